@@ -1,0 +1,1 @@
+"""Benchmarks, each a ratio beside a peer measured in the same run."""

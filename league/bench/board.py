@@ -1,0 +1,113 @@
+"""The board and the search with no network to wait for, beside OpenSpiel and mctx with pgx."""
+
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from goleague.league.bench.harness import VISITS, Case, Options, say
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.jit import Array
+from goleague.selfplay.workloads import FreeSearch, light_playouts
+
+_TURNS, _TURN_SECONDS = 5, 0.6
+_OUR_GAMES = 128
+_THEIR_GAMES = (16, 64, 256)  # The fastest of these counts.
+
+Job = Callable[[], int]
+"""Does some work, and returns how much."""
+
+
+def measure(options: Options) -> list[Case]:
+    if absent := [name for name in ("pyspiel", "mctx", "pgx") if not find_spec(name)]:
+        raise LeagueError(
+            f"The peers {', '.join(absent)} are missing. In a clone: pip install '.[bench]'"
+        )
+    boards = [Rules(size, default_komi(size)) for size in options.sizes or (9, 19)]
+    return [case(rules) for case in (_playouts, _search) for rules in boards]
+
+
+def _playouts(rules: Rules) -> Case:
+    name = f"{rules.size}×{rules.size} playouts"
+    say(name)
+    ours, theirs = _race(lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
+    return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
+
+
+def _search(rules: Rules) -> Case:
+    name = f"{rules.size}×{rules.size} search"
+    say(name)
+    logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
+    search = FreeSearch(rules, logits, VISITS, _OUR_GAMES)
+    ours, *theirs = _race(search.step, *(_mctx(rules, logits, games) for games in _THEIR_GAMES))
+    return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))
+
+
+def _race(*jobs: Job) -> list[float]:
+    """Each job's work per CPU second. They take turns, so that noise falls on all alike."""
+    work, seconds = np.zeros(len(jobs)), np.zeros(len(jobs))
+    for job in jobs:
+        job()  # Compiles.
+    for _ in range(_TURNS):
+        for index, job in enumerate(jobs):
+            start = time.process_time()
+            while time.process_time() < start + _TURN_SECONDS:
+                work[index] += job()
+            seconds[index] += time.process_time() - start
+    return list(map(float, work / seconds))
+
+
+def _open_spiel(rules: Rules, count: int) -> Job:
+    """A search of one simulation is `count` rollouts from the empty board, all in C++."""
+    import pyspiel
+
+    game = pyspiel.load_game("go", {"board_size": rules.size, "komi": rules.komi})
+    evaluator = pyspiel.RandomRolloutEvaluator(count, 0)
+    bot = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 100, False, 0, False)
+
+    def job() -> int:
+        bot.mcts_search(game.new_initial_state())
+        return count
+
+    return job
+
+
+def _mctx(rules: Rules, logits: Array, games: int) -> Job:
+    """One searched move in each of a batch of games, compiled whole."""
+    import jax
+    import jax.numpy as jnp
+    import mctx
+    from pgx.go import Go
+
+    go = Go(size=rules.size, komi=rules.komi)
+    step, zeros = jax.vmap(go.step), jnp.zeros(games)
+
+    def priors(state: Any) -> Any:
+        return jnp.where(state.legal_action_mask, logits, -1e9)
+
+    def expand(_: None, __: Any, action: Any, state: Any) -> tuple[Any, Any]:
+        after = step(state, action)
+        reward = after.rewards[jnp.arange(games), state.current_player]
+        discount = jnp.where(after.terminated, 0.0, -1.0)
+        return mctx.RecurrentFnOutput(
+            reward=reward, discount=discount, prior_logits=priors(after), value=zeros
+        ), after
+
+    def move(state: Any, key: Any) -> tuple[Any, Any]:
+        key, fresh = jax.random.split(key)
+        root = mctx.RootFnOutput(prior_logits=priors(state), value=zeros, embedding=state)
+        invalid = ~state.legal_action_mask
+        choice = mctx.muzero_policy(None, fresh, root, expand, VISITS, invalid)
+        return step(state, choice.action), key
+
+    compiled, key = jax.jit(move), jax.random.PRNGKey(0)
+    carried = [jax.vmap(go.init)(jax.random.split(key, games)), key]
+
+    def job() -> int:
+        carried[:] = jax.block_until_ready(compiled(*carried))
+        return games * VISITS
+
+    return job

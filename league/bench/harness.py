@@ -1,0 +1,135 @@
+"""What the benchmarks share."""
+
+import resource
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import psutil
+
+from goleague.league.coordinator import run_observed
+from goleague.league.observer import Observer, Progress
+from goleague.league.settings import Settings
+from goleague.league.standings import Standings
+from goleague.league.store.reader import read_league
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.players.presets import require_program
+
+VISITS = 32
+_B6C96 = "g170-b6c96-s175395328-d26788732.bin.gz"
+
+
+@dataclass(frozen=True)
+class Options:
+    networks: list[Path]
+    sizes: list[int]
+    games: int | None
+    float32: bool
+
+    def network_pair(self) -> tuple[Path, Path]:
+        """The networks asked for, else the b6c96 that conda-forge ships with KataGo."""
+        networks = self.networks
+        if not networks:
+            home = Path(require_program("katago")).resolve().parents[1]
+            networks = list(home.glob(f"etc/conda/test-files/katago/*/cpp/tests/models/{_B6C96}"))
+        if not 1 <= len(networks) <= 2 or not all(path.is_file() for path in networks):
+            raise LeagueError("Give one or two KataGo network files that exist, with --network.")
+        return networks[0].absolute(), networks[-1].absolute()
+
+    def duel(self, size: int, games: int) -> Settings:
+        """The two networks on one core, with the temperatures of `katago match`."""
+        first, second = self.network_pair()
+        return Settings(
+            # One network can only meet itself as two players, so their settings differ by a hair.
+            baseline=[str(first), f"{second}@cpuct=1.0001"],
+            search="temperature=0.6,final_temperature=0.2",
+            size=size,
+            games=self.games or games,
+            visits=VISITS,
+            resign=False,
+            workers=1,
+            device="cpu",
+            float32=self.float32,
+            seed=1,
+        )
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    peer: str
+    unit: str
+    ours: float
+    theirs: float
+    details: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def ratio(self) -> float:
+        return self.ours / self.theirs
+
+
+@dataclass(frozen=True)
+class Timed:
+    standings: Standings
+    distinct_moves: list[int]
+    """The length of each game that repeats no other."""
+    cpu_seconds: float
+    """Of all processes, starting up included."""
+    start_seconds: float
+    play_seconds: float
+    outside_network: float
+    """The share of all processes' time during play."""
+    evaluations: int
+
+
+class _Stopwatch(Observer):
+    def __init__(self) -> None:
+        self.marks: list[tuple[float, float]] = []  # Wall and CPU time, as play starts and ends.
+        self.progress: Progress | None = None
+
+    def warn(self, text: str) -> None:
+        say(text)
+
+    def playing(self, progress: Progress) -> None:
+        self.progress = progress
+        if not self.marks or not progress.in_play:
+            family = [psutil.Process(), *psutil.Process().children()]
+            self.marks.append((time.monotonic(), sum(sum(p.cpu_times()[:2]) for p in family)))
+
+
+def timed_league(settings: Settings) -> Timed:
+    """Play a league that is then thrown away."""
+    with tempfile.TemporaryDirectory() as folder:
+        stopwatch, started, cpu = _Stopwatch(), time.monotonic(), cpu_seconds()
+        standings = run_observed(replace(settings, out=folder), stopwatch)
+        cpu = cpu_seconds() - cpu
+        with read_league(folder) as league:
+            lengths = {game["fingerprint"]: game["move_count"] for game in league.whole_games()}
+    (first_wall, first_cpu), (last_wall, last_cpu) = stopwatch.marks
+    meters = stopwatch.progress.meters if stopwatch.progress else []
+    return Timed(
+        standings,
+        list(lengths.values()),
+        cpu,
+        start_seconds=first_wall - started,
+        play_seconds=last_wall - first_wall,
+        outside_network=1 - sum(m.network_seconds for m in meters) / (last_cpu - first_cpu),
+        evaluations=sum(meter.evaluations for meter in meters),
+    )
+
+
+def warm_caches(settings: Settings) -> None:
+    """Compile the kernels and time the inference methods, which happens once on a machine."""
+    timed_league(replace(settings, games=2, visits=1))
+
+
+def cpu_seconds() -> float:
+    """Of this process and of the children that it has waited for."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

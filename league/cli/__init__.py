@@ -1,0 +1,53 @@
+"""The `league` command. Each sub-command imports what it needs only when it runs."""
+
+import os
+import signal
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from goleague.league.cli import bench, evaluate, play, results
+from goleague.selfplay.errors import LeagueError, describe
+
+app = typer.Typer(
+    help="Rate a folder of Go checkpoints by playing them against each other.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (play.run, results.rate, results.games, results.export, play.demo, bench.bench):
+    app.command()(command)
+app.command("eval")(evaluate.evaluate)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"league {version('goleague')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    # A scheduler's SIGTERM, or a closed terminal, stops a run as gently as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    try:
+        app(prog_name="league")
+    except Exception as error:
+        if os.environ.get("LEAGUE_DEBUG"):
+            raise
+        unforeseen = f"{describe(error)}. LEAGUE_DEBUG=1 shows where."
+        message = str(error) if isinstance(error, LeagueError) else unforeseen
+        sys.exit("Error: " + "".join(c if c.isprintable() else "?" for c in message))

@@ -1,0 +1,54 @@
+"""`league bench`."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from goleague.league.cli.output import Json, print_json
+
+
+class Name(StrEnum):
+    match = "match"
+    strength = "strength"
+    board = "board"
+    workers = "workers"
+    memory = "memory"
+
+
+def bench(
+    name: Annotated[
+        Name,
+        typer.Argument(
+            help="match: speed beside `katago match`. strength: score against KataGo. "
+            "board: playouts beside OpenSpiel, and search beside mctx. "
+            "workers: two beside one. memory: ten times the games."
+        ),
+    ] = Name.match,
+    network: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="A KataGo network, or two. Default: KataGo's own b6c96."),
+    ] = None,
+    size: Annotated[list[int] | None, Option(metavar="N", help="Only this board.")] = None,
+    games: Annotated[int | None, Option(metavar="N", min=2, help="Games in each part.")] = None,
+    float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure speed, strength or memory, as a ratio beside a peer in the same run."""
+    from goleague.league.bench.harness import Options
+
+    options = Options(network or [], size or [], games, float32)
+    cases = import_module(f"goleague.league.bench.{name}").measure(options)
+    if as_json:
+        rows = [{**asdict(case), "ratio": case.ratio} for case in cases]
+        print_json({"name": name, "ratio": min(case.ratio for case in cases), "cases": rows})
+        return
+    for case in cases:
+        print(f"{case.name}: {case.ratio:.2f}× {case.peer}")
+        print(f"  {case.unit}: {case.ours:,.5g} against {case.theirs:,.5g}")
+        for key, value in case.details.items():
+            print(f"  {key.replace('_', ' ')}: {value:,.5g}")

@@ -1,0 +1,151 @@
+"""The PLAYER notation: a path or a built-in name, with options after `@`."""
+
+import re
+import shlex
+from collections.abc import Collection
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from goleague.league.pool import name_of
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.players import presets
+from goleague.selfplay.players.kinds import (
+    EnginePlayer,
+    NetworkPlayer,
+    Player,
+    RandomPlayer,
+    RolloutPlayer,
+    Weights,
+)
+from goleague.selfplay.search.settings import Search
+
+_SEARCH_OPTIONS = [field.name for field in fields(Search)]
+_OPTIONS = {
+    "random": [],
+    "rollout": _SEARCH_OPTIONS,
+    "gnugo": ["level"],
+    "katago": ["model", "visits"],
+}
+_BUILT_IN = tuple(_OPTIONS)
+
+# Playouts are noisier than a value head and there are no priors, so it explores more.
+_ROLLOUT = Search(cpuct=4.0, fpu=0.0, score=0.2)
+_ROLLOUT_VISITS, _GNUGO_LEVEL, _KATAGO_VISITS = 1000, 10, 32
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a player takes from the run when its own options are silent."""
+
+    rules: Rules
+    search: Search
+    loader: str | None
+    timeout: float
+
+
+def parse_player(text: str, context: Context) -> tuple[str, Player]:
+    """Its name, and the player."""
+    try:
+        return _parse(text, context)
+    except LeagueError as error:
+        raise LeagueError(f"The player {text!r}: {error}") from error
+
+
+def parse_command(text: str) -> tuple[str, ...]:
+    """Words split as a shell would split them, though no shell ever runs them."""
+    try:
+        program, *arguments = shlex.split(text)
+    except ValueError as error:
+        raise LeagueError(f"The command {text!r} is empty, or has an unclosed quote.") from error
+    return (program if "{checkpoint}" in program else presets.require_program(program), *arguments)
+
+
+def with_options(search: Search, text: str) -> Search:
+    """Apply options such as `visits=200,noise=0.25`."""
+    options = _options(text, _SEARCH_OPTIONS)
+    if options.keys() & {"visits", "seconds"}:
+        search = replace(search, visits=None, seconds=None)
+    numbers = {k: _number(k, v, int if k == "visits" else float) for k, v in options.items()}
+    return replace(search, **numbers)  # type: ignore[arg-type]
+
+
+def checkpoint_in(text: str) -> Path | None:
+    """The checkpoint that a PLAYER names, if it names one."""
+    head = _split(text)[0]
+    path = Path(head).expanduser()
+    return path if head.lower() not in _BUILT_IN and path.is_file() else None
+
+
+def _split(text: str) -> tuple[str, str]:
+    """A path may hold an `@` too, so options begin at the first that is followed by `key=`."""
+    if Path(text).is_file():
+        return text, ""
+    head, *options = re.split(r"@(?=\s*\w+\s*=|[^/.]*$)", text.strip(), maxsplit=1)
+    return head, "".join(options)
+
+
+def _parse(text: str, context: Context) -> tuple[str, Player]:
+    head, tail = _split(text)
+    kind, suffix = head.lower(), f"@{tail}" if tail else ""
+    if path := checkpoint_in(text):
+        search = with_options(context.search, tail)
+        name = name_of(Path(path.name)) + suffix
+        return name, NetworkPlayer(_weights(path), search, context.loader)
+    if kind not in _BUILT_IN:
+        raise LeagueError(
+            f"it is not a file, a name given to --engine, or one of {', '.join(_BUILT_IN)}."
+        )
+    options = _options(tail, _OPTIONS[kind])
+    if kind == "rollout":
+        search = replace(_ROLLOUT, visits=_ROLLOUT_VISITS, resign=context.search.resign)
+        return kind + suffix, RolloutPlayer(with_options(search, tail))
+    if kind == "gnugo":
+        return kind + suffix, _gnugo(options, context)
+    if kind == "katago":
+        return _katago(options, context)
+    return kind, RandomPlayer()
+
+
+def _gnugo(options: dict[str, str], context: Context) -> EnginePlayer:
+    level = int(_number("level", options.get("level", _GNUGO_LEVEL), int))
+    if not 0 <= level <= 10:
+        raise LeagueError(f"level must be from 0 to 10, not {level}.")
+    return presets.gnugo(context.rules, context.timeout, level)
+
+
+def _katago(options: dict[str, str], context: Context) -> tuple[str, EnginePlayer]:
+    if "model" not in options:
+        raise LeagueError("it needs a network, as in katago@model=net.bin.gz,visits=32.")
+    model = Path(options["model"]).expanduser()
+    visits = Search(int(_number("visits", options.get("visits", _KATAGO_VISITS), int))).visit_limit
+    resign = context.search.resign > 0
+    player = presets.katago(context.rules, context.timeout, _weights(model), visits, resign)
+    return f"katago@model={name_of(Path(model.name))},visits={visits}", player
+
+
+def _weights(path: Path) -> Weights:
+    try:
+        return Weights(path, digest(path))
+    except OSError as error:
+        raise LeagueError(f"{path} cannot be read ({error.strerror}).") from error
+
+
+def _options(text: str, allowed: Collection[str]) -> dict[str, str]:
+    options = {}
+    for item in filter(str.strip, re.split(r"[,@](?=\s*\w+\s*=|$)", text)):
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or key not in allowed:
+            choices = f"Write KEY=VALUE with: {', '.join(allowed)}." if allowed else "It has none."
+            raise LeagueError(f"{item!r} is not an option. {choices}")
+        options[key] = value
+    return options
+
+
+def _number(key: str, text: str | int, kind: type[int] | type[float]) -> float:
+    try:
+        return kind(text)
+    except ValueError as error:
+        what = "a whole number" if kind is int else "a number"
+        raise LeagueError(f"{key} must be {what}, not {text!r}.") from error

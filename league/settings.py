@@ -1,0 +1,140 @@
+"""What a run is asked to do, from flags, a `league.toml` or a notebook."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from goleague.league.text_files import read_text
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import MAX_SIZE, Rules
+from goleague.selfplay.search.settings import Search
+
+LEAGUES = Path("data/games")
+DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 280
+SCHEDULE_NAMES = ("round-robin", "offset")
+
+_PATH, _NUMBER, _LIST = (str, os.PathLike), (int, float), (list, tuple)
+_TYPES: dict[str, Any] = {
+    **dict.fromkeys(["pool", "out"], _PATH),
+    **dict.fromkeys(["komi", "seconds", "move_timeout"], _NUMBER),
+    **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
+    **dict.fromkeys(["suicide", "resign", "float32"], bool),
+    "baseline": _LIST,
+    "engine": Mapping,
+}
+_TYPE_NAMES = {
+    _PATH: "a path",
+    _NUMBER: "a number",
+    _LIST: "a list",
+    int: "a whole number",
+    bool: "true or false",
+    str: "text",
+    Mapping: "a table of names and commands",
+}
+_RANGES = {
+    "games": (1, 100_000_000),
+    "workers": (1, 512),
+    "engine_games": (1, 64),
+    "move_timeout": (0.01, 86_400),
+    "seed": (0, 2**63 - 1),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The options of `league run`, under the names of its flags.
+
+    None leaves a choice to what the league remembers, or else to a default.
+    """
+
+    pool: str | os.PathLike[str] | None = None
+    out: str | os.PathLike[str] | None = None
+    pattern: str | None = None
+    loader: str | None = None
+    engine_template: str | None = None
+    baseline: Sequence[str] | None = None
+    engine: Mapping[str, str] | None = None
+
+    size: int | None = None
+    komi: float | None = None
+    ko: str | None = None
+    suicide: bool | None = None
+
+    visits: int | None = None
+    seconds: float | None = None
+    search: str | None = None
+    resign: bool | None = None
+
+    games: int | None = None
+    schedule: str | None = None
+    seed: int | None = None
+
+    workers: int | None = None
+    device: str = "auto"
+    float32: bool = False
+    move_timeout: float = 60.0
+    engine_games: int = 4
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not None:
+                _check(field.name, value)
+        if self.schedule not in (None, *SCHEDULE_NAMES):
+            names = " or ".join(SCHEDULE_NAMES)
+            raise LeagueError(f"schedule must be {names}, not {self.schedule!r}.")
+        if self.loader and self.engine_template:
+            raise LeagueError("Give either --loader or --engine-template: each opens the pool.")
+        if self.engine_template and "{checkpoint}" not in self.engine_template:
+            raise LeagueError(
+                "--engine-template must say where the file goes, as in 'mine -w {checkpoint}'."
+            )
+        Rules(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
+        Search(self.visits, self.seconds)
+
+
+def _check(name: str, value: Any) -> None:
+    expected = _TYPES.get(name, str)
+    if not isinstance(value, expected) or isinstance(value, bool) != (expected is bool):
+        raise LeagueError(f"{name} must be {_TYPE_NAMES[expected]}, not {value!r}.")
+    if expected in (_LIST, Mapping):
+        for item in value.values() if expected is Mapping else value:
+            if not isinstance(item, str):
+                raise LeagueError(f"Each {name} must be text, not {item!r}.")
+    if name in _RANGES and not _RANGES[name][0] <= value <= _RANGES[name][1]:
+        low, high = _RANGES[name]
+        raise LeagueError(f"{name} must be from {low:,} to {high:,}, not {value:,}.")
+
+
+def league_folder(settings: Settings) -> Path:
+    if settings.out is not None:
+        return Path(settings.out).expanduser()
+    return LEAGUES / (Path(settings.pool or "baselines").expanduser().resolve().name or "pool")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """The settings in a file, checked. Its paths are relative to the file."""
+    try:
+        written = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
+    options = {key.replace("-", "_").lower(): value for key, value in written.items()}
+    if isinstance(options.get("no_resign"), bool):
+        options["resign"] = not options.pop("no_resign")
+    if isinstance(options.get("baseline"), str):
+        options["baseline"] = [options["baseline"]]
+    known = [field.name for field in fields(Settings)]
+    for key in options.keys() - known:
+        near = difflib.get_close_matches(key, known, n=1)
+        advice = f"Did you mean {near[0]}?" if near else "The keys are the flags of `league run`."
+        raise LeagueError(f"{path}: there is no setting {key!r}. {advice}")
+    try:
+        Settings(**options)
+    except LeagueError as error:
+        raise LeagueError(f"{path}: {error}") from error
+    for key in options.keys() & {"pool", "out"}:
+        options[key] = path.parent / Path(options[key]).expanduser()
+    return options

@@ -1,0 +1,158 @@
+"""The one writer of a league. A game counts only once it is committed."""
+
+import fcntl
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from goleague.league.store.schema import FILE, MOVE, NOTE, SCRIPT, explained, is_set_up
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.games import Result
+from goleague.selfplay.go.rules import Rules
+
+_NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
+
+
+class Writer:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._waiting: list[dict[str, Any]] = []
+        self.counted = self._count()
+
+    def settings(self) -> dict[str, Any]:
+        return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
+
+    def identities(self) -> dict[str, str]:
+        """The name of each player, by identity."""
+        return dict(self._connection.execute("SELECT identity, name FROM players"))
+
+    def enter(self, settings: Mapping[str, Any], players: list[dict[str, Any]]) -> list[int]:
+        """Remember a run's settings, add or update its players, and return their ids."""
+        ids = []
+        with self._transaction():
+            pairs = [(key, json.dumps(value)) for key, value in settings.items()]
+            self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
+            # Names may be changing hands, and must be unique at every step.
+            self._connection.executemany(
+                "UPDATE players SET name = identity WHERE identity = :identity", players
+            )
+            for player in players:
+                updates = ", ".join(f"{column} = :{column}" for column in player)
+                query = (
+                    f"{_insert('players', player)} ON CONFLICT (identity) DO UPDATE SET {updates}"
+                )
+                self._connection.execute(query, player)
+                found = "SELECT id FROM players WHERE identity = :identity"
+                ids.append(self._connection.execute(found, player).fetchone()[0])
+        return ids
+
+    def rounds(self) -> Iterator[tuple[int, int, int]]:
+        """Black, White and round of every counted game, in that order."""
+        return self._connection.execute(
+            "SELECT black, white, round FROM games WHERE round IS NOT NULL ORDER BY 1, 2, 3"
+        )
+
+    def add(
+        self, ids: tuple[int, int], round_: int, seed: int, rules: Rules, result: Result
+    ) -> None:
+        """Hold a game for the next commit."""
+        self._waiting.append(
+            {
+                **asdict(rules),
+                "black": ids[0],
+                "white": ids[1],
+                "round": round_ if result.winner else None,
+                "source": "league",
+                "seed": seed,
+                "winner": result.winner,
+                "ending": result.ending,
+                "margin": result.margin,
+                "at_fault": None if result.at_fault is None else ids[result.at_fault],
+                "cause": result.cause and result.cause.encode(errors="replace").decode(),
+                "black_seconds": result.seconds[0],
+                "white_seconds": result.seconds[1],
+                "black_arithmetic": result.arithmetic[0],
+                "white_arithmetic": result.arithmetic[1],
+                "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
+                "fingerprint": result.fingerprint,
+                "move_count": len(result.moves),
+                "moves": result.moves.astype(MOVE).tobytes(),
+                "notes": result.notes.astype(NOTE).tobytes(),
+            }
+        )
+
+    def commit(self) -> bool:
+        """False if another program is in the way. The games are then kept for the next try."""
+        if not self._waiting:
+            return True
+        try:
+            with self._transaction():
+                query = f"{_insert('games', self._waiting[0])} ON CONFLICT DO NOTHING"
+                added = self._connection.executemany(query, self._waiting).rowcount
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
+                return False
+            raise
+        self.counted += added - sum(game["winner"] is None for game in self._waiting)
+        self._waiting.clear()
+        return True
+
+    def be_impatient(self) -> None:
+        """From now on, give up on a locked file quickly, so that play goes on."""
+        self._connection.execute("PRAGMA busy_timeout = 250")
+
+    def _count(self) -> int:
+        return int(self._connection.execute("SELECT count(winner) FROM games").fetchone()[0])
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+
+def _insert(table: str, row: Mapping[str, Any]) -> str:
+    return f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join(f':{key}' for key in row)})"
+
+
+@contextmanager
+def write_league(folder: Path) -> Iterator[Writer]:
+    """Open a league or make one, and keep other runs out of it."""
+    path = folder / FILE
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((folder / "league.lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise LeagueError(
+                f"Another run is playing in {folder}. Wait for it, stop it, or give another --out."
+            ) from error
+        except OSError as error:
+            raise LeagueError(
+                f"The league folder {folder} cannot be used ({error.strerror}). Give another --out."
+            ) from error
+        stack.enter_context(explained(path))
+        connection = stack.enter_context(closing(sqlite3.connect(path, 600, isolation_level=None)))
+        ready = is_set_up(connection, path)
+        with suppress(sqlite3.OperationalError):  # A reader can block the change. Either works.
+            connection.execute(f"PRAGMA journal_mode = {'WAL' if is_local(folder) else 'DELETE'}")
+        connection.execute("PRAGMA synchronous = FULL")
+        if not ready:
+            connection.executescript(SCRIPT)
+        yield Writer(connection)
+
+
+def is_local(folder: Path) -> bool:
+    """WAL needs shared memory, which is unsafe on a network disk."""
+    mounts = psutil.disk_partitions(all=True)
+    above = [mount for mount in mounts if folder.resolve().is_relative_to(mount.mountpoint)]
+    nearest = max(reversed(above), key=lambda mount: len(mount.mountpoint), default=None)
+    return nearest is None or not nearest.fstype.lower().startswith(_NETWORK_DISKS)

@@ -1,0 +1,124 @@
+"""A worker process: one arena on one core. Run as `python -m`, with a socket to its coordinator.
+
+It answers `Call`s, and once it has an arena it plays whatever orders arrive. When the socket
+closes, for whatever reason, it kills its engines and exits at once.
+"""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, NoReturn
+
+import torch
+
+from goleague.league.messages import Answer, Call, Compiling, Fatal, Report
+from goleague.selfplay.arena import Arena
+from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.games import Order
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.custom import import_loader
+from goleague.selfplay.networks.formats import Format, read_header, sniff
+from goleague.selfplay.networks.inference import choose_device
+from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.players import reaper
+from goleague.selfplay.players.kinds import Player, Rehearsal
+from goleague.selfplay.players.rehearsal import rehearse
+from goleague.selfplay.warmup import warm_up
+
+_REPORT_SECONDS = 0.25
+
+
+class Worker:
+    """The public methods are what a `Call` may name."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._device = torch.device("cpu")
+        self._arena: Arena | None = None
+        self._reported = 0.0
+
+    def get_ready(self, index: int, device: str, loader: str | None, path: list[str]) -> str:
+        """Returns the kind of device."""
+        sys.path += [folder for folder in path if folder not in sys.path]
+        self._device = choose_device(device)
+        if loader:
+            import_loader(loader)
+        torch.set_num_threads(1)
+        warm_up(lambda function: self._connection.send(Compiling(function)), first=index)
+        return self._device.type
+
+    def declared_size(self, path: Path, loader: str | None) -> int | None:
+        with suppress(OSError):
+            kind = sniff(path)
+            if kind is Format.LEAGUE:
+                return read_header(path).get("board_size")
+            if kind is not Format.KATAGO:
+                return load_network(path, loader).board_size
+        return None
+
+    def rehearse(self, player: Player, rules: Rules, exact: bool) -> Rehearsal:
+        return rehearse(player, rules, self._device, exact)
+
+    def open_arena(self, rules: Rules, capacity: Capacity) -> None:
+        self._arena = Arena(rules, capacity, self._device)
+
+    def _serve(self, inbox: SimpleQueue[Call | Order]) -> NoReturn:
+        while True:
+            if self._arena and self._arena.is_busy and inbox.empty():
+                self._play(self._arena)
+            elif isinstance(message := inbox.get(), Order):
+                assert self._arena
+                self._arena.start(message)
+            else:
+                self._connection.send(Answer(self._call(message)))
+
+    def _call(self, call: Call) -> Any:
+        try:
+            return getattr(self, call.method)(*call.arguments)
+        except PlayerError as error:
+            return PlayerError(str(error))  # Without its cause, which may not pickle.
+
+    def _play(self, arena: Arena) -> None:
+        results = arena.step()
+        if results or time.monotonic() > self._reported + _REPORT_SECONDS:
+            self._connection.send(Report(results, arena.moves_played, arena.meter))
+            self._reported = time.monotonic()
+
+
+def _listen(connection: Connection, inbox: SimpleQueue[Call | Order]) -> None:
+    try:
+        with suppress(EOFError, OSError):
+            while True:
+                inbox.put(connection.recv())
+    finally:
+        _leave()
+
+
+def _leave() -> NoReturn:
+    reaper.reap()
+    os._exit(0)
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    inbox: SimpleQueue[Call | Order] = SimpleQueue()
+    threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
+    try:
+        Worker(connection)._serve(inbox)
+    except Exception as error:
+        if os.environ.get("LEAGUE_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        unforeseen = f"A worker failed ({describe(error)}). LEAGUE_DEBUG=1 shows where."
+        with suppress(OSError):
+            connection.send(Fatal(str(error) if isinstance(error, LeagueError) else unforeseen))
+        threading.Event().wait()  # The coordinator hangs up once it has read that.
+
+
+if __name__ == "__main__":
+    main()

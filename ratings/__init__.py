@@ -1,0 +1,9 @@
+"""Statistics of paired results. Knows nothing of Go.
+
+The names below are public. All else is private.
+"""
+
+from goleague.ratings.elo import Ratings, fit
+from goleague.ratings.likelihood import RatingError
+
+__all__ = ["RatingError", "Ratings", "fit"]

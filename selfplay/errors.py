@@ -1,0 +1,15 @@
+"""The error that users are meant to read."""
+
+
+class LeagueError(Exception):
+    """Bad input or a bad environment. The message names the cause and the way out."""
+
+
+class PlayerError(LeagueError):
+    """One player cannot play. The others can."""
+
+
+def describe(error: BaseException) -> str:
+    """One line about an exception from code that is not ours."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    return f"{type(error).__name__}: {' '.join(lines[:2])}"[:400].removesuffix(": ")

@@ -1,0 +1,52 @@
+"""What goes into an arena and what comes out: plain data, which needs no torch or Numba."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goleague.selfplay.players.kinds import Player
+
+Winner: TypeAlias = Literal["B", "W", "draw"]
+Ending: TypeAlias = Literal["passes", "move cap", "resignation", "forfeit", "void"]
+
+
+@dataclass(frozen=True)
+class Order:
+    ticket: int
+    """Comes back on the result."""
+    black: Player
+    white: Player
+    seed: int
+
+
+@dataclass(frozen=True)
+class Result:
+    ticket: int
+    winner: Winner | None
+    """None for a void game."""
+    ending: Ending
+    margin: float | None
+    """Black's, for a game that was counted."""
+    moves: NDArray[np.uint16]
+    fingerprint: int
+    """The same for games that repeat each other, also turned or mirrored."""
+    notes: NDArray[np.void]
+    """For each move, the mover's `win`, `lead` and `visits`, and the move's `prior`."""
+    seconds: tuple[float, float]
+    """Black's and White's."""
+    arithmetic: tuple[str | None, str | None]
+    at_fault: int | None = None
+    """For a forfeit or a void game: 0 for Black, 1 for White."""
+    cause: str | None = None
+
+
+@dataclass
+class Meter:
+    """An arena's running totals."""
+
+    evaluations: int = 0
+    batches: int = 0
+    network_seconds: float = 0.0
+    """The processor time of the thread that runs the networks."""

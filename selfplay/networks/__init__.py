@@ -1,0 +1,1 @@
+"""Networks of every format behind one interface, and fast ways to run them."""

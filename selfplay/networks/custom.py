@@ -1,0 +1,152 @@
+"""A researcher's own model, opened by the function that `--loader` names."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from goleague.selfplay.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.go.coords import symmetries
+from goleague.selfplay.go.game import legal_mask, unpad
+from goleague.selfplay.go.position import RECENT
+from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.jit import Array, Record
+from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
+from goleague.selfplay.networks.katago.inputs import KataGoEncoder
+from goleague.selfplay.networks.network import Encoder, Forward, Network, Prediction
+
+_ENCODERS: dict[str, Encoder] = {e.name: e for e in (AlphaGoZeroEncoder(), KataGoEncoder())}
+_SIGNS = np.array([0, 1, -1, 0], np.int8)  # By EMPTY, BLACK, WHITE, EDGE.
+
+
+@dataclass(frozen=True)
+class Position:
+    """What a custom encoding is shown. A move is `row * size + column`; `size²` is a pass."""
+
+    boards: Array
+    """int8 [8, size, size]: now and the seven boards before. Black is 1 and White is -1."""
+    to_play: int
+    """1 for Black, -1 for White."""
+    moves: Array
+    """Every move so far."""
+    legal: Array
+    """bool [size² + 1]."""
+    komi: float
+
+
+class _FunctionEncoder:
+    """Calls the user's function on each position, already turned by its symmetry."""
+
+    def __init__(self, function: Callable[[Position], Any]) -> None:
+        self.function = function
+        self.name = getattr(function, "__qualname__", type(function).__qualname__)
+
+    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        rows = [self.function(_view(p, s)) for p, s in zip(positions, symmetry, strict=True)]
+        inputs = zip(*rows, strict=True) if isinstance(rows[0], tuple) else [rows]
+        return tuple(np.stack([np.asarray(x, np.float32) for x in column]) for column in inputs)
+
+
+def _view(position: Record, symmetry: int) -> Position:
+    size, count = int(position["board"]["width"]), int(position["move_count"])
+    image = symmetries(size)[symmetry]
+    source = np.argsort(image)
+    boards = unpad(position["recent"][(count - np.arange(RECENT)) % RECENT], size)
+    return Position(
+        boards=_SIGNS[boards.reshape(RECENT, -1)[:, source[:-1]]].reshape(boards.shape),
+        to_play=1 if position["to_play"] == BLACK else -1,
+        moves=image[position["moves"][:count]].astype(np.int64),
+        legal=legal_mask(position)[source],
+        komi=float(position["komi"]),
+    )
+
+
+class CustomNet(Network):
+    def __init__(self, module: nn.Module, encoder: Encoder) -> None:
+        super().__init__()
+        self.trunk, self.encoder = module.eval(), encoder
+        size = getattr(module, "board_size", None)
+        self.board_size = size if isinstance(size, int) else None
+
+    def forward(self, *inputs: Tensor) -> Prediction:
+        outputs = self.trunk(*inputs)
+        if not isinstance(outputs, tuple | list) or len(outputs) < 2:
+            raise PlayerError("its module must return (policy, value) or (policy, value, lead).")
+        rows = len(inputs[0])
+        policy, value = outputs[0].float().reshape(rows, -1), outputs[1].float()
+        lead = outputs[2] if len(outputs) > 2 else None
+        if value.numel() != rows or (lead is not None and lead.numel() != rows):
+            raise PlayerError(
+                "its module must return one value, and at most one lead, for each position. "
+                "Wrap it in a module that returns (policy, value)."
+            )
+        are_probabilities = (policy >= 0).all() & ((policy.sum(1) - 1).abs() < 0.02).all()
+        policy = torch.where(are_probabilities, policy.clamp(min=1e-30).log(), policy)
+        return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
+
+    def _prepared(
+        self, device: torch.device, dtype: torch.dtype, layout: torch.memory_format
+    ) -> Forward:
+        """Foreign code may mix types in any way, so autocast decides what runs in 16 bits."""
+        self.to(device, torch.float32)
+
+        def forward(planes: Tensor, *rest: Tensor) -> Prediction:
+            layout_used = layout if planes.dim() == 4 else torch.contiguous_format
+            planes = planes.float().contiguous(memory_format=layout_used)
+            if dtype == torch.float32:
+                return self.forward(planes, *rest)
+            with torch.autocast(device.type, dtype):
+                return self.forward(planes, *rest)
+
+        return forward
+
+
+def read_custom(path: Path, loader: str) -> Network:
+    function = import_loader(loader)
+    try:
+        loaded = function(path)
+    except (Exception, SystemExit) as error:
+        raise PlayerError(
+            f"{loader} could not open it ({describe(error)}). "
+            "It may be half-written, or belong to another model."
+        ) from error
+    names = " or ".join(map(repr, _ENCODERS))
+    match loaded:
+        case nn.Module() as module, str(name) if name in _ENCODERS:
+            return CustomNet(module, _ENCODERS[name])
+        case nn.Module() as module, encoding if callable(encoding):
+            return CustomNet(module, _FunctionEncoder(encoding))
+    raise PlayerError(
+        f"{loader} must return (module, encoding): a torch module, and {names} or a function "
+        "from a position to its planes."
+    )
+
+
+@cache
+def import_loader(loader: str) -> Callable[[Path], Any]:
+    """The function named `MODULE:FUNCTION`, where MODULE may also be a path to a `.py` file."""
+    source, _, name = loader.rpartition(":")
+    if not source or not name:
+        raise LeagueError(f"--loader {loader!r} must look like MODULE:FUNCTION, as in model:load.")
+    is_file = source.endswith(".py")
+    folder = Path(source).resolve().parent if is_file else Path.cwd()
+    if str(folder) not in sys.path:
+        sys.path.insert(0, str(folder))
+    try:
+        module = importlib.import_module(Path(source).stem if is_file else source)
+    except (Exception, SystemExit) as error:
+        raise LeagueError(
+            f"--loader {loader}: cannot import {source} from {folder} ({describe(error)}). "
+            "Run league from the folder that holds it, or give the path of its .py file."
+        ) from error
+    function: Callable[[Path], Any] | None = getattr(module, name, None)
+    if not callable(function):
+        raise LeagueError(f"--loader {loader}: {module.__file__} has no function {name!r}.")
+    return function

@@ -1,0 +1,101 @@
+"""Run a network on arrays, on one device and in one arithmetic."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from goleague.selfplay.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.jit import Array
+from goleague.selfplay.networks.network import Network, Prediction
+
+METHODS = {
+    "float32": (torch.float32, torch.channels_last),
+    "float32/nchw": (torch.float32, torch.contiguous_format),
+    "bfloat16": (torch.bfloat16, torch.channels_last),
+    "bfloat16/nchw": (torch.bfloat16, torch.contiguous_format),
+    "float16": (torch.float16, torch.channels_last),
+    "float16/nchw": (torch.float16, torch.contiguous_format),
+}
+PLAIN = "float32/nchw"  # What any torch module expects.
+
+
+class Outputs(NamedTuple):
+    """A `Prediction` as finite float32 arrays."""
+
+    policy: Array
+    value: Array
+    lead: Array  # Zeros from a network that has no score head.
+
+
+def choose_device(name: str) -> torch.device:
+    """`auto` is CUDA or MPS where there is one, else the CPU."""
+    present = {
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
+    if name == "auto":
+        return torch.device(next(kind for kind, count in present.items() if count))
+    kind, _, index = name.partition(":")
+    if kind not in present or not (index or "0").isdecimal():
+        raise LeagueError(f"--device must be auto, cpu, cuda, cuda:N or mps, not {name!r}.")
+    if int(index or 0) >= present[kind]:
+        raise LeagueError(
+            f"--device {name}: torch {torch.__version__} finds no such device. Use --device auto."
+        )
+    return torch.device(name)
+
+
+class Runner:
+    """Safe to call from another thread, which is how inference overlaps with tree work."""
+
+    def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
+        self.encoder, self.device = network.encoder, device
+        self.arithmetic = method.partition("/")[0]
+        self._forward = network._prepared(device, *METHODS[method])
+
+    def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        try:
+            return self.encoder(positions, symmetry)
+        except Exception as error:
+            raise PlayerError(f"its encoding failed ({describe(error)}).") from error
+
+    def predict(self, inputs: tuple[Array, ...]) -> Prediction:
+        try:
+            with torch.inference_mode():
+                return self._forward(*(torch.from_numpy(x).to(self.device) for x in inputs))
+        except PlayerError:
+            raise
+        except Exception as error:
+            raise PlayerError(
+                f"it failed on inputs of shape {list(inputs[0].shape[1:])} ({describe(error)}). "
+                "Are --size and the encoding the ones it was trained with?"
+            ) from error
+
+    def __call__(self, inputs: tuple[Array, ...], size: int) -> Outputs:
+        """Raises PlayerError unless the outputs are fit to search with."""
+        return checked(self.predict(inputs), size)
+
+
+def checked(prediction: Prediction, size: int) -> Outputs:
+    policy, value = _to_array(prediction.policy), _to_array(prediction.value)
+    lead = np.zeros_like(value) if prediction.lead is None else _to_array(prediction.lead)
+    if policy.shape[1] != size * size + 1:
+        raise PlayerError(
+            f"its policy has {policy.shape[1]} moves, where {size}×{size} has {size * size + 1} "
+            "with the pass. Give the --size that it was trained on."
+        )
+    policy = np.maximum(policy, np.float32(-1e4))  # A model may mask moves with -inf.
+    if not np.isfinite(policy.sum() + value.sum() + lead.sum()):
+        raise PlayerError("it outputs NaN or infinity. Did training diverge?")
+    if np.abs(value).max() > 1.01:
+        raise PlayerError(
+            f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
+            "with tanh."
+        )
+    return Outputs(policy, value, lead)
+
+
+def _to_array(tensor: torch.Tensor) -> Array:
+    return tensor.contiguous().cpu().numpy()

@@ -1,0 +1,181 @@
+"""KataGo's input version 7: 22 planes and 19 global features, for area scoring.
+
+    plane   0 board · 1, 2 mover's and opponent's stones · 3-5 chains with 1, 2, 3 liberties ·
+            6 barred by ko · 9-13 the last five moves · 14-16 stones that die in a ladder now,
+            one and two moves ago · 17 moves that start a ladder · 18, 19 each side's area
+    global  0-4 which of the last five moves were passes · 5 komi · 6, 7 ko rule · 8 suicide ·
+            14 a pass would end the game · 18 komi's parity
+
+The others belong to rules and handicaps that this project does not play, and stay 0.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from goleague.selfplay.go.area import AREA, find_owners
+from goleague.selfplay.go.board import (
+    BOARD,
+    POINTS,
+    clear,
+    find_liberties,
+    is_stone,
+    opponent,
+    place,
+    point_at,
+)
+from goleague.selfplay.go.coords import symmetries
+from goleague.selfplay.go.ladders import LADDERS, find_ladders
+from goleague.selfplay.go.position import (
+    ago,
+    is_forbidden_suicide,
+    is_legal_point,
+    pass_move,
+    pass_would_end,
+)
+from goleague.selfplay.go.rules import BLACK, EMPTY, POSITIONAL, SIMPLE, WHITE
+from goleague.selfplay.jit import Array, Record, blank, helper, inline, kernel, record
+from goleague.selfplay.rng import mix
+
+PLANES, GLOBALS = 22, 19
+SUPERKO_GLOBAL = 6
+
+# A position's parent and grandparent were nearly always encoded a moment ago, so remembering
+# their ladders saves two readings in three.
+_MEMO = record(key=np.uint64, doomed=(np.uint8, POINTS // 8 + 1))
+_MEMO_SLOTS = 1 << 16
+
+_SCRATCH = record(
+    ladders=LADDERS,
+    area=AREA,
+    board=BOARD,
+    liberties=(np.uint8, POINTS),  # By head.
+    memos=(_MEMO, _MEMO_SLOTS),
+)
+
+
+class KataGoEncoder:
+    name = "katago"
+
+    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        size = int(positions["board"]["width"][0])
+        planes = np.zeros((len(positions), size * size, PLANES), np.uint8)
+        features = np.zeros((len(positions), GLOBALS), np.float32)
+        _encode(positions, symmetry, symmetries(size), _scratch(), planes, features)
+        return planes.reshape(-1, size, size, PLANES).transpose(0, 3, 1, 2), features
+
+
+@cache
+def _scratch() -> Record:
+    """Shared by all networks of a process, which encodes on one thread."""
+    return blank(_SCRATCH)
+
+
+@kernel
+def _encode(
+    positions: Array,
+    symmetry: Array,
+    images: Array,
+    scratch: Record,
+    planes: Array,
+    features: Array,
+) -> None:
+    for index in range(len(positions)):
+        position, image = positions[index], images[symmetry[index]]
+        _encode_board(scratch, position, image, planes[index])
+        _encode_history(scratch, position, image, planes[index], features[index])
+        _encode_rules(position, features[index])
+
+
+@helper
+def _encode_board(scratch: Record, position: Record, image: Array, planes: Array) -> None:
+    board, mover = position.board, position.to_play
+    find_owners(scratch.area, position)
+    find_ladders(scratch.ladders, board)
+    _memorise(scratch, _ladder_key(position, 0), board)
+    for point in range(board.span):
+        if is_stone(board, np.uint16(point)) and board.head[point] == point:
+            scratch.liberties[point] = find_liberties(board, np.uint16(point))[0]
+
+    for row in range(board.width):
+        for column in range(board.width):
+            at, cell = point_at(board, row, column), planes[image[row * board.width + column]]
+            cell[0] = 1
+            if board.stones[at] != EMPTY:
+                cell[1 if board.stones[at] == mover else 2] = 1
+                if scratch.liberties[board.head[at]] <= 3:
+                    cell[2 + scratch.liberties[board.head[at]]] = 1
+            elif not is_legal_point(position, at):
+                cell[6] = at == board.ko or not is_forbidden_suicide(position, at)
+            cell[14] = scratch.ladders.doomed[at]
+            cell[17] = scratch.ladders.starts[at] & mover != 0
+            cell[18] = scratch.area.owner[at] == mover
+            cell[19] = scratch.area.owner[at] == opponent(mover)
+
+
+@helper
+def _encode_history(
+    scratch: Record, position: Record, image: Array, planes: Array, features: Array
+) -> None:
+    board, count = position.board, position.move_count
+    visible = min(5, count, count - position.ended_at + 1)  # Nothing from before a game's end.
+    for age in range(visible):
+        move = position.moves[count - 1 - age]
+        if move == pass_move(position):
+            features[age] = 1
+        else:
+            planes[image[move], 9 + age] = 1
+    for age in range(1, 3):
+        doomed = _recall_ladders(scratch, position, min(age, visible)).doomed
+        for row in range(board.width):
+            for column in range(board.width):
+                at = point_at(board, row, column)
+                planes[image[row * board.width + column], 14 + age] = doomed[at >> 3] >> at % 8 & 1
+
+
+@helper
+def _encode_rules(position: Record, features: Array) -> None:
+    area = pass_move(position)
+    komi = position.komi if position.to_play == WHITE else -position.komi
+    komi = max(-area - 20.0, min(area + 20.0, komi))
+    features[5] = komi / 20
+    if position.ko_rule != SIMPLE:
+        features[SUPERKO_GLOBAL] = 1
+        features[7] = 0.5 if position.ko_rule == POSITIONAL else -0.5
+    features[8] = position.suicide
+    features[14] = pass_would_end(position)
+    phase = (komi - area % 2) % 2
+    features[18] = phase if phase < 0.5 else 1 - phase if phase < 1.5 else phase - 2
+
+
+@inline
+def _ladder_key(position: Record, age: int) -> np.uint64:
+    stones, ko = position.hashes[position.move_count - age], position.recent_ko[ago(position, age)]
+    return mix(stones, ko + POINTS * position.board.width)
+
+
+@helper
+def _memorise(scratch: Record, key: np.uint64, board: Record) -> None:
+    memo = scratch.memos[np.int64(key) & (_MEMO_SLOTS - 1)]
+    memo.key = key
+    for byte in range(len(memo.doomed)):
+        memo.doomed[byte] = 0
+    for point in range(board.span):
+        memo.doomed[point >> 3] |= scratch.ladders.doomed[point] << (point & 7)
+
+
+@helper
+def _recall_ladders(scratch: Record, position: Record, age: int) -> Record:
+    """The memo for the board `age` moves ago, which is rebuilt and read again if need be."""
+    key = _ladder_key(position, age)
+    memo = scratch.memos[np.int64(key) & (_MEMO_SLOTS - 1)]
+    if memo.key != key:
+        board, stones = scratch.board, position.recent[ago(position, age)]
+        clear(board, int(position.board.width))
+        for point in range(board.span):
+            if BLACK <= stones[point] <= WHITE:
+                place(board, np.uint16(point), BLACK if stones[point] == BLACK else WHITE)
+        board.ko = position.recent_ko[ago(position, age)]
+        find_ladders(scratch.ladders, board)
+        _memorise(scratch, key, board)
+    return memo

@@ -1,0 +1,61 @@
+"""The one interface between search and a network of any kind."""
+
+import copy
+from collections.abc import Callable
+from typing import NamedTuple, Protocol, TypeAlias
+
+import torch
+from torch import Tensor, nn
+
+from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.jit import Array
+
+
+class Encoder(Protocol):
+    """Turns positions into a network's inputs."""
+
+    name: str
+
+    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        """Planes [batch, channel, row, column] seen through each row's symmetry, then the rest."""
+
+
+class Prediction(NamedTuple):
+    """Everything is from the side of the player to move."""
+
+    policy: Tensor  # [batch, moves] logits, pass last.
+    value: Tensor  # [batch] in [-1, 1].
+    lead: Tensor | None = None  # [batch] in points, komi included.
+    ownership: Tensor | None = None  # [batch, points] in [-1, 1].
+    no_result: Tensor | None = None  # [batch]: the chance of a game with no end.
+
+
+Forward: TypeAlias = Callable[..., Prediction]
+
+
+class Network(nn.Module):
+    """Takes its encoder's arrays as tensors and returns a `Prediction`."""
+
+    encoder: Encoder
+    board_size: int | None = None  # None: any size.
+    trunk: nn.Module  # Nearly all the arithmetic. The heads stay in float32.
+
+    def _require_size(self, size: int) -> None:
+        if self.board_size not in (None, size):
+            own = self.board_size
+            raise PlayerError(
+                f"it plays on {own}×{own}, not {size}×{size}. Use it with --size {own}."
+            )
+
+    def _prepared(
+        self, device: torch.device, dtype: torch.dtype, layout: torch.memory_format
+    ) -> Forward:
+        """A version for inference only. This network keeps its float32 weights."""
+        twin = copy.deepcopy(self).eval().requires_grad_(False)
+        twin._fold()
+        twin.trunk.to(dtype)
+        twin.to(device, memory_format=layout)  # type: ignore[call-overload]
+        return lambda planes, *rest: twin(planes.to(dtype).contiguous(memory_format=layout), *rest)
+
+    def _fold(self) -> None:
+        """Merge whatever layers can be merged once training is over."""

@@ -1,0 +1,1 @@
+"""Who can play: descriptions of players, and GTP engines as processes."""

@@ -1,0 +1,132 @@
+"""Playing games against GTP engines without ever waiting for one."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.go.coords import from_vertex, to_vertex
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.players.gtp import GtpProcess, Refusal
+from goleague.selfplay.players.kinds import EnginePlayer
+
+RESIGN = -1
+_MIN_START_SECONDS = 10  # Loading a network may take longer than a move.
+_IDLE_PROCESSES = 4
+
+
+class Engine:
+    """One process, which plays one game at a time. It starts when it is first needed."""
+
+    def __init__(self, player: EnginePlayer, rules: Rules) -> None:
+        self.player, self._rules = player, rules
+        self.seconds = 0.0  # Spent on this game.
+        self._gtp: GtpProcess | None = None
+        self._commands: set[str] = set()
+        self._seed = 0
+        self._moves_known: int | None = None
+
+    @property
+    def is_reusable(self) -> bool:
+        return not any("{seed}" in word for word in self.player.command)
+
+    def new_game(self, seed: int) -> None:
+        self._seed, self._moves_known, self.seconds = seed % (2**31 - 1) + 1, None, 0.0
+
+    def version(self) -> str:
+        """Its name and version, on one line. Some engines add their usage text."""
+        parts = []
+        for command in ("name", "version"):
+            with suppress(Refusal):
+                parts += self._ask(command).splitlines()[:1]
+        return " ".join(parts)[:200]
+
+    def choose(self, moves: Sequence[int]) -> int:
+        """Its move after these, or RESIGN. Legality is for the caller to judge."""
+        start, size = time.perf_counter(), self._rules.size
+        if self._moves_known is None:
+            self._set_up()
+        for number in range(self._moves_known or 0, len(moves)):
+            self._ask(f"play {'bw'[number % 2]} {to_vertex(moves[number], size)}")
+        self._moves_known = len(moves) + 1
+        colour = "bw"[len(moves) % 2]
+        reply = self._ask(f"genmove {colour}")
+        if reply.lower() == "pass" and {"undo", "kgs-genmove_cleanup"} <= self._commands:
+            self._ask("undo")  # The board is counted as it stands: dead stones must be taken.
+            reply = self._ask(f"kgs-genmove_cleanup {colour}")
+        self.seconds += time.perf_counter() - start
+        try:
+            return RESIGN if reply.lower() == "resign" else from_vertex(reply, size)
+        except ValueError as error:
+            raise PlayerError(f"its move makes no sense: {error}.") from error
+
+    def interrupt(self) -> None:
+        if self._gtp:
+            self._gtp.interrupt()
+
+    def close(self) -> None:
+        if self._gtp:
+            self._gtp.close()
+
+    def _set_up(self) -> None:
+        for command in (f"boardsize {self._rules.size}", "clear_board", f"komi {self._rules.komi}"):
+            self._ask(command)
+        # This clock means no limit. Without it, some engines give themselves an hour.
+        for command in ("time_settings 0 1 0", f"set_random_seed {self._seed}"):
+            if command.split()[0] in self._commands:
+                with suppress(Refusal):
+                    self._ask(command)
+
+    def _ask(self, command: str) -> str:
+        if self._gtp is None:
+            self._gtp = GtpProcess(self._command_line())
+            with suppress(Refusal):
+                patience = max(self.player.timeout, _MIN_START_SECONDS)
+                self._commands = set(self._gtp.ask("list_commands", patience).split())
+        return self._gtp.ask(command, self.player.timeout)
+
+    def _command_line(self) -> list[str]:
+        words = [word.replace("{seed}", str(self._seed)) for word in self.player.command]
+        if weights := self.player.weights:
+            weights.require_unchanged()
+            return [word.replace("{checkpoint}", str(weights.path.absolute())) for word in words]
+        return words
+
+
+class EngineRoom:
+    """Lends out engines, lets each think on its own thread, and keeps a few for the next game."""
+
+    def __init__(self, rules: Rules, threads: int) -> None:
+        self._rules = rules
+        self._threads = ThreadPoolExecutor(threads, "engine")
+        self._lent: set[Engine] = set()
+        self._idle: list[Engine] = []
+
+    def borrow(self, player: EnginePlayer, seed: int) -> Engine:
+        if engine := next((idle for idle in self._idle if idle.player == player), None):
+            self._idle.remove(engine)
+        else:
+            engine = Engine(player, self._rules)
+        engine.new_game(seed)
+        self._lent.add(engine)
+        return engine
+
+    def ask(self, engine: Engine, moves: Sequence[int]) -> Future[int]:
+        return self._threads.submit(engine.choose, moves)
+
+    def give_back(self, engine: Engine, healthy: bool) -> None:
+        self._lent.remove(engine)
+        if healthy and engine.is_reusable:
+            self._idle.append(engine)
+        else:
+            engine.close()
+        if len(self._idle) > _IDLE_PROCESSES:
+            self._idle.pop(0).close()
+
+    def close(self) -> None:
+        for engine in self._lent:
+            engine.interrupt()
+        self._threads.shutdown(cancel_futures=True)
+        for engine in (*self._lent, *self._idle):
+            engine.close()

@@ -1,0 +1,53 @@
+"""Command lines that make well-known engines play by a league's rules."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.players.kinds import EnginePlayer, Weights
+
+_HOW_TO_INSTALL = {
+    "gnugo": "Install GNU Go: apt install gnugo, or brew install gnu-go.",
+    "katago": "Install KataGo, from conda-forge or its own releases, and put it on PATH.",
+}
+
+
+def find_program(name: str) -> str | None:
+    """Look on PATH, beside this Python, and where Debian puts games."""
+    folders = [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent), "/usr/games"]
+    return shutil.which(os.path.expanduser(name), path=os.pathsep.join(folders))  # noqa: PTH111
+
+
+def require_program(name: str) -> str:
+    if program := find_program(name):
+        return program
+    advice = _HOW_TO_INSTALL.get(name, "Check that it is executable, or give its full path.")
+    raise LeagueError(f"The program {name} was not found. {advice}")
+
+
+def gnugo(rules: Rules, timeout: float, level: int) -> EnginePlayer:
+    flags = ["--mode", "gtp", "--level", str(level), "--seed", "{seed}", "--chinese-rules"]
+    flags += ["--capture-all-dead", "--never-resign"]
+    flags += ["--simple-ko" if rules.ko == "simple" else f"--{rules.ko}-superko"]
+    flags += ["--allow-suicide"] if rules.suicide else []
+    return EnginePlayer((require_program("gnugo"), *flags), f"gnugo@level={level}", timeout)
+
+
+def katago(rules: Rules, timeout: float, model: Weights, visits: int, resign: bool) -> EnginePlayer:
+    settings = {
+        "koRule": rules.ko.upper(),
+        "multiStoneSuicideLegal": str(rules.suicide).lower(),
+        "maxVisits": visits,
+        "allowResignation": str(resign).lower(),
+        "searchRandSeed": "{seed}",
+        "nnRandSeed": "{seed}",
+    }
+    command = (
+        *(require_program("katago"), "gtp", "-model", "{checkpoint}"),
+        *("-config", str(Path(__file__).with_name("katago.cfg"))),
+        *("-override-config", ",".join(f"{key}={value}" for key, value in settings.items())),
+    )
+    return EnginePlayer(command, f"katago@visits={visits},resign={resign}", timeout, model)

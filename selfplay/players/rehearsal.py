@@ -1,0 +1,54 @@
+"""Try a player before the long run, so that a bad one fails in the first seconds."""
+
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import torch
+
+from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.custom import CustomNet
+from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.tuning import tune
+from goleague.selfplay.players.engine import Engine
+from goleague.selfplay.players.kinds import (
+    EnginePlayer,
+    NetworkPlayer,
+    Player,
+    Rehearsal,
+    RolloutPlayer,
+)
+
+_PLAYOUT_SECONDS_A_POINT = 1.5e-7  # Only for choosing defaults.
+
+
+def rehearse(player: Player, rules: Rules, device: torch.device, exact: bool) -> Rehearsal:
+    """Raises PlayerError with the cause if it cannot play."""
+    match player:
+        case NetworkPlayer():
+            network = load_network(player.weights.path, player.loader)
+            method, seconds, predicts_lead = tune(network, device, rules, exact)
+            search = player.search if predicts_lead else replace(player.search, score=0.0)
+            nbytes = sum(weights.nbytes for weights in network.parameters())
+            loader = player.loader if isinstance(network, CustomNet) else None
+            tuned = replace(player, search=search, method=method, loader=loader)
+            return Rehearsal(tuned, seconds, network.encoder.name, nbytes)
+        case EnginePlayer():
+            return _rehearse_engine(player, rules)
+        case RolloutPlayer():
+            return Rehearsal(player, _PLAYOUT_SECONDS_A_POINT * rules.size**2)
+    return Rehearsal(player, 0.0)
+
+
+def _rehearse_engine(player: EnginePlayer, rules: Rules, retries: int = 1) -> Rehearsal:
+    with closing(Engine(player, rules)) as engine:
+        engine.new_game(seed=retries)
+        version, start = engine.version(), time.perf_counter()
+        try:
+            engine.choose([rules.size**2 // 2])
+            return Rehearsal(player, time.perf_counter() - start, version)
+        except PlayerError:
+            if not retries:  # One crash is no reason to leave out an engine that speaks GTP.
+                raise
+    return _rehearse_engine(player, rules, retries - 1)

@@ -1,0 +1,1 @@
+"""Batched PUCT: many games advance together, one leaf each."""

@@ -1,0 +1,104 @@
+"""The memory of all the games in play: a *hall* of tables, each with two seats and two trees."""
+
+import math
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.selfplay.go.area import AREA
+from goleague.selfplay.go.board import BOARD
+from goleague.selfplay.go.coords import symmetries
+from goleague.selfplay.go.position import MAX_MOVES, POSITION
+from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.jit import Array, Record, inline, macro, record
+from goleague.selfplay.search.settings import Search
+from goleague.selfplay.search.tree import HEADER, NODE, Tree
+
+# What a table waits for. From ENGINE on, these are also the seats' *evaluators*; each network
+# has its own number, counted from FIRST_NETWORK.
+FREE, BUSY, OVER, ENGINE, RANDOM, ROLLOUT, FIRST_NETWORK = range(7)
+
+_CACHE_BYTES = 32 << 20
+
+SEAT = record(
+    evaluator=np.int64,
+    visits=np.int64,
+    seconds=np.float64,
+    cpuct=np.float64,
+    fpu=np.float64,
+    score=np.float64,
+    noise=np.float64,
+    temperature=np.float64,
+    final_temperature=np.float64,
+    resign=np.float64,
+    tree=HEADER,
+    noised=np.bool_,  # This move's root has had its noise.
+    hopeless_turns=np.int32,
+    confident=np.bool_,  # It would accept the opponent's resignation.
+    move_seconds=np.float64,
+    game_seconds=np.float64,
+)
+
+NOTE = record(win=np.float32, lead=np.float32, prior=np.float32, visits=np.int32)
+"""What the mover's search made of one move."""
+
+TABLE = record(
+    waits_for=np.int64,
+    seed=np.uint64,
+    rng=np.uint64,
+    leaf=np.int64,  # The node that waits for its evaluation.
+    searcher=np.int64,  # The seat that last did any work, and pays for the time.
+    resigned=np.bool_,  # The player to move has.
+    margin=np.float64,  # Black's, once the game is over by count.
+    seats=(SEAT, 2),  # Black, White.
+    position=POSITION,
+    notes=(NOTE, MAX_MOVES),
+)
+
+SCRATCH = record(area=AREA, board=BOARD)
+
+
+class Hall(NamedTuple):
+    tables: Array  # [tables] of TABLE
+    nodes: Array  # [tables, 2, capacity] of NODE
+    priors: Array  # [tables, 2, capacity, moves]
+    cache_keys: Array  # [slots]
+    cache: Array  # [slots, moves + 2]: priors, value and lead
+    images: Array  # [8, moves], from `coords.symmetries`
+    scratch: Array  # [1] of SCRATCH
+
+
+def build_hall(size: int, tables: int, visits: int, cache_bytes: int = _CACHE_BYTES) -> Hall:
+    """Room for searches of up to `visits`. Pages that no search reaches are never touched."""
+    moves = size * size + 1
+    slots = max(1, cache_bytes // (4 * moves))
+    return Hall(
+        tables=np.zeros(tables, TABLE),
+        nodes=np.zeros((tables, 2, visits + 1), NODE),
+        priors=np.zeros((tables, 2, visits + 1, moves), np.float32),
+        cache_keys=np.zeros(slots, np.uint64),
+        cache=np.zeros((slots, moves + 2), np.float32),
+        images=symmetries(size),
+        scratch=np.zeros(1, SCRATCH),
+    )
+
+
+def make_seat(evaluator: int, search: Search) -> Record:
+    seat = np.zeros(1, SEAT)[0]
+    budget = {"visits": search.visit_limit, "seconds": search.seconds or math.inf}
+    for name, value in (asdict(search) | budget).items():
+        seat[name] = value
+    seat["evaluator"] = evaluator
+    seat["confident"] = evaluator == ENGINE  # It has no way to say so. A random player never is.
+    return seat
+
+
+@inline
+def side_to_play(table: Record) -> int:
+    return int(table.position.to_play - BLACK)
+
+
+@macro
+def tree_of(hall: Hall, row: int, side: int) -> Tree:
+    return Tree(hall.tables[row].seats[side].tree, hall.nodes[row, side], hall.priors[row, side])

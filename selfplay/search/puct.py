@@ -1,0 +1,122 @@
+"""Which line to look at next, and which move to play in the end.
+
+`seat` is a record with the fields of `settings.Search`. The formulas are AlphaZero's PUCT
+(Silver et al., 2018) with KataGo's first-play urgency and score utility (Wu, 2019).
+"""
+
+import math
+
+from goleague.selfplay.go.position import is_over, play
+from goleague.selfplay.jit import Record, helper, inline
+from goleague.selfplay.rng import gamma, uniform
+from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child, find_untried
+
+_CPUCT_GROWTH, _CPUCT_BASE = 0.45, 500.0
+_NOISE_CONCENTRATION = 0.03 * 361  # AlphaGo Zero's, shared among however many points there are.
+
+
+@helper
+def descend(tree: Tree, seat: Record, position: Record) -> int:
+    """Walk to a new or final node, playing the moves on a copy of the root's position."""
+    index: int = tree.header.root
+    root = tree.nodes[index]
+    # Points count most around the margin expected, so a won game is still worth playing well.
+    centre = 0.8 * root.lead_sum / max(root.visits, 1)
+    while tree.nodes[index].visits > 0 and not is_over(position):
+        index = _select(tree, index, seat, centre, 1.25 * position.board.width)
+        play(position, int(tree.nodes[index].move))
+        centre = -centre
+    return index
+
+
+@inline
+def _utility(node: Record, seat: Record, centre: float, scale: float) -> float:
+    """What a node is worth to the player to move there."""
+    excess = node.lead_sum / node.visits - centre
+    return float(node.value_sum / node.visits + seat.score * excess / (scale + abs(excess)))
+
+
+@inline
+def _select(tree: Tree, index: int, seat: Record, centre: float, scale: float) -> int:
+    node = tree.nodes[index]
+    cpuct = seat.cpuct * (1 + _CPUCT_GROWTH * math.log1p(node.visits / _CPUCT_BASE))
+    curiosity = cpuct * math.sqrt(node.visits - 0.99)
+    best, highest, tried = NONE, -math.inf, 0.0
+    at = node.first_child
+    while at != NONE:
+        child = tree.nodes[at]
+        urgency = curiosity * child.prior / (1 + child.visits)
+        urgency -= _utility(child, seat, -centre, scale)
+        if urgency > highest:
+            best, highest = at, urgency
+        tried += child.prior
+        at = child.next_sibling
+    if node.untried != NONE:
+        doubt = seat.fpu * (0.5 if node.parent == NONE else 1.0) * math.sqrt(tried)
+        if _utility(node, seat, centre, scale) - doubt + curiosity * node.untried_prior > highest:
+            return add_child(tree, index)
+    return best
+
+
+@helper
+def add_noise(tree: Tree, share: float, owner: Record) -> None:
+    """Mix Dirichlet noise into the priors of an expanded root."""
+    # The draws are made twice from one state, first for their sum, to avoid storing them.
+    state = owner.rng
+    total = _blend(tree, 1.0, 0.0, owner)
+    owner.rng = state
+    _blend(tree, 1 - share, share / total, owner)
+    find_untried(tree, tree.header.root)
+
+
+@helper
+def _blend(tree: Tree, kept: float, added: float, owner: Record) -> float:
+    priors = tree.priors[tree.header.root]
+    shape, total = _NOISE_CONCENTRATION / (len(priors) - 1), 1e-300
+    for move in range(len(priors)):
+        if priors[move] != UNAVAILABLE:
+            draw = gamma(owner, shape)
+            priors[move] = kept * priors[move] + added * draw
+            total += draw
+    at = tree.nodes[tree.header.root].first_child
+    while at != NONE:
+        draw = gamma(owner, shape)
+        tree.nodes[at].prior = kept * tree.nodes[at].prior + added * draw
+        total += draw
+        at = tree.nodes[at].next_sibling
+    return total
+
+
+@helper
+def choose_move(tree: Tree, seat: Record, position: Record, owner: Record) -> tuple[int, float]:
+    """A move and its prior, drawn in proportion to visits ^ (1 / temperature)."""
+    cooling = 0.5 ** (position.move_count / position.board.width)
+    temperature = seat.final_temperature + (seat.temperature - seat.final_temperature) * cooling
+    root = tree.nodes[tree.header.root]
+    move, prior, highest = NONE, 0.0, -math.inf
+    if seat.visits == 1 or root.first_child == NONE:
+        priors = tree.priors[tree.header.root]
+        for candidate in range(len(priors)):
+            if priors[candidate] != UNAVAILABLE:
+                draw = _perturbed(priors[candidate] + 1e-30, temperature, owner)
+                if draw > highest:
+                    move, prior, highest = candidate, priors[candidate], draw
+        return move, prior
+    at = root.first_child
+    while at != NONE:
+        child = tree.nodes[at]
+        # The mean value is worth less than one visit: it only settles near ties.
+        weight = child.visits - 0.49 * child.value_sum / child.visits
+        draw = _perturbed(weight, temperature, owner)
+        if draw > highest:
+            move, prior, highest = child.move, child.prior, draw
+        at = child.next_sibling
+    return move, prior
+
+
+@inline
+def _perturbed(weight: float, temperature: float, owner: Record) -> float:
+    """The Gumbel-max trick: the largest of these is a draw from weight ^ (1 / temperature)."""
+    if temperature == 0:
+        return math.log(weight)
+    return math.log(weight) - temperature * math.log(-math.log(uniform(owner)))

@@ -1,0 +1,124 @@
+"""One player's search tree in one game.
+
+A node exists only once it has been visited. Its untried moves all look alike to PUCT but for
+their priors, so the node keeps just the best of them at hand: a step down the tree costs the
+number of children, not the number of legal moves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.selfplay.jit import Array, Record, helper, inline, record
+
+NONE = -1
+UNAVAILABLE = -1.0  # In `Tree.priors`: the move is illegal, or already has its node.
+
+NODE = record(
+    parent=np.int32,
+    first_child=np.int32,
+    next_sibling=np.int32,  # Also links the free list.
+    move=np.int16,
+    untried=np.int16,  # The untried move with the highest prior, or NONE.
+    prior=np.float32,
+    untried_prior=np.float32,
+    visits=np.int32,
+    value_sum=np.float32,  # Sums over the visits, for the player to move at this node.
+    lead_sum=np.float32,
+)
+
+HEADER = record(root=np.int32, free=np.int32, used=np.int32)
+
+
+class Tree(NamedTuple):
+    header: Record
+    nodes: Array  # [capacity] of NODE
+    priors: Array  # [capacity, moves]
+
+
+@helper
+def plant(tree: Tree) -> None:
+    """Start again from a bare root."""
+    tree.header.free, tree.header.used = NONE, 0
+    tree.header.root = _allocate(tree, NONE, NONE, 1.0)
+
+
+@helper
+def add_child(tree: Tree, parent: int) -> int:
+    """Give the parent's best untried move a node."""
+    node = tree.nodes[parent]
+    child = _allocate(tree, parent, node.untried, node.untried_prior)
+    tree.nodes[child].next_sibling, node.first_child = node.first_child, child
+    tree.priors[parent, node.untried] = UNAVAILABLE
+    find_untried(tree, parent)
+    return child
+
+
+@helper
+def find_untried(tree: Tree, index: int) -> None:
+    priors, best, highest = tree.priors[index], NONE, np.float32(UNAVAILABLE)
+    for move in range(len(priors)):
+        if priors[move] > highest:
+            best, highest = move, priors[move]
+    tree.nodes[index].untried, tree.nodes[index].untried_prior = best, highest
+
+
+@helper
+def back_up(tree: Tree, leaf: int, value: float, lead: float) -> None:
+    """Add one visit from the leaf to the root. `value` and `lead` are the leaf mover's."""
+    index = leaf
+    while index != NONE:
+        node = tree.nodes[index]
+        node.visits += 1
+        node.value_sum += value
+        node.lead_sum += lead
+        value, lead, index = -value, -lead, node.parent
+
+
+@helper
+def follow(tree: Tree, move: int) -> None:
+    """Keep the subtree under a move that was played, and free the rest."""
+    nodes, old_root = tree.nodes, tree.header.root
+    before, kept = NONE, nodes[old_root].first_child
+    while kept != NONE and nodes[kept].move != move:
+        before, kept = kept, nodes[kept].next_sibling
+    if kept == NONE:
+        plant(tree)
+        return
+    if before == NONE:
+        nodes[old_root].first_child = nodes[kept].next_sibling
+    else:
+        nodes[before].next_sibling = nodes[kept].next_sibling
+    nodes[kept].parent = nodes[kept].next_sibling = NONE
+    tree.header.root = kept
+    _release(tree, old_root)
+
+
+@inline
+def _release(tree: Tree, top: int) -> None:
+    """Free a subtree from the leaves up, unhooking each child on the way down."""
+    index = top
+    while index != NONE:
+        node = tree.nodes[index]
+        if node.first_child != NONE:
+            index = node.first_child
+            node.first_child = tree.nodes[index].next_sibling
+        else:
+            node.next_sibling, tree.header.free = tree.header.free, index
+            index = node.parent
+
+
+@inline
+def _allocate(tree: Tree, parent: int, move: int, prior: float) -> int:
+    header = tree.header
+    index: int = header.free
+    if index == NONE:
+        index = header.used
+        header.used += 1
+    else:
+        header.free = tree.nodes[index].next_sibling
+    node = tree.nodes[index]
+    node.parent, node.move, node.prior = parent, move, prior
+    node.first_child = node.next_sibling = node.untried = NONE
+    node.visits = node.value_sum = node.lead_sum = 0
+    return index

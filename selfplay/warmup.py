@@ -1,0 +1,64 @@
+"""Compile every kernel that play needs, or load it from the cache, saying how far that has got."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba.core import event
+
+from goleague.selfplay.go.game import Game
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.machine import one_at_a_time
+from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
+from goleague.selfplay.networks.katago.inputs import KataGoEncoder
+from goleague.selfplay.search import lockstep
+from goleague.selfplay.search.hall import build_hall
+
+_RULES = Rules(5, 0.5)
+
+
+def _inputs() -> None:
+    game = Game(_RULES)
+    game.play(game.random_move())
+    for encoder in (AlphaGoZeroEncoder(), KataGoEncoder()):
+        encoder(np.array([game.position]), np.zeros(1, np.uint8))
+
+
+def _search() -> None:
+    hall = build_hall(_RULES.size, tables=1, visits=1, cache_bytes=0)
+    hall.tables[0]["position"] = position = Game(_RULES).position
+    rows, leaves, symmetry = np.zeros(0, np.int64), np.array([position]), np.zeros(0, np.uint8)
+    policy, value = np.zeros((0, 0), np.float32), np.zeros(0, np.float32)
+    lockstep.open_table(hall, 0)
+    lockstep.play_engine_move(hall, 0, 0)
+    lockstep.gather(hall, rows, leaves, symmetry)
+    lockstep.deliver(hall, rows, leaves, symmetry, policy, value, value)
+    lockstep.charge(hall, rows, 0.0)
+
+
+_STAGES = {"inputs": _inputs, "search": _search}
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, on_compile: Callable[[str], None]) -> None:
+        self._on_compile = on_compile
+
+    def on_start(self, compiling: event.Event) -> None:
+        function = compiling.data["dispatcher"].py_func
+        if function.__module__.startswith("goleague."):
+            self._on_compile(function.__name__)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def warm_up(on_compile: Callable[[str], None], first: int = 0) -> None:
+    """`on_compile` hears of each function that is not in the cache.
+
+    Processes with different values of `first` share the work, and load the rest from the cache.
+    """
+    names = list(_STAGES)
+    with event.install_listener("numba:compile", _Listener(on_compile)):
+        for offset in range(len(names)):
+            name = names[(first + offset) % len(names)]
+            with one_at_a_time(f"compiling-{name}"):
+                _STAGES[name]()

@@ -3,7 +3,6 @@
 One round for a network is `gather`, its encoder, its forward pass, and `deliver`.
 """
 
-
 from goleague.selfplay.go.playout import random_move
 from goleague.selfplay.go.position import copy_position, is_legal, is_over
 from goleague.selfplay.jit import Array, Record, helper, kernel

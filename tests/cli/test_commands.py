@@ -1,0 +1,145 @@
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+from sgfmill import sgf, sgf_grammar, sgf_moves
+
+from support import B6, katago_network, program
+from support.leagues import LEAGUE, assert_refused, league, league_json, make_pool, save_network
+
+
+def test_from_a_pool_to_ratings_games_and_sgf():
+    make_pool(Path("checkpoints"), count=2)
+    save_network(Path("checkpoints/[bold]x :smile:.safetensors"), seed=5, steps=900)
+    program("gnugo")
+    done = league("run", "--pool", "checkpoints/", "--visits", 4, "--games", 30)
+    assert done.returncode == 0, done.stderr
+    for phrase in (
+        "5×5, komi 7.5",
+        "from metadata (3)",
+        "4 visits",
+        "gnugo@level=1",
+        "30/30 games",
+    ):
+        assert phrase in done.stderr
+    for phrase in ("[bold]x :smile:", "relative to net0 = 0", "--games 120"):
+        assert phrase in done.stdout
+
+    ratings = league_json("rate", "data/games/checkpoints", "--anchor", "random=500")
+    players = {player["name"]: player for player in ratings["players"]}
+    assert (ratings["games"], len(players), players["random"]["elo"]) == (30, 6, 500)
+    assert players["net1"].keys() >= {"name", "elo", "se", "games", "group"}
+    centred = league_json("rate", "checkpoints", "--anchor", "mean", "--no-colour-term")
+    assert sum(p["elo"] for p in centred["players"] if p["role"] == "checkpoint") == pytest.approx(
+        0, abs=1e-6
+    )
+    assert centred["groups"][0]["black_advantage"] is None
+
+    listed = league_json("games", "checkpoints")
+    assert listed[0].keys() >= {
+        "id",
+        "black",
+        "white",
+        "winner",
+        "size",
+        "komi",
+        "handicap",
+        "source",
+    }
+    assert len(league("games", "checkpoints").stdout.splitlines()) == 31
+    assert league_json("export", "checkpoints", "--out", "games.sgf")["games"] == 30
+    trees = sgf_grammar.parse_sgf_collection(Path("games.sgf").read_bytes())
+    for row, tree in zip(listed, trees, strict=True):
+        game = sgf.Sgf_game.from_coarse_game_tree(tree)
+        board, moves = sgf_moves.get_setup_and_moves(game)
+        for colour, point in moves:
+            if point:
+                board.play(*point, colour)
+        assert (len(moves), game.get_winner()) == (row["moves"], row["winner"].lower())
+    loaded = subprocess.run(
+        [program("gnugo"), "-l", "games.sgf", "--score", "estimate"], check=False
+    )
+    assert loaded.returncode == 0
+
+
+def test_flags_override_the_settings_file():
+    Path("league.toml").write_text(
+        'baseline = ["random", "rollout@visits=5"]\nsize = 5\ngames = 4\nkomi = 3'
+    )
+    assert league_json("run", "--games", 6, "--komi", 0, "--no-resign")["games"] == 6
+    assert {(game["size"], game["komi"]) for game in league_json("games", "baselines")} == {(5, 0)}
+
+
+def test_the_demo_draws_live_progress_in_a_terminal():
+    ours, theirs = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", "COLUMNS": "100"}
+    command = [*LEAGUE, "demo", "--no-dashboard", "--games", "12"]
+    with subprocess.Popen(command, stderr=theirs, stdout=subprocess.PIPE, env=environment) as demo:
+        os.close(theirs)
+        screen = b""
+        with os.fdopen(ours, "rb", buffering=0) as terminal:
+            try:
+                while chunk := terminal.read(4096):
+                    screen += chunk
+            except OSError:  # How Linux says that the other end has closed.
+                pass
+        assert b"league run --pool checkpoints/" in demo.stdout.read()
+    assert demo.returncode == 0
+    for phrase in (b"in play", b"games/s", b"95% interval"):
+        assert phrase in screen
+
+
+def test_eval_reports_for_the_side_to_move():
+    opinion = league_json(
+        "eval", katago_network(B6), "--size", 9, "--komi", 7, "--moves", "E5 A1 pass"
+    )
+    assert (opinion["to_play"], len(opinion["policy"])) == ("W", 80)
+    assert league("eval", katago_network(B6), "--size", 9, "--moves", "E5 A1").stdout.startswith(
+        "Black is to play and wins 9"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        ("run", "--pool"),
+        ("run --pool absent", "absent does not exist"),
+        ("run --pool . --size 25", "from 5 to 19"),
+        ("run --baseline pachi", "'pachi'"),
+        ("run --engine gnugo", "NAME=COMMAND"),
+        ("run --pool . --engine-template mine", "{checkpoint}"),
+        ("run --config absent.toml", "absent.toml"),
+        ("run --baseline random --baseline rollout --out /dev/null/x", "--out"),
+        ("rate absent", "not a league"),
+        ("rate absent --anchor best", "NAME=ELO"),
+        ("games .", "not a league"),
+        ("eval absent.bin.gz", "absent.bin.gz: it cannot be read"),
+    ],
+)
+def test_bad_input_gets_a_plain_error_and_leaves_nothing_behind(arguments, phrase):
+    assert_refused(league(*arguments.split()), phrase)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("flag", "phrase"),
+    [("--device=cuda:99", "--device auto"), ("--loader=absent:f", "cannot import")],
+)
+def test_what_only_a_worker_can_find_out_is_a_plain_error_too(flag, phrase):
+    assert_refused(league("run", "--pool", make_pool(Path("pool")), flag), phrase)
+
+
+@pytest.mark.parametrize("name", ["match", "strength", "workers"])
+def test_a_benchmark_reports_its_ratio(name):
+    report = league_json("bench", name, "--network", katago_network(B6), "--size", 5, "--games", 2)
+    (case,) = report["cases"]
+    assert report["ratio"] == case["ours"] / case["theirs"]
+    assert case["ours"] > 0 or name == "strength"
+
+
+def test_the_board_benchmark_runs_both_peers():
+    cases = league_json("bench", "board", "--size", 5)["cases"]
+    assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
+    assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)

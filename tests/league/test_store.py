@@ -1,0 +1,134 @@
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from sgfmill import sgf, sgf_grammar
+
+from goleague.league import export, games, rate
+from goleague.league.store import writer
+from goleague.league.store.schema import NOTE
+from goleague.league.store.writer import write_league
+from goleague.selfplay import LeagueError
+from goleague.selfplay.games import Result
+from goleague.selfplay.go.rules import Rules
+
+FOLDER = Path("a league? #1 100%")
+NAMES = ["x'); DROP TABLE games; --", "碁 ]\\[;B[aa])"]
+
+
+def result(winner="B", ending="passes", margin=2.5, **fault):
+    notes = np.array([(0.625, 1.5, 0.25, 32), (np.nan, np.nan, np.nan, 0)] * 2, NOTE)
+    moves = np.array([0, 80, 81, 81], np.uint16)
+    return Result(
+        0, winner, ending, margin, moves, 1, notes, (1.0, 2.0), ("float32", None), **fault
+    )
+
+
+def record(store, *results):
+    ids = store.enter({}, [{"name": n, "identity": n, "role": "baseline"} for n in NAMES])
+    for round_, outcome in enumerate(results, start=store.counted):
+        store.add(tuple(ids), round_, 0, Rules(9, 6.5), outcome)
+
+
+def test_a_game_counts_once_and_only_when_committed():
+    with write_league(FOLDER) as store:
+        record(store, result())
+        record(store, result())
+        assert (store.counted, len(games(FOLDER))) == (0, 0)
+        store.commit()
+        assert (store.counted, len(games(FOLDER))) == (1, 1)
+
+
+def test_a_second_writer_is_refused():
+    with (
+        write_league(FOLDER),
+        pytest.raises(LeagueError, match="Another run"),
+        write_league(FOLDER),
+    ):
+        pass
+
+
+@pytest.mark.parametrize(("disk", "mode"), [("ext4", "wal"), ("nfs4", "delete")])
+def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
+    mounts = [
+        SimpleNamespace(mountpoint=m, fstype=t) for m, t in [("/", "xfs"), (str(Path.cwd()), disk)]
+    ]
+    monkeypatch.setattr(writer.psutil, "disk_partitions", lambda all: mounts)
+    with (
+        write_league(FOLDER) as store,
+        closing(sqlite3.connect(FOLDER / "league.sqlite")) as reader,
+    ):
+        record(store, result())
+        store.be_impatient()
+        assert reader.execute("PRAGMA journal_mode").fetchone() == (mode,)
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM games").fetchall()
+        assert store.commit() == (mode == "wal")
+        reader.rollback()
+        assert store.commit()
+        assert store.counted == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "cause"),
+    [
+        ("PRAGMA user_version = 2", "version 2.*Upgrade"),
+        ("PRAGMA application_id = 1", "another program"),
+        (None, "damaged"),
+    ],
+)
+def test_a_file_that_is_newer_foreign_or_damaged_is_left_alone(script, cause):
+    with write_league(FOLDER):
+        pass
+    path = FOLDER / "league.sqlite"
+    if script:
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute(script)
+    else:
+        path.write_bytes(b"not a database " * 100)
+    before = path.read_bytes()
+    with pytest.raises(LeagueError, match=cause):
+        rate(FOLDER)
+    with pytest.raises(LeagueError, match=cause), write_league(FOLDER):
+        pass
+    assert path.read_bytes() == before
+
+
+def test_every_ending_exports_as_sgf_with_names_intact():
+    with write_league(FOLDER) as store:
+        record(
+            store,
+            result(),
+            result("W", margin=-4.0),
+            result("draw", margin=0.0),
+            result("W", "resignation", None),
+            result("B", "forfeit", None, at_fault=1, cause="it played A9]."),
+            result(None, "void", None, at_fault=0, cause="it exited."),
+        )
+        store.commit()
+    assert export(FOLDER, "new/games.sgf") == 6
+    trees = sgf_grammar.parse_sgf_collection(Path("new/games.sgf").read_bytes())
+    records = [sgf.Sgf_game.from_coarse_game_tree(tree) for tree in trees]
+    assert [r.get_root().get("RE") for r in records] == ["B+2.5", "W+4", "0", "W+R", "B+F", "Void"]
+    first = records[0]
+    assert [first.get_player_name(colour) for colour in "bw"] == NAMES
+    assert (first.get_size(), first.get_komi()) == (9, 6.5)
+    nodes = first.get_main_sequence()[1:]
+    assert [n.get_move() for n in nodes] == [("b", (8, 0)), ("w", (0, 8)), ("b", None), ("w", None)]
+    assert nodes[0].get("C") == "Black wins 62.5%, lead +1.5. Prior 25.0%, 32 visits."
+    assert not nodes[1].has_property("C")
+    assert rate(FOLDER).games == 5
+
+
+def test_a_failed_export_leaves_the_old_file():
+    with write_league(FOLDER):
+        pass
+    Path("games.sgf").write_text("precious")
+    with pytest.raises(LeagueError, match="no games yet"):
+        export(FOLDER, "games.sgf")
+    with pytest.raises(LeagueError, match=r"must end in \.sgf"):
+        export(FOLDER, FOLDER / "league.sqlite")
+    assert Path("games.sgf").read_text() == "precious"

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+import torch
+
+from goleague.selfplay import AlphaGoZeroNet, LeagueError
+from goleague.selfplay.go.game import Game
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks import tuning
+from goleague.selfplay.networks.inference import PLAIN, Runner, choose_device
+from goleague.selfplay.networks.loading import load_network
+from support import B6, katago_network
+
+CPU, RULES = torch.device("cpu"), Rules(9, 7)
+DEVICE = choose_device("auto")
+
+
+@pytest.fixture
+def measurements(monkeypatch, tmp_path):
+    """A machine on which bfloat16 is fastest. The list grows each time it is timed."""
+    calls = []
+    costs = {"bfloat16": 1.0, "float32": 2.0, PLAIN: 3.0}
+    monkeypatch.setenv("LEAGUE_CACHE", str(tmp_path))
+    monkeypatch.setattr(tuning, "_measure", lambda *_: calls.append(1) or costs)
+    return calls
+
+
+def test_timings_are_taken_once_for_each_shape(measurements):
+    for channels in (8, 8, 16, 8):
+        assert tuning.tune(AlphaGoZeroNet(9, 1, channels), CPU, RULES).method == "bfloat16"
+    assert len(measurements) == 2
+
+
+def test_weights_that_16_bits_would_change_run_in_float32(measurements):
+    torch.manual_seed(0)
+    network = AlphaGoZeroNet(9, 1, 8)
+    network.policy[0].conv.weight.data.abs_()
+    network.policy[2].weight.data *= 30_000  # Magnifies every rounding in the trunk.
+    assert tuning.tune(network, CPU, RULES).method == "float32"
+
+
+def test_float32_can_be_demanded(measurements):
+    assert tuning.tune(AlphaGoZeroNet(9, 1, 8), CPU, RULES, exact=True).method == "float32"
+
+
+def self_play_inputs(runner):
+    games, rng, positions = [Game(RULES) for _ in range(12)], np.random.default_rng(0), []
+    for _ in range(40):
+        positions.append(np.array([game.position for game in games]))
+        logits = runner(runner.encode(positions[-1], np.zeros(12, np.uint8)), 9).policy
+        for game, row in zip(games, logits + rng.gumbel(size=logits.shape), strict=True):
+            game.play(int(np.where(game.legal_moves(), row, -np.inf).argmax()))
+    return runner.encode(np.concatenate(positions), np.zeros(480, np.uint8))
+
+
+def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
+    """Runs on a GPU where there is one."""
+    network = load_network(katago_network(B6))
+    exact = Runner(network, CPU)
+    inputs = self_play_inputs(exact)
+    chosen = Runner(network, DEVICE, tuning.tune(network, DEVICE, RULES).method)
+    ours, reference = chosen(inputs, 9), exact(inputs, 9)
+    assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
+    assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
+
+
+@pytest.mark.parametrize("method", ["float16", "float16/nchw"])
+def test_the_half_precision_path_of_a_gpu_agrees_when_run_on_the_cpu(method):
+    network = load_network(katago_network(B6))
+    inputs = network.encoder(tuning._probes(RULES)[:4], np.zeros(4, np.uint8))
+    assert tuning.agree(Runner(network, CPU, method)(inputs, 9), Runner(network, CPU)(inputs, 9))
+
+
+@pytest.mark.parametrize("name", ["tpu", "cuda:99", "cuda:x", ""])
+def test_a_device_that_is_not_there_is_refused(name):
+    with pytest.raises(LeagueError, match="--device"):
+        choose_device(name)

@@ -1,0 +1,93 @@
+import shlex
+
+import psutil
+import pytest
+import torch
+
+from goleague.selfplay.arena import Arena
+from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.games import Order
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.players.kinds import EnginePlayer, RandomPlayer
+from goleague.selfplay.players.rehearsal import rehearse
+from support import program
+from support.arenas import play_all, replay
+from support.leagues import is_running, mock_command, wait_until
+
+RULES, RANDOM, CPU = Rules(9, 7), RandomPlayer(), torch.device("cpu")
+
+
+def engine(command, timeout=30):
+    return EnginePlayer(tuple(shlex.split(command)), command, timeout)
+
+
+def mocks_alive(tag):
+    return [
+        p
+        for p in psutil.process_iter(["cmdline"])
+        if tag in (p.info["cmdline"] or ()) and is_running(p)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "cause"),
+    [
+        ("crash", "exited with status 1 during 'genmove w'. Its stderr ends: segmentation"),
+        ("hang", "did not answer 'genmove w' within 2 s"),
+        ("flood", "flooded stderr"),
+        ("babble", "'thinking hard..."),
+        ("nonsense", "'Z99' is not a point"),
+    ],
+)
+def test_a_failure_voids_the_game_and_keeps_its_cause(behaviour, cause, tmp_path):
+    mock = engine(mock_command(behaviour, 2, tmp_path), timeout=2 if behaviour == "hang" else 30)
+    first, second = play_all(RULES, [(RANDOM, mock)] * 2, Capacity(1, 1, 1))
+    assert (first.winner, first.ending, first.at_fault) == (None, "void", 1)
+    assert cause in first.cause
+    assert len(first.moves) == len(second.moves) == 3  # The second game got a new process.
+    wait_until(lambda: not mocks_alive(str(tmp_path)))
+
+
+def test_an_illegal_move_forfeits():
+    (result,) = play_all(RULES, [(engine(mock_command("illegal", 2)), RANDOM)])
+    assert (result.winner, result.ending, result.at_fault) == ("W", "forfeit", 0)
+    assert "illegal" in result.cause
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "ending"), [("resign", "resignation"), ("pass", "passes"), ("chatty", "passes")]
+)
+def test_odd_but_proper_engines_just_lose(behaviour, ending):
+    (result,) = play_all(RULES, [(RANDOM, engine(mock_command(behaviour)))])
+    assert (result.winner, result.ending) == ("B", ending)
+
+
+def test_a_thinking_engine_holds_up_no_other_game(tmp_path):
+    with Arena(RULES, Capacity(4, 4, 1), CPU) as arena:
+        arena.start(Order(0, engine(mock_command("hang", 1, tmp_path), 600), RANDOM, 0))
+        wait_until(lambda: not arena.step() and len(mocks_alive(str(tmp_path))) == 2)
+        arena.start(Order(1, RANDOM, RANDOM, 0))
+        assert wait_until(arena.step)[0].ticket == 1
+    wait_until(lambda: not mocks_alive(str(tmp_path)))
+
+
+def test_an_engine_that_would_leave_dead_stones_is_made_to_take_them():
+    gnugo = engine(f"{program('gnugo')} --mode gtp --level 0 --chinese-rules --positional-superko")
+    for result in play_all(Rules(7, 0.5), [(gnugo, RANDOM)] * 4):
+        assert result.winner == "B"
+        assert replay(Rules(7, 0.5), result.moves).margin() > 20
+
+
+def test_the_rehearsal_learns_an_engines_version():
+    gnugo = engine(f"{program('gnugo')} --mode gtp --level 0")
+    assert rehearse(gnugo, RULES, CPU, False).version.startswith("GNU Go 3.")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [("true", "exited with status 0"), ("cat", "not GTP"), ("/", "cannot be started")],
+)
+def test_the_rehearsal_finds_a_program_that_is_no_engine(command, cause):
+    with pytest.raises(PlayerError, match=cause):
+        rehearse(engine(command), RULES, CPU, False)

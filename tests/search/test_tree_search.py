@@ -1,0 +1,164 @@
+"""The search kernels, driven by made-up evaluators."""
+
+import math
+
+import numpy as np
+import pytest
+
+from goleague.selfplay.go.coords import to_vertex
+from goleague.selfplay.go.game import Game
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
+from goleague.selfplay.search import hall as halls
+from goleague.selfplay.search import lockstep
+from goleague.selfplay.search.batches import Batcher
+from goleague.selfplay.search.settings import Search
+from support.boards import diagram, play
+
+RULES = Rules(5, 0.5)
+
+
+class Linear:
+    """Outputs that depend on all the history, exactly and whatever the batch."""
+
+    encode = AlphaGoZeroEncoder()
+    weights = np.random.default_rng(0).integers(-8, 9, (17 * 25, 28))
+
+    def __call__(self, inputs, size):
+        sums = (inputs[0].reshape(len(inputs[0]), -1) @ self.weights).astype(np.float32)
+        return sums[:, :26] / 16, np.tanh(sums[:, 26] / 64), sums[:, 27] / 8
+
+
+class Fixed(Linear):
+    def __init__(self, logits=0.0):
+        self.logits = np.zeros(26, np.float32) + np.float32(logits)
+
+    def __call__(self, inputs, size):
+        zeros = np.zeros(len(inputs[0]), np.float32)
+        return np.tile(self.logits, (len(zeros), 1)), zeros, zeros
+
+
+class Games:
+    def __init__(self, search, evaluator, count, start=None, batch=64, overlap=False, **hall):
+        self.hall = halls.build_hall(5, count, search.visit_limit, **hall)
+        self.tables = self.hall.tables
+        for row, table in enumerate(self.tables):
+            table["seed"], table["position"] = row + 1, (start or Game(RULES)).position
+            table["seats"][:] = halls.make_seat(halls.FIRST_NETWORK, search)
+            lockstep.open_table(self.hall, row)
+        self.batcher = Batcher(self.hall, lambda _: evaluator, pytest.fail, batch, overlap)
+
+    def until(self, moves=math.inf):
+        while (self.tables["position"]["move_count"] < moves).any() and self.batcher.step():
+            pass
+        self.batcher.close()
+        return self
+
+    @property
+    def moves(self):
+        return [p["moves"][: p["move_count"]].tolist() for p in self.tables["position"]]
+
+
+def test_games_depend_on_their_seeds_and_not_on_batches_cache_or_overlap():
+    search = Search(24, noise=0.25, resign=0)
+    usual = Games(search, Linear(), 12).until()
+    uncached = Games(search, Linear(), 12, cache_bytes=0).until()
+    assert usual.moves == uncached.moves
+    assert usual.moves == Games(search, Linear(), 12, batch=5, overlap=True).until().moves
+    assert usual.moves[:1] == Games(search, Linear(), 1).until().moves
+    assert len({tuple(moves) for moves in usual.moves}) == 12
+    assert usual.batcher.meter.evaluations < 0.9 * uncached.batcher.meter.evaluations
+
+
+def test_visits_are_the_roots_total_and_the_tree_is_reused():
+    games = Games(Search(50, resign=0), Linear(), 4, cache_bytes=0).until()
+    for table, moves in zip(games.tables, games.moves, strict=True):
+        assert set(table["notes"]["visits"][: len(moves)]) == {50}
+        assert table["seats"]["tree"]["used"].max() <= 50
+    assert games.batcher.meter.evaluations < 0.9 * 50 * sum(map(len, games.moves))
+
+
+def test_a_policy_comes_back_through_whichever_symmetry_it_was_asked_in():
+    class BesideTheLastMove(Fixed):
+        def __call__(self, inputs, size):
+            policy, value, lead = super().__call__(inputs, size)
+            for row, planes in zip(policy, inputs[0], strict=True):
+                y, x = np.argwhere(planes[1])[0]
+                row[5 * (4 - y) + 4 - x] = 30  # The point opposite the stone.
+            return policy, value, lead
+
+    games = Games(Search(1), BesideTheLastMove(), 40, play(Game(RULES), "B5"), cache_bytes=0)
+    games.batcher.step()
+    assert set(games.hall.nodes["untried"][:, 1, 0]) == {23}
+
+
+def test_search_finds_the_pass_that_wins_and_shuns_the_one_that_loses():
+    board = ". . X O .\n. . X O .\n. . X O .\n. . X O .\n. . X O ."
+    for komi, should_pass in [(0.5, True), (9.5, False)]:
+        start = play(diagram(board, to_play="O", komi=komi), "pass")
+        games = Games(Search(100, temperature=0, final_temperature=0), Fixed(), 1, start).until(2)
+        assert (to_vertex(games.moves[0][1], 5) == "pass") == should_pass
+
+
+@pytest.mark.parametrize(("weight", "expected"), [(0.35, 20), (0.0, 0)])
+def test_among_equal_wins_the_score_decides(weight, expected):
+    class LikesTheCentre(Fixed):
+        def __call__(self, inputs, size):
+            policy, value, _ = super().__call__(inputs, size)
+            policy[:, 12] = -0.1
+            mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
+            return policy, value, 10 * (mine - theirs)
+
+    search = Search(100, score=weight, fpu=0, temperature=0, final_temperature=0)
+    games = Games(search, LikesTheCentre(), 20).until(1)
+    assert sum(moves[0] == 12 for moves in games.moves) == expected
+
+
+@pytest.mark.parametrize(("temperature", "share"), [(1, 0.5), (0.5, 25 / 26), (0, 1)])
+def test_temperature_sharpens_the_choice(temperature, share):
+    centre = Fixed(np.log(25) * (np.arange(26) == 12))
+    games = Games(Search(1, temperature=temperature), centre, 600, batch=600).until(1)
+    assert np.mean([moves[0] == 12 for moves in games.moves]) == pytest.approx(share, abs=0.05)
+
+
+def test_root_noise_is_dirichlet():
+    games = Games(Search(100, noise=0.25), Fixed(), 300, batch=300, cache_bytes=0)
+    games.batcher.step()
+    games.batcher.step()
+    priors = games.hall.priors[:, 0, 0].copy()
+    priors[priors < 0] = games.hall.nodes["prior"][:, 0, 1]  # The one child so far.
+    noise = (priors - 0.75 / 26) / 0.25
+    assert noise.sum(1) == pytest.approx(1, abs=1e-4)
+    assert noise.var() == pytest.approx(1 / 26 * 25 / 26 / (26 * 10.83 / 25 + 1), rel=0.1)
+
+
+def test_a_budget_in_seconds_ends_the_search_when_its_share_is_spent():
+    games = Games(Search(seconds=1000.0), Fixed(), 2, cache_bytes=0)
+    for _ in range(10):
+        games.batcher.step()
+    lockstep.charge(games.hall, np.array([0, 1]), 1500.0)
+    games.batcher.step()
+    assert games.moves == [[], []]
+    lockstep.charge(games.hall, np.array([1]), 300.0)
+    games.batcher.step()
+    assert [len(moves) for moves in games.moves] == [0, 1]
+    assert games.tables[1]["notes"]["visits"][0] == 11
+
+
+@pytest.mark.parametrize(
+    ("agreed", "threshold", "resigns"), [(1, 0.05, 1), (1, 0, 0), (0, 0.05, 0)]
+)
+def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, threshold, resigns):
+    class Gloomy(Fixed):
+        def __call__(self, inputs, size):
+            policy, value, lead = super().__call__(inputs, size)
+            policy[:, 25] = -30
+            return (
+                policy,
+                value + np.where(inputs[0][:, 16, 0, 0] | (not agreed), -1, 1).astype("f"),
+                lead,
+            )
+
+    games = Games(Search(1, resign=threshold), Gloomy(), 1).until()
+    assert games.tables[0]["resigned"] == resigns
+    assert (len(games.moves[0]) == 6) == resigns

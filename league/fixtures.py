@@ -5,7 +5,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import count, islice
+from itertools import count, filterfalse, islice
 
 from goleague.league.lineup import Lineup, pairings
 from goleague.ratings.schedules import Pair, plan
@@ -64,6 +64,7 @@ class Fixtures:
     ) -> None:
         self.in_play: dict[int, Fixture] = {}
         self.retired: set[int] = set()
+        self.engine_share = 0.0  # Of the pairings.
         self._lineup, self._capacity, self._engine_games = lineup, capacity, engine_games
         self._unassigned = missing
         self._loads = [_Load() for _ in range(workers)]
@@ -110,6 +111,9 @@ class Fixtures:
         self.retired.add(place)
         self._replan()
 
+    def has_engine(self, pair: Pair) -> bool:
+        return not self._engines.isdisjoint(pair)
+
     def _note_played(self, played: Iterable[tuple[int, int, int]]) -> None:
         places = {player: place for place, player in enumerate(self._lineup.ids)}
         for black, white, round_ in played:
@@ -123,12 +127,10 @@ class Fixtures:
         taken = {pair: rounds.end - len(rounds.gaps) for pair, rounds in self._rounds.items()}
         # The plan is made twice, so that neither queue has to store what it skips.
         first, second = (plan(pairs, taken, self._unassigned) for _ in range(2))
-        self._with_engines = filter(self._has_engine, first) if self._engines else iter(())
-        self._others = (pair for pair in second if not self._has_engine(pair))
+        self.engine_share = sum(map(self.has_engine, pairs)) / max(1, len(pairs))
+        self._with_engines = filter(self.has_engine, first if self.engine_share > 0 else ())
+        self._others = filterfalse(self.has_engine, second if self.engine_share < 1 else ())
         self._upcoming: list[Pair] = []
-
-    def _has_engine(self, pair: Pair) -> bool:
-        return not self._engines.isdisjoint(pair)
 
     def _networks_of(self, pair: Pair) -> set[str]:
         return {self._networks[place] for place in pair if place in self._networks}
@@ -171,6 +173,6 @@ class Fixtures:
     def _weigh(self, fixture: Fixture, change: int) -> None:
         load = self._loads[fixture.worker]
         load.games += change
-        load.engine_games += change * self._has_engine(fixture.pair)
+        load.engine_games += change * self.has_engine(fixture.pair)
         load.networks.update(dict.fromkeys(self._networks_of(fixture.pair), change))
         load.networks = +load.networks

@@ -30,8 +30,9 @@ _OPTIONS = {
 }
 _BUILT_IN = tuple(_OPTIONS)
 
-# Playouts are noisier than a value head and there are no priors, so it explores more.
-_ROLLOUT = Search(cpuct=4.0, fpu=0.0, score=0.2)
+# Playouts are noisier than a value head and there are no priors, so it explores more and
+# goes by visits.
+_ROLLOUT = Search(cpuct=4.0, fpu=0.0, score=0.2, trust=1.0)
 _ROLLOUT_VISITS, _GNUGO_LEVEL, _KATAGO_VISITS = 1000, 10, 32
 
 

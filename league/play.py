@@ -33,7 +33,7 @@ class Play:
         self._observer, self._standings = observer, standings
         self._failures: Counter[int] = Counter()
         self._reports: dict[int, Report] = {}
-        self._finished_games = self._finished_moves = 0
+        self._finished_games = self._finished_engine_games = self._finished_moves = 0
         self._counted_before, self._started = store.counted, time.monotonic()
 
     def to_the_end(self) -> None:
@@ -74,6 +74,7 @@ class Play:
         self._finished_moves += len(result.moves)
         if result.winner:
             self._finished_games += 1
+            self._finished_engine_games += self._fixtures.has_engine(fixture.pair)
             for place in fixture.pair:
                 self._failures[place] = 0
         else:
@@ -114,5 +115,8 @@ class Play:
         guess = 0.8 * self._lineup.rules.size**2
         weight = len(self._fixtures.in_play)  # The first games to end are the short ones.
         length = (self._finished_moves + weight * guess) / max(1, self._finished_games + weight)
-        moves_left = (self._lineup.games - self._counted_before) * length - moves
-        return max(moves_left, weight * length / 10) * seconds / moves
+        games = self._lineup.games - self._counted_before
+        left_over_done = max(games * length - moves, weight * length / 10) / moves
+        if done := self._finished_engine_games:  # They queue apart, and often end last.
+            left_over_done = max(left_over_done, games * self._fixtures.engine_share / done - 1)
+        return left_over_done * seconds

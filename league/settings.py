@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -86,6 +87,8 @@ class Settings:
         if self.schedule not in (None, *SCHEDULE_NAMES):
             names = " or ".join(SCHEDULE_NAMES)
             raise LeagueError(f"schedule must be {names}, not {self.schedule!r}.")
+        if re.search("visits|seconds", self.search or ""):
+            raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
         if self.loader and self.engine_template:
             raise LeagueError("Give either --loader or --engine-template: each opens the pool.")
         if self.engine_template and "{checkpoint}" not in self.engine_template:

@@ -1,7 +1,7 @@
 """The board and the search with no network to wait for, beside OpenSpiel and mctx with pgx."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any
 
@@ -27,7 +27,8 @@ def measure(options: Options) -> list[Case]:
             f"The peers {', '.join(absent)} are missing. In a clone: pip install '.[bench]'"
         )
     boards = [Rules(size, default_komi(size)) for size in options.sizes or (9, 19)]
-    return [case(rules) for case in (_playouts, _search) for rules in boards]
+    batches = [options.games] if options.games else _THEIR_GAMES
+    return [*map(_playouts, boards), *(_search(rules, batches) for rules in boards)]
 
 
 def _playouts(rules: Rules) -> Case:
@@ -37,12 +38,12 @@ def _playouts(rules: Rules) -> Case:
     return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
 
 
-def _search(rules: Rules) -> Case:
+def _search(rules: Rules, batches: Sequence[int]) -> Case:
     name = f"{rules.size}×{rules.size} search"
     say(name)
     logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
     search = FreeSearch(rules, logits, VISITS, _OUR_GAMES)
-    ours, *theirs = _race(search.step, *(_mctx(rules, logits, games) for games in _THEIR_GAMES))
+    ours, *theirs = _race(search.step, *(_mctx(rules, logits, games) for games in batches))
     return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))
 
 

@@ -29,6 +29,7 @@ SEAT = record(
     fpu=np.float64,
     score=np.float64,
     noise=np.float64,
+    trust=np.float64,
     temperature=np.float64,
     final_temperature=np.float64,
     resign=np.float64,

@@ -19,14 +19,18 @@ _NOISE_CONCENTRATION = 0.03 * 361  # AlphaGo Zero's, shared among however many p
 def descend(tree: Tree, seat: Record, position: Record) -> int:
     """Walk to a new or final node, playing the moves on a copy of the root's position."""
     index: int = tree.header.root
-    root = tree.nodes[index]
-    # Points count most around the margin expected, so a won game is still worth playing well.
-    centre = 0.8 * root.lead_sum / max(root.visits, 1)
+    centre, scale = _score_frame(tree.nodes[index], position)
     while tree.nodes[index].visits > 0 and not is_over(position):
-        index = _select(tree, index, seat, centre, 1.25 * position.board.width)
+        index = _select(tree, index, seat, centre, scale)
         play(position, int(tree.nodes[index].move))
         centre = -centre
     return index
+
+
+@inline
+def _score_frame(root: Record, position: Record) -> tuple[float, float]:
+    """Points count most around the margin expected, so a won game is still worth playing well."""
+    return 0.8 * root.lead_sum / max(root.visits, 1), 1.25 * position.board.width
 
 
 @inline
@@ -89,25 +93,32 @@ def _blend(tree: Tree, kept: float, added: float, owner: Record) -> float:
 
 @helper
 def choose_move(tree: Tree, seat: Record, position: Record, owner: Record) -> tuple[int, float]:
-    """A move and its prior, drawn in proportion to visits ^ (1 / temperature)."""
+    """A move and its prior, drawn in proportion to its weight ^ (1 / temperature).
+
+    The weight is the visits, raised or lowered by how well they went. With few visits a good move
+    is often found too late to overtake the favourite, and the count alone would waste the find.
+    """
     cooling = 0.5 ** (position.move_count / position.board.width)
     temperature = seat.final_temperature + (seat.temperature - seat.final_temperature) * cooling
     root = tree.nodes[tree.header.root]
     move, prior, highest = NONE, 0.0, -math.inf
-    if seat.visits == 1 or root.first_child == NONE:
+    if root.first_child == NONE:  # One visit: there is only the policy to go by.
         priors = tree.priors[tree.header.root]
         for candidate in range(len(priors)):
             if priors[candidate] != UNAVAILABLE:
-                draw = _perturbed(priors[candidate] + 1e-30, temperature, owner)
+                draw = math.log(priors[candidate] + 1e-30) + temperature * _gumbel(owner)
                 if draw > highest:
                     move, prior, highest = candidate, priors[candidate], draw
         return move, prior
+    centre, scale = _score_frame(root, position)
+    average = _utility(root, seat, centre, scale)
     at = root.first_child
     while at != NONE:
         child = tree.nodes[at]
-        # The mean value is worth less than one visit: it only settles near ties.
-        weight = child.visits - 0.49 * child.value_sum / child.visits
-        draw = _perturbed(weight, temperature, owner)
+        gain = (
+            (-_utility(child, seat, -centre, scale) - average) * child.visits / (child.visits + 1)
+        )
+        draw = math.log(child.visits) + seat.trust * gain + temperature * _gumbel(owner)
         if draw > highest:
             move, prior, highest = child.move, child.prior, draw
         at = child.next_sibling
@@ -115,8 +126,6 @@ def choose_move(tree: Tree, seat: Record, position: Record, owner: Record) -> tu
 
 
 @inline
-def _perturbed(weight: float, temperature: float, owner: Record) -> float:
-    """The Gumbel-max trick: the largest of these is a draw from weight ^ (1 / temperature)."""
-    if temperature == 0:
-        return math.log(weight)
-    return math.log(weight) - temperature * math.log(-math.log(uniform(owner)))
+def _gumbel(owner: Record) -> float:
+    """Added to log weights, it makes the largest a draw from those weights."""
+    return -math.log(-math.log(uniform(owner)))

@@ -18,6 +18,7 @@ _RANGES = {
     "fpu": (0, 10),
     "score": (0, 10),
     "noise": (0, 1),
+    "trust": (0, 100),
     "temperature": (0, 10),
     "final_temperature": (0, 10),
     "resign": (0, 0.5),
@@ -39,6 +40,8 @@ class Search:
     """The weight of the margin beside winning, where the evaluator predicts one."""
     noise: float = 0.0
     """The share of Dirichlet noise in the root's priors."""
+    trust: float = 10.0
+    """How much a move's value counts beside its visits in the final choice."""
     temperature: float = 0.5
     """At the first move. It moves halfway to `final_temperature` every `size` moves."""
     final_temperature: float = 0.1

@@ -1,12 +1,13 @@
 import os
 import pty
 import subprocess
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
-from support import B6, katago_network, program
+from support import B6, katago_network, missing, program
 from support.leagues import LEAGUE, assert_refused, league, league_json, make_pool, save_network
 
 
@@ -140,6 +141,8 @@ def test_a_benchmark_reports_its_ratio(name):
 
 
 def test_the_board_benchmark_runs_both_peers():
-    cases = league_json("bench", "board", "--size", 5)["cases"]
+    if not all(map(find_spec, ["pyspiel", "mctx", "pgx"])):
+        missing("the bench extra")
+    cases = league_json("bench", "board", "--size", 5, "--games", 4)["cases"]
     assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
     assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)

@@ -88,7 +88,16 @@ def test_a_turned_game_is_the_same_game(symmetry):
 
 
 def test_the_eight_symmetries_differ():
-    assert {to_vertex(int(m), 9) for m in symmetries(9)[:, from_vertex("B9", 9)]} == {"B9", "B1", "H9", "H1", "A8", "A2", "J8", "J2"}
+    assert {to_vertex(int(m), 9) for m in symmetries(9)[:, from_vertex("B9", 9)]} == {
+        "B9",
+        "B1",
+        "H9",
+        "H1",
+        "A8",
+        "A2",
+        "J8",
+        "J2",
+    }
 
 
 @pytest.mark.parametrize("vertex", ["I1", "K1", "A0", "A10", "", "A", "A1 ", "resign", "A¹"])

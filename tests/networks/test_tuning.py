@@ -31,10 +31,13 @@ def test_timings_are_taken_once_for_each_shape(measurements):
 
 
 def test_weights_that_16_bits_would_change_run_in_float32(measurements):
-    torch.manual_seed(0)
-    network = AlphaGoZeroNet(9, 1, 8)
-    network.policy[0].conv.weight.data.abs_()
-    network.policy[2].weight.data *= 30_000  # Magnifies every rounding in the trunk.
+    network = AlphaGoZeroNet(9, 0, 1)
+    assert tuning.tune(network, CPU, RULES).method == "bfloat16"
+    # A signal that rides on a large offset, which the policy head takes off again.
+    network.trunk[0].conv.weight.data.fill_(0.1)
+    network.trunk[0].norm.bias.data.fill_(1000)
+    network.policy[0].conv.weight.data.fill_(1)
+    network.policy[0].norm.running_mean.fill_(1000)
     assert tuning.tune(network, CPU, RULES).method == "float32"
 
 

@@ -162,3 +162,18 @@ def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, th
     games = Games(Search(1, resign=threshold), Gloomy(), 1).until()
     assert games.tables[0]["resigned"] == resigns
     assert (len(games.moves[0]) == 6) == resigns
+
+
+@pytest.mark.parametrize(("trust", "expected"), [(10, 12), (0, 25)])
+def test_a_good_move_found_late_is_played_only_if_values_are_trusted(trust, expected):
+    class CentreWins(Fixed):
+        def __call__(self, inputs, size):
+            policy, value, lead = super().__call__(inputs, size)
+            policy[:] = -9
+            policy[:, 12], policy[:, 25] = 0, 2.5
+            mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
+            return policy, value + (mine - theirs) * 0.9, lead
+
+    search = Search(26, trust=trust, temperature=0, final_temperature=0)
+    start = Game(Rules(5, 0))  # Two passes draw.
+    assert Games(search, CentreWins(), 1, start).until(1).moves[0][0] == expected

@@ -15,7 +15,9 @@ B28 = "kata1-b28c512nbt-s8209287936-d4596492266.bin.gz"
 
 
 def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing: `make engines`")
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(
+        f"{what} is missing: `make test` installs it where it can"
+    )
 
 
 def program(name):

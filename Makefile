@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+FOLDERS := ratings league selfplay analysis dashboard
+
+.PHONY: demo test lint types engines
+
+demo: .venv/installed
+	-@sh .ci/install-engines gnugo
+	$(BIN)/league demo
+
+test: lint types engines
+	$(BIN)/pytest --numprocesses 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+
+# mypy cannot follow an editable install, so links give the five folders their import names.
+types: .venv/installed-dev
+	@mkdir -p .types/goleague
+	@for folder in $(FOLDERS); do ln -sfn ../../$$folder .types/goleague/$$folder; done
+	$(BIN)/mypy
+
+# The peers of the tests and benchmarks. Without one, its tests are skipped, or fail in CI.
+engines: .venv/installed-dev
+	-@sh .ci/install-engines gnugo
+	-@sh .ci/install-engines katago
+	-$(PIP) --editable '.[bench]'
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --editable '.[dev]'
+	@touch $@

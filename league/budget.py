@@ -6,12 +6,14 @@ from dataclasses import replace
 from goleague.league.roster import Entrant
 from goleague.ratings.schedules import Pair
 from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer, RolloutPlayer
+from goleague.selfplay.search.settings import MAX_VISITS
 
 TARGET_SECONDS = 180
 GAMES_A_PLAYER = 20  # Added to the total. Each game has two players, so each plays twice this.
 _FEWEST_GAMES_A_PLAYER = 4
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
 _MOVES_A_POINT = 0.4  # Of one player in one game.
+_HEADROOM = 10  # Reuse and the cache give a timed search more visits than it evaluates.
 _FRESH = 0.7  # The share of visits that tree reuse does not supply.
 
 
@@ -52,12 +54,21 @@ def with_visits(entrant: Entrant, visits: int) -> Entrant:
     return replace(entrant, player=replace(player, search=replace(player.search, visits=visits)))
 
 
+def most_visits(entrant: Entrant) -> int:
+    """The largest tree that it needs."""
+    if not isinstance(entrant.player, NetworkPlayer | RolloutPlayer):
+        return 1
+    search = entrant.player.search
+    assert entrant.rehearsal
+    affordable = _HEADROOM * (search.seconds or 0) / entrant.rehearsal.seconds
+    return search.visits or min(MAX_VISITS, _HEADROOM + int(affordable))
+
+
 def _seconds_a_move(entrant: Entrant, visits: int) -> float:
     assert entrant.rehearsal
     match entrant.player:
         case NetworkPlayer(search=search) | RolloutPlayer(search=search):
-            by_visits = (search.visit_limit or visits) * _FRESH * entrant.rehearsal.seconds
-            return min(by_visits, search.seconds or by_visits)
+            return search.seconds or (search.visits or visits) * _FRESH * entrant.rehearsal.seconds
         case EnginePlayer():
             return entrant.rehearsal.seconds
     return 0.0

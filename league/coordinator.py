@@ -6,19 +6,20 @@ from functools import partial
 from pathlib import Path
 
 from goleague.league import lineup as lineups
+from goleague.league.budget import most_visits
 from goleague.league.crew import Crew, default_workers
 from goleague.league.display import watching
 from goleague.league.fixtures import Fixtures
 from goleague.league.observer import Observer
 from goleague.league.play import Play
 from goleague.league.pool import Pool, discover
+from goleague.league.recollection import recall
 from goleague.league.settings import Settings, league_folder
 from goleague.league.standings import Standings, rate
 from goleague.league.store.writer import write_league
 from goleague.selfplay.capacity import plan_capacity
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import MAX_SIZE, Rules
-from goleague.selfplay.players.kinds import NetworkPlayer, RolloutPlayer
 
 _GPU_WORKERS = 2
 
@@ -46,7 +47,7 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
     # Mistakes in the players' notation should not wait for the workers, or leave a folder behind.
     lineups.list_candidates(settings, pool, Rules(MAX_SIZE, 0))
     with write_league(folder) as store, Crew(observer.compiling) as crew:
-        settings = lineups.recall(settings, store)
+        settings = recall(settings, pool, store)
         observer.choice("League", str(folder))
         for name, cause in pool.unreadable.items():
             leave_out(name, cause)
@@ -57,12 +58,9 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
         ready = lineups.rehearse(entrants, rules, settings.float32, crew, observer, leave_out)
         lineup = lineups.line_up(ready, settings, rules, len(crew), store, observer)
 
-        searchers = [
-            e.player for e in lineup.line if isinstance(e.player, NetworkPlayer | RolloutPlayer)
-        ]
-        visits = max((player.search.visit_limit for player in searchers), default=1)
+        visits = max(map(most_visits, lineup.line))
         capacity = plan_capacity(rules.size, visits, on_gpu=device != "cpu")
-        crew.open_arenas(rules, capacity)
+        crew.tell_all("open_arena", rules, capacity)
         missing = max(0, lineup.games - store.counted)
         fixtures = Fixtures(
             lineup, store.rounds(), missing, capacity, len(crew), settings.engine_games
@@ -91,9 +89,8 @@ def _hire(crew: Crew, settings: Settings) -> str:
     wanted = settings.workers or default_workers()
     wanted = min(wanted, math.ceil((settings.games or 2 * wanted) / 2))
     # Workers that share a GPU each take some of its memory, so only a CPU gets the full number.
-    crew.hire(wanted if settings.workers else min(wanted, _GPU_WORKERS))
-    device = crew.get_ready(settings.device, settings.loader)
-    if device == "cpu" and len(crew) < wanted:
-        crew.hire(wanted - len(crew))
-        crew.get_ready(settings.device, settings.loader)
+    first = wanted if settings.workers else min(wanted, _GPU_WORKERS)
+    device = crew.hire(first, settings.device, settings.loader)
+    if device == "cpu" and first < wanted:
+        crew.hire(wanted, settings.device, settings.loader)
     return device

@@ -3,20 +3,20 @@
 import secrets
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any
 
 from goleague.league.budget import GAMES_A_PLAYER, Budget, lacks_budget, with_visits
 from goleague.league.crew import Crew
+from goleague.league.identity import assign_names
 from goleague.league.notation import Context, checkpoint_in, with_options
 from goleague.league.observer import Observer
 from goleague.league.pool import Pool
+from goleague.league.recollection import grown_total, to_remember
 from goleague.league.roster import (
     Entrant,
     baseline_texts,
     candidates,
-    with_unique_names,
     without_twins,
 )
 from goleague.league.settings import Settings
@@ -27,8 +27,6 @@ from goleague.selfplay.go.rules import MAX_SIZE, MIN_SIZE, Rules, default_komi
 from goleague.selfplay.players.kinds import NetworkPlayer
 from goleague.selfplay.search.settings import Search
 
-_RULES = ("size", "komi", "ko", "suicide")
-_REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
 _LARGEST_ROUND_ROBIN = 8  # Checkpoints. Beyond this, most of its pairings are lopsided.
 _SIZE_WITNESSES = 9
 
@@ -53,22 +51,6 @@ def pairings(line: Sequence[Entrant], schedule: str, absent: Collection[int] = (
     return SCHEDULES[schedule](baselines, [list(run) for _, run in groupby(runs, runs.get)])
 
 
-def recall(settings: Settings, store: Writer) -> Settings:
-    """Fill in what the league remembers, and refuse what contradicts its games."""
-    known = store.settings() if store.counted else {}
-    for key in _RULES:
-        if key in known and getattr(settings, key) not in (None, known[key]):
-            raise LeagueError(
-                f"This league is played on {Rules(*(known[k] for k in _RULES))}, so {key} cannot "
-                f"be {getattr(settings, key)}. Leave that setting out, or start another league "
-                "with --out."
-            )
-    silent = [key for key in _REMEMBERED if getattr(settings, key) is None]
-    if settings.visits or settings.seconds:
-        silent = [key for key in silent if key not in ("visits", "seconds")]
-    return replace(settings, **{key: known[key] for key in silent if key in known})
-
-
 def choose_rules(settings: Settings, pool: Pool, crew: Crew) -> Rules:
     size = settings.size
     if size is None:
@@ -78,7 +60,7 @@ def choose_rules(settings: Settings, pool: Pool, crew: Crew) -> Rules:
         ]
         witnesses = paths[:: 1 + len(paths) // _SIZE_WITNESSES]
         answers = crew.map("declared_size", [(path, settings.loader) for path in witnesses])
-        votes = Counter(a for a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
+        votes = Counter(a for _, a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
         size = max(votes, key=votes.__getitem__, default=MAX_SIZE)
     komi = default_komi(size) if settings.komi is None else float(settings.komi)
     return Rules(size, komi, settings.ko or "positional", bool(settings.suicide))
@@ -102,18 +84,19 @@ def rehearse(
 ) -> list[Entrant]:
     """Those who can play."""
     calls = [(entrant.player, rules, exact) for entrant in entrants]
+    ready: dict[int, Entrant] = {}
     observer.rehearsing(0, len(calls))
-    answers = crew.map("rehearse", calls, lambda done: observer.rehearsing(done, len(calls)))
-    ready = []
-    for entrant, answer in zip(entrants, answers, strict=True):
+    for done, (index, answer) in enumerate(crew.map("rehearse", calls), start=1):
+        entrant = entrants[index]
         if isinstance(answer, PlayerError):
             where = f"{entrant.weights.path}: " if entrant.weights else ""
             leave_out(entrant.name, f"{where}{answer}")
         else:
-            ready.append(replace(entrant, player=answer.player, rehearsal=answer))
-    if any(e.checkpoint for e in entrants) and not any(e.checkpoint for e in ready):
+            ready[index] = replace(entrant, player=answer.player, rehearsal=answer)
+        observer.rehearsing(done, len(calls))
+    if any(e.checkpoint for e in entrants) and not any(e.checkpoint for e in ready.values()):
         raise LeagueError("No checkpoint in the pool can play. The causes are above.")
-    return ready
+    return [ready[index] for index in sorted(ready)]
 
 
 def line_up(
@@ -132,27 +115,35 @@ def line_up(
     )
     budget = Budget(ready, pairings(ready, schedule), rules.size, workers)
     visits = settings.visits or budget.visits_for(settings.games or GAMES_A_PLAYER * len(ready))
-    choices: dict[str, Any] = {key: getattr(settings, key) for key in _REMEMBERED} | asdict(rules)
-    if any(map(lacks_budget, ready)):
-        choices["visits"] = visits
-    choices["seed"] = secrets.randbelow(2**31) if settings.seed is None else settings.seed
 
     entrants, twins = without_twins([with_visits(entrant, visits) for entrant in ready])
     for name, original in twins.items():
         observer.note(f"{name} is the same player as {original}, and plays under that name.")
     _require_two(entrants)
-    known = store.identities()
-    entrants = with_unique_names(entrants, known)
-    newcomers = sum(entrant.identity not in known for entrant in entrants)
-    if games := store.settings().get("games") if store.counted else None:
-        games += newcomers * (budget.games_for(visits) // len(ready) // 2 * 2)
-    choices["games"] = games = settings.games or games or budget.games_for(visits)
+    known = store.players()
+    names = assign_names(
+        {entrant.identity: entrant.name for entrant in entrants},
+        {player.identity: player.name for player in known if player.games or player.voids},
+    )
+    entrants = [replace(entrant, name=names[entrant.identity]) for entrant in entrants]
+    usual = budget.games_for(visits)
+    share = usual // len(ready) // 2 * 2
+    games = settings.games or (grown_total(store, known, names, share) if store.counted else usual)
+    seed = secrets.randbelow(2**31) if settings.seed is None else settings.seed
+    chosen_visits = visits if any(map(lacks_budget, ready)) else settings.visits
+    choices = to_remember(settings, rules, games=games, seed=seed, visits=chosen_visits)
 
     ids = store.enter(choices, [entrant.as_row() for entrant in entrants])
     order = sorted(range(len(ids)), key=lambda index: entrants[index].checkpoint is not None)
     line = [entrants[index] for index in order]
-    lineup = Lineup(rules, line, [ids[index] for index in order], schedule, games, choices["seed"])
-    _announce(lineup, store.counted, newcomers if store.counted else 0, observer)
+    lineup = Lineup(rules, line, [ids[index] for index in order], schedule, games, seed)
+    _announce(lineup, store.counted, observer)
+    rated = {player.identity for player in known if player.games}
+    if games <= store.counted and (unrated := [names[i] for i in names if i not in rated]):
+        observer.warn(
+            f"The league has its {games:,} games, but none of {', '.join(unrated[:5])}. To rate "
+            f"every player, give --games {store.counted + share * len(unrated)}."
+        )
     return lineup
 
 
@@ -164,7 +155,7 @@ def _require_two(entrants: list[Entrant]) -> None:
         )
 
 
-def _announce(lineup: Lineup, counted: int, newcomers: int, observer: Observer) -> None:
+def _announce(lineup: Lineup, counted: int, observer: Observer) -> None:
     observer.choice("Board", str(lineup.rules))
     if pool := [entrant.checkpoint for entrant in lineup.line if entrant.checkpoint]:
         sources = Counter(checkpoint.time.source for checkpoint in pool)
@@ -180,8 +171,3 @@ def _announce(lineup: Lineup, counted: int, newcomers: int, observer: Observer) 
     so_far = f", of which {counted:,} are played" if counted else ""
     observer.choice("Games", f"{lineup.games:,} in all{so_far}")
     observer.choice("Schedule", f"{lineup.schedule}, seed {lineup.seed}")
-    if newcomers and lineup.games <= counted:
-        observer.warn(
-            f"{newcomers} of the players are new, but the league has its {lineup.games:,} games. "
-            "Raise --games, or leave it out, to rate them."
-        )

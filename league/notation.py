@@ -120,7 +120,8 @@ def _katago(options: dict[str, str], context: Context) -> tuple[str, EnginePlaye
     if "model" not in options:
         raise LeagueError("it needs a network, as in katago@model=net.bin.gz,visits=32.")
     model = Path(options["model"]).expanduser()
-    visits = Search(int(_number("visits", options.get("visits", _KATAGO_VISITS), int))).visit_limit
+    visits = int(_number("visits", options.get("visits", _KATAGO_VISITS), int))
+    Search(visits)  # Checks the range.
     resign = context.search.resign > 0
     player = presets.katago(context.rules, context.timeout, _weights(model), visits, resign)
     return f"katago@model={name_of(Path(model.name))},visits={visits}", player

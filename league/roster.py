@@ -1,12 +1,11 @@
-"""From settings to a line of rehearsed, named players."""
+"""From settings to a line of players."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from hashlib import sha256
 from typing import Any
 
+from goleague.league.identity import identify
 from goleague.league.notation import Context, parse_command, parse_player
 from goleague.league.pool import Checkpoint
 from goleague.league.settings import Settings
@@ -16,11 +15,9 @@ from goleague.selfplay.players.kinds import (
     NetworkPlayer,
     Player,
     Rehearsal,
-    RolloutPlayer,
     Weights,
 )
 from goleague.selfplay.players.presets import find_program
-from goleague.selfplay.search import settings as search_settings
 
 
 @dataclass(frozen=True)
@@ -39,27 +36,11 @@ class Entrant:
 
     @cached_property
     def identity(self) -> str:
-        """Everything that decides its play, as JSON. Paths and arithmetic are no part of it."""
         assert self.rehearsal
-        facts: dict[str, Any] = {"kind": "random"}
-        match self.player:
-            case RolloutPlayer():
-                facts = {"kind": "rollout"}
-            case NetworkPlayer(loader=loader):
-                facts = {"kind": "network", "loader": loader, "encoding": self.rehearsal.version}
-            case EnginePlayer(label=label):
-                facts = {"kind": "engine", "command": label, "version": self.rehearsal.version}
-        if isinstance(self.player, RolloutPlayer | NetworkPlayer):
-            search = {
-                k: v if v is None else float(v) for k, v in asdict(self.player.search).items()
-            }
-            facts |= {"search": search, "search_version": search_settings.VERSION}
-        if self.weights:
-            facts["weights"] = self.weights.sha256
-        return json.dumps(facts, sort_keys=True)
+        return identify(self.player, self.rehearsal.version)
 
     def as_row(self) -> dict[str, Any]:
-        row: dict[str, Any] = {"name": self.name, "identity": self.identity, "role": "baseline"}
+        row: dict[str, Any] = {"name": self.name, "identity": self.identity}
         if self.weights:
             row["path"] = str(self.weights.path.absolute()).encode(errors="replace").decode()
         if self.checkpoint:
@@ -107,32 +88,3 @@ def without_twins(entrants: Sequence[Entrant]) -> tuple[list[Entrant], dict[str,
         if first.name != entrant.name:
             twins[entrant.name] = first.name
     return list(kept.values()), twins
-
-
-def with_unique_names(entrants: Sequence[Entrant], known: Mapping[str, str]) -> list[Entrant]:
-    """Give each entrant its own name if no other player has it, and a telling suffix if one does.
-
-    `known` is the league's names by identity. A known player takes its file's present name.
-    """
-    holders = {name: identity for identity, name in known.items()}
-    names = {}
-    for entrant in sorted(entrants, key=lambda e: e.identity not in known):
-        identity, name = entrant.identity, entrant.name
-        if holders.get(name, identity) != identity:
-            name = known.get(identity) or _variant(name, identity, holders)
-        holders.pop(known.get(identity, ""), None)
-        holders[name], names[identity] = identity, name
-    return [replace(entrant, name=names[entrant.identity]) for entrant in entrants]
-
-
-def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
-    """`name@visits=64` if only the search differs from the holder's, else `name~1a2b3c`."""
-    ours, theirs = json.loads(identity), json.loads(holders[name])
-    search, their_search = ours.pop("search", {}), theirs.pop("search", {})
-    changes = [
-        f"{k}={v:g}" for k, v in search.items() if v is not None and v != their_search.get(k)
-    ]
-    variant = f"{name}{',' if '@' in name else '@'}{','.join(changes)}"
-    if ours == theirs and changes and variant not in holders:
-        return variant
-    return f"{name}~{sha256(identity.encode()).hexdigest()[:6]}"

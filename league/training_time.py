@@ -19,6 +19,7 @@ _COLUMNS = {
     "games": ("games",),
     "hours": ("hours",),
 }
+_BLANKS = ("", "-", "na", "n/a", "nan", "null", "none")
 _LARGEST = 2**62
 _NUMBER = r"(\d{1,15}|\d{1,6}(?:\.\d{1,3})?[km](?![a-z]))(?![\da-z])"
 _STEP_PATTERNS = [
@@ -28,6 +29,11 @@ _STEP_PATTERNS = [
     re.compile(rf"^{_NUMBER}\D*$"),
     re.compile(rf"(?:^[a-z]+|(?<!\d)[-_ .]|[_ ]|[a-z]\d+-){_NUMBER}$"),
 ]
+_NOT_A_STEP = re.compile(
+    r"(^|[-_ ])((seed|elo|loss|lr|acc|rank|size|komi)[-_= ]?-?[\d.]+(e-\d+)?"
+    r"|20\d\d-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])([-_t ]\d\d[-:]?\d\d([-:]?\d\d)?)?)(?!\d)"
+)
+_UNDERSCORED = re.compile(r"(?<![\da-z])[1-9]\d{0,2}(_\d{3})+(?!\d)")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})*")  # noqa: RUF001
 
 
@@ -63,8 +69,10 @@ def find_training_time(path: Path, name: str, sidecar: dict[str, Any] | None) ->
 
 
 def steps_in_name(stem: str, patterns: int | None = None) -> int | None:
+    stem = _NOT_A_STEP.sub("", stem.lower())
+    stem = _UNDERSCORED.sub(lambda number: number[0].replace("_", ""), stem)
     for pattern in _STEP_PATTERNS[:patterns]:
-        if match := pattern.search(stem.lower()):
+        if match := pattern.search(stem):
             scale = {"k": 10**3, "m": 10**6}.get(match[1][-1], 1)
             return round(float(match[1].rstrip("km")) * scale)
     return None
@@ -85,7 +93,8 @@ def read_sidecar(path: Path) -> dict[str, dict[str, Any]]:
     for line, row in read_table(path, _COLUMNS, required=["name"]):
         name = row.pop("name").replace("\\", "/").removeprefix("./")
         try:
-            table[name] = {key: _number(key, text) for key, text in row.items() if text}
+            known = {key: text for key, text in row.items() if text.lower() not in _BLANKS}
+            table[name] = {key: _number(key, text) for key, text in known.items()}
         except ValueError as error:
             raise LeagueError(
                 f"{path}, line {line}: {error}. Write plain numbers, such as 12000 or 1.5."

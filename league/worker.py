@@ -65,7 +65,7 @@ class Worker:
     def rehearse(self, player: Player, rules: Rules, exact: bool) -> Rehearsal:
         return rehearse(player, rules, self._device, exact)
 
-    def open_arena(self, rules: Rules, capacity: Capacity) -> None:
+    def open_arena(self, _index: int, rules: Rules, capacity: Capacity) -> None:
         self._arena = Arena(rules, capacity, self._device)
 
     def _serve(self, inbox: SimpleQueue[Call | Order]) -> NoReturn:

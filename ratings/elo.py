@@ -60,7 +60,6 @@ def fit(
     if prior not in ("firth", "none"):
         raise RatingError(f"The prior must be firth or none, not {prior!r}.")
     names, tally = _tally(results, players)
-    anchors = _check_anchors(anchor, names)
     count = len(names)
     games = np.bincount(tally.black, tally.games, count) + np.bincount(
         tally.white, tally.games, count
@@ -68,6 +67,7 @@ def fit(
     points = np.bincount(tally.black, tally.points, count)
     points = points + np.bincount(tally.white, tally.games - tally.points, count)
 
+    anchors = _check_anchors(anchor, [names[index] for index in np.flatnonzero(games)])
     estimates, group_of = np.full((count, len(_ESTIMATES)), np.nan), np.full(count, np.nan)
     groups: list[dict[str, Any]] = []
     core = set(mean_of)
@@ -124,7 +124,9 @@ def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -
     for name, elo in anchors.items():
         if name not in names:
             near = difflib.get_close_matches(name, names, n=5, cutoff=0)
-            raise RatingError(f"The anchor {name!r} is not a player. Try: {', '.join(near)}.")
+            raise RatingError(
+                f"The anchor {name!r} is not a player with games. Try: {', '.join(near)}."
+            )
         if not math.isfinite(elo):
             raise RatingError(f"The anchor {name!r} needs a finite Elo, not {elo}.")
     return anchors

@@ -111,17 +111,15 @@ class Arena:
     def _seat(self, sitting: _Sitting, side: int) -> Record:
         match player := (sitting.order.black, sitting.order.white)[side]:
             case RandomPlayer():
-                return halls.make_seat(halls.RANDOM, Search())
+                return halls.make_seat(self._hall, halls.RANDOM, Search())
             case EnginePlayer():
                 sitting.engines[side] = self._engines.borrow(player, sitting.order.seed + side)
-                return halls.make_seat(halls.ENGINE, Search())
+                return halls.make_seat(self._hall, halls.ENGINE, Search())
             case RolloutPlayer(search):
                 evaluator = halls.ROLLOUT
             case NetworkPlayer(search=search):
                 evaluator = sitting.networks[side] = self._shelf.borrow(player)
-        if not 0 < search.visit_limit < self._hall.nodes.shape[2]:
-            raise ValueError(f"this arena has no room for {search.visit_limit} visits")
-        return halls.make_seat(evaluator, search)
+        return halls.make_seat(self._hall, evaluator, search)
 
     def _side(self, row: int) -> int:
         return int(self._tables[row]["position"]["to_play"]) - BLACK

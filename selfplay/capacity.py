@@ -18,5 +18,7 @@ def plan_capacity(size: int, visits: int, on_gpu: bool) -> Capacity:
     """A CPU is saturated by a few thousand points a batch. More only delays the first results."""
     batch = 512 if on_gpu else max(8, min(64, 2600 // size**2))
     bytes_a_table = 2 * visits * (4 * size**2 + 40)
-    tables = max(2, min(batch * (4 if on_gpu else 8), _TREE_BYTES // bytes_a_table))
+    tables = max(
+        2, min(batch * (4 if on_gpu else 8), _TREE_BYTES * (4 if on_gpu else 1) // bytes_a_table)
+    )
     return Capacity(tables, min(batch, tables), visits, 2 if on_gpu else 1)

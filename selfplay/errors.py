@@ -13,3 +13,7 @@ def describe(error: BaseException) -> str:
     """One line about an exception from code that is not ours."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]
     return f"{type(error).__name__}: {' '.join(lines[:2])}"[:400].removesuffix(": ")
+
+
+def describe_exit(status: int) -> str:
+    return f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"

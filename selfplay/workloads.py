@@ -38,7 +38,7 @@ class FreeSearch:
         self.encode = AlphaGoZeroEncoder()
         self._policy, self._zeros = np.tile(logits, (games, 1)), np.zeros(games, np.float32)
         self._hall = halls.build_hall(rules.size, games, visits, cache_bytes=0)
-        self._seat = halls.make_seat(halls.FIRST_NETWORK, Search(visits, resign=0))
+        self._seat = halls.make_seat(self._hall, halls.FIRST_NETWORK, Search(visits, resign=0))
         self._batcher = Batcher(self._hall, lambda _: self, print, games)
         self._opening, self._started = Game(rules).position, 0
 

@@ -10,7 +10,7 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(options: Options, size: int) -> Case:
-    settings = options.duel(size, games=128 if size < 13 else 16)
+    settings = options.duel(size, games=256 if size < 13 else 32)
     warm_caches(settings)
     speeds = {}
     for workers in (1, 2):

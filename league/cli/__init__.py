@@ -1,5 +1,6 @@
 """The `league` command. Each sub-command imports what it needs only when it runs."""
 
+import io
 import os
 import signal
 import sys
@@ -39,6 +40,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail in an ASCII locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's SIGTERM, or a closed terminal, stops a run as gently as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

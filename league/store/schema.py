@@ -23,7 +23,7 @@ CREATE TABLE players (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE,
     identity TEXT NOT NULL UNIQUE,  -- JSON of everything that decides its play.
-    role TEXT NOT NULL,
+    role TEXT NOT NULL DEFAULT 'baseline',  -- 'checkpoint' once it has been in the pool.
     run TEXT,
     steps INTEGER,
     training_games INTEGER,

@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -20,6 +20,13 @@ from goleague.selfplay.go.rules import Rules
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
 
 
+class KnownPlayer(NamedTuple):
+    identity: str
+    name: str
+    games: int
+    voids: int
+
+
 class Writer:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -29,16 +36,31 @@ class Writer:
     def settings(self) -> dict[str, Any]:
         return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
 
-    def identities(self) -> dict[str, str]:
-        """The name of each player, by identity."""
-        return dict(self._connection.execute("SELECT identity, name FROM players"))
+    def players(self) -> list[KnownPlayer]:
+        query = """
+            WITH seats AS (
+                SELECT black AS id, winner FROM games UNION ALL SELECT white, winner FROM games
+            )
+            SELECT identity, name, count(winner), count(seats.id) - count(winner)
+            FROM players LEFT JOIN seats USING (id) GROUP BY id
+        """
+        return [KnownPlayer(*row) for row in self._connection.execute(query)]
 
     def enter(self, settings: Mapping[str, Any], players: list[dict[str, Any]]) -> list[int]:
-        """Remember a run's settings, add or update its players, and return their ids."""
+        """Remember a run's settings, add or update its players, and return their ids.
+
+        Earlier players who never got a game make way.
+        """
         ids = []
         with self._transaction():
             pairs = [(key, json.dumps(value)) for key, value in settings.items()]
             self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
+            self._connection.execute(
+                "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
+                " AND id NOT IN (SELECT white FROM games)"
+                " AND identity NOT IN (SELECT value FROM json_each(?))",
+                [json.dumps([player["identity"] for player in players])],
+            )
             # Names may be changing hands, and must be unique at every step.
             self._connection.executemany(
                 "UPDATE players SET name = identity WHERE identity = :identity", players

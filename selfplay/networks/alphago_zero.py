@@ -68,7 +68,11 @@ class AlphaGoZeroNet(Network):
             "board_size": self.board_size,
             "blocks": self.blocks,
             "channels": self.channels,
-            "training": {key: value for key, value in training.items() if value is not None},
+            "training": {
+                key: float(value) if key == "hours" else int(value)  # Tensors are welcome.
+                for key, value in training.items()
+                if value is not None
+            },
         }
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         with written_whole(Path(path)) as file:

@@ -1,12 +1,15 @@
 """A researcher's own model, opened by the function that `--loader` names."""
 
-import importlib
+import copy
+import importlib.util
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -24,6 +27,7 @@ from goleague.selfplay.networks.network import Encoder, Forward, Network, Predic
 
 _ENCODERS: dict[str, Encoder] = {e.name: e for e in (AlphaGoZeroEncoder(), KataGoEncoder())}
 _SIGNS = np.array([0, 1, -1, 0], np.int8)  # By EMPTY, BLACK, WHITE, EDGE.
+_uncopied: WeakSet[nn.Module] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -71,11 +75,16 @@ def _view(position: Record, symmetry: int) -> Position:
 class CustomNet(Network):
     def __init__(self, module: nn.Module, encoder: Encoder) -> None:
         super().__init__()
-        self.trunk, self.encoder = module.eval(), encoder
+        self.trunk, self.encoder = _private_copy(module).eval(), encoder
         size = getattr(module, "board_size", None)
         self.board_size = size if isinstance(size, int) else None
 
     def forward(self, *inputs: Tensor) -> Prediction:
+        if len(inputs[0]) == 1:  # Many models call squeeze(), which would drop a batch of one.
+            pair = self.forward(*(torch.cat([x, x]) for x in inputs))
+            return Prediction(
+                pair.policy[:1], pair.value[:1], None if pair.lead is None else pair.lead[:1]
+            )
         outputs = self.trunk(*inputs)
         if not isinstance(outputs, tuple | list) or len(outputs) < 2:
             raise PlayerError("its module must return (policy, value) or (policy, value, lead).")
@@ -108,6 +117,17 @@ class CustomNet(Network):
         return forward
 
 
+def _private_copy(module: nn.Module) -> nn.Module:
+    """A loader may pour each checkpoint into one module, which would make them all play alike."""
+    try:
+        return copy.deepcopy(module)
+    except Exception as error:
+        if module in _uncopied:
+            raise PlayerError("its loader must build a new module for each checkpoint.") from error
+        _uncopied.add(module)
+        return module
+
+
 def read_custom(path: Path, loader: str) -> Network:
     function = import_loader(loader)
     try:
@@ -135,12 +155,17 @@ def import_loader(loader: str) -> Callable[[Path], Any]:
     source, _, name = loader.rpartition(":")
     if not source or not name:
         raise LeagueError(f"--loader {loader!r} must look like MODULE:FUNCTION, as in model:load.")
+    if source == "__main__":
+        raise LeagueError(
+            f"--loader {loader}: workers cannot see a script's or a notebook's functions. Put the "
+            "loader in a file of its own."
+        )
     is_file = source.endswith(".py")
     folder = Path(source).resolve().parent if is_file else Path.cwd()
     if str(folder) not in sys.path:
         sys.path.insert(0, str(folder))
     try:
-        module = importlib.import_module(Path(source).stem if is_file else source)
+        module = _import_file(Path(source)) if is_file else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise LeagueError(
             f"--loader {loader}: cannot import {source} from {folder} ({describe(error)}). "
@@ -150,3 +175,12 @@ def import_loader(loader: str) -> Callable[[Path], Any]:
     if not callable(function):
         raise LeagueError(f"--loader {loader}: {module.__file__} has no function {name!r}.")
     return function
+
+
+def _import_file(path: Path) -> ModuleType:
+    """Under a name of its own, since another module may have the file's."""
+    spec = importlib.util.spec_from_file_location(f"{path.stem}_{len(sys.modules)}", path.resolve())
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module

@@ -75,7 +75,12 @@ class Runner:
 
     def __call__(self, inputs: tuple[Array, ...], size: int) -> Outputs:
         """Raises PlayerError unless the outputs are fit to search with."""
-        return checked(self.predict(inputs), size)
+        try:
+            return checked(self.predict(inputs), size)
+        except PlayerError as error:
+            if self.arithmetic == "float32":
+                raise
+            raise PlayerError(f"{error} That was in {self.arithmetic}: try --float32.") from error
 
 
 def checked(prediction: Prediction, size: int) -> Outputs:

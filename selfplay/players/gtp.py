@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
-from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.errors import PlayerError, describe_exit
 from goleague.selfplay.players import reaper
 
 _MAX_REPLY = 1 << 20
@@ -93,10 +93,9 @@ class GtpProcess:
 
     def _how_it_ended(self) -> str:
         try:
-            code = self._process.wait(timeout=1)
+            return describe_exit(self._process.wait(timeout=1))
         except subprocess.TimeoutExpired:
             return "closed its output"
-        return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
 
     def _fail(self, cause: str) -> NoReturn:
         self.close()

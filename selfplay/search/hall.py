@@ -85,9 +85,13 @@ def build_hall(size: int, tables: int, visits: int, cache_bytes: int = _CACHE_BY
     )
 
 
-def make_seat(evaluator: int, search: Search) -> Record:
+def make_seat(hall: Hall, evaluator: int, search: Search) -> Record:
+    """A search without a number of visits ends when its tree is full, if not before."""
+    room = hall.nodes.shape[2] - 1
+    if search.visits and search.visits > room:
+        raise ValueError(f"this hall has room for {room} visits, not {search.visits}")
     seat = np.zeros(1, SEAT)[0]
-    budget = {"visits": search.visit_limit, "seconds": search.seconds or math.inf}
+    budget = {"visits": search.visits or room, "seconds": search.seconds or math.inf}
     for name, value in (asdict(search) | budget).items():
         seat[name] = value
     seat["evaluator"] = evaluator

@@ -1,6 +1,5 @@
 """Everything that changes how a search plays."""
 
-import math
 from dataclasses import dataclass
 
 from goleague.selfplay.errors import LeagueError
@@ -9,7 +8,6 @@ VERSION = 1
 """Part of a player's identity. Raise it with any change that alters the moves chosen."""
 
 MAX_VISITS = 100_000
-_VISITS_A_SECOND = 50_000  # Sizes the tree of a search that is limited by time.
 
 _RANGES = {
     "visits": (1, MAX_VISITS),
@@ -27,7 +25,10 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class Search:
-    """A search stops at whichever of `visits` and `seconds` it reaches first."""
+    """A search stops at whichever of `visits` and `seconds` it reaches first.
+
+    A new option must change nothing at 0, or else come with a new VERSION.
+    """
 
     visits: int | None = None
     """The root's total, the reused subtree included. With 1, moves are drawn from the policy."""
@@ -59,7 +60,3 @@ class Search:
         """In words; empty while there is none."""
         limits = [f"{self.visits:,} visits"] if self.visits else []
         return " within ".join(limits + ([f"{self.seconds:g} s"] if self.seconds else []))
-
-    @property
-    def visit_limit(self) -> int:
-        return self.visits or min(MAX_VISITS, math.ceil((self.seconds or 0) * _VISITS_A_SECOND))

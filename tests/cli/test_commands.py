@@ -146,3 +146,9 @@ def test_the_board_benchmark_runs_both_peers():
     cases = league_json("bench", "board", "--size", 5, "--games", 4)["cases"]
     assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
     assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)
+
+
+def test_a_table_prints_in_an_ascii_locale():
+    Path("a.csv").write_text("black,white,result\nZoë,b,B\n")
+    done = league("rate", "a.csv", env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, "Zo\\xeb" in done.stdout) == (0, True)

@@ -149,3 +149,14 @@ def test_a_bad_file_of_results_is_named(text, cause):
     Path("a.csv").write_text(text)
     with pytest.raises(LeagueError, match=rf"a\.csv.*{cause}"):
         rate("a.csv")
+
+
+def test_a_player_called_b_is_not_taken_for_black():
+    def scores(rows):
+        Path("a.csv").write_text("black,white,winner\n" + rows.replace(" ", "\n"))
+        return dict(rate("a.csv").players.select("name", "score").iter_rows())
+
+    assert scores("B,A,A A,B,B A,B,B B,A,B")["B"] == 0.75
+    assert scores("B,A,W A,B,B A,B,B B,A,B")["B"] == 0.25
+    with pytest.raises(LeagueError, match=r"line 4.*more than one"):
+        scores("B,A,A B,A,W A,B,B")

@@ -38,6 +38,13 @@ def found(**options):
         ("b6c96_1.5M", 1_500_000),
         ("run2-300", 300),
         ("model_250k", 250_000),
+        ("step_1_000_000", 1_000_000),
+        ("model_900_000", 900_000),
+        ("run2_300", 300),
+        ("step_20000000", 20_000_000),
+        ("ckpt_100_seed_42", 100),
+        ("ckpt_100_elo_1500", 100),
+        ("model_20240105_1200", None),
         ("b6c96", None),
         ("net-9x9", None),
         ("latest", None),
@@ -112,7 +119,7 @@ def test_clutter_is_passed_over():
         "name,steps,hours\na,12000,1.5\n",
         '\ufeffMy run\r\n\r\nHours;Checkpoint;Steps\r\n"1,5"; a.pt ;12.000\r\n;;\r\n',
         'file\tstep\thours\n./a\t"12,000"\t1.50\n',
-        "name,steps,hours\na,1.2e4,1.5",
+        "name,steps,hours,games\na\0,1.2e4,1.5,NaN",
     ],
 )
 def test_a_sidecar_reads_the_same_however_it_was_saved(text):
@@ -122,7 +129,7 @@ def test_a_sidecar_reads_the_same_however_it_was_saved(text):
     assert (time.steps, time.hours) == (12000, 1.5)
 
 
-@pytest.mark.parametrize("row", ["a,soon,1", "a,-1,1", "a,1.5,1", 'a,1,"1,500"', "a,1,nan"])
+@pytest.mark.parametrize("row", ["a,soon,1", "a,-1,1", "a,1.5,1", 'a,1,"1,500"', "a,1,inf"])
 def test_a_bad_number_in_a_sidecar_is_named_by_its_line(row):
     touch("a.pt")
     (POOL / "checkpoints.csv").write_text(f"name,steps,hours\n{row}\n")

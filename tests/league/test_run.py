@@ -180,3 +180,35 @@ def test_networks_that_torch_cannot_run_play_through_their_own_engine():
     standings = play(engine_template=template, baseline=["random"], size=7, games=6)
     assert (standings.games, standings.left_out) == (6, {})
     assert standings.players.select("name", "score").row(-1) == ("random", 0)
+
+
+def test_a_player_who_got_no_game_is_rated_next_time_and_one_who_left_leaves_no_trace():
+    make_pool(POOL, count=2)
+    play(games=4)
+    save_network(POOL / "late.safetensors", seed=5)
+    save_network(POOL / "gone.safetensors", seed=6)
+    assert played(play(games=4, visits=2))["late"] == 0
+    (POOL / "gone.safetensors").unlink()
+    counts = played(play())
+    assert counts.keys() == {"net0", "net1", "late"}
+    assert counts["late"] > 0
+
+
+def test_another_pool_of_the_same_name_does_not_slip_into_the_league():
+    play(pool=make_pool(Path("a/nets")), out=None, games=2)
+    for seed in (7, 8):
+        save_network(Path(f"b/nets/{seed}.safetensors"), seed)
+    with pytest.raises(LeagueError, match=r"another pool, .*a/nets\. Give --out"):
+        play(pool="b/nets", out=None)
+    assert play(pool=Path("a").rename("moved") / "nets", out=None, games=4).games == 4
+
+
+def test_a_checkpoint_that_kills_its_worker_is_left_out():
+    crash = "    net = Net()\n    if path.stem == '0': __import__('os').abort()\n"
+    Path("late.py").write_text(LATE_NAN.replace("    net = Net()\n", crash))
+    POOL.mkdir()
+    for limit in (0, 98, 99):
+        (POOL / f"{limit}.weights").write_text(str(limit))
+    standings = play(loader="late:load", games=2, size=5)
+    assert standings.games == 2
+    assert "killed by signal 6" in standings.left_out["0"]

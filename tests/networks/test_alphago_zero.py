@@ -31,7 +31,7 @@ def test_a_trained_network_survives_saving_and_folding(tmp_path):
     torch.manual_seed(0)
     network, planes = AlphaGoZeroNet(7, blocks=2, channels=8), torch.rand(16, 17, 7, 7).round()
     network(planes).value.sum().backward()  # Moves the batch statistics, and must be possible.
-    network.save(tmp_path / "a.safetensors", steps=5, hours=0.5)
+    network.save(tmp_path / "a.safetensors", steps=np.int64(5), hours=torch.tensor(0.5))
     assert read_header(tmp_path / "a.safetensors")["training"] == {"steps": 5, "hours": 0.5}
     assert [path.name for path in tmp_path.iterdir()] == ["a.safetensors"]
     runner = Runner(load_network(tmp_path / "a.safetensors"), torch.device("cpu"), "float32")

@@ -15,7 +15,8 @@ from goleague.selfplay.go.coords import symmetries
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
-from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader
+from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader, read_custom
+from goleague.selfplay.networks.evaluation import evaluate_game
 from support import ROOT
 from support.boards import wander
 from support.leagues import league_json
@@ -156,3 +157,25 @@ def test_a_checkpoint_is_never_unpickled():
     with pytest.raises(LeagueError, match="--loader"):
         evaluate("a.pt")
     assert not Path("sprung").exists()
+
+
+def test_a_model_that_squeezes_survives_a_batch_of_one():
+    squeezing = opinion("self.policy(x).squeeze().log_softmax(1), self.value(x).tanh().squeeze()")
+    assert squeezing.win == pytest.approx(opinion().win)
+
+
+def test_a_loader_that_reuses_its_module_does_not_mix_up_checkpoints():
+    reuse = "NET = Net()\ndef load(path):\n    NET.value.bias.data.fill_(int(path.stem))\n"
+    Path("mine.py").write_text(f"{MODEL}\n{reuse}    return NET, 'alphago-zero'\n")
+    networks = [read_custom(Path(f"{bias}.pt"), "mine:load") for bias in (-9, 9)]
+    assert [round(evaluate_game(network, Game(Rules(5, 0))).win) for network in networks] == [0, 1]
+
+
+def test_loader_files_of_one_name_stay_apart():
+    for folder in ("v1", "v2"):
+        Path(folder).mkdir()
+        Path(folder, "mine.py").write_text(f"def load(path): return {folder!r}")
+    assert [import_loader(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")] == [
+        "v1",
+        "v2",
+    ]

@@ -150,8 +150,9 @@ def test_any_small_league_gets_finite_ratings():
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        (CHAIN, {"anchor": {"bb": 0}}, "'bb' is not a player. Try: b"),
+        (CHAIN, {"anchor": {"bb": 0}}, "'bb' is not a player with games. Try: b"),
         (CHAIN, {"anchor": {"b": math.nan}}, "finite"),
+        (CHAIN, {"anchor": {"idle": 0}, "players": ["idle"]}, "not a player with games"),
         (CHAIN, {"prior": "flat"}, "firth or none"),
         (CHAIN.drop("score"), {}, "columns score"),
         (results(("a", "b", 2.0, 1)), {}, "from 0 to 1"),

@@ -40,11 +40,11 @@ class Fixed(Linear):
 
 class Games:
     def __init__(self, search, evaluator, count, start=None, batch=64, overlap=False, **hall):
-        self.hall = halls.build_hall(5, count, search.visit_limit, **hall)
+        self.hall = halls.build_hall(5, count, search.visits or 1000, **hall)
         self.tables = self.hall.tables
         for row, table in enumerate(self.tables):
             table["seed"], table["position"] = row + 1, (start or Game(RULES)).position
-            table["seats"][:] = halls.make_seat(halls.FIRST_NETWORK, search)
+            table["seats"][:] = halls.make_seat(self.hall, halls.FIRST_NETWORK, search)
             lockstep.open_table(self.hall, row)
         self.batcher = Batcher(self.hall, lambda _: evaluator, pytest.fail, batch, overlap)
 

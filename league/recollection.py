@@ -1,0 +1,61 @@
+"""What a league remembers from one run to the next."""
+
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from goleague.league.pool import Pool
+from goleague.league.settings import Settings, league_folder
+from goleague.league.store.writer import KnownPlayer, Writer
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
+
+_RULES = ("size", "komi", "ko", "suicide")
+_REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
+
+
+def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
+    """Fill in what the league remembers, and refuse what contradicts its games."""
+    known = store.settings() if store.counted else {}
+    if settings.out is None and known.get("pool") not in (None, _pool_path(settings)):
+        identities = "".join(player.identity for player in store.players())
+        if not any(checkpoint.weights.sha256 in identities for checkpoint in pool.checkpoints):
+            raise LeagueError(
+                f"{league_folder(settings)} is the league of another pool, {known['pool']}. Give "
+                "--out a new folder, or that one to rate both pools together."
+            )
+    for key in _RULES:
+        if key in known and getattr(settings, key) not in (None, known[key]):
+            raise LeagueError(
+                f"This league is played on {Rules(*(known[k] for k in _RULES))}, so {key} cannot "
+                f"be {getattr(settings, key)}. Leave that setting out, or start another league "
+                "with --out."
+            )
+    silent = [key for key in _REMEMBERED if getattr(settings, key) is None]
+    if settings.visits or settings.seconds:
+        silent = [key for key in silent if key not in ("visits", "seconds")]
+    return replace(settings, **{key: known[key] for key in silent if key in known})
+
+
+def grown_total(
+    store: Writer, known: list[KnownPlayer], present: Collection[str], share: int
+) -> int:
+    """The remembered total, with a share more for each player who has not had one."""
+    untried = set(present) - {player.identity for player in known if player.games or player.voids}
+    newcomers = untried - {player.identity for player in known}
+    remembered: int = store.settings()["games"]
+    if store.counted < remembered:  # Those who were waiting have their share in it already.
+        gone = [p for p in known if not (p.games or p.voids) and p.identity not in present]
+        return remembered + share * max(0, len(newcomers) - len(gone))
+    return store.counted + share * len(untried)
+
+
+def to_remember(settings: Settings, rules: Rules, **choices: Any) -> dict[str, Any]:
+    """What `recall` and `grown_total` will find next time."""
+    given = {key: getattr(settings, key) for key in _REMEMBERED}
+    return given | asdict(rules) | {"pool": _pool_path(settings)} | choices
+
+
+def _pool_path(settings: Settings) -> str | None:
+    return None if settings.pool is None else str(Path(settings.pool).expanduser().resolve())

@@ -13,8 +13,8 @@ from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.games import Order
 from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer
 
-_LOOKAHEAD = 256  # Games searched for one whose networks a worker already has.
-_WORKING_SET, _WORKING_BYTES = 16, 600 << 20
+_STRETCH = 512  # Neighbouring games share networks, so one worker claims this many in a row.
+_WORKING_SET, _WORKING_BYTES = 32, 600 << 20
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,9 @@ class _Rounds:
 
 @dataclass
 class _Load:
-    """What one worker has in play."""
+    """What one worker has in play, and what it is to play next."""
 
+    claimed: list[Pair] = field(default_factory=list)
     games: int = 0
     engine_games: int = 0
     networks: Counter[str] = field(default_factory=Counter)
@@ -130,7 +131,8 @@ class Fixtures:
         self.engine_share = sum(map(self.has_engine, pairs)) / max(1, len(pairs))
         self._with_engines = filter(self.has_engine, first if self.engine_share > 0 else ())
         self._others = filterfalse(self.has_engine, second if self.engine_share < 1 else ())
-        self._upcoming: list[Pair] = []
+        for load in self._loads:
+            load.claimed.clear()
 
     def _networks_of(self, pair: Pair) -> set[str]:
         return {self._networks[place] for place in pair if place in self._networks}
@@ -142,17 +144,26 @@ class Fixtures:
 
     def _best_for(self, load: _Load) -> Pair | None:
         """The first game that needs no more networks; else the first, if there is room for them."""
-        self._upcoming += islice(self._others, _LOOKAHEAD - len(self._upcoming))
+        if not load.claimed:
+            load.claimed = self._claim()
         present = set(load.networks)
-        for index, pair in enumerate(self._upcoming):
+        for index, pair in enumerate(load.claimed):
             if self._networks_of(pair) <= present:
-                return self._upcoming.pop(index)
-        if self._upcoming and (
+                return load.claimed.pop(index)
+        if load.claimed and (
             load.games == load.engine_games
-            or self._fits(present | self._networks_of(self._upcoming[0]))
+            or self._fits(present | self._networks_of(load.claimed[0]))
         ):
-            return self._upcoming.pop(0)
+            return load.claimed.pop(0)
         return None
+
+    def _claim(self) -> list[Pair]:
+        """The next stretch of the plan, or at its end half of what the busiest worker has left."""
+        if stretch := list(islice(self._others, _STRETCH)):
+            return stretch
+        longest = max((load.claimed for load in self._loads), key=len)
+        stretch, longest[len(longest) // 2 :] = longest[len(longest) // 2 :], []
+        return stretch
 
     def _fits(self, networks: Collection[str]) -> bool:
         nbytes = sum(self._bytes[network] for network in networks)

@@ -41,7 +41,7 @@ def test_a_working_set_moves_through_a_large_pool_while_engine_games_wait():
         quick := [ticket for ticket, f in queue.in_play.items() if 0 not in f.pair]
     ):
         assert len(queue.in_play) - len(quick) == 4
-        assert len(networks_of(0, queue)) <= 16
+        assert len(networks_of(0, queue)) <= 32
         fullness.append(len(quick) / (len(networks_of(0, queue)) + len(networks_of(1, queue))))
         for ticket in quick[:4] + rng.sample(quick[4:], min(4, len(quick[4:]))):
             finished += queue.settle(ticket, void=False) is not None

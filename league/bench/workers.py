@@ -10,11 +10,18 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(options: Options, size: int) -> Case:
-    settings = options.duel(size, games=256 if size < 13 else 32)
+    settings = options.duel(size, games=128 if size < 13 else 16)
     warm_caches(settings)
-    speeds = {}
-    for workers in (1, 2):
+    moves, seconds, cpu = (dict.fromkeys((1, 2), 0.0) for _ in range(3))
+    for workers in (1, 2, 2, 1):  # A machine that drifts then favours neither.
         say(f"{size}×{size}: {settings.games} games, --workers {workers}")
         timed = timed_league(replace(settings, workers=workers))
-        speeds[workers] = sum(timed.distinct_moves) / (timed.start_seconds + timed.play_seconds)
-    return Case(f"{size}×{size}, two workers", "one worker", "moves a second", speeds[2], speeds[1])
+        moves[workers] += sum(timed.distinct_moves)
+        seconds[workers] += timed.start_seconds + timed.play_seconds
+        cpu[workers] += timed.cpu_seconds
+    two, one = (moves[workers] / seconds[workers] for workers in (2, 1))
+    details = {
+        "cores_busy_with_two": cpu[2] / seconds[2],
+        "cores_busy_with_one": cpu[1] / seconds[1],
+    }
+    return Case(f"{size}×{size}, two workers", "one worker", "moves a second", two, one, details)

@@ -117,9 +117,11 @@ def _measure(
 
 def _seconds(runner: Runner, inputs: tuple[Array, ...], size: int, repeats: int) -> float:
     """The best time of several, after a first call that pays for setting up."""
+    # The result is kept for good, so other programs that share the CPU must not count.
+    clock = time.process_time if runner.device.type == "cpu" else time.perf_counter
     best = math.inf
     for _ in range(1 + repeats):
-        start = time.perf_counter()
+        start = clock()
         runner(inputs, size)
-        best = min(best, time.perf_counter() - start)
+        best = min(best, clock() - start)
     return best / len(inputs[0])

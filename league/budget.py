@@ -59,9 +59,11 @@ def most_visits(entrant: Entrant) -> int:
     if not isinstance(entrant.player, NetworkPlayer | RolloutPlayer):
         return 1
     search = entrant.player.search
-    assert entrant.rehearsal
-    affordable = _HEADROOM * (search.seconds or 0) / entrant.rehearsal.seconds
-    return search.visits or min(MAX_VISITS, _HEADROOM + int(affordable))
+    if search.visits:
+        return search.visits
+    assert search.seconds and entrant.rehearsal
+    affordable = _HEADROOM * search.seconds / entrant.rehearsal.seconds
+    return min(MAX_VISITS, _HEADROOM + int(affordable))
 
 
 def _seconds_a_move(entrant: Entrant, visits: int) -> float:

@@ -123,7 +123,7 @@ def line_up(
     known = store.players()
     names = assign_names(
         {entrant.identity: entrant.name for entrant in entrants},
-        {player.identity: player.name for player in known if player.games or player.voids},
+        {player.identity: player.name for player in known if player.was_tried},
     )
     entrants = [replace(entrant, name=names[entrant.identity]) for entrant in entrants]
     usual = budget.games_for(visits)

@@ -42,11 +42,11 @@ def grown_total(
     store: Writer, known: list[KnownPlayer], present: Collection[str], share: int
 ) -> int:
     """The remembered total, with a share more for each player who has not had one."""
-    untried = set(present) - {player.identity for player in known if player.games or player.voids}
+    untried = set(present) - {player.identity for player in known if player.was_tried}
     newcomers = untried - {player.identity for player in known}
     remembered: int = store.settings()["games"]
     if store.counted < remembered:  # Those who were waiting have their share in it already.
-        gone = [p for p in known if not (p.games or p.voids) and p.identity not in present]
+        gone = [p for p in known if not p.was_tried and p.identity not in present]
         return remembered + share * max(0, len(newcomers) - len(gone))
     return store.counted + share * len(untried)
 

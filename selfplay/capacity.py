@@ -16,9 +16,10 @@ class Capacity:
 
 def plan_capacity(size: int, visits: int, on_gpu: bool) -> Capacity:
     """A CPU is saturated by a few thousand points a batch. More only delays the first results."""
-    batch = 512 if on_gpu else max(8, min(64, 2600 // size**2))
+    if on_gpu:
+        batch, queued, in_flight, memory = 512, 4, 2, 4 * _TREE_BYTES
+    else:
+        batch, queued, in_flight, memory = max(8, min(64, 2600 // size**2)), 8, 1, _TREE_BYTES
     bytes_a_table = 2 * visits * (4 * size**2 + 40)
-    tables = max(
-        2, min(batch * (4 if on_gpu else 8), _TREE_BYTES * (4 if on_gpu else 1) // bytes_a_table)
-    )
-    return Capacity(tables, min(batch, tables), visits, 2 if on_gpu else 1)
+    tables = max(2, min(batch * queued, memory // bytes_a_table))
+    return Capacity(tables, min(batch, tables), visits, in_flight)

@@ -26,6 +26,10 @@ class KnownPlayer(NamedTuple):
     games: int
     voids: int
 
+    @property
+    def was_tried(self) -> bool:
+        return self.games + self.voids > 0
+
 
 class Writer:
     def __init__(self, connection: sqlite3.Connection) -> None:

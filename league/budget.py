@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from goleague.league.roster import Entrant
-from goleague.ratings.schedules import Pair
 from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.settings import MAX_VISITS
 
 TARGET_SECONDS = 180
 GAMES_A_PLAYER = 20  # Added to the total. Each game has two players, so each plays twice this.
-_FEWEST_GAMES_A_PLAYER = 4
+_FEWEST_GAMES_A_PLAYER, _MOST_GAMES_A_PLAYER = 4, 100
+_BASELINE_SHARE = 0.25  # Of the games of a checkpoint.
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
 _MOVES_A_POINT = 0.4  # Of one player in one game.
 _HEADROOM = 10  # Reuse and the cache give a timed search more visits than it evaluates.
@@ -20,28 +21,24 @@ _FRESH = 0.7  # The share of visits that tree reuse does not supply.
 class Budget:
     """Rough costs from the rehearsals."""
 
-    def __init__(
-        self, line: Sequence[Entrant], pairings: Sequence[Pair], size: int, workers: int
-    ) -> None:
-        self._line, self._pairings = line, pairings
-        self._moves = _MOVES_A_POINT * size**2 / workers
+    def __init__(self, line: Sequence[Entrant], size: int, workers: int) -> None:
+        self._line, self._size, self._workers = line, size, workers
 
     def seconds_a_game(self, visits: int) -> float:
         """Of the whole machine, if those without a budget of their own get `visits`."""
-        costs = [_seconds_a_move(entrant, visits) for entrant in self._line]
-        return (
-            self._moves * sum(costs[a] + costs[b] for a, b in self._pairings) / len(self._pairings)
-        )
+        costs = [seconds_a_game(with_visits(entrant, visits), self._size) for entrant in self._line]
+        shares = [_BASELINE_SHARE if entrant.run is None else 1 for entrant in self._line]
+        return 2 * fmean(costs, shares) / self._workers
 
     def visits_for(self, games: int) -> int:
         affordable = (v for v in _VISITS if games * self.seconds_a_game(v) <= TARGET_SECONDS)
         return next(affordable, _VISITS[-1])
 
-    def games_for(self, visits: int) -> int:
+    def games_a_player(self, visits: int) -> int:
         """An even number, so that every pair is complete."""
-        players = len(self._line)
-        affordable = int(TARGET_SECONDS / max(self.seconds_a_game(visits), 1e-6)) // 2 * 2
-        return max(_FEWEST_GAMES_A_PLAYER * players, min(GAMES_A_PLAYER * players, affordable))
+        seconds = max(self.seconds_a_game(visits), 1e-6) * len(self._line)
+        affordable = int(TARGET_SECONDS / seconds) // 2 * 2
+        return max(_FEWEST_GAMES_A_PLAYER, min(_MOST_GAMES_A_PLAYER, affordable))
 
 
 def lacks_budget(entrant: Entrant) -> bool:
@@ -66,11 +63,14 @@ def most_visits(entrant: Entrant) -> int:
     return min(MAX_VISITS, _HEADROOM + int(affordable))
 
 
-def _seconds_a_move(entrant: Entrant, visits: int) -> float:
+def seconds_a_game(entrant: Entrant, size: int) -> float:
+    """A guess at its own share, on one core."""
     assert entrant.rehearsal
+    seconds_a_move = 0.0
     match entrant.player:
         case NetworkPlayer(search=search) | RolloutPlayer(search=search):
-            return search.seconds or (search.visits or visits) * _FRESH * entrant.rehearsal.seconds
+            searching = (search.visits or 0) * _FRESH * entrant.rehearsal.seconds
+            seconds_a_move = search.seconds or searching
         case EnginePlayer():
-            return entrant.rehearsal.seconds
-    return 0.0
+            seconds_a_move = entrant.rehearsal.seconds
+    return seconds_a_move * _MOVES_A_POINT * size**2

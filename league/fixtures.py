@@ -1,44 +1,32 @@
-"""The games that are still to be played, and which worker should get which."""
+"""Which worker gets which of a plan's games, and when."""
 
 import hashlib
 import math
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import count, filterfalse, islice
+from itertools import count
+from typing import TypeAlias
 
-from goleague.league.lineup import Lineup, pairings
-from goleague.ratings.schedules import Pair, plan
-from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.games import Order
-from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer
+from goleague.league.ledger import SCORES, Ledger
+from goleague.league.lineup import Lineup
+from goleague.league.plans.adaptive import AdaptivePlan
+from goleague.league.plans.fixed import FixedPlan
+from goleague.league.plans.plan import Plan, Room
+from goleague.league.roster import Entrant
+from goleague.ratings.units import Pair
+from goleague.selfplay.games import Order, Result
 
-_STRETCH = 512  # Neighbouring games share networks, so one worker claims this many in a row.
-_WORKING_SET, _WORKING_BYTES = 32, 600 << 20
+Planner: TypeAlias = Callable[[Lineup, Ledger, Room], Plan]
 
 
 @dataclass(frozen=True)
 class Fixture:
     pair: Pair
-    """Black's and White's places in the line."""
+    """Black's and White's ids."""
     round: int
     order: Order
     worker: int
-
-
-@dataclass
-class _Rounds:
-    """The rounds of one ordered pair that are played or in play: all below `end` but the gaps."""
-
-    end: int = 0
-    gaps: list[int] = field(default_factory=list)
-    voids: int = 0
-
-    def take(self) -> int:
-        if self.gaps:
-            return self.gaps.pop(0)
-        self.end += 1
-        return self.end - 1
 
 
 @dataclass
@@ -51,101 +39,99 @@ class _Load:
     networks: Counter[str] = field(default_factory=Counter)
 
 
-class Fixtures:
-    """Games with engines queue apart from the rest, so that they never hold up a batch."""
+def plan_league(lineup: Lineup, ledger: Ledger, room: Room) -> Plan:
+    if lineup.schedule == "adaptive":
+        return AdaptivePlan(lineup, ledger, room)
+    return FixedPlan(lineup, ledger)
 
+
+class Fixtures:
     def __init__(
-        self,
-        lineup: Lineup,
-        played: Iterable[tuple[int, int, int]],
-        missing: int,
-        capacity: Capacity,
-        workers: int,
-        engine_games: int,
+        self, lineup: Lineup, ledger: Ledger, room: Room, planner: Planner = plan_league
     ) -> None:
         self.in_play: dict[int, Fixture] = {}
-        self.retired: set[int] = set()
-        self.engine_share = 0.0  # Of the pairings.
-        self._lineup, self._capacity, self._engine_games = lineup, capacity, engine_games
-        self._unassigned = missing
-        self._loads = [_Load() for _ in range(workers)]
+        self.entrants: dict[int, Entrant] = {}
+        """By id. One who has left the line-up may still have games in play."""
+        self._ledger, self._room, self._planner = ledger, room, planner
+        self._loads = [_Load() for _ in range(room.workers)]
         self._tickets = count()
-        self._rounds: dict[Pair, _Rounds] = defaultdict(_Rounds)
-        self._networks: dict[int, str] = {}
-        self._bytes: dict[str, int] = {}
-        self._engines = set()
-        for place, entrant in enumerate(lineup.line):
-            if isinstance(entrant.player, EnginePlayer):
-                self._engines.add(place)
-            elif isinstance(entrant.player, NetworkPlayer) and entrant.rehearsal:
-                self._networks[place] = entrant.player.weights.sha256
-                self._bytes[self._networks[place]] = entrant.rehearsal.nbytes
-        self._note_played(played)
-        self._replan()
+        self._bytes: dict[str | None, int] = {}
+        self._plan: Plan | None = None
+        self.change(lineup)
+
+    @property
+    def plan(self) -> Plan | None:
+        """There is none for fewer than two players."""
+        if self._plan is None and len(self.lineup.line) > 1:
+            self._plan = self._planner(self.lineup, self._ledger, self._room)
+        return self._plan
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.in_play) and not (self.plan and self.plan.is_decided)
+
+    def games_left(self) -> int:
+        """Those in play included."""
+        planned = self.plan.games_left() if self.plan else 0
+        return planned + sum(len(load.claimed) + load.games for load in self._loads)
+
+    def change(self, lineup: Lineup) -> None:
+        """The games in play go on, and all others are planned anew."""
+        self.lineup = lineup
+        self.entrants |= zip(lineup.ids, lineup.line, strict=True)
+        self._bytes |= {entrant.network: entrant.nbytes for entrant in lineup.line}
+        self._drop_plan()
 
     def assign(self) -> Iterator[Fixture]:
         """Games to start now, for each worker that has room."""
-        fair_share = math.ceil((self._unassigned + len(self.in_play)) / len(self._loads))
-        limit = min(self._capacity.tables, fair_share)
-        for _ in range(self._engine_games):  # One to each in turn, as there may be few.
-            for worker, load in enumerate(self._loads):
-                has_room = load.engine_games < self._engine_games and load.games < limit
-                if has_room and (pair := next(self._with_engines, None)):
-                    yield self._book(pair, worker)
+        if not (plan := self.plan):
+            return
+        limit = min(self._room.capacity.tables, math.ceil(self.games_left() / len(self._loads)))
+        yield from self._assign_engine_games(plan, limit)
         for worker, load in enumerate(self._loads):
-            while self._wants_more(load, limit) and (pair := self._best_for(load)):
+            while self._wants_more(load, limit) and (pair := self._best_for(load, plan)):
                 yield self._book(pair, worker)
+        yield from self._assign_engine_games(plan, limit)  # Planning may have added some.
 
-    def settle(self, ticket: int, void: bool) -> Fixture:
-        """Take a game out of play. A void one is played again, with another seed."""
-        fixture = self.in_play.pop(ticket)
+    def settle(self, result: Result) -> Fixture:
+        """Take a game out of play. The round of a void one is played again, with another seed."""
+        fixture = self.in_play.pop(result.ticket)
         self._weigh(fixture, -1)
-        if void:
-            self._rounds[fixture.pair].gaps.append(fixture.round)
-            self._rounds[fixture.pair].voids += 1
-            self._unassigned += 1
-            self._replan()
+        if result.winner is None or not self.lineup.has(fixture.pair):
+            self._drop_plan()
+        elif plan := self.plan:
+            plan.record(fixture.pair, fixture.round, SCORES[result.winner])
+        self._ledger.end(fixture.pair, fixture.round, result)
         return fixture
 
-    def retire(self, place: int) -> None:
-        """Share a player's remaining games among the others."""
-        self.retired.add(place)
-        self._replan()
-
     def has_engine(self, pair: Pair) -> bool:
-        return not self._engines.isdisjoint(pair)
+        return self.entrants[pair[0]].is_engine or self.entrants[pair[1]].is_engine
 
-    def _note_played(self, played: Iterable[tuple[int, int, int]]) -> None:
-        places = {player: place for place, player in enumerate(self._lineup.ids)}
-        for black, white, round_ in played:
-            if black in places and white in places:
-                rounds = self._rounds[places[black], places[white]]
-                rounds.gaps += range(rounds.end, round_)
-                rounds.end = round_ + 1
-
-    def _replan(self) -> None:
-        pairs = pairings(self._lineup.line, self._lineup.schedule, self.retired)
-        taken = {pair: rounds.end - len(rounds.gaps) for pair, rounds in self._rounds.items()}
-        # The plan is made twice, so that neither queue has to store what it skips.
-        first, second = (plan(pairs, taken, self._unassigned) for _ in range(2))
-        self.engine_share = sum(map(self.has_engine, pairs)) / max(1, len(pairs))
-        self._with_engines = filter(self.has_engine, first if self.engine_share > 0 else ())
-        self._others = filterfalse(self.has_engine, second if self.engine_share < 1 else ())
+    def _drop_plan(self) -> None:
+        self._plan = None
         for load in self._loads:
             load.claimed.clear()
 
+    def _assign_engine_games(self, plan: Plan, limit: int) -> Iterator[Fixture]:
+        for _ in range(self._room.engine_games):  # One to each in turn, as there may be few.
+            for worker, load in enumerate(self._loads):
+                has_room = load.engine_games < self._room.engine_games and load.games < limit
+                if has_room and (pair := plan.engine_game()):
+                    yield self._book(pair, worker)
+
     def _networks_of(self, pair: Pair) -> set[str]:
-        return {self._networks[place] for place in pair if place in self._networks}
+        return {network for player in pair if (network := self.entrants[player].network)}
 
     def _wants_more(self, load: _Load, limit: int) -> bool:
         """Enough games to fill each network's batch, and no more: they all finish later."""
-        wanted = self._capacity.batch * max(self._capacity.batches_in_flight, len(load.networks))
+        capacity = self._room.capacity
+        wanted = capacity.batch * max(capacity.batches_in_flight, len(load.networks))
         return load.games < limit and load.games - load.engine_games < wanted
 
-    def _best_for(self, load: _Load) -> Pair | None:
+    def _best_for(self, load: _Load, plan: Plan) -> Pair | None:
         """The first game that needs no more networks; else the first, if there is room for them."""
         if not load.claimed:
-            load.claimed = self._claim()
+            load.claimed = plan.stretch() or self._share_of_the_busiest()
         present = set(load.networks)
         for index, pair in enumerate(load.claimed):
             if self._networks_of(pair) <= present:
@@ -157,27 +143,25 @@ class Fixtures:
             return load.claimed.pop(0)
         return None
 
-    def _claim(self) -> list[Pair]:
-        """The next stretch of the plan, or at its end half of what the busiest worker has left."""
-        if stretch := list(islice(self._others, _STRETCH)):
-            return stretch
+    def _share_of_the_busiest(self) -> list[Pair]:
         longest = max((load.claimed for load in self._loads), key=len)
         stretch, longest[len(longest) // 2 :] = longest[len(longest) // 2 :], []
         return stretch
 
     def _fits(self, networks: Collection[str]) -> bool:
         nbytes = sum(self._bytes[network] for network in networks)
-        return len(networks) <= _WORKING_SET and nbytes <= _WORKING_BYTES
+        return len(networks) <= self._room.networks and nbytes <= self._room.network_bytes
 
     def _book(self, pair: Pair, worker: int) -> Fixture:
-        black, white = (self._lineup.line[place] for place in pair)
-        rounds = self._rounds[pair]
-        round_ = rounds.take()
-        text = repr((self._lineup.seed, black.identity, white.identity, round_, rounds.voids))
-        seed = int.from_bytes(hashlib.sha256(text.encode()).digest()[:7])
-        order = Order(next(self._tickets), black.player, white.player, seed)
+        black, white = (self.entrants[player] for player in pair)
+        round_, voids = self._ledger.begin(pair), self._ledger.rounds[pair].voids
+        seed = _hash(self.lineup.seed, black.identity, white.identity, round_, voids)
+        opening: tuple[int, ...] = ()
+        if book := self.lineup.book:  # Each pairing goes through all of it, from its own start.
+            start = _hash(self.lineup.seed, *sorted([black.identity, white.identity]))
+            opening = book[(start + round_) % len(book)]
+        order = Order(next(self._tickets), black.player, white.player, seed, opening)
         fixture = self.in_play[order.ticket] = Fixture(pair, round_, order, worker)
-        self._unassigned -= 1
         self._weigh(fixture, +1)
         return fixture
 
@@ -185,5 +169,11 @@ class Fixtures:
         load = self._loads[fixture.worker]
         load.games += change
         load.engine_games += change * self.has_engine(fixture.pair)
-        load.networks.update(dict.fromkeys(self._networks_of(fixture.pair), change))
-        load.networks = +load.networks
+        for network in self._networks_of(fixture.pair):
+            load.networks[network] += change
+            if not load.networks[network]:
+                del load.networks[network]
+
+
+def _hash(*facts: object) -> int:
+    return int.from_bytes(hashlib.sha256(repr(facts).encode()).digest()[:7])

@@ -15,7 +15,7 @@ from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer, Player,
 from goleague.selfplay.search import settings as search_settings
 
 
-def identify(player: Player, version: str) -> str:
+def identify(player: Player, version: str, is_copy: bool = False) -> str:
     """Everything that decides its play, as JSON. Paths and arithmetic are no part of it."""
     facts: dict[str, Any] = {"kind": "random"}
     match player:
@@ -31,6 +31,8 @@ def identify(player: Player, version: str) -> str:
         facts |= {"search": search, "search_version": search_settings.VERSION}
     if isinstance(player, NetworkPlayer | EnginePlayer) and player.weights:
         facts["weights"] = player.weights.sha256
+    if is_copy:
+        facts["copy"] = True
     return json.dumps(facts, sort_keys=True)
 
 

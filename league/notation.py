@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from goleague.league.pool import name_of
@@ -21,7 +21,7 @@ from goleague.selfplay.players.kinds import (
 )
 from goleague.selfplay.search.settings import Search
 
-_SEARCH_OPTIONS = [field.name for field in fields(Search)]
+_SEARCH_OPTIONS = [option.name for option in fields(Search)]
 _OPTIONS = {
     "random": [],
     "rollout": _SEARCH_OPTIONS,
@@ -44,10 +44,14 @@ class Context:
     search: Search
     loader: str | None
     timeout: float
+    engines: Mapping[str, str] = field(default_factory=dict)
+    """Commands by name."""
 
 
 def parse_player(text: str, context: Context) -> tuple[str, Player]:
     """Its name, and the player."""
+    if command := context.engines.get(text):
+        return text, EnginePlayer(parse_command(command), command, context.timeout)
     try:
         return _parse(text, context)
     except LeagueError as error:

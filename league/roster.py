@@ -1,15 +1,19 @@
 """From settings to a line of players."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from goleague.league.identity import identify
-from goleague.league.notation import Context, parse_command, parse_player
+from goleague.league.notation import Context, parse_command, parse_player, with_options
 from goleague.league.pool import Checkpoint
 from goleague.league.settings import Settings
+from goleague.ratings import schedules
+from goleague.ratings.units import Pair
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.players.kinds import (
     EnginePlayer,
     NetworkPlayer,
@@ -18,6 +22,7 @@ from goleague.selfplay.players.kinds import (
     Weights,
 )
 from goleague.selfplay.players.presets import find_program
+from goleague.selfplay.search.settings import Search
 
 
 @dataclass(frozen=True)
@@ -25,8 +30,20 @@ class Entrant:
     name: str
     player: Player
     checkpoint: Checkpoint | None = None
-    """None for a baseline."""
     rehearsal: Rehearsal | None = None
+    ladder: str | None = None
+    """The player that this is one budget of, in `league scale`."""
+    is_copy: bool = False
+    """The second side of a player's match against itself."""
+
+    @property
+    def run(self) -> str | None:
+        """The series that it belongs to. A baseline has none."""
+        return self.checkpoint.run if self.checkpoint else self.ladder
+
+    @property
+    def is_engine(self) -> bool:
+        return isinstance(self.player, EnginePlayer)
 
     @property
     def weights(self) -> Weights | None:
@@ -35,9 +52,18 @@ class Entrant:
         )
 
     @cached_property
+    def network(self) -> str | None:
+        """The same for players who share their batches."""
+        return self.player.weights.sha256 if isinstance(self.player, NetworkPlayer) else None
+
+    @property
+    def nbytes(self) -> int:
+        return self.rehearsal.nbytes if self.rehearsal else 0
+
+    @cached_property
     def identity(self) -> str:
         assert self.rehearsal
-        return identify(self.player, self.rehearsal.version)
+        return identify(self.player, self.rehearsal.version, self.is_copy)
 
     def as_row(self) -> dict[str, Any]:
         row: dict[str, Any] = {"name": self.name, "identity": self.identity}
@@ -51,31 +77,36 @@ class Entrant:
         return row
 
 
+def context_for(settings: Settings, rules: Rules) -> Context:
+    search = with_options(Search(settings.visits, settings.seconds), settings.search or "")
+    if settings.resign is False:
+        search = replace(search, resign=0.0)
+    return Context(rules, search, settings.loader, settings.move_timeout, settings.engine or {})
+
+
 def baseline_texts(settings: Settings) -> list[str]:
-    if settings.baseline or settings.engine:
-        return [text for text in settings.baseline or () if text.lower() != "none"]
-    return ["random", "rollout@visits=200", *(["gnugo@level=1"] if find_program("gnugo") else [])]
+    """Each `--baseline`, then the name of each `--engine`."""
+    if not (settings.baseline or settings.engine):
+        return ["random", "rollout@visits=200", *["gnugo@level=1"] * bool(find_program("gnugo"))]
+    engines = settings.engine or {}
+    texts = [text for text in settings.baseline or () if text not in engines]
+    return [*(text for text in texts if text.lower() != "none"), *engines]
 
 
-def candidates(
-    settings: Settings, checkpoints: Sequence[Checkpoint], context: Context
-) -> list[Entrant]:
-    """The pool in training order, then the baselines, then the engines."""
-    entrants = []
-    template = settings.engine_template
+def baselines(settings: Settings, rules: Rules) -> list[Entrant]:
+    context = context_for(settings, rules)
+    return [Entrant(*parse_player(text, context)) for text in baseline_texts(settings)]
+
+
+def from_pool(checkpoints: Sequence[Checkpoint], settings: Settings, rules: Rules) -> list[Entrant]:
+    context, template = context_for(settings, rules), settings.engine_template
     command = parse_command(template) if template else None
+    entrants = []
     for checkpoint in checkpoints:
         player: Player = NetworkPlayer(checkpoint.weights, context.search, context.loader)
         if template and command:
             player = EnginePlayer(command, template, context.timeout, checkpoint.weights)
         entrants.append(Entrant(checkpoint.name, player, checkpoint))
-    engines = settings.engine or {}
-    texts = [text for text in baseline_texts(settings) if text not in engines]
-    entrants += [Entrant(*parse_player(text, context)) for text in texts]
-    for name, text in engines.items():
-        if not name.isprintable() or not name.strip():
-            raise LeagueError(f"--engine needs a name, as in mine={text!r}.")
-        entrants.append(Entrant(name, EnginePlayer(parse_command(text), text, context.timeout)))
     return entrants
 
 
@@ -88,3 +119,23 @@ def without_twins(entrants: Sequence[Entrant]) -> tuple[list[Entrant], dict[str,
         if first.name != entrant.name:
             twins[entrant.name] = first.name
     return list(kept.values()), twins
+
+
+def require_challengers(settings: Settings, entrants: Sequence[Entrant]) -> None:
+    names = [entrant.name for entrant in entrants]
+    for name in settings.challenger or ():
+        if name not in names:
+            raise LeagueError(
+                f"The challenger {name!r} is not among the players. Give a name such as {names[0]}."
+            )
+
+
+def pairings(line: Sequence[Entrant], schedule: str, challengers: Sequence[str] = ()) -> list[Pair]:
+    """A fixed schedule, by places in the line."""
+    baselines = [place for place, entrant in enumerate(line) if entrant.run is None]
+    in_runs = [place for place, entrant in enumerate(line) if entrant.run is not None]
+    runs = [list(run) for _, run in groupby(in_runs, lambda place: line[place].run)]
+    if schedule == "gauntlet":
+        named = [place for place, entrant in enumerate(line) if entrant.name in challengers]
+        return schedules.gauntlet(named or [run[-1] for run in runs] or [0], range(len(line)))
+    return (schedules.offset if schedule == "offset" else schedules.round_robin)(baselines, runs)

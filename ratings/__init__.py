@@ -4,6 +4,6 @@ The names below are public. All else is private.
 """
 
 from goleague.ratings.elo import Ratings, fit
-from goleague.ratings.likelihood import RatingError
+from goleague.ratings.errors import RatingError
 
 __all__ = ["RatingError", "Ratings", "fit"]

@@ -8,25 +8,21 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
-from scipy import sparse
 from scipy.sparse import csgraph
 
-from goleague.ratings.likelihood import (
-    Floats,
-    Indices,
-    NoMaximumError,
-    RatingError,
-    Tally,
-    colour_is_identifiable,
-    maximise,
-)
-
-ELO = 400 / math.log(10)
-Z95 = 1.959964
-MAX_GROUP = 5000
+from goleague.ratings.errors import RatingError
+from goleague.ratings.group import Group
+from goleague.ratings.likelihood import Tally
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import Indices, Mask
 
 _ESTIMATES = ("elo", "se", "low", "high", "se_mean")
+_GROUP_FACTS = {
+    "group": pl.Int64,
+    "reference": pl.String,
+    "black_advantage": pl.Float64,
+    "black_advantage_se": pl.Float64,
+}
 
 
 @dataclass(frozen=True)
@@ -55,44 +51,56 @@ def fit(
     `score` is Black's: 1, 0.5 or 0, or the mean of a row that stands for several `games`.
     Players whom no games link are rated in separate groups. In each, the `anchor`s are held at
     their Elo, or failing that the first player is held at 0: first in `players`, else in
-    `results`. "The mean" is that of a group's members in `mean_of`, else of all of them.
+    `results`. "The mean" is that of a group's members in `mean_of` if there are two or more,
+    else of all of them.
     """
+    return fit_groups(results, players, anchor, mean_of, prior, colour_term)[0]
+
+
+@one_thread
+def fit_groups(
+    results: pl.DataFrame,
+    players: Sequence[str] = (),
+    anchor: Mapping[str, float] | Literal["mean"] | None = None,
+    mean_of: Collection[str] = (),
+    prior: Literal["firth", "none"] = "firth",
+    colour_term: bool = True,
+) -> tuple[Ratings, list[Group]]:
+    """`fit`, and the groups of two or more, for further questions."""
     if prior not in ("firth", "none"):
         raise RatingError(f"The prior must be firth or none, not {prior!r}.")
     names, tally = _tally(results, players)
-    count = len(names)
-    games = np.bincount(tally.black, tally.games, count) + np.bincount(
-        tally.white, tally.games, count
-    )
-    points = np.bincount(tally.black, tally.points, count)
-    points = points + np.bincount(tally.white, tally.games - tally.points, count)
-
-    anchors = _check_anchors(anchor, [names[index] for index in np.flatnonzero(games)])
-    estimates, group_of = np.full((count, len(_ESTIMATES)), np.nan), np.full(count, np.nan)
-    groups: list[dict[str, Any]] = []
-    core = set(mean_of)
-    for number, members in enumerate(_groups(tally, games > 0, strong=prior == "none")):
-        group = _Group([names[i] for i in members], tally.among(members, count), core)
-        estimates[members], facts = group.rate(anchors, anchor == "mean", prior, colour_term)
+    games = tally.by_player(tally.games, tally.games)
+    points = tally.by_player(tally.points, tally.games - tally.points)
+    options: dict[str, Any] = {
+        "anchors": _check_anchors(anchor, [names[index] for index in np.flatnonzero(games)]),
+        "centred": anchor == "mean",
+        "mean_of": set(mean_of),
+        "firth": prior == "firth",
+        "colour": colour_term,
+    }
+    columns = {column: np.full(len(names), np.nan) for column in _ESTIMATES}
+    group_of, groups, facts = np.full(len(names), np.nan), [], []
+    for number, members in enumerate(_linked(tally, games > 0, strong=prior == "none")):
         group_of[members] = number
-        groups.append({"group": number, **facts})
+        facts.append({"group": number})
+        if len(members) > 1:
+            groups.append(Group([names[i] for i in members], tally.among(members), **options))
+            facts[-1] |= groups[-1].facts()
+            for column, values in groups[-1].estimates().items():
+                columns[column][members] = values
 
     table = pl.DataFrame(
         {
             "name": pl.Series(names, dtype=pl.String),
-            **dict(zip(_ESTIMATES, estimates.T, strict=True)),
+            **columns,
             "games": games.astype(np.int64),
             "score": points / np.where(games > 0, games, np.nan),
             "group": group_of,
         }
     )
-    schema = {"group": pl.Int64, "reference": pl.String}
-    return Ratings(
-        table.fill_nan(None).cast({"group": pl.Int64}),
-        pl.DataFrame(
-            groups, {**schema, "black_advantage": pl.Float64, "black_advantage_se": pl.Float64}
-        ),
-    )
+    table = table.fill_nan(None).cast({"group": pl.Int64})
+    return Ratings(table, pl.DataFrame(facts, _GROUP_FACTS)), groups
 
 
 def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], Tally]:
@@ -106,15 +114,15 @@ def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], Ta
     valid = pl.col("score").is_between(0, 1) & (pl.col("games") > 0)
     if any(results.null_count().row(0)) or not results.select(valid.all()).item():
         raise RatingError("Every result needs two players, and a score from 0 to 1.")
-    rows = (
-        results.filter(pl.col("black") != pl.col("white"))
-        .group_by("black", "white", maintain_order=True)
-        .agg(pl.col("games").sum(), points=(pl.col("score") * pl.col("games")).sum())
-    )
-    names = list(dict.fromkeys([*players, *rows.select("black", "white").to_numpy().ravel()]))
-    number = {name: index for index, name in enumerate(names)}
-    black, white = (np.array([number[n] for n in rows[c]], np.intp) for c in ("black", "white"))
-    return names, Tally(black, white, rows["games"].to_numpy(), rows["points"].to_numpy())
+    results = results.filter(pl.col("black") != pl.col("white"))
+    seats = pl.concat([results["black"], results["white"]])
+    known = seats.unique()
+    codes = seats.cast(pl.Enum(known)).to_physical().to_numpy().reshape(2, -1)
+    by_appearance = known.gather(pl.Series(codes.T.ravel()).unique(maintain_order=True))
+    names = list(dict.fromkeys([*players, *by_appearance]))
+    black, white = known.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)[codes]
+    games, score = results["games"].to_numpy(), results["score"].to_numpy()
+    return names, Tally.of(len(names), black, white, games, games * score)
 
 
 def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -> dict[str, float]:
@@ -132,75 +140,8 @@ def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -
     return anchors
 
 
-def _scored_against(tally: Tally, players: int) -> sparse.csr_array:
-    """A graph with an edge from each player to everyone it has beaten or drawn with."""
-    black_did, white_did = tally.points > 1e-9, tally.points < tally.games - 1e-9
-    sources = np.concatenate([tally.black[black_did], tally.white[white_did]])
-    targets = np.concatenate([tally.white[black_did], tally.black[white_did]])
-    return sparse.csr_array((np.ones(len(sources)), (sources, targets)), (players, players))
-
-
-def _groups(tally: Tally, has_played: NDArray[np.bool_], strong: bool) -> list[Indices]:
+def _linked(tally: Tally, has_played: Mask, strong: bool) -> list[Indices]:
     """Without a prior, a gap is finite only if each side has scored against the other."""
-    graph = _scored_against(tally, len(has_played))
-    _, labels = csgraph.connected_components(graph, connection="strong" if strong else "weak")
+    connection: Literal["strong", "weak"] = "strong" if strong else "weak"
+    _, labels = csgraph.connected_components(tally.scored_against, connection=connection)
     return [np.flatnonzero(labels == label) for label in dict.fromkeys(labels[has_played])]
-
-
-class _Group:
-    def __init__(self, names: list[str], tally: Tally, core: set[str]) -> None:
-        if len(names) > MAX_GROUP:
-            raise RatingError(
-                f"{len(names):,} players are linked, and at most {MAX_GROUP:,} can be rated "
-                "together. Rate a selection of them."
-            )
-        self.names, self.tally, self.count = names, tally, len(names)
-        in_core = np.array([name in core for name in names])
-        self.in_mean = in_core if in_core.any() else ~in_core
-
-    def rate(
-        self, anchors: dict[str, float], centre: bool, prior: str, colour_term: bool
-    ) -> tuple[Floats, dict[str, Any]]:
-        """[members, _ESTIMATES], and the group's own row."""
-        if self.count == 1:
-            return np.full((1, len(_ESTIMATES)), np.nan), {}
-        held = {i: anchors[name] for i, name in enumerate(self.names) if name in anchors} or {0: 0}
-        parameters, covariance = self._solve(held, prior == "firth", colour_term)
-        elo, c = parameters[:-1] * ELO, covariance[:-1, :-1] * ELO**2
-        mean = self.in_mean / self.in_mean.sum()
-        se_mean = np.sqrt(np.maximum(np.diag(c) - 2 * c @ mean + mean @ c @ mean, 0))
-        if centre:
-            elo, se, base, reference = elo - mean @ elo, se_mean, self._largest_circle(), "mean = 0"
-        else:
-            elo[list(held)] = list(held.values())
-            se, base = np.sqrt(np.diag(c)), list(held)
-            reference = ", ".join(f"{self.names[i]} = {value:g}" for i, value in held.items())
-        graph = _scored_against(self.tally, self.count)
-        low = np.where(_reachable(graph.T.tocsr(), base), elo - Z95 * se, np.nan)
-        high = np.where(_reachable(graph, base), elo + Z95 * se, np.nan)
-        facts: dict[str, Any] = {"reference": reference}
-        if covariance[-1, -1] > 0:
-            facts["black_advantage"] = parameters[-1] * ELO
-            facts["black_advantage_se"] = math.sqrt(covariance[-1, -1]) * ELO
-        return np.column_stack([elo, se, low, high, se_mean]), facts
-
-    def _solve(self, held: Mapping[int, float], firth: bool, colour: bool) -> tuple[Floats, Floats]:
-        start = np.append(np.full(self.count, np.mean(list(held.values()))), 0) / ELO
-        start[list(held)] = np.array(list(held.values())) / ELO
-        free = np.setdiff1d(np.arange(self.count), list(held))
-        if colour and colour_is_identifiable(self.tally, free, self.count):
-            try:
-                return maximise(self.tally, start, np.append(free, self.count), firth)
-            except NoMaximumError:
-                pass  # One colour wins whenever it could, so there is no finite advantage.
-        return maximise(self.tally, start, free, firth)
-
-    def _largest_circle(self) -> list[int]:
-        """The most players of the mean who have all scored against each other, if indirectly."""
-        graph = _scored_against(self.tally, self.count)
-        _, labels = csgraph.connected_components(graph, connection="strong")
-        return list(np.flatnonzero(labels == np.bincount(labels[self.in_mean]).argmax()))
-
-
-def _reachable(graph: sparse.csr_array, sources: list[int]) -> NDArray[np.bool_]:
-    return np.isfinite(csgraph.dijkstra(graph, indices=sources, min_only=True))

@@ -1,125 +1,203 @@
 """The Bradley-Terry likelihood of one connected group, and its maximum.
 
 Everything here is in natural units, where Black wins with probability
-`logistic(strength[black] - strength[white] + advantage)` and a draw is half a win.
+`logistic(strength[black] - strength[white] + advantage)` and a draw is half a win. The
+*parameters* are the players' strengths, then the advantage.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 from scipy import linalg, sparse, special
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
+from goleague.ratings.banded import Factor, Pattern
+from goleague.ratings.errors import NoMaximumError
+from goleague.ratings.units import Floats, Indices
 
-_TOLERANCE = 1e-8
+EXACT = 1e-6  # The last step. It is 0.0002 Elo.
+_SLIGHT = 0.05  # Extra games for each real one that hardly change the curvature.
 _MAX_ITERATIONS = 500
 _MAX_STEP = 4.0
 _RUNAWAY = 12.0  # An advantage beyond this is on its way to infinity.
 
 
-class RatingError(ValueError):
-    """The results or the options do not allow a rating. The message says why."""
-
-
-class NoMaximumError(RatingError):
-    """Plain maximum likelihood would put a parameter at infinity."""
-
-
 @dataclass(frozen=True)
 class Tally:
-    """One row for each ordered pair that has met."""
+    """Rows of games between one Black and one White, among `players` who are numbered from 0."""
 
+    players: int
     black: Indices
     white: Indices
     games: Floats
     points: Floats  # Black's.
 
-    def among(self, members: Indices, players: int) -> "Tally":
-        """The rows within a group, with its members numbered from 0."""
-        number = np.full(players, -1)
+    @classmethod
+    def of(
+        cls, players: int, black: Indices, white: Indices, games: Floats, points: Floats
+    ) -> "Tally":
+        """From rows that may repeat a pair."""
+        rows = pl.DataFrame({"pair": black * players + white, "games": games, "points": points})
+        sums = rows.group_by("pair").sum().sort("pair")
+        black, white = np.divmod(sums["pair"].to_numpy(), players)
+        return cls(players, black, white, sums["games"].to_numpy(), sums["points"].to_numpy())
+
+    def __add__(self, other: "Tally") -> "Tally":
+        columns = ("black", "white", "games", "points")
+        return Tally(self.players, *(np.r_[getattr(self, c), getattr(other, c)] for c in columns))
+
+    def among(self, members: Indices) -> "Tally":
+        """The rows within a group, with its members numbered anew."""
+        number = np.full(self.players, -1)
         number[members] = np.arange(len(members))
         black, white = number[self.black], number[self.white]
         kept = (black >= 0) & (white >= 0)
-        return Tally(black[kept], white[kept], self.games[kept], self.points[kept])
+        return Tally(len(members), black[kept], white[kept], self.games[kept], self.points[kept])
+
+    def odds(self, parameters: Floats) -> Floats:
+        """Black's log-odds in each row."""
+        odds: Floats = parameters[self.black] - parameters[self.white] + parameters[-1]
+        return odds
+
+    def weights(self, parameters: Floats) -> Floats:
+        """The information that each row carries about its log-odds."""
+        upset = special.expit(-np.abs(self.odds(parameters)))  # The favourite's may round to 1.
+        weights: Floats = self.games * upset * (1 - upset)
+        return weights
+
+    def by_player(self, as_black: Floats, as_white: Floats) -> Floats:
+        """Each player's sum over its rows."""
+        count = self.players
+        sums = np.bincount(self.black, as_black, count) + np.bincount(self.white, as_white, count)
+        return sums.astype(np.float64, copy=False)
+
+    def gradient(self, residuals: Floats) -> Floats:
+        return np.append(self.by_player(residuals, -residuals), residuals.sum())
+
+    @cached_property
+    def scored_against(self) -> sparse.csr_array:
+        """A graph with an edge from each player to everyone it has beaten or drawn with."""
+        black_did, white_did = self.points > 1e-9, self.points < self.games - 1e-9
+        sources = np.concatenate([self.black[black_did], self.white[white_did]])
+        targets = np.concatenate([self.white[black_did], self.black[white_did]])
+        return sparse.csr_array((np.ones(len(sources)), (sources, targets)), (self.players,) * 2)
 
 
-def design(tally: Tally, players: int) -> sparse.csr_array:
-    """[rows, players + 1]: +1 for Black, -1 for White, and +1 in the last column for the colour."""
-    rows = len(tally.games)
-    columns = np.column_stack([tally.black, tally.white, np.full(rows, players)]).ravel()
-    signs = np.tile([1.0, -1.0, 1.0], rows)
-    return sparse.csr_array((signs, columns, np.arange(0, 3 * rows + 1, 3)), (rows, players + 1))
+class Design:
+    """Which entries of the information matrix a tally fills, if only the `free` parameters move."""
+
+    def __init__(self, tally: Tally, free: Indices) -> None:
+        self.tally, self.free = tally, free
+        number = np.full(tally.players + 1, -1)
+        number[free] = np.arange(len(free))
+        # The entries: each row's two players, each player with the colour, and the diagonal.
+        rows = np.r_[number[tally.black], number[:-1], number]
+        columns = np.r_[number[tally.white], np.full(tally.players, number[-1]), number]
+        moves = (rows >= 0) & (columns >= 0)
+        self.pattern = Pattern(len(free), rows[moves], columns[moves])
+        self.cells = np.full(len(rows), self.pattern.cells)  # A spare one, for what is held.
+        self.cells[moves] = self.pattern.locate(rows[moves], columns[moves])
 
 
-def colour_is_identifiable(tally: Tally, free: Indices, players: int) -> bool:
-    """False where ratings alone could mimic an advantage, as when one player is always Black."""
-    if not len(free):
-        return True
-    x = design(tally, players)[:, free]
-    ones = np.ones(len(tally.games))
-    mimic = linalg.solve((x.T @ x).toarray(), x.T @ ones, assume_a="pos")
-    return bool(np.abs(x @ mimic - ones).max() > 1e-6)
+class Information:
+    """The Fisher information of rows with these weights. Its inverse is the covariance."""
+
+    def __init__(self, design: Design, weights: Floats) -> None:
+        tally, self._design, self.free, self.weights = design.tally, design, design.free, weights
+        self.diagonal = np.append(tally.by_player(weights, weights), weights.sum())
+        entries = np.concatenate([-weights, tally.by_player(weights, -weights), self.diagonal])
+        values = np.bincount(design.cells, entries, design.pattern.cells + 1)
+        self._factor = Factor(design.pattern, values.astype(np.float64, copy=False))
+        self.log_determinant = self._factor.log_determinant
+
+    def solve(self, right: Floats) -> Floats:
+        """The covariance times `right`, which has a row for each parameter."""
+        solution = np.zeros(right.shape)
+        solution[self.free] = self._factor.solve(right[self.free])
+        return solution
+
+    @cached_property
+    def variances(self) -> tuple[Floats, Floats]:
+        """Of each parameter, and of each row's log-odds."""
+        tally = self._design.tally
+        entries = np.append(self._factor.inverse(), 0)[self._design.cells]
+        between, with_colour, own = np.split(entries, np.cumsum([len(tally.games), tally.players]))
+        as_black, as_white = own[:-1] + 2 * with_colour, own[:-1] - 2 * with_colour
+        return own, as_black[tally.black] + as_white[tally.white] + own[-1] - 2 * between
 
 
-def maximise(tally: Tally, start: Floats, free: Indices, firth: bool) -> tuple[Floats, Floats]:
-    """The parameters (strengths, then the advantage) and their covariance.
+def game_information(odds: Floats) -> Floats:
+    """p (1 - p), exact also where p rounds to 1."""
+    upset = special.expit(-np.abs(odds))
+    information: Floats = upset * (1 - upset)
+    return information
 
-    Only those listed in `free` move from `start`. Firth's penalty (1993) adds half the log
-    determinant of the information; its gradient gives each row `leverage / 2` extra wins each way.
+
+def maximise(
+    tally: Tally, start: Floats, held: Indices, firth: bool, colour: bool, tolerance: float = EXACT
+) -> tuple[Floats, Information]:
+    """The parameters and their information. The `held` players stay as they `start`.
+
+    The advantage is 0 without `colour`, or where the results cannot give a finite one.
     """
-    players, parameters = len(start) - 1, start.copy()
-    covariance = np.zeros((players + 1, players + 1))
-    if not len(free):
-        return parameters, covariance
-    x_all = design(tally, players)
-    x = x_all[:, free]
+    players = Design(tally, np.setdiff1d(np.arange(tally.players), held))
+    if colour and _colour_is_identifiable(players):
+        with suppress(NoMaximumError):  # One colour wins whenever it could.
+            everything = Design(tally, np.append(players.free, tally.players))
+            return _climb(everything, start, firth, tolerance)
+    return _climb(players, np.append(start[:-1], 0), firth, tolerance)
 
-    def information(weights: Floats) -> tuple[Floats, bool]:
-        return linalg.cho_factor((x.T @ sparse.diags_array(weights) @ x).toarray())
 
-    def objective(trial: Floats) -> float:
-        odds = x_all @ trial
-        value = tally.points @ odds + tally.games @ special.log_expit(-odds)
-        try:
-            factor, _ = information(tally.games * special.expit(odds) * special.expit(-odds))
-        except linalg.LinAlgError:
-            return -np.inf
-        return float(value + firth * np.log(np.diag(factor)).sum())
+def _colour_is_identifiable(players: Design) -> bool:
+    """False where ratings alone could mimic an advantage, as when one player is always Black."""
+    tally, ones = players.tally, np.ones(len(players.tally.games))
+    mimic = Information(players, ones).solve(tally.gradient(ones))
+    return bool(np.abs(tally.odds(mimic) - 1).max() > 1e-4)
 
-    height = objective(parameters)
+
+def _climb(
+    design: Design, parameters: Floats, firth: bool, tolerance: float
+) -> tuple[Floats, Information]:
+    """Newton's method, halving any step that loses height.
+
+    Firth's penalty (1993) adds half the log determinant of the information; its gradient gives
+    each row `leverage / 2` extra wins each way.
+    """
+    tally = design.tally
+    height, information = _survey(design, parameters, firth)
     for _ in range(_MAX_ITERATIONS):
-        odds = x_all @ parameters
-        p, variance = special.expit(odds), special.expit(odds) * special.expit(-odds)
-        if height == -np.inf:
+        if information is None or abs(parameters[-1]) > _RUNAWAY:
             break
-        inverse = linalg.cho_solve(information(tally.games * variance), np.eye(len(free)))
-        covariance[np.ix_(free, free)] = inverse
-        extra = firth * tally.games * variance * _row_variances(covariance, tally)
-        gradient = x.T @ (tally.points + extra / 2 - (tally.games + extra) * p)
-        step = linalg.cho_solve(information((tally.games + extra) * variance), gradient)
-        if np.abs(step).max() < _TOLERANCE:
-            return parameters, covariance
-        if abs(parameters[-1]) > _RUNAWAY:
-            break
-        step *= min(1.0, _MAX_STEP / np.abs(x @ step).max())
+        chances = special.expit(tally.odds(parameters))
+        extra = information.weights * information.variances[1] if firth else 0.0
+        residuals = tally.points + extra / 2 - (tally.games + extra) * chances
+        curvature, share = information, extra / tally.games
+        if share.max() > _SLIGHT:
+            curvature = Information(design, information.weights * (1 + share))
+        step = curvature.solve(tally.gradient(residuals))
+        if (longest := np.abs(tally.odds(step)).max()) < tolerance:
+            return parameters, information
+        step *= min(1.0, _MAX_STEP / longest)
         for _ in range(30):
-            trial = parameters.copy()
-            trial[free] += step
-            if (reached := objective(trial)) >= height - 1e-9 * (1 + abs(height)):
+            reached, information = _survey(design, trial := parameters + step, firth)
+            if reached >= height - 1e-9 * (1 + abs(height)):
                 break
             step /= 2
         parameters, height = trial, reached
     else:
-        if firth:  # The maximum exists. It is so flat that the remaining steps do not matter.
-            return parameters, covariance
+        if firth and information:  # The maximum is so flat that the remaining steps do not matter.
+            return parameters, information
     raise NoMaximumError("The ratings do not converge. Are two anchors impossibly far apart?")
 
 
-def _row_variances(covariance: Floats, tally: Tally) -> Floats:
-    """The variance of each row's log-odds."""
-    b, w, c = tally.black, tally.white, covariance
-    variances: Floats = c[b, b] + c[w, w] + c[-1, -1] + 2 * (c[b, -1] - c[w, -1] - c[b, w])
-    return variances
+def _survey(design: Design, parameters: Floats, firth: bool) -> tuple[float, Information | None]:
+    """The objective and the information there."""
+    tally, odds = design.tally, design.tally.odds(parameters)
+    try:
+        information = Information(design, tally.weights(parameters))
+    except linalg.LinAlgError:
+        return -np.inf, None
+    likelihood = tally.points @ odds + tally.games @ special.log_expit(-odds)
+    return float(likelihood + firth * information.log_determinant / 2), information

@@ -8,11 +8,10 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
-from typing import TypeAlias
 
-Pair: TypeAlias = tuple[int, int]
+from goleague.ratings.units import Pair
 
-_OFFSETS = (1, 2, 4)
+OFFSETS = (1, 2, 4)
 _LINKS = 5  # Checkpoints of a run that meet each baseline, and the next run.
 _BLOCK = 8  # Games of one pairing in a row. Simulated error grows by under 5% up to 16.
 _TILE = 4
@@ -27,17 +26,20 @@ def round_robin(baselines: Sequence[int], runs: Sequence[Sequence[int]]) -> list
 def offset(baselines: Sequence[int], runs: Sequence[Sequence[int]]) -> list[Pair]:
     """Checkpoints 1, 2 and 4 apart meet, and a few of a run meet the baselines and other runs."""
     pairs = list(pairwise([*baselines, *chain(*runs)]))
-    for gap in _OFFSETS:
+    for gap in OFFSETS:
         pairs += [pair for run in (*runs, baselines) for pair in zip(run, run[gap:], strict=False)]
     spreads = [[run[k * (len(run) - 1) // (_LINKS - 1)] for k in range(_LINKS)] for run in runs]
-    for gap in _OFFSETS:
+    for gap in OFFSETS:
         for earlier, later in zip(spreads, spreads[gap:], strict=False):
             pairs += zip(earlier, later, strict=True)
     pairs += [(baseline, player) for player in chain(*spreads) for baseline in baselines]
     return list(dict.fromkeys(pairs))
 
 
-SCHEDULES = {"round-robin": round_robin, "offset": offset}
+def gauntlet(challengers: Sequence[int], everyone: Sequence[int]) -> list[Pair]:
+    """Each challenger meets everyone else."""
+    pairs = ((min(a, b), max(a, b)) for a in challengers for b in everyone if a != b)
+    return list(dict.fromkeys(pairs))
 
 
 def plan(pairings: Sequence[Pair], played: Mapping[Pair, int], games: int) -> Iterator[Pair]:

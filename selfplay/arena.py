@@ -29,6 +29,7 @@ from goleague.selfplay.search.settings import Search
 
 _COLOURS: tuple[Winner, Winner] = ("B", "W")
 _IDLE_SECONDS = 0.02
+_UNSEARCHED = np.array((np.nan, np.nan, np.nan, 0), halls.NOTE)
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Arena:
     """`start` games while there is `room`, and call `step` until their results come out."""
 
     def __init__(self, rules: Rules, capacity: Capacity, device: torch.device) -> None:
-        self._rules, self._opening = rules, Game(rules).position
+        self._rules, self._empty_board = rules, Game(rules).position
         self._hall = halls.build_hall(rules.size, capacity.tables, capacity.visits)
         self._tables, self._waits_for = self._hall.tables, self._hall.tables["waits_for"]
         self._shelf = Shelf(device, halls.FIRST_NETWORK)
@@ -82,7 +83,8 @@ class Arena:
     def start(self, order: Order) -> None:
         row = int(np.flatnonzero(self._waits_for == halls.FREE)[0])
         table, self._sittings[row] = self._tables[row], _Sitting(order)
-        table["seed"], table["position"] = order.seed, self._opening
+        table["seed"], table["position"] = order.seed, self._position_after(order.opening)
+        table["notes"][: len(order.opening)] = _UNSEARCHED
         table["seats"] = np.zeros(2, halls.SEAT)
         for side in range(2):
             try:
@@ -107,6 +109,14 @@ class Arena:
             self._judge(row)
         results, self._results = self._results, []
         return results
+
+    def _position_after(self, moves: tuple[int, ...]) -> Record:
+        if not moves:
+            return self._empty_board
+        game = Game(self._rules)
+        for move in moves:
+            game.play(move)
+        return game.position
 
     def _seat(self, sitting: _Sitting, side: int) -> Record:
         match player := (sitting.order.black, sitting.order.white)[side]:

@@ -19,6 +19,8 @@ class Order:
     black: Player
     white: Player
     seed: int
+    opening: tuple[int, ...] = ()
+    """Legal moves that the game starts with."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""Leagues of imaginary players: the real scheduler and the real fit, with dice for games."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from goleague.league.fixtures import Fixture, Fixtures
+from goleague.league.ledger import Ledger
+from goleague.league.lineup import Lineup
+from goleague.league.plans.plan import Room
+from goleague.league.pool import Checkpoint
+from goleague.league.roster import Entrant
+from goleague.league.training_time import TrainingTime
+from goleague.ratings.units import ELO, Floats
+from goleague.selfplay.capacity import plan_capacity
+from goleague.selfplay.games import Result, Winner
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.players.kinds import NetworkPlayer, Rehearsal, Weights
+from goleague.selfplay.search.settings import Search
+
+ROOM = Room(workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4)
+_NO_MOVES = np.zeros(0, np.uint16), 0, np.zeros(0, np.void)
+
+
+def training_curve(rng: np.random.Generator, checkpoints: int = 40, rise: float = 3000) -> Floats:
+    """True Elo: a climb that levels off, and noise of 30."""
+    curve = 1 - np.exp(-3 * np.linspace(0, 1, checkpoints))
+    elo: Floats = rise * curve / curve[-1] + rng.normal(0, 30, checkpoints)
+    return elo
+
+
+def imaginary_pool(checkpoints: int, nbytes: int = 0, seconds: float = 0.001) -> list[Entrant]:
+    entrants = []
+    for name in map(str, range(checkpoints)):
+        player = NetworkPlayer(Weights(Path(name), name), Search(visits=32))
+        checkpoint = Checkpoint(name, "", player.weights, TrainingTime("name", 0))
+        entrants.append(Entrant(name, player, checkpoint, Rehearsal(player, seconds, "", nbytes)))
+    return entrants
+
+
+def imaginary_lineup(
+    line: list[Entrant],
+    games: int | None = None,
+    precision: float | None = None,
+    schedule: str = "adaptive",
+) -> Lineup:
+    return Lineup(Rules(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
+
+
+def imaginary_result(ticket: int, winner: Winner | None, seconds: Sequence[float]) -> Result:
+    ending = "passes" if winner else "void"
+    times = seconds[0], seconds[1]
+    return Result(ticket, winner, ending, None, *_NO_MOVES, times, (None, None))  # type: ignore[arg-type]
+
+
+@dataclass
+class Simulation:
+    """Workers are kept as full as in a real run, so results come late and out of order."""
+
+    elo: Floats
+    rng: np.random.Generator
+    costs: Floats | None = None
+    advantage: float = 0.0
+    ledger: Ledger = field(default_factory=lambda: Ledger(()))
+    games_a_network: list[float] = field(default_factory=list)
+    """Now and then, a worker's games in play over the networks that they need."""
+
+    def play(self, lineup: Lineup, room: Room = ROOM) -> pl.DataFrame:
+        """Returns all results so far, as `fit` takes them."""
+        fixtures, now = Fixtures(lineup, self.ledger, room), 0.0
+        costs = np.ones(len(self.elo)) if self.costs is None else self.costs
+        ending: list[tuple[float, int]] = []
+        while True:
+            for fixture in fixtures.assign():
+                length = costs[list(fixture.pair)].sum() * self.rng.lognormal(0, 0.25)
+                heapq.heappush(ending, (now + length, fixture.order.ticket))
+            if not ending:
+                break
+            now, ticket = heapq.heappop(ending)
+            black, white = fixtures.in_play[ticket].pair
+            chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
+            winner: Winner = "B" if self.rng.random() < chance else "W"
+            if ticket % 100 == 0:
+                self._note_fullness(fixtures, fixtures.in_play[ticket])
+            fixtures.settle(imaginary_result(ticket, winner, (costs[black], costs[white])))
+        rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in self.ledger.results.items()]
+        return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")
+
+    def _note_fullness(self, fixtures: Fixtures, ending: Fixture) -> None:
+        pairs = [f.pair for f in fixtures.in_play.values() if f.worker == ending.worker]
+        self.games_a_network.append(len(pairs) / len(np.unique(pairs)))

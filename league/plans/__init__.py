@@ -1,0 +1,1 @@
+"""Which games come next, and when a league or a match has enough."""

@@ -1,0 +1,93 @@
+"""A league that plays whatever tells most for its cost."""
+
+import math
+from collections import Counter, deque
+
+import numpy as np
+
+from goleague.league.budget import seconds_a_game
+from goleague.league.ledger import Ledger
+from goleague.league.lineup import Lineup
+from goleague.league.plans.plan import Plan, Room, forecast_for, games_allowed
+from goleague.ratings.adaptive import Limits, Resources, choose, games_owed
+from goleague.ratings.units import Pair
+
+_FEWEST_NETWORKS = 8
+_STRETCHES_A_PLAYER = 2  # Still to come, at the least. With fewer, some players would miss out.
+
+
+class AdaptivePlan(Plan):
+    def __init__(self, lineup: Lineup, ledger: Ledger, room: Room) -> None:
+        self._lineup, self._ledger, self._room = lineup, ledger, room
+        self._forecast = forecast_for(lineup, ledger)
+        self._allowed = games_allowed(lineup, ledger)
+        self._needed: float | None = None
+        self._with_engines: deque[Pair] = deque()
+        self._others: list[Pair] = []
+
+        line = lineup.line
+        numbers: dict[str | None, int] = {None: -1}
+        self._guesses = [seconds_a_game(entrant, lineup.rules.size) for entrant in line]
+        self._networks = np.array([numbers.setdefault(e.network, len(numbers)) for e in line])
+        self._engines = np.array([entrant.is_engine for entrant in line])
+        largest = max(entrant.nbytes for entrant in line) + 1
+        self._most_networks = max(2, min(room.networks, room.network_bytes // largest))
+        self._complete_pairs()
+
+    def games_left(self) -> int:
+        return self._unplanned() + len(self._with_engines) + len(self._others)
+
+    def stretch(self) -> list[Pair]:
+        while not self._others and self._plan_more():
+            pass
+        games, self._others = self._others, []
+        return games
+
+    def engine_game(self) -> Pair | None:
+        return self._with_engines.popleft() if self._with_engines else None
+
+    def record(self, pair: Pair, round_: int, score: float) -> None:
+        self._forecast.record(self._lineup.places(pair), score)
+
+    def _complete_pairs(self) -> None:
+        """A stopped run or a void game leaves some with one game."""
+        taken = self._ledger.taken()
+        missing = Counter({(white, black): n for (black, white), n in taken.items()}) - taken
+        games = [self._lineup.places(p) for p in missing.elements() if self._lineup.has(p)]
+        games = games[: int(min(len(games), self._allowed))]
+        self._forecast.expect(games)
+        self._queue(games)
+
+    def _unplanned(self) -> int:
+        if self._lineup.precision is None or not self._allowed:
+            return int(self._allowed)
+        if self._forecast.refresh() or self._needed is None:
+            needed = self._forecast.games_needed(self._lineup.precision)
+            self._needed = max(needed, games_owed(self._forecast).sum())
+        return int(min(self._allowed, 2 * math.ceil(self._needed / 2)))
+
+    def _plan_more(self) -> bool:
+        room, evenly = self._room, self._lineup.precision is not None
+        ration = 2 * room.workers * room.engine_games - len(self._with_engines)
+        if not (left := self._unplanned()) or (ration <= 0 and (~self._engines).sum() < 2):
+            return False
+        self._forecast.refresh()
+        # Two stretches fill a worker. An estimate is only trusted for half of its games.
+        games = min(left, 2 * math.ceil(min(room.capacity.tables, left) / 4))
+        spread = _STRETCHES_A_PLAYER * games * self._forecast.size // (2 * left)
+        networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))
+        costs = map(self._ledger.seconds_a_game, self._lineup.ids, self._guesses)
+        resources = Resources(np.fromiter(costs, float), self._networks, self._engines)
+        chosen = choose(
+            self._forecast, resources, Limits(games, networks, ration, self._allowed), evenly
+        )
+        self._queue(chosen)
+        return bool(chosen)
+
+    def _queue(self, games: list[Pair]) -> None:
+        self._allowed -= len(games)
+        self._needed = None
+        for black, white in games:
+            has_engine = self._engines[black] or self._engines[white]
+            queue = self._with_engines if has_engine else self._others
+            queue.append(self._lineup.ids_of((black, white)))

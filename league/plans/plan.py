@@ -1,0 +1,62 @@
+"""What every plan answers, and what plans for a league share."""
+
+import math
+from dataclasses import dataclass
+from itertools import chain
+from typing import Protocol
+
+import numpy as np
+
+from goleague.league.ledger import Ledger
+from goleague.league.lineup import Lineup
+from goleague.ratings.forecast import Forecast
+from goleague.ratings.units import Pair
+from goleague.selfplay.capacity import Capacity
+
+
+@dataclass(frozen=True)
+class Room:
+    """What the machine can have in play."""
+
+    workers: int
+    capacity: Capacity
+    engine_games: int
+    networks: int = 32
+    network_bytes: int = 600 << 20
+    """These four are each worker's."""
+
+
+class Plan(Protocol):
+    """Games are (black, white), by id. A plan is made anew after a void game or a new line-up."""
+
+    is_decided: bool = False
+    """The games in play no longer matter."""
+    engine_share: float = 0.0
+    """Of the games, where it is known beforehand."""
+
+    def games_left(self) -> int:
+        """Not yet given out. With a precision to reach it is an estimate."""
+
+    def stretch(self) -> list[Pair]:
+        """Games without engines that share few networks, for one worker. None may be due now."""
+
+    def engine_game(self) -> Pair | None:
+        """These queue apart, so that they never hold up a batch."""
+
+    def record(self, pair: Pair, round_: int, score: float) -> None:
+        """Take in Black's score."""
+
+
+def games_allowed(lineup: Lineup, ledger: Ledger) -> float:
+    """What the league's total leaves."""
+    return math.inf if lineup.games is None else max(0, lineup.games - ledger.taken().total())
+
+
+def forecast_for(lineup: Lineup, ledger: Ledger) -> Forecast:
+    """It numbers the players by their places in the line-up."""
+    everyone = dict.fromkeys([*lineup.ids, *chain.from_iterable(ledger.results)])
+    place = {player: index for index, player in enumerate(everyone)}
+    results = {(place[b], place[w]): result for (b, w), result in ledger.results.items()}
+    forecast = Forecast(np.array(lineup.focus), results)
+    forecast.expect([lineup.places(p) for p in ledger.in_play.elements() if lineup.has(p)])
+    return forecast

@@ -1,0 +1,207 @@
+"""Choose the games that shrink the ratings' variance most for their cost.
+
+With covariance S, two games between i and j carry information w about x = e_i - e_j. They leave
+
+    S - c Sx (Sx)',  where c = w / (1 + w x'Sx),
+
+which lowers a weighted sum of variances by c x'Qx, with Q = S M S for that sum's matrix M. The
+best pairing is taken, S and Q are updated as if it had been played, and so on. Both updates need
+only the entries of the players concerned, so a *stretch* of games is chosen within a shortlist.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from goleague.ratings.forecast import Forecast
+from goleague.ratings.schedules import OFFSETS
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
+
+_LEAST_GAP = 250 / ELO  # Trusting smaller gaps would sort a close field by its luck.
+_BASELINE_WEIGHT = 0.5
+_WORST_FIRST = 2  # With a precision to reach, a variance is weighted by this power of itself.
+_SHORTLIST = 64
+_NEW_NETWORK = 0.8  # A pairing's worth is multiplied by this for each network that it brings in.
+_BLIND_GAMES, _BLIND_BASELINE_GAMES = 16, 4  # Expected, beyond as many as a player has finished.
+_TIE_BREAK = 1e-9  # Where no game would help, the most even one is played.
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What each player of the field takes up."""
+
+    costs: Floats
+    """Its time for one game, in any unit."""
+    networks: Indices
+    """Equal for players who share a batch, and -1 for those who need none."""
+    rationed: Mask
+    """Only a few of its games can be played at once."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The most that one stretch may have."""
+
+    games: int
+    networks: int
+    rationed_games: int
+    total: float = np.inf
+    """Of this stretch and all later ones."""
+
+
+@one_thread
+def choose(forecast: Forecast, resources: Resources, limits: Limits, evenly: bool) -> list[Pair]:
+    """The next stretch as (black, white) in colour-swapped pairs, which the forecast then expects.
+
+    The aim is the least sum of variances, or with `evenly` the least worst one.
+    """
+    pairings = _introductions(forecast, limits)
+    if not pairings:
+        field = _Candidates.of(forecast, resources, evenly)
+        pairings = list(islice(field.shortlist(limits).picks(limits), (limits.games + 1) // 2))
+    games = [game for a, b in pairings for game in ((a, b), (b, a))][: limits.games]
+    forecast.expect(games)
+    return games
+
+
+def games_owed(forecast: Forecast) -> Floats:
+    """However dear a baseline is, it gets twice the root of the games of a player in focus.
+
+    One that is alone in its tier is out of everyone's reach, and gets no more.
+    """
+    games = forecast.played + forecast.expected
+    has_rivals = np.bincount(forecast.tiers)[forecast.tiers] > 1
+    due = 2 * np.floor(np.sqrt(games[forecast.focus].mean()))
+    return np.where(~forecast.focus & has_rivals, np.maximum(due - games, 0), 0)
+
+
+def _introductions(forecast: Forecast, limits: Limits) -> list[Pair]:
+    """A player whom no game links meets those before it in the line, the best guess of its peers."""
+    firsts: dict[int, int] = {}
+    for player in range(forecast.size):
+        firsts.setdefault(forecast.links[player], player)
+    strangers = list(firsts.values())[1:]
+    gaps = OFFSETS if limits.total >= 2 * len(OFFSETS) * forecast.size else OFFSETS[:1]
+    return [
+        (player - gap, player)
+        for player in strangers[: max(1, limits.games // (2 * len(gaps)))]
+        for gap in gaps
+        if gap == 1 or (gap <= player and forecast.focus[[player - gap, player]].all())
+    ]
+
+
+@dataclass
+class _Candidates:
+    """Some players of the field. Every array has a row for each, and S and Q a column too."""
+
+    advantage: float
+    s: Floats
+    q: Floats
+    players: Indices
+    strengths: Floats
+    costs: Floats
+    networks: Indices
+    rationed: Mask
+    room: Floats
+    """The games that it may be given before more of its results are in."""
+    owed: Floats
+
+    @classmethod
+    def of(cls, forecast: Forecast, resources: Resources, evenly: bool) -> Self:
+        rows = forecast.deviations() * np.sqrt(_weights(forecast, evenly))[:, None]
+        blind = np.where(forecast.focus, _BLIND_GAMES, _BLIND_BASELINE_GAMES)
+        # A total of games is a budget too, so no game counts as cheaper than a typical one.
+        typical = max(np.median(resources.costs[forecast.focus]), 1e-9)
+        return cls(
+            advantage=forecast.advantage,
+            s=forecast.covariance,
+            q=rows.T @ rows,
+            players=np.arange(forecast.size),
+            strengths=forecast.strengths,
+            costs=np.maximum(resources.costs / typical, 1),
+            networks=resources.networks,
+            rationed=resources.rationed,
+            room=blind + forecast.played - forecast.expected,
+            owed=games_owed(forecast),
+        )
+
+    def shortlist(self, limits: Limits) -> Self:
+        """A copy with the best pairing, whoever is owed games, and their best opponents."""
+        chosen = np.arange(len(self.players))
+        if len(chosen) > _SHORTLIST:
+            worth = self._appraise()[0] * self._allowed(limits.rationed_games)
+            seeds = np.r_[np.unravel_index(worth.argmax(), worth.shape), np.flatnonzero(self.owed)]
+            ranks = (-worth[seeds]).argsort().argsort().min(axis=0)
+            ranks[seeds] = -1
+            chosen = np.sort(np.argsort(ranks)[:_SHORTLIST])
+        square = np.ix_(chosen, chosen)
+        lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[3:]}
+        return replace(self, s=self.s[square], q=self.q[square], **lists)
+
+    def picks(self, limits: Limits) -> Iterator[Pair]:
+        ration, total, networks = limits.rationed_games, limits.total, limits.networks
+        unloaded = self.networks >= 0
+        while True:
+            brought = np.add.outer(unloaded, unloaded, dtype=np.intp)
+            allowed = self._allowed(ration) & (brought <= networks)
+            if (urgent := allowed & _either(self.owed > 0)).any():
+                allowed = urgent
+            elif not allowed.any() or total <= self.owed.sum():
+                return
+            worth, shrinks = self._appraise()
+            worth = np.where(allowed, worth * _NEW_NETWORK**brought, -1)
+            i, j = pairing = divmod(int(worth.argmax()), len(worth))
+            yield int(self.players[i]), int(self.players[j])
+
+            self._play(i, j, shrinks[pairing])
+            ration, total = ration - 2 * (self.rationed[i] or self.rationed[j]), total - 2
+            for player in pairing:
+                networks -= unloaded[player]
+                unloaded &= self.networks != self.networks[player]
+
+    def _allowed(self, ration: int) -> Mask:
+        unavailable = (self.room <= 0) | (self.rationed & (ration <= 0))
+        return ~_either(unavailable) & ~np.eye(len(unavailable), dtype=np.bool_)
+
+    def _appraise(self) -> tuple[Floats, Floats]:
+        """For every pairing, the fall in variance for its cost, and c."""
+        variance = np.maximum(_of_differences(self.s), 0)
+        gap = np.maximum(np.abs(np.subtract.outer(self.strengths, self.strengths)), _LEAST_GAP)
+        doubt = 1 / np.sqrt(1 + np.pi / 8 * variance)  # Averages over the gap's uncertainty.
+        first, second = (special.expit(doubt * (gap + c)) for c in (self.advantage, -self.advantage))
+        information = doubt * (first * (1 - first) + second * (1 - second))
+        shrinks = information / (1 + information * variance)
+        fall = shrinks * np.maximum(_of_differences(self.q), 0) + _TIE_BREAK * information
+        return fall / np.add.outer(self.costs, self.costs), shrinks
+
+    def _play(self, i: int, j: int, c: float) -> None:
+        sx, qx = self.s[i] - self.s[j], self.q[i] - self.q[j]
+        half = np.outer(sx, c * qx - c * c * (qx[i] - qx[j]) / 2 * sx)
+        self.s -= c * np.outer(sx, sx)
+        self.q -= half + half.T
+        self.room[[i, j]] -= 2
+        self.owed[[i, j]] = np.maximum(self.owed[[i, j]] - 2, 0)
+
+
+def _weights(forecast: Forecast, evenly: bool) -> Floats:
+    """A baseline's variance counts in proportion to itself, or a hopeless one would take all."""
+    variances, focus = forecast.variances() + 1e-12, forecast.focus
+    weights = (variances / variances[focus].max()) ** (_WORST_FIRST * evenly)
+    typical = (weights * variances)[focus].mean()
+    return np.where(focus, weights, _BASELINE_WEIGHT * np.minimum(typical / variances, 1))
+
+
+def _of_differences(form: Floats) -> Floats:
+    """x' form x, for the x of every pairing."""
+    differences: Floats = np.add.outer(form.diagonal(), form.diagonal()) - 2 * form
+    return differences
+
+
+def _either(players: Mask) -> Mask:
+    pairings: Mask = np.logical_or.outer(players, players)
+    return pairings

@@ -1,0 +1,131 @@
+"""Two players: their gap, and tests that stop as soon as they are decided.
+
+`counts` are of one player's outcomes, worst first: of games (losses, draws, wins), or of
+colour-swapped pairs (0, 0.5, 1, 1.5 and 2 points). No shape is assumed of their distribution, so
+whatever the two games of a pair share, such as a lopsided opening, is allowed for. Elo is logistic.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from scipy import optimize, special
+
+from goleague.ratings.errors import RatingError
+from goleague.ratings.units import ELO, Z95, Floats
+
+_UNSEEN = 0.001  # In place of a count of 0, as in fishtest.
+_WIDEST_BOUND = 1000
+_EDGE = 1e-9
+
+
+def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:
+    """Of the generalised SPRT: each hypothesis gets the distribution that suits it best."""
+    lower, upper = (_best_fit(counts, special.expit(elo / ELO)) for elo in (elo0, elo1))
+    return upper - lower
+
+
+def _best_fit(counts: Sequence[int], score: float) -> float:
+    """The greatest log-likelihood with this mean score, less that of the counts' own shares.
+
+    The best distribution is share / (1 + λ (outcome - score)), for the λ that gives that mean.
+    """
+    seen = np.maximum(np.array(counts, np.float64), _UNSEEN)
+    offsets: Floats = np.linspace(0, 1, len(seen)) - score
+    ends = np.array([-1 / offsets[-1], -1 / offsets[0]]) * (1 - 1e-14)
+    tilt = optimize.brentq(lambda t: seen @ (offsets / (1 + t * offsets)), *ends, xtol=1e-14)
+    return float(-seen @ np.log1p(tilt * offsets))
+
+
+def elo_of(points: float, games: int) -> float:
+    """A clean sweep gets half a win each way, as under Firth's penalty."""
+    extra = 0.0 if 0 < points < games else 0.5
+    return ELO * math.log((points + extra) / (games - points + extra))
+
+
+@dataclass(frozen=True)
+class Spread:
+    se: float | None = None
+    """In Elo, from the variance of the counts; None if they are all alike."""
+    low: float | None = None
+    high: float | None = None
+    """The 95% likelihood interval, in Elo. After a clean sweep it has only one end."""
+    superiority: float = 0.5
+    """The likelihood of superiority: the confidence that the gap is above 0."""
+
+
+def spread_of(counts: Sequence[int]) -> Spread:
+    if not (total := sum(counts)):
+        return Spread()
+    outcomes = np.linspace(0, 1, len(counts))
+    score = float(outcomes @ counts / total)
+    error = math.sqrt((outcomes - score) ** 2 @ counts) / total
+    peak = min(max(score, _UNSEEN / total), 1 - _UNSEEN / total)
+
+    def surprise(mean: float) -> float:
+        return math.sqrt(max(0, 2 * (_best_fit(counts, peak) - _best_fit(counts, mean))))
+
+    def end(edge: float) -> float:
+        return float(ELO * special.logit(optimize.brentq(lambda s: surprise(s) - Z95, peak, edge)))
+
+    return Spread(
+        se=ELO * error / (score * (1 - score)) if error else None,
+        low=end(_EDGE) if score > 0 else None,
+        high=end(1 - _EDGE) if score < 1 else None,
+        superiority=float(special.ndtr(np.sign(score - 0.5) * surprise(0.5))),
+    )
+
+
+@dataclass(frozen=True)
+class Sprt:
+    """H0, that the gap is `elo0`, against H1, that it is `elo1`.
+
+    `alpha` is the risk of accepting H1 when H0 holds, and `beta` of the reverse.
+    """
+
+    elo0: float
+    elo1: float
+    alpha: float = 0.05
+    beta: float = 0.05
+
+    def __post_init__(self) -> None:
+        if not -_WIDEST_BOUND <= self.elo0 < self.elo1 <= _WIDEST_BOUND:
+            raise RatingError(
+                f"The SPRT needs ELO0 below ELO1, both within ±{_WIDEST_BOUND:,}, as in --sprt 0 "
+                f"35; not {self.elo0:g} and {self.elo1:g}."
+            )
+        for name in ("alpha", "beta"):
+            if not 0 < (risk := getattr(self, name)) < 0.5:
+                raise RatingError(f"{name} must be above 0 and below 0.5, not {risk:g}.")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Wald's, on the log-likelihood ratio."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
+
+    def ratio(self, counts: Sequence[int]) -> float:
+        return log_likelihood_ratio(counts, self.elo0, self.elo1) if any(counts) else 0.0
+
+    def verdict(self, counts: Sequence[int]) -> str | None:
+        ratio, (lower, upper) = self.ratio(counts), self.bounds
+        return "H1" if ratio >= upper else "H0" if ratio <= lower else None
+
+
+@dataclass(frozen=True)
+class Gate:
+    """AlphaGo Zero's promotion rule: more than a share of the points of a set number of games."""
+
+    share: float
+
+    def __post_init__(self) -> None:
+        if not 0 < self.share < 1:
+            raise RatingError(
+                f"The gate is a share between 0 and 1, as in --gate 0.55; not {self.share:g}."
+            )
+
+    def verdict(self, points: float, played: int, games: int) -> str | None:
+        """Given as soon as the remaining games could not change it."""
+        bar = Fraction(str(self.share)) * games
+        return "promote" if points > bar else "reject" if points + games - played <= bar else None

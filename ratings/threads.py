@@ -1,0 +1,25 @@
+"""Keep linear algebra on one core."""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+_Arguments, _Value = ParamSpec("_Arguments"), TypeVar("_Value")
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()
+
+
+def one_thread(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+    """Games keep every core busy, and BLAS threads that wait for each other then crawl."""
+
+    @wraps(function)
+    def limited(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Value:
+        with _libraries().limit(limits=1, user_api="blas"):
+            return function(*arguments, **options)
+
+    return limited

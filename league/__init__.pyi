@@ -2,6 +2,10 @@ from .coordinator import run as run
 from .demonstration import demo as demo
 from .exports import export as export
 from .exports import games as games
+from .matches import Match as Match
+from .matches import match as match
+from .rating.standings import Standings as Standings
+from .rating.standings import rate as rate
+from .scaling import Scaling as Scaling
+from .scaling import scale as scale
 from .settings import Settings as Settings
-from .standings import Standings as Standings
-from .standings import rate as rate

@@ -1,27 +1,27 @@
 """`league run`, from settings to standings."""
 
 import math
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from goleague.league import lineup as lineups
-from goleague.league.budget import most_visits
-from goleague.league.crew import Crew, default_workers
-from goleague.league.display import watching
-from goleague.league.fixtures import Fixtures
+from goleague.league.casting import choose_rules
+from goleague.league.display.live import observing
 from goleague.league.observer import Observer
 from goleague.league.play import Play
 from goleague.league.pool import Pool, discover
+from goleague.league.rating.standings import Standings, glance, rate
 from goleague.league.recollection import recall
+from goleague.league.roster import Entrant, baseline_texts, check_notation, from_pool
+from goleague.league.season import Season
 from goleague.league.settings import Settings, league_folder
-from goleague.league.standings import Standings, rate
-from goleague.league.store.writer import write_league
-from goleague.selfplay.capacity import plan_capacity
+from goleague.league.venue import Venue, open_venue
+from goleague.league.watch import Lookout, PoolWatch
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import MAX_SIZE, Rules
+from goleague.selfplay.go.rules import Rules
 
-_GPU_WORKERS = 2
+_NAP_SECONDS = 0.5
 
 
 def run(settings: Settings, *, quiet: bool = False) -> Standings:
@@ -30,67 +30,89 @@ def run(settings: Settings, *, quiet: bool = False) -> Standings:
     Progress goes to stderr unless `quiet`. After Ctrl-C or any error, the games that were counted
     are kept, and the same call plays the rest.
     """
-    if quiet:
-        return run_observed(settings, Observer())
-    with watching() as observer:
+    with observing(quiet) as observer:
         return run_observed(settings, observer)
 
 
 def run_observed(settings: Settings, observer: Observer) -> Standings:
-    left_out: dict[str, str] = {}
-
-    def leave_out(name: str, cause: str) -> None:
-        left_out[name] = cause
-        observer.warn(f"{name} is left out: {cause}")
-
-    pool, folder = _find_pool(settings), league_folder(settings)
-    # Mistakes in the players' notation should not wait for the workers, or leave a folder behind.
-    lineups.list_candidates(settings, pool, Rules(MAX_SIZE, 0))
-    with write_league(folder) as store, Crew(observer.compiling) as crew:
-        settings = recall(settings, pool, store)
+    folder, watch = league_folder(settings), PoolWatch(settings) if settings.watch else None
+    pool = watch.pool if watch else _find_pool(settings)
+    check_notation(baseline_texts(settings), settings)
+    with open_venue(folder, observer) as venue:
+        settings = recall(settings, pool, venue.store)
         observer.choice("League", str(folder))
-        for name, cause in pool.unreadable.items():
-            leave_out(name, cause)
-        device = _hire(crew, settings)
-        observer.choice("Workers", f"{len(crew)} on {device}")
-        rules = lineups.choose_rules(settings, pool, crew)
-        entrants = lineups.list_candidates(settings, pool, rules)
-        ready = lineups.rehearse(entrants, rules, settings.float32, crew, observer, leave_out)
-        lineup = lineups.line_up(ready, settings, rules, len(crew), store, observer)
-
-        visits = max(map(most_visits, lineup.line))
-        capacity = plan_capacity(rules.size, visits, on_gpu=device != "cpu")
-        crew.tell_all("open_arena", rules, capacity)
-        missing = max(0, lineup.games - store.counted)
-        fixtures = Fixtures(
-            lineup, store.rounds(), missing, capacity, len(crew), settings.engine_games
+        venue.hire(settings)
+        rules, checkpoints = (
+            _first_arrivals(watch, settings, venue) if watch else _audition(pool, settings, venue)
         )
-        play = Play(lineup, fixtures, crew, store, observer, partial(rate, folder))
-        play.to_the_end()
-        if store.counted < lineup.games:
-            raise LeagueError(
-                f"Fewer than two players are left, after {store.counted:,} of {lineup.games:,} "
-                "games. Mend the faults above, and repeat the command to go on."
-            )
-    return replace(rate(folder), left_out=left_out | play.retired)
+        season = Season(settings, rules, checkpoints, venue)
+        play = venue.stage(season.opening_lineup, season.settings, partial(glance, folder))
+        if watch:
+            with Lookout(watch, rules, season.settings) as lookout:
+                _follow(lookout, season, play, venue)
+        else:
+            play.to_the_end()
+            play.require_two_left()
+    return replace(rate(folder), left_out=venue.left_out | play.retired)
 
 
 def _find_pool(settings: Settings) -> Pool:
     if settings.pool is not None:
+        folder = Path(settings.pool).expanduser()
         any_format = bool(settings.loader or settings.engine_template)
-        return discover(Path(settings.pool).expanduser(), settings.pattern, any_format)
+        return discover(folder, settings.pattern, any_format, settings.every or 1)
     if not settings.baseline and not settings.engine:
         raise LeagueError("Nobody is to play. Give a folder of checkpoints: --pool checkpoints/")
     return Pool([], {})
 
 
-def _hire(crew: Crew, settings: Settings) -> str:
-    """Start the workers, and return the kind of device that they use."""
-    wanted = settings.workers or default_workers()
-    wanted = min(wanted, math.ceil((settings.games or 2 * wanted) / 2))
-    # Workers that share a GPU each take some of its memory, so only a CPU gets the full number.
-    first = wanted if settings.workers else min(wanted, _GPU_WORKERS)
-    device = crew.hire(first, settings.device, settings.loader)
-    if device == "cpu" and first < wanted:
-        crew.hire(wanted, settings.device, settings.loader)
-    return device
+def _audition(pool: Pool, settings: Settings, venue: Venue) -> tuple[Rules, list[Entrant]]:
+    for name, cause in pool.unreadable.items():
+        venue.leave_out(name, cause)
+    rules = choose_rules(settings, pool.checkpoints, baseline_texts(settings), venue.crew)
+    ready = venue.rehearse(from_pool(pool.checkpoints, settings, rules), rules, settings.float32)
+    if settings.pool is not None and not ready:
+        raise LeagueError("No checkpoint in the pool can play. The causes are above.")
+    return rules, ready
+
+
+def _first_arrivals(
+    watch: PoolWatch, settings: Settings, venue: Venue
+) -> tuple[Rules, list[Entrant]]:
+    """The board is not fixed until a checkpoint can play on it."""
+    deadline, has_changed = _idle_deadline(settings), True
+    while True:
+        if has_changed:
+            rules = choose_rules(settings, watch.pool.checkpoints, [], venue.crew)
+            news = watch.audition(rules, venue.crew)
+            venue.hold_back(news.faults)
+            if news.ready:
+                return rules, news.ready
+        if time.monotonic() > deadline and not watch.has_unsettled:
+            raise LeagueError(
+                f"No checkpoint that can play came to {settings.pool} in {settings.max_idle:g} s. "
+                "Check --pool, or give a longer --max-idle."
+            )
+        venue.observer.waiting(f"for a first checkpoint in {settings.pool}")
+        time.sleep(watch.pause)
+        has_changed = watch.look()
+
+
+def _follow(lookout: Lookout, season: Season, play: Play, venue: Venue) -> None:
+    """Play, idle until the pool changes, and again."""
+    settings = season.settings
+    while True:
+        play.to_the_end(lambda: season.admit(news) if (news := lookout.news()) else None)
+        if venue.store.counted >= (settings.games or math.inf):
+            return
+        deadline = _idle_deadline(settings)
+        newest = {e.run: e.name for e in play.lineup.line if e.checkpoint}
+        while not (news := lookout.news(_NAP_SECONDS)):
+            if lookout.quiet_until > deadline:
+                return
+            venue.observer.waiting(f"for new checkpoints in {settings.pool}", [*newest.values()])
+        play.change(season.admit(news))
+
+
+def _idle_deadline(settings: Settings) -> float:
+    return time.monotonic() + (math.inf if settings.max_idle is None else settings.max_idle)

@@ -3,8 +3,8 @@
 import os
 
 from goleague.league.coordinator import run
+from goleague.league.rating.standings import Standings
 from goleague.league.settings import DEMO_GAMES, DEMO_LEAGUE, Settings
-from goleague.league.standings import Standings
 from goleague.selfplay.players.presets import find_program
 
 _PLAYERS = ["random", *(f"rollout@visits={visits}" for visits in (10, 30, 100, 300, 1000))]
@@ -15,5 +15,5 @@ def demo(
 ) -> Standings:
     """Rate the built-in players on 9×9, with GNU Go among them if it is installed."""
     players = _PLAYERS + (["gnugo@level=1"] if find_program("gnugo") else [])
-    settings = Settings(out=out, baseline=players, size=9, games=games, schedule="offset")
+    settings = Settings(out=out, baseline=players, size=9, games=games)
     return run(settings, quiet=quiet)

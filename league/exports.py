@@ -8,8 +8,8 @@ import polars as pl
 
 from goleague.analysis.sgf.writer import to_sgf
 from goleague.league.store.reader import read_league
+from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.files import written_whole
 
 
 def games(league: str | os.PathLike[str]) -> pl.DataFrame:
@@ -19,19 +19,19 @@ def games(league: str | os.PathLike[str]) -> pl.DataFrame:
 
 
 def export(league: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
-    """Write all games as one SGF collection, and return how many."""
-    out, count, ours = Path(out).expanduser(), 0, version("goleague")
-    if out.suffix.lower() != ".sgf":
-        raise LeagueError(f"{out} must end in .sgf, as in --out games.sgf.")
-    try:
-        with read_league(league) as reader, written_whole(out) as file:
-            for game in reader.whole_games():
-                file.write(to_sgf(game, ours))
-                count += 1
-            if not count:
-                raise LeagueError(f"{league} has no games yet. `league run` plays some.")
-    except OSError as error:
-        raise LeagueError(
-            f"{out} cannot be written ({error.strerror}). Give another --out."
-        ) from error
-    return count
+    """Write all games, and return how many.
+
+    By the ending of `out` they are one SGF collection, or the table of `games` as CSV, TSV or
+    Parquet.
+    """
+    out, ours = Path(out).expanduser(), version("goleague")
+    if out.suffix.lower() not in (".sgf", *TABLE_SUFFIXES):
+        raise LeagueError(f"{out} must end in .sgf, {', '.join(TABLE_SUFFIXES)}.")
+    with read_league(league) as reader:
+        if (table := reader.games()).is_empty():
+            raise LeagueError(f"{league} has no games yet. `league run` plays some.")
+        if out.suffix.lower() != ".sgf":
+            write_table(table, out)
+            return len(table)
+        with written_for_user(out) as file:  # A running league may have gained some since.
+            return sum(bool(file.write(to_sgf(game, ours))) for game in reader.whole_games())

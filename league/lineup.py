@@ -79,7 +79,7 @@ def line_up(
         seed=settings.seed,
         games=settings.games,
         precision=settings.precision,
-        schedule=settings.schedule or "adaptive",
+        schedule=settings.schedule or ("gauntlet" if challengers else "adaptive"),
         challengers=challengers,
         book=random.Random(settings.seed).sample(book, len(book)),
     )
@@ -93,7 +93,9 @@ def announce(lineup: Lineup, observer: Observer) -> None:
         times = ", ".join(f"{source} ({count})" for source, count in sources.items())
         observer.choice("Checkpoints", f"{len(pool)}, with training time from {times}")
     if others := [entrant.name for entrant in lineup.line if entrant.run is None]:
-        observer.choice("Baselines" if len(others) < len(lineup.line) else "Players", ", ".join(others))
+        observer.choice(
+            "Baselines" if len(others) < len(lineup.line) else "Players", ", ".join(others)
+        )
     networks = [e.player for e in lineup.line if isinstance(e.player, NetworkPlayer)]
     if networks:
         budgets = dict.fromkeys(network.search.budget for network in networks)

@@ -76,6 +76,16 @@ def with_options(search: Search, text: str) -> Search:
     return replace(search, **numbers)  # type: ignore[arg-type]
 
 
+def with_budget(text: str, unit: str, budget: float) -> str:
+    """The PLAYER at so many visits or seconds."""
+    head, options = _split(text)
+    if unit not in _OPTIONS.get(head.lower(), [unit]):
+        raise LeagueError(f"{head} has no {unit} to vary. It can join as a --baseline.")
+    if re.search(r"\b(visits|seconds)\s*=", options):
+        raise LeagueError(f"The player {text!r} has a budget. Give it by --{unit} alone.")
+    return f"{text}{',' if options else '@'}{unit}={budget:g}"
+
+
 def checkpoint_in(text: str) -> Path | None:
     """The checkpoint that a PLAYER names, if it names one."""
     head = _split(text)[0]

@@ -1,24 +1,30 @@
 """What a run tells whoever is watching."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
-from goleague.league.standings import Standings
+from goleague.league.rating.standings import Standings
 from goleague.selfplay.games import Meter
+
+Scoreboard: TypeAlias = Callable[[], Standings | str]
+"""How things stand: a league's table, or a match in one line."""
 
 
 @dataclass(frozen=True)
 class Progress:
     counted: int
     total: int
+    is_estimate: bool
+    """The total is a guess at what a precision will take."""
     played: int
-    """In this run, as are the moves, the seconds and the meters."""
+    """Since play last started, as are the moves and the seconds."""
     in_play: int
     moves: int
     seconds: float
     seconds_left: float | None
     meters: list[Meter]
-    standings: Callable[[], Standings]
+    scoreboard: Scoreboard
 
 
 class Observer:
@@ -40,4 +46,10 @@ class Observer:
         pass
 
     def playing(self, progress: Progress) -> None:
-        """Called when play starts, several times a second, and when the last game is counted."""
+        """Called when play starts, and then several times a second."""
+
+    def finished(self, progress: Progress) -> None:
+        """The last game is counted. Under `--watch`, play may start again."""
+
+    def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
+        """Called now and then while a watch idles, with the last checkpoint of each run."""

@@ -8,11 +8,11 @@ from goleague.league.crew import Crew
 from goleague.league.fixtures import Fixtures
 from goleague.league.lineup import Lineup
 from goleague.league.messages import Report
-from goleague.league.observer import Observer, Progress
-from goleague.league.standings import Standings
+from goleague.league.observer import Observer, Progress, Scoreboard
+from goleague.league.pace import Pace
 from goleague.league.store.writer import Writer
+from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Result
-from goleague.selfplay.players.kinds import EnginePlayer
 
 _COMMIT_SECONDS = 0.25
 _ENGINE_FAILURES = 3  # In a row. A network is retired at its first: it would only repeat it.
@@ -21,43 +21,67 @@ _ENGINE_FAILURES = 3  # In a row. A network is retired at its first: it would on
 class Play:
     def __init__(
         self,
-        lineup: Lineup,
         fixtures: Fixtures,
         crew: Crew,
         store: Writer,
         observer: Observer,
-        standings: Callable[[], Standings],
+        scoreboard: Scoreboard,
     ) -> None:
-        self.retired: dict[str, str] = {}
-        self._lineup, self._fixtures, self._crew, self._store = lineup, fixtures, crew, store
-        self._observer, self._standings = observer, standings
+        self._fixtures, self._crew, self._store = fixtures, crew, store
+        self._observer, self._scoreboard = observer, scoreboard
         self._failures: Counter[int] = Counter()
+        self._retired: dict[int, str] = {}
         self._reports: dict[int, Report] = {}
-        self._finished_games = self._finished_engine_games = self._finished_moves = 0
-        self._counted_before, self._started = store.counted, time.monotonic()
+        self._pace = Pace(self.lineup.rules.size, 0)
 
-    def to_the_end(self) -> None:
+    @property
+    def lineup(self) -> Lineup:
+        """Those who can still play."""
+        return self._fixtures.lineup
+
+    @property
+    def retired(self) -> dict[str, str]:
+        """Causes by name."""
+        return {self._fixtures.entrants[i].name: cause for i, cause in self._retired.items()}
+
+    def change(self, lineup: Lineup) -> None:
+        """A retired player stays out for as long as it is offered."""
+        self._retired = {i: cause for i, cause in self._retired.items() if i in lineup.ids}
+        self._fixtures.change(lineup.without(self._retired))
+
+    def to_the_end(self, news: Callable[[], Lineup | None] = lambda: None) -> None:
         """Whatever stops it, the games that have arrived are committed first."""
-        self._store.be_impatient()
+        self._pace = Pace(self.lineup.rules.size, self._moves())
         try:
             self._dispatch()
-            while self._fixtures.in_play:
+            while self._fixtures.is_busy:
                 self._observer.playing(self._progress())
                 self._receive_until(time.monotonic() + _COMMIT_SECONDS)
                 self._store.commit()
+                if lineup := news():
+                    self.change(lineup)
+                    self._dispatch()
         finally:
             if not self._store.commit():
                 self._observer.warn("Another program holds the league's file. Waiting for it.")
                 while not self._store.commit():
                     time.sleep(_COMMIT_SECONDS)
-        self._observer.playing(self._progress())
+        self._observer.finished(self._progress())
+
+    def require_two_left(self) -> None:
+        if len(self.lineup.line) < 2:
+            total = f" of {self.lineup.games:,}" if self.lineup.games else ""
+            raise LeagueError(
+                f"Fewer than two players are left, after {self._store.counted:,}{total} games. "
+                "Mend the faults above, and repeat the command to go on."
+            )
 
     def _dispatch(self) -> None:
         for fixture in self._fixtures.assign():
             self._crew.send(fixture.worker, fixture.order)
 
     def _receive_until(self, deadline: float) -> None:
-        while self._fixtures.in_play and (patience := deadline - time.monotonic()) > 0:
+        while self._fixtures.is_busy and (patience := deadline - time.monotonic()) > 0:
             for worker, report in self._crew.receive(patience):
                 assert isinstance(report, Report)
                 self._reports[worker] = report
@@ -67,56 +91,46 @@ class Play:
                     self._dispatch()
 
     def _take(self, result: Result) -> None:
-        fixture = self._fixtures.settle(result.ticket, void=result.winner is None)
-        black, white = (self._lineup.ids[place] for place in fixture.pair)
-        seed, rules = fixture.order.seed, self._lineup.rules
-        self._store.add((black, white), fixture.round, seed, rules, result)
-        self._finished_moves += len(result.moves)
+        fixture = self._fixtures.settle(result)
+        pair = fixture.pair
+        self._store.add(pair, fixture.round, self.lineup.rules, fixture.order, result)
+        self._pace.count(len(result.moves), bool(result.winner), self._fixtures.has_engine(pair))
         if result.winner:
-            self._finished_games += 1
-            self._finished_engine_games += self._fixtures.has_engine(fixture.pair)
-            for place in fixture.pair:
-                self._failures[place] = 0
+            self._failures[pair[0]] = self._failures[pair[1]] = 0
         else:
             assert result.at_fault is not None and result.cause
-            self._blame(fixture.pair[result.at_fault], result.cause)
+            self._blame(pair[result.at_fault], result.cause)
 
-    def _blame(self, place: int, cause: str) -> None:
-        entrant = self._lineup.line[place]
-        if place in self._fixtures.retired:
+    def _blame(self, player: int, cause: str) -> None:
+        if player not in self.lineup.ids:
             return
-        self._failures[place] += 1
-        if isinstance(entrant.player, EnginePlayer) and self._failures[place] < _ENGINE_FAILURES:
+        entrant = self._fixtures.entrants[player]
+        self._failures[player] += 1
+        if entrant.is_engine and self._failures[player] < _ENGINE_FAILURES:
             self._observer.warn(f"{entrant.name} voided a game and is restarted: {cause}")
         else:
             self._observer.warn(f"{entrant.name} is retired from this run: {cause}")
-            self.retired[entrant.name] = cause
-            self._fixtures.retire(place)
+            self._retired[player] = cause
+            self._fixtures.change(self.lineup.without([player]))
+
+    def _moves(self) -> int:
+        return sum(report.moves for report in self._reports.values())
 
     def _progress(self) -> Progress:
-        seconds = time.monotonic() - self._started
-        moves = sum(report.moves for report in self._reports.values())
+        fixtures, pace = self._fixtures, self._pace
+        moves, left = self._moves() - pace.moves_before, fixtures.games_left()
+        in_play = len(fixtures.in_play) if fixtures.is_busy else 0
+        total = self._store.counted + (left if in_play else 0)
+        engine_share = fixtures.plan.engine_share if fixtures.plan else 0
         return Progress(
             counted=self._store.counted,
-            total=self._lineup.games,
-            played=self._store.counted - self._counted_before,
-            in_play=len(self._fixtures.in_play),
+            total=total,
+            is_estimate=self.lineup.precision is not None and total != self.lineup.games,
+            played=pace.games,
+            in_play=in_play,
             moves=moves,
-            seconds=seconds,
-            seconds_left=self._seconds_left(moves, seconds),
+            seconds=pace.seconds,
+            seconds_left=pace.seconds_left(moves, in_play, left, engine_share),
             meters=[report.meter for report in self._reports.values()],
-            standings=self._standings,
+            scoreboard=self._scoreboard,
         )
-
-    def _seconds_left(self, moves: int, seconds: float) -> float | None:
-        """Reckoned in moves, since games that start together also end together."""
-        if seconds < 2 or not moves:
-            return None
-        guess = 0.8 * self._lineup.rules.size**2
-        weight = len(self._fixtures.in_play)  # The first games to end are the short ones.
-        length = (self._finished_moves + weight * guess) / max(1, self._finished_games + weight)
-        games = self._lineup.games - self._counted_before
-        left_over_done = max(games * length - moves, weight * length / 10) / moves
-        if done := self._finished_engine_games:  # They queue apart, and often end last.
-            left_over_done = max(left_over_done, games * self._fixtures.engine_share / done - 1)
-        return left_over_done * seconds

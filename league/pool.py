@@ -1,13 +1,17 @@
 """Find the checkpoints in a folder."""
 
+import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from goleague.league.text_files import printable
 from goleague.league.training_time import (
     SIDECARS,
     TrainingTime,
@@ -16,7 +20,7 @@ from goleague.league.training_time import (
     steps_in_folder,
 )
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.networks.formats import Format, digest, sniff
+from goleague.selfplay.networks import formats
 from goleague.selfplay.players.kinds import Weights
 
 MAX_CHECKPOINTS = 2000
@@ -40,6 +44,16 @@ class Checkpoint:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """A checkpoint whose weights have not been read."""
+
+    name: str
+    run: str
+    path: Path
+    time: TrainingTime
+
+
+@dataclass(frozen=True)
 class Pool:
     checkpoints: list[Checkpoint]
     """By run, in training order."""
@@ -47,43 +61,73 @@ class Pool:
     """Causes by name."""
 
 
-def discover(folder: Path, pattern: str | None = None, any_format: bool = False) -> Pool:
+def discover(
+    folder: Path, pattern: str | None = None, any_format: bool = False, every: int = 1
+) -> Pool:
     """With `any_format`, a loader or an engine opens the files, so their endings may be any."""
     if not folder.is_dir():
         state = "is a file, not a folder" if folder.exists() else "does not exist"
         raise LeagueError(
             f"The pool {folder} {state}. Give --pool a folder with {_wanted(pattern, any_format)}."
         )
-    files = [file for file in _walk(folder) if _is_checkpoint(file, pattern, any_format)]
-    if not files:
+    if not (files := list_files(folder, pattern, any_format)):
         raise LeagueError(
             f"No checkpoint in {folder} or its sub-folders. Looked for "
             f"{_wanted(pattern, any_format)}. For other files, give --pattern with --loader or "
             "--engine-template."
         )
-    if len(files) > MAX_CHECKPOINTS:
+    require_room(folder, len(files), every)
+    listings, unreadable = survey(folder, files)
+    runs = [list(run) for _, run in groupby(listings, lambda listing: listing.run)]
+    return weigh([kept for run in runs for kept in (*run[:-1:every], run[-1])], unreadable)
+
+
+def list_files(folder: Path, pattern: str | None, any_format: bool) -> list[Path]:
+    return [file for file in _walk(folder) if _is_checkpoint(file, pattern, any_format)]
+
+
+def require_room(folder: Path, files: int, every: int) -> None:
+    if files > MAX_CHECKPOINTS * every:
         raise LeagueError(
-            f"{folder} has {len(files):,} checkpoints, and a pool may have {MAX_CHECKPOINTS:,}. "
-            "Choose some with --pattern, as in --pattern '*000.pt'."
+            f"{folder} has {files:,} checkpoints, and a league can rate {MAX_CHECKPOINTS:,}. Thin "
+            f"them with --every {math.ceil(files / MAX_CHECKPOINTS)}, or choose some by --pattern."
         )
-    sidecars = _read_sidecars({folder, *(file.parent for file in files)})
-    checkpoints, unreadable = [], {}
+
+
+def survey(folder: Path, files: Sequence[Path]) -> tuple[list[Listing], dict[str, str]]:
+    """By run and in training order, and why the others cannot be read."""
+    sidecars = _read_sidecars(sidecar_files(folder, files))
+    listings, unreadable = [], dict[str, str]()
     for file in files:
         name = name_of(file.relative_to(folder))
-        try:
-            row = sidecars.get(file) or sidecars.get(file.with_name(_EXTENSION.sub("", file.name)))
-            time = find_training_time(file, name, row)
-            run = name.split("/")[: -1 if steps_in_folder(name) is None else -2]
-            checkpoints.append(Checkpoint(name, "/".join(run), Weights(file, digest(file)), time))
-        except OSError as error:
-            unreadable[name] = f"{file}: it cannot be read ({error.strerror})."
-    return Pool(sorted(checkpoints, key=lambda c: (c.run, c.time.order, c.name)), unreadable)
+        run = "/".join(name.split("/")[: -1 if steps_in_folder(name) is None else -2])
+        row = sidecars.get(file) or sidecars.get(file.with_name(_EXTENSION.sub("", file.name)))
+        with _noting_failure(unreadable, name, file):
+            listings.append(Listing(name, run, file, find_training_time(file, name, row)))
+    return sorted(listings, key=lambda found: (found.run, found.time.order, found.name)), unreadable
+
+
+def weigh(
+    listings: Sequence[Listing],
+    unreadable: dict[str, str],
+    digest: Callable[[Path], str] = formats.digest,
+) -> Pool:
+    pool = Pool([], dict(unreadable))
+    for listing in listings:
+        with _noting_failure(pool.unreadable, listing.name, listing.path):
+            weights = Weights(listing.path, digest(listing.path))
+            pool.checkpoints.append(Checkpoint(listing.name, listing.run, weights, listing.time))
+    return pool
+
+
+def sidecar_files(folder: Path, files: Sequence[Path]) -> list[Path]:
+    folders = sorted({folder, *(file.parent for file in files)})
+    return [table for place in folders for name in SIDECARS if (table := place / name).is_file()]
 
 
 def name_of(path: Path) -> str:
     """A path without its extension, as text that is safe to store and to print."""
-    name = unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix()))
-    return "".join(c if c.isprintable() else "?" for c in name)
+    return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
 
 
 def _wanted(pattern: str | None, any_format: bool) -> str:
@@ -114,15 +158,19 @@ def _is_checkpoint(file: Path, pattern: str | None, any_format: bool) -> bool:
     if any_format:
         return not _NEVER_A_CHECKPOINT.search(file.name)
     if file.suffix.lower() == ".txt":
-        return os.access(file, os.R_OK) and sniff(file) is Format.KATAGO
+        return os.access(file, os.R_OK) and formats.sniff(file) is formats.Format.KATAGO
     return file.name.lower().endswith(_SUFFIXES)
 
 
-def _read_sidecars(folders: set[Path]) -> dict[Path, dict[str, Any]]:
-    tables = [folder / name for folder in sorted(folders) for name in SIDECARS]
+def _read_sidecars(tables: list[Path]) -> dict[Path, dict[str, Any]]:
     return {
-        table.parent / name: row
-        for table in tables
-        if table.is_file()
-        for name, row in read_sidecar(table).items()
+        table.parent / name: row for table in tables for name, row in read_sidecar(table).items()
     }
+
+
+@contextmanager
+def _noting_failure(causes: dict[str, str], name: str, file: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        causes[name] = f"{file}: it cannot be read ({error.strerror})."

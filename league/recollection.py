@@ -7,7 +7,7 @@ from typing import Any
 
 from goleague.league.pool import Pool
 from goleague.league.settings import Settings, league_folder
-from goleague.league.store.writer import KnownPlayer, Writer
+from goleague.league.store.writer import Writer
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
 
@@ -35,13 +35,14 @@ def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
     silent = [key for key in _REMEMBERED if getattr(settings, key) is None]
     if settings.visits or settings.seconds:
         silent = [key for key in silent if key not in ("visits", "seconds")]
+    if settings.challenger:
+        silent = [key for key in silent if key != "schedule"]
     return replace(settings, **{key: known[key] for key in silent if key in known})
 
 
-def grown_total(
-    store: Writer, known: list[KnownPlayer], present: Collection[str], share: int
-) -> int:
+def grown_total(store: Writer, present: Collection[str], share: int) -> int:
     """The remembered total, with a share more for each player who has not had one."""
+    known = store.players()
     untried = set(present) - {player.identity for player in known if player.was_tried}
     newcomers = untried - {player.identity for player in known}
     remembered: int = store.settings()["games"]
@@ -51,10 +52,10 @@ def grown_total(
     return store.counted + share * len(untried)
 
 
-def to_remember(settings: Settings, rules: Rules, **choices: Any) -> dict[str, Any]:
+def to_remember(settings: Settings, rules: Rules) -> dict[str, Any]:
     """What `recall` and `grown_total` will find next time."""
-    given = {key: getattr(settings, key) for key in _REMEMBERED}
-    return given | asdict(rules) | {"pool": _pool_path(settings)} | choices
+    given = {key: getattr(settings, key) for key in (*_REMEMBERED, "games", "precision")}
+    return given | asdict(rules) | {"pool": _pool_path(settings)}
 
 
 def _pool_path(settings: Settings) -> str | None:

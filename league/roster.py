@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from goleague.league.identity import identify
@@ -13,7 +14,7 @@ from goleague.league.settings import Settings
 from goleague.ratings import schedules
 from goleague.ratings.units import Pair
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.go.rules import MAX_SIZE, Rules
 from goleague.selfplay.players.kinds import (
     EnginePlayer,
     NetworkPlayer,
@@ -77,7 +78,7 @@ class Entrant:
         return row
 
 
-def context_for(settings: Settings, rules: Rules) -> Context:
+def _context(settings: Settings, rules: Rules) -> Context:
     search = with_options(Search(settings.visits, settings.seconds), settings.search or "")
     if settings.resign is False:
         search = replace(search, resign=0.0)
@@ -93,13 +94,22 @@ def baseline_texts(settings: Settings) -> list[str]:
     return [*(text for text in texts if text.lower() != "none"), *engines]
 
 
-def baselines(settings: Settings, rules: Rules) -> list[Entrant]:
-    context = context_for(settings, rules)
-    return [Entrant(*parse_player(text, context)) for text in baseline_texts(settings)]
+def from_notation(texts: Sequence[str], settings: Settings, rules: Rules) -> list[Entrant]:
+    context = _context(settings, rules)
+    return [Entrant(*parse_player(text, context)) for text in texts]
+
+
+def check_notation(texts: Sequence[str], settings: Settings) -> list[Entrant]:
+    """Mistakes should not wait for the workers, or leave a folder behind."""
+    if settings.engine_template:
+        parse_command(settings.engine_template)
+    if settings.book is not None and not Path(settings.book).expanduser().exists():
+        raise LeagueError(f"The book {settings.book} does not exist. Give an SGF file or folder.")
+    return from_notation(texts, settings, Rules(MAX_SIZE, 0))
 
 
 def from_pool(checkpoints: Sequence[Checkpoint], settings: Settings, rules: Rules) -> list[Entrant]:
-    context, template = context_for(settings, rules), settings.engine_template
+    context, template = _context(settings, rules), settings.engine_template
     command = parse_command(template) if template else None
     entrants = []
     for checkpoint in checkpoints:

@@ -5,7 +5,7 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +16,18 @@ from goleague.selfplay.search.settings import Search
 
 LEAGUES = Path("data/games")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 280
-SCHEDULE_NAMES = ("round-robin", "offset")
+SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
+DEFAULT_PRECISION = 100.0
+RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")
 
 _PATH, _NUMBER, _LIST = (str, os.PathLike), (int, float), (list, tuple)
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(["pool", "out"], _PATH),
-    **dict.fromkeys(["komi", "seconds", "move_timeout"], _NUMBER),
+    **dict.fromkeys(["pool", "out", "book"], _PATH),
+    **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], _NUMBER),
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
-    **dict.fromkeys(["suicide", "resign", "float32"], bool),
-    "baseline": _LIST,
+    **dict.fromkeys(["every", "book_moves"], int),
+    **dict.fromkeys(["suicide", "resign", "float32", "watch"], bool),
+    **dict.fromkeys(["baseline", "challenger"], _LIST),
     "engine": Mapping,
 }
 _TYPE_NAMES = {
@@ -38,6 +41,10 @@ _TYPE_NAMES = {
 }
 _RANGES = {
     "games": (1, 100_000_000),
+    "precision": (1, 1000),
+    "every": (1, 1_000_000),
+    "max_idle": (0, 10**8),
+    "book_moves": (1, 361),
     "workers": (1, 512),
     "engine_games": (1, 64),
     "move_timeout": (0.01, 86_400),
@@ -55,6 +62,7 @@ class Settings:
     pool: str | os.PathLike[str] | None = None
     out: str | os.PathLike[str] | None = None
     pattern: str | None = None
+    every: int | None = None
     loader: str | None = None
     engine_template: str | None = None
     baseline: Sequence[str] | None = None
@@ -69,10 +77,16 @@ class Settings:
     seconds: float | None = None
     search: str | None = None
     resign: bool | None = None
+    book: str | os.PathLike[str] | None = None
+    book_moves: int | None = None
 
     games: int | None = None
+    precision: float | None = None
     schedule: str | None = None
+    challenger: Sequence[str] | None = None
     seed: int | None = None
+    watch: bool = False
+    max_idle: float | None = None
 
     workers: int | None = None
     device: str = "auto"
@@ -85,8 +99,17 @@ class Settings:
             if (value := getattr(self, field.name)) is not None:
                 _check(field.name, value)
         if self.schedule not in (None, *SCHEDULE_NAMES):
-            names = " or ".join(SCHEDULE_NAMES)
-            raise LeagueError(f"schedule must be {names}, not {self.schedule!r}.")
+            names = ", ".join(SCHEDULE_NAMES)
+            raise LeagueError(f"schedule must be one of {names}; not {self.schedule!r}.")
+        if self.challenger and self.schedule not in (None, "gauntlet"):
+            raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
+        if self.book_moves and self.book is None:
+            raise LeagueError("--book-moves needs the openings too: --book FILE.sgf.")
+        if self.max_idle is not None and not self.watch:
+            raise LeagueError("--max-idle ends a watch. Add --watch, or leave it out.")
+        for name, command in (self.engine or {}).items():
+            if not (isinstance(name, str) and name.isprintable() and name.strip()):
+                raise LeagueError(f"--engine needs a name, as in mine={command!r}.")
         if re.search("visits|seconds", self.search or ""):
             raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
         if self.loader and self.engine_template:
@@ -97,6 +120,11 @@ class Settings:
             )
         Rules(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
         Search(self.visits, self.seconds)
+
+    def require_unset(self, names: Sequence[str], job: str) -> None:
+        for name in names:
+            if getattr(self, name):
+                raise LeagueError(f"{job} has no use for the setting {name}. Leave it out.")
 
 
 def _check(name: str, value: Any) -> None:
@@ -127,17 +155,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     options = {key.replace("-", "_").lower(): value for key, value in written.items()}
     if isinstance(options.get("no_resign"), bool):
         options["resign"] = not options.pop("no_resign")
-    if isinstance(options.get("baseline"), str):
-        options["baseline"] = [options["baseline"]]
+    for key in ("baseline", "challenger"):
+        if isinstance(options.get(key), str):
+            options[key] = [options[key]]
     known = [field.name for field in fields(Settings)]
     for key in options.keys() - known:
         near = difflib.get_close_matches(key, known, n=1)
         advice = f"Did you mean {near[0]}?" if near else "The keys are the flags of `league run`."
         raise LeagueError(f"{path}: there is no setting {key!r}. {advice}")
     try:
-        Settings(**options)
+        replace(Settings(watch=True, book=""), **options)  # The command line may add those two.
     except LeagueError as error:
         raise LeagueError(f"{path}: {error}") from error
-    for key in options.keys() & {"pool", "out"}:
+    for key in options.keys() & {"pool", "out", "book"}:
         options[key] = path.parent / Path(options[key]).expanduser()
     return options

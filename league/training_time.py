@@ -2,12 +2,13 @@
 
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goleague.league.text_files import read_table
+from goleague.league.tables import read_table
 from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.formats import Format, read_header, sniff
 
@@ -33,6 +34,7 @@ _NOT_A_STEP = re.compile(
     r"(^|[-_ ])((seed|elo|loss|lr|acc|rank|size|komi)[-_= ]?-?[\d.]+(e-\d+)?"
     r"|20\d\d-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])([-_t ]\d\d[-:]?\d\d([-:]?\d\d)?)?)(?!\d)"
 )
+_CHECKPOINT_WORD = re.compile(r"(ck|ckpt|checkpoint|model|net|network|snapshot)[-_ .]?\d", re.I)
 _UNDERSCORED = re.compile(r"(?<![\da-z])[1-9]\d{0,2}(_\d{3})+(?!\d)")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})*")  # noqa: RUF001
 
@@ -87,11 +89,26 @@ def steps_in_folder(name: str) -> int | None:
     return int(numbered[1]) if numbered else steps_in_name(folders[-1], patterns=3)
 
 
+def runs_among(names: Sequence[str]) -> list[list[str]]:
+    """Names that plainly number checkpoints and differ only in their numbers, in order."""
+    runs: dict[str, dict[str, int]] = {}
+    for name in names:
+        stem = name.rpartition("/")[2]
+        steps = steps_in_name(stem, None if _CHECKPOINT_WORD.match(stem) else 3)
+        if steps is not None:
+            family = name.removesuffix(stem) + re.sub(r"[\d.]+[km]?", "#", stem)
+            runs.setdefault(family, {})[name] = steps
+    # Where steps repeat, the other numbers tell runs apart, and there is no one order.
+    plain = (run for run in runs.values() if len(set(run.values())) == len(run) > 1)
+    return [sorted(run, key=run.__getitem__) for run in plain]
+
+
 def read_sidecar(path: Path) -> dict[str, dict[str, Any]]:
     """Steps, games and hours by checkpoint, named as the table names it."""
     table = {}
-    for line, row in read_table(path, _COLUMNS, required=["name"]):
-        name = row.pop("name").replace("\\", "/").removeprefix("./")
+    for row in read_table(path, _COLUMNS, required=["name"]).iter_rows(named=True):
+        line, name = row.pop("line"), row.pop("name")
+        name = name.replace("\\", "/").removeprefix("./")
         try:
             known = {key: text for key, text in row.items() if text.lower() not in _BLANKS}
             table[name] = {key: _number(key, text) for key, text in known.items()}

@@ -21,6 +21,7 @@ from goleague.selfplay.arena import Arena
 from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.games import Order
+from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.formats import Format, read_header, sniff
@@ -65,6 +66,9 @@ class Worker:
     def rehearse(self, player: Player, rules: Rules, exact: bool) -> Rehearsal:
         return rehearse(player, rules, self._device, exact)
 
+    def are_legal(self, rules: Rules, openings: list[tuple[int, ...]]) -> list[bool]:
+        return [_is_legal(opening, rules) for opening in openings]
+
     def open_arena(self, _index: int, rules: Rules, capacity: Capacity) -> None:
         self._arena = Arena(rules, capacity, self._device)
 
@@ -89,6 +93,16 @@ class Worker:
         if results or time.monotonic() > self._reported + _REPORT_SECONDS:
             self._connection.send(Report(results, arena.moves_played, arena.meter))
             self._reported = time.monotonic()
+
+
+def _is_legal(opening: tuple[int, ...], rules: Rules) -> bool:
+    game = Game(rules)
+    try:
+        for move in opening:
+            game.play(move)
+    except ValueError:
+        return False
+    return True
 
 
 def _listen(connection: Connection, inbox: SimpleQueue[Call | Order]) -> None:

@@ -81,7 +81,7 @@ def games_owed(forecast: Forecast) -> Floats:
 
 
 def _introductions(forecast: Forecast, limits: Limits) -> list[Pair]:
-    """A player whom no game links meets those before it in the line, the best guess of its peers."""
+    """A player whom no game links meets those before it in the line, its likeliest peers."""
     firsts: dict[int, int] = {}
     for player in range(forecast.size):
         firsts.setdefault(forecast.links[player], player)
@@ -173,7 +173,9 @@ class _Candidates:
         variance = np.maximum(_of_differences(self.s), 0)
         gap = np.maximum(np.abs(np.subtract.outer(self.strengths, self.strengths)), _LEAST_GAP)
         doubt = 1 / np.sqrt(1 + np.pi / 8 * variance)  # Averages over the gap's uncertainty.
-        first, second = (special.expit(doubt * (gap + c)) for c in (self.advantage, -self.advantage))
+        first, second = (
+            special.expit(doubt * (gap + c)) for c in (self.advantage, -self.advantage)
+        )
         information = doubt * (first * (1 - first) + second * (1 - second))
         shrinks = information / (1 + information * variance)
         fall = shrinks * np.maximum(_of_differences(self.q), 0) + _TIE_BREAK * information
@@ -193,7 +195,8 @@ def _weights(forecast: Forecast, evenly: bool) -> Floats:
     variances, focus = forecast.variances() + 1e-12, forecast.focus
     weights = (variances / variances[focus].max()) ** (_WORST_FIRST * evenly)
     typical = (weights * variances)[focus].mean()
-    return np.where(focus, weights, _BASELINE_WEIGHT * np.minimum(typical / variances, 1))
+    of_baselines: Floats = _BASELINE_WEIGHT * np.minimum(typical / variances, 1)
+    return np.where(focus, weights, of_baselines)
 
 
 def _of_differences(form: Floats) -> Floats:

@@ -154,7 +154,8 @@ class Forecast:
         few = coming.among(players)
         edges = coming.weights(self._parameters), (few.black, few.white)
         graph = sparse.coo_array(edges, (few.players,) * 2).toarray()
-        information, rows = csgraph.laplacian(graph + graph.T), self.covariance[players]
+        information = np.diag((graph + graph.T).sum(axis=0)) - graph - graph.T
+        rows = self.covariance[players]
         core = np.linalg.solve(np.eye(few.players) + information @ rows[:, players], information)
         self.covariance -= rows.T @ (core @ rows)
 

@@ -46,7 +46,14 @@ class Group:
         """Each player's standard error about the mean of these."""
         mean = members / members.sum()
         with_mean = self.times_covariance(mean)
-        return np.sqrt(np.maximum(self._variances[:-1] - 2 * with_mean + mean @ with_mean, 0))
+        variances: Floats = self._variances[:-1] - 2 * with_mean + mean @ with_mean
+        return np.sqrt(variances.clip(0))
+
+    def errors_between(self, these: Indices, those: Indices) -> Floats:
+        gaps, columns = np.zeros((len(self.names), len(these))), np.arange(len(these))
+        gaps[these, columns], gaps[those, columns] = 1, -1
+        errors: Floats = np.sqrt(np.maximum((gaps * self.times_covariance(gaps)).sum(axis=0), 0))
+        return errors
 
     def least_errors(self) -> Floats:
         """If all other ratings were exact. No gap to another player is known better."""

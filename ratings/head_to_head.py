@@ -34,8 +34,8 @@ def _best_fit(counts: Sequence[int], score: float) -> float:
     """
     seen = np.maximum(np.array(counts, np.float64), _UNSEEN)
     offsets: Floats = np.linspace(0, 1, len(seen)) - score
-    ends = np.array([-1 / offsets[-1], -1 / offsets[0]]) * (1 - 1e-14)
-    tilt = optimize.brentq(lambda t: seen @ (offsets / (1 + t * offsets)), *ends, xtol=1e-14)
+    least, most = np.array([-1 / offsets[-1], -1 / offsets[0]]) * (1 - 1e-14)
+    tilt = optimize.brentq(lambda t: seen @ (offsets / (1 + t * offsets)), least, most, xtol=1e-14)
     return float(-seen @ np.log1p(tilt * offsets))
 
 

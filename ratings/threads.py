@@ -6,7 +6,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-_Arguments, _Value = ParamSpec("_Arguments"), TypeVar("_Value")
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
 
 
 @cache

@@ -6,11 +6,13 @@ does. Firth's penalty puts a gap there after 50 straight wins, so none is declar
 
 import numpy as np
 
-from goleague.ratings.units import ELO, Floats, Indices, Mask
+from goleague.ratings.likelihood import Tally
+from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
 WIDEST_ELO = 800
 WIDEST_GAP = WIDEST_ELO / ELO
 LONGEST_SWEEP = 50
+_TELLING_SWEEP = 20
 
 
 def tiers_of(strengths: Floats) -> Indices:
@@ -24,3 +26,19 @@ def tiers_of(strengths: Floats) -> Indices:
 def yardstick(members: Mask, focus: Mask) -> Mask:
     """Those whose mean a tier is measured about: its players in `focus`, if it has any."""
     return members & focus if (members & focus).any() else members
+
+
+def gaps_to_bridge(strengths: Floats, tally: Tally) -> list[Pair]:
+    """The players above and below each gap between tiers, or that a long clean sweep spans."""
+    order = np.argsort(-strengths)
+    black, white = np.argsort(order)[[tally.black, tally.white]]
+    upper, lower = np.minimum(black, white), np.maximum(black, white)
+
+    def across(amounts: Floats) -> Floats:
+        changes = np.bincount(upper, amounts, len(order)) - np.bincount(lower, amounts, len(order))
+        return np.cumsum(changes, dtype=np.float64)[:-1]
+
+    upsets = across(np.where(black > white, tally.points, tally.games - tally.points))
+    is_swept = (upsets < 0.25) & (across(tally.games) >= _TELLING_SWEEP)
+    cuts = np.flatnonzero(is_swept | (-np.diff(strengths[order]) > WIDEST_GAP))
+    return [(int(order[cut]), int(order[cut + 1])) for cut in cuts]

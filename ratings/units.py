@@ -14,3 +14,5 @@ Pair: TypeAlias = tuple[int, int]
 ELO = 400 / math.log(10)
 """Elo points in one natural unit."""
 Z95 = 1.959964
+RISK = 0.05
+"""Of any false alarm in one family of tests."""

@@ -17,6 +17,8 @@ def to_sgf(game: Mapping[str, Any], version: str) -> bytes:
     rules = Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
     tree = sgf.Sgf_game(rules.size)
     remarks = [f"Area scoring, {rules}.", f"Ended by: {game['ending']}.", game["cause"]]
+    if game["book_moves"]:
+        remarks.append(f"Moves 1 to {game['book_moves']} are from an opening book.")
     properties = {
         "AP": ("league", version),
         "GN": f"Game {game['id']}",

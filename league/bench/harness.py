@@ -11,8 +11,8 @@ import psutil
 
 from goleague.league.coordinator import run_observed
 from goleague.league.observer import Observer, Progress
+from goleague.league.rating.standings import Standings
 from goleague.league.settings import Settings
-from goleague.league.standings import Standings
 from goleague.league.store.reader import read_league
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.players.presets import require_program
@@ -93,10 +93,16 @@ class _Stopwatch(Observer):
         say(text)
 
     def playing(self, progress: Progress) -> None:
+        if not self.marks:
+            self._mark()
+
+    def finished(self, progress: Progress) -> None:
         self.progress = progress
-        if not self.marks or not progress.in_play:
-            family = [psutil.Process(), *psutil.Process().children()]
-            self.marks.append((time.monotonic(), sum(sum(p.cpu_times()[:2]) for p in family)))
+        self._mark()
+
+    def _mark(self) -> None:
+        family = [psutil.Process(), *psutil.Process().children()]
+        self.marks.append((time.monotonic(), sum(sum(p.cpu_times()[:2]) for p in family)))
 
 
 def timed_league(settings: Settings) -> Timed:

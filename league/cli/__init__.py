@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from goleague.league.cli import bench, evaluate, play, results
+from goleague.league.cli import bench, evaluate, play, results, studies
+from goleague.league.text_files import printable
 from goleague.selfplay.errors import LeagueError, describe
 
 app = typer.Typer(
@@ -19,7 +20,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (play.run, results.rate, results.games, results.export, play.demo, bench.bench):
+for command in (
+    *(play.run, studies.match, studies.scale),
+    *(results.rate, results.games, results.export, play.demo, bench.bench),
+):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
 
@@ -53,4 +57,4 @@ def main() -> None:
             raise
         unforeseen = f"{describe(error)}. LEAGUE_DEBUG=1 shows where."
         message = str(error) if isinstance(error, LeagueError) else unforeseen
-        sys.exit("Error: " + "".join(c if c.isprintable() else "?" for c in message))
+        sys.exit("Error: " + printable(message))

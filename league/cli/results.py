@@ -20,9 +20,20 @@ class Prior(StrEnum):
     none = "none"
 
 
+class Colour(StrEnum):
+    black = "black"
+    white = "white"
+
+
 def rate(
-    source: Annotated[
-        Path, typer.Argument(help="A league, or a CSV file with black, white and result.")
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="SOURCE...",
+            help="A league; or files with black, white and result as CSV, TSV or Parquet; or "
+            "gogui-twogtp's .dat files.",
+            show_default=False,
+        ),
     ],
     anchor: Annotated[
         list[str] | None,
@@ -34,12 +45,41 @@ def rate(
     ] = None,
     prior: Annotated[Prior, typer.Option(help="none is plain maximum likelihood.")] = Prior.firth,
     colour_term: Annotated[bool, typer.Option(help="Fit an advantage for Black.")] = True,
+    one_zero: Annotated[
+        Colour | None, typer.Option(help="Who won where a file says 1-0, or 1.", show_default=False)
+    ] = None,
+    cross_table: Annotated[
+        bool, typer.Option("--cross-table", help="Add each pair's score, actual and expected.")
+    ] = False,
+    nash: Annotated[
+        bool, typer.Option("--nash", help="Add Nash averaging, which cycles do not mislead.")
+    ] = False,
+    trend: Annotated[
+        bool, typer.Option("--trend", help="Add a smooth curve along each run.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the ratings: .csv, .tsv or .parquet.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Fit Elo ratings with 95% intervals."""
+    """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
+    from goleague.league.tables import write_table
+
+    out = out and out.expanduser()
+    if out and out.exists() and any(s.exists() and out.samefile(s) for s in sources):
+        raise LeagueError(f"{out} holds the results, which would be lost. Give another --out.")
     standings = league.rate(
-        source, anchor=_anchors(anchor or []), prior=prior.value, colour_term=colour_term
+        sources,
+        anchor=_anchors(anchor or []),
+        prior=prior.value,
+        colour_term=colour_term,
+        one_zero=one_zero.value if one_zero else None,
+        cross_table=cross_table,
+        nash=nash,
+        trend=trend,
     )
+    if out:
+        write_table(standings.players, out)
     show_standings(standings, as_json)
 
 
@@ -73,10 +113,12 @@ def games(folder: League, as_json: Json = False) -> None:
 
 def export(
     folder: League,
-    out: Annotated[Path, typer.Option(metavar="FILE.sgf", help="The collection to write.")],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="Ends in .sgf, .csv, .tsv or .parquet.")
+    ],
     as_json: Json = False,
 ) -> None:
-    """Write a league's games as SGF."""
+    """Write a league's games as one SGF collection, or their results as a table."""
     count = league.export(folder, out)
     if as_json:
         print_json({"games": count, "out": str(out)})

@@ -29,6 +29,14 @@ class Scoresheet:
     def is_over(self) -> bool:
         return self.verdict is not None or len(self.scores) == self.games
 
+    def summary(self) -> str:
+        wins, draws, losses = map(self.scores.count, (1, 0.5, 0))
+        text = f"{wins:,} wins, {draws:,} draws, {losses:,} losses"
+        if isinstance(self.test, Sprt):
+            lower, upper = self.test.bounds
+            text += f"; LLR {self.test.ratio(self.pairs):.2f} ({lower:.2f} to {upper:.2f})"
+        return text
+
     def recall(self, played: Iterable[tuple[int, int, int, str]]) -> None:
         for black, white, round_, winner in played:
             if {black, white} == set(self.ids):

@@ -1,5 +1,6 @@
 """Read a league, also while a run writes to it."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ _PLAYERS = {
     "training_games": pl.Int64,
     "hours": pl.Float64,
     "time_source": pl.String,
+    "modified": pl.Float64,
 }
 _GAMES = {
     "id": pl.Int64,
@@ -39,6 +41,8 @@ _GAMES = {
     "ending": pl.String,
     "margin": pl.Float64,
     "cause": pl.String,
+    "round": pl.Int64,
+    "book_moves": pl.Int64,
 }
 _RESULTS = {
     "black": pl.String,
@@ -58,6 +62,17 @@ class Reader:
         query = f"SELECT {', '.join(_PLAYERS)} FROM players ORDER BY role != 'checkpoint', id"
         return self._frame(query, _PLAYERS)
 
+    def focus(self) -> list[str]:
+        """Those whom the last run was to rate."""
+        row = self._connection.execute("SELECT value FROM settings WHERE key = 'focus'").fetchone()
+        names = dict(self._connection.execute("SELECT id, name FROM players"))
+        return [names[player] for player in json.loads(row[0]) if player in names] if row else []
+
+    def descriptions(self) -> dict[str, dict[str, Any]]:
+        """By name, the facts of each player's identity, and its file's `path`."""
+        rows = self._connection.execute("SELECT name, identity, path FROM players")
+        return {name: json.loads(identity) | {"path": path} for name, identity, path in rows}
+
     def results(self) -> pl.DataFrame:
         """Black's mean `score` for each ordered pair, with its `games` and the `distinct` ones."""
         return self._frame(
@@ -66,6 +81,15 @@ class Reader:
             " GROUP BY g.black, g.white",
             _RESULTS,
         )
+
+    def repeats(self, ids: tuple[int, int], games: int) -> int:
+        """Among the first `games` of two players, in which the first starts with Black."""
+        query = (
+            "SELECT count(*) - count(DISTINCT fingerprint) FROM games"
+            " WHERE black = ? AND white = ? AND round < ?"
+        )
+        colours = (*ids, (games + 1) // 2), (*ids[::-1], games // 2)
+        return sum(self._connection.execute(query, limits).fetchone()[0] for limits in colours)
 
     def faults(self) -> list[tuple[str, str, int, str]]:
         """Name, ending, count and latest cause of each player's void and forfeited games."""
@@ -78,7 +102,7 @@ class Reader:
     def games(self) -> pl.DataFrame:
         return self._frame(
             "SELECT g.id, b.name, w.name, winner, size, komi, handicap, move_count, source, ending,"
-            f" margin, cause {_NAMED} ORDER BY g.id",
+            f" margin, cause, round, book_moves {_NAMED} ORDER BY g.id",
             _GAMES,
         )
 

@@ -3,7 +3,7 @@
 import fcntl
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -14,10 +14,11 @@ import psutil
 
 from goleague.league.store.schema import FILE, MOVE, NOTE, SCRIPT, explained, is_set_up
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.games import Result
+from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
 
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
+_PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
 
 
 class KnownPlayer(NamedTuple):
@@ -50,21 +51,29 @@ class Writer:
         """
         return [KnownPlayer(*row) for row in self._connection.execute(query)]
 
-    def enter(self, settings: Mapping[str, Any], players: list[dict[str, Any]]) -> list[int]:
-        """Remember a run's settings, add or update its players, and return their ids.
+    def names(self) -> dict[str, str]:
+        """By identity."""
+        return dict(self._connection.execute("SELECT identity, name FROM players"))
 
-        Earlier players who never got a game make way.
-        """
-        ids = []
+    def remember(self, settings: Mapping[str, Any]) -> None:
         with self._transaction():
             pairs = [(key, json.dumps(value)) for key, value in settings.items()]
             self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
+
+    def dismiss_untried(self, but: Collection[str] = ()) -> None:
+        """Forget the players who never got a game, `but` for these identities."""
+        with self._transaction():
             self._connection.execute(
                 "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
                 " AND id NOT IN (SELECT white FROM games)"
                 " AND identity NOT IN (SELECT value FROM json_each(?))",
-                [json.dumps([player["identity"] for player in players])],
+                [json.dumps(list(but))],
             )
+
+    def enter(self, players: list[dict[str, Any]]) -> list[int]:
+        """Add or update players, and return their ids."""
+        ids = []
+        with self._transaction():
             # Names may be changing hands, and must be unique at every step.
             self._connection.executemany(
                 "UPDATE players SET name = identity WHERE identity = :identity", players
@@ -79,14 +88,14 @@ class Writer:
                 ids.append(self._connection.execute(found, player).fetchone()[0])
         return ids
 
-    def rounds(self) -> Iterator[tuple[int, int, int]]:
-        """Black, White and round of every counted game, in that order."""
+    def rounds(self) -> Iterator[tuple[int, int, int, str]]:
+        """Black, White, round and winner of every counted game, sorted."""
         return self._connection.execute(
-            "SELECT black, white, round FROM games WHERE round IS NOT NULL ORDER BY 1, 2, 3"
+            "SELECT black, white, round, winner FROM games WHERE round IS NOT NULL ORDER BY 1, 2, 3"
         )
 
     def add(
-        self, ids: tuple[int, int], round_: int, seed: int, rules: Rules, result: Result
+        self, ids: tuple[int, int], round_: int, rules: Rules, order: Order, result: Result
     ) -> None:
         """Hold a game for the next commit."""
         self._waiting.append(
@@ -96,7 +105,7 @@ class Writer:
                 "white": ids[1],
                 "round": round_ if result.winner else None,
                 "source": "league",
-                "seed": seed,
+                "seed": order.seed,
                 "winner": result.winner,
                 "ending": result.ending,
                 "margin": result.margin,
@@ -109,6 +118,7 @@ class Writer:
                 "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
                 "fingerprint": result.fingerprint,
                 "move_count": len(result.moves),
+                "book_moves": len(order.opening),
                 "moves": result.moves.astype(MOVE).tobytes(),
                 "notes": result.notes.astype(NOTE).tobytes(),
             }
@@ -119,7 +129,7 @@ class Writer:
         if not self._waiting:
             return True
         try:
-            with self._transaction():
+            with self._transaction(patience=_COMMIT_PATIENCE):
                 query = f"{_insert('games', self._waiting[0])} ON CONFLICT DO NOTHING"
                 added = self._connection.executemany(query, self._waiting).rowcount
         except sqlite3.OperationalError as error:
@@ -130,15 +140,12 @@ class Writer:
         self._waiting.clear()
         return True
 
-    def be_impatient(self) -> None:
-        """From now on, give up on a locked file quickly, so that play goes on."""
-        self._connection.execute("PRAGMA busy_timeout = 250")
-
     def _count(self) -> int:
         return int(self._connection.execute("SELECT count(winner) FROM games").fetchone()[0])
 
     @contextmanager
-    def _transaction(self) -> Iterator[None]:
+    def _transaction(self, patience: float = _PATIENCE) -> Iterator[None]:
+        self._connection.execute(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
         with self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
@@ -166,7 +173,9 @@ def write_league(folder: Path) -> Iterator[Writer]:
                 f"The league folder {folder} cannot be used ({error.strerror}). Give another --out."
             ) from error
         stack.enter_context(explained(path))
-        connection = stack.enter_context(closing(sqlite3.connect(path, 600, isolation_level=None)))
+        connection = stack.enter_context(
+            closing(sqlite3.connect(path, _PATIENCE, isolation_level=None))
+        )
         ready = is_set_up(connection, path)
         with suppress(sqlite3.OperationalError):  # A reader can block the change. Either works.
             connection.execute(f"PRAGMA journal_mode = {'WAL' if is_local(folder) else 'DELETE'}")

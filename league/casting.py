@@ -1,0 +1,88 @@
+"""What only a worker can find out before play: the board, who can play, and the legal openings."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import compress
+from pathlib import Path
+
+from goleague.analysis.sgf.book import Opening, read_book
+from goleague.league.crew import Crew
+from goleague.league.notation import checkpoint_in
+from goleague.league.observer import Observer
+from goleague.league.pool import Checkpoint
+from goleague.league.roster import Entrant
+from goleague.league.settings import Settings
+from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.selfplay.go.rules import MAX_SIZE, MIN_SIZE, Rules, default_komi
+
+_SIZE_WITNESSES = 9
+
+
+def choose_rules(
+    settings: Settings, pool: Sequence[Checkpoint], players: Sequence[str], crew: Crew
+) -> Rules:
+    """Without a size in the settings, the pool's checkpoints vote, or else the `players`."""
+    size = settings.size
+    if size is None:
+        paths = [] if settings.engine_template else [c.weights.path for c in pool]
+        paths = paths or [path for text in players if (path := checkpoint_in(text))]
+        witnesses = paths[:: 1 + len(paths) // _SIZE_WITNESSES]
+        answers = crew.map("declared_size", [(path, settings.loader) for path in witnesses])
+        votes = Counter(a for _, a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
+        size = max(votes, key=votes.__getitem__, default=MAX_SIZE)
+    komi = default_komi(size) if settings.komi is None else float(settings.komi)
+    return Rules(size, komi, settings.ko or "positional", bool(settings.suicide))
+
+
+def try_each(
+    entrants: Sequence[Entrant], rules: Rules, exact: bool, crew: Crew
+) -> Iterator[tuple[int, Entrant | str]]:
+    """As they finish, each one's index, and it ready to play or why it cannot."""
+    for index, answer in crew.map("rehearse", [(e.player, rules, exact) for e in entrants]):
+        entrant = entrants[index]
+        if isinstance(answer, PlayerError):
+            yield index, f"{entrant.weights.path}: {answer}" if entrant.weights else str(answer)
+        else:
+            yield index, replace(entrant, player=answer.player, rehearsal=answer)
+
+
+def rehearse(
+    entrants: Sequence[Entrant],
+    rules: Rules,
+    exact: bool,
+    crew: Crew,
+    observer: Observer,
+    leave_out: Callable[[str, str], None],
+) -> list[Entrant]:
+    """Those who can play."""
+    ready: dict[int, Entrant] = {}
+    if entrants:
+        observer.rehearsing(0, len(entrants))
+    for done, (index, outcome) in enumerate(try_each(entrants, rules, exact, crew), start=1):
+        if isinstance(outcome, str):
+            leave_out(entrants[index].name, outcome)
+        else:
+            ready[index] = outcome
+        observer.rehearsing(done, len(entrants))
+    return [ready[index] for index in sorted(ready)]
+
+
+def open_book(settings: Settings, rules: Rules, crew: Crew, observer: Observer) -> list[Opening]:
+    if settings.book is None:
+        return []
+    path, depth = Path(settings.book).expanduser(), settings.book_moves or rules.size**2 // 4
+    book = read_book(path, rules.size, depth)
+    ((_, are_legal),) = crew.map("are_legal", [(rules, book.openings)])
+    openings = list(compress(book.openings, are_legal))
+    book.left_out["with an illegal move"] = len(book.openings) - len(openings)
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in (+book.left_out).items())
+    if not openings:
+        raise LeagueError(
+            f"The book {path} has no opening for {rules.size}×{rules.size}"
+            f"{causes and f', but {causes}'}. Give another --book, or its --size."
+        )
+    observer.choice("Book", f"{len(openings):,} openings of up to {max(map(len, openings))} moves")
+    if causes:
+        observer.warn(f"Left out of the book {path}: {causes}.")
+    return openings

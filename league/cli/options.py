@@ -1,0 +1,86 @@
+"""The flags that the commands which play games share, and how they become settings."""
+
+import sys
+from collections.abc import Callable, Collection
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from goleague.league.settings import Settings, read_toml
+from goleague.selfplay.errors import LeagueError
+
+_SETTINGS_FILE = Path("league.toml")
+
+
+def _group(panel: str) -> Callable[..., Any]:
+    def option(metavar: str | None, text: str, *names: str) -> Any:
+        return typer.Option(
+            *names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
+        )
+
+    return option
+
+
+who, _rules, how = _group("Who plays"), _group("Rules"), _group("Search and openings")
+length, _machine = _group("The games"), _group("The machine")
+
+PLAYERS = "A checkpoint, random, rollout@visits=1000, gnugo@level=1 or katago@model=FILE"
+
+Loader = Annotated[
+    str | None, who("MODULE:FUNCTION", "Your function from a path to (module, encoding).")
+]
+Engine = Annotated[list[str] | None, who("NAME=COMMAND", "A GTP engine. Repeatable.")]
+Size = Annotated[int | None, _rules("N", "5 to 19. Default: the checkpoints', else 19.")]
+Komi = Annotated[float | None, _rules("K", "Default: 7 on 9×9, else 7.5.")]
+Ko = Annotated[str | None, _rules("RULE", "positional (default), situational or simple.")]
+Suicide = Annotated[bool | None, _rules(None, "Allow suicide.", "--suicide")]
+Visits = Annotated[int | None, how("N", "A move. Default: what takes minutes here.")]
+Seconds = Annotated[float | None, how("S", "A move, in place of visits.")]
+Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.")]
+Resign = Annotated[bool | None, how(None, "Whether lost games are resigned (default).")]
+Book = Annotated[Path | None, how("SGF", "Start each pair of games from one of these openings.")]
+BookMoves = Annotated[int | None, how("N", "Of an opening, at most. Default: 20 on 9×9.")]
+Games = Annotated[int | None, length("N", "Stop at this total, earlier games included.")]
+Precision = Annotated[
+    float | None, length("ELO", "Stop once every 95% error is within this. Default: 100.")
+]
+Schedule = Annotated[
+    str | None, length("NAME", "adaptive (default), round-robin, offset or gauntlet.")
+]
+Seed = Annotated[int | None, length("N", "Default: drawn once for the league.")]
+Config = Annotated[Path | None, length("FILE", "Settings. Default: ./league.toml.")]
+Workers = Annotated[int | None, _machine("N", "Default: one a core, or 2 on a GPU.")]
+Device = Annotated[str | None, _machine("D", "auto (default), cpu, cuda[:N] or mps.")]
+Float32 = Annotated[bool | None, _machine(None, "Never use 16 bits.", "--float32")]
+MoveTimeout = Annotated[float | None, _machine("S", "For an engine. Default: 60.")]
+EngineGames = Annotated[int | None, _machine("N", "At once, a worker. Default: 4.")]
+
+
+def settings_from(context: typer.Context, ignored: Collection[str] = ()) -> Settings:
+    """The command's flags, over the settings file's values for them that are not `ignored`."""
+    given = {key: value for key, value in context.params.items() if value not in (None, (), [])}
+    flags = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
+    if "engine" in flags:
+        flags["engine"] = _engines(flags["engine"])
+    config = given.get("config") or (_SETTINGS_FILE if _SETTINGS_FILE.is_file() else None)
+    written = read_toml(Path(config)) if config else {}
+    if config:
+        print(f"Settings    {config}", file=sys.stderr)
+    kept = context.params.keys() - set(ignored)
+    for rivals in ({"visits", "seconds"}, {"games", "precision"}):
+        if rivals & flags.keys():  # One on the command line replaces the file's, of either kind.
+            kept -= rivals
+    return Settings(**{key: value for key, value in written.items() if key in kept} | flags)
+
+
+def _engines(texts: list[str]) -> dict[str, str]:
+    engines: dict[str, str] = {}
+    for text in texts:
+        name, _, command = (part.strip() for part in text.partition("="))
+        if not (name and command):
+            raise LeagueError(f"--engine {text!r} must be NAME=COMMAND, as in 'mine=./go --gtp'.")
+        if engines.setdefault(name, command) != command:
+            raise LeagueError(f"Two engines are named {name!r}. Give each its own name.")
+    return engines

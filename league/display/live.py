@@ -1,0 +1,126 @@
+"""A run's choices and progress, on stderr."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.spinner import Spinner
+from rich.text import Text
+
+from goleague.league.display.standings import rating_interval, standings_table
+from goleague.league.display.terminal import duration, make_console, number, plain
+from goleague.league.observer import Observer, Progress
+from goleague.league.rating.standings import Standings
+
+_LIVE_ROWS = 12
+_LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
+_REST = 50  # Times as long as the live table took to make, however large the league.
+
+
+def _summary(progress: Progress) -> str:
+    parts = [f"{progress.counted:,}/{progress.total:,} games"]
+    if progress.is_estimate and progress.in_play:
+        parts = [f"{progress.counted:,} of about {float(f'{progress.total:.2g}'):,.0f} games"]
+    if progress.in_play:
+        parts.append(f"{progress.in_play} in play")
+    if progress.moves:
+        parts.append(f"{progress.played / progress.seconds:,.2f} games/s")
+        parts.append(f"{progress.moves / progress.seconds:,.0f} moves/s")
+    if not progress.in_play:
+        parts.append(f"took {duration(progress.seconds)}")
+    elif progress.seconds_left is not None:
+        parts.append(f"about {duration(progress.seconds_left)} left")
+    return ", ".join(parts)
+
+
+class _Display(Observer):
+    """Redraws itself in a terminal, and writes a line now and then anywhere else."""
+
+    def __init__(self, console: Console, live: Live) -> None:
+        self._console, self._live = console, live
+        self._spinner = Spinner("dots", "Starting workers")
+        self._compiled, self._stage = 0, ""
+        self._table: RenderableType = ""
+        self._rated_games, self._next_rating, self._next_line = 0, 0.0, 0.0
+        self._last: Progress | None = None
+        live.update(self._spinner)
+
+    def choice(self, topic: str, text: str) -> None:
+        self._console.print(Text.assemble((f"{topic:<12}", "bold"), plain(text)))
+
+    def note(self, text: str) -> None:
+        self._console.print(plain(text))
+
+    def warn(self, text: str) -> None:
+        self._console.print(plain(text, "yellow"))
+
+    def compiling(self, function: str) -> None:
+        if not self._compiled:
+            self.note("Compiling the kernels. This happens once, and takes under a minute.")
+        self._compiled += 1
+        self._status("Compiling", f"function {self._compiled}, {function}")
+
+    def rehearsing(self, done: int, total: int) -> None:
+        self._status("Rehearsing", f"{done} of {total} players")
+
+    def playing(self, progress: Progress) -> None:
+        if not self._console.is_terminal:
+            self._status("Playing", _summary(progress))
+            return
+        self._refresh_table(progress)
+        bar = ProgressBar(progress.total, progress.counted, width=60)
+        self._live.update(Group("", self._table, "", bar, "", _summary(progress)))
+        self._stage = "Playing"
+
+    def finished(self, progress: Progress) -> None:
+        self._live.update("")
+        self._stage, self._last = "", progress
+        if progress.played:
+            self.note(_summary(progress))
+
+    def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
+        if self._stage == "Waiting":
+            return
+        if (
+            self._last
+            and self._last.counted
+            and isinstance(now := self._last.scoreboard(), Standings)
+        ):
+            self._table = standings_table(now, _LIVE_ROWS)
+            for row in now.players.drop_nulls("elo").iter_rows(named=True):
+                if row["name"] in newest:
+                    self.note(f"{row['name']}: {number(row['elo'])} Elo ({rating_interval(row)})")
+        self._status("Waiting", text)
+        self._live.update(Group("", self._table, "", self._spinner))
+
+    def _refresh_table(self, progress: Progress) -> None:
+        start = time.monotonic()
+        if progress.counted > self._rated_games and start > self._next_rating:
+            now = progress.scoreboard()
+            self._table = plain(now) if isinstance(now, str) else standings_table(now, _LIVE_ROWS)
+            self._rated_games = progress.counted
+            self._next_rating = start + max(1, _REST * (time.monotonic() - start))
+
+    def _status(self, stage: str, text: str) -> None:
+        self._spinner.update(text=plain(f"{stage}: {text}"))
+        self._live.update(self._spinner)
+        is_due = stage != self._stage or time.monotonic() > self._next_line
+        self._stage = stage
+        if is_due and not self._console.is_terminal:
+            self._next_line = time.monotonic() + _LOG_SECONDS
+            self.note(f"{stage}: {text}")
+
+
+@contextmanager
+def observing(quiet: bool) -> Iterator[Observer]:
+    console = make_console(stderr=True)
+    live = Live(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
+    if console.is_terminal and not quiet:
+        live.start()
+    try:
+        yield Observer() if quiet else _Display(console, live)
+    finally:
+        live.stop()

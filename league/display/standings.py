@@ -1,0 +1,139 @@
+"""The table of ratings, and the cross-table."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+
+import polars as pl
+from rich.console import Console
+from rich.table import Table
+
+from goleague.league.display.terminal import (
+    interval,
+    make_table,
+    number,
+    percent,
+    plain,
+    print_warnings,
+)
+from goleague.league.rating.standings import Standings
+from goleague.ratings.units import Z95
+
+_Columns: TypeAlias = dict[str, tuple[str, Callable[[Any], str]]]
+
+_TIME_COLUMNS: _Columns = {
+    "steps": ("Steps", number),
+    "training_games": ("Trained on", number),
+    "hours": ("Hours", lambda hours: number(hours, 2)),
+}
+_EXTRAS: _Columns = {
+    "trend": ("Trend", number),
+    "nash_average": ("Nash", number),
+    "nash_weight": ("Mix", lambda weight: percent(weight or None)),
+}
+_WIDEST_MATRIX, _MOST_PAIRS = 12, 30
+
+
+def rating_interval(row: Mapping[str, Any]) -> str:
+    if not row["se"]:
+        return "" if row["se"] is None else "reference"
+    return interval(row["low"], row["high"])
+
+
+def standings_table(standings: Standings, limit: int | None = None) -> Table:
+    players, has_tiers = standings.players, _has_tiers(standings)
+    extras = {column: extra for column, extra in _EXTRAS.items() if column in players.columns}
+    times = [c for c in _TIME_COLUMNS if c in players.columns and players[c].count()]
+    extras |= {column: _TIME_COLUMNS[column] for column in times[:1]}
+    extras |= {"group": ("Group", number)} if len(standings.groups) > 1 else {}
+    extras |= {"tier": ("Tier", number)} if has_tiers else {}
+    headings = ["Elo", "95% interval", "±Mean", "Games", "Score"]
+    table = make_table(["Player"], headings + [heading for heading, _ in extras.values()])
+    for row in players[:limit].iter_rows(named=True):
+        error = row["se_tier" if has_tiers else "se_mean"]
+        cells = [
+            number(row["elo"]),
+            rating_interval(row),
+            number(error and Z95 * error),
+            number(row["games"]),
+            percent(row["score"]),
+            *(show(row[column]) for column, (_, show) in extras.items()),
+        ]
+        table.add_row(plain(row["name"]), *cells, style="dim" * (row.get("role") == "baseline"))
+    return table
+
+
+def print_standings(console: Console, standings: Standings) -> None:
+    console.print(standings_table(standings))
+    console.print()
+    if standings.cross_table is not None:
+        _print_cross_table(console, standings.cross_table, standings.players["name"].to_list())
+    print_references(console, standings)
+    columns = standings.players.columns
+    has_pool = "role" in columns and "checkpoint" in standings.players["role"]
+    whose = "checkpoints'" if has_pool else "players'"
+    lines = [
+        f"{standings.games:,} games. ±Mean is the 95% error about the {whose} mean"
+        + (" within a tier; tiers are too far apart to measure." if _has_tiers(standings) else ".")
+    ]
+    if "trend" in columns:
+        lines.append(
+            "Trend assumes smooth progress. It softens real regressions: do not gate on it."
+        )
+    if "nash_average" in columns:
+        lines.append("Nash is Elo against the Mix of players that nobody can beat.")
+    if standings.best:
+        lines.append(f"Strongest confidently rated: {standings.best}.")
+    for line in lines:
+        console.print(plain(line))
+    print_warnings(console, standings.warnings)
+
+
+def print_references(console: Console, standings: Standings) -> None:
+    for group in standings.groups.drop_nulls("reference").iter_rows(named=True):
+        text = f"Group {group['group']}: " * (len(standings.groups) > 1)
+        text += f"Elo and intervals are relative to {group['reference']}."
+        if group["black_advantage"] is not None:
+            advantage, error = group["black_advantage"], Z95 * group["black_advantage_se"]
+            text += f" Black's advantage is {number(advantage)} ± {number(error)}."
+        console.print(plain(text))
+
+
+def _has_tiers(standings: Standings) -> bool:
+    return "tier" in standings.players.columns and bool((standings.players["tier"] > 0).any())
+
+
+def _print_cross_table(console: Console, pairs: pl.DataFrame, names: list[str]) -> None:
+    table = _matrix(pairs, names) if len(names) <= _WIDEST_MATRIX else None
+    if table and console.measure(table).maximum < console.width:
+        legend = "Each row's score in % against each column, actual/expected."
+    else:
+        ahead = pairs.filter(pl.col("score") > pl.col("expected"))
+        table = _pair_list(ahead.sort("p_value", "name").head(_MOST_PAIRS))
+        legend = f"The least expected of {len(pairs) // 2:,} pairs. --json lists all."
+    console.print(table)
+    console.print(f"{legend} A * marks a significant surprise, allowing for the many pairs.\n")
+
+
+def _matrix(pairs: pl.DataFrame, names: list[str]) -> Table:
+    cells = {
+        (row["name"], row["opponent"]): "*" * row["surprising"]
+        + f"{100 * row['score']:.0f}/{100 * row['expected']:.0f}"
+        for row in pairs.iter_rows(named=True)
+    }
+    table = make_table(["", "Player"], map(str, range(1, len(names) + 1)))
+    for place, name in enumerate(names, start=1):
+        table.add_row(str(place), plain(name), *(cells.get((name, other), "") for other in names))
+    return table
+
+
+def _pair_list(pairs: pl.DataFrame) -> Table:
+    table = make_table(["Player", "Opponent"], ["Games", "Score", "Expected", "p"])
+    for name, opponent, games, score, expected, p_value, surprising in pairs.iter_rows():
+        figures = (
+            number(games),
+            percent(score),
+            percent(expected),
+            "*" * surprising + f"{p_value:.2g}",
+        )
+        table.add_row(plain(name), plain(opponent), *figures)
+    return table

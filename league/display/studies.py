@@ -1,0 +1,69 @@
+"""The outcomes of `league match` and `league scale`."""
+
+from rich.console import Console
+
+from goleague.league.display.standings import print_references, rating_interval
+from goleague.league.display.terminal import interval, make_table, number, plain, print_warnings
+from goleague.league.matches import Match, Record
+from goleague.league.scaling import Scaling
+from goleague.ratings.units import Z95
+
+_VERDICTS = {
+    "H1": "H1 is accepted: {a} passes.",
+    "H0": "H0 is accepted: {a} fails.",
+    "undecided": "undecided: the games ran out. Give more --games.",
+    "promote": "promote {a}.",
+    "reject": "reject {a}.",
+    "stronger": "{a} is stronger.",
+    "weaker": "{a} is weaker.",
+    "unclear": "unclear: the interval includes 0.",
+}
+
+
+def print_match(console: Console, match: Match) -> None:
+    console.print(plain(f"{match.a} against {match.b}", "bold"))
+    table = make_table([""], ["Wins", "Draws", "Losses", "Score"])
+    records = {"As Black": match.as_black, "As White": match.as_white}
+    for title, record in (
+        records | {"In all": Record(match.wins, match.draws, match.losses)}
+    ).items():
+        score = f"{(record.wins + record.draws / 2) / sum(record):.1%}" if sum(record) else ""
+        table.add_row(title, *map(number, record), score)
+    console.print(table)
+    console.print(f"\nPairs with 0, ½, 1, 1½ and 2 points: {', '.join(map(str, match.pairs))}.")
+    console.print(
+        f"Logistic Elo {match.elo:+z,.0f}, 95% interval {interval(match.low, match.high)}. "
+        f"Likelihood of superiority {match.los:.1%}."
+    )
+    if match.llr_bounds:
+        lower, upper = match.llr_bounds
+        console.print(
+            f"Log-likelihood ratio {match.llr:.2f}, with bounds {lower:.2f} and {upper:.2f}."
+        )
+    console.print(plain(f"Verdict: {_VERDICTS[match.verdict].format(a=match.a)}", "bold"))
+    print_warnings(console, match.warnings)
+
+
+def print_scaling(console: Console, scaling: Scaling) -> None:
+    table = make_table(
+        ["Player"], [scaling.unit.title(), "Elo", "95% interval", "Games", "A doubling"]
+    )
+    rows = scaling.points.rows(named=True)
+    baselines = scaling.standings.players.join(
+        scaling.points, "name", "anti", maintain_order="left"
+    )
+    for row in rows + baselines.rows(named=True):
+        budget = f"{row['budget']:,g}" if "budget" in row else ""
+        figures = number(row["elo"]), rating_interval(row), number(row["games"])
+        gain = number(row.get("elo_per_doubling"))
+        name = plain(row.get("player", row["name"]))
+        table.add_row(name, budget, *figures, gain, style="" if budget else "dim")
+    console.print(table)
+    console.print()
+    for player, slope, error in scaling.slopes.drop_nulls().iter_rows():
+        text = (
+            f"{player}: {number(slope)} ± {number(Z95 * error)} Elo per doubling of {scaling.unit}."
+        )
+        console.print(plain(text, "bold"))
+    print_references(console, scaling.standings)
+    print_warnings(console, scaling.standings.warnings)

@@ -1,0 +1,206 @@
+"""`league match`: two players, in colour-swapped pairs, and a verdict."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from goleague.league.casting import open_book
+from goleague.league.choices import with_budgets, with_search
+from goleague.league.display.live import observing
+from goleague.league.lineup import Lineup, announce, line_up
+from goleague.league.observer import Observer
+from goleague.league.plans.duel import DuelPlan, Scoresheet
+from goleague.league.pool import Pool
+from goleague.league.rating import cautions
+from goleague.league.recollection import recall, to_remember
+from goleague.league.roster import Entrant, check_notation
+from goleague.league.settings import RUN_ONLY, Settings
+from goleague.league.store.reader import read_league
+from goleague.league.text_files import printable
+from goleague.league.venue import Venue, open_venue
+from goleague.ratings import RatingError
+from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
+from goleague.selfplay.errors import LeagueError
+
+_GAMES, _GATE_GAMES, _MOST_SPRT_GAMES = 100, 400, 100_000
+
+
+class Record(NamedTuple):
+    wins: int
+    draws: int
+    losses: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """All is from the side of `a`. Elo is logistic, and errors are taken over pairs of games."""
+
+    a: str
+    b: str
+    verdict: str
+    """`H1`, `H0` or `undecided`; `promote` or `reject`; `stronger`, `weaker` or `unclear`."""
+    games: int
+    wins: int
+    draws: int
+    losses: int
+    as_black: Record
+    as_white: Record
+    pairs: tuple[int, ...]
+    """How many pairs gave 0, 0.5, 1, 1.5 and 2 points."""
+    score: float
+    elo: float
+    se: float | None
+    low: float | None
+    high: float | None
+    """The 95% interval. An end is None where the games set no limit."""
+    los: float
+    """The likelihood of superiority."""
+    llr: float | None
+    llr_bounds: tuple[float, float] | None
+    """Of an SPRT."""
+    repeated: int
+    warnings: tuple[str, ...]
+    league: Path | None
+
+
+def match(
+    a: str,
+    b: str,
+    settings: Settings | None = None,
+    *,
+    sprt: tuple[float, float] | None = None,
+    alpha: float = 0.05,
+    beta: float = 0.05,
+    gate: float | None = None,
+    quiet: bool = False,
+) -> Match:
+    """Play two PLAYERs against each other.
+
+    `sprt` tests the gap (elo0, elo1) with the risks `alpha` and `beta`. `gate` promotes `a` if it
+    takes more than that share of the points. Either stops once it is decided. The games are kept,
+    and the match can be resumed, only if the settings have an `out`.
+    """
+    players, settings = [str(a), str(b)], settings or Settings()
+    test = _test(sprt, alpha, beta, gate)
+    settings.require_unset([*RUN_ONLY, "baseline", "precision", "schedule"], "A match")
+    check_notation(players, settings)
+    games = settings.games or (_MOST_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)
+    with observing(quiet) as observer, _folder(settings) as folder:
+        with open_venue(folder, observer) as venue:
+            sheet, lineup = _play(players, replace(settings, out=folder), games, test, venue)
+        return _report(sheet, lineup, folder, is_kept=settings.out is not None)
+
+
+def _test(
+    sprt: tuple[float, float] | None, alpha: float, beta: float, gate: float | None
+) -> Sprt | Gate | None:
+    if sprt is not None and gate is not None:
+        raise LeagueError("Give either --sprt or --gate: each has its own verdict.")
+    if sprt is not None and len(sprt) != 2:
+        raise LeagueError("The SPRT needs two bounds, as in --sprt 0 35.")
+    try:
+        return Sprt(*sprt, alpha, beta) if sprt else None if gate is None else Gate(gate)
+    except RatingError as error:
+        raise LeagueError(str(error)) from error
+
+
+@contextmanager
+def _folder(settings: Settings) -> Iterator[Path]:
+    if settings.out is not None:
+        yield Path(settings.out).expanduser()
+    else:
+        with tempfile.TemporaryDirectory(prefix="league-match-") as folder:
+            yield Path(folder)
+
+
+def _play(
+    players: Sequence[str], settings: Settings, games: int, test: Sprt | Gate | None, venue: Venue
+) -> tuple[Scoresheet, Lineup]:
+    store, observer = venue.store, venue.observer
+    settings = recall(replace(settings, games=games), Pool([], {}), store)
+    venue.hire(settings)
+    rules, ready = venue.cast(players, settings)
+    book = open_book(settings, rules, venue.crew, observer)
+    settings = with_search(settings, ready, venue.budget(ready, rules), min(games, _GATE_GAMES))
+    # A league that exists keeps its own settings and names.
+    known = store.settings() if store.counted else {}
+    store.remember(to_remember(replace(settings, games=None), rules) | known)
+    names = store.names()
+    sides = _told_apart(with_budgets(ready, settings), players)
+    sides = [replace(side, name=names.get(side.identity, side.name)) for side in sides]
+    lineup = line_up(sides, settings, rules, book, store)
+    announce(lineup, observer)
+    _announce_test(test, games, lineup.seed, observer)
+
+    sheet = Scoresheet((lineup.ids[0], lineup.ids[1]), games, test)
+    sheet.recall(store.rounds())
+    play = venue.stage(
+        lineup, settings, sheet.summary, lambda lineup, ledger, _: DuelPlan(lineup, ledger, sheet)
+    )
+    try:
+        play.to_the_end()
+    except KeyboardInterrupt:
+        observer.note(f"So far: {sheet.summary()}")
+        raise
+    if not sheet.is_over:
+        play.require_two_left()
+    return sheet, lineup
+
+
+def _told_apart(sides: Sequence[Entrant], texts: Sequence[str]) -> list[Entrant]:
+    a, b = sides
+    if a.identity == b.identity:
+        return [a, replace(b, name=f"{b.name} (copy)", is_copy=True)]
+    if a.name == b.name:
+        return [replace(a, name=printable(texts[0])), replace(b, name=printable(texts[1]))]
+    return [a, b]
+
+
+def _announce_test(test: Sprt | Gate | None, games: int, seed: int, observer: Observer) -> None:
+    text = f"{games:,} games"
+    if isinstance(test, Sprt):
+        text = (
+            f"SPRT of {test.elo0:g} against {test.elo1:g} logistic Elo, with alpha {test.alpha:g} "
+            f"and beta {test.beta:g}, in at most {text}"
+        )
+    elif isinstance(test, Gate):
+        text = f"promotion above {100 * test.share:g}% of {text}, stopping once decided"
+    observer.choice("Match", f"{text}; seed {seed}")
+
+
+def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> Match:
+    a, b = (entrant.name for entrant in lineup.line)
+    scores, spread = sheet.scores, spread_of(sheet.pairs)
+    with read_league(folder) as league:
+        repeated = league.repeats(sheet.ids, len(scores))
+        faults = [fault for fault in league.faults() if fault[0] in (a, b)]
+    sprt = sheet.test if isinstance(sheet.test, Sprt) else None
+    leaning = "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
+    return Match(
+        a=a,
+        b=b,
+        verdict=sheet.verdict or ("undecided" if sheet.test else leaning or "unclear"),
+        games=len(scores),
+        **_record(scores)._asdict(),
+        as_black=_record(scores[::2]),
+        as_white=_record(scores[1::2]),
+        pairs=tuple(sheet.pairs),
+        score=sum(scores) / len(scores),
+        elo=elo_of(sum(scores), len(scores)),
+        se=spread.se,
+        low=spread.low,
+        high=spread.high,
+        los=spread.superiority,
+        llr=sprt.ratio(sheet.pairs) if sprt else None,
+        llr_bounds=sprt.bounds if sprt else None,
+        repeated=repeated,
+        warnings=(*cautions.of_repeats(repeated, len(scores)), *cautions.of_faults(faults)),
+        league=folder if is_kept else None,
+    )
+
+
+def _record(scores: Sequence[float]) -> Record:
+    return Record(*map(scores.count, (1, 0.5, 0)))

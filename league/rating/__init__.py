@@ -1,0 +1,1 @@
+"""From a league or from files of results to standings."""

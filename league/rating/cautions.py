@@ -1,0 +1,90 @@
+"""What to beware of in a table of ratings, in words."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from goleague.league.rating.bridges import suggest
+from goleague.league.rating.source import Source
+from goleague.ratings import Ratings
+from goleague.ratings.tiers import WIDEST_ELO
+from goleague.ratings.units import Z95
+
+_REPEATS_WORTH_A_WARNING = 0.02
+_MOST = 3  # Of one kind. The tables in `Standings` have them all.
+
+
+def of_repeats(repeated: int, games: int) -> Iterator[str]:
+    if repeated > _REPEATS_WORTH_A_WARNING * games:
+        yield (
+            f"{repeated:,} of {games:,} games repeat an earlier one, so the intervals are too "
+            "narrow. Vary the play: --book FILE.sgf, --search temperature=1, or {seed} in an "
+            "engine's command."
+        )
+
+
+def of_faults(faults: Sequence[tuple[str, str, int, str]]) -> Iterator[str]:
+    for name, ending, count, cause in faults:
+        verb = "voided" if ending == "void" else "forfeited"
+        yield f"{name} {verb} {count:,} of its games. The last time, {cause}"
+
+
+def of_links(ratings: Ratings) -> Iterator[str]:
+    played = ratings.players.filter(pl.col("games") > 0)
+    if (groups := ratings.groups["reference"].count()) > 1:
+        yield f"The results do not link these {groups} groups. Ratings compare only within a group."
+    if names := _some(played.filter(pl.col("elo").is_null())["name"].to_list()):
+        yield f"Without a prior there is no finite rating for {names}. Use --prior firth."
+    open_ended = pl.col("elo").is_not_null() & (pl.col("low").is_null() | pl.col("high").is_null())
+    if names := _some(played.filter(open_ended)["name"].to_list()):
+        yield f"Only clean sweeps link {names} to the reference, so those ratings are bounds."
+    if (ratings.groups["black_advantage"].abs() > WIDEST_ELO).any():
+        yield (
+            "One colour wins nearly every game, so the games say little about the players. Start "
+            "a league with a fairer --komi or --book."
+        )
+
+
+def of_gaps(gaps: Sequence[tuple[str, str]], source: Source) -> Iterator[str]:
+    for stronger, weaker in gaps[:_MOST]:
+        yield (
+            f"The gap from {weaker} up to {stronger} is too wide to measure well. To bridge it, "
+            f"add {suggest(stronger, weaker, source.descriptions)}."
+        )
+
+
+def of_regressions(regressions: pl.DataFrame) -> Iterator[str]:
+    falls = regressions.sort("drop", descending=True).partition_by("peak", maintain_order=True)
+    for fall in falls[:_MOST]:
+        name, peak, drop, error = fall.row(0)
+        others = _some(fall["name"].to_list()[1:])
+        yield (
+            f"Regression: {name} is {drop:,.0f} ± {Z95 * error:,.0f} Elo below the earlier {peak}."
+            + f" Also below it: {others}." * bool(others)
+        )
+    if len(falls) > _MOST:
+        yield f"There are regressions from {len(falls) - _MOST:,} more peaks. --json lists all."
+
+
+def of_forgetting(forgetting: pl.DataFrame) -> Iterator[str]:
+    for name, opponent, games, score, _ in forgetting.head(_MOST).iter_rows():
+        yield (
+            f"Forgetting: {name} scores {score:.0%} in {games:,} games against the earlier "
+            f"{opponent}."
+        )
+    if len(forgetting) > _MOST:
+        yield f"There is forgetting in {len(forgetting) - _MOST:,} more pairs. --json lists all."
+
+
+def of_cycles(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str]:
+    for names, has_even_colours in cycles[:_MOST]:
+        yield (
+            f"A cycle: {' beats '.join([*names, names[0]])}, each significantly. One number each "
+            "cannot describe them: see `league rate` with --cross-table and --nash."
+            + " Their colours were uneven, which may explain it."
+            * (not has_even_colours)
+        )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3} more"])

@@ -1,0 +1,133 @@
+"""Other people's results: CSV, TSV, Parquet and gogui-twogtp's `.dat`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from goleague.league.rating.source import Source
+from goleague.league.rating.spelling import Colour, by_colour, by_number
+from goleague.league.rating.twogtp import is_twogtp, read_twogtp
+from goleague.league.tables import is_parquet, parse_table, read_table
+from goleague.league.text_files import read_text
+from goleague.league.training_time import runs_among
+from goleague.selfplay.errors import LeagueError
+
+_COLUMNS = {
+    "black": ("black", "pb", "black player", "player black", "black name"),
+    "white": ("white", "pw", "white player", "player white", "white name"),
+    "result": ("result", "re", "winner", "outcome", "score"),
+}
+_SEATS = ("black", "white")
+
+
+def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
+    tables, warnings, unknown = [], [], 0
+    for path in paths:
+        table, unit = _read(path, one_zero), "row" if is_parquet(path) else "line"
+        if len(unclear := table.filter(pl.col("score").is_null())):
+            line, result = unclear.select("line", "result").row(0)
+            unknown += len(unclear)
+            warnings.append(
+                f"{path}: left out, with no known result: {len(unclear):,} of the rows, the first "
+                f"on {unit} {line} ({result[:40] or 'empty'})."
+            )
+        table = table.drop_nulls("score")
+        if len(alone := table.filter(pl.col("black") == pl.col("white"))):
+            warnings.append(
+                f"{path}: left out, with one player on both sides: {len(alone):,} of the rows, "
+                f"the first on {unit} {alone['line'][0]}."
+            )
+        table = table.filter(pl.col("black") != pl.col("white"))
+        if table.is_empty():
+            raise LeagueError(
+                f"{path} has no game between two players with a result such as B, W+3.5, draw or "
+                "the winner's name."
+            )
+        tables.append(table.select(*_SEATS, "score", "is_repeat"))
+    results, remarks = _with_one_spelling(pl.concat(tables))
+    return Source(
+        results.drop("is_repeat"),
+        runs=runs_among(_names(results)),
+        repeated=int(results["is_repeat"].sum()),
+        unknown=unknown,
+        warnings=warnings + remarks,
+    )
+
+
+def _read(path: Path, one_zero: Colour | None) -> pl.DataFrame:
+    if path.suffix.lower() == ".sgf":
+        raise LeagueError(f"{path} is SGF. Only a league or a table of results can be rated.")
+    if is_parquet(path):
+        table, unit = read_table(path, _COLUMNS, list(_COLUMNS)), "row"
+    elif is_twogtp(text := read_text(path)):
+        return read_twogtp(path, text)
+    else:
+        table, unit = parse_table(path, text, _COLUMNS, list(_COLUMNS)), "line"
+    if len(nameless := table.filter(pl.any_horizontal(pl.col(_SEATS) == ""))):
+        raise LeagueError(
+            f"{path}, {unit} {nameless['line'][0]} lacks a player. Name both, or delete the row."
+        )
+    return _scored(table, one_zero, f"{path}, {unit}").with_columns(is_repeat=False)
+
+
+def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.DataFrame:
+    """A player may be called B or 1, so the whole column decides whether it holds names."""
+    table = table.with_columns(text=pl.col("result").str.to_lowercase())
+    texts = table["text"].unique().to_list()
+    numbers = {t: 1 - s if one_zero == "white" else s for t, s in by_number(texts).items()}
+    colours = {text: score for text in texts if (score := by_colour(text)) is not None}
+    is_black, is_white = (pl.col("text") == pl.col(seat).str.to_lowercase() for seat in _SEATS)
+    is_black &= pl.col("result") != pl.col("white")
+    spelt, named = pl.col("spelt"), pl.col("named")
+    table = table.with_columns(
+        spelt=pl.col("text").replace_strict(
+            colours | numbers, default=None, return_dtype=pl.Float64
+        ),
+        named=pl.when(is_black).then(1.0).when(is_white).then(0.0),
+    )
+    has_names, has_others = table.select(
+        names=(spelt.is_null() & named.is_not_null()).any(),
+        others=(spelt.is_in([0.0, 1.0]) & named.is_null()).any(),
+    ).row(0)
+    if has_names and has_others and len(unclear := table.filter(spelt != named)):
+        line, result = unclear.select("line", "result").row(0)
+        raise LeagueError(
+            f"{where} {line}: the result {result!r} could mean more than one thing. Write black, "
+            "white or draw."
+        )
+    is_name = named.is_not_null() & pl.lit(has_names)
+    decisive = [text for text, score in numbers.items() if score != 0.5]
+    if not one_zero and len(unclear := table.filter(pl.col("text").is_in(decisive) & ~is_name)):
+        line, result = unclear.select("line", "result").row(0)
+        raise LeagueError(
+            f"{where} {line}: the result {result!r} is ambiguous, as 1-0 means that White won in "
+            "chess. Say who won a 1-0, or a 1, with --one-zero black or --one-zero white."
+        )
+    return table.with_columns(score=pl.when(is_name).then(named).otherwise(spelt))
+
+
+def _names(results: pl.DataFrame) -> list[str]:
+    seats = (results[seat].unique(maintain_order=True) for seat in _SEATS)
+    return pl.concat(seats).unique(maintain_order=True).to_list()
+
+
+def _with_one_spelling(results: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+    """Names that differ only in letter case are one player, unless they play each other."""
+    spellings: dict[str, list[str]] = {}
+    for name in (names := _names(results)):
+        spellings.setdefault(name.lower(), []).append(name)
+    if len(spellings) == len(names):
+        return results, []
+    folded = results.select(pl.col(_SEATS).str.to_lowercase())
+    rivals = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
+    usual = {
+        other: first
+        for key, (first, *others) in spellings.items()
+        if key not in rivals
+        for other in others
+    }
+    remarks = [f"{other} is taken to be {first}." for other, first in usual.items()]
+    if len(remarks) > 1:
+        remarks = [f"{len(usual):,} names differ from another only in letter case: {remarks[0]}"]
+    return results.with_columns(pl.col(_SEATS).replace(usual)), remarks

@@ -1,0 +1,57 @@
+"""Results, and whatever else is known of their players."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from goleague.league.store.reader import read_league
+
+_TRAINING_ORDER = ("steps", "training_games", "hours", "modified", "name")
+
+
+@dataclass(frozen=True)
+class Source:
+    results: pl.DataFrame
+    """As `fit` takes them."""
+    runs: list[list[str]]
+    """The checkpoints of each, in training order."""
+    repeated: int
+    unknown: int
+    warnings: list[str] = field(default_factory=list)
+    faults: list[tuple[str, str, int, str]] = field(default_factory=list)
+    league: Path | None = None
+    players: pl.DataFrame | None = None
+    focus: list[str] = field(default_factory=list)
+    """Whose mean the errors are about. Everyone's, if there are not two."""
+    descriptions: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def games(self) -> int:
+        results = self.results
+        return int(results["games"].sum()) if "games" in results.columns else len(results)
+
+
+def from_league(league: str | os.PathLike[str]) -> Source:
+    with read_league(league) as reader:
+        results, faults, players = reader.results(), reader.faults(), reader.players()
+        focus, descriptions = reader.focus(), reader.descriptions()
+    checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
+    # One run at two budgets makes two curves.
+    runs: dict[tuple[str, str], list[str]] = {}
+    for name, run in checkpoints.select("name", "run").iter_rows():
+        search = descriptions[name].get("search", {})
+        runs.setdefault((run, f"{search.get('visits')} {search.get('seconds')}"), []).append(name)
+    return Source(
+        results,
+        list(runs.values()),
+        repeated=int((results["games"] - results["distinct"]).sum()),
+        unknown=sum(count for _, ending, count, _ in faults if ending == "void"),
+        faults=faults,
+        league=reader.folder,
+        players=players.drop("modified"),
+        focus=focus or checkpoints["name"].to_list(),
+        descriptions=descriptions,
+    )

@@ -1,0 +1,174 @@
+"""The Elo table of a league or of files of results, and what to beware of in it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from goleague.league.rating import cautions, findings
+from goleague.league.rating.findings import Findings, stacked
+from goleague.league.rating.results_file import read_results
+from goleague.league.rating.source import Source, from_league
+from goleague.league.store.reader import locate
+from goleague.ratings import RatingError, Ratings
+from goleague.ratings.elo import fit_groups
+from goleague.ratings.group import Group
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import Z95
+from goleague.selfplay.errors import LeagueError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    games: int
+    players: pl.DataFrame
+    """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own; strongest first."""
+    groups: pl.DataFrame
+    """As `Ratings.groups`."""
+    precision: float | None = None
+    """The widest 95% error of a checkpoint about its tier's mean, as `--precision` measures it."""
+    best: str | None = None
+    """The strongest confidently rated checkpoint: the highest `elo` less its 95% error."""
+    regressions: pl.DataFrame = field(default_factory=findings.REGRESSIONS.to_frame)
+    """`name` is significantly below the earlier `peak` of its run, by `drop` with error `se`."""
+    forgetting: pl.DataFrame = field(default_factory=findings.FORGETTING.to_frame)
+    """`name` loses significantly to the earlier `opponent`: `games`, `score` and `p_value`."""
+    cycles: tuple[tuple[str, ...], ...] = ()
+    """In each, every player beats the next significantly, and the last beats the first."""
+    cross_table: pl.DataFrame | None = None
+    """If asked for: `name`, `opponent`, `games`, `score`, `expected`, `p_value`, `surprising`."""
+    warnings: tuple[str, ...] = ()
+    repeated: int = 0
+    """Games that repeat an earlier one between the same players, also turned or mirrored."""
+    unknown: int = 0
+    """Games with no known result. They are left out, and are not among `games`."""
+    league: Path | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """After a run: why each player was left out or retired, by name."""
+
+
+def rate(
+    source: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    anchor: Mapping[str, float] | Literal["mean"] | None = None,
+    prior: Literal["firth", "none"] = "firth",
+    colour_term: bool = True,
+    one_zero: Literal["black", "white"] | None = None,
+    cross_table: bool = False,
+    nash: bool = False,
+    trend: bool = False,
+) -> Standings:
+    """Rate a league, or one or more files of results: CSV, TSV, Parquet or twogtp's `.dat`.
+
+    The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
+    `one_zero` says who won where a file has `1-0`. `nash` adds the columns `nash_weight` and
+    `nash_average`, and `trend` a column of that name.
+    """
+    paths = [source] if isinstance(source, str | os.PathLike) else list(source)
+    read = _read([Path(path).expanduser() for path in paths], one_zero)
+    try:
+        ratings, groups = fit_source(read, anchor=anchor, prior=prior, colour_term=colour_term)
+        return _examine(read, ratings, groups, cross_table, nash, trend)
+    except RatingError as error:
+        raise LeagueError(f"{', '.join(map(str, paths))}: {error}") from error
+
+
+def glance(league: Path) -> Standings:
+    """The table alone, for showing while games are played."""
+    source = from_league(league)
+    return _table(source, fit_source(source)[0])
+
+
+def fit_source(source: Source, **options: Any) -> tuple[Ratings, list[Group]]:
+    names = () if source.players is None else source.players["name"].to_list()
+    return fit_groups(source.results, **{"players": names, "mean_of": source.focus} | options)
+
+
+def _read(paths: list[Path], one_zero: Any) -> Source:
+    if one_zero not in (None, "black", "white"):
+        raise LeagueError(f"one_zero must be black or white, not {one_zero!r}.")
+    leagues = [path for path in paths if locate(path)]
+    if not paths or (leagues and len(paths) > 1):
+        raise LeagueError(
+            "Give one league, or files of results. To rate leagues together, export each with "
+            "`league export LEAGUE --out FILE.csv`, and rate those files."
+        )
+    if leagues or (len(paths) == 1 and not paths[0].is_file() and not paths[0].suffix):
+        return from_league(paths[0])
+    return read_results(list({path.resolve(): path for path in paths}.values()), one_zero)
+
+
+def _table(source: Source, ratings: Ratings, more: Iterable[pl.DataFrame] = ()) -> Standings:
+    players = ratings.players
+    for columns in (*more, *([] if source.players is None else [source.players])):
+        players = players.join(columns, "name", "left", maintain_order="left")
+    players = players.sort(
+        "group", "elo", descending=[False, True], nulls_last=True, maintain_order=True
+    )
+    return Standings(
+        games=source.games,
+        players=players,
+        groups=ratings.groups,
+        repeated=source.repeated,
+        unknown=source.unknown,
+        league=source.league,
+    )
+
+
+@one_thread
+def _examine(
+    source: Source,
+    ratings: Ratings,
+    groups: list[Group],
+    cross_table: bool,
+    nash: bool,
+    trend: bool,
+) -> Standings:
+    each = [Findings(group, source.runs) for group in groups]
+    columns = [stacked(findings.TIERS, map(Findings.tiers, each))]
+    columns += [stacked(findings.NASH, map(Findings.nash, each))] if nash else []
+    columns += [stacked(findings.TREND, map(Findings.trend, each))] if trend else []
+    regressions = stacked(findings.REGRESSIONS, map(Findings.regressions, each))
+    forgetting = stacked(findings.FORGETTING, map(Findings.forgetting, each))
+    cycles = [cycle for found in each for cycle in found.cycles()]
+    standings = _table(source, ratings, columns)
+    precision, best = _headlines(standings.players, source.focus)
+    warnings = [
+        *source.warnings,
+        *cautions.of_repeats(source.repeated, source.games),
+        *cautions.of_faults(source.faults),
+        *cautions.of_links(ratings),
+        *cautions.of_gaps([gap for found in each for gap in found.gaps()], source),
+        *cautions.of_regressions(regressions),
+        *cautions.of_forgetting(forgetting),
+        *cautions.of_cycles(cycles),
+    ]
+    if trend and not standings.players["trend"].count():
+        warnings.append("A trend needs a run of four checkpoints or more, and there is none.")
+    pairs = stacked(findings.CROSS_TABLE, map(Findings.cross_table, each)) if cross_table else None
+    return replace(
+        standings,
+        precision=precision,
+        best=best,
+        regressions=regressions,
+        forgetting=forgetting,
+        cycles=tuple(names for names, _ in cycles),
+        cross_table=pairs,
+        warnings=tuple(warnings),
+    )
+
+
+def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
+    """The precision and the best. Neither is known unless games link everyone in focus."""
+    if focus:
+        players = players.filter(pl.col("name").is_in(focus))
+    if players["elo"].null_count() or players["group"].n_unique() != 1:
+        return None, None
+    widest = players.select(Z95 * pl.col("se_tier").max()).item()
+    if "role" in players.columns and "checkpoint" in players["role"]:
+        players = players.filter(role="checkpoint")
+    floors = pl.col("elo") - Z95 * pl.col("se_mean")
+    return widest, players.select(pl.col("name").get(floors.arg_max())).item()

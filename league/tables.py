@@ -1,0 +1,155 @@
+"""Tables in files: read as people and spreadsheets really save them, and written safely."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, TypeAlias
+
+import polars as pl
+
+from goleague.league.text_files import read_text
+from goleague.selfplay.errors import LeagueError, describe
+from goleague.selfplay.files import written_whole
+
+Headings: TypeAlias = Mapping[str, Sequence[str]]
+"""What each column may be called, in lower case and with spaces between words."""
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
+
+_SEPARATORS = ",;\t| "
+_TITLE_ROWS = 20
+_CHUNK = 50_000
+_FORMULA = r"'*[=+\-@]"  # A spreadsheet runs a cell that starts so, unless a ' is put before it.
+
+
+def is_parquet(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+    return False
+
+
+def read_table(path: Path, columns: Headings, required: Sequence[str]) -> pl.DataFrame:
+    """Each row's `line` (in Parquet, its number) and its cells, as trimmed text.
+
+    The header of a text file is the first row with all the `required` columns, under any separator.
+    """
+    if is_parquet(path):
+        return _read_parquet(path, columns, required)
+    return parse_table(path, read_text(path), columns, required)
+
+
+def parse_table(path: Path, text: str, columns: Headings, required: Sequence[str]) -> pl.DataFrame:
+    text = unicodedata.normalize("NFC", text)
+    for separator in _SEPARATORS:
+        filled = (row for row in _rows(path, text, separator) if "".join(row[1]).strip())
+        for line, header in islice(filled, _TITLE_ROWS):
+            places = _places(header, columns)
+            if set(required) <= set(places) and (separator != " " or len(places) == len(header)):
+                rows = _split(path, text, separator).filter(pl.col("line") > line)
+                return _records(path, rows, [cell.strip() for cell in header], places)
+    raise LeagueError(
+        f"{path} has no header row with the columns {', '.join(required)}. Add one, and save the "
+        "file as CSV."
+    )
+
+
+def write_table(table: pl.DataFrame, path: Path) -> None:
+    """As CSV, TSV or Parquet, by the ending."""
+    if (suffix := path.suffix.lower()) not in TABLE_SUFFIXES:
+        raise LeagueError(f"{path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
+    data = io.BytesIO()
+    if suffix == ".parquet":
+        table.write_parquet(data)
+    else:
+        table = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
+        table.write_csv(data, separator="\t" if suffix == ".tsv" else ",")
+    with written_for_user(path) as file:
+        file.write(data.getbuffer())
+
+
+@contextmanager
+def written_for_user(path: Path) -> Iterator[BinaryIO]:
+    try:
+        with written_whole(path) as file:
+            yield file
+    except OSError as error:
+        raise LeagueError(
+            f"{path} cannot be written ({error.strerror}). Give another --out."
+        ) from error
+
+
+def _places(header: Sequence[str], columns: Headings) -> dict[str, int]:
+    """Where two headings fit one column, the one that `columns` lists first is taken."""
+    words = [re.sub(r"[\W_]+", " ", cell.lower()).strip() for cell in header]
+    found = {name: [h for h in headings if h in words] for name, headings in columns.items()}
+    return {name: words.index(headings[0]) for name, headings in found.items() if headings}
+
+
+def _read_parquet(path: Path, columns: Headings, required: Sequence[str]) -> pl.DataFrame:
+    try:
+        with path.open("rb") as file:
+            header = list(pl.read_parquet_schema(file))
+            places = _places(header, columns)
+            file.seek(0)
+            table = pl.read_parquet(file, columns=[header[place] for place in places.values()])
+        if absent := [name for name in required if name not in places]:
+            raise LeagueError(f"{path} has no column {absent[0]}. Rename one of its columns.")
+        cells = {name: pl.col(header[i]).cast(pl.String) for name, i in places.items()}
+        table = table.select(**cells).fill_null("")
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise LeagueError(
+            f"{path} is not a whole Parquet table with text in its cells ({describe(error)}). "
+            "Write it again."
+        ) from error
+    table = table.select(pl.all().str.normalize("NFC").str.strip_chars())
+    return table.with_row_index("line", 1).filter(pl.any_horizontal(pl.col(*places) != ""))
+
+
+def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
+    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LeagueError(
+            f"{path}, line {line}: {error}. Is it CSV, with every quote closed?"
+        ) from error
+
+
+def _split(path: Path, text: str, separator: str) -> pl.DataFrame:
+    if '"' not in text and separator != " ":  # Polars alone can do it, at five times the speed.
+        cells = pl.Series([text]).str.split("\n").explode().str.split(separator)
+        return pl.DataFrame({"line": pl.int_range(1, len(cells) + 1, eager=True), "cells": cells})
+    rows, chunks = _rows(path, text, separator), []
+    while chunk := list(islice(rows, _CHUNK)):
+        lines, joined = zip(*((line, "\0".join(row)) for line, row in chunk), strict=True)
+        chunks.append(pl.DataFrame({"line": lines, "cells": pl.Series(joined).str.split("\0")}))
+    return pl.concat(chunks)
+
+
+def _records(
+    path: Path, rows: pl.DataFrame, header: list[str], places: dict[str, int]
+) -> pl.DataFrame:
+    def cell(place: int) -> pl.Expr:
+        return pl.col("cells").list.get(place, null_on_oob=True).fill_null("").str.strip_chars()
+
+    overflows = pl.col("cells").list.slice(len(header)).list.join("").str.contains(r"\S")
+    table = rows.select("line", overflows, **{name: cell(i) for name, i in places.items()})
+    wanted = pl.col(*places)
+    misfits = table.filter(pl.col("cells") | pl.any_horizontal(wanted.str.contains("\n")))
+    if len(misfits):
+        raise LeagueError(
+            f"{path}, line {misfits['line'][0]} does not fit the header. Put cells that hold the "
+            "separator in quotes, and close every quote."
+        )
+    # Files joined end to end repeat the header.
+    is_header = pl.all_horizontal(pl.col(name) == header[i] for name, i in places.items())
+    table = table.filter(pl.any_horizontal(wanted != "") & ~is_header)
+    return table.select("line", wanted.str.replace(f"^'({_FORMULA})", "$1"))

@@ -1,0 +1,96 @@
+"""A league's record and the workers who play for it, as `run`, `match` and `scale` all need."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from goleague.league.budget import Budget, most_visits
+from goleague.league.casting import choose_rules, rehearse
+from goleague.league.crew import Crew, default_workers
+from goleague.league.fixtures import Fixtures, Planner, plan_league
+from goleague.league.ledger import Ledger
+from goleague.league.lineup import Lineup
+from goleague.league.observer import Observer, Scoreboard
+from goleague.league.plans.plan import Room
+from goleague.league.play import Play
+from goleague.league.roster import Entrant, from_notation
+from goleague.league.settings import Settings
+from goleague.league.store.writer import Writer, write_league
+from goleague.selfplay.capacity import plan_capacity
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
+
+_GPU_WORKERS = 2
+
+
+@dataclass
+class Venue:
+    store: Writer
+    crew: Crew
+    observer: Observer
+    device: str = "cpu"
+    left_out: dict[str, str] = field(default_factory=dict)
+    _held_back: set[str] = field(default_factory=set)
+
+    def hire(self, settings: Settings) -> None:
+        wanted = settings.workers or default_workers()
+        wanted = min(wanted, math.ceil((settings.games or 2 * wanted) / 2))
+        # Workers that share a GPU each take some of its memory, so only a CPU gets them all.
+        first = wanted if settings.workers else min(wanted, _GPU_WORKERS)
+        self.device = self.crew.hire(first, settings.device, settings.loader)
+        if self.device == "cpu" and first < wanted:
+            self.crew.hire(wanted, settings.device, settings.loader)
+        self.observer.choice("Workers", f"{len(self.crew)} on {self.device}")
+
+    def leave_out(self, name: str, cause: str) -> None:
+        self.left_out[name] = cause
+        self.observer.warn(f"{name} is left out: {cause}")
+
+    def hold_back(self, faults: Mapping[str, str]) -> None:
+        """The watched files that cannot play as they are now, in place of those before."""
+        for name in self._held_back - faults.keys():
+            del self.left_out[name]
+        for name, cause in faults.items():
+            if self.left_out.get(name) != cause:
+                self.observer.warn(f"{name} waits until it is written again: {cause}")
+        self.left_out |= faults
+        self._held_back = set(faults)
+
+    def rehearse(self, entrants: Sequence[Entrant], rules: Rules, exact: bool) -> list[Entrant]:
+        return rehearse(entrants, rules, exact, self.crew, self.observer, self.leave_out)
+
+    def cast(self, players: Sequence[str], settings: Settings) -> tuple[Rules, list[Entrant]]:
+        """The rules for these players, and them ready. All must be able to play."""
+
+        def refuse(name: str, cause: str) -> None:
+            raise LeagueError(f"{name} cannot play: {cause}")
+
+        rules = choose_rules(settings, [], players, self.crew)
+        entrants = from_notation(players, settings, rules)
+        return rules, rehearse(entrants, rules, settings.float32, self.crew, self.observer, refuse)
+
+    def budget(self, entrants: Sequence[Entrant], rules: Rules) -> Budget:
+        return Budget(entrants, rules.size, len(self.crew))
+
+    def stage(
+        self,
+        lineup: Lineup,
+        settings: Settings,
+        scoreboard: Scoreboard,
+        planner: Planner = plan_league,
+    ) -> Play:
+        """Open the workers' arenas."""
+        visits = max(map(most_visits, lineup.line))
+        capacity = plan_capacity(lineup.rules.size, visits, on_gpu=self.device != "cpu")
+        self.crew.tell_all("open_arena", lineup.rules, capacity)
+        room = Room(len(self.crew), capacity, settings.engine_games)
+        fixtures = Fixtures(lineup, Ledger(self.store.rounds()), room, planner)
+        return Play(fixtures, self.crew, self.store, self.observer, scoreboard)
+
+
+@contextmanager
+def open_venue(folder: Path, observer: Observer) -> Iterator[Venue]:
+    with write_league(folder) as store, Crew(observer.compiling) as crew:
+        yield Venue(store, crew, observer)

@@ -15,5 +15,5 @@ def demo(
 ) -> Standings:
     """Rate the built-in players on 9×9, with GNU Go among them if it is installed."""
     players = _PLAYERS + (["gnugo@level=1"] if find_program("gnugo") else [])
-    settings = Settings(out=out, baseline=players, size=9, games=games)
+    settings = Settings(out=out, baseline=players, size=9, games=games, schedule="offset")
     return run(settings, quiet=quiet)

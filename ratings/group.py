@@ -46,8 +46,9 @@ class Group:
         """Each player's standard error about the mean of these."""
         mean = members / members.sum()
         with_mean = self.times_covariance(mean)
-        variances: Floats = self._variances[:-1] - 2 * with_mean + mean @ with_mean
-        return np.sqrt(variances.clip(0))
+        variances = self._variances[:-1] - 2 * with_mean + mean @ with_mean
+        errors: Floats = np.sqrt(variances.clip(0))
+        return errors
 
     def errors_between(self, these: Indices, those: Indices) -> Floats:
         gaps, columns = np.zeros((len(self.names), len(these))), np.arange(len(these))

@@ -27,6 +27,7 @@ class Options:
     sizes: list[int]
     games: int | None
     float32: bool
+    repetitions: int | None = None
 
     def network_pair(self) -> tuple[Path, Path]:
         """The networks asked for, else the b6c96 that conda-forge ships with KataGo."""

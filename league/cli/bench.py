@@ -18,6 +18,10 @@ class Name(StrEnum):
     board = "board"
     workers = "workers"
     memory = "memory"
+    schedule = "schedule"
+    overhead = "overhead"
+    fit = "fit"
+    sprt = "sprt"
 
 
 def bench(
@@ -26,7 +30,9 @@ def bench(
         typer.Argument(
             help="match: speed beside `katago match`. strength: score against KataGo. "
             "board: playouts beside OpenSpiel, and search beside mctx. "
-            "workers: two beside one. memory: ten times the games."
+            "workers: two beside one. memory: ten times the games. "
+            "schedule: games saved over a round robin. overhead: the scheduler's share of a "
+            "large league. fit: rating a million games, beside choix. sprt: its error rates."
         ),
     ] = Name.match,
     network: Annotated[
@@ -36,12 +42,13 @@ def bench(
     size: Annotated[list[int] | None, Option(metavar="N", help="Only this board.")] = None,
     games: Annotated[int | None, Option(metavar="N", min=2, help="Games in each part.")] = None,
     float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
+    repetitions: Annotated[int | None, Option(metavar="N", min=2, help="Of a simulation.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure speed, strength or memory, as a ratio beside a peer in the same run."""
+    """Measure speed, strength, memory or accuracy, as a ratio beside a peer in the same run."""
     from goleague.league.bench.harness import Options
 
-    options = Options(network or [], size or [], games, float32)
+    options = Options(network or [], size or [], games, float32, repetitions)
     cases = import_module(f"goleague.league.bench.{name}").measure(options)
     if as_json:
         rows = [{**asdict(case), "ratio": case.ratio} for case in cases]

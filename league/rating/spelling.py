@@ -9,7 +9,7 @@ Colour: TypeAlias = Literal["black", "white"]
 _COLOURS = {
     1.0: re.compile(r"(b|black)(\s*\+.*|\s+(wins?|won)\b.*)?"),
     0.0: re.compile(r"(w|white)(\s*\+.*|\s+(wins?|won)\b.*)?"),
-    0.5: re.compile(r"d|drawn?|jigo|tie|=|(1/2|½|0[.,]50*)(\s*[-–:]\s*\2)?"),
+    0.5: re.compile(r"d|drawn?|jigo|tie|=|(1/2|½|0[.,]50*)(\s*[-–:]\s*\1)?"),
 }
 _NUMBERS = {
     1.0: re.compile(r"\+?1([.,]0+)?|1\s*[-–:]\s*0|true"),

@@ -84,7 +84,7 @@ def glance(league: Path) -> Standings:
 
 def fit_source(source: Source, **options: Any) -> tuple[Ratings, list[Group]]:
     names = () if source.players is None else source.players["name"].to_list()
-    return fit_groups(source.results, **{"players": names, "mean_of": source.focus} | options)
+    return fit_groups(source.results, names, mean_of=source.focus, **options)
 
 
 def _read(paths: list[Path], one_zero: Any) -> Source:

@@ -17,7 +17,10 @@ from support import ROOT
 LAYERS = ["dashboard", "league", "analysis", "selfplay", "ratings"]
 PUBLIC = {
     "dashboard": set(),
-    "league": {"Settings", "Standings", "demo", "export", "games", "rate", "run"},
+    "league": {
+        *("Match", "Scaling", "Settings", "Standings"),
+        *("demo", "export", "games", "match", "rate", "run", "scale"),
+    },
     "analysis": set(),
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "Position", "evaluate"},
     "ratings": {"RatingError", "Ratings", "fit"},

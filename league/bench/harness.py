@@ -132,6 +132,17 @@ def warm_caches(settings: Settings) -> None:
     timed_league(replace(settings, games=2, visits=1))
 
 
+def save_untrained_pool(folder: Path, checkpoints: int, size: int) -> None:
+    """Of 2 blocks and 32 channels."""
+    import torch
+
+    from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+
+    torch.manual_seed(0)
+    for step in range(checkpoints):
+        AlphaGoZeroNet(size, 2, 32).save(folder / f"{step}.safetensors", steps=step)
+
+
 def cpu_seconds() -> float:
     """Of this process and of the children that it has waited for."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)

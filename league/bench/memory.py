@@ -8,11 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import torch
 
-from goleague.league.bench.harness import Case, Options, say
+from goleague.league.bench.harness import Case, Options, save_untrained_pool, say
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 
 _CHECKPOINTS, _GAMES = 200, 1200
 
@@ -22,11 +20,8 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(size: int, games: int) -> Case:
-    torch.manual_seed(0)
     with tempfile.TemporaryDirectory() as folder:
-        for step in range(_CHECKPOINTS):
-            network = AlphaGoZeroNet(size, blocks=2, channels=32)
-            network.save(Path(folder, "pool", f"{step}.safetensors"), steps=step)
+        save_untrained_pool(Path(folder, "pool"), _CHECKPOINTS, size)
         _peak_megabytes(Path(folder), 2)  # Compiling takes memory too, but only once.
         few, many = (_peak_megabytes(Path(folder), count) for count in (games, 10 * games))
     name = f"{size}×{size}, {_CHECKPOINTS} checkpoints, {10 * games:,} games"

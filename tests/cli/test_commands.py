@@ -1,14 +1,25 @@
+import json
 import os
 import pty
+import re
 import subprocess
 from importlib.util import find_spec
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
 from support import B6, katago_network, missing, program
-from support.leagues import LEAGUE, assert_refused, league, league_json, make_pool, save_network
+from support.leagues import (
+    LEAGUE,
+    assert_refused,
+    league,
+    league_json,
+    make_pool,
+    mock_command,
+    save_network,
+)
 
 
 def test_from_a_pool_to_ratings_games_and_sgf():
@@ -25,7 +36,11 @@ def test_from_a_pool_to_ratings_games_and_sgf():
         "30/30 games",
     ):
         assert phrase in done.stderr
-    for phrase in ("[bold]x :smile:", "relative to net0 = 0", "--games 120"):
+    for phrase in (
+        "[bold]x :smile:",
+        "relative to net0 = 0",
+        "Halve the errors:    add --precision",
+    ):
         assert phrase in done.stdout
 
     ratings = league_json("rate", "data/games/checkpoints", "--anchor", "random=500")
@@ -113,6 +128,15 @@ def test_eval_reports_for_the_side_to_move():
         ("run --pool . --engine-template mine", "{checkpoint}"),
         ("run --config absent.toml", "absent.toml"),
         ("run --baseline random --baseline rollout --out /dev/null/x", "--out"),
+        ("run --pool . --precision 0", "precision must be from 1"),
+        ("run --baseline random --book absent.sgf", "absent.sgf does not exist"),
+        ("run --watch", "--pool DIR"),
+        ("match random pachi", "'pachi'"),
+        ("match random rollout --sprt 5 0", "ELO0 below ELO1"),
+        ("match random rollout --gate 55", "--gate 0.55"),
+        ("scale random", "--baseline"),
+        ("scale rollout --visits 2,many", "'2,many'"),
+        ("rate absent.csv", "absent.csv cannot be read"),
         ("rate absent", "not a league"),
         ("rate absent --anchor best", "NAME=ELO"),
         ("games .", "not a league"),
@@ -146,6 +170,50 @@ def test_the_board_benchmark_runs_both_peers():
     cases = league_json("bench", "board", "--size", 5, "--games", 4)["cases"]
     assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
     assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)
+
+
+def test_a_gate_answers_a_training_script_by_its_exit_code():
+    rules = ["--size", 5, "--komi", 24, "--workers", 1, "--gate", 0.55, "--games", 20]
+    engines = ["--engine", f"quitter={mock_command('resign')}"]
+    promoted = league("match", "random", "quitter", *engines, *rules)
+    assert promoted.returncode == 0, promoted.stderr
+    for phrase in ("As Black", "Likelihood of superiority", "Verdict: promote random."):
+        assert phrase in promoted.stdout
+    rejected = league("match", "quitter", "random", *engines, *rules, "--json")
+    report = json.loads(rejected.stdout)
+    assert (rejected.returncode, report["verdict"]) == (3, "reject")
+    assert [report[key] for key in ("wins", "draws", "losses")] == [0, 0, 10]
+    assert (report["elo"] < 0, report["low"], report["as_white"]["losses"]) == (True, None, 5)
+    assert not list(Path().iterdir())
+
+
+def test_scale_prints_a_curve_and_its_slope():
+    done = league("scale", "rollout", "--visits", "2,8", "--visits", 32, "--size", 5, "--games", 24)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"rollout: -?[\d,]+ ± [\d,]+ Elo per doubling of visits", done.stdout)
+    assert len(league_json("games", "rollout-by-visits")) == 24
+
+
+def test_rate_shows_and_writes_its_extras():
+    rows = [f"step{a},step{b},{w}" for a, b in permutations(range(4), 2) for w in "BBW"]
+    Path("a.csv").write_text("\n".join(["black,white,result", *rows]))
+    done = league("rate", "a.csv", "--cross-table", "--nash", "--trend", "--out", "elo.csv")
+    for phrase in ("50/50", "Nash", "25%", "do not gate on it", "Strongest confidently rated"):
+        assert phrase in done.stdout
+    assert "nash_average" in Path("elo.csv").read_text().splitlines()[0]
+    assert len(league_json("rate", "a.csv", "--cross-table")["cross_table"]) == 12
+    assert_refused(league("rate", "a.csv", "--out", "./a.csv"), "would be lost")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["schedule --games 400 --repetitions 2", "sprt --repetitions 2", "fit --games 40000"],
+)
+def test_a_statistical_benchmark_reports_its_ratio(arguments):
+    if arguments.startswith("fit") and not find_spec("choix"):
+        missing("the bench extra")
+    report = league_json("bench", *arguments.split())
+    assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"])
 
 
 def test_a_table_prints_in_an_ascii_locale():

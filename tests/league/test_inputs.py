@@ -1,4 +1,4 @@
-"""Settings, the PLAYER notation and files of results."""
+"""Settings and the PLAYER notation."""
 
 from dataclasses import fields
 from inspect import signature
@@ -6,11 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from goleague.league import Settings, rate
+from goleague.league import Settings
 from goleague.league.cli import play
 from goleague.league.notation import Context, parse_command, parse_player
-from goleague.league.settings import SCHEDULE_NAMES, read_toml
-from goleague.ratings.schedules import SCHEDULES
+from goleague.league.settings import read_toml
 from goleague.selfplay import LeagueError
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.search.settings import Search
@@ -18,10 +17,9 @@ from goleague.selfplay.search.settings import Search
 CONTEXT = Context(Rules(9, 7), Search(visits=8, noise=0.1), None, 60)
 
 
-def test_every_setting_is_a_flag_and_every_schedule_a_setting():
+def test_every_setting_is_a_flag():
     flags = set(signature(play.run).parameters) - {"context", "config", "as_json"}
     assert flags == {field.name for field in fields(Settings)}
-    assert set(SCHEDULE_NAMES) == set(SCHEDULES)
 
 
 @pytest.mark.parametrize(
@@ -36,6 +34,9 @@ def test_every_setting_is_a_flag_and_every_schedule_a_setting():
         {"games": True},
         {"workers": 0},
         {"seed": -1},
+        {"precision": float("inf")},
+        {"every": 0},
+        {"challenger": "net"},
         {"schedule": "swiss"},
         {"baseline": "random"},
         {"engine": {"a": 1}},
@@ -106,57 +107,3 @@ def test_a_command_is_split_but_never_given_to_a_shell():
     for text, cause in [("env 'a", "unclosed quote"), ("no-such-engine", "not found")]:
         with pytest.raises(LeagueError, match=cause):
             parse_command(text)
-
-
-CLEAN = "black,white,result\nré,b,B\nb,ré,B\nré,b,W\nb,ré,D\nb,ré,W\n"
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
-        CLEAN.replace(",", " ; ").encode("cp1252"),
-        ("Club night\n\n" + CLEAN.replace("black", "Black").replace("\n", "\n,,\n")).encode(),
-        CLEAN.replace(",B", ",b+r").replace(",W", ",W+3.5").replace(",D", ",Jigo").encode(),
-    ],
-)
-def test_results_read_the_same_however_they_were_saved(content):
-    Path("clean.csv").write_text(CLEAN)
-    Path("saved.csv").write_bytes(content)
-    assert rate("saved.csv").players.equals(rate("clean.csv").players)
-
-
-def test_an_unknown_result_is_left_out_and_never_a_draw():
-    Path("a.csv").write_text(CLEAN + "ré,b,?\nré,b,Void\nb,b,B\n")
-    standings = rate("a.csv")
-    assert standings.games == 5
-    assert "2 of the rows, the first on line 7" in standings.warnings[0]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("", "no header row"),
-        ("black,white,result\n", "no game"),
-        (CLEAN + "a,b,1-0", "line 7.*more than one"),
-        (CLEAN + ",b,B", "line 7 lacks a player"),
-        (CLEAN + "Lee, S,b,B", "line 7 does not fit"),
-        (CLEAN + '"a,b,B\na,b,B\n', "does not fit"),
-    ],
-)
-def test_a_bad_file_of_results_is_named(text, cause):
-    Path("a.csv").write_text(text)
-    with pytest.raises(LeagueError, match=rf"a\.csv.*{cause}"):
-        rate("a.csv")
-
-
-def test_a_player_called_b_is_not_taken_for_black():
-    def scores(rows):
-        Path("a.csv").write_text("black,white,winner\n" + rows.replace(" ", "\n"))
-        return dict(rate("a.csv").players.select("name", "score").iter_rows())
-
-    assert scores("B,A,A A,B,B A,B,B B,A,B")["B"] == 0.75
-    assert scores("B,A,W A,B,B A,B,B B,A,B")["B"] == 0.25
-    with pytest.raises(LeagueError, match=r"line 4.*more than one"):
-        scores("B,A,A B,A,W A,B,B")

@@ -18,7 +18,7 @@ POOL = Path("pool")
 
 def play(**options):
     usual = {"pool": POOL, "out": "out", "baseline": ["none"], "visits": 4, "workers": 1}
-    return run(Settings(**usual | options), quiet=True)
+    return run(Settings(**usual | {"schedule": "round-robin"} | options), quiet=True)
 
 
 def played(standings):
@@ -212,3 +212,17 @@ def test_a_checkpoint_that_kills_its_worker_is_left_out():
     standings = play(loader="late:load", games=2, size=5)
     assert standings.games == 2
     assert "killed by signal 6" in standings.left_out["0"]
+
+
+def test_the_default_is_adaptive_to_a_stated_precision_which_the_league_remembers(capfd):
+    usual = {"pool": make_pool(POOL), "baseline": ["random"], "visits": 1, "workers": 1}
+    first = run(Settings(**usual))
+    said = capfd.readouterr().err
+    for phrase in ("adaptive", "±100 Elo about the mean or 400 games in all", " of about "):
+        assert phrase in said
+    assert (first.precision <= 100, first.games < 400) == (True, True)
+    second = run(Settings(**usual, precision=50), quiet=True)
+    save_network(POOL / "net3.safetensors", seed=3, steps=300)
+    third = run(Settings(**usual), quiet=True)
+    assert max(second.precision, third.precision) <= 50
+    assert first.games < second.games < third.games

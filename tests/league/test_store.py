@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +13,7 @@ from goleague.league.store import writer
 from goleague.league.store.schema import NOTE
 from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError
-from goleague.selfplay.games import Result
+from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
 
 FOLDER = Path("a league? #1 100%")
@@ -28,9 +29,11 @@ def result(winner="B", ending="passes", margin=2.5, **fault):
 
 
 def record(store, *results):
-    ids = store.enter({}, [{"name": n, "identity": n, "role": "baseline"} for n in NAMES])
+    ids = store.enter(
+        [{"name": n, "identity": json.dumps({"is": n}), "role": "baseline"} for n in NAMES]
+    )
     for round_, outcome in enumerate(results, start=store.counted):
-        store.add(tuple(ids), round_, 0, Rules(9, 6.5), outcome)
+        store.add(tuple(ids), round_, Rules(9, 6.5), Order(0, None, None, 0), outcome)
 
 
 def test_a_game_counts_once_and_only_when_committed():
@@ -62,7 +65,6 @@ def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
         closing(sqlite3.connect(FOLDER / "league.sqlite")) as reader,
     ):
         record(store, result())
-        store.be_impatient()
         assert reader.execute("PRAGMA journal_mode").fetchone() == (mode,)
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM games").fetchall()
@@ -121,6 +123,18 @@ def test_every_ending_exports_as_sgf_with_names_intact():
     assert nodes[0].get("C") == "Black wins 62.5%, lead +1.5. Prior 25.0%, 32 visits."
     assert not nodes[1].has_property("C")
     assert rate(FOLDER).games == 5
+
+
+@pytest.mark.parametrize("name", ["games.csv", "games.TSV", "games.parquet"])
+def test_exported_results_rate_as_the_league_does(name):
+    with write_league(FOLDER) as store:
+        void = result(None, "void", None, at_fault=0, cause='it said "no",\nand exited.')
+        record(store, result(), result(), result("W"), result("draw"), void)
+        store.commit()
+    assert export(FOLDER, name) == 5
+    ours, theirs = rate(FOLDER), rate(name)
+    assert (theirs.games, theirs.unknown) == (ours.games, ours.unknown) == (4, 1)
+    assert theirs.players.equals(ours.players.select(theirs.players.columns))
 
 
 def test_a_failed_export_leaves_the_old_file():

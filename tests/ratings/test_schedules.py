@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 from scipy.cluster.hierarchy import DisjointSet
 
-from goleague.ratings.schedules import SCHEDULES, offset, plan, round_robin
+from goleague.ratings.schedules import gauntlet, offset, plan, round_robin
 
 BASELINES, RUNS = [0, 1], [list(range(2, 22)), list(range(22, 30))]
 
@@ -13,6 +13,10 @@ def test_a_round_robin_is_every_pair_in_both_colours():
     assert Counter(games) == {(a, b): 2 for a in range(4) for b in range(4) if a != b}
 
 
+def test_in_a_gauntlet_only_the_challengers_meet_everyone():
+    assert sorted(gauntlet([1, 3], range(4))) == [(0, 1), (0, 3), (1, 2), (1, 3), (2, 3)]
+
+
 def test_offsets_stay_near_the_diagonal_and_link_runs_and_baselines():
     pairs = offset(BASELINES, RUNS)
     assert len({frozenset(pair) for pair in pairs}) == len(pairs)
@@ -20,10 +24,10 @@ def test_offsets_stay_near_the_diagonal_and_link_runs_and_baselines():
     assert {(0, 2), (0, 21), (1, 29), (2, 22), (21, 29)} <= set(pairs)
 
 
-@pytest.mark.parametrize("name", SCHEDULES)
-def test_the_shortest_league_that_could_be_connected_is(name):
+@pytest.mark.parametrize("schedule", [offset, round_robin])
+def test_the_shortest_league_that_could_be_connected_is(schedule):
     groups = DisjointSet(range(30))
-    for game in plan(SCHEDULES[name](BASELINES, RUNS), {}, 2 * 29):
+    for game in plan(schedule(BASELINES, RUNS), {}, 2 * 29):
         groups.merge(*game)
     assert groups.n_subsets == 1
 

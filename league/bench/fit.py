@@ -1,0 +1,103 @@
+"""The default fit of a million games, with intervals, beside choix's ratings alone."""
+
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from goleague.league.bench.harness import Case, Options, say
+from goleague.league.rating.standings import rate
+from goleague.ratings import fit
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import ELO, Floats, Indices
+from goleague.selfplay.errors import LeagueError
+
+_GAMES, _MIXED, _CHAIN = 1_000_000, 1000, 10_000
+_OFFSETS = (1, 2, 4, 8, 16)
+
+
+def measure(options: Options) -> list[Case]:
+    games, rng = options.games or _GAMES, np.random.default_rng(0)
+    anyone = rng.integers(_MIXED, size=games)
+    mixed = anyone, (anyone + rng.integers(1, _MIXED, games)) % _MIXED
+    gaps = rng.choice(_OFFSETS, games)
+    earlier = rng.integers(_CHAIN - gaps)
+    chain = rng.permuted([earlier, earlier + gaps], axis=0)
+    with tempfile.TemporaryDirectory() as folder:
+        files = Path(folder, "mixed.parquet"), Path(folder, "chain.parquet")
+        _save(files[0], rng.normal(0, 200, _MIXED), *mixed, rng)
+        _save(files[1], np.linspace(0, 3000, _CHAIN), chain[0], chain[1], rng)
+        theirs, _ = _alone(_choix, files[0])
+        details = {}
+        for file in files:
+            for job, name in ((_fit, "fit"), (_rate, "rate_from_csv")):
+                seconds, megabytes = _alone(job, file)
+                details[f"{file.stem}_{name}_seconds"] = seconds
+                details[f"{file.stem}_{name}_peak_MB"] = megabytes
+    name = f"{games:,} games of {_MIXED:,} mixed players, and of a chain of {_CHAIN:,}"
+    ours = details.pop("mixed_fit_seconds")
+    peer = "the time of choix, which gives no intervals"
+    return [Case(name, peer, "CPU seconds for the mixed players", ours, theirs, details)]
+
+
+def _save(
+    path: Path, elo: Floats, black: Indices, white: Indices, rng: np.random.Generator
+) -> None:
+    won = rng.random(len(black)) < special.expit((elo[black] - elo[white]) / ELO)
+    table = pl.DataFrame({"black": black, "white": white, "score": won.astype(float)})
+    table.write_parquet(path)
+    table.select(
+        *(pl.format("step{}", seat).alias(seat) for seat in ("black", "white")),
+        result=np.where(won, "B", "W"),
+    ).write_csv(path.with_suffix(".csv"))
+
+
+def _alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
+    """Its CPU seconds, and the peak memory of a process that does nothing else."""
+    say(f"{file.stem}: {job.__name__.strip('_')}")
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(job, file).result(), process.submit(_peak_megabytes).result()
+
+
+def _peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def _fit(file: Path) -> float:
+    results = pl.read_parquet(file).cast({"black": pl.String, "white": pl.String})
+    return _timed(lambda: fit(results))
+
+
+def _rate(file: Path) -> float:
+    return _timed(lambda: rate(file.with_suffix(".csv")))
+
+
+def _choix(file: Path) -> float:
+    """By its fastest method, from integer arrays."""
+    try:
+        import choix
+    except ImportError as error:
+        raise LeagueError("choix is missing. Install it: pip install 'goleague[bench]'") from error
+    black, white, score = (column.to_numpy() for column in pl.read_parquet(file))
+
+    def job() -> None:
+        cells = np.where(score > 0, black * _MIXED + white, white * _MIXED + black)
+        wins = np.bincount(cells, minlength=_MIXED**2).reshape(_MIXED, _MIXED)
+        choix.ilsr_pairwise_dense(wins.astype(float))
+
+    return _timed(one_thread(job))
+
+
+def _timed(job: Callable[[], object]) -> float:
+    start = time.process_time()
+    job()
+    return time.process_time() - start

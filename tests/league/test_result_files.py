@@ -1,0 +1,153 @@
+"""Other people's results, and tables that we write."""
+
+import csv
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from goleague.league import rate
+from goleague.league.tables import write_table
+from goleague.selfplay import LeagueError
+from support import shared
+from support.imaginary import column
+
+CLEAN = "black,white,result\nré,b,B\nb,ré,B\nré,b,W\nb,ré,D\nb,ré,W\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", " ; ").encode("cp1252"),
+        ("Club night\n\n" + CLEAN.replace("black", "Black").replace("\n", "\n,,\n")).encode(),
+        CLEAN.replace(",B", ",b+r").replace(",W", ",W+3.5").replace(",D", ",Jigo").encode(),
+        CLEAN.replace(",B", ",black").replace(",W", ",White wins").replace(",D", ",0").encode(),
+        CLEAN.upper().replace("RÉ,B,B", "ré,b,B").encode(),
+        "n,Winner,White,Black\n1,ré,b,ré\n2, b ,ré,b\n3,b,b,ré\n4,draw,ré,b\n5,RÉ,ré,b".encode(),
+        "".join(f'"{row}"\n' for row in CLEAN.replace(",", '","').split()).encode(),
+        CLEAN.replace("é", "e\u0301").replace(",", "   ").encode(),
+    ],
+)
+def test_results_read_the_same_however_they_were_saved(content):
+    Path("clean.csv").write_text(CLEAN)
+    Path("saved.csv").write_bytes(content)
+    assert rate("saved.csv").players.equals(rate("clean.csv").players)
+
+
+def test_an_unknown_result_is_left_out_and_never_a_draw():
+    Path("a.csv").write_text(CLEAN + "ré,b,?\nré,b,Void\nb,b,B\n")
+    standings = rate("a.csv")
+    assert (standings.games, standings.unknown) == (5, 2)
+    assert "2 of the rows, the first on line 7" in standings.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no header row"),
+        ("black,white,result\n", "no game"),
+        (CLEAN + "a,b,1-0", "line 7.*ambiguous"),
+        (CLEAN + ",b,B", "line 7 lacks a player"),
+        (CLEAN + "Lee, S,b,B", "line 7 does not fit"),
+        (CLEAN + '"a,b,B\na,b,B\n', "line 7 does not fit"),
+    ],
+)
+def test_a_bad_file_of_results_is_named(text, cause):
+    Path("a.csv").write_text(text)
+    with pytest.raises(LeagueError, match=rf"a\.csv.*{cause}"):
+        rate("a.csv")
+
+
+def test_a_player_called_b_is_not_taken_for_black():
+    def scores(rows):
+        Path("a.csv").write_text("black,white,winner\n" + rows.replace(" ", "\n"))
+        return dict(rate("a.csv").players.select("name", "score").iter_rows())
+
+    assert scores("B,A,A A,B,B A,B,B B,A,B")["B"] == 0.75
+    assert scores("B,A,W A,B,B A,B,B B,A,B")["B"] == 0.25
+    with pytest.raises(LeagueError, match=r"line 4.*more than one"):
+        scores("B,A,A B,A,W A,B,B")
+
+
+def spelt(black, white, draw):
+    return CLEAN.replace(",B\n", f",{black}\n").replace(",W", f",{white}").replace(",D", f",{draw}")
+
+
+@pytest.mark.parametrize(
+    ("text", "one_zero"),
+    [
+        (spelt("1-0", "0-1", "1/2-1/2"), "black"),
+        (spelt("0-1", "1-0", "½-½"), "white"),
+        (spelt("1", "0", "0.5"), "black"),
+        (spelt("1.0", "-1.0", "0.0"), "black"),
+    ],
+)
+def test_a_number_needs_a_flag_to_say_who_won(text, one_zero):
+    Path("clean.csv").write_text(CLEAN)
+    Path("a.csv").write_text(text)
+    with pytest.raises(LeagueError, match=r"line 2.*chess.*--one-zero black or"):
+        rate("a.csv")
+    assert rate("a.csv", one_zero=one_zero).players.equals(rate("clean.csv").players)
+
+
+def test_names_that_differ_in_case_are_two_players_only_if_they_meet():
+    Path("a.csv").write_text("black,white,winner\nAl,AL,AL\nAL,Al,AL\nBo,AL,bo\nAl,BO,BO")
+    standings = rate("a.csv")
+    assert column(standings, "score") == {"Bo": 1, "AL": pytest.approx(2 / 3), "Al": 0}
+    assert "BO is taken to be Bo." in standings.warnings
+
+
+def test_parquet_and_several_files_read_as_one():
+    Path("clean.csv").write_text(CLEAN)
+    table = pl.read_csv("clean.csv").rename({"black": "PB", "result": "Winner"})
+    table[:3].cast({"white": pl.Categorical}).write_parquet("first.pq")
+    table[3:].write_csv("second.tsv", separator="\t")
+    assert rate(["first.pq", "second.tsv", "./first.pq"]).players.equals(rate("clean.csv").players)
+    table.drop("Winner").write_parquet("short.parquet")
+    Path("cut.parquet").write_bytes(Path("first.pq").read_bytes()[:-20])
+    for name, cause in [("short", "no column result"), ("cut", "not a whole Parquet")]:
+        with pytest.raises(LeagueError, match=f"{name}.parquet.*{cause}"):
+            rate(f"{name}.parquet")
+
+
+TWOGTP = """# Black: Fuego
+# BlackCommand: fuego --name "a, b
+# BlackLabel: Fuego:1.1
+# White: GNU Go
+#
+#GAME RES_B RES_W RES_R ALT DUP LEN TIME_B TIME_W CPU_B CPU_W ERR ERR_MSG
+0 B+R B+R ? 0 - 50 1 1 0 0 0
+1 B+3.5 ? ? 1 - 50 1 1 0 0 0
+2 B+1.5 W+2.5 W+2.5 0 - 50 1 1 0 0 0
+3 B+1.5 W+2.5 ? 1 - 50 1 1 0 0 0
+4 B+R B+R ? 0 0 50 1 1 0 0 0
+5 W+R W+R ? 1 - 9 1 1 0 0 1 "died
+"""
+
+
+def test_twogtp_results_are_by_program_and_need_a_referee_or_agreement():
+    head, _, rows = TWOGTP.partition("#GAME")
+    Path("match.dat").write_text(f"{head}#GAME" + rows.replace(" ", "\t"))
+    standings = rate("match.dat")
+    assert column(standings, "score") == {"Fuego:1.1": 0.75, "GNU Go": 0.25}
+    assert (standings.games, standings.unknown, standings.repeated) == (4, 2, 1)
+    assert "line 10 (B+1.5 and W+2.5)" in standings.warnings[0]
+
+
+def test_a_real_twogtp_match():
+    path = shared("sgf", "engines", "twogtp", "157.dat")
+    referee = [line.split("\t")[3] for line in path.read_text().splitlines() if line[0] != "#"]
+    wins = sum(result.startswith("B+") for result in referee)
+    assert column(rate(path), "score")["157"] == pytest.approx(wins / len(referee))
+
+
+def test_a_name_that_looks_like_a_formula_stays_text_and_reads_back():
+    names = ["=1+1", "+x", "-x", "@SUM(A1)", "'=y", "'plain"]
+    games = pl.DataFrame({"black": names, "white": "a,b", "result": "draw", "margin": -2.5})
+    write_table(games, Path("a.csv"))
+    rows = list(csv.reader(Path("a.csv").read_text().splitlines()))[1:]
+    assert [row[0] for row in rows] == [*(f"'{name}" for name in names[:-1]), "'plain"]
+    assert rows[0][3] == "-2.5"
+    assert set(rate("a.csv").players["name"]) == {*names, "a,b"}

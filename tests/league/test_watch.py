@@ -1,0 +1,93 @@
+"""A pool that grows while it is rated."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from goleague.league import Settings, rate
+from goleague.league.coordinator import run_observed
+from goleague.league.observer import Observer
+from goleague.league.pool import discover
+from goleague.league.watch import PoolWatch
+from goleague.selfplay import LeagueError
+from support.leagues import make_pool, save_network, wait_until
+
+POOL = Path("pool")
+
+
+def names(pool):
+    return [checkpoint.name for checkpoint in pool.checkpoints]
+
+
+def test_thinning_keeps_every_nth_and_the_last_of_each_run():
+    make_pool(POOL / "a", count=5)
+    make_pool(POOL / "b", count=1)
+    assert names(discover(POOL, every=3)) == ["a/net0", "a/net3", "a/net4", "b/net0"]
+
+
+def test_a_file_is_taken_once_it_stops_changing_and_thinning_outlives_deletions():
+    watch = PoolWatch(Settings(pool=make_pool(POOL), watch=True, every=2))
+    assert names(watch.pool) == []
+    assert (watch.look(), names(watch.pool), watch.look()) == (True, ["net0", "net2"], False)
+    (POOL / "net0.safetensors").unlink()
+    for step in (3, 4):
+        growing = save_network(POOL / f"net{step}.safetensors", step, steps=100 * step)
+    watch.look()
+    os.utime(growing, (0, 0))
+    assert (watch.look(), names(watch.pool)) == (True, ["net2"])
+    assert (watch.look(), names(watch.pool)) == (True, ["net2", "net4"])
+    (POOL / "checkpoints.csv").write_text("na")
+    watch.look()
+    assert (watch.look(), names(watch.pool), len(watch.pool.unreadable)) == (
+        True,
+        ["net2", "net4"],
+        1,
+    )
+
+
+class Diary(Observer):
+    def __init__(self):
+        self.warnings, self.idles_after, self.is_to_stop = [], None, False
+
+    def warn(self, text):
+        self.warnings.append(text)
+
+    def waiting(self, text, newest=()):
+        self.idles_after = list(newest)
+        if self.is_to_stop:
+            raise KeyboardInterrupt
+
+
+def test_a_watch_waits_rates_idles_and_rates_again():
+    settings = Settings(
+        pool=POOL, baseline=["none"], watch=True, precision=200, visits=2, workers=1
+    )
+    whole, diary = save_network(Path("net.safetensors"), 9, steps=900).read_bytes(), Diary()
+    with ThreadPoolExecutor() as threads:
+        watching = threads.submit(run_observed, settings, diary)
+        try:
+            wait_until(lambda: diary.idles_after == [])
+            make_pool(POOL, count=2)
+            wait_until(lambda: diary.idles_after == ["net1"])
+            first = rate("pool")
+            (POOL / "late.safetensors").write_bytes(whole[: len(whole) // 2])
+            assert "half-written" in wait_until(lambda: diary.warnings)[0]
+            assert rate("pool").games == first.games
+            (POOL / "late.safetensors").write_bytes(whole)
+            wait_until(lambda: diary.idles_after == ["late"])
+        finally:
+            diary.is_to_stop = True
+    assert isinstance(watching.exception(), KeyboardInterrupt)
+    second = rate("pool")
+    assert (len(second.players), second.games > first.games) == (3, True)
+    assert max(first.precision, second.precision) <= 200
+
+
+def test_a_watch_ends_after_idling_if_it_is_told_to():
+    settings = Settings(pool=POOL, baseline=["random"], watch=True, max_idle=0, visits=1, workers=1)
+    with pytest.raises(LeagueError, match="No checkpoint that can play came"):
+        run_observed(settings, Observer())
+    make_pool(POOL, count=2)
+    assert run_observed(settings, Observer()).precision <= 100

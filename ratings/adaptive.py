@@ -22,12 +22,14 @@ from goleague.ratings.schedules import OFFSETS
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
-_LEAST_GAP = 250 / ELO  # Trusting smaller gaps would sort a close field by its luck.
+_LEAST_GAPS = 250 / ELO, 600 / ELO
+_SMALL_FIELD = 20
+_WORTH_PLAYING = 0.2  # Of the best pairing that is only waiting for results.
 _BASELINE_WEIGHT = 0.5
 _WORST_FIRST = 2  # With a precision to reach, a variance is weighted by this power of itself.
 _SHORTLIST = 64
 _NEW_NETWORK = 0.8  # A pairing's worth is multiplied by this for each network that it brings in.
-_BLIND_GAMES, _BLIND_BASELINE_GAMES = 16, 4  # Expected, beyond as many as a player has finished.
+_BLIND_GAMES, _BLIND_BASELINE_GAMES = 16, 4  # In play, beyond as many as have told us something.
 _TIE_BREAK = 1e-9  # Where no game would help, the most even one is played.
 
 
@@ -100,6 +102,7 @@ class _Candidates:
     """Some players of the field. Every array has a row for each, and S and Q a column too."""
 
     advantage: float
+    least_gap: float
     s: Floats
     q: Floats
     players: Indices
@@ -119,6 +122,7 @@ class _Candidates:
         typical = max(np.median(resources.costs[forecast.focus]), 1e-9)
         return cls(
             advantage=forecast.advantage,
+            least_gap=_least_gap(forecast),
             s=forecast.covariance,
             q=rows.T @ rows,
             players=np.arange(forecast.size),
@@ -126,7 +130,7 @@ class _Candidates:
             costs=np.maximum(resources.costs / typical, 1),
             networks=resources.networks,
             rationed=resources.rationed,
-            room=blind + forecast.played - forecast.expected,
+            room=blind + forecast.played * ~forecast.is_swept - forecast.expected,
             owed=games_owed(forecast),
         )
 
@@ -140,7 +144,7 @@ class _Candidates:
             ranks[seeds] = -1
             chosen = np.sort(np.argsort(ranks)[:_SHORTLIST])
         square = np.ix_(chosen, chosen)
-        lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[3:]}
+        lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[4:]}
         return replace(self, s=self.s[square], q=self.q[square], **lists)
 
     def picks(self, limits: Limits) -> Iterator[Pair]:
@@ -149,11 +153,13 @@ class _Candidates:
         while True:
             brought = np.add.outer(unloaded, unloaded, dtype=np.intp)
             allowed = self._allowed(ration) & (brought <= networks)
+            worth, shrinks = self._appraise()
             if (urgent := allowed & _either(self.owed > 0)).any():
                 allowed = urgent
-            elif not allowed.any() or total <= self.owed.sum():
-                return
-            worth, shrinks = self._appraise()
+            else:
+                allowed &= worth >= _WORTH_PLAYING * worth[self._possible(ration)].max(initial=0)
+                if not allowed.any() or total <= self.owed.sum():
+                    return
             worth = np.where(allowed, worth * _NEW_NETWORK**brought, -1)
             i, j = pairing = divmod(int(worth.argmax()), len(worth))
             yield int(self.players[i]), int(self.players[j])
@@ -164,14 +170,16 @@ class _Candidates:
                 networks -= unloaded[player]
                 unloaded &= self.networks != self.networks[player]
 
+    def _possible(self, ration: int) -> Mask:
+        return ~_either(self.rationed & (ration <= 0)) & ~np.eye(len(self.room), dtype=np.bool_)
+
     def _allowed(self, ration: int) -> Mask:
-        unavailable = (self.room <= 0) | (self.rationed & (ration <= 0))
-        return ~_either(unavailable) & ~np.eye(len(unavailable), dtype=np.bool_)
+        return self._possible(ration) & ~_either(self.room <= 0)
 
     def _appraise(self) -> tuple[Floats, Floats]:
         """For every pairing, the fall in variance for its cost, and c."""
         variance = np.maximum(_of_differences(self.s), 0)
-        gap = np.maximum(np.abs(np.subtract.outer(self.strengths, self.strengths)), _LEAST_GAP)
+        gap = np.abs(np.subtract.outer(self.strengths, self.strengths)).clip(self.least_gap)
         doubt = 1 / np.sqrt(1 + np.pi / 8 * variance)  # Averages over the gap's uncertainty.
         first, second = (
             special.expit(doubt * (gap + c)) for c in (self.advantage, -self.advantage)
@@ -188,6 +196,16 @@ class _Candidates:
         self.q -= half + half.T
         self.room[[i, j]] -= 2
         self.owed[[i, j]] = np.maximum(self.owed[[i, j]] - 2, 0)
+
+
+def _least_gap(forecast: Forecast) -> float:
+    """Smaller gaps count as this. Trusting them sorts players by luck, and stretches the scale.
+
+    That grows with the errors and with the number of rivals to choose from.
+    """
+    error = np.sqrt(np.median(forecast.variances()[forecast.focus]))
+    margin = error * np.log2(forecast.size / _SMALL_FIELD)
+    return float(np.clip(_LEAST_GAPS[0] + margin, *_LEAST_GAPS))
 
 
 def _weights(forecast: Forecast, evenly: bool) -> Floats:

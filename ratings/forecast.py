@@ -55,6 +55,12 @@ class Forecast:
         """One colour wins so surely that no game tells anything."""
         return abs(self.advantage) > WIDEST_GAP
 
+    @property
+    def is_swept(self) -> Mask:
+        """Who has won every game, or lost every one."""
+        is_extreme: Mask = (self._points == 0) | (self._points == self.played)
+        return is_extreme & (self.played > 0)
+
     def expect(self, games: Sequence[Pair]) -> None:
         """Count games as begun."""
         for pair in games:
@@ -113,9 +119,8 @@ class Forecast:
         games = self.played + self.expected
         short = np.maximum(self.variances() / allowed - 1, 0)
         needs = np.where(games < _FEWEST_NEWS, np.minimum(short, 1) * 5 / allowed, short * games)
-        is_swept = (self.played > 0) & (self._points % np.maximum(self.played, 1) == 0)
         until_given_up = np.maximum(LONGEST_SWEEP - games, 2)
-        needs = np.where(is_swept, np.minimum(needs, until_given_up), needs)[self.focus]
+        needs = np.where(self.is_swept, np.minimum(needs, until_given_up), needs)[self.focus]
         return 2 * int(np.ceil(max(needs.max(), needs.sum() / 2) / 2))
 
     def _means(self) -> Iterable[tuple[Mask, Floats]]:

@@ -1,6 +1,7 @@
 """Other people's results: CSV, TSV, Parquet and gogui-twogtp's `.dat`."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -108,8 +109,9 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
 
 
 def _names(results: pl.DataFrame) -> list[str]:
-    seats = (results[seat].unique(maintain_order=True) for seat in _SEATS)
-    return pl.concat(seats).unique(maintain_order=True).to_list()
+    """In order of appearance."""
+    debuts = results.filter(pl.any_horizontal(pl.col(_SEATS).is_first_distinct()))
+    return list(dict.fromkeys(chain.from_iterable(debuts.select(_SEATS).iter_rows())))
 
 
 def _with_one_spelling(results: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:

@@ -16,6 +16,7 @@ from goleague.league.bench.simulation import (
 )
 from goleague.ratings import fit
 from goleague.ratings.units import Z95
+from goleague.selfplay.players.kinds import RandomPlayer
 from support.imaginary import ENGINE
 
 
@@ -68,7 +69,9 @@ def test_a_dear_baseline_gets_fewer_games_than_a_cheap_one_and_stays_linked():
     played = []
     for cost in (1, 100):
         league = simulation([150, 0, 100, 200, 300], costs=np.array([cost, 1, 1, 1, 1]))
-        results = league.play(imaginary_lineup([ENGINE, *imaginary_pool(4)], 1000))
+        results = league.play(
+            imaginary_lineup([replace(ENGINE, player=RandomPlayer()), *imaginary_pool(4)], 1000)
+        )
         played.append(table(results, 5)["games"][0])
     assert 30 <= played[1] < played[0] / 3
 

@@ -63,7 +63,7 @@ class AdaptivePlan(Plan):
             return int(self._allowed)
         if self._forecast.refresh() or self._needed is None:
             needed = self._forecast.games_needed(self._lineup.precision)
-            self._needed = max(needed, games_owed(self._forecast).sum())
+            self._needed = needed + games_owed(self._forecast).sum()
         return int(min(self._allowed, 2 * math.ceil(self._needed / 2)))
 
     def _plan_more(self) -> bool:
@@ -78,9 +78,7 @@ class AdaptivePlan(Plan):
         networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))
         costs = map(self._ledger.seconds_a_game, self._lineup.ids, self._guesses)
         resources = Resources(np.fromiter(costs, float), self._networks, self._engines)
-        chosen = choose(
-            self._forecast, resources, Limits(games, networks, ration, self._allowed), evenly
-        )
+        chosen = choose(self._forecast, resources, Limits(games, networks, ration, left), evenly)
         self._queue(chosen)
         return bool(chosen)
 

@@ -59,6 +59,13 @@ def test_a_precision_is_reached_as_printed_and_not_far_overshot(schedule):
     assert league.play(lineup).equals(results)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_waiting_for_a_slow_baseline_adds_no_other_games(seed):
+    league = simulation([500, 0, 50, 100], seed, costs=np.array([100, 1, 1, 1]))
+    results = league.play(imaginary_lineup([ENGINE, *imaginary_pool(3)], None, 100))
+    assert 60 < Z95 * table(results, 4, mean_of="123")["se_mean"][1:].max() <= 100
+
+
 def test_games_or_precision_stops_it_whichever_is_first():
     for games, precision, is_capped in ((100, 30, True), (10_000, 150, False)):
         lineup = imaginary_lineup(imaginary_pool(4), games, precision)
@@ -92,10 +99,10 @@ def test_it_gives_up_where_colour_decides_every_game():
     assert results["games"].sum() < 1000
 
 
-def test_a_newcomer_gets_the_games_and_one_who_left_still_links():
+def test_a_newcomer_gets_most_games_and_one_who_left_still_links():
     pool, league = imaginary_pool(6), simulation(np.arange(6) * 80)
     before = league.play(imaginary_lineup(pool[:5], None, 60))["games"].sum()
     results = league.play(replace(imaginary_lineup(pool[1:], None, 60), ids=[1, 2, 3, 4, 5]))
     newcomers = results.filter(pl.any_horizontal(pl.col("black", "white") == "5"))["games"].sum()
-    assert newcomers > 0.8 * (results["games"].sum() - before)
+    assert newcomers > 0.5 * (results["games"].sum() - before)
     assert table(results, 6)["group"].to_list() == [0] * 6

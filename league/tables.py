@@ -23,7 +23,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 20
-_CHUNK = 50_000
 _FORMULA = r"'*[=+\-@]"  # A spreadsheet runs a cell that starts so, unless a ' is put before it.
 
 
@@ -50,8 +49,10 @@ def parse_table(path: Path, text: str, columns: Headings, required: Sequence[str
         for line, header in islice(filled, _TITLE_ROWS):
             places = _places(header, columns)
             if set(required) <= set(places) and (separator != " " or len(places) == len(header)):
-                rows = _split(path, text, separator).filter(pl.col("line") > line)
-                return _records(path, rows, [cell.strip() for cell in header], places)
+                rows = _split(path, text, separator, len(header)).filter(pl.col("line") > line)
+                table = _records(path, rows, [cell.strip() for cell in header], places)
+                unguarded = pl.col(pl.String).str.replace(f"^'({_FORMULA})", "$1")
+                return table.with_columns(unguarded) if "'" in text else table
     raise LeagueError(
         f"{path} has no header row with the columns {', '.join(required)}. Add one, and save the "
         "file as CSV."
@@ -123,33 +124,34 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
         ) from error
 
 
-def _split(path: Path, text: str, separator: str) -> pl.DataFrame:
-    if '"' not in text and separator != " ":  # Polars alone can do it, at five times the speed.
-        cells = pl.Series([text]).str.split("\n").explode().str.split(separator)
-        return pl.DataFrame({"line": pl.int_range(1, len(cells) + 1, eager=True), "cells": cells})
-    rows, chunks = _rows(path, text, separator), []
-    while chunk := list(islice(rows, _CHUNK)):
-        lines, joined = zip(*((line, "\0".join(row)) for line, row in chunk), strict=True)
-        chunks.append(pl.DataFrame({"line": lines, "cells": pl.Series(joined).str.split("\0")}))
-    return pl.concat(chunks)
+def _split(path: Path, text: str, separator: str, width: int) -> pl.DataFrame:
+    """`line`, a column for each of `width` cells, and whether the row `overflows` them."""
+    if '"' in text or separator == " ":
+        rows = ((line, "\0".join(cells)) for line, cells in _rows(path, text, separator))
+        table, separator = pl.DataFrame(rows, ["line", "row"], orient="row"), "\0"
+    else:  # Polars alone can do it, several times as fast.
+        table = pl.Series("row", [text]).str.split("\n").explode().to_frame()
+        table = table.with_row_index("line", 1)
+    *cells, rest = names = [str(place) for place in range(width + 1)]
+    fields = pl.col("row").str.splitn(separator, width + 1).struct.rename_fields(names)
+    return (
+        table.select("line", fields)
+        .unnest("row")
+        .select("line", *cells, overflows=pl.col(rest).str.strip_chars(f"{separator} \t") != "")
+    )
 
 
 def _records(
     path: Path, rows: pl.DataFrame, header: list[str], places: dict[str, int]
 ) -> pl.DataFrame:
-    def cell(place: int) -> pl.Expr:
-        return pl.col("cells").list.get(place, null_on_oob=True).fill_null("").str.strip_chars()
-
-    overflows = pl.col("cells").list.slice(len(header)).list.join("").str.contains(r"\S")
-    table = rows.select("line", overflows, **{name: cell(i) for name, i in places.items()})
-    wanted = pl.col(*places)
-    misfits = table.filter(pl.col("cells") | pl.any_horizontal(wanted.str.contains("\n")))
-    if len(misfits):
+    cells = {name: pl.col(str(i)).str.strip_chars().fill_null("") for name, i in places.items()}
+    table, wanted = rows.select("line", "overflows", **cells), pl.col(*places)
+    has_break = pl.any_horizontal(wanted.str.contains("\n", literal=True))
+    if len(misfits := table.filter(pl.col("overflows") | has_break)):
         raise LeagueError(
             f"{path}, line {misfits['line'][0]} does not fit the header. Put cells that hold the "
             "separator in quotes, and close every quote."
         )
     # Files joined end to end repeat the header.
     is_header = pl.all_horizontal(pl.col(name) == header[i] for name, i in places.items())
-    table = table.filter(pl.any_horizontal(wanted != "") & ~is_header)
-    return table.select("line", wanted.str.replace(f"^'({_FORMULA})", "$1"))
+    return table.filter(pl.any_horizontal(wanted != "") & ~is_header).drop("overflows")

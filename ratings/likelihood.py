@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 from scipy import linalg, sparse, special
 
 from goleague.ratings.banded import Factor, Pattern
@@ -39,10 +38,10 @@ class Tally:
         cls, players: int, black: Indices, white: Indices, games: Floats, points: Floats
     ) -> "Tally":
         """From rows that may repeat a pair."""
-        rows = pl.DataFrame({"pair": black * players + white, "games": games, "points": points})
-        sums = rows.group_by("pair").sum().sort("pair")
-        black, white = np.divmod(sums["pair"].to_numpy(), players)
-        return cls(players, black, white, sums["games"].to_numpy(), sums["points"].to_numpy())
+        both = games + 1j * points  # So that one sparse matrix sums them.
+        sums = sparse.csr_array((both, (black, white)), (players, players)).tocoo()
+        black, white = np.array(sums.coords, np.intp)
+        return cls(players, black, white, sums.data.real.copy(), sums.data.imag.copy())
 
     def __add__(self, other: "Tally") -> "Tally":
         columns = ("black", "white", "games", "points")

@@ -46,13 +46,20 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
                 "the winner's name."
             )
         tables.append(table.select(*_SEATS, "score", "is_repeat"))
-    results, remarks = _with_one_spelling(pl.concat(tables))
+    results = pl.concat(tables)
+    names = _names(results)
+    usual = _usual_spellings(results, names)
+    if usual:
+        results = results.with_columns(pl.col(_SEATS).replace(usual))
+        other, first = next(iter(usual.items()))
+        more = f" So it is with {len(usual) - 1:,} more names." * (len(usual) > 1)
+        warnings.append(f"{other} is taken to be {first}.{more}")
     return Source(
         results.drop("is_repeat"),
-        runs=runs_among(_names(results)),
+        runs=runs_among([name for name in names if name not in usual]),
         repeated=int(results["is_repeat"].sum()),
         unknown=unknown,
-        warnings=warnings + remarks,
+        warnings=warnings,
     )
 
 
@@ -78,6 +85,8 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
     texts = table["text"].unique().to_list()
     numbers = {t: 1 - s if one_zero == "white" else s for t, s in by_number(texts).items()}
     colours = {text: score for text in texts if (score := by_colour(text)) is not None}
+    if colours and len(colours) == len(texts):  # No name or number is in doubt.
+        return table.with_columns(score=pl.col("text").replace_strict(colours))
     is_black, is_white = (pl.col("text") == pl.col(seat).str.to_lowercase() for seat in _SEATS)
     is_black &= pl.col("result") != pl.col("white")
     spelt, named = pl.col("spelt"), pl.col("named")
@@ -114,22 +123,14 @@ def _names(results: pl.DataFrame) -> list[str]:
     return list(dict.fromkeys(chain.from_iterable(debuts.select(_SEATS).iter_rows())))
 
 
-def _with_one_spelling(results: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
     """Names that differ only in letter case are one player, unless they play each other."""
     spellings: dict[str, list[str]] = {}
-    for name in (names := _names(results)):
+    for name in names:
         spellings.setdefault(name.lower(), []).append(name)
     if len(spellings) == len(names):
-        return results, []
+        return {}
     folded = results.select(pl.col(_SEATS).str.to_lowercase())
     rivals = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
-    usual = {
-        other: first
-        for key, (first, *others) in spellings.items()
-        if key not in rivals
-        for other in others
-    }
-    remarks = [f"{other} is taken to be {first}." for other, first in usual.items()]
-    if len(remarks) > 1:
-        remarks = [f"{len(usual):,} names differ from another only in letter case: {remarks[0]}"]
-    return results.with_columns(pl.col(_SEATS).replace(usual)), remarks
+    merged = (forms for key, forms in spellings.items() if key not in rivals)
+    return {other: first for first, *others in merged for other in others}

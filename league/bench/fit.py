@@ -20,21 +20,20 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices
 from goleague.selfplay.errors import LeagueError
 
-_GAMES, _MIXED, _CHAIN = 1_000_000, 1000, 10_000
+_GAMES, _FEWEST_GAMES = 1_000_000, 5000
 _OFFSETS = (1, 2, 4, 8, 16)
 
 
 def measure(options: Options) -> list[Case]:
-    games, rng = options.games or _GAMES, np.random.default_rng(0)
-    anyone = rng.integers(_MIXED, size=games)
-    mixed = anyone, (anyone + rng.integers(1, _MIXED, games)) % _MIXED
-    gaps = rng.choice(_OFFSETS, games)
-    earlier = rng.integers(_CHAIN - gaps)
-    chain = rng.permuted([earlier, earlier + gaps], axis=0)
+    games, rng = max(options.games or _GAMES, _FEWEST_GAMES), np.random.default_rng(0)
+    mixed, chained = games // 1000, games // 100
     with tempfile.TemporaryDirectory() as folder:
         files = Path(folder, "mixed.parquet"), Path(folder, "chain.parquet")
-        _save(files[0], rng.normal(0, 200, _MIXED), *mixed, rng)
-        _save(files[1], np.linspace(0, 3000, _CHAIN), chain[0], chain[1], rng)
+        anyone, gaps = rng.integers(mixed, size=games), rng.choice(_OFFSETS, games)
+        another = (anyone + rng.integers(1, mixed, games)) % mixed
+        _save(files[0], rng.normal(0, 200, mixed), np.array([anyone, another]), rng)
+        earlier = rng.integers(chained - gaps)
+        _save(files[1], np.linspace(0, 3000, chained), np.array([earlier, earlier + gaps]), rng)
         theirs, _ = _alone(_choix, files[0])
         details = {}
         for file in files:
@@ -42,15 +41,14 @@ def measure(options: Options) -> list[Case]:
                 seconds, megabytes = _alone(job, file)
                 details[f"{file.stem}_{name}_seconds"] = seconds
                 details[f"{file.stem}_{name}_peak_MB"] = megabytes
-    name = f"{games:,} games of {_MIXED:,} mixed players, and of a chain of {_CHAIN:,}"
+    name = f"{games:,} games of {mixed:,} mixed players, and of a chain of {chained:,}"
     ours = details.pop("mixed_fit_seconds")
     peer = "the time of choix, which gives no intervals"
     return [Case(name, peer, "CPU seconds for the mixed players", ours, theirs, details)]
 
 
-def _save(
-    path: Path, elo: Floats, black: Indices, white: Indices, rng: np.random.Generator
-) -> None:
+def _save(path: Path, elo: Floats, pairs: Indices, rng: np.random.Generator) -> None:
+    black, white = rng.permuted(pairs, axis=0)
     won = rng.random(len(black)) < special.expit((elo[black] - elo[white]) / ELO)
     table = pl.DataFrame({"black": black, "white": white, "score": won.astype(float)})
     table.write_parquet(path)
@@ -90,8 +88,9 @@ def _choix(file: Path) -> float:
     black, white, score = (column.to_numpy() for column in pl.read_parquet(file))
 
     def job() -> None:
-        cells = np.where(score > 0, black * _MIXED + white, white * _MIXED + black)
-        wins = np.bincount(cells, minlength=_MIXED**2).reshape(_MIXED, _MIXED)
+        players = black.max() + 1
+        cells = np.where(score > 0, black * players + white, white * players + black)
+        wins = np.bincount(cells, minlength=players**2).reshape(players, players)
         choix.ilsr_pairwise_dense(wins.astype(float))
 
     return _timed(one_thread(job))

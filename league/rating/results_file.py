@@ -1,5 +1,6 @@
 """Other people's results: CSV, TSV, Parquet and gogui-twogtp's `.dat`."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -53,7 +54,7 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
         results = results.with_columns(pl.col(_SEATS).replace(usual))
         other, first = next(iter(usual.items()))
         more = f" So it is with {len(usual) - 1:,} more names." * (len(usual) > 1)
-        warnings.append(f"{other} is taken to be {first}.{more}")
+        warnings.append(f"{other!r} is taken to be {first!r}.{more}")
     return Source(
         results.drop("is_repeat"),
         runs=runs_among([name for name in names if name not in usual]),
@@ -124,13 +125,14 @@ def _names(results: pl.DataFrame) -> list[str]:
 
 
 def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
-    """Names that differ only in letter case are one player, unless they play each other."""
+    """Names that differ only in case, width or a full stop are one player, unless they meet."""
+    keys = {name: unicodedata.normalize("NFKC", name).casefold().rstrip(".") for name in names}
     spellings: dict[str, list[str]] = {}
-    for name in names:
-        spellings.setdefault(name.lower(), []).append(name)
+    for name, key in keys.items():
+        spellings.setdefault(key, []).append(name)
     if len(spellings) == len(names):
         return {}
-    folded = results.select(pl.col(_SEATS).str.to_lowercase())
+    folded = results.select(pl.col(_SEATS).replace(keys))
     rivals = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
     merged = (forms for key, forms in spellings.items() if key not in rivals)
     return {other: first for first, *others in merged for other in others}

@@ -207,7 +207,7 @@ def test_rate_shows_and_writes_its_extras():
 
 @pytest.mark.parametrize(
     "arguments",
-    ["schedule --games 400 --repetitions 2", "sprt --repetitions 2", "fit --games 40000"],
+    ["schedule --games 400 --repetitions 2", "sprt --repetitions 2", "fit --games 5000"],
 )
 def test_a_statistical_benchmark_reports_its_ratio(arguments):
     if arguments.startswith("fit") and not find_spec("choix"):

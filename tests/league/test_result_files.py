@@ -24,6 +24,7 @@ CLEAN = "black,white,result\nré,b,B\nb,ré,B\nré,b,W\nb,ré,D\nb,ré,W\n"
         ("Club night\n\n" + CLEAN.replace("black", "Black").replace("\n", "\n,,\n")).encode(),
         CLEAN.replace(",B", ",b+r").replace(",W", ",W+3.5").replace(",D", ",Jigo").encode(),
         CLEAN.replace(",B", ",black").replace(",W", ",White wins").replace(",D", ",0").encode(),
+        CLEAN.replace("b,ré,D", "\uff42,ré.,D").encode(),
         CLEAN.upper().replace("RÉ,B,B", "ré,b,B").encode(),
         "n,Winner,White,Black\n1,ré,b,ré\n2, b ,ré,b\n3,b,b,ré\n4,draw,ré,b\n5,RÉ,ré,b".encode(),
         "".join(f'"{row}"\n' for row in CLEAN.replace(",", '","').split()).encode(),
@@ -96,7 +97,7 @@ def test_names_that_differ_in_case_are_two_players_only_if_they_meet():
     Path("a.csv").write_text("black,white,winner\nAl,AL,AL\nAL,Al,AL\nBo,AL,bo\nAl,BO,BO")
     standings = rate("a.csv")
     assert column(standings, "score") == {"Bo": 1, "AL": pytest.approx(2 / 3), "Al": 0}
-    assert "BO is taken to be Bo." in standings.warnings
+    assert "'BO' is taken to be 'Bo'." in standings.warnings
 
 
 def test_parquet_and_several_files_read_as_one():

@@ -1,6 +1,7 @@
 """Choose the games that shrink the ratings' variance most for their cost.
 
-With covariance S, two games between i and j carry information w about x = e_i - e_j. They leave
+With covariance S, a game of i against j carries information w about its log-odds, which is the
+parameters times x = e_i - e_j + e_advantage. It leaves
 
     S - c Sx (Sx)',  where c = w / (1 + w x'Sx),
 
@@ -15,16 +16,17 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from goleague.ratings.forecast import Forecast
+from goleague.ratings.likelihood import game_information
 from goleague.ratings.schedules import OFFSETS
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
 _LEAST_GAPS = 250 / ELO, 600 / ELO
 _SMALL_FIELD = 20
-_WORTH_PLAYING = 0.2  # Of the best pairing that is only waiting for results.
+_SUREST = 30  # Log-odds. No game is taken to tell less than at these.
+_WORTH_PLAYING = 0.2  # Of the best pairing in focus, which may have to wait for results.
 _BASELINE_WEIGHT = 0.5
 _WORST_FIRST = 2  # With a precision to reach, a variance is weighted by this power of itself.
 _SHORTLIST = 64
@@ -99,13 +101,14 @@ def _introductions(forecast: Forecast, limits: Limits) -> list[Pair]:
 
 @dataclass
 class _Candidates:
-    """Some players of the field. Every array has a row for each, and S and Q a column too."""
+    """Some players of the field. Arrays have an entry for each, and S and Q one for colour."""
 
     advantage: float
     least_gap: float
     s: Floats
     q: Floats
     players: Indices
+    focus: Mask
     strengths: Floats
     costs: Floats
     networks: Indices
@@ -126,6 +129,7 @@ class _Candidates:
             s=forecast.covariance,
             q=rows.T @ rows,
             players=np.arange(forecast.size),
+            focus=forecast.focus,
             strengths=forecast.strengths,
             costs=np.maximum(resources.costs / typical, 1),
             networks=resources.networks,
@@ -135,15 +139,17 @@ class _Candidates:
         )
 
     def shortlist(self, limits: Limits) -> Self:
-        """A copy with the best pairing, whoever is owed games, and their best opponents."""
+        """A copy with the best pairings, whoever is owed games, and their best opponents."""
         chosen = np.arange(len(self.players))
         if len(chosen) > _SHORTLIST:
-            worth = self._appraise()[0] * self._allowed(limits.rationed_games)
-            seeds = np.r_[np.unravel_index(worth.argmax(), worth.shape), np.flatnonzero(self.owed)]
+            worth = self._appraise()[0]
+            ideal = divmod(int((worth * _among(self.focus)).argmax()), len(worth))
+            worth *= self._allowed(limits.rationed_games)
+            seeds = np.r_[divmod(int(worth.argmax()), len(worth)), np.flatnonzero(self.owed)]
             ranks = (-worth[seeds]).argsort().argsort().min(axis=0)
-            ranks[seeds] = -1
+            ranks[[*seeds, *ideal]] = -1
             chosen = np.sort(np.argsort(ranks)[:_SHORTLIST])
-        square = np.ix_(chosen, chosen)
+        square = np.ix_(*[np.append(chosen, -1)] * 2)
         lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[4:]}
         return replace(self, s=self.s[square], q=self.q[square], **lists)
 
@@ -153,49 +159,53 @@ class _Candidates:
         while True:
             brought = np.add.outer(unloaded, unloaded, dtype=np.intp)
             allowed = self._allowed(ration) & (brought <= networks)
-            worth, shrinks = self._appraise()
-            if (urgent := allowed & _either(self.owed > 0)).any():
+            worth, information = self._appraise()
+            if (urgent := allowed & ~_among(self.owed == 0)).any():
                 allowed = urgent
             else:
-                allowed &= worth >= _WORTH_PLAYING * worth[self._possible(ration)].max(initial=0)
+                allowed &= worth >= _WORTH_PLAYING * worth[_among(self.focus)].max(initial=0)
                 if not allowed.any() or total <= self.owed.sum():
                     return
             worth = np.where(allowed, worth * _NEW_NETWORK**brought, -1)
             i, j = pairing = divmod(int(worth.argmax()), len(worth))
             yield int(self.players[i]), int(self.players[j])
 
-            self._play(i, j, shrinks[pairing])
+            self._play(i, j, information[i, j])
+            self._play(j, i, information[j, i])
             ration, total = ration - 2 * (self.rationed[i] or self.rationed[j]), total - 2
             for player in pairing:
                 networks -= unloaded[player]
                 unloaded &= self.networks != self.networks[player]
 
-    def _possible(self, ration: int) -> Mask:
-        return ~_either(self.rationed & (ration <= 0)) & ~np.eye(len(self.room), dtype=np.bool_)
-
     def _allowed(self, ration: int) -> Mask:
-        return self._possible(ration) & ~_either(self.room <= 0)
+        return _among((self.room > 0) & ~(self.rationed & (ration <= 0)))
 
     def _appraise(self) -> tuple[Floats, Floats]:
-        """For every pairing, the fall in variance for its cost, and c."""
-        variance = np.maximum(_of_differences(self.s), 0)
-        gap = np.abs(np.subtract.outer(self.strengths, self.strengths)).clip(self.least_gap)
-        doubt = 1 / np.sqrt(1 + np.pi / 8 * variance)  # Averages over the gap's uncertainty.
-        first, second = (
-            special.expit(doubt * (gap + c)) for c in (self.advantage, -self.advantage)
-        )
-        information = doubt * (first * (1 - first) + second * (1 - second))
-        shrinks = information / (1 + information * variance)
-        fall = shrinks * np.maximum(_of_differences(self.q), 0) + _TIE_BREAK * information
-        return fall / np.add.outer(self.costs, self.costs), shrinks
+        """For every pairing, the fall in variance for its cost; and w with the row as Black.
 
-    def _play(self, i: int, j: int, c: float) -> None:
-        sx, qx = self.s[i] - self.s[j], self.q[i] - self.q[j]
-        half = np.outer(sx, c * qx - c * c * (qx[i] - qx[j]) / 2 * sx)
+        Its two games tell of the gap plus a `tilt` times the advantage, and of the advantage alone.
+        """
+        odds = np.subtract.outer(self.strengths + self.advantage, self.strengths)
+        # This averages over the gap's uncertainty.
+        doubt = 1 / np.sqrt(1 + np.pi / 8 * _quadratic(self.s, 0.0))
+        single = doubt * game_information(doubt * np.abs(odds).clip(self.least_gap, _SUREST))
+        both = single + single.T
+        tilt = (single - single.T) / both
+        of_colour = both * (1 - tilt**2)
+        fall = _quadratic(self.q, tilt) / (1 / both + _quadratic(self.s, tilt))
+        fall += of_colour * self.q[-1, -1] / (1 + of_colour * self.s[-1, -1])
+        return (fall + _TIE_BREAK * both) / np.add.outer(self.costs, self.costs), single
+
+    def _play(self, black: int, white: int, w: float) -> None:
+        sx, qx = (form[black] - form[white] + form[-1] for form in (self.s, self.q))
+        xsx, xqx = (row[black] - row[white] + row[-1] for row in (sx, qx))
+        c = w / (1 + w * xsx)
+        half = np.outer(sx, c * qx - c * c * xqx / 2 * sx)
         self.s -= c * np.outer(sx, sx)
         self.q -= half + half.T
-        self.room[[i, j]] -= 2
-        self.owed[[i, j]] = np.maximum(self.owed[[i, j]] - 2, 0)
+        for player in (black, white):
+            self.room[player] -= 1
+            self.owed[player] = max(self.owed[player] - 1, 0)
 
 
 def _least_gap(forecast: Forecast) -> float:
@@ -217,12 +227,16 @@ def _weights(forecast: Forecast, evenly: bool) -> Floats:
     return np.where(focus, weights, of_baselines)
 
 
-def _of_differences(form: Floats) -> Floats:
-    """x' form x, for the x of every pairing."""
-    differences: Floats = np.add.outer(form.diagonal(), form.diagonal()) - 2 * form
-    return differences
+def _quadratic(form: Floats, tilt: Floats | float) -> Floats:
+    """x' form x, where x = e_i - e_j + tilt e_advantage, for every i and j."""
+    own, with_colour = form.diagonal()[:-1], form[-1, :-1]
+    values: Floats = np.add.outer(own, own) - 2 * form[:-1, :-1]
+    values += tilt * (2 * np.subtract.outer(with_colour, with_colour) + tilt * form[-1, -1])
+    return values.clip(0)
 
 
-def _either(players: Mask) -> Mask:
-    pairings: Mask = np.logical_or.outer(players, players)
+def _among(players: Mask) -> Mask:
+    """Their pairings."""
+    pairings: Mask = np.logical_and.outer(players, players)
+    np.fill_diagonal(pairings, False)
     return pairings

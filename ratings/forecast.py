@@ -39,7 +39,8 @@ class Forecast:
         for pair, (games, points) in results.items():
             self.links.merge(*pair)
             self._credit(pair, games, points)
-        self.covariance = np.zeros((self.size, self.size))
+        self.covariance = np.zeros((self.size + 1,) * 2)
+        """Of the field's strengths, and last of Black's advantage."""
         self.tiers = np.zeros(self.size, np.intp)
 
     @property
@@ -93,23 +94,19 @@ class Forecast:
         return True
 
     def deviations(self) -> Floats:
-        """Row i: the covariance of every strength with i's distance from its tier's mean."""
-        deviations = self.covariance.copy()
+        """Row i: the covariance of every parameter with i's distance from its tier's mean."""
+        deviations = self.covariance[:-1].copy()
         for members, mean in self._means():
-            deviations[members] -= mean @ self.covariance
+            deviations[members] -= mean @ self.covariance[:-1]
         return deviations
 
     def variances(self) -> Floats:
         """Each player's, about the mean of its tier."""
-        variances = self.covariance.diagonal().copy()
+        variances = self.covariance.diagonal()[:-1].copy()
         for members, mean in self._means():
-            with_mean = mean @ self.covariance
+            with_mean = mean @ self.covariance[:-1, :-1]
             variances[members] += with_mean @ mean - 2 * with_mean[members]
         return np.maximum(variances, 0)
-
-    def worst_error(self) -> float:
-        """The widest 95% error in focus, in Elo."""
-        return float(Z95 * ELO * np.sqrt(self.variances()[self.focus].max()))
 
     def games_needed(self, precision: float) -> int:
         """Roughly, beyond those expected, if they go where they tell most. 0 if it is reached."""
@@ -149,19 +146,19 @@ class Forecast:
             tally = tally + coming
             information = Information(Design(tally, information.free), tally.weights(fitted))
         self._parameters[kept], self._is_exact = fitted, exact
-        self.covariance = information.solve(np.eye(len(kept), self.size))[: self.size]
+        wanted = np.r_[: self.size, -1]
+        self.covariance = information.solve(np.eye(len(kept))[:, wanted])[wanted]
         self.tiers = tiers_of(self.strengths)
 
     @one_thread
     def _narrow(self, coming: Tally) -> None:
         """Woodbury's identity, over the few players who take part."""
-        players = np.union1d(coming.black, coming.white)
-        few = coming.among(players)
-        edges = coming.weights(self._parameters), (few.black, few.white)
-        graph = sparse.coo_array(edges, (few.players,) * 2).toarray()
-        information = np.diag((graph + graph.T).sum(axis=0)) - graph - graph.T
-        rows = self.covariance[players]
-        core = np.linalg.solve(np.eye(few.players) + information @ rows[:, players], information)
+        touched = np.r_[np.union1d(coming.black, coming.white), self.size]
+        design = (coming.black[:, None] == touched) * 1.0 - (coming.white[:, None] == touched)
+        design[:, -1] = 1
+        information = design.T * coming.weights(self._parameters) @ design
+        rows = self.covariance[touched]
+        core = np.linalg.solve(np.eye(len(touched)) + information @ rows[:, touched], information)
         self.covariance -= rows.T @ (core @ rows)
 
     def _threaded(self, tally: Tally) -> Tally:

@@ -66,6 +66,13 @@ def test_waiting_for_a_slow_baseline_adds_no_other_games(seed):
     assert 60 < Z95 * table(results, 4, mean_of="123")["se_mean"][1:].max() <= 100
 
 
+def test_cheap_players_do_not_play_on_while_a_dear_one_catches_up():
+    line = [ENGINE, *(replace(entrant, checkpoint=None) for entrant in imaginary_pool(2))]
+    league = simulation([100, 0, 50], costs=np.array([50, 1, 1]))
+    games = table(league.play(imaginary_lineup(line, None, 40)), 3)["games"]
+    assert games[0] < games[1:].max() < 6 * games[0]
+
+
 def test_games_or_precision_stops_it_whichever_is_first():
     for games, precision, is_capped in ((100, 30, True), (10_000, 150, False)):
         lineup = imaginary_lineup(imaginary_pool(4), games, precision)

@@ -35,11 +35,11 @@ def with_stop(
     settings: Settings, entrants: Sequence[Entrant], budget: Budget, store: Writer
 ) -> Settings:
     """With neither games nor a precision, the league's own rule holds, or else the default."""
+    known = store.settings() if store.counted else {}
+    if settings.watch and not settings.precision:  # Or the first arrivals would take every game.
+        return replace(settings, precision=known.get("precision") or DEFAULT_PRECISION)
     if settings.games or settings.precision:
         return settings
-    known = store.settings() if store.counted else {}
-    if settings.watch:
-        return replace(settings, precision=known.get("precision") or DEFAULT_PRECISION)
     share = budget.games_a_player(settings.visits or 1)
     if known.get("games"):
         games = grown_total(store, [entrant.identity for entrant in entrants], share)
@@ -56,4 +56,4 @@ def announce_stop(settings: Settings, was_chosen: bool, counted: int, observer: 
     text = " or ".join(rules) + ", whichever is first" * (len(rules) > 1)
     text += f"; {counted:,} are played" * bool(counted)
     text += " (change it with --precision or --games)" * was_chosen
-    observer.choice("Idles at" if settings.watch and settings.precision else "Stops at", text)
+    observer.choice("Idles at" if settings.watch else "Stops at", text)

@@ -51,8 +51,11 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
             with Lookout(watch, rules, season.settings) as lookout:
                 _follow(lookout, season, play, venue)
         else:
+            before = venue.store.counted
             play.to_the_end()
             play.require_two_left()
+            if venue.store.counted == before:
+                observer.note("That is reached already, so there is nothing to play.")
     return replace(rate(folder), left_out=venue.left_out | play.retired)
 
 

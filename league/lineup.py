@@ -98,6 +98,7 @@ def announce(lineup: Lineup, observer: Observer) -> None:
         )
     networks = [e.player for e in lineup.line if isinstance(e.player, NetworkPlayer)]
     if networks:
-        budgets = dict.fromkeys(network.search.budget for network in networks)
+        budgets = list(dict.fromkeys(network.search.budget for network in networks))
+        budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
         arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
-        observer.choice("Search", f"{' or '.join(budgets)} a move, in {' or '.join(arithmetic)}")
+        observer.choice("Search", f"{budget} a move, in {' or '.join(arithmetic)}")

@@ -99,6 +99,8 @@ def _test(
 ) -> Sprt | Gate | None:
     if sprt is not None and gate is not None:
         raise LeagueError("Give either --sprt or --gate: each has its own verdict.")
+    if sprt is None and (alpha, beta) != (Sprt.alpha, Sprt.beta):
+        raise LeagueError("--alpha and --beta are the risks of a test. Add --sprt ELO0 ELO1.")
     if sprt is not None and len(sprt) != 2:
         raise LeagueError("The SPRT needs two bounds, as in --sprt 0 35.")
     try:

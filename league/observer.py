@@ -14,7 +14,8 @@ Scoreboard: TypeAlias = Callable[[], Standings | str]
 @dataclass(frozen=True)
 class Progress:
     counted: int
-    total: int
+    total: int | None
+    """None for a test that stops when it is decided."""
     is_estimate: bool
     """The total is a guess at what a precision will take."""
     played: int

@@ -120,17 +120,19 @@ class Play:
         fixtures, pace = self._fixtures, self._pace
         moves, left = self._moves() - pace.moves_before, fixtures.games_left()
         in_play = len(fixtures.in_play) if fixtures.is_busy else 0
-        total = self._store.counted + (left if in_play else 0)
-        engine_share = fixtures.plan.engine_share if fixtures.plan else 0
+        plan = fixtures.plan
+        counted = self._store.counted - (plan.games_aside if plan else 0)
+        total = None if plan and plan.is_open_ended else counted + (left if in_play else 0)
+        seconds_left = pace.seconds_left(moves, in_play, left, plan.engine_share if plan else 0)
         return Progress(
-            counted=self._store.counted,
+            counted=counted,
             total=total,
             is_estimate=self.lineup.precision is not None and total != self.lineup.games,
             played=pace.games,
             in_play=in_play,
             moves=moves,
             seconds=pace.seconds,
-            seconds_left=pace.seconds_left(moves, in_play, left, engine_share),
+            seconds_left=seconds_left if total else None,
             meters=[report.meter for report in self._reports.values()],
             scoreboard=self._scoreboard,
         )

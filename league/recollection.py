@@ -55,6 +55,8 @@ def grown_total(store: Writer, present: Collection[str], share: int) -> int:
 def to_remember(settings: Settings, rules: Rules) -> dict[str, Any]:
     """What `recall` and `grown_total` will find next time."""
     given = {key: getattr(settings, key) for key in (*_REMEMBERED, "games", "precision")}
+    if settings.schedule == "gauntlet":  # It answers one question, and is no way to go on.
+        del given["schedule"]
     return given | asdict(rules) | {"pool": _pool_path(settings)}
 
 

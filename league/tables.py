@@ -23,6 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 20
+_END = "\uffff"  # A last line, which an open quote would swallow.
 _FORMULA = r"'*[=+\-@]"  # A spreadsheet runs a cell that starts so, unless a ' is put before it.
 
 
@@ -112,11 +113,14 @@ def _read_parquet(path: Path, columns: Headings, required: Sequence[str]) -> pl.
 
 
 def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+    lines = (match[0] for match in re.finditer(r".*\n|.+", f"{text}\n{_END}"))
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
     try:
         for row in reader:
-            yield line, row
+            if row and row[-1].endswith(f"\n{_END}"):
+                raise csv.Error("a quote is never closed")
+            if row != [_END]:
+                yield line, row
             line = reader.line_num + 1
     except csv.Error as error:
         raise LeagueError(
@@ -152,6 +156,22 @@ def _records(
             f"{path}, line {misfits['line'][0]} does not fit the header. Put cells that hold the "
             "separator in quotes, and close every quote."
         )
-    # Files joined end to end repeat the header.
-    is_header = pl.all_horizontal(pl.col(name) == header[i] for name, i in places.items())
+    is_header = pl.col("line").is_in(_repeated_headers(path, table, header, places))
     return table.filter(pl.any_horizontal(wanted != "") & ~is_header).drop("overflows")
+
+
+def _repeated_headers(
+    path: Path, table: pl.DataFrame, header: list[str], places: dict[str, int]
+) -> list[int]:
+    """Their lines. Files that were joined end to end have them."""
+    headings, lines = [header[place].lower() for place in places.values()], []
+    suspects = table.filter(pl.col(next(iter(places))).str.to_lowercase().is_in(headings))
+    for line, *cells in suspects.select("line", pl.col(*places).str.to_lowercase()).iter_rows():
+        if cells == headings:
+            lines.append(line)
+        elif sorted(cells) == sorted(headings):
+            raise LeagueError(
+                f"{path}, line {line} is a header with the columns in another order. Keep the two "
+                "tables in separate files."
+            )
+    return lines

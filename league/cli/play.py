@@ -100,6 +100,8 @@ def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Stand
 
 
 def _more_games(standings: "Standings") -> str:
+    if standings.precision is None and standings.best:
+        return "Measure the gaps:    add the baselines that the notes suggest"
     if standings.precision is None:
         return "Rate everyone:       add --precision 100, without --games"
     half = max(1, float(f"{standings.precision / 2:.2g}"))

@@ -1,5 +1,6 @@
 """A run's choices and progress, on stderr."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from rich.text import Text
 
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import duration, make_console, number, plain
-from goleague.league.observer import Observer, Progress
+from goleague.league.observer import Observer, Progress, Scoreboard
 from goleague.league.rating.standings import Standings
 
 _LIVE_ROWS = 12
@@ -20,10 +21,17 @@ _LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
 _REST = 50  # Times as long as the live table took to make, however large the league.
 
 
-def _summary(progress: Progress) -> str:
-    parts = [f"{progress.counted:,}/{progress.total:,} games"]
+def _out_of(progress: Progress) -> str:
+    if progress.total is None:
+        return ""
     if progress.is_estimate and progress.in_play:
-        parts = [f"{progress.counted:,} of about {float(f'{progress.total:.2g}'):,.0f} games"]
+        step = 10 ** max(0, len(str(progress.total)) - 2)
+        return f" of about {math.ceil(progress.total / step) * step:,}"
+    return f"/{progress.total:,}"
+
+
+def _summary(progress: Progress) -> str:
+    parts = [f"{progress.counted:,}{_out_of(progress)} games"]
     if progress.in_play:
         parts.append(f"{progress.in_play} in play")
     if progress.moves:
@@ -45,7 +53,7 @@ class _Display(Observer):
         self._compiled, self._stage = 0, ""
         self._table: RenderableType = ""
         self._rated_games, self._next_rating, self._next_line = 0, 0.0, 0.0
-        self._last: Progress | None = None
+        self._scoreboard: Scoreboard | None = None
         live.update(self._spinner)
 
     def choice(self, topic: str, text: str) -> None:
@@ -76,19 +84,16 @@ class _Display(Observer):
         self._stage = "Playing"
 
     def finished(self, progress: Progress) -> None:
-        self._live.update("")
-        self._stage, self._last = "", progress
+        if self._stage != "Waiting":  # Else the pool changed, but no game was due.
+            self._live.update("")
+            self._stage, self._scoreboard = "", progress.scoreboard
         if progress.played:
             self.note(_summary(progress))
 
     def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
         if self._stage == "Waiting":
             return
-        if (
-            self._last
-            and self._last.counted
-            and isinstance(now := self._last.scoreboard(), Standings)
-        ):
+        if self._scoreboard and isinstance(now := self._scoreboard(), Standings) and now.games:
             self._table = standings_table(now, _LIVE_ROWS)
             for row in now.players.drop_nulls("elo").iter_rows(named=True):
                 if row["name"] in newest:

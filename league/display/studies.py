@@ -1,5 +1,6 @@
 """The outcomes of `league match` and `league scale`."""
 
+import polars as pl
 from rich.console import Console
 
 from goleague.league.display.standings import print_references, rating_interval
@@ -48,7 +49,8 @@ def print_scaling(console: Console, scaling: Scaling) -> None:
     table = make_table(
         ["Player"], [scaling.unit.title(), "Elo", "95% interval", "Games", "A doubling"]
     )
-    rows = scaling.points.rows(named=True)
+    label = pl.when(pl.col("player").is_first_distinct()).then("player").otherwise(pl.lit(""))
+    rows = scaling.points.with_columns(player=label).rows(named=True)
     baselines = scaling.standings.players.join(
         scaling.points, "name", "anti", maintain_order="left"
     )

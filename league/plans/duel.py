@@ -67,6 +67,8 @@ class DuelPlan(Plan):
             (b, a): ledger.rounds[b, a].free_below(sheet.games // 2),
             (a, b): ledger.rounds[a, b].free_below((sheet.games + 1) // 2),
         }
+        self.is_open_ended = isinstance(sheet.test, Sprt)
+        self.games_aside = ledger.taken().total() - sheet.games + sum(self._missing.values())
         self.engine_share = float(any(entrant.is_engine for entrant in lineup.line))
 
     def games_left(self) -> int:

@@ -31,6 +31,10 @@ class Plan(Protocol):
 
     is_decided: bool = False
     """The games in play no longer matter."""
+    is_open_ended: bool = False
+    """`games_left` is only a limit, and far off."""
+    games_aside: int = 0
+    """The league's games that are no part of this plan."""
     engine_share: float = 0.0
     """Of the games, where it is known beforehand."""
 

@@ -18,7 +18,7 @@ from goleague.selfplay.errors import LeagueError
 _COLUMNS = {
     "black": ("black", "pb", "black player", "player black", "black name"),
     "white": ("white", "pw", "white player", "player white", "white name"),
-    "result": ("result", "re", "winner", "outcome", "score"),
+    "result": ("winner", "result", "re", "outcome", "score"),
 }
 _SEATS = ("black", "white")
 
@@ -45,6 +45,11 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
             raise LeagueError(
                 f"{path} has no game between two players with a result such as B, W+3.5, draw or "
                 "the winner's name."
+            )
+        if _could_be_names(table):
+            warnings.append(
+                f"{path}: the results are read as colours, but each is also the name of one of "
+                "its players. If they are names, write black, white or draw in their place."
             )
         tables.append(table.select(*_SEATS, "score", "is_repeat"))
     results = pl.concat(tables)
@@ -116,6 +121,13 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
             "chess. Say who won a 1-0, or a 1, with --one-zero black or --one-zero white."
         )
     return table.with_columns(score=pl.when(is_name).then(named).otherwise(spelt))
+
+
+def _could_be_names(table: pl.DataFrame) -> bool:
+    result, score = pl.col("result"), pl.col("score")
+    is_black, is_white = (result == pl.col(seat) for seat in _SEATS)
+    differs = (is_black & (score == 0)) | (is_white & (score == 1))
+    return bool(table.select((is_black | is_white | (score == 0.5)).all() & differs.any()).item())
 
 
 def _names(results: pl.DataFrame) -> list[str]:

@@ -9,13 +9,15 @@ Colour: TypeAlias = Literal["black", "white"]
 _COLOURS = {
     1.0: re.compile(r"(b|black)(\s*\+.*|\s+(wins?|won)\b.*)?"),
     0.0: re.compile(r"(w|white)(\s*\+.*|\s+(wins?|won)\b.*)?"),
-    0.5: re.compile(r"d|drawn?|jigo|tie|=|(1/2|½|0[.,]50*)(\s*[-–:]\s*\1)?"),
+    0.5: re.compile(r"d|drawn?|jigo|tie|=|1/2|½|(1/2|½|0[.,]5)\s*[-–:]\s*\1"),
 }
 _NUMBERS = {
     1.0: re.compile(r"\+?1([.,]0+)?|1\s*[-–:]\s*0|true"),
+    0.5: re.compile(r"0?[.,]50*"),
     0.0: re.compile(r"-1([.,]0+)?|0\s*[-–:]\s*1|false"),
 }
 _ZERO, _MINUS_ONE = re.compile(r"0([.,]0+)?"), re.compile(r"-1([.,]0+)?")
+_ANY_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 
 
 def by_colour(text: str) -> float | None:
@@ -26,12 +28,14 @@ def by_colour(text: str) -> float | None:
 def by_number(texts: Collection[str]) -> dict[str, float]:
     """Those of a file's results that are numbers, as the score of the side that `1-0` favours.
 
-    A lone 0 is a draw beside -1, and beside SGF's results. Otherwise it is a loss.
+    A lone 0 is a draw beside -1, and beside SGF's results. Otherwise it is a loss. Beside other
+    numbers, all may be margins, and none is known.
     """
     scores = {text: score for text in texts if (score := _first_match(_NUMBERS, text)) is not None}
-    is_sgf = not scores and any(by_colour(text) in (0, 1) for text in texts)
+    is_sgf = set(scores.values()) <= {0.5} and any(by_colour(text) in (0, 1) for text in texts)
     zero = 0.5 if is_sgf or any(map(_MINUS_ONE.fullmatch, texts)) else 0.0
-    return scores | dict.fromkeys(filter(_ZERO.fullmatch, texts), zero)
+    scores |= dict.fromkeys(filter(_ZERO.fullmatch, texts), zero)
+    return scores if scores.keys() >= set(filter(_ANY_NUMBER.fullmatch, texts)) else {}
 
 
 def _first_match(spellings: dict[float, re.Pattern[str]], text: str) -> float | None:

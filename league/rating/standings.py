@@ -163,12 +163,11 @@ def _examine(
 
 def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
     """The precision and the best. Neither is known unless games link everyone in focus."""
-    if focus:
-        players = players.filter(pl.col("name").is_in(focus))
-    if players["elo"].null_count() or players["group"].n_unique() != 1:
+    wanted = players.filter(pl.col("name").is_in(focus)) if focus else players
+    if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
         return None, None
-    widest = players.select(Z95 * pl.col("se_tier").max()).item()
-    if "role" in players.columns and "checkpoint" in players["role"]:
-        players = players.filter(role="checkpoint")
+    widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
+    if "role" in players.columns and "checkpoint" in wanted["role"]:  # Deleted ones too.
+        wanted = players.filter(role="checkpoint", group=wanted["group"][0])
     floors = pl.col("elo") - Z95 * pl.col("se_mean")
-    return widest, players.select(pl.col("name").get(floors.arg_max())).item()
+    return widest, wanted.select(pl.col("name").get(floors.arg_max())).item()

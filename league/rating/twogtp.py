@@ -48,8 +48,13 @@ def read_twogtp(path: Path, text: str) -> pl.DataFrame:
 
 def _program(path: Path, text: str, title: str) -> str:
     for key in (f"{title}Label", title):
-        if found := re.search(rf"(?im)^\W*{key}:[ \t]*(\S.*)$", text):
-            return found[1].strip(' \t"')
+        found = re.findall(rf"(?im)^\W*{key}:[ \t]*(\S.*)$", text)
+        if len(names := {name.strip(' \t"') for name in found}) > 1:
+            raise LeagueError(
+                f"{path} joins matches of several programs. Give them as separate files."
+            )
+        if names:
+            return str(names.pop())
     raise LeagueError(f"{path} does not name its programs. Add a line `# {title}: NAME` on top.")
 
 

@@ -58,5 +58,5 @@ class Search:
     @property
     def budget(self) -> str:
         """In words; empty while there is none."""
-        limits = [f"{self.visits:,} visits"] if self.visits else []
+        limits = [f"{self.visits:,} visit{'s' * (self.visits > 1)}"] if self.visits else []
         return " within ".join(limits + ([f"{self.seconds:g} s"] if self.seconds else []))

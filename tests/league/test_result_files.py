@@ -25,6 +25,7 @@ CLEAN = "black,white,result\nré,b,B\nb,ré,B\nré,b,W\nb,ré,D\nb,ré,W\n"
         CLEAN.replace(",B", ",b+r").replace(",W", ",W+3.5").replace(",D", ",Jigo").encode(),
         CLEAN.replace(",B", ",black").replace(",W", ",White wins").replace(",D", ",0").encode(),
         CLEAN.replace("b,ré,D", "\uff42,ré.,D").encode(),
+        (CLEAN[:33] + CLEAN[:19].upper() + CLEAN[33:]).encode(),
         CLEAN.upper().replace("RÉ,B,B", "ré,b,B").encode(),
         "n,Winner,White,Black\n1,ré,b,ré\n2, b ,ré,b\n3,b,b,ré\n4,draw,ré,b\n5,RÉ,ré,b".encode(),
         "".join(f'"{row}"\n' for row in CLEAN.replace(",", '","').split()).encode(),
@@ -52,7 +53,10 @@ def test_an_unknown_result_is_left_out_and_never_a_draw():
         (CLEAN + "a,b,1-0", "line 7.*ambiguous"),
         (CLEAN + ",b,B", "line 7 lacks a player"),
         (CLEAN + "Lee, S,b,B", "line 7 does not fit"),
-        (CLEAN + '"a,b,B\na,b,B\n', "line 7 does not fit"),
+        (CLEAN + '"a,b,B\na,b,B\n', "line 7.*never closed"),
+        ('black,white,result,note\na,b,B,"oops\nb,a,B,\n', "line 2.*never closed"),
+        (CLEAN + "White,Black,Result\na,b,B", "line 7 is a header.*another order"),
+        ("black,white,result\na,b,0.5\na,b,-3.5\na,b,1", "no game"),
     ],
 )
 def test_a_bad_file_of_results_is_named(text, cause):
@@ -68,6 +72,8 @@ def test_a_player_called_b_is_not_taken_for_black():
 
     assert scores("B,A,A A,B,B A,B,B B,A,B")["B"] == 0.75
     assert scores("B,A,W A,B,B A,B,B B,A,B")["B"] == 0.25
+    assert scores("A,B,B B,A,B")["B"] == 0.5
+    assert "also the name of one of its players" in rate("a.csv").warnings[0]
     with pytest.raises(LeagueError, match=r"line 4.*more than one"):
         scores("B,A,A B,A,W A,B,B")
 
@@ -135,6 +141,9 @@ def test_twogtp_results_are_by_program_and_need_a_referee_or_agreement():
     assert column(standings, "score") == {"Fuego:1.1": 0.75, "GNU Go": 0.25}
     assert (standings.games, standings.unknown, standings.repeated) == (4, 2, 1)
     assert "line 10 (B+1.5 and W+2.5)" in standings.warnings[0]
+    Path("two.dat").write_text(Path("match.dat").read_text() + head.replace("GNU Go", "Pachi"))
+    with pytest.raises(LeagueError, match="several programs"):
+        rate("two.dat")
 
 
 def test_a_real_twogtp_match():

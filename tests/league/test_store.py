@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -135,6 +136,18 @@ def test_exported_results_rate_as_the_league_does(name):
     ours, theirs = rate(FOLDER), rate(name)
     assert (theirs.games, theirs.unknown) == (ours.games, ours.unknown) == (4, 1)
     assert theirs.players.equals(ours.players.select(theirs.players.columns))
+
+
+def test_the_best_checkpoint_may_be_one_that_has_left_the_pool():
+    with write_league(FOLDER) as store:
+        rows = [{"name": n, "identity": f'{{"is": "{n}"}}', "role": "checkpoint"} for n in "abc"]
+        a, b, c = store.enter(rows)
+        store.remember({"focus": [b, c]})
+        for round_, pair in product(range(40), [(a, b), (a, c), (b, c)]):
+            winner = "W" if round_ % 5 == 0 else "B"
+            store.add(pair, round_, Rules(9, 7), Order(0, None, None, 0), result(winner))
+        store.commit()
+    assert rate(FOLDER, colour_term=False).best == "a"
 
 
 def test_a_failed_export_leaves_the_old_file():

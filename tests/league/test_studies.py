@@ -29,12 +29,13 @@ def test_an_sprt_stops_when_decided_and_a_resumed_one_stays_decided():
     assert len(games("out")) == stored
 
 
-def test_a_match_in_a_league_keeps_its_names_and_its_settings():
+def test_a_match_in_a_league_keeps_its_names_and_its_settings(capfd):
     make_pool(Path("pool/run"), count=2)
     league = Settings(pool="pool", baseline=["none"], workers=1, out="out")
     run(replace(league, visits=2, games=4), quiet=True)
     network = "pool/run/net0.safetensors"
-    result = match(network, network, Settings(games=5, workers=1, out="out"), quiet=True)
+    result = match(network, network, Settings(games=5, workers=1, out="out"))
+    assert "5/5 games" in capfd.readouterr().err
     assert (result.a, result.b, result.games) == ("run/net0", "net0 (copy)", 5)
     assert rate("out").players.filter(role="checkpoint")["name"].sort().to_list() == [
         "run/net0",
@@ -70,6 +71,7 @@ def test_a_curve_by_seconds_fills_in_an_engines_command():
     [
         (lambda: match("random", "rollout", sprt=(0, 5), gate=0.55), "either --sprt or --gate"),
         (lambda: match("random", "rollout", Settings(pool=".")), "no use for the setting pool"),
+        (lambda: match("random", "rollout", alpha=0.01), "Add --sprt"),
         (lambda: scale(["rollout"], visits=[4]), "two budgets"),
         (lambda: scale(["rollout"], visits=[0, 4]), "visits must be"),
         (lambda: scale(["rollout@visits=3"]), "has a budget"),

@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -90,4 +91,5 @@ def test_a_watch_ends_after_idling_if_it_is_told_to():
     with pytest.raises(LeagueError, match="No checkpoint that can play came"):
         run_observed(settings, Observer())
     make_pool(POOL, count=2)
-    assert run_observed(settings, Observer()).precision <= 100
+    standings = run_observed(replace(settings, games=5000), Observer())
+    assert (standings.precision <= 100, standings.games < 5000) == (True, True)

@@ -141,18 +141,20 @@ def maximise(
 
     The advantage is 0 without `colour`, or where the results cannot give a finite one.
     """
-    players = Design(tally, np.setdiff1d(np.arange(tally.players), held))
-    if colour and _colour_is_identifiable(players):
+    free = np.setdiff1d(np.arange(tally.players), held)
+    if colour and _colour_is_identifiable(tally, free):
         with suppress(NoMaximumError):  # One colour wins whenever it could.
-            everything = Design(tally, np.append(players.free, tally.players))
-            return _climb(everything, start, firth, tolerance)
-    return _climb(players, np.append(start[:-1], 0), firth, tolerance)
+            return _climb(Design(tally, np.append(free, tally.players)), start, firth, tolerance)
+    return _climb(Design(tally, free), np.append(start[:-1], 0), firth, tolerance)
 
 
-def _colour_is_identifiable(players: Design) -> bool:
+def _colour_is_identifiable(tally: Tally, free: Indices) -> bool:
     """False where ratings alone could mimic an advantage, as when one player is always Black."""
-    tally, ones = players.tally, np.ones(len(players.tally.games))
-    mimic = Information(players, ones).solve(tally.gradient(ones))
+    one = tally.black[0]
+    if np.isin(tally.white[tally.black == one], tally.black[tally.white == one]).any():
+        return True  # A pair has swapped colours, as nearly always.
+    ones = np.ones(len(tally.games))
+    mimic = Information(Design(tally, free), ones).solve(tally.gradient(ones))
     return bool(np.abs(tally.odds(mimic) - 1).max() > 1e-4)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goleague.ratings import RatingError, curves, nash
+from goleague.ratings import RatingError, curves
 from goleague.ratings.group import Group
 from goleague.ratings.meetings import Meetings
 from goleague.ratings.tiers import gaps_to_bridge, tiers_of, yardstick
@@ -94,6 +94,8 @@ class Findings:
         return pl.concat([half, mirrored])
 
     def nash(self) -> pl.DataFrame:
+        from goleague.ratings import nash  # SciPy's optimisers are slow to import.
+
         _require_few(len(self._names), "--nash")
         table = nash.payoffs(self._meetings, self._strengths)
         mix = nash.equilibrium(table)

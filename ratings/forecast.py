@@ -57,6 +57,11 @@ class Forecast:
         return abs(self.advantage) > WIDEST_GAP
 
     @property
+    def least_news(self) -> int:
+        """In a large field, fewer results than this are not worth a new look."""
+        return self.size // 64
+
+    @property
     def is_swept(self) -> Mask:
         """Who has won every game, or lost every one."""
         is_extreme: Mask = (self._points == 0) | (self._points == self.played)
@@ -86,8 +91,8 @@ class Forecast:
     def refresh(self) -> bool:
         """Refit if enough has happened, and say whether. With no game expected the fit is exact."""
         outstanding = self.expected.sum() / 2
-        enough = min(max(_FEWEST_NEWS, self.size / 2), max(1, outstanding))
-        if self._is_fresh and self._news < enough:
+        enough = min(max(_FEWEST_NEWS, self.size / 2), max(self.least_news, outstanding))
+        if self._is_fresh and self._news < (enough if outstanding else 1):
             return False
         self._refit(exact=not outstanding)
         self._news, self._is_fresh = 0, True

@@ -62,9 +62,7 @@ class Tally:
 
     def weights(self, parameters: Floats) -> Floats:
         """The information that each row carries about its log-odds."""
-        upset = special.expit(-np.abs(self.odds(parameters)))  # The favourite's may round to 1.
-        weights: Floats = self.games * upset * (1 - upset)
-        return weights
+        return self.games * game_information(self.odds(parameters))
 
     def by_player(self, as_black: Floats, as_white: Floats) -> Floats:
         """Each player's sum over its rows."""

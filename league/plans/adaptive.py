@@ -21,6 +21,7 @@ class AdaptivePlan(Plan):
         self._lineup, self._ledger, self._room = lineup, ledger, room
         self._forecast = forecast_for(lineup, ledger)
         self._allowed = games_allowed(lineup, ledger)
+        self._results_awaited = 0
         self._needed: float | None = None
         self._with_engines: deque[Pair] = deque()
         self._others: list[Pair] = []
@@ -48,6 +49,7 @@ class AdaptivePlan(Plan):
 
     def record(self, pair: Pair, round_: int, score: float) -> None:
         self._forecast.record(self._lineup.places(pair), score)
+        self._results_awaited = max(0, self._results_awaited - 1)
 
     def _complete_pairs(self) -> None:
         """A stopped run or a void game leaves some with one game."""
@@ -71,8 +73,10 @@ class AdaptivePlan(Plan):
         ration = 2 * room.workers * room.engine_games - len(self._with_engines)
         if not (left := self._unplanned()) or (ration <= 0 and (~self._engines).sum() < 2):
             return False
+        if self._results_awaited and self._forecast.expected.any():
+            return False
         self._forecast.refresh()
-        # Two stretches fill a worker. An estimate is only trusted for half of its games.
+        # Two stretches fill a worker, and two workers share the last games.
         games = min(left, 2 * math.ceil(min(room.capacity.tables, left) / 4))
         spread = _STRETCHES_A_PLAYER * games * self._forecast.size // (2 * left)
         networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))
@@ -80,6 +84,7 @@ class AdaptivePlan(Plan):
         resources = Resources(np.fromiter(costs, float), self._networks, self._engines)
         chosen = choose(self._forecast, resources, Limits(games, networks, ration, left), evenly)
         self._queue(chosen)
+        self._results_awaited = 0 if chosen else self._forecast.least_news
         return bool(chosen)
 
     def _queue(self, games: list[Pair]) -> None:

@@ -4,17 +4,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from goleague.league.bench.harness import (
-    VISITS,
-    Case,
-    Options,
-    save_untrained_pool,
-    say,
-    timed_league,
-)
+from goleague.league.bench.harness import Case, Options, save_untrained_pool, say, timed_league
 from goleague.league.settings import Settings
 
-_CHECKPOINTS, _GAMES = 1000, 12_000
+_CHECKPOINTS, _GAMES = 1000, 4000
+_VISITS = 4  # Dearer games would only make the share smaller.
 
 
 def measure(options: Options) -> list[Case]:
@@ -27,7 +21,7 @@ def _case(size: int, games: int, options: Options) -> Case:
     with tempfile.TemporaryDirectory() as folder:
         save_untrained_pool(Path(folder), _CHECKPOINTS, size)
         settings = Settings(
-            pool=folder, baseline=["none"], visits=VISITS, games=games, float32=options.float32
+            pool=folder, baseline=["none"], visits=_VISITS, games=games, float32=options.float32
         )
         start = time.process_time()
         timed = timed_league(settings)

@@ -10,7 +10,7 @@ demo: .venv/installed
 	$(BIN)/league demo
 
 test: lint types engines
-	$(BIN)/pytest --numprocesses 2
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -68,7 +68,7 @@ def assert_resumes(before):
     kept = recorded()
     assert kept[: len(before)] == before
     total = sum(row[3] is not None for row in kept) + 10
-    assert league_json(*RUN, "--games", total)["games"] == total
+    assert league_json(*RUN, "--games", total, "--workers", 1)["games"] == total
     assert recorded()[:-10] == kept
 
 
@@ -102,12 +102,14 @@ def test_kill_9_loses_no_counted_game_and_leaves_no_process(victims):
 
 
 def test_a_full_disk_loses_no_counted_game():
-    league_json(*RUN, "--games", 10)  # Fills the caches, which the limit is not meant for.
+    league_json(
+        *RUN, "--games", 10, "--workers", 1
+    )  # Fills the caches, which the limit is not meant for.
 
     def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))
 
-    done = league(*RUN, "--games", 1_000_000, preexec_fn=small_disk)
+    done = league(*RUN, "--games", 1_000_000, "--workers", 1, preexec_fn=small_disk)
     assert_refused(done, "league.sqlite", "disk full")
     announced = re.findall(r"([\d,]+)/1,000,000 games", done.stderr)
     assert len(recorded()) >= int(announced[-1].replace(",", "")) >= 10

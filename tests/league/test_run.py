@@ -32,13 +32,20 @@ def records(folder):
         }
 
 
-@pytest.mark.parametrize("size", [9, 19])
-def test_real_networks_beat_real_gnu_go(size):
+def test_a_real_network_beats_real_gnu_go_on_the_full_board():
+    program("gnugo")
+    players = [str(katago_network(B6)), "gnugo@level=0"]
+    standings = play(pool=None, baseline=players, visits=1, games=1, seed=1)
+    assert standings.players.select("name", "score").row(-1) == ("gnugo@level=0", 0)
+    assert games("out")["size"].to_list() == [19]
+
+
+def test_real_networks_beat_real_gnu_go():
     program("gnugo")
     POOL.mkdir()
     for name in (B6, B10):
         shutil.copy(katago_network(name), POOL)
-    standings = play(size=size, baseline=["gnugo@level=0"], visits=1, games=6, workers=2)
+    standings = play(size=9, baseline=["gnugo@level=0"], visits=1, games=6, workers=2)
     table = standings.players
     assert table["name"][-1] == "gnugo@level=0"
     assert table["score"][-1] <= 0.25

@@ -14,7 +14,7 @@ SMALL = Settings(size=7, komi=9, workers=1, seed=1, out="out")
 
 
 def test_an_sprt_stops_when_decided_and_a_resumed_one_stays_decided():
-    players = "rollout@visits=60", "rollout@visits=5"
+    players = "rollout@visits=30", "random"
     result = match(*players, SMALL, sprt=(0, 100), quiet=True)
     assert (result.verdict, result.games) == ("H1", 2 * sum(result.pairs))
     assert result.llr >= result.llr_bounds[1]

@@ -48,6 +48,7 @@ class Options:
             search="temperature=0.6,final_temperature=0.2",
             size=size,
             games=self.games or games,
+            schedule="round-robin",
             visits=VISITS,
             resign=False,
             workers=1,

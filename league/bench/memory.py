@@ -43,6 +43,7 @@ def _peak_megabytes(folder: Path, games: int) -> float:
         str(games),
     ]
     command += ["--games", str(games), "--visits", "4", "--workers", "2", "--baseline", "none"]
+    command += ["--schedule", "offset"]
     peak, log = 0, folder / "log"
     with (
         log.open("w") as file,

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from goleague.league.fixtures import Fixture, Fixtures
+from goleague.league.fixtures import Fixtures
 from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
 from goleague.league.plans.plan import Room
@@ -67,8 +67,6 @@ class Simulation:
     costs: Floats | None = None
     advantage: float = 0.0
     ledger: Ledger = field(default_factory=lambda: Ledger(()))
-    games_a_network: list[float] = field(default_factory=list)
-    """Now and then, a worker's games in play over the networks that they need."""
 
     def play(self, lineup: Lineup, room: Room = ROOM) -> pl.DataFrame:
         """Returns all results so far, as `fit` takes them."""
@@ -85,12 +83,6 @@ class Simulation:
             black, white = fixtures.in_play[ticket].pair
             chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
             winner: Winner = "B" if self.rng.random() < chance else "W"
-            if ticket % 100 == 0:
-                self._note_fullness(fixtures, fixtures.in_play[ticket])
             fixtures.settle(imaginary_result(ticket, winner, (costs[black], costs[white])))
         rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in self.ledger.results.items()]
         return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")
-
-    def _note_fullness(self, fixtures: Fixtures, ending: Fixture) -> None:
-        pairs = [f.pair for f in fixtures.in_play.values() if f.worker == ending.worker]
-        self.games_a_network.append(len(pairs) / len(np.unique(pairs)))

@@ -9,3 +9,5 @@ from .rating.standings import rate as rate
 from .scaling import Scaling as Scaling
 from .scaling import scale as scale
 from .settings import Settings as Settings
+from .training.trainer import Training as Training
+from .training.trainer import train as train

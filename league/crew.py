@@ -58,6 +58,10 @@ class Crew:
     def __len__(self) -> int:
         return len(self._connections)
 
+    @property
+    def process_ids(self) -> list[int]:
+        return [process.pid for process in self._processes]
+
     def hire(self, count: int, device: str, loader: str | None) -> str:
         """Grow to `count` workers and wait for their kernels. Returns their kind of device."""
         self._setup = device, loader, sys.path

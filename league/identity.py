@@ -15,8 +15,11 @@ from goleague.selfplay.players.kinds import EnginePlayer, NetworkPlayer, Player,
 from goleague.selfplay.search import settings as search_settings
 
 
-def identify(player: Player, version: str, is_copy: bool = False) -> str:
-    """Everything that decides its play, as JSON. Paths and arithmetic are no part of it."""
+def identify(player: Player, version: str, is_copy: bool = False, self_play: str = "") -> str:
+    """Everything that decides its play, as JSON. Paths and arithmetic are no part of it.
+
+    `self_play` names the training run that it plays for, apart from any rated twin.
+    """
     facts: dict[str, Any] = {"kind": "random"}
     match player:
         case RolloutPlayer():
@@ -33,6 +36,8 @@ def identify(player: Player, version: str, is_copy: bool = False) -> str:
         facts["weights"] = player.weights.sha256
     if is_copy:
         facts["copy"] = True
+    if self_play:
+        facts["self_play"] = self_play
     return json.dumps(facts, sort_keys=True)
 
 

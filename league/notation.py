@@ -29,6 +29,7 @@ _OPTIONS = {
     "katago": ["model", "visits"],
 }
 _BUILT_IN = tuple(_OPTIONS)
+_WHOLE = ("visits", "gumbel")
 
 # Playouts are noisier than a value head and there are no priors, so it explores more and
 # goes by visits.
@@ -72,7 +73,7 @@ def with_options(search: Search, text: str) -> Search:
     options = _options(text, _SEARCH_OPTIONS)
     if options.keys() & {"visits", "seconds"}:
         search = replace(search, visits=None, seconds=None)
-    numbers = {k: _number(k, v, int if k == "visits" else float) for k, v in options.items()}
+    numbers = {k: _number(k, v, int if k in _WHOLE else float) for k, v in options.items()}
     return replace(search, **numbers)  # type: ignore[arg-type]
 
 

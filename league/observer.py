@@ -1,11 +1,12 @@
 """What a run tells whoever is watching."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from goleague.league.rating.standings import Standings
 from goleague.selfplay.games import Meter
+from goleague.selfplay.training.hosting import Figures
 
 Scoreboard: TypeAlias = Callable[[], Standings | str]
 """How things stand: a league's table, or a match in one line."""
@@ -26,6 +27,20 @@ class Progress:
     seconds_left: float | None
     meters: list[Meter]
     scoreboard: Scoreboard
+
+
+@dataclass(frozen=True)
+class Learning:
+    """A training run. The moves, evaluations and seconds are since it last started."""
+
+    history: Sequence[Figures]
+    share_done: float
+    losses: Mapping[str, float]
+    """Of the latest step."""
+    moves: int
+    evaluations: int
+    seconds: float
+    seconds_left: float | None
 
 
 class Observer:
@@ -54,3 +69,9 @@ class Observer:
 
     def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
         """Called now and then while a watch idles, with the last checkpoint of each run."""
+
+    def learning(self, learning: Learning) -> None:
+        """Called several times a second while a network is trained."""
+
+    def checkpointed(self, figures: Figures) -> None:
+        pass

@@ -64,8 +64,7 @@ class Play:
         finally:
             if not self._store.commit():
                 self._observer.warn("Another program holds the league's file. Waiting for it.")
-                while not self._store.commit():
-                    time.sleep(_COMMIT_SECONDS)
+                self._store.commit_at_last()
         self._observer.finished(self._progress())
 
     def require_two_left(self) -> None:

@@ -1,6 +1,5 @@
 """What a run is asked to do, from flags, a `league.toml` or a notebook."""
 
-import difflib
 import os
 import re
 import tomllib
@@ -10,6 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from goleague.league.text_files import read_text
+from goleague.selfplay.checks import (
+    LIST,
+    NUMBER,
+    PATH,
+    require_choice,
+    require_kind,
+    require_known,
+    require_range,
+)
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import MAX_SIZE, Rules
 from goleague.selfplay.search.settings import Search
@@ -20,26 +28,16 @@ SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
 RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")
 
-_PATH, _NUMBER, _LIST = (str, os.PathLike), (int, float), (list, tuple)
 _TYPES: dict[str, Any] = {
-    **dict.fromkeys(["pool", "out", "book"], _PATH),
-    **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], _NUMBER),
+    **dict.fromkeys(["pool", "out", "book"], PATH),
+    **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
     **dict.fromkeys(["every", "book_moves"], int),
     **dict.fromkeys(["suicide", "resign", "float32", "watch"], bool),
-    **dict.fromkeys(["baseline", "challenger"], _LIST),
+    **dict.fromkeys(["baseline", "challenger"], LIST),
     "engine": Mapping,
 }
-_TYPE_NAMES = {
-    _PATH: "a path",
-    _NUMBER: "a number",
-    _LIST: "a list",
-    int: "a whole number",
-    bool: "true or false",
-    str: "text",
-    Mapping: "a table of names and commands",
-}
-_RANGES = {
+RANGES = {
     "games": (1, 100_000_000),
     "precision": (1, 1000),
     "every": (1, 1_000_000),
@@ -97,10 +95,11 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             if (value := getattr(self, field.name)) is not None:
-                _check(field.name, value)
-        if self.schedule not in (None, *SCHEDULE_NAMES):
-            names = ", ".join(SCHEDULE_NAMES)
-            raise LeagueError(f"schedule must be one of {names}; not {self.schedule!r}.")
+                require_kind(field.name, value, _TYPES.get(field.name, str))
+        for name, (low, high) in RANGES.items():
+            require_range(name, getattr(self, name), low, high)
+        if self.schedule is not None:
+            require_choice("schedule", self.schedule, SCHEDULE_NAMES)
         if self.challenger and self.schedule not in (None, "gauntlet"):
             raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
         if self.book_moves and self.book is None:
@@ -127,19 +126,6 @@ class Settings:
                 raise LeagueError(f"{job} has no use for the setting {name}. Leave it out.")
 
 
-def _check(name: str, value: Any) -> None:
-    expected = _TYPES.get(name, str)
-    if not isinstance(value, expected) or isinstance(value, bool) != (expected is bool):
-        raise LeagueError(f"{name} must be {_TYPE_NAMES[expected]}, not {value!r}.")
-    if expected in (_LIST, Mapping):
-        for item in value.values() if expected is Mapping else value:
-            if not isinstance(item, str):
-                raise LeagueError(f"Each {name} must be text, not {item!r}.")
-    if name in _RANGES and not _RANGES[name][0] <= value <= _RANGES[name][1]:
-        low, high = _RANGES[name]
-        raise LeagueError(f"{name} must be from {low:,} to {high:,}, not {value:,}.")
-
-
 def league_folder(settings: Settings) -> Path:
     if settings.out is not None:
         return Path(settings.out).expanduser()
@@ -148,25 +134,33 @@ def league_folder(settings: Settings) -> Path:
 
 def read_toml(path: Path) -> dict[str, Any]:
     """The settings in a file, checked. Its paths are relative to the file."""
-    try:
-        written = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
-    options = {key.replace("-", "_").lower(): value for key, value in written.items()}
+    options = read_options(path)
     if isinstance(options.get("no_resign"), bool):
         options["resign"] = not options.pop("no_resign")
     for key in ("baseline", "challenger"):
         if isinstance(options.get(key), str):
             options[key] = [options[key]]
-    known = [field.name for field in fields(Settings)]
-    for key in options.keys() - known:
-        near = difflib.get_close_matches(key, known, n=1)
-        advice = f"Did you mean {near[0]}?" if near else "The keys are the flags of `league run`."
-        raise LeagueError(f"{path}: there is no setting {key!r}. {advice}")
+    options.pop("train", None)
     try:
+        require_known(options, [field.name for field in fields(Settings)], "league run")
         replace(Settings(watch=True, book=""), **options)  # The command line may add those two.
     except LeagueError as error:
         raise LeagueError(f"{path}: {error}") from error
     for key in options.keys() & {"pool", "out", "book"}:
         options[key] = path.parent / Path(options[key]).expanduser()
     return options
+
+
+def read_options(path: Path, table: str | None = None) -> dict[str, Any]:
+    """The top of a TOML file or one of its tables, with keys spelt as in Python."""
+    try:
+        written = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
+    if table and not isinstance(written := _respelt(written).get(table, {}), dict):
+        raise LeagueError(f"{path}: {table} must be a table. Begin it with a line [{table}].")
+    return _respelt(written)
+
+
+def _respelt(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_").lower(): value for key, value in options.items()}

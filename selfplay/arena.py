@@ -46,7 +46,8 @@ class Arena:
 
     def __init__(self, rules: Rules, capacity: Capacity, device: torch.device) -> None:
         self._rules, self._empty_board = rules, Game(rules).position
-        self._hall = halls.build_hall(rules.size, capacity.tables, capacity.visits)
+        policies = rules.move_cap if capacity.keeps_policies else 0
+        self._hall = halls.build_hall(rules.size, capacity.tables, capacity.visits, policies)
         self._tables, self._waits_for = self._hall.tables, self._hall.tables["waits_for"]
         self._shelf = Shelf(device, halls.FIRST_NETWORK)
         self._engines = EngineRoom(rules, capacity.tables)
@@ -197,5 +198,13 @@ class Arena:
                 arithmetic=(arithmetic[0], arithmetic[1]),
                 at_fault=at_fault,
                 cause=cause,
+                policies=self._take_policies(row, len(moves)),
             )
         )
+
+    def _take_policies(self, row: int, moves: int) -> Array | None:
+        if not self._hall.policies.size:
+            return None
+        policies = self._hall.policies[row, :moves].astype(np.float16)
+        self._hall.policies[row, :moves] = 0
+        return policies

@@ -12,6 +12,8 @@ class Capacity:
     visits: int
     batches_in_flight: int = 1
     """With 2, a thread runs one batch while the next is gathered."""
+    keeps_policies: bool = False
+    """Whether results say what each search concluded, which training needs."""
 
 
 def plan_capacity(size: int, visits: int, on_gpu: bool) -> Capacity:

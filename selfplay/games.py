@@ -42,6 +42,8 @@ class Result:
     at_fault: int | None = None
     """For a forfeit or a void game: 0 for Black, 1 for White."""
     cause: str | None = None
+    policies: NDArray[np.float16] | None = None
+    """If kept: for each move, what its search concluded. Zeros for one that is not to be learnt."""
 
 
 @dataclass

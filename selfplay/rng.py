@@ -28,7 +28,7 @@ def mix(a: int | np.uint64, b: int | np.uint64) -> np.uint64:
 
 
 @inline
-def _next_32_bits(owner: Record) -> np.uint64:
+def next_32_bits(owner: Record) -> np.uint64:
     owner.rng += _GOLDEN
     return mix(owner.rng, 0) >> np.uint64(32)
 
@@ -36,13 +36,18 @@ def _next_32_bits(owner: Record) -> np.uint64:
 @inline
 def below(owner: Record, limit: int) -> np.uint32:
     """An integer in [0, limit)."""
-    return np.uint32((_next_32_bits(owner) * np.uint64(limit)) >> np.uint64(32))
+    return np.uint32((next_32_bits(owner) * np.uint64(limit)) >> np.uint64(32))
+
+
+@inline
+def fraction(bits: np.uint64) -> float:
+    """A number in (0, 1), both ends left out, from the low 32 bits."""
+    return (float(np.uint32(bits)) + 0.5) / 2.0**32
 
 
 @inline
 def uniform(owner: Record) -> float:
-    """A number in (0, 1), both ends left out."""
-    return (float(_next_32_bits(owner)) + 0.5) / 2.0**32
+    return fraction(next_32_bits(owner))
 
 
 @helper

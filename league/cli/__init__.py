@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from goleague.league.cli import bench, evaluate, play, results, studies
+from goleague.league.cli import bench, evaluate, play, results, studies, train
 from goleague.league.text_files import printable
 from goleague.selfplay.errors import LeagueError, describe
 
@@ -21,7 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(play.run, studies.match, studies.scale),
+    *(play.run, studies.match, studies.scale, train.train),
     *(results.rate, results.games, results.export, play.demo, bench.bench),
 ):
     app.command()(command)

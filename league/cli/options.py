@@ -14,7 +14,7 @@ from goleague.selfplay.errors import LeagueError
 _SETTINGS_FILE = Path("league.toml")
 
 
-def _group(panel: str) -> Callable[..., Any]:
+def group(panel: str) -> Callable[..., Any]:
     def option(metavar: str | None, text: str, *names: str) -> Any:
         return typer.Option(
             *names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
@@ -23,8 +23,8 @@ def _group(panel: str) -> Callable[..., Any]:
     return option
 
 
-who, _rules, how = _group("Who plays"), _group("Rules"), _group("Search and openings")
-length, _machine = _group("The games"), _group("The machine")
+who, rules, how = group("Who plays"), group("Rules"), group("Search and openings")
+length, _machine = group("The games"), group("The machine")
 
 PLAYERS = "A checkpoint, random, rollout@visits=1000, gnugo@level=1 or katago@model=FILE"
 
@@ -32,10 +32,10 @@ Loader = Annotated[
     str | None, who("MODULE:FUNCTION", "Your function from a path to (module, encoding).")
 ]
 Engine = Annotated[list[str] | None, who("NAME=COMMAND", "A GTP engine. Repeatable.")]
-Size = Annotated[int | None, _rules("N", "5 to 19. Default: the checkpoints', else 19.")]
-Komi = Annotated[float | None, _rules("K", "Default: 7 on 9×9, else 7.5.")]
-Ko = Annotated[str | None, _rules("RULE", "positional (default), situational or simple.")]
-Suicide = Annotated[bool | None, _rules(None, "Allow suicide.", "--suicide")]
+Size = Annotated[int | None, rules("N", "5 to 19. Default: the checkpoints', else 19.")]
+Komi = Annotated[float | None, rules("K", "Default: 7 on 9×9, else 7.5.")]
+Ko = Annotated[str | None, rules("RULE", "positional (default), situational or simple.")]
+Suicide = Annotated[bool | None, rules(None, "Allow suicide.", "--suicide")]
 Visits = Annotated[int | None, how("N", "A move. Default: what takes minutes here.")]
 Seconds = Annotated[float | None, how("S", "A move, in place of visits.")]
 Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.")]
@@ -64,15 +64,19 @@ def settings_from(context: typer.Context, ignored: Collection[str] = ()) -> Sett
     flags = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
     if "engine" in flags:
         flags["engine"] = _engines(flags["engine"])
-    config = given.get("config") or (_SETTINGS_FILE if _SETTINGS_FILE.is_file() else None)
-    written = read_toml(Path(config)) if config else {}
-    if config:
-        print(f"Settings    {config}", file=sys.stderr)
+    written = read_toml(config) if (config := settings_file(given.get("config"))) else {}
     kept = context.params.keys() - set(ignored)
     for rivals in ({"visits", "seconds"}, {"games", "precision"}):
         if rivals & flags.keys():  # One on the command line replaces the file's, of either kind.
             kept -= rivals
     return Settings(**{key: value for key, value in written.items() if key in kept} | flags)
+
+
+def settings_file(given: str | None) -> Path | None:
+    if not (given or _SETTINGS_FILE.is_file()):
+        return None
+    print(f"Settings    {given or _SETTINGS_FILE}", file=sys.stderr)
+    return Path(given or _SETTINGS_FILE)
 
 
 def _engines(texts: list[str]) -> dict[str, str]:

@@ -13,11 +13,16 @@ from rich.text import Text
 
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import duration, make_console, number, plain
-from goleague.league.observer import Observer, Progress, Scoreboard
+from goleague.league.display.training import checkpoint_line, training_panel, training_summary
+from goleague.league.observer import Learning, Observer, Progress, Scoreboard
 from goleague.league.rating.standings import Standings
+from goleague.selfplay.training.hosting import Figures
 
 _LIVE_ROWS = 12
-_LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
+_LOG_SECONDS, _TRAINING_LOG_SECONDS = (
+    10,
+    60,
+)  # Between lines of progress when stderr is not a terminal.
 _REST = 50  # Times as long as the live table took to make, however large the league.
 
 
@@ -101,6 +106,16 @@ class _Display(Observer):
         self._status("Waiting", text)
         self._live.update(Group("", self._table, "", self._spinner))
 
+    def learning(self, learning: Learning) -> None:
+        if self._console.is_terminal:
+            self._live.update(training_panel(learning))
+        else:
+            self._status("Training", training_summary(learning), _TRAINING_LOG_SECONDS)
+
+    def checkpointed(self, figures: Figures) -> None:
+        if not self._console.is_terminal:
+            self.note(checkpoint_line(figures))
+
     def _refresh_table(self, progress: Progress) -> None:
         start = time.monotonic()
         if progress.counted > self._rated_games and start > self._next_rating:
@@ -109,13 +124,13 @@ class _Display(Observer):
             self._rated_games = progress.counted
             self._next_rating = start + max(1, _REST * (time.monotonic() - start))
 
-    def _status(self, stage: str, text: str) -> None:
+    def _status(self, stage: str, text: str, interval: float = _LOG_SECONDS) -> None:
         self._spinner.update(text=plain(f"{stage}: {text}"))
         self._live.update(self._spinner)
         is_due = stage != self._stage or time.monotonic() > self._next_line
         self._stage = stage
         if is_due and not self._console.is_terminal:
-            self._next_line = time.monotonic() + _LOG_SECONDS
+            self._next_line = time.monotonic() + interval
             self.note(f"{stage}: {text}")
 
 

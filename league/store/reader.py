@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from goleague.league.settings import LEAGUES
-from goleague.league.store.schema import FILE, MOVE, NOTE, explained, is_set_up
+from goleague.league.store.schema import FILE, MOVE, NOTE, SELF_PLAY, explained, is_set_up
 from goleague.selfplay.errors import LeagueError
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
@@ -58,9 +58,9 @@ class Reader:
         self._connection, self.folder = connection, folder
 
     def players(self) -> pl.DataFrame:
-        """Checkpoints first, each kind in the order of joining."""
-        query = f"SELECT {', '.join(_PLAYERS)} FROM players ORDER BY role != 'checkpoint', id"
-        return self._frame(query, _PLAYERS)
+        """Those to be rated: checkpoints first, each kind in the order of joining."""
+        query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
+        return self._frame(f"{query} ORDER BY role != 'checkpoint', id", _PLAYERS)
 
     def focus(self) -> list[str]:
         """Those whom the last run was to rate."""
@@ -78,7 +78,7 @@ class Reader:
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
             f" count(*), count(DISTINCT fingerprint) {_NAMED} WHERE winner IS NOT NULL"
-            " GROUP BY g.black, g.white",
+            f" AND source != '{SELF_PLAY}' GROUP BY g.black, g.white",
             _RESULTS,
         )
 

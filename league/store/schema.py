@@ -11,6 +11,8 @@ from goleague.selfplay.errors import LeagueError
 
 FILE = "league.sqlite"
 VERSION = 1
+SELF_PLAY = "self-play"
+"""The `source` of a training run's games and the `role` of their players. Ratings skip both."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
@@ -61,7 +63,13 @@ CREATE TABLE games (
     notes BLOB,
     UNIQUE (black, white, round)
 );
-CREATE INDEX results ON games (black, white, winner, fingerprint);
+CREATE TABLE training (
+    run TEXT NOT NULL,
+    steps INTEGER NOT NULL,
+    figures TEXT NOT NULL,  -- JSON of one checkpoint's losses and throughput.
+    PRIMARY KEY (run, steps)
+);
+CREATE INDEX results ON games (black, white, winner, fingerprint, source);
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;

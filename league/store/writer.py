@@ -3,7 +3,8 @@
 import fcntl
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -12,11 +13,12 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from goleague.league.store.schema import FILE, MOVE, NOTE, SCRIPT, explained, is_set_up
+from goleague.league.store.schema import FILE, MOVE, NOTE, SCRIPT, SELF_PLAY, explained, is_set_up
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
 
+_COUNTS = f"winner IS NOT NULL AND source != '{SELF_PLAY}'"
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
 
@@ -91,11 +93,17 @@ class Writer:
     def rounds(self) -> Iterator[tuple[int, int, int, str]]:
         """Black, White, round and winner of every counted game, sorted."""
         return self._connection.execute(
-            "SELECT black, white, round, winner FROM games WHERE round IS NOT NULL ORDER BY 1, 2, 3"
+            f"SELECT black, white, round, winner FROM games WHERE {_COUNTS} ORDER BY 1, 2, 3"
         )
 
     def add(
-        self, ids: tuple[int, int], round_: int, rules: Rules, order: Order, result: Result
+        self,
+        ids: tuple[int, int],
+        round_: int,
+        rules: Rules,
+        order: Order,
+        result: Result,
+        source: str = "league",
     ) -> None:
         """Hold a game for the next commit."""
         self._waiting.append(
@@ -104,7 +112,7 @@ class Writer:
                 "black": ids[0],
                 "white": ids[1],
                 "round": round_ if result.winner else None,
-                "source": "league",
+                "source": source,
                 "seed": order.seed,
                 "winner": result.winner,
                 "ending": result.ending,
@@ -131,17 +139,30 @@ class Writer:
         try:
             with self._transaction(patience=_COMMIT_PATIENCE):
                 query = f"{_insert('games', self._waiting[0])} ON CONFLICT DO NOTHING"
-                added = self._connection.executemany(query, self._waiting).rowcount
+                last = self._connection.execute("SELECT max(id) FROM games").fetchone()[0]
+                self._connection.executemany(query, self._waiting)
+                added = self._count(after=last or 0)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 return False
             raise
-        self.counted += added - sum(game["winner"] is None for game in self._waiting)
+        self.counted += added
         self._waiting.clear()
         return True
 
-    def _count(self) -> int:
-        return int(self._connection.execute("SELECT count(winner) FROM games").fetchone()[0])
+    def commit_at_last(self) -> None:
+        """Wait for as long as another program is in the way."""
+        while not self.commit():
+            time.sleep(_COMMIT_PATIENCE)
+
+    def log_training(self, run: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        with self._transaction():
+            values = [(run, row["steps"], json.dumps(row)) for row in rows]
+            self._connection.executemany("REPLACE INTO training VALUES (?, ?, ?)", values)
+
+    def _count(self, after: int = 0) -> int:
+        query = f"SELECT count(*) FROM games WHERE id > ? AND {_COUNTS}"
+        return int(self._connection.execute(query, [after]).fetchone()[0])
 
     @contextmanager
     def _transaction(self, patience: float = _PATIENCE) -> Iterator[None]:

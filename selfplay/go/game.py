@@ -10,7 +10,7 @@ from goleague.selfplay.go.board import place, point_of
 from goleague.selfplay.go.coords import to_vertex
 from goleague.selfplay.go.playout import random_move
 from goleague.selfplay.go.rules import BLACK, KO_RULES, WHITE, Rules
-from goleague.selfplay.jit import Array, Record, blank, kernel
+from goleague.selfplay.jit import Array, Record, blank, helper, kernel
 from goleague.selfplay.rng import GENERATOR
 
 
@@ -56,12 +56,25 @@ class Game:
         if not _try_move(self.position, move):
             raise ValueError(f"{to_vertex(move, self.rules.size)} is illegal")
 
+    def replay(self, moves: Array) -> Array:
+        """Play the moves, and return the position before each. Raises as `play` does."""
+        before = np.empty(len(moves), positions.POSITION)
+        for move in moves[_replay(self.position, moves.astype(np.int64), before) :]:
+            self.play(int(move))  # It failed, and this says why.
+        return before
+
     def random_move(self) -> int:
         return _random_move(self.position, self._generator)
 
     def margin(self) -> float:
         """Black's lead if the game were counted now."""
         return _margin(blank(AREA), self.position)
+
+    def owners(self) -> Array:
+        """As `stones`: whom each point would go to."""
+        area = blank(AREA)
+        _margin(area, self.position)
+        return unpad(area["owner"], self.rules.size)
 
 
 def unpad(points: Array, size: int) -> Array:
@@ -87,6 +100,21 @@ def _set_up(position: Record, width: int, handicap: Array) -> None:
 
 @kernel
 def _try_move(position: Record, move: int) -> bool:
+    return _play_if_legal(position, move)
+
+
+@kernel
+def _replay(position: Record, moves: Array, before: Array) -> int:
+    """Returns how many could be played."""
+    for index, move in enumerate(moves):
+        positions.copy_position(before[index], position)
+        if position.move_count >= position.move_cap or not _play_if_legal(position, move):
+            return index
+    return len(moves)
+
+
+@helper
+def _play_if_legal(position: Record, move: int) -> bool:
     legal = 0 <= move <= positions.pass_move(position) and positions.is_legal(position, move)
     if legal:
         positions.play(position, move)

@@ -33,8 +33,14 @@ SEAT = record(
     temperature=np.float64,
     final_temperature=np.float64,
     resign=np.float64,
+    gumbel=np.int64,
+    quick=np.float64,
+    settled=np.float64,
     tree=HEADER,
-    noised=np.bool_,  # This move's root has had its noise.
+    budget=np.int64,  # The visits of this move, or 0 until its root is evaluated.
+    is_quick=np.bool_,
+    candidates=np.int64,  # Of this move's Gumbel search,
+    luck=np.uint64,  # and the seed of its noise.
     hopeless_turns=np.int32,
     confident=np.bool_,  # It would accept the opponent's resignation.
     move_seconds=np.float64,
@@ -64,20 +70,27 @@ class Hall(NamedTuple):
     tables: Array  # [tables] of TABLE
     nodes: Array  # [tables, 2, capacity] of NODE
     priors: Array  # [tables, 2, capacity, moves]
+    policies: Array  # [tables, move cap or 0, moves]: what each search concluded, for training
     cache_keys: Array  # [slots]
     cache: Array  # [slots, moves + 2]: priors, value and lead
     images: Array  # [8, moves], from `coords.symmetries`
     scratch: Array  # [1] of SCRATCH
 
 
-def build_hall(size: int, tables: int, visits: int, cache_bytes: int = _CACHE_BYTES) -> Hall:
-    """Room for searches of up to `visits`. Pages that no search reaches are never touched."""
+def build_hall(
+    size: int, tables: int, visits: int, policies: int = 0, cache_bytes: int = _CACHE_BYTES
+) -> Hall:
+    """Room for searches of up to `visits`, and for the `policies` of so many moves a game.
+
+    Pages that no search reaches are never touched.
+    """
     moves = size * size + 1
     slots = max(1, cache_bytes // (4 * moves))
     return Hall(
         tables=np.zeros(tables, TABLE),
         nodes=np.zeros((tables, 2, visits + 1), NODE),
         priors=np.zeros((tables, 2, visits + 1, moves), np.float32),
+        policies=np.zeros((tables, policies, moves), np.float32),
         cache_keys=np.zeros(slots, np.uint64),
         cache=np.zeros((slots, moves + 2), np.float32),
         images=symmetries(size),

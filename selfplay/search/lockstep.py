@@ -15,9 +15,9 @@ from goleague.selfplay.search.leaves import (
     store,
     symmetry_for,
 )
-from goleague.selfplay.search.puct import add_noise, descend
+from goleague.selfplay.search.puct import descend
 from goleague.selfplay.search.tree import plant
-from goleague.selfplay.search.turns import conclude_search, play_unsearched
+from goleague.selfplay.search.turns import begin_search, conclude_search, play_unsearched
 
 _SLICE = 128  # Simulations that one table may run in one call without needing a network.
 
@@ -100,10 +100,9 @@ def _reach_leaf(hall: Hall, row: int, leaf: Record) -> bool:
             play_unsearched(hall, row, random_move(table.position, table))
             continue
         visits = tree.nodes[tree.header.root].visits
-        if visits > 0 and seat.noise > 0 and not seat.noised:
-            add_noise(tree, seat.noise, table)
-            seat.noised = True
-        if visits >= seat.visits or (visits > 0 and seat.move_seconds >= seat.seconds):
+        if visits > 0 and not seat.budget:
+            begin_search(tree, seat, table)
+        if visits > 0 and (visits >= seat.budget or seat.move_seconds >= seat.seconds):
             conclude_search(hall, row)
             continue
 

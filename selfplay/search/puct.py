@@ -7,9 +7,11 @@
 import math
 
 from goleague.selfplay.go.position import is_over, play
-from goleague.selfplay.jit import Record, helper, inline
+from goleague.selfplay.jit import Array, Record, helper, inline
 from goleague.selfplay.rng import gamma, uniform
+from goleague.selfplay.search.gumbel import next_candidate
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child, find_untried
+from goleague.selfplay.search.utility import gumbel_of, score_frame, temperature_at, utility
 
 _CPUCT_GROWTH, _CPUCT_BASE = 0.45, 500.0
 _NOISE_CONCENTRATION = 0.03 * 361  # AlphaGo Zero's, shared among however many points there are.
@@ -19,25 +21,15 @@ _NOISE_CONCENTRATION = 0.03 * 361  # AlphaGo Zero's, shared among however many p
 def descend(tree: Tree, seat: Record, position: Record) -> int:
     """Walk to a new or final node, playing the moves on a copy of the root's position."""
     index: int = tree.header.root
-    centre, scale = _score_frame(tree.nodes[index], position)
+    centre, scale = score_frame(tree.nodes[index], position)
     while tree.nodes[index].visits > 0 and not is_over(position):
-        index = _select(tree, index, seat, centre, scale)
+        if seat.gumbel and index == tree.header.root:
+            index = next_candidate(tree, seat, position)
+        else:
+            index = _select(tree, index, seat, centre, scale)
         play(position, int(tree.nodes[index].move))
         centre = -centre
     return index
-
-
-@inline
-def _score_frame(root: Record, position: Record) -> tuple[float, float]:
-    """Points count most around the margin expected, so a won game is still worth playing well."""
-    return 0.8 * root.lead_sum / max(root.visits, 1), 1.25 * position.board.width
-
-
-@inline
-def _utility(node: Record, seat: Record, centre: float, scale: float) -> float:
-    """What a node is worth to the player to move there."""
-    excess = node.lead_sum / node.visits - centre
-    return float(node.value_sum / node.visits + seat.score * excess / (scale + abs(excess)))
 
 
 @inline
@@ -50,14 +42,14 @@ def _select(tree: Tree, index: int, seat: Record, centre: float, scale: float) -
     while at != NONE:
         child = tree.nodes[at]
         urgency = curiosity * child.prior / (1 + child.visits)
-        urgency -= _utility(child, seat, -centre, scale)
+        urgency -= utility(child, seat, -centre, scale)
         if urgency > highest:
             best, highest = at, urgency
         tried += child.prior
         at = child.next_sibling
     if node.untried != NONE:
         doubt = seat.fpu * (0.5 if node.parent == NONE else 1.0) * math.sqrt(tried)
-        if _utility(node, seat, centre, scale) - doubt + curiosity * node.untried_prior > highest:
+        if utility(node, seat, centre, scale) - doubt + curiosity * node.untried_prior > highest:
             return add_child(tree, index)
     return best
 
@@ -98,34 +90,34 @@ def choose_move(tree: Tree, seat: Record, position: Record, owner: Record) -> tu
     The weight is the visits, raised or lowered by how well they went. With few visits a good move
     is often found too late to overtake the favourite, and the count alone would waste the find.
     """
-    cooling = 0.5 ** (position.move_count / position.board.width)
-    temperature = seat.final_temperature + (seat.temperature - seat.final_temperature) * cooling
-    root = tree.nodes[tree.header.root]
+    root, temperature = tree.nodes[tree.header.root], temperature_at(seat, position)
     move, prior, highest = NONE, 0.0, -math.inf
     if root.first_child == NONE:  # One visit: there is only the policy to go by.
         priors = tree.priors[tree.header.root]
         for candidate in range(len(priors)):
             if priors[candidate] != UNAVAILABLE:
-                draw = math.log(priors[candidate] + 1e-30) + temperature * _gumbel(owner)
+                draw = math.log(priors[candidate] + 1e-30) + temperature * gumbel_of(uniform(owner))
                 if draw > highest:
                     move, prior, highest = candidate, priors[candidate], draw
         return move, prior
-    centre, scale = _score_frame(root, position)
-    average = _utility(root, seat, centre, scale)
+    centre, scale = score_frame(root, position)
+    average = utility(root, seat, centre, scale)
     at = root.first_child
     while at != NONE:
         child = tree.nodes[at]
-        gain = (
-            (-_utility(child, seat, -centre, scale) - average) * child.visits / (child.visits + 1)
-        )
-        draw = math.log(child.visits) + seat.trust * gain + temperature * _gumbel(owner)
+        gain = (-utility(child, seat, -centre, scale) - average) * child.visits / (child.visits + 1)
+        draw = math.log(child.visits) + seat.trust * gain + temperature * gumbel_of(uniform(owner))
         if draw > highest:
             move, prior, highest = child.move, child.prior, draw
         at = child.next_sibling
     return move, prior
 
 
-@inline
-def _gumbel(owner: Record) -> float:
-    """Added to log weights, it makes the largest a draw from those weights."""
-    return -math.log(-math.log(uniform(owner)))
+@helper
+def write_visit_shares(tree: Tree, policy: Array) -> None:
+    """Into a policy of zeros."""
+    root = tree.nodes[tree.header.root]
+    at = root.first_child
+    while at != NONE:
+        policy[tree.nodes[at].move] = tree.nodes[at].visits / (root.visits - 1)
+        at = tree.nodes[at].next_sibling

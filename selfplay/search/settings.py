@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from goleague.selfplay.checks import require_range
 from goleague.selfplay.errors import LeagueError
 
 VERSION = 1
@@ -20,6 +21,9 @@ _RANGES = {
     "temperature": (0, 10),
     "final_temperature": (0, 10),
     "resign": (0, 0.5),
+    "gumbel": (0, 362),
+    "quick": (0, 0.95),
+    "settled": (0, 0.5),
 }
 
 
@@ -48,12 +52,21 @@ class Search:
     final_temperature: float = 0.1
     resign: float = 0.05
     """The chance of winning below which to resign; 0 plays every game out."""
+    gumbel: int = 0
+    """The candidates of a Gumbel search at the root; 0 is PUCT throughout."""
+    quick: float = 0.0
+    """The share of moves that get a quarter of the visits, and that training does not learn."""
+    settled: float = 0.0
+    """Once both sides put the loser's chances below this, most moves are quick."""
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise LeagueError(f"{name} must be from {low:,} to {high:,}, not {value:,}.")
+            require_range(name, getattr(self, name), low, high)
+        if self.gumbel and (self.seconds or self.noise):
+            raise LeagueError(
+                "gumbel shares out a number of visits and has noise of its own. Leave out seconds "
+                "and noise, or set gumbel=0."
+            )
 
     @property
     def budget(self) -> str:

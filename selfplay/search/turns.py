@@ -1,33 +1,59 @@
-"""The end of a search: resign, or play the move and hand the table to the other seat."""
+"""The two ends of a search: set its budget; then resign, or move and hand the table over."""
 
 import math
 
 from goleague.selfplay.go.area import black_margin
 from goleague.selfplay.go.position import is_over, pass_move, play
 from goleague.selfplay.jit import Record, helper, inline
+from goleague.selfplay.rng import next_32_bits, uniform
+from goleague.selfplay.search.gumbel import count_candidates, survivor, write_improved_policy
 from goleague.selfplay.search.hall import OVER, Hall, side_to_play, tree_of
-from goleague.selfplay.search.puct import choose_move
-from goleague.selfplay.search.tree import follow
+from goleague.selfplay.search.puct import add_noise, choose_move, write_visit_shares
+from goleague.selfplay.search.tree import Tree, follow, plant
 
-_HOPELESS_TURNS = 3
+HOPELESS_TURNS = 3
+_QUICK_ONCE_SETTLED = 0.8
+
+
+@helper
+def begin_search(tree: Tree, seat: Record, table: Record) -> None:
+    """Once the root is evaluated. Quick moves are KataGo's playout cap randomisation (Wu, 2019)."""
+    quick = max(seat.quick, _QUICK_ONCE_SETTLED) if _is_settled(table, seat) else seat.quick
+    seat.is_quick = quick > 0 and uniform(table) < quick
+    seat.budget = max(1, seat.visits // 4) if seat.is_quick else seat.visits
+    if seat.gumbel:
+        seat.candidates, seat.luck = count_candidates(tree, seat), next_32_bits(table)
+    elif seat.noise > 0 and not seat.is_quick:
+        add_noise(tree, seat.noise, table)
 
 
 @helper
 def conclude_search(hall: Hall, row: int) -> None:
     table = hall.tables[row]
-    side = side_to_play(table)
+    side, position = side_to_play(table), table.position
     seat, tree = table.seats[side], tree_of(hall, row, side)
     root = tree.nodes[tree.header.root]
-    win = (1 + root.value_sum / root.visits) / 2
+    if seat.gumbel and root.visits > 1:  # The root's own mean counts every poor candidate.
+        child = tree.nodes[survivor(tree, seat, position)]
+        move, prior = child.move, child.prior
+        value, lead = -child.value_sum / child.visits, -child.lead_sum / child.visits
+    else:
+        move, prior = choose_move(tree, seat, position, table)
+        value, lead = root.value_sum / root.visits, root.lead_sum / root.visits
+    win = (1 + value) / 2
     seat.confident = win > 0.5
     seat.hopeless_turns = seat.hopeless_turns + 1 if win < seat.resign else 0
     if _gives_up(table, side):
         table.resigned, table.waits_for = True, OVER
         return
-    move, prior = choose_move(tree, seat, table.position, table)
-    note = table.notes[table.position.move_count]
+    note = table.notes[position.move_count]
     note.win, note.prior, note.visits = win, prior, root.visits
-    note.lead = root.lead_sum / root.visits if seat.score > 0 else math.nan
+    note.lead = lead if seat.score > 0 else math.nan
+    if hall.policies.shape[1] and not seat.is_quick and root.visits > 1:
+        if seat.gumbel:
+            write_improved_policy(tree, seat, position, hall.policies[row, position.move_count])
+        else:
+            write_visit_shares(tree, hall.policies[row, position.move_count])
     _advance(hall, row, move)
 
 
@@ -42,10 +68,19 @@ def play_unsearched(hall: Hall, row: int, move: int) -> None:
 
 
 @inline
+def _is_settled(table: Record, seat: Record) -> bool:
+    count = table.position.move_count
+    if count < 2:
+        return False
+    ours, theirs = table.notes[count - 2].win, table.notes[count - 1].win
+    return bool(max(ours, 1 - theirs) < seat.settled or max(1 - ours, theirs) < seat.settled)
+
+
+@inline
 def _gives_up(table: Record, side: int) -> bool:
     """A young value head is often wrong, so the opponent must agree, and not in the opening."""
     return bool(
-        table.seats[side].hopeless_turns >= _HOPELESS_TURNS
+        table.seats[side].hopeless_turns >= HOPELESS_TURNS
         and table.seats[1 - side].confident
         and table.position.move_count >= pass_move(table.position) // 4
     )
@@ -55,10 +90,13 @@ def _gives_up(table: Record, side: int) -> bool:
 def _advance(hall: Hall, row: int, move: int) -> None:
     table = hall.tables[row]
     seat = table.seats[side_to_play(table)]
-    seat.noised, seat.move_seconds = False, 0.0
+    seat.budget, seat.move_seconds = 0, 0.0
     play(table.position, move)
     for side in range(2):
-        follow(tree_of(hall, row, side), move)
+        if table.seats[side].gumbel:  # It counts visits from nothing. The cache does the reusing.
+            plant(tree_of(hall, row, side))
+        else:
+            follow(tree_of(hall, row, side), move)
     if is_over(table.position):
         table.margin = black_margin(hall.scratch[0].area, table.position)
         table.waits_for = OVER

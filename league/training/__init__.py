@@ -1,0 +1,1 @@
+"""`league train`: settings, workers and a record for the training loop."""

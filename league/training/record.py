@@ -1,0 +1,71 @@
+"""What a training run writes down: its games and its log in a league, and the log as a table."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from goleague.league.identity import assign_names, identify
+from goleague.league.store.schema import SELF_PLAY
+from goleague.league.store.writer import Writer
+from goleague.league.tables import write_table
+from goleague.league.text_files import printable
+from goleague.league.training.settings import Course
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.games import Order, Result
+from goleague.selfplay.players.kinds import NetworkPlayer
+from goleague.selfplay.training.hosting import Clock, Figures
+
+LOG = "training.csv"
+
+
+class Record:
+    """A run is known in a league by the name of its folder."""
+
+    def __init__(self, store: Writer, folder: Path, course: Course, every: int) -> None:
+        self._store, self._folder, self._course, self._every = store, folder, course, every
+        self._run, self._logged = printable(folder.resolve().name), 0
+        key = f"training/{self._run}"
+        settings, known = course.flat(), store.settings().get(key)
+        if known and known | {"learning_rate": settings["learning_rate"]} != settings:
+            raise LeagueError(
+                f"That league has the record of another run named {self._run}. Give another "
+                "--record, or another name to --out."
+            )
+        store.remember({key: settings})
+
+    def keep(self, player: Clock, orders: Sequence[Order], results: Sequence[Result]) -> None:
+        """A game's round is its number in the run, so that one played again is kept once."""
+        kept = [
+            (order, result)
+            for order, result in zip(orders, results, strict=True)
+            if order.ticket % self._every == 0
+        ]
+        if kept:
+            entered = self._enter(player, orders[0])
+            for order, result in kept:
+                ids, rules = (entered, entered), self._course.rules
+                self._store.add(ids, order.ticket, rules, order, result, SELF_PLAY)
+            self._store.commit_at_last()
+
+    def log(self, history: Sequence[Figures]) -> None:
+        if history:
+            self._store.log_training(self._run, history[self._logged :])
+            self._logged = len(history)
+            write_table(as_table(history), self._folder / LOG)
+
+    def _enter(self, clock: Clock, order: Order) -> int:
+        recipe = self._course.recipe
+        assert isinstance(order.black, NetworkPlayer) and recipe.search
+        player = replace(order.black, search=recipe.search)  # Whatever the threshold of the day.
+        identity = identify(player, recipe.design.inputs, self_play=self._run)
+        wanted = {identity: f"{self._run}/{clock.checkpoint} ({SELF_PLAY})"}
+        row = {"name": assign_names(wanted, self._store.names())[identity], "identity": identity}
+        time = {"steps": clock.steps, "training_games": clock.games, "hours": clock.hours}
+        role = {"role": SELF_PLAY, "run": self._run, "time_source": "metadata"}
+        return self._store.enter([row | role | time])[0]
+
+
+def as_table(history: Sequence[Figures]) -> pl.DataFrame:
+    return pl.DataFrame(history, infer_schema_length=None)

@@ -1,0 +1,107 @@
+"""From what `train` is asked, and what the run's folder remembers, to all that decides the run."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self, get_type_hints
+
+from goleague.league.notation import with_options
+from goleague.league.settings import RANGES
+from goleague.selfplay.checks import (
+    LIST,
+    NUMBER,
+    require_choice,
+    require_kind,
+    require_known,
+    require_range,
+)
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.networks.design import Design
+from goleague.selfplay.search.settings import Search
+from goleague.selfplay.training.recipes import RECIPES, Recipe
+
+DEFAULT_SIZE = 9
+
+_KINDS: dict[str, Any] = {
+    **{
+        name: NUMBER if kind is float else kind
+        for holder in (Rules, Design, Recipe)
+        for name, kind in get_type_hints(holder).items()
+        if name != "design"
+    },
+    **{"recipe": str, "visits": int, "search": str, "seed": int, "teacher": LIST},
+}
+_OF_SELF_PLAY = ("visits", "search", "gate", "gate_games", "false_resignations")
+
+
+@dataclass(frozen=True)
+class Course:
+    """What stays the same when a run is resumed."""
+
+    name: str
+    recipe: Recipe
+    rules: Rules
+    seed: int
+    teacher: tuple[str, ...] = ()
+
+    def flat(self) -> dict[str, Any]:
+        """By the names of the settings, with the search's options in a table."""
+        recipe, search = asdict(self.recipe), self.recipe.search
+        rest = {"seed": self.seed, "teacher": list(self.teacher)}
+        parts = recipe.pop("design") | {"visits": search and search.visits} | recipe
+        return {"recipe": self.name} | asdict(self.rules) | parts | rest
+
+    @classmethod
+    def from_flat(cls, flat: Mapping[str, Any]) -> Self:
+        search = flat["search"] and Search(**flat["search"])
+        parts = {"design": Design(**_fields_of(Design, flat)), "search": search}
+        recipe, rules = Recipe(**_fields_of(Recipe, flat) | parts), Rules(**_fields_of(Rules, flat))
+        return cls(flat["recipe"], recipe, rules, flat["seed"], tuple(flat["teacher"]))
+
+
+def check(given: Mapping[str, Any]) -> None:
+    require_known(given, _KINDS, "league train")
+    for name, value in given.items():
+        require_kind(name, value, _KINDS[name])
+    require_choice("recipe", given.get("recipe", "fast"), RECIPES)
+    require_range("seed", given.get("seed"), *RANGES["seed"])
+
+
+def new_course(given: Mapping[str, Any], rules: Rules | None = None) -> Course:
+    """`rules` are the default, where the games to learn from have some."""
+    name, size = given.get("recipe", "fast"), given.get("size", DEFAULT_SIZE)
+    rules = rules or Rules(size, default_komi(size))
+    return _changed(Course(name, RECIPES[name], rules, secrets.randbits(32)), given)
+
+
+def resumed_course(saved: Course, given: Mapping[str, Any], folder: Path) -> Course:
+    """Refuses whatever would make it another run. The learning rate may change."""
+    had = saved.flat()
+    asked = {"recipe": given.get("recipe", saved.name)}
+    if asked["recipe"] == saved.name:
+        asked = _changed(saved, given).flat()
+    for name, value in asked.items():
+        if value != had[name] and name != "learning_rate":
+            was = "another search" if name == "search" else f"{name} {had[name]}, not {value}"
+            raise LeagueError(
+                f"{folder} holds another run, with {was}. Leave that setting out to go on with "
+                "it, or give another --out."
+            )
+    return Course.from_flat(asked)
+
+
+def _changed(course: Course, given: Mapping[str, Any]) -> Course:
+    search = course.recipe.search
+    for name in ("teacher",) if search else _OF_SELF_PLAY:
+        if name in given:
+            raise LeagueError(f"The recipe {course.name} has no use for {name}. Leave it out.")
+    if search:
+        search = replace(search, visits=given.get("visits", search.visits))
+        search = with_options(search, given.get("search", ""))
+    return Course.from_flat(course.flat() | dict(given) | {"search": search and asdict(search)})
+
+
+def _fields_of(holder: type, flat: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: flat[field.name] for field in fields(holder) if field.name in flat}

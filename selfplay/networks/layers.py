@@ -1,0 +1,127 @@
+"""The towers and heads that our own networks are made of."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
+
+from goleague.selfplay.networks.design import Design
+
+_VALUE_WIDTH, _POOLED_VALUE_WIDTH = 256, 64
+
+
+class Unit(nn.Module):
+    """Convolution, batch normalisation, whatever else is to be added, ReLU."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False)
+        self.norm: nn.Module = nn.BatchNorm2d(outputs)
+
+    def forward(self, x: Tensor, *terms: Tensor) -> Tensor:
+        y: Tensor = self.norm(self.conv(x))
+        for term in terms:
+            y.add_(term)
+        return y.relu_()
+
+    def fold(self) -> None:
+        assert isinstance(self.norm, nn.BatchNorm2d)
+        self.conv, self.norm = fuse_conv_bn_eval(self.conv, self.norm), nn.Identity()
+
+
+class Block(nn.Module):
+    """With `pooling`, the mean over the board of the first unit biases the second."""
+
+    def __init__(self, channels: int, residual: bool, pooling: bool) -> None:
+        super().__init__()
+        self.first, self.second = Unit(channels, channels, 3), Unit(channels, channels, 3)
+        self.residual = residual
+        self.pooled = nn.Linear(channels, channels, bias=False) if pooling else None
+
+    def forward(self, x: Tensor) -> Tensor:
+        y = self.first(x)
+        terms = [x] if self.residual else []
+        if self.pooled:
+            terms.append(self.pooled(y.mean((2, 3)))[..., None, None])
+        result: Tensor = self.second(y, *terms)
+        return result
+
+
+class Tower(nn.Module):
+    """`features` are the inputs that belong to no point, such as komi."""
+
+    def __init__(self, design: Design, planes: int, features: int) -> None:
+        super().__init__()
+        residual = design.architecture.endswith("res")
+        self.stem = Unit(planes, design.channels, 3)
+        self.features = nn.Linear(features, design.channels, bias=False) if features else None
+        self.blocks = nn.Sequential(
+            *(
+                Block(design.channels, residual, pooling=design.pooling and index % 2 == 1)
+                for index in range(design.blocks)
+            )
+        )
+
+    def forward(self, planes: Tensor, features: Tensor | None) -> Tensor:
+        terms = []
+        if self.features and features is not None:
+            terms.append(self.features(features.to(planes.dtype))[..., None, None])
+        result: Tensor = self.blocks(self.stem(planes, *terms))
+        return result.float()
+
+
+def policy_head(design: Design, area: int) -> nn.Module:
+    if design.pooling:
+        return _PooledPolicy(design.channels)
+    return nn.Sequential(Unit(design.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, area + 1))
+
+
+class _PooledPolicy(nn.Module):
+    """Every point shares its weights, so what is learnt in one place is known in all."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.points, self.passing = nn.Linear(channels, 1), nn.Linear(channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        points = _by_point(x)
+        return torch.cat([self.points(points).squeeze(2), self.passing(points.mean(1))], dim=1)
+
+
+class Forecast(NamedTuple):
+    value: Tensor
+    lead: Tensor | None = None
+    ownership: Tensor | None = None
+
+
+class ValueHead(nn.Module):
+    def __init__(self, design: Design, size: int) -> None:
+        super().__init__()
+        channels, self.lead_unit = design.channels, 2.0 * size
+        width = _POOLED_VALUE_WIDTH if design.pooling else _VALUE_WIDTH
+        summary = (
+            [Unit(channels, channels, 1), nn.AdaptiveAvgPool2d(1)]
+            if design.pooling
+            else [Unit(channels, 1, 1)]
+        )
+        self.hidden = nn.Sequential(
+            *summary,
+            nn.Flatten(),
+            nn.Linear(channels if design.pooling else size**2, width),
+            nn.ReLU(),
+        )
+        self.outputs = nn.Linear(width, 1 + design.auxiliary)
+        self.ownership = nn.Linear(channels, 1) if design.auxiliary else None
+
+    def forward(self, x: Tensor) -> Forecast:
+        outputs = self.outputs(self.hidden(x))
+        if not self.ownership:
+            return Forecast(outputs[:, 0].tanh())
+        ownership = self.ownership(_by_point(x)).squeeze(2).tanh()
+        return Forecast(outputs[:, 0].tanh(), self.lead_unit * outputs[:, 1], ownership)
+
+
+def _by_point(x: Tensor) -> Tensor:
+    """[batch, points, channels], which costs nothing when channels are last in memory."""
+    return x.flatten(2).transpose(1, 2)

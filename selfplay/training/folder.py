@@ -1,0 +1,91 @@
+"""A run's folder: checkpoints in plain sight, and what resuming needs in a hidden sub-folder."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from goleague.selfplay.errors import LeagueError, describe
+from goleague.selfplay.files import written_whole
+from goleague.selfplay.training.hosting import Clock
+
+VERSION = 1
+HIDDEN, STATE = ".training", "state.pt"
+
+_SETTINGS = "run.json"
+
+
+def checkpoint_file(folder: Path, clock: Clock) -> Path:
+    return folder / f"{clock.checkpoint}.safetensors"
+
+
+def read_settings(folder: Path) -> dict[str, Any] | None:
+    """Those of the run in a folder, or None if it is free for a new one. Refuses any other."""
+    path = folder / HIDDEN / _SETTINGS
+    if not path.exists():
+        _require_free(folder)
+        return None
+    with readable(path):
+        written = json.loads(path.read_bytes())
+        if written["version"] > VERSION:
+            raise LeagueError(
+                f"{path} has format version {written['version']}, and this league reads up to "
+                f"{VERSION}. Upgrade league."
+            )
+        return dict(written["settings"])
+
+
+def write_settings(folder: Path, settings: dict[str, Any]) -> None:
+    with written_whole(folder / HIDDEN / _SETTINGS) as file:
+        file.write(json.dumps({"version": VERSION, "settings": settings}, indent=2).encode())
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out, and explain the failure of any file in the folder."""
+    try:
+        with ExitStack() as stack:
+            (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((folder / HIDDEN / "lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            for leftover in folder.glob("**/.*.partial"):
+                leftover.unlink()
+            yield
+    except BlockingIOError as error:
+        raise LeagueError(
+            f"Another run is training in {folder}. Wait for it, stop it, or give another --out."
+        ) from error
+    except OSError as error:
+        raise LeagueError(
+            f"{error.filename or folder} cannot be used ({error.strerror}). Mend that and repeat "
+            "the command, which goes on from the last checkpoint; or give another --out."
+        ) from error
+
+
+@contextmanager
+def readable(path: Path) -> Iterator[None]:
+    """Around the reading of a run's own files."""
+    try:
+        yield
+    except LeagueError:
+        raise
+    except Exception as error:  # torch's and NumPy's readers raise many kinds.
+        raise LeagueError(
+            f"{path} is damaged or incomplete ({describe(error)}), so this run cannot go on. Its "
+            "checkpoints are untouched. Restore a copy, or start anew with another --out."
+        ) from error
+
+
+def _require_free(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise LeagueError(f"{folder} is a file, not a folder. Give another --out.")
+    names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else []  # noqa: PTH208
+    names = [name for name in names if not name.startswith(".")]
+    if names or (folder / HIDDEN / STATE).exists():
+        raise LeagueError(
+            f"{folder} holds files of no run that can be resumed, such as {(names or [HIDDEN])[0]}."
+            f" Give --out a new or empty folder; {folder / 'new'} would do."
+        )

@@ -1,0 +1,74 @@
+"""What passes between the training loop and its host. It needs no torch or Numba."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from goleague.selfplay.checks import NUMBER, require_kind, require_range
+from goleague.selfplay.games import Order, Result
+
+Figures: TypeAlias = dict[str, float | str | None]
+"""A row of the training log."""
+
+_UNITS = {"games": "game", "hours": "hour", "cpu_hours": "CPU hour"}
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A run ends with the generation that reaches any of these totals."""
+
+    games: int | None = None
+    hours: float | None = None
+    cpu_hours: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in self._set().items():
+            require_kind(name, limit, int if name == "games" else NUMBER)
+            require_range(name, limit, 1 if name == "games" else 0.0001, 1_000_000_000)
+
+    def __str__(self) -> str:
+        totals = [
+            f"{limit:,.10g} {_UNITS[name]}{'s' * (limit != 1)}"
+            for name, limit in self._set().items()
+        ]
+        return " or ".join(totals)
+
+    def share_used(self, clock: "Clock") -> float:
+        return max(float(getattr(clock, name)) / limit for name, limit in self._set().items())
+
+    def _set(self) -> dict[str, float]:
+        return {name: limit for name, limit in vars(self).items() if limit is not None}
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How far a run has come."""
+
+    steps: int = 0
+    games: int = 0
+    hours: float = 0.0
+    cpu_hours: float = 0.0
+
+    @property
+    def checkpoint(self) -> str:
+        return f"step-{self.steps:07}"
+
+
+class Host(Protocol):
+    def start(self, orders: Sequence[Order]) -> None:
+        """Have these games played, beside any that are in play."""
+
+    def collect(self, orders: Sequence[Order]) -> list[Result]:
+        """Wait for their results, none of them void."""
+
+    def keep(self, player: Clock, orders: Sequence[Order], results: Sequence[Result]) -> None:
+        """Record self-play games. After a resume they may come twice."""
+
+    def attend(self, losses: Mapping[str, float]) -> None:
+        """Called after every training step, so that play and the display go on."""
+
+    def log(self, clock: Clock, history: Sequence[Figures]) -> None:
+        """Called at the start, and with one more row for each checkpoint."""
+
+    def cpu_seconds(self) -> float:
+        """Of every process that works for the run."""

@@ -1,0 +1,133 @@
+"""A network, its losses and its optimiser."""
+
+import copy
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from goleague.selfplay.jit import Array
+from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.networks.layers import Block
+from goleague.selfplay.networks.network import Prediction
+from goleague.selfplay.training.examples import Batch
+from goleague.selfplay.training.muon import Muon
+from goleague.selfplay.training.recipes import Recipe
+
+_WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0}
+_WARM_UP_STEPS = 20
+_HOPELESS = 10  # Times the policy loss of a blind guess.
+
+
+class Diverged(Exception):
+    """The message says how that shows."""
+
+
+class Learner:
+    def __init__(self, recipe: Recipe, size: int, device: torch.device, seed: int) -> None:
+        self._recipe, self._device, self._size = recipe, device, size
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            network = AlphaGoZeroNet(size, **asdict(recipe.design))
+        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.averaged: AlphaGoZeroNet = copy.deepcopy(self._network).eval()
+        """What checkpoints hold."""
+        self._optimisers = _optimisers(self._network, recipe)
+        self.steps = 0
+
+    def step(self, batch: Batch, pace: float) -> dict[str, float]:
+        """Learn at this share of the recipe's rate. Returns the losses, or raises Diverged."""
+        losses = self._losses(self._predict(self._network, batch), batch)
+        values = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
+        limit = _HOPELESS * math.log(self._size**2 + 1)
+        for name, value in values.items():
+            if not value < limit:
+                raise Diverged(f"its {name} loss is {value:.3g}")
+        torch.stack([_WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
+        self.steps += 1
+        rate = self._recipe.learning_rate * pace * min(1, self.steps / _WARM_UP_STEPS)
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+        self._update_average()
+        return values
+
+    @torch.inference_mode()
+    def examine(self, batch: Batch) -> tuple[Array, Array]:
+        """For each position: is the checkpoint's first choice the target's? Its value's error²."""
+        prediction = self._predict(self.averaged, batch)
+        hits = prediction.policy.argmax(1).cpu().numpy() == batch.policy.argmax(1)
+        return hits, (prediction.value.cpu().numpy() - batch.value) ** 2
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "steps": self.steps,
+            "network": self._network.state_dict(),
+            "averaged": self.averaged.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.steps = state["steps"]
+        self._network.load_state_dict(state["network"])
+        self.averaged.load_state_dict(state["averaged"])
+        for optimiser, saved in zip(self._optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+
+    def _predict(self, network: nn.Module, batch: Batch) -> Prediction:
+        prediction: Prediction = network(*map(self._tensor, batch.inputs))
+        return prediction
+
+    def _losses(self, prediction: Prediction, batch: Batch) -> dict[str, Tensor]:
+        losses = {
+            "policy": functional.cross_entropy(prediction.policy, self._tensor(batch.policy)),
+            "value": _squared_error(prediction.value, self._tensor(batch.value)),
+        }
+        if prediction.lead is not None and prediction.ownership is not None:
+            lead, unit = self._tensor(batch.lead), 2 * self._size
+            errors = _errors(prediction.lead, lead) / unit
+            losses["lead"] = functional.huber_loss(errors, torch.zeros_like(errors), delta=0.5)
+            owners = self._tensor(batch.ownership)
+            losses["ownership"] = _squared_error(prediction.ownership, owners)
+        return losses
+
+    def _tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(array.astype(np.float32)).to(self._device)
+
+    @torch.no_grad()
+    def _update_average(self) -> None:
+        """Over a tenth of the steps at most, since a young network changes fast."""
+        share = 1 / min(self._recipe.average, 1 + self.steps / 10)
+        pairs = zip(_tensors(self.averaged), _tensors(self._network), strict=True)
+        for average, latest in pairs:
+            average.lerp_(latest, share)
+
+
+def _tensors(network: nn.Module) -> list[Tensor]:
+    return [x for x in (*network.parameters(), *network.buffers()) if x.is_floating_point()]
+
+
+def _errors(prediction: Tensor, target: Tensor) -> Tensor:
+    """0 where the target is unknown."""
+    return torch.where(target.isnan(), 0, prediction - target)
+
+
+def _squared_error(prediction: Tensor, target: Tensor) -> Tensor:
+    return _errors(prediction, target).square().mean()
+
+
+def _optimisers(network: nn.Module, recipe: Recipe) -> list[torch.optim.Optimizer]:
+    rate, decay = recipe.learning_rate, recipe.weight_decay
+    if recipe.optimiser == "sgd":
+        return [torch.optim.SGD(network.parameters(), rate, momentum=0.9, weight_decay=decay)]
+    blocks = [module for module in network.modules() if isinstance(module, Block)]
+    hidden = [unit.conv.weight for block in blocks for unit in (block.first, block.second)]
+    rest = [x for x in network.parameters() if all(x is not weights for weights in hidden)]
+    adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.99), weight_decay=decay, foreach=True)
+    return [adam, Muon(hidden, rate, decay)] if hidden else [adam]

@@ -1,0 +1,172 @@
+"""The one loop of every recipe: take a generation of games, learn, write a checkpoint."""
+
+import math
+import time
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.selfplay.files import written_whole
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.jit import Array
+from goleague.selfplay.networks.inference import PLAIN
+from goleague.selfplay.networks.tuning import tune
+from goleague.selfplay.training.examples import Examples, Lesson
+from goleague.selfplay.training.folder import HIDDEN, STATE, checkpoint_file, readable
+from goleague.selfplay.training.hosting import Clock, Figures, Host, Limits
+from goleague.selfplay.training.learner import Diverged, Learner
+from goleague.selfplay.training.recipes import Recipe
+from goleague.selfplay.training.sources import Source
+from goleague.selfplay.training.window import Window
+
+_COOLING_SHARE, _FINAL_PACE = 0.4, 0.05
+_EXAM_POSITIONS, _EXAM_BATCH = 16_384, 256
+
+
+class Loop:
+    """A generation counts once its state is saved. Its checkpoint is written from that."""
+
+    def __init__(
+        self,
+        folder: Path,
+        recipe: Recipe,
+        rules: Rules,
+        seed: int,
+        source: Source,
+        host: Host,
+        device: torch.device,
+    ) -> None:
+        self._folder, self._recipe, self._rules, self._seed = folder, recipe, rules, seed
+        self._source, self._host, self._device = source, host, device
+        self._learner = Learner(recipe, rules.size, device, seed)
+        self._examples = Examples(self._learner.averaged.encoder, rules)
+        self._window = Window(folder / HIDDEN, [])
+        self._exam = self._set_exam()
+        self._method, self._mark = PLAIN, (0.0, 0.0)
+        self.clock, self.history = Clock(), list[Figures]()
+        if (folder / HIDDEN / STATE).exists():
+            self._restore()
+        else:
+            self._save()
+
+    def run(self, limits: Limits) -> None:
+        try:
+            self._publish()
+            self._mark = time.monotonic(), self._host.cpu_seconds()
+            while limits.share_used(self.clock) < 1:
+                self._advance(limits)
+        except Diverged as sign:
+            raise LeagueError(
+                f"Training diverged at step {self._learner.steps:,}: {sign}. Nothing after "
+                f"{checkpoint_file(self._folder, self.clock)} was saved. To go on from there, "
+                f"repeat the command with a --learning-rate under {self._recipe.learning_rate:g}."
+            ) from sign
+
+    def _advance(self, limits: Limits) -> None:
+        before, recipe = self.clock, self._recipe
+        lessons, figures = self._source.supply(before, self._method, limits.games or math.inf)
+        games, examples = before.games + len(lessons), self._pack(lessons, recipe.bootstrap)
+        self._window.add(before.games, examples)
+        self._window.forget_before(games - min(recipe.window, recipe.recency * games))
+
+        pace = float(
+            np.interp(limits.share_used(before), [1 - _COOLING_SHARE, 1], [1, _FINAL_PACE])
+        )
+        losses = self._learn(math.ceil(recipe.reuse * len(examples) / recipe.batch), pace)
+        figures |= self._examine()
+        self._rehearse()
+
+        marked, self._mark = self._mark, (time.monotonic(), self._host.cpu_seconds())
+        seconds, cpu_seconds = (now - then for now, then in zip(self._mark, marked, strict=True))
+        hours, cpu_hours = before.hours + seconds / 3600, before.cpu_hours + cpu_seconds / 3600
+        self.clock = clock = Clock(self._learner.steps, games, hours, cpu_hours)
+        moves = sum(len(lesson.moves) for lesson in lessons)
+        self.history.append(
+            {
+                "checkpoint": clock.checkpoint,
+                **asdict(clock),
+                **{f"{name}_loss": loss for name, loss in losses.items()},
+                "learning_rate": recipe.learning_rate * pace,
+                "positions": len(self._window),
+                "game_length": moves / len(lessons),
+                "games_per_second": len(lessons) / seconds,
+                "steps_per_second": (clock.steps - before.steps) / seconds,
+                **figures,
+            }
+        )
+        self._save()
+        self._publish()
+
+    def _pack(self, lessons: list[Lesson], bootstrap: float) -> Array:
+        packed = [self._examples.pack(lesson, bootstrap, self._recipe.draws) for lesson in lessons]
+        return np.concatenate(packed, dtype=self._examples.dtype)
+
+    def _learn(self, steps: int, pace: float) -> dict[str, float]:
+        """Returns the mean losses."""
+        rng, recipe = np.random.default_rng([self._seed, self._learner.steps]), self._recipe
+        totals: Counter[str] = Counter()
+        for _ in range(steps):
+            symmetry = rng.integers(8 if recipe.augment else 1, size=recipe.batch)
+            batch = self._examples.unpack(self._window.sample(recipe.batch, rng), symmetry)
+            totals.update(losses := self._learner.step(batch, pace))
+            self._host.attend(losses)
+        return {name: total / steps for name, total in totals.items()}
+
+    def _set_exam(self) -> Array | None:
+        if not self._source.held_out:
+            return None
+        exam = self._pack(list(self._source.held_out), bootstrap=0)
+        return exam[:: math.ceil(len(exam) / _EXAM_POSITIONS)]
+
+    def _examine(self) -> Figures:
+        if self._exam is None:
+            return {}
+        parts = np.array_split(self._exam, math.ceil(len(self._exam) / _EXAM_BATCH))
+        batches = (self._examples.unpack(part, np.zeros(len(part), int)) for part in parts)
+        hits, errors = map(np.concatenate, zip(*map(self._learner.examine, batches), strict=True))
+        known = errors[~np.isnan(errors)]
+        return {
+            "held_out_accuracy": float(hits.mean()),
+            "held_out_value_error": float(known.mean()) if len(known) else None,
+        }
+
+    def _rehearse(self) -> None:
+        """Find how to run the new weights, and so that they work at all."""
+        try:
+            self._method = tune(self._learner.averaged, self._device, self._rules).method
+        except PlayerError as error:
+            raise Diverged("the network no longer gives finite outputs") from error
+
+    def _save(self) -> None:
+        state = {
+            "clock": asdict(self.clock),
+            "history": self.history,
+            "method": self._method,
+            "window": self._window.generations,
+            "learner": self._learner.state(),
+            "source": self._source.state(),
+        }
+        with written_whole(self._folder / HIDDEN / STATE) as file:
+            torch.save(state, file)
+        self._window.sweep()
+
+    def _restore(self) -> None:
+        with readable(self._folder / HIDDEN):
+            state = torch.load(self._folder / HIDDEN / STATE, "cpu", weights_only=True)
+            self.clock, self.history = Clock(**state["clock"]), state["history"]
+            self._method = state["method"]
+            self._window = Window(self._folder / HIDDEN, state["window"])
+            self._learner.restore(state["learner"])
+            self._source.restore(state["source"])
+
+    def _publish(self) -> None:
+        clock, file = self.clock, checkpoint_file(self._folder, self.clock)
+        if not file.exists():
+            self._learner.averaged.save(
+                file, steps=clock.steps, games=clock.games, hours=clock.hours
+            )
+        self._host.log(clock, self.history)

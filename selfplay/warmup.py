@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
+import torch
 from numba.core import event
 
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.machine import one_at_a_time
-from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
+from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.networks.alphago_zero_inputs import PLANES, AlphaGoZeroEncoder
+from goleague.selfplay.networks.inference import WINOGRAD, Runner
 from goleague.selfplay.networks.katago.inputs import KataGoEncoder
 from goleague.selfplay.search import lockstep
 from goleague.selfplay.search.hall import build_hall
@@ -23,6 +26,11 @@ def _inputs() -> None:
         encoder(np.array([game.position]), np.zeros(1, np.uint8))
 
 
+def _towers() -> None:
+    runner = Runner(AlphaGoZeroNet(_RULES.size, 1, 1), torch.device("cpu"), WINOGRAD)
+    runner.predict((np.zeros((1, PLANES, _RULES.size, _RULES.size), np.uint8),))
+
+
 def _search() -> None:
     hall = build_hall(_RULES.size, tables=1, visits=1, cache_bytes=0)
     hall.tables[0]["position"] = position = Game(_RULES).position
@@ -35,7 +43,7 @@ def _search() -> None:
     lockstep.charge(hall, rows, 0.0)
 
 
-_STAGES = {"inputs": _inputs, "search": _search}
+_STAGES = {"search": _search, "inputs": _inputs, "towers": _towers}
 
 
 class _Listener(event.Listener):  # type: ignore[misc]

@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
+from typing import cast
 
 import safetensors.torch
 import torch
@@ -14,6 +15,7 @@ from goleague.selfplay.files import written_whole
 from goleague.selfplay.networks.alphago_zero_inputs import PLANES, AlphaGoZeroEncoder
 from goleague.selfplay.networks.design import Design
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, read_header
+from goleague.selfplay.networks.fused_tower import FusedTower
 from goleague.selfplay.networks.katago import inputs as katago
 from goleague.selfplay.networks.layers import Tower, Unit, ValueHead, policy_head
 from goleague.selfplay.networks.network import Encoder, Network, Prediction
@@ -43,6 +45,7 @@ class AlphaGoZeroNet(Network):
 
     board_size: int
     trunk: nn.ModuleList
+    _has_winograd = True
 
     def __init__(
         self,
@@ -93,9 +96,11 @@ class AlphaGoZeroNet(Network):
         with written_whole(Path(path)) as file:
             file.write(safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)}))
 
-    def _fold(self) -> None:
+    def _fold(self, winograd: bool) -> None:
         for unit in [module for module in self.modules() if isinstance(module, Unit)]:
             unit.fold()
+        if winograd:
+            self.trunk = nn.ModuleList(FusedTower(cast(Tower, tower)) for tower in self.trunk)
 
 
 def read_alphago_zero(path: Path) -> AlphaGoZeroNet:

@@ -23,7 +23,7 @@ from goleague.selfplay.go.rules import BLACK
 from goleague.selfplay.jit import Array, Record
 from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
 from goleague.selfplay.networks.katago.inputs import KataGoEncoder
-from goleague.selfplay.networks.network import Encoder, Forward, Network, Prediction
+from goleague.selfplay.networks.network import Encoder, Forward, Method, Network, Prediction
 
 _ENCODERS: dict[str, Encoder] = {e.name: e for e in (AlphaGoZeroEncoder(), KataGoEncoder())}
 _SIGNS = np.array([0, 1, -1, 0], np.int8)  # By EMPTY, BLACK, WHITE, EDGE.
@@ -100,10 +100,9 @@ class CustomNet(Network):
         policy = torch.where(are_probabilities, policy.clamp(min=1e-30).log(), policy)
         return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
 
-    def _prepared(
-        self, device: torch.device, dtype: torch.dtype, layout: torch.memory_format
-    ) -> Forward:
+    def _prepared(self, device: torch.device, method: Method) -> Forward:
         """Foreign code may mix types in any way, so autocast decides what runs in 16 bits."""
+        dtype, layout, _ = method
         self.to(device, torch.float32)
 
         def forward(planes: Tensor, *rest: Tensor) -> Prediction:

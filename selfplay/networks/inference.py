@@ -7,17 +7,19 @@ import torch
 
 from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.jit import Array
-from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.networks.network import Method, Network, Prediction
 
-METHODS = {
-    "float32": (torch.float32, torch.channels_last),
-    "float32/nchw": (torch.float32, torch.contiguous_format),
-    "bfloat16": (torch.bfloat16, torch.channels_last),
-    "bfloat16/nchw": (torch.bfloat16, torch.contiguous_format),
-    "float16": (torch.float16, torch.channels_last),
-    "float16/nchw": (torch.float16, torch.contiguous_format),
-}
 PLAIN = "float32/nchw"  # What any torch module expects.
+WINOGRAD = "float32/winograd"
+METHODS = {
+    "float32": Method(torch.float32, torch.channels_last),
+    PLAIN: Method(torch.float32, torch.contiguous_format),
+    WINOGRAD: Method(torch.float32, torch.channels_last, winograd=True),
+    "bfloat16": Method(torch.bfloat16, torch.channels_last),
+    "bfloat16/nchw": Method(torch.bfloat16, torch.contiguous_format),
+    "float16": Method(torch.float16, torch.channels_last),
+    "float16/nchw": Method(torch.float16, torch.contiguous_format),
+}
 
 
 class Outputs(NamedTuple):
@@ -53,7 +55,7 @@ class Runner:
     def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
         self.encoder, self.device = network.encoder, device
         self.arithmetic = method.partition("/")[0]
-        self._forward = network._prepared(device, *METHODS[method])
+        self._forward = network._prepared(device, METHODS[method])
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         try:

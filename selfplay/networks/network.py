@@ -30,6 +30,14 @@ class Prediction(NamedTuple):
     no_result: Tensor | None = None  # [batch]: the chance of a game with no end.
 
 
+class Method(NamedTuple):
+    """One way to run a network."""
+
+    dtype: torch.dtype
+    layout: torch.memory_format
+    winograd: bool = False
+
+
 Forward: TypeAlias = Callable[..., Prediction]
 
 
@@ -39,6 +47,7 @@ class Network(nn.Module):
     encoder: Encoder
     board_size: int | None = None  # None: any size.
     trunk: nn.Module  # Nearly all the arithmetic. The heads stay in float32.
+    _has_winograd = False
 
     def _require_size(self, size: int) -> None:
         if self.board_size not in (None, size):
@@ -47,15 +56,14 @@ class Network(nn.Module):
                 f"it plays on {own}×{own}, not {size}×{size}. Use it with --size {own}."
             )
 
-    def _prepared(
-        self, device: torch.device, dtype: torch.dtype, layout: torch.memory_format
-    ) -> Forward:
+    def _prepared(self, device: torch.device, method: Method) -> Forward:
         """A version for inference only. This network keeps its float32 weights."""
         twin = copy.deepcopy(self).eval().requires_grad_(False)
-        twin._fold()
+        dtype, layout, winograd = method
+        twin._fold(winograd)
         twin.trunk.to(dtype)
         twin.to(device, memory_format=layout)  # type: ignore[call-overload]
         return lambda planes, *rest: twin(planes.to(dtype).contiguous(memory_format=layout), *rest)
 
-    def _fold(self) -> None:
+    def _fold(self, winograd: bool) -> None:
         """Merge whatever layers can be merged once training is over."""

@@ -21,7 +21,7 @@ from goleague.selfplay.go.position import POSITION
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.jit import Array
 from goleague.selfplay.machine import cache_folder, one_at_a_time, processor
-from goleague.selfplay.networks.inference import METHODS, PLAIN, Outputs, Runner, checked
+from goleague.selfplay.networks.inference import METHODS, PLAIN, WINOGRAD, Outputs, Runner, checked
 from goleague.selfplay.networks.network import Network
 
 _MAX_POLICY_SHIFT = 0.03  # Mean total variation: how often a sampled move could differ.
@@ -101,6 +101,8 @@ def _measure(
     if device.type != "cpu":  # A GPU's speed only shows on a full batch.
         inputs = tuple(np.repeat(x, 8, axis=0) for x in inputs)
     costs = {PLAIN: _seconds(Runner(network, device), inputs, size, repeats=3)}
+    if network._has_winograd and device.type == "cpu":
+        costs[WINOGRAD] = _seconds(Runner(network, device, WINOGRAD), inputs, size, repeats=3)
     lower = ["bfloat16"] if device.type == "cpu" else ["float16", "bfloat16"]
     for arithmetic in ["float32", *lower]:
         for method in (arithmetic, f"{arithmetic}/nchw"):  # NCHW is for models that need it.

@@ -78,10 +78,10 @@ _PAPERS_SEARCH = Search(
     visits=64, cpuct=1.25, score=0, noise=0.25, trust=0, temperature=1, resign=0
 )
 _ALPHAZERO = Recipe(
-    design=Design(6, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2
+    design=Design(4, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2
 )
 _FAST = Recipe(
-    design=Design(6, 32, inputs="katago", pooling=True, auxiliary=True),
+    design=Design(4, 32, inputs="katago", pooling=True, auxiliary=True),
     search=Search(visits=16, gumbel=8, temperature=1, final_temperature=1, resign=0, settled=0.05),
     recency=0.4,
     bootstrap=0.05,

@@ -70,7 +70,7 @@ def line_up(
     asked = set(settings.challenger or ())
     challengers = [names[entrant.identity] for entrant in entrants if entrant.name in asked]
     entrants = [replace(entrant, name=names[entrant.identity]) for entrant in entrants]
-    ids = store.enter([entrant.as_row() for entrant in entrants])
+    ids = store.enter([entrant.as_row(store.folder) for entrant in entrants])
     order = sorted(range(len(ids)), key=lambda index: entrants[index].run is not None)
     return Lineup(
         rules,

@@ -7,6 +7,7 @@ from typing import Any
 
 from goleague.league.pool import Pool
 from goleague.league.settings import Settings, league_folder
+from goleague.league.store.schema import restored_path, stored_path
 from goleague.league.store.writer import Writer
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
@@ -18,11 +19,12 @@ _REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "se
 def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
     """Fill in what the league remembers, and refuse what contradicts its games."""
     known = store.settings() if store.counted else {}
-    if settings.out is None and known.get("pool") not in (None, _pool_path(settings)):
+    known_pool = known.get("pool") and Path(restored_path(known["pool"], store.folder))
+    if settings.out is None and known_pool not in (None, _pool_path(settings)):
         identities = "".join(player.identity for player in store.players())
         if not any(checkpoint.weights.sha256 in identities for checkpoint in pool.checkpoints):
             raise LeagueError(
-                f"{league_folder(settings)} is the league of another pool, {known['pool']}. Give "
+                f"{league_folder(settings)} is the league of another pool, {known_pool}. Give "
                 "--out a new folder, or that one to rate both pools together."
             )
     for key in _RULES:
@@ -57,8 +59,9 @@ def to_remember(settings: Settings, rules: Rules) -> dict[str, Any]:
     given = {key: getattr(settings, key) for key in (*_REMEMBERED, "games", "precision")}
     if settings.schedule == "gauntlet":  # It answers one question, and is no way to go on.
         del given["schedule"]
-    return given | asdict(rules) | {"pool": _pool_path(settings)}
+    pool = _pool_path(settings)
+    return given | asdict(rules) | {"pool": pool and stored_path(pool, league_folder(settings))}
 
 
-def _pool_path(settings: Settings) -> str | None:
-    return None if settings.pool is None else str(Path(settings.pool).expanduser().resolve())
+def _pool_path(settings: Settings) -> Path | None:
+    return None if settings.pool is None else Path(settings.pool).expanduser().resolve()

@@ -11,6 +11,7 @@ from goleague.league.identity import identify
 from goleague.league.notation import Context, parse_command, parse_player, with_options
 from goleague.league.pool import Checkpoint
 from goleague.league.settings import Settings
+from goleague.league.store.schema import stored_path
 from goleague.ratings import schedules
 from goleague.ratings.units import Pair
 from goleague.selfplay.errors import LeagueError
@@ -66,10 +67,10 @@ class Entrant:
         assert self.rehearsal
         return identify(self.player, self.rehearsal.version, self.is_copy)
 
-    def as_row(self) -> dict[str, Any]:
+    def as_row(self, league: Path) -> dict[str, Any]:
         row: dict[str, Any] = {"name": self.name, "identity": self.identity}
         if self.weights:
-            row["path"] = str(self.weights.path.absolute()).encode(errors="replace").decode()
+            row["path"] = stored_path(self.weights.path, league)
         if self.checkpoint:
             time = self.checkpoint.time
             row |= {"role": "checkpoint", "run": self.checkpoint.run, "time_source": time.source}

@@ -1,5 +1,6 @@
 """Facts about this machine, and the folder where slow work done on it is remembered."""
 
+import ctypes
 import fcntl
 import math
 import os
@@ -39,6 +40,14 @@ def cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         return min(count or 1, math.ceil(quota / period))
     return count or 1
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large blocks. Faulting them in anew takes a seventh of a training step."""
+    trim_threshold, mmap_threshold = -1, -3
+    with suppress(AttributeError, OSError):  # Another C library.
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def processor() -> str:

@@ -18,8 +18,8 @@ LAYERS = ["dashboard", "league", "analysis", "selfplay", "ratings"]
 PUBLIC = {
     "dashboard": set(),
     "league": {
-        *("Match", "Scaling", "Settings", "Standings"),
-        *("demo", "export", "games", "match", "rate", "run", "scale"),
+        *("Match", "Scaling", "Settings", "Standings", "Training"),
+        *("demo", "export", "games", "match", "rate", "run", "scale", "train"),
     },
     "analysis": set(),
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "Position", "evaluate"},
@@ -58,7 +58,7 @@ def test_public_names_are_few_and_documented(layer):
         assert f"`{name}" in (ROOT / "docs/python.md").read_text()
 
 
-@pytest.mark.parametrize("arguments", ["--help", "run --help", "rate a.csv", "rate a-league"])
+@pytest.mark.parametrize("arguments", ["--help", "train --help", "rate a.csv", "rate a-league"])
 def test_light_commands_import_nothing_heavy(arguments):
     from goleague.league.store.writer import write_league
 

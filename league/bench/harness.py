@@ -28,6 +28,7 @@ class Options:
     games: int | None
     float32: bool
     repetitions: int | None = None
+    seconds: float | None = None
 
     def network_pair(self) -> tuple[Path, Path]:
         """The networks asked for, else the b6c96 that conda-forge ships with KataGo."""

@@ -22,6 +22,8 @@ class Name(StrEnum):
     overhead = "overhead"
     fit = "fit"
     sprt = "sprt"
+    recipes = "recipes"
+    ablations = "ablations"
 
 
 def bench(
@@ -32,7 +34,9 @@ def bench(
             "board: playouts beside OpenSpiel, and search beside mctx. "
             "workers: two beside one. memory: ten times the games. "
             "schedule: games saved over a round robin. overhead: the scheduler's share of a "
-            "large league. fit: rating a million games, beside choix. sprt: its error rates."
+            "large league. fit: rating a million games, beside choix. sprt: its error rates. "
+            "recipes: fast beside alphago-zero, after equal CPU time. "
+            "ablations: fast beside itself without each of its parts."
         ),
     ] = Name.match,
     network: Annotated[
@@ -43,12 +47,15 @@ def bench(
     games: Annotated[int | None, Option(metavar="N", min=2, help="Games in each part.")] = None,
     float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
     repetitions: Annotated[int | None, Option(metavar="N", min=2, help="Of a simulation.")] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", min=1, help="Of CPU time, for each training run.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed, strength, memory or accuracy, as a ratio beside a peer in the same run."""
     from goleague.league.bench.harness import Options
 
-    options = Options(network or [], size or [], games, float32, repetitions)
+    options = Options(network or [], size or [], games, float32, repetitions, seconds)
     cases = import_module(f"goleague.league.bench.{name}").measure(options)
     if as_json:
         rows = [{**asdict(case), "ratio": case.ratio} for case in cases]

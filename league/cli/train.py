@@ -12,6 +12,7 @@ from goleague.league.cli.output import Json, print_json, stopped
 from goleague.league.settings import read_options
 from goleague.selfplay.checks import require_known
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.machine import keep_freed_memory
 
 _run, _network = options.group("The run"), options.group("The network")
 _games, _learning = options.group("Games to learn from"), options.group("Learning")
@@ -76,7 +77,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a network from nothing. The recipe sets every default; repeat the command to resume."""
-    asked = {"out": "checkpoints"} | _settings_from(context)
+    keep_freed_memory()
+    asked: dict[str, Any] = {"out": "checkpoints"} | _settings_from(context)
     try:
         result = league.train(**asked)
     except KeyboardInterrupt:

@@ -12,7 +12,15 @@ import numpy as np
 import polars as pl
 
 from goleague.league.settings import LEAGUES
-from goleague.league.store.schema import FILE, MOVE, NOTE, SELF_PLAY, explained, is_set_up
+from goleague.league.store.schema import (
+    FILE,
+    MOVE,
+    NOTE,
+    SELF_PLAY,
+    explained,
+    is_set_up,
+    restored_path,
+)
 from goleague.selfplay.errors import LeagueError
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
@@ -71,7 +79,10 @@ class Reader:
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """By name, the facts of each player's identity, and its file's `path`."""
         rows = self._connection.execute("SELECT name, identity, path FROM players")
-        return {name: json.loads(identity) | {"path": path} for name, identity, path in rows}
+        return {
+            name: json.loads(identity) | {"path": path and restored_path(path, self.folder)}
+            for name, identity, path in rows
+        }
 
     def results(self) -> pl.DataFrame:
         """Black's mean `score` for each ordered pair, with its `games` and the `distinct` ones."""

@@ -1,5 +1,6 @@
 """The tables, their version, and how to tell a file that is not ours."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,6 +75,18 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+
+def stored_path(path: Path, league: Path) -> str:
+    """From the league's folder if both are under the working directory, so that they can move."""
+    path, league = path.parent.resolve() / path.name, league.resolve()
+    is_near = all(place.is_relative_to(Path.cwd()) for place in (path, league))
+    text = os.path.relpath(path, league) if is_near else str(path)
+    return text.encode(errors="replace").decode()
+
+
+def restored_path(text: str, league: Path) -> str:
+    return os.path.normpath(league.resolve() / text)
 
 
 def is_set_up(connection: sqlite3.Connection, path: Path) -> bool:

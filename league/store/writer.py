@@ -35,8 +35,8 @@ class KnownPlayer(NamedTuple):
 
 
 class Writer:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._connection, self.folder = connection, folder
         self._waiting: list[dict[str, Any]] = []
         self.counted = self._count()
 
@@ -155,6 +155,10 @@ class Writer:
         while not self.commit():
             time.sleep(_COMMIT_PATIENCE)
 
+    def has_training(self, run: str) -> bool:
+        query = "SELECT 1 FROM training WHERE run = ?"
+        return self._connection.execute(query, [run]).fetchone() is not None
+
     def log_training(self, run: str, rows: Iterable[Mapping[str, Any]]) -> None:
         with self._transaction():
             values = [(run, row["steps"], json.dumps(row)) for row in rows]
@@ -203,7 +207,7 @@ def write_league(folder: Path) -> Iterator[Writer]:
         connection.execute("PRAGMA synchronous = FULL")
         if not ready:
             connection.executescript(SCRIPT)
-        yield Writer(connection)
+        yield Writer(connection, folder)
 
 
 def is_local(folder: Path) -> bool:

@@ -28,7 +28,8 @@ class Record:
         self._run, self._logged = printable(folder.resolve().name), 0
         key = f"training/{self._run}"
         settings, known = course.flat(), store.settings().get(key)
-        if known and known | {"learning_rate": settings["learning_rate"]} != settings:
+        is_another = known and known | {"learning_rate": settings["learning_rate"]} != settings
+        if is_another and store.has_training(self._run):
             raise LeagueError(
                 f"That league has the record of another run named {self._run}. Give another "
                 "--record, or another name to --out."

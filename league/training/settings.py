@@ -50,13 +50,13 @@ class Course:
         """By the names of the settings, with the search's options in a table."""
         recipe, search = asdict(self.recipe), self.recipe.search
         rest = {"seed": self.seed, "teacher": list(self.teacher)}
-        parts = recipe.pop("design") | {"visits": search and search.visits} | recipe
+        parts: dict[str, Any] = recipe.pop("design") | {"visits": search and search.visits} | recipe
         return {"recipe": self.name} | asdict(self.rules) | parts | rest
 
     @classmethod
     def from_flat(cls, flat: Mapping[str, Any]) -> Self:
         search = flat["search"] and Search(**flat["search"])
-        parts = {"design": Design(**_fields_of(Design, flat)), "search": search}
+        parts: dict[str, Any] = {"design": Design(**_fields_of(Design, flat)), "search": search}
         recipe, rules = Recipe(**_fields_of(Recipe, flat) | parts), Rules(**_fields_of(Rules, flat))
         return cls(flat["recipe"], recipe, rules, flat["seed"], tuple(flat["teacher"]))
 

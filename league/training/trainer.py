@@ -70,7 +70,7 @@ def train(
     check(given)
     limits = Limits(games, hours, cpu_hours) if {games, hours, cpu_hours} != {None} else _AN_HOUR
     folder = _path("out", out)
-    league = folder / "record" if record is None else _path("record", record)
+    league = folder / folders.RECORD if record is None else _path("record", record)
     Settings(workers=workers, device=device)  # Checks them.
     require_kind("record_every", record_every, int)
     require_range("record_every", record_every, 1, 1_000_000_000)

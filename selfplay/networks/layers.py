@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
 from goleague.selfplay.networks.design import Design
@@ -96,6 +97,11 @@ class Forecast(NamedTuple):
 
 
 class ValueHead(nn.Module):
+    """With auxiliary targets, the lead is built on the ownership and the value on the lead.
+
+    A game has one result but an owner for every point, so that is where a young network learns.
+    """
+
     def __init__(self, design: Design, size: int) -> None:
         super().__init__()
         channels, self.lead_unit = design.channels, 2.0 * size
@@ -111,7 +117,7 @@ class ValueHead(nn.Module):
             nn.Linear(channels if design.pooling else size**2, width),
             nn.ReLU(),
         )
-        self.outputs = nn.Linear(width, 1 + design.auxiliary)
+        self.outputs = nn.Linear(width, 3 if design.auxiliary else 1)
         self.ownership = nn.Linear(channels, 1) if design.auxiliary else None
 
     def forward(self, x: Tensor) -> Forecast:
@@ -119,7 +125,9 @@ class ValueHead(nn.Module):
         if not self.ownership:
             return Forecast(outputs[:, 0].tanh())
         ownership = self.ownership(_by_point(x)).squeeze(2).tanh()
-        return Forecast(outputs[:, 0].tanh(), self.lead_unit * outputs[:, 1], ownership)
+        lead = ownership.sum(1) + self.lead_unit * outputs[:, 1]
+        certainty = functional.softplus(outputs[:, 2])
+        return Forecast((outputs[:, 0] + certainty * lead / self.lead_unit).tanh(), lead, ownership)
 
 
 def _by_point(x: Tensor) -> Tensor:

@@ -41,7 +41,7 @@ class Lesson:
             result.winner,
             is_counted=result.margin is not None,
             wins=result.notes["win"],
-            is_taught=result.policies.any(axis=1),
+            is_taught=result.policies.max(axis=1) > 0,
             policies=result.policies,
         )
 
@@ -61,7 +61,8 @@ class Examples:
 
     def __init__(self, encoder: Encoder, rules: Rules) -> None:
         self._encoder, self._size = encoder, rules.size
-        planes, *features = encoder(np.array([Game(rules).position]), np.zeros(1, np.uint8))
+        start = Game(rules).replay(np.zeros(1, int))
+        planes, *features = encoder(start, np.zeros(1, np.uint8))
         self._planes, area = planes.shape[1], rules.size**2
         self.dtype = record(
             planes=(np.uint8, (-(-area * self._planes // 8),)),  # Bits, by point and plane.

@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,8 +13,10 @@ from goleague.selfplay.training.hosting import Clock
 
 VERSION = 1
 HIDDEN, STATE = ".training", "state.pt"
+RECORD = "record"
 
 _SETTINGS = "run.json"
+_BYSTANDERS = (".log", ".out", ".err", ".toml", ".sh", ".md")
 
 
 def checkpoint_file(folder: Path, clock: Clock) -> Path:
@@ -25,7 +26,7 @@ def checkpoint_file(folder: Path, clock: Clock) -> Path:
 def read_settings(folder: Path) -> dict[str, Any] | None:
     """Those of the run in a folder, or None if it is free for a new one. Refuses any other."""
     path = folder / HIDDEN / _SETTINGS
-    if not path.exists():
+    if not (folder / HIDDEN / STATE).exists():
         _require_free(folder)
         return None
     with readable(path):
@@ -51,7 +52,7 @@ def claimed(folder: Path) -> Iterator[None]:
             (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
             lock = stack.enter_context((folder / HIDDEN / "lock").open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            for leftover in folder.glob("**/.*.partial"):
+            for leftover in (*folder.glob(".*.partial"), *folder.glob(f"{HIDDEN}/.*.partial")):
                 leftover.unlink()
             yield
     except BlockingIOError as error:
@@ -82,10 +83,10 @@ def readable(path: Path) -> Iterator[None]:
 def _require_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise LeagueError(f"{folder} is a file, not a folder. Give another --out.")
-    names = sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else []  # noqa: PTH208
-    names = [name for name in names if not name.startswith(".")]
-    if names or (folder / HIDDEN / STATE).exists():
-        raise LeagueError(
-            f"{folder} holds files of no run that can be resumed, such as {(names or [HIDDEN])[0]}."
-            f" Give --out a new or empty folder; {folder / 'new'} would do."
-        )
+    ours = (RECORD,) if (folder / HIDDEN).exists() else ()  # Of a start that came to nothing.
+    for path in sorted(folder.glob("[!.]*")):
+        if path.suffix not in _BYSTANDERS and path.name not in ours:
+            raise LeagueError(
+                f"{folder} holds files of no run that can be resumed, such as {path.name}. Give "
+                f"--out a new or empty folder, such as {folder / 'new'}."
+            )

@@ -51,6 +51,7 @@ class Loop:
         if (folder / HIDDEN / STATE).exists():
             self._restore()
         else:
+            self._rehearse()
             self._save()
 
     def run(self, limits: Limits) -> None:

@@ -75,15 +75,17 @@ class Recipe:
 
 
 _PAPERS_SEARCH = Search(
-    visits=64, cpuct=1.25, score=0, noise=0.25, trust=0, temperature=1, resign=0
+    visits=32, cpuct=1.25, score=0, noise=0.25, trust=0, temperature=1, resign=0
 )
 _ALPHAZERO = Recipe(
     design=Design(4, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2
 )
 _FAST = Recipe(
     design=Design(4, 32, inputs="katago", pooling=True, auxiliary=True),
-    search=Search(visits=16, gumbel=8, temperature=1, final_temperature=1, resign=0, settled=0.05),
-    recency=0.4,
+    search=Search(
+        visits=16, gumbel=8, temperature=1, final_temperature=0.5, resign=0, quick=0.5, settled=0.05
+    ),
+    recency=0.3,
     bootstrap=0.05,
     optimiser="muon",
     learning_rate=3e-3,
@@ -104,6 +106,6 @@ RECIPES = {
     ),
     "alphazero": _ALPHAZERO,
     "supervised": replace(
-        _FAST, search=None, generation=512, window=16_384, recency=1, reuse=2, bootstrap=0
+        _FAST, search=None, generation=512, window=16_384, recency=1, reuse=1, bootstrap=0
     ),
 }

@@ -125,7 +125,7 @@ class SelfPlay:
 
     def restore(self, state: dict[str, Any]) -> None:
         def read(fields: dict[str, Any]) -> _Assignment:
-            return _Assignment(**fields | {"player": Clock(**fields["player"])})
+            return replace(_Assignment(**fields), player=Clock(**fields["player"]))
 
         self._assigned = [read(fields) for fields in state["assigned"]]
         self._best, self._trials = state["best"] and read(state["best"]), state["trials"]

@@ -34,8 +34,8 @@ def test_weights_that_16_bits_would_change_run_in_float32(measurements):
     network = AlphaGoZeroNet(9, 0, 1)
     assert tuning.tune(network, CPU, RULES).method == "bfloat16"
     # A signal that rides on a large offset, which the policy head takes off again.
-    network.trunk[0].conv.weight.data.fill_(0.1)
-    network.trunk[0].norm.bias.data.fill_(1000)
+    network.trunk[0].stem.conv.weight.data.fill_(0.1)
+    network.trunk[0].stem.norm.bias.data.fill_(1000)
     network.policy[0].conv.weight.data.fill_(1)
     network.policy[0].norm.running_mean.fill_(1000)
     assert tuning.tune(network, CPU, RULES).method == "float32"

@@ -9,13 +9,17 @@ from goleague.selfplay.go.game import Game
 def play_all(rules, pairs, capacity=None):
     """The results of the games (black, white), in the order given."""
     orders = [Order(index, *pair, seed=index + 1) for index, pair in enumerate(pairs)]
-    results = []
+    return play_orders(rules, orders, capacity)
+
+
+def play_orders(rules, orders, capacity=None):
+    waiting, results = list(orders), {}
     with Arena(rules, capacity or Capacity(16, 16, 400), torch.device("cpu")) as arena:
-        while orders or arena.is_busy:
-            while orders and arena.room:
-                arena.start(orders.pop(0))
-            results += arena.step()
-    return sorted(results, key=lambda result: result.ticket)
+        while waiting or arena.is_busy:
+            while waiting and arena.room:
+                arena.start(waiting.pop(0))
+            results |= {result.ticket: result for result in arena.step()}
+    return [results[order.ticket] for order in orders]
 
 
 def score(rules, first, second, games):

@@ -1,0 +1,58 @@
+"""The training loop on a tiny board, in this process."""
+
+import time
+from dataclasses import replace
+
+import torch
+
+from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.training.hosting import Limits
+from goleague.selfplay.training.loop import Loop
+from goleague.selfplay.training.recipes import RECIPES
+from goleague.selfplay.training.sources import SelfPlay
+from support.arenas import play_orders
+
+RULES = Rules(5, 2.5)
+TEACHING = Capacity(64, 64, 64, keeps_policies=True)
+
+
+class Host:
+    """Plays each set of orders by itself, so that every batch is the same from run to run."""
+
+    def __init__(self):
+        self.kept, self.orders = [], []
+
+    def start(self, orders):
+        self.orders += orders
+
+    def collect(self, orders):
+        return play_orders(RULES, orders, TEACHING)
+
+    def keep(self, player, orders, results):
+        self.kept += [(player.checkpoint, result) for result in results]
+
+    def attend(self, losses):
+        pass
+
+    def log(self, clock, history):
+        pass
+
+    def cpu_seconds(self):
+        return time.process_time()
+
+
+def tiny(name, architecture="dual-res", visits=8, **changes):
+    recipe = RECIPES[name]
+    design = replace(recipe.design, blocks=1, channels=16, architecture=architecture)
+    search = recipe.search and replace(recipe.search, visits=visits)
+    usual = {"generation": 16, "batch": 64, "gate_games": 8}
+    return replace(recipe, design=design, search=search, **usual | changes)
+
+
+def train(folder, recipe, games, source=None, host=None):
+    host = host or Host()
+    source = source or SelfPlay(recipe, RULES, 1, folder, host)
+    loop = Loop(folder, recipe, RULES, 1, source, host, torch.device("cpu"))
+    loop.run(Limits(games))
+    return loop

@@ -1,19 +1,48 @@
-"""A small league that needs nothing but the package."""
+"""A league that needs nothing but the package: one real training run, and baselines."""
 
+import filecmp
 import os
+from pathlib import Path
 
 from goleague.league.coordinator import run
+from goleague.league.pool import list_files
 from goleague.league.rating.standings import Standings
-from goleague.league.settings import DEMO_GAMES, DEMO_LEAGUE, Settings
-from goleague.selfplay.players.presets import find_program
+from goleague.league.settings import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, Settings
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.files import written_whole
 
-_PLAYERS = ["random", *(f"rollout@visits={visits}" for visits in (10, 30, 100, 300, 1000))]
+SERIES = Path(__file__).with_name("series")
+_VISITS = 4
 
 
 def demo(
-    out: str | os.PathLike[str] = DEMO_LEAGUE, *, games: int = DEMO_GAMES, quiet: bool = False
+    out: str | os.PathLike[str] = DEMO_LEAGUE,
+    *,
+    pool: str | os.PathLike[str] = DEFAULT_POOL,
+    games: int = DEMO_GAMES,
+    quiet: bool = False,
 ) -> Standings:
-    """Rate the built-in players on 9×9, with GNU Go among them if it is installed."""
-    players = _PLAYERS + (["gnugo@level=1"] if find_program("gnugo") else [])
-    settings = Settings(out=out, baseline=players, size=9, games=games, schedule="offset")
+    """Write the bundled 9×9 checkpoints to `pool`, and rate them with the default baselines."""
+    settings = Settings(pool=pool, out=out, visits=_VISITS, games=games)
+    write_series(Path(pool).expanduser())
     return run(settings, quiet=quiet)
+
+
+def write_series(pool: Path) -> None:
+    """A folder with other checkpoints is refused: they would be rated as one run with ours."""
+    series = {pool / file.name: file for file in SERIES.glob("*.safetensors")}
+    try:
+        for file in list_files(pool, pattern=None, any_format=False):
+            if file not in series or not filecmp.cmp(file, series[file], shallow=False):
+                raise LeagueError(
+                    f"{pool} holds other checkpoints, such as {file.relative_to(pool)}. Give the "
+                    "demo a folder of its own, with --pool demo-checkpoints."
+                )
+        for copy, file in series.items():
+            if not copy.exists():
+                with written_whole(copy) as target:
+                    target.write(file.read_bytes())
+    except OSError as error:
+        raise LeagueError(
+            f"{pool} cannot be written ({error.strerror}). Give another --pool."
+        ) from error

@@ -22,7 +22,7 @@ from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import MAX_SIZE, Rules
 from goleague.selfplay.search.settings import Search
 
-LEAGUES = Path("data/games")
+LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 280
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0

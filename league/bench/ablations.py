@@ -1,7 +1,7 @@
 """The recipe `fast` beside itself without each of its parts, after the same CPU time."""
 
 from goleague.league.bench.harness import Case, Options
-from goleague.league.bench.recipes import contest
+from goleague.league.bench.recipes import Terms, contest
 
 WITHOUT = {
     "no-gumbel": "--search gumbel=0,noise=0.25,trust=0,final_temperature=0.1",
@@ -15,4 +15,4 @@ WITHOUT = {
 
 
 def measure(options: Options) -> list[Case]:
-    return contest(WITHOUT, options)
+    return contest(WITHOUT, Terms(7, 8.5, 150), options)

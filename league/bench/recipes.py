@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.coordinator import run
@@ -19,60 +19,73 @@ from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.machine import cores
 from goleague.selfplay.warmup import warm_up
 
-_SIZE, _KOMI, _SECONDS, _VISITS, _GAMES_A_RIVAL = 7, 8.5, 150, 16, 200
+_VISITS, _GAMES_A_RIVAL = 16, 200
+_UNTRAINED = "untrained"
+
+
+class Terms(NamedTuple):
+    size: int
+    komi: float
+    seconds: float
+    """Of CPU time, for each run."""
 
 
 def measure(options: Options) -> list[Case]:
-    return contest(
-        {"alphago-zero": "--recipe alphago-zero --generation 64 --gate-games 20"}, options
-    )
+    """With its default visits and generations, the rival would hardly have begun in this time."""
+    flags = "--recipe alphago-zero --visits 48 --generation 64 --gate-games 20"
+    return contest({"alphago-zero": flags}, Terms(6, 3.5, 240), options)
 
 
-def contest(rivals: Mapping[str, str], options: Options) -> list[Case]:
+def contest(rivals: Mapping[str, str], terms: Terms, options: Options) -> list[Case]:
     """`fast` beside each rival, which is given by its flags. The ratio is the odds of a win."""
+    terms = Terms((options.sizes or [terms.size])[0], terms.komi, options.seconds or terms.seconds)
     warm_up(lambda _: None)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as threads:
-        pool, league = Path(scratch, "pool"), Path(scratch, "league")
-        pool.mkdir()
-        entries = {"fast": "", **rivals}
-        jobs = {
-            name: threads.submit(_train, name, entries[name], pool, options) for name in entries
-        }
-        runs = {name: job.result() for name, job in jobs.items()}
-        games = options.games or _GAMES_A_RIVAL * len(rivals)
-        say(f"{games} games among the last checkpoints")
-        rules: dict[str, Any] = {"komi": _KOMI, "visits": _VISITS, "baseline": ["none"]}
-        run(Settings(pool=pool, out=league, games=games, seed=1, **rules), quiet=True)
-        table = rate(league, anchor={"fast": 0}).players.rows_by_key(
-            "name", named=True, unique=True
+        pool, league, entries = (
+            Path(scratch, "pool"),
+            Path(scratch, "league"),
+            {"fast": "", **rivals},
         )
-    return [_case(name, table[name], runs["fast"], runs[name]) for name in rivals]
+        jobs = [
+            threads.submit(_train, Path(scratch, name), entries[name], terms) for name in entries
+        ]
+        runs = {name: job.result() for name, job in zip(entries, jobs, strict=True)}
+        pool.mkdir()
+        for name, report in runs.items():
+            shutil.copy(report["checkpoint"], pool / f"{name}.safetensors")
+        games = options.games or _GAMES_A_RIVAL * len(entries)
+        say(f"{games} games among the last checkpoints and an untrained one")
+        shutil.copy(min(Path(scratch, "fast").glob("step-*")), pool / f"{_UNTRAINED}.safetensors")
+        play: dict[str, Any] = {"komi": terms.komi, "visits": _VISITS, "games": games, "seed": 1}
+        run(Settings(pool=pool, out=league, baseline=["none"], **play), quiet=True)
+        return [_case(name, league, runs["fast"], runs[name]) for name in rivals]
 
 
-def _train(name: str, flags: str, pool: Path, options: Options) -> dict[str, Any]:
-    size, seconds = (options.sizes or [_SIZE])[0], options.seconds or _SECONDS
-    say(f"{name}: {seconds:g} CPU seconds on {size}×{size}")
-    (settings := pool.parent / f"{name}.toml").touch()  # In place of any league.toml.
+def _train(folder: Path, flags: str, terms: Terms) -> dict[str, Any]:
+    say(f"{folder.name}: {terms.seconds:g} CPU seconds on {terms.size}×{terms.size}")
+    (settings := folder.with_suffix(".toml")).touch()  # In place of any league.toml.
     command = [sys.executable, "-P", "-m", "goleague.league", "train", "--json"]
-    command += ["--out", str(pool.parent / name), "--config", str(settings)]
-    command += f"--size {size} --komi {_KOMI} --cpu-hours {seconds / 3600} --seed 1".split()
-    command += f"--device cpu --workers 1 --generation 32 {flags}".split()
+    command += ["--out", str(folder), "--config", str(settings)]
+    command += f"--size {terms.size} --komi {terms.komi} --cpu-hours {terms.seconds / 3600}".split()
+    command += f"--seed 1 --device cpu --workers 1 --generation 32 {flags}".split()
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        raise LeagueError(f"{name} did not train: {done.stderr.splitlines()[-1]}")
+        raise LeagueError(f"{folder.name} did not train: {done.stderr.splitlines()[-1]}")
     report: dict[str, Any] = json.loads(done.stdout)
-    shutil.copy(report["checkpoint"], pool / f"{name}.safetensors")
     return report
 
 
-def _case(name: str, row: Mapping[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> Case:
+def _case(name: str, league: Path, ours: dict[str, Any], theirs: dict[str, Any]) -> Case:
+    table = rate(league, anchor={name: 0}).players
+    fast, untrained = (table.filter(name=who).row(0, named=True) for who in ("fast", _UNTRAINED))
     details = {
-        "elo_ahead": -row["elo"],
-        "elo_error_95": Z95 * row["se"],
+        "elo_ahead": fast["elo"],
+        "elo_error_95": Z95 * fast["se"],
+        "their_elo_over_untrained": -untrained["elo"],
         "our_cpu_seconds": 3600 * ours["cpu_hours"],
         "their_cpu_seconds": 3600 * theirs["cpu_hours"],
         "our_games": ours["games"],
         "their_games": theirs["games"],
     }
-    score = 1 / (1 + 10 ** (row["elo"] / 400))
+    score = 1 / (1 + 10 ** (-fast["elo"] / 400))
     return Case(f"fast against {name}", "the odds", "expected score", score, 1 - score, details)

@@ -12,7 +12,7 @@ from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.options import length, who
 from goleague.league.cli.output import KEPT, Json, show_standings, stopped
-from goleague.league.settings import DEMO_GAMES, DEMO_LEAGUE, league_folder
+from goleague.league.settings import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
 from goleague.selfplay.errors import LeagueError
 
 if TYPE_CHECKING:
@@ -75,16 +75,17 @@ def run(
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="LEAGUE", help="Where to keep it.")] = DEMO_LEAGUE,
+    pool: Annotated[Path, typer.Option(metavar="DIR", help="For the checkpoints.")] = DEFAULT_POOL,
     games: Annotated[int, typer.Option(metavar="N", help="The league's total.")] = DEMO_GAMES,
     no_dashboard: Annotated[
         bool, typer.Option("--no-dashboard", help="End with the table, and open nothing.")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Play a small league of the built-in players on 9×9."""
-    standings = _play(lambda: league.demo(out, games=games), out, as_json)
+    """Write out the checkpoints of a real 9×9 training run, and rate them."""
+    standings = _play(lambda: league.demo(out, pool=pool, games=games), out, as_json)
     if not as_json:
-        _suggest(standings, "Rate your networks:  league run --pool checkpoints/")
+        _suggest(standings, f"Rate them in full:   league run --pool {shlex.quote(f'{pool}/')}")
 
 
 def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Standings":

@@ -9,7 +9,7 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.output import Json, print_json, stopped
-from goleague.league.settings import read_options
+from goleague.league.settings import DEFAULT_POOL, read_options
 from goleague.selfplay.checks import require_known
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.machine import keep_freed_memory
@@ -78,7 +78,7 @@ def train(
 ) -> None:
     """Train a network from nothing. The recipe sets every default; repeat the command to resume."""
     keep_freed_memory()
-    asked: dict[str, Any] = {"out": "checkpoints"} | _settings_from(context)
+    asked: dict[str, Any] = {"out": DEFAULT_POOL} | _settings_from(context)
     try:
         result = league.train(**asked)
     except KeyboardInterrupt:

@@ -77,7 +77,7 @@ def _aligned(array: Array) -> Array:
 def _run(layers: _Layers, planes: Array, biases: Array, out: Array, spare: Array) -> None:
     """`biases` are the first layer's, for each board. They are overwritten."""
     weights, before, after = layers.weights, layers.before, layers.after
-    plain = np.bool_(False)  # A literal would have `convolve` compiled twice.
+    plain = bool(0)  # A literal would have `convolve` compiled twice.
     for first in range(0, len(out), len(spare)):
         boards = slice(first, first + len(spare))
         x, bias = out[boards], biases[boards]

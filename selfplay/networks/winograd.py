@@ -27,7 +27,7 @@ _G = np.array([[3, 0, 0], [-3, -3, -3], [-1, 1, -1], [1, 2, 4], [0, 0, 6]]) / 6
 
 def transformed(weights: Array) -> Array:
     """From [outputs, inputs, 3, 3], both in whole vectors, to what `convolve` takes."""
-    cells = np.einsum("ai,bj,ocij->abco", _G, _G, weights, optimize=True)
+    cells: Array = np.einsum("ai,bj,ocij->abco", _G, _G, weights, optimize=True)
     return cells.reshape(25, weights.shape[1], -1, LANES).transpose(0, 2, 1, 3)
 
 

@@ -75,7 +75,7 @@ class Recipe:
 
 
 _PAPERS_SEARCH = Search(
-    visits=32, cpuct=1.25, score=0, noise=0.25, trust=0, temperature=1, resign=0
+    visits=128, cpuct=1.25, score=0, noise=0.25, trust=0, temperature=1, resign=0
 )
 _ALPHAZERO = Recipe(
     design=Design(4, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2

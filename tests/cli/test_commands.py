@@ -216,6 +216,12 @@ def test_a_statistical_benchmark_reports_its_ratio(arguments):
     assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"])
 
 
+def test_the_recipes_benchmark_trains_both_and_rates_them():
+    (case,) = league_json("bench", "recipes", "--size", 5, "--seconds", 1, "--games", 12)["cases"]
+    assert case["ratio"] == pytest.approx(10 ** (case["details"]["elo_ahead"] / 400))
+    assert min(case["details"]["our_games"], case["details"]["their_games"]) >= 32
+
+
 def test_a_table_prints_in_an_ascii_locale():
     Path("a.csv").write_text("black,white,result\nZoë,b,B\n")
     done = league("rate", "a.csv", env={**os.environ, "PYTHONIOENCODING": "ascii"})

@@ -42,12 +42,12 @@ class Host:
         return time.process_time()
 
 
-def tiny(name, architecture="dual-res", visits=8, **changes):
+def tiny(name, visits=8, **changes):
     recipe = RECIPES[name]
-    design = replace(recipe.design, blocks=1, channels=16, architecture=architecture)
+    design = replace(recipe.design, blocks=1, channels=16)
     search = recipe.search and replace(recipe.search, visits=visits)
-    usual = {"generation": 16, "batch": 64, "gate_games": 8}
-    return replace(recipe, design=design, search=search, **usual | changes)
+    usual = {"design": design, "search": search, "generation": 16, "batch": 64, "gate_games": 8}
+    return replace(recipe, **usual | changes)
 
 
 def train(folder, recipe, games, source=None, host=None):

@@ -16,6 +16,8 @@ from goleague.selfplay.errors import LeagueError, PlayerError, describe_exit
 from goleague.selfplay.games import Order
 from goleague.selfplay.machine import cores
 
+GPU_WORKERS = 2
+
 _BYTES_A_WORKER = 700 << 20
 _STDERR = 2
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from goleague.league.budget import Budget, most_visits
 from goleague.league.casting import choose_rules, rehearse
-from goleague.league.crew import Crew, default_workers
+from goleague.league.crew import GPU_WORKERS, Crew, default_workers
 from goleague.league.fixtures import Fixtures, Planner, plan_league
 from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
@@ -21,8 +21,6 @@ from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.capacity import plan_capacity
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
-
-_GPU_WORKERS = 2
 
 
 @dataclass
@@ -38,7 +36,7 @@ class Venue:
         wanted = settings.workers or default_workers()
         wanted = min(wanted, math.ceil((settings.games or 2 * wanted) / 2))
         # Workers that share a GPU each take some of its memory, so only a CPU gets them all.
-        first = wanted if settings.workers else min(wanted, _GPU_WORKERS)
+        first = wanted if settings.workers else min(wanted, GPU_WORKERS)
         self.device = self.crew.hire(first, settings.device, settings.loader)
         if self.device == "cpu" and first < wanted:
             self.crew.hire(wanted, settings.device, settings.loader)

@@ -12,6 +12,7 @@ import psutil
 from goleague.league.crew import Crew
 from goleague.league.messages import Report
 from goleague.league.observer import Learning, Observer
+from goleague.league.training.machine import Machine
 from goleague.league.training.record import Record
 from goleague.league.training.settings import Course
 from goleague.selfplay.capacity import plan_capacity
@@ -31,7 +32,7 @@ class CrewHost:
     ) -> None:
         self._crew, self._record, self._course = crew, record, course
         self._limits, self._observer = limits, observer
-        self._room, self._block = [0] * len(crew), 1
+        self._room, self._block = list[int](), 1
         self._queue: deque[Order] = deque()
         self._results: dict[int, Result] = {}
         self._reports: dict[int, Report] = {}
@@ -40,13 +41,14 @@ class CrewHost:
         self._shares: list[tuple[float, float]] = []  # Of the limits, and when each was used.
         self._next_refresh = 0.0
 
-    def open_arenas(self, on_gpu: bool) -> None:
+    def hire(self, machine: Machine) -> None:
         if search := self._course.recipe.search:
-            capacity = plan_capacity(self._course.rules.size, search.visits or 1, on_gpu)
+            self._crew.hire(machine.workers, str(machine.device), loader=None)
+            capacity = plan_capacity(self._course.rules.size, search.visits or 1, machine.has_gpu)
             capacity = replace(capacity, keeps_policies=True)
             self._crew.tell_all("open_arena", self._course.rules, capacity)
-            self._room = [capacity.tables] * len(self._crew)
-            share = math.ceil(2 * self._course.recipe.generation / len(self._crew))
+            self._room = [capacity.tables] * machine.workers
+            share = math.ceil(2 * self._course.recipe.generation / machine.workers)
             self._block = min(_BATCHES_A_BLOCK * capacity.batch, share)
 
     def start(self, orders: Sequence[Order]) -> None:

@@ -1,34 +1,30 @@
 """`league train`, from settings to a folder of checkpoints."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-import torch
 
-from goleague.league.crew import Crew, default_workers
+from goleague.league.crew import Crew
 from goleague.league.display.live import observing
 from goleague.league.observer import Observer
 from goleague.league.settings import Settings
 from goleague.league.store.writer import write_league
 from goleague.league.training.host import CrewHost
+from goleague.league.training.machine import Machine, plan_machine
 from goleague.league.training.record import Record, as_table
 from goleague.league.training.settings import Course, check, new_course, resumed_course
 from goleague.league.training.teaching import Syllabus, read_syllabus
 from goleague.selfplay.checks import PATH, require_kind, require_range
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.machine import cores
-from goleague.selfplay.networks.inference import choose_device
 from goleague.selfplay.training import folder as folders
 from goleague.selfplay.training.hosting import Limits
 from goleague.selfplay.training.loop import Loop
-from goleague.selfplay.training.sources import SelfPlay, Source, Teacher
-
-_GPU_WORKERS, _GPU_GAMES_A_WORKER, _CPU_GAMES_A_WORKER = 2, 256, 32
+from goleague.selfplay.training.self_play import SelfPlay
+from goleague.selfplay.training.sources import Source, Teacher
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,30 +64,27 @@ def train(
     """
     given = {name: value for name, value in settings.items() if value is not None}
     check(given)
-    limits = Limits(games, hours, cpu_hours) if {games, hours, cpu_hours} != {None} else _AN_HOUR
-    folder = _path("out", out)
+    is_open = games is None and hours is None and cpu_hours is None
+    limits, folder = Limits(games, 1 if is_open else hours, cpu_hours), _path("out", out)
     league = folder / folders.RECORD if record is None else _path("record", record)
     Settings(workers=workers, device=device)  # Checks them.
     require_kind("record_every", record_every, int)
     require_range("record_every", record_every, 1, 1_000_000_000)
-    machine = _Machine.plan(choose_device(device), workers)
+    machine = plan_machine(device, workers, plays=source is None)
     course, syllabus = _choose_course(folder, given, source, machine)
 
-    with ExitStack() as stack:
-        observer = stack.enter_context(observing(quiet))
-        stack.enter_context(folders.claimed(folder))
-        _announce(course, syllabus, folder, limits, observer)
+    with (
+        observing(quiet) as observer,
+        folders.claimed(folder),
+        write_league(league) as store,
+        Crew(observer.compiling) as crew,
+        machine.sharing_cores(),
+    ):
+        host = CrewHost(crew, Record(store, folder, course, record_every), course, limits, observer)
         folders.write_settings(folder, course.flat())
-        notes = Record(stack.enter_context(write_league(league)), folder, course, record_every)
-        crew = stack.enter_context(Crew(observer.compiling))
-        if syllabus:
-            machine = replace(machine, workers=0, threads=cores())
-        else:
-            crew.hire(machine.workers, device, loader=None)
+        _announce(course, syllabus, folder, limits, observer)
         observer.choice("Machine", str(machine))
-        host = CrewHost(crew, notes, course, limits, observer)
-        host.open_arenas(on_gpu=machine.device.type != "cpu")
-        stack.enter_context(_threads(machine.threads))
+        host.hire(machine)
         games_from = _source(course, syllabus, folder, host)
         loop = Loop(
             folder, course.recipe, course.rules, course.seed, games_from, host, machine.device
@@ -111,38 +104,8 @@ def train(
     )
 
 
-_AN_HOUR = Limits(hours=1)
-
-
-@dataclass(frozen=True)
-class _Machine:
-    device: torch.device
-    workers: int
-    threads: int
-
-    @classmethod
-    def plan(cls, device: torch.device, workers: int | None) -> "_Machine":
-        """On a CPU, learning is a third of the work. Several threads stall on shared cores."""
-        if device.type != "cpu":
-            return cls(device, workers or _GPU_WORKERS, threads=1)
-        threads = max(1, (cores() if workers is None else min(cores(), 3 * workers // 2)) // 3)
-        spare = cores() if threads == 1 else cores() - threads
-        return cls(device, workers or min(spare, default_workers()), threads)
-
-    @property
-    def generation(self) -> int:
-        """The fewest games that keep every worker's batches full."""
-        on_cpu = self.device.type == "cpu"
-        return self.workers * (_CPU_GAMES_A_WORKER if on_cpu else _GPU_GAMES_A_WORKER)
-
-    def __str__(self) -> str:
-        threads = f" with {self.threads} threads" * (self.threads > 1 and self.device.type == "cpu")
-        workers = f", and {self.workers} self-play worker{'s' * (self.workers > 1)}"
-        return f"learning on {self.device}{threads}{workers * bool(self.workers)}"
-
-
 def _choose_course(
-    folder: Path, given: Mapping[str, Any], source: str | os.PathLike[str] | None, machine: _Machine
+    folder: Path, given: Mapping[str, Any], source: str | os.PathLike[str] | None, machine: Machine
 ) -> tuple[Course, Syllabus | None]:
     if saved := folders.read_settings(folder):
         with folders.readable(folder / folders.HIDDEN):
@@ -193,13 +156,3 @@ def _announce(
 def _path(name: str, path: str | os.PathLike[str]) -> Path:
     require_kind(name, path, PATH)
     return Path(path).expanduser()
-
-
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    usual = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)

@@ -1,24 +1,12 @@
-"""Where the games of each generation come from: self-play, or a teacher."""
+"""Where the games of each generation come from, and the simplest such source."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from goleague.selfplay.games import Order
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.formats import digest
-from goleague.selfplay.players.kinds import NetworkPlayer, Weights
-from goleague.selfplay.search.settings import Search
 from goleague.selfplay.training.examples import Lesson
-from goleague.selfplay.training.folder import checkpoint_file
-from goleague.selfplay.training.hosting import Clock, Figures, Host
-from goleague.selfplay.training.recipes import Recipe
-from goleague.selfplay.training.resignation import Trial, choose_threshold, try_thresholds
-
-_PLAYED_OUT_EVERY, _TRIALS = 10, 200
+from goleague.selfplay.training.hosting import Clock, Figures
 
 
 class Generation(NamedTuple):
@@ -60,118 +48,3 @@ class Teacher:
 
     def restore(self, state: dict[str, Any]) -> None:
         pass
-
-
-@dataclass(frozen=True)
-class _Assignment:
-    """Games that are given to one checkpoint."""
-
-    first: int
-    end: int
-    player: Clock
-    method: str
-    resign: float = 0.0
-    false_resignations: float | None = None
-
-
-class SelfPlay:
-    """Keeps one generation in play while the one before it is learnt.
-
-    Who plays which game never depends on timing, so a seed and a number of games decide a run.
-    """
-
-    held_out: Sequence[Lesson] = ()
-
-    def __init__(self, recipe: Recipe, rules: Rules, seed: int, folder: Path, host: Host) -> None:
-        assert recipe.search
-        self._recipe, self._search, self._rules = recipe, recipe.search, rules
-        self._seed, self._folder, self._host = seed, folder, host
-        self._assigned: list[_Assignment] = []
-        self._started: dict[_Assignment, list[Order]] = {}
-        self._best: _Assignment | None = None
-        self._trials: list[Trial] = []
-
-    def supply(self, latest: Clock, method: str, last_game: float) -> Generation:
-        self._start_assigned()
-        figures = self._challenge(_Assignment(0, 0, latest, method))
-        assert self._best
-        resign, wrong = choose_threshold(self._trials, self._recipe.false_resignations)
-        first = self._assigned[-1].end if self._assigned else latest.games
-        while len(self._assigned) < 2 and first < last_game:
-            end = int(min(first + self._recipe.generation, last_game))
-            self._assigned.append(
-                replace(self._best, first=first, end=end, resign=resign, false_resignations=wrong)
-            )
-            first = end
-        self._start_assigned()
-
-        due = self._assigned.pop(0)
-        results = self._host.collect(orders := self._started.pop(due))
-        self._host.keep(due.player, orders, results)
-        lessons = [Lesson.of(result, self._rules) for result in results]
-        if self._recipe.false_resignations:
-            numbered = enumerate(lessons, due.first)
-            self._trials += [try_thresholds(game) for n, game in numbered if _plays_out(n, due)]
-            del self._trials[:-_TRIALS]
-            figures |= {"resign": due.resign, "false_resignations": due.false_resignations}
-        return Generation(lessons, {"player": due.player.checkpoint} | figures)
-
-    def state(self) -> dict[str, Any]:
-        return {
-            "assigned": [asdict(assignment) for assignment in self._assigned],
-            "best": self._best and asdict(self._best),
-            "trials": self._trials,
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        def read(fields: dict[str, Any]) -> _Assignment:
-            return replace(_Assignment(**fields), player=Clock(**fields["player"]))
-
-        self._assigned = [read(fields) for fields in state["assigned"]]
-        self._best, self._trials = state["best"] and read(state["best"]), state["trials"]
-
-    def _challenge(self, latest: _Assignment) -> Figures:
-        """Let the latest checkpoint take over self-play, if it passes any gate."""
-        if not (self._recipe.gate and self._best):
-            self._best = latest
-            return {}
-        search = replace(self._search, noise=0, quick=0, temperature=0.5, final_temperature=0.1)
-        new, old = self._player(latest, search), self._player(self._best, search)
-        orders = [
-            Order(-1 - game, *((old, new) if game % 2 else (new, old)), seed)
-            for game, seed in enumerate(
-                self._seeds(self._recipe.gate_games, 1, latest.player.steps)
-            )
-        ]
-        self._host.start(orders)
-        points = [
-            0.5 if result.winner == "draw" else result.winner == "BW"[game % 2]
-            for game, result in enumerate(self._host.collect(orders))
-        ]
-        if (score := sum(points) / len(points)) >= self._recipe.gate:
-            self._best = latest
-        return {"gate_score": score}
-
-    def _start_assigned(self) -> None:
-        for due in self._assigned:
-            if due not in self._started:
-                stubborn = self._player(due, self._search)
-                resigning = replace(stubborn, search=replace(self._search, resign=due.resign))
-                self._started[due] = orders = []
-                for number, seed in enumerate(self._seeds(due.end - due.first, 0, due.first)):
-                    player = stubborn if _plays_out(due.first + number, due) else resigning
-                    orders.append(Order(due.first + number, player, player, seed))
-                self._host.start(orders)
-
-    def _player(self, assignment: _Assignment, search: Search) -> NetworkPlayer:
-        path = checkpoint_file(self._folder, assignment.player)
-        return NetworkPlayer(Weights(path, digest(path)), search, method=assignment.method)
-
-    def _seeds(self, count: int, *purpose: int) -> list[int]:
-        rng = np.random.default_rng([self._seed, *purpose, 1])
-        seeds: list[int] = rng.integers(2**63, size=count).tolist()
-        return seeds
-
-
-def _plays_out(game: int, assignment: _Assignment) -> bool:
-    return not assignment.resign or game % _PLAYED_OUT_EVERY == 0

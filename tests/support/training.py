@@ -10,7 +10,7 @@ from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.training.hosting import Limits
 from goleague.selfplay.training.loop import Loop
 from goleague.selfplay.training.recipes import RECIPES
-from goleague.selfplay.training.sources import SelfPlay
+from goleague.selfplay.training.self_play import SelfPlay
 from support.arenas import play_orders
 
 RULES = Rules(5, 2.5)

@@ -14,6 +14,7 @@ from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.inference import WINOGRAD
 from goleague.selfplay.players.kinds import NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.settings import Search
+from goleague.selfplay.training import self_play
 from goleague.selfplay.training.examples import Examples, Lesson
 from goleague.selfplay.training.learner import Learner
 from goleague.selfplay.training.sources import Teacher
@@ -116,7 +117,7 @@ def test_without_a_gate_the_latest_plays_and_the_window_moves_on():
 
 
 def test_a_tenth_of_the_games_are_played_out_once_there_is_a_threshold(monkeypatch):
-    monkeypatch.setattr("goleague.selfplay.training.sources.choose_threshold", lambda *_: (0.3, 0))
+    monkeypatch.setattr(self_play, "choose_threshold", lambda *_: (0.3, 0))
     host = Host()
     train(RUN, tiny("alphago-zero", visits=2, generation=20), 20, host=host)
     assert [order.black.search.resign for order in host.orders] == [0, *[0.3] * 9] * 2

@@ -1,0 +1,55 @@
+"""How a training run divides the machine between learning and self-play."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+
+from goleague.league.crew import GPU_WORKERS, default_workers
+from goleague.selfplay.machine import cores
+from goleague.selfplay.networks.inference import choose_device
+
+_GAMES_A_WORKER, _GAMES_A_GPU_WORKER = 32, 256
+
+
+@dataclass(frozen=True)
+class Machine:
+    device: torch.device
+    workers: int
+    threads: int = 1
+
+    @property
+    def has_gpu(self) -> bool:
+        return self.device.type != "cpu"
+
+    @property
+    def generation(self) -> int:
+        """The fewest games that keep every worker's batches full."""
+        return self.workers * (_GAMES_A_GPU_WORKER if self.has_gpu else _GAMES_A_WORKER)
+
+    @contextmanager
+    def sharing_cores(self) -> Iterator[None]:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(self.threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+    def __str__(self) -> str:
+        threads = f" with {self.threads} threads" if self.threads > 1 else ""
+        workers = f", and {self.workers} self-play worker{'s' * (self.workers > 1)}"
+        return f"learning on {self.device}{threads}{workers if self.workers else ''}"
+
+
+def plan_machine(device: str, workers: int | None, plays: bool) -> Machine:
+    """Learning is a third of a CPU's work. One thread can share its core, but several stall."""
+    chosen = choose_device(device)
+    if chosen.type != "cpu":
+        return Machine(chosen, (workers or GPU_WORKERS) if plays else 0)
+    if not plays:
+        return Machine(chosen, 0, threads=min(cores(), workers or cores()))
+    threads = max(1, min(cores() // 3, (workers or cores()) // 2))
+    spare = cores() if threads == 1 else cores() - threads
+    return Machine(chosen, workers or min(spare, default_workers()), threads)

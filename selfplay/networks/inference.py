@@ -1,5 +1,6 @@
 """Run a network on arrays, on one device and in one arithmetic."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ class Runner:
 
     def predict(self, inputs: tuple[Array, ...]) -> Prediction:
         try:
-            with torch.inference_mode():
+            with torch.inference_mode(), _without_tf32(self.device):
                 return self._forward(*(torch.from_numpy(x).to(self.device) for x in inputs))
         except PlayerError:
             raise
@@ -83,6 +84,13 @@ class Runner:
             if self.arithmetic == "float32":
                 raise
             raise PlayerError(f"{error} That was in {self.arithmetic}: try --float32.") from error
+
+
+def _without_tf32(device: torch.device) -> AbstractContextManager[None]:
+    """Left alone, cuDNN rounds the inputs of a float32 convolution to 10 bits."""
+    if device.type != "cuda":
+        return nullcontext()
+    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
 
 
 def checked(prediction: Prediction, size: int) -> Outputs:

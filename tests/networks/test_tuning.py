@@ -64,6 +64,8 @@ def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
     ours, reference = chosen(inputs, 9), exact(inputs, 9)
     assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
     assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
+    in_float32 = Runner(network, DEVICE, "float32")(inputs, 9)
+    assert np.abs(in_float32.policy - reference.policy).max() < 5e-4
 
 
 @pytest.mark.parametrize("method", ["float16", "float16/nchw"])

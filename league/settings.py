@@ -3,7 +3,8 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
 RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")
 
+_REPEATABLE = ("baseline", "challenger", "teacher")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["pool", "out", "book"], PATH),
     **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
@@ -133,34 +135,41 @@ def league_folder(settings: Settings) -> Path:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The settings in a file, checked. Its paths are relative to the file."""
-    options = read_options(path)
-    if isinstance(options.get("no_resign"), bool):
-        options["resign"] = not options.pop("no_resign")
-    for key in ("baseline", "challenger"):
-        if isinstance(options.get(key), str):
-            options[key] = [options[key]]
-    options.pop("train", None)
-    try:
-        require_known(options, [field.name for field in fields(Settings)], "league run")
+    """The settings of play in a file, checked. Its paths are relative to the file."""
+    options, _ = read_tables(path)
+    with blaming(path):
         replace(Settings(watch=True, book=""), **options)  # The command line may add those two.
-    except LeagueError as error:
-        raise LeagueError(f"{path}: {error}") from error
     for key in options.keys() & {"pool", "out", "book"}:
         options[key] = path.parent / Path(options[key]).expanduser()
     return options
 
 
-def read_options(path: Path, table: str | None = None) -> dict[str, Any]:
-    """The top of a TOML file or one of its tables, with keys spelt as in Python."""
+def read_tables(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The top of a settings file and its `[train]` table, spelt as in Python."""
     try:
-        written = tomllib.loads(read_text(path))
+        top = _respelt(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise LeagueError(f"{path} is not valid TOML: {error}.") from error
-    if table and not isinstance(written := _respelt(written).get(table, {}), dict):
-        raise LeagueError(f"{path}: {table} must be a table. Begin it with a line [{table}].")
-    return _respelt(written)
+    with blaming(path):
+        require_known(top, ["train", *(field.name for field in fields(Settings))], "league run")
+    if not isinstance(training := top.pop("train", {}), dict):
+        raise LeagueError(f"{path}: train must be a table. Begin it with a line [train].")
+    return top, _respelt(training)
 
 
-def _respelt(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("-", "_").lower(): value for key, value in options.items()}
+@contextmanager
+def blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except LeagueError as error:
+        raise LeagueError(f"{path}: {error}") from error
+
+
+def _respelt(written: Mapping[str, Any]) -> dict[str, Any]:
+    options = {}
+    for key, value in written.items():
+        name = key.replace("-", "_").lower()
+        if name.startswith("no_") and isinstance(value, bool):
+            name, value = name.removeprefix("no_"), not value
+        options[name] = [value] if name in _REPEATABLE and isinstance(value, str) else value
+    return options

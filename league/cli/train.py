@@ -2,22 +2,27 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.output import Json, print_json, stopped
-from goleague.league.settings import DEFAULT_POOL, read_options
+from goleague.league.settings import DEFAULT_POOL, blaming, read_tables
 from goleague.selfplay.checks import require_known
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules, default_komi
 from goleague.selfplay.machine import keep_freed_memory
+
+if TYPE_CHECKING:
+    from goleague.league.training.trainer import Training
 
 _run, _network = options.group("The run"), options.group("The network")
 _games, _learning = options.group("Games to learn from"), options.group("Learning")
 
 _LIMITS, _PATHS = {"games", "hours", "cpu_hours"}, {"out", "record", "source"}
+_RULES = {"size", "komi", "ko", "suicide"}
 
 
 def train(
@@ -78,37 +83,51 @@ def train(
 ) -> None:
     """Train a network from nothing. The recipe sets every default; repeat the command to resume."""
     keep_freed_memory()
-    asked: dict[str, Any] = {"out": DEFAULT_POOL} | _settings_from(context)
+    flags = {key: value for key, value in context.params.items() if value not in (None, (), [])}
+    del flags["as_json"]
+    config = options.settings_file(flags.pop("config", None))
+    written = _written(config, context, flags) if config else {}
+    asked: dict[str, Any] = {"out": DEFAULT_POOL} | written | flags
     try:
         result = league.train(**asked)
+    except LeagueError as error:
+        if str(error).split()[0] in written:  # A refusal begins with its setting's name.
+            raise LeagueError(f"{config}: {error}") from error
+        raise
     except KeyboardInterrupt:
         stopped("Every checkpoint is kept: repeat the command to go on from the last.")
     if as_json:
         paths = {key: str(value) for key, value in vars(result).items() if isinstance(value, Path)}
         print_json(vars(result) | paths | {"history": result.history.to_dicts()})
-        return
+    else:
+        conclude(result)
+
+
+def _written(config: Path, context: typer.Context, flags: dict[str, Any]) -> dict[str, Any]:
+    """What the flags leave standing of the file's rules and its `[train]` table."""
+    top, table = read_tables(config)
+    with blaming(config):
+        require_known(table, context.params.keys() - {"config", "as_json"}, "league train")
+    written = {key: top[key] for key in top.keys() & _RULES} | table
+    for key in written.keys() & _PATHS:
+        if isinstance(written[key], str):
+            written[key] = config.parent / Path(written[key]).expanduser()
+    overruled = flags.keys() | (_LIMITS if _LIMITS & flags.keys() else set())
+    return {key: value for key, value in written.items() if key not in overruled}
+
+
+def conclude(result: "Training") -> None:
+    from goleague.league.display.terminal import counted
+
+    rules, command = Rules(**result.rules), ["league", "run", "--pool", str(result.out)]
+    usual = Rules(rules.size, default_komi(rules.size))
+    command += [f"--komi={rules.komi:g}"] * (rules.komi != usual.komi)
+    command += [f"--ko={rules.ko}"] * (rules.ko != usual.ko) + ["--suicide"] * rules.suicide
+    if (every := len(result.history) // 15) > 1:
+        command += ["--every", str(every)]
     print(
-        f"{result.checkpoint}: {result.steps:,} steps on {result.games:,} games, in "
-        f"{result.hours:.2f} hours ({result.cpu_hours:.2f} of CPU).\n\nNext\n"
-        f"  Rate the run:        league run --pool {shlex.quote(str(result.out))}"
-        + (f" --every {every}" if (every := len(result.history) // 15) > 1 else "")
-        + "\n  Train on:            repeat the command with a higher total"
+        f"{result.checkpoint}: {counted(result.steps, 'step')} on {counted(result.games, 'game')}, "
+        f"in {result.hours:.2f} hours ({result.cpu_hours:.2f} of CPU).\n\nNext\n"
+        f"  Rate the run:        {shlex.join(command)}\n"
+        "  Train on:            repeat the command with a higher total"
     )
-
-
-def _settings_from(context: typer.Context) -> dict[str, Any]:
-    """The flags, over the `[train]` table of the settings file."""
-    flags = {key: value for key, value in context.params.items() if value not in (None, (), [])}
-    config = options.settings_file(flags.pop("config", None))
-    del flags["as_json"]
-    written = read_options(config, "train") if config else {}
-    if _LIMITS & flags.keys():  # One on the command line replaces the file's, of any kind.
-        written = {key: value for key, value in written.items() if key not in _LIMITS}
-    if config:
-        try:
-            require_known(written, context.params.keys() - {"config", "as_json"}, "league train")
-        except LeagueError as error:
-            raise LeagueError(f"{config}: {error}") from error
-        for key in written.keys() & _PATHS:
-            written[key] = config.parent / Path(str(written[key])).expanduser()
-    return written | flags

@@ -19,10 +19,8 @@ from goleague.league.rating.standings import Standings
 from goleague.selfplay.training.hosting import Figures
 
 _LIVE_ROWS = 12
-_LOG_SECONDS, _TRAINING_LOG_SECONDS = (
-    10,
-    60,
-)  # Between lines of progress when stderr is not a terminal.
+_LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
+_TRAINING_LOG_SECONDS = 60
 _REST = 50  # Times as long as the live table took to make, however large the league.
 
 

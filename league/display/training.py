@@ -34,6 +34,8 @@ def training_panel(learning: Learning) -> RenderableType:
 
 def history_table(rows: Sequence[Figures]) -> Table:
     shown = [key for key in _COLUMNS if key in rows[-1]]
+    if "held_out_accuracy" in shown:
+        shown.remove("game_length")  # It is the teacher's, and 80 columns are full.
     table = make_table(["Checkpoint"], [_COLUMNS[key][0] for key in shown])
     for row in rows:
         table.add_row(str(row["checkpoint"]), *(_cell(key, row.get(key)) for key in shown))

@@ -10,6 +10,10 @@ import polars as pl
 from goleague.league.store.reader import read_league
 
 _TRAINING_ORDER = ("steps", "training_games", "hours", "modified", "name")
+_ONLY_SELF_PLAY = (
+    "This league has only self-play games, which count in no rating. Rate the run's checkpoints "
+    "with `league run --pool DIR`."
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ def from_league(league: str | os.PathLike[str]) -> Source:
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
         focus, descriptions = reader.focus(), reader.descriptions()
+        is_all_self_play = players.is_empty() and reader.last_game() > 0
     checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
     # One run at two budgets makes two curves.
     runs: dict[tuple[str, str], list[str]] = {}
@@ -49,6 +54,7 @@ def from_league(league: str | os.PathLike[str]) -> Source:
         list(runs.values()),
         repeated=int((results["games"] - results["distinct"]).sum()),
         unknown=sum(count for _, ending, count, _ in faults if ending == "void"),
+        warnings=[_ONLY_SELF_PLAY] * is_all_self_play,
         faults=faults,
         league=reader.folder,
         players=players.drop("modified"),

@@ -117,6 +117,10 @@ class Reader:
             _GAMES,
         )
 
+    def last_game(self) -> int:
+        """Its id, or 0."""
+        return int(self._connection.execute("SELECT max(id) FROM games").fetchone()[0] or 0)
+
     def whole_games(self) -> Iterator[dict[str, Any]]:
         """Every column of every game, with names for players and arrays for moves and notes."""
         query = f"SELECT g.*, b.name, w.name {_NAMED} WHERE g.id > ? ORDER BY g.id LIMIT {_PAGE}"

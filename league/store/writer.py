@@ -181,8 +181,8 @@ def _insert(table: str, row: Mapping[str, Any]) -> str:
 
 
 @contextmanager
-def write_league(folder: Path) -> Iterator[Writer]:
-    """Open a league or make one, and keep other runs out of it."""
+def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
+    """Open a league or make one, and keep other runs out of it. `flag` is how it was named."""
     path = folder / FILE
     with ExitStack() as stack:
         try:
@@ -191,11 +191,11 @@ def write_league(folder: Path) -> Iterator[Writer]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise LeagueError(
-                f"Another run is playing in {folder}. Wait for it, stop it, or give another --out."
+                f"Another run is playing in {folder}. Wait for it, stop it, or give another {flag}."
             ) from error
         except OSError as error:
             raise LeagueError(
-                f"The league folder {folder} cannot be used ({error.strerror}). Give another --out."
+                f"The folder {folder} cannot be used ({error.strerror}). Give another {flag}."
             ) from error
         stack.enter_context(explained(path))
         connection = stack.enter_context(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import torch
 
 from goleague.league.crew import GPU_WORKERS, default_workers
+from goleague.league.display.terminal import counted
 from goleague.selfplay.machine import cores
 from goleague.selfplay.networks.inference import choose_device
 
@@ -39,7 +40,7 @@ class Machine:
 
     def __str__(self) -> str:
         threads = f" with {self.threads} threads" if self.threads > 1 else ""
-        workers = f", and {self.workers} self-play worker{'s' * (self.workers > 1)}"
+        workers = f", and {counted(self.workers, 'self-play worker')}"
         return f"learning on {self.device}{threads}{workers if self.workers else ''}"
 
 

@@ -27,14 +27,12 @@ class Record:
         self._store, self._folder, self._course, self._every = store, folder, course, every
         self._run, self._logged = printable(folder.resolve().name), 0
         key = f"training/{self._run}"
-        settings, known = course.flat(), store.settings().get(key)
-        is_another = known and known | {"learning_rate": settings["learning_rate"]} != settings
-        if is_another and store.has_training(self._run):
+        if store.has_training(self._run) and store.settings()[key].get("token") != course.token:
             raise LeagueError(
                 f"That league has the record of another run named {self._run}. Give another "
                 "--record, or another name to --out."
             )
-        store.remember({key: settings})
+        store.remember({key: course.flat()})
 
     def keep(self, player: Clock, orders: Sequence[Order], results: Sequence[Result]) -> None:
         """A game's round is its number in the run, so that one played again is kept once."""

@@ -8,6 +8,7 @@ from typing import Any, Self, get_type_hints
 
 from goleague.league.notation import with_options
 from goleague.league.settings import RANGES
+from goleague.league.training.teaching import Edition
 from goleague.selfplay.checks import (
     LIST,
     NUMBER,
@@ -44,12 +45,15 @@ class Course:
     recipe: Recipe
     rules: Rules
     seed: int
+    token: str
+    """Tells this run from others with the same name and settings."""
     teacher: tuple[str, ...] = ()
+    edition: Edition | None = None
 
     def flat(self) -> dict[str, Any]:
         """By the names of the settings, with the search's options in a table."""
         recipe, search = asdict(self.recipe), self.recipe.search
-        rest = {"seed": self.seed, "teacher": list(self.teacher)}
+        rest = {key: getattr(self, key) for key in ("seed", "token", "teacher", "edition")}
         parts: dict[str, Any] = recipe.pop("design") | {"visits": search and search.visits} | recipe
         return {"recipe": self.name} | asdict(self.rules) | parts | rest
 
@@ -58,7 +62,8 @@ class Course:
         search = flat["search"] and Search(**flat["search"])
         parts: dict[str, Any] = {"design": Design(**_fields_of(Design, flat)), "search": search}
         recipe, rules = Recipe(**_fields_of(Recipe, flat) | parts), Rules(**_fields_of(Rules, flat))
-        return cls(flat["recipe"], recipe, rules, flat["seed"], tuple(flat["teacher"]))
+        teacher, edition = tuple(flat["teacher"]), flat["edition"] and Edition(*flat["edition"])
+        return cls(flat["recipe"], recipe, rules, flat["seed"], flat["token"], teacher, edition)
 
 
 def check(given: Mapping[str, Any]) -> None:
@@ -69,11 +74,10 @@ def check(given: Mapping[str, Any]) -> None:
     require_range("seed", given.get("seed"), *RANGES["seed"])
 
 
-def new_course(given: Mapping[str, Any], rules: Rules | None = None) -> Course:
-    """`rules` are the default, where the games to learn from have some."""
+def new_course(given: Mapping[str, Any]) -> Course:
     name, size = given.get("recipe", "fast"), given.get("size", DEFAULT_SIZE)
-    rules = rules or Rules(size, default_komi(size))
-    return _changed(Course(name, RECIPES[name], rules, secrets.randbits(32)), given)
+    rules, seed, token = Rules(size, default_komi(size)), secrets.randbits(32), secrets.token_hex(8)
+    return _changed(Course(name, RECIPES[name], rules, seed, token), given)
 
 
 def resumed_course(saved: Course, given: Mapping[str, Any], folder: Path) -> Course:
@@ -100,6 +104,8 @@ def _changed(course: Course, given: Mapping[str, Any]) -> Course:
     if search:
         search = replace(search, visits=given.get("visits", search.visits))
         search = with_options(search, given.get("search", ""))
+    if "gate_games" in given and not given.get("gate", course.recipe.gate):
+        raise LeagueError("gate_games has no use without a gate. Add --gate 0.55, or leave it out.")
     return Course.from_flat(course.flat() | dict(given) | {"search": search and asdict(search)})
 
 

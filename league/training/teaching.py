@@ -1,5 +1,6 @@
 """A league's games as lessons for supervised learning."""
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,14 +16,25 @@ from goleague.selfplay.training.examples import Lesson
 _HELD_OUT_ONE_IN = 20
 
 
+class Edition(NamedTuple):
+    """Which games a run began with. It keeps to those, however the league grows."""
+
+    last_game: int
+    digest: str
+
+
 class Syllabus(NamedTuple):
     rules: Rules
     lessons: list[Lesson]
     held_out: list[Lesson]
+    edition: Edition
 
 
 def read_syllabus(
-    league: str | os.PathLike[str], teachers: Sequence[str], size: int | None
+    league: str | os.PathLike[str],
+    teachers: Sequence[str],
+    size: int | None,
+    edition: Edition | None = None,
 ) -> Syllabus:
     """The moves of the teachers, or of everyone, on the given board or else the commonest.
 
@@ -34,9 +46,11 @@ def read_syllabus(
             raise LeagueError(
                 f"teacher {absent[0]!r} is no player of {league}. `league games` lists them."
             )
+        last_game = edition.last_game if edition else reader.last_game()
         games = [
             (lesson, game["fingerprint"] % _HELD_OUT_ONE_IN == 0)
             for game in reader.whole_games()
+            if game["id"] <= last_game
             if game["winner"] and game["ending"] != "forfeit" and size in (None, game["size"])
             if (lesson := _lesson(game, teachers)).is_taught.any()
         ]
@@ -50,7 +64,13 @@ def read_syllabus(
             f"{league} has {len(games):,} games{board} to learn from, too few to hold one in "
             f"{_HELD_OUT_ONE_IN} out. Play some thousands with `league match A B --out LEAGUE`."
         )
-    return Syllabus(rules, lessons, held_out)
+    digest = hashlib.sha256(b"".join(lesson.moves.tobytes() for lesson in lessons)).hexdigest()
+    if edition and digest != edition.digest:
+        raise LeagueError(
+            f"{league} does not have the games that this run has been learning. Give the --source "
+            "that it began with, or another --out."
+        )
+    return Syllabus(rules, lessons, held_out, Edition(last_game, digest))
 
 
 def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> Lesson:

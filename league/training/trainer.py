@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +10,16 @@ import polars as pl
 
 from goleague.league.crew import Crew
 from goleague.league.display.live import observing
+from goleague.league.display.terminal import counted
 from goleague.league.observer import Observer
 from goleague.league.settings import Settings
 from goleague.league.store.writer import write_league
+from goleague.league.training.arrangements import Arrangements, as_path
 from goleague.league.training.host import CrewHost
 from goleague.league.training.machine import Machine, plan_machine
 from goleague.league.training.record import Record, as_table
 from goleague.league.training.settings import Course, check, new_course, resumed_course
 from goleague.league.training.teaching import Syllabus, read_syllabus
-from goleague.selfplay.checks import PATH, require_kind, require_range
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.training import folder as folders
 from goleague.selfplay.training.hosting import Limits
@@ -34,6 +35,8 @@ class Training:
     out: Path
     record: Path
     recipe: str
+    rules: dict[str, Any]
+    """`size`, `komi`, `ko` and `suicide`, as `Settings` takes them."""
     checkpoint: Path
     """The last."""
     steps: int
@@ -52,7 +55,7 @@ def train(
     cpu_hours: float | None = None,
     source: str | os.PathLike[str] | None = None,
     record: str | os.PathLike[str] | None = None,
-    record_every: int = 1,
+    record_every: int | None = None,
     workers: int | None = None,
     device: str = "auto",
     quiet: bool = False,
@@ -64,25 +67,30 @@ def train(
     """
     given = {name: value for name, value in settings.items() if value is not None}
     check(given)
-    is_open = games is None and hours is None and cpu_hours is None
-    limits, folder = Limits(games, 1 if is_open else hours, cpu_hours), _path("out", out)
-    league = folder / folders.RECORD if record is None else _path("record", record)
     Settings(workers=workers, device=device)  # Checks them.
-    require_kind("record_every", record_every, int)
-    require_range("record_every", record_every, 1, 1_000_000_000)
-    machine = plan_machine(device, workers, plays=source is None)
-    course, syllabus = _choose_course(folder, given, source, machine)
+    folder = as_path("out", out)
+    saved, arranged = _recall(folder)
+    arranged = arranged.changed(
+        Limits(games, hours, cpu_hours), record=record, record_every=record_every, source=source
+    )
+    limits, league = arranged.limits, arranged.record or folder / folders.RECORD
+    machine = plan_machine(device, workers, plays=not arranged.source)
+    course = resumed_course(saved, given, folder) if saved else new_course(given)
+    course, syllabus = _with_games(course, given, arranged.source, machine, is_new=not saved)
 
     with (
         observing(quiet) as observer,
         folders.claimed(folder),
-        write_league(league) as store,
+        write_league(league, flag="--record") as store,
         Crew(observer.compiling) as crew,
         machine.sharing_cores(),
     ):
-        host = CrewHost(crew, Record(store, folder, course, record_every), course, limits, observer)
-        folders.write_settings(folder, course.flat())
-        _announce(course, syllabus, folder, limits, observer)
+        kept = Record(store, folder, course, arranged.record_every)
+        host = CrewHost(crew, kept, course, limits, observer)
+        folders.write_settings(folder, course.flat() | arranged.stored(folder))
+        _announce(course, syllabus, folder, observer)
+        observer.choice("Record", str(league))
+        observer.choice("Stop", f"at {limits}")
         observer.choice("Machine", str(machine))
         host.hire(machine)
         games_from = _source(course, syllabus, folder, host)
@@ -93,39 +101,51 @@ def train(
             observer.note("That is reached already, so there is nothing to train.")
         elif loop.clock.steps:
             observer.note(f"Going on from {loop.clock.checkpoint}.")
-        loop.run(limits)
+        try:
+            loop.run(limits)
+        except KeyboardInterrupt:
+            observer.note(f"The last checkpoint is {folders.checkpoint_file(folder, loop.clock)}.")
+            raise
     return Training(
         out=folder,
         record=league,
         recipe=course.name,
+        rules=asdict(course.rules),
         checkpoint=folders.checkpoint_file(folder, loop.clock),
         history=as_table(loop.history),
         **vars(loop.clock),
     )
 
 
-def _choose_course(
-    folder: Path, given: Mapping[str, Any], source: str | os.PathLike[str] | None, machine: Machine
+def _recall(folder: Path) -> tuple[Course | None, Arrangements]:
+    if not (saved := folders.read_settings(folder)):
+        return None, Arrangements()
+    with folders.readable(folder / folders.HIDDEN):
+        return Course.from_flat(saved), Arrangements.restored(saved, folder)
+
+
+def _with_games(
+    course: Course, given: Mapping[str, Any], source: Path | None, machine: Machine, is_new: bool
 ) -> tuple[Course, Syllabus | None]:
-    if saved := folders.read_settings(folder):
-        with folders.readable(folder / folders.HIDDEN):
-            course = Course.from_flat(saved)
-        course = resumed_course(course, given, folder)
-    else:
-        course = new_course(given)
+    """A new run's teacher decides its rules, or else its machine decides its generation."""
     recipe = course.recipe
-    if bool(recipe.search) == (source is not None):
+    if bool(recipe.search) == bool(source):
         raise LeagueError(
             f"The recipe {course.name} plays its own games. Leave out --source, or give --recipe "
             "supervised."
             if recipe.search
             else "The recipe supervised needs a league's games: --source LEAGUE."
         )
-    if source is not None:
-        size = course.rules.size if saved else given.get("size")
-        syllabus = read_syllabus(_path("source", source), course.teacher, size)
-        return course if saved else new_course(given, syllabus.rules), syllabus
-    if not saved and "generation" not in given:
+    if source:
+        size = given.get("size") if is_new else course.rules.size
+        syllabus = read_syllabus(source, course.teacher, size, course.edition)
+        for name, value in asdict(syllabus.rules).items():
+            if given.get(name, value) != value:
+                raise LeagueError(
+                    f"{source} was played with {name} {value}, not {given[name]}. Leave {name} out."
+                )
+        return replace(course, rules=syllabus.rules, edition=syllabus.edition), syllabus
+    if is_new and "generation" not in given:
         generation = min(max(recipe.generation, machine.generation), recipe.window)
         course = replace(course, recipe=replace(recipe, generation=generation))
     return course, None
@@ -137,22 +157,14 @@ def _source(course: Course, syllabus: Syllabus | None, folder: Path, host: CrewH
     return SelfPlay(course.recipe, course.rules, course.seed, folder, host)
 
 
-def _announce(
-    course: Course, syllabus: Syllabus | None, folder: Path, limits: Limits, observer: Observer
-) -> None:
+def _announce(course: Course, syllabus: Syllabus | None, folder: Path, observer: Observer) -> None:
     recipe, design = course.recipe, course.recipe.design
     observer.choice("Run", f"{folder}, by the recipe {course.name}, with seed {course.seed}")
     observer.choice("Board", str(course.rules))
-    shape = f"{design.blocks} blocks of {design.channels} channels"
+    shape = f"{counted(design.blocks, 'block')} of {counted(design.channels, 'channel')}"
     observer.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
     if syllabus:
         games = f"{len(syllabus.lessons):,} to learn and {len(syllabus.held_out):,} held out"
     else:
         games = f"self-play at {recipe.search and recipe.search.budget}"
     observer.choice("Games", f"{games}, with a checkpoint every {recipe.generation:,}")
-    observer.choice("Stop", f"at {limits}")
-
-
-def _path(name: str, path: str | os.PathLike[str]) -> Path:
-    require_kind(name, path, PATH)
-    return Path(path).expanduser()

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from goleague.selfplay.errors import LeagueError, describe
+from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.files import written_whole
+from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.training.hosting import Clock
 
 VERSION = 1
@@ -21,6 +22,13 @@ _BYSTANDERS = (".log", ".out", ".err", ".toml", ".sh", ".md")
 
 def checkpoint_file(folder: Path, clock: Clock) -> Path:
     return folder / f"{clock.checkpoint}.safetensors"
+
+
+def is_whole(checkpoint: Path) -> bool:
+    try:
+        return bool(read_header(checkpoint))
+    except (OSError, PlayerError):
+        return False
 
 
 def read_settings(folder: Path) -> dict[str, Any] | None:
@@ -61,8 +69,8 @@ def claimed(folder: Path) -> Iterator[None]:
         ) from error
     except OSError as error:
         raise LeagueError(
-            f"{error.filename or folder} cannot be used ({error.strerror}). Mend that and repeat "
-            "the command, which goes on from the last checkpoint; or give another --out."
+            f"{error.filename or folder} cannot be used ({error.strerror or error}). Mend that and "
+            "repeat the command, which goes on from the last checkpoint; or give another --out."
         ) from error
 
 

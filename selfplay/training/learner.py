@@ -20,7 +20,7 @@ from goleague.selfplay.training.recipes import Recipe
 
 _WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0}
 _WARM_UP_STEPS = 20
-_HOPELESS = 10  # Times the policy loss of a blind guess.
+_DIVERGED = 10  # Times the policy loss of a blind guess.
 
 
 class Diverged(Exception):
@@ -43,7 +43,7 @@ class Learner:
         """Learn at this share of the recipe's rate. Returns the losses, or raises Diverged."""
         losses = self._losses(self._predict(self._network, batch), batch)
         values = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
-        limit = _HOPELESS * math.log(self._size**2 + 1)
+        limit = _DIVERGED * math.log(self._size**2 + 1)
         for name, value in values.items():
             if not value < limit:
                 raise Diverged(f"its {name} loss is {value:.3g}")

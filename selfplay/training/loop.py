@@ -1,5 +1,6 @@
 """The one loop of every recipe: take a generation of games, learn, write a checkpoint."""
 
+import io
 import math
 import time
 from collections import Counter
@@ -16,7 +17,7 @@ from goleague.selfplay.jit import Array
 from goleague.selfplay.networks.inference import PLAIN
 from goleague.selfplay.networks.tuning import tune
 from goleague.selfplay.training.examples import Examples, Lesson
-from goleague.selfplay.training.folder import HIDDEN, STATE, checkpoint_file, readable
+from goleague.selfplay.training.folder import HIDDEN, STATE, checkpoint_file, is_whole, readable
 from goleague.selfplay.training.hosting import Clock, Figures, Host, Limits
 from goleague.selfplay.training.learner import Diverged, Learner
 from goleague.selfplay.training.recipes import Recipe
@@ -71,13 +72,15 @@ class Loop:
         before, recipe = self.clock, self._recipe
         lessons, figures = self._source.supply(before, self._method, limits.games or math.inf)
         games, examples = before.games + len(lessons), self._pack(lessons, recipe.bootstrap)
-        self._window.add(before.games, examples)
-        self._window.forget_before(games - min(recipe.window, recipe.recency * games))
+        if len(examples):  # A few games may be all quick moves.
+            self._window.add(before.games, examples)
+            self._window.forget_before(games - min(recipe.window, recipe.recency * games))
+        steps = math.ceil(recipe.reuse * len(examples) / recipe.batch) or min(1, len(self._window))
 
         pace = float(
             np.interp(limits.share_used(before), [1 - _COOLING_SHARE, 1], [1, _FINAL_PACE])
         )
-        losses = self._learn(math.ceil(recipe.reuse * len(examples) / recipe.batch), pace)
+        losses = self._learn(steps, pace)
         figures |= self._examine()
         self._rehearse()
 
@@ -151,8 +154,9 @@ class Loop:
             "learner": self._learner.state(),
             "source": self._source.state(),
         }
+        torch.save(state, buffer := io.BytesIO())  # On a full disk, torch would hide the cause.
         with written_whole(self._folder / HIDDEN / STATE) as file:
-            torch.save(state, file)
+            file.write(buffer.getbuffer())
         self._window.sweep()
 
     def _restore(self) -> None:
@@ -166,7 +170,7 @@ class Loop:
 
     def _publish(self) -> None:
         clock, file = self.clock, checkpoint_file(self._folder, self.clock)
-        if not file.exists():
+        if not is_whole(file):
             self._learner.averaged.save(
                 file, steps=clock.steps, games=clock.games, hours=clock.hours
             )

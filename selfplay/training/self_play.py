@@ -13,7 +13,7 @@ from goleague.selfplay.networks.formats import digest
 from goleague.selfplay.players.kinds import NetworkPlayer, Weights
 from goleague.selfplay.search.settings import Search
 from goleague.selfplay.training.examples import Lesson
-from goleague.selfplay.training.folder import checkpoint_file
+from goleague.selfplay.training.folder import checkpoint_file, is_whole
 from goleague.selfplay.training.hosting import Clock, Figures, Host
 from goleague.selfplay.training.recipes import Recipe
 from goleague.selfplay.training.resignation import Trial, choose_threshold, try_thresholds
@@ -24,15 +24,24 @@ _SELF_PLAY, _GATE = range(2)
 
 
 @dataclass(frozen=True)
+class _Player:
+    clock: Clock
+    method: str
+
+    @classmethod
+    def read(cls, fields: dict[str, Any]) -> "_Player":
+        return cls(Clock(**fields["clock"]), fields["method"])
+
+
+@dataclass(frozen=True)
 class _Assignment:
     """Games that are given to one checkpoint."""
 
     first: int
     end: int
-    player: Clock
-    method: str
-    resign: float = 0.0
-    false_resignations: float | None = None
+    player: _Player
+    resign: float
+    false_resignations: float | None
 
 
 class SelfPlay:
@@ -49,33 +58,33 @@ class SelfPlay:
         self._seed, self._folder, self._host = seed, folder, host
         self._assigned: list[_Assignment] = []
         self._started: dict[_Assignment, list[Order]] = {}
-        self._best: _Assignment | None = None
+        self._best: _Player | None = None
         self._trials: list[Trial] = []
 
     def supply(self, latest: Clock, method: str, last_game: float) -> Generation:
+        newest = _Player(latest, method)
+        self._replace_lost(newest)
         self._start_assigned()
-        figures = self._challenge(_Assignment(0, 0, latest, method))
+        figures = self._challenge(newest)
         assert self._best
         resign, wrong = choose_threshold(self._trials, self._recipe.false_resignations)
         first = self._assigned[-1].end if self._assigned else latest.games
         while len(self._assigned) < 2 and first < last_game:
             end = int(min(first + self._recipe.generation, last_game))
-            self._assigned.append(
-                replace(self._best, first=first, end=end, resign=resign, false_resignations=wrong)
-            )
+            self._assigned.append(_Assignment(first, end, self._best, resign, wrong))
             first = end
         self._start_assigned()
 
         due = self._assigned.pop(0)
         results = self._host.collect(orders := self._started.pop(due))
-        self._host.keep(due.player, orders, results)
+        self._host.keep(due.player.clock, orders, results)
         lessons = [Lesson.of(result, self._rules) for result in results]
         if self._recipe.false_resignations:
             numbered = enumerate(lessons, due.first)
             self._trials += [try_thresholds(game) for n, game in numbered if _plays_out(n, due)]
             del self._trials[:-_TRIALS]
             figures |= {"resign": due.resign, "false_resignations": due.false_resignations}
-        return Generation(lessons, {"player": due.player.checkpoint} | figures)
+        return Generation(lessons, {"player": due.player.clock.checkpoint} | figures)
 
     def state(self) -> dict[str, Any]:
         return {
@@ -85,20 +94,33 @@ class SelfPlay:
         }
 
     def restore(self, state: dict[str, Any]) -> None:
-        def read(fields: dict[str, Any]) -> _Assignment:
-            return replace(_Assignment(**fields), player=Clock(**fields["player"]))
+        self._assigned = [
+            _Assignment(**fields | {"player": _Player.read(fields["player"])})
+            for fields in state["assigned"]
+        ]
+        self._best, self._trials = state["best"] and _Player.read(state["best"]), state["trials"]
 
-        self._assigned = [read(fields) for fields in state["assigned"]]
-        self._best, self._trials = state["best"] and read(state["best"]), state["trials"]
+    def _replace_lost(self, latest: _Player) -> None:
+        """The latest checkpoint stands in for any that was deleted or damaged."""
 
-    def _challenge(self, latest: _Assignment) -> Figures:
+        def is_lost(player: _Player) -> bool:
+            return not is_whole(checkpoint_file(self._folder, player.clock))
+
+        if self._best and is_lost(self._best):
+            self._best = None
+        self._assigned = [
+            replace(due, player=latest) if due not in self._started and is_lost(due.player) else due
+            for due in self._assigned
+        ]
+
+    def _challenge(self, latest: _Player) -> Figures:
         """Let the latest checkpoint take over self-play, if it passes any gate."""
         if not (self._recipe.gate and self._best):
             self._best = latest
             return {}
         search = replace(self._search, noise=0, quick=0, temperature=0.5, final_temperature=0.1)
         new, old = self._player(latest, search), self._player(self._best, search)
-        seeds = self._seeds(self._recipe.gate_games, _GATE, latest.player.steps)
+        seeds = self._seeds(self._recipe.gate_games, _GATE, latest.clock.steps)
         orders = [  # Their tickets are negative, since those of self-play count from 0.
             Order(-1 - game, *((old, new) if game % 2 else (new, old)), seed)
             for game, seed in enumerate(seeds)
@@ -119,7 +141,7 @@ class SelfPlay:
                 self._host.start(self._started[due])
 
     def _orders(self, due: _Assignment) -> list[Order]:
-        stubborn = self._player(due, self._search)
+        stubborn = self._player(due.player, self._search)
         resigning = replace(stubborn, search=replace(self._search, resign=due.resign))
         orders = []
         for game, seed in enumerate(
@@ -129,9 +151,9 @@ class SelfPlay:
             orders.append(Order(game, player, player, seed))
         return orders
 
-    def _player(self, assignment: _Assignment, search: Search) -> NetworkPlayer:
-        path = checkpoint_file(self._folder, assignment.player)
-        return NetworkPlayer(Weights(path, digest(path)), search, method=assignment.method)
+    def _player(self, player: _Player, search: Search) -> NetworkPlayer:
+        path = checkpoint_file(self._folder, player.clock)
+        return NetworkPlayer(Weights(path, digest(path)), search, method=player.method)
 
     def _seeds(self, count: int, purpose: int, place: int) -> list[int]:
         rng = np.random.default_rng([self._seed, purpose, place, 1])

@@ -1,3 +1,4 @@
+import resource
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from goleague.selfplay.players.kinds import NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.settings import Search
 from goleague.selfplay.training import self_play
 from goleague.selfplay.training.examples import Examples, Lesson
+from goleague.selfplay.training.folder import claimed
 from goleague.selfplay.training.learner import Learner
 from goleague.selfplay.training.sources import Teacher
 from support.arenas import play_all, score
@@ -123,6 +125,14 @@ def test_a_tenth_of_the_games_are_played_out_once_there_is_a_threshold(monkeypat
     assert [order.black.search.resign for order in host.orders] == [0, *[0.3] * 9] * 2
 
 
+def test_the_threshold_comes_from_played_out_games_before_and_after_a_resume(monkeypatch):
+    monkeypatch.setattr(self_play, "try_thresholds", lambda _: [1] * 12 + [-1] * 18)
+    recipe = tiny("alphago-zero", visits=2, generation=10, gate=0)
+    train(RUN, recipe, 10)
+    history = train(RUN, recipe, 50).history  # The first 20 games are in as the fourth ten start.
+    assert [row["resign"] for row in history] == [0, 0, 0, 0.12, 0.12]
+
+
 @pytest.mark.parametrize("name", ["fast", "alphago-zero"])
 def test_a_run_that_is_stopped_and_resumed_ends_as_if_it_had_not_been(name):
     class Mortal(Host):
@@ -134,7 +144,10 @@ def test_a_run_that_is_stopped_and_resumed_ends_as_if_it_had_not_been(name):
     whole = train(Path("whole"), recipe, 16)
     with pytest.raises(KeyboardInterrupt):
         train(RUN, recipe, 16, host=Mortal())
-    checkpoints()[-1].unlink()  # As if it had died between its state and its checkpoint.
+    if name == "fast":
+        checkpoints()[-1].unlink()  # As if it had died between its state and its checkpoint.
+    else:
+        checkpoints()[-1].write_bytes(checkpoints()[-1].read_bytes()[:-1])
     resumed = train(RUN, recipe, 16)
     assert [row["policy_loss"] for row in resumed.history] == [
         row["policy_loss"] for row in whole.history
@@ -144,6 +157,28 @@ def test_a_run_that_is_stopped_and_resumed_ends_as_if_it_had_not_been(name):
             *map(safetensors.torch.load_file, (ours, theirs)), atol=0, rtol=0
         )
     assert (np.diff([row["hours"] for row in resumed.history]) > 0).all()
+
+
+def test_the_latest_checkpoint_stands_in_for_a_deleted_one():
+    recipe = tiny("alphago-zero", visits=2, generation=2, gate=1)
+    train(RUN, recipe, 2)
+    first, last = checkpoints()
+    first.unlink()
+    assert train(RUN, recipe, 4).history[-1]["player"] == last.stem
+
+
+def test_a_full_disk_is_named_and_costs_only_that_generation():
+    recipe, limits = tiny("fast", visits=2, generation=1), resource.getrlimit(resource.RLIMIT_FSIZE)
+    train(RUN, recipe, 1)
+    resource.setrlimit(
+        resource.RLIMIT_FSIZE, ((RUN / ".training/state.pt").stat().st_size // 2, limits[1])
+    )
+    try:
+        with pytest.raises(LeagueError, match=r"run cannot be used \(File too large"), claimed(RUN):
+            train(RUN, recipe, 2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [row["games"] for row in train(RUN, recipe, 3).history] == [1, 2, 3]
 
 
 @pytest.mark.parametrize("name", ["fast", "alphazero"])

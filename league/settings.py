@@ -35,7 +35,7 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
     **dict.fromkeys(["every", "book_moves"], int),
-    **dict.fromkeys(["suicide", "resign", "float32", "watch"], bool),
+    **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch"], bool),
     **dict.fromkeys(["baseline", "challenger"], LIST),
     "engine": Mapping,
 }
@@ -85,6 +85,7 @@ class Settings:
     schedule: str | None = None
     challenger: Sequence[str] | None = None
     seed: int | None = None
+    notes: bool = True
     watch: bool = False
     max_idle: float | None = None
 

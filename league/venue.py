@@ -80,6 +80,7 @@ class Venue:
         planner: Planner = plan_league,
     ) -> Play:
         """Open the workers' arenas."""
+        self.store.keeps_notes = settings.notes
         visits = max(map(most_visits, lineup.line))
         capacity = plan_capacity(lineup.rules.size, visits, on_gpu=self.device != "cpu")
         self.crew.tell_all("open_arena", lineup.rules, capacity)

@@ -53,6 +53,10 @@ def run(
     challenger: Annotated[
         list[str] | None, length("NAME", "Runs the gauntlet. Default: each run's last.")
     ] = None,
+    notes: Annotated[
+        bool | None,
+        length(None, "Whether each move's win rate, lead and prior are kept (default)."),
+    ] = None,
     watch: Annotated[
         bool | None, length(None, "Keep rating checkpoints as they are written.", "--watch")
     ] = None,

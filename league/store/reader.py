@@ -15,6 +15,7 @@ from goleague.league.settings import LEAGUES
 from goleague.league.store.schema import (
     FILE,
     MOVE,
+    NO_NOTE,
     NOTE,
     SELF_PLAY,
     explained,
@@ -130,7 +131,7 @@ class Reader:
             for row in rows:
                 game = dict(zip(columns, row, strict=True))
                 game["moves"] = np.frombuffer(game["moves"], MOVE)
-                game["notes"] = np.frombuffer(game["notes"], NOTE)
+                game["notes"] = np.frombuffer(game["notes"] or NO_NOTE * game["move_count"], NOTE)
                 yield game
             last = rows[-1][0]
 

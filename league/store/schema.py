@@ -18,6 +18,7 @@ APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
 NOTE = np.dtype([("win", "<f2"), ("lead", "<f2"), ("prior", "<f2"), ("visits", "<u4")])
+NO_NOTE = np.array((np.nan, np.nan, np.nan, 0), NOTE).tobytes()
 
 SCRIPT = f"""
 BEGIN;

@@ -38,7 +38,7 @@ class Writer:
     def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
         self._connection, self.folder = connection, folder
         self._waiting: list[dict[str, Any]] = []
-        self.counted = self._count()
+        self.counted, self.keeps_notes = self._count(), True
 
     def settings(self) -> dict[str, Any]:
         return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
@@ -128,7 +128,7 @@ class Writer:
                 "move_count": len(result.moves),
                 "book_moves": len(order.opening),
                 "moves": result.moves.astype(MOVE).tobytes(),
-                "notes": result.notes.astype(NOTE).tobytes(),
+                "notes": result.notes.astype(NOTE).tobytes() if self.keeps_notes else None,
             }
         )
 

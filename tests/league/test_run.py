@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from goleague.league import Settings, games, run
+from goleague.league import Settings, export, games, run
 from goleague.league.store.reader import read_league
 from goleague.selfplay import AlphaGoZeroNet, LeagueError
 from support import B6, B10, katago_network, program
@@ -61,6 +61,16 @@ def test_a_league_played_in_parts_is_the_league_played_at_once():
     assert [play(games=total, **options).games for total in (7, 30, 12)] == [7, 30, 30]
     assert records("out") == records("whole")
     assert set(Counter(key[:2] for key in records("out")).values()) == {5}
+
+
+def test_games_can_be_kept_without_their_notes():
+    options = {"pool": None, "baseline": ["rollout@visits=5", "rollout@visits=9"], "size": 5}
+    play(games=2, **options)
+    play(games=4, notes=False, **options)
+    export("out", "games.sgf")
+    trees = Path("games.sgf").read_text().split("(;")[1:]
+    assert ["visits." in tree for tree in trees] == [True, True, False, False]
+    assert [tree.count(";") for tree in trees] == games("out")["moves"].to_list()
 
 
 def test_a_league_remembers_its_choices_and_rates_newcomers():

@@ -12,7 +12,7 @@ from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.files import written_whole
 
 SERIES = Path(__file__).with_name("series")
-_VISITS = 4
+_VISITS = 1  # Thousands of Elo take many games to span, and these are the quickest.
 
 
 def demo(

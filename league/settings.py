@@ -24,7 +24,7 @@ from goleague.selfplay.go.rules import MAX_SIZE, Rules
 from goleague.selfplay.search.settings import Search
 
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
-DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 280
+DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 1000
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
 RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")

@@ -4,6 +4,7 @@ It answers `Call`s, and once it has an arena it plays whatever orders arrive. Wh
 closes, for whatever reason, it kills its engines and exits at once.
 """
 
+import gc
 import os
 import sys
 import threading
@@ -120,6 +121,7 @@ def _leave() -> NoReturn:
 
 
 def main() -> None:
+    gc.freeze()  # Or each full collection walks all of torch, which slows the start.
     connection = Connection(int(sys.argv[1]))
     inbox: SimpleQueue[Call | Order] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()

@@ -111,7 +111,7 @@ def test_bad_checkpoints_are_named_and_the_rest_play():
     torch.save({}, POOL / "state.pt")
     save_network(POOL / "large.safetensors", size=7)
     diverged = AlphaGoZeroNet(5, 1, 8)
-    diverged.value[2].bias.data.fill_(torch.nan)
+    diverged.value.outputs.bias.data.fill_(torch.nan)
     diverged.save(POOL / "diverged.safetensors")
     standings = play(games=6)
     assert played(standings) == {"net0": 4, "net1": 4, "net2": 4}

@@ -13,7 +13,7 @@ from goleague.selfplay.go.rules import Rules, default_komi
 from goleague.selfplay.jit import Array
 from goleague.selfplay.workloads import FreeSearch, light_playouts
 
-_TURNS, _TURN_SECONDS = 5, 0.6
+_TURNS, _SECONDS = 5, 3.0
 _OUR_GAMES = 128
 _THEIR_GAMES = (16, 64, 256)  # The fastest of these counts.
 
@@ -28,26 +28,29 @@ def measure(options: Options) -> list[Case]:
         )
     boards = [Rules(size, default_komi(size)) for size in options.sizes or (9, 19)]
     batches = [options.games] if options.games else _THEIR_GAMES
-    return [*map(_playouts, boards), *(_search(rules, batches) for rules in boards)]
+    seconds = options.seconds or _SECONDS
+    playouts = [_playouts(rules, seconds) for rules in boards]
+    return playouts + [_search(rules, batches, seconds) for rules in boards]
 
 
-def _playouts(rules: Rules) -> Case:
+def _playouts(rules: Rules, seconds: float) -> Case:
     name = f"{rules.size}×{rules.size} playouts"
     say(name)
-    ours, theirs = _race(lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
+    ours, theirs = _race(seconds, lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
     return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
 
 
-def _search(rules: Rules, batches: Sequence[int]) -> Case:
+def _search(rules: Rules, batches: Sequence[int], seconds: float) -> Case:
     name = f"{rules.size}×{rules.size} search"
     say(name)
     logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
     search = FreeSearch(rules, logits, VISITS, _OUR_GAMES)
-    ours, *theirs = _race(search.step, *(_mctx(rules, logits, games) for games in batches))
+    peers = [_mctx(rules, logits, games) for games in batches]
+    ours, *theirs = _race(seconds, search.step, *peers)
     return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))
 
 
-def _race(*jobs: Job) -> list[float]:
+def _race(seconds_each: float, *jobs: Job) -> list[float]:
     """Each job's work per CPU second. They take turns, so that noise falls on all alike."""
     work, seconds = np.zeros(len(jobs)), np.zeros(len(jobs))
     for job in jobs:
@@ -55,7 +58,7 @@ def _race(*jobs: Job) -> list[float]:
     for _ in range(_TURNS):
         for index, job in enumerate(jobs):
             start = time.process_time()
-            while time.process_time() < start + _TURN_SECONDS:
+            while time.process_time() < start + seconds_each / _TURNS:
                 work[index] += job()
             seconds[index] += time.process_time() - start
     return list(map(float, work / seconds))

@@ -48,7 +48,10 @@ def bench(
     float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
     repetitions: Annotated[int | None, Option(metavar="N", min=2, help="Of a simulation.")] = None,
     seconds: Annotated[
-        float | None, Option(metavar="S", min=1, help="Of CPU time, for each training run.")
+        float | None,
+        Option(
+            metavar="S", min=0.1, help="Of CPU time, for each side of board, recipes or ablations."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
+from goleague.league.bench.harness import Options
+from goleague.league.bench.recipes import Terms, contest
 from support import B6, katago_network, missing, program
 from support.leagues import (
     LEAGUE,
@@ -158,7 +160,8 @@ def test_what_only_a_worker_can_find_out_is_a_plain_error_too(flag, phrase):
 
 @pytest.mark.parametrize("name", ["match", "strength", "workers"])
 def test_a_benchmark_reports_its_ratio(name):
-    report = league_json("bench", name, "--network", katago_network(B6), "--size", 5, "--games", 2)
+    network = save_network(Path("net.safetensors")) if name == "workers" else katago_network(B6)
+    report = league_json("bench", name, "--network", network, "--size", 5, "--games", 2)
     (case,) = report["cases"]
     assert report["ratio"] == case["ours"] / case["theirs"]
     assert case["ours"] > 0 or name == "strength"
@@ -167,7 +170,7 @@ def test_a_benchmark_reports_its_ratio(name):
 def test_the_board_benchmark_runs_both_peers():
     if not all(map(find_spec, ["pyspiel", "mctx", "pgx"])):
         missing("the bench extra")
-    cases = league_json("bench", "board", "--size", 5, "--games", 4)["cases"]
+    cases = league_json("bench", "board", "--size", 5, "--games", 4, "--seconds", 0.1)["cases"]
     assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
     assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)
 
@@ -217,9 +220,10 @@ def test_a_statistical_benchmark_reports_its_ratio(arguments):
 
 
 def test_the_recipes_benchmark_trains_both_and_rates_them():
-    (case,) = league_json("bench", "recipes", "--size", 5, "--seconds", 1, "--games", 12)["cases"]
-    assert case["ratio"] == pytest.approx(10 ** (case["details"]["elo_ahead"] / 400))
-    assert min(case["details"]["our_games"], case["details"]["their_games"]) >= 32
+    rival = {"rival": "--recipe alphazero --visits 2"}
+    (case,) = contest(rival, Terms(5, 2.5, seconds=1), Options([], [], games=12, float32=False))
+    assert case.ratio == pytest.approx(10 ** (case.details["elo_ahead"] / 400))
+    assert min(case.details["our_games"], case.details["their_games"]) >= 32
 
 
 def test_a_table_prints_in_an_ascii_locale():

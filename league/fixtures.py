@@ -1,6 +1,7 @@
 """Which worker gets which of a plan's games, and when."""
 
 import hashlib
+import heapq
 import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
@@ -88,9 +89,7 @@ class Fixtures:
             return
         limit = min(self._room.capacity.tables, math.ceil(self.games_left() / len(self._loads)))
         yield from self._assign_engine_games(plan, limit)
-        for worker, load in enumerate(self._loads):
-            while self._wants_more(load, limit) and (pair := self._best_for(load, plan)):
-                yield self._book(pair, worker)
+        yield from self._assign_other_games(plan, limit)
         yield from self._assign_engine_games(plan, limit)  # Planning may have added some.
 
     def settle(self, result: Result) -> Fixture:
@@ -118,6 +117,16 @@ class Fixtures:
                 has_room = load.engine_games < self._room.engine_games and load.games < limit
                 if has_room and (pair := plan.engine_game()):
                     yield self._book(pair, worker)
+
+    def _assign_other_games(self, plan: Plan, limit: int) -> Iterator[Fixture]:
+        """Each to whoever has fewest, as a plan that awaits results may not fill every worker."""
+        queue = sorted((load.games, worker) for worker, load in enumerate(self._loads))
+        while queue:
+            _, worker = heapq.heappop(queue)
+            load = self._loads[worker]
+            if self._wants_more(load, limit) and (pair := self._best_for(load, plan)):
+                yield self._book(pair, worker)
+                heapq.heappush(queue, (load.games, worker))
 
     def _networks_of(self, pair: Pair) -> set[str]:
         return {network for player in pair if (network := self.entrants[player].network)}

@@ -59,6 +59,14 @@ def test_a_short_league_is_split_evenly(schedule):
     assert Counter(f.worker for f in queue.assign()) == {0: 6, 1: 6}
 
 
+@pytest.mark.parametrize("workers", [2, 7])
+def test_no_worker_idles_while_the_plan_holds_games_back(workers):
+    queue = fixtures(imaginary_pool(16), 5000, workers=workers, schedule="adaptive")
+    loads = Counter(fixture.worker for fixture in queue.assign())
+    assert loads.total() < 256  # One worker could take them all.
+    assert max(loads.values()) - min(loads[worker] for worker in range(workers)) <= 1
+
+
 @ANY_SCHEDULE
 def test_gaps_are_filled_first_and_a_void_game_returns_with_another_seed(schedule):
     played = [(0, 1, 0), (0, 1, 2), (1, 0, 0), (1, 0, 1), (1, 0, 2)]

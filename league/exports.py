@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from goleague.analysis.sgf.writer import to_sgf
+from goleague.league.store.rows import to_record
 from goleague.league.store.reader import read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.errors import LeagueError
@@ -34,4 +35,4 @@ def export(league: str | os.PathLike[str], out: str | os.PathLike[str]) -> int:
             write_table(table, out)
             return len(table)
         with written_for_user(out) as file:  # A running league may have gained some since.
-            return sum(bool(file.write(to_sgf(game, ours))) for game in reader.whole_games())
+            return sum(bool(file.write(to_sgf(to_record(game)))) for game in reader.whole_games())

@@ -41,6 +41,15 @@ def identify(player: Player, version: str, is_copy: bool = False, self_play: str
     return json.dumps(facts, sort_keys=True)
 
 
+def identify_imported(name: str) -> str:
+    """All that a record says of its player."""
+    return json.dumps({"kind": "imported", "name": name}, sort_keys=True)
+
+
+def is_imported(facts: Mapping[str, Any]) -> bool:
+    return bool(facts["kind"] == "imported")
+
+
 def _dotted(loader: str) -> str:
     """`./nets/mine.py:load` and `nets.mine:load` are one loader."""
     source, _, function = loader.rpartition(":")
@@ -59,7 +68,7 @@ def assign_names(wanted: Mapping[str, str], known: Mapping[str, str]) -> dict[st
     }
     for identity in sorted(wanted, key=lambda identity: identity not in known):
         for name in (wanted[identity], known.get(identity)):
-            if name and holders.setdefault(name, identity) == identity:
+            if name is not None and holders.setdefault(name, identity) == identity:
                 break
         else:
             holders[_variant(wanted[identity], identity, holders)] = identity

@@ -103,6 +103,15 @@ def runs_among(names: Sequence[str]) -> list[list[str]]:
     return [sorted(run, key=run.__getitem__) for run in plain]
 
 
+def place_in_run(name: str) -> tuple[str, int] | None:
+    """The run and the steps of a player whose name plainly numbers a checkpoint."""
+    folder, _, stem = name.rpartition("/")
+    if katago := _STEP_PATTERNS[0].search(name):  # Each size of network counts for itself.
+        return name[: katago.start()], int(katago[1])
+    steps = steps_in_name(stem, None if _CHECKPOINT_WORD.match(stem) else 3)
+    return None if steps is None else (folder or re.sub(r"[\d.]+[km]?", "#", stem), steps)
+
+
 def read_sidecar(path: Path) -> dict[str, dict[str, Any]]:
     """Steps, games and hours by checkpoint, named as the table names it."""
     table = {}

@@ -1,6 +1,5 @@
 """Openings from SGF: every variation of every game, as far as a set number of moves."""
 
-import codecs
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from typing import Any, TypeAlias
 
 from sgfmill import sgf_grammar, sgf_properties
 
+from goleague.analysis.sgf.decoding import decode
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.coords import from_sgfmill
 
@@ -67,10 +67,7 @@ def _trees(path: Path) -> Iterator[Any]:
 def _read(file: Path) -> bytes:
     if file.stat().st_size > _MOST_BYTES:
         raise LeagueError(f"{file} is over the limit of 64 MB for a book. Give a selection.")
-    data = file.read_bytes()
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace").encode()
-    return data
+    return decode(file.read_bytes()).encode()
 
 
 def _lines(tree: Any, size: int, depth: int) -> Iterator[Opening | str]:

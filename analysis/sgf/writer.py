@@ -1,62 +1,120 @@
-"""Write a recorded game as SGF."""
+"""Write a game record as SGF, with remarks if there are any."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
 
-from sgfmill import sgf
+import numpy as np
+from sgfmill.sgf_grammar import Coarse_game_tree, escape_text, serialise_game_tree
 
-from goleague.selfplay.go.coords import to_sgfmill
-from goleague.selfplay.go.rules import Rules
+from goleague.analysis.records import GameRecord
+from goleague.analysis.sgf.comments import describe_note
+from goleague.selfplay.go.coords import to_sgf_point
+from goleague.selfplay.go.rules import BLACK, WHITE, Rules
 
-_SUFFIXES = {"resignation": "R", "forfeit": "F"}
+NOTABLE = "Notable: "
+"""Begins each line that is put before a root's comment, and that reading takes off again."""
+BOOK_REMARK = "Moves 1 to {} are from an opening book."
+
+_SUFFIXES = {"resignation": "R", "forfeit": "F", "time": "T"}
+_LETTERS = {BLACK: "B", WHITE: "W"}
+
+_Node = dict[str, list[bytes]]
 
 
-def to_sgf(game: Mapping[str, Any], version: str) -> bytes:
-    """One game tree, in UTF-8. Trees written one after another make a collection."""
-    rules = Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
-    tree = sgf.Sgf_game(rules.size)
-    remarks = [f"Area scoring, {rules}.", f"Ended by: {game['ending']}.", game["cause"]]
-    if game["book_moves"]:
-        remarks.append(f"Moves 1 to {game['book_moves']} are from an opening book.")
-    properties = {
-        "AP": ("league", version),
-        "GN": f"Game {game['id']}",
-        "DT": game["finished_at"][:10],
-        "PB": game["black"],
-        "PW": game["white"],
-        "KM": rules.komi,
-        "RU": _rule_set(rules),
-        "RE": _result(game),
-        "GC": " ".join(filter(None, remarks)),
-    }
-    for name, value in properties.items():
-        tree.get_root().set(name, value)
-    for number, (move, note) in enumerate(zip(game["moves"], game["notes"], strict=True)):
-        node = tree.extend_main_sequence()
-        node.set_move("bw"[number % 2], to_sgfmill(int(move), rules.size))
-        if note["visits"]:
-            node.set("C", _comment(note, ("Black", "White")[number % 2]))
-    data: bytes = tree.serialise(wrap=None)
+@dataclass
+class Remark:
+    """On one move."""
+
+    lines: list[str] = field(default_factory=list)
+    is_marked: bool = False
+    is_mistake: bool = False
+    better: Sequence[int] = ()
+    """A variation, from a move of the same colour."""
+    on_better: str = ""
+
+
+def to_sgf(
+    record: GameRecord, reasons: Iterable[str] = (), remarks: Mapping[int, Remark] | None = None
+) -> bytes:
+    """One game tree, in UTF-8. Trees written one after another make a collection.
+
+    `remarks` are by the index of their move.
+    """
+    tree = branch = _tree([_root(record, reasons)])
+    for index, (move, colour) in enumerate(zip(record.moves.tolist(), record.colours, strict=True)):
+        remark = (remarks or {}).get(index) or Remark()
+        if remark.better:
+            branch.children = [_tree([]), _variation(remark, colour, record.size)]
+            branch = branch.children[0]
+        is_noted = record.notes is not None and record.notes[index]["visits"]
+        note = [describe_note(record.notes[index], colour)] if is_noted else []  # type: ignore[index]
+        node = _move(move, colour, record.size, "\n".join(note + remark.lines))
+        if remark.is_marked:
+            node["HO"] = [b"1"]
+            node |= {"TR": node[_LETTERS[colour]]} if move < record.size**2 else {}
+        if remark.is_mistake:
+            node["BM"] = [b"1"]
+        branch.sequence.append(node)
+    data: bytes = serialise_game_tree(tree, wrap=None)
     return data
 
 
-def _rule_set(rules: Rules) -> str:
-    """The nearest name that viewers know. The game comment has the exact rules."""
+def result_text(record: GameRecord) -> str | None:
+    if record.winner in (None, "draw"):
+        return "0" if record.winner else None
+    margin = _decimal(abs(record.margin)) if record.margin else ""
+    return f"{record.winner}+{_SUFFIXES.get(record.ending, margin)}"
+
+
+def rule_set(rules: Rules) -> str:
+    """The nearest name that viewers know."""
     if rules.suicide:
         return "NZ" if rules.ko == "situational" else "Tromp-Taylor"
     return "AGA" if rules.ko == "situational" else "Chinese"
 
 
-def _result(game: Mapping[str, Any]) -> str:
-    if game["winner"] in (None, "draw"):
-        return "0" if game["winner"] else "Void"
-    return f"{game['winner']}+{_SUFFIXES.get(game['ending']) or format(abs(game['margin']), 'g')}"
+def _root(record: GameRecord, reasons: Iterable[str]) -> _Node:
+    lines = [NOTABLE + " ".join(reason.split()) for reason in reasons]
+    # Whole komi of three digits would be read as Fox's hundredths.
+    komi = record.komi if record.komi is None else _decimal(record.komi, abs(record.komi) >= 100)
+    texts = {
+        **{"FF": 4, "GM": 1, "CA": "UTF-8", "AP": _application(), "SZ": record.size},
+        **{"PB": record.black, "PW": record.white, "KM": komi, "HA": record.handicap},
+        "RE": result_text(record),
+        **record.info,
+        "C": "\n".join([*lines, record.info.get("C", "")]).strip(),
+    }
+    root = {name: [escape_text(str(text).encode())] for name, text in texts.items() if text}
+    for name, colour in (("AB", BLACK), ("AW", WHITE)):
+        if record.setup is not None and len(points := np.flatnonzero(record.setup == colour)):
+            root[name] = [to_sgf_point(point, record.size).encode() for point in points.tolist()]
+    return root
 
 
-def _comment(note: Any, colour: str) -> str:
-    lead = "" if math.isnan(note["lead"]) else f", lead {note['lead']:+.1f}"
-    return (
-        f"{colour} wins {float(note['win']):.1%}{lead}. "
-        f"Prior {float(note['prior']):.1%}, {note['visits']} visits."
-    )
+@cache
+def _application() -> str:
+    return f"league:{version('goleague')}"
+
+
+def _decimal(value: float, keeps_point: bool = False) -> str:
+    return np.format_float_positional(value, trim="0" if keeps_point else "-")
+
+
+def _move(move: int, colour: int, size: int, comment: str = "") -> _Node:
+    node = {_LETTERS[colour]: [to_sgf_point(move, size).encode()]}
+    return node | {"C": [escape_text(comment.encode())]} if comment else node
+
+
+def _variation(remark: Remark, colour: int, size: int) -> Coarse_game_tree:
+    first, *rest = remark.better
+    colours = (BLACK + WHITE - colour, colour)
+    later = [_move(move, colours[turn % 2], size) for turn, move in enumerate(rest)]
+    return _tree([_move(first, colour, size, remark.on_better), *later])
+
+
+def _tree(nodes: list[_Node]) -> Coarse_game_tree:
+    tree = Coarse_game_tree()
+    tree.sequence = nodes
+    return tree

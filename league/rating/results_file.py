@@ -70,8 +70,6 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
 
 
 def _read(path: Path, one_zero: Colour | None) -> pl.DataFrame:
-    if path.suffix.lower() == ".sgf":
-        raise LeagueError(f"{path} is SGF. Only a league or a table of results can be rated.")
     if is_parquet(path):
         table, unit = read_table(path, _COLUMNS, list(_COLUMNS)), "row"
     elif is_twogtp(text := read_text(path)):

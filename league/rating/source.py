@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from goleague.league.identity import is_imported
+from goleague.league.rating.imported import comparable
 from goleague.league.store.reader import read_league
 
 _TRAINING_ORDER = ("steps", "training_games", "hours", "modified", "name")
@@ -38,11 +40,18 @@ class Source:
         return int(results["games"].sum()) if "games" in results.columns else len(results)
 
 
-def from_league(league: str | os.PathLike[str]) -> Source:
+def from_league(league: str | os.PathLike[str], size: int | None = None) -> Source:
+    """`size` chooses among imported games."""
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
         focus, descriptions = reader.focus(), reader.descriptions()
         is_all_self_play = players.is_empty() and reader.last_game() > 0
+        own_size = reader.setting("size") if len(results) else None
+        imported = comparable(reader.catalogue(only_imported=True), size or own_size)
+    results = imported.results if size and own_size != size else results.vstack(imported.results)
+    seated = pl.concat([results["black"], results["white"]]).implode()
+    is_own = pl.col("name").is_in([n for n, facts in descriptions.items() if not is_imported(facts)])
+    players = players.filter(is_own | pl.col("name").is_in(seated))
     checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
     # One run at two budgets makes two curves.
     runs: dict[tuple[str, str], list[str]] = {}
@@ -53,8 +62,8 @@ def from_league(league: str | os.PathLike[str]) -> Source:
         results,
         list(runs.values()),
         repeated=int((results["games"] - results["distinct"]).sum()),
-        unknown=sum(count for _, ending, count, _ in faults if ending == "void"),
-        warnings=[_ONLY_SELF_PLAY] * is_all_self_play,
+        unknown=sum(count for _, ending, count, _ in faults if ending == "void") + imported.unknown,
+        warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
         faults=faults,
         league=reader.folder,
         players=players.drop("modified"),

@@ -8,6 +8,8 @@ from typing import Any, Literal
 
 import polars as pl
 
+from goleague.analysis.sgf.files import is_sgf
+from goleague.league.imports import as_league
 from goleague.league.rating import cautions, findings
 from goleague.league.rating.findings import Findings, stacked
 from goleague.league.rating.results_file import read_results
@@ -57,18 +59,19 @@ def rate(
     prior: Literal["firth", "none"] = "firth",
     colour_term: bool = True,
     one_zero: Literal["black", "white"] | None = None,
+    size: int | None = None,
     cross_table: bool = False,
     nash: bool = False,
     trend: bool = False,
 ) -> Standings:
-    """Rate a league, or one or more files of results: CSV, TSV, Parquet or twogtp's `.dat`.
+    """Rate a league; SGF; or files of results: CSV, TSV, Parquet or twogtp's `.dat`.
 
     The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
-    `one_zero` says who won where a file has `1-0`. `nash` adds the columns `nash_weight` and
-    `nash_average`, and `trend` a column of that name.
+    `one_zero` says who won where a file has `1-0`, and `size` chooses among imported games.
+    `nash` adds the columns `nash_weight` and `nash_average`, and `trend` a column of that name.
     """
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
-    read = _read([Path(path).expanduser() for path in paths], one_zero)
+    read = _read([Path(path).expanduser() for path in paths], one_zero, size)
     try:
         ratings, groups = fit_source(read, anchor=anchor, prior=prior, colour_term=colour_term)
         return _examine(read, ratings, groups, cross_table, nash, trend)
@@ -87,7 +90,7 @@ def fit_source(source: Source, **options: Any) -> tuple[Ratings, list[Group]]:
     return fit_groups(source.results, names, mean_of=source.focus, **options)
 
 
-def _read(paths: list[Path], one_zero: Any) -> Source:
+def _read(paths: list[Path], one_zero: Any, size: int | None) -> Source:
     if one_zero not in (None, "black", "white"):
         raise LeagueError(f"one_zero must be black or white, not {one_zero!r}.")
     leagues = [path for path in paths if locate(path)]
@@ -96,9 +99,24 @@ def _read(paths: list[Path], one_zero: Any) -> Source:
             "Give one league, or files of results. To rate leagues together, export each with "
             "`league export LEAGUE --out FILE.csv`, and rate those files."
         )
+    if not leagues and (records := [path for path in paths if is_sgf(path)]):
+        if len(records) < len(paths):
+            raise LeagueError(f"{records[0]} is SGF, and the others are not. Rate them apart.")
+        return _from_sgf(paths, size)
     if leagues or (len(paths) == 1 and not paths[0].is_file() and not paths[0].suffix):
-        return from_league(paths[0])
+        return from_league(paths[0], size)
     return read_results(list({path.resolve(): path for path in paths}.values()), one_zero)
+
+
+def _from_sgf(paths: list[Path], size: int | None) -> Source:
+    with as_league(paths, keeps_duplicates=False) as (folder, warnings):
+        source = from_league(folder, size)
+    if not source.games:
+        raise LeagueError(
+            f"{', '.join(map(str, paths))} has no even game with a result between two named "
+            f"players. {' '.join(source.warnings)}"
+        )
+    return replace(source, league=None, warnings=[*warnings, *source.warnings])
 
 
 def _table(source: Source, ratings: Ratings, more: Iterable[pl.DataFrame] = ()) -> Standings:

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,13 +19,17 @@ from goleague.league.store.schema import (
     NOTE,
     SELF_PLAY,
     explained,
-    is_set_up,
+    PLAYED,
+    prepare_for_reading,
+    version_of,
     restored_path,
 )
 from goleague.selfplay.errors import LeagueError
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
+
+_NAMES = "nullif(b.name, ''), nullif(w.name, '')"
 
 _PLAYERS = {
     "name": pl.String,
@@ -52,7 +56,9 @@ _GAMES = {
     "cause": pl.String,
     "round": pl.Int64,
     "book_moves": pl.Int64,
+    "date": pl.String,
 }
+_CATALOGUE = _GAMES | {"origin": pl.String, "has_setup": pl.Int8, "fingerprint": pl.Int64}
 _RESULTS = {
     "black": pl.String,
     "white": pl.String,
@@ -71,11 +77,20 @@ class Reader:
         query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
         return self._frame(f"{query} ORDER BY role != 'checkpoint', id", _PLAYERS)
 
+    def times(self) -> pl.DataFrame:
+        """Everyone's `name`, `role`, `run` and `steps`."""
+        schema = {name: _PLAYERS[name] for name in ("name", "role", "run", "steps")}
+        return self._frame(f"SELECT {', '.join(schema)} FROM players", schema)
+
     def focus(self) -> list[str]:
         """Those whom the last run was to rate."""
-        row = self._connection.execute("SELECT value FROM settings WHERE key = 'focus'").fetchone()
         names = dict(self._connection.execute("SELECT id, name FROM players"))
-        return [names[player] for player in json.loads(row[0]) if player in names] if row else []
+        return [names[player] for player in self.setting("focus") or () if player in names]
+
+    def setting(self, key: str) -> Any:
+        """None if the league remembers no such thing."""
+        row = self._connection.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
+        return row and json.loads(row[0])
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """By name, the facts of each player's identity, and its file's `path`."""
@@ -86,11 +101,11 @@ class Reader:
         }
 
     def results(self) -> pl.DataFrame:
-        """Black's mean `score` for each ordered pair, with its `games` and the `distinct` ones."""
+        """Of the league's own play, by ordered pair: Black's `score`, `games` and `distinct`."""
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
             f" count(*), count(DISTINCT fingerprint) {_NAMED} WHERE winner IS NOT NULL"
-            f" AND source != '{SELF_PLAY}' GROUP BY g.black, g.white",
+            f" AND source = '{PLAYED}' GROUP BY g.black, g.white",
             _RESULTS,
         )
 
@@ -112,28 +127,49 @@ class Reader:
         return [row[:-1] for row in self._connection.execute(query)]
 
     def games(self) -> pl.DataFrame:
-        return self._frame(
-            "SELECT g.id, b.name, w.name, winner, size, komi, handicap, move_count, source, ending,"
-            f" margin, cause, round, book_moves {_NAMED} ORDER BY g.id",
-            _GAMES,
+        """An imported game's `source` is its file."""
+        return self.catalogue().with_columns(source=pl.coalesce("origin", "source")).select(*_GAMES)
+
+    def catalogue(self, only_imported: bool = False) -> pl.DataFrame:
+        """All about each game but its moves and notes."""
+        query = (
+            f"SELECT g.id, {_NAMES}, winner, size, komi, handicap, move_count, source, ending,"
+            " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)), origin,"
+            f" setup IS NOT NULL, fingerprint {_NAMED}"
         )
+        # The index of digests finds the imported games without reading the others.
+        cursor = self._connection.execute(query + " WHERE digest > ''" * only_imported)
+        pages = iter(lambda: cursor.fetchmany(20_000), [])
+        frames = [pl.DataFrame(page, _CATALOGUE, orient="row") for page in pages]
+        table = pl.concat([pl.DataFrame(schema=_CATALOGUE), *frames], rechunk=True)
+        return table.with_columns(pl.col("has_setup").cast(pl.Boolean)).sort("id")
+
+    def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes | None, bytes | None]]:
+        """The `moves`, `colours` and `setup` of these games, in the order of their ids."""
+        for cursor in self._pages("SELECT moves, colours, setup FROM games g", ids):
+            yield from cursor.fetchall()
 
     def last_game(self) -> int:
         """Its id, or 0."""
         return int(self._connection.execute("SELECT max(id) FROM games").fetchone()[0] or 0)
 
-    def whole_games(self) -> Iterator[dict[str, Any]]:
-        """Every column of every game, with names for players and arrays for moves and notes."""
-        query = f"SELECT g.*, b.name, w.name {_NAMED} WHERE g.id > ? ORDER BY g.id LIMIT {_PAGE}"
-        last = 0
-        while rows := (cursor := self._connection.execute(query, [last])).fetchall():
+    def whole_games(self, ids: Collection[int] | None = None) -> Iterator[dict[str, Any]]:
+        """Every column of these games or all, with names for players and arrays for the moves."""
+        wanted = range(1, self.last_game() + 1) if ids is None else ids
+        for cursor in self._pages(f"SELECT g.*, {_NAMES} {_NAMED}", wanted):
             columns = [column[0] for column in cursor.description[:-2]] + ["black", "white"]
-            for row in rows:
+            for row in cursor.fetchall():
                 game = dict(zip(columns, row, strict=True))
                 game["moves"] = np.frombuffer(game["moves"], MOVE)
                 game["notes"] = np.frombuffer(game["notes"] or NO_NOTE * game["move_count"], NOTE)
                 yield game
-            last = rows[-1][0]
+
+    def _pages(self, query: str, ids: Collection[int]) -> Iterator[sqlite3.Cursor]:
+        ordered = sorted(ids)
+        for first in range(0, len(ordered), _PAGE):
+            page = ordered[first : first + _PAGE]
+            marks = ", ".join("?" * len(page))
+            yield self._connection.execute(f"{query} WHERE g.id IN ({marks}) ORDER BY g.id", page)
 
     def _frame(self, query: str, schema: dict[str, Any]) -> pl.DataFrame:
         return pl.DataFrame(self._connection.execute(query).fetchall(), schema, orient="row")
@@ -152,13 +188,14 @@ def locate(league: str | os.PathLike[str]) -> Path | None:
 def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
     if not (folder := locate(league)):
         known = sorted(str(file.parent) for file in LEAGUES.glob(f"*/{FILE}"))
-        advice = f"Leagues here: {', '.join(known)}." if known else "`league run` makes one."
+        advice = f"Leagues here: {', '.join(known)}." if known else "`league run` or `league import` makes one."
         raise LeagueError(f"{league} is not a league: there is no {Path(league, FILE)}. {advice}")
     path = folder / FILE
     # In WAL mode even a reader makes files, which a read-only folder forbids.
     at_rest = not os.access(folder, os.W_OK) and [path] == list(folder.glob(f"{FILE}*"))
     uri = f"{path.resolve().as_uri()}?{'immutable=1' if at_rest else 'mode=ro'}"
     with explained(path), closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
-        if not is_set_up(connection, path):
+        if not (version := version_of(connection, path)):
             raise LeagueError(f"{folder} has no games yet. `league run` plays some.")
+        prepare_for_reading(connection, version)
         yield Reader(connection, folder)

@@ -11,7 +11,9 @@ import numpy as np
 from goleague.selfplay.errors import LeagueError
 
 FILE = "league.sqlite"
-VERSION = 1
+VERSION = 2
+PLAYED, IMPORTED = "league", "import"
+"""Two values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
@@ -20,22 +22,7 @@ MOVE = np.dtype("<u2")
 NOTE = np.dtype([("win", "<f2"), ("lead", "<f2"), ("prior", "<f2"), ("visits", "<u4")])
 NO_NOTE = np.array((np.nan, np.nan, np.nan, 0), NOTE).tobytes()
 
-SCRIPT = f"""
-BEGIN;
-CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- Values are JSON.
-CREATE TABLE players (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,
-    identity TEXT NOT NULL UNIQUE,  -- JSON of everything that decides its play.
-    role TEXT NOT NULL DEFAULT 'baseline',  -- 'checkpoint' once it has been in the pool.
-    run TEXT,
-    steps INTEGER,
-    training_games INTEGER,
-    hours REAL,
-    modified REAL,
-    time_source TEXT,
-    path TEXT
-);
+_GAMES = """
 CREATE TABLE games (
     id INTEGER PRIMARY KEY,
     black INTEGER NOT NULL REFERENCES players,
@@ -43,9 +30,9 @@ CREATE TABLE games (
     round INTEGER,  -- Two games with one round and swapped colours are a pair. NULL if void.
     source TEXT NOT NULL,
     size INTEGER NOT NULL,
-    komi REAL NOT NULL,
-    ko TEXT NOT NULL,
-    suicide INTEGER NOT NULL,
+    komi REAL,
+    ko TEXT,
+    suicide INTEGER,
     handicap INTEGER NOT NULL DEFAULT 0,
     seed INTEGER,
     winner TEXT,
@@ -63,19 +50,76 @@ CREATE TABLE games (
     book_moves INTEGER NOT NULL DEFAULT 0,
     moves BLOB NOT NULL,
     notes BLOB,
+    colours BLOB,  -- NULL where they alternate from Black.
+    setup BLOB,
+    origin TEXT,  -- From here on, for imported games only: the file,
+    date TEXT,
+    info TEXT,  -- JSON of the other properties of its root,
+    digest BLOB,  -- and what makes it the same record as another.
     UNIQUE (black, white, round)
 );
-CREATE TABLE training (
+CREATE INDEX results ON games (black, white, winner, fingerprint, source);
+CREATE UNIQUE INDEX digests ON games (digest) WHERE digest IS NOT NULL;
+"""
+_TRAINING = """
+CREATE TABLE IF NOT EXISTS training (
     run TEXT NOT NULL,
     steps INTEGER NOT NULL,
     figures TEXT NOT NULL,  -- JSON of one checkpoint's losses and throughput.
     PRIMARY KEY (run, steps)
 );
-CREATE INDEX results ON games (black, white, winner, fingerprint, source);
+"""
+_SCRIPT = f"""
+BEGIN;
+CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- Values are JSON.
+CREATE TABLE players (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,  -- Empty for the one who stands for all whom records do not name.
+    identity TEXT NOT NULL UNIQUE,  -- JSON of everything that decides its play.
+    role TEXT NOT NULL DEFAULT 'baseline',  -- 'checkpoint' once it has been in the pool.
+    run TEXT,
+    steps INTEGER,
+    training_games INTEGER,
+    hours REAL,
+    modified REAL,
+    time_source TEXT,
+    path TEXT
+);
+{_GAMES}
+{_TRAINING}
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+
+# Version 1 lacks the last six columns of `games`, and demands the rules.
+_AS_VERSION_2 = (
+    "SELECT *, NULL AS colours, NULL AS setup, NULL AS origin, NULL AS date, NULL AS info,"
+    " NULL AS digest FROM"
+)
+_FROM_VERSION_1 = f"""
+BEGIN IMMEDIATE;
+DROP INDEX results;
+ALTER TABLE games RENAME TO old_games;
+{_GAMES}
+INSERT INTO games {_AS_VERSION_2} old_games;
+DROP TABLE old_games;
+{_TRAINING}
+PRAGMA user_version = 2;
+COMMIT;
+"""
+
+
+def prepare_for_writing(connection: sqlite3.Connection, version: int) -> None:
+    """Make the tables, or bring them to this version, whole or not at all."""
+    if version < VERSION:
+        connection.executescript(_FROM_VERSION_1 if version else _SCRIPT)
+
+
+def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
+    """Show an older file as one of this version, without changing it."""
+    if version == 1:
+        connection.execute(f"CREATE TEMP VIEW games AS {_AS_VERSION_2} main.games")
 
 
 def stored_path(path: Path, league: Path) -> str:
@@ -90,8 +134,8 @@ def restored_path(text: str, league: Path) -> str:
     return os.path.normpath(league.resolve() / text)
 
 
-def is_set_up(connection: sqlite3.Connection, path: Path) -> bool:
-    """False for a file with nothing in it yet. Raises for one that we must not touch."""
+def version_of(connection: sqlite3.Connection, path: Path) -> int:
+    """0 for a file with nothing in it yet. Raises for one that we must not touch."""
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version"
@@ -103,7 +147,7 @@ def is_set_up(connection: sqlite3.Connection, path: Path) -> bool:
             f"{path} has format version {version}, and this league reads up to {VERSION}. "
             "Upgrade league."
         )
-    return bool(tables)
+    return int(version) if tables else 0
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import fcntl
 import json
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from goleague.league.store.schema import FILE, MOVE, NOTE, SCRIPT, SELF_PLAY, explained, is_set_up
+from goleague.league.store.schema import FILE, MOVE, NOTE, PLAYED, explained, prepare_for_writing, version_of
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
 
-_COUNTS = f"winner IS NOT NULL AND source != '{SELF_PLAY}'"
+_COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
 _NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
 
@@ -103,7 +103,7 @@ class Writer:
         rules: Rules,
         order: Order,
         result: Result,
-        source: str = "league",
+        source: str = PLAYED,
     ) -> None:
         """Hold a game for the next commit."""
         self._waiting.append(
@@ -155,6 +155,22 @@ class Writer:
         while not self.commit():
             time.sleep(_COMMIT_PATIENCE)
 
+    def add_rows(self, rows: Sequence[Mapping[str, Any]]) -> int:
+        """Commit whole rows of `games`, and return how many had a new digest."""
+        if not rows:
+            return 0
+        with self._transaction():
+            query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
+            return self._connection.executemany(query, rows).rowcount
+
+    def has_played(self, game: int, black: str | None, white: str | None, moves: bytes) -> bool:
+        """Whether that is a game of this league's own."""
+        query = (
+            "SELECT 1 FROM games g JOIN players b ON b.id = black JOIN players w ON w.id = white"
+            " WHERE g.id = ? AND b.name = ? AND w.name = ? AND moves = ? AND digest IS NULL"
+        )
+        return self._connection.execute(query, [game, black, white, moves]).fetchone() is not None
+
     def has_training(self, run: str) -> bool:
         query = "SELECT 1 FROM training WHERE run = ?"
         return self._connection.execute(query, [run]).fetchone() is not None
@@ -201,12 +217,11 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
         connection = stack.enter_context(
             closing(sqlite3.connect(path, _PATIENCE, isolation_level=None))
         )
-        ready = is_set_up(connection, path)
+        version = version_of(connection, path)
         with suppress(sqlite3.OperationalError):  # A reader can block the change. Either works.
             connection.execute(f"PRAGMA journal_mode = {'WAL' if is_local(folder) else 'DELETE'}")
         connection.execute("PRAGMA synchronous = FULL")
-        if not ready:
-            connection.executescript(SCRIPT)
+        prepare_for_writing(connection, version)
         yield Writer(connection, folder)
 
 

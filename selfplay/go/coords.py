@@ -7,6 +7,7 @@ A *move* is `row * size + column`, with row 0 at the top. On 9×9:
     ==========  ========  ============  ====
     move        0         80            81
     GTP vertex  A9        J1            pass
+    SGF point   aa        ii            empty
     sgfmill     (8, 0)    (0, 8)        None
     ==========  ========  ============  ====
 
@@ -36,6 +37,11 @@ def from_vertex(vertex: str, size: int) -> int:
     if not match or not 1 <= int(match[2]) <= size:
         raise ValueError(f"{vertex[:40]!r} is not a point of a {size}×{size} board")
     return (size - int(match[2])) * size + _COLUMNS.index(match[1])
+
+
+def to_sgf_point(move: int, size: int) -> str:
+    row, column = divmod(move, size)
+    return "" if row == size else chr(ord("a") + column) + chr(ord("a") + row)
 
 
 def to_sgfmill(move: int, size: int) -> tuple[int, int] | None:

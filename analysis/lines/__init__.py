@@ -1,0 +1,1 @@
+"""Openings and joseki: lines of play under symmetry, counted and dated."""

@@ -1,0 +1,68 @@
+"""One game as the analyses see it, whether a league played it or a file held it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goleague.selfplay.games import Winner
+from goleague.selfplay.go.packed import Games, pack
+from goleague.selfplay.go.rules import BLACK, WHITE
+
+Array: TypeAlias = NDArray[Any]
+
+NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "u4")])
+"""What the mover's search made of one move. NaN and 0 where that is not known."""
+
+COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class GameRecord:
+    """None is unknown, throughout."""
+
+    size: int
+    moves: Array
+    """As in `coords`."""
+    colours: Array
+    """BLACK or WHITE for each move. They need not alternate."""
+    setup: Array | None = None
+    """[size²] of EMPTY, BLACK and WHITE, if there were stones before the first move."""
+    notes: Array | None = None
+    black: str | None = None
+    white: str | None = None
+    komi: float | None = None
+    handicap: int = 0
+    winner: Winner | None = None
+    ending: str = "unknown"
+    margin: float | None = None
+    """Black's."""
+    book_moves: int = 0
+    info: Mapping[str, str] = field(default_factory=dict)
+    """The other properties of an SGF root, such as DT, EV and C."""
+
+    @property
+    def is_plain(self) -> bool:
+        """From the empty board, in turn, and Black first."""
+        return self.setup is None and np.array_equal(self.colours, in_turn(len(self.moves)))
+
+
+def packed(records: Sequence[GameRecord]) -> Games:
+    """They are of one size."""
+    parts = ((r.moves.astype("<u2").data, r.colours.data, r.setup) for r in records)
+    return pack(records[0].size, parts)
+
+
+def in_turn(moves: int) -> Array:
+    """The colours of so many moves from Black's first."""
+    return np.frombuffer(turn_bytes(moves), np.uint8)
+
+
+def turn_bytes(moves: int) -> bytes:
+    return (bytes([BLACK, WHITE]) * (moves // 2 + 1))[:moves]
+
+
+def blank_notes(moves: int) -> Array:
+    return np.full(moves, np.array((np.nan, np.nan, np.nan, 0), NOTE))

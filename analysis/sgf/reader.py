@@ -1,0 +1,165 @@
+"""Game records from SGF. Whether their moves can be played is not checked here."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.analysis.records import Array, GameRecord
+from goleague.analysis.sgf.comments import read_notes
+from goleague.analysis.sgf.decoding import decode
+from goleague.analysis.sgf.fields import read_handicap, read_komi, read_result
+from goleague.analysis.sgf.files import Refusal, sgf_files
+from goleague.analysis.sgf.grammar import PASS, MainLine, main_lines
+from goleague.analysis.sgf.writer import BOOK_REMARK, NOTABLE, result_text
+from goleague.selfplay.go.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
+
+_ALIASES = {"RD": "DT", "TE": "EV"}
+_NOT_INFO = re.compile(
+    "SZ|KM|KO|HA|PB|PW|RD|TE|"  # These have places of their own,
+    "AP|CA|FF|GM|ST|FG|PM|VW|"  # these describe the file,
+    "AR|CR|DD|LB|LN|MA|SL|SQ|TR|TB|TW|BL|WL|OB|OW|BM|DM|DO|GB|GW|HO|IT|MN|PL|UC|"  # these a move.
+    "[^C]|.{3,}"
+)
+_STONES = {"AB": BLACK, "AW": WHITE, "AE": EMPTY}
+_BOOK = re.compile(BOOK_REMARK.format(r"(\d{1,3})"))
+_REASONS = re.compile(rf"(?:{NOTABLE}.*\s*)*")
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+class Found(NamedTuple):
+    source: str
+    """The file; in an archive, `archive!member`; in a collection, with `#number`."""
+    record: GameRecord
+
+
+class _Unreadable(Exception):
+    pass
+
+
+def read_games(paths: Iterable[Path]) -> Iterator[Found | Refusal]:
+    for file in sgf_files(paths):
+        if isinstance(file, Refusal):
+            yield file
+        else:
+            yield from parse_games(*file)
+
+
+def parse_games(name: str, data: bytes) -> Iterator[Found | Refusal]:
+    lines = main_lines(decode(data))
+    line, number = next(lines, None), 1
+    if line is None:
+        yield Refusal(name, "it holds no SGF game, which would begin with (;.")
+    while line:
+        following = next(lines, None)
+        source = f"{name}#{number}" if following or number > 1 else name
+        try:
+            yield Found(source, _record(line))
+        except _Unreadable as error:
+            yield Refusal(source, str(error))
+        line, number = following, number + 1
+
+
+def digest(record: GameRecord) -> bytes:
+    """The same for one record however it was saved. Comments on moves are no part of it."""
+    facts = record.size, record.black, record.white, record.komi, record.handicap
+    text = ascii([*facts, result_text(record), sorted(record.info.items())]).encode()
+    setup = b"" if record.setup is None else record.setup.tobytes()
+    moves = record.moves.astype("<u2").tobytes() + record.colours.tobytes()
+    return hashlib.blake2b(text + setup + moves, digest_size=16).digest()
+
+
+def _record(line: MainLine) -> GameRecord:
+    if line.fault:
+        raise _Unreadable(line.fault)
+    given = line.properties
+    if given.get("GM", "").strip() not in ("", "1"):
+        raise _Unreadable(f"it is not a game of Go, but GM[{given['GM'][:10]}].")
+    if line.set_up_at and line.set_up_at < line.count:
+        raise _Unreadable(f"stones are added or removed after move {line.set_up_at}.")
+    size, handicap = _size(given.get("SZ", "")), read_handicap(given.get("HA", ""))
+    moves, colours = _moves(line.moves, size)
+    is_fox = "fox" in given.get("AP", "").lower()
+    komi = read_komi(given.get("KM") or given.get("KO", ""), is_fox)
+    outcome = read_result(given.get("RE", ""), komi.is_in_stones)
+    info = _info(given)
+    if outcome.winner:
+        del info["RE"]
+    book = _BOOK.search(info.get("GC", ""))
+    return GameRecord(
+        size=size,
+        moves=moves,
+        colours=colours,
+        setup=_setup(line, size, handicap),
+        notes=read_notes(line.comments, colours) if line.comments else None,
+        black=_name(given.get("PB", "")),
+        white=_name(given.get("PW", "")),
+        komi=komi.points,
+        handicap=handicap,
+        **outcome._asdict(),
+        book_moves=int(book[1]) if book else 0,
+        info=info,
+    )
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"0?(\d{1,3})(?::\1)?", "".join(text.split()) or "19")
+    if not match or not MIN_SIZE <= int(match[1]) <= MAX_SIZE:
+        raise _Unreadable(
+            f"its board, SZ[{text[:10]}], is not a square of size {MIN_SIZE} to {MAX_SIZE}."
+        )
+    return int(match[1])
+
+
+def _moves(text: str, size: int) -> tuple[Array, Array]:
+    movers, *letters = np.frombuffer(text.encode(), np.uint8).reshape(-1, 3).T
+    columns, rows = np.array(letters, np.uint16) - np.uint16(ord("a"))  # Below `a` wraps round.
+    moves = rows * size + columns
+    for index in np.flatnonzero(np.maximum(columns, rows) >= size).tolist():
+        if text[3 * index + 1 : 3 * index + 3] != PASS:
+            raise _Unreadable(f"move {index + 1} is not a point of the board ({size}×{size}).")
+        moves[index] = size * size
+    return moves, np.where(movers == ord("B"), np.uint8(BLACK), np.uint8(WHITE))
+
+
+def _setup(line: MainLine, size: int, handicap: int) -> Array | None:
+    board = np.zeros((size, size), np.uint8)
+    for name, values in line.setup:
+        for value in {"".join(value.split()) for value in values} - {"", PASS}:
+            corners = [[ord(letter) - ord("a") for letter in end] for end in value.split(":")]
+            if not all(len(end) == 2 and min(end) >= 0 and max(end) < size for end in corners):
+                raise _Unreadable(f"{name}[{value[:10]}] is not a point of the board.")
+            (left, top), (right, bottom) = np.min(corners, 0), np.max(corners, 0)
+            board[top : bottom + 1, left : right + 1] = _STONES[name]
+    if handicap and not line.setup and line.moves.startswith("W"):  # Fox leaves them implied.
+        for point in _star_points(handicap, size):
+            board[point] = BLACK
+    return board.ravel() if board.any() else None
+
+
+def _star_points(stones: int, size: int) -> list[tuple[int, int]]:
+    """The rows and columns of a fixed handicap, as GTP places it. None where it has no rule."""
+    near = 3 if size >= 13 else 2
+    far, middle = size - 1 - near, size // 2
+    if size < 7 or stones > (9 if size % 2 and size > 7 else 4):
+        return []
+    points = [(far, near), (near, far), (near, near), (far, far)]
+    points += [(middle, near), (middle, far), (far, middle), (near, middle)]
+    return [*points[: stones - 1], (middle, middle)] if stones in (5, 7, 9) else points[:stones]
+
+
+def _info(given: dict[str, str]) -> dict[str, str]:
+    info = {usual: given[alias] for alias, usual in _ALIASES.items() if len(given.get(alias, "")) > 1}
+    info |= {name: text for name, text in given.items() if text and not _NOT_INFO.fullmatch(name)}
+    if reasons := _REASONS.match(info.get("C", "")):
+        info["C"] = reasons.string[reasons.end() :]
+    return {name: kept for name, text in info.items() if (kept := _CONTROLS.sub(" ", text).strip())}
+
+
+def _name(text: str) -> str | None:
+    words = "".join(c if c.isprintable() else " " for c in text).split()
+    return unicodedata.normalize("NFC", " ".join(words)) or None

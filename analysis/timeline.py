@@ -1,0 +1,143 @@
+"""When each player of each game played: in training steps, by the calendar, or in order."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from goleague.analysis.records import Array
+from goleague.analysis.sgf.fields import read_date
+from goleague.selfplay.errors import LeagueError
+
+UNDATED, NOT_COUNTED = -1, -2
+SEATS = ("black", "white")
+
+_CALENDAR = {"decade": 3, "year": 4, "month": 7, "day": 10, "hour": 13}  # Letters of a date.
+AXES = ("steps", *_CALENDAR, "folder", "order")
+_ENOUGH_PERIODS = {"year": 3, "month": 6, "day": 6, "hour": 6}
+_MOST_UNMERGED, _MERGED, _GAMES_A_PERIOD = 40, (4, 20), 100
+_DATE_DIGITS = 14
+
+
+@dataclass(frozen=True)
+class Timeline:
+    by: str
+    labels: pl.Series
+    """Of the periods, in order. A merged one has the label of its start."""
+    periods: Array
+    """[games, 2]: an index into `labels`, or UNDATED or NOT_COUNTED, for Black and for White."""
+    times: Array
+    """[games, 2]: steps, a date's digits, or a place in order. NaN where unknown."""
+    folders: tuple[str, ...] = ()
+
+    def span(self, text: object) -> tuple[float, float]:
+        """The first and last of the `times` that are meant by `2016`, `10k` or `2010..2016`."""
+        if str(text) in self.folders:
+            return (place := self.folders.index(str(text))), place
+        first, dots, last = (part.strip() for part in str(text).partition(".."))
+        if dots:
+            return self.span(first)[0] if first else 0, self.span(last)[1] if last else math.inf
+        if self.by in _CALENDAR and (date := read_date(first)):
+            digits = re.sub(r"\D", "", date)
+            return int(digits.ljust(_DATE_DIGITS, "0")), int(digits.ljust(_DATE_DIGITS, "9"))
+        if self.by in ("steps", "order"):
+            with suppress(ValueError):
+                number = float(re.sub("[,_]", "", first.lower()).replace("k", "e3").replace("m", "e6"))
+                return number, number
+        example = f", such as {self.labels[len(self.labels) // 2]}" if len(self.labels) else ""
+        raise LeagueError(f"{text!r} is no time here. Time goes by {self.by}{example}; see --by.")
+
+    def within(self, low: float, high: float) -> Array:
+        """[games, 2]: which counted seats are."""
+        inside: Array = (self.times >= low) & (self.times <= high) & (self.periods != NOT_COUNTED)
+        return inside
+
+    def only(self, seats: Array) -> "Timeline":
+        """With the other seats not counted, and without the periods that are then empty."""
+        periods = np.where(seats, self.periods, NOT_COUNTED)
+        kept = np.unique(periods[periods >= 0])
+        periods = np.where(periods >= 0, np.searchsorted(kept, periods), periods)
+        return replace(self, labels=self.labels.gather(kept), periods=periods)
+
+    def of_games(self, games: Array) -> "Timeline":
+        return replace(self, periods=self.periods[games], times=self.times[games])
+
+
+def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
+    """Steps where most players have them, else the date, else the folder, else the order."""
+    if has_steps:
+        return "steps"
+    dates = table.filter(pl.col("origin").is_not_null())["date"].drop_nulls()
+    counts = {}
+    for unit, enough in _ENOUGH_PERIODS.items():
+        precise = dates.filter(dates.str.len_bytes() >= _CALENDAR[unit])
+        if 2 * len(precise) > len(table):
+            counts[unit] = precise.str.head(_CALENDAR[unit]).n_unique()
+            if counts[unit] >= enough:
+                return unit
+    if max(counts.values(), default=0) > 1:
+        return max(counts, key=counts.__getitem__)
+    return "folder" if _folders(table).n_unique() > 1 else "order"
+
+
+def build_timeline(
+    table: pl.DataFrame, by: str, steps: Array, periods: int | None, may_merge: bool
+) -> Timeline:
+    """`table` has each game's `id`, `date` and `origin`; `steps` is [games, 2], with NaN.
+
+    Periods are merged to at most `periods`; or, if they `may_merge`, wherever there are many.
+    """
+    folders: tuple[str, ...] = ()
+    if by == "steps":
+        times, keys = steps, pl.Series(steps.ravel(), nan_to_null=True).cast(pl.Int64)
+    else:
+        if by in _CALENDAR:
+            times, keys = _by_calendar(table["date"], by)
+        elif by == "folder":
+            keys = _folders(table)
+            names = keys.drop_nulls().unique().to_frame("name")
+            folders = tuple(names.sort(_natural(pl.col("name")), "name")["name"])
+            times = keys.replace_strict(folders, range(len(folders)), default=None).to_numpy()
+        else:
+            order = table.select(pl.arg_sort_by(_natural(_file()), "id").arg_sort() + 1)
+            keys = order.to_series().cast(pl.Int64)
+            times = keys.to_numpy()
+        times = np.repeat(times.astype(float)[:, None], 2, axis=1)
+        keys = keys.gather(np.repeat(np.arange(len(table)), 2))
+    seats = pl.DataFrame({"key": keys, "time": times.ravel()})
+    units = seats.drop_nulls("key").group_by("key").agg(pl.min("time"), seats=pl.len()).sort("time")
+    if periods is None and may_merge and len(units) > _MOST_UNMERGED:
+        periods = int(np.clip(len(table) // _GAMES_A_PERIOD, *_MERGED))
+    period = pl.int_range(pl.len())
+    if periods and len(units) > periods:
+        before = pl.col("seats").cum_sum() - pl.col("seats")
+        period = (before.cast(pl.Int64) * periods // pl.sum("seats")).rank("dense") - 1
+    units = units.with_columns(period=period.cast(pl.Int32))
+    labels = units.filter(pl.col("period").is_first_distinct())["key"].rename("period")
+    index = seats.join(units, "key", "left", maintain_order="left")["period"].fill_null(UNDATED)
+    return Timeline(by, labels, index.to_numpy().reshape(-1, 2), times, folders)
+
+
+def _by_calendar(dates: pl.Series, unit: str) -> tuple[Array, pl.Series]:
+    digits = dates.str.replace_all(r"\D", "").str.pad_end(_DATE_DIGITS, "0").cast(pl.Int64)
+    keys = dates.str.head(_CALENDAR[unit]).set(dates.str.len_bytes() < _CALENDAR[unit], None)  # type: ignore[arg-type]
+    if unit in ("decade", "year"):
+        keys = keys.cast(pl.Int64) * (10 if unit == "decade" else 1)
+    return digits.to_numpy(), keys + ":00" if unit == "hour" else keys
+
+
+def _file() -> pl.Expr:
+    return pl.col("origin").str.replace(r"#\d+$", "")
+
+
+def _folders(table: pl.DataFrame) -> pl.Series:
+    return table.select(_file().str.replace(r"(^|[/!])[^/!]*$", "")).to_series()
+
+
+def _natural(names: pl.Expr) -> pl.Expr:
+    """A key under which 2 sorts before 10."""
+    padded = names.str.replace_all(r"(\d+)", "0" * 15 + "${1}")
+    return padded.str.replace_all(r"0*(\d{16})", "${1}")

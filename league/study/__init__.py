@@ -1,0 +1,1 @@
+"""What the games show and what the networks say: each command gathers for one analysis."""

@@ -1,0 +1,66 @@
+"""`league openings` and `league joseki`."""
+
+from typing import Any
+
+from goleague.analysis.corpus import Corpus
+from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS, WINDOW, Region
+from goleague.analysis.lines.report import Question, Sequences, survey
+from goleague.analysis.lines.tree import Tree
+from goleague.league.study.selection import (
+    Collection,
+    Selection,
+    open_collection,
+    select,
+    select_reference,
+)
+from goleague.selfplay.errors import LeagueError
+
+
+def openings(
+    games: Collection,
+    selection: Selection | None = None,
+    *,
+    reference: Collection | None = None,
+    **question: Any,
+) -> Sequences:
+    """Whole-board lines from the first move.
+
+    The keywords are the flags `length`, `top`, `sort`, `line`, `known`, `transpositions`,
+    `after`, `between` and `adoption`.
+    """
+    return _survey(games, selection, reference, Question(**question), in_corners=False)
+
+
+def joseki(
+    games: Collection,
+    selection: Selection | None = None,
+    *,
+    reference: Collection | None = None,
+    **question: Any,
+) -> Sequences:
+    """Corner sequences, or on a board under 13×13 whole-board lines. Keywords are `openings`'."""
+    return _survey(games, selection, reference, Question(**question), in_corners=True)
+
+
+def grow_tree(corpus: Corpus, in_corners: bool) -> Tree:
+    return Tree(corpus, Region(corpus.size, in_corners and corpus.size >= SMALLEST_WITH_CORNERS))
+
+
+def _survey(
+    games: Collection,
+    selection: Selection | None,
+    reference: Collection | None,
+    question: Question,
+    in_corners: bool,
+) -> Sequences:
+    with open_collection(games) as opened:
+        tree = grow_tree(select(opened, selection or Selection(), WINDOW), in_corners)
+    if not tree.root.end:
+        raise LeagueError(
+            f"{opened.name} has no game that its players began on an empty board, with Black "
+            "first. Games with handicap or from a book say nothing of their openings."
+        )
+    if reference is None:
+        return survey(tree, question)
+    known = select_reference(reference, tree.corpus.size, WINDOW)
+    return survey(tree, question, grow_tree(known, in_corners))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from goleague.analysis.records import Array
 from goleague.analysis.timeline import Timeline
 from goleague.selfplay.go.packed import Games
 
@@ -21,3 +22,7 @@ class Corpus:
     @property
     def size(self) -> int:
         return self.games.size
+
+    def only(self, kept: Array) -> "Corpus":
+        parts = self.table.filter(kept), self.games.only(kept), self.timeline.of_games(kept)
+        return Corpus(*parts, self.warnings)

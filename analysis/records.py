@@ -1,7 +1,7 @@
 """One game as the analyses see it, whether a league played it or a file held it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -43,10 +43,13 @@ class GameRecord:
     info: Mapping[str, str] = field(default_factory=dict)
     """The other properties of an SGF root, such as DT, EV and C."""
 
-    @property
-    def is_plain(self) -> bool:
-        """From the empty board, in turn, and Black first."""
-        return self.setup is None and np.array_equal(self.colours, in_turn(len(self.moves)))
+    @classmethod
+    def empty(cls, size: int) -> "GameRecord":
+        return cls(size=size, moves=np.zeros(0, np.uint16), colours=in_turn(0))
+
+    def first(self, count: int) -> "GameRecord":
+        """The game as far as so many moves."""
+        return replace(self, moves=self.moves[:count], colours=self.colours[:count], notes=None)
 
 
 def packed(records: Sequence[GameRecord]) -> Games:

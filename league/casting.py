@@ -6,6 +6,8 @@ from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 
+from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.records import turn_bytes
 from goleague.analysis.sgf.book import Opening, read_book
 from goleague.league.crew import Crew
 from goleague.league.notation import checkpoint_in
@@ -69,6 +71,8 @@ def rehearse(
 
 
 def open_book(settings: Settings, rules: Rules, crew: Crew, observer: Observer) -> list[Opening]:
+    if settings.opening:
+        return _given_openings(settings.opening, rules, crew)
     if settings.book is None:
         return []
     path, depth = Path(settings.book).expanduser(), settings.book_moves or rules.size**2 // 4
@@ -86,3 +90,19 @@ def open_book(settings: Settings, rules: Rules, crew: Crew, observer: Observer) 
     if causes:
         observer.warn(f"Left out of the book {path}: {causes}.")
     return openings
+
+
+def _given_openings(texts: Sequence[str], rules: Rules, crew: Crew) -> list[Opening]:
+    openings: dict[Opening, str] = {}
+    for text in texts:
+        moves, colours = parse_line(text, rules.size)
+        if not moves or bytes(colours) != turn_bytes(len(moves)) or rules.size**2 in moves:
+            raise LeagueError(
+                f"--opening {text!r} must be stones in turn from Black's first, as in 'C3 D4'."
+            )
+        openings[tuple(moves)] = text
+    ((_, are_legal),) = crew.map("are_legal", [(rules, list(openings))])
+    for text, is_legal in zip(openings.values(), are_legal, strict=True):
+        if not is_legal:
+            raise LeagueError(f"--opening {text!r} has an illegal move. Mend it, or leave it out.")
+    return list(openings)

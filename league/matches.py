@@ -1,15 +1,20 @@
 """`league match`: two players, in colour-swapped pairs, and a verdict."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from goleague.league.casting import open_book
 from goleague.league.choices import with_budgets, with_search
 from goleague.league.display.live import observing
+from goleague.league.ledger import SCORES
+from goleague.league.store.schema import MOVE
+from goleague.selfplay.go.coords import to_vertex
 from goleague.league.lineup import Lineup, announce, line_up
 from goleague.league.observer import Observer
 from goleague.league.plans.duel import DuelPlan, Scoresheet
@@ -34,6 +39,13 @@ class Record(NamedTuple):
     losses: int
 
 
+@dataclass(frozen=True)
+class OpeningRecord:
+    opening: str
+    as_black: Record
+    as_white: Record
+
+
 @dataclass(frozen=True, kw_only=True)
 class Match:
     """All is from the side of `a`. Elo is logistic, and errors are taken over pairs of games."""
@@ -48,6 +60,8 @@ class Match:
     losses: int
     as_black: Record
     as_white: Record
+    openings: tuple[OpeningRecord, ...]
+    """One for each `opening`, or line of the `book`, that was played."""
     pairs: tuple[int, ...]
     """How many pairs gave 0, 0.5, 1, 1.5 and 2 points."""
     score: float
@@ -178,6 +192,7 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> M
     scores, spread = sheet.scores, spread_of(sheet.pairs)
     with read_league(folder) as league:
         repeated = league.repeats(sheet.ids, len(scores))
+        openings = _by_opening(league.by_opening(sheet.ids, len(scores)), lineup)
         faults = [fault for fault in league.faults() if fault[0] in (a, b)]
     sprt = sheet.test if isinstance(sheet.test, Sprt) else None
     leaning = "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
@@ -189,6 +204,7 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> M
         **_record(scores)._asdict(),
         as_black=_record(scores[::2]),
         as_white=_record(scores[1::2]),
+        openings=openings,
         pairs=tuple(sheet.pairs),
         score=sum(scores) / len(scores),
         elo=elo_of(sum(scores), len(scores)),
@@ -201,6 +217,20 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> M
         repeated=repeated,
         warnings=(*cautions.of_repeats(repeated, len(scores)), *cautions.of_faults(faults)),
         league=folder if is_kept else None,
+    )
+
+
+def _by_opening(games: Iterable[tuple[bytes, int, str]], lineup: Lineup) -> tuple[OpeningRecord, ...]:
+    """In the order in which they were given."""
+    scores: dict[tuple[int, ...], tuple[list[float], list[float]]]
+    scores = {opening: ([], []) for opening in lineup.book}
+    for moves, seat, winner in games:
+        opening = tuple(np.frombuffer(moves, MOVE).tolist())
+        scores.setdefault(opening, ([], []))[seat].append(abs(seat - SCORES[winner]))
+    return tuple(
+        OpeningRecord(" ".join(to_vertex(m, lineup.rules.size) for m in moves), *map(_record, sides))
+        for moves, sides in scores.items()
+        if any(sides)
     )
 
 

@@ -29,14 +29,14 @@ SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
 RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")
 
-_REPEATABLE = ("baseline", "challenger", "teacher")
+_REPEATABLE = ("baseline", "challenger", "opening", "teacher")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["pool", "out", "book"], PATH),
     **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
     **dict.fromkeys(["every", "book_moves"], int),
     **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch"], bool),
-    **dict.fromkeys(["baseline", "challenger"], LIST),
+    **dict.fromkeys(["baseline", "challenger", "opening"], LIST),
     "engine": Mapping,
 }
 RANGES = {
@@ -79,6 +79,7 @@ class Settings:
     resign: bool | None = None
     book: str | os.PathLike[str] | None = None
     book_moves: int | None = None
+    opening: Sequence[str] | None = None
 
     games: int | None = None
     precision: float | None = None
@@ -107,6 +108,8 @@ class Settings:
             raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
         if self.book_moves and self.book is None:
             raise LeagueError("--book-moves needs the openings too: --book FILE.sgf.")
+        if self.opening and self.book:
+            raise LeagueError("Give either --opening or --book: each says how games begin.")
         if self.max_idle is not None and not self.watch:
             raise LeagueError("--max-idle ends a watch. Add --watch, or leave it out.")
         for name, command in (self.engine or {}).items():

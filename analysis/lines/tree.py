@@ -8,7 +8,7 @@ import polars as pl
 
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.lines.keys import COLOUR_SHIFT, END
-from goleague.analysis.lines.regions import DEPTH, Region
+from goleague.analysis.lines.regions import DEPTH, SMALLEST_WITH_CORNERS, Region
 from goleague.analysis.records import Array
 from goleague.analysis.timeline import NOT_COUNTED
 from goleague.selfplay.go.rules import BLACK
@@ -95,6 +95,11 @@ class Tree:
         """A `level` one move further, the commonest first."""
         level = self.level(line, min(line.length + 1, DEPTH)).filter(pl.col("length") > line.length)
         return level.sort("count", descending=True, maintain_order=True)
+
+
+def grow_tree(corpus: Corpus, in_corners: bool) -> Tree:
+    """On a small board the corners are not apart, and whole-board lines take their place."""
+    return Tree(corpus, Region(corpus.size, in_corners and corpus.size >= SMALLEST_WITH_CORNERS))
 
 
 def lines_in(level: pl.DataFrame) -> Iterator[Line]:

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from dataclasses import is_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
@@ -24,9 +26,16 @@ def stopped(advice: str) -> NoReturn:
     raise typer.Exit(_INTERRUPTED) from None
 
 
-def standings_json(standings: "Standings") -> dict[str, Any]:
-    values = {k: v.to_dicts() if hasattr(v, "to_dicts") else v for k, v in vars(standings).items()}
-    return values | {"league": standings.league and str(standings.league)}
+def to_json(value: Any) -> Any:
+    """A table becomes a list of rows, and a result an object of its fields."""
+    if hasattr(value, "to_dicts"):
+        return value.to_dicts()
+    if is_dataclass(value) or hasattr(value, "_asdict"):
+        named = vars(value) if is_dataclass(value) else value._asdict()
+        return {name: to_json(field) for name, field in named.items()}
+    if isinstance(value, tuple):
+        return list(map(to_json, value))
+    return str(value) if isinstance(value, Path) else value
 
 
 def show_standings(standings: "Standings", as_json: bool) -> None:
@@ -34,6 +43,6 @@ def show_standings(standings: "Standings", as_json: bool) -> None:
     from goleague.league.display.terminal import make_console
 
     if as_json:
-        print_json(standings_json(standings))
+        print_json(to_json(standings))
     else:
         print_standings(make_console(), standings)

@@ -1,7 +1,6 @@
 """The commands that answer one question about named players: `match` and `scale`."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -10,7 +9,7 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.options import how, length, who
-from goleague.league.cli.output import KEPT, Json, print_json, standings_json, stopped
+from goleague.league.cli.output import KEPT, Json, print_json, stopped, to_json
 from goleague.selfplay.errors import LeagueError
 
 _EXIT_CODES = {"H0": 3, "reject": 3, "undecided": 4}
@@ -47,6 +46,9 @@ def match(
     resign: options.Resign = None,
     book: options.Book = None,
     book_moves: options.BookMoves = None,
+    opening: Annotated[
+        list[str] | None, how("MOVES", "Start games from this, such as 'E5 C3'. Repeatable.")
+    ] = None,
     workers: options.Workers = None,
     device: options.Device = None,
     float32: options.Float32 = None,
@@ -64,8 +66,7 @@ def match(
     except KeyboardInterrupt:
         stopped(KEPT if out else "With --out, a match keeps its games and can be resumed.")
     if as_json:
-        colours = {"as_black": result.as_black._asdict(), "as_white": result.as_white._asdict()}
-        print_json(asdict(result) | colours | {"league": result.league and str(result.league)})
+        print_json(to_json(result))
     else:
         print_match(make_console(), result)
     raise typer.Exit(_EXIT_CODES.get(result.verdict, 0))
@@ -126,7 +127,7 @@ def scale(
         stopped(KEPT)
     if as_json:
         curves = {"points": scaling.points.to_dicts(), "slopes": scaling.slopes.to_dicts()}
-        print_json({"unit": scaling.unit} | curves | standings_json(scaling.standings))
+        print_json({"unit": scaling.unit} | curves | to_json(scaling.standings))
     else:
         print_scaling(make_console(), scaling)
 

@@ -9,6 +9,7 @@ from goleague.league.matches import Match, Record
 from goleague.league.scaling import Scaling
 from goleague.ratings.units import Z95
 
+_OPENINGS = 20
 _VERDICTS = {
     "H1": "H1 is accepted: {a} passes.",
     "H0": "H0 is accepted: {a} fails.",
@@ -31,6 +32,8 @@ def print_match(console: Console, match: Match) -> None:
         score = f"{(record.wins + record.draws / 2) / sum(record):.1%}" if sum(record) else ""
         table.add_row(title, *map(number, record), score)
     console.print(table)
+    if match.openings:
+        _print_openings(console, match)
     console.print(f"\nPairs with 0, ½, 1, 1½ and 2 points: {', '.join(map(str, match.pairs))}.")
     console.print(
         f"Logistic Elo {match.elo:+z,.0f}, 95% interval {interval(match.low, match.high)}. "
@@ -43,6 +46,18 @@ def print_match(console: Console, match: Match) -> None:
         )
     console.print(plain(f"Verdict: {_VERDICTS[match.verdict].format(a=match.a)}", "bold"))
     print_warnings(console, match.warnings)
+
+
+def _print_openings(console: Console, match: Match) -> None:
+    table = make_table(["Opening"], ["As Black: W/D/L", "As White: W/D/L", "Score"])
+    for played in match.openings[:_OPENINGS]:
+        sides = played.as_black, played.as_white
+        score = sum(side.wins + side.draws / 2 for side in sides) / sum(map(sum, sides))
+        table.add_row(played.opening, *("/".join(map(str, side)) for side in sides), f"{score:.1%}")
+    console.print()
+    console.print(table)
+    if len(match.openings) > _OPENINGS:
+        console.print(f"--json has all {len(match.openings):,} openings.")
 
 
 def print_scaling(console: Console, scaling: Scaling) -> None:

@@ -149,6 +149,25 @@ class Reader:
         for cursor in self._pages("SELECT moves, colours, setup FROM games g", ids):
             yield from cursor.fetchall()
 
+    def sizes(self) -> list[int]:
+        """Of the boards, the commonest first."""
+        query = "SELECT size FROM games GROUP BY size ORDER BY count(*) DESC, size DESC"
+        return [size for (size,) in self._connection.execute(query)]
+
+    def evaluated(self) -> list[int]:
+        """The ids of the games with notes."""
+        query = "SELECT id FROM games WHERE notes IS NOT NULL"
+        return [game for (game,) in self._connection.execute(query)]
+
+    def by_opening(self, ids: tuple[int, int], games: int) -> Iterator[tuple[bytes, int, str]]:
+        """The book moves, the first's seat (0 is Black) and the winner of the games of `repeats`."""
+        query = (
+            "SELECT substr(moves, 1, 2 * book_moves), ?, winner FROM games"
+            " WHERE black = ? AND white = ? AND round < ? AND book_moves > 0 ORDER BY round"
+        )
+        for limits in ((0, *ids, (games + 1) // 2), (1, *ids[::-1], games // 2)):
+            yield from self._connection.execute(query, limits).fetchall()
+
     def last_game(self) -> int:
         """Its id, or 0."""
         return int(self._connection.execute("SELECT max(id) FROM games").fetchone()[0] or 0)

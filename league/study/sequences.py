@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from goleague.analysis.corpus import Corpus
-from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS, WINDOW, Region
+from goleague.analysis.lines.regions import WINDOW
 from goleague.analysis.lines.report import Question, Sequences, survey
-from goleague.analysis.lines.tree import Tree
+from goleague.analysis.lines.tree import grow_tree
 from goleague.league.study.selection import (
     Collection,
     Selection,
@@ -40,10 +39,6 @@ def joseki(
 ) -> Sequences:
     """Corner sequences, or on a board under 13×13 whole-board lines. Keywords are `openings`'."""
     return _survey(games, selection, reference, Question(**question), in_corners=True)
-
-
-def grow_tree(corpus: Corpus, in_corners: bool) -> Tree:
-    return Tree(corpus, Region(corpus.size, in_corners and corpus.size >= SMALLEST_WITH_CORNERS))
 
 
 def _survey(

@@ -2,15 +2,17 @@
 
 import hashlib
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from goleague.league.store.reader import read_league
+from goleague.league.store.rows import to_record
+from goleague.league.store.schema import IMPORTED
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.go.rules import BLACK, Rules, default_komi, nearest_komi
 from goleague.selfplay.training.examples import Lesson
 
 _HELD_OUT_ONE_IN = 20
@@ -51,18 +53,20 @@ def read_syllabus(
             (lesson, game["fingerprint"] % _HELD_OUT_ONE_IN == 0)
             for game in reader.whole_games()
             if game["id"] <= last_game
-            if game["winner"] and game["ending"] != "forfeit" and size in (None, game["size"])
+            if size in (None, game["size"])
+            if game["source"] == IMPORTED or (game["winner"] and game["ending"] != "forfeit")
             if (lesson := _lesson(game, teachers)).is_taught.any()
         ]
-    boards = Counter(lesson.rules for lesson, _ in games)
-    rules = boards.most_common(1)[0][0] if boards else None
-    games = [game for game in games if rules and game[0].rules.size == rules.size]
+    size = size or (mode(lesson.rules.size for lesson, _ in games) if games else None)
+    games = [game for game in games if game[0].rules.size == size]
+    rules = mode(lesson.rules for lesson, _ in games) if games else None
     lessons, held_out = ([g for g, is_held in games if is_held == kind] for kind in (False, True))
     if not (rules and lessons and held_out):
         board = f" on {size}×{size}" if size else ""
         raise LeagueError(
             f"{league} has {len(games):,} games{board} to learn from, too few to hold one in "
-            f"{_HELD_OUT_ONE_IN} out. Play some thousands with `league match A B --out LEAGUE`."
+            f"{_HELD_OUT_ONE_IN} out. Add some thousands with `league import` or "
+            "`league match A B --out LEAGUE`."
         )
     digest = hashlib.sha256(b"".join(lesson.moves.tobytes() for lesson in lessons)).hexdigest()
     if edition and digest != edition.digest:
@@ -74,13 +78,20 @@ def read_syllabus(
 
 
 def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> Lesson:
-    turns = np.arange(len(game["moves"]))
+    record, size = to_record(game), game["size"]
     teaches = np.array([not teachers or game[side] in teachers for side in ("black", "white")])
+    is_taught = teaches[record.colours - BLACK] & (np.arange(len(record.moves)) >= record.book_moves)
+    if game["source"] != IMPORTED:
+        rules = Rules(size, game["komi"], game["ko"], bool(game["suicide"]))
+        is_counted = record.margin is not None
+        return Lesson(rules, record.moves, record.winner, is_counted, game["notes"]["win"], is_taught)
     return Lesson(
-        Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"])),
-        game["moves"],
-        game["winner"],
-        is_counted=game["margin"] is not None,
-        wins=game["notes"]["win"],
-        is_taught=teaches[turns % 2] & (turns >= game["book_moves"]),
+        Rules(size, default_komi(size) if record.komi is None else nearest_komi(record.komi)),
+        record.moves,
+        None if record.ending in ("forfeit", "time") else record.winner,
+        is_counted=False,  # People leave dead stones on the board.
+        wins=np.full(len(record.moves), np.nan),
+        is_taught=is_taught,
+        colours=record.colours,
+        setup=record.setup,
     )

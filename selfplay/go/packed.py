@@ -21,6 +21,16 @@ class Games(NamedTuple):
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    def game(self, index: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None]:
+        """Its moves, colours and setup."""
+        span, setup = slice(*self.starts[index : index + 2]), self.setup_of[index]
+        return self.moves[span], self.colours[span], self.setups[setup] if setup >= 0 else None
+
+    def only(self, kept: NDArray[np.bool_]) -> "Games":
+        of_moves, starts = kept.repeat(self.lengths), np.append(0, np.cumsum(self.lengths[kept]))
+        moves, colours = self.moves[of_moves], self.colours[of_moves]
+        return Games(self.size, moves, colours, starts, self.setups, self.setup_of[kept])
+
     def parts(self) -> Iterator[tuple[int, "Games"]]:
         """A few thousand at a time, with the index of the first."""
         for first in range(0, max(1, len(self.setup_of)), _PART):

@@ -17,6 +17,11 @@ def default_komi(size: int) -> float:
     return 7.0 if size == 9 else 7.5
 
 
+def nearest_komi(points: float) -> float:
+    """A record may give any number, and Rules take only halves."""
+    return min(max(round(2 * points) / 2, -MAX_KOMI), MAX_KOMI)
+
+
 @dataclass(frozen=True)
 class Rules:
     """Board size, komi, ko rule, and whether a chain of two or more may take its last liberty."""

@@ -37,6 +37,7 @@ SEAT = record(
     quick=np.float64,
     settled=np.float64,
     tree=HEADER,
+    only_looks=np.bool_,  # It plays no move: its table is OVER once it has searched.
     budget=np.int64,  # The visits of this move, or 0 until its root is evaluated.
     is_quick=np.bool_,
     candidates=np.int64,  # Of this move's Gumbel search,

@@ -32,6 +32,9 @@ def conclude_search(hall: Hall, row: int) -> None:
     table = hall.tables[row]
     side, position = side_to_play(table), table.position
     seat, tree = table.seats[side], tree_of(hall, row, side)
+    if seat.only_looks:
+        table.waits_for = OVER
+        return
     root = tree.nodes[tree.header.root]
     if seat.gumbel and root.visits > 1:  # The root's own mean counts every poor candidate.
         child = tree.nodes[survivor(tree, seat, position)]

@@ -9,11 +9,12 @@ import numpy as np
 from goleague.selfplay.games import Result, Winner
 from goleague.selfplay.go.coords import symmetries
 from goleague.selfplay.go.game import Game
+from goleague.selfplay.go.replay import positions_of
 from goleague.selfplay.go.rules import BLACK, WHITE, Rules
 from goleague.selfplay.jit import Array, record
 from goleague.selfplay.networks.network import Encoder
 
-_FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0}
+_FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Lesson:
 
     rules: Rules
     moves: Array
-    winner: Winner
+    winner: Winner | None
     is_counted: bool
     """It ended on the board, so that its margin and its territories are known."""
     wins: Array
@@ -31,6 +32,9 @@ class Lesson:
     """For each move, whether to learn its position."""
     policies: Array | None = None
     """For each move, the policy to learn. Without them, that is the move itself."""
+    colours: Array | None = None
+    """Of a game from elsewhere, which need not keep to turns or to our rules."""
+    setup: Array | None = None
 
     @classmethod
     def of(cls, result: Result, rules: Rules) -> "Lesson":
@@ -76,7 +80,10 @@ class Examples:
     def pack(self, lesson: Lesson, bootstrap: float = 0.0, draws: bool = True) -> Array:
         """Raises ValueError for an illegal move."""
         game, taught = Game(lesson.rules), np.flatnonzero(lesson.is_taught)
-        positions = game.replay(lesson.moves)[taught]
+        if lesson.colours is None:
+            positions = game.replay(lesson.moves)[taught]
+        else:
+            positions = positions_of(lesson.rules, lesson.moves, lesson.colours, lesson.setup)[taught]
         examples = np.zeros(len(taught), self.dtype)
         if not len(taught):
             return examples
@@ -90,7 +97,7 @@ class Examples:
             examples["policy"] = lesson.policies[taught]
 
         side = np.where(positions["to_play"] == BLACK, 1, -1)
-        result = _FOR_BLACK[lesson.winner] if draws or lesson.winner != "draw" else np.nan
+        result = _FOR_BLACK[lesson.winner] if draws or lesson.winner != "draw" else math.nan
         examples["value"] = side * black_returns(result, lesson.wins, bootstrap)[taught]
         examples["lead"] = side * (game.margin() if lesson.is_counted else np.nan)
         owners = game.owners().ravel()

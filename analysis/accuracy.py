@@ -1,0 +1,83 @@
+"""How well a network predicts the moves and results of a collection."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from goleague.analysis.corpus import Corpus
+from goleague.analysis.records import Array
+from goleague.analysis.style import mean_and_error
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import BLACK, Rules, nearest_komi
+
+if TYPE_CHECKING:
+    from goleague.selfplay.analyst import Glance
+
+MEASURES = ("moves", "log_loss", "results", "value_error")
+_LEAST_PROBABILITY = 1e-9
+_FOR_BLACK = {"B": 1.0, "draw": 0.5, "W": 0.0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accuracy:
+    size: int
+    games: int
+    positions: int
+    """Every checkpoint is shown the same."""
+    checkpoints: pl.DataFrame
+    """With `moves`, `log_loss`, `results` and `value_error`, and a column `…_se` for each."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Each array is by position."""
+
+    positions: Array
+    game: Array
+    move: Array
+    result: Array
+    """The mover's points, or NaN."""
+
+    def marks(self, glance: "Glance") -> pl.DataFrame:
+        """One row. A win counts 1 and a loss −1 in `value_error`, as in the AlphaGo Zero paper."""
+        chance = glance.policy[np.arange(len(self.move)), self.move]
+        is_decisive = np.abs(self.result - 0.5) > 0
+        each = {
+            "moves": 1.0 * (glance.policy.argmax(axis=1) == self.move),
+            "log_loss": -np.log(chance.clip(min=_LEAST_PROBABILITY)),
+            "results": np.where(is_decisive, (glance.win > 0.5) == self.result, np.nan),
+            "value_error": (2 * (glance.win - self.result)) ** 2,
+        }
+        by_game = pl.DataFrame(each, nan_to_null=True).group_by(pl.Series("game", self.game)).mean()
+        return by_game.select(column for name in MEASURES for column in mean_and_error(name))
+
+
+def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
+    """Moves drawn evenly, and the same each time. None is a pass, from a book, or in a bad game.
+
+    A position has its game's komi, or that of the `rules` where that is unknown.
+    """
+    from goleague.selfplay.go.position import POSITION
+    from goleague.selfplay.go.replay import positions_of, replay
+
+    games, table = corpus.games, corpus.table
+    game_of = np.repeat(np.arange(len(table), dtype=np.int32), games.lengths)
+    is_sound = np.concatenate([replay(part)[1] == 0 for _, part in games.parts()])
+    first_free = (games.starts[:-1] + table["book_moves"].to_numpy())[game_of]
+    is_chosen = (games.moves < games.size**2) & (np.arange(len(game_of)) >= first_free)
+    if not len(eligible := np.flatnonzero(is_chosen & is_sound[game_of])):
+        raise LeagueError("The reference has no move to predict. Give another --reference.")
+    drawn = np.sort(np.random.default_rng(0).choice(eligible, min(count, len(eligible)), False))
+    game, positions = game_of[drawn], np.empty(len(drawn), POSITION)
+    for index in np.unique(game).tolist():
+        here, komi = np.flatnonzero(game == index), table["komi"][index]
+        own = rules if komi is None else replace(rules, komi=nearest_komi(komi))
+        positions[here] = positions_of(own, *games.game(index))[drawn[here] - games.starts[index]]
+    is_played_out = ~pl.col("ending").is_in(["forfeit", "time"])
+    points = pl.col("winner").replace_strict(_FOR_BLACK, default=None, return_dtype=pl.Float64)
+    for_black = table.select(pl.when(is_played_out).then(points)).to_series().to_numpy()[game]
+    result = np.where(games.colours[drawn] == BLACK, for_black, 1 - for_black)
+    return Exam(positions, game, games.moves[drawn], result)

@@ -1,0 +1,118 @@
+"""The checkpoints of a league or a pool, for the commands that consult them."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import polars as pl
+
+from goleague.league import pool as pools
+from goleague.league.rating.standings import glance
+from goleague.league.store.reader import locate, read_league
+from goleague.ratings import RatingError
+from goleague.selfplay.analyst import Analyst
+from goleague.selfplay.checks import require_range
+from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.selfplay.go.rules import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.players.kinds import Weights
+
+Progress: TypeAlias = Callable[[int, int], object]
+"""Hears how much is done, and of how much."""
+
+_Answer = TypeVar("_Answer")
+_COLUMNS: dict[str, Any] = {
+    **{"name": pl.String, "run": pl.String, "steps": pl.Int64},
+    **dict.fromkeys(["hours", "elo", "se"], pl.Float64),
+}
+
+
+@dataclass
+class Panel:
+    source: str
+    table: pl.DataFrame
+    """By run, in training order."""
+    weights: dict[str, Weights]
+    loader: str | None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The rules that a league remembers."""
+    left_out: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(f"{name} is left out: {cause}" for name, cause in self.left_out.items())
+
+    def rules(self, size: int | None, komi: float | None) -> Rules:
+        """What is not given is the league's, or else the first checkpoint's or the default."""
+        size = self.settings.get("size") or self._declared_size() if size is None else size
+        if size != self.settings.get("size"):
+            return Rules(size, default_komi(size) if komi is None else komi)
+        known = self.settings
+        return Rules(size, known["komi"] if komi is None else komi, known["ko"], known["suicide"])
+
+    def consult(
+        self, rules: Rules, device: str, ask: Callable[[Analyst], _Answer], progress: Progress
+    ) -> tuple[pl.DataFrame, list[_Answer]]:
+        """The rows of those who could answer, and their answers. One is in memory at a time."""
+        answers = {}
+        for done, name in enumerate(self.table["name"]):
+            progress(done, len(self.table))
+            try:
+                self.weights[name].require_unchanged()
+                answers[name] = ask(Analyst(self.weights[name].path, rules, self.loader, device))
+            except PlayerError as error:
+                self.left_out[name] = str(error)
+        if not answers:
+            raise LeagueError(f"No checkpoint of {self.source} can answer. {self.warnings[0]}")
+        return self.table.filter(pl.col("name").is_in(list(answers))), list(answers.values())
+
+    def _declared_size(self) -> int:
+        for weights in self.weights.values():
+            with suppress(PlayerError):
+                return load_network(weights.path, self.loader).board_size or MAX_SIZE
+        return MAX_SIZE
+
+
+def gather_panel(source: str | os.PathLike[str], loader: str | None, every: int) -> Panel:
+    """From a league, a pool or one file. A loader that a league remembers is never run."""
+    require_range("every", every, 1, 1_000_000)
+    path = Path(source).expanduser()
+    if locate(path):
+        panel = _of_league(path, loader)
+        place = pl.int_range(pl.len()).over("run")
+        panel.table = panel.table.filter((place % every == 0) | pl.col("run").is_last_distinct())
+        return panel
+    if path.is_file():
+        pool = pools.weigh(*pools.survey(path.parent, [path]))
+    elif path.is_dir():
+        pool = pools.discover(path, any_format=bool(loader), every=every)
+    else:
+        raise LeagueError(f"{path} does not exist. Give a league, a pool or one checkpoint.")
+    rows = [(c.name, c.run, c.time.steps, c.time.hours, None, None) for c in pool.checkpoints]
+    weights = {checkpoint.name: checkpoint.weights for checkpoint in pool.checkpoints}
+    table = pl.DataFrame(rows, _COLUMNS, orient="row")
+    return Panel(str(path), table, weights, loader, left_out=pool.unreadable)
+
+
+def _of_league(league: Path, loader: str | None) -> Panel:
+    with read_league(league) as reader:
+        settings = {key: reader.setting(key) for key in ("size", "komi", "ko", "suicide")}
+        weights = dict(_networks(reader.descriptions()))
+        players = reader.players().filter(pl.col("name").is_in(list(weights)), role="checkpoint")
+    if players.is_empty():
+        raise LeagueError(f"{league} has rated no network's file. Give the folder of checkpoints.")
+    ratings = pl.DataFrame(schema={name: _COLUMNS[name] for name in ("name", "elo", "se")})
+    with suppress(RatingError):
+        ratings = glance(league).players.select(ratings.columns)
+    players = players.sort("run", "steps", "training_games", "hours", "modified", nulls_last=True)
+    table = players.join(ratings, "name", "left", maintain_order="left").select(*_COLUMNS)
+    return Panel(str(league), table, weights, loader, settings)
+
+
+def _networks(descriptions: dict[str, dict[str, Any]]) -> Iterator[tuple[str, Weights]]:
+    for name, facts in descriptions.items():
+        if facts["kind"] == "network" and facts["path"]:
+            yield name, Weights(Path(facts["path"]), facts["weights"])

@@ -1,0 +1,48 @@
+"""A few whole games, from a league or from SGF, and their positions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from goleague.analysis.records import Array, GameRecord
+from goleague.analysis.sgf.reader import Found
+from goleague.league.store.rows import to_record
+from goleague.league.study.selection import Collection, open_collection
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.replay import positions_of
+from goleague.selfplay.go.rules import Rules, nearest_komi
+
+_HANDICAP_KOMI = 0.5
+
+
+def read_records(
+    games: Collection, ids: Sequence[int] = (), *, most: int
+) -> tuple[list[Found], list[str]]:
+    """And any warnings. The ids of games in SGF count from 1, in the order of reading."""
+    with open_collection(games) as opened:
+        last = opened.reader.last_game()
+        if absent := [game for game in ids if not 1 <= game <= last]:
+            raise LeagueError(f"{opened.name} has no game {absent[0]}. Give one from 1 to {last}.")
+        if not 1 <= (count := len(set(ids)) or last) <= most:
+            way = f"Choose up to {most} with --game ID" if most > 1 else "Give a file with one"
+            raise LeagueError(f"{opened.name} has {count:,} games. {way}.")
+        found = [
+            Found(game["origin"] or f"{opened.name}#{game['id']}", to_record(game))
+            for game in opened.reader.whole_games(set(ids) or None)
+        ]
+    return found, opened.warnings
+
+
+def rules_of(game: GameRecord, usual: Rules, komi: float | None) -> Rules:
+    """With the given komi, else the game's, else what is usual."""
+    if komi is None and game.komi is not None:
+        komi = nearest_komi(game.komi)
+    elif komi is None:
+        komi = _HANDICAP_KOMI if game.handicap else usual.komi
+    return replace(usual, komi=komi)
+
+
+def positions_in(game: GameRecord, rules: Rules, source: str) -> Array:
+    try:
+        return positions_of(rules, game.moves, game.colours, game.setup)
+    except ValueError as error:
+        raise LeagueError(f"{source}: {error}. Mend it there.") from error

@@ -1,0 +1,125 @@
+"""`league ask` and `league accuracy`: questions for every checkpoint, with no games played."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from goleague.analysis.accuracy import Accuracy, set_exam
+from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.opinions import Inquiry, Opinions
+from goleague.analysis.records import GameRecord
+from goleague.league.study.checkpoints import Progress, gather_panel
+from goleague.league.study.games import positions_in, read_records, rules_of
+from goleague.league.study.selection import Collection, select_reference
+from goleague.selfplay.checks import require_range
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.coords import to_sgf_point, to_vertex
+from goleague.selfplay.go.game import legal_mask, unpad
+from goleague.selfplay.go.rules import BLACK, WHITE
+
+_LONGEST_LINE = 100
+
+
+def ask(
+    checkpoints: str | os.PathLike[str],
+    line: str = "",
+    *,
+    moves: str = "",
+    sgf: str | os.PathLike[str] | None = None,
+    at: int | None = None,
+    size: int | None = None,
+    komi: float | None = None,
+    every: int = 1,
+    loader: str | None = None,
+    device: str = "auto",
+    progress: Progress = lambda done, total: None,
+) -> Opinions:
+    """Each checkpoint's value of a position, and its probability of playing a `line` from there.
+
+    `checkpoints` is a league, a pool or one file. The position is the one after `moves`, or the
+    one before move `at` of an `sgf` game; the line is then that move, unless another is given.
+    """
+    panel = gather_panel(checkpoints, loader, every)
+    if (sgf is None and at is not None) or (sgf is not None and moves):
+        raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
+    if sgf is None:
+        rules = panel.rules(size, komi)
+        start = _extended(GameRecord.empty(rules.size), moves)
+    else:
+        source, game = read_records(sgf, most=1)[0][0]
+        rules = rules_of(game, panel.rules(game.size, None), komi)
+        if size not in (None, game.size):
+            raise LeagueError(f"{source} is on {game.size}×{game.size}. Leave out --size.")
+        require_range("at", at, 1, len(game.moves))
+        start = game.first(len(game.moves) if at is None else at - 1)
+        line = line or ("" if at is None else _key(game.first(at), at - 1))
+    whole, played = _extended(start, line), len(start.moves)
+    require_range("the length of a line", len(whole.moves) - played, 0, _LONGEST_LINE)
+    positions = positions_in(whole, rules, str(sgf or "The position and line"))
+    for index in range(0 if sgf is None else played, len(whole.moves)):
+        if not legal_mask(positions[index])[move := whole.moves[index]]:
+            vertex = to_vertex(move, rules.size)
+            raise LeagueError(f"Move {index + 1}, {vertex}, is illegal there. Give another.")
+    positions = positions[played:]
+    stones = unpad(positions["board"]["stones"], rules.size).reshape(len(positions), -1)
+    inquiry = Inquiry(rules.size, stones, positions["to_play"], whole.moves[played:].tolist())
+    table, glances = panel.consult(rules, device, lambda it: it.glance(positions), progress)
+    answers, by_move = inquiry.answers(table["name"].to_list(), glances)
+    return Opinions(
+        size=rules.size,
+        stones="".join(".BW"[stone] for stone in stones[0]),
+        to_play=".BW"[positions["to_play"][0]],
+        line=_key(whole, played),
+        checkpoints=table.hstack(answers),
+        moves=by_move,
+        warnings=panel.warnings,
+    )
+
+
+def accuracy(
+    checkpoints: str | os.PathLike[str],
+    reference: Collection,
+    *,
+    positions: int = 2000,
+    size: int | None = None,
+    every: int = 1,
+    loader: str | None = None,
+    device: str = "auto",
+    progress: Progress = lambda done, total: None,
+) -> Accuracy:
+    """How well each checkpoint predicts the moves and results of the `reference`, without search.
+
+    `checkpoints` is a league, which adds their Elo; or a pool, or one file.
+    """
+    require_range("positions", positions, 1, 50_000)
+    panel = gather_panel(checkpoints, loader, every)
+    rules = panel.rules(size, None)
+    corpus = select_reference(reference, rules.size)
+    exam = set_exam(corpus, rules, positions)
+    table, marks = panel.consult(
+        rules, device, lambda it: exam.marks(it.glance(exam.positions, is_averaged=False)), progress
+    )
+    return Accuracy(
+        size=rules.size,
+        games=len(np.unique(exam.game)),
+        positions=len(exam.game),
+        checkpoints=table.hstack(pl.concat(marks)),
+        warnings=(*corpus.warnings, *panel.warnings),
+    )
+
+
+def _extended(game: GameRecord, text: str) -> GameRecord:
+    is_whites = game.colours[-1] == BLACK if len(game.moves) else game.handicap > 0
+    moves, colours = parse_line(text, game.size, WHITE if is_whites else BLACK)
+    return replace(
+        game,
+        moves=np.append(game.moves, moves).astype(np.uint16),
+        colours=np.append(game.colours, colours).astype(np.uint8),
+    )
+
+
+def _key(game: GameRecord, start: int) -> str:
+    turns = zip(game.colours[start:], game.moves[start:].tolist(), strict=True)
+    return ";".join(f"{'.BW'[colour]}[{to_sgf_point(move, game.size)}]" for colour, move in turns)

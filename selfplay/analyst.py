@@ -1,0 +1,116 @@
+"""What a network thinks of given positions: at a glance, and after a search."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+from scipy.special import softmax
+
+from goleague.selfplay.capacity import plan_capacity
+from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.go.coords import symmetries
+from goleague.selfplay.go.game import legal_mask
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.jit import Array
+from goleague.selfplay.networks.inference import PLAIN, Runner, checked, choose_device
+from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.tuning import tune
+from goleague.selfplay.search import hall as halls
+from goleague.selfplay.search import lockstep
+from goleague.selfplay.search.batches import Batcher
+from goleague.selfplay.search.settings import Search
+from goleague.selfplay.search.tree import NONE
+
+_SYMMETRIES = 8
+_LONGEST_LINE = 12
+
+
+class Glance(NamedTuple):
+    """By position, for the player to move. `lead` is NaN from a network without one."""
+
+    policy: Array
+    win: Array
+    lead: Array
+
+
+class Verdict(NamedTuple):
+    """For the player to move."""
+
+    win: float
+    lead: float
+    line: list[int]
+    """The most visited."""
+
+
+class Analyst:
+    """Raises PlayerError, from any method, if the network does not work.
+
+    It computes in float32, unless it `may_round` and 16 bits are faster and agree.
+    """
+
+    def __init__(
+        self, path: Path, rules: Rules, loader: str | None, device: str, may_round: bool = False
+    ) -> None:
+        network, place = load_network(path, loader), choose_device(device)
+        network._require_size(rules.size)
+        method = tune(network, place, rules).method if may_round else PLAIN
+        self._runner, self._size = Runner(network, place, method), rules.size
+        self._on_gpu, self._has_lead = place.type != "cpu", True
+
+    def glance(self, positions: Array, is_averaged: bool = True) -> Glance:
+        """The mean over the eight symmetries; or else each position is seen through the next."""
+        views, images = _SYMMETRIES if is_averaged else 1, symmetries(self._size)
+        legal = np.array([legal_mask(position) for position in positions])
+        policy, (value, lead) = np.zeros(legal.shape), np.zeros((2, len(positions)))
+        tasks, batch = views * len(positions), plan_capacity(self._size, 1, self._on_gpu).batch
+        for task in np.array_split(np.arange(tasks), -(-tasks // batch)):
+            rows, symmetry = task // views, (task % _SYMMETRIES).astype(np.uint8)
+            prediction = self._runner.predict(self._runner.encode(positions[rows], symmetry))
+            outputs, self._has_lead = checked(prediction, self._size), prediction.lead is not None
+            logits = np.take_along_axis(outputs.policy, images[symmetry], axis=1).astype(float)
+            np.add.at(policy, rows, softmax(np.where(legal[rows], logits, -np.inf), axis=1) / views)
+            np.add.at(value, rows, outputs.value / views)
+            np.add.at(lead, rows, outputs.lead / views if self._has_lead else np.nan)
+        return Glance(policy, ((1 + value) / 2).clip(0, 1), lead)
+
+    def search(self, positions: Array, visits: int) -> Iterator[Verdict]:
+        """One for each position, in order. A batch of them is searched at a time."""
+        self.glance(positions[:1], is_averaged=False)  # It learns whether there is a lead.
+        batch = plan_capacity(self._size, visits, self._on_gpu).batch
+        hall = halls.build_hall(self._size, batch, visits)
+        search = Search(visits) if self._has_lead else Search(visits, score=0)
+        seat = halls.make_seat(hall, halls.FIRST_NETWORK, search)
+        seat["only_looks"] = True
+        batcher = Batcher(hall, lambda _: self._runner, _fail, batch)
+        for first in range(0, len(positions), batch):
+            seated = positions[first : first + batch]
+            for row, position in enumerate(seated):
+                table = hall.tables[row]
+                table["position"], table["seats"], table["seed"] = position, seat, first + row
+                lockstep.open_table(hall, row)
+            while batcher.step():
+                pass
+            yield from (self._verdict(hall, row) for row in range(len(seated)))
+
+    def _verdict(self, hall: halls.Hall, row: int) -> Verdict:
+        side = hall.tables[row]["searcher"]
+        nodes = hall.nodes[row, side]
+        root = node = nodes[hall.tables[row]["seats"][side]["tree"]["root"]]
+        line: list[int] = []
+        while node["first_child"] != NONE and len(line) < _LONGEST_LINE:
+            node = max(_children(nodes, node), key=lambda c: (c["visits"], -c["value_sum"]))
+            line.append(int(node["move"]))
+        value, lead = (float(root[name] / root["visits"]) for name in ("value_sum", "lead_sum"))
+        return Verdict(min(max((1 + value) / 2, 0), 1), lead if self._has_lead else np.nan, line)
+
+
+def _children(nodes: Array, node: Array) -> Iterator[Array]:
+    at = node["first_child"]
+    while at != NONE:
+        yield nodes[at]
+        at = nodes[at]["next_sibling"]
+
+
+def _fail(row: int, cause: str) -> NoReturn:
+    raise PlayerError(cause)

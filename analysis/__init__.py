@@ -1,3 +1,8 @@
-"""Turns tables of games into files and findings. It has no public names."""
+"""Turns tables of games into files and findings.
 
-__all__: list[str] = []
+The names in `__init__.pyi` are public, and are imported on first use. All else is private.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -67,7 +67,9 @@ class Scout:
     def upset(self) -> Iterator[Pick]:
         deficit = pl.when(winner="B").then(-pl.col("gap")).otherwise("gap")
         games = self._won.with_columns(gap=deficit).filter(pl.col("gap") >= _UPSET_ELO)
-        for game in games.sort("gap", descending=True, maintain_order=True).head(self._top).rows(named=True):
+        for game in (
+            games.sort("gap", descending=True, maintain_order=True).head(self._top).rows(named=True)
+        ):
             reason = (
                 f"{COLOUR_NAMES[_COLOURS[game['winner']]]} is rated {game['gap']:,.0f} Elo lower, "
                 f"has a chance of {chance(1 / (1 + np.exp(game['gap'] / ELO)))}, and wins."
@@ -82,7 +84,9 @@ class Scout:
 
     def close(self) -> Iterator[Pick]:
         """Among equals, the latest."""
-        games = self._won.with_columns(pl.col("margin").abs()).filter(pl.col("margin") <= _CLOSE_POINTS)
+        games = self._won.with_columns(pl.col("margin").abs()).filter(
+            pl.col("margin") <= _CLOSE_POINTS
+        )
         games = games.sort("margin", "id", descending=[False, True]).head(self._top)
         for game, winner, margin in games.select("id", "winner", "margin").iter_rows():
             points = f"{margin:g} point{'s' * (margin != 1)}"
@@ -104,7 +108,10 @@ class Scout:
         for line in lines_in(ranking.most_interesting(tree, pool, self._top)):
             rows, seats = tree.occurrences(line)
             first, tokens = np.lexsort((seats, times[seats]))[0], tree.tokens(line)
-            name, move = name_of(tokens, named)[0], int(tree.rows.turns[rows[first], line.length - 1])
+            name, move = (
+                name_of(tokens, named)[0],
+                int(tree.rows.turns[rows[first], line.length - 1]),
+            )
             reason = (
                 f"the first of {len(rows):,} times that {to_vertices(tokens, self._corpus.size)}"
                 f"{f' ({name})' if name else ''} is played, turned or mirrored."
@@ -119,7 +126,9 @@ class Scout:
             seats = (timeline.periods == stage).sum(axis=1) * (lengths > 0)
             if seats.any():
                 games = np.flatnonzero(seats == seats.max())
-                game = int(self._ids[games[np.argsort(lengths[games], kind="stable")[len(games) // 2]]])
+                game = int(
+                    self._ids[games[np.argsort(lengths[games], kind="stable")[len(games) // 2]]]
+                )
                 reason = f"a game of typical length at {timeline.by} {timeline.labels[stage]}."
                 yield Pick(game, "stage", self._turning_point(game), reason)
 
@@ -144,18 +153,29 @@ class Scout:
 
         parts = []
         for first, games in self._corpus.games.parts():
-            events, game = replay(games)[0], np.repeat(np.arange(len(games.setup_of)), games.lengths)
+            events, game = (
+                replay(games)[0],
+                np.repeat(np.arange(len(games.setup_of)), games.lengths),
+            )
             turn = np.arange(len(game)) - games.starts[game]
-            is_counted = self._corpus.timeline.periods[first + game, games.colours - BLACK] != NOT_COUNTED
+            is_counted = (
+                self._corpus.timeline.periods[first + game, games.colours - BLACK] != NOT_COUNTED
+            )
             kept = is_counted & (turn < games.size**2) & (events["captures"] > 0)
             columns = self._ids[first + game], turn + 1, events["ko"], events["captures"]
-            parts.append(np.rec.fromarrays([c[kept] for c in columns], names="game,move,ko,captures"))
+            parts.append(
+                np.rec.fromarrays([c[kept] for c in columns], names="game,move,ko,captures")
+            )
         return np.concatenate(parts)
 
     def _greatest(self, event: str, least: int) -> Iterator[tuple[int, int, int]]:
-        events = pl.from_numpy(self._events).select("game", "move", event).filter(pl.col(event) >= least)
+        events = (
+            pl.from_numpy(self._events).select("game", "move", event).filter(pl.col(event) >= least)
+        )
         ranked = events.sort(event, "game", descending=True, maintain_order=True)
-        return islice(ranked.unique("game", keep="first", maintain_order=True).iter_rows(), self._top)
+        return islice(
+            ranked.unique("game", keep="first", maintain_order=True).iter_rows(), self._top
+        )
 
     def _turning_point(self, game: int) -> int:
         """The move from which the winner is always ahead; or else the last stone."""

@@ -40,7 +40,9 @@ class Inquiry:
     to_play: Array
     line: list[int]
 
-    def answers(self, names: Sequence[str], glances: Sequence["Glance"]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def answers(
+        self, names: Sequence[str], glances: Sequence["Glance"]
+    ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """A row for each checkpoint, and the `moves` of Opinions."""
         policies = np.array([glance.policy for glance in glances])
         first = self._merged(policies[:, 0], 0)

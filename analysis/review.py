@@ -43,7 +43,11 @@ class Review:
 
 
 def judge(
-    record: GameRecord, positions: Array, analyst: "Analyst", visits: int, tick: Callable[[], object]
+    record: GameRecord,
+    positions: Array,
+    analyst: "Analyst",
+    visits: int,
+    tick: Callable[[], object],
 ) -> pl.DataFrame:
     """A row for each move. `positions` are those before each, and the last."""
     verdicts: list[Verdict] = []
@@ -59,7 +63,9 @@ def judge(
             win, lead = 1 - win, -lead
         is_best = before.line[0] == move
         # The same move, searched a turn later, can only seem to lose.
-        losses = (np.maximum(0, loss) * (not is_best) for loss in (before.win - win, before.lead - lead))
+        losses = (
+            np.maximum(0, loss) * (not is_best) for loss in (before.win - win, before.lead - lead)
+        )
         better = None if is_best else " ".join(to_vertex(m, record.size) for m in before.line)
         mover = ("B", record.black) if is_black else ("W", record.white)
         figures = priors[index], win, lead, win if is_black else 1 - win, *losses
@@ -67,7 +73,9 @@ def judge(
     return pl.DataFrame(rows, _SCHEMA, orient="row").fill_nan(None)
 
 
-def rank(judged: Sequence[pl.DataFrame], top: int) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+def rank(
+    judged: Sequence[pl.DataFrame], top: int
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """The `moves`, `mistakes` and `surprises` of a Review."""
     moves = pl.concat(
         game.select(pl.lit(number, pl.Int64).alias("game"), pl.all())

@@ -53,7 +53,10 @@ def measure_style(corpus: Corpus) -> Style:
         .group_by("index", "game")  # The two seats of one game are no independent evidence.
         .mean()
         .group_by("index")
-        .agg(pl.len().cast(pl.Int64).alias("games"), *(c for m in MEASURES for c in mean_and_error(m)))
+        .agg(
+            pl.len().cast(pl.Int64).alias("games"),
+            *(c for m in MEASURES for c in mean_and_error(m)),
+        )
         .sort("index")
     )
     return Style(

@@ -45,7 +45,9 @@ class Timeline:
             return int(digits.ljust(_DATE_DIGITS, "0")), int(digits.ljust(_DATE_DIGITS, "9"))
         if self.by in ("steps", "order"):
             with suppress(ValueError):
-                number = float(re.sub("[,_]", "", first.lower()).replace("k", "e3").replace("m", "e6"))
+                number = float(
+                    re.sub("[,_]", "", first.lower()).replace("k", "e3").replace("m", "e6")
+                )
                 return number, number
         example = f", such as {self.labels[len(self.labels) // 2]}" if len(self.labels) else ""
         raise LeagueError(f"{text!r} is no time here. Time goes by {self.by}{example}; see --by.")

@@ -2,6 +2,8 @@ from .coordinator import run as run
 from .demonstration import demo as demo
 from .exports import export as export
 from .exports import games as games
+from .imports import Import as Import
+from .imports import import_games as import_games
 from .matches import Match as Match
 from .matches import match as match
 from .rating.standings import Standings as Standings
@@ -9,5 +11,12 @@ from .rating.standings import rate as rate
 from .scaling import Scaling as Scaling
 from .scaling import scale as scale
 from .settings import Settings as Settings
+from .study.networks import accuracy as accuracy
+from .study.networks import ask as ask
+from .study.reviews import review as review
+from .study.selection import Selection as Selection
+from .study.sequences import joseki as joseki
+from .study.sequences import openings as openings
+from .study.styles import style as style
 from .training.trainer import Training as Training
 from .training.trainer import train as train

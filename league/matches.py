@@ -13,8 +13,6 @@ from goleague.league.casting import open_book
 from goleague.league.choices import with_budgets, with_search
 from goleague.league.display.live import observing
 from goleague.league.ledger import SCORES
-from goleague.league.store.schema import MOVE
-from goleague.selfplay.go.coords import to_vertex
 from goleague.league.lineup import Lineup, announce, line_up
 from goleague.league.observer import Observer
 from goleague.league.plans.duel import DuelPlan, Scoresheet
@@ -24,11 +22,13 @@ from goleague.league.recollection import recall, to_remember
 from goleague.league.roster import Entrant, check_notation
 from goleague.league.settings import RUN_ONLY, Settings
 from goleague.league.store.reader import read_league
+from goleague.league.store.schema import MOVE
 from goleague.league.text_files import printable
 from goleague.league.venue import Venue, open_venue
 from goleague.ratings import RatingError
 from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.coords import to_vertex
 
 _GAMES, _GATE_GAMES, _MOST_SPRT_GAMES = 100, 400, 100_000
 
@@ -192,7 +192,7 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> M
     scores, spread = sheet.scores, spread_of(sheet.pairs)
     with read_league(folder) as league:
         repeated = league.repeats(sheet.ids, len(scores))
-        openings = _by_opening(league.by_opening(sheet.ids, len(scores)), lineup)
+        openings = _by_opening(league.by_opening(sheet.ids, len(scores)), lineup.rules.size)
         faults = [fault for fault in league.faults() if fault[0] in (a, b)]
     sprt = sheet.test if isinstance(sheet.test, Sprt) else None
     leaning = "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
@@ -220,18 +220,12 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path, is_kept: bool) -> M
     )
 
 
-def _by_opening(games: Iterable[tuple[bytes, int, str]], lineup: Lineup) -> tuple[OpeningRecord, ...]:
-    """In the order in which they were given."""
-    scores: dict[tuple[int, ...], tuple[list[float], list[float]]]
-    scores = {opening: ([], []) for opening in lineup.book}
+def _by_opening(games: Iterable[tuple[bytes, int, str]], size: int) -> tuple[OpeningRecord, ...]:
+    scores: dict[str, tuple[list[float], list[float]]] = {}
     for moves, seat, winner in games:
-        opening = tuple(np.frombuffer(moves, MOVE).tolist())
+        opening = " ".join(to_vertex(move, size) for move in np.frombuffer(moves, MOVE).tolist())
         scores.setdefault(opening, ([], []))[seat].append(abs(seat - SCORES[winner]))
-    return tuple(
-        OpeningRecord(" ".join(to_vertex(m, lineup.rules.size) for m in moves), *map(_record, sides))
-        for moves, sides in scores.items()
-        if any(sides)
-    )
+    return tuple(OpeningRecord(key, *map(_record, scores[key])) for key in sorted(scores))
 
 
 def _record(scores: Sequence[float]) -> Record:

@@ -83,7 +83,9 @@ def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] 
         raise LeagueError(f"{path} is what is read, and would be lost. Give another name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise LeagueError(f"{path} cannot be written. Give a file in a folder that you may write to.")
+        raise LeagueError(
+            f"{path} cannot be written. Give a file in a folder that you may write to."
+        )
 
 
 @contextmanager

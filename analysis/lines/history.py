@@ -11,6 +11,7 @@ from goleague.analysis.records import Array
 from goleague.ratings.units import Z95
 
 ADOPTION = 0.01
+DATES = ("first_seen", "adopted", "peak", "abandoned")
 _PERIOD_GAMES, _ADOPTION_GAMES = 50, 5
 _ABANDONED = 0.2  # Of the peak's share.
 
@@ -78,7 +79,9 @@ class Historian:
         count = len(self._labels) + 1  # The undated have a place too.
         distinct = np.unique((seats // 2).astype(np.int64) * count + periods + 1) % count - 1
         counts, games = (self._tally(dated).astype(np.int64) for dated in (periods, distinct))
-        return History(self._labels, counts, games, self.chances(side), self._tree.region.rows_a_game)
+        return History(
+            self._labels, counts, games, self.chances(side), self._tree.region.rows_a_game
+        )
 
     def _tally(self, periods: Array, weights: Array | None = None) -> Array:
         is_dated = periods >= 0

@@ -30,22 +30,20 @@ def point_codes(size: int) -> Array:
     return np.append((column + 1) << 5 | row + 1, 0).astype(np.uint16)
 
 
-def split(token: int, size: int) -> tuple[int, int]:
-    """Its move and its colour."""
-    column, row = divmod(token & POINT_MASK, 32)
-    return (row - 1) * size + column - 1 if row else size * size, token >> COLOUR_SHIFT
-
-
 def to_key(tokens: Iterable[int]) -> str:
     return ";".join(_text(int(token)) for token in tokens if token != END)
 
 
-def to_vertices(tokens: Iterable[int], size: int) -> str:
-    words, turn = [], BLACK
-    for move, colour in (split(int(token), size) for token in tokens if token != END):
+def key_as_vertices(key: str, size: int, turn: int = BLACK) -> str:
+    words = []
+    for move, colour in zip(*parse_line(key, size), strict=True):
         words += ["-"] * (colour != turn) + [to_vertex(move, size)]
         turn = BLACK + WHITE - colour
     return " ".join(words)
+
+
+def to_vertices(tokens: Iterable[int], size: int) -> str:
+    return key_as_vertices(to_key(tokens), size)
 
 
 def parse_line(text: str, size: int, turn: int = BLACK) -> tuple[list[int], list[int]]:

@@ -88,7 +88,9 @@ def formations(tree: Tree) -> Iterator[tuple[str, str, Array]]:
         return
     tokens = tree.rows.tokens[:, : DEPTH // 2]
     is_black = tokens >> COLOUR_SHIFT == BLACK
-    blacks = np.take_along_axis(np.where(is_black, tokens, END), np.argsort(~is_black, 1, "stable"), 1)
+    blacks = np.take_along_axis(
+        np.where(is_black, tokens, END), np.argsort(~is_black, 1, "stable"), 1
+    )
     sets: dict[int, Array] = {}
     for name, text in FORMATIONS.items():
         stones = tree.region.fold(tree.region.parse(" - ".join(text.split()))[None], is_set=True)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from goleague.analysis.lines.history import Historian, History
+from goleague.analysis.lines.history import DATES, Historian, History
 from goleague.analysis.lines.keys import COLOUR_SHIFT, parse_line, to_key, to_vertices
 from goleague.analysis.lines.names import formations, name_of, named_joseki
 from goleague.analysis.lines.tree import Tree, lines_in
@@ -17,7 +17,6 @@ from goleague.selfplay.go.rules import BLACK
 _EXAMPLES, _CONTINUATIONS = 3, 3
 _OUTCOMES = {"B": 1, "draw": 0, "W": -1}
 _COUNTS = ("length", "count", "games", "wins", "draws", "losses")
-_DATES = ("first_seen", "adopted", "peak", "abandoned")
 
 
 class Profile(NamedTuple):
@@ -80,10 +79,12 @@ class Profiler:
             **dict.fromkeys(["moves", "vertices", "name"], pl.String),
             **dict.fromkeys(["named_moves", *_COUNTS], pl.Int64),
             **dict.fromkeys(["share", "score"], pl.Float64),
-            **dict.fromkeys(_DATES, self._tree.corpus.timeline.labels.dtype),
+            **dict.fromkeys(DATES, self._tree.corpus.timeline.labels.dtype),
             "peak_share": pl.Float64,
             "continuations": pl.List(pl.Struct({"move": pl.String, "count": pl.Int64})),
-            "examples": pl.List(pl.Struct({"game": pl.Int64, "source": pl.String, "move": pl.Int64})),
+            "examples": pl.List(
+                pl.Struct({"game": pl.Int64, "source": pl.String, "move": pl.Int64})
+            ),
         }
         if self._reference:
             schema |= {"status": pl.String, "reference_count": pl.Int64, "known_moves": pl.Int64}
@@ -92,7 +93,9 @@ class Profiler:
     def frequencies(self, profiles: list[Profile]) -> pl.DataFrame:
         blank = self._historian.history(np.zeros(0, np.int64), None)
         histories = {"": blank} | {profile.row["moves"]: profile.history for profile in profiles}
-        frames = (h.frequency().select(pl.lit(k).alias("moves"), pl.all()) for k, h in histories.items())
+        frames = (
+            h.frequency().select(pl.lit(k).alias("moves"), pl.all()) for k, h in histories.items()
+        )
         return pl.concat(frames).filter(pl.col("moves") != "")
 
     def _profile(
@@ -101,7 +104,9 @@ class Profiler:
         history, games = self._historian.history(seats, side), seats // 2
         outcomes = self._outcomes[games] * np.where(is_swapped, -1, 1)
         wins, draws, losses = (int((outcomes == value).sum()) for value in _OUTCOMES.values())
-        could = self._tree.is_counted & (side is None or np.arange(len(self._tree.periods)) % 2 == side)
+        could = self._tree.is_counted & (
+            side is None or np.arange(len(self._tree.periods)) % 2 == side
+        )
         chances = self.chances_among(could) * (1 if side is None else 2)
         earliest = np.lexsort((games, self._tree.corpus.timeline.times.ravel()[seats]))
         earliest = earliest[np.sort(np.unique(games[earliest], return_index=True)[1])]

@@ -106,7 +106,9 @@ class Region:
         lines = np.array(np.divmod(np.arange(size * size), size))
         near, is_far = np.minimum(lines, size - 1 - lines), lines >= size / 2
         corner = np.where(near.max(axis=0) < size // 2, 2 * is_far[0] + is_far[1], -1)
-        return np.append(corner, -1).astype(np.int8), np.append(codes[near[0] * size + near[1]], codes[-1])
+        return np.append(corner, -1).astype(np.int8), np.append(
+            codes[near[0] * size + near[1]], codes[-1]
+        )
 
     def _images(self) -> list[Array]:
         """Tables from token to token."""

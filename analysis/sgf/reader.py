@@ -153,7 +153,9 @@ def _star_points(stones: int, size: int) -> list[tuple[int, int]]:
 
 
 def _info(given: dict[str, str]) -> dict[str, str]:
-    info = {usual: given[alias] for alias, usual in _ALIASES.items() if len(given.get(alias, "")) > 1}
+    info = {
+        usual: given[alias] for alias, usual in _ALIASES.items() if len(given.get(alias, "")) > 1
+    }
     info |= {name: text for name, text in given.items() if text and not _NOT_INFO.fullmatch(name)}
     if reasons := _REASONS.match(info.get("C", "")):
         info["C"] = reasons.string[reasons.end() :]

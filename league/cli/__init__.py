@@ -4,12 +4,23 @@ import io
 import os
 import signal
 import sys
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from goleague.league.cli import bench, evaluate, play, results, studies, train
+from goleague.league.cli import (
+    analyses,
+    bench,
+    consulting,
+    evaluate,
+    play,
+    rate,
+    records,
+    studies,
+    train,
+)
 from goleague.league.text_files import printable
 from goleague.selfplay.errors import LeagueError, describe
 
@@ -20,12 +31,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    *(play.run, studies.match, studies.scale, train.train),
-    *(results.rate, results.games, results.export, play.demo, bench.bench),
-):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
+_COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
+    "Play and rate": (play.demo, play.run, rate.rate, studies.match, studies.scale),
+    "What has it learnt?": (
+        *(analyses.joseki, analyses.openings, analyses.style),
+        *(consulting.ask, consulting.accuracy, consulting.review, evaluate.evaluate),
+    ),
+    "Games": (records.import_games, records.games, records.export),
+    "Train and measure": (train.train, bench.bench),
+}
+_NAMES = {"evaluate": "eval", "import_games": "import"}
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(_NAMES.get(command.__name__), rich_help_panel=panel)(command)
 
 
 def _show_version(wanted: bool) -> None:

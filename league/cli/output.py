@@ -2,6 +2,9 @@
 
 import json
 import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
@@ -13,8 +16,13 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
 
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write a figure, for any browser.")
+]
+
 KEPT = "Every counted game is kept: repeat the command to go on."
 _INTERRUPTED = 130
+_REDRAW_SECONDS, _LOG_SECONDS = 0.2, 10
 
 
 def print_json(value: Any) -> None:
@@ -38,11 +46,51 @@ def to_json(value: Any) -> Any:
     return str(value) if isinstance(value, Path) else value
 
 
-def show_standings(standings: "Standings", as_json: bool) -> None:
-    from goleague.league.display.standings import print_standings
+def show(finding: Any, printer: Callable[..., None], plot: Path | None, as_json: bool) -> None:
+    """`printer` takes a console and the finding."""
     from goleague.league.display.terminal import make_console
 
     if as_json:
-        print_json(to_json(standings))
+        print_json(to_json(finding))
     else:
-        print_standings(make_console(), standings)
+        printer(make_console(), finding)
+    if plot:
+        from goleague import analysis
+        from goleague.league.tables import written_for_user
+
+        with written_for_user(plot.expanduser()) as file:
+            file.write(analysis.plot(finding).to_html(config={"displaylogo": False}).encode())
+        print(f"Wrote the figure to {plot}.", file=sys.stderr)
+
+
+def check_plot(plot: Path | None) -> None:
+    from goleague.league.tables import require_writable
+
+    if plot:
+        require_writable(plot.expanduser(), [".html"])
+
+
+def show_standings(standings: "Standings", as_json: bool) -> None:
+    from goleague.league.display.standings import print_standings
+
+    show(standings, print_standings, None, as_json)
+
+
+@contextmanager
+def counting(noun: str) -> Iterator[Callable[..., None]]:
+    """Progress on stderr, which also gets whatever a loader prints."""
+    is_live = sys.stderr.isatty()
+    pause = _REDRAW_SECONDS if is_live else _LOG_SECONDS
+    due = time.monotonic() + pause
+
+    def progress(done: int, total: int | None = None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due, out_of = time.monotonic() + pause, f" of {total:,}" if total else ""
+            print(f"{done:,}{out_of} {noun}", end="\r" if is_live else "\n", file=sys.stderr)
+
+    try:
+        with redirect_stdout(sys.stderr):
+            yield progress
+    finally:
+        print("\x1b[K" * is_live, end="", file=sys.stderr, flush=True)

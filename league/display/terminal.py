@@ -1,5 +1,6 @@
 """Consoles, tables and numbers."""
 
+import math
 from collections.abc import Iterable
 
 from rich import box
@@ -22,7 +23,7 @@ def make_console(stderr: bool = False) -> Console:
     return console
 
 
-def make_table(names: Iterable[str], figures: Iterable[str]) -> Table:
+def make_table(names: Iterable[str], figures: Iterable[str | Text]) -> Table:
     return Table(
         *(Column(heading, overflow="fold") for heading in names),
         *(Column(heading, justify="right", no_wrap=True) for heading in figures),
@@ -44,6 +45,16 @@ def number(value: float | None, digits: int = 0) -> str:
 
 def percent(value: float | None) -> str:
     return "" if value is None else f"{value:.0%}"
+
+
+def share(value: float) -> str:
+    """With two digits, however small."""
+    digits = min(max(1 - math.floor(math.log10(100 * value)), 0), 4) if value else 0
+    return f"{value:.{digits}%}"
+
+
+def time_label(time: object, by: str) -> str:
+    return "" if time is None else f"{time:,}" if by in ("steps", "order") else str(time)
 
 
 def interval(low: float | None, high: float | None) -> str:

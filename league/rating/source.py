@@ -50,7 +50,9 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Sour
         imported = comparable(reader.catalogue(only_imported=True), size or own_size)
     results = imported.results if size and own_size != size else results.vstack(imported.results)
     seated = pl.concat([results["black"], results["white"]]).implode()
-    is_own = pl.col("name").is_in([n for n, facts in descriptions.items() if not is_imported(facts)])
+    is_own = pl.col("name").is_in(
+        [n for n, facts in descriptions.items() if not is_imported(facts)]
+    )
     players = players.filter(is_own | pl.col("name").is_in(seated))
     checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
     # One run at two budgets makes two curves.

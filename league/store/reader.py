@@ -17,12 +17,12 @@ from goleague.league.store.schema import (
     MOVE,
     NO_NOTE,
     NOTE,
+    PLAYED,
     SELF_PLAY,
     explained,
-    PLAYED,
     prepare_for_reading,
-    version_of,
     restored_path,
+    version_of,
 )
 from goleague.selfplay.errors import LeagueError
 
@@ -207,7 +207,11 @@ def locate(league: str | os.PathLike[str]) -> Path | None:
 def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
     if not (folder := locate(league)):
         known = sorted(str(file.parent) for file in LEAGUES.glob(f"*/{FILE}"))
-        advice = f"Leagues here: {', '.join(known)}." if known else "`league run` or `league import` makes one."
+        advice = (
+            f"Leagues here: {', '.join(known)}."
+            if known
+            else "`league run` or `league import` makes one."
+        )
         raise LeagueError(f"{league} is not a league: there is no {Path(league, FILE)}. {advice}")
     path = folder / FILE
     # In WAL mode even a reader makes files, which a read-only folder forbids.

@@ -13,7 +13,15 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from goleague.league.store.schema import FILE, MOVE, NOTE, PLAYED, explained, prepare_for_writing, version_of
+from goleague.league.store.schema import (
+    FILE,
+    MOVE,
+    NOTE,
+    PLAYED,
+    explained,
+    prepare_for_writing,
+    version_of,
+)
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules

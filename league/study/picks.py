@@ -71,9 +71,13 @@ def _gaps(opened: Opened, corpus: Corpus) -> Array:
     with suppress(RatingError):
         ratings = fit_source(from_league(opened.reader.folder, corpus.size))[0].players
         for seat in ("black", "white"):
-            own = ratings.select(pl.col("name").alias(seat), pl.col("elo", "group").name.prefix(seat))
+            own = ratings.select(
+                pl.col("name").alias(seat), pl.col("elo", "group").name.prefix(seat)
+            )
             table = table.join(own, seat, "left", maintain_order="left")
         is_even = (pl.col("handicap") == 0) & ~pl.col("has_setup")
         gap = pl.when(is_even, pl.col("blackgroup") == pl.col("whitegroup"))
-        return table.select(gap.then(pl.col("blackelo") - pl.col("whiteelo"))).to_series().to_numpy()
+        return (
+            table.select(gap.then(pl.col("blackelo") - pl.col("whiteelo"))).to_series().to_numpy()
+        )
     return np.full(len(table), np.nan)

@@ -62,7 +62,9 @@ def review(
         for (source, record), own in zip(found, rules, strict=True):
             analyst = Analyst(Path(net).expanduser(), own, loader, device, may_round=not float32)
             positions = positions_in(record, own, source)
-            judged.append(judge(record, positions, analyst, visits, lambda: progress(next(done), total)))
+            judged.append(
+                judge(record, positions, analyst, visits, lambda: progress(next(done), total))
+            )
     except PlayerError as error:
         raise LeagueError(f"{net}: {error}") from error
     moves, mistakes, surprises = rank(judged, top)

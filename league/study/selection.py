@@ -83,7 +83,9 @@ def select(opened: Opened, selection: Selection, most_moves: int | None = None) 
     if timeline.labels.is_empty():
         raise LeagueError(f"No game of {opened.name} has a time by {by}. Give another --by.")
     if selection.since is not None or selection.until is not None:
-        counted &= timeline.within(*timeline.span(f"{selection.since or ''}..{selection.until or ''}"))
+        counted &= timeline.within(
+            *timeline.span(f"{selection.since or ''}..{selection.until or ''}")
+        )
     timeline = timeline.only(counted)
     if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
         raise LeagueError(f"{opened.name} has no game in that time. Widen --since and --until.")

@@ -80,11 +80,15 @@ def read_syllabus(
 def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> Lesson:
     record, size = to_record(game), game["size"]
     teaches = np.array([not teachers or game[side] in teachers for side in ("black", "white")])
-    is_taught = teaches[record.colours - BLACK] & (np.arange(len(record.moves)) >= record.book_moves)
+    is_taught = teaches[record.colours - BLACK] & (
+        np.arange(len(record.moves)) >= record.book_moves
+    )
     if game["source"] != IMPORTED:
         rules = Rules(size, game["komi"], game["ko"], bool(game["suicide"]))
         is_counted = record.margin is not None
-        return Lesson(rules, record.moves, record.winner, is_counted, game["notes"]["win"], is_taught)
+        return Lesson(
+            rules, record.moves, record.winner, is_counted, game["notes"]["win"], is_taught
+        )
     return Lesson(
         Rules(size, default_komi(size) if record.komi is None else nearest_komi(record.komi)),
         record.moves,

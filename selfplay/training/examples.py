@@ -83,7 +83,9 @@ class Examples:
         if lesson.colours is None:
             positions = game.replay(lesson.moves)[taught]
         else:
-            positions = positions_of(lesson.rules, lesson.moves, lesson.colours, lesson.setup)[taught]
+            positions = positions_of(lesson.rules, lesson.moves, lesson.colours, lesson.setup)[
+                taught
+            ]
         examples = np.zeros(len(taught), self.dtype)
         if not len(taught):
             return examples

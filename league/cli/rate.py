@@ -1,4 +1,4 @@
-"""The commands that read a league: `rate`, `games` and `export`."""
+"""`league rate`."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -7,12 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from goleague import league
-from goleague.league.cli.output import Json, print_json, show_standings
+from goleague.league.cli.output import Json, show_standings
 from goleague.selfplay.errors import LeagueError
-
-League = Annotated[
-    Path, typer.Argument(metavar="LEAGUE", help="A league's folder.", show_default=False)
-]
 
 
 class Prior(StrEnum):
@@ -30,7 +26,7 @@ def rate(
         list[Path],
         typer.Argument(
             metavar="SOURCE...",
-            help="A league; or files with black, white and result as CSV, TSV or Parquet; or "
+            help="A league; SGF; files with black, white and result as CSV, TSV or Parquet; or "
             "gogui-twogtp's .dat files.",
             show_default=False,
         ),
@@ -47,6 +43,9 @@ def rate(
     colour_term: Annotated[bool, typer.Option(help="Fit an advantage for Black.")] = True,
     one_zero: Annotated[
         Colour | None, typer.Option(help="Who won where a file says 1-0, or 1.", show_default=False)
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(metavar="N", help="Of imported games. Default: the commonest.")
     ] = None,
     cross_table: Annotated[
         bool, typer.Option("--cross-table", help="Add each pair's score, actual and expected.")
@@ -74,6 +73,7 @@ def rate(
         prior=prior.value,
         colour_term=colour_term,
         one_zero=one_zero.value if one_zero else None,
+        size=size,
         cross_table=cross_table,
         nash=nash,
         trend=trend,
@@ -94,33 +94,3 @@ def _anchors(texts: list[str]) -> dict[str, float] | Literal["mean"]:
         except ValueError as error:
             raise LeagueError(f"--anchor {text!r} must be NAME=ELO, or mean alone.") from error
     return anchors
-
-
-def games(folder: League, as_json: Json = False) -> None:
-    """List a league's games."""
-    table = league.games(folder)
-    if as_json:
-        print_json(table.to_dicts())
-        return
-    columns = ("id", "black", "white", "winner", "margin", "moves", "ending", "cause")
-    rows = [[name.title() for name in columns]]
-    for row in table.select(columns).iter_rows():
-        rows.append(["" if value is None else str(value) for value in row])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for cells in rows:
-        print("  ".join(map(str.ljust, cells, widths)).rstrip())
-
-
-def export(
-    folder: League,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="Ends in .sgf, .csv, .tsv or .parquet.")
-    ],
-    as_json: Json = False,
-) -> None:
-    """Write a league's games as one SGF collection, or their results as a table."""
-    count = league.export(folder, out)
-    if as_json:
-        print_json({"games": count, "out": str(out)})
-    else:
-        print(f"Wrote {count:,} games to {out}.")

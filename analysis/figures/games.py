@@ -1,0 +1,105 @@
+"""Figures of what games show: lines over time, style over time, and a review."""
+
+import plotly.graph_objects as go
+import polars as pl
+from plotly.subplots import make_subplots
+
+from goleague.analysis.figures.parts import COLOURS, Cell, finish, text
+from goleague.analysis.lines.history import DATES
+from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.lines.report import Sequences
+from goleague.analysis.review import Review
+from goleague.analysis.style import MEASURES, SHARES, Style
+from goleague.ratings.units import Z95
+
+_UNITS = {"corner": "corners", "board": "games"}
+_MOST_ROWS = 40
+_PANEL, _GAP, _MARGINS = 190, 90, 160  # Pixels.
+_LEAST_GAMES = 10  # A period with fewer is all noise, unless most are as small.
+
+
+def plot_sequences(report: Sequences) -> go.Figure:
+    """Each line on a board, beside its share over time."""
+    changes = report.changes.select(report.sequences.columns)
+    lines = pl.concat([report.sequences, changes]).unique(
+        "moves", keep="first", maintain_order=True
+    )
+    rows = lines.head(_MOST_ROWS).rows(named=True)
+    titles = [title for row in rows for title in ("", _title(row))]
+    figure, height = _panels(len(rows), 2, titles, column_widths=[0.22, 0.78])
+    periods = _large(report.periods)
+    for number, row in enumerate(rows, start=1):
+        moves, colours = parse_line(row["moves"], report.size)
+        stones = [
+            (*stone, str(turn)) for turn, stone in enumerate(zip(moves, colours, strict=True), 1)
+        ]
+        reach = report.size // 2 if report.region == "corner" else report.size
+        Cell(figure, number, 1).board(report.size, reach, _PANEL, stones)
+        cell, shares = Cell(figure, number, 2), report.frequency.filter(moves=row["moves"])
+        shares = shares.join(periods, "period", "semi", maintain_order="left")
+        places = cell.time_axis(shares["period"], report.by)
+        hover = [f"{text(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
+        cell.curve(places, shares["share"], (shares["low"], shares["high"]), hovertext=hover)
+        cell.y_axis(tickformat=".1~%", rangemode="tozero", title=f"of {_UNITS[report.region]}")
+    kind = "Corner sequences" if report.region == "corner" else "Openings"
+    return finish(figure, f"{kind} in {report.games:,} games, with 95% intervals", height)
+
+
+def plot_style(style: Style) -> go.Figure:
+    figure, height = _panels(len(MEASURES) // 2, 2, list(MEASURES.values()))
+    periods = _large(style.periods)
+    for index, name in enumerate(MEASURES):
+        cell = Cell(figure, index // 2 + 1, index % 2 + 1)
+        means, reach = periods[name], Z95 * periods[f"{name}_se"]
+        most = 1 if name in SHARES else None
+        band = (means - reach).clip(0, most), (means + reach).clip(0, most)
+        cell.curve(cell.time_axis(periods["period"], style.by), means, band)
+        cell.y_axis(tickformat=".1~%" if most else None)
+    return finish(figure, f"Style in {style.games:,} games, with 95% intervals", height)
+
+
+def plot_review(review: Review) -> go.Figure:
+    games = review.games.head(_MOST_ROWS).rows(named=True)
+    titles = [
+        text(f"{g['black'] or 'Black'} (B) against {g['white'] or 'White'} (W)") for g in games
+    ]
+    figure, height = _panels(len(games), 1, titles)
+    for game in games:
+        cell, moves = Cell(figure, game["game"], 1), review.moves.filter(game=game["game"])
+        cell.curve(
+            moves["number"].to_list(), moves["black_win"], mode="lines", hovertext=_moves(moves)
+        )
+        marks = ("Mistake", review.mistakes, "x", 1), ("Surprise", review.surprises, "diamond", 2)
+        for name, table, symbol, colour in marks:
+            marked = table.filter(game=game["game"])
+            is_first = len(marked) > 0 and game["game"] == table["game"].min()
+            cell.add(
+                **{"x": marked["number"].to_list(), "y": marked["black_win"].to_list()},
+                **{"name": name, "legendgroup": name, "showlegend": is_first, "mode": "markers"},
+                marker={"symbol": symbol, "size": 10, "color": COLOURS[colour]},
+                hovertext=_moves(marked),
+            )
+        cell.x_axis(title="move")
+        cell.y_axis(title="Black wins", tickformat=".0%", range=[-0.04, 1.04], dtick=0.25)
+    return finish(figure, text(f"Review by {review.network}, {review.visits:,} visits"), height)
+
+
+def _panels(rows: int, columns: int, titles: list[str], **options: object) -> tuple[go.Figure, int]:
+    inside = max(rows, 1) * (_PANEL + _GAP) - _GAP
+    spacing = {"vertical_spacing": _GAP / inside, "horizontal_spacing": 0.08}
+    figure = make_subplots(max(rows, 1), columns, subplot_titles=titles, **spacing, **options)
+    return figure, inside + _MARGINS
+
+
+def _large(periods: pl.DataFrame) -> pl.DataFrame:
+    games = pl.col("games")
+    return periods.filter(games >= pl.min_horizontal(games.median(), _LEAST_GAMES))
+
+
+def _title(row: dict[str, object]) -> str:
+    dates = (f"{name.replace('_', ' ')} {row[name]}" for name in DATES if row[name] is not None)
+    return f"<b>{text(row['name'] or row['vertices'])}</b><br>{text(', '.join(dates))}"
+
+
+def _moves(moves: pl.DataFrame) -> list[str]:
+    return [f"{colour} {move}" for colour, move in moves.select("colour", "move").iter_rows()]

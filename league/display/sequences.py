@@ -1,0 +1,120 @@
+"""The findings of `league openings` and `league joseki`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+from rich.console import Console
+from rich.text import Text
+
+from goleague.analysis.lines.history import DATES
+from goleague.analysis.lines.keys import key_as_vertices
+from goleague.analysis.lines.report import Sequences
+from goleague.league.display.terminal import (
+    counted,
+    make_table,
+    number,
+    percent,
+    plain,
+    print_warnings,
+    share,
+    time_label,
+)
+
+_EXCLUDED = {
+    "no_moves": "with no moves",
+    "setup_handicap_or_white_first": "with handicap, set-up stones or White first",
+    "book": "from a book",
+}
+_PERIODS, _ORDERS = 20, 4
+
+
+def print_sequences(console: Console, report: Sequences, changes_first: bool) -> None:
+    where = f"{report.size}×{report.size}"
+    kind = "Corner sequences, shown top left," if report.region == "corner" else "Whole-board lines"
+    console.print(
+        plain(f"{kind} in {counted(report.games, 'game')} on {where}, by {report.by}", "bold")
+    )
+    parts = [_print_changes, _print_lines] if changes_first else [_print_lines, _print_changes]
+    for part in (*parts, _print_positions, _print_periods, _print_main_line):
+        part(console, report)
+    causes = "; ".join(f"{count:,} {_EXCLUDED[cause]}" for cause, count in report.excluded.items())
+    print_warnings(console, [*report.warnings, *[f"Games left out: {causes}."] * bool(causes)])
+
+
+def _print_lines(console: Console, report: Sequences) -> None:
+    dates = [name.replace("_", " ").capitalize() for name in DATES]
+    results = "B W/D/L" if report.region == "corner" else "Black W/D/L"
+    table = make_table(["Line"], ["Count", "Share", results, "Score", *dates, "Game"])
+    for row in report.sequences.iter_rows(named=True):
+        table.add_row(
+            _described(row),
+            *(number(row["count"]), share(row["share"])),
+            *(f"{row['wins']}/{row['draws']}/{row['losses']}", percent(row["score"])),
+            *(plain(time_label(row[name], report.by)) for name in DATES),
+            "".join(str(example["game"]) for example in row["examples"][:1]),
+        )
+    console.print()
+    console.print(table if len(report.sequences) else f"No line has {report.length} moves.")
+
+
+def _print_changes(console: Console, report: Sequences) -> None:
+    if not report.compared:
+        return
+    console.print(plain("\nWhat rose and fell most", "bold"))
+    table = make_table(["Line"], [*(plain(when) for when in report.compared), "", "Adopted"])
+    for row in report.changes.iter_rows(named=True):
+        way = "rose" if row["after"] > row["before"] else "fell"
+        adopted = plain(time_label(row["adopted"], report.by))
+        table.add_row(_described(row), share(row["before"]), share(row["after"]), way, adopted)
+    console.print(table if len(report.changes) else "Nothing, beyond what chance would explain.")
+
+
+def _print_positions(console: Console, report: Sequences) -> None:
+    if report.positions is None:
+        return
+    console.print(plain(f"\nPositions after {counted(report.length, 'move')}", "bold"))
+    table = make_table(["Commonest move orders"], ["Count", "Orders"])
+    for row in report.positions.iter_rows(named=True):
+        orders = (
+            f"{key_as_vertices(o['moves'], report.size)} ({o['count']:,})"
+            for o in row["orders"][:_ORDERS]
+        )
+        table.add_row("\n  ".join(orders), number(row["count"]), number(row["move_orders"]))
+    console.print(table)
+
+
+def _print_periods(console: Console, report: Sequences) -> None:
+    periods = report.periods.drop_nulls("favourite")
+    if periods.is_empty():
+        return
+    shown = np.linspace(0, len(periods) - 1, min(len(periods), _PERIODS)).round().astype(int)
+    some = f" ({len(shown)} of {len(periods):,} periods)" * (len(shown) < len(periods))
+    console.print(plain(f"\nFavourite line of {counted(report.length, 'move')}{some}", "bold"))
+    table = make_table([report.by.title(), "Line"], ["Count", "Games", "Distinct", "Diversity"])
+    for row in periods[shown].iter_rows(named=True):
+        figures = (number(row[name]) for name in ("favourite_count", "games", "distinct"))
+        period, line = (
+            time_label(row["period"], report.by),
+            key_as_vertices(row["favourite"], report.size),
+        )
+        table.add_row(plain(period), line, *figures, number(row["diversity"], 1))
+    console.print(table)
+
+
+def _print_main_line(console: Console, report: Sequences) -> None:
+    if len(steps := report.main_line.filter(pl.col("count") * 100 >= pl.first("count"))):
+        moves, count, _ = steps.row(-1)
+        console.print(f"\nMain line: {key_as_vertices(moves, report.size)} ({count:,} times)")
+
+
+def _described(row: Mapping[str, Any]) -> Text:
+    remarks = []
+    if row["name"]:
+        remarks.append(row["name"] + ", continued" * (row["named_moves"] < row["length"]))
+    if row.get("status") == "novel":
+        remarks.append(f"novel from move {row['known_moves'] + 1}")
+    elif row.get("status"):
+        remarks.append(f"rediscovered ({row['reference_count']:,} in the reference)")
+    return Text.assemble(row["vertices"], *((f"\n  {remark}", "dim") for remark in remarks))

@@ -147,8 +147,8 @@ class Scout:
         return found
 
     @cached_property
-    def _events(self) -> Array:
-        """Beginners fill the board and capture it over and over, so only size² moves count."""
+    def _events(self) -> pl.DataFrame:
+        """Beginners fill the board and capture it over and over, so only early fights count."""
         from goleague.selfplay.go.replay import replay
 
         parts = []
@@ -161,17 +161,15 @@ class Scout:
             is_counted = (
                 self._corpus.timeline.periods[first + game, games.colours - BLACK] != NOT_COUNTED
             )
-            kept = is_counted & (turn < games.size**2) & (events["captures"] > 0)
-            columns = self._ids[first + game], turn + 1, events["ko"], events["captures"]
-            parts.append(
-                np.rec.fromarrays([c[kept] for c in columns], names="game,move,ko,captures")
-            )
-        return np.concatenate(parts)
+            began = turn - 3 * (events["ko"] - 1).clip(min=0)  # A threat and an answer lie between.
+            kept = is_counted & (began < games.size**2) & (events["captures"] > 0)
+            columns = {"game": self._ids[first + game], "move": turn + 1}
+            columns |= {name: events[name] for name in ("ko", "captures")}
+            parts.append(pl.DataFrame({name: values[kept] for name, values in columns.items()}))
+        return pl.concat(parts)
 
     def _greatest(self, event: str, least: int) -> Iterator[tuple[int, int, int]]:
-        events = (
-            pl.from_numpy(self._events).select("game", "move", event).filter(pl.col(event) >= least)
-        )
+        events = self._events.select("game", "move", event).filter(pl.col(event) >= least)
         ranked = events.sort(event, "game", descending=True, maintain_order=True)
         return islice(
             ranked.unique("game", keep="first", maintain_order=True).iter_rows(), self._top
@@ -203,7 +201,7 @@ def _comeback(game: int, record: GameRecord, wins: Array) -> Iterator[tuple[floa
         turn = low + int(ahead[0]) + 1 if len(ahead) else len(wins)
         reason = (
             f"at move {low + 2} both sides give {COLOUR_NAMES[_COLOURS[str(record.winner)]]} "
-            f"{chance(agreed[low])} or less, and the game turns at move {turn}."
+            f"{chance(max(agreed[low], UNEXPECTED))} or less, and the game turns at move {turn}."
         )
         yield agreed[low], Pick(game, "comeback", turn, reason)
 

@@ -125,7 +125,7 @@ def build_timeline(
 
 def _by_calendar(dates: pl.Series, unit: str) -> tuple[Array, pl.Series]:
     digits = dates.str.replace_all(r"\D", "").str.pad_end(_DATE_DIGITS, "0").cast(pl.Int64)
-    keys = dates.str.head(_CALENDAR[unit]).set(dates.str.len_bytes() < _CALENDAR[unit], None)  # type: ignore[arg-type]
+    keys = dates.str.head(_CALENDAR[unit]).set(dates.str.len_bytes() < _CALENDAR[unit], None)
     if unit in ("decade", "year"):
         keys = keys.cast(pl.Int64) * (10 if unit == "decade" else 1)
     return digits.to_numpy(), keys + ":00" if unit == "hour" else keys

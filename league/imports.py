@@ -47,14 +47,16 @@ def import_games(
 
     `progress` hears how many have been read.
     """
-    return _store(_replayed(read_games(as_paths(paths))), Path(out).expanduser(), True, progress)
+    return store_games(
+        _replayed(read_games(as_paths(paths))), Path(out).expanduser(), True, progress
+    )
 
 
 @contextmanager
 def as_league(paths: Sequence[Path], keeps_duplicates: bool) -> Iterator[tuple[Path, list[str]]]:
     """The games as they are written, not replayed, in a league that is then thrown away."""
     with tempfile.TemporaryDirectory(prefix="league-sgf-") as folder:
-        done = _store(read_games(paths), Path(folder), not keeps_duplicates, lambda read: None)
+        done = store_games(read_games(paths), Path(folder), once=not keeps_duplicates)
         warnings = [f"{done.duplicates:,} records came twice, and count once."] * (
             done.duplicates > 0
         )
@@ -99,9 +101,13 @@ def _replayed(entries: Iterable[Found | Refusal]) -> Iterator[Found | Refusal]:
         yield from batch
 
 
-def _store(
-    entries: Iterable[Found | Refusal], out: Path, once: bool, progress: Callable[[int], object]
+def store_games(
+    entries: Iterable[Found | Refusal],
+    out: Path,
+    once: bool,
+    progress: Callable[[int], object] = lambda read: None,
 ) -> Import:
+    """A record that comes again is kept, unless each is to be there only `once`."""
     read = imported = 0
     refused: list[Refusal] = []
     with ExitStack() as stack:

@@ -13,7 +13,7 @@ from goleague.selfplay.go.coords import symmetries
 from goleague.selfplay.go.game import legal_mask
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.jit import Array
-from goleague.selfplay.networks.inference import PLAIN, Runner, checked, choose_device
+from goleague.selfplay.networks.inference import Runner, choose_device
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.tuning import tune
 from goleague.selfplay.search import hall as halls
@@ -53,10 +53,9 @@ class Analyst:
         self, path: Path, rules: Rules, loader: str | None, device: str, may_round: bool = False
     ) -> None:
         network, place = load_network(path, loader), choose_device(device)
-        network._require_size(rules.size)
-        method = tune(network, place, rules).method if may_round else PLAIN
+        method, _, self._has_lead = tune(network, place, rules, exact=not may_round)
         self._runner, self._size = Runner(network, place, method), rules.size
-        self._on_gpu, self._has_lead = place.type != "cpu", True
+        self._on_gpu = place.type != "cpu"
 
     def glance(self, positions: Array, is_averaged: bool = True) -> Glance:
         """The mean over the eight symmetries; or else each position is seen through the next."""
@@ -66,8 +65,7 @@ class Analyst:
         tasks, batch = views * len(positions), plan_capacity(self._size, 1, self._on_gpu).batch
         for task in np.array_split(np.arange(tasks), -(-tasks // batch)):
             rows, symmetry = task // views, (task % _SYMMETRIES).astype(np.uint8)
-            prediction = self._runner.predict(self._runner.encode(positions[rows], symmetry))
-            outputs, self._has_lead = checked(prediction, self._size), prediction.lead is not None
+            outputs = self._runner(self._runner.encode(positions[rows], symmetry), self._size)
             logits = np.take_along_axis(outputs.policy, images[symmetry], axis=1).astype(float)
             np.add.at(policy, rows, softmax(np.where(legal[rows], logits, -np.inf), axis=1) / views)
             np.add.at(value, rows, outputs.value / views)
@@ -76,7 +74,6 @@ class Analyst:
 
     def search(self, positions: Array, visits: int) -> Iterator[Verdict]:
         """One for each position, in order. A batch of them is searched at a time."""
-        self.glance(positions[:1], is_averaged=False)  # It learns whether there is a lead.
         batch = plan_capacity(self._size, visits, self._on_gpu).batch
         hall = halls.build_hall(self._size, batch, visits)
         search = Search(visits) if self._has_lead else Search(visits, score=0)

@@ -70,7 +70,7 @@ class Historian:
 
     def chances(self, side: int | None = None) -> Array:
         """By period. `side` is 0 or 1 for a line that only Black or only White can end."""
-        chances: Array = sum(self._chances) / 2 if side is None else self._chances[side]
+        chances: Array = np.mean(self._chances, axis=0) if side is None else self._chances[side]
         return chances
 
     def history(self, seats: Array, side: int | None) -> History:

@@ -1,5 +1,7 @@
 """Transpositions: the orders of moves that lead to one position."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -9,7 +11,7 @@ from goleague.analysis.records import Array
 from goleague.selfplay.go.replay import replay
 
 _ORDERS = 10
-SCHEMA = {
+_SCHEMA: dict[str, Any] = {
     "stones": pl.String,
     "count": pl.Int64,
     "move_orders": pl.Int64,
@@ -37,7 +39,7 @@ def positions(tree: Tree, length: int, top: int, reached_by: Line | None = None)
             for order, count in zip(lines_in(level[orders[best]]), uses[best].tolist(), strict=True)
         ]
         found.append((to_key(stones[firsts[index]]), int(counts[index]), len(orders), listed))
-    return pl.DataFrame(found, SCHEMA, orient="row")
+    return pl.DataFrame(found, _SCHEMA, orient="row")
 
 
 def _stones(tree: Tree, rows: Array, length: int) -> Array:

@@ -9,6 +9,7 @@ from goleague.analysis.lines.tree import Line, Tree
 from goleague.analysis.records import Array
 
 _CANDIDATES = 20_000
+_BY_CHANCE = 4  # Repeats that count for next to nothing.
 _SIGNIFICANT = 15.1  # χ² with one degree of freedom, at 0.0001: thousands of lines are tried.
 
 
@@ -23,10 +24,12 @@ def most_interesting(tree: Tree, lines: pl.DataFrame, top: int) -> pl.DataFrame:
 
     Each is chosen for what it adds to those before it, and none is the start of another.
     """
-    worth = (pl.col("count") - 1) * pl.max_horizontal(pl.col("length") - 1, 1) ** 2
+    count = pl.col("count")
+    lines = lines.with_columns(repeats=pl.max_horizontal(count - _BY_CHANCE, count / 1000))
+    worth = pl.col("repeats") * pl.max_horizontal(pl.col("length") - 1, 1) ** 2
     lines = lines.sort(worth, descending=True, maintain_order=True).head(_CANDIDATES)
     tokens = tree.rows.tokens[lines["start"].to_numpy()]
-    repeats, lengths = lines["count"].to_numpy() - 1, lines["length"].to_numpy()
+    repeats, lengths = lines["repeats"].to_numpy(), lines["length"].to_numpy()
     told, chosen = np.ones(len(lines), np.int64), list[int]()
     while len(chosen) < top and repeats.any():
         best = int((repeats * (np.maximum(lengths - 1, 1) ** 2 - (told - 1) ** 2)).argmax())

@@ -20,6 +20,7 @@ from goleague.selfplay.errors import LeagueError
 
 SORTS = ("interest", "count", "time")
 _CORNER_LENGTH, _OPENING_LENGTH = 6, 4
+_FAVOURED, _PERIODS = 3, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,14 +77,13 @@ def survey(tree: Tree, question: Question, reference: Tree | None = None) -> Seq
     region, profiler = tree.region, Profiler(tree, question.adoption, reference)
     asked = None if question.line is None else region.parse(question.line)
     trunk = tree.root if asked is None else tree.find(asked)
-    usual = _CORNER_LENGTH if region.is_corner else _OPENING_LENGTH
-    length = question.length or trunk.length or usual
+    length = question.length or trunk.length or _usual_length(tree, question)
     if length < trunk.length:
         raise LeagueError(f"--length must be at least {trunk.length}, which --line has.")
     compared, before, after = _sides(tree, question)
     pool = ranking.candidates(tree, trunk, question.length, before=before, after=after)
-    chances = (profiler.chances_among(seats) for seats in (before, after))
-    changed = ranking.most_changed(pool, *chances, top=question.top)  # type: ignore[call-arg]
+    chances = profiler.chances_among(before), profiler.chances_among(after)
+    changed = ranking.most_changed(pool, *chances, question.top)
 
     if question.known:
         listed = profiler.of_known()
@@ -115,6 +115,17 @@ def survey(tree: Tree, question: Question, reference: Tree | None = None) -> Seq
 
     reached_by = None if asked is None else trunk
     return replace(report, positions=positions(tree, length, question.top, reached_by))
+
+
+def _usual_length(tree: Tree, question: Question) -> int:
+    """It is shortened where the games are too varied for a period to have a favourite."""
+    length = _CORNER_LENGTH if tree.region.is_corner else _OPENING_LENGTH
+    enough = _FAVOURED * min(len(tree.corpus.timeline.labels), _PERIODS)
+    while (
+        question.sort != "count" and length > 2 and tree.level(tree.root, length, enough).is_empty()
+    ):
+        length -= 1
+    return length
 
 
 def _choose(

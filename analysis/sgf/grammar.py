@@ -1,7 +1,8 @@
 """The main line of each game tree in some text, as servers and editors really write it.
 
 sgfmill's parser refuses many real files, takes the variations of others for games, and spends
-most of its time on nodes that hold only a move. Here a run of those is a single token.
+most of its time on nodes that hold only a move. Here a run of those is a single token, and so
+is a run of properties with one value and nothing odd in it.
 """
 
 import re
@@ -16,9 +17,13 @@ _START = re.compile(
     rf"(?P<open>\(\s*+(?:;\s*+(?:{_NAME}|[;()]|\Z)|[A-Z]{{2}}\[))|;\s*+[A-Z]{{1,2}}\["
 )
 _NEW_GAME = r"\(\s*+;\s*+(?:FF|GM)\["
+_MOVE = r";\s*+[BW]\[[a-t]{2}\][ \n]*+"
+_FOLLOWER = rf"\)|\Z|{_NAME}|(?:\(\s*+)?;\s*+(?:[;()]|\Z|{_NAME})"
+_PLAIN = r"([A-Z]{1,2})\[([^\\\[\]]*+)\]"
 _TOKEN = re.compile(
     rf"""\s*+(?:
-        (?P<moves>(?:;\s*+[BW]\[[a-t]{{2}}\][ \n]*+)++)
+        (?P<moves>(?:{_MOVE})++)
+      | (?P<plain>(?:(?!{_MOVE};);?{_PLAIN}\s*+(?={_FOLLOWER})){{1,1000}})
       | (?P<name>[A-Za-z]{{1,64}}+)\s*+(?=\[)
       | (?P<node>;[;\s]*(?=;)|;)
       | (?P<game>(?={_NEW_GAME}))
@@ -31,7 +36,8 @@ _TOKEN = re.compile(
 )
 _TEXT = re.compile(r"[^\\\]]*+(?:\\.[^\\\]]*+)*+\]", re.DOTALL)
 _NEXT_VALUE = re.compile(r"\s*+\[")
-_GOES_ON = re.compile(rf"\s*+(?:[\[)]|\Z|{_NAME}|(?:\(\s*+)?;\s*+(?:[;()]|\Z|{_NAME}))")
+_GOES_ON = re.compile(rf"\s*+(?:\[|{_FOLLOWER})")
+_PLAIN_PROPERTY = re.compile(_PLAIN)
 _CLOSES_AGAIN = re.compile(r"[^\[\]]{0,2000}+\]")
 _SWALLOWED_GAME = re.compile(rf"{_NEW_GAME}\d\Z")
 _ESCAPE = re.compile(r"\\(?:\n|(.))", re.DOTALL)
@@ -93,6 +99,9 @@ def _read_tree(text: str, at: int, line: MainLine) -> int:
         at, kind = token.end(), token.lastgroup
         if kind == "moves" and is_main:
             line.moves += "".join(token[kind].translate(_PUNCTUATION).split())
+        elif kind == "plain" and is_main:
+            for name, value in _PLAIN_PROPERTY.findall(token[kind]):
+                line.take(name, [value])
         elif kind == "name":
             name = _short(token[kind])
             values, at = _read_values(text, at, is_text=name not in ("B", "W", *_SET_UP))

@@ -1,19 +1,15 @@
 """The default fit of a million games, with intervals, beside choix's ratings alone."""
 
-import resource
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import special
 
-from goleague.league.bench.harness import Case, Options, say
+from goleague.league.bench.harness import Case, Options, alone, say
 from goleague.league.rating.standings import rate
 from goleague.ratings import fit
 from goleague.ratings.threads import one_thread
@@ -59,15 +55,8 @@ def _save(path: Path, elo: Floats, pairs: Indices, rng: np.random.Generator) -> 
 
 
 def _alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
-    """Its CPU seconds, and the peak memory of a process that does nothing else."""
     say(f"{file.stem}: {job.__name__.strip('_')}")
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(job, file).result(), process.submit(_peak_megabytes).result()
-
-
-def _peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+    return alone(job, file)
 
 
 def _fit(file: Path) -> float:

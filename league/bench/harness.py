@@ -4,7 +4,10 @@ import resource
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
+from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
@@ -29,6 +32,7 @@ class Options:
     float32: bool
     repetitions: int | None = None
     seconds: float | None = None
+    collection: Path | None = None
 
     def network_pair(self) -> tuple[Path, Path]:
         """The networks asked for, else the b6c96 that conda-forge ships with KataGo."""
@@ -149,6 +153,18 @@ def cpu_seconds() -> float:
     """Of this process and of the children that it has waited for."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
+    """What it returns, and the peak megabytes of a process that does nothing else."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(job, file).result(), process.submit(_peak_megabytes).result()
+
+
+def _peak_megabytes() -> float:
+    if (status := Path("/proc/self/status")).exists():  # There, rusage includes the parent's peak.
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def say(text: str) -> None:

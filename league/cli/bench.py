@@ -24,6 +24,8 @@ class Name(StrEnum):
     sprt = "sprt"
     recipes = "recipes"
     ablations = "ablations"
+    importing = "import"
+    joseki = "joseki"
 
 
 def bench(
@@ -36,7 +38,8 @@ def bench(
             "schedule: games saved over a round robin. overhead: the scheduler's share of a "
             "large league. fit: rating a million games, beside choix. sprt: its error rates. "
             "recipes: fast beside alphago-zero, after equal CPU time. "
-            "ablations: fast beside itself without each of its parts."
+            "ablations: fast beside itself without each of its parts. "
+            "import: reading SGF, beside sgfmill. joseki: 200,000 games, beside 50,000."
         ),
     ] = Name.match,
     network: Annotated[
@@ -53,13 +56,16 @@ def bench(
             metavar="S", min=0.1, help="Of CPU time, for each side of board, recipes or ablations."
         ),
     ] = None,
+    collection: Annotated[
+        Path | None, Option(metavar="SGF", help="For import and joseki: a file, folder or archive.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Measure speed, strength, memory or accuracy, as a ratio beside a peer in the same run."""
     from goleague.league.bench.harness import Options
 
-    options = Options(network or [], size or [], games, float32, repetitions, seconds)
-    cases = import_module(f"goleague.league.bench.{name}").measure(options)
+    options = Options(network or [], size or [], games, float32, repetitions, seconds, collection)
+    cases = import_module(f"goleague.league.bench.{name.name}").measure(options)
     if as_json:
         rows = [{**asdict(case), "ratio": case.ratio} for case in cases]
         print_json({"name": name, "ratio": min(case.ratio for case in cases), "cases": rows})

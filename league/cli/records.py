@@ -47,7 +47,8 @@ def import_games(
             print(printable(f"Refused {source}: {cause}"))
         rest = " (--json lists them all)" * (len(done.refused) > _SHOWN)
         print(
-            f"Imported: {done.imported:,}. Duplicates: {done.duplicates:,}. Refused: {len(done.refused):,}{rest}."
+            f"Imported: {done.imported:,}. Duplicates: {done.duplicates:,}. "
+            f"Refused: {len(done.refused):,}{rest}."
         )
         print(f"Next: league rate, openings, joseki or style {shlex.quote(str(out))}")
 

@@ -62,7 +62,7 @@ def _print_lines(console: Console, report: Sequences) -> None:
 def _print_changes(console: Console, report: Sequences) -> None:
     if not report.compared:
         return
-    console.print(plain("\nWhat rose and fell most", "bold"))
+    console.print("\nWhat rose and fell most", style="bold")
     table = make_table(["Line"], [*(plain(when) for when in report.compared), "", "Adopted"])
     for row in report.changes.iter_rows(named=True):
         way = "rose" if row["after"] > row["before"] else "fell"
@@ -74,7 +74,7 @@ def _print_changes(console: Console, report: Sequences) -> None:
 def _print_positions(console: Console, report: Sequences) -> None:
     if report.positions is None:
         return
-    console.print(plain(f"\nPositions after {counted(report.length, 'move')}", "bold"))
+    console.print(f"\nPositions after {counted(report.length, 'move')}", style="bold")
     table = make_table(["Commonest move orders"], ["Count", "Orders"])
     for row in report.positions.iter_rows(named=True):
         orders = (
@@ -86,12 +86,14 @@ def _print_positions(console: Console, report: Sequences) -> None:
 
 
 def _print_periods(console: Console, report: Sequences) -> None:
-    periods = report.periods.drop_nulls("favourite")
+    periods = report.periods.filter(pl.col("favourite_count") > 1)
     if periods.is_empty():
         return
     shown = np.linspace(0, len(periods) - 1, min(len(periods), _PERIODS)).round().astype(int)
-    some = f" ({len(shown)} of {len(periods):,} periods)" * (len(shown) < len(periods))
-    console.print(plain(f"\nFavourite line of {counted(report.length, 'move')}{some}", "bold"))
+    some = f" ({len(shown)} of {len(report.periods):,} periods)" * (
+        len(shown) < len(report.periods)
+    )
+    console.print(f"\nFavourite line of {counted(report.length, 'move')}{some}", style="bold")
     table = make_table([report.by.title(), "Line"], ["Count", "Games", "Distinct", "Diversity"])
     for row in periods[shown].iter_rows(named=True):
         figures = (number(row[name]) for name in ("favourite_count", "games", "distinct"))

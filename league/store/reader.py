@@ -160,7 +160,7 @@ class Reader:
         return [game for (game,) in self._connection.execute(query)]
 
     def by_opening(self, ids: tuple[int, int], games: int) -> Iterator[tuple[bytes, int, str]]:
-        """The book moves, the first's seat (0 is Black) and the winner of the games of `repeats`."""
+        """Of the games of `repeats`: book moves, the first's seat (0 is Black), and winner."""
         query = (
             "SELECT substr(moves, 1, 2 * book_moves), ?, winner FROM games"
             " WHERE black = ? AND white = ? AND round < ? AND book_moves > 0 ORDER BY round"

@@ -50,8 +50,8 @@ def positions_of(rules: Rules, moves: Array, colours: Array, setup: Array | None
 def _replay(board: Record, games: Games, placed_by: Array, events: Array, faults: Array) -> None:
     for game, setup in enumerate(games.setup_of):
         clear(board, games.size)
-        for point in range(POINTS):
-            placed_by[point] = -1
+        for slot in range(POINTS):
+            placed_by[slot] = -1
         if setup >= 0:
             _set_up(board, games.setups[setup])
         start = games.starts[game]
@@ -71,7 +71,7 @@ def _play(
     board: Record, point: Point, colour: int, placed_by: Array, events: Array, start: int
 ) -> None:
     at, empties = placed_by[point], board.empty_count - 1
-    place(board, point, np.int64(colour))
+    place(board, point, int(colour))
     event = events[at]
     event.captures = (board.empty_count - empties) * (-1 if board.stones[point] == EMPTY else 1)
     event.ko = board.ko != NO_POINT
@@ -106,4 +106,4 @@ def _follow(position: Record, moves: Array, colours: Array, setup: Array, every:
 def _set_up(board: Record, stones: Array) -> None:
     for move, colour in enumerate(stones):
         if colour != EMPTY:
-            place(board, point_of(board, move), np.int64(colour))
+            place(board, point_of(board, move), int(colour))

@@ -1,0 +1,38 @@
+"""Games for the benchmarks of importing and analysis."""
+
+import io
+import tarfile
+from pathlib import Path
+
+import numpy as np
+
+from goleague.analysis.records import GameRecord, in_turn
+from goleague.analysis.sgf.writer import to_sgf
+from goleague.league.bench.harness import Options, say
+
+_PROFESSIONAL = Path("../shared/sgf/pro19.tar.gz")
+_GAMES, _MOVES = 2000, 200
+
+
+def collection(options: Options, folder: Path) -> Path:
+    """The one asked for; else the professional games beside a checkout; else random ones."""
+    if options.collection or (_PROFESSIONAL.is_file() and not options.games):
+        return options.collection or _PROFESSIONAL
+    say("These are random games. --collection gives real ones.")
+    rng, path = np.random.default_rng(0), folder / "random.tar.gz"
+    with tarfile.open(path, "w:gz") as archive:
+        for game in range(min(options.games or _GAMES, _GAMES)):
+            record = GameRecord(
+                size=19,
+                moves=rng.permutation(361)[:_MOVES].astype(np.uint16),
+                colours=in_turn(_MOVES),
+                black=f"Black {game % 50}",
+                white=f"White {game % 40}",
+                komi=7.5,
+                winner="B",
+                info={"DT": f"{1990 + game % 30}-01-01"},
+            )
+            member, data = tarfile.TarInfo(f"{game}.sgf"), to_sgf(record)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return path

@@ -1,0 +1,45 @@
+"""A collection read, replayed and stored, beside sgfmill's parsing and replaying alone."""
+
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from sgfmill import sgf, sgf_moves
+
+from goleague.analysis.sgf.files import Refusal, sgf_files
+from goleague.league.bench.collections import collection
+from goleague.league.bench.harness import Case, Options, say
+from goleague.league.imports import import_games
+from goleague.selfplay.errors import LeagueError
+
+
+def measure(options: Options) -> list[Case]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        path = collection(options, folder)
+        files = [file[1] for file in sgf_files([path]) if not isinstance(file, Refusal)]
+        (folder / "first.sgf").write_text("(;B[dd])")
+        import_games(folder / "first.sgf", folder / "warm")  # It loads or compiles the kernel.
+        say(f"league: {len(files):,} files")
+        start = time.process_time()
+        done = import_games(path, folder / "league")
+        ours = (done.imported + done.duplicates) / (time.process_time() - start)
+    say("sgfmill")
+    start = time.process_time()
+    theirs = sum(map(_replays, files)) / (time.process_time() - start)
+    if not (ours and theirs):
+        raise LeagueError(f"{path} has no game that both can replay. Give another --collection.")
+    details = {"imported": done.imported, "refused": len(done.refused)}
+    peer = "sgfmill, which is handed each file's bytes and stores nothing"
+    return [Case(path.name, peer, "games a CPU second", ours, theirs, dict(details))]
+
+
+def _replays(data: bytes) -> bool:
+    with suppress(ValueError):
+        board, moves = sgf_moves.get_setup_and_moves(sgf.Sgf_game.from_bytes(data))
+        for colour, point in moves:
+            if point:
+                board.play(*point, colour)
+        return True
+    return False

@@ -1,0 +1,54 @@
+"""Openings and joseki of 200,000 games, beside those of a quarter as many."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+from goleague.analysis.sgf.reader import Found, read_games
+from goleague.league.bench.collections import collection
+from goleague.league.bench.harness import Case, Options, alone, say
+from goleague.league.imports import store_games
+from goleague.selfplay.errors import LeagueError
+
+_GAMES, _LATEST_CHANGE = 200_000, 100
+
+
+def measure(options: Options) -> list[Case]:
+    games = max(options.games or _GAMES, 4)
+    with tempfile.TemporaryDirectory() as folder:
+        path = collection(options, Path(folder))
+        found = [f for f in read_games([path]) if isinstance(f, Found) and f.record.size == 19]
+        if not found:
+            raise LeagueError(f"{path} has no game on 19×19. Give another --collection.")
+        league, varied, figures = Path(folder, "league"), _varied(found), []
+        for more in (games // 4, games - games // 4):
+            say(f"Adding {more:,} games")
+            store_games(islice(varied, more), league, once=False)
+            figures.append(alone(_study, league))
+    (few, few_megabytes), (many, megabytes) = figures
+    details = {"seconds": many, "peak_MB": megabytes, "peak_MB_for_a_quarter": few_megabytes}
+    name, peer = f"{games:,} games from {path.name}", f"the speed with {games // 4:,} games"
+    return [Case(name, peer, "games a second", games / many, games // 4 / few, details)]
+
+
+def _varied(found: list[Found]) -> Iterator[Found]:
+    """Each game again and again, with its moves shuffled from some point on: new lines appear."""
+    rng = np.random.default_rng(0)
+    for source, record in cycle(found):
+        moves = record.moves.copy()
+        rng.shuffle(moves[rng.integers(_LATEST_CHANGE) :])
+        yield Found(source, replace(record, moves=moves))
+
+
+def _study(league: Path) -> float:
+    from goleague.league.study.sequences import joseki, openings
+
+    start = time.monotonic()
+    openings(league)
+    joseki(league)
+    return time.monotonic() - start

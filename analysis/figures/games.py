@@ -1,12 +1,15 @@
 """Figures of what games show: lines over time, style over time, and a review."""
 
+from typing import Any
+
 import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
 from goleague.analysis.figures.parts import COLOURS, Cell, finish, text
-from goleague.analysis.lines.history import DATES
+from goleague.analysis.lines.history import DATES, PERIOD_GAMES
 from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
 from goleague.analysis.review import Review
 from goleague.analysis.style import MEASURES, SHARES, Style
@@ -15,7 +18,6 @@ from goleague.ratings.units import Z95
 _UNITS = {"corner": "corners", "board": "games"}
 _MOST_ROWS = 40
 _PANEL, _GAP, _MARGINS = 190, 90, 160  # Pixels.
-_LEAST_GAMES = 10  # A period with fewer is all noise, unless most are as small.
 
 
 def plot_sequences(report: Sequences) -> go.Figure:
@@ -40,7 +42,7 @@ def plot_sequences(report: Sequences) -> go.Figure:
         places = cell.time_axis(shares["period"], report.by)
         hover = [f"{text(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
         cell.curve(places, shares["share"], (shares["low"], shares["high"]), hovertext=hover)
-        cell.y_axis(tickformat=".1~%", rangemode="tozero", title=f"of {_UNITS[report.region]}")
+        cell.y_axis(tickformat=".2~%", rangemode="tozero", title=f"of {_UNITS[report.region]}")
     kind = "Corner sequences" if report.region == "corner" else "Openings"
     return finish(figure, f"{kind} in {report.games:,} games, with 95% intervals", height)
 
@@ -54,7 +56,7 @@ def plot_style(style: Style) -> go.Figure:
         most = 1 if name in SHARES else None
         band = (means - reach).clip(0, most), (means + reach).clip(0, most)
         cell.curve(cell.time_axis(periods["period"], style.by), means, band)
-        cell.y_axis(tickformat=".1~%" if most else None)
+        cell.y_axis(tickformat=".1~%" if most else None, rangemode="nonnegative")
     return finish(figure, f"Style in {style.games:,} games, with 95% intervals", height)
 
 
@@ -92,13 +94,15 @@ def _panels(rows: int, columns: int, titles: list[str], **options: object) -> tu
 
 
 def _large(periods: pl.DataFrame) -> pl.DataFrame:
-    games = pl.col("games")
-    return periods.filter(games >= pl.min_horizontal(games.median(), _LEAST_GAMES))
+    """A period of few games is all noise. Such are left out, unless they are the rule."""
+    large = periods.filter(pl.col("games") >= PERIOD_GAMES)
+    is_most = len(large) > 1 and large["games"].sum() >= 0.75 * periods["games"].sum()
+    return large if is_most else periods
 
 
-def _title(row: dict[str, object]) -> str:
+def _title(row: dict[str, Any]) -> str:
     dates = (f"{name.replace('_', ' ')} {row[name]}" for name in DATES if row[name] is not None)
-    return f"<b>{text(row['name'] or row['vertices'])}</b><br>{text(', '.join(dates))}"
+    return f"<b>{text(full_name(row) or row['vertices'])}</b><br>{text(', '.join(dates))}"
 
 
 def _moves(moves: pl.DataFrame) -> list[str]:

@@ -12,7 +12,7 @@ from goleague.ratings.units import Z95
 
 ADOPTION = 0.01
 DATES = ("first_seen", "adopted", "peak", "abandoned")
-_PERIOD_GAMES, _ADOPTION_GAMES = 50, 5
+PERIOD_GAMES, _ADOPTION_GAMES = 50, 5
 _ABANDONED = 0.2  # Of the peak's share.
 
 
@@ -35,7 +35,7 @@ class History:
 
     def dates(self, adoption: float) -> dict[str, Any]:
         """`first_seen`, `adopted`, `peak` and `abandoned`, as labels or None, and `peak_share`."""
-        large = np.flatnonzero(self.chances >= _PERIOD_GAMES * self.rows_a_game)
+        large = np.flatnonzero(self.chances >= PERIOD_GAMES * self.rows_a_game)
         shares = self.shares[large]
         is_used = (shares >= adoption) & (self.games[large] >= _ADOPTION_GAMES)
         adopted, peak, abandoned = large[:-1][is_used[:-1] & is_used[1:]], large[:0], large[:0]

@@ -1,6 +1,7 @@
 """The usual names of corner sequences and of Black's formations. They are model-labelled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -80,6 +81,11 @@ def name_of(tokens: Array, named: dict[str, Array]) -> tuple[str | None, int]:
     """The longest named start of a line, and its length."""
     starts = [(n, len(t)) for n, t in named.items() if np.array_equal(t, tokens[: len(t)])]
     return max(starts, key=lambda start: start[1], default=(None, 0))
+
+
+def full_name(row: Mapping[str, Any]) -> str | None:
+    """From a row of `sequences`."""
+    return row["name"] and f"{row['name']}{', continued' * (row['named_moves'] < row['length'])}"
 
 
 def formations(tree: Tree) -> Iterator[tuple[str, str, Array]]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from goleague.selfplay.games import Winner
@@ -48,6 +49,7 @@ class Komi(NamedTuple):
     is_in_stones: bool = False
 
 
+@lru_cache(1024)
 def read_komi(text: str, is_fox: bool = False) -> Komi:
     """Fox writes hundredths, and other programs pass them on."""
     text = _plain(text)
@@ -63,6 +65,7 @@ def read_komi(text: str, is_fox: bool = False) -> Komi:
     return Komi(value + 0.0 if abs(value) <= MAX_KOMI else None)
 
 
+@lru_cache(1024)
 def read_result(text: str, is_in_stones: bool = False) -> Outcome:
     text = _plain(text)
     if standard := _STANDARD.fullmatch(text):
@@ -101,6 +104,7 @@ def read_date(text: str) -> str | None:
     return None
 
 
+@lru_cache(32)
 def read_handicap(text: str) -> int:
     """HA[1] places no stone, and HA[7.5] is a misplaced komi."""
     stones = int(match[1]) if (match := re.fullmatch(r"(\d{1,3})(?:\.0+)?", _plain(text))) else 0

@@ -155,7 +155,7 @@ def _whole(
     return Refusal(name, _TOO_LARGE) if data.tell() > MAX_BYTES else (name, data.getvalue())
 
 
-_Members: TypeAlias = Iterator[tuple[str, int, Callable[[], IO[bytes] | None]]]
+_Members: TypeAlias = Iterator[tuple[str, int, Callable[[], bytes]]]
 
 
 def _zip_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
@@ -163,28 +163,41 @@ def _zip_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
         members = [member for member in archive.infolist() if _is_wanted(member.filename)]
         allowance.spend(sum(member.file_size for member in members))
         for member in sorted(members, key=lambda member: _natural(member.filename)):
-            yield member.filename, member.file_size, partial(archive.open, member)
+            yield member.filename, member.file_size, partial(_unzip, archive, member)
+
+
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)  # Without a count, a false size would be no limit.
 
 
 def _tar_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         while member := archive.next():
             allowance.spend(tarfile.BLOCKSIZE + member.size)
-            if member.isfile() and _is_wanted(member.name):
-                yield member.name, member.size, partial(archive.extractfile, member)
+            if member.isfile() and not member.issparse() and _is_wanted(member.name):
+                yield member.name, member.size, partial(_read_at, stream, member)
         if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile keeps quiet.
             raise EOFError("it ends before its closing blocks")
 
 
+def _read_at(stream: IO[bytes], member: tarfile.TarInfo) -> bytes:
+    """`extractfile` takes longer to set up than a game takes to parse."""
+    stream.seek(member.offset_data)
+    if len(data := stream.read(member.size)) < member.size:
+        raise EOFError(f"it ends inside {member.name}")
+    return data
+
+
 def _of_members(archive: str, members: _Members, allowance: _Allowance, depth: int) -> _Files:
     is_empty = True
-    for member, size, open_member in members:
+    for member, size, read in members:
         name, is_empty = f"{archive}!{_encodable(member.removeprefix('./'))}", False
         if size > MAX_BYTES:
             yield Refusal(name, _TOO_LARGE)
             continue
         try:
-            data = stream.read(size) if (stream := open_member()) else b""
+            data = read()
         except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # The next may be whole.
             yield _damaged(name, error)
         else:

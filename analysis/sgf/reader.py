@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from goleague.analysis.sgf.fields import read_handicap, read_komi, read_result
 from goleague.analysis.sgf.files import Refusal, sgf_files
 from goleague.analysis.sgf.grammar import PASS, MainLine, main_lines
 from goleague.analysis.sgf.writer import BOOK_REMARK, NOTABLE, result_text
+from goleague.selfplay.go.coords import to_sgf_point
 from goleague.selfplay.go.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
 
 _ALIASES = {"RD": "DT", "TE": "EV"}
@@ -26,6 +28,9 @@ _NOT_INFO = re.compile(
     "[^C]|.{3,}"
 )
 _STONES = {"AB": BLACK, "AW": WHITE, "AE": EMPTY}
+_LETTERS = np.dtype([("colour", "u1"), ("point", ">u2")])
+_COLOURS = bytes.maketrans(b"BW", bytes([BLACK, WHITE]))
+_OFF_BOARD = 2**16 - 1
 _BOOK = re.compile(BOOK_REMARK.format(r"(\d{1,3})"))
 _REASONS = re.compile(rf"(?:{NOTABLE}.*\s*)*")
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -106,6 +111,7 @@ def _record(line: MainLine) -> GameRecord:
     )
 
 
+@lru_cache(32)
 def _size(text: str) -> int:
     match = re.fullmatch(r"0?(\d{1,3})(?::\1)?", "".join(text.split()) or "19")
     if not match or not MIN_SIZE <= int(match[1]) <= MAX_SIZE:
@@ -116,14 +122,19 @@ def _size(text: str) -> int:
 
 
 def _moves(text: str, size: int) -> tuple[Array, Array]:
-    movers, *letters = np.frombuffer(text.encode(), np.uint8).reshape(-1, 3).T
-    columns, rows = np.array(letters, np.uint16) - np.uint16(ord("a"))  # Below `a` wraps round.
-    moves = rows * size + columns
-    for index in np.flatnonzero(np.maximum(columns, rows) >= size).tolist():
-        if text[3 * index + 1 : 3 * index + 3] != PASS:
-            raise _Unreadable(f"move {index + 1} is not a point of the board ({size}×{size}).")
-        moves[index] = size * size
-    return moves, np.where(movers == ord("B"), np.uint8(BLACK), np.uint8(WHITE))
+    letters = text.encode()
+    moves = _moves_by_letters(size).take(np.frombuffer(letters, _LETTERS)["point"])
+    if len(moves) and moves[worst := moves.argmax()] == _OFF_BOARD:
+        raise _Unreadable(f"move {worst + 1} is not a point of the board ({size}×{size}).")
+    return moves, np.frombuffer(letters[::3].translate(_COLOURS), np.uint8)
+
+
+@cache
+def _moves_by_letters(size: int) -> Array:
+    table = np.full(2**16, _OFF_BOARD, np.uint16)
+    for move in range(size * size + 1):
+        table[int.from_bytes((to_sgf_point(move, size) or PASS).encode())] = move
+    return table
 
 
 def _setup(line: MainLine, size: int, handicap: int) -> Array | None:
@@ -162,6 +173,7 @@ def _info(given: dict[str, str]) -> dict[str, str]:
     return {name: kept for name, text in info.items() if (kept := _CONTROLS.sub(" ", text).strip())}
 
 
+@lru_cache(1024)
 def _name(text: str) -> str | None:
     words = "".join(c if c.isprintable() else " " for c in text).split()
     return unicodedata.normalize("NFC", " ".join(words)) or None

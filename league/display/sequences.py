@@ -10,6 +10,7 @@ from rich.text import Text
 
 from goleague.analysis.lines.history import DATES
 from goleague.analysis.lines.keys import key_as_vertices
+from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
 from goleague.league.display.terminal import (
     counted,
@@ -112,9 +113,7 @@ def _print_main_line(console: Console, report: Sequences) -> None:
 
 
 def _described(row: Mapping[str, Any]) -> Text:
-    remarks = []
-    if row["name"]:
-        remarks.append(row["name"] + ", continued" * (row["named_moves"] < row["length"]))
+    remarks = [name] if (name := full_name(row)) else []
     if row.get("status") == "novel":
         remarks.append(f"novel from move {row['known_moves'] + 1}")
     elif row.get("status"):

@@ -71,5 +71,6 @@ def symmetries(size: int) -> NDArray[np.uint16]:
 
 def fingerprint(moves: NDArray[np.uint16], size: int) -> int:
     """A 64-bit name that a game shares only with its repeats, rotations and reflections."""
-    canonical = min(image.astype("<u2").tobytes() for image in symmetries(size)[:, moves])
+    images = symmetries(size).take(moves, axis=1).astype("<u2")
+    canonical = min(map(np.ndarray.tobytes, images))
     return int.from_bytes(hashlib.blake2b(canonical, digest_size=8).digest(), signed=True)

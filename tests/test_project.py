@@ -20,8 +20,10 @@ PUBLIC = {
     "league": {
         *("Match", "Scaling", "Settings", "Standings", "Training"),
         *("demo", "export", "games", "match", "rate", "run", "scale", "train"),
+        *("Import", "Selection", "import_games"),
+        *("accuracy", "ask", "joseki", "openings", "review", "style"),
     },
-    "analysis": set(),
+    "analysis": {"Accuracy", "Opinions", "Review", "Sequences", "Style", "plot"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "Position", "evaluate"},
     "ratings": {"RatingError", "Ratings", "fit"},
 }

@@ -210,9 +210,15 @@ def test_rate_shows_and_writes_its_extras():
 
 @pytest.mark.parametrize(
     "arguments",
-    ["schedule --games 400 --repetitions 2", "sprt --repetitions 2", "fit --games 5000"],
+    [
+        "schedule --games 400 --repetitions 2",
+        "sprt --repetitions 2",
+        "fit --games 5000",
+        "import --games 20",
+        "joseki --games 40",
+    ],
 )
-def test_a_statistical_benchmark_reports_its_ratio(arguments):
+def test_a_benchmark_without_play_reports_its_ratio(arguments):
     if arguments.startswith("fit") and not find_spec("choix"):
         missing("the bench extra")
     report = league_json("bench", *arguments.split())

@@ -1,0 +1,57 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from goleague.analysis import plot
+from goleague.league import accuracy, ask, joseki, review, style
+from goleague.selfplay import LeagueError
+from support import program
+from support.leagues import make_pool
+from support.records import command, random_moves, record, save
+
+MARKUP = "<b>bold<i> & co"
+
+
+def curves(figure):
+    return [
+        list(trace.y)
+        for trace in figure.data
+        if trace.mode in ("lines+markers", "lines") and trace.hoverinfo != "skip"
+    ]
+
+
+def test_each_figure_draws_its_findings_numbers():
+    pool = make_pool(Path("pool"))
+    games = save(
+        "games.sgf",
+        *(record(random_moves(5, n % 2, 9), 5, 2000 + n // 2, winner="B") for n in range(6)),
+    )
+    lines = joseki(games, length=2, top=1)
+    assert curves(plot(lines)) == [lines.frequency["share"].to_list()]
+    measures = style(games)
+    assert curves(plot(measures))[2] == measures.periods["height"].to_list()
+    opinions = ask(pool, "C3")
+    names = ("probability", "win", "win_after")
+    assert curves(plot(opinions)) == [opinions.checkpoints[name].to_list() for name in names]
+    marks = accuracy(pool, games)
+    assert curves(plot(marks)) == [marks.checkpoints[n].to_list() for n in ("moves", "results")]
+    judged = review(games, pool / "net0.safetensors", game=[2], visits=2)
+    assert curves(plot(judged)) == [judged.moves["black_win"].to_list()]
+
+
+def test_a_browser_draws_the_file_and_users_text_stays_text():
+    for folder in (MARKUP, "plain"):
+        save(f"games/{folder}/a.sgf", record("D16 C17"), record("D16 C17"))
+    command("joseki", "games", "--plot", "figure.html")
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--virtual-time-budget=5000"]
+    flags += ["--disable-background-networking", f"--user-data-dir={Path('profile').resolve()}"]
+    browser = [program("chromium"), *flags, "--dump-dom", Path("figure.html").resolve().as_uri()]
+    page = subprocess.run(browser, capture_output=True, text=True, timeout=120, check=True).stdout
+    assert ">games/&lt;b&gt;bold&lt;i&gt; &amp; co</text>" in page
+    assert ">4-4 point, early 3-3 invasion</tspan>" in page
+
+
+def test_a_figure_that_cannot_be_written_is_refused_before_the_work():
+    with pytest.raises(LeagueError, match=r"figure\.png must end in \.html"):
+        command("joseki", "absent", "--plot", "figure.png")

@@ -1,0 +1,65 @@
+"""SGF from a few words, and commands that run in the test's own process."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from typer.testing import CliRunner
+
+from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.records import GameRecord, blank_notes
+from goleague.analysis.sgf.reader import Found, parse_games
+from goleague.analysis.sgf.writer import to_sgf
+from goleague.league.cli import app
+from goleague.selfplay.go.rules import Rules
+from support.boards import wander
+
+
+def record(line, size=19, date=None, **facts):
+    moves, colours = parse_line(line, size) if isinstance(line, str) else (line, None)
+    colours = colours or [1 + turn % 2 for turn in range(len(moves))]
+    return GameRecord(
+        size=size,
+        moves=np.array(moves, np.uint16),
+        colours=np.array(colours, np.uint8),
+        **{"info": {"DT": str(date)} if date else {}} | facts,
+    )
+
+
+def random_moves(size, seed, count=None):
+    for game in wander(Rules(size, 7.5), seed, reckless=0):
+        if len(game.moves) == count:
+            break
+    return game.moves
+
+
+def notes_for(black_wins, prior=0.3):
+    notes = blank_notes(len(black_wins))
+    notes["win"] = [abs(turn % 2 - win) for turn, win in enumerate(black_wins)]
+    notes["prior"], notes["visits"] = prior, 32
+    return notes
+
+
+def save(path, *records):
+    """Each gets a name of its own, so that none is a duplicate."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    trees = (to_sgf(r).replace(b"FF[4]", b"FF[4]GN[%d]" % n, 1) for n, r in enumerate(records))
+    path.write_bytes(b"".join(trees))
+    return path
+
+
+def read_one(data):
+    (entry,) = parse_games("game.sgf", data if isinstance(data, bytes) else data.encode())
+    return entry.record if isinstance(entry, Found) else entry
+
+
+def command(*arguments):
+    """Its stdout. A refusal raises."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
+
+
+def command_json(*arguments):
+    return json.loads(command(*arguments, "--json"))

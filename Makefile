@@ -26,6 +26,7 @@ types: .venv/installed-dev
 engines: .venv/installed-dev
 	-@sh .ci/install-engines gnugo
 	-@sh .ci/install-engines katago
+	-@sh .ci/install-engines chromium
 	-$(PIP) --editable '.[bench]'
 
 .venv/installed: pyproject.toml constraints.txt

@@ -37,7 +37,7 @@ _TOKEN = re.compile(
 _TEXT = re.compile(r"[^\\\]]*+(?:\\.[^\\\]]*+)*+\]", re.DOTALL)
 _NEXT_VALUE = re.compile(r"\s*+\[")
 _GOES_ON = re.compile(rf"\s*+(?:\[|{_FOLLOWER})")
-_PLAIN_PROPERTY = re.compile(_PLAIN)
+_PLAIN_PROPERTY = re.compile(f"(;?){_PLAIN}")
 _CLOSES_AGAIN = re.compile(r"[^\[\]]{0,2000}+\]")
 _SWALLOWED_GAME = re.compile(rf"{_NEW_GAME}\d\Z")
 _ESCAPE = re.compile(r"\\(?:\n|(.))", re.DOTALL)
@@ -60,10 +60,22 @@ class MainLine:
     """The number of moves before the first later one."""
     fault: str | None = None
     """Why it cannot be trusted."""
+    _is_root: bool = True
+    _node_move: int = 0  # The index of the move that this node has, or would have.
 
     @property
     def count(self) -> int:
         return len(self.moves) // 3
+
+    def begin_node(self) -> None:
+        self.comments.pop(self.count, None)  # The last node had no move for it.
+        self._is_root &= not (self.properties or self.moves or self.setup)
+        self._node_move = self.count
+
+    def take_moves(self, nodes: str) -> None:
+        self.begin_node()
+        self.moves += "".join(nodes.translate(_PUNCTUATION).split())
+        self._is_root, self._node_move = False, self.count - 1
 
     def take(self, name: str, values: list[str]) -> None:
         if name in ("B", "W"):
@@ -75,8 +87,8 @@ class MainLine:
             self.setup.append((name, values))
         elif name in _SET_UP and any(values):
             self.set_up_at = self.set_up_at or self.count
-        elif name == "C" and self.moves:
-            self.comments[self.count - 1] = values[0]
+        elif name == "C" and not self._is_root:
+            self.comments[self._node_move] = values[0]
         elif not self.properties.get(name):
             self.properties[name] = values[0]
 
@@ -89,6 +101,7 @@ def main_lines(text: str) -> Iterator[MainLine]:
         if not start["open"]:
             line.fault = "its opening parenthesis is missing. Put a ( before its first ;."
         at = _read_tree(text, start.start() + bool(start["open"]), line)
+        line.begin_node()
         yield line
 
 
@@ -98,9 +111,13 @@ def _read_tree(text: str, at: int, line: MainLine) -> int:
     while token := _TOKEN.match(text, at):
         at, kind = token.end(), token.lastgroup
         if kind == "moves" and is_main:
-            line.moves += "".join(token[kind].translate(_PUNCTUATION).split())
+            line.take_moves(token[kind])
+        elif kind == "node" and is_main:
+            line.begin_node()
         elif kind == "plain" and is_main:
-            for name, value in _PLAIN_PROPERTY.findall(token[kind]):
+            for is_new_node, name, value in _PLAIN_PROPERTY.findall(token[kind]):
+                if is_new_node:
+                    line.begin_node()
                 line.take(name, [value])
         elif kind == "name":
             name = _short(token[kind])

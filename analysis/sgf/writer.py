@@ -1,5 +1,6 @@
 """Write a game record as SGF, with remarks if there are any."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -86,11 +87,16 @@ def _root(record: GameRecord, reasons: Iterable[str]) -> _Node:
         **record.info,
         "C": "\n".join([*lines, record.info.get("C", "")]).strip(),
     }
-    root = {name: [escape_text(str(text).encode())] for name, text in texts.items() if text}
+    root = {name: [_escaped(str(text))] for name, text in texts.items() if text}
     for name, colour in (("AB", BLACK), ("AW", WHITE)):
         if record.setup is not None and len(points := np.flatnonzero(record.setup == colour)):
             root[name] = [to_sgf_point(point, record.size).encode() for point in points.tolist()]
     return root
+
+
+def _escaped(text: str) -> bytes:
+    """A value that ends in `(;GM[1` would look like a game that was cut short before the next."""
+    return re.sub(rb"\[(?=\d\Z)", rb"\\[", escape_text(text.encode()))
 
 
 @cache
@@ -104,7 +110,7 @@ def _decimal(value: float, keeps_point: bool = False) -> str:
 
 def _move(move: int, colour: int, size: int, comment: str = "") -> _Node:
     node = {_LETTERS[colour]: [to_sgf_point(move, size).encode()]}
-    return node | {"C": [escape_text(comment.encode())]} if comment else node
+    return node | {"C": [_escaped(comment)]} if comment else node
 
 
 def _variation(remark: Remark, colour: int, size: int) -> Coarse_game_tree:

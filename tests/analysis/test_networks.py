@@ -1,5 +1,6 @@
 """`ask`, `accuracy` and `review`."""
 
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -131,6 +132,7 @@ def test_a_review_that_cannot_work_is_refused_at_once(change, cause):
 
 
 def test_a_checkpoint_that_is_not_where_its_league_left_it_is_named():
-    shutil.copytree(REFERENCE, "moved/a/b/league")
-    with pytest.raises(LeagueError, match=r"No checkpoint of .* can answer.*can no longer be read"):
-        ask("moved/a/b/league")
+    shutil.copytree(REFERENCE, "moved/a/b/league", symlinks=True)
+    opinions = ask("moved/a/b/league", every=99)
+    assert opinions.checkpoints["run"].to_list() == ["supervised"] * 2
+    assert re.match("series/step-0000000 is left out: .* no longer be read", opinions.warnings[0])

@@ -16,7 +16,7 @@ from goleague.analysis.sgf.writer import Remark, to_sgf
 from goleague.league import export, import_games
 from support.records import read_one
 
-PIECES = ["]", "[", "\\", ";B[aa]", "(;GM[1]", ")", ":", "碁", "é", "x", "'", "<b>", "%s"]
+PIECES = ["]", "[", "\\", ";B[aa]", "(;GM[1]", "(;FF[4", ")", ":", "碁", "é", "x", "'", "<b>", "%s"]
 
 
 def any_record(rng):

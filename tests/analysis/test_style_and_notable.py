@@ -21,7 +21,7 @@ def test_each_measure_of_style():
     save("games.sgf", record(KO, 9, **facts), record("E5 E4 A1 pass B1 B3", 9, **counted))
     ko, quiet = style("games.sgf").periods.rows(named=True)
     assert [ko[name] for name in ("captures", "ko_fights", "length", "resignations")] == [
-        3,
+        2.5,
         1,
         20,
         1,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
+from goleague.analysis.corpus import BLACKS_POINTS, IS_PLAYED_OUT, Corpus
 from goleague.analysis.records import Array
 from goleague.analysis.style import mean_and_error
 from goleague.selfplay.errors import LeagueError
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 MEASURES = ("moves", "log_loss", "results", "value_error")
 _LEAST_PROBABILITY = 1e-9
-_FOR_BLACK = {"B": 1.0, "draw": 0.5, "W": 0.0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,8 +75,8 @@ def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
         here, komi = np.flatnonzero(game == index), table["komi"][index]
         own = rules if komi is None else replace(rules, komi=nearest_komi(komi))
         positions[here] = positions_of(own, *games.game(index))[drawn[here] - games.starts[index]]
-    is_played_out = ~pl.col("ending").is_in(["forfeit", "time"])
-    points = pl.col("winner").replace_strict(_FOR_BLACK, default=None, return_dtype=pl.Float64)
-    for_black = table.select(pl.when(is_played_out).then(points)).to_series().to_numpy()[game]
+    for_black = (
+        table.select(pl.when(IS_PLAYED_OUT).then(BLACKS_POINTS)).to_series().to_numpy()[game]
+    )
     result = np.where(games.colours[drawn] == BLACK, for_black, 1 - for_black)
     return Exam(positions, game, games.moves[drawn], result)

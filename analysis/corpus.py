@@ -8,6 +8,11 @@ from goleague.analysis.records import Array
 from goleague.analysis.timeline import Timeline
 from goleague.selfplay.go.packed import Games
 
+BLACKS_POINTS = pl.col("winner").replace_strict(
+    {"B": 1.0, "draw": 0.5, "W": 0.0}, default=None, return_dtype=pl.Float64
+)
+IS_PLAYED_OUT = ~pl.col("ending").is_in(["forfeit", "time"])
+
 
 @dataclass(frozen=True)
 class Corpus:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
+from goleague.analysis.corpus import IS_PLAYED_OUT, Corpus
 from goleague.analysis.lines import ranking
 from goleague.analysis.lines.keys import to_vertices
 from goleague.analysis.lines.names import name_of, named_joseki
@@ -57,9 +57,8 @@ class Scout:
         self._corpus, self._records, self._evaluated, self._top = corpus, records, evaluated, top
         self._ids = corpus.table["id"].to_numpy()
         self._table = corpus.table.with_columns(gap=pl.Series(gaps, nan_to_null=True))
-        is_played_out = ~pl.col("ending").is_in(["forfeit", "time"])
         is_whole = pl.col("moves") >= corpus.size**2 // 4
-        self._won = self._table.filter(pl.col("winner").is_in(["B", "W"]), is_played_out, is_whole)
+        self._won = self._table.filter(pl.col("winner").is_in(["B", "W"]), IS_PLAYED_OUT, is_whole)
 
     def picks(self, kinds: Iterable[str]) -> list[Pick]:
         return [pick for kind in kinds for pick in getattr(self, kind)()]

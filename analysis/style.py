@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
+from goleague.analysis.corpus import BLACKS_POINTS, Corpus
 from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS
 from goleague.analysis.records import Array
 from goleague.selfplay.go.packed import Games
@@ -38,13 +38,13 @@ class Style:
 def measure_style(corpus: Corpus) -> Style:
     table, timeline, booked = corpus.table, corpus.timeline, corpus.table["book_moves"].to_numpy()
     of_seats = pl.concat(_of_seats(part, booked[first:]) for first, part in corpus.games.parts())
-    ending, score = pl.col("ending"), {"B": 1.0, "draw": 0.5, "W": 0.0}
+    ending = pl.col("ending")
     of_games = table.select(
         game=pl.int_range(pl.len()),
         length="moves",
         margin=pl.col("margin").abs(),
         resignations=pl.when(~ending.is_in(["unknown", "void"])).then(ending == "resignation"),
-        black_score=pl.col("winner").replace_strict(score, default=None, return_dtype=pl.Float64),
+        black_score=BLACKS_POINTS,
     )
     seats = of_seats.hstack(of_games[np.arange(len(table)).repeat(2)])
     seats = seats.with_columns(index=timeline.periods.ravel())

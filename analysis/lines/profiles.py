@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from goleague.analysis.corpus import BLACKS_POINTS
 from goleague.analysis.lines.history import DATES, Historian, History
 from goleague.analysis.lines.keys import COLOUR_SHIFT, parse_line, to_key, to_vertices
 from goleague.analysis.lines.names import formations, name_of, named_joseki
@@ -15,7 +16,6 @@ from goleague.selfplay.go.coords import to_vertex
 from goleague.selfplay.go.rules import BLACK
 
 _EXAMPLES, _CONTINUATIONS = 3, 3
-_OUTCOMES = {"B": 1, "draw": 0, "W": -1}
 _COUNTS = ("length", "count", "games", "wins", "draws", "losses")
 
 
@@ -29,8 +29,10 @@ class Profiler:
         self._tree, self._adoption, self._reference = tree, adoption, reference
         self._historian, self._named = Historian(tree), named_joseki(tree)
         table = tree.corpus.table
-        winners = table["winner"].replace_strict(_OUTCOMES, default=None, return_dtype=pl.Float64)
-        self._outcomes, self._ids = winners.to_numpy(), table["id"].to_numpy()
+        self._points, self._ids = (
+            table.select(BLACKS_POINTS).to_series().to_numpy(),
+            table["id"].to_numpy(),
+        )
         self._sources = table["origin"].fill_null(table["source"])
 
     def games(self) -> Array:
@@ -102,8 +104,8 @@ class Profiler:
         self, seats: Array, side: int | None, is_swapped: Array, turns: Array | None
     ) -> Profile:
         history, games = self._historian.history(seats, side), seats // 2
-        outcomes = self._outcomes[games] * np.where(is_swapped, -1, 1)
-        wins, draws, losses = (int((outcomes == value).sum()) for value in _OUTCOMES.values())
+        points = np.abs(is_swapped - self._points[games])
+        wins, draws, losses = (int((points == value).sum()) for value in (1, 0.5, 0))
         could = self._tree.is_counted & (
             side is None or np.arange(len(self._tree.periods)) % 2 == side
         )

@@ -63,10 +63,9 @@ def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
     from goleague.selfplay.go.replay import positions_of, replay
 
     games, table = corpus.games, corpus.table
-    game_of = np.repeat(np.arange(len(table), dtype=np.int32), games.lengths)
+    (game_of, turn), booked = games.places(), table["book_moves"].to_numpy()
     is_sound = np.concatenate([replay(part)[1] == 0 for _, part in games.parts()])
-    first_free = (games.starts[:-1] + table["book_moves"].to_numpy())[game_of]
-    is_chosen = (games.moves < games.size**2) & (np.arange(len(game_of)) >= first_free)
+    is_chosen = (games.moves < games.size**2) & (turn >= booked[game_of])
     if not len(eligible := np.flatnonzero(is_chosen & is_sound[game_of])):
         raise LeagueError("The reference has no move to predict. Give another --reference.")
     drawn = np.sort(np.random.default_rng(0).choice(eligible, min(count, len(eligible)), False))
@@ -74,7 +73,7 @@ def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
     for index in np.unique(game).tolist():
         here, komi = np.flatnonzero(game == index), table["komi"][index]
         own = rules if komi is None else replace(rules, komi=nearest_komi(komi))
-        positions[here] = positions_of(own, *games.game(index))[drawn[here] - games.starts[index]]
+        positions[here] = positions_of(own, *games.game(index))[turn[drawn[here]]]
     for_black = (
         table.select(pl.when(IS_PLAYED_OUT).then(BLACKS_POINTS)).to_series().to_numpy()[game]
     )

@@ -78,8 +78,8 @@ def _of_seats(games: Games, booked: Array) -> pl.DataFrame:
     from goleague.selfplay.go.replay import replay
 
     size, count, events = games.size, len(games.setup_of), replay(games)[0]
-    game = np.repeat(np.arange(count), games.lengths)
-    turn, seat = np.arange(len(game)) - games.starts[game], 2 * game + (games.colours != BLACK)
+    game, turn = games.places()
+    seat = 2 * game + (games.colours != BLACK)
     lines = np.array(np.divmod(games.moves.astype(np.int16), size))
     is_stone = lines[0] < size
     is_chosen = is_stone & (turn >= booked[game])

@@ -68,6 +68,10 @@ class Timeline:
         return replace(self, periods=self.periods[games], times=self.times[games])
 
 
+def time_label(time: object, by: str) -> str:
+    return "" if time is None else f"{time:,}" if by in ("steps", "order") else str(time)
+
+
 def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
     """Steps where most players have them, else the date, else the folder, else the order."""
     if has_steps:

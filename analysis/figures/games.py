@@ -7,7 +7,7 @@ import polars as pl
 from plotly.subplots import make_subplots
 
 from goleague.analysis.figures.parts import COLOURS, Cell, finish, text
-from goleague.analysis.lines.history import DATES, PERIOD_GAMES
+from goleague.analysis.lines.history import PERIOD_GAMES, describe_dates
 from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
@@ -27,7 +27,7 @@ def plot_sequences(report: Sequences) -> go.Figure:
         "moves", keep="first", maintain_order=True
     )
     rows = lines.head(_MOST_ROWS).rows(named=True)
-    titles = [title for row in rows for title in ("", _title(row))]
+    titles = [title for row in rows for title in ("", _title(row, report.by))]
     figure, height = _panels(len(rows), 2, titles, column_widths=[0.22, 0.78])
     periods = _large(report.periods)
     for number, row in enumerate(rows, start=1):
@@ -100,9 +100,8 @@ def _large(periods: pl.DataFrame) -> pl.DataFrame:
     return large if is_most else periods
 
 
-def _title(row: dict[str, Any]) -> str:
-    dates = (f"{name.replace('_', ' ')} {row[name]}" for name in DATES if row[name] is not None)
-    return f"<b>{text(full_name(row) or row['vertices'])}</b><br>{text(', '.join(dates))}"
+def _title(row: dict[str, Any], by: str) -> str:
+    return f"<b>{text(full_name(row) or row['vertices'])}</b><br>{text(describe_dates(row, by))}"
 
 
 def _moves(moves: pl.DataFrame) -> list[str]:

@@ -1,5 +1,6 @@
 """How often something was played in each period, and the dates that follow from that."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from goleague.analysis.lines.tree import Tree
 from goleague.analysis.records import Array
+from goleague.analysis.timeline import time_label
 from goleague.ratings.units import Z95
 
 ADOPTION = 0.01
@@ -59,6 +61,12 @@ class History:
         low, high = (middle - reach).clip(0, shares), (middle + reach).clip(shares, 1)
         columns = {"count": self.counts, "share": shares, "low": low, "high": high}
         return pl.DataFrame({"period": self.labels, **columns}).filter(self.chances > 0)
+
+
+def describe_dates(row: Mapping[str, Any], by: str) -> str:
+    """Those of a row of `sequences`."""
+    known = (name for name in DATES if row[name] is not None)
+    return ", ".join(f"{name.replace('_', ' ')} {time_label(row[name], by)}" for name in known)
 
 
 class Historian:

@@ -15,6 +15,7 @@ from goleague.analysis.lines.profiles import Profiler
 from goleague.analysis.lines.regions import DEPTH
 from goleague.analysis.lines.tree import Line, Tree, lines_in
 from goleague.analysis.records import Array
+from goleague.analysis.timeline import time_label
 from goleague.selfplay.checks import require_choice, require_range
 from goleague.selfplay.errors import LeagueError
 
@@ -165,7 +166,7 @@ def _sides(tree: Tree, question: Question) -> tuple[tuple[str, str] | None, Arra
         spans = [(-math.inf, last), (math.nextafter(last, math.inf), math.inf)]
     elif len(timeline.labels) > 1:
         middle = max(1, int(np.median(periods[periods >= 0]) + 0.5))
-        label = timeline.labels[middle]
+        label = time_label(timeline.labels[middle], timeline.by)
         early, late = (periods >= 0) & (periods < middle), periods >= middle
         return (f"before {label}", f"from {label}"), early, late
     else:

@@ -8,6 +8,7 @@ from goleague.analysis.lines.keys import key_as_vertices
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
 from goleague.analysis.style import MEASURES, SHARES, Style
+from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import (
     counted,
     make_table,
@@ -16,7 +17,6 @@ from goleague.league.display.terminal import (
     plain,
     print_warnings,
     share,
-    time_label,
 )
 from goleague.ratings.units import Z95
 

@@ -5,22 +5,22 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from rich.console import Console
+from rich.console import Console, Group
+from rich.table import Column, Table
 from rich.text import Text
 
-from goleague.analysis.lines.history import DATES
+from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.keys import key_as_vertices
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
+from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import (
     counted,
     make_table,
     number,
-    percent,
     plain,
     print_warnings,
     share,
-    time_label,
 )
 
 _EXCLUDED = {
@@ -45,17 +45,18 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
 
 
 def _print_lines(console: Console, report: Sequences) -> None:
-    dates = [name.replace("_", " ").capitalize() for name in DATES]
-    results = "B W/D/L" if report.region == "corner" else "Black W/D/L"
-    table = make_table(["Line"], ["Count", "Share", results, "Score", *dates, "Game"])
-    for row in report.sequences.iter_rows(named=True):
-        table.add_row(
-            _described(row),
-            *(number(row["count"]), share(row["share"])),
-            *(f"{row['wins']}/{row['draws']}/{row['losses']}", percent(row["score"])),
-            *(plain(time_label(row[name], report.by)) for name in DATES),
-            "".join(str(example["game"]) for example in row["examples"][:1]),
-        )
+    side = "The first in the corner" if report.region == "corner" else "Black"
+    table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
+    for rank, row in enumerate(report.sequences.iter_rows(named=True), start=1):
+        lines = [f"{counted(row['count'], 'time')} ({share(row['share'])})."]
+        if row["score"] is not None:
+            results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
+            lines[0] += f" {side} scores {row['score']:.0%}: {results}."
+        if dates := describe_dates(row, report.by):
+            lines.append(f"{dates[0].upper()}{dates[1:]}.")
+        if examples := ", ".join(str(example["game"]) for example in row["examples"]):
+            lines[-1] += f" First in game {examples}."
+        table.add_row(f"{rank}.", Group(_described(row), *map(plain, lines)))
     console.print()
     console.print(table if len(report.sequences) else f"No line has {report.length} moves.")
 
@@ -118,4 +119,6 @@ def _described(row: Mapping[str, Any]) -> Text:
         remarks.append(f"novel from move {row['known_moves'] + 1}")
     elif row.get("status"):
         remarks.append(f"rediscovered ({row['reference_count']:,} in the reference)")
-    return Text.assemble(row["vertices"], *((f"\n  {remark}", "dim") for remark in remarks))
+    return Text.assemble(
+        (row["vertices"], "bold"), *((f"\n  {remark}", "dim") for remark in remarks)
+    )

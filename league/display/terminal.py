@@ -53,10 +53,6 @@ def share(value: float) -> str:
     return f"{value:.{digits}%}"
 
 
-def time_label(time: object, by: str) -> str:
-    return "" if time is None else f"{time:,}" if by in ("steps", "order") else str(time)
-
-
 def interval(low: float | None, high: float | None) -> str:
     start, end = number(low), number(high)
     if start and end:

@@ -21,6 +21,11 @@ class Games(NamedTuple):
     def lengths(self) -> NDArray[np.int64]:
         return np.diff(self.starts)
 
+    def places(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For each move, the index of its game, and its index in that game."""
+        game = np.repeat(np.arange(len(self.setup_of)), self.lengths)
+        return game, np.arange(len(game)) - self.starts[game]
+
     def game(self, index: int) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any] | None]:
         """Its moves, colours and setup."""
         span, setup = slice(*self.starts[index : index + 2]), self.setup_of[index]

@@ -77,7 +77,7 @@ def test_each_kind_finds_its_game_and_its_move(league):
     trees = sgf_grammar.parse_sgf_collection(Path("out.sgf").read_bytes())
     assert len(trees) == report["games"] == picks["id"].n_unique()
     nodes = sgf.Sgf_game.from_coarse_game_tree(trees[1]).get_main_sequence()
-    assert "comeback: at move 8 both sides give Black 10.0% or less" in nodes[0].get("C")
+    assert "comeback: at move 8 both sides give Black 10% or less" in nodes[0].get("C")
     assert nodes[10].get("TR") == {nodes[10].get_move()[1]}
     assert nodes[10].get("C").startswith("White wins 10.0%")
     assert import_games("out.sgf", league).duplicates == len(trees)

@@ -1,0 +1,78 @@
+"""The moments of one won game that its players' own evaluations point to."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.analysis.records import COLOUR_NAMES, Array, GameRecord
+from goleague.analysis.review import UNEXPECTED
+from goleague.analysis.sgf.comments import chance
+from goleague.selfplay.go.rules import BLACK, WHITE
+
+_LOST, _WON, _GAIN = 0.2, 0.8, 0.05
+_LEAST_CHANCE = 0.01
+
+
+class Moment(NamedTuple):
+    chance: float
+    """The lower, the more notable."""
+    move: int
+    """Counted from 1."""
+    reason: str
+
+
+def turning_point(record: GameRecord) -> int:
+    """The move from which the winner is always ahead; or else the last stone."""
+    stones = np.flatnonzero(record.moves < record.size**2)
+    last = int(stones[-1]) + 1 if len(stones) else len(record.moves)
+    if record.notes is None or record.winner not in ("B", "W"):
+        return last
+    behind = np.flatnonzero(_winners_chances(record) < 0.5)
+    return min(int(behind[-1]) + 2, last) if len(behind) else last
+
+
+def comeback(record: GameRecord) -> Moment | None:
+    """Both players must have thought it lost, one after the other."""
+    wins = _winners_chances(record)
+    agreed = np.nan_to_num(np.maximum(wins[:-1], wins[1:]), nan=1.0)
+    if agreed[low := int(agreed.argmin())] >= _LOST:
+        return None
+    ahead = np.flatnonzero(wins[low:] > 0.5)
+    turn = low + int(ahead[0]) + 1 if len(ahead) else len(wins)
+    reason = (
+        f"at move {low + 2} both sides give {COLOUR_NAMES[_winner(record)]} "
+        f"{max(agreed[low], _LEAST_CHANCE):.0%} or less, and the game turns at move {turn}."
+    )
+    return Moment(agreed[low], turn, reason)
+
+
+def surprise(record: GameRecord) -> Moment | None:
+    """The winner's search liked the move while the game was open, and both then came to agree."""
+    assert record.notes is not None
+    priors, wins = record.notes["prior"], _winners_chances(record)
+    is_unlikely = (priors < UNEXPECTED) & (record.notes["visits"] > 1)
+    is_winners = (record.colours == _winner(record)) & (record.moves < record.size**2)
+    turns = np.flatnonzero((is_unlikely & is_winners)[2:-4]) + 2
+    for turn in turns[np.argsort(priors[turns], kind="stable")].tolist():
+        was, became = (
+            np.fmax.reduce(wins[turn - 2 : turn]),
+            np.fmin.reduce(wins[turn + 1 : turn + 5]),
+        )
+        if was < _WON and wins[turn] >= was and became >= max(was + _GAIN, 0.5):
+            reason = (
+                f"the policy gives move {turn + 1} only {chance(priors[turn])}. Search chooses it, "
+                f"the chance of winning rises from {was:.0%} to {became:.0%}, and the game is won."
+            )
+            return Moment(float(priors[turn]), turn + 1, reason)
+    return None
+
+
+def _winner(record: GameRecord) -> int:
+    return BLACK if record.winner == "B" else WHITE
+
+
+def _winners_chances(record: GameRecord) -> Array:
+    """As each move's player saw them."""
+    assert record.notes is not None
+    wins = record.notes["win"].astype(float)
+    return np.where(record.colours == _winner(record), wins, 1 - wins)

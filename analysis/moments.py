@@ -54,10 +54,8 @@ def surprise(record: GameRecord) -> Moment | None:
     is_winners = (record.colours == _winner(record)) & (record.moves < record.size**2)
     turns = np.flatnonzero((is_unlikely & is_winners)[2:-4]) + 2
     for turn in turns[np.argsort(priors[turns], kind="stable")].tolist():
-        was, became = (
-            np.fmax.reduce(wins[turn - 2 : turn]),
-            np.fmin.reduce(wins[turn + 1 : turn + 5]),
-        )
+        was = np.fmax.reduce(wins[turn - 2 : turn])
+        became = np.fmin.reduce(wins[turn + 1 : turn + 5])
         if was < _WON and wins[turn] >= was and became >= max(was + _GAIN, 0.5):
             reason = (
                 f"the policy gives move {turn + 1} only {chance(priors[turn])}. Search chooses it, "

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,16 @@ class Timeline:
     """[games, 2]: an index into `labels`, or UNDATED or NOT_COUNTED, for Black and for White."""
     times: Array
     """[games, 2]: steps, a date's digits, or a place in order. NaN where unknown."""
+    unit_labels: pl.Series
+    units: Array
+    """The same as `labels` and `periods`, before any were merged or left out."""
+    is_merged: bool
     folders: tuple[str, ...] = ()
+
+    def earliest(self, seats: Array) -> Any:
+        """The label of the first unit that has one of these seats, or None."""
+        units = self.units.ravel()[seats]
+        return self.unit_labels[int(units[units >= 0].min())] if (units >= 0).any() else None
 
     def span(self, text: object) -> tuple[float, float]:
         """The first and last of the `times` that are meant by `2016`, `10k` or `2010..2016`."""
@@ -65,7 +75,9 @@ class Timeline:
         return replace(self, labels=self.labels.gather(kept), periods=periods)
 
     def of_games(self, games: Array) -> "Timeline":
-        return replace(self, periods=self.periods[games], times=self.times[games])
+        return replace(
+            self, periods=self.periods[games], times=self.times[games], units=self.units[games]
+        )
 
 
 def time_label(time: object, by: str) -> str:
@@ -121,10 +133,14 @@ def build_timeline(
     if periods and len(units) > periods:
         before = pl.col("seats").cum_sum() - pl.col("seats")
         period = (before.cast(pl.Int64) * periods // pl.sum("seats")).rank("dense") - 1
-    units = units.with_columns(period=period.cast(pl.Int32))
+    units = units.with_columns(
+        period=period.cast(pl.Int32), unit=pl.int_range(pl.len(), dtype=pl.Int32)
+    )
     labels = units.filter(pl.col("period").is_first_distinct())["key"].rename("period")
-    index = seats.join(units, "key", "left", maintain_order="left")["period"].fill_null(UNDATED)
-    return Timeline(by, labels, index.to_numpy().reshape(-1, 2), times, folders)
+    placed = seats.join(units, "key", "left", maintain_order="left").select("period", "unit")
+    period_of, unit_of = (c.to_numpy().reshape(-1, 2) for c in placed.fill_null(UNDATED))
+    is_merged = len(labels) < len(units)
+    return Timeline(by, labels, period_of, times, units["key"], unit_of, is_merged, folders)
 
 
 def _by_calendar(dates: pl.Series, unit: str) -> tuple[Array, pl.Series]:

@@ -96,7 +96,7 @@ def _panels(rows: int, columns: int, titles: list[str], **options: object) -> tu
 def _large(periods: pl.DataFrame) -> pl.DataFrame:
     """A period of few games is all noise. Such are left out, unless they are the rule."""
     large = periods.filter(pl.col("games") >= PERIOD_GAMES)
-    is_most = len(large) > 1 and large["games"].sum() >= 0.75 * periods["games"].sum()
+    is_most = len(large) > 1 and 4 * large["games"].sum() >= 3 * periods["games"].sum()
     return large if is_most else periods
 
 

@@ -92,10 +92,8 @@ class Cell(NamedTuple):
         for move, colour, label in stones:
             labels.setdefault(move, []).append((colour, label))
         labels.pop(size * size, None)
-        width, are_black = (
-            pixels / (reach + 0.6),
-            [each[-1][0] == BLACK for each in labels.values()],
-        )
+        width = pixels / (reach + 0.6)
+        are_black = [each[-1][0] == BLACK for each in labels.values()]
         self.add(
             x=[move % size for move in labels],
             y=[move // size for move in labels],

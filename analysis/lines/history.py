@@ -36,7 +36,7 @@ class History:
         return shares
 
     def dates(self, adoption: float) -> dict[str, Any]:
-        """`first_seen`, `adopted`, `peak` and `abandoned`, as labels or None, and `peak_share`."""
+        """`adopted`, `peak` and `abandoned`, as labels or None, and `peak_share`."""
         large = np.flatnonzero(self.chances >= PERIOD_GAMES * self.rows_a_game)
         shares = self.shares[large]
         is_used = (shares >= adoption) & (self.games[large] >= _ADOPTION_GAMES)
@@ -46,10 +46,10 @@ class History:
         if len(adopted):
             last_held = np.flatnonzero(shares >= _ABANDONED * shares.max())[-1]
             abandoned = large[last_held + 1 :]
-        firsts = {"first_seen": np.flatnonzero(self.counts), "adopted": adopted, "peak": peak}
+        firsts = {"adopted": adopted, "peak": peak, "abandoned": abandoned}
         return {
             name: self.labels[int(periods[0])] if len(periods) else None
-            for name, periods in (firsts | {"abandoned": abandoned}).items()
+            for name, periods in firsts.items()
         } | {"peak_share": float(shares.max()) if len(peak) else None}
 
     def frequency(self) -> pl.DataFrame:

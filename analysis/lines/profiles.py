@@ -113,6 +113,7 @@ class Profiler:
         earliest = np.lexsort((games, self._tree.corpus.timeline.times.ravel()[seats]))
         earliest = earliest[np.sort(np.unique(games[earliest], return_index=True)[1])]
         row = history.dates(self._adoption) | {
+            "first_seen": self._tree.corpus.timeline.earliest(seats),
             "count": len(seats),
             "games": len(earliest),
             "share": min(1.0, len(seats) / chances) if chances else 0.0,

@@ -145,7 +145,7 @@ def _choose(
 
 def _sorted(sequences: pl.DataFrame, question: Question, tree: Tree) -> pl.DataFrame:
     if question.sort == "time":
-        labels = tree.corpus.timeline.labels
+        labels = tree.corpus.timeline.unit_labels
         date = pl.coalesce("adopted", "first_seen")
         place = date.replace_strict(labels, range(len(labels)), default=None, return_dtype=pl.Int64)
         return sequences.sort(place, nulls_last=True, maintain_order=True)

@@ -45,7 +45,7 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
 
 
 def _print_lines(console: Console, report: Sequences) -> None:
-    side = "The first in the corner" if report.region == "corner" else "Black"
+    side = "Its opener" if report.region == "corner" else "Black"
     table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
     for rank, row in enumerate(report.sequences.iter_rows(named=True), start=1):
         lines = [f"{counted(row['count'], 'time')} ({share(row['share'])})."]
@@ -55,7 +55,7 @@ def _print_lines(console: Console, report: Sequences) -> None:
         if dates := describe_dates(row, report.by):
             lines.append(f"{dates[0].upper()}{dates[1:]}.")
         if examples := ", ".join(str(example["game"]) for example in row["examples"]):
-            lines[-1] += f" First in game {examples}."
+            lines[-1] += f" Examples: game {examples}."
         table.add_row(f"{rank}.", Group(_described(row), *map(plain, lines)))
     console.print()
     console.print(table if len(report.sequences) else f"No line has {report.length} moves.")
@@ -99,10 +99,8 @@ def _print_periods(console: Console, report: Sequences) -> None:
     table = make_table([report.by.title(), "Line"], ["Count", "Games", "Distinct", "Diversity"])
     for row in periods[shown].iter_rows(named=True):
         figures = (number(row[name]) for name in ("favourite_count", "games", "distinct"))
-        period, line = (
-            time_label(row["period"], report.by),
-            key_as_vertices(row["favourite"], report.size),
-        )
+        period = time_label(row["period"], report.by)
+        line = key_as_vertices(row["favourite"], report.size)
         table.add_row(plain(period), line, *figures, number(row["diversity"], 1))
     console.print(table)
 

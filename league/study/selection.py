@@ -89,6 +89,10 @@ def select(opened: Opened, selection: Selection, most_moves: int | None = None) 
     timeline = timeline.only(counted)
     if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
         raise LeagueError(f"{opened.name} has no game in that time. Widen --since and --until.")
+    if timeline.is_merged:
+        warnings.append(
+            f"Time is merged into {len(timeline.labels):,} periods, each named by its start. See --periods."
+        )
     table, end = table.filter(kept), most_moves and 2 * most_moves
     boards = (
         (cut := moves[:end], (colours or turn_bytes(len(cut) // 2))[:most_moves], setup)
@@ -99,7 +103,8 @@ def select(opened: Opened, selection: Selection, most_moves: int | None = None) 
 
 def select_reference(reference: Collection, size: int, most_moves: int | None = None) -> Corpus:
     with open_collection(reference) as opened:
-        return select(opened, Selection(size=size, source="all"), most_moves)
+        corpus = select(opened, Selection(size=size, source="all", by="order"), most_moves)
+    return replace(corpus, warnings=tuple(opened.warnings))  # Its time is of no concern.
 
 
 def _with_players(opened: Opened) -> pl.DataFrame:

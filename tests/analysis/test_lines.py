@@ -57,6 +57,10 @@ def test_a_line_is_dated_named_and_listed_once(fashions):
     assert (pincer["vertices"], pincer["count"]) == (PINCER, 73)
     dates = [pincer[name] for name in ("first_seen", "adopted", "peak", "abandoned")]
     assert dates == [2001, 2002, 2003, 2005]
+    assert joseki(fashions, Selection(periods=2)).sequences.select("first_seen", "peak").row(0) == (
+        2001,
+        2003,
+    )
     assert enclosure["name"] == "3-4 point, knight's enclosure"
     peak = report.frequency.filter(moves=pincer["moves"], period=2003).row(0, named=True)
     assert [peak[k] for k in ("share", "low", "high")] == pytest.approx([0.2, 0.1505, 0.2609], 1e-3)

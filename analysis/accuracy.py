@@ -8,7 +8,6 @@ import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS, IS_PLAYED_OUT, Corpus
 from goleague.analysis.records import Array
-from goleague.analysis.style import mean_and_error
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import BLACK, Rules, nearest_komi
 
@@ -50,8 +49,19 @@ class Exam:
             "results": np.where(is_decisive, (glance.win > 0.5) == self.result, np.nan),
             "value_error": (2 * (glance.win - self.result)) ** 2,
         }
-        by_game = pl.DataFrame(each, nan_to_null=True).group_by(pl.Series("game", self.game)).mean()
-        return by_game.select(column for name in MEASURES for column in mean_and_error(name))
+        table = pl.DataFrame(each, nan_to_null=True).with_columns(game=self.game)
+        return table.select(column for name in MEASURES for column in _mean_and_error(name))
+
+
+def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
+    """The positions of one game are no independent evidence, so their residuals are summed."""
+    value, game = pl.col(name), pl.col("game")
+    squares = (value - value.mean()) * (
+        value.sum().over(game) - value.count().over(game) * value.mean()
+    )
+    games = game.filter(value.is_not_null()).n_unique().cast(pl.Float64)
+    error = (squares.sum().clip(0) * games / (games - 1)).sqrt() / value.count()
+    return value.mean(), pl.when(games > 1).then(error).alias(f"{name}_se")
 
 
 def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:

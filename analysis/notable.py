@@ -54,8 +54,9 @@ class Scout:
     ) -> None:
         self._corpus, self._records, self._evaluated, self._top = corpus, records, evaluated, top
         self._ids = corpus.table["id"].to_numpy()
-        self._is_counted = corpus.timeline.periods != NOT_COUNTED
-        table = corpus.table.with_columns(gap=pl.Series(gaps, nan_to_null=True))
+        is_new = corpus.table["fingerprint"].is_first_distinct()  # Records may repeat a game.
+        self._is_counted = (corpus.timeline.periods != NOT_COUNTED) & is_new.to_numpy()[:, None]
+        table = corpus.table.with_columns(gap=pl.Series(gaps, nan_to_null=True)).filter(is_new)
         is_whole = pl.col("moves") >= corpus.size**2 // 4
         self._won = table.filter(pl.col("winner").is_in(["B", "W"]), IS_PLAYED_OUT, is_whole)
 

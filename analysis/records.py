@@ -47,6 +47,13 @@ class GameRecord:
     def empty(cls, size: int) -> "GameRecord":
         return cls(size=size, moves=np.zeros(0, np.uint16), colours=in_turn(0))
 
+    def turn_at(self, index: int) -> int:
+        """Who plays the move with that index, or would play on at the end."""
+        if len(self.moves):
+            is_over = index >= len(self.moves)
+            return BLACK + WHITE - int(self.colours[-1]) if is_over else int(self.colours[index])
+        return WHITE if self.info.get("PL", "W" * bool(self.handicap)) == "W" else BLACK
+
     def first(self, count: int) -> "GameRecord":
         """The game as far as so many moves."""
         return replace(self, moves=self.moves[:count], colours=self.colours[:count], notes=None)

@@ -85,7 +85,9 @@ def rank(
     moves = moves.with_columns(surprise=prior.rank("min").cast(pl.Int64))
     is_mistake, is_top = pl.col("loss") >= MISTAKE, pl.int_range(pl.len()).over("game") < top
     mistakes = moves.filter(is_mistake).sort("loss", descending=True, maintain_order=True)
-    surprises = moves.filter(~is_mistake, prior < UNEXPECTED).sort("prior", maintain_order=True)
+    is_open = pl.col("win").is_between(MISTAKE, 1 - MISTAKE)  # In a settled game nothing loses.
+    surprises = moves.filter(~is_mistake, is_open, prior < UNEXPECTED)
+    surprises = surprises.sort("prior", maintain_order=True)
     return moves, mistakes.filter(is_top), surprises.filter(is_top)
 
 

@@ -12,12 +12,12 @@ from goleague.selfplay.go.packed import Games
 from goleague.selfplay.go.rules import BLACK
 
 MEASURES = {
-    "captures": "Stones captured, a player",
+    "captures": "Stones that a player captures",
     "ko_fights": "Ko fights a game",
     "height": "Line of early moves",
     "local": "Local answers",
     "length": "Moves a game",
-    "margin": "Margin of counted games",
+    "margin": "Margin of counted wins",
     "resignations": "Resignations",
     "black_score": "Black's score",
 }
@@ -42,7 +42,7 @@ def measure_style(corpus: Corpus) -> Style:
     of_games = table.select(
         game=pl.int_range(pl.len()),
         length="moves",
-        margin=pl.col("margin").abs(),
+        margin=pl.when(pl.col("margin") != 0).then(pl.col("margin").abs()),
         resignations=pl.when(~ending.is_in(["unknown", "void"])).then(ending == "resignation"),
         black_score=BLACKS_POINTS,
     )
@@ -55,7 +55,7 @@ def measure_style(corpus: Corpus) -> Style:
         .group_by("index")
         .agg(
             pl.len().cast(pl.Int64).alias("games"),
-            *(c for m in MEASURES for c in mean_and_error(m)),
+            *(c for m in MEASURES for c in _mean_and_error(m)),
         )
         .sort("index")
     )
@@ -68,7 +68,7 @@ def measure_style(corpus: Corpus) -> Style:
     )
 
 
-def mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
+def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
     column = pl.col(name).cast(pl.Float64)
     return column.mean(), (column.std() / column.count().sqrt()).alias(f"{name}_se")
 

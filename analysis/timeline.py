@@ -1,6 +1,7 @@
 """When each player of each game played: in training steps, by the calendar, or in order."""
 
 import math
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -52,7 +53,8 @@ class Timeline:
             return self.span(first)[0] if first else 0, self.span(last)[1] if last else math.inf
         if self.by in _CALENDAR and (date := read_date(first)):
             digits = re.sub(r"\D", "", date)
-            return int(digits.ljust(_DATE_DIGITS, "0")), int(digits.ljust(_DATE_DIGITS, "9"))
+            if len(digits) >= len(re.sub(r"\D", "", first)):  # No part of it was impossible.
+                return int(digits.ljust(_DATE_DIGITS, "0")), int(digits.ljust(_DATE_DIGITS, "9"))
         if self.by in ("steps", "order"):
             with suppress(ValueError):
                 number = float(
@@ -156,7 +158,10 @@ def _file() -> pl.Expr:
 
 
 def _folders(table: pl.DataFrame) -> pl.Series:
-    return table.select(_file().str.replace(r"(^|[/!])[^/!]*$", "")).to_series()
+    """Without the folders that all are inside."""
+    paths = table.select(_file().str.replace(r"(^|[/!])[^/!]*$", "")).to_series()
+    common = os.path.commonprefix(paths.drop_nulls().unique().to_list())
+    return paths.str.slice(len(re.sub(r"[^/!]*$", "", common)))
 
 
 def _natural(names: pl.Expr) -> pl.Expr:

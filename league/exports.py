@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,7 +18,14 @@ from goleague.league.tables import TABLE_SUFFIXES, require_writable, write_table
 from goleague.selfplay.checks import require_choice, require_range
 from goleague.selfplay.errors import LeagueError
 
+TOP = 5
 _PICKS = {"id": pl.Int64, "kind": pl.String, "move": pl.Int64, "reason": pl.String}
+
+
+class Written(NamedTuple):
+    games: int
+    notable: pl.DataFrame
+    warnings: tuple[str, ...]
 
 
 def games(league: str | os.PathLike[str]) -> pl.DataFrame:
@@ -34,7 +42,7 @@ def export(
     opening: str | None = None,
     notable: bool = False,
     kind: Sequence[str] = (),
-    top: int = 5,
+    top: int = TOP,
 ) -> int:
     """Write the games that pass the filters, and return how many.
 
@@ -42,7 +50,7 @@ def export(
     Parquet; or, with no ending, a folder of SGF files. `notable` keeps the `top` of each `kind`.
     """
     kinds = [kind] if isinstance(kind, str) else kind or KINDS * notable
-    return write_games(league, Path(out).expanduser(), selection, opening, kinds, top)[0]
+    return write_games(league, Path(out).expanduser(), selection, opening, kinds, top).games
 
 
 def write_games(
@@ -52,8 +60,7 @@ def write_games(
     opening: str | None,
     kinds: Sequence[str],
     top: int,
-) -> tuple[int, pl.DataFrame]:
-    """How many, and the reasons for the notable ones."""
+) -> Written:
     require_range("top", top, 1, 100_000)
     for kind in kinds:
         require_choice("kind", kind, KINDS)
@@ -85,7 +92,7 @@ def write_games(
             write_table(reasons.join(reader.games(), "id", maintain_order="left"), out)
         else:
             write_table(reader.games().filter(pl.col("id").is_in(ids)), out)
-    return len(ids), reasons
+    return Written(len(ids), reasons, tuple(dict.fromkeys(opened.warnings)))
 
 
 def _trees(reader: Reader, ids: list[int], chosen: list[Pick]) -> Iterator[tuple[int, str, bytes]]:

@@ -5,7 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,6 +16,7 @@ from goleague.analysis.records import GameRecord, packed
 from goleague.analysis.sgf.files import Refusal
 from goleague.analysis.sgf.reader import Found, digest, read_games
 from goleague.league.identity import assign_names, identify_imported
+from goleague.league.store.reader import locate
 from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
@@ -35,6 +36,7 @@ class Import:
     """Records that the league had, or that came twice."""
     refused: pl.DataFrame
     """The `source` and `cause` of each game or file that was left out."""
+    league: Path
 
 
 def import_games(
@@ -48,7 +50,10 @@ def import_games(
     `progress` hears how many have been read.
     """
     return store_games(
-        _replayed(read_games(as_paths(paths))), Path(out).expanduser(), True, progress
+        _replayed(read_games(as_paths(paths))),
+        locate(out) or Path(out).expanduser(),
+        True,
+        progress,
     )
 
 
@@ -57,9 +62,7 @@ def as_league(paths: Sequence[Path], keeps_duplicates: bool) -> Iterator[tuple[P
     """The games as they are written, not replayed, in a league that is then thrown away."""
     with tempfile.TemporaryDirectory(prefix="league-sgf-") as folder:
         done = store_games(read_games(paths), Path(folder), once=not keeps_duplicates)
-        warnings = [f"{done.duplicates:,} records came twice, and count once."] * (
-            done.duplicates > 0
-        )
+        warnings = [f"Duplicates, which count once: {done.duplicates:,}."] * (done.duplicates > 0)
         if len(done.refused):
             source, cause = done.refused.row(0)
             if not done.imported:
@@ -119,7 +122,7 @@ def store_games(
                 imported += registry.add(games, once)
                 progress(read := read + len(games))
     table = pl.DataFrame(refused, dict.fromkeys(Refusal._fields, pl.String), orient="row")
-    return Import(imported, read - imported, table)
+    return Import(imported, read - imported, table, out)
 
 
 class _Registry:
@@ -128,18 +131,25 @@ class _Registry:
     def __init__(self, store: Writer) -> None:
         self._store = store
         self._ids: dict[str, int] = {}
+        self._renamed: set[str] = set()
 
     def add(self, games: list[Found], once: bool) -> int:
         games = [game for game in games if not self._is_own(game.record)]
         seats = [(game.record.black or "", game.record.white or "") for game in games]
         self._enter(dict.fromkeys(name for pair in seats for name in pair if name not in self._ids))
         rows = [
-            to_row(record, source)
+            to_row(self._with_own_names(record), source)
             | {"black": self._ids[black], "white": self._ids[white]}
             | {"digest": digest(record) if once else os.urandom(16)}
             for (source, record), (black, white) in zip(games, seats, strict=True)
         ]
         return self._store.add_rows(rows)
+
+    def _with_own_names(self, record: GameRecord) -> GameRecord:
+        """A player that had to take another name is exported under the one that it came with."""
+        seats = {"PB": record.black, "PW": record.white}
+        names = {key: name for key, name in seats.items() if name and name in self._renamed}
+        return replace(record, info={**record.info, **names}) if names else record
 
     def _is_own(self, record: GameRecord) -> bool:
         """Whether it is an export of a game that this league played."""
@@ -151,6 +161,7 @@ class _Registry:
     def _enter(self, names: Iterable[str]) -> None:
         if wanted := {identify_imported(name): name for name in names}:
             given = assign_names(wanted, self._store.names())
+            self._renamed |= {name for identity, name in wanted.items() if given[identity] != name}
             rows = [
                 {"name": given[identity], "identity": identity} | _training_time(name)
                 for identity, name in wanted.items()

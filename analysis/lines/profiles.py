@@ -36,8 +36,10 @@ class Profiler:
         self._sources = table["origin"].fill_null(table["source"])
 
     def games(self) -> Array:
-        """By period. A game between two periods is half in each."""
-        return self._historian.chances() / self._tree.region.rows_a_game
+        """By period. A game between two periods is in both."""
+        black, white = self._tree.corpus.timeline.periods[self._historian.rows_by_seat[::2] > 0].T
+        periods = np.append(black, white[white != black])
+        return np.bincount(periods[periods >= 0], minlength=len(self._tree.corpus.timeline.labels))
 
     def chances_among(self, seats: Array) -> float:
         return float(self._historian.rows_by_seat[seats].sum()) / 2
@@ -70,7 +72,9 @@ class Profiler:
         for name, stones, seats in formations(self._tree):
             points = [to_vertex(move, size) for move in parse_line(stones, size)[0]]
             profiles.append(self._profile(seats, 0, np.zeros(len(seats), bool), turns=None))
-            profiles[-1].row.update(moves=stones, vertices=" - ".join(points), name=name)
+            profiles[-1].row.update(
+                moves=stones, vertices=f"Black at {' '.join(points)}", name=name
+            )
             profiles[-1].row.update(length=len(points), named_moves=len(points), continuations=[])
         if not profiles:
             raise LeagueError(f"No line has a name on {size}×{size}. Leave out --known.")

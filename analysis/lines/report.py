@@ -168,7 +168,7 @@ def _sides(tree: Tree, question: Question) -> tuple[tuple[str, str] | None, Arra
         middle = max(1, int(np.median(periods[periods >= 0]) + 0.5))
         label = time_label(timeline.labels[middle], timeline.by)
         early, late = (periods >= 0) & (periods < middle), periods >= middle
-        return (f"before {label}", f"from {label}"), early, late
+        return (f"before {label}", f"from {label} on"), early, late
     else:
         return None, np.zeros(len(periods), bool), np.zeros(len(periods), bool)
     before, after = masks = [timeline.within(*span).ravel() for span in spans]

@@ -49,8 +49,9 @@ class Tree:
         """With no rows if nobody played it."""
         bounds = np.array([[END] * DEPTH, [2**16 - 1] * DEPTH], np.uint16)
         bounds[:, : len(tokens)] = tokens
-        start, end = np.searchsorted(self._keys, sortable(bounds)).tolist()
-        return Line(start, end, len(tokens))
+        keys = sortable(bounds)
+        start, end = self._keys.searchsorted(keys[:1]), self._keys.searchsorted(keys[1:], "right")
+        return Line(start.item(), end.item(), len(tokens))
 
     def seats(self, line: Line) -> Array:
         """For each of its rows."""

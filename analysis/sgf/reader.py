@@ -94,6 +94,8 @@ def _record(line: MainLine) -> GameRecord:
     info = _info(given)
     if outcome.winner:
         del info["RE"]
+    if "PL" in given and not line.moves:  # Who is to play in a problem.
+        info["PL"] = "W" if given["PL"].strip().upper() in ("W", "2") else "B"
     book = _BOOK.search(info.get("GC", ""))
     return GameRecord(
         size=size,

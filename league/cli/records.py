@@ -50,7 +50,7 @@ def import_games(
             f"Imported: {done.imported:,}. Duplicates: {done.duplicates:,}. "
             f"Refused: {len(done.refused):,}{rest}."
         )
-        print(f"Next: league rate, openings, joseki or style {shlex.quote(str(out))}")
+        print(f"Next: league rate, openings, joseki or style {shlex.quote(str(done.league))}")
 
 
 def games(
@@ -91,7 +91,9 @@ def export(
             "surprise. Repeatable.",
         ),
     ] = None,
-    top: Annotated[int, Option(metavar="K", help="Notable games of each kind.")] = 5,
+    top: Annotated[
+        int | None, Option(metavar="K", help="Notable games a kind. Default: 5.")
+    ] = None,
     opening: Annotated[
         str | None, Option(metavar="MOVES", help="Only games that begin so.")
     ] = None,
@@ -107,16 +109,20 @@ def export(
 ) -> None:
     """Write a league's games, or the notable ones, as SGF; or their results as a table."""
     from goleague.analysis.notable import KINDS
-    from goleague.league.exports import write_games
+    from goleague.league.display.terminal import counted, make_console, print_warnings
+    from goleague.league.exports import TOP, write_games
 
     kinds = [name.strip() for text in kind or () for name in text.split(",")] or KINDS * notable
-    selection = selecting.selection_from(context)
-    count, reasons = write_games(games, out.expanduser(), selection, opening, kinds, top)
+    if top is not None and not kinds:
+        raise LeagueError("--top counts notable games. Add --notable, or leave it out.")
+    selection, top = selecting.selection_from(context), TOP if top is None else top
+    written = write_games(games, out.expanduser(), selection, opening, kinds, top)
     if as_json:
-        print_json({"games": count, "out": str(out), "notable": reasons.to_dicts()})
+        print_json(to_json(written) | {"out": str(out)})
         return
-    for game, name, move, reason in reasons.iter_rows():
+    for game, name, move, reason in written.notable.iter_rows():
         print(printable(f"{name:<8}  game {game}, move {move}: {reason}"))
-    if absent := [name for name in kinds if name not in reasons["kind"]]:
+    if absent := [name for name in kinds if name not in written.notable["kind"]]:
         print(f"No game is notable as: {', '.join(absent)}.")
-    print(f"Wrote {count:,} game{'s' * (count != 1)} to {out}.")
+    print(f"Wrote {counted(written.games, 'game')} to {out}.")
+    print_warnings(make_console(), written.warnings)

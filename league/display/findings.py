@@ -28,7 +28,9 @@ _SIDES = {"B": "Black", "W": "White"}
 def print_style(console: Console, style: Style) -> None:
     games = counted(style.games, "game")
     console.print(plain(f"Style in {games} on {style.size}×{style.size}", "bold"))
-    table = make_table([style.by.title()], ["Games", *_HEADINGS])
+    headings = [style.by.title(), "Games", *_HEADINGS]
+    names = int(style.by == "folder")  # Only such a label may be folded.
+    table = make_table(headings[:names], headings[names:])
     for row in style.periods.iter_rows(named=True):
         means = (
             percent(row[m]) if m in SHARES else number(row[m], _DIGITS.get(m, 1)) for m in MEASURES

@@ -65,11 +65,11 @@ def _print_changes(console: Console, report: Sequences) -> None:
     if not report.compared:
         return
     console.print("\nWhat rose and fell most", style="bold")
-    table = make_table(["Line"], [*(plain(when) for when in report.compared), "", "Adopted"])
+    console.print(plain("It compares {} with {}.".format(*report.compared)))
+    table = make_table(["Line"], ["Before", "After", ""])
     for row in report.changes.iter_rows(named=True):
         way = "rose" if row["after"] > row["before"] else "fell"
-        adopted = plain(time_label(row["adopted"], report.by))
-        table.add_row(_described(row), share(row["before"]), share(row["after"]), way, adopted)
+        table.add_row(_described(row), share(row["before"]), share(row["after"]), way)
     console.print(table if len(report.changes) else "Nothing, beyond what chance would explain.")
 
 

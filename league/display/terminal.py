@@ -23,7 +23,7 @@ def make_console(stderr: bool = False) -> Console:
     return console
 
 
-def make_table(names: Iterable[str], figures: Iterable[str | Text]) -> Table:
+def make_table(names: Iterable[str], figures: Iterable[str]) -> Table:
     return Table(
         *(Column(heading, overflow="fold") for heading in names),
         *(Column(heading, justify="right", no_wrap=True) for heading in figures),

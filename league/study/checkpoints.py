@@ -12,6 +12,7 @@ import polars as pl
 from goleague.league import pool as pools
 from goleague.league.rating.standings import glance
 from goleague.league.store.reader import locate, read_league
+from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
 from goleague.selfplay.analyst import Analyst
 from goleague.selfplay.checks import require_range
@@ -61,7 +62,7 @@ class Panel:
         for done, name in enumerate(self.table["name"]):
             progress(done, len(self.table))
             try:
-                self.weights[name].require_unchanged()
+                _require_present(self.weights[name])
                 answers[name] = ask(Analyst(self.weights[name].path, rules, self.loader, device))
             except PlayerError as error:
                 self.left_out[name] = str(error)
@@ -80,8 +81,9 @@ def gather_panel(source: str | os.PathLike[str], loader: str | None, every: int)
     """From a league, a pool or one file. A loader that a league remembers is never run."""
     require_range("every", every, 1, 1_000_000)
     path = Path(source).expanduser()
-    if locate(path):
-        panel = _of_league(path, loader)
+    league = locate(path)
+    if league and (path.name == FILE or league == path or not path.exists()):
+        panel = _of_league(league, loader)
         place = pl.int_range(pl.len()).over("run")
         panel.table = panel.table.filter((place % every == 0) | pl.col("run").is_last_distinct())
         return panel
@@ -91,10 +93,19 @@ def gather_panel(source: str | os.PathLike[str], loader: str | None, every: int)
         pool = pools.discover(path, any_format=bool(loader), every=every)
     else:
         raise LeagueError(f"{path} does not exist. Give a league, a pool or one checkpoint.")
-    rows = [(c.name, c.run, c.time.steps, c.time.hours, None, None) for c in pool.checkpoints]
+    settings, ratings = {}, {}
+    with suppress(LeagueError):  # The league that has the pool's name lends its rules and Elo.
+        if league:
+            rated = _of_league(league, loader)
+            settings, rows = rated.settings, rated.table.select("name", "elo", "se").rows()
+            ratings = {rated.weights[name].sha256: rating for name, *rating in rows}
+    rows = [
+        (c.name, c.run, c.time.steps, c.time.hours, *ratings.get(c.weights.sha256, [None, None]))
+        for c in pool.checkpoints
+    ]
     weights = {checkpoint.name: checkpoint.weights for checkpoint in pool.checkpoints}
     table = pl.DataFrame(rows, _COLUMNS, orient="row")
-    return Panel(str(path), table, weights, loader, left_out=pool.unreadable)
+    return Panel(str(path), table, weights, loader, settings, pool.unreadable)
 
 
 def _of_league(league: Path, loader: str | None) -> Panel:
@@ -110,6 +121,15 @@ def _of_league(league: Path, loader: str | None) -> Panel:
     players = players.sort("run", "steps", "training_games", "hours", "modified", nulls_last=True)
     table = players.join(ratings, "name", "left", maintain_order="left").select(*_COLUMNS)
     return Panel(str(league), table, weights, loader, settings)
+
+
+def _require_present(weights: Weights) -> None:
+    try:
+        weights.require_unchanged()
+    except PlayerError as error:
+        raise PlayerError(
+            f"{weights.path} is gone or has changed. Give the folder that has the checkpoints now."
+        ) from error
 
 
 def _networks(descriptions: dict[str, dict[str, Any]]) -> Iterator[tuple[str, Weights]]:

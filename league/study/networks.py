@@ -17,7 +17,7 @@ from goleague.selfplay.checks import require_range
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.coords import to_sgf_point, to_vertex
 from goleague.selfplay.go.game import legal_mask, unpad
-from goleague.selfplay.go.rules import BLACK, WHITE
+from goleague.selfplay.go.rules import BLACK
 
 _LONGEST_LINE = 100
 
@@ -46,7 +46,7 @@ def ask(
         raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
     if sgf is None:
         rules = panel.rules(size, komi)
-        start = _extended(GameRecord.empty(rules.size), moves)
+        game = start = _extended(GameRecord.empty(rules.size), moves, BLACK)
     else:
         source, game = read_records(sgf, most=1)[0][0]
         rules = rules_of(game, panel.rules(game.size, None), komi)
@@ -55,14 +55,17 @@ def ask(
         require_range("at", at, 1, len(game.moves))
         start = game.first(len(game.moves) if at is None else at - 1)
         line = line or ("" if at is None else _key(game.first(at), at - 1))
-    whole, played = _extended(start, line), len(start.moves)
+    turn, played = game.turn_at(len(start.moves)), len(start.moves)
+    whole = _extended(start, line, turn)
     require_range("the length of a line", len(whole.moves) - played, 0, _LONGEST_LINE)
-    positions = positions_in(whole, rules, str(sgf or "The position and line"))
+    # With no line, a pass says whose turn it is.
+    asked = whole if len(whole.moves) > played else _extended(start, "pass", turn)
+    positions = positions_in(asked, rules, str(sgf or "The position and line"))
     for index in range(0 if sgf is None else played, len(whole.moves)):
         if not legal_mask(positions[index])[move := whole.moves[index]]:
             vertex = to_vertex(move, rules.size)
             raise LeagueError(f"Move {index + 1}, {vertex}, is illegal there. Give another.")
-    positions = positions[played:]
+    positions = positions[played : len(whole.moves) + 1]
     stones = unpad(positions["board"]["stones"], rules.size).reshape(len(positions), -1)
     inquiry = Inquiry(rules.size, stones, positions["to_play"], whole.moves[played:].tolist())
     table, glances = panel.consult(rules, device, lambda it: it.glance(positions), progress)
@@ -110,9 +113,8 @@ def accuracy(
     )
 
 
-def _extended(game: GameRecord, text: str) -> GameRecord:
-    is_whites = game.colours[-1] == BLACK if len(game.moves) else game.handicap > 0
-    moves, colours = parse_line(text, game.size, WHITE if is_whites else BLACK)
+def _extended(game: GameRecord, text: str, turn: int) -> GameRecord:
+    moves, colours = parse_line(text, game.size, turn)
     return replace(
         game,
         moves=np.append(game.moves, moves).astype(np.uint16),

@@ -49,6 +49,7 @@ def _each_size(
         try:
             chosen = replace(selection, size=size, source=selection.source or "all")
             corpus = select(opened, chosen, most_moves)
+            opened.warnings.extend(corpus.warnings * (selection.by != "order"))
             yield corpus if opening is None else _opening_with(corpus, opening, opened.name)
         except LeagueError as error:
             errors.append(error)

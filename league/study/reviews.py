@@ -1,6 +1,7 @@
 """`league review`."""
 
 import os
+import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -66,7 +67,8 @@ def review(
                 judge(record, positions, analyst, visits, lambda: progress(next(done), total))
             )
     except PlayerError as error:
-        raise LeagueError(f"{net}: {error}") from error
+        cause = re.sub(r"Use it with --size \d+", "Give a --net for the game's board", str(error))
+        raise LeagueError(f"{net}: {cause}") from error
     moves, mistakes, surprises = rank(judged, top)
     rows = [
         (number, source, record.black, record.white, record.winner, float(own.komi))

@@ -90,9 +90,7 @@ def select(opened: Opened, selection: Selection, most_moves: int | None = None) 
     if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
         raise LeagueError(f"{opened.name} has no game in that time. Widen --since and --until.")
     if timeline.is_merged:
-        warnings.append(
-            f"Time is merged into {len(timeline.labels):,} periods, each named by its start. See --periods."
-        )
+        warnings.append("Periods are merged, and each is named by its start. See --periods.")
     table, end = table.filter(kept), most_moves and 2 * most_moves
     boards = (
         (cut := moves[:end], (colours or turn_bytes(len(cut) // 2))[:most_moves], setup)
@@ -143,7 +141,7 @@ def _narrowed(
         table = own
     size = table["size"].mode().max()
     if others := len(table.filter(pl.col("size") != size)):
-        warnings.append(f"{others:,} games are on other boards. Choose one with --size.")
+        warnings.append(f"Games on other boards are left out: {others:,}. See --size.")
     return table.filter(size=size)
 
 
@@ -174,6 +172,6 @@ def _steps(table: pl.DataFrame, selection: Selection, warnings: list[str]) -> tu
     runs = _seats(table, pl.col("it").fill_null(""), "_run")
     ranked = pl.Series("run", runs[has_steps], pl.String).value_counts().sort("count", "run")["run"]
     if len(ranked) > 1 and selection.by in (None, "steps"):
-        others = ", ".join(ranked.reverse()[1:6])
+        others = ", ".join(map(repr, ranked.reverse()[1:6]))
         warnings.append(f"Time is that of the run {ranked[-1]!r}. --run chooses among {others}.")
     return np.where(has_steps & (runs == ranked[-1]), steps, np.nan), wanted & ~is_baseline

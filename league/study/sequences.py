@@ -57,5 +57,7 @@ def _survey(
         )
     if reference is None:
         return survey(tree, question)
-    known = select_reference(reference, tree.corpus.size, WINDOW)
-    return survey(tree, question, grow_tree(known, in_corners))
+    known = grow_tree(select_reference(reference, tree.corpus.size, WINDOW), in_corners)
+    if not known.root.end:
+        raise LeagueError("The reference has no game from an empty board. Give another.")
+    return survey(tree, question, known)

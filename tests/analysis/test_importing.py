@@ -14,6 +14,7 @@ from sgfmill import sgf, sgf_grammar, sgf_moves
 
 from goleague.analysis.sgf import files
 from goleague.league import Selection, export, games, import_games, rate, style, train
+from goleague.league.store.writer import write_league
 from goleague.league.training.teaching import read_syllabus
 from goleague.selfplay import LeagueError
 from support import ROOT, program, shared
@@ -119,13 +120,14 @@ def test_time_is_steps_else_the_date_else_the_folder_else_the_order():
     assert [(s.by, s.periods["period"].to_list()) for s in found.values()] == [
         ("steps", [900, 10_000]),
         ("year", [2001, 2002, 2003]),
-        ("folder", ["folders/gen2", "folders/gen10"]),
+        ("folder", ["gen2", "gen10"]),
         ("order", [1, 2]),
     ]
     assert found["order"].periods["length"].to_list() == [1, 2]
     assert style("dates.sgf", Selection(since=2002, until="2002-06")).games == 1
-    with pytest.raises(LeagueError, match="'soon' is no time here"):
-        style("dates.sgf", Selection(since="soon"))
+    for time in ("soon", "2002-13", "2002-02-30"):
+        with pytest.raises(LeagueError, match=f"'{time}' is no time here"):
+            style("dates.sgf", Selection(since=time))
 
 
 def test_an_export_of_wild_games_loads_elsewhere_and_imports_again_unchanged():
@@ -175,3 +177,16 @@ def test_supervised_learning_takes_imported_games_with_all_their_oddities():
     shape = {"blocks": 1, "channels": 8, "generation": 91, "seed": 1, "quiet": True}
     history = train("run", recipe="supervised", source="league", games=91, **shape).history
     assert history.select(pl.col("policy_loss", "value_loss").is_finite().all()).row(0) == (1, 1)
+
+
+def test_an_import_finds_a_league_by_its_short_name_and_keeps_its_players_apart():
+    Path("pool").mkdir()
+    with write_league(Path("data/games/pool")) as store:
+        store.enter([{"name": "w", "identity": '{"kind": "random"}'}])
+    Path("a.sgf").write_bytes(game("a") + b"(;B[zz])")
+    assert import_games("a.sgf", "pool").league == Path("data/games/pool")
+    assert not list(Path("pool").iterdir())
+    assert games("pool")["white"][0].startswith("w~")
+    export("pool", "again.sgf")
+    assert import_games("again.sgf", "pool").duplicates == 1
+    assert "Left out: 1" in command_json("export", "a.sgf", "--out", "b.sgf")["warnings"][0]

@@ -99,7 +99,7 @@ def test_a_line_is_dated_by_whoever_played_its_last_move_and_boards_stay_apart()
         100,
         900,
     ]
-    assert "1 games are on other boards" in openings("games.sgf").warnings[0]
+    assert "other boards are left out: 1." in openings("games.sgf").warnings[0]
     assert counts(openings("games.sgf", Selection(size=19), length=1)) == {"B[jj]": 1}
 
 
@@ -139,3 +139,15 @@ def test_a_bad_question_is_refused(question, cause):
     import_games(save("games.sgf", record("D16 C17", black="a")), "league")
     with pytest.raises(LeagueError, match=cause):
         joseki("league", **question)
+
+
+def test_a_line_of_the_greatest_length_is_counted():
+    save("games.sgf", *[record(random_moves(9, 0, 30), 9)] * 2)
+    found = openings("games.sgf", reference="games.sgf").sequences
+    assert found.select("length", "count", "reference_count").rows() == [(20, 2, 2)]
+
+
+def test_a_reference_must_have_an_even_game():
+    save("games.sgf", record("D16 C17"))
+    with pytest.raises(LeagueError, match="reference has no game from an empty board"):
+        joseki("games.sgf", reference=save("handicap.sgf", record("D16", handicap=2)))

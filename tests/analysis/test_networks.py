@@ -10,8 +10,11 @@ import polars as pl
 import pytest
 from sgfmill import sgf
 
+from goleague.analysis.accuracy import Exam
+from goleague.analysis.review import rank
 from goleague.league import accuracy, ask, import_games, review
 from goleague.selfplay import LeagueError, evaluate
+from goleague.selfplay.analyst import Glance
 from goleague.selfplay.go.coords import from_vertex, symmetries, to_vertex
 from support import B6, ROOT, katago_network, program
 from support.leagues import make_pool
@@ -135,4 +138,37 @@ def test_a_checkpoint_that_is_not_where_its_league_left_it_is_named():
     shutil.copytree(REFERENCE, "moved/a/b/league", symlinks=True)
     opinions = ask("moved/a/b/league", every=99)
     assert opinions.checkpoints["run"].to_list() == ["supervised"] * 2
-    assert re.match("series/step-0000000 is left out: .* no longer be read", opinions.warnings[0])
+    assert re.match("series/step-0000000 is left out: .* is gone", opinions.warnings[0])
+
+
+def test_a_pool_has_the_elo_of_the_league_with_its_name():
+    shutil.copytree(REFERENCE, "data/games/pool", symlinks=True)
+    shutil.copy(LAST, make_pool(Path("pool"), count=1, size=9) / "renamed.safetensors")
+    assert ask("pool").checkpoints["elo"].round(-2).to_list() == [None, 3400]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "side"),
+    [
+        (";W[ee];B[cc]", {"at": 1, "line": "D4"}, "W"),
+        (";B[ee];B[cc]", {}, "W"),
+        ("AB[cc]AW[gg]PL[W]", {}, "W"),
+        ("AB[cc]AW[gg]", {}, "B"),
+        ("HA[2]AB[cc][gg]", {}, "W"),
+    ],
+)
+def test_a_record_says_whose_turn_it_is(text, question, side):
+    Path("game.sgf").write_text(f"(;SZ[9]{text})")
+    assert ask(LAST, sgf="game.sgf", **question).to_play == side
+
+
+def test_a_wild_move_in_a_settled_game_is_no_surprise():
+    figures = {"prior": [0.001, 0.002, 0.003], "win": [0.01, 0.5, 0.99], "loss": [0.0] * 3}
+    _, _, surprises = rank([pl.DataFrame(figures | {"move": ["A1", "A2", "A3"]})], top=5)
+    assert surprises.select("move", "surprise").rows() == [("A2", 2)]
+
+
+def test_accuracy_is_a_share_of_positions_with_an_error_over_games():
+    exam = Exam(None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan))
+    marks = exam.marks(Glance(np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None))
+    assert marks.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)

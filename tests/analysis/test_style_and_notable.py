@@ -1,3 +1,4 @@
+import random
 from pathlib import Path
 
 import polars as pl
@@ -40,7 +41,7 @@ def league():
 
     def dull(seed, winner="B", black="strong", white="weak", **facts):
         points = [0, 2, 4, 6, 8, 18, 20, 22, 24, 26, 36, 38, 40, 42, 44, 54, 56, 58, 60, 62]
-        moves = points[seed % 20 :] + points[: seed % 20]
+        moves = random.Random(seed).sample(points, len(points))
         return record(moves, 9, 2000 + seed % 3, winner=winner, black=black, white=white, **facts)
 
     unlikely = notes_for([0.4] * 10 + [0.5] + [0.7] * 9)
@@ -101,7 +102,7 @@ def test_filters_and_a_folder(league):
 
 def test_every_board_of_a_mixed_league_has_its_notable_games():
     close = {"winner": "B", "ending": "count", "margin": 0.5}
-    save("games.sgf", *(record(random_moves(size, 0, 45), size, **close) for size in (9, 13)))
+    save("games.sgf", *(record(random_moves(size, 0, 45), size, **close) for size in (9, 13, 13)))
     assert export("games.sgf", "out.sgf", kind=["close"]) == 2
     assert export("games.sgf", "out.sgf", Selection(size=13), kind=["close"]) == 1
 

@@ -1,7 +1,6 @@
 """When each player of each game played: in training steps, by the calendar, or in order."""
 
 import math
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -160,8 +159,9 @@ def _file() -> pl.Expr:
 def _folders(table: pl.DataFrame) -> pl.Series:
     """Without the folders that all are inside."""
     paths = table.select(_file().str.replace(r"(^|[/!])[^/!]*$", "")).to_series()
-    common = os.path.commonprefix(paths.drop_nulls().unique().to_list())
-    return paths.str.slice(len(re.sub(r"[^/!]*$", "", common)))
+    first, last = str(paths.min()), str(paths.max())  # What these two share, all do.
+    ends = (mark.end() for mark in re.finditer("[/!]", first))
+    return paths.str.slice(max((end for end in ends if last.startswith(first[:end])), default=0))
 
 
 def _natural(names: pl.Expr) -> pl.Expr:

@@ -48,7 +48,7 @@ def test_a_browser_draws_the_file_and_users_text_stays_text():
     flags += ["--disable-background-networking", f"--user-data-dir={Path('profile').resolve()}"]
     browser = [program("chromium"), *flags, "--dump-dom", Path("figure.html").resolve().as_uri()]
     page = subprocess.run(browser, capture_output=True, text=True, timeout=120, check=True).stdout
-    assert ">games/&lt;b&gt;bold&lt;i&gt; &amp; co</text>" in page
+    assert ">&lt;b&gt;bold&lt;i&gt; &amp; co</text>" in page
     assert ">4-4 point, early 3-3 invasion</tspan>" in page
 
 

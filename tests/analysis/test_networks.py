@@ -144,7 +144,7 @@ def test_a_checkpoint_that_is_not_where_its_league_left_it_is_named():
 def test_a_pool_has_the_elo_of_the_league_with_its_name():
     shutil.copytree(REFERENCE, "data/games/pool", symlinks=True)
     shutil.copy(LAST, make_pool(Path("pool"), count=1, size=9) / "renamed.safetensors")
-    assert ask("pool").checkpoints["elo"].round(-2).to_list() == [None, 3400]
+    assert ask("pool").checkpoints["elo"].to_list() == [None, pytest.approx(3419, abs=1)]
 
 
 @pytest.mark.parametrize(

@@ -109,4 +109,4 @@ def test_every_board_of_a_mixed_league_has_its_notable_games():
 
 def test_the_reference_league_has_every_kind():
     text = command("export", ROOT / "data/games/reference", "--notable", "--out", "out.sgf")
-    assert {line.split()[0] for line in text.splitlines()} == {*KINDS, "Wrote"}
+    assert {line.split()[0] for line in text.splitlines()} == {*KINDS, "Wrote", "Note:"}

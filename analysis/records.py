@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from goleague.analysis.lines.keys import parse_line
 from goleague.selfplay.games import Winner
 from goleague.selfplay.go.packed import Games, pack
 from goleague.selfplay.go.rules import BLACK, WHITE
@@ -44,8 +45,17 @@ class GameRecord:
     """The other properties of an SGF root, such as DT, EV and C."""
 
     @classmethod
-    def empty(cls, size: int) -> "GameRecord":
-        return cls(size=size, moves=np.zeros(0, np.uint16), colours=in_turn(0))
+    def of(cls, size: int, moves: Sequence[int] = ()) -> "GameRecord":
+        return cls(size=size, moves=np.array(moves, np.uint16), colours=in_turn(len(moves)))
+
+    def extended(self, line: str, turn: int) -> "GameRecord":
+        """With the moves of a line that someone wrote, the first of which is `turn`'s."""
+        moves, colours = parse_line(line, self.size, turn)
+        return replace(
+            self,
+            moves=np.append(self.moves, moves).astype(np.uint16),
+            colours=np.append(self.colours, colours).astype(np.uint8),
+        )
 
     def turn_at(self, index: int) -> int:
         """Who plays the move with that index, or would play on at the end."""

@@ -8,6 +8,7 @@ from .matches import Match as Match
 from .matches import match as match
 from .rating.standings import Standings as Standings
 from .rating.standings import rate as rate
+from .reports import report as report
 from .scaling import Scaling as Scaling
 from .scaling import scale as scale
 from .settings import Settings as Settings

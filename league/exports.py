@@ -95,6 +95,11 @@ def write_games(
     return Written(len(ids), reasons, tuple(dict.fromkeys(opened.warnings)))
 
 
+def sgf_of(league: Path, ids: list[int], chosen: list[Pick]) -> bytes:
+    with read_league(league) as reader:
+        return b"".join(tree for _, _, tree in _trees(reader, ids, chosen))
+
+
 def _trees(reader: Reader, ids: list[int], chosen: list[Pick]) -> Iterator[tuple[int, str, bytes]]:
     """Each game's id, its first kind or `game`, and its SGF. Notable ones keep their order."""
     by_game: dict[int, list[Pick]] = {}

@@ -47,7 +47,7 @@ def identify_imported(name: str) -> str:
 
 
 def is_imported(facts: Mapping[str, Any]) -> bool:
-    return bool(facts["kind"] == "imported")
+    return facts.get("kind") == "imported"
 
 
 def _dotted(loader: str) -> str:

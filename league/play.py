@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 from goleague.league.crew import Crew
 from goleague.league.fixtures import Fixtures
@@ -55,8 +56,9 @@ class Play:
         try:
             self._dispatch()
             while self._fixtures.is_busy:
-                self._observer.playing(self._progress())
+                self._observer.playing(progress := self._progress())
                 self._receive_until(time.monotonic() + _COMMIT_SECONDS)
+                self._store.outlook = self._outlook(progress)
                 self._store.commit()
                 if lineup := news():
                     self.change(lineup)
@@ -114,6 +116,14 @@ class Play:
 
     def _moves(self) -> int:
         return sum(report.moves for report in self._reports.values())
+
+    def _outlook(self, progress: Progress) -> dict[str, Any] | None:
+        """The `progress` is from before the games that are about to be committed."""
+        if progress.total is None or not self._fixtures.is_busy:
+            return None
+        figures = {"total": progress.total, "is_estimate": progress.is_estimate}
+        counted = progress.counted + self._pace.games - progress.played
+        return figures | {"counted": counted, "seconds_left": progress.seconds_left}
 
     def _progress(self) -> Progress:
         fixtures, pace = self._fixtures, self._pace

@@ -65,14 +65,19 @@ def write_table(table: pl.DataFrame, path: Path) -> None:
     """As CSV, TSV or Parquet, by the ending."""
     if (suffix := path.suffix.lower()) not in TABLE_SUFFIXES:
         raise LeagueError(f"{path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
+    data = table_bytes(table, suffix)
+    with written_for_user(path) as file:
+        file.write(data)
+
+
+def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
     data = io.BytesIO()
     if suffix == ".parquet":
         table.write_parquet(data)
     else:
         table = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
         table.write_csv(data, separator="\t" if suffix == ".tsv" else ",")
-    with written_for_user(path) as file:
-        file.write(data.getbuffer())
+    return data.getvalue()
 
 
 def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] = ()) -> None:

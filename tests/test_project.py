@@ -21,7 +21,7 @@ PUBLIC = {
         *("Match", "Scaling", "Settings", "Standings", "Training"),
         *("demo", "export", "games", "match", "rate", "run", "scale", "train"),
         *("Import", "Selection", "import_games"),
-        *("accuracy", "ask", "joseki", "openings", "review", "style"),
+        *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
     },
     "analysis": {"Accuracy", "Opinions", "Review", "Sequences", "Style", "plot"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "Position", "evaluate"},

@@ -4,11 +4,10 @@ from typing import Any
 
 import plotly.graph_objects as go
 import polars as pl
-from plotly.subplots import make_subplots
 
-from goleague.analysis.figures.parts import COLOURS, Cell, finish, text
+from goleague.analysis.figures.diagrams import line_svg
+from goleague.analysis.figures.parts import COLOURS, Cell, Scale, finish, panels, text
 from goleague.analysis.lines.history import PERIOD_GAMES, describe_dates
-from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
 from goleague.analysis.review import Review
@@ -17,7 +16,6 @@ from goleague.ratings.units import Z95
 
 _UNITS = {"corner": "corners", "board": "games"}
 _MOST_ROWS = 40
-_PANEL, _GAP, _MARGINS = 190, 90, 160  # Pixels.
 
 
 def plot_sequences(report: Sequences) -> go.Figure:
@@ -28,36 +26,36 @@ def plot_sequences(report: Sequences) -> go.Figure:
     )
     rows = lines.head(_MOST_ROWS).rows(named=True)
     titles = [title for row in rows for title in ("", _title(row, report.by))]
-    figure, height = _panels(len(rows), 2, titles, column_widths=[0.22, 0.78])
-    periods = _large(report.periods)
+    figure, height = panels(len(rows), 2, titles, column_widths=[0.22, 0.78])
     for number, row in enumerate(rows, start=1):
-        moves, colours = parse_line(row["moves"], report.size)
-        stones = [
-            (*stone, str(turn)) for turn, stone in enumerate(zip(moves, colours, strict=True), 1)
-        ]
-        reach = report.size // 2 if report.region == "corner" else report.size
-        Cell(figure, number, 1).board(report.size, reach, _PANEL, stones)
-        cell, shares = Cell(figure, number, 2), report.frequency.filter(moves=row["moves"])
-        shares = shares.join(periods, "period", "semi", maintain_order="left")
-        places = cell.time_axis(shares["period"], report.by)
-        hover = [f"{text(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
-        cell.curve(places, shares["share"], (shares["low"], shares["high"]), hovertext=hover)
-        cell.y_axis(tickformat=".2~%", rangemode="tozero", title=f"of {_UNITS[report.region]}")
+        Cell(figure, number, 1).board(
+            line_svg(row["moves"], report.size, report.region == "corner")
+        )
+        _draw_frequency(cell := Cell(figure, number, 2), report, row["moves"], is_titled=True)
+        cell.y_axis(title=f"of {_UNITS[report.region]}")
     kind = "Corner sequences" if report.region == "corner" else "Openings"
     return finish(figure, f"{kind} in {report.games:,} games, with 95% intervals", height)
 
 
-def plot_style(style: Style) -> go.Figure:
-    figure, height = _panels(len(MEASURES) // 2, 2, list(MEASURES.values()))
+def plot_frequency(report: Sequences, key: str) -> go.Figure:
+    """Small, for a card."""
+    _draw_frequency(cell := Cell(go.Figure()), report, key, is_titled=False)
+    return finish(cell.figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 10, "r": 10})
+
+
+def plot_style(style: Style, is_titled: bool = True) -> go.Figure:
+    figure, height = panels(len(MEASURES) // 2, 2, list(MEASURES.values()))
     periods = _large(style.periods)
+    scale = Scale.of(periods["period"], style.by)
     for index, name in enumerate(MEASURES):
         cell = Cell(figure, index // 2 + 1, index % 2 + 1)
         means, reach = periods[name], Z95 * periods[f"{name}_se"]
         most = 1 if name in SHARES else None
         band = (means - reach).clip(0, most), (means + reach).clip(0, most)
-        cell.curve(cell.time_axis(periods["period"], style.by), means, band)
+        cell.curve(scale.places(periods["period"]), means, band)
+        scale.draw(cell)
         cell.y_axis(tickformat=".1~%" if most else None, rangemode="nonnegative")
-    return finish(figure, f"Style in {style.games:,} games, with 95% intervals", height)
+    return finish(figure, f"Style in {style.games:,} games, with 95% intervals" * is_titled, height)
 
 
 def plot_review(review: Review) -> go.Figure:
@@ -65,7 +63,7 @@ def plot_review(review: Review) -> go.Figure:
     titles = [
         text(f"{g['black'] or 'Black'} (B) against {g['white'] or 'White'} (W)") for g in games
     ]
-    figure, height = _panels(len(games), 1, titles)
+    figure, height = panels(len(games), 1, titles)
     for game in games:
         cell, moves = Cell(figure, game["game"], 1), review.moves.filter(game=game["game"])
         cell.curve(
@@ -86,11 +84,17 @@ def plot_review(review: Review) -> go.Figure:
     return finish(figure, text(f"Review by {review.network}, {review.visits:,} visits"), height)
 
 
-def _panels(rows: int, columns: int, titles: list[str], **options: object) -> tuple[go.Figure, int]:
-    inside = max(rows, 1) * (_PANEL + _GAP) - _GAP
-    spacing = {"vertical_spacing": _GAP / inside, "horizontal_spacing": 0.08}
-    figure = make_subplots(max(rows, 1), columns, subplot_titles=titles, **spacing, **options)
-    return figure, inside + _MARGINS
+def _draw_frequency(cell: Cell, report: Sequences, key: str, is_titled: bool) -> None:
+    shares = report.frequency.filter(moves=key)
+    shares = shares.join(_large(report.periods), "period", "semi", maintain_order="left")
+    scale = Scale.of(shares["period"], report.by)
+    hover = [f"{text(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
+    band, dots = (shares["low"], shares["high"]), 5 if len(shares) < 25 else 1
+    cell.curve(
+        scale.places(shares["period"]), shares["share"], band, hovertext=hover, marker_size=dots
+    )
+    scale.draw(cell, is_titled)
+    cell.y_axis(tickformat=".2~%", rangemode="tozero")
 
 
 def _large(periods: pl.DataFrame) -> pl.DataFrame:

@@ -8,17 +8,17 @@ import polars as pl
 from plotly.subplots import make_subplots
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.figures.parts import Cell, finish, text, training_time
+from goleague.analysis.figures.diagrams import board_svg, numbered
+from goleague.analysis.figures.parts import Cell, Scale, finish, text, training_time
 from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.opinions import Opinions
 from goleague.ratings.units import Z95
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
-_BOARD_PIXELS = 300
 _ACCURACIES = {"moves": "Moves predicted", "results": "Results predicted"}
 
 
-def plot_opinions(opinions: Opinions) -> go.Figure:
+def plot_opinions(opinions: Opinions, is_titled: bool = True) -> go.Figure:
     side, size = "Black" if opinions.to_play == "B" else "White", opinions.size
     figure = make_subplots(
         *(2, 2),
@@ -27,10 +27,9 @@ def plot_opinions(opinions: Opinions) -> go.Figure:
         vertical_spacing=0.2,
         subplot_titles=[f"{side} to play", "Probability of each move", f"{side} wins"],
     )
-    stones = [(move, ".BW".index(it), "") for move, it in enumerate(opinions.stones) if it != "."]
-    turns = enumerate(zip(*parse_line(opinions.line, size), strict=True), start=1)
-    stones += [(move, colour, str(turn)) for turn, (move, colour) in turns]
-    Cell(figure, 1, 1).board(size, size, _BOARD_PIXELS, stones)
+    stones = {move: ".BW".index(it) for move, it in enumerate(opinions.stones) if it != "."}
+    played, numbers = numbered(*parse_line(opinions.line, size))
+    Cell(figure, 1, 1).board(board_svg(size, stones | played, numbers, has_coordinates=True))
 
     policy, value, table = Cell(figure, 1, 2), Cell(figure, 2, 2), opinions.checkpoints
     for cell in (policy, value):
@@ -54,8 +53,8 @@ def plot_opinions(opinions: Opinions) -> go.Figure:
                 "legend": "legend2",
             }
             value.curve(run["x"].to_list(), run[name], None, -colour, **style, **named)
-    figure.update_layout(legend2={"y": 0.4})
-    return finish(figure, "What the checkpoints say", 640)
+    finish(figure, "What the checkpoints say", 640).update_layout(legend2={"y": 0.4})
+    return figure if is_titled else figure.update_layout(title="", margin_t=40)
 
 
 def plot_accuracy(accuracy: Accuracy) -> go.Figure:
@@ -85,7 +84,9 @@ def plot_accuracy(accuracy: Accuracy) -> go.Figure:
 
 def _places(cell: Cell, checkpoints: pl.DataFrame) -> pl.Series:
     times = training_time(checkpoints)
-    return pl.Series(cell.time_axis(times, times.name), dtype=pl.Float64, strict=False)
+    scale = Scale.of(times, times.name)
+    scale.draw(cell)
+    return pl.Series(scale.places(times), dtype=pl.Float64, strict=False)
 
 
 def _runs(checkpoints: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:

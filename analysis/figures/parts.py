@@ -1,28 +1,38 @@
 """What the figures share: colours, curves with bands, time axes and boards."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
+from plotly.subplots import make_subplots
 
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.go.rules import BLACK
+from goleague.analysis.figures.diagrams import as_uri
 
 # Okabe and Ito's, which most colour-blind readers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")
-_WOOD, _INK = "#E8C88C", "#222222"
-_LOG_RANGE = 30
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#888888")
+GREY = COLOURS[-1]
+SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
+_LOG_SKEW = 5
+_PANEL, _GAP, _MARGINS = 190, 100, 160  # Pixels.
+_AXIS = {
+    "gridcolor": "rgba(128,128,128,0.18)",
+    "zerolinecolor": "rgba(128,128,128,0.3)",
+    "automargin": True,
+}
+# Plotly's own templates are larger than most of these figures, and slow to check.
+_TEMPLATE = go.layout.Template(layout={"xaxis": _AXIS, "yaxis": _AXIS, "title": {"x": 0.05}})
 
 
 class Cell(NamedTuple):
     """One panel of a figure."""
 
     figure: go.Figure
-    row: int
-    col: int
+    row: int | None = None
+    col: int | None = None
 
     def add(self, **trace: Any) -> None:
         self.figure.add_trace(go.Scatter({"showlegend": False} | trace), self.row, self.col)
@@ -50,72 +60,87 @@ class Cell(NamedTuple):
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)
 
-    def time_axis(self, times: pl.Series, title: str) -> list[Any]:
-        """Returns the place of each. Steps that span decades get a logarithmic axis."""
-        if times.dtype == pl.String:
-            self.x_axis(title=title, type="category", nticks=8)
-            return [text(time) for time in times]
-        values = times.to_numpy()
-        positive = np.unique(values[values > 0])
-        if len(positive) < 4 or positive[-1] < _LOG_RANGE * positive[0] or title == "order":
-            self.x_axis(title=title)
-            return times.to_list()
-        zero = float(positive[0] / 2)  # Such an axis has no place for 0, so it is given one.
-        marks = [m * 10**power for power in range(19) for m in (1, 3)]
-        marks = [mark for mark in marks if positive[0] <= mark <= positive[-1] * 1.2]
-        marks = marks if len(marks) < 7 else [mark for mark in marks if str(mark)[0] == "1"]
-        ticks = dict.fromkeys([zero] * bool((values == 0).any()), "0") | {
-            m: _short(m) for m in marks
+    def board(self, svg: str) -> None:
+        """As large as fits."""
+        self.add(x=[], y=[])  # Without a trace the panel would have no axes.
+        place = {
+            "x": 0.5,
+            "y": 0.5,
+            "sizex": 1,
+            "sizey": 1,
+            "xanchor": "center",
+            "yanchor": "middle",
         }
-        self.x_axis(title=title, type="log", tickvals=list(ticks), ticktext=list(ticks.values()))
-        return [value or zero for value in times]
+        image = {"source": as_uri(svg), "xref": "x domain", "yref": "y domain", **place}
+        self.figure.add_layout_image(image, row=self.row, col=self.col)
+        self.x_axis(visible=False)
+        self.y_axis(visible=False)
 
-    def board(
-        self, size: int, reach: int, pixels: int, stones: Sequence[tuple[int, int, str]]
-    ) -> None:
-        """The top left `reach` lines. Each stone is a move, a colour and a label."""
-        end, last = reach - (1 if reach == size else 0.5), reach - 0.4
-        edge = [-0.6, last, last, -0.6]
-        self.add(
-            x=edge,
-            y=edge[-1:] + edge[:-1],
-            mode="none",
-            fill="toself",
-            fillcolor=_WOOD,
-            hoverinfo="skip",
-        )
-        along = [at for line in range(reach) for at in (0, end, None)]
-        across = [at for line in range(reach) for at in (line, line, None)]
-        grid = {"mode": "lines", "line": {"color": "#8A7040", "width": 1}, "hoverinfo": "skip"}
-        self.add(x=along + across, y=across + along, **grid)
-        labels: dict[int, list[tuple[int, str]]] = {}
-        for move, colour, label in stones:
-            labels.setdefault(move, []).append((colour, label))
-        labels.pop(size * size, None)
-        width = pixels / (reach + 0.6)
-        are_black = [each[-1][0] == BLACK for each in labels.values()]
-        self.add(
-            x=[move % size for move in labels],
-            y=[move // size for move in labels],
-            mode="markers+text",
-            text=[each[-1][1] for each in labels.values()],
-            textfont={"color": ["white" if b else _INK for b in are_black], "size": 0.6 * width},
-            marker={"color": [_INK if b else "white" for b in are_black], "size": 0.92 * width},
-            marker_line={"color": _INK, "width": 1},
-            hovertext=[
-                f"{to_vertex(m, size)} {' '.join(n for _, n in e)}" for m, e in labels.items()
-            ],
-            hoverinfo="text",
-        )
-        own = self.figure.get_subplot(self.row, self.col).yaxis.anchor
-        self.x_axis(visible=False, range=[-0.6, last], constrain="domain")
-        self.y_axis(visible=False, range=[last, -0.6], constrain="domain", scaleanchor=own)
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis of time."""
+
+    title: str
+    times: pl.Series
+    is_log: bool
+
+    @classmethod
+    def of(cls, times: pl.Series, title: str, is_log: bool | None = None) -> "Scale":
+        """Unless told, it is logarithmic if it spans decades and most times are early."""
+        times = times.drop_nulls().unique(maintain_order=True)
+        if not times.dtype.is_numeric():
+            return cls(title, times, is_log=False)
+        positive = np.sort(times.filter(times > 0).to_numpy())
+        if is_log is None:
+            is_log = len(positive) > 3 and positive[-1] > _LOG_SKEW * np.median(positive)
+        return cls(title, times, bool(is_log and len(positive)))
+
+    def places(self, times: Iterable[Any]) -> list[Any]:
+        """A logarithmic axis has no place for 0, so it is given one."""
+        if self.times.dtype == pl.String:
+            return [text(time) for time in times]
+        zero = self._least() / 2 if self.is_log else 0
+        return [time or zero for time in times]
+
+    def draw(self, cell: Cell, is_titled: bool = True) -> None:
+        cell.x_axis(title=self.title if is_titled else None, zeroline=False)
+        if self.times.dtype == pl.String:
+            order = {"categoryorder": "array", "categoryarray": self.places(self.times)}
+            cell.x_axis(type="category", nticks=6, automargin=True, **order)
+        elif self.is_log:
+            low, high = self._least(), 1.2 * self.times.to_numpy().max()
+            steps = (1, 3) if high < 1000 * low and is_titled else (1,)
+            marks = [
+                m * 10.0**p for p in range(-4, 19) for m in steps if low <= m * 10.0**p <= high
+            ]
+            marks = [*[0] * (0 in self.times), *marks]
+            cell.x_axis(type="log", tickvals=self.places(marks), ticktext=list(map(_short, marks)))
+        elif self.title in ("year", "decade"):
+            cell.x_axis(
+                tickformat="d", tickvals=self.times.to_list() if len(self.times) < 6 else None
+            )
+
+    def _least(self) -> float:
+        return float(self.times.filter(self.times > 0).to_numpy().min())
+
+
+def panels(rows: int, columns: int, titles: list[str], **options: object) -> tuple[go.Figure, int]:
+    """And the height that suits them."""
+    inside = max(rows, 1) * (_PANEL + _GAP) - _GAP
+    spacing = {"vertical_spacing": _GAP / inside, "horizontal_spacing": 0.08}
+    figure = make_subplots(max(rows, 1), columns, subplot_titles=titles, **spacing, **options)
+    return figure, inside + _MARGINS
 
 
 def finish(figure: go.Figure, title: str, height: int) -> go.Figure:
+    """One without a title goes on a page, and has its legend above it."""
     figure.update_annotations(font_size=13)
-    margin = {"t": 100, "b": 60, "l": 60, "r": 30}
-    return figure.update_layout(title=title, height=height, template="plotly_white", margin=margin)
+    figure.update_layout(height=height, template=_TEMPLATE)
+    if title:
+        return figure.update_layout(title=title, margin={"t": 100, "b": 60, "l": 60, "r": 30})
+    legend = {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0}
+    return figure.update_layout(legend=legend, margin={"t": 55, "b": 50, "l": 60, "r": 30})
 
 
 def text(value: object) -> str:
@@ -131,6 +156,6 @@ def training_time(checkpoints: pl.DataFrame) -> pl.Series:
     return checkpoints.select(order=pl.int_range(1, pl.len() + 1).over("run")).to_series()
 
 
-def _short(number: int) -> str:
-    thousands = min((len(str(number)) - 1) // 3, 3)
-    return f"{number // 1000**thousands}{' kMB'[thousands]}".strip()
+def _short(number: float) -> str:
+    thousands = min((len(f"{number:.0f}") - 1) // 3, 3)
+    return f"{number / 1000**thousands:g}{' kMB'[thousands]}".strip()

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from goleague.analysis.records import Array
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.coords import from_vertex, to_vertex
 from goleague.selfplay.go.rules import BLACK, WHITE
@@ -24,7 +24,7 @@ _KEYED = re.compile(r"([BW])\[([a-z]{2})?\]")
 
 
 @cache
-def point_codes(size: int) -> Array:
+def point_codes(size: int) -> NDArray[np.uint16]:
     """By move: a token without its colour. A pass is 0."""
     row, column = np.divmod(np.arange(size * size), size)
     return np.append((column + 1) << 5 | row + 1, 0).astype(np.uint16)

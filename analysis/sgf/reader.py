@@ -17,7 +17,7 @@ from goleague.analysis.sgf.fields import read_handicap, read_komi, read_result
 from goleague.analysis.sgf.files import Refusal, sgf_files
 from goleague.analysis.sgf.grammar import PASS, MainLine, main_lines
 from goleague.analysis.sgf.writer import BOOK_REMARK, NOTABLE, result_text
-from goleague.selfplay.go.coords import to_sgf_point
+from goleague.selfplay.go.coords import star_points, to_sgf_point
 from goleague.selfplay.go.rules import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
 
 _ALIASES = {"RD": "DT", "TE": "EV"}
@@ -149,20 +149,9 @@ def _setup(line: MainLine, size: int, handicap: int) -> Array | None:
             (left, top), (right, bottom) = np.min(corners, 0), np.max(corners, 0)
             board[top : bottom + 1, left : right + 1] = _STONES[name]
     if handicap and not line.setup and line.moves.startswith("W"):  # Fox leaves them implied.
-        for point in _star_points(handicap, size):
+        for point in star_points(handicap, size):
             board[point] = BLACK
     return board.ravel() if board.any() else None
-
-
-def _star_points(stones: int, size: int) -> list[tuple[int, int]]:
-    """The rows and columns of a fixed handicap, as GTP places it. None where it has no rule."""
-    near = 3 if size >= 13 else 2
-    far, middle = size - 1 - near, size // 2
-    if size < 7 or stones > (9 if size % 2 and size > 7 else 4):
-        return []
-    points = [(far, near), (near, far), (near, near), (far, far)]
-    points += [(middle, near), (middle, far), (far, middle), (near, middle)]
-    return [*points[: stones - 1], (middle, middle)] if stones in (5, 7, 9) else points[:stones]
 
 
 def _info(given: dict[str, str]) -> dict[str, str]:

@@ -20,6 +20,7 @@ from goleague.league.cli import (
     records,
     studies,
     train,
+    viewing,
 )
 from goleague.league.text_files import printable
 from goleague.selfplay.errors import LeagueError, describe
@@ -37,6 +38,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         *(analyses.joseki, analyses.openings, analyses.style),
         *(consulting.ask, consulting.accuracy, consulting.review, evaluate.evaluate),
     ),
+    "Look": (viewing.dashboard, viewing.report),
     "Games": (records.import_games, records.games, records.export),
     "Train and measure": (train.train, bench.bench),
 }

@@ -42,6 +42,7 @@ Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.
 Resign = Annotated[bool | None, how(None, "Whether lost games are resigned (default).")]
 Book = Annotated[Path | None, how("SGF", "Start each pair of games from one of these openings.")]
 BookMoves = Annotated[int | None, how("N", "Of an opening, at most. Default: 20 on 9×9.")]
+Opening = Annotated[list[str] | None, how("MOVES", "Start from this, such as 'E5 C3'. Repeatable.")]
 Games = Annotated[int | None, length("N", "Stop at this total, earlier games included.")]
 Precision = Annotated[
     float | None, length("ELO", "Stop once every 95% error is within this. Default: 100.")

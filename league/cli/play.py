@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goleague import league
-from goleague.league.cli import options
+from goleague.league.cli import options, viewing
 from goleague.league.cli.options import length, who
 from goleague.league.cli.output import KEPT, Json, show_standings, stopped
 from goleague.league.settings import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
@@ -46,6 +46,7 @@ def run(
     resign: options.Resign = None,
     book: options.Book = None,
     book_moves: options.BookMoves = None,
+    opening: options.Opening = None,
     out: Annotated[Path | None, length("LEAGUE", "Default: data/games/<the pool's name>.")] = None,
     precision: options.Precision = None,
     games: options.Games = None,
@@ -86,10 +87,12 @@ def demo(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write out the checkpoints of a real 9×9 training run, and rate them."""
+    """Write out the checkpoints of a real 9×9 training run, rate them, and show the league."""
     standings = _play(lambda: league.demo(out, pool=pool, games=games), out, as_json)
     if not as_json:
         _suggest(standings, f"Rate them in full:   league run --pool {shlex.quote(f'{pool}/')}")
+    if not (no_dashboard or as_json):
+        viewing.dashboard([out])
 
 
 def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Standings":
@@ -123,5 +126,6 @@ def _suggest(standings: "Standings", first: str) -> None:
     print(
         f"\nNext\n  {first}\n"
         f"  Look closer:         league rate {folder} --cross-table --nash --trend\n"
+        f"  See it all:          league dashboard {folder}\n"
         f"  Look at the games:   league export {folder} --out games.sgf"
     )

@@ -46,9 +46,7 @@ def match(
     resign: options.Resign = None,
     book: options.Book = None,
     book_moves: options.BookMoves = None,
-    opening: Annotated[
-        list[str] | None, how("MOVES", "Start games from this, such as 'E5 C3'. Repeatable.")
-    ] = None,
+    opening: options.Opening = None,
     workers: options.Workers = None,
     device: options.Device = None,
     float32: options.Float32 = None,

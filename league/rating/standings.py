@@ -72,11 +72,22 @@ def rate(
     """
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
     read = _read([Path(path).expanduser() for path in paths], one_zero, size)
+    model = {"anchor": anchor, "prior": prior, "colour_term": colour_term}
+    return rate_source(read, ", ".join(map(str, paths)), cross_table, nash, trend, **model)
+
+
+def rate_source(
+    source: Source,
+    name: str,
+    cross_table: bool,
+    nash: bool = False,
+    trend: bool = False,
+    **model: Any,
+) -> Standings:
     try:
-        ratings, groups = fit_source(read, anchor=anchor, prior=prior, colour_term=colour_term)
-        return _examine(read, ratings, groups, cross_table, nash, trend)
+        return _examine(source, *fit_source(source, **model), cross_table, nash, trend)
     except RatingError as error:
-        raise LeagueError(f"{', '.join(map(str, paths))}: {error}") from error
+        raise LeagueError(f"{name}: {error}") from error
 
 
 def glance(league: Path) -> Standings:

@@ -154,6 +154,19 @@ class Reader:
         query = "SELECT size FROM games GROUP BY size ORDER BY count(*) DESC, size DESC"
         return [size for (size,) in self._connection.execute(query)]
 
+    def has_imported(self) -> bool:
+        query = "SELECT 1 FROM players WHERE json_extract(identity, '$.kind') = 'imported'"
+        return self._connection.execute(query).fetchone() is not None
+
+    def training(self) -> pl.DataFrame:
+        """The logs of training runs, with each row's `run`."""
+        if not self._connection.execute("PRAGMA table_info(training)").fetchone():
+            return pl.DataFrame()
+        rows = self._connection.execute("SELECT run, figures FROM training ORDER BY run, steps")
+        return pl.DataFrame(
+            [{"run": run} | json.loads(row) for run, row in rows], infer_schema_length=None
+        )
+
     def evaluated(self) -> list[int]:
         """The ids of the games with notes."""
         query = "SELECT id FROM games WHERE notes IS NOT NULL"
@@ -203,10 +216,22 @@ def locate(league: str | os.PathLike[str]) -> Path | None:
     return next((place for place in places if (place / FILE).is_file()), None)
 
 
+def known_leagues() -> list[Path]:
+    """Those under `data/games`, the last written first."""
+    files = [file for file in LEAGUES.glob(f"*/{FILE}") if file.is_file()]
+    return [file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime)]
+
+
+def latest_league() -> Path:
+    if not (known := known_leagues()):
+        raise LeagueError(f"There is no league under {LEAGUES}. Name one, or try `league demo`.")
+    return known[0]
+
+
 @contextmanager
 def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
     if not (folder := locate(league)):
-        known = sorted(str(file.parent) for file in LEAGUES.glob(f"*/{FILE}"))
+        known = sorted(map(str, known_leagues()))
         advice = (
             f"Leagues here: {', '.join(known)}."
             if known

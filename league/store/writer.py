@@ -47,6 +47,8 @@ class Writer:
         self._connection, self.folder = connection, folder
         self._waiting: list[dict[str, Any]] = []
         self.counted, self.keeps_notes = self._count(), True
+        self.outlook: dict[str, Any] | None = None
+        """What is left of the run. It is stored with the next games, for whoever watches."""
 
     def settings(self) -> dict[str, Any]:
         return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
@@ -150,6 +152,8 @@ class Writer:
                 last = self._connection.execute("SELECT max(id) FROM games").fetchone()[0]
                 self._connection.executemany(query, self._waiting)
                 added = self._count(after=last or 0)
+                outlook = "outlook", json.dumps(self.outlook)
+                self._connection.execute("REPLACE INTO settings VALUES (?, ?)", outlook)
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 return False

@@ -1,12 +1,14 @@
 """The checkpoints of a league or a pool, for the commands that consult them."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import polars as pl
 
 from goleague.league import pool as pools
@@ -24,11 +26,16 @@ from goleague.selfplay.players.kinds import Weights
 Progress: TypeAlias = Callable[[int, int], object]
 """Hears how much is done, and of how much."""
 
+_SMALL_BYTES = 8 << 20
 _Answer = TypeVar("_Answer")
 _COLUMNS: dict[str, Any] = {
     **{"name": pl.String, "run": pl.String, "steps": pl.Int64},
     **dict.fromkeys(["hours", "elo", "se"], pl.Float64),
 }
+
+
+def silently(done: int, total: int) -> None:
+    """A Progress."""
 
 
 @dataclass
@@ -46,6 +53,14 @@ class Panel:
     def warnings(self) -> tuple[str, ...]:
         return tuple(f"{name} is left out: {cause}" for name, cause in self.left_out.items())
 
+    def only(self, names: Collection[str]) -> "Panel":
+        return replace(self, table=self.table.filter(pl.col("name").is_in(names)), left_out={})
+
+    def thinned(self, most: int) -> "Panel":
+        """Evenly, with both ends."""
+        kept = np.linspace(0, len(self.table) - 1, min(most, len(self.table))).round().astype(int)
+        return self.only(self.table["name"].gather(kept).to_list())
+
     def rules(self, size: int | None, komi: float | None) -> Rules:
         """What is not given is the league's, or else the first checkpoint's or the default."""
         size = self.settings.get("size") or self._declared_size() if size is None else size
@@ -57,13 +72,13 @@ class Panel:
     def consult(
         self, rules: Rules, device: str, ask: Callable[[Analyst], _Answer], progress: Progress
     ) -> tuple[pl.DataFrame, list[_Answer]]:
-        """The rows of those who could answer, and their answers. One is in memory at a time."""
+        """The rows of those who could answer, and their answers."""
         answers = {}
         for done, name in enumerate(self.table["name"]):
             progress(done, len(self.table))
             try:
                 _require_present(self.weights[name])
-                answers[name] = ask(Analyst(self.weights[name].path, rules, self.loader, device))
+                answers[name] = ask(_analyst(self.weights[name], rules, self.loader, device))
             except PlayerError as error:
                 self.left_out[name] = str(error)
         if not answers:
@@ -121,6 +136,17 @@ def _of_league(league: Path, loader: str | None) -> Panel:
     players = players.sort("run", "steps", "training_games", "hours", "modified", nulls_last=True)
     table = players.join(ratings, "name", "left", maintain_order="left").select(*_COLUMNS)
     return Panel(str(league), table, weights, loader, settings)
+
+
+def _analyst(weights: Weights, *setting: Any) -> Analyst:
+    """Small ones are kept, as loading them takes longer than most questions."""
+    is_small = weights.path.stat().st_size < _SMALL_BYTES
+    return _kept_analyst(weights, *setting) if is_small else Analyst(weights.path, *setting)
+
+
+@lru_cache(32)
+def _kept_analyst(weights: Weights, *setting: Any) -> Analyst:
+    return Analyst(weights.path, *setting)
 
 
 def _require_present(weights: Weights) -> None:

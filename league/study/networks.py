@@ -1,23 +1,22 @@
 """`league ask` and `league accuracy`: questions for every checkpoint, with no games played."""
 
 import os
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from goleague.analysis.accuracy import Accuracy, set_exam
-from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.opinions import Inquiry, Opinions
-from goleague.analysis.records import GameRecord
-from goleague.league.study.checkpoints import Progress, gather_panel
+from goleague.analysis.records import Array, GameRecord
+from goleague.league.study.checkpoints import Panel, Progress, gather_panel, silently
 from goleague.league.study.games import positions_in, read_records, rules_of
 from goleague.league.study.selection import Collection, select_reference
+from goleague.selfplay.analyst import Glance
 from goleague.selfplay.checks import require_range
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.coords import to_sgf_point, to_vertex
 from goleague.selfplay.go.game import legal_mask, unpad
-from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.go.rules import BLACK, Rules
 
 _LONGEST_LINE = 100
 
@@ -34,7 +33,7 @@ def ask(
     every: int = 1,
     loader: str | None = None,
     device: str = "auto",
-    progress: Progress = lambda done, total: None,
+    progress: Progress = silently,
 ) -> Opinions:
     """Each checkpoint's value of a position, and its probability of playing a `line` from there.
 
@@ -46,7 +45,8 @@ def ask(
         raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
     if sgf is None:
         rules = panel.rules(size, komi)
-        game = start = _extended(GameRecord.empty(rules.size), moves, BLACK)
+        game = start = GameRecord.of(rules.size).extended(moves, BLACK)
+        _legal_positions(start, rules, 0)
     else:
         source, game = read_records(sgf, most=1)[0][0]
         rules = rules_of(game, panel.rules(game.size, None), komi)
@@ -55,17 +55,23 @@ def ask(
         require_range("at", at, 1, len(game.moves))
         start = game.first(len(game.moves) if at is None else at - 1)
         line = line or ("" if at is None else _key(game.first(at), at - 1))
-    turn, played = game.turn_at(len(start.moves)), len(start.moves)
-    whole = _extended(start, line, turn)
+    return inquire(panel, rules, start, game.turn_at(len(start.moves)), line, device, progress)
+
+
+def inquire(
+    panel: Panel,
+    rules: Rules,
+    start: GameRecord,
+    turn: int,
+    line: str,
+    device: str,
+    progress: Progress = silently,
+) -> Opinions:
+    whole, played = start.extended(line, turn), len(start.moves)
     require_range("the length of a line", len(whole.moves) - played, 0, _LONGEST_LINE)
     # With no line, a pass says whose turn it is.
-    asked = whole if len(whole.moves) > played else _extended(start, "pass", turn)
-    positions = positions_in(asked, rules, str(sgf or "The position and line"))
-    for index in range(0 if sgf is None else played, len(whole.moves)):
-        if not legal_mask(positions[index])[move := whole.moves[index]]:
-            vertex = to_vertex(move, rules.size)
-            raise LeagueError(f"Move {index + 1}, {vertex}, is illegal there. Give another.")
-    positions = positions[played : len(whole.moves) + 1]
+    asked = whole if len(whole.moves) > played else start.extended("pass", turn)
+    positions = _legal_positions(asked, rules, played)[played : len(whole.moves) + 1]
     stones = unpad(positions["board"]["stones"], rules.size).reshape(len(positions), -1)
     inquiry = Inquiry(rules.size, stones, positions["to_play"], whole.moves[played:].tolist())
     table, glances = panel.consult(rules, device, lambda it: it.glance(positions), progress)
@@ -81,6 +87,15 @@ def ask(
     )
 
 
+def glance_at(panel: Panel, start: GameRecord, line: str, device: str) -> Glance:
+    """The first checkpoint's, at the end of the line."""
+    rules = rules_of(start, panel.rules(start.size, None), None)
+    whole = start.extended(line, start.turn_at(len(start.moves)))
+    asked = whole.extended("pass", whole.turn_at(len(whole.moves)))
+    position = _legal_positions(asked, rules, len(start.moves))[-2:-1]
+    return panel.consult(rules, device, lambda it: it.glance(position), silently)[1][0]
+
+
 def accuracy(
     checkpoints: str | os.PathLike[str],
     reference: Collection,
@@ -90,7 +105,7 @@ def accuracy(
     every: int = 1,
     loader: str | None = None,
     device: str = "auto",
-    progress: Progress = lambda done, total: None,
+    progress: Progress = silently,
 ) -> Accuracy:
     """How well each checkpoint predicts the moves and results of the `reference`, without search.
 
@@ -98,7 +113,17 @@ def accuracy(
     """
     require_range("positions", positions, 1, 50_000)
     panel = gather_panel(checkpoints, loader, every)
-    rules = panel.rules(size, None)
+    return examine(panel, panel.rules(size, None), reference, positions, device, progress)
+
+
+def examine(
+    panel: Panel,
+    rules: Rules,
+    reference: Collection,
+    positions: int,
+    device: str,
+    progress: Progress = silently,
+) -> Accuracy:
     corpus = select_reference(reference, rules.size)
     exam = set_exam(corpus, rules, positions)
     table, marks = panel.consult(
@@ -113,13 +138,14 @@ def accuracy(
     )
 
 
-def _extended(game: GameRecord, text: str, turn: int) -> GameRecord:
-    moves, colours = parse_line(text, game.size, turn)
-    return replace(
-        game,
-        moves=np.append(game.moves, moves).astype(np.uint16),
-        colours=np.append(game.colours, colours).astype(np.uint8),
-    )
+def _legal_positions(game: GameRecord, rules: Rules, recorded: int) -> Array:
+    """The first moves are `recorded`, and may have been played under other rules."""
+    positions = positions_in(game, rules, "The position and line")
+    for index, move in enumerate(game.moves[recorded:].tolist(), start=recorded):
+        if not legal_mask(positions[index])[move]:
+            vertex = to_vertex(move, rules.size)
+            raise LeagueError(f"Move {index + 1}, {vertex}, is illegal there. Give another.")
+    return positions
 
 
 def _key(game: GameRecord, start: int) -> str:

@@ -11,7 +11,7 @@ import polars as pl
 from goleague.analysis.review import Review, annotate, judge, rank
 from goleague.league.imports import as_paths
 from goleague.league.pool import name_of
-from goleague.league.study.checkpoints import Progress
+from goleague.league.study.checkpoints import Progress, silently
 from goleague.league.study.games import positions_in, read_records, rules_of
 from goleague.league.study.selection import Collection
 from goleague.league.tables import require_writable, written_for_user
@@ -36,7 +36,7 @@ def review(
     loader: str | None = None,
     device: str = "auto",
     float32: bool = False,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = silently,
 ) -> Review:
     """Search every position of some SGF games, or of the games of a league with the ids `game`.
 

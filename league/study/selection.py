@@ -53,6 +53,8 @@ class Opened:
     name: str
     reader: Reader
     warnings: list[str]
+    catalogue: pl.DataFrame | None = None
+    """The reader's, if it is at hand."""
 
 
 @contextmanager
@@ -106,7 +108,8 @@ def select_reference(reference: Collection, size: int, most_moves: int | None = 
 
 
 def _with_players(opened: Opened) -> pl.DataFrame:
-    table, players = opened.reader.catalogue(), opened.reader.times()
+    table = opened.reader.catalogue() if opened.catalogue is None else opened.catalogue
+    players = opened.reader.times()
     if table.is_empty():
         raise LeagueError(f"{opened.name} has no games yet. `league run` plays some.")
     for seat in SEATS:

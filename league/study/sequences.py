@@ -4,7 +4,7 @@ from typing import Any
 
 from goleague.analysis.lines.regions import WINDOW
 from goleague.analysis.lines.report import Question, Sequences, survey
-from goleague.analysis.lines.tree import grow_tree
+from goleague.analysis.lines.tree import Tree, grow_tree
 from goleague.league.study.selection import (
     Collection,
     Selection,
@@ -13,6 +13,10 @@ from goleague.league.study.selection import (
     select_reference,
 )
 from goleague.selfplay.errors import LeagueError
+
+
+class NoOpenings(LeagueError):
+    pass
 
 
 def openings(
@@ -41,6 +45,15 @@ def joseki(
     return _survey(games, selection, reference, Question(**question), in_corners=True)
 
 
+def require_games(tree: Tree, name: str) -> Tree:
+    if not tree.root.end:
+        raise NoOpenings(
+            f"{name} has no game that its players began on an empty board, with Black first. "
+            "Games with handicap or from a book say nothing of their openings."
+        )
+    return tree
+
+
 def _survey(
     games: Collection,
     selection: Selection | None,
@@ -50,11 +63,7 @@ def _survey(
 ) -> Sequences:
     with open_collection(games) as opened:
         tree = grow_tree(select(opened, selection or Selection(), WINDOW), in_corners)
-    if not tree.root.end:
-        raise LeagueError(
-            f"{opened.name} has no game that its players began on an empty board, with Black "
-            "first. Games with handicap or from a book say nothing of their openings."
-        )
+    require_games(tree, opened.name)
     if reference is None:
         return survey(tree, question)
     known = grow_tree(select_reference(reference, tree.corpus.size, WINDOW), in_corners)

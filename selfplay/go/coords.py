@@ -53,6 +53,17 @@ def from_sgfmill(point: tuple[int, int] | None, size: int) -> int:
     return size * size if point is None else (size - 1 - point[0]) * size + point[1]
 
 
+def star_points(stones: int, size: int) -> list[tuple[int, int]]:
+    """The rows and columns of a fixed handicap, as GTP places it. None where it has no rule."""
+    near = 3 if size >= 13 else 2
+    far, middle = size - 1 - near, size // 2
+    if size < 7 or stones > (9 if size % 2 and size > 7 else 4):
+        return []
+    points = [(far, near), (near, far), (near, near), (far, far)]
+    points += [(middle, near), (middle, far), (far, middle), (near, middle)]
+    return [*points[: stones - 1], (middle, middle)] if stones in (5, 7, 9) else points[:stones]
+
+
 @cache
 def symmetries(size: int) -> NDArray[np.uint16]:
     """[8, moves]: where each symmetry takes each move. A pass stays a pass.

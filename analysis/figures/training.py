@@ -1,0 +1,98 @@
+"""Figures along one training run: its losses, and when it found each line."""
+
+import plotly.graph_objects as go
+import polars as pl
+from plotly.subplots import make_subplots
+
+from goleague.analysis.figures.parts import COLOURS, GREY, Cell, Scale, finish, panels, text
+from goleague.analysis.figures.ratings import draw_curves
+from goleague.analysis.lines.history import DATES
+from goleague.analysis.lines.names import full_name
+from goleague.analysis.lines.report import Sequences
+
+_LOGGED = {
+    "policy_loss": "Policy loss",
+    "value_loss": "Value loss",
+    "lead_loss": "Lead loss",
+    "ownership_loss": "Ownership loss",
+    "held_out_accuracy": "Held-out moves predicted",
+    "held_out_value_error": "Held-out value error",
+}
+_MARKS = dict(zip(DATES, ("circle-open", "diamond", "star", "x"), strict=True))
+_ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 34
+
+
+def plot_losses(log: pl.DataFrame) -> go.Figure:
+    names = [name for name in _LOGGED if name in log.columns and log[name].count()]
+    figure, height = panels((len(names) + 1) // 2, 2, [_LOGGED[name] for name in names])
+    scale, runs = Scale.of(log["steps"], "steps"), log.partition_by("run")
+    for index, name in enumerate(names):
+        cell = Cell(figure, index // 2 + 1, index % 2 + 1)
+        for colour, run in enumerate(runs):
+            label = text(run["run"][0])
+            style = {"name": label, "legendgroup": label, "showlegend": not index, "mode": "lines"}
+            cell.curve(scale.places(run["steps"]), run[name], None, colour, **style)
+        scale.draw(cell)
+    return finish(figure, "", height)
+
+
+def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
+    """A row for each line, numbered in order. By steps, the Elo curve stands above them."""
+    lines = report.sequences.with_row_index("number", 1)
+    has_elo = report.by == "steps" and len(checkpoints.drop_nulls(["steps", "elo"])) > 1
+    heights = [*[_ELO_PIXELS] * has_elo, _ROW_PIXELS * (len(lines) + 1)]
+    figure = make_subplots(
+        len(heights), 1, shared_xaxes=True, row_heights=heights, vertical_spacing=0.04
+    )
+    times = pl.concat([lines[name].alias("time") for name in DATES]).drop_nulls()
+    known = checkpoints["steps"].drop_nulls().alias("time") if has_elo else times.clear()
+    every = report.periods["period"].alias("time")
+    scale = Scale.of(
+        pl.concat([every, times, known]) if has_elo or times.dtype == pl.String else times,
+        report.by,
+    )
+    if has_elo:
+        draw_curves(Cell(figure, 1, 1), checkpoints, scale, "steps")
+        Cell(figure, 1, 1).x_axis(title="")
+    cell, end = Cell(figure, len(heights), 1), every[-1] if len(every) else None
+    spans = lines.drop_nulls("adopted").select(
+        "number", "adopted", pl.col("abandoned").fill_null(pl.lit(end))
+    )
+    for number, *span in spans.iter_rows():
+        pen = {"color": COLOURS[0], "width": 7}
+        cell.add(
+            x=scale.places(span),
+            y=[number] * 2,
+            mode="lines",
+            line=pen,
+            opacity=0.3,
+            hoverinfo="skip",
+        )
+    for (name, symbol), ink in zip(
+        _MARKS.items(), (GREY, *COLOURS[::2][:2], COLOURS[1]), strict=True
+    ):
+        dated = lines.drop_nulls(name)
+        cell.add(
+            **{"x": scale.places(dated[name]), "y": dated["number"].to_list(), "mode": "markers"},
+            **{"name": name.replace("_", " ").capitalize(), "showlegend": True},
+            marker={"symbol": symbol, "size": 10, "color": ink},
+            hovertext=[
+                f"{line}<br>{text(time)}" for line, time in dated.select("vertices", name).rows()
+            ],
+            hoverinfo="text+name",
+        )
+    scale.draw(cell)
+    cell.y_axis(
+        tickvals=lines["number"].to_list(),
+        ticktext=[_label(row) for row in lines.iter_rows(named=True)],
+        range=[len(lines) + 0.7, 0.3],
+        automargin=True,
+        zeroline=False,
+    )
+    figure.update_xaxes(showspikes=True, spikemode="across", spikethickness=1, spikecolor=GREY)
+    return finish(figure, "", sum(heights) + 130)
+
+
+def _label(row: dict[str, object]) -> str:
+    label = str(full_name(row) or row["vertices"])
+    return text(f"{row['number']}. {label[:_LONGEST_LABEL]}{'…' * (len(label) > _LONGEST_LABEL)}")

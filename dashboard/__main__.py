@@ -1,0 +1,14 @@
+"""What `league dashboard` starts. It takes Streamlit's flags, `--`, and then the app's."""
+
+import sys
+import threading
+from pathlib import Path
+
+from streamlit.web import cli
+
+from goleague.dashboard import leagues
+
+threading.Thread(
+    target=leagues.warm_up, args=[sys.argv[sys.argv.index("--") + 1 :]], daemon=True
+).start()
+cli.main(["run", str(Path(__file__).with_name("app.py")), *sys.argv[1:]], prog_name="streamlit")

@@ -1,0 +1,54 @@
+"""The leagues on offer, and the almanac of each as it stands."""
+
+import argparse
+import sys
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from goleague.league.store.reader import known_leagues
+from goleague.league.study.almanac import Almanac, stamp_of
+from goleague.selfplay.errors import LeagueError
+
+_OPEN = 3
+_almanacs: OrderedDict[Path, tuple[Hashable, Almanac]] = OrderedDict()
+_lock = threading.Lock()
+
+
+def arguments(given: Sequence[str] | None = None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--league", type=Path, action="append", default=[])
+    parser.add_argument("--loader")
+    return parser.parse_args(sys.argv[1:] if given is None else given)
+
+
+def on_offer(named: Sequence[Path]) -> dict[str, Path]:
+    """By label: those named, and then those under `data/games`, the last written first."""
+    offer: dict[str, Path] = {}
+    for folder in dict.fromkeys(path.resolve() for path in [*named, *known_leagues()]):
+        label = str(folder) if folder.name in offer else folder.name
+        offer[label.encode(errors="replace").decode()] = folder
+    return offer
+
+
+def almanac_of(folder: Path) -> Almanac:
+    """The same one for every visitor, until something is written to the league."""
+    with _lock:
+        stamp = stamp_of(folder)
+        if folder not in _almanacs or _almanacs[folder][0] != stamp:
+            _almanacs[folder] = stamp, Almanac(folder)
+        _almanacs.move_to_end(folder)
+        if len(_almanacs) > _OPEN:
+            _almanacs.popitem(last=False)
+        return _almanacs[folder][1]
+
+
+def warm_up(given: Sequence[str]) -> None:
+    """Work on the first view while the browser starts."""
+    for folder in list(on_offer(arguments(given).league).values())[:1]:
+        with suppress(LeagueError):  # The page will say it.
+            almanac_of(folder).standings(None, None)
+    import_module("goleague.analysis.figures.ratings")

@@ -1,0 +1,94 @@
+"""A view's state lives in its address, so that every view can be linked to."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import streamlit as st
+
+PAGES: dict[str, Any] = {}
+_Option = TypeVar("_Option")
+
+
+def read(name: str) -> str | None:
+    return st.query_params.get(name)
+
+
+def number(name: str) -> int | None:
+    text = read(name) or ""
+    return int(text) if text.isdecimal() and len(text) < 16 else None
+
+
+def write(name: str, value: object) -> None:
+    if value in (None, ""):
+        st.query_params.pop(name, None)
+    else:
+        st.query_params[name] = str(value)
+
+
+def go(page: str, **state: object) -> NoReturn:
+    st.switch_page(PAGES[page], query_params=_query(state))
+
+
+def link(label: str, page: str, **state: object) -> None:
+    st.page_link(PAGES[page], label=label, query_params=_query(state))
+
+
+def choose(
+    label: str,
+    name: str,
+    options: Sequence[_Option],
+    default: _Option | None = None,
+    *,
+    show: Callable[[Any], str] = str,
+    widget: Callable[..., Any] = st.selectbox,
+    **looks: Any,
+) -> Any:
+    """A widget over `options`. Only the select box shows users' text as it is."""
+    values = {str(option): option for option in options}
+    key = _bind(name, values, default)
+    changed = {"key": key, "on_change": _note, "args": (name, key), "format_func": show}
+    if widget is st.selectbox and default is None:
+        looks = {"index": None, "placeholder": "Any"} | looks
+    return widget(label, options, **changed, **looks)
+
+
+def switch(
+    label: str, name: str, options: Sequence[_Option], default: _Option, **looks: Any
+) -> Any:
+    return choose(
+        label, name, options, default, widget=st.segmented_control, required=True, **looks
+    )
+
+
+def enter(label: str, name: str, **looks: Any) -> str:
+    st.session_state[key := f"link/{name}"] = read(name) or ""
+    return str(st.text_input(label, key=key, on_change=_note, args=(name, key), **looks)).strip()
+
+
+def choose_league(labels: list[str]) -> str | None:
+    """It outlasts a change of page. A change of league clears the rest, and a wrong one is None."""
+
+    def change() -> None:
+        st.query_params.from_dict({"league": st.session_state["link/league"]})
+
+    if read("league") is None:
+        write("league", st.session_state.get("league", labels[0]))
+    key = _bind("league", {label: label for label in labels}, None)
+    if label := st.selectbox("League", labels, key=key, on_change=change):
+        st.session_state["league"] = label
+    return label
+
+
+def _bind(name: str, values: Mapping[str, object], default: object) -> str:
+    st.session_state[key := f"link/{name}"] = values.get(read(name) or "", default)
+    return key
+
+
+def _note(name: str, key: str) -> None:
+    write(name, st.session_state[key])
+
+
+def _query(state: Mapping[str, object]) -> dict[str, str]:
+    return {
+        name: str(it) for name, it in {"league": read("league"), **state}.items() if it is not None
+    }

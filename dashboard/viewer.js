@@ -1,0 +1,110 @@
+// Steps through a game with no call to the server. The current move is kept in the address.
+const STEPS = {
+  ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity,
+};
+const STONES = ["empty", "black", "white"];
+const PLOT = { left: 36, right: 394, top: 8, bottom: 150 };
+
+function add(parent, tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, value));
+  element.textContent = text;
+  return parent.appendChild(element);
+}
+
+function everyBoard({ setup, turns }) {
+  const boards = [Uint8Array.from(setup)];
+  for (const { changes } of turns) {
+    const board = boards.at(-1).slice();
+    changes.forEach(([point, colour]) => (board[point] = colour));
+    boards.push(board);
+  }
+  return boards;
+}
+
+// Returns a function that shows the board after a move.
+function drawBoard(holder, data) {
+  holder.innerHTML = data.svg; // Ours, with no user's text in it.
+  const place = (point) => ({ cx: point % data.size, cy: Math.floor(point / data.size) });
+  const stones = data.setup.map((_, at) => add(holder.firstChild, "circle", { ...place(at), r: 0.47 }));
+  const ring = add(holder.firstChild, "circle", { r: 0.24 });
+  const boards = everyBoard(data);
+  return (move) => {
+    boards[move].forEach((colour, at) => stones[at].setAttribute("class", STONES[colour]));
+    const last = data.turns[move - 1]?.move;
+    ring.setAttribute("class", `ring on-${STONES[boards[move][last] ?? 0]}`);
+    Object.entries(place(last ?? 0)).forEach(([name, value]) => ring.setAttribute(name, value));
+  };
+}
+
+// Returns a function that marks a move.
+function drawGraph(svg, turns, seek) {
+  const x = (move) => PLOT.left + ((PLOT.right - PLOT.left) * move) / Math.max(turns.length, 1);
+  const y = (win) => PLOT.bottom - (PLOT.bottom - PLOT.top) * win;
+  svg.replaceChildren();
+  for (const win of [0, 0.5, 1]) {
+    add(svg, "path", { class: "grid", d: `M${PLOT.left} ${y(win)}H${PLOT.right}` });
+    add(svg, "text", { x: PLOT.left - 5, y: y(win) + 4, "text-anchor": "end" }, `${100 * win}%`);
+  }
+  const step = [10, 20, 50, 100, 500, 2000].find((step) => turns.length / step < 8);
+  for (let move = 0; move <= turns.length; move += step) {
+    add(svg, "text", { x: x(move), y: PLOT.bottom + 16, "text-anchor": "middle" }, move);
+  }
+  const points = turns.flatMap(({ blackWins }, at) => (blackWins === null ? [] : [x(at + 1), y(blackWins)]));
+  add(svg, "polyline", { class: "curve", points: points.join(" ") });
+  svg.parentElement.hidden = !points.length;
+  svg.onpointerdown = svg.onpointermove = (event) => {
+    if (event.buttons !== 1) return;
+    const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
+    seek(Math.round(((at.x - PLOT.left) / (PLOT.right - PLOT.left)) * turns.length));
+  };
+  const cursor = add(svg, "path", { class: "cursor" });
+  return (move) => cursor.setAttribute("d", `M${x(move)} ${PLOT.top}V${PLOT.bottom}`);
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const find = (selector) => parentElement.querySelector(selector);
+  const { turns } = data;
+  const slider = find("input");
+  const views = [drawBoard(find(".board"), data), drawGraph(find(".graph svg"), turns, seek)];
+  let current, noting;
+
+  function seek(move) {
+    current = Math.min(Math.max(move, 0), turns.length);
+    const turn = turns[current - 1];
+    views.forEach((show) => show(current));
+    slider.value = current;
+    find(".title").textContent = `Move ${current} of ${turns.length}${turn ? `: ${turn.title}` : ""}`;
+    find(".note").textContent = turn?.note ?? "";
+    clearTimeout(noting); // Browsers limit how often an address may change.
+    noting = setTimeout(() => {
+      const address = new URL(location);
+      address.searchParams.set("move", current);
+      history.replaceState(history.state, "", address);
+    }, 150);
+  }
+
+  function onKey(event) {
+    const isElsewhere = event.target.closest?.("input, textarea, [role=listbox]");
+    if (!(event.key in STEPS) || isElsewhere || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    seek(current + STEPS[event.key]);
+  }
+
+  slider.max = turns.length;
+  slider.oninput = () => seek(slider.valueAsNumber);
+  for (const button of parentElement.querySelectorAll("[data-key]")) {
+    button.onclick = () => seek(current + STEPS[button.dataset.key]);
+  }
+  find(".ask").onclick = () => setTriggerValue("ask", current);
+  // Streamlit may call this again without cleaning up.
+  parentElement.release?.();
+  document.addEventListener("keydown", onKey);
+  parentElement.release = () => {
+    clearTimeout(noting);
+    document.removeEventListener("keydown", onKey);
+  };
+  const asked = Number.parseInt(new URL(location).searchParams.get("move"));
+  seek(Number.isNaN(asked) ? turns.length : asked);
+  return parentElement.release;
+}

@@ -1,0 +1,1 @@
+"""One module a page, each with a `show` that takes an almanac."""

@@ -1,0 +1,38 @@
+"""One game, move by move."""
+
+import streamlit as st
+
+from goleague.analysis.sgf.writer import result_text
+from goleague.dashboard import boards, links, widgets
+from goleague.dashboard.views.games import reasons_for
+from goleague.league.exports import sgf_of
+from goleague.league.study.almanac import Almanac
+
+_ABOUT = ("EV", "RO", "DT", "GC", "C")
+
+
+def show(almanac: Almanac) -> None:
+    if (game := links.number("id")) is None:
+        links.go("games")
+    record = almanac.record(game)
+    st.title(f"Game {game}", anchor=False)
+    black, white = (widgets.literal(name or "unnamed") for name in (record.black, record.white))
+    komi = "komi unknown" if record.komi is None else f"komi {record.komi:g}"
+    result = "Draw" if record.winner == "draw" else result_text(record) or "No result"
+    facts = [result, komi, *[f"handicap {record.handicap}"] * bool(record.handicap)]
+    st.markdown(
+        f"Black **{black}** against White **{white}** · {widgets.literal(' · '.join(facts))}"
+    )
+    picks = reasons_for(almanac, game) if links.read("notable") else []
+    for pick in picks:
+        st.info(widgets.literal(f"{pick.kind.title()}: {pick.reason}"))
+    if (move := boards.viewer(record, game)) is not None:
+        links.go("position", game=game, move=move)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        widgets.download_sgf(
+            "Download SGF", f"game-{game}", lambda: sgf_of(almanac.folder, [game], picks)
+        )
+        for colour, name in (("Black", record.black), ("White", record.white)):
+            if name:
+                links.link(f":blue[{colour}'s games]", "games", player=name)
+    widgets.notes(record.info[name][:1000] for name in _ABOUT if name in record.info)

@@ -1,0 +1,110 @@
+"""Whole-board openings."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from goleague.analysis.boards import boards_of
+from goleague.analysis.figures.diagrams import board_svg
+from goleague.analysis.lines.explorer import next_moves
+from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.lines.report import Question, Sequences
+from goleague.analysis.records import GameRecord
+from goleague.analysis.timeline import time_label
+from goleague.dashboard import boards, cards, choices, links, widgets
+from goleague.league.display.terminal import counted
+from goleague.league.study.almanac import Almanac
+from goleague.league.study.keeping import kept
+from goleague.league.study.selection import Selection
+from goleague.selfplay.go.coords import to_vertex
+
+_CARDS = 6
+
+
+def show(almanac: Almanac) -> None:
+    st.title("Openings")
+    selection = choices.selection_of(almanac)
+    with st.spinner("Counting openings"):
+        tree = almanac.tree(selection, False)
+    size, timeline = tree.corpus.size, tree.corpus.timeline
+    views = {"popular": "Popular", "first": "First move", "explorer": "Explorer"}
+    view = links.switch(
+        "View", "view", list(views), "popular", show=views.__getitem__, label_visibility="collapsed"
+    )
+    if view == "popular":
+        length = links.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
+        cards.show_cards(*_popular(almanac, selection, length))
+        return
+
+    left, right = st.columns(2, gap="large")
+    moves, period = (
+        parse_line(links.read("line") or "", size)[0] if view == "explorer" else [],
+        None,
+    )
+    if view == "first" and len(labels := timeline.labels.to_list()) > 1:
+        with right:
+            label = links.choose(
+                timeline.by.title(), "period", labels, labels[-1], widget=st.select_slider,
+                show=lambda label: widgets.literal(time_label(label, timeline.by)),
+            )  # fmt: skip
+        period = labels.index(label)
+    found = _next_moves(almanac, selection, tuple(moves), period)
+    heat = dict(found.explode("points").select("points", "share").iter_rows())
+    with left:
+        svg = board_svg(size, *_standing(size, moves), heat, has_coordinates=True)
+        clicked = boards.clickable_board(svg, size, view)
+        if view == "explorer":
+            boards.line_controls(
+                "line", size, clicked if clicked not in _standing(size, moves)[0] else None
+            )
+        elif clicked is not None:
+            links.go(
+                "openings",
+                **st.query_params.to_dict()
+                | {"view": "explorer", "line": to_vertex(clicked, size)},
+            )
+        st.caption(
+            "Shares in per cent, with mirror images counted together. Click a point to play it."
+        )
+    with right:
+        _continuations(found)
+        if moves and len(found):
+            links.link(
+                ":blue[List the games with this opening]",
+                "games",
+                opening=links.read("line"),
+                size=selection.size,
+            )
+    widgets.notes(tree.corpus.warnings)
+
+
+def _continuations(found: pl.DataFrame) -> None:
+    if found.is_empty():
+        st.info("No game goes on from here.")
+        return
+    st.markdown(f"**{counted(int(found['count'].sum()), 'game')}**")
+    shown = found.select("move", "count", "share", "black_score", "example")
+    if row := widgets.table(shown, "continuations", is_clickable=True, rows=9):
+        links.go("game", id=row["example"], move=len((links.read("line") or "").split()) + 1)
+    widgets.download(found, "continuations")
+
+
+def _standing(size: int, moves: list[int]) -> tuple[dict[int, int], dict[int, str]]:
+    """The stones of a line that are not captured, and their numbers."""
+    stones = boards_of(GameRecord.of(size, moves))[-1]
+    numbers = {move: str(turn) for turn, move in enumerate(moves, start=1)}
+    return {move: int(stones[move]) for move in stones.nonzero()[0].tolist()}, numbers
+
+
+@kept(8)
+def _popular(almanac: Almanac, selection: Selection, length: int) -> tuple[Sequences, Any]:
+    report = almanac.sequences(selection, False, Question(length=length, top=_CARDS), None)
+    return report, cards.curves_of(report)
+
+
+@kept(256)
+def _next_moves(
+    almanac: Almanac, selection: Selection, moves: tuple[int, ...], period: int | None
+) -> pl.DataFrame:
+    return next_moves(almanac.tree(selection, False), moves, period)

@@ -1,0 +1,77 @@
+"""The table of ratings, the cross-table, and what to beware of."""
+
+from typing import Any
+
+import polars as pl
+import streamlit as st
+
+from goleague.analysis.figures.ratings import plot_cross_table
+from goleague.dashboard import choices, links, widgets
+from goleague.league.study import digests
+from goleague.league.study.almanac import Almanac
+from goleague.league.study.keeping import kept
+
+_CROSSED = 30
+
+
+def show(almanac: Almanac) -> None:
+    st.title("Standings")
+    size = choices.size_of(almanac)
+    standings = almanac.standings(size, None)
+    if not standings.games:
+        widgets.nothing(
+            "No game here counts in a rating. These add some that do:", *widgets.FILLERS
+        )
+        widgets.notes(standings.warnings)
+        return
+    players = standings.players.join(
+        digests.by_colour(almanac, size), "name", maintain_order="left"
+    )
+    columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
+    columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
+    if row := widgets.table(players.select(columns), "standings", is_clickable=True):
+        links.go("player", name=row["name"], size=size)
+    widgets.download(players, "standings")
+    widgets.notes([f"{digests.references_text(standings)} Click a row to open its player."])
+
+    st.header("Cross-table")
+    rated = players["elo"].count()
+    starts = [*range(1, rated - _CROSSED + 1, _CROSSED // 2), max(1, rated - _CROSSED + 1)]
+    first = 1
+    if len(starts) > 1:
+        first = links.choose(
+            "Rows", "from", starts, 1, show=lambda n: f"{n} to {n + _CROSSED - 1}", width=200
+        )
+    assert standings.cross_table is not None
+    if pair := widgets.chart(
+        _figure(almanac, size, first), standings.cross_table, "cross-table", True
+    ):
+        player, opponent = pair.values() if isinstance(pair, dict) else pair
+        links.go("games", player=player, opponent=opponent, size=size)
+    st.caption("The row's score in per cent. A frame marks a surprise. Click a cell for its games.")
+
+    surprises = standings.cross_table.filter("surprising", pl.col("score") > pl.col("expected"))
+    cycles = [" beats ".join([*cycle, cycle[0]]) for cycle in standings.cycles]
+    faults = pl.DataFrame(
+        almanac.source(size).faults, ["name", "ending", "games", "latest_cause"], orient="row"
+    )
+    for title, found in {
+        "Surprises": surprises.select("name", "opponent", "games", "score", "expected"),
+        "Cycles": pl.DataFrame({"cycle": cycles}),
+        "Repeated games": digests.repeats(almanac, size),
+        "Engine failures": faults,
+    }.items():
+        st.header(title)
+        if len(found):
+            widgets.table(found, title, rows=5)
+        else:
+            st.caption("None.")
+    widgets.notes(standings.warnings)
+
+
+@kept(8)
+def _figure(almanac: Almanac, size: int | None, first: int) -> Any:
+    standings = almanac.standings(size, None)
+    assert standings.cross_table is not None
+    names = standings.players.drop_nulls("elo")["name"].slice(first - 1, _CROSSED)
+    return plot_cross_table(standings.cross_table, names.to_list())

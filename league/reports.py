@@ -1,0 +1,124 @@
+"""`league report`: the main findings as one HTML file that needs no network."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import polars as pl
+from markupsafe import Markup
+from plotly.offline import get_plotlyjs
+
+from goleague.analysis.figures import games, ratings, training
+from goleague.analysis.figures.diagrams import as_uri, line_svg, replayed
+from goleague.analysis.lines.history import describe_dates
+from goleague.analysis.lines.names import full_name
+from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS
+from goleague.analysis.lines.report import Question
+from goleague.analysis.progress import axes_of
+from goleague.league.display import terminal
+from goleague.league.display.standings import rating_interval
+from goleague.league.store.reader import read_league
+from goleague.league.study import digests
+from goleague.league.study.almanac import Almanac
+from goleague.league.study.selection import Selection
+from goleague.league.study.sequences import NoOpenings
+from goleague.league.tables import require_writable, written_for_user
+from goleague.selfplay.errors import LeagueError
+
+_PLAYERS, _CROSSED, _LINES, _NOTABLE = 100, 24, 6, 2
+
+
+def report(
+    league: str | os.PathLike[str],
+    out: str | os.PathLike[str] = "report.html",
+    *,
+    reference: str | os.PathLike[str] | None = None,
+) -> Path:
+    """Write it, and return its path. A `reference` league tells rediscovered lines from novel."""
+    require_writable(target := Path(out).expanduser(), [".html"])
+    almanac, known = _open(league), None if reference is None else _open(reference)
+    if not almanac.headline()["games"]:
+        raise LeagueError(f"{league} has no games yet. `league run` plays some.")
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    environment.filters |= {"figure": _figure, "interval": rating_interval}
+    environment.filters |= {
+        name: getattr(terminal, name) for name in ("number", "percent", "share")
+    }
+    page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
+    style = almanac.style(Selection())
+    html = page.render(
+        name=almanac.folder.resolve().name,
+        plotly=Markup(get_plotlyjs()),
+        status=digests.how_far(almanac)[0],
+        **_ratings(almanac),
+        sections=_lines(almanac, known),
+        style=games.plot_style(style).update_layout(title=None) if len(style.periods) > 1 else None,
+        notes=style.warnings,
+        losses=training.plot_losses(almanac.log()) if len(almanac.log()) else None,
+        notable=[pick for pick in almanac.notable(_NOTABLE) if pick.kind != "stage"],
+    )
+    with written_for_user(target) as file:
+        file.write(html.encode())
+    return target
+
+
+def _open(league: str | os.PathLike[str]) -> Almanac:
+    with read_league(league) as reader:
+        return Almanac(reader.folder)
+
+
+def _ratings(almanac: Almanac) -> dict[str, Any]:
+    standings = almanac.standings(None, None)
+    players = standings.players.drop_nulls("elo")
+    facts = {
+        "standings": standings,
+        "players": players.head(_PLAYERS).rows(named=True),
+        "elo": None,
+        "cross": None,
+    }
+    for group in digests.groups_with_checkpoints(standings)[:1]:
+        chart = digests.chart_of(standings, group)
+        figure = ratings.plot_elo(*chart[:2], standings.regressions, axes_of(chart.checkpoints)[0])
+        facts |= {"elo": figure, "reference": chart.reference}
+    if len(players) and standings.cross_table is not None:
+        facts["cross"] = ratings.plot_cross_table(
+            standings.cross_table, players["name"][:_CROSSED].to_list()
+        )
+    best = players.filter(pl.col("name").eq_missing(standings.best)).rows(named=True)
+    return facts | {
+        "best": best and digests.rating_text(best[0]),
+        "unlisted": len(players[_PLAYERS:]),
+    }
+
+
+def _lines(almanac: Almanac, reference: Almanac | None) -> list[dict[str, Any]]:
+    """On a small board joseki are openings, and stand once."""
+    sections, selection = [], Selection()
+    has_corners = almanac.corpus(selection).size >= SMALLEST_WITH_CORNERS
+    for title, in_corners in [("Joseki", True)] * has_corners + [("Openings", False)]:
+        with suppress(NoOpenings):
+            found = almanac.sequences(
+                selection, in_corners, Question(top=_LINES, sort="time"), reference
+            )
+            cards = [
+                row
+                | {"title": full_name(row), "dates": describe_dates(row, found.by)}
+                | {"board": as_uri(line_svg(row["moves"], found.size, found.region == "corner"))}
+                | {"replayed": replayed(row["moves"], found.size)}
+                | {"curve": games.plot_frequency(found, row["moves"])}
+                for row in found.sequences.iter_rows(named=True)
+            ]
+            checkpoints = digests.checkpoints_behind(almanac, selection)
+            timeline = training.plot_discoveries(found, checkpoints) if cards else None
+            sections.append(
+                {"title": title, "games": found.games, "cards": cards, "timeline": timeline}
+            )
+    return sections
+
+
+def _figure(figure: Any) -> Markup:
+    """Plotly escapes what it puts in a script."""
+    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))

@@ -1,0 +1,145 @@
+"""Small tables and sentences from an almanac, which the dashboard and the report share."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from goleague.analysis.corpus import BLACKS_POINTS
+from goleague.league.display.terminal import counted, duration, interval
+from goleague.league.rating.standings import Standings
+from goleague.league.study.almanac import Almanac
+from goleague.league.study.selection import Selection
+
+_QUIET_SECONDS = 600
+
+
+class Chart(NamedTuple):
+    """Those of one group, whose ratings share a scale."""
+
+    checkpoints: pl.DataFrame
+    baselines: pl.DataFrame
+    reference: str
+
+
+def groups_with_checkpoints(standings: Standings) -> list[int]:
+    """The one with most first."""
+    rated = standings.players.drop_nulls(["curve", "elo"]).group_by("group").len()
+    return rated.sort("len", "group", descending=[True, False])["group"].to_list()
+
+
+def chart_of(standings: Standings, group: int) -> Chart:
+    players = standings.players.filter(group=group).drop_nulls("elo")
+    checkpoints = players.drop_nulls("curve").sort("curve", "order")
+    reference = standings.groups.filter(group=group)["reference"][0]
+    return Chart(checkpoints, players.filter(pl.col("curve").is_null()), reference)
+
+
+def how_far(almanac: Almanac) -> tuple[str, float | None]:
+    """In words, and as a share if a run has games left."""
+    facts = almanac.headline()
+    text, outlook = f"{counted(facts['games'], 'game')}.", facts["outlook"]
+    if not facts["finished_at"]:
+        return text, None
+    ended = datetime.fromisoformat(facts["finished_at"])
+    age = max(0, (datetime.now(UTC) - ended).total_seconds())
+    when = f"{duration(age)} ago" if age < 86_400 else f"on {ended:%Y-%m-%d}"
+    text += f" The last ended {when}."
+    if not (outlook and outlook["total"] and outlook["counted"] < outlook["total"]):
+        return text, None
+    total = f"{'about ' * outlook['is_estimate']}{outlook['total']:,}"
+    text += f" The run is at {outlook['counted']:,} of {total}"
+    if age > _QUIET_SECONDS:
+        text += "; if it has stopped, repeat its command to go on"
+    elif outlook["seconds_left"] is not None:
+        text += f", with about {duration(outlook['seconds_left'])} left"
+    return f"{text}.", outlook["counted"] / outlook["total"]
+
+
+def rating_text(player: Mapping[str, Any]) -> str:
+    if player["elo"] is None:
+        return "not rated"
+    error = (
+        f"95% interval {interval(player['low'], player['high'])}"
+        if player["se"]
+        else "the reference"
+    )
+    return f"{player['elo']:z,.0f} Elo ({error})"
+
+
+def references_text(standings: Standings) -> str:
+    groups = standings.groups
+    if len(groups) > 1:
+        return (
+            f"There are {len(groups):,} groups that no games link. Compare ratings only within one."
+        )
+    return f"Elo is relative to {groups['reference'][0]}."
+
+
+def by_colour(almanac: Almanac, size: int | None) -> pl.DataFrame:
+    """Each rated player's games and score `as_black` and `as_white`."""
+    results, games = almanac.source(size).results, pl.col("games")
+    table = almanac.standings(size, None).players.select("name")
+    for seat, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
+        figures = {
+            f"games_as_{seat}": games.sum(),
+            f"as_{seat}": (score * games).sum() / games.sum(),
+        }
+        side = results.group_by(name=seat).agg(**figures)
+        table = table.join(side, "name", "left", maintain_order="left")
+    return table
+
+
+def repeats(almanac: Almanac, size: int | None) -> pl.DataFrame:
+    results = almanac.source(size).results.with_columns(
+        repeated=pl.col("games") - pl.col("distinct")
+    )
+    repeated = results.filter(pl.col("repeated") > 0).select("black", "white", "games", "repeated")
+    return repeated.sort("repeated", descending=True, maintain_order=True)
+
+
+def find_games(
+    almanac: Almanac,
+    player: str | None = None,
+    opponent: str | None = None,
+    result: str | None = None,
+    opening: str | None = None,
+    **equal: object,
+) -> pl.DataFrame:
+    """The latest first. `result` is a `winner`, or the player's `won` or `lost`."""
+    games = almanac.catalogue().filter(True, **{k: v for k, v in equal.items() if v is not None})
+    if player and player == opponent:
+        games = games.filter(black=player, white=player)
+    for name in filter(None, (player, opponent)):
+        games = games.filter(pl.col("black", "white").eq(name).pipe(pl.any_horizontal))
+    if result in ("won", "lost"):
+        points = pl.when(pl.col("black") == player).then(BLACKS_POINTS).otherwise(1 - BLACKS_POINTS)
+        games = games.filter(points == (result == "won"))
+    elif result:
+        games = games.filter(winner=result)
+    if opening:
+        games = games.filter(pl.col("id").is_in(almanac.opening_with(opening)))
+    return games.reverse()
+
+
+def listed(games: pl.DataFrame) -> pl.DataFrame:
+    """The columns that people look at, with each `result` as SGF has it."""
+    how = pl.col("ending").replace_strict(
+        {"resignation": "R", "time": "T", "forfeit": "F"}, default=None
+    )
+    margin = pl.col("margin").abs().cast(pl.String).str.strip_suffix(".0")
+    won = pl.format("{}+{}", "winner", pl.coalesce(how, margin, pl.lit("")))
+    result = pl.when(winner="draw").then(pl.lit("draw")).otherwise(won).fill_null(pl.col("ending"))
+    return games.select("id", "black", "white", result.alias("result"), "moves", "date", "source")
+
+
+def checkpoints_behind(almanac: Almanac, selection: Selection) -> pl.DataFrame:
+    """The rated ones of the run whose steps are the time of these games."""
+    corpus = almanac.corpus(selection)
+    standings = almanac.standings(corpus.size, None)
+    dated = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode()
+    own = standings.players.filter(pl.col("run").is_in(dated.implode())).drop_nulls(
+        ["curve", "elo"]
+    )
+    return own.filter(pl.col("group") == pl.col("group").mode().min()).sort("curve", "order")

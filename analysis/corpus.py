@@ -19,7 +19,7 @@ class Corpus:
     """All are of one size, and the three parts are in one order."""
 
     table: pl.DataFrame
-    """The columns of `league games`, and `origin` and `has_setup`."""
+    """The columns of a reader's `catalogue`, and each seat's role, run and steps."""
     games: Games
     timeline: Timeline
     warnings: tuple[str, ...] = ()

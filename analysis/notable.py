@@ -40,19 +40,18 @@ class Pick(NamedTuple):
 class Scout:
     """Each method named in KINDS gives its picks, the best first.
 
-    `records` gives the id and record of each of some games, and `evaluated` are the ids of those
-    that have notes. `gaps` is Black's Elo less White's for each game, or NaN.
+    `records` gives the id and record of each of some games. `gaps` is Black's Elo less White's
+    for each game, or NaN.
     """
 
     def __init__(
         self,
         corpus: Corpus,
         records: Callable[[Collection[int]], Iterable[tuple[int, GameRecord]]],
-        evaluated: Collection[int],
         gaps: Array,
         top: int,
     ) -> None:
-        self._corpus, self._records, self._evaluated, self._top = corpus, records, evaluated, top
+        self._corpus, self._records, self._top = corpus, records, top
         self._ids = corpus.table["id"].to_numpy()
         is_new = corpus.table["fingerprint"].is_first_distinct()  # Records may repeat a game.
         self._is_counted = (corpus.timeline.periods != NOT_COUNTED) & is_new.to_numpy()[:, None]
@@ -130,7 +129,7 @@ class Scout:
         """Both kinds, from one pass over the games."""
         finders = {"comeback": moments.comeback, "surprise": moments.surprise}
         found: dict[str, list[tuple[moments.Moment, int]]] = {kind: [] for kind in finders}
-        for game, record in self._records(set(self._won["id"]) & set(self._evaluated)):
+        for game, record in self._records(self._won.filter("has_notes")["id"].to_list()):
             if self._is_counted[np.searchsorted(self._ids, game), int(record.winner == "W")]:
                 for kind, find in finders.items():
                     found[kind] += [(moment, game)] if (moment := find(record)) else []

@@ -27,7 +27,7 @@ def show_cards(report: Sequences, figures: Mapping[str, Any]) -> None:
     widgets.download(
         report.frequency.join(report.sequences.select("moves", "vertices"), "moves"), "frequency"
     )
-    widgets.notes(report.warnings)
+    widgets.notes_on_games(report.warnings)
 
 
 def curves_of(report: Sequences) -> dict[str, Any]:

@@ -37,6 +37,11 @@ def notes(warnings: Iterable[str]) -> None:
         st.caption(literal(warning))
 
 
+def notes_on_games(warnings: Iterable[str]) -> None:
+    """Without the advice on flags, which the sidebar takes the place of."""
+    notes(re.sub(r"(?<=\.) (See )?--.*", "", warning) for warning in warnings)
+
+
 def problem(message: str) -> None:
     st.warning(literal(message))
 

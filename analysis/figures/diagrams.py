@@ -8,7 +8,8 @@ from goleague.selfplay.go.coords import star_points, to_vertex
 from goleague.selfplay.go.rules import BLACK
 
 _WOOD, _GRID, _INK, _HEAT = "#E8C88C", "#6B5630", "#1B1B1B", "#0B4F8A"
-_LEAST_HEAT, _LEAST_LABELLED = 0.002, 0.01
+_DARKEST = 0.1  # At least, so that a flat policy looks pale.
+_SHADED, _LABELLED = 0.02, 0.15  # Of that.
 
 
 def board_svg(
@@ -75,17 +76,18 @@ def as_uri(svg: str) -> str:
 
 def _heat(heat: Mapping[int, float], size: int) -> Iterable[str]:
     """Darker is more, and the larger shares are written out in per cent."""
-    most = max(heat.values(), default=0)
+    darkest = max([_DARKEST, *heat.values()])
     for move, share in heat.items():
-        if share >= _LEAST_HEAT:
-            (row, column), strength = divmod(move, size), (share / most) ** 0.6
-            box = f'x="{column - 0.46}" y="{row - 0.46}" width=".92" height=".92" rx=".14"'
-            yield f'<rect {box} fill="{_WOOD}"/>' * (share >= _LEAST_LABELLED)
+        (row, column), strength = divmod(move, size), share / darkest
+        box = f'x="{column - 0.46}" y="{row - 0.46}" width=".92" height=".92" rx=".14"'
+        if strength >= _LABELLED:
+            yield f'<rect {box} fill="{_WOOD}"/>'
+        if strength >= _SHADED:
             yield f'<rect {box} fill="{_HEAT}" opacity="{strength:.2f}"/>'
-            if share >= _LEAST_LABELLED:
-                yield _text(
-                    column, row, f"{100 * share:.0f}", "#fff" if strength > 0.55 else _INK, 0.42
-                )
+        if strength >= _LABELLED:
+            yield _text(
+                column, row, f"{100 * share:.0f}", "#fff" if strength > 0.55 else _INK, 0.42
+            )
 
 
 def _text(x: float, y: float, content: object, ink: str, height: float) -> str:

@@ -28,6 +28,10 @@ def show(almanac: Almanac) -> None:
         st.info(widgets.literal(f"{pick.kind.title()}: {pick.reason}"))
     if (move := boards.viewer(record, game)) is not None:
         links.go("position", game=game, move=move)
+    if record.notes is None:
+        st.caption(
+            f"It has no evaluations. For some: `league review LEAGUE --game {game} --net FILE`"
+        )
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download_sgf(
             "Download SGF", f"game-{game}", lambda: sgf_of(almanac.folder, [game], picks)

@@ -57,7 +57,7 @@ def list_games(almanac: Almanac, games: pl.DataFrame, rows: int = 12) -> None:
         return
     if row := widgets.table(digests.listed(games.head(_LISTED)), "games", True, rows):
         links.go("game", id=row["id"])
-    some = f", the latest {_LISTED:,} listed" * (len(games) > _LISTED)
+    some = f", {_LISTED:,} of them listed" * (len(games) > _LISTED)
     st.caption(f"{counted(len(games), 'game')}{some}. Click one to open it.")
     _downloads(almanac, games, [])
 
@@ -81,7 +81,7 @@ def _list_notable(almanac: Almanac, games: pl.DataFrame, picks: list[Pick]) -> N
 
 def _downloads(almanac: Almanac, games: pl.DataFrame, picks: list[Pick]) -> None:
     ids = games["id"].head(_MOST_DOWNLOADED).to_list()
-    label = f"SGF of {'the latest ' * (len(games) > len(ids))}{counted(len(ids), 'game')}"
+    label = f"SGF of {'the first ' * (len(games) > len(ids))}{counted(len(ids), 'game')}"
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download_sgf(label, "games", lambda: sgf_of(almanac.folder, ids, picks))
         widgets.download(games, "games")

@@ -76,7 +76,7 @@ def show(almanac: Almanac) -> None:
                 opening=links.read("line"),
                 size=selection.size,
             )
-    widgets.notes(tree.corpus.warnings)
+    widgets.notes_on_games(tree.corpus.warnings)
 
 
 def _continuations(found: pl.DataFrame) -> None:

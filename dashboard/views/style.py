@@ -25,7 +25,9 @@ def _style(almanac: Almanac) -> None:
     with st.spinner("Replaying the games"):
         style = almanac.style(selection)
     widgets.chart(_style_figure(almanac, selection), style.periods, "style")
-    widgets.notes([f"Means of {style.games:,} games, with 95% intervals.", *style.warnings])
+    widgets.notes_on_games(
+        [f"Means of {style.games:,} games, with 95% intervals.", *style.warnings]
+    )
 
 
 def _accuracy(almanac: Almanac) -> None:

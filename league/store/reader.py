@@ -58,7 +58,12 @@ _GAMES = {
     "book_moves": pl.Int64,
     "date": pl.String,
 }
-_CATALOGUE = _GAMES | {"origin": pl.String, "has_setup": pl.Int8, "fingerprint": pl.Int64}
+_CATALOGUE = _GAMES | {
+    "origin": pl.String,
+    "has_setup": pl.Int8,
+    "has_notes": pl.Int8,
+    "fingerprint": pl.Int64,
+}
 _RESULTS = {
     "black": pl.String,
     "white": pl.String,
@@ -135,14 +140,14 @@ class Reader:
         query = (
             f"SELECT g.id, {_NAMES}, winner, size, komi, handicap, move_count, source, ending,"
             " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)), origin,"
-            f" setup IS NOT NULL, fingerprint {_NAMED}"
+            f" setup IS NOT NULL, notes IS NOT NULL, fingerprint {_NAMED}"
         )
         # The index of digests finds the imported games without reading the others.
         cursor = self._connection.execute(query + " WHERE digest > ''" * only_imported)
         pages = iter(lambda: cursor.fetchmany(20_000), [])
         frames = [pl.DataFrame(page, _CATALOGUE, orient="row") for page in pages]
         table = pl.concat([pl.DataFrame(schema=_CATALOGUE), *frames], rechunk=True)
-        return table.with_columns(pl.col("has_setup").cast(pl.Boolean)).sort("id")
+        return table.with_columns(pl.col("has_setup", "has_notes").cast(pl.Boolean)).sort("id")
 
     def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes | None, bytes | None]]:
         """The `moves`, `colours` and `setup` of these games, in the order of their ids."""
@@ -166,11 +171,6 @@ class Reader:
         return pl.DataFrame(
             [{"run": run} | json.loads(row) for run, row in rows], infer_schema_length=None
         )
-
-    def evaluated(self) -> list[int]:
-        """The ids of the games with notes."""
-        query = "SELECT id FROM games WHERE notes IS NOT NULL"
-        return [game for (game,) in self._connection.execute(query)]
 
     def by_opening(self, ids: tuple[int, int], games: int) -> Iterator[tuple[bytes, int, str]]:
         """Of the games of `repeats`: book moves, the first's seat (0 is Black), and winner."""

@@ -107,7 +107,10 @@ def find_games(
     opening: str | None = None,
     **equal: object,
 ) -> pl.DataFrame:
-    """The latest first. `result` is a `winner`, or the player's `won` or `lost`."""
+    """Those with evaluations first, and then the latest.
+
+    `result` is a `winner`, or the player's `won` or `lost`.
+    """
     games = almanac.catalogue().filter(True, **{k: v for k, v in equal.items() if v is not None})
     if player and player == opponent:
         games = games.filter(black=player, white=player)
@@ -120,7 +123,7 @@ def find_games(
         games = games.filter(winner=result)
     if opening:
         games = games.filter(pl.col("id").is_in(almanac.opening_with(opening)))
-    return games.reverse()
+    return games.sort("has_notes", "id", descending=True)
 
 
 def listed(games: pl.DataFrame) -> pl.DataFrame:

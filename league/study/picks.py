@@ -33,10 +33,10 @@ def notable(
     def records(ids: Collection[int]) -> Iterator[tuple[int, GameRecord]]:
         return ((game["id"], to_record(game)) for game in opened.reader.whole_games(ids))
 
-    picks, evaluated = [], opened.reader.evaluated()
+    picks = []
     for corpus in _each_size(opened, selection, opening, None):
         gaps = _gaps(opened, corpus) if "upset" in kinds else np.full(len(corpus.table), np.nan)
-        picks += Scout(corpus, records, evaluated, gaps, top).picks(kinds)
+        picks += Scout(corpus, records, gaps, top).picks(kinds)
     return picks
 
 

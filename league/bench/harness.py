@@ -158,13 +158,15 @@ def cpu_seconds() -> float:
 def alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
     """What it returns, and the peak megabytes of a process that does nothing else."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(job, file).result(), process.submit(_peak_megabytes).result()
+        return process.submit(job, file).result(), process.submit(peak_megabytes).result()
 
 
-def _peak_megabytes() -> float:
-    if (status := Path("/proc/self/status")).exists():  # There, rusage includes the parent's peak.
+def peak_megabytes(pid: int | None = None) -> float:
+    """Of this process or another. Only Linux remembers another's; elsewhere it is what it has now."""
+    if (status := Path(f"/proc/{pid or 'self'}/status")).exists():  # rusage adds the parent's peak.
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return (psutil.Process(pid).memory_info().rss if pid else own) / 1e6
 
 
 def say(text: str) -> None:

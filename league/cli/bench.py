@@ -26,6 +26,7 @@ class Name(StrEnum):
     ablations = "ablations"
     importing = "import"
     joseki = "joseki"
+    dashboard = "dashboard"
 
 
 def bench(
@@ -39,7 +40,8 @@ def bench(
             "large league. fit: rating a million games, beside choix. sprt: its error rates. "
             "recipes: fast beside alphago-zero, after equal CPU time. "
             "ablations: fast beside itself without each of its parts. "
-            "import: reading SGF, beside sgfmill. joseki: 200,000 games, beside 50,000."
+            "import: reading SGF, beside sgfmill. joseki: 200,000 games, beside 50,000. "
+            "dashboard: 200,000 games in a browser, beside 2,000."
         ),
     ] = Name.match,
     network: Annotated[

@@ -10,6 +10,7 @@ from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.players.kinds import EnginePlayer, Weights
 
 _HOW_TO_INSTALL = {
+    "chromium": "Install it: apt install chromium.",
     "gnugo": "Install GNU Go: apt install gnugo, or brew install gnu-go.",
     "katago": "Install KataGo, from conda-forge or its own releases, and put it on PATH.",
 }

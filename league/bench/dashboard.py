@@ -1,0 +1,82 @@
+"""The dashboard of 200 checkpoints and 200,000 games, beside that of a hundredth of the games."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING
+
+from goleague.league.bench.browsing import (
+    await_view,
+    browser_page,
+    click_middle,
+    click_row,
+    dashboard,
+)
+from goleague.league.bench.harness import Case, Options, peak_megabytes, say
+from goleague.league.bench.invented import invent_league
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Page
+
+_CHECKPOINTS, _GAMES, _FEWER, _ROUNDS = 200, 200_000, 100, 5
+_POINT, _TABLE = ".st-key-elo .point", "[data-testid=stDataFrame]"
+_SIGNS = {  # What is drawn last of each view.
+    "player": ".st-key-opponents canvas",
+    "game": ".viewer .curve",
+    "standings": ".st-key-cross-table .textpoint",
+    "openings": ".st-key-card-5 .js-line",
+    "style": ".st-key-style .js-line",
+    "joseki": ".st-key-card-5 .js-line",
+    "games": ".st-key-games canvas",
+    "progress": _POINT,
+}
+
+
+def measure(options: Options) -> list[Case]:
+    games, cases = options.games or _GAMES, []
+    for size in options.sizes or (9,):
+        few, many = (_visit(size, count) for count in (max(games // _FEWER, 2000), games))
+        name, peer = f"{size}×{size}, {games:,} games", "the time with a hundredth of the games"
+        first = "first_view_seconds"
+        cases.append(Case(name, peer, "seconds to the first view", many[first], few[first], many))
+    return cases
+
+
+def _visit(size: int, games: int) -> dict[str, float]:
+    """Seconds are from the address or the click to the finished picture."""
+    with tempfile.TemporaryDirectory() as home, browser_page() as page:
+        say(f"{games:,} games on {size}×{size}")
+        invent_league(Path(home, "league"), _CHECKPOINTS, games, size)
+        start = time.monotonic()
+        with dashboard(["league"], Path(home)) as server:
+            figures = {"start_up_seconds": time.monotonic() - start}
+            opening = partial(page.goto, server.url, wait_until="commit")
+            figures["first_view_seconds"] = _timed(page, opening, _POINT)
+            first, *cached = (_tour(page) for _ in range(1 + _ROUNDS))
+            figures["server_peak_MB"] = peak_megabytes(server.pid)
+    figures |= {f"{view}_first_seconds": first[view] for view in _SIGNS}
+    return figures | {f"{v}_cached_seconds": median(tour[v] for tour in cached) for v in _SIGNS}
+
+
+def _tour(page: "Page") -> dict[str, float]:
+    """From the curve to a game, and then through the menu."""
+    menu = page.get_by_test_id("stSidebarNavLink")
+    clicks: dict[str, Callable[[], object]] = {
+        "player": lambda: click_middle(page, page.locator(_POINT).nth(_CHECKPOINTS // 2)),
+        "game": lambda: click_row(page, page.locator(_TABLE).first, 0),
+    }
+    for view in list(_SIGNS)[2:]:
+        clicks[view] = partial(click_middle, page, menu.filter(has_text=view))
+    return {view: _timed(page, click, _SIGNS[view]) for view, click in clicks.items()}
+
+
+def _timed(page: "Page", action: Callable[[], object], sign: str) -> float:
+    start = time.monotonic()
+    action()
+    await_view(page, page.locator(sign))
+    seconds = time.monotonic() - start
+    time.sleep(0.5)  # As a reader would.
+    return seconds

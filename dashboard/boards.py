@@ -38,6 +38,7 @@ def viewer(record: GameRecord, game: int) -> int | None:
         turns.append(
             {
                 "move": move,
+                "colour": int(colour),
                 "changes": [[point, int(boards[turn + 1, point])] for point in changed],
                 "title": f"{COLOUR_NAMES[colour]} {to_vertex(move, record.size)}",
                 "note": "" if note is None else describe_note(note, colour),

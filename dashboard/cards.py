@@ -37,9 +37,9 @@ def curves_of(report: Sequences) -> dict[str, Any]:
 def _card(report: Sequences, row: Mapping[str, Any], number: int, figure: Any) -> None:
     with st.container(horizontal_alignment="center"):
         st.image(line_svg(row["moves"], report.size, report.region == "corner"), width=220)
+    st.plotly_chart(figure, key=f"card/{number}", config={"displayModeBar": False})
     title = widgets.literal(f"{number}. {full_name(row) or row['vertices']}")
     st.markdown(f"**{title}** {_badge(row)}")
-    st.plotly_chart(figure, key=f"card/{number}", config={"displayModeBar": False})
     facts = [f"{counted(row['count'], 'time')} ({share(row['share'])})"]
     if row["score"] is not None:
         results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"

@@ -4,7 +4,9 @@ import polars as pl
 import streamlit as st
 
 from goleague.dashboard import leagues, links
+from goleague.league.rating.standings import Standings
 from goleague.league.study.almanac import Almanac
+from goleague.league.study.digests import enough_games
 from goleague.league.study.keeping import kept
 from goleague.league.study.selection import Selection
 
@@ -34,6 +36,14 @@ def selection_of(almanac: Almanac) -> Selection:
             placeholder="Automatic",
         )
     return Selection(size=size, source=source, run=run, by=by)
+
+
+def least_games(standings: Standings) -> int:
+    """On offer only where many players have very few."""
+    if not (usual := enough_games(standings)):
+        return 0
+    with st.sidebar:
+        return int(links.switch("Fewest games", "least", [0, usual, 10 * usual], usual))
 
 
 def reference_of(label: str, others_only: bool = True) -> Almanac | None:

@@ -1,4 +1,4 @@
-"""Answers from a league's networks. Those are slow to get, so they outlast the league's changes."""
+"""Answers from a league's networks. It imports torch only when one is wanted."""
 
 import math
 from dataclasses import replace
@@ -33,7 +33,7 @@ def has_networks(almanac: Almanac) -> bool:
     """If not, the page says so."""
     players = almanac.source(None).descriptions.values()
     if not (found := any(facts["kind"] == "network" and facts["path"] for facts in players)):
-        why = "This needs checkpoints, and this league has rated none. This rates a folder of them:"
+        why = "This needs checkpoints' files, and this league knows of none. This rates some:"
         widgets.nothing(why, widgets.FILLERS[0])
     return found
 

@@ -1,10 +1,11 @@
 """What is around every page: the menu, the choice of league, refreshing, and plain errors."""
 
 import time
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from math import inf
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -26,6 +27,7 @@ _TITLES = {
     "game": "Game",
 }
 _HIDDEN = ("player", "game")
+_STILL = ("game", "position")  # New games change nothing there.
 _POLL_SECONDS, _REST_SECONDS = 2, 3
 _ICON = board_svg(5, {0: 1, 6: 1, 1: 2, 5: 2}, reach=2)
 
@@ -33,19 +35,12 @@ _ICON = board_svg(5, {0: 1, 6: 1, 1: 2, 5: 2}, reach=2)
 def main() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
     st.html(Path(__file__).with_name("frame.css"))
-    links.PAGES.update(
-        (
-            name,
-            st.Page(
-                partial(_show, name),
-                title=title,
-                url_path=name,
-                visibility="hidden" if name in _HIDDEN else "visible",
-            ),
-        )
-        for name, title in _TITLES.items()
-    )
-    st.navigation(list(links.PAGES.values())).run()
+    links.navigate({page: _page(page) for page in _TITLES})
+
+
+def _page(page: str) -> Any:
+    seen: Any = "hidden" if page in _HIDDEN else "visible"
+    return st.Page(partial(_show, page), title=_TITLES[page], url_path=page, visibility=seen)
 
 
 def _show(page: str) -> None:
@@ -62,32 +57,46 @@ def _show(page: str) -> None:
         label = links.choose_league(list(offer))
         is_live = st.toggle("Follow new games", value=True, key="live")
         status = st.container()
-    view: Callable[[Almanac], None] = import_module(f"goleague.dashboard.views.{page}").show
-    almanac = None
+    if label is None:
+        widgets.problem(f"There is no league {links.read('league')!r} here. Choose another.")
+        return
+    # A click is about what was drawn, so a page keeps its almanac until `_follow` drops it.
+    place, shown = st.session_state.get("in view", (None, None))
+    if place != (label, page):
+        st.session_state["in view"] = (label, page), (shown := _latest(offer[label]))
+    _draw(page, shown)
+    follow = st.fragment(_follow, run_every=_POLL_SECONDS if is_live else None)
+    redraw_after = time.monotonic() + _REST_SECONDS if is_live and page not in _STILL else inf
+    with status:
+        follow(offer[label], shown, redraw_after)
+
+
+def _draw(page: str, almanac: Almanac | str) -> None:
     try:
-        if label is None:
-            raise LeagueError(f"There is no league {links.read('league')!r} here. Choose another.")
-        almanac = leagues.almanac_of(offer[label])
-        if almanac.headline()["games"]:
-            view(almanac)
+        if isinstance(almanac, str):
+            widgets.problem(almanac)
+        elif almanac.headline()["games"]:
+            import_module(f"goleague.dashboard.views.{page}").show(almanac)
         else:
             st.title(_TITLES[page])
             widgets.nothing("This league has no games yet. These add some:", *widgets.FILLERS)
     except LeagueError as error:
         widgets.problem(str(error))
-    if label is not None:
-        with status:
-            st.fragment(_follow, run_every=_POLL_SECONDS if is_live else None)(
-                offer[label], almanac, time.monotonic()
-            )
 
 
-def _follow(folder: Path, shown: Almanac | None, since: float) -> None:
-    """Redraw the page once the league has changed, and it has been in view for a moment."""
-    try:
-        latest = leagues.almanac_of(folder)
+def _follow(folder: Path, shown: Almanac | str, redraw_after: float) -> None:
+    """Say how far the league has come, and redraw the page if it has changed."""
+    if isinstance(latest := _latest(folder), Almanac):
         st.caption(widgets.literal(how_far(latest)[0]))
-    except LeagueError:
-        latest = None
-    if latest is not shown and time.monotonic() - since > _REST_SECONDS:
+    if latest != shown and time.monotonic() > redraw_after:
+        st.session_state.pop("in view", None)
         st.rerun()
+
+
+def _latest(folder: Path) -> Almanac | str:
+    """Or why it cannot be read."""
+    try:
+        (almanac := leagues.almanac_of(folder)).headline()
+    except LeagueError as error:
+        return str(error)
+    return almanac

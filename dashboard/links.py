@@ -5,8 +5,13 @@ from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
-PAGES: dict[str, Any] = {}
 _Option = TypeVar("_Option")
+
+
+def navigate(pages: Mapping[str, Any]) -> None:
+    """Show the one that the address names."""
+    st.session_state["pages"] = pages
+    st.navigation(list(pages.values())).run()
 
 
 def read(name: str) -> str | None:
@@ -25,12 +30,12 @@ def write(name: str, value: object) -> None:
         st.query_params[name] = str(value)
 
 
-def go(page: str, **state: object) -> NoReturn:
-    st.switch_page(PAGES[page], query_params=_query(state))
+def go(page: str, /, **state: object) -> NoReturn:
+    st.switch_page(st.session_state["pages"][page], query_params=_query(state))
 
 
-def link(label: str, page: str, **state: object) -> None:
-    st.page_link(PAGES[page], label=label, query_params=_query(state))
+def link(label: str, page: str, /, **state: object) -> None:
+    st.page_link(st.session_state["pages"][page], label=label, query_params=_query(state))
 
 
 def choose(

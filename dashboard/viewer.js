@@ -50,9 +50,13 @@ function drawGraph(svg, turns, seek) {
   for (let move = 0; move <= turns.length; move += step) {
     add(svg, "text", { x: x(move), y: PLOT.bottom + 16, "text-anchor": "middle" }, move);
   }
-  const points = turns.flatMap(({ blackWins }, at) => (blackWins === null ? [] : [x(at + 1), y(blackWins)]));
-  add(svg, "polyline", { class: "curve", points: points.join(" ") });
-  svg.parentElement.hidden = !points.length;
+  const judged = turns.map((turn, at) => ({ ...turn, at })).filter((turn) => turn.blackWins !== null);
+  for (const side of STONES.slice(1)) {
+    const own = judged.filter(({ colour }) => STONES[colour] === side);
+    const points = own.map(({ at, blackWins }) => `${x(at + 1)},${y(blackWins)}`);
+    add(svg, "polyline", { class: `curve by-${side}`, points: points.join(" ") });
+  }
+  svg.parentElement.hidden = !judged.length;
   svg.onpointerdown = svg.onpointermove = (event) => {
     if (event.buttons !== 1) return;
     const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());

@@ -71,25 +71,30 @@ def _open(league: str | os.PathLike[str]) -> Almanac:
 
 def _ratings(almanac: Almanac) -> dict[str, Any]:
     standings = almanac.standings(None, None)
-    players = standings.players.drop_nulls("elo")
-    facts = {
+    groups = digests.groups_with_checkpoints(standings)[:1]
+    if groups:
+        standings = almanac.standings(None, digests.usual_anchor(standings, groups[0]))
+    rated = standings.players.drop_nulls("elo")
+    least = digests.enough_games(standings)
+    players = rated.filter(pl.col("games") >= least)
+    facts: dict[str, Any] = {
         "standings": standings,
         "players": players.head(_PLAYERS).rows(named=True),
         "elo": None,
         "cross": None,
     }
-    for group in digests.groups_with_checkpoints(standings)[:1]:
-        chart = digests.chart_of(standings, group)
+    for group in groups:
+        chart = digests.chart_of(standings, group, least)
         figure = ratings.plot_elo(*chart[:2], standings.regressions, axes_of(chart.checkpoints)[0])
         facts |= {"elo": figure, "reference": chart.reference}
     if len(players) and standings.cross_table is not None:
         facts["cross"] = ratings.plot_cross_table(
             standings.cross_table, players["name"][:_CROSSED].to_list()
         )
-    best = players.filter(pl.col("name").eq_missing(standings.best)).rows(named=True)
+    best = rated.filter(pl.col("name").eq_missing(standings.best)).rows(named=True)
     return facts | {
         "best": best and digests.rating_text(best[0]),
-        "unlisted": len(players[_PLAYERS:]),
+        "unlisted": len(rated) - len(facts["players"]),
     }
 
 

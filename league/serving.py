@@ -21,6 +21,7 @@ _FLAGS = {
     "client.toolbarMode": "viewer",
     "client.showErrorLinks": "false",
     "logger.hideWelcomeMessage": "true",
+    "logger.level": "warning",
     "runner.magicEnabled": "false",
     "runner.postScriptGC": "false",
     "global.developmentMode": "false",

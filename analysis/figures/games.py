@@ -40,7 +40,7 @@ def plot_sequences(report: Sequences) -> go.Figure:
 def plot_frequency(report: Sequences, key: str) -> go.Figure:
     """Small, for a card."""
     _draw_frequency(cell := Cell(go.Figure()), report, key, is_titled=False)
-    return finish(cell.figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 10, "r": 10})
+    return finish(cell.figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 44, "r": 10})
 
 
 def plot_style(style: Style, is_titled: bool = True) -> go.Figure:

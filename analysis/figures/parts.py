@@ -16,12 +16,12 @@ from goleague.analysis.figures.diagrams import as_uri
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#888888")
 GREY = COLOURS[-1]
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
+LETTER_PIXELS = 7
 _LOG_SKEW = 5
 _PANEL, _GAP, _MARGINS = 190, 100, 160  # Pixels.
 _AXIS = {
     "gridcolor": "rgba(128,128,128,0.18)",
     "zerolinecolor": "rgba(128,128,128,0.3)",
-    "automargin": True,
 }
 # Plotly's own templates are larger than most of these figures, and slow to check.
 _TEMPLATE = go.layout.Template(layout={"xaxis": _AXIS, "yaxis": _AXIS, "title": {"x": 0.05}})
@@ -136,16 +136,23 @@ def panels(rows: int, columns: int, titles: list[str], **options: object) -> tup
 def finish(figure: go.Figure, title: str, height: int) -> go.Figure:
     """One without a title goes on a page, and has its legend above it."""
     figure.update_annotations(font_size=13)
+    for axis in (*figure.select_xaxes(), *figure.select_yaxes()):
+        axis.automargin = bool(axis.automargin)  # Pages turn it on, and it draws everything twice.
     figure.update_layout(height=height, template=_TEMPLATE)
     if title:
-        return figure.update_layout(title=title, margin={"t": 100, "b": 60, "l": 60, "r": 30})
+        return figure.update_layout(title=title, margin={"t": 100, "b": 60, "l": 70, "r": 30})
     legend = {"orientation": "h", "yref": "container", "y": 1, "yanchor": "top", "x": 0}
-    return figure.update_layout(legend=legend, margin={"t": 55, "b": 50, "l": 60, "r": 30})
+    return figure.update_layout(legend=legend, margin={"t": 55, "b": 50, "l": 70, "r": 30})
 
 
 def text(value: object) -> str:
     """Plotly reads tags and entities in any label."""
     return html.escape(str(value), quote=False)
+
+
+def shortened(label: str, most: int = 26) -> str:
+    """Names tend to differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-(most // 2) :]}"
 
 
 def training_time(checkpoints: pl.DataFrame) -> pl.Series:

@@ -6,10 +6,20 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from goleague.analysis.figures.parts import COLOURS, GREY, SYMBOLS, Cell, Scale, finish, text
+from goleague.analysis.figures.parts import (
+    COLOURS,
+    GREY,
+    LETTER_PIXELS,
+    SYMBOLS,
+    Cell,
+    Scale,
+    finish,
+    shortened,
+    text,
+)
 from goleague.analysis.progress import AXES, passings
 
-_HEIGHT, _LABEL_PIXELS, _LETTER_PIXELS, _LONGEST_LABEL = 520, 16, 7, 26
+_HEIGHT, _LABEL_PIXELS = 520, 16
 _MOST_BASELINES, _MOST_CURVES = 12, 12
 _DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
@@ -89,9 +99,8 @@ def plot_cross_table(pairs: pl.DataFrame, names: list[str]) -> go.Figure:
     rows, columns = ([place[name] for name in pairs[side]] for side in ("name", "opponent"))
     scores = np.full((len(names), len(names)), None)
     scores[rows, columns] = pairs["score"].to_list()
-    bar = {"title": "Row's score", "tickformat": ".0%", "thickness": 12, "len": 0.6}
     shading = {"colorscale": _DIVERGING, "zmin": 0, "zmax": 1, "xgap": 1, "ygap": 1}
-    figure = go.Figure(go.Heatmap(z=scores.tolist(), **shading, colorbar=bar, hoverinfo="skip"))
+    figure = go.Figure(go.Heatmap(z=scores.tolist(), **shading, showscale=False, hoverinfo="skip"))
     hover = [
         f"{text(a)} against {text(b)}<br>{score:.0%} in {games:,} games; expected {expected:.0%}"
         for a, b, games, score, expected in pairs.select(
@@ -99,23 +108,28 @@ def plot_cross_table(pairs: pl.DataFrame, names: list[str]) -> go.Figure:
         ).rows()
     ]
     inks = ["white" if abs(score - 0.5) > 0.3 else "#222222" for score in pairs["score"]]
+    odd = pairs["surprising"].arg_true().to_list()
     Cell(figure).add(
-        **{"x": columns, "y": rows, "mode": "markers+text", "hoverinfo": "text"},
+        **{"x": [columns[i] for i in odd], "y": [rows[i] for i in odd], "hoverinfo": "skip"},
+        mode="markers",
+        marker={"symbol": "square-open", "size": 21, "color": "black", "line_width": 2},
+    )
+    Cell(figure).add(
+        **{"x": columns, "y": rows, "mode": "text", "hoverinfo": "text"},
         text=[f"{100 * score:.0f}" for score in pairs["score"]],
         textfont={"color": inks, "size": 10},
-        marker={"symbol": "square-open", "size": 21, "color": "black", "line_width": 2},
-        marker_opacity=pairs["surprising"].cast(pl.Int8).to_list(),
         customdata=pairs.select("name", "opponent").rows(),
         hovertext=hover,
     )
     axis = {"tickvals": list(range(len(names))), "showgrid": False, "zeroline": False}
     numbers, span = [str(n + 1) for n in range(len(names))], [-0.5, len(names) - 0.5]
-    labels = [f"{text(_short(name))} · {n}" for name, n in zip(names, numbers, strict=True)]
+    labels = [f"{text(shortened(name))} · {n}" for name, n in zip(names, numbers, strict=True)]
     figure.update_xaxes(
         **axis, ticktext=numbers, side="top", range=span, tickangle=0, constrain="domain"
     )
-    figure.update_yaxes(**axis, ticktext=labels, range=span[::-1], automargin=True)
-    return finish(figure, "", max(240, 26 * len(names) + 90))
+    figure.update_yaxes(**axis, ticktext=labels, range=span[::-1])
+    room = LETTER_PIXELS * (max(len(shortened(name)) for name in names) + 7)
+    return finish(figure, "", max(240, 26 * len(names) + 90)).update_layout(margin_l=room)
 
 
 def plot_scaling(points: pl.DataFrame) -> go.Figure:
@@ -156,8 +170,8 @@ def _draw_baselines(figure: go.Figure, baselines: pl.DataFrame, elos: pl.Series)
             {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": elo, "y1": elo, "line": pen}
         )
         place = {"xref": "paper", "x": 1, "y": above, "xanchor": "left", "showarrow": False}
-        labels.append({"text": text(_short(name)), "xshift": 4, **place})
-        room = max(room, 20 + _LETTER_PIXELS * len(_short(name)))
+        labels.append({"text": text(shortened(name)), "xshift": 4, **place})
+        room = max(room, 20 + LETTER_PIXELS * len(shortened(name)))
     figure.update_layout(shapes=lines, annotations=labels)
     return room
 
@@ -165,8 +179,3 @@ def _draw_baselines(figure: go.Figure, baselines: pl.DataFrame, elos: pl.Series)
 def _describe(name: str, elo: float, low: float | None, high: float | None, games: int) -> str:
     start, end = ("no limit" if limit is None else f"{limit:,.0f}" for limit in (low, high))
     return f"{text(name)}<br>{elo:,.0f} Elo ({start} to {end})<br>{games:,} games"
-
-
-def _short(name: str) -> str:
-    half = _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}"

@@ -4,7 +4,17 @@ import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
-from goleague.analysis.figures.parts import COLOURS, GREY, Cell, Scale, finish, panels, text
+from goleague.analysis.figures.parts import (
+    COLOURS,
+    GREY,
+    LETTER_PIXELS,
+    Cell,
+    Scale,
+    finish,
+    panels,
+    shortened,
+    text,
+)
 from goleague.analysis.figures.ratings import draw_curves
 from goleague.analysis.lines.history import DATES
 from goleague.analysis.lines.names import full_name
@@ -19,7 +29,7 @@ _LOGGED = {
     "held_out_value_error": "Held-out value error",
 }
 _MARKS = dict(zip(DATES, ("circle-open", "diamond", "star", "x"), strict=True))
-_ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 34
+_ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 40
 
 
 def plot_losses(log: pl.DataFrame) -> go.Figure:
@@ -82,17 +92,18 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
             hoverinfo="text+name",
         )
     scale.draw(cell)
+    labels = [_label(row) for row in lines.iter_rows(named=True)]
     cell.y_axis(
         tickvals=lines["number"].to_list(),
-        ticktext=[_label(row) for row in lines.iter_rows(named=True)],
+        ticktext=list(map(text, labels)),
         range=[len(lines) + 0.7, 0.3],
-        automargin=True,
         zeroline=False,
     )
     figure.update_xaxes(showspikes=True, spikemode="across", spikethickness=1, spikecolor=GREY)
-    return finish(figure, "", sum(heights) + 130)
+    room = max([70, *(LETTER_PIXELS * len(label) for label in labels)])
+    return finish(figure, "", sum(heights) + 130).update_layout(margin_l=room)
 
 
 def _label(row: dict[str, object]) -> str:
     label = str(full_name(row) or row["vertices"])
-    return text(f"{row['number']}. {label[:_LONGEST_LABEL]}{'…' * (len(label) > _LONGEST_LABEL)}")
+    return f"{row['number']}. {shortened(label, _LONGEST_LABEL)}"

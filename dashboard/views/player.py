@@ -12,7 +12,7 @@ from goleague.league.study.almanac import Almanac
 def show(almanac: Almanac) -> None:
     size, name = choices.size_of(almanac), links.read("name") or ""
     standings = almanac.standings(size, None)
-    players = standings.players.join(digests.by_colour(almanac, size), "name").filter(name=name)
+    players = digests.players_of(almanac, size).filter(name=name)
     if players.is_empty():
         st.title("Player")
         widgets.problem(f"No rated player here is named {name!r}.")
@@ -35,10 +35,12 @@ def show(almanac: Almanac) -> None:
 
     st.header("Games")
     list_games(almanac, digests.find_games(almanac, name, size=size), rows=8)
-    assert standings.cross_table is not None
     elos = standings.players.select("elo", opponent="name")
     met = (
-        standings.cross_table.filter(name=name).join(elos, "opponent").sort("elo", descending=True)
+        digests.pairs_of(almanac, size)
+        .filter(name=name)
+        .join(elos, "opponent")
+        .sort("elo", descending=True)
     )
     if len(met):
         st.header("Opponents")

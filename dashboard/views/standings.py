@@ -11,7 +11,7 @@ from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.keeping import kept
 
-_CROSSED = 30
+_CROSSED = 26
 
 
 def show(almanac: Almanac) -> None:
@@ -24,9 +24,8 @@ def show(almanac: Almanac) -> None:
         )
         widgets.notes(standings.warnings)
         return
-    players = standings.players.join(
-        digests.by_colour(almanac, size), "name", maintain_order="left"
-    )
+    least = choices.least_games(standings)
+    players = digests.players_of(almanac, size).filter(pl.col("games") >= least)
     columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
     columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
     if row := widgets.table(players.select(columns), "standings", is_clickable=True):
@@ -34,23 +33,30 @@ def show(almanac: Almanac) -> None:
     widgets.download(players, "standings")
     widgets.notes([f"{digests.references_text(standings)} Click a row to open its player."])
 
+    if names := players.drop_nulls("elo")["name"].to_list():
+        _cross_table(almanac, size, names)
+    _cautions(almanac, size)
+
+
+def _cross_table(almanac: Almanac, size: int | None, names: list[str]) -> None:
     st.header("Cross-table")
-    rated = players["elo"].count()
+    rated = len(names)
     starts = [*range(1, rated - _CROSSED + 1, _CROSSED // 2), max(1, rated - _CROSSED + 1)]
     first = 1
     if len(starts) > 1:
         first = links.choose(
             "Rows", "from", starts, 1, show=lambda n: f"{n} to {n + _CROSSED - 1}", width=200
         )
-    assert standings.cross_table is not None
-    if pair := widgets.chart(
-        _figure(almanac, size, first), standings.cross_table, "cross-table", True
-    ):
+    figure = _figure(almanac, size, tuple(names[first - 1 :][:_CROSSED]))
+    if pair := widgets.chart(figure, digests.pairs_of(almanac, size), "cross-table", True):
         player, opponent = pair.values() if isinstance(pair, dict) else pair
         links.go("games", player=player, opponent=opponent, size=size)
     st.caption("The row's score in per cent. A frame marks a surprise. Click a cell for its games.")
 
-    surprises = standings.cross_table.filter("surprising", pl.col("score") > pl.col("expected"))
+
+def _cautions(almanac: Almanac, size: int | None) -> None:
+    standings, pairs = almanac.standings(size, None), digests.pairs_of(almanac, size)
+    surprises = pairs.filter("surprising", pl.col("score") > pl.col("expected"))
     cycles = [" beats ".join([*cycle, cycle[0]]) for cycle in standings.cycles]
     faults = pl.DataFrame(
         almanac.source(size).faults, ["name", "ending", "games", "latest_cause"], orient="row"
@@ -70,8 +76,5 @@ def show(almanac: Almanac) -> None:
 
 
 @kept(8)
-def _figure(almanac: Almanac, size: int | None, first: int) -> Any:
-    standings = almanac.standings(size, None)
-    assert standings.cross_table is not None
-    names = standings.players.drop_nulls("elo")["name"].slice(first - 1, _CROSSED)
-    return plot_cross_table(standings.cross_table, names.to_list())
+def _figure(almanac: Almanac, size: int | None, names: tuple[str, ...]) -> Any:
+    return plot_cross_table(digests.pairs_of(almanac, size), list(names))

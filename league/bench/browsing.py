@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 LAPTOP = 1366, 768
 AT_REST = "[data-testid=stApp][data-test-script-state=notRunning]"
 
-_PATIENCE, _POLL = 90, 0.02  # Seconds.
+_PATIENCE, _POLL = 25, 0.02  # Seconds.
 
 
 class Server(NamedTuple):

@@ -1,4 +1,4 @@
-"""The dashboard of 200 checkpoints and 200,000 games, beside that of a hundredth of the games."""
+"""The dashboard of 200 checkpoints and 200,000 games, beside that of 2,000 games."""
 
 import tempfile
 import time
@@ -21,7 +21,7 @@ from goleague.league.bench.invented import invent_league
 if TYPE_CHECKING:
     from playwright.sync_api import Page
 
-_CHECKPOINTS, _GAMES, _FEWER, _ROUNDS = 200, 200_000, 100, 5
+_CHECKPOINTS, _GAMES, _FEW, _ROUNDS = 200, 200_000, 2000, 5
 _POINT, _TABLE = ".st-key-elo .point", "[data-testid=stDataFrame]"
 _SIGNS = {  # What is drawn last of each view.
     "player": ".st-key-opponents canvas",
@@ -36,10 +36,10 @@ _SIGNS = {  # What is drawn last of each view.
 
 
 def measure(options: Options) -> list[Case]:
-    games, cases = options.games or _GAMES, []
+    games, cases = max(options.games or _GAMES, _FEW), []
     for size in options.sizes or (9,):
-        few, many = (_visit(size, count) for count in (max(games // _FEWER, 2000), games))
-        name, peer = f"{size}×{size}, {games:,} games", "the time with a hundredth of the games"
+        few, many = (_visit(size, count) for count in (_FEW, games))
+        name, peer = f"{size}×{size}, {games:,} games", f"the time with {_FEW:,} games"
         first = "first_view_seconds"
         cases.append(Case(name, peer, "seconds to the first view", many[first], few[first], many))
     return cases
@@ -56,6 +56,7 @@ def _visit(size: int, games: int) -> dict[str, float]:
             opening = partial(page.goto, server.url, wait_until="commit")
             figures["first_view_seconds"] = _timed(page, opening, _POINT)
             first, *cached = (_tour(page) for _ in range(1 + _ROUNDS))
+            figures["new_games_seconds"] = _news(page, Path(home, "league"), games, size)
             figures["server_peak_MB"] = peak_megabytes(server.pid)
     figures |= {f"{view}_first_seconds": first[view] for view in _SIGNS}
     return figures | {f"{v}_cached_seconds": median(tour[v] for tour in cached) for v in _SIGNS}
@@ -71,6 +72,19 @@ def _tour(page: "Page") -> dict[str, float]:
     for view in list(_SIGNS)[2:]:
         clicks[view] = partial(click_middle, page, menu.filter(has_text=view))
     return {view: _timed(page, click, _SIGNS[view]) for view, click in clicks.items()}
+
+
+def _news(page: "Page", league: Path, games: int, size: int) -> float:
+    """The longest wait of a few, on the page that reads most. Each starts as the last one ends."""
+    click_middle(page, page.get_by_test_id("stSidebarNavLink").filter(has_text="games"))
+    await_view(page, page.locator(_SIGNS["games"]))
+    waits = []
+    for more in range(1, _ROUNDS + 1):
+        invent_league(league, _CHECKPOINTS, 1, size)
+        start = time.monotonic()
+        await_view(page, page.get_by_text(f"{games + more:,} games, 1,000 of them listed"))
+        waits.append(time.monotonic() - start)
+    return max(waits)
 
 
 def _timed(page: "Page", action: Callable[[], object], sign: str) -> float:

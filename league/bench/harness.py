@@ -162,7 +162,7 @@ def alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
 
 
 def peak_megabytes(pid: int | None = None) -> float:
-    """Of this process or another. Only Linux remembers another's; elsewhere it is what it has now."""
+    """Of this process or another. Except on Linux, that of another is what it has now."""
     if (status := Path(f"/proc/{pid or 'self'}/status")).exists():  # rusage adds the parent's peak.
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
     own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

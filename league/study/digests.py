@@ -13,6 +13,7 @@ from goleague.league.study.almanac import Almanac
 from goleague.league.study.selection import Selection
 
 _QUIET_SECONDS = 600
+_ENOUGH, _MANY = 10, 10  # Games, and players.
 
 
 class Chart(NamedTuple):
@@ -29,11 +30,15 @@ def groups_with_checkpoints(standings: Standings) -> list[int]:
     return rated.sort("len", "group", descending=[True, False])["group"].to_list()
 
 
-def chart_of(standings: Standings, group: int) -> Chart:
-    players = standings.players.filter(group=group).drop_nulls("elo")
+def chart_of(standings: Standings, group: int, least: int = 0, curve: str | None = None) -> Chart:
+    """Of those with `least` games or more."""
+    players = standings.players.filter(pl.col("games") >= least, group=group).drop_nulls("elo")
     checkpoints = players.drop_nulls("curve").sort("curve", "order")
-    reference = standings.groups.filter(group=group)["reference"][0]
-    return Chart(checkpoints, players.filter(pl.col("curve").is_null()), reference)
+    return Chart(
+        checkpoints.filter(curve=curve) if curve else checkpoints,
+        players.filter(pl.col("curve").is_null()),
+        standings.groups.filter(group=group)["reference"][0],
+    )
 
 
 def how_far(almanac: Almanac) -> tuple[str, float | None]:
@@ -77,10 +82,28 @@ def references_text(standings: Standings) -> str:
     return f"Elo is relative to {groups['reference'][0]}."
 
 
-def by_colour(almanac: Almanac, size: int | None) -> pl.DataFrame:
-    """Each rated player's games and score `as_black` and `as_white`."""
+def enough_games(standings: Standings) -> int:
+    """Where many players have a game or two, they top the table by luck. 0 if all can be listed."""
+    games = standings.players["games"]
+    return _ENOUGH * (min((games >= _ENOUGH).sum(), (games < _ENOUGH).sum()) >= _MANY)
+
+
+def usual_anchor(standings: Standings, group: int) -> str | None:
+    """The mean, if the first checkpoint has so few games that it would blur all the others."""
+    reference = standings.players.filter(group=group, se=0)
+    return "mean" if (reference["games"] < enough_games(standings)).any() else None
+
+
+def pairs_of(almanac: Almanac, size: int | None) -> pl.DataFrame:
+    pairs = almanac.standings(size, None).cross_table
+    assert pairs is not None
+    return pairs
+
+
+def players_of(almanac: Almanac, size: int | None) -> pl.DataFrame:
+    """The standings, with each player's games and score `as_black` and `as_white`."""
     results, games = almanac.source(size).results, pl.col("games")
-    table = almanac.standings(size, None).players.select("name")
+    table = almanac.standings(size, None).players
     for seat, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
         figures = {
             f"games_as_{seat}": games.sum(),

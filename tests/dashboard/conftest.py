@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from goleague import league
+from support.leagues import save_network
+from support.pages import IMAGE, LINK
+from support.records import random_moves, record, save
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """A folder with the leagues `own` and `imported`, which tests only read."""
+    folder = tmp_path_factory.mktemp("home")
+    for step, name in enumerate(["first", LINK, IMAGE]):
+        save_network(folder / "pool" / f"{name}.safetensors", step, steps=100 * step)
+    settings = {"size": 5, "visits": 4, "games": 60, "seed": 1, "workers": 1}
+    settings |= {"baseline": ["random"], "schedule": "round-robin", "pool": folder / "pool"}
+    games = Path(folder, "data", "games")
+    names = {"black": IMAGE, "white": LINK, "winner": "B"}
+    records = [
+        record(random_moves(5, n % 2, 12), 5, **names, info={"DT": f"{2000 + n // 4}", "GC": IMAGE})
+        for n in range(12)
+    ]
+    league.import_games(save(folder / "games.sgf", *records), games / "imported")
+    league.run(league.Settings(out=games / "own", **settings), quiet=True)
+    return folder

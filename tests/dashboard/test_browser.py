@@ -1,0 +1,193 @@
+"""The dashboard as its users meet it. In CI the server is that of the installed wheel."""
+
+import os
+import shutil
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+from sgfmill import sgf
+
+from goleague import league
+from goleague.league.bench.browsing import (
+    await_view,
+    browser_page,
+    click_middle,
+    click_row,
+    dashboard,
+)
+from goleague.league.store.schema import FILE
+from goleague.selfplay.go.coords import to_vertex
+from support import program
+from support.pages import IMAGE, LINK
+from support.records import record, save
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def server(home):
+    with dashboard(["own"], home, os.environ.get("INSTALLED_PYTHON", sys.executable)) as running:
+        yield running.url
+
+
+@pytest.fixture(scope="module")
+def tab():
+    program("chromium")
+    with browser_page() as page:
+        yield page
+
+
+@pytest.fixture
+def page(tab, server, home):
+    """Whatever a test does: no other host, no user's markup at work, no fault, and no writing."""
+    database, strays = home / "data/games/own" / FILE, []
+    before = database.read_bytes()
+
+    def guard(route):
+        url = route.request.url
+        if url.startswith((f"{server}/", "file:")) and not url.endswith("/x"):
+            route.continue_()
+        else:
+            strays.append(url)
+            route.abort()
+
+    def note(event):
+        strays.append(event)
+
+    tab.route("**", guard)
+    tab.on("pageerror", note)
+    yield tab
+    tab.remove_listener("pageerror", note)
+    tab.unroute("**")
+    assert not strays
+    assert database.read_bytes() == before
+
+
+def see(page, selector):
+    await_view(page, page.locator(selector))
+    assert not page.locator(
+        "img[src=x], a[href=b], a[href*='example.org']:not([href*='='])"
+    ).count()
+    assert not page.locator(".katex").count()
+
+
+def address(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_test_id("stDownloadButton").get_by_text(name).first.click()
+    return Path(download.value.path()).read_bytes()
+
+
+def test_from_the_curve_to_a_move_and_its_file(page, server):
+    page.goto(server)
+    see(page, ".st-key-elo .point")
+    assert IMAGE in downloaded(page, "Data").decode()
+    click_middle(page, page.locator(".st-key-elo .trace:has(.js-line) .point").nth(2))
+    see(page, ".st-key-opponents canvas")
+    assert page.locator("h1").inner_text().replace("\u2060", "") == IMAGE
+
+    click_row(page, page.get_by_test_id("stDataFrame").first, 1)
+    see(page, ".viewer .title")
+    game = sgf.Sgf_game.from_bytes(downloaded(page, "Download SGF"))
+    assert IMAGE in (game.get_player_name("b"), game.get_player_name("w"))
+    moves, title = (
+        [node.get_move() for node in game.get_main_sequence()[1:]],
+        page.locator(".title"),
+    )
+    for key in ("Home", "ArrowRight", "ArrowRight", "ArrowRight", "ArrowLeft"):
+        page.keyboard.press(key)
+    point = moves[1][1]
+    vertex = to_vertex(25 if point is None else 5 * (4 - point[0]) + point[1], 5)
+    expect(title).to_have_text(f"Move 2 of {len(moves)}: White {vertex}")
+    stones = page.locator(".viewer circle.black, .viewer circle.white")
+    expect(stones).to_have_count(sum(point is not None for _, point in moves[:2]))
+
+    click_middle(page, page.locator(".graph .grid").nth(1))
+    middle = int(title.inner_text().split()[1])
+    assert abs(middle - len(moves) / 2) <= 1
+    page.wait_for_url(lambda url: f"move={middle}" in url)
+    page.reload()
+    expect(title).to_contain_text(f"Move {middle} of")
+
+    page.get_by_role("button", name="Ask the checkpoints").click()
+    see(page, ".st-key-opinions .js-line")
+    assert address(page)["move"] == str(middle)
+    page.go_back()
+    expect(title).to_contain_text(f"Move {middle} of")
+
+
+@pytest.mark.parametrize("name", ["own", "imported"])
+def test_every_page_shows(page, server, name):
+    page.goto(f"{server}/?league={name}")
+    menu = page.get_by_test_id("stSidebarNavLink")
+    see(page, "h1")
+    titles = menu.all_inner_texts()
+    assert len(titles) == 7
+    for title in titles:
+        menu.filter(has_text=title).click()
+        see(page, f"h1:has-text('{title}')")
+        assert address(page) == {"league": name}
+        assert not page.get_by_test_id("stAlertContentWarning").count()
+
+
+def test_a_cell_of_the_cross_table_lists_its_games(page, server):
+    page.goto(f"{server}/standings?league=own")
+    see(page, ".st-key-cross-table .textpoint")
+    assert page.locator(".ytick", has_text="<img src=x").count() == 1
+    click_middle(page, page.locator(".textpoint").first)
+    see(page, ".st-key-games canvas")
+    games = downloaded(page, "SGF of 10 games")
+    assert games.count(b"(;") == 10
+    for seat in ("player", "opponent"):
+        assert games.count(address(page)[seat].replace("]", r"\]").encode()) >= 10
+
+
+def test_the_explorer_follows_clicks_on_the_board(page, server):
+    page.goto(f"{server}/openings?league=own&view=explorer")
+    see(page, ".clickable svg")
+    board = page.locator(".clickable svg").first
+    at = board.evaluate("svg => new DOMPoint(1, 3).matrixTransform(svg.getScreenCTM()).toJSON()")
+    page.mouse.click(at["x"], at["y"])
+    page.wait_for_url(lambda url: "line=B2" in url)
+    page.get_by_role("button", name="Back").click()
+    page.wait_for_url(lambda url: "line=" not in url)
+
+
+def test_users_text_is_shown_as_it_is(page, server):
+    page.goto(f"{server}/game?league=imported&id=1")
+    see(page, ".viewer .title")
+    text = page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+    assert f"Black {IMAGE} against White {LINK}" in text
+    assert text.count(IMAGE) == 2
+
+
+def test_a_page_follows_its_league_through_growth_and_damage(page, server, home):
+    growing = shutil.copytree(home / "data/games/imported", home / "data/games/growing")
+    page.goto(f"{server}/games?league=growing")
+    see(page, "text=12 games. Click one")
+    league.import_games(save("more.sgf", record("C3", 5)), growing)
+    see(page, "text=13 games. Click one")
+    with closing(sqlite3.connect(growing / FILE)) as connection:
+        connection.execute("PRAGMA user_version = 99")
+    see(page, "text=Upgrade league")
+    shutil.rmtree(growing)
+    see(page, "text=There is no league")
+
+
+def test_the_report_works_offline(page, home):
+    games = home / "data/games"
+    page.goto(
+        league.report(games / "own", "report.html", reference=games / "imported").resolve().as_uri()
+    )
+    expect(page.locator(".textpoint")).to_have_count(12)
+    assert page.locator("td.text", has_text=IMAGE).count() == 1
+    assert page.locator("td.text", has_text=LINK).count() == 1
+    assert not page.locator("img[src=x], a[href=b]").count()

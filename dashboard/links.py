@@ -1,6 +1,7 @@
 """A view's state lives in its address, so that every view can be linked to."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
@@ -11,6 +12,9 @@ _Option = TypeVar("_Option")
 def navigate(pages: Mapping[str, Any]) -> None:
     """Show the one that the address names."""
     st.session_state["pages"] = pages
+    script = Path(__file__).with_name("history.js").read_text("utf-8")
+    with st.sidebar:
+        st.components.v2.component("history", js=script)(key="history")
     st.navigation(list(pages.values())).run()
 
 

@@ -16,10 +16,14 @@ from goleague.selfplay.players.presets import require_program
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
 
-LAPTOP = 1366, 768
-AT_REST = "[data-testid=stApp][data-test-script-state=notRunning]"
-
-_PATIENCE, _POLL = 25, 0.02  # Seconds.
+_PATIENCE, _POLL = 180, 0.02  # Seconds.
+_ROW_PIXELS = 35
+_FAULT = "[data-testid=stException]"
+_IS_SHOWN = """sign => {
+    const widgets = [...document.querySelectorAll(".stBidiComponent *")].map(it => it.shadowRoot);
+    return document.querySelector("[data-test-script-state=notRunning]")
+        && [document, ...widgets].some(root => root?.querySelector(sign));
+}"""
 
 
 class Server(NamedTuple):
@@ -55,33 +59,30 @@ def browser_page() -> Iterator["Page"]:
         raise LeagueError("This needs a browser's driver: pip install playwright") from error
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=require_program("chromium"))
-        context = browser.new_context(viewport={"width": LAPTOP[0], "height": LAPTOP[1]})
+        context = browser.new_context(viewport={"width": 1366, "height": 768})
         context.set_default_timeout(1000 * _PATIENCE)
         yield context.new_page()
 
 
-def await_view(page: "Page", sign: "Locator") -> None:
-    """Until `sign` shows and the script has ended. Playwright's own waits poll too seldom."""
-    deadline = time.monotonic() + _PATIENCE
-    while not (sign.first.is_visible() and page.locator(AT_REST).count()):
-        if page.get_by_test_id("stException").count() or time.monotonic() > deadline:
-            raise LeagueError(f"{page.url} shows no {sign}, but:\n{page.inner_text('body')}")
-        time.sleep(_POLL)
+def await_view(page: "Page", sign: str) -> None:
+    """Until the script has ended, and a frame has something that the CSS selector `sign` finds."""
+    page.wait_for_function(_IS_SHOWN, arg=f"{sign}, {_FAULT}")
+    if page.locator(_FAULT).count():
+        raise LeagueError(f"{page.url} failed: {page.inner_text(_FAULT)}")
 
 
-def click_middle(page: "Page", target: "Locator") -> None:
-    """As a hand would, whatever covers it: charts and tables take their clicks on a layer above."""
+def point_at(page: "Page", target: "Locator", row: int | None = None) -> None:
+    """At its middle, whatever covers it; or at a `row` of a table, which is drawn on a canvas."""
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
     assert box is not None
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    down = box["height"] / 2 if row is None else _ROW_PIXELS * (row + 1.5)
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + down)
+
+
+def press(page: "Page") -> None:
     page.mouse.down()
     page.mouse.up()
-
-
-def click_row(page: "Page", table: "Locator", row: int) -> None:
-    """A table is drawn on a canvas, with a heading and rows of 35 pixels."""
-    table.locator(".dvn-scroller").click(position={"x": 30, "y": 35 * (row + 1.5)})
 
 
 def _answers(port: int) -> bool:

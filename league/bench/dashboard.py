@@ -8,13 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING
 
-from goleague.league.bench.browsing import (
-    await_view,
-    browser_page,
-    click_middle,
-    click_row,
-    dashboard,
-)
+from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
 from goleague.league.bench.harness import Case, Options, peak_megabytes, say
 from goleague.league.bench.invented import invent_league
 
@@ -22,7 +16,8 @@ if TYPE_CHECKING:
     from playwright.sync_api import Page
 
 _CHECKPOINTS, _GAMES, _FEW, _ROUNDS = 200, 200_000, 2000, 5
-_POINT, _TABLE = ".st-key-elo .point", "[data-testid=stDataFrame]"
+_GLANCE = 0.5  # Seconds between two clicks.
+_POINT = ".st-key-elo .point"
 _SIGNS = {  # What is drawn last of each view.
     "player": ".st-key-opponents canvas",
     "game": ".viewer .curve",
@@ -64,25 +59,28 @@ def _visit(size: int, games: int) -> dict[str, float]:
 
 def _tour(page: "Page") -> dict[str, float]:
     """From the curve to a game, and then through the menu."""
-    menu = page.get_by_test_id("stSidebarNavLink")
-    clicks: dict[str, Callable[[], object]] = {
-        "player": lambda: click_middle(page, page.locator(_POINT).nth(_CHECKPOINTS // 2)),
-        "game": lambda: click_row(page, page.locator(_TABLE).first, 0),
-    }
-    for view in list(_SIGNS)[2:]:
-        clicks[view] = partial(click_middle, page, menu.filter(has_text=view))
-    return {view: _timed(page, click, _SIGNS[view]) for view, click in clicks.items()}
+    return {view: _click(page, view) for view in _SIGNS}
+
+
+def _click(page: "Page", view: str) -> float:
+    if view == "player":
+        point_at(page, page.locator(_POINT).nth(_CHECKPOINTS // 2))
+    elif view == "game":
+        point_at(page, page.locator(_SIGNS["games"]).first, row=0)
+    else:
+        point_at(page, page.get_by_test_id("stSidebarNavLink").filter(has_text=view))
+    time.sleep(_GLANCE)
+    return _timed(page, partial(press, page), _SIGNS[view])
 
 
 def _news(page: "Page", league: Path, games: int, size: int) -> float:
     """The longest wait of a few, on the page that reads most. Each starts as the last one ends."""
-    click_middle(page, page.get_by_test_id("stSidebarNavLink").filter(has_text="games"))
-    await_view(page, page.locator(_SIGNS["games"]))
+    _click(page, "games")
     waits = []
     for more in range(1, _ROUNDS + 1):
         invent_league(league, _CHECKPOINTS, 1, size)
         start = time.monotonic()
-        await_view(page, page.get_by_text(f"{games + more:,} games, 1,000 of them listed"))
+        page.get_by_text(f"{games + more:,} games, 1,000 of them listed").wait_for()
         waits.append(time.monotonic() - start)
     return max(waits)
 
@@ -90,7 +88,5 @@ def _news(page: "Page", league: Path, games: int, size: int) -> float:
 def _timed(page: "Page", action: Callable[[], object], sign: str) -> float:
     start = time.monotonic()
     action()
-    await_view(page, page.locator(sign))
-    seconds = time.monotonic() - start
-    time.sleep(0.5)  # As a reader would.
-    return seconds
+    await_view(page, sign)
+    return time.monotonic() - start

@@ -13,13 +13,7 @@ from playwright.sync_api import expect
 from sgfmill import sgf
 
 from goleague import league
-from goleague.league.bench.browsing import (
-    await_view,
-    browser_page,
-    click_middle,
-    click_row,
-    dashboard,
-)
+from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
 from goleague.league.store.schema import FILE
 from goleague.selfplay.go.coords import to_vertex
 from support import program
@@ -69,11 +63,17 @@ def page(tab, server, home):
 
 
 def see(page, selector):
-    await_view(page, page.locator(selector))
+    page.locator(f"{selector}, .stException").first.wait_for(state="attached")
+    await_view(page, "body")
     assert not page.locator(
         "img[src=x], a[href=b], a[href*='example.org']:not([href*='='])"
     ).count()
     assert not page.locator(".katex").count()
+
+
+def click(page, target, row=None):
+    point_at(page, target, row)
+    press(page)
 
 
 def address(page):
@@ -90,11 +90,11 @@ def test_from_the_curve_to_a_move_and_its_file(page, server):
     page.goto(server)
     see(page, ".st-key-elo .point")
     assert IMAGE in downloaded(page, "Data").decode()
-    click_middle(page, page.locator(".st-key-elo .trace:has(.js-line) .point").nth(2))
+    click(page, page.locator(".st-key-elo .trace:has(.js-line) .point").nth(2))
     see(page, ".st-key-opponents canvas")
     assert page.locator("h1").inner_text().replace("\u2060", "") == IMAGE
 
-    click_row(page, page.get_by_test_id("stDataFrame").first, 1)
+    click(page, page.locator(".st-key-games canvas").first, row=1)
     see(page, ".viewer .title")
     game = sgf.Sgf_game.from_bytes(downloaded(page, "Download SGF"))
     assert IMAGE in (game.get_player_name("b"), game.get_player_name("w"))
@@ -110,7 +110,7 @@ def test_from_the_curve_to_a_move_and_its_file(page, server):
     stones = page.locator(".viewer circle.black, .viewer circle.white")
     expect(stones).to_have_count(sum(point is not None for _, point in moves[:2]))
 
-    click_middle(page, page.locator(".graph .grid").nth(1))
+    click(page, page.locator(".graph .grid").nth(1))
     middle = int(title.inner_text().split()[1])
     assert abs(middle - len(moves) / 2) <= 1
     page.wait_for_url(lambda url: f"move={middle}" in url)
@@ -122,6 +122,8 @@ def test_from_the_curve_to_a_move_and_its_file(page, server):
     assert address(page)["move"] == str(middle)
     page.go_back()
     expect(title).to_contain_text(f"Move {middle} of")
+    page.go_back()
+    see(page, ".st-key-opponents canvas")
 
 
 @pytest.mark.parametrize("name", ["own", "imported"])
@@ -142,7 +144,7 @@ def test_a_cell_of_the_cross_table_lists_its_games(page, server):
     page.goto(f"{server}/standings?league=own")
     see(page, ".st-key-cross-table .textpoint")
     assert page.locator(".ytick", has_text="<img src=x").count() == 1
-    click_middle(page, page.locator(".textpoint").first)
+    click(page, page.locator(".textpoint").first)
     see(page, ".st-key-games canvas")
     games = downloaded(page, "SGF of 10 games")
     assert games.count(b"(;") == 10
@@ -172,14 +174,14 @@ def test_users_text_is_shown_as_it_is(page, server):
 def test_a_page_follows_its_league_through_growth_and_damage(page, server, home):
     growing = shutil.copytree(home / "data/games/imported", home / "data/games/growing")
     page.goto(f"{server}/games?league=growing")
-    see(page, "text=12 games. Click one")
+    see(page, "p:has-text('12 games. Click one')")
     league.import_games(save("more.sgf", record("C3", 5)), growing)
-    see(page, "text=13 games. Click one")
+    see(page, "p:has-text('13 games. Click one')")
     with closing(sqlite3.connect(growing / FILE)) as connection:
         connection.execute("PRAGMA user_version = 99")
-    see(page, "text=Upgrade league")
+    see(page, "p:has-text('Upgrade league')")
     shutil.rmtree(growing)
-    see(page, "text=There is no league")
+    see(page, "p:has-text('There is no league')")
 
 
 def test_the_report_works_offline(page, home):

@@ -79,13 +79,29 @@ def download_sgf(label: str, name: str, content: Callable[[], bytes]) -> None:
     st.download_button(label, content, f"{name}.sgf", "application/x-go-sgf", on_click="ignore")
 
 
+def listing(data: pl.DataFrame, name: str) -> None:
+    """The first rows, as text. It spares the browser the code of a `table`."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, int | float):
+            return f"{value:,.0f}" if abs(value) >= 10 else f"{value:.2g}"
+        return literal(value or "")
+
+    rows = [[_heading(column) for column in data.columns]]
+    rows += [["--:" if kind.is_numeric() else "---" for kind in data.dtypes]]
+    rows += [list(map(cell, row)) for row in data.head(_MOST_ROWS).iter_rows()]
+    st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
+    download(data, name)
+    notes([f"The data has all {len(data):,}."] * (len(data) > _MOST_ROWS))
+
+
 def table(
     data: pl.DataFrame, name: str, is_clickable: bool = False, rows: int = _MOST_ROWS
 ) -> Mapping[str, Any] | None:
     """Sortable. Returns the row of a cell that was just clicked."""
     columns, shares = {}, [column for column in data.columns if _SHARES.fullmatch(column)]
     for column, kind in data.schema.items():
-        label = _HEADINGS.get(column, column.replace("_", " ").capitalize())
+        label = _heading(column)
         form = "%.1f%%" if column in shares else "%,.0f" if _WHOLE.fullmatch(column) else None
         is_number = kind.is_numeric()
         columns[column] = st.column_config.NumberColumn(label, format=form) if is_number else label
@@ -102,3 +118,7 @@ def table(
     )
     cells = event["selection"]["cells"] if is_clickable else []
     return data.row(cells[0][0], named=True) if cells and cells[0][0] < len(data) else None
+
+
+def _heading(column: str) -> str:
+    return _HEADINGS.get(column, column.replace("_", " ").capitalize())

@@ -57,10 +57,13 @@ def show(almanac: Almanac) -> None:
         st.header("Baselines passed")
         passed = passed.join(chart.checkpoints, ["name", "curve"]).sort("curve", "order", "share")
         shown = passed.select("baseline", "curve", AXES[choice.axis], first_above="name")
-        widgets.table(shown, "passed")
+        widgets.listing(shown, "passed")
     if len(standings.regressions):
         st.header("Regressions")
-        widgets.table(standings.regressions.rename({"se": "error"}), "regressions")
+        widgets.listing(
+            standings.regressions.sort("drop", descending=True).rename({"se": "error"}),
+            "regressions",
+        )
     widgets.notes(standings.warnings)
 
 

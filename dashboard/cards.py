@@ -1,12 +1,12 @@
 """Lines of play as small multiples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
 
 from goleague.analysis.figures.diagrams import line_svg, replayed
-from goleague.analysis.figures.games import plot_frequency
+from goleague.analysis.figures.games import plot_frequencies
 from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
@@ -16,29 +16,30 @@ from goleague.league.display.terminal import counted, share
 _COLUMNS = 3
 
 
-def show_cards(report: Sequences, figures: Mapping[str, Any]) -> None:
+def show_cards(report: Sequences, figures: Sequence[Any]) -> None:
     """`figures` are those of `curves_of`."""
-    rows = report.sequences.rows(named=True)
-    for first in range(0, len(rows), _COLUMNS):
-        columns = st.columns(_COLUMNS)
-        for number, row in enumerate(rows[first : first + _COLUMNS], start=first):
-            with columns[number % _COLUMNS].container(border=True, height="stretch", gap="xsmall"):
-                _card(report, row, number + 1, figures[row["moves"]])
-    widgets.download(
-        report.frequency.join(report.sequences.select("moves", "vertices"), "moves"), "frequency"
-    )
+    rows = report.sequences.with_row_index("number", 1).iter_slices(_COLUMNS)
+    for index, (lines, figure) in enumerate(zip(rows, figures, strict=True)):
+        with st.container(border=True, gap="xsmall"):
+            for column, key in zip(st.columns(_COLUMNS), lines["moves"], strict=False):
+                board = line_svg(key, report.size, report.region == "corner")
+                column.container(horizontal_alignment="center").image(board, width=220)
+            st.plotly_chart(figure, key=f"cards/{index}", config={"displayModeBar": False})
+            for column, row in zip(st.columns(_COLUMNS), lines.rows(named=True), strict=False):
+                with column.container(gap="xsmall"):
+                    _describe(report, row)
+    shares = report.frequency.join(report.sequences.select("moves", "vertices"), "moves")
+    widgets.download(shares, "frequency")
     widgets.notes_on_games(report.warnings)
 
 
-def curves_of(report: Sequences) -> dict[str, Any]:
-    return {key: plot_frequency(report, key) for key in report.sequences["moves"]}
+def curves_of(report: Sequences) -> list[Any]:
+    rows = report.sequences.iter_slices(_COLUMNS)
+    return [plot_frequencies(report, lines["moves"].to_list(), _COLUMNS) for lines in rows]
 
 
-def _card(report: Sequences, row: Mapping[str, Any], number: int, figure: Any) -> None:
-    with st.container(horizontal_alignment="center"):
-        st.image(line_svg(row["moves"], report.size, report.region == "corner"), width=220)
-    st.plotly_chart(figure, key=f"card/{number}", config={"displayModeBar": False})
-    title = widgets.literal(f"{number}. {full_name(row) or row['vertices']}")
+def _describe(report: Sequences, row: Mapping[str, Any]) -> None:
+    title = widgets.literal(f"{row['number']}. {full_name(row) or row['vertices']}")
     st.markdown(f"**{title}** {_badge(row)}")
     facts = [f"{counted(row['count'], 'time')} ({share(row['share'])})"]
     if row["score"] is not None:

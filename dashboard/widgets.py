@@ -15,6 +15,10 @@ FILLERS = ("league run --pool checkpoints/", "league import GAMES.sgf --out data
 _ROW_PIXELS, _MOST_ROWS = 35, 12
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
 _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
+# Within what escapes do not stop: a URL or emoji, an e-mail address, an arrow or dash, and www.
+_ACTIVE = re.compile(
+    r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
+)
 _HEADINGS = {
     "id": "Game",
     "as_black": "As Black",
@@ -27,9 +31,9 @@ _HEADINGS = {
 
 
 def literal(text: object) -> str:
-    """For wherever Streamlit reads Markdown. Invisible joiners stop links and emoji."""
+    """For wherever Streamlit reads Markdown. An invisible joiner breaks up what is `_ACTIVE`."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(str(text).split()))
-    return re.sub(r"(?<=\\[:@<>-])|(?<=www)(?=\\\.)", "\u2060", escaped, flags=re.IGNORECASE)
+    return _ACTIVE.sub("\u2060", escaped)
 
 
 def notes(warnings: Iterable[str]) -> None:

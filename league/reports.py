@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +52,7 @@ def report(
     html = page.render(
         name=almanac.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=digests.how_far(almanac)[0],
+        status=f"{terminal.counted(almanac.headline()['games'], 'game')}, as of {date.today()}.",
         **_ratings(almanac),
         sections=_lines(almanac, known),
         style=games.plot_style(style).update_layout(title=None) if len(style.periods) > 1 else None,
@@ -112,7 +113,7 @@ def _lines(almanac: Almanac, reference: Almanac | None) -> list[dict[str, Any]]:
                 | {"title": full_name(row), "dates": describe_dates(row, found.by)}
                 | {"board": as_uri(line_svg(row["moves"], found.size, found.region == "corner"))}
                 | {"replayed": replayed(row["moves"], found.size)}
-                | {"curve": games.plot_frequency(found, row["moves"])}
+                | {"curve": games.plot_frequencies(found, [row["moves"]], 1)}
                 for row in found.sequences.iter_rows(named=True)
             ]
             checkpoints = digests.checkpoints_behind(almanac, selection)

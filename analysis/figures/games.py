@@ -1,5 +1,6 @@
 """Figures of what games show: lines over time, style over time, and a review."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -37,10 +38,14 @@ def plot_sequences(report: Sequences) -> go.Figure:
     return finish(figure, f"{kind} in {report.games:,} games, with 95% intervals", height)
 
 
-def plot_frequency(report: Sequences, key: str) -> go.Figure:
-    """Small, for a card."""
-    _draw_frequency(cell := Cell(go.Figure()), report, key, is_titled=False)
-    return finish(cell.figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 44, "r": 10})
+def plot_frequencies(report: Sequences, keys: Sequence[str], columns: int) -> go.Figure:
+    """Small, each under its card in a row. One figure draws much faster than several."""
+    figure, _ = panels(1, columns, [])
+    for column, key in enumerate(keys):
+        _draw_frequency(cell := Cell(figure, 1, column + 1), report, key, is_titled=False)
+        cell.x_axis(domain=[(column + 0.15) / columns, (column + 0.92) / columns], fixedrange=True)
+        cell.y_axis(fixedrange=True)
+    return finish(figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 0, "r": 0})
 
 
 def plot_style(style: Style, is_titled: bool = True) -> go.Figure:
@@ -89,10 +94,8 @@ def _draw_frequency(cell: Cell, report: Sequences, key: str, is_titled: bool) ->
     shares = shares.join(_large(report.periods), "period", "semi", maintain_order="left")
     scale = Scale.of(shares["period"], report.by)
     hover = [f"{text(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
-    band, dots = (shares["low"], shares["high"]), 5 if len(shares) < 25 else 1
-    cell.curve(
-        scale.places(shares["period"]), shares["share"], band, hovertext=hover, marker_size=dots
-    )
+    band, mode = (shares["low"], shares["high"]), "lines+markers" if len(shares) < 25 else "lines"
+    cell.curve(scale.places(shares["period"]), shares["share"], band, hovertext=hover, mode=mode)
     scale.draw(cell, is_titled)
     cell.y_axis(tickformat=".2~%", rangemode="tozero")
 

@@ -68,16 +68,12 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
     spans = lines.drop_nulls("adopted").select(
         "number", "adopted", pl.col("abandoned").fill_null(pl.lit(end))
     )
-    for number, *span in spans.iter_rows():
-        pen = {"color": COLOURS[0], "width": 7}
-        cell.add(
-            x=scale.places(span),
-            y=[number] * 2,
-            mode="lines",
-            line=pen,
-            opacity=0.3,
-            hoverinfo="skip",
-        )
+    cell.add(  # One trace with gaps.
+        x=[x for _, *span in spans.rows() for x in (*scale.places(span), None)],
+        y=[y for number in spans["number"] for y in (number, number, None)],
+        **{"mode": "lines", "opacity": 0.3, "hoverinfo": "skip"},
+        line={"color": COLOURS[0], "width": 7},
+    )
     for (name, symbol), ink in zip(
         _MARKS.items(), (GREY, *COLOURS[::2][:2], COLOURS[1]), strict=True
     ):

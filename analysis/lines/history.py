@@ -66,7 +66,11 @@ class History:
 def describe_dates(row: Mapping[str, Any], by: str) -> str:
     """Those of a row of `sequences`."""
     known = (name for name in DATES if row[name] is not None)
-    return ", ".join(f"{name.replace('_', ' ')} {time_label(row[name], by)}" for name in known)
+    return ", ".join(f"{name.replace('_', ' ')} {_when(row[name], by)}" for name in known)
+
+
+def _when(time: Any, by: str) -> str:
+    return f"{time / 1e6:,.0f}M" if by == "steps" and time >= 1e8 else time_label(time, by)
 
 
 class Historian:

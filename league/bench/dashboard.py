@@ -22,9 +22,9 @@ _SIGNS = {  # What is drawn last of each view.
     "player": ".st-key-opponents canvas",
     "game": ".viewer .curve",
     "standings": ".st-key-cross-table .textpoint",
-    "openings": ".st-key-card-5 .js-line",
+    "openings": ".st-key-cards-1 .js-line",
     "style": ".st-key-style .js-line",
-    "joseki": ".st-key-card-5 .js-line",
+    "joseki": ".st-key-cards-1 .js-line",
     "games": ".st-key-games canvas",
     "progress": _POINT,
 }

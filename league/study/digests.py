@@ -161,11 +161,13 @@ def listed(games: pl.DataFrame) -> pl.DataFrame:
 
 
 def checkpoints_behind(almanac: Almanac, selection: Selection) -> pl.DataFrame:
-    """The rated ones of the run whose steps are the time of these games."""
+    """The rated ones of the run whose steps are the time of these games, as Progress has them."""
     corpus = almanac.corpus(selection)
+    runs = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode().implode()
     standings = almanac.standings(corpus.size, None)
-    dated = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode()
-    own = standings.players.filter(pl.col("run").is_in(dated.implode())).drop_nulls(
-        ["curve", "elo"]
-    )
-    return own.filter(pl.col("group") == pl.col("group").mode().min()).sort("curve", "order")
+    for group in groups_with_checkpoints(standings):
+        anchored = almanac.standings(corpus.size, usual_anchor(standings, group))
+        checkpoints = chart_of(anchored, group, enough_games(standings)).checkpoints
+        if len(own := checkpoints.filter(pl.col("run").is_in(runs))):
+            return own
+    return standings.players.clear()

@@ -77,8 +77,8 @@ def test_a_choice_goes_into_the_address(view):
 @pytest.mark.parametrize(
     ("address", "charts"),
     [
-        ("openings?league=reference&length=1", 6),
-        ("joseki?league=own&reference=imported", 7),
+        ("openings?league=reference&length=1", 2),
+        ("joseki?league=own&reference=imported", 3),
         ("style?league=reference&view=losses", 1),
         ("style?league=own&view=accuracy&reference=imported", 1),
         ("position?league=own&moves=C3 pass", 1),

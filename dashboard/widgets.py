@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
+from goleague.analysis.figures.parts import TOOLBAR
 from goleague.league.tables import table_bytes
 
 FILLERS = ("league run --pool checkpoints/", "league import GAMES.sgf --out data/games/NAME")
@@ -57,11 +58,7 @@ def nothing(why: str, *commands: str) -> None:
 
 def chart(figure: Any, data: pl.DataFrame, name: str, is_clickable: bool = False) -> Any:
     """With a button for its data. Returns the `customdata` of a point that was just clicked."""
-    config = {
-        "displaylogo": False,
-        "toImageButtonOptions": {"format": "svg", "filename": name},
-        "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
-    }
+    config = TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": name}}
     action: Any = "rerun" if is_clickable else "ignore"
     event = st.plotly_chart(
         figure, key=name, config=config, on_select=action, selection_mode="points"

@@ -13,6 +13,7 @@ from plotly.offline import get_plotlyjs
 
 from goleague.analysis.figures import games, ratings, training
 from goleague.analysis.figures.diagrams import as_uri, line_svg, replayed
+from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS
@@ -126,5 +127,4 @@ def _lines(almanac: Almanac, reference: Almanac | None) -> list[dict[str, Any]]:
 
 def _figure(figure: Any) -> Markup:
     """Plotly escapes what it puts in a script."""
-    config = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}}
-    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
+    return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=dict(TOOLBAR)))

@@ -17,6 +17,13 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 GREY = COLOURS[-1]
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 LETTER_PIXELS = 7
+TOOLBAR: dict[str, Any] = {
+    "displaylogo": False,
+    "showSendToCloud": False,
+    "toImageButtonOptions": {"format": "svg"},
+    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d"],
+}
+"""Plotly's `config`. Its own has a button that uploads the figure."""
 _LOG_SKEW = 5
 _PANEL, _GAP, _MARGINS = 190, 100, 160  # Pixels.
 _AXIS = {

@@ -56,10 +56,11 @@ def show(finding: Any, printer: Callable[..., None], plot: Path | None, as_json:
         printer(make_console(), finding)
     if plot:
         from goleague import analysis
+        from goleague.analysis.figures.parts import TOOLBAR
         from goleague.league.tables import written_for_user
 
         with written_for_user(plot.expanduser()) as file:
-            file.write(analysis.plot(finding).to_html(config={"displaylogo": False}).encode())
+            file.write(analysis.plot(finding).to_html(config=dict(TOOLBAR)).encode())
         print(f"Wrote the figure to {plot}.", file=sys.stderr)
 
 

@@ -191,5 +191,7 @@ def test_the_report_works_offline(page, home):
     )
     expect(page.locator(".textpoint")).to_have_count(12)
     assert page.locator("td.text", has_text=IMAGE).count() == 1
+    tools = page.locator(".modebar").first.locator(".modebar-btn")
+    assert tools.count() == 4  # Save, zoom, pan and reset: none that uploads.
     assert page.locator("td.text", has_text=LINK).count() == 1
     assert not page.locator("img[src=x], a[href=b]").count()

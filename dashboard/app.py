@@ -2,4 +2,5 @@
 
 from goleague.dashboard.frame import main
 
-main()
+if __name__ == "__main__":
+    main()

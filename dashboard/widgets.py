@@ -20,6 +20,7 @@ _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
 _ACTIVE = re.compile(
     r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
 )
+_WIDTHS = {"kind": 90}  # The others are fitted, to their first ten rows.
 _HEADINGS = {
     "id": "Game",
     "as_black": "As Black",
@@ -104,8 +105,10 @@ def table(
     for column, kind in data.schema.items():
         label = _heading(column)
         form = "%.1f%%" if column in shares else "%,.0f" if _WHOLE.fullmatch(column) else None
-        is_number = kind.is_numeric()
-        columns[column] = st.column_config.NumberColumn(label, format=form) if is_number else label
+        if kind.is_numeric():
+            columns[column] = st.column_config.NumberColumn(label, format=form)
+        else:
+            columns[column] = st.column_config.Column(label, width=_WIDTHS.get(column))
     action: Any = "rerun" if is_clickable else "ignore"
     event = st.dataframe(
         data.with_columns(pl.col(shares) * 100).to_arrow(),

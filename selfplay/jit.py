@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import UserProvidedCacheLocator
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
@@ -62,11 +63,24 @@ def kernel(function: F) -> F:
     or a constant in another. So each kernel is cached in a folder named after all its sources.
     """
     folder = cache_folder("kernels", source_digest(function.__module__))
-    usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    config = numba.config
+    usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.SharedLocator"
     try:
         return cast(F, numba.njit(cache=folder is not None, nogil=True, **_OPTIONS)(function))
     finally:
-        numba.config.CACHE_DIR = usual
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
+
+
+class SharedLocator(UserProvidedCacheLocator):  # type: ignore[misc]
+    """The folder's name says it all, so every copy of the same sources can use what is in it."""
+
+    @classmethod
+    def get_suitable_cache_subpath(cls, _file: str) -> str:
+        return ""
+
+    def get_source_stamp(self) -> int:
+        return 0
 
 
 @cache

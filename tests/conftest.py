@@ -1,8 +1,19 @@
 import pytest
 import torch
 
+from goleague.league import crew
+
 pytest.register_assert_rewrite("support")
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _with_forked_workers():
+    from support import nursery
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(crew, "_spawn", nursery.spawn)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -99,3 +99,5 @@ def test_editing_a_helper_in_another_file_never_runs_stale_code(tmp_path):
         command = [sys.executable, "-B", "-c", script]
         outputs.append(subprocess.check_output(command, env=environment, text=True).split())
     assert outputs == [["1", "0"], ["1", "1"], ["2", "0"]]
+    copy = shutil.copytree(package.parent, tmp_path / "elsewhere" / "goleague").parent
+    assert subprocess.check_output(command, env=environment, cwd=copy).split() == [b"2", b"1"]

@@ -29,7 +29,7 @@ _LOGGED = {
     "held_out_value_error": "Held-out value error",
 }
 _MARKS = dict(zip(DATES, ("circle-open", "diamond", "star", "x"), strict=True))
-_ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 40
+_ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 58
 
 
 def plot_losses(log: pl.DataFrame) -> go.Figure:
@@ -96,7 +96,7 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
         zeroline=False,
     )
     figure.update_xaxes(showspikes=True, spikemode="across", spikethickness=1, spikecolor=GREY)
-    room = max([70, *(LETTER_PIXELS * len(label) for label in labels)])
+    room = max([70, *(30 + (LETTER_PIXELS - 1) * len(label) for label in labels)])
     return finish(figure, "", sum(heights) + 130).update_layout(margin_l=room)
 
 

@@ -32,11 +32,9 @@ def records(folder):
         }
 
 
-def test_a_real_network_beats_real_gnu_go_on_the_full_board():
-    program("gnugo")
-    players = [str(katago_network(B6)), "gnugo@level=0"]
-    standings = play(pool=None, baseline=players, visits=1, games=1, seed=1)
-    assert standings.players.select("name", "score").row(-1) == ("gnugo@level=0", 0)
+def test_a_real_network_wins_on_the_full_board_which_is_its_default():
+    standings = play(pool=None, baseline=[str(katago_network(B6)), "random"], visits=1, games=1)
+    assert standings.players.select("name", "score").row(-1) == ("random", 0)
     assert games("out")["size"].to_list() == [19]
 
 

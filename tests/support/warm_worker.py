@@ -1,0 +1,8 @@
+"""What the nursery imports before it forks."""
+
+import torch
+
+from goleague.league import worker
+
+torch.set_num_threads(1)
+worker.warm_up(lambda function: None)

@@ -30,7 +30,8 @@ def board_svg(
         f'<path d="{grid}" stroke="{_GRID}" stroke-width=".04" stroke-linecap="square"/>',
     ]
     for row, column in star_points(9 if size > 13 else 5, size):
-        parts.append(f'<circle cx="{column}" cy="{row}" r=".1" fill="{_GRID}"/>')
+        if max(row, column) < reach:
+            parts.append(f'<circle cx="{column}" cy="{row}" r=".1" fill="{_GRID}"/>')
     for line in range(reach * has_coordinates):
         letter = to_vertex(line, size)[0]
         parts += [_text(line, -0.9, letter, _GRID, 0.4), _text(-0.9, line, size - line, _GRID, 0.4)]

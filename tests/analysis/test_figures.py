@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from goleague.analysis import plot
+from goleague.analysis.figures.diagrams import board_svg
 from goleague.league import accuracy, ask, joseki, review, style
 from goleague.selfplay import LeagueError
 from support import program
@@ -38,6 +39,10 @@ def test_each_figure_draws_its_findings_numbers():
     assert curves(plot(marks)) == [marks.checkpoints[n].to_list() for n in ("moves", "results")]
     judged = review(games, pool / "net0.safetensors", game=[2], visits=2)
     assert curves(plot(judged)) == [judged.moves["black_win"].to_list()]
+
+
+def test_a_corner_has_only_its_own_star_point():
+    assert [board_svg(19, {}, reach=reach).count("<circle") for reach in (9, 19)] == [1, 9]
 
 
 def test_a_browser_draws_the_file_and_users_text_stays_text():

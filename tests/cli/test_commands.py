@@ -22,6 +22,7 @@ from support.leagues import (
     mock_command,
     save_network,
 )
+from support.records import command, command_json
 
 
 def test_from_a_pool_to_ratings_games_and_sgf():
@@ -86,15 +87,15 @@ def test_flags_override_the_settings_file():
     Path("league.toml").write_text(
         'baseline = ["random", "rollout@visits=5"]\nsize = 5\ngames = 4\nkomi = 3'
     )
-    assert league_json("run", "--games", 6, "--komi", 0, "--no-resign")["games"] == 6
-    assert {(game["size"], game["komi"]) for game in league_json("games", "baselines")} == {(5, 0)}
+    assert command_json("run", "--games", 6, "--komi", 0, "--no-resign")["games"] == 6
+    assert {(game["size"], game["komi"]) for game in command_json("games", "baselines")} == {(5, 0)}
 
 
 def test_the_demo_draws_live_progress_in_a_terminal():
     ours, theirs = pty.openpty()
     environment = {**os.environ, "TERM": "xterm", "COLUMNS": "100"}
-    command = [*LEAGUE, "demo", "--no-dashboard", "--games", "12"]
-    with subprocess.Popen(command, stderr=theirs, stdout=subprocess.PIPE, env=environment) as demo:
+    words = [*LEAGUE, "demo", "--no-dashboard", "--games", "12"]
+    with subprocess.Popen(words, stderr=theirs, stdout=subprocess.PIPE, env=environment) as demo:
         os.close(theirs)
         screen = b""
         with os.fdopen(ours, "rb", buffering=0) as terminal:
@@ -114,9 +115,8 @@ def test_eval_reports_for_the_side_to_move():
         "eval", katago_network(B6), "--size", 9, "--komi", 7, "--moves", "E5 A1 pass"
     )
     assert (opinion["to_play"], len(opinion["policy"])) == ("W", 80)
-    assert league("eval", katago_network(B6), "--size", 9, "--moves", "E5 A1").stdout.startswith(
-        "Black is to play and wins 9"
-    )
+    text = command("eval", katago_network(B6), "--size", 9, "--moves", "E5 A1")
+    assert text.startswith("Black is to play and wins 9")
 
 
 @pytest.mark.parametrize(
@@ -191,10 +191,9 @@ def test_a_gate_answers_a_training_script_by_its_exit_code():
 
 
 def test_scale_prints_a_curve_and_its_slope():
-    done = league("scale", "rollout", "--visits", "2,8", "--visits", 32, "--size", 5, "--games", 24)
-    assert done.returncode == 0, done.stderr
-    assert re.search(r"rollout: -?[\d,]+ ± [\d,]+ Elo per doubling of visits", done.stdout)
-    assert len(league_json("games", "rollout-by-visits")) == 24
+    text = command("scale", "rollout", "--visits=2,8", "--visits=32", "--size=5", "--games=24")
+    assert re.search(r"rollout: -?[\d,]+ ± [\d,]+ Elo per doubling of visits", text)
+    assert len(command_json("games", "rollout-by-visits")) == 24
 
 
 def test_rate_shows_and_writes_its_extras():

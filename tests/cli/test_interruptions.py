@@ -18,10 +18,10 @@ from support.leagues import (
     assert_refused,
     is_running,
     league,
-    league_json,
     mock_command,
     wait_until,
 )
+from support.records import command_json
 
 RUN = [
     "run",
@@ -52,9 +52,7 @@ def endless_run():
 
     def family():
         children = psutil.Process(run.pid).children(recursive=True)
-        return (
-            children if len(children) == 8 else []
-        )  # Worker, reaper, engine and its child, twice.
+        return children if len(children) == 8 else []  # Twice: worker, reaper, engine, its child.
 
     try:
         wait_until(recorded)
@@ -68,7 +66,7 @@ def assert_resumes(before):
     kept = recorded()
     assert kept[: len(before)] == before
     total = sum(row[3] is not None for row in kept) + 10
-    assert league_json(*RUN, "--games", total, "--workers", 1)["games"] == total
+    assert command_json(*RUN, "--games", total, "--workers", 1)["games"] == total
     assert recorded()[:-10] == kept
 
 
@@ -102,9 +100,7 @@ def test_kill_9_loses_no_counted_game_and_leaves_no_process(victims):
 
 
 def test_a_full_disk_loses_no_counted_game():
-    league_json(
-        *RUN, "--games", 10, "--workers", 1
-    )  # Fills the caches, which the limit is not meant for.
+    command_json(*RUN, "--games", 10, "--workers", 1)  # The limit is not meant for the caches.
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, 1_000_000))

@@ -20,6 +20,7 @@ from goleague.selfplay.networks.evaluation import evaluate_game
 from support import ROOT
 from support.boards import wander
 from support.leagues import league_json
+from support.records import command_json
 
 MODEL = """
 import torch
@@ -59,7 +60,7 @@ def test_the_documented_loaders_rate_a_pool_of_state_dicts(marker, planes):
         net = runpy.run_path("my_model.py")["Net"]()
         torch.save(net.state_dict(), f"checkpoints/step_{step}.pt")
     options = ["--loader", "my_loader:load", "--size", 5]
-    report = league_json(
+    report = command_json(
         "run",
         "--pool",
         "checkpoints",

@@ -27,10 +27,10 @@ from support.leagues import (
     assert_refused,
     is_running,
     league,
-    league_json,
     make_pool,
     wait_until,
 )
+from support.records import command_json
 
 SETTINGS = """
 size = 5
@@ -75,7 +75,7 @@ def test_a_killed_run_resumes_and_is_rated_without_its_self_play():
 
     Path("league.toml").unlink()
     total = 4 * len(before) + 6
-    report = league_json("train", "--games", total, "--workers", 1)
+    report = command_json("train", "--games", total, "--workers", 1)
     assert (report["games"], report["history"][-1]["checkpoint"]) == (
         total,
         Path(report["checkpoint"]).stem,

@@ -11,6 +11,7 @@ import polars as pl
 from goleague.analysis.records import COLOUR_NAMES, Array, GameRecord, blank_notes
 from goleague.analysis.sgf.comments import chance
 from goleague.analysis.sgf.writer import Remark, to_sgf
+from goleague.analysis.words import counted
 from goleague.selfplay.go.coords import from_vertex, to_vertex
 from goleague.selfplay.go.rules import BLACK
 
@@ -97,7 +98,10 @@ def annotate(record: GameRecord, game: int, review: Review) -> bytes:
     for name in ("win", "lead", "prior"):
         notes[name] = moves[name].to_numpy()
     notes["visits"] = review.visits
-    remarks, reasons = {}, [f"reviewed by {review.network}, with {review.visits:,} visits a move."]
+    remarks, reasons = (
+        {},
+        [f"reviewed by {review.network}, with {counted(review.visits, 'visit')} a move."],
+    )
     for row in review.mistakes.filter(game=game).iter_rows(named=True):
         mover = COLOUR_NAMES[record.colours[row["number"] - 1]]
         points = f" and {row['points_lost']:.1f} points" if row["points_lost"] else ""

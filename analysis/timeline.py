@@ -85,6 +85,13 @@ def time_label(time: object, by: str) -> str:
     return "" if time is None else f"{time:,}" if by in ("steps", "order") else str(time)
 
 
+def axes_with_times(table: pl.DataFrame, has_steps: bool) -> list[str]:
+    """Those on which one of these games has a place."""
+    letters = table.select(pl.col("date").str.len_bytes().max()).item() or 0
+    units = [unit for unit, needed in _CALENDAR.items() if letters >= needed]
+    return [*["steps"] * has_steps, *units, *["folder"] * bool(table["origin"].count()), "order"]
+
+
 def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
     """Steps where most players have them, else the date, else the folder, else the order."""
     if has_steps:

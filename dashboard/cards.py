@@ -10,8 +10,9 @@ from goleague.analysis.figures.games import plot_frequencies
 from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
+from goleague.analysis.words import counted
 from goleague.dashboard import links, widgets
-from goleague.league.display.terminal import counted, share
+from goleague.league.display.terminal import share
 
 _COLUMNS = 3
 

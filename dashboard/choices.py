@@ -1,14 +1,23 @@
 """The choices that several pages offer."""
 
+from typing import NamedTuple
+
 import polars as pl
 import streamlit as st
 
+from goleague.analysis.timeline import axes_with_times
 from goleague.dashboard import leagues, links
 from goleague.league.rating.standings import Standings
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.digests import enough_games
 from goleague.league.study.keeping import kept
 from goleague.league.study.selection import Selection
+
+
+class _Offer(NamedTuple):
+    sources: list[str]
+    runs: list[str]
+    axes: list[str]
 
 
 def size_of(almanac: Almanac) -> int | None:
@@ -21,20 +30,16 @@ def size_of(almanac: Almanac) -> int | None:
 
 def selection_of(almanac: Almanac) -> Selection:
     size = size_of(almanac)
-    sources, runs = _on_offer(almanac, size)
+    sources = _on_offer(almanac, size, None).sources
     with st.sidebar:
         source = run = None
         if len(sources) > 1:
             usual = "self-play" if "self-play" in sources else "all"
             source = links.choose("Games", "source", [*sources, "all"], usual)
-        if len(runs) > 1:
-            run = links.choose("Run", "run", runs, placeholder="The largest")
-        by = links.choose(
-            "Time",
-            "by",
-            ["steps", "decade", "year", "month", "day", "hour", "folder", "order"],
-            placeholder="Automatic",
-        )
+        offer = _on_offer(almanac, size, None if source == "all" else source)
+        if len(offer.runs) > 1:
+            run = links.choose("Run", "run", offer.runs, placeholder="The largest")
+        by = links.choose("Time", "by", offer.axes, placeholder="Automatic")
     return Selection(size=size, source=source, run=run, by=by)
 
 
@@ -42,8 +47,10 @@ def least_games(standings: Standings) -> int:
     """On offer only where many players have very few."""
     if not (usual := enough_games(standings)):
         return 0
+    games = standings.players["games"]
+    options = [least for least in (0, usual, 10 * usual) if (games >= least).sum() > 1]
     with st.sidebar:
-        return int(links.switch("Fewest games", "least", [0, usual, 10 * usual], usual))
+        return int(links.switch("Fewest games", "least", options, usual))
 
 
 def reference_of(label: str, others_only: bool = True) -> Almanac | None:
@@ -53,9 +60,15 @@ def reference_of(label: str, others_only: bool = True) -> Almanac | None:
     return leagues.almanac_of(offer[chosen]) if chosen else None
 
 
-@kept(4)
-def _on_offer(almanac: Almanac, size: int | None) -> tuple[list[str], list[str]]:
-    games = almanac.catalogue().filter(pl.col("size") == (size or pl.col("size")))
-    with almanac.opened() as opened:
-        runs = opened.reader.times()["run"].drop_nulls().unique().sort()
-    return games["source"].unique().sort().to_list(), runs.filter(runs != "").to_list()
+@kept(8)
+def _on_offer(almanac: Almanac, size: int | None, source: str | None) -> _Offer:
+    """Only what leaves some games."""
+    wanted = {"size": size, "source": source}
+    games = almanac.catalogue().filter(True, **{key: it for key, it in wanted.items() if it})
+    seated = pl.concat([games["black"], games["white"]]).unique().implode()
+    players = almanac.roster().filter(pl.col("name").is_in(seated))
+    return _Offer(
+        games["source"].unique().sort().to_list(),
+        players.filter(pl.col("run") != "")["run"].unique().sort().to_list(),
+        axes_with_times(games, has_steps=players["steps"].count() > 0),
+    )

@@ -10,6 +10,7 @@ import streamlit as st
 from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.records import GameRecord
+from goleague.analysis.words import counted
 from goleague.dashboard import leagues, widgets
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.keeping import kept
@@ -32,14 +33,28 @@ class Place(NamedTuple):
 def has_networks(almanac: Almanac) -> bool:
     """If not, the page says so."""
     players = almanac.source(None).descriptions.values()
-    if not (found := any(facts["kind"] == "network" and facts["path"] for facts in players)):
+    if not any(facts["kind"] == "network" and facts["path"] for facts in players):
         why = "This needs checkpoints' files, and this league knows of none. This rates some:"
         widgets.nothing(why, widgets.FILLERS[0])
-    return found
+        return False
+    with st.spinner("Loading the networks"):
+        gone = len(_everyone(almanac).table) - (left := len(panel_of(almanac).table))
+    if not left:
+        why = "The checkpoints' files are gone. If they have moved, this tells the league where:"
+        widgets.nothing(why, "league run --pool FOLDER --out LEAGUE")
+    elif gone:
+        widgets.notes([f"Left out, for want of a file: {counted(gone, 'checkpoint')}."])
+    return bool(left)
+
+
+def panel_of(almanac: Almanac) -> "Panel":
+    """Less those that have been pruned, which can happen at any time."""
+    panel = _everyone(almanac)
+    return panel.only([name for name, file in panel.weights.items() if file.path.is_file()])
 
 
 @kept()
-def panel_of(almanac: Almanac) -> "Panel":
+def _everyone(almanac: Almanac) -> "Panel":
     from goleague.league.study.checkpoints import gather_panel
 
     return gather_panel(almanac.folder, leagues.arguments().loader, every=1)

@@ -6,6 +6,8 @@ from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
+from goleague.dashboard.widgets import literal
+
 _Option = TypeVar("_Option")
 
 
@@ -54,6 +56,9 @@ def choose(
 ) -> Any:
     """A widget over `options`. Only the select box shows users' text as it is."""
     values = {str(option): option for option in options}
+    if (asked := read(name)) and asked not in values:
+        st.toast(literal(f"{label}: {asked[:80]!r} is not on offer here, and is left out."))
+        write(name, None)
     key = _bind(name, values, default)
     changed = {"key": key, "on_change": _note, "args": (name, key), "format_func": show}
     if widget is st.selectbox and default is None:

@@ -9,6 +9,7 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.parts import TOOLBAR
+from goleague.league.study.digests import without_flags
 from goleague.league.tables import table_bytes
 
 FILLERS = ("league run --pool checkpoints/", "league import GAMES.sgf --out data/games/NAME")
@@ -20,6 +21,8 @@ _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
 _ACTIVE = re.compile(
     r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
 )
+_CONTROLS = {"by": "Time", "run": "the run", "size": "size", "source": "the source"}
+_FLAGS = re.compile(rf"(?<= )--({'|'.join(_CONTROLS)})\b")
 _WIDTHS = {"kind": 90}  # The others are fitted, to their first ten rows.
 _HEADINGS = {
     "id": "Game",
@@ -44,12 +47,11 @@ def notes(warnings: Iterable[str]) -> None:
 
 
 def notes_on_games(warnings: Iterable[str]) -> None:
-    """Without the advice on flags, which the sidebar takes the place of."""
-    notes(re.sub(r"(?<=\.) (See )?--.*", "", warning) for warning in warnings)
+    notes(without_flags(warnings))
 
 
 def problem(message: str) -> None:
-    st.warning(literal(message))
+    st.warning(literal(_FLAGS.sub(lambda flag: _CONTROLS[flag[1]], message)))
 
 
 def nothing(why: str, *commands: str) -> None:

@@ -19,6 +19,7 @@ from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS
 from goleague.analysis.lines.report import Question
 from goleague.analysis.progress import axes_of
+from goleague.analysis.words import counted
 from goleague.league.display import terminal
 from goleague.league.display.standings import rating_interval
 from goleague.league.store.reader import read_league
@@ -29,7 +30,7 @@ from goleague.league.study.sequences import NoOpenings
 from goleague.league.tables import require_writable, written_for_user
 from goleague.selfplay.errors import LeagueError
 
-_PLAYERS, _CROSSED, _LINES, _NOTABLE = 100, 24, 6, 2
+_PLAYERS, _LINES, _NOTABLE = 100, 6, 2
 
 
 def report(
@@ -53,11 +54,11 @@ def report(
     html = page.render(
         name=almanac.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=f"{terminal.counted(almanac.headline()['games'], 'game')}, as of {date.today()}.",
+        status=f"{counted(almanac.headline()['games'], 'game')}, as of {date.today()}.",
         **_ratings(almanac),
         sections=_lines(almanac, known),
         style=games.plot_style(style).update_layout(title=None) if len(style.periods) > 1 else None,
-        notes=style.warnings,
+        notes=digests.without_flags(style.warnings),
         losses=training.plot_losses(almanac.log()) if len(almanac.log()) else None,
         notable=[pick for pick in almanac.notable(_NOTABLE) if pick.kind != "stage"],
     )
@@ -72,10 +73,8 @@ def _open(league: str | os.PathLike[str]) -> Almanac:
 
 
 def _ratings(almanac: Almanac) -> dict[str, Any]:
-    standings = almanac.standings(None, None)
+    standings = digests.usual_standings(almanac, None)
     groups = digests.groups_with_checkpoints(standings)[:1]
-    if groups:
-        standings = almanac.standings(None, digests.usual_anchor(standings, groups[0]))
     rated = standings.players.drop_nulls("elo")
     least = digests.enough_games(standings)
     players = rated.filter(pl.col("games") >= least)
@@ -91,11 +90,11 @@ def _ratings(almanac: Almanac) -> dict[str, Any]:
         facts |= {"elo": figure, "reference": chart.reference}
     if len(players) and standings.cross_table is not None:
         facts["cross"] = ratings.plot_cross_table(
-            standings.cross_table, players["name"][:_CROSSED].to_list()
+            standings.cross_table, players["name"][: digests.CROSSED].to_list()
         )
-    best = rated.filter(pl.col("name").eq_missing(standings.best)).rows(named=True)
     return facts | {
-        "best": best and digests.rating_text(best[0]),
+        "best": digests.best_of(standings, groups[0] if groups else None),
+        "crossed": digests.CROSSED,
         "unlisted": len(rated) - len(facts["players"]),
     }
 

@@ -62,10 +62,10 @@ def numbered(moves: Sequence[int], colours: Sequence[int]) -> tuple[dict[int, in
 
 
 def replayed(key: str, size: int) -> str:
-    """What a diagram cannot show, as books put it: `17 at 9, 20 passes`."""
+    """What a diagram cannot show, as books put it: `17 at 9, 20 is a pass`."""
     moves, _ = parse_line(key, size)
     return ", ".join(
-        f"{turn + 1} passes" if move == size * size else f"{turn + 1} at {moves.index(move) + 1}"
+        f"{turn + 1} is a pass" if move == size * size else f"{turn + 1} at {moves.index(move) + 1}"
         for turn, move in enumerate(moves)
         if move == size * size or moves.index(move) < turn
     )

@@ -13,6 +13,7 @@ from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
 from goleague.analysis.review import Review
 from goleague.analysis.style import MEASURES, SHARES, Style
+from goleague.analysis.words import counted
 from goleague.ratings.units import Z95
 
 _UNITS = {"corner": "corners", "board": "games"}
@@ -35,7 +36,7 @@ def plot_sequences(report: Sequences) -> go.Figure:
         _draw_frequency(cell := Cell(figure, number, 2), report, row["moves"], is_titled=True)
         cell.y_axis(title=f"of {_UNITS[report.region]}")
     kind = "Corner sequences" if report.region == "corner" else "Openings"
-    return finish(figure, f"{kind} in {report.games:,} games, with 95% intervals", height)
+    return finish(figure, f"{kind} in {counted(report.games, 'game')}, with 95% intervals", height)
 
 
 def plot_frequencies(report: Sequences, keys: Sequence[str], columns: int) -> go.Figure:
@@ -60,7 +61,9 @@ def plot_style(style: Style, is_titled: bool = True) -> go.Figure:
         cell.curve(scale.places(periods["period"]), means, band)
         scale.draw(cell)
         cell.y_axis(tickformat=".1~%" if most else None, rangemode="nonnegative")
-    return finish(figure, f"Style in {style.games:,} games, with 95% intervals" * is_titled, height)
+    return finish(
+        figure, f"Style in {counted(style.games, 'game')}, with 95% intervals" * is_titled, height
+    )
 
 
 def plot_review(review: Review) -> go.Figure:
@@ -86,7 +89,9 @@ def plot_review(review: Review) -> go.Figure:
             )
         cell.x_axis(title="move")
         cell.y_axis(title="Black wins", tickformat=".0%", range=[-0.04, 1.04], dtick=0.25)
-    return finish(figure, text(f"Review by {review.network}, {review.visits:,} visits"), height)
+    return finish(
+        figure, text(f"Review by {review.network}, {counted(review.visits, 'visit')}"), height
+    )
 
 
 def _draw_frequency(cell: Cell, report: Sequences, key: str, is_titled: bool) -> None:

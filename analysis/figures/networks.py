@@ -12,6 +12,7 @@ from goleague.analysis.figures.diagrams import board_svg, numbered
 from goleague.analysis.figures.parts import Cell, Scale, finish, text, training_time
 from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.opinions import Opinions
+from goleague.analysis.words import counted
 from goleague.ratings.units import Z95
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -78,7 +79,7 @@ def plot_accuracy(accuracy: Accuracy) -> go.Figure:
                 by_elo.curve(elo, means, None, colour, mode="markers", error_y=bars, **style)
                 by_elo.x_axis(title="Elo")
     figure.update_yaxes(tickformat=".1~%")
-    title = f"Accuracy on {accuracy.positions:,} positions, with 95% intervals"
+    title = f"Accuracy on {counted(accuracy.positions, 'position')}, with 95% intervals"
     return finish(figure, title, 680)
 
 

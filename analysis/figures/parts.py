@@ -121,7 +121,7 @@ class Scale:
             marks = [
                 m * 10.0**p for p in range(-4, 19) for m in steps if low <= m * 10.0**p <= high
             ]
-            marks = [*[0] * (0 in self.times), *marks]
+            marks = [*[0] * (self.times == 0).any(), *marks]
             cell.x_axis(type="log", tickvals=self.places(marks), ticktext=list(map(_short, marks)))
         elif self.title in ("year", "decade"):
             cell.x_axis(

@@ -18,6 +18,7 @@ from goleague.analysis.figures.parts import (
     text,
 )
 from goleague.analysis.progress import AXES, passings
+from goleague.analysis.words import counted
 
 _HEIGHT, _LABEL_PIXELS = 520, 16
 _MOST_BASELINES, _MOST_CURVES = 12, 12
@@ -102,7 +103,8 @@ def plot_cross_table(pairs: pl.DataFrame, names: list[str]) -> go.Figure:
     shading = {"colorscale": _DIVERGING, "zmin": 0, "zmax": 1, "xgap": 1, "ygap": 1}
     figure = go.Figure(go.Heatmap(z=scores.tolist(), **shading, showscale=False, hoverinfo="skip"))
     hover = [
-        f"{text(a)} against {text(b)}<br>{score:.0%} in {games:,} games; expected {expected:.0%}"
+        f"{text(a)} against {text(b)}<br>"
+        f"{score:.0%} in {counted(games, 'game')}; expected {expected:.0%}"
         for a, b, games, score, expected in pairs.select(
             "name", "opponent", "games", "score", "expected"
         ).rows()
@@ -178,4 +180,4 @@ def _draw_baselines(figure: go.Figure, baselines: pl.DataFrame, elos: pl.Series)
 
 def _describe(name: str, elo: float, low: float | None, high: float | None, games: int) -> str:
     start, end = ("no limit" if limit is None else f"{limit:,.0f}" for limit in (low, high))
-    return f"{text(name)}<br>{elo:,.0f} Elo ({start} to {end})<br>{games:,} games"
+    return f"{text(name)}<br>{elo:,.0f} Elo ({start} to {end})<br>{counted(games, 'game')}"

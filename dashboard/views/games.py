@@ -4,8 +4,8 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.notable import KINDS, Pick
+from goleague.analysis.words import counted
 from goleague.dashboard import links, widgets
-from goleague.league.display.terminal import counted
 from goleague.league.exports import sgf_of
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
@@ -24,7 +24,8 @@ _RESULTS = {
 def show(almanac: Almanac) -> None:
     st.title("Games")
     offer = _on_offer(almanac)
-    top, bottom = st.columns([3, 3, 2]), st.columns(5)
+    has_runs, run = len(offer["run"]) > 1, None
+    top, bottom = st.columns([3, 3, 2, *[2] * has_runs]), st.columns(5)
     with top[0]:
         player = links.choose("Player", "player", offer["name"])
     with top[1]:
@@ -33,6 +34,9 @@ def show(almanac: Almanac) -> None:
         result = links.choose(
             "Result", "result", list(_RESULTS)[: 5 if player else 3], show=_RESULTS.__getitem__
         )
+    if has_runs:
+        with top[3]:
+            run = links.choose("Run", "run", offer["run"])
     with bottom[0]:
         kind = links.choose("Notable as", "notable", ["any kind", *KINDS], placeholder="All games")
     with bottom[1]:
@@ -41,7 +45,7 @@ def show(almanac: Almanac) -> None:
     for column, name in zip(bottom[2:], ("ending", "source", "size"), strict=True):
         with column:
             equal[name] = links.choose(name.title(), name, offer[name])
-    games = digests.find_games(almanac, player, opponent, result, opening, **equal)
+    games = digests.find_games(almanac, player, opponent, result, opening, run, **equal)
     if kind:
         with st.spinner("Looking through the games"):
             picks = [pick for pick in almanac.notable(_NOTABLE) if kind in (pick.kind, "any kind")]
@@ -96,4 +100,5 @@ def _on_offer(almanac: Almanac) -> dict[str, list[object]]:
     games = almanac.catalogue()
     columns = {name: games[name] for name in ("ending", "source", "size")}
     columns["name"] = pl.concat([games["black"], games["white"]])
+    columns["run"] = almanac.roster().filter(pl.col("run") != "")["run"]
     return {name: values.drop_nulls().unique().sort().to_list() for name, values in columns.items()}

@@ -9,11 +9,12 @@ from goleague.analysis.boards import boards_of
 from goleague.analysis.figures.diagrams import board_svg
 from goleague.analysis.lines.explorer import next_moves
 from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.lines.regions import DEPTH
 from goleague.analysis.lines.report import Question, Sequences
 from goleague.analysis.records import GameRecord
 from goleague.analysis.timeline import time_label
+from goleague.analysis.words import counted
 from goleague.dashboard import boards, cards, choices, links, widgets
-from goleague.league.display.terminal import counted
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.keeping import kept
 from goleague.league.study.selection import Selection
@@ -34,7 +35,11 @@ def show(almanac: Almanac) -> None:
     )
     if view == "popular":
         length = links.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
-        cards.show_cards(*_popular(almanac, selection, length))
+        report, curves = _popular(almanac, selection, length)
+        if report.sequences.is_empty():
+            st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
+        else:
+            cards.show_cards(report, curves)
         return
 
     left, right = st.columns(2, gap="large")
@@ -68,25 +73,28 @@ def show(almanac: Almanac) -> None:
             "Shares in per cent, with mirror images counted together. Click a point to play it."
         )
     with right:
-        _continuations(found)
-        if moves and len(found):
+        _continuations(found, len(moves))
+        if moves and (len(found) or len(moves) == DEPTH):
             links.link(
                 ":blue[List the games with this opening]",
                 "games",
                 opening=links.read("line"),
                 size=selection.size,
+                source=None if selection.source == "all" else selection.source,
+                run=selection.run,
             )
     widgets.notes_on_games(tree.corpus.warnings)
 
 
-def _continuations(found: pl.DataFrame) -> None:
+def _continuations(found: pl.DataFrame, played: int) -> None:
     if found.is_empty():
-        st.info("No game goes on from here.")
+        too_deep = f"Openings are followed for {DEPTH} moves."
+        st.info(too_deep if played >= DEPTH else "No game goes on from here.")
         return
     st.markdown(f"**{counted(int(found['count'].sum()), 'game')}**")
     shown = found.select("move", "count", "share", "black_score", "example")
     if row := widgets.table(shown, "continuations", is_clickable=True, rows=9):
-        links.go("game", id=row["example"], move=len((links.read("line") or "").split()) + 1)
+        links.go("game", id=row["example"], move=played + 1)
     widgets.download(found, "continuations")
 
 

@@ -5,14 +5,17 @@ import streamlit as st
 from goleague.dashboard import choices, links, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.display.terminal import interval, number, percent
+from goleague.league.rating.cautions import of_faults
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
 
 
 def show(almanac: Almanac) -> None:
     size, name = choices.size_of(almanac), links.read("name") or ""
-    standings = almanac.standings(size, None)
-    players = digests.players_of(almanac, size).filter(name=name)
+    standings, anchor = digests.usual_standings(almanac, size), links.read("anchor")
+    if anchor in ("mean", *standings.players.drop_nulls("elo")["name"]):
+        standings = almanac.standings(size, anchor)
+    players = digests.players_of(almanac, size, standings).filter(name=name)
     if players.is_empty():
         st.title("Player")
         widgets.problem(f"No rated player here is named {name!r}.")
@@ -28,10 +31,16 @@ def show(almanac: Almanac) -> None:
         "As White": percent(player["as_white"]),
         "Steps": number(player["steps"]),
     }
-    with st.container(horizontal=True, gap="large"):
-        for label, value in figures.items():
-            if value and player["elo"] is not None:
-                st.metric(label, value, width="content")
+    if player["elo"] is None:
+        st.info("It has no rating, as none of its games counts in one.")
+    else:
+        with st.container(horizontal=True, gap="large"):
+            for label, value in figures.items():
+                if value:
+                    st.metric(label, value, width="content")
+        reference = standings.groups.filter(group=player["group"])["reference"][0]
+        widgets.notes([f"Elo is relative to {reference}."])
+    widgets.notes(of_faults([fault for fault in almanac.source(size).faults if fault[0] == name]))
 
     st.header("Games")
     list_games(almanac, digests.find_games(almanac, name, size=size), rows=8)

@@ -9,6 +9,7 @@ from goleague.analysis.figures.networks import plot_opinions
 from goleague.analysis.records import COLOUR_NAMES
 from goleague.dashboard import boards, consulting, links, widgets
 from goleague.league.study.almanac import Almanac
+from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.go.coords import to_vertex
 
 
@@ -16,8 +17,7 @@ def show(almanac: Almanac) -> None:
     st.title("Position")
     if not consulting.has_networks(almanac):
         return
-    with st.spinner("Loading the networks"):
-        panel = consulting.panel_of(almanac)
+    panel = consulting.panel_of(almanac)
     game, move = links.number("game"), links.number("move")
     if game is not None:
         links.link(
@@ -33,18 +33,22 @@ def show(almanac: Almanac) -> None:
     record = consulting.record_at(almanac, place)
 
     names = panel.table["name"].to_list()
-    run = panel.table.filter(pl.col("run") == pl.col("run").mode().min())["name"]
+    run = panel.table.filter(pl.col("run").eq_missing(pl.col("run").mode().min()))["name"]
     stones = boards_of(record)[-1]
     standing = {point: int(stones[point]) for point in stones.nonzero()[0].tolist()}
     last = {int(move): "•" for move in record.moves[-1:]}
     side, clicks = COLOUR_NAMES[record.turn_at(len(record.moves))], []
     for column, key, usual in zip(
-        st.columns(2, gap="large"), "ab", (run[len(run) // 2], run[-1]), strict=True
+        st.columns(2, gap="large"), "ab", (run[(len(run) - 1) // 2], run[-1]), strict=True
     ):
         with column:
             name = links.choose("Checkpoint", key, names, usual)
-            with st.spinner("Asking"):
-                policy, win, lead = consulting.glance(almanac, name, place)
+            try:
+                with st.spinner("Asking"):
+                    policy, win, lead = consulting.glance(almanac, name, place)
+            except PlayerError as error:
+                widgets.problem(str(error))
+                continue
             points = "" if lead is None else f", with a lead of {lead:+.1f}"
             st.markdown(f"{side} to play wins **{win:.1%}**{points}. Pass: {policy[-1]:.1%}.")
             svg = board_svg(

@@ -33,23 +33,24 @@ def show(almanac: Almanac) -> None:
     if not digests.groups_with_checkpoints(almanac.standings(size, None)):
         why = "No checkpoint is rated in this league. This rates a folder of them:"
         widgets.nothing(why, widgets.FILLERS[0])
-        links.link(":blue[See the standings of its players]", "standings")
+        links.link(":blue[See the standings of its players]", "standings", size=size)
+        if len(almanac.ladders(size)):
+            links.link(":blue[See Elo against visits or time]", "style", view="search", size=size)
         return
 
     headline, choice = st.container(), _choose(almanac.standings(size, None))
-    standings, (chart, figure) = (
-        almanac.standings(size, choice.anchor),
-        _chart(almanac, size, choice),
-    )
-    if standings.best:
-        best = standings.players.row(by_predicate=pl.col("name") == standings.best, named=True)
-        name, rating = widgets.literal(standings.best), widgets.literal(digests.rating_text(best))
-        headline.markdown(f"The strongest confidently rated is **{name}**, at {rating}.")
+    standings = almanac.standings(size, choice.anchor)
+    if best := digests.best_of(standings, choice.group):
+        headline.markdown("{} **{}**{}".format(*map(widgets.literal, best)))
 
+    chart, figure = _chart(almanac, size, choice)
+    if chart.checkpoints.is_empty():
+        st.info(f"No checkpoint here has {choice.least} games. Lower “Fewest games”.")
+        return
     data = pl.concat([chart.checkpoints, chart.baselines])
     data = data.select("name", "curve", *AXES.values(), "elo", "low", "high", "games")
     if clicked := widgets.chart(figure, data, "elo", is_clickable=True):
-        links.go("player", name=clicked, size=size)
+        links.go("player", name=clicked, size=size, anchor=choice.anchor)
     reference = f"Bands are 95% intervals, relative to {chart.reference}."
     widgets.notes([f"{reference} Click a point to open it."])
 
@@ -79,7 +80,7 @@ def _choose(standings: Standings) -> _Choice:
         scale = "log" if Scale.of(checkpoints[AXES[axis]], axis).is_log else "linear"
         scale = links.switch("Scale", "scale", ["linear", "log"], scale)
         anchors = ["mean", *baselines["name"], *checkpoints["name"]]
-        anchor = digests.usual_anchor(standings, group)
+        anchor = digests.usual_anchor(standings)
         anchor = links.choose(
             "Zero at", "anchor", anchors, anchor, placeholder="The first checkpoint", width=260
         )

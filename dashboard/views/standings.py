@@ -9,15 +9,14 @@ from goleague.analysis.figures.ratings import plot_cross_table
 from goleague.dashboard import choices, links, widgets
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
+from goleague.league.study.digests import CROSSED
 from goleague.league.study.keeping import kept
-
-_CROSSED = 26
 
 
 def show(almanac: Almanac) -> None:
     st.title("Standings")
     size = choices.size_of(almanac)
-    standings = almanac.standings(size, None)
+    standings = digests.usual_standings(almanac, size)
     if not standings.games:
         widgets.nothing(
             "No game here counts in a rating. These add some that do:", *widgets.FILLERS
@@ -25,7 +24,7 @@ def show(almanac: Almanac) -> None:
         widgets.notes(standings.warnings)
         return
     least = choices.least_games(standings)
-    players = digests.players_of(almanac, size).filter(pl.col("games") >= least)
+    players = digests.players_of(almanac, size, standings).filter(pl.col("games") >= least)
     columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
     columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
     if row := widgets.table(players.select(columns), "standings", is_clickable=True):
@@ -41,13 +40,13 @@ def show(almanac: Almanac) -> None:
 def _cross_table(almanac: Almanac, size: int | None, names: list[str]) -> None:
     st.header("Cross-table")
     rated = len(names)
-    starts = [*range(1, rated - _CROSSED + 1, _CROSSED // 2), max(1, rated - _CROSSED + 1)]
+    starts = [*range(1, rated - CROSSED + 1, CROSSED // 2), max(1, rated - CROSSED + 1)]
     first = 1
     if len(starts) > 1:
         first = links.choose(
-            "Rows", "from", starts, 1, show=lambda n: f"{n} to {n + _CROSSED - 1}", width=200
+            "Rows", "from", starts, 1, show=lambda n: f"{n} to {n + CROSSED - 1}", width=200
         )
-    figure = _figure(almanac, size, tuple(names[first - 1 :][:_CROSSED]))
+    figure = _figure(almanac, size, tuple(names[first - 1 :][:CROSSED]))
     if pair := widgets.chart(figure, digests.pairs_of(almanac, size), "cross-table", True):
         player, opponent = pair.values() if isinstance(pair, dict) else pair
         links.go("games", player=player, opponent=opponent, size=size)

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from goleague.analysis.figures import games, networks, ratings, training
+from goleague.analysis.words import counted
 from goleague.dashboard import choices, consulting, links, widgets
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.keeping import kept
@@ -26,7 +27,7 @@ def _style(almanac: Almanac) -> None:
         style = almanac.style(selection)
     widgets.chart(_style_figure(almanac, selection), style.periods, "style")
     widgets.notes_on_games(
-        [f"Means of {style.games:,} games, with 95% intervals.", *style.warnings]
+        [f"Means of {counted(style.games, 'game')}, with 95% intervals.", *style.warnings]
     )
 
 
@@ -42,7 +43,9 @@ def _accuracy(almanac: Almanac) -> None:
     widgets.chart(
         networks.plot_accuracy(marks).update_layout(title=""), marks.checkpoints, "accuracy"
     )
-    widgets.notes([f"On {marks.positions:,} positions, with 95% intervals.", *marks.warnings])
+    widgets.notes(
+        [f"On {counted(marks.positions, 'position')}, with 95% intervals.", *marks.warnings]
+    )
 
 
 def _losses(almanac: Almanac) -> None:

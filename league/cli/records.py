@@ -109,7 +109,8 @@ def export(
 ) -> None:
     """Write a league's games, or the notable ones, as SGF; or their results as a table."""
     from goleague.analysis.notable import KINDS
-    from goleague.league.display.terminal import counted, make_console, print_warnings
+    from goleague.analysis.words import counted
+    from goleague.league.display.terminal import make_console, print_warnings
     from goleague.league.exports import TOP, write_games
 
     kinds = [name.strip() for text in kind or () for name in text.split(",")] or KINDS * notable

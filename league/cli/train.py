@@ -117,7 +117,7 @@ def _written(config: Path, context: typer.Context, flags: dict[str, Any]) -> dic
 
 
 def conclude(result: "Training") -> None:
-    from goleague.league.display.terminal import counted
+    from goleague.analysis.words import counted
 
     rules, command = Rules(**result.rules), ["league", "run", "--pool", str(result.out)]
     usual = Rules(rules.size, default_komi(rules.size))

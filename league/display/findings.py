@@ -9,8 +9,8 @@ from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
 from goleague.analysis.style import MEASURES, SHARES, Style
 from goleague.analysis.timeline import time_label
+from goleague.analysis.words import counted
 from goleague.league.display.terminal import (
-    counted,
     make_table,
     number,
     percent,

@@ -14,8 +14,8 @@ from goleague.analysis.lines.keys import key_as_vertices
 from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.report import Sequences
 from goleague.analysis.timeline import time_label
+from goleague.analysis.words import counted
 from goleague.league.display.terminal import (
-    counted,
     make_table,
     number,
     plain,

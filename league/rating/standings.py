@@ -198,5 +198,10 @@ def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, s
     widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
     if "role" in players.columns and "checkpoint" in wanted["role"]:  # Deleted ones too.
         wanted = players.filter(role="checkpoint", group=wanted["group"][0])
+    return widest, strongest(wanted)
+
+
+def strongest(players: pl.DataFrame) -> str:
+    """Of players in one group, the one whose rating has the highest floor."""
     floors = pl.col("elo") - Z95 * pl.col("se_mean")
-    return widest, wanted.select(pl.col("name").get(floors.arg_max())).item()
+    return str(players.select(pl.col("name").get(floors.arg_max())).item())

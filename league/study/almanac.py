@@ -59,6 +59,12 @@ class Almanac(Keeper):
             return reader.catalogue()
 
     @kept()
+    def roster(self) -> pl.DataFrame:
+        """Everyone's `name`, `role`, `run` and `steps`."""
+        with read_league(self.folder) as reader:
+            return reader.times()
+
+    @kept()
     def sizes(self) -> list[int]:
         """The commonest first. Only imported games can differ."""
         with read_league(self.folder) as reader:

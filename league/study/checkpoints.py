@@ -82,7 +82,8 @@ class Panel:
             except PlayerError as error:
                 self.left_out[name] = str(error)
         if not answers:
-            raise LeagueError(f"No checkpoint of {self.source} can answer. {self.warnings[0]}")
+            nobody = f"No checkpoint of {self.source} can answer. " * (len(self.table) > 1)
+            raise PlayerError(f"{nobody}{self.warnings[0]}")
         return self.table.filter(pl.col("name").is_in(list(answers))), list(answers.values())
 
     def _declared_size(self) -> int:
@@ -127,7 +128,12 @@ def _of_league(league: Path, loader: str | None) -> Panel:
     with read_league(league) as reader:
         settings = {key: reader.setting(key) for key in ("size", "komi", "ko", "suicide")}
         weights = dict(_networks(reader.descriptions()))
-        players = reader.players().filter(pl.col("name").is_in(list(weights)), role="checkpoint")
+        players = reader.players().filter(pl.col("name").is_in(list(weights)))
+    if len(checkpoints := players.filter(role="checkpoint")):
+        players = checkpoints
+    else:  # A match has none, and a scaling curve has one file at several budgets.
+        hashes = pl.Series([weights[name].sha256 for name in players["name"]], dtype=pl.String)
+        players = players.filter(hashes.is_first_distinct())
     if players.is_empty():
         raise LeagueError(f"{league} has rated no network's file. Give the folder of checkpoints.")
     ratings = pl.DataFrame(schema={name: _COLUMNS[name] for name in ("name", "elo", "se")})

@@ -1,17 +1,21 @@
 """Small tables and sentences from an almanac, which the dashboard and the report share."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS
-from goleague.league.display.terminal import counted, duration, interval
-from goleague.league.rating.standings import Standings
+from goleague.analysis.words import counted
+from goleague.league.display.terminal import duration, interval
+from goleague.league.rating.standings import Standings, strongest
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.selection import Selection
 
+CROSSED = 26
+"""Players in a cross-table."""
 _QUIET_SECONDS = 600
 _ENOUGH, _MANY = 10, 10  # Games, and players.
 
@@ -62,9 +66,17 @@ def how_far(almanac: Almanac) -> tuple[str, float | None]:
     return f"{text}.", outlook["counted"] / outlook["total"]
 
 
-def rating_text(player: Mapping[str, Any]) -> str:
-    if player["elo"] is None:
-        return "not rated"
+def best_of(standings: Standings, group: int | None) -> tuple[str, str, str] | None:
+    """Words before a name, the name, and words after it. A `group` is that of a chart."""
+    name = standings.best if group is None else strongest(chart_of(standings, group).checkpoints)
+    if name is None:
+        return None
+    player = standings.players.row(by_predicate=pl.col("name") == name, named=True)
+    where = f" in group {player['group']}" * (len(standings.groups) > 1)
+    return f"The strongest confidently rated{where} is", name, f", at {_rating_text(player)}."
+
+
+def _rating_text(player: Mapping[str, Any]) -> str:
     error = (
         f"95% interval {interval(player['low'], player['high'])}"
         if player["se"]
@@ -88,10 +100,21 @@ def enough_games(standings: Standings) -> int:
     return _ENOUGH * (min((games >= _ENOUGH).sum(), (games < _ENOUGH).sum()) >= _MANY)
 
 
-def usual_anchor(standings: Standings, group: int) -> str | None:
+def usual_anchor(standings: Standings) -> str | None:
     """The mean, if the first checkpoint has so few games that it would blur all the others."""
-    reference = standings.players.filter(group=group, se=0)
+    in_chart = pl.col("group").is_in(groups_with_checkpoints(standings)[:1])
+    reference = standings.players.filter(in_chart, se=0)
     return "mean" if (reference["games"] < enough_games(standings)).any() else None
+
+
+def usual_standings(almanac: Almanac, size: int | None) -> Standings:
+    """So that every page gives a player the same Elo."""
+    return almanac.standings(size, usual_anchor(almanac.standings(size, None)))
+
+
+def without_flags(warnings: Iterable[str]) -> list[str]:
+    """Less their closing advice, which is for the command line."""
+    return [re.sub(r"(?<=\.) (See )?--.*", "", warning) for warning in warnings]
 
 
 def pairs_of(almanac: Almanac, size: int | None) -> pl.DataFrame:
@@ -100,10 +123,10 @@ def pairs_of(almanac: Almanac, size: int | None) -> pl.DataFrame:
     return pairs
 
 
-def players_of(almanac: Almanac, size: int | None) -> pl.DataFrame:
+def players_of(almanac: Almanac, size: int | None, standings: Standings) -> pl.DataFrame:
     """The standings, with each player's games and score `as_black` and `as_white`."""
     results, games = almanac.source(size).results, pl.col("games")
-    table = almanac.standings(size, None).players
+    table = standings.players
     for seat, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
         figures = {
             f"games_as_{seat}": games.sum(),
@@ -128,6 +151,7 @@ def find_games(
     opponent: str | None = None,
     result: str | None = None,
     opening: str | None = None,
+    run: str | None = None,
     **equal: object,
 ) -> pl.DataFrame:
     """Those with evaluations first, and then the latest.
@@ -139,6 +163,9 @@ def find_games(
         games = games.filter(black=player, white=player)
     for name in filter(None, (player, opponent)):
         games = games.filter(pl.col("black", "white").eq(name).pipe(pl.any_horizontal))
+    if run:
+        members = almanac.roster().filter(run=run)["name"].implode()
+        games = games.filter(pl.col("black", "white").is_in(members).pipe(pl.any_horizontal))
     if result in ("won", "lost"):
         points = pl.when(pl.col("black") == player).then(BLACKS_POINTS).otherwise(1 - BLACKS_POINTS)
         games = games.filter(points == (result == "won"))
@@ -164,10 +191,9 @@ def checkpoints_behind(almanac: Almanac, selection: Selection) -> pl.DataFrame:
     """The rated ones of the run whose steps are the time of these games, as Progress has them."""
     corpus = almanac.corpus(selection)
     runs = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode().implode()
-    standings = almanac.standings(corpus.size, None)
+    standings = usual_standings(almanac, corpus.size)
     for group in groups_with_checkpoints(standings):
-        anchored = almanac.standings(corpus.size, usual_anchor(standings, group))
-        checkpoints = chart_of(anchored, group, enough_games(standings)).checkpoints
+        checkpoints = chart_of(standings, group, enough_games(standings)).checkpoints
         if len(own := checkpoints.filter(pl.col("run").is_in(runs))):
             return own
     return standings.players.clear()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import torch
 
+from goleague.analysis.words import counted
 from goleague.league.crew import GPU_WORKERS, default_workers
-from goleague.league.display.terminal import counted
 from goleague.selfplay.machine import cores
 from goleague.selfplay.networks.inference import choose_device
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import polars as pl
 
+from goleague.analysis.words import counted
 from goleague.league.crew import Crew
 from goleague.league.display.live import observing
-from goleague.league.display.terminal import counted
 from goleague.league.observer import Observer
 from goleague.league.settings import Settings
 from goleague.league.store.writer import write_league

@@ -1,10 +1,13 @@
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from goleague import league
+from goleague.dashboard import frame
 from support.leagues import save_network
-from support.pages import IMAGE, LINK
+from support.pages import IMAGE, LINK, REFERENCE
 from support.records import random_moves, record, save
 
 
@@ -25,3 +28,22 @@ def home(tmp_path_factory):
     league.import_games(save(folder / "games.sgf", *records), games / "imported")
     league.run(league.Settings(out=games / "own", **settings), quiet=True)
     return folder
+
+
+@pytest.fixture
+def view(home, monkeypatch):
+    """Opens an address, with the leagues of the working directory on offer too."""
+    named = [home / "data/games/own", home / "data/games/imported", REFERENCE]
+    monkeypatch.setattr("sys.argv", ["app", *(f"--league={folder}" for folder in named)])
+    titles = frame._TITLES
+
+    def open_(address):
+        page, _, query = address.partition("?")
+        monkeypatch.setattr(frame, "_TITLES", {page: titles[page]} | titles)  # The first is shown.
+        app = AppTest.from_file(str(Path(frame.__file__).with_name("app.py")), default_timeout=120)
+        app.query_params.update(parse_qsl(query))
+        app.run()
+        assert not app.exception
+        return app
+
+    return open_

@@ -1,50 +1,18 @@
 """What each view holds, without a browser."""
 
-import json
 import shutil
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
 from goleague import league
 from goleague.dashboard import frame
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import write_league
-from support import ROOT
-from support.pages import IMAGE, LINK
+from support.pages import IMAGE, LINK, REFERENCE, figure, plain
 from support.records import record, save
 
 PAGES = list(frame._TITLES)
-REFERENCE = ROOT / "data/games/reference"
-
-
-@pytest.fixture
-def view(home, monkeypatch):
-    """Opens an address, with the leagues of the working directory on offer too."""
-    named = [home / "data/games/own", home / "data/games/imported", REFERENCE]
-    monkeypatch.setattr("sys.argv", ["app", *(f"--league={folder}" for folder in named)])
-    titles = frame._TITLES
-
-    def open_(address):
-        page, _, query = address.partition("?")
-        monkeypatch.setattr(frame, "_TITLES", {page: titles[page]} | titles)  # The first is shown.
-        app = AppTest.from_file(str(Path(frame.__file__).with_name("app.py")), default_timeout=120)
-        app.query_params.update(parse_qsl(query))
-        app.run()
-        assert not app.exception
-        return app
-
-    return open_
-
-
-def plain(elements):
-    return " ".join(it.value for it in elements).replace("\\", "").replace("\u2060", "")
-
-
-def figure(app):
-    return json.loads(app.get("plotly_chart")[0].proto.spec)
 
 
 def test_the_curves_are_the_ratings(view):

@@ -98,10 +98,8 @@ def annotate(record: GameRecord, game: int, review: Review) -> bytes:
     for name in ("win", "lead", "prior"):
         notes[name] = moves[name].to_numpy()
     notes["visits"] = review.visits
-    remarks, reasons = (
-        {},
-        [f"reviewed by {review.network}, with {counted(review.visits, 'visit')} a move."],
-    )
+    remarks = {}
+    reasons = [f"reviewed by {review.network}, with {counted(review.visits, 'visit')} a move."]
     for row in review.mistakes.filter(game=game).iter_rows(named=True):
         mover = COLOUR_NAMES[record.colours[row["number"] - 1]]
         points = f" and {row['points_lost']:.1f} points" if row["points_lost"] else ""

@@ -74,7 +74,7 @@ def _open(league: str | os.PathLike[str]) -> Almanac:
 
 def _ratings(almanac: Almanac) -> dict[str, Any]:
     standings = digests.usual_standings(almanac, None)
-    groups = digests.groups_with_checkpoints(standings)[:1]
+    group = next(iter(digests.groups_with_checkpoints(standings)), None)
     rated = standings.players.drop_nulls("elo")
     least = digests.enough_games(standings)
     players = rated.filter(pl.col("games") >= least)
@@ -84,7 +84,7 @@ def _ratings(almanac: Almanac) -> dict[str, Any]:
         "elo": None,
         "cross": None,
     }
-    for group in groups:
+    if group is not None:
         chart = digests.chart_of(standings, group, least)
         figure = ratings.plot_elo(*chart[:2], standings.regressions, axes_of(chart.checkpoints)[0])
         facts |= {"elo": figure, "reference": chart.reference}
@@ -93,7 +93,7 @@ def _ratings(almanac: Almanac) -> dict[str, Any]:
             standings.cross_table, players["name"][: digests.CROSSED].to_list()
         )
     return facts | {
-        "best": digests.best_of(standings, groups[0] if groups else None),
+        "best": digests.best_of(standings, group),
         "crossed": digests.CROSSED,
         "unlisted": len(rated) - len(facts["players"]),
     }

@@ -12,9 +12,10 @@ from goleague.league.study.almanac import Almanac
 
 def show(almanac: Almanac) -> None:
     size, name = choices.size_of(almanac), links.read("name") or ""
-    standings, anchor = digests.usual_standings(almanac, size), links.read("anchor")
-    if anchor in ("mean", *standings.players.drop_nulls("elo")["name"]):
-        standings = almanac.standings(size, anchor)
+    unanchored, anchor = almanac.standings(size, None), links.read("anchor")
+    if anchor not in ("mean", *unanchored.players.drop_nulls("elo")["name"]):
+        anchor = digests.usual_anchor(unanchored)
+    standings = almanac.standings(size, anchor)
     players = digests.players_of(almanac, size, standings).filter(name=name)
     if players.is_empty():
         st.title("Player")
@@ -38,8 +39,7 @@ def show(almanac: Almanac) -> None:
             for label, value in figures.items():
                 if value:
                     st.metric(label, value, width="content")
-        reference = standings.groups.filter(group=player["group"])["reference"][0]
-        widgets.notes([f"Elo is relative to {reference}."])
+        widgets.notes([f"Elo is relative to {digests.zero_of(standings, player['group'])}."])
     widgets.notes(of_faults([fault for fault in almanac.source(size).faults if fault[0] == name]))
 
     st.header("Games")

@@ -41,8 +41,13 @@ def chart_of(standings: Standings, group: int, least: int = 0, curve: str | None
     return Chart(
         checkpoints.filter(curve=curve) if curve else checkpoints,
         players.filter(pl.col("curve").is_null()),
-        standings.groups.filter(group=group)["reference"][0],
+        zero_of(standings, group),
     )
+
+
+def zero_of(standings: Standings, group: int) -> str:
+    """What the group's ratings are relative to."""
+    return str(standings.groups.filter(group=group)["reference"][0])
 
 
 def how_far(almanac: Almanac) -> tuple[str, float | None]:

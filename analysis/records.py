@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,16 @@ NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "u4"
 COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
 
 
+class Edit(NamedTuple):
+    """A stone that a record adds or takes away between two moves."""
+
+    before: int
+    """The index of the move that follows."""
+    point: int
+    stone: int
+    """BLACK, WHITE or EMPTY."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class GameRecord:
     """None is unknown, throughout."""
@@ -31,6 +42,8 @@ class GameRecord:
     """BLACK or WHITE for each move. They need not alternate."""
     setup: Array | None = None
     """[size²] of EMPTY, BLACK and WHITE, if there were stones before the first move."""
+    edits: tuple[Edit, ...] = ()
+    """In the order of the game."""
     notes: Array | None = None
     black: str | None = None
     white: str | None = None
@@ -66,12 +79,22 @@ class GameRecord:
 
     def first(self, count: int) -> "GameRecord":
         """The game as far as so many moves."""
-        return replace(self, moves=self.moves[:count], colours=self.colours[:count], notes=None)
+        moves, colours = self.moves[:count], self.colours[:count]
+        edits = tuple(edit for edit in self.edits if edit.before <= count)
+        return replace(self, moves=moves, colours=colours, edits=edits, notes=None)
+
+    def unedited(self) -> "GameRecord":
+        """The game as far as its first edit. What follows that may be a commentator's diagram."""
+        return replace(self.first(self.edits[0].before), edits=()) if self.edits else self
+
+    def edits_by_move(self) -> dict[int, list[Edit]]:
+        return {before: list(edits) for before, edits in groupby(self.edits, lambda e: e.before)}
 
 
 def packed(records: Sequence[GameRecord]) -> Games:
-    """They are of one size."""
-    parts = ((r.moves.astype("<u2").data, r.colours.data, r.setup) for r in records)
+    """They are of one size. Each is cut short at any edit."""
+    sound = map(GameRecord.unedited, records)
+    parts = ((r.moves.astype("<u2").data, r.colours.data, r.setup) for r in sound)
     return pack(records[0].size, parts)
 
 

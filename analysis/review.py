@@ -56,17 +56,16 @@ def judge(
         verdicts.append(verdict)
         tick()
     priors = analyst.glance(positions[:-1]).policy[np.arange(len(record.moves)), record.moves]
-    rows = []
+    rows, edits = [], record.edits_by_move()
     for index, move in enumerate(record.moves.tolist()):
         before, (win, lead, _) = verdicts[index : index + 2]
         is_black = record.colours[index] == BLACK
         if positions["to_play"][index + 1] != record.colours[index]:
             win, lead = 1 - win, -lead
         is_best = before.line[0] == move
-        # The same move, searched a turn later, can only seem to lose.
-        losses = (
-            np.maximum(0, loss) * (not is_best) for loss in (before.win - win, before.lead - lead)
-        )
+        # The same move, searched a turn later, can only seem to lose. Nor is an edit its fault.
+        may_lose = not is_best and index + 1 not in edits
+        losses = (np.maximum(0, loss) * may_lose for loss in (before.win - win, before.lead - lead))
         better = None if is_best else " ".join(to_vertex(m, record.size) for m in before.line)
         mover = ("B", record.black) if is_black else ("W", record.white)
         figures = priors[index], win, lead, win if is_black else 1 - win, *losses

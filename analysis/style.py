@@ -38,6 +38,9 @@ class Style:
 def measure_style(corpus: Corpus) -> Style:
     table, timeline, booked = corpus.table, corpus.timeline, corpus.table["book_moves"].to_numpy()
     of_seats = pl.concat(_of_seats(part, booked[first:]) for first, part in corpus.games.parts())
+    # A game that is cut short at an edit has only some of its captures.
+    is_whole = pl.Series((corpus.games.lengths == table["moves"].to_numpy()).repeat(2))
+    of_seats = of_seats.with_columns(pl.when(is_whole).then(pl.col("captures", "ko_fights")))
     ending = pl.col("ending")
     of_games = table.select(
         game=pl.int_range(pl.len()),

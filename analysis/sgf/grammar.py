@@ -56,8 +56,8 @@ class MainLine:
     """By the index of their move."""
     setup: list[tuple[str, list[str]]] = field(default_factory=list)
     """AB, AW and AE before the first move, in order."""
-    set_up_at: int | None = None
-    """The number of moves before the first later one."""
+    later_setup: list[tuple[int, str, list[str]]] = field(default_factory=list)
+    """Any others, each after the number of moves before it."""
     fault: str | None = None
     """Why it cannot be trusted."""
     _is_root: bool = True
@@ -86,7 +86,7 @@ class MainLine:
         elif name in _SET_UP and not self.moves:
             self.setup.append((name, values))
         elif name in _SET_UP and any(values):
-            self.set_up_at = self.set_up_at or self.count
+            self.later_setup.append((self.count, name, values))
         elif name == "C" and not self._is_root:
             self.comments[self._node_move] = values[0]
         elif not self.properties.get(name):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.analysis.records import Array, GameRecord
+from goleague.analysis.records import Array, Edit, GameRecord
 from goleague.analysis.sgf.comments import read_notes
 from goleague.analysis.sgf.decoding import decode
 from goleague.analysis.sgf.fields import read_handicap, read_komi, read_result
@@ -75,7 +75,8 @@ def digest(record: GameRecord) -> bytes:
     text = ascii([*facts, result_text(record), sorted(record.info.items())]).encode()
     setup = b"" if record.setup is None else record.setup.tobytes()
     moves = record.moves.astype("<u2").tobytes() + record.colours.tobytes()
-    return hashlib.blake2b(text + setup + moves, digest_size=16).digest()
+    edits = np.array(record.edits, "<u2").tobytes() if record.edits else b""
+    return hashlib.blake2b(text + setup + moves + edits, digest_size=16).digest()
 
 
 def _record(line: MainLine) -> GameRecord:
@@ -84,8 +85,6 @@ def _record(line: MainLine) -> GameRecord:
     given = line.properties
     if given.get("GM", "").strip() not in ("", "1"):
         raise _Unreadable(f"it is not a game of Go, but GM[{given['GM'][:10]}].")
-    if line.set_up_at and line.set_up_at < line.count:
-        raise _Unreadable(f"stones are added or removed after move {line.set_up_at}.")
     size, handicap = _size(given.get("SZ", "")), read_handicap(given.get("HA", ""))
     moves, colours = _moves(line.moves, size)
     is_fox = "fox" in given.get("AP", "").lower()
@@ -102,6 +101,7 @@ def _record(line: MainLine) -> GameRecord:
         moves=moves,
         colours=colours,
         setup=_setup(line, size, handicap),
+        edits=_edits(line, size) if line.later_setup else (),
         notes=read_notes(line.comments, colours) if line.comments else None,
         black=_name(given.get("PB", "")),
         white=_name(given.get("PW", "")),
@@ -140,18 +140,36 @@ def _moves_by_letters(size: int) -> Array:
 
 
 def _setup(line: MainLine, size: int, handicap: int) -> Array | None:
-    board = np.zeros((size, size), np.uint8)
+    board = np.zeros(size * size, np.uint8)
     for name, values in line.setup:
-        for value in {"".join(value.split()) for value in values} - {"", PASS}:
-            corners = [[ord(letter) - ord("a") for letter in end] for end in value.split(":")]
-            if not all(len(end) == 2 and min(end) >= 0 and max(end) < size for end in corners):
-                raise _Unreadable(f"{name}[{value[:10]}] is not a point of the board.")
-            (left, top), (right, bottom) = np.min(corners, 0), np.max(corners, 0)
-            board[top : bottom + 1, left : right + 1] = _STONES[name]
+        board[_points(name, values, size)] = _STONES[name]
     if handicap and not line.setup and line.moves.startswith("W"):  # Fox leaves them implied.
-        for point in star_points(handicap, size):
-            board[point] = BLACK
-    return board.ravel() if board.any() else None
+        for row, column in star_points(handicap, size):
+            board[row * size + column] = BLACK
+    return board if board.any() else None
+
+
+def _edits(line: MainLine, size: int) -> tuple[Edit, ...]:
+    """Those after the last move only mark the dead stones, or begin a diagram."""
+    stones = {
+        (before, point): _STONES[name]
+        for before, name, values in line.later_setup
+        if before < line.count
+        for point in _points(name, values, size)
+    }
+    return tuple(Edit(*place, stone) for place, stone in sorted(stones.items()))
+
+
+def _points(name: str, values: list[str], size: int) -> list[int]:
+    """A value is a point, or two corners of a rectangle."""
+    points = []
+    for value in {"".join(value.split()) for value in values} - {"", PASS}:
+        corners = [[ord(letter) - ord("a") for letter in end] for end in value.split(":")]
+        if not all(len(end) == 2 and min(end) >= 0 and max(end) < size for end in corners):
+            raise _Unreadable(f"{name}[{value[:10]}] is not a point of the board.")
+        columns, rows = (range(min(ends), max(ends) + 1) for ends in zip(*corners, strict=True))
+        points += [row * size + column for row in rows for column in columns]
+    return points
 
 
 def _info(given: dict[str, str]) -> dict[str, str]:

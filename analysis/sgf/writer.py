@@ -9,7 +9,7 @@ from importlib.metadata import version
 import numpy as np
 from sgfmill.sgf_grammar import Coarse_game_tree, escape_text, serialise_game_tree
 
-from goleague.analysis.records import GameRecord
+from goleague.analysis.records import Edit, GameRecord
 from goleague.analysis.sgf.comments import describe_note
 from goleague.selfplay.go.coords import to_sgf_point
 from goleague.selfplay.go.rules import BLACK, WHITE, Rules
@@ -44,7 +44,10 @@ def to_sgf(
     `remarks` are by the index of their move.
     """
     tree = branch = _tree([_root(record, reasons)])
+    edits = record.edits_by_move()
     for index, (move, colour) in enumerate(zip(record.moves.tolist(), record.colours, strict=True)):
+        if index in edits:
+            branch.sequence.append(_setup(edits[index], record.size))
         remark = (remarks or {}).get(index) or Remark()
         if remark.better:
             branch.children = [_tree([]), _variation(remark, colour, record.size)]
@@ -92,6 +95,14 @@ def _root(record: GameRecord, reasons: Iterable[str]) -> _Node:
         if record.setup is not None and len(points := np.flatnonzero(record.setup == colour)):
             root[name] = [to_sgf_point(point, record.size).encode() for point in points.tolist()]
     return root
+
+
+def _setup(edits: Sequence[Edit], size: int) -> _Node:
+    node: _Node = {}
+    for edit in edits:
+        name = f"A{_LETTERS.get(edit.stone, 'E')}"
+        node.setdefault(name, []).append(to_sgf_point(edit.point, size).encode())
+    return node
 
 
 def _escaped(text: str) -> bytes:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from goleague.analysis import records
-from goleague.analysis.records import GameRecord, in_turn, turn_bytes
+from goleague.analysis.records import Edit, GameRecord, in_turn, turn_bytes
 from goleague.analysis.sgf.fields import read_date
 from goleague.analysis.sgf.writer import BOOK_REMARK, rule_set
-from goleague.league.store.schema import IMPORTED, MOVE, NOTE
+from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE
 from goleague.selfplay.go.coords import fingerprint
 from goleague.selfplay.go.rules import Rules
 
@@ -19,7 +19,7 @@ _SHARED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves
 
 def to_row(record: GameRecord, origin: str) -> dict[str, Any]:
     """All but the players and the digest."""
-    colours = record.colours.tobytes()
+    colours, edits = record.colours.tobytes(), {EDITS: record.edits} if record.edits else {}
     return {name: getattr(record, name) for name in _SHARED} | {
         "source": IMPORTED,
         "fingerprint": fingerprint(record.moves, record.size),
@@ -30,20 +30,22 @@ def to_row(record: GameRecord, origin: str) -> dict[str, Any]:
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
         "date": read_date(record.info.get("DT", "")),
-        "info": json.dumps(record.info, ensure_ascii=False),
+        "info": json.dumps({**record.info, **edits}, ensure_ascii=False),
     }
 
 
 def to_record(game: Mapping[str, Any]) -> GameRecord:
     """From one of a reader's `whole_games`."""
     moves, colours, setup = game["moves"], game["colours"], game["setup"]
+    info = json.loads(game["info"]) if game["source"] == IMPORTED else _own_info(game)
     return GameRecord(
         **{name: game[name] for name in (*_SHARED, "black", "white")},
         moves=moves,
         colours=np.frombuffer(colours, np.uint8) if colours else in_turn(len(moves)),
         setup=setup and np.frombuffer(setup, np.uint8),
         notes=game["notes"].astype(records.NOTE) if game["notes"]["visits"].any() else None,
-        info=json.loads(game["info"]) if game["source"] == IMPORTED else _own_info(game),
+        edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),
+        info=info,
     )
 
 

@@ -16,6 +16,9 @@ PLAYED, IMPORTED = "league", "import"
 """Two values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
+EDITS = "edits"
+"""In a game's `info`, the stones that are added or taken away between moves. No SGF property has
+a name in lower case."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
@@ -54,7 +57,7 @@ CREATE TABLE games (
     setup BLOB,
     origin TEXT,  -- From here on, for imported games only: the file,
     date TEXT,
-    info TEXT,  -- JSON of the other properties of its root,
+    info TEXT,  -- JSON of the other properties of its root, and its edits,
     digest BLOB,  -- and what makes it the same record as another.
     UNIQUE (black, white, round)
 );

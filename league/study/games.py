@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
+import numpy as np
+
+from goleague.analysis.boards import OccupiedPoint, boards_of
 from goleague.analysis.records import Array, GameRecord
 from goleague.analysis.sgf.reader import Found
 from goleague.league.store.rows import to_record
@@ -42,7 +46,19 @@ def rules_of(game: GameRecord, usual: Rules, komi: float | None) -> Rules:
 
 
 def positions_in(game: GameRecord, rules: Rules, source: str) -> Array:
+    """Before each move, and the last. An edit wipes the history that networks are shown."""
     try:
-        return positions_of(rules, game.moves, game.colours, game.setup)
+        if not game.edits:
+            return positions_of(rules, game.moves, game.colours, game.setup)
+        boards, starts = boards_of(game), [0, *game.edits_by_move()]
     except ValueError as error:
         raise LeagueError(f"{source}: {error}. Mend it there.") from error
+    except OccupiedPoint as error:
+        raise LeagueError(
+            f"{source}: move {error.move} is on an occupied point. Mend it there."
+        ) from error
+    parts = [
+        positions_of(rules, game.moves[start:end], game.colours[start:end], boards[start])
+        for start, end in pairwise([*starts, len(game.moves)])
+    ]
+    return np.concatenate([*(part[:-1] for part in parts), parts[-1][-1:]], dtype=parts[0].dtype)

@@ -78,7 +78,7 @@ def read_syllabus(
 
 
 def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> Lesson:
-    record, size = to_record(game), game["size"]
+    record, size = to_record(game).unedited(), game["size"]
     teaches = np.array([not teachers or game[side] in teachers for side in ("black", "white")])
     is_taught = teaches[record.colours - BLACK] & (
         np.arange(len(record.moves)) >= record.book_moves

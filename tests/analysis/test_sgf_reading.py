@@ -80,7 +80,7 @@ def test_what_broke_other_programs_reads_right(data, expected):
         ("(;GM[3];B[dd])", "not a game of Go"),
         ("(;SZ[9:13];B[dd])", "not a square"),
         ("(;SZ[25];B[dd])", "size 5 to 19"),
-        ("(;B[dd];AB[aa];W[cc])", "added or removed after move 1"),
+        ("(;SZ[9]B[dd];AE[zz];W[cc])", "AE[zz] is not a point"),
         ("(;SZ[9]AB[zz];W[cc])", "AB[zz] is not a point"),
         ("(;B[dd];W[cc", "cut short"),
         ("a shopping list", "no SGF game"),

@@ -24,8 +24,14 @@ class Mind(Protocol):
     def reseed(self, seed: int) -> None:
         """For a new game."""
 
-    def begin(self, position: Record, is_endless: bool = False) -> None:
-        """The game must not be over. An endless search takes no notice of the player's budget."""
+    def begin(
+        self, position: Record, is_endless: bool = False, avoided: Array | None = None
+    ) -> None:
+        """The game must not be over. An endless search takes no notice of the player's budget.
+
+        `avoided` is [Black and White, moves]: for how many plies from here each move is ruled out.
+        A side that is left with no move passes.
+        """
 
     def think(self) -> bool:
         """Returns whether there is more to do."""

@@ -22,8 +22,9 @@ from goleague.selfplay.go.board import (
     move_of,
     opponent,
     place,
+    point_of,
 )
-from goleague.selfplay.go.game import Game
+from goleague.selfplay.go.game import Game, legal_mask
 from goleague.selfplay.go.position import is_legal_point, pass_would_end
 from goleague.selfplay.go.rules import BLACK, Rules
 from goleague.selfplay.jit import Array, Record, blank, helper, inline, kernel, record
@@ -71,12 +72,24 @@ class AlphaBeta(Mind):
     def reseed(self, seed: int) -> None:
         self._state["rng"] = seed % 2**64
 
-    def begin(self, position: Record, is_endless: bool = False) -> None:
+    def begin(
+        self, position: Record, is_endless: bool = False, avoided: Array | None = None
+    ) -> None:
         self._size = int(position["board"]["width"])
         self._depth = MAX_DEPTH if is_endless else self._player.depth or MAX_DEPTH
         self._seconds = math.inf if is_endless else self._player.seconds or math.inf
         self._frames = np.zeros(self._depth + 1, _FRAME)
         _begin(self._state, self._frames[0], position)
+        if avoided is not None:
+            self._restrict_root(position, avoided[position["to_play"] - BLACK] == 0)
+
+    def _restrict_root(self, position: Record, is_allowed: Array) -> None:
+        """Deeper moves stay free. A move that it would not consider is tried if it must be."""
+        root, legal = self._frames[0], np.flatnonzero(legal_mask(position) & is_allowed).tolist()
+        points = [_as_point(root["board"], move) for move in legal]
+        usual = [point for point in root["moves"][: root["count"]].tolist() if point in points]
+        kept = usual or points or [NO_POINT]
+        root["moves"][: len(kept)], root["count"], self._state["best"] = kept, len(kept), kept[0]
 
     def think(self) -> bool:
         state, start = self._state, time.thread_time()
@@ -102,6 +115,11 @@ class AlphaBeta(Mind):
 @kernel
 def _as_move(board: Record, point: Point) -> int:
     return int(board.width**2) if point == NO_POINT else move_of(board, point)
+
+
+@kernel
+def _as_point(board: Record, move: int) -> int:
+    return int(NO_POINT) if move == board.width**2 else int(point_of(board, move))
 
 
 @kernel

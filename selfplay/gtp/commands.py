@@ -14,6 +14,7 @@ from goleague.selfplay.gtp.analysis import Request
 from goleague.selfplay.gtp.clock import Clock
 from goleague.selfplay.gtp.sheet import Sheet
 from goleague.selfplay.gtp.wire import Failure, Handler, colour_of, integer_of, move_of, number_of
+from goleague.selfplay.jit import Array
 from goleague.selfplay.minds import RESIGN, Mind
 
 _LEELA_ZERO_DIALECT = "0.17"  # Lizzie refuses an engine whose version does not begin like this.
@@ -131,7 +132,7 @@ class Commands:
         return self._move(side, start) if plays else self._vertex(self._mind.decide())
 
     def _analyze(self, is_katago: bool, plays: bool, *words: str) -> Iterator[str]:
-        return self._analysis(Request.read(words, is_katago), plays)
+        return self._analysis(Request.read(words, is_katago, self._sheet.rules.size), plays)
 
     def _analysis(self, request: Request, plays: bool) -> Iterator[str]:
         side, start = request.colour or self._sheet.game.to_play, time.monotonic()
@@ -144,7 +145,8 @@ class Commands:
             line = request.line(self._mind.candidates(), ownership, self._sheet.rules.size)
             return iter([line] if line else [])
 
-        for _ in self._thinking(side, start) if plays else self._pondering(side):
+        avoided = request.avoided
+        for _ in self._thinking(side, start, avoided) if plays else self._pondering(side, avoided):
             if time.monotonic() >= due:
                 yield from lines()
                 due = time.monotonic() + request.seconds
@@ -152,15 +154,15 @@ class Commands:
             yield from lines()
             yield f"play {self._move(side, start)}"
 
-    def _thinking(self, side: int, start: float) -> Iterator[None]:
+    def _thinking(self, side: int, start: float, avoided: Array | None = None) -> Iterator[None]:
         allowance = self._clocks[side].allowance(int((self._sheet.game.stones == EMPTY).sum()))
         deadline = start + (allowance if allowance < math.inf else self._seconds)
-        self._mind.begin(self._sheet.position_for(side))
+        self._mind.begin(self._sheet.position_for(side), avoided=avoided)
         while self._mind.think() and time.monotonic() < deadline:
             yield
 
-    def _pondering(self, side: int) -> Iterator[None]:
-        self._mind.begin(self._sheet.position_for(side), is_endless=True)
+    def _pondering(self, side: int, avoided: Array | None) -> Iterator[None]:
+        self._mind.begin(self._sheet.position_for(side), is_endless=True, avoided=avoided)
         has_room = True
         while not self._has_input():
             if not (has_room := has_room and self._mind.think()):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from goleague.selfplay.capacity import plan_capacity
+from goleague.selfplay.go.game import legal_mask
 from goleague.selfplay.go.position import POSITION
 from goleague.selfplay.jit import Array, Record
 from goleague.selfplay.minds import RESIGN, Candidate, Mind
@@ -40,14 +41,19 @@ class TreeSearch(Mind):
         batch = plan_capacity(size, 1, on_gpu=device.type != "cpu").batch
         self._nodes, self._symmetry = np.zeros(batch, np.int64), np.zeros(batch, np.uint8)
         self._leaves = np.zeros(batch, POSITION)
+        self._avoided = np.zeros((2, size**2 + 1), np.int64)
         self.reseed(seed)
 
     def reseed(self, seed: int) -> None:
         self._seeds, self._is_stale = np.random.default_rng(seed % 2**64), True
 
-    def begin(self, position: Record, is_endless: bool = False) -> None:
+    def begin(
+        self, position: Record, is_endless: bool = False, avoided: Array | None = None
+    ) -> None:
         table = self._table
-        if self._is_stale or not self._catch_up(position):
+        was_restricted = self._avoided.any()  # Its tree then lacks moves.
+        self._avoided[:] = 0 if avoided is None else avoided
+        if self._is_stale or was_restricted or self._avoided.any() or not self._catch_up(position):
             table["position"], table["seed"] = position, self._seeds.integers(2**63)
             table["seats"]["hopeless_turns"], table["notes"]["win"] = 0, np.nan
             lockstep.open_table(self._hall, 0)
@@ -71,10 +77,7 @@ class TreeSearch(Mind):
         if self._evaluator == halls.RANDOM:
             return False
         start = time.perf_counter()
-        if self._evaluator == halls.ROLLOUT:
-            self._step()
-        else:
-            self._evaluate_batch()
+        self._evaluate_batch()
         self._seat["move_seconds"] += time.perf_counter() - start
         return bool(self._table["waits_for"] != halls.OVER)
 
@@ -100,6 +103,9 @@ class TreeSearch(Mind):
 
     def decide(self) -> int:
         table, position = self._table, self._table["position"]
+        if self._evaluator == halls.RANDOM and self._avoided[self._side].any():
+            moves = np.flatnonzero(legal_mask(position) & (self._avoided[self._side] == 0))
+            return int(self._seeds.choice(moves)) if len(moves) else self._size**2
         while not reading.root_of(self._hall, 0, self._side)[1]["visits"] and self.think():
             pass
         self._seat["only_looks"], self._seat["move_seconds"] = False, math.inf
@@ -130,9 +136,9 @@ class TreeSearch(Mind):
         visits = reading.root_of(self._hall, 0, self._side)[1]["visits"]
         most = 1 if self._seat["gumbel"] else 1 + visits // _VISITS_A_LEAF
         parts = self._nodes[:most], self._leaves, self._symmetry
-        if count := virtual_loss.gather(self._hall, *parts):
+        if count := virtual_loss.gather(self._hall, self._avoided, *parts):
             nodes, leaves, symmetry = (part[:count] for part in parts)
             evaluator, self._is_stale = self._shelf[self._evaluator], True  # Should it fail.
             outputs = evaluator(evaluator.encode(leaves, symmetry), self._size)
-            virtual_loss.deliver(self._hall, nodes, leaves, symmetry, *outputs)
+            virtual_loss.deliver(self._hall, self._avoided, nodes, leaves, symmetry, *outputs)
             self._is_stale = False

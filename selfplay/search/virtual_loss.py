@@ -1,38 +1,50 @@
 """Fill a batch from one tree: a line that waits for its evaluation counts as lost meanwhile.
 
-The hall has one table, whose seat only looks.
+The hall has one table, whose seat only looks. `avoided` is as a `Mind` takes it.
 """
 
-from goleague.selfplay.jit import Array, inline, kernel
-from goleague.selfplay.search.hall import OVER, Hall, side_to_play, tree_of
-from goleague.selfplay.search.leaves import symmetry_for
+from goleague.selfplay.jit import Array, helper, inline, kernel
+from goleague.selfplay.search.hall import OVER, ROLLOUT, Hall, side_to_play, tree_of
+from goleague.selfplay.search.leaves import settle_by_playout, symmetry_for
 from goleague.selfplay.search.steps import receive, work
-from goleague.selfplay.search.tree import NONE, Tree
+from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, find_untried
 
 _SLICE = 512  # Simulations in one call, since cache hits and finished lines fill no batch.
+_ROLLOUT_SLICE = 128
+_LEAST_PRIOR = 1e-20
 
 
 @kernel
-def gather(hall: Hall, nodes: Array, leaves: Array, symmetry: Array) -> int:
-    """Find up to as many leaves as there are `nodes`, and return their number."""
+def gather(hall: Hall, avoided: Array, nodes: Array, leaves: Array, symmetry: Array) -> int:
+    """Find up to as many leaves as there are `nodes`, and return their number.
+
+    A rollout player's leaves are settled here and now.
+    """
     table, count = hall.tables[0], 0
     seat, tree = table.seats[side_to_play(table)], tree_of(hall, 0, side_to_play(table))
-    for _ in range(_SLICE):
+    rolls_out = seat.evaluator == ROLLOUT
+    for _ in range(_ROLLOUT_SLICE if rolls_out else _SLICE):
         is_spent = count and tree.nodes[tree.header.root].visits + count >= seat.budget
         if is_spent or count == len(nodes) or table.waits_for == OVER:
             break
-        if work(hall, 0, leaves[count]):
+        needs_value = work(hall, 0, leaves[count])
+        if needs_value and not rolls_out:
             if tree.nodes[table.leaf].pending:  # Even as a loss it is the best line.
                 break
             _add_pending(tree, table.leaf, 1)
             nodes[count], symmetry[count] = table.leaf, symmetry_for(table, leaves[count])
             count += 1
+        elif table.waits_for != OVER:
+            if needs_value:
+                settle_by_playout(hall, tree, table.leaf, leaves[count], table)
+            _restrict(tree, table.leaf, avoided, side_to_play(table))
     return count
 
 
 @kernel
 def deliver(
     hall: Hall,
+    avoided: Array,
     nodes: Array,
     leaves: Array,
     symmetry: Array,
@@ -45,6 +57,32 @@ def deliver(
         table.leaf = node
         _add_pending(tree_of(hall, 0, table.searcher), node, -1)
         receive(hall, 0, leaves[index], symmetry[index], policy[index], value[index], lead[index])
+        _restrict(tree_of(hall, 0, table.searcher), node, avoided, table.searcher)
+
+
+@helper
+def _restrict(tree: Tree, index: int, avoided: Array, root_side: int) -> None:
+    """Take the avoided moves from a node that has just got its priors."""
+    node, priors = tree.nodes[index], tree.priors[index]
+    if node.visits != 1:
+        return
+    depth, at = 0, node.parent
+    while at != NONE:
+        depth, at = depth + 1, tree.nodes[at].parent
+    until, has_changed, total = avoided[(root_side + depth) % 2], False, 0.0
+    for move in range(len(priors)):
+        if depth < until[move]:
+            priors[move], has_changed = UNAVAILABLE, True
+        elif priors[move] != UNAVAILABLE:
+            total += priors[move] + _LEAST_PRIOR
+    if not has_changed:
+        return
+    for move in range(len(priors)):
+        if priors[move] != UNAVAILABLE:
+            priors[move] = (priors[move] + _LEAST_PRIOR) / total
+    if total == 0:
+        priors[len(priors) - 1] = 1
+    find_untried(tree, index)
 
 
 @inline

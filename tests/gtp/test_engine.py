@@ -26,7 +26,7 @@ from goleague.selfplay.players.gtp import GtpProcess
 from goleague.selfplay.players.kinds import NetworkPlayer
 from goleague.selfplay.search import reading, solitary
 from goleague.selfplay.search.settings import Search
-from support import B6, katago_network, program
+from support import B6, katago_network, program, shared
 from support.arenas import play_orders
 from support.leagues import LEAGUE, assert_refused, league, save_network, weights
 
@@ -75,7 +75,8 @@ def test_a_version_that_lizzie_accepts():
             "kgs-time_settings sundial",
             "final_status_list x",
         ),
-        *("lz-analyze b 10 avoid b A1 1", "kata-analyze interval", "lz-analyze interval x"),
+        *("lz-analyze b 10 avoid b A1", "lz-analyze allow b Z9 1", "lz-analyze avoid b A1 -1"),
+        *("kata-analyze interval", "lz-analyze interval x"),
         pytest.param("name " + "x" * 200_000, id="a long line"),
     ],
 )
@@ -258,3 +259,35 @@ def test_an_engine_answers_for_itself_and_a_bad_player_is_refused():
     assert league("gtp", "gnugo@level=1", input="name\n").stdout == "= GNU Go\n\n"
     Path("bad.bin").write_text("x")
     assert_refused(league("gtp", "bad.bin", stdin=subprocess.DEVNULL), "bad.bin cannot play")
+
+
+EVERY_KIND = ["random", "rollout@visits=40", "alphabeta@depth=2", "NET@visits=1", "NET@visits=40"]
+
+
+@pytest.mark.parametrize("player", [*EVERY_KIND, "NET@visits=40,gumbel=4"])
+def test_allow_and_avoid_hold_for_one_command(player, net):
+    def moves(*options):
+        script = ";".join(f"clear_board;lz-genmove_analyze b {option}" for option in options)
+        return [
+            answer.split()[-1] for answer in talk(script, player.replace("NET", str(net)))[1::2]
+        ]
+
+    asked = ["allow b A1 1", "avoid b A1:E4,A5:D5,pass 1", "allow b B2 1 avoid b B2 1"]
+    assert moves(*asked) == ["A1", "E5", "pass"]
+    assert set(moves("allow b pass 1", *["allow w pass 1"] * 5)) != {"pass"}
+
+
+@pytest.mark.parametrize("player", ["rollout@visits=300", "NET@visits=300"])
+def test_a_restriction_reaches_as_deep_as_it_says(player, net):
+    command = "kata-genmove_analyze b allow b C3,B2 1 allow w A1,E5 4"
+    (answer,) = talk(command, player.replace("NET", str(net)))
+    lines = [line.split() for line in re.findall(r"pv ((?:\w+ ?)+?)(?=info|\n)", answer)]
+    assert {line[0] for line in lines} == {"C3", "B2"}
+    assert {line[1] for line in lines} <= {"A1", "E5"}
+    assert {line[3] for line in lines if line[3:]} <= {"A1", "E5", "pass"}  # Both may be taken.
+    assert any(line[2:3] not in ([], ["C3"], ["B2"]) for line in lines)
+
+
+def test_lizzies_allow_gets_katagos_answer():
+    script = shared("reports", "allow.gtp").read_bytes()
+    assert talk(script, f"{katago_network(B6)}@visits=20")[3].endswith("\nplay C3")

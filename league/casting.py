@@ -17,7 +17,8 @@ from goleague.league.roster import Entrant
 from goleague.league.settings import Settings
 from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.go.rules import MAX_SIZE, MIN_SIZE, Rules
-from goleague.selfplay.players.kinds import NetworkPlayer
+from goleague.selfplay.networks.trained_rules import trained_rules
+from goleague.selfplay.players.kinds import NetworkPlayer, Weights
 from goleague.selfplay.search.settings import Search
 
 _SIZE_WITNESSES = 9
@@ -26,29 +27,48 @@ _SIZE_WITNESSES = 9
 def choose_rules(
     settings: Settings, pool: Sequence[Checkpoint], players: Sequence[str], crew: Crew
 ) -> Rules:
-    """Without a size in the settings, the pool's checkpoints vote, or else the `players`."""
+    """What the settings leave open is by the vote of the pool's checkpoints, or else `players`."""
+    named = [] if pool else [path for text in players if (path := checkpoint_in(text))]
     size = settings.size
     if size is None:
-        files = [] if settings.engine_template else [checkpoint.weights for checkpoint in pool]
-        files = files or [weigh(path) for text in players if (path := checkpoint_in(text))]
-        witnesses = files[:: 1 + len(files) // _SIZE_WITNESSES]
+        witnesses = [] if settings.engine_template else list(_witnesses(pool, settings.loader))
+        witnesses += map(weigh, named[:: 1 + len(named) // _SIZE_WITNESSES])
         calls = [(NetworkPlayer(weights, Search(), settings.loader),) for weights in witnesses]
         answers = crew.map("declared_size", calls)
         votes = Counter(a for _, a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
         size = max(votes, key=votes.__getitem__, default=MAX_SIZE)
-    return settings.rules_for(size)
+    trained = map(trained_rules, [*(checkpoint.weights.path for checkpoint in pool), *named])
+    ballots = Counter(rules for rules in trained if rules and rules.size == size)
+    return settings.rules_for(size, max(ballots, key=ballots.__getitem__, default=None))
+
+
+def _witnesses(pool: Sequence[Checkpoint], loader: str | None) -> Iterator[Weights]:
+    """A few from all along the pool. It is not yet known which of its files a loader takes."""
+    checkpoint: Checkpoint | None
+    for checkpoint in pool[:: 1 + len(pool) // _SIZE_WITNESSES]:
+        while checkpoint:
+            yield checkpoint.weights
+            checkpoint = checkpoint.next_alternative() if loader else None
 
 
 def try_each(
     entrants: Sequence[Entrant], rules: Rules, exact: bool, crew: Crew
 ) -> Iterator[tuple[int, Entrant | str]]:
     """As they finish, each one's index, and it ready to play or why it cannot."""
-    for index, answer in crew.map("rehearse", [(e.player, rules, exact) for e in entrants]):
-        entrant = entrants[index]
-        if isinstance(answer, PlayerError):
-            yield index, f"{entrant.weights.path}: {answer}" if entrant.weights else str(answer)
-        else:
-            yield index, replace(entrant, player=answer.player, rehearsal=answer)
+    untried, first_faults = dict(enumerate(entrants)), dict[int, str]()
+    while untried:
+        trying, untried = list(untried.items()), {}
+        for place, answer in crew.map("rehearse", [(e.player, rules, exact) for _, e in trying]):
+            index, entrant = trying[place]
+            if not isinstance(answer, PlayerError):
+                yield index, replace(entrant, player=answer.player, rehearsal=answer)
+                continue
+            fault = f"{entrant.weights.path}: {answer}" if entrant.weights else str(answer)
+            first_faults.setdefault(index, fault)
+            if alternative := entrant.next_alternative():
+                untried[index] = alternative
+            else:
+                yield index, first_faults[index]
 
 
 def rehearse(
@@ -69,18 +89,7 @@ def rehearse(
         else:
             ready[index] = outcome
         observer.rehearsing(done, len(entrants))
-    _warn_of_komi(list(ready.values()), rules, observer)
     return [ready[index] for index in sorted(ready)]
-
-
-def _warn_of_komi(entrants: Sequence[Entrant], rules: Rules, observer: Observer) -> None:
-    for entrant in entrants:
-        if entrant.rehearsal and (komi := entrant.rehearsal.komi) not in (None, rules.komi):
-            observer.warn(
-                f"Networks such as {entrant.name} judge every position as if komi were {komi:g}, "
-                f"and here it is {rules.komi:g}. Consider --komi {komi:g}."
-            )
-            return
 
 
 def open_book(settings: Settings, rules: Rules, crew: Crew, observer: Observer) -> list[Opening]:

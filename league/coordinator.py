@@ -13,7 +13,7 @@ from goleague.league.play import Play
 from goleague.league.pool import Pool, discover
 from goleague.league.rating.standings import Standings, glance, rate
 from goleague.league.recollection import recall
-from goleague.league.roster import Entrant, baseline_texts, check_notation, from_pool
+from goleague.league.roster import Entrant, baseline_texts, check_notation, from_pool, pool_filter
 from goleague.league.season import Season
 from goleague.league.settings import Settings, league_folder
 from goleague.league.venue import Venue, open_venue
@@ -69,8 +69,7 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
 def _find_pool(settings: Settings) -> Pool:
     if settings.pool is not None:
         folder = Path(settings.pool).expanduser()
-        any_format = bool(settings.loader or settings.engine_template)
-        return discover(folder, settings.pattern, any_format, settings.every or 1)
+        return discover(folder, pool_filter(settings), settings.every or 1)
     if not settings.baseline and not settings.engine:
         raise LeagueError("Nobody is to play. Give a folder of checkpoints: --pool checkpoints/")
     return Pool([], {})

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from goleague.league.coordinator import run
-from goleague.league.pool import list_files
+from goleague.league.pool_layout import PoolFilter, find_checkpoints
 from goleague.league.rating.standings import Standings
 from goleague.league.settings import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, Settings
 from goleague.selfplay.errors import LeagueError
@@ -32,7 +32,7 @@ def write_series(pool: Path) -> None:
     """A folder with other checkpoints is refused: they would be rated as one run with ours."""
     series = {pool / file.name: file for file in SERIES.glob("*.safetensors")}
     try:
-        for file in list_files(pool, pattern=None, any_format=False):
+        for file in (f for group in find_checkpoints(pool, PoolFilter()) for f in group.members):
             if file not in series or not filecmp.cmp(file, series[file], shallow=False):
                 raise LeagueError(
                     f"{pool} holds other checkpoints, such as {file.relative_to(pool)}. Give the "

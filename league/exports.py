@@ -10,11 +10,12 @@ import polars as pl
 from goleague.analysis.notable import KINDS, Pick
 from goleague.analysis.sgf.writer import Remark, to_sgf
 from goleague.league.imports import as_paths
+from goleague.league.outputs import require_writable
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.rows import to_record
 from goleague.league.study import picks
 from goleague.league.study.selection import Collection, Selection, open_collection
-from goleague.league.tables import TABLE_SUFFIXES, require_writable, write_table, written_for_user
+from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.checks import require_choice, require_range
 from goleague.selfplay.errors import LeagueError
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from goleague.league.tables import require_writable, written_for_user
+from goleague.league.outputs import require_writable
+from goleague.league.tables import written_for_user
 from goleague.league.training.teaching import read_syllabus
 from goleague.selfplay.checks import require_choice
 from goleague.selfplay.classical.fitting import fit_evaluation, fit_patterns
@@ -31,7 +32,7 @@ def fit_model(
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Fitted:
     require_choice("MODEL", kind, KINDS)
-    require_writable(out, [".json"])
+    require_writable(out, [".json"], inputs=[Path(source)])
     _, lessons, held_out, _ = read_syllabus(source, teachers, size)
     fit = fit_patterns if kind == "patterns" else fit_evaluation
     model, accuracy = fit(lessons, held_out, progress)

@@ -12,15 +12,16 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
+from goleague.analysis.boards import OccupiedPoint, boards_of
 from goleague.analysis.records import GameRecord, packed
 from goleague.analysis.sgf.files import Refusal
 from goleague.analysis.sgf.reader import Found, digest, read_games
 from goleague.league.identity import assign_names, identify_imported
+from goleague.league.step_names import place_in_run
 from goleague.league.store.reader import locate
 from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
-from goleague.league.training_time import place_in_run
 from goleague.selfplay.errors import LeagueError
 
 StrPath: TypeAlias = str | os.PathLike[str]
@@ -98,10 +99,20 @@ def _replayed(entries: Iterable[Found | Refusal]) -> Iterator[Found | Refusal]:
         for records in boards.values():
             _, faults = replay(packed(list(records.values())))
             for index, move in zip(records, faults.tolist(), strict=True):
-                if move:
+                if move := move or _fault_after_edits(records[index]):
                     cause = f"move {move} is on an occupied point. Mend the record there."
                     batch[index] = Refusal(batch[index].source, cause)
         yield from batch
+
+
+def _fault_after_edits(record: GameRecord) -> int:
+    """Its first move on a stone, or 0. The compiled replay stops at the first edit."""
+    try:
+        if record.edits:
+            boards_of(record)
+    except OccupiedPoint as error:
+        return error.move
+    return 0
 
 
 def store_games(

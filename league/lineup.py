@@ -12,8 +12,10 @@ from goleague.league.observer import Observer
 from goleague.league.roster import Entrant
 from goleague.league.settings import Settings
 from goleague.league.store.writer import Writer
+from goleague.league.training_time import BY_MODIFICATION
 from goleague.ratings.units import Pair
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.kinds import NetworkPlayer
 
 
@@ -102,3 +104,29 @@ def announce(lineup: Lineup, observer: Observer) -> None:
         budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
         arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
         observer.choice("Search", f"{budget} a move, in {' or '.join(arithmetic)}")
+    undated = sum(checkpoint.time.source == BY_MODIFICATION for checkpoint in pool)
+    if undated > max(1, len(pool) // 2):
+        observer.note(
+            "Modification times may not be the order of training, so no regression or forgetting "
+            "is reported from them. Give the steps with --steps-regex, or in a checkpoints.csv."
+        )
+    warn_of_other_rules(lineup.line, lineup.rules, observer)
+
+
+def warn_of_other_rules(entrants: Sequence[Entrant], rules: Rules, observer: Observer) -> None:
+    """Once for each set of rules that some of these networks were trained under."""
+    examples: dict[Rules, str] = {}
+    for entrant in entrants:
+        if entrant.rehearsal and entrant.rehearsal.komi is not None:
+            examples.setdefault(replace(rules, komi=entrant.rehearsal.komi), entrant.name)
+        elif entrant.weights and (trained := trained_rules(entrant.weights.path)):
+            examples.setdefault(replace(trained, size=rules.size), entrant.name)
+    for trained, name in examples.items():
+        if trained != rules:
+            flags = [f"--komi {trained.komi:g}"] * (trained.komi != rules.komi)
+            flags += [f"--ko {trained.ko}"] * (trained.ko != rules.ko)
+            flags += [f"--{'no-' * rules.suicide}suicide"] * (trained.suicide != rules.suicide)
+            observer.warn(
+                f"Networks such as {name} were trained on {trained}, and may misjudge positions "
+                f"under this league's rules. Consider {' '.join(flags)}, in a new league."
+            )

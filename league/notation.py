@@ -6,12 +6,14 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from goleague.league.pool import name_of
+from goleague.league.pool_layout import name_of
 from goleague.selfplay.checks import require_choice
 from goleague.selfplay.classical.models import Model, bundled, read_model
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest, exists
+from goleague.selfplay.networks.formats import network_in
+from goleague.selfplay.networks.katago.engine import DEFAULT_VISITS
 from goleague.selfplay.players import presets
 from goleague.selfplay.players.kinds import (
     AlphaBetaPlayer,
@@ -42,7 +44,7 @@ _WHOLE = ("visits", "gumbel")
 # Playouts are noisier than a value head and there are no priors, so it explores more and
 # goes by visits.
 _ROLLOUT = Search(cpuct=4.0, fpu=0.0, focus=0.0, score=0.2, trust=1.0)
-_ROLLOUT_VISITS, _GNUGO_LEVEL, _ENGINE_VISITS, _DEPTH = 1000, 10, 32, 3
+_ROLLOUT_VISITS, _GNUGO_LEVEL, _DEPTH = 1000, 10, 3
 
 
 @dataclass(frozen=True)
@@ -112,12 +114,12 @@ def checkpoint_in(text: str) -> Path | None:
     """The checkpoint that a PLAYER names, if it names one."""
     head = _split(text)[0]
     path = Path(head).expanduser()
-    return path if head.lower() not in _BUILT_IN and path.is_file() else None
+    return path if head and head.lower() not in _BUILT_IN and exists(path) else None
 
 
 def _split(text: str) -> tuple[str, str]:
     """A path may hold an `@` too, so options begin at the first that is followed by `key=`."""
-    if Path(text).is_file():
+    if Path(text).exists():
         return text, ""
     head, *options = re.split(r"@(?=\s*\w+\s*=|[^/.]*$)", text.strip(), maxsplit=1)
     return head, "".join(options)
@@ -192,7 +194,7 @@ def _with_model(kind: str, options: dict[str, str], context: Context) -> tuple[s
     if "model" not in options:
         raise LeagueError(f"it needs a network, as in {kind}@model=net.gz,visits=32.")
     model = Path(options["model"]).expanduser()
-    visits = int(_number("visits", options.get("visits", _ENGINE_VISITS), int))
+    visits = int(_number("visits", options.get("visits", DEFAULT_VISITS), int))
     Search(visits)  # Checks the range.
     resign = context.search.resign > 0
     player = _WITH_MODEL[kind](context.rules, context.timeout, weigh(model), visits, resign)
@@ -201,7 +203,7 @@ def _with_model(kind: str, options: dict[str, str], context: Context) -> tuple[s
 
 def weigh(path: Path) -> Weights:
     try:
-        return Weights(path, digest(path))
+        return Weights(network := network_in(path), digest(network))
     except OSError as error:
         raise LeagueError(f"{path} cannot be read ({error.strerror}).") from error
 

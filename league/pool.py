@@ -1,47 +1,23 @@
-"""Find the checkpoints in a folder."""
+"""The checkpoints in a folder, by run and in training order."""
 
 import math
-import os
-import re
-import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from goleague.league.pool_layout import FileGroup, PoolFilter, find_checkpoints, name_of
+from goleague.league.step_names import steps_by_regex, steps_in_run
 from goleague.league.text_files import printable
-from goleague.league.training_time import (
-    SIDECARS,
-    TrainingTime,
-    find_training_time,
-    read_sidecar,
-    steps_in_folder,
-)
+from goleague.league.training_time import SIDECARS, TrainingTime, find_training_time, read_sidecar
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.networks import formats
+from goleague.selfplay.networks import checkpoint_files
 from goleague.selfplay.players.kinds import Weights
 
 MAX_CHECKPOINTS = 2000
-
-_SUFFIXES = (".safetensors", ".bin.gz", ".txt.gz", ".bin", ".gz", ".pt", ".pth", ".ckpt")
-_TEXT_FORMATS = (formats.Format.KATAGO, formats.Format.LEELA_ZERO)
-_EXTENSION = re.compile(r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*\.[a-z][a-z0-9]*$", re.IGNORECASE)
-_NEVER_A_CHECKPOINT = re.compile(
-    r"\.(cfg|csv|html|ipynb|jpe?g|jsonl?|lock|log|md|part|partial|png|pyc?|sgfs?|sh|tmp|toml|tsv"
-    r"|ya?ml|sqlite(-\w+)?)$|^(events\.out|readme|license|thumbs\.db|desktop\.ini)",
-    re.IGNORECASE,
-)
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    name: str
-    run: str
-    """Its sub-folder of the pool, or nothing."""
-    weights: Weights
-    time: TrainingTime
 
 
 @dataclass(frozen=True)
@@ -50,8 +26,27 @@ class Listing:
 
     name: str
     run: str
+    """Its sub-folder of the pool, or nothing."""
     path: Path
     time: TrainingTime
+    alternatives: tuple[tuple[str, Path], ...] = ()
+    """Its other files, its prefix or its folder, with their names, to try if `path` fails."""
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    run: str
+    weights: Weights
+    time: TrainingTime
+    alternatives: tuple[tuple[str, Path], ...] = ()
+
+    def next_alternative(self) -> "Checkpoint | None":
+        for index, (name, path) in enumerate(self.alternatives, start=1):
+            with _noting_failure({}, name, path):
+                weights = Weights(path, checkpoint_files.digest(path))
+                return Checkpoint(name, self.run, weights, self.time, self.alternatives[index:])
+        return None
 
 
 @dataclass(frozen=True)
@@ -62,105 +57,104 @@ class Pool:
     """Causes by name."""
 
 
-def discover(
-    folder: Path, pattern: str | None = None, any_format: bool = False, every: int = 1
-) -> Pool:
-    """With `any_format`, a loader or an engine opens the files, so their endings may be any."""
+def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
     if not folder.is_dir():
         state = "is a file, not a folder" if folder.exists() else "does not exist"
+        raise LeagueError(f"The pool {folder} {state}. Give --pool a folder with {wanted}.")
+    if not (groups := find_checkpoints(folder, wanted)):
         raise LeagueError(
-            f"The pool {folder} {state}. Give --pool a folder with {_wanted(pattern, any_format)}."
+            f"No checkpoint in {folder} or its sub-folders. Looked for {wanted}. For other files, "
+            "give --pattern with --loader or --engine-template."
         )
-    if not (files := list_files(folder, pattern, any_format)):
+    require_room(folder, len(groups), every)
+    if wanted.steps_regex and all(_given_steps(folder, g, wanted) is None for g in groups):
         raise LeagueError(
-            f"No checkpoint in {folder} or its sub-folders. Looked for "
-            f"{_wanted(pattern, any_format)}. For other files, give --pattern with --loader or "
-            "--engine-template."
+            f"--steps-regex {wanted.steps_regex.pattern!r} matches no checkpoint in {folder}, such "
+            f"as {printable(groups[0].stem.name)}. Mend it, or leave it out."
         )
-    require_room(folder, len(files), every)
-    listings, unreadable = survey(folder, files)
-    runs = [list(run) for _, run in groupby(listings, lambda listing: listing.run)]
-    return weigh([kept for run in runs for kept in (*run[:-1:every], run[-1])], unreadable)
+    listings, unreadable = survey(folder, groups, wanted)
+    runs = [_by_moment(run) for _, run in groupby(listings, lambda listing: listing.run)]
+    kept = [moment for run in runs for moment in (*run[:-1:every], run[-1])]
+    return weigh([listing for moment in kept for listing in moment], unreadable)
 
 
-def list_files(folder: Path, pattern: str | None, any_format: bool) -> list[Path]:
-    return [file for file in _walk(folder) if _is_checkpoint(file, pattern, any_format)]
+def single(path: Path) -> Pool:
+    """The pool of one checkpoint."""
+    group = FileGroup(path.with_name(name_of(Path(path.name))), (path,), (path,))
+    return weigh(*survey(path.parent, [group], PoolFilter()))
 
 
-def require_room(folder: Path, files: int, every: int) -> None:
-    if files > MAX_CHECKPOINTS * every:
+def require_room(folder: Path, checkpoints: int, every: int) -> None:
+    if checkpoints > MAX_CHECKPOINTS * every:
         raise LeagueError(
-            f"{folder} has {files:,} checkpoints, and a league can rate {MAX_CHECKPOINTS:,}. Thin "
-            f"them with --every {math.ceil(files / MAX_CHECKPOINTS)}, or choose some by --pattern."
+            f"{folder} has {checkpoints:,} checkpoints, and a league can rate {MAX_CHECKPOINTS:,}. "
+            f"Thin them with --every {math.ceil(checkpoints / MAX_CHECKPOINTS)}, or choose some by "
+            "--pattern."
         )
 
 
-def survey(folder: Path, files: Sequence[Path]) -> tuple[list[Listing], dict[str, str]]:
+def survey(
+    folder: Path, groups: Sequence[FileGroup], wanted: PoolFilter
+) -> tuple[list[Listing], dict[str, str]]:
     """By run and in training order, and why the others cannot be read."""
-    sidecars = _read_sidecars(sidecar_files(folder, files))
+    sidecars = _read_sidecars(sidecar_files(folder, groups))
+    steps = {} if wanted.steps_regex else _steps_in_names(groups)
     listings, unreadable = [], dict[str, str]()
-    for file in files:
-        name = name_of(file.relative_to(folder))
-        run = "/".join(name.split("/")[: -1 if steps_in_folder(name) is None else -2])
-        row = sidecars.get(file) or sidecars.get(file.with_name(_EXTENSION.sub("", file.name)))
-        with _noting_failure(unreadable, name, file):
-            listings.append(Listing(name, run, file, find_training_time(file, name, row)))
+    for group in groups:
+        (name, path), *others = ((name_of(path.relative_to(folder)), path) for path in group.paths)
+        run = name_of(group.stem.with_name("_").relative_to(folder)).rpartition("/")[0]
+        row = next(filter(None, map(sidecars.get, [path, folder / name, group.stem])), None)
+        with _noting_failure(unreadable, name, path):
+            modified = max(member.stat().st_mtime for member in group.members)
+            time = find_training_time(path, modified, row, steps.get(group.stem))
+            if (given := _given_steps(folder, group, wanted)) is not None:
+                time = replace(time, source="name", steps=given)
+            listings.append(Listing(name, run, path, time, tuple(others)))
     return sorted(listings, key=lambda found: (found.run, found.time.order, found.name)), unreadable
 
 
 def weigh(
     listings: Sequence[Listing],
     unreadable: dict[str, str],
-    digest: Callable[[Path], str] = formats.digest,
+    digest: Callable[[Path], str] = checkpoint_files.digest,
 ) -> Pool:
     pool = Pool([], dict(unreadable))
-    for listing in listings:
-        with _noting_failure(pool.unreadable, listing.name, listing.path):
-            weights = Weights(listing.path, digest(listing.path))
-            pool.checkpoints.append(Checkpoint(listing.name, listing.run, weights, listing.time))
+    for it in listings:
+        with _noting_failure(pool.unreadable, it.name, it.path):
+            weights = Weights(it.path, digest(it.path))
+            pool.checkpoints.append(Checkpoint(it.name, it.run, weights, it.time, it.alternatives))
     return pool
 
 
-def sidecar_files(folder: Path, files: Sequence[Path]) -> list[Path]:
-    folders = sorted({folder, *(file.parent for file in files)})
-    return [table for place in folders for name in SIDECARS if (table := place / name).is_file()]
+def sidecar_files(folder: Path, groups: Sequence[FileGroup]) -> list[Path]:
+    beside = (path.parent for group in groups for path in (group.stem, *group.members))
+    places = sorted({folder, *beside})
+    return [table for place in places for name in SIDECARS if (table := place / name).is_file()]
 
 
-def name_of(path: Path) -> str:
-    """A path without its extension, as text that is safe to store and to print."""
-    return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
+def _by_moment(run: Iterator[Listing]) -> list[list[Listing]]:
+    """Checkpoints of one moment in training are kept or thinned out together."""
+    moments: list[list[Listing]] = []
+    for listing in run:
+        if moments and listing.time.is_same_as(moments[-1][0].time):
+            moments[-1].append(listing)
+        else:
+            moments.append([listing])
+    return moments
 
 
-def _wanted(pattern: str | None, any_format: bool) -> str:
-    if pattern:
-        return f"files that match {pattern!r}"
-    if any_format:
-        return "files of any kind but hidden ones, logs, tables and settings"
-    return f"files that end in {', '.join(_SUFFIXES)}, or KataGo's and Leela Zero's as .txt"
+def _steps_in_names(groups: Sequence[FileGroup]) -> dict[Path, int | None]:
+    runs: dict[Path, set[str]] = defaultdict(set)
+    for group in groups:
+        runs[group.stem.parent].add(group.stem.name)
+    return {run / stem: n for run, stems in runs.items() for stem, n in steps_in_run(stems).items()}
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        visited.add(Path(parent).resolve())
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not name.startswith((".", "__")) and Path(parent, name).resolve() not in visited
-        ]
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        # A broken link is kept, to be reported. A pipe or a device could block for ever.
-        yield from (path for path in paths if path.is_file() or not path.exists())
-
-
-def _is_checkpoint(file: Path, pattern: str | None, any_format: bool) -> bool:
-    if pattern:
-        return file.match(pattern)
-    if any_format:
-        return not _NEVER_A_CHECKPOINT.search(file.name)
-    if file.suffix.lower() in (".txt", ""):  # Leela Zero's server names its files by their hashes.
-        return os.access(file, os.R_OK) and formats.sniff(file) in _TEXT_FORMATS
-    return file.name.lower().endswith(_SUFFIXES)
+def _given_steps(folder: Path, group: FileGroup, wanted: PoolFilter) -> int | None:
+    if not wanted.steps_regex:
+        return None
+    path = group.paths[0].relative_to(folder)
+    return steps_by_regex(wanted.steps_regex, group.stem.name, path.name, path.as_posix())
 
 
 def _read_sidecars(tables: list[Path]) -> dict[Path, dict[str, Any]]:

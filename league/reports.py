@@ -22,12 +22,13 @@ from goleague.analysis.progress import axes_of
 from goleague.analysis.words import counted
 from goleague.league.display import terminal
 from goleague.league.display.standings import rating_interval
+from goleague.league.outputs import require_writable
 from goleague.league.store.reader import read_league
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.selection import Selection
 from goleague.league.study.sequences import NoOpenings
-from goleague.league.tables import require_writable, written_for_user
+from goleague.league.tables import written_for_user
 from goleague.selfplay.errors import LeagueError
 
 _PLAYERS, _LINES, _NOTABLE = 100, 6, 2
@@ -40,7 +41,7 @@ def report(
     reference: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write it, and return its path. A `reference` league tells rediscovered lines from novel."""
-    require_writable(target := Path(out).expanduser(), [".html"])
+    require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
     almanac, known = _open(league), None if reference is None else _open(reference)
     if not almanac.headline()["games"]:
         raise LeagueError(f"{league} has no games yet. `league run` plays some.")

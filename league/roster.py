@@ -10,7 +10,9 @@ from typing import Any
 from goleague.league.identity import identify
 from goleague.league.notation import Context, parse_command, parse_player, with_options
 from goleague.league.pool import Checkpoint
+from goleague.league.pool_layout import PoolFilter
 from goleague.league.settings import Settings
+from goleague.league.step_names import compile_steps_regex
 from goleague.league.store.schema import stored_path
 from goleague.ratings import schedules
 from goleague.ratings.units import Pair
@@ -66,6 +68,13 @@ class Entrant:
         assert self.rehearsal
         return identify(self.player, self.rehearsal.version, self.is_copy)
 
+    def next_alternative(self) -> "Entrant | None":
+        """The same checkpoint, opened by another of its files, its prefix or its folder."""
+        if not (self.checkpoint and (other := self.checkpoint.next_alternative())):
+            return None
+        assert isinstance(self.player, NetworkPlayer | EnginePlayer)
+        return Entrant(other.name, replace(self.player, weights=other.weights), other)
+
     def as_row(self, league: Path) -> dict[str, Any]:
         row: dict[str, Any] = {"name": self.name, "identity": self.identity}
         if self.weights:
@@ -106,6 +115,11 @@ def check_notation(texts: Sequence[str], settings: Settings) -> list[Entrant]:
     if settings.book is not None and not Path(settings.book).expanduser().exists():
         raise LeagueError(f"The book {settings.book} does not exist. Give an SGF file or folder.")
     return from_notation(texts, settings, Rules(MAX_SIZE, 0))
+
+
+def pool_filter(settings: Settings) -> PoolFilter:
+    regex = None if settings.steps_regex is None else compile_steps_regex(settings.steps_regex)
+    return PoolFilter(settings.pattern, bool(settings.loader or settings.engine_template), regex)
 
 
 def from_pool(checkpoints: Sequence[Checkpoint], settings: Settings, rules: Rules) -> list[Entrant]:

@@ -4,7 +4,7 @@ from itertools import compress
 
 from goleague.league.casting import open_book
 from goleague.league.choices import announce_stop, with_budgets, with_search, with_stop
-from goleague.league.lineup import Lineup, announce, line_up
+from goleague.league.lineup import Lineup, announce, line_up, warn_of_other_rules
 from goleague.league.recollection import to_remember
 from goleague.league.roster import (
     Entrant,
@@ -52,9 +52,10 @@ class Season:
     def admit(self, news: News) -> Lineup:
         self._venue.hold_back(news.faults)
         lineup = self._enter(self._distinct(news.ready))
-        for player, entrant in zip(lineup.ids, lineup.line, strict=True):
-            if player not in self._present:
-                self._venue.observer.note(f"{entrant.name} joins.")
+        joining = list(compress(lineup.line, (id_ not in self._present for id_ in lineup.ids)))
+        for entrant in joining:
+            self._venue.observer.note(f"{entrant.name} joins.")
+        warn_of_other_rules(joining, self._rules, self._venue.observer)
         self._present |= set(lineup.ids)
         return lineup
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from goleague.league.step_names import compile_steps_regex
 from goleague.league.text_files import read_text
 from goleague.selfplay.checks import (
     LIST,
@@ -20,19 +21,20 @@ from goleague.selfplay.checks import (
     require_range,
 )
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.go.rules import MAX_SIZE, Rules, complete_rules
 from goleague.selfplay.search.settings import Search
 
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 1000
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
-RUN_ONLY = ("pool", "pattern", "every", "engine_template", "challenger", "watch")
+RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
 
 _REPEATABLE = ("baseline", "challenger", "opening", "teacher")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(["pool", "out", "book"], PATH),
     **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
+    "gpu_memory": NUMBER,
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
     **dict.fromkeys(["every", "book_moves"], int),
     **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch"], bool),
@@ -46,6 +48,7 @@ RANGES = {
     "max_idle": (0, 10**8),
     "book_moves": (1, 361),
     "workers": (1, 512),
+    "gpu_memory": (0.1, 10_000),
     "engine_games": (1, 64),
     "move_timeout": (0.01, 86_400),
     "seed": (0, 2**63 - 1),
@@ -64,6 +67,7 @@ class Settings:
     pool: str | os.PathLike[str] | None = None
     out: str | os.PathLike[str] | None = None
     pattern: str | None = None
+    steps_regex: str | None = None
     every: int | None = None
     loader: str | None = None
     engine_template: str | None = None
@@ -96,6 +100,7 @@ class Settings:
     device: str = "auto"
     ray: str | None = None
     float32: bool = False
+    gpu_memory: float = 2.0
     move_timeout: float = 60.0
     engine_games: int = 4
 
@@ -126,6 +131,8 @@ class Settings:
                 raise LeagueError(f"--engine needs a name, as in mine={command!r}.")
         if re.search("visits|seconds", self.search or ""):
             raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
+        if self.steps_regex is not None:
+            compile_steps_regex(self.steps_regex)
         if self.loader and self.engine_template:
             raise LeagueError("Give either --loader or --engine-template: each opens the pool.")
         if self.engine_template and "{checkpoint}" not in self.engine_template:
@@ -135,9 +142,8 @@ class Settings:
         Rules(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
         Search(self.visits, self.seconds)
 
-    def rules_for(self, size: int) -> Rules:
-        komi = default_komi(size) if self.komi is None else float(self.komi)
-        return Rules(size, komi, self.ko or "positional", bool(self.suicide))
+    def rules_for(self, size: int, trained: Rules | None = None) -> Rules:
+        return complete_rules(size, self.komi, self.ko, self.suicide, trained)
 
     def require_unset(self, names: Sequence[str], job: str) -> None:
         for name in names:

@@ -2,10 +2,9 @@
 
 import csv
 import io
-import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -78,19 +77,6 @@ def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
         table = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
         table.write_csv(data, separator="\t" if suffix == ".tsv" else ",")
     return data.getvalue()
-
-
-def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] = ()) -> None:
-    """Refuse, before any long work, a file that cannot or must not be written."""
-    if path.suffix.lower() not in endings:
-        raise LeagueError(f"{path} must end in {' or '.join(endings)}.")
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise LeagueError(f"{path} is what is read, and would be lost. Give another name.")
-    folder = next(parent for parent in path.absolute().parents if parent.exists())
-    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise LeagueError(
-            f"{path} cannot be written. Give a file in a folder that you may write to."
-        )
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.formats import Format, read_header, sniff
 
 SIDECARS = ("checkpoints.csv", "checkpoints.tsv")
+BY_MODIFICATION = "modification time"
 
 _COLUMNS = {
     "name": ("name", "checkpoint", "file"),
@@ -22,20 +22,6 @@ _COLUMNS = {
 }
 _BLANKS = ("", "-", "na", "n/a", "nan", "null", "none")
 _LARGEST = 2**62
-_NUMBER = r"(\d{1,15}|\d{1,6}(?:\.\d{1,3})?[km](?![a-z]))(?![\da-z])"
-_STEP_PATTERNS = [
-    re.compile(r"-s(\d{1,15})-d\d+"),  # KataGo counts samples.
-    re.compile(rf"(?<![a-z])steps?[-_= ]?{_NUMBER}"),
-    re.compile(rf"(?<![a-z])(?:iter|iteration|epoch|gen|generation)[-_= ]?{_NUMBER}"),
-    re.compile(rf"^{_NUMBER}\D*$"),
-    re.compile(rf"(?:^[a-z]+|(?<!\d)[-_ .]|[_ ]|[a-z]\d+-){_NUMBER}$"),
-]
-_NOT_A_STEP = re.compile(
-    r"(^|[-_ ])((seed|elo|loss|lr|acc|rank|size|komi)[-_= ]?-?[\d.]+(e-\d+)?"
-    r"|20\d\d-?(0[1-9]|1[0-2])-?(0[1-9]|[12]\d|3[01])([-_t ]\d\d[-:]?\d\d([-:]?\d\d)?)?)(?!\d)"
-)
-_CHECKPOINT_WORD = re.compile(r"(ck|ckpt|checkpoint|model|net|network|snapshot)[-_ .]?\d", re.I)
-_UNDERSCORED = re.compile(r"(?<![\da-z])[1-9]\d{0,2}(_\d{3})+(?!\d)")
 _GROUPED = re.compile(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})*")  # noqa: RUF001
 
 
@@ -54,62 +40,23 @@ class TrainingTime:
         known = (self.steps, self.games, self.hours)
         return (*(math.inf if value is None else value for value in known), self.modified)
 
+    def is_same_as(self, other: "TrainingTime") -> bool:
+        """As for a checkpoint and its moving average."""
+        return self.source != BY_MODIFICATION and self.order[:-1] == other.order[:-1]
 
-def find_training_time(path: Path, name: str, sidecar: dict[str, Any] | None) -> TrainingTime:
-    modified = path.stat().st_mtime
-    steps = steps_in_name(name.rpartition("/")[2])
-    steps = steps_in_folder(name) if steps is None else steps
+
+def find_training_time(
+    path: Path, modified: float, sidecar: dict[str, Any] | None, steps_in_name: int | None
+) -> TrainingTime:
     sources = {
         "metadata": _metadata(path),
         "sidecar": sidecar,
-        "name": None if steps is None else {"steps": steps},
+        "name": None if steps_in_name is None else {"steps": steps_in_name},
     }
     for source, facts in sources.items():
         if facts:
             return TrainingTime(source, modified, **facts)
-    return TrainingTime("modification time", modified)
-
-
-def steps_in_name(stem: str, patterns: int | None = None) -> int | None:
-    stem = _NOT_A_STEP.sub("", stem.lower())
-    stem = _UNDERSCORED.sub(lambda number: number[0].replace("_", ""), stem)
-    for pattern in _STEP_PATTERNS[:patterns]:
-        if match := pattern.search(stem):
-            scale = {"k": 10**3, "m": 10**6}.get(match[1][-1], 1)
-            return round(float(match[1].rstrip("km")) * scale)
-    return None
-
-
-def steps_in_folder(name: str) -> int | None:
-    """For layouts with a folder to each checkpoint, such as `b6c96-s100-d20/model`."""
-    *folders, stem = name.split("/")
-    if not folders or steps_in_name(stem) is not None:
-        return None
-    numbered = re.fullmatch(r"(?:checkpoint|ckpt)[-_]?(\d{1,15})", folders[-1].lower())
-    return int(numbered[1]) if numbered else steps_in_name(folders[-1], patterns=3)
-
-
-def runs_among(names: Sequence[str]) -> list[list[str]]:
-    """Names that plainly number checkpoints and differ only in their numbers, in order."""
-    runs: dict[str, dict[str, int]] = {}
-    for name in names:
-        stem = name.rpartition("/")[2]
-        steps = steps_in_name(stem, None if _CHECKPOINT_WORD.match(stem) else 3)
-        if steps is not None:
-            family = name.removesuffix(stem) + re.sub(r"[\d.]+[km]?", "#", stem)
-            runs.setdefault(family, {})[name] = steps
-    # Where steps repeat, the other numbers tell runs apart, and there is no one order.
-    plain = (run for run in runs.values() if len(set(run.values())) == len(run) > 1)
-    return [sorted(run, key=run.__getitem__) for run in plain]
-
-
-def place_in_run(name: str) -> tuple[str, int] | None:
-    """The run and the steps of a player whose name plainly numbers a checkpoint."""
-    folder, _, stem = name.rpartition("/")
-    if katago := _STEP_PATTERNS[0].search(name):  # Each size of network counts for itself.
-        return name[: katago.start()], int(katago[1])
-    steps = steps_in_name(stem, None if _CHECKPOINT_WORD.match(stem) else 3)
-    return None if steps is None else (folder or re.sub(r"[\d.]+[km]?", "#", stem), steps)
+    return TrainingTime(BY_MODIFICATION, modified)
 
 
 def read_sidecar(path: Path) -> dict[str, dict[str, Any]]:

@@ -3,30 +3,38 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self
 
 from goleague.league import pool as pools
 from goleague.league.casting import try_each
 from goleague.league.crew import Crew, Terms
 from goleague.league.crews import LocalCrew
 from goleague.league.observer import Observer
-from goleague.league.roster import Entrant, from_pool
+from goleague.league.pool_layout import FileGroup, find_checkpoints
+from goleague.league.roster import Entrant, from_pool, pool_filter
 from goleague.league.settings import Settings
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.formats import digest
-from goleague.selfplay.players.kinds import Weights
+from goleague.selfplay.networks.checkpoint_files import digest, parts_of
 
 _LOOK_SECONDS = 1.0
 _REST = 50  # Times as long as listing the pool takes, so that a slow disk is left in peace.
 _LONG_AGO = 10  # Seconds. A file this old need not be seen twice.
 
-_Stamp: TypeAlias = tuple[int, int, int]
+
+class _Stamp(NamedTuple):
+    """Of one checkpoint's files."""
+
+    files: int
+    size: int
+    changed: int
+    """In nanoseconds since the epoch."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +54,12 @@ class PoolWatch:
         self._folder, self._settings = Path(settings.pool).expanduser(), settings
         if self._folder.is_file():
             raise LeagueError(f"The pool {self._folder} is a file. Give --pool a folder to watch.")
-        self._seen: dict[Path, _Stamp] = {}
-        self._settled: dict[Path, _Stamp] | None = None
-        self._digests: dict[tuple[Path, _Stamp], str] = {}
+        self._seen: dict[FileGroup | Path, _Stamp] = {}
+        self._settled: dict[FileGroup | Path, _Stamp] | None = None
+        self._digest = cache(lambda path, _stamp: digest(path))
         self._arrivals: Counter[str] = Counter()
-        self._is_kept: dict[Path, bool] = {}
-        self._tried: dict[tuple[Weights | None, Rules], Entrant | str] = {}
+        self._is_kept: dict[tuple[str, str | int], bool] = {}
+        self._tried: dict[Hashable, Entrant | str] = {}
         self.pool, self.pause = pools.Pool([], {}), _LOOK_SECONDS
         self.look()
 
@@ -61,58 +69,68 @@ class PoolWatch:
 
     def look(self) -> bool:
         """Bring `pool` up to date with the settled files, and say whether they have changed."""
-        settings, start = self._settings, time.monotonic()
-        any_format = bool(settings.loader or settings.engine_template)
-        files = pools.list_files(self._folder, settings.pattern, any_format)
-        stamps = dict(_stamps([*files, *pools.sidecar_files(self._folder, files)]))
+        start, wanted = time.monotonic(), pool_filter(self._settings)
+        groups = find_checkpoints(self._folder, wanted)
+        stamps: dict[FileGroup | Path, _Stamp] = {g: _stamp(g.members) for g in groups}
+        stamps |= {table: _stamp([table]) for table in pools.sidecar_files(self._folder, groups)}
+        stamps = {key: stamp for key, stamp in stamps.items() if stamp.files}
         self.pause = max(_LOOK_SECONDS, _REST * (time.monotonic() - start))
-        pools.require_room(self._folder, len(files), settings.every or 1)
+        pools.require_room(self._folder, len(groups), self._settings.every or 1)
         before = time.time_ns() - _LONG_AGO * 10**9
-        settled = {p: s for p, s in stamps.items() if s == self._seen.get(p) or max(s[1:]) < before}
+        settled = {
+            key: stamp
+            for key, stamp in stamps.items()
+            if stamp == self._seen.get(key) or stamp.changed < before
+        }
         self._seen = stamps
         if settled == self._settled:
             return False
-        self._settled = settled
+        self._settled, ready = settled, [group for group in groups if group in settled]
         try:
-            listings, unreadable = pools.survey(self._folder, [f for f in files if f in settled])
+            listings, unreadable = pools.survey(self._folder, ready, wanted)
         except LeagueError as error:  # A sidecar, which may be half-written too.
             self.pool = replace(self.pool, unreadable={"The table of training times": str(error)})
         else:
-            self.pool = pools.weigh(list(filter(self._keeps, listings)), unreadable, self._digest)
+            by_path = {group.paths[0]: settled[group] for group in ready}
+            self.pool = pools.weigh(
+                list(filter(self._keeps, listings)),
+                unreadable,
+                lambda path: self._digest(path, by_path[path]),
+            )
         return True
 
     def audition(self, rules: Rules, crew: Crew) -> News:
         entrants = from_pool(self.pool.checkpoints, self._settings, rules)
-        new = [entrant for entrant in entrants if (entrant.weights, rules) not in self._tried]
-        for index, outcome in try_each(new, rules, self._settings.float32, crew):
-            self._tried[new[index].weights, rules] = outcome
+        keys = [(c.weights, c.alternatives, rules) for c in self.pool.checkpoints]
+        new = [index for index, key in enumerate(keys) if key not in self._tried]
+        untried = [entrants[index] for index in new]
+        for index, outcome in try_each(untried, rules, self._settings.float32, crew):
+            self._tried[keys[new[index]]] = outcome
         news = News([], dict(self.pool.unreadable))
-        for entrant in entrants:
-            if isinstance(outcome := self._tried[entrant.weights, rules], str):
+        for entrant, key in zip(entrants, keys, strict=True):
+            if isinstance(outcome := self._tried[key], str):
                 news.faults[entrant.name] = outcome
             else:
-                news.ready.append(replace(outcome, checkpoint=entrant.checkpoint))
+                name = entrant.name if outcome.weights == entrant.weights else outcome.name
+                news.ready.append(replace(outcome, name=name, checkpoint=entrant.checkpoint))
         return news
 
     def _keeps(self, listing: pools.Listing) -> bool:
         """Every Nth to arrive, so that deleting old files does not change the choice."""
-        if listing.path not in self._is_kept:
-            place = self._arrivals[listing.run]
-            self._is_kept[listing.path] = place % (self._settings.every or 1) == 0
+        steps = listing.time.steps
+        moment = listing.run, listing.name if steps is None else steps
+        if moment not in self._is_kept:
+            self._is_kept[moment] = self._arrivals[listing.run] % (self._settings.every or 1) == 0
             self._arrivals[listing.run] += 1
-        return self._is_kept[listing.path]
-
-    def _digest(self, path: Path) -> str:
-        if (key := (path, self._seen[path])) not in self._digests:
-            self._digests[key] = digest(path)
-        return self._digests[key]
+        return self._is_kept[moment]
 
 
-def _stamps(paths: Iterable[Path]) -> Iterator[tuple[Path, _Stamp]]:
-    for path in paths:
-        with suppress(OSError):  # It was renamed or deleted a moment ago.
-            status = path.stat()
-            yield path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+def _stamp(members: Iterable[Path]) -> _Stamp:
+    files = []
+    with suppress(OSError):  # It was renamed or deleted a moment ago.
+        files = [file.stat() for member in members for file in parts_of(member).values()]
+    changes = (max(file.st_mtime_ns, file.st_ctime_ns) for file in files)
+    return _Stamp(len(files), sum(file.st_size for file in files), max(changes, default=0))
 
 
 class Lookout:

@@ -7,7 +7,7 @@ from pathlib import Path
 from goleague.league.bench.harness import VISITS, Case, Options, cpu_seconds, say, timed_league
 from goleague.league.settings import Settings
 from goleague.selfplay.go.rules import Rules, default_komi
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players import presets
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.kinds import Weights

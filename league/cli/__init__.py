@@ -76,6 +76,10 @@ def _options(
 
 
 def main() -> None:
+    try:
+        import goleague.selfplay.locks  # noqa: F401
+    except ImportError as error:  # This is Windows.
+        sys.exit(f"Error: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
     # A scheduler's SIGTERM, or a closed terminal, stops a run as gently as Ctrl-C does.

@@ -10,6 +10,7 @@ import typer
 from typer import Option
 
 from goleague import selfplay
+from goleague.league.cli import options
 from goleague.league.cli.output import Json, print_json
 
 _SHOWN = 10
@@ -20,14 +21,10 @@ def evaluate(
     moves: Annotated[
         str, Option("--moves", metavar="MOVES", help='From Black\'s first, as in "E5 C3 pass".')
     ] = "",
-    size: Annotated[
-        int | None, Option(metavar="N", help="Default: the checkpoint's, else 19.")
-    ] = None,
-    komi: Annotated[float | None, Option(metavar="K", help="Default: 7 on 9×9, else 7.5.")] = None,
-    ko: Annotated[
-        str, Option(metavar="RULE", help="positional, situational or simple.")
-    ] = "positional",
-    suicide: Annotated[bool, Option("--suicide", help="Allow suicide.")] = False,
+    size: options.Size = None,
+    komi: options.Komi = None,
+    ko: options.Ko = None,
+    suicide: options.Suicide = None,
     loader: Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="As for run.")] = None,
     as_json: Json = False,
 ) -> None:

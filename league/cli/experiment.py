@@ -10,7 +10,6 @@ from goleague.league.cli.output import Json, show, stopped, write_figure
 from goleague.league.experiments.protocol import BUNDLED, read_protocol
 from goleague.league.settings import Settings, folder_named_after
 from goleague.selfplay.checks import require_range
-from goleague.selfplay.machine import keep_freed_memory
 
 
 def experiment(
@@ -36,6 +35,7 @@ def experiment(
     from goleague.analysis.figures.experiments import experiment_figure
     from goleague.league.display.studies import print_experiment
     from goleague.league.experiments.conduct import conduct
+    from goleague.selfplay.machine import keep_freed_memory
 
     keep_freed_memory()
     folder = (folder or folder_named_after(Path(name).stem, "experiment")).expanduser()

@@ -45,9 +45,11 @@ def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) ->
     (entrant,) = check_notation([text], settings)
 
     from goleague.selfplay.gtp.server import board_of, serve
-    from goleague.selfplay.networks.inference import choose_device
+    from goleague.selfplay.networks.devices import choose_device
+    from goleague.selfplay.networks.trained_rules import trained_rules
 
-    rules = settings.rules_for(settings.size or board_of(entrant.player))
+    trained = trained_rules(entrant.weights.path) if entrant.weights else None
+    rules = settings.rules_for(settings.size or board_of(entrant.player), trained)
     (entrant,) = from_notation([text], settings, rules)
     seed = secrets.randbits(31) if settings.seed is None else settings.seed
     device = choose_device(settings.device)

@@ -37,9 +37,14 @@ Loader = Annotated[
 ]
 Engine = Annotated[list[str] | None, who("NAME=COMMAND", "A GTP engine. Repeatable.")]
 Size = Annotated[int | None, rules("N", "5 to 19. Default: the checkpoints', else 19.")]
-Komi = Annotated[float | None, rules("K", "Default: 7 on 9×9, else 7.5.")]
-Ko = Annotated[str | None, rules("RULE", "positional (default), situational or simple.")]
-Suicide = Annotated[bool | None, rules(None, "Allow suicide.", "--suicide")]
+Komi = Annotated[float | None, rules("K", "Default: as trained; else 7 on 9×9, or 7.5.")]
+Ko = Annotated[
+    str | None,
+    rules("RULE", "positional, situational or simple. Default: as trained, else positional."),
+]
+Suicide = Annotated[
+    bool | None, rules(None, "Whether suicide is legal. Default: as trained, else not.")
+]
 Visits = Annotated[int | None, how("N", "A move. Default: what takes minutes here.")]
 Seconds = Annotated[float | None, how("S", "A move, in place of visits.")]
 Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.")]
@@ -60,6 +65,9 @@ Workers = Annotated[int | None, _machine("N", "Default: one a core or GPU; 2 for
 Device = Annotated[str | None, _machine("D", "auto (default), cpu, cuda[:N] or mps.")]
 Ray = Annotated[str | None, _machine("ADDRESS", "Play on a Ray cluster: HOST:PORT, auto or local.")]
 Float32 = Annotated[bool | None, _machine(None, "Never use 16 bits.", "--float32")]
+GpuMemory = Annotated[
+    float | None, _machine("GB", "The most that play takes of each CUDA GPU's memory. Default: 2.")
+]
 MoveTimeout = Annotated[float | None, _machine("S", "For an engine. Default: 60.")]
 EngineGames = Annotated[int | None, _machine("N", "At once, a worker. Default: 4.")]
 

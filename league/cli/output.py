@@ -72,7 +72,7 @@ def write_figure(figure: "Figure", path: Path) -> None:
 
 
 def check_plot(plot: Path | None) -> None:
-    from goleague.league.tables import require_writable
+    from goleague.league.outputs import require_writable
 
     if plot:
         require_writable(plot.expanduser(), [".html"])

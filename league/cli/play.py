@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 def run(
     context: typer.Context,
     pool: Annotated[Path | None, who("DIR", "Checkpoints. Sub-folders are separate runs.")] = None,
-    pattern: Annotated[str | None, who("GLOB", "Take only the files that match.")] = None,
+    pattern: Annotated[
+        str | None, who("GLOB", "Take only the files or folders that match.")
+    ] = None,
+    steps_regex: Annotated[
+        str | None,
+        who("REGEX", "Find the steps in each name with this; its first group is the number."),
+    ] = None,
     every: Annotated[int | None, who("N", "Take only every Nth checkpoint of a run.")] = None,
     loader: options.Loader = None,
     engine_template: Annotated[
@@ -68,6 +74,7 @@ def run(
     device: options.Device = None,
     ray: options.Ray = None,
     float32: options.Float32 = None,
+    gpu_memory: options.GpuMemory = None,
     move_timeout: options.MoveTimeout = None,
     engine_games: options.EngineGames = None,
     as_json: Json = False,

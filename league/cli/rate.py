@@ -26,8 +26,8 @@ def rate(
         list[Path],
         typer.Argument(
             metavar="SOURCE...",
-            help="A league; SGF; files with black, white and result as CSV, TSV or Parquet; or "
-            "gogui-twogtp's .dat files.",
+            help="A league; SGF; files with black, white and result as CSV, TSV or Parquet; PGN; "
+            "or gogui-twogtp's .dat files.",
             show_default=False,
         ),
     ],
@@ -66,11 +66,11 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
-    from goleague.league.tables import write_table
+    from goleague.league.outputs import require_writable
+    from goleague.league.tables import TABLE_SUFFIXES, write_table
 
-    out = out and out.expanduser()
-    if out and out.exists() and any(s.exists() and out.samefile(s) for s in sources):
-        raise LeagueError(f"{out} holds the results, which would be lost. Give another --out.")
+    if out := out and out.expanduser():
+        require_writable(out, TABLE_SUFFIXES, inputs=[source.expanduser() for source in sources])
     standings = league.rate(
         sources,
         anchor=_anchors(anchor or []),

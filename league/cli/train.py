@@ -13,7 +13,6 @@ from goleague.league.settings import DEFAULT_POOL, blaming, read_tables
 from goleague.selfplay.checks import require_known
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules, default_komi
-from goleague.selfplay.machine import keep_freed_memory
 
 if TYPE_CHECKING:
     from goleague.league.training.trainer import Training
@@ -92,6 +91,9 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a network. The recipe sets every default; repeat the command to resume."""
+
+    from goleague.selfplay.machine import keep_freed_memory
+
     keep_freed_memory()
     flags = {key: value for key, value in context.params.items() if value not in (None, (), [])}
     del flags["as_json"]

@@ -44,6 +44,7 @@ def tune(
     device: options.Device = None,
     ray: options.Ray = None,
     float32: options.Float32 = None,
+    gpu_memory: options.GpuMemory = None,
     move_timeout: options.MoveTimeout = None,
     engine_games: options.EngineGames = None,
     as_json: Json = False,

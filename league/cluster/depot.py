@@ -1,7 +1,5 @@
 """A node's copies of checkpoints: those in use, and as many of the latest others as fit."""
 
-import fcntl
-import hashlib
 import shutil
 import tempfile
 from collections import Counter, OrderedDict
@@ -11,7 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from goleague.selfplay.errors import PlayerError
-from goleague.selfplay.players.kinds import Weights
+from goleague.selfplay.locks import lock
+from goleague.selfplay.networks.checkpoint_files import digest_of_parts
+from goleague.selfplay.players.kinds import Contents, Weights
 
 _IDLE_BYTES = 2 << 30
 _PREFIX = "league-depot-"
@@ -37,15 +37,16 @@ class Depot:
                 self._shared[weights] = original
         return self._shared[weights]
 
-    def add(self, weights: Weights, data: bytes) -> None:
+    def add(self, weights: Weights, contents: Contents) -> None:
         """Under the file's own name, which a loader or an engine may go by."""
-        weights.require(hashlib.sha256(data).hexdigest())
+        weights.require(digest_of_parts(contents))
         self._make_room()
         path = self._folder / weights.sha256 / weights.path.name
-        path.parent.mkdir()
-        path.write_bytes(data)
-        path.chmod(0o700)  # A `{checkpoint}` may be the engine's program itself.
-        self._copies[weights.sha256] = path, len(data)
+        for part, data in contents.items():
+            (file := Path(f"{path}{part}")).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            file.chmod(0o700)  # A `{checkpoint}` may be the engine's program itself.
+        self._copies[weights.sha256] = path, sum(map(len, contents.values()))
 
     def hold(self, weights: Weights) -> None:
         self._users[weights.sha256] += 1
@@ -58,21 +59,21 @@ class Depot:
         excess = sum(self._copies[sha256][1] for sha256 in idle) - self._idle_bytes
         while excess > 0:
             path, size = self._copies.pop(idle.pop(0))
-            shutil.rmtree(path.parent)
+            shutil.rmtree(path.parent, ignore_errors=True)
             excess -= size
 
 
 @contextmanager
 def own_folder() -> Iterator[Path]:
     """Locked while it is in use, so that the next run can sweep up after one that was killed."""
-    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
-        with suppress(OSError), lock.open("r+") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            shutil.rmtree(lock.parent)
+    for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
+        with suppress(OSError), marker.open("r+") as file:
+            lock(file, wait=False)
+            shutil.rmtree(marker.parent)
     with (
         tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
         Path(folder, "new").open("w") as file,
     ):
-        fcntl.flock(file, fcntl.LOCK_EX)
+        lock(file, wait=True)
         Path(folder, "new").rename(Path(folder, "lock"))
         yield Path(folder)

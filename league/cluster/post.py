@@ -29,15 +29,15 @@ class Parcels:
         self._recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
 
     def of(self, weights: Weights) -> Any:
-        """A reference to the bytes, or a `PlayerError`."""
+        """A reference to the contents, or a `PlayerError`."""
         if weights.sha256 not in self._recent:
             try:
-                data = weights.read()
+                contents = weights.read()
             except PlayerError as error:
                 return PlayerError(str(error))
             while sum(size for _, size in self._recent.values()) > _RECENT_BYTES:
                 self._recent.popitem(last=False)
-            self._recent[weights.sha256] = ray.put(data), len(data)
+            self._recent[weights.sha256] = ray.put(contents), sum(map(len, contents.values()))
         self._recent.move_to_end(weights.sha256)
         return self._recent[weights.sha256][0]
 

@@ -1,18 +1,19 @@
-"""Other people's results: CSV, TSV, Parquet and gogui-twogtp's `.dat`."""
+"""Other people's results: CSV, TSV, Parquet, PGN and gogui-twogtp's `.dat`."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
+from goleague.league.rating.pgn import is_pgn, read_pgn
 from goleague.league.rating.source import Source
 from goleague.league.rating.spelling import Colour, by_colour, by_number
-from goleague.league.rating.twogtp import is_twogtp, read_twogtp
+from goleague.league.rating.twogtp import Program, is_twogtp, name_programs, read_twogtp
+from goleague.league.step_names import runs_among
 from goleague.league.tables import is_parquet, parse_table, read_table
 from goleague.league.text_files import read_text
-from goleague.league.training_time import runs_among
 from goleague.selfplay.errors import LeagueError
 
 _COLUMNS = {
@@ -24,9 +25,12 @@ _SEATS = ("black", "white")
 
 
 def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
-    tables, warnings, unknown = [], [], 0
+    texts = {path: read_text(path) for path in paths if not is_parquet(path)}
+    programs, warnings = name_programs({p: text for p, text in texts.items() if is_twogtp(text)})
+    tables, unknown = [], 0
     for path in paths:
-        table, unit = _read(path, one_zero), "row" if is_parquet(path) else "line"
+        unit = "line" if path in texts else "row"
+        table = _read(path, texts.pop(path, None), programs, one_zero)
         if len(unclear := table.filter(pl.col("score").is_null())):
             line, result = unclear.select("line", "result").row(0)
             unknown += len(unclear)
@@ -60,20 +64,27 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
         other, first = next(iter(usual.items()))
         more = f" So it is with {len(usual) - 1:,} more names." * (len(usual) > 1)
         warnings.append(f"{other!r} is taken to be {first!r}.{more}")
+    runs = runs_among([name for name in names if name not in usual])
     return Source(
         results.drop("is_repeat"),
-        runs=runs_among([name for name in names if name not in usual]),
+        runs=runs,
+        sequences=runs,
         repeated=int(results["is_repeat"].sum()),
         unknown=unknown,
         warnings=warnings,
     )
 
 
-def _read(path: Path, one_zero: Colour | None) -> pl.DataFrame:
-    if is_parquet(path):
+def _read(
+    path: Path, text: str | None, programs: Mapping[Program, str], one_zero: Colour | None
+) -> pl.DataFrame:
+    """Parquet has no `text`."""
+    if text is None:
         table, unit = read_table(path, _COLUMNS, list(_COLUMNS)), "row"
-    elif is_twogtp(text := read_text(path)):
-        return read_twogtp(path, text)
+    elif is_twogtp(text):
+        return read_twogtp(path, text, programs)
+    elif is_pgn(path, text):
+        return read_pgn(path, text)
     else:
         table, unit = parse_table(path, text, _COLUMNS, list(_COLUMNS)), "line"
     if len(nameless := table.filter(pl.any_horizontal(pl.col(_SEATS) == ""))):

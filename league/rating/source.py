@@ -1,6 +1,8 @@
 """Results, and whatever else is known of their players."""
 
 import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,8 @@ from goleague.league.identity import is_imported
 from goleague.league.rating.imported import comparable
 from goleague.league.store.reader import read_league
 
-_TRAINING_ORDER = ("steps", "training_games", "hours", "modified", "name")
+_CLOCKS = ("steps", "training_games", "hours")
+_TRAINING_ORDER = (*_CLOCKS, "modified", "name")
 _ONLY_SELF_PLAY = (
     "This league has only self-play games, which count in no rating. Rate the run's checkpoints "
     "with `league run --pool DIR`."
@@ -23,7 +26,9 @@ class Source:
     results: pl.DataFrame
     """As `fit` takes them."""
     runs: list[list[str]]
-    """The checkpoints of each, in training order."""
+    """The checkpoints of each, in training order as far as it is known."""
+    sequences: list[list[str]]
+    """Parts of the runs, in which each checkpoint is surely later than the one before."""
     repeated: int
     unknown: int
     warnings: list[str] = field(default_factory=list)
@@ -63,6 +68,7 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Sour
     return Source(
         results,
         list(runs.values()),
+        _in_sure_order(checkpoints, runs.values()),
         repeated=int((results["games"] - results["distinct"]).sum()),
         unknown=sum(count for _, ending, count, _ in faults if ending == "void") + imported.unknown,
         warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
@@ -72,3 +78,23 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Sour
         focus=focus or checkpoints["name"].to_list(),
         descriptions=descriptions,
     )
+
+
+def _in_sure_order(checkpoints: pl.DataFrame, runs: Iterable[list[str]]) -> list[list[str]]:
+    """A modification time proves nothing, since copying a folder scrambles those.
+
+    Checkpoints of one moment, such as a network and its moving average, go to separate sequences,
+    and so do those that are timed by different clocks.
+    """
+    times = {name: tuple(time) for name, *time in checkpoints.select("name", *_CLOCKS).iter_rows()}
+    sequences: list[list[str]] = []
+    for run in runs:
+        parts: dict[tuple[int, int], list[str]] = defaultdict(list)
+        seen: Counter[tuple[float | None, ...]] = Counter()
+        timed = [name for name in run if any(value is not None for value in times[name])]
+        for name in sorted(timed, key=lambda name: ([value or 0 for value in times[name]], name)):
+            clock = [value is not None for value in times[name]].index(True)
+            parts[clock, seen[times[name]]].append(name)
+            seen[times[name]] += 1
+        sequences += parts.values()
+    return sequences

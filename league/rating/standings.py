@@ -70,7 +70,7 @@ def rate(
     rank: Mapping[str, str] | None = None,
     elo_a_rank: float = ELO_A_RANK,
 ) -> Standings:
-    """Rate a league; SGF; or files of results: CSV, TSV, Parquet or twogtp's `.dat`.
+    """Rate a league; SGF; or files of results: CSV, TSV, Parquet, PGN or twogtp's `.dat`.
 
     The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
     `one_zero` says who won where a file has `1-0`, and `size` chooses among imported games.
@@ -164,7 +164,7 @@ def _examine(
     nash: bool,
     trend: bool,
 ) -> Standings:
-    each = [Findings(group, source.runs) for group in groups]
+    each = [Findings(group, source.sequences) for group in groups]
     columns = [stacked(findings.TIERS, map(Findings.tiers, each))]
     columns += [stacked(findings.NASH, map(Findings.nash, each))] if nash else []
     columns += [stacked(findings.TREND, map(Findings.trend, each))] if trend else []

@@ -5,7 +5,10 @@ with ALT 1 the colours were swapped, and `B+R` says that "Black" won, with the w
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -17,15 +20,45 @@ _COLUMNS = {
     name.replace(" ", "_"): (name,) for name in ("res b", "res w", "res r", "alt", "dup", "err")
 }
 _HEADER = re.compile(r"^\W*GAME\W+RES_B\b", re.IGNORECASE | re.MULTILINE)
+_SEED = re.compile(r"\s--?(random[-_]?)?seed[= ]+\S+", re.IGNORECASE)
 
 
 def is_twogtp(text: str) -> bool:
     return bool(_HEADER.search(text, endpos=20_000))
 
 
-def read_twogtp(path: Path, text: str) -> pl.DataFrame:
+class Program(NamedTuple):
+    label: str
+    words: tuple[str, ...]
+    """Its command without any seed, and then its version."""
+
+
+def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[str]]:
+    """Each one's name, and notes. Programs that share a label are told apart by their commands."""
+    by_label: dict[str, dict[Program, None]] = defaultdict(dict)
+    for path, text in files.items():
+        for program in _programs(path, text):
+            by_label[program.label][program] = None
+    names, notes = dict[Program, str](), []
+    for label, programs in by_label.items():
+        if len(programs) == 1:
+            names |= dict.fromkeys(programs, label)
+            continue
+        shared = set.intersection(*(set(program.words) for program in programs))
+        own = {p: " ".join(word for word in p.words if word not in shared) for p in programs}
+        if len(set(own.values())) < len(own):
+            own = {program: " ".join(program.words) for program in programs}
+        names |= {p: f"{label} ({words})" if words else label for p, words in own.items()}
+        notes.append(
+            f"The label {label!r} stands for {len(programs):,} different commands or versions, "
+            "which are rated apart. If they are one player, make those header lines the same."
+        )
+    return names, notes
+
+
+def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataFrame:
     """`line`, `black`, `white`, `result`, `score` and `is_repeat`, by the colours really played."""
-    first, second = (_program(path, text, title) for title in ("Black", "White"))
+    first, second = (names[program] for program in _programs(path, text))
     if first == second:
         first, second = f"{first} [1]", f"{second} [2]"
     # Comments hold whole command lines, with any quotes and separators.
@@ -46,16 +79,22 @@ def read_twogtp(path: Path, text: str) -> pl.DataFrame:
     return pl.DataFrame(rows, schema | {"is_repeat": bool}, orient="row")
 
 
-def _program(path: Path, text: str, title: str) -> str:
-    for key in (f"{title}Label", title):
-        found = re.findall(rf"(?im)^\W*{key}:[ \t]*(\S.*)$", text)
-        if len(names := {name.strip(' \t"') for name in found}) > 1:
+def _programs(path: Path, text: str) -> Iterator[Program]:
+    for title in ("Black", "White"):
+        if not (label := _field(path, text, f"{title}Label") or _field(path, text, title)):
             raise LeagueError(
-                f"{path} joins matches of several programs. Give them as separate files."
+                f"{path} does not name its programs. Add a line `# {title}: NAME` on top."
             )
-        if names:
-            return str(names.pop())
-    raise LeagueError(f"{path} does not name its programs. Add a line `# {title}: NAME` on top.")
+        command, version = (_field(path, text, title + key) for key in ("Command", "Version"))
+        yield Program(label, (*command.split(), *[f"version {version}"] * bool(version)))
+
+
+def _field(path: Path, text: str, key: str) -> str:
+    found = re.findall(rf"(?im)^\W*{key}:[ \t]*(\S.*)$", text)
+    values = {" ".join(_SEED.sub("", value).replace('"', "").split()) for value in found}
+    if len(values) > 1:
+        raise LeagueError(f"{path} joins matches of several programs. Give them as separate files.")
+    return values.pop() if values else ""
 
 
 def _agreed_score(row: dict[str, str]) -> float | None:

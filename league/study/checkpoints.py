@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from goleague.league import pool as pools
+from goleague.league.pool_layout import PoolFilter
 from goleague.league.rating.standings import glance
 from goleague.league.store.reader import locate, read_league
 from goleague.league.store.schema import FILE
@@ -19,8 +20,10 @@ from goleague.ratings import RatingError
 from goleague.selfplay.analyst import Analyst
 from goleague.selfplay.checks import require_range
 from goleague.selfplay.errors import LeagueError, PlayerError
-from goleague.selfplay.go.rules import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.go.rules import MAX_SIZE, Rules, complete_rules
+from goleague.selfplay.networks.checkpoint_files import exists, parts_of
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.kinds import Weights
 
 Progress: TypeAlias = Callable[[int, int], object]
@@ -65,7 +68,8 @@ class Panel:
         """What is not given is the league's, or else the first checkpoint's or the default."""
         size = self.settings.get("size") or self._declared_size() if size is None else size
         if size != self.settings.get("size"):
-            return Rules(size, default_komi(size) if komi is None else komi)
+            trained = (trained_rules(weights.path) for weights in self.weights.values())
+            return complete_rules(size, komi, trained=next(filter(None, trained), None))
         known = self.settings
         return Rules(size, known["komi"] if komi is None else komi, known["ko"], known["suicide"])
 
@@ -103,10 +107,10 @@ def gather_panel(source: str | os.PathLike[str], loader: str | None, every: int)
         place = pl.int_range(pl.len()).over("run")
         panel.table = panel.table.filter((place % every == 0) | pl.col("run").is_last_distinct())
         return panel
-    if path.is_file():
-        pool = pools.weigh(*pools.survey(path.parent, [path]))
-    elif path.is_dir():
-        pool = pools.discover(path, any_format=bool(loader), every=every)
+    if path.is_dir():
+        pool = pools.discover(path, PoolFilter(any_format=bool(loader)), every)
+    elif exists(path):
+        pool = pools.single(path)
     else:
         raise LeagueError(f"{path} does not exist. Give a league, a pool or one checkpoint.")
     settings, ratings = {}, {}
@@ -146,7 +150,7 @@ def _of_league(league: Path, loader: str | None) -> Panel:
 
 def _analyst(weights: Weights, *setting: Any) -> Analyst:
     """Small ones are kept, as loading them takes longer than most questions."""
-    is_small = weights.path.stat().st_size < _SMALL_BYTES
+    is_small = sum(file.stat().st_size for file in parts_of(weights.path).values()) < _SMALL_BYTES
     return _kept_analyst(weights, *setting) if is_small else Analyst(weights.path, *setting)
 
 

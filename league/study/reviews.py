@@ -10,15 +10,17 @@ import polars as pl
 
 from goleague.analysis.review import Review, annotate, judge, rank
 from goleague.league.imports import as_paths
-from goleague.league.pool import name_of
+from goleague.league.outputs import require_writable
+from goleague.league.pool_layout import name_of
 from goleague.league.study.checkpoints import Progress, silently
 from goleague.league.study.games import positions_in, read_records, rules_of
 from goleague.league.study.selection import Collection
-from goleague.league.tables import require_writable, written_for_user
+from goleague.league.tables import written_for_user
 from goleague.selfplay.analyst import Analyst
 from goleague.selfplay.checks import require_range
 from goleague.selfplay.errors import LeagueError, PlayerError
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.go.rules import complete_rules
+from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.search.settings import MAX_VISITS
 
 _MOST_GAMES = 100
@@ -52,7 +54,8 @@ def review(
     if target:
         files = [Path(source.rpartition("#")[0] or source) for source, _ in found]
         require_writable(target, [".sgf"], inputs=[*as_paths(games), *files])
-    rules = [rules_of(r, Rules(r.size, default_komi(r.size)), komi) for _, r in found]
+    trained = trained_rules(Path(net).expanduser())
+    rules = [rules_of(r, complete_rules(r.size, trained=trained), komi) for _, r in found]
     for (source, record), own in zip(found, rules, strict=True):
         positions_in(record, own, source)  # A bad record must not wait for the others' search.
         if komi is None and record.komi is None:

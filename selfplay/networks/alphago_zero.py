@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.files import written_whole
+from goleague.selfplay.go.rules import complete_rules
 from goleague.selfplay.networks import alphago_inputs as alphago
 from goleague.selfplay.networks.alphago_zero_inputs import PLANES, AlphaGoZeroEncoder
 from goleague.selfplay.networks.cpu import tower as cpu
@@ -85,8 +86,14 @@ class AlphaGoZeroNet(Network):
         steps: int | None = None,
         games: int | None = None,
         hours: float | None = None,
+        komi: float | None = None,
+        ko: str | None = None,
+        suicide: bool | None = None,
     ) -> None:
-        """Write a `.safetensors` checkpoint. It appears whole or not at all."""
+        """Write a `.safetensors` checkpoint. It appears whole or not at all.
+
+        Given any of the rules that it was trained under, it is rated under them by default.
+        """
         training = {"steps": steps, "games": games, "hours": hours}
         header = {
             "version": VERSION,
@@ -99,6 +106,9 @@ class AlphaGoZeroNet(Network):
                 if value is not None
             },
         }
+        if (komi, ko, suicide) != (None, None, None):
+            rules = complete_rules(self.board_size, komi, ko, suicide)
+            header["rules"] = {"komi": rules.komi, "ko": rules.ko, "suicide": bool(rules.suicide)}
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         with written_whole(Path(path)) as file:
             file.write(safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)}))

@@ -11,10 +11,11 @@ import torch
 from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.go.coords import from_vertex, to_vertex
 from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.go.rules import MAX_SIZE, complete_rules
 from goleague.selfplay.networks.inference import Runner, checked
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.network import Network
+from goleague.selfplay.networks.trained_rules import trained_rules
 
 
 @dataclass(frozen=True)
@@ -38,15 +39,15 @@ def evaluate(
     *,
     size: int | None = None,
     komi: float | None = None,
-    ko: str = "positional",
-    suicide: bool = False,
+    ko: str | None = None,
+    suicide: bool | None = None,
     loader: str | None = None,
 ) -> Evaluation:
     """Evaluate the position after `moves` ("E5 C3 pass"), in float32 and with no symmetry."""
     try:
         model = load_network(Path(network), loader)
         size = (model.board_size or MAX_SIZE) if size is None else size
-        game = Game(Rules(size, default_komi(size) if komi is None else komi, ko, suicide))
+        game = Game(complete_rules(size, komi, ko, suicide, trained_rules(Path(network))))
         vertices = moves.replace(",", " ").split() if isinstance(moves, str) else moves
         for number, vertex in enumerate(vertices, start=1):
             try:

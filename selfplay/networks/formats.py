@@ -1,7 +1,6 @@
 """What kind of checkpoint a file is, told from its first bytes and without torch."""
 
 import gzip
-import hashlib
 import json
 import re
 import zlib
@@ -13,6 +12,7 @@ from typing import Any
 import safetensors
 
 from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.networks.checkpoint_files import exists
 
 VERSION = 1
 HEADER_KEY = "goleague"
@@ -30,7 +30,12 @@ class Format(Enum):
     UNKNOWN = auto()
 
 
+BUILT_IN = (Format.LEAGUE, Format.KATAGO, Format.LEELA_ZERO)
+
+
 def sniff(path: Path) -> Format:
+    if not path.is_file() and exists(path):  # A folder or a prefix.
+        return Format.UNKNOWN
     with path.open("rb") as file:
         start = file.read(4096)
     if start.startswith(_GZIP_MAGIC):
@@ -61,6 +66,14 @@ def read_header(path: Path) -> dict[str, Any]:
     return header
 
 
+def network_in(path: Path) -> Path:
+    """A folder such as KataGo's `models/NAME` stands for its one file in a built-in format."""
+    if not path.is_dir():
+        return path
+    files = [file for file in path.glob("[!.]*") if file.is_file() and sniff(file) in BUILT_IN]
+    return files[0] if len(files) == 1 else path
+
+
 def unzipped(path: Path) -> bytes:
     data = path.read_bytes()
     try:
@@ -75,8 +88,3 @@ def damaged(detail: str) -> PlayerError:
 
 def diverged() -> PlayerError:
     return PlayerError("its weights hold NaN or infinity. Did training diverge?")
-
-
-def digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,5 @@
 """Descriptions of players: small values that can be sent to a worker."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,16 +9,19 @@ from typing import TypeAlias
 from goleague.selfplay.checks import require_choice, require_range
 from goleague.selfplay.classical.models import Model
 from goleague.selfplay.errors import PlayerError
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest, digest_of_parts, parts_of
 from goleague.selfplay.search.settings import Search
 
 PRIORS = ("network", "patterns", "equal")
 MAX_DEPTH, _MAX_UNTIMED_DEPTH = 40, 8
 
+Contents: TypeAlias = dict[str, bytes]
+"""A checkpoint's files, by what each adds to its path. A lone file adds nothing."""
+
 
 @dataclass(frozen=True)
 class Weights:
-    """A checkpoint file as it was when it was found."""
+    """A checkpoint as it was when it was found. The path may be a folder or a prefix."""
 
     path: Path
     sha256: str
@@ -29,11 +31,11 @@ class Weights:
         with self._reading():
             self.require(digest(self.path))
 
-    def read(self) -> bytes:
+    def read(self) -> Contents:
         with self._reading():
-            data = self.path.read_bytes()
-        self.require(hashlib.sha256(data).hexdigest())
-        return data
+            contents = {part: file.read_bytes() for part, file in parts_of(self.path).items()}
+        self.require(digest_of_parts(contents))
+        return contents
 
     def require(self, sha256: str) -> None:
         if sha256 != self.sha256:

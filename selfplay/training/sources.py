@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.kinds import NetworkPlayer, Weights
 from goleague.selfplay.search.settings import Search
 from goleague.selfplay.training.examples import Lesson

@@ -1,12 +1,14 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
 
 from goleague.league import pool as pools
-from goleague.league.pool import discover, name_of
-from goleague.league.training_time import steps_in_name
+from goleague.league.pool import discover
+from goleague.league.pool_layout import PoolFilter, name_of
 from goleague.selfplay import LeagueError
+from goleague.selfplay.networks.checkpoint_files import digest
 from support.leagues import save_network
 
 POOL = Path("pool")
@@ -19,41 +21,12 @@ def touch(*names):
         os.utime(POOL / name, (1000 + age, 1000 + age))
 
 
+def checkpoints(every=1, **options):
+    return discover(POOL, PoolFilter(**options), every).checkpoints
+
+
 def found(**options):
-    return [
-        (c.run, c.name, c.time.steps, c.time.source) for c in discover(POOL, **options).checkpoints
-    ]
-
-
-@pytest.mark.parametrize(
-    ("stem", "steps"),
-    [
-        ("g170-b6c96-s175395328-d26788732", 175395328),
-        ("step_000120", 120),
-        ("model-12", 12),
-        ("ckpt7", 7),
-        ("000120-dragon", 120),
-        ("epoch=3-step=500", 500),
-        ("net_9x9_iter40_loss0.31", 40),
-        ("b6c96_1.5M", 1_500_000),
-        ("run2-300", 300),
-        ("model_250k", 250_000),
-        ("step_1_000_000", 1_000_000),
-        ("model_900_000", 900_000),
-        ("run2_300", 300),
-        ("step_20000000", 20_000_000),
-        ("ckpt_100_seed_42", 100),
-        ("ckpt_100_elo_1500", 100),
-        ("model_20240105_1200", None),
-        ("b6c96", None),
-        ("net-9x9", None),
-        ("latest", None),
-        ("2026-12-25", None),
-        ("loss0.31", None),
-    ],
-)
-def test_steps_in_a_name(stem, steps):
-    assert steps_in_name(stem) == steps
+    return [(c.run, c.name, c.time.steps, c.time.source) for c in checkpoints(**options)]
 
 
 @pytest.mark.parametrize(
@@ -108,9 +81,9 @@ def test_clutter_is_passed_over():
     (POOL / "gone.pt").symlink_to("nowhere")
     os.mkfifo(POOL / "pipe.pt")
     assert [row[1] for row in found()] == ["a", "?"]
-    assert list(discover(POOL).unreadable) == ["gone"]
+    assert list(discover(POOL, PoolFilter()).unreadable) == ["gone"]
     assert [row[1] for row in found(pattern="*.weights")] == ["b"]
-    assert [row[1] for row in found(any_format=True)] == ["a", "b", "notes", "?"]
+    assert [row[1] for row in found(any_format=True)] == ["a", "b", "?"]
 
 
 @pytest.mark.parametrize(
@@ -125,7 +98,7 @@ def test_clutter_is_passed_over():
 def test_a_sidecar_reads_the_same_however_it_was_saved(text):
     touch("a.pt")
     (POOL / "checkpoints.csv").write_text(text)
-    time = discover(POOL).checkpoints[0].time
+    time = discover(POOL, PoolFilter()).checkpoints[0].time
     assert (time.steps, time.hours) == (12000, 1.5)
 
 
@@ -134,16 +107,119 @@ def test_a_bad_number_in_a_sidecar_is_named_by_its_line(row):
     touch("a.pt")
     (POOL / "checkpoints.csv").write_text(f"name,steps,hours\n{row}\n")
     with pytest.raises(LeagueError, match=r"checkpoints\.csv, line 2"):
-        discover(POOL)
+        discover(POOL, PoolFilter())
 
 
 def test_a_missing_empty_or_huge_pool_says_what_was_looked_for(monkeypatch):
     with pytest.raises(LeagueError, match=r"pool does not exist.*\.safetensors"):
-        discover(POOL)
+        discover(POOL, PoolFilter())
     touch("notes.txt")
     with pytest.raises(LeagueError, match=r"No checkpoint in pool.*\.bin\.gz"):
-        discover(POOL)
+        discover(POOL, PoolFilter())
     touch("a.pt", "b.pt")
     monkeypatch.setattr(pools, "MAX_CHECKPOINTS", 1)
     with pytest.raises(LeagueError, match="--pattern"):
-        discover(POOL)
+        discover(POOL, PoolFilter())
+
+
+@pytest.mark.parametrize("any_format", [False, True])
+def test_katagos_folders_are_one_checkpoint_each_and_are_thinned_as_such(any_format):
+    names = [f"b6c96-s{steps}-d7" for steps in (5, 40, 300, 2000, 10_000)]
+    for name in names:
+        touch(*(f"{name}/{file}" for file in ("model.ckpt", "log.txt", "metadata.json")))
+        (POOL / name / "model.bin.gz").write_text(f"{name} 8 22 19 ")
+
+    def kept(every):
+        return [c.weights.path for c in checkpoints(every, any_format=any_format)]
+
+    files = [POOL / name / "model.bin.gz" for name in names]
+    assert kept(1) == files
+    assert kept(2) == files[::2]
+    assert kept(3) == [files[0], files[3], files[4]]
+
+
+LAYOUTS = {
+    "alpha-zero-general": (["checkpoint_N.pth.tar", "checkpoint_N.pth.tar.examples"], 0),
+    "TensorFlow": (
+        [
+            "model.ckpt-N.index",
+            "model.ckpt-N.meta",
+            "model.ckpt-N.data-00000-of-00001",
+            "checkpoint",
+        ],
+        "model.ckpt-N",
+    ),
+    "two networks in one": (["net_N.policy", "net_N.value"], "net_N"),
+    "Stable Baselines": (["rl_model_N_steps.zip", "rl_model_replay_buffer_N_steps.pkl"], 0),
+    "an optimiser apart": (["model_N.pt", "optimizer_N.pt", "results_N.txt", "slurm-N.out"], 0),
+    "ONNX": (["net_N.onnx", "net_N.onnx.data", "net_N.onnx.sha256"], 0),
+    "Hugging Face": (
+        [f"checkpoint-N/{f}" for f in ("model.safetensors", "optimizer.pt", "training_args.bin")],
+        0,
+    ),
+    "shards": (
+        ["step_N/model-00001-of-00002.safetensors", "step_N/model.safetensors.index.json"],
+        "step_N",
+    ),
+    "SavedModel": (["v_N/saved_model.pb", "v_N/variables/variables.index"], "v_N"),
+    "Orbax": (["N/default/_METADATA", "N/default/d/0.0", "N/_CHECKPOINT_METADATA"], "N"),
+    "a folder of parts": (["iter_N/policy.pt", "iter_N/value.pt", "iter_N/log.txt"], "iter_N"),
+    "Ray Tune": (["checkpoint_N/checkpoint"], 0),
+    "text weights": (["weights_N.txt", "log.txt"], 0),
+}
+
+
+@pytest.mark.parametrize(("files", "opened"), LAYOUTS.values(), ids=LAYOUTS)
+def test_a_checkpoint_may_be_a_file_a_folder_or_a_prefix(files, opened):
+    steps, opened = [20, 100, 3000], files[opened] if opened == 0 else opened
+    touch(*(file.replace("N", str(n), 1) for n in reversed(steps) for file in files))
+    assert [(c.run, c.time.steps, c.weights.path) for c in checkpoints(any_format=True)] == [
+        ("", n, POOL / opened.replace("N", str(n))) for n in steps
+    ]
+
+
+def test_folders_that_are_runs_stay_runs():
+    touch("0/best.pt", "1/best.pt", "seed_42/a_1.pt", "gen3/net_10.pt", "gen3/net_20.pt")
+    assert [row[0] for row in found()] == ["0", "1", "gen3", "gen3", "seed_42"]
+
+
+def test_a_run_whose_name_is_a_side_files_word_is_not_passed_over():
+    touch("scheduler_10.pt", "scheduler_20.pt", "best.pt")
+    assert [row[1] for row in found()] == ["scheduler_10", "scheduler_20", "best"]
+
+
+def test_a_pattern_may_name_folders():
+    touch("az_2/a.npy", "az_2/b.npy", "az_1/a.npy", "other/a.npy")
+    for pattern in ("az_*", "az_*/"):
+        assert [row[:3] for row in found(pattern=pattern)] == [("", "az_1", 1), ("", "az_2", 2)]
+
+
+def test_checkpoints_of_one_moment_are_thinned_together():
+    touch(*(f"model_{n}{kind}.pt" for n in (1, 2, 3) for kind in ("", "_ema")))
+    assert [row[2] for row in found(every=2)] == [1, 1, 3, 3]
+
+
+def test_a_regex_says_where_the_steps_are():
+    touch("a7b300.pt", "a8b20.pt", "best_9.pt", "r/x5/net.pt", "r/x40/net.pt")
+    assert [row[:3] for row in found(steps_regex=re.compile(r"[bx](\d+)"))] == [
+        ("", "a8b20", 20),
+        ("", "a7b300", 300),
+        ("", "best_9", None),
+        ("r", "r/x5/net", 5),
+        ("r", "r/x40/net", 40),
+    ]
+    for regex, cause in ((r"step(\d+)", "matches no checkpoint"), (r"a\d", "finds 'a7'.*group")):
+        with pytest.raises(LeagueError, match=cause):
+            found(steps_regex=re.compile(regex))
+
+
+@pytest.mark.parametrize("parts", [("/a", "/deep/b"), (".index", ".data-00000-of-00001")])
+def test_a_digest_covers_every_part_but_no_name_or_log(parts):
+    touch(*(f"one{part}" for part in parts))
+    before = digest(POOL / "one")
+    for path in POOL.glob("one*"):
+        path.rename(POOL / path.name.replace("one", "two"))
+    touch(f"two{parts[0]}.log", "two0.index")
+    assert digest(POOL / "two") == before
+    (POOL / f"two{parts[1]}").write_text("changed")
+    assert digest(POOL / "two") != before

@@ -1,13 +1,16 @@
 """Other people's results, and tables that we write."""
 
 import csv
+import json
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from goleague.league import rate
+from goleague.league.rating.pgn import read_pgn
 from goleague.league.tables import write_table
+from goleague.league.text_files import read_text
 from goleague.selfplay import LeagueError
 from support import shared
 from support.imaginary import column
@@ -161,3 +164,56 @@ def test_a_name_that_looks_like_a_formula_stays_text_and_reads_back():
     assert [row[0] for row in rows] == [*(f"'{name}" for name in names[:-1]), "'plain"]
     assert rows[0][3] == "-2.5"
     assert set(rate("a.csv").players["name"]) == {*names, "a,b"}
+
+
+def test_programs_with_one_label_are_told_apart_by_their_commands():
+    early, late = (shared("reports", f"{name}.dat").read_text() for name in ("early", "late"))
+    Path("early.dat").write_text(early.replace("--mode gtp", "--mode gtp --seed 1"))
+    Path("late.dat").write_text(late)
+    standings = rate(["early.dat", "late.dat"])
+    scores = {"mybot (iter_100.pt)": 0.2, "GNU Go": 0.5, "mybot (iter_900.pt)": 0.8}
+    assert column(standings, "score") == pytest.approx(scores)
+    assert "'mybot' stands for 2 different commands" in standings.warnings[0]
+    assert set(rate("late.dat").players["name"]) == {"mybot", "GNU Go"}
+
+    for name, text in (("early", early), ("late", late)):
+        both = text.replace("GNU Go", "mybot").replace("gnugo --mode gtp", "./mybot -w iter_1.pt")
+        Path(f"{name}.dat").write_text(both)
+    games = column(rate(["early.dat", "late.dat"]), "games")
+    assert games == {"mybot (iter_1.pt)": 20, "mybot (iter_100.pt)": 10, "mybot (iter_900.pt)": 10}
+
+
+def test_in_pgn_one_zero_is_whites_win():
+    standings = rate(shared("reports", "results.pgn"))
+    assert (standings.games, column(standings, "score")) == (4, {"new": 0.75, "old": 0.25})
+
+
+def test_pgn_is_read_past_comments_and_unfinished_games():
+    Path("games.txt").write_text(
+        '[White "a"][Black "b \\"2\\""][Result "1-0"] 1. c4 Nf6 1-0\n'
+        '[Event "?"]\n[Result "1/2-1/2"]\n[Black "a"]\n[White "b \\"2\\""]\n\n'
+        '1. e4 {0-1 was near\n[White "c"]} e5 ; [Black "d"] 0-1\n2. 0-0 1/2-1/2\n\n'
+        '[White "a"]\n[Black "b \\"2\\""]\n1. d4 1-0\n'
+        '[White "a"]\n[Black "e"]\n[Result "*"]\n*\n'
+        '[White "a"]\n[Black "e"]\n[Result "1-0"]\n0-1\n'
+        '[White "?"]\n[Black "a"]\n[Result "1-0"]\n'
+    )
+    standings = rate("games.txt")
+    assert column(standings, "score") == pytest.approx({"a": 2.5 / 3, 'b "2"': 0.5 / 3})
+    assert (standings.unknown, "line 14 (*)" in standings.warnings[0]) == (3, True)
+    Path("open.pgn").write_text('[White "a"]\n[Black "b"]\n1. e4 { oops')
+    with pytest.raises(LeagueError, match=r"open\.pgn, line 3: a comment is never closed"):
+        rate("open.pgn")
+
+
+def test_real_pgn_gives_the_players_and_results_that_python_chess_finds():
+    files = json.loads(shared("chess", "awkward", "expected.json").read_text())
+    del files["about"]
+    for name, facts in files.items():
+        path = shared("chess", "awkward", name)
+        table = read_pgn(path, read_text(path))
+        known = [g for g in facts.get("readings", ()) if "?" not in (g["white"], g["black"])]
+        scores = {"1-0": 0, "0-1": 1, "1/2-1/2": 0.5}
+        expected = [(g["white"], g["black"], scores.get(g["result"])) for g in known]
+        named = table.filter(pl.col("white") != "", pl.col("black") != "")
+        assert named.select("white", "black", "score").rows()[: len(expected)] == expected, name

@@ -11,7 +11,8 @@ from goleague.league.demonstration import SERIES, write_series
 from goleague.league.store.reader import read_league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.formats import digest, read_header
+from goleague.selfplay.networks.checkpoint_files import digest
+from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.inference import WINOGRAD
 from goleague.selfplay.players.kinds import NetworkPlayer
 from goleague.selfplay.search.settings import Search

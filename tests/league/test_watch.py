@@ -11,6 +11,7 @@ from goleague.league import Settings, rate
 from goleague.league.coordinator import run_observed
 from goleague.league.observer import Observer
 from goleague.league.pool import discover
+from goleague.league.pool_layout import PoolFilter
 from goleague.league.watch import PoolWatch
 from goleague.selfplay import LeagueError
 from support.leagues import make_pool, save_network, wait_until
@@ -25,7 +26,7 @@ def names(pool):
 def test_thinning_keeps_every_nth_and_the_last_of_each_run():
     make_pool(POOL / "a", count=5)
     make_pool(POOL / "b", count=1)
-    assert names(discover(POOL, every=3)) == ["a/net0", "a/net3", "a/net4", "b/net0"]
+    assert names(discover(POOL, PoolFilter(), every=3)) == ["a/net0", "a/net3", "a/net4", "b/net0"]
 
 
 def test_a_file_is_taken_once_it_stops_changing_and_thinning_outlives_deletions():
@@ -46,6 +47,17 @@ def test_a_file_is_taken_once_it_stops_changing_and_thinning_outlives_deletions(
         ["net2", "net4"],
         1,
     )
+
+
+def test_a_folder_is_taken_once_all_its_files_stop_changing_and_arrives_once():
+    watch = PoolWatch(Settings(pool=POOL, watch=True, every=2))
+    for steps in (1, 2, 3):
+        save_network(POOL / f"step_{steps}" / "model.safetensors")
+        (POOL / f"step_{steps}" / "model.ckpt").write_text("half")
+    watch.look()
+    (POOL / "step_3" / "model.ckpt").write_text("the whole")
+    assert (watch.look(), names(watch.pool)) == (True, ["step_1/model"])
+    assert (watch.look(), names(watch.pool)) == (True, ["step_1/model", "step_3/model"])
 
 
 class Diary(Observer):

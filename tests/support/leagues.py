@@ -12,7 +12,7 @@ import psutil
 import torch
 
 from goleague.selfplay import AlphaGoZeroNet
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.kinds import Weights
 
 LEAGUE = [sys.executable, "-P", "-m", "goleague.league"]

@@ -1,0 +1,61 @@
+"""A checkpoint on disk is one file, a folder, or several files that share a prefix."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+# They may change or come later, and must not make a new player of the same weights.
+_LOGS = re.compile(
+    r"\.(csv|err|examples|lock|log|out|tmp)$|^(\._|\.DS_Store|events\.out|.*\blog\.txt$)", re.I
+)
+_ENDING = re.compile(r"(\.[A-Za-z][\w-]*)+")
+_ONNX_DATA = (".data", "_data")
+
+
+def exists(path: Path) -> bool:
+    """As a file, a folder or a prefix."""
+    return path.exists() or (path.parent.is_dir() and bool(_sharing_prefix(path)))
+
+
+def parts_of(path: Path) -> dict[str, Path]:
+    """Its files, by what each adds to the checkpoint's path."""
+    if path.is_dir():
+        files = [file for file in path.rglob("*") if file.is_file() and not _LOGS.search(file.name)]
+    elif path.suffix == ".onnx" and path.is_file():
+        files = [path, *(data for end in _ONNX_DATA if (data := Path(f"{path}{end}")).is_file())]
+    else:
+        files = [path] if path.exists() else _sharing_prefix(path) or [path]
+    return {str(file).removeprefix(str(path)): file for file in files}
+
+
+def digest(path: Path) -> str:
+    """SHA-256 of a lone file. Renaming a checkpoint of any kind leaves its digest as it is."""
+    digests = {}
+    for part, file in parts_of(path).items():
+        with file.open("rb") as stream:
+            digests[part] = hashlib.file_digest(stream, "sha256").hexdigest()
+    return _combined(digests)
+
+
+def digest_of_parts(contents: Mapping[str, bytes]) -> str:
+    """The same for a checkpoint that has been read."""
+    return _combined({part: hashlib.sha256(data).hexdigest() for part, data in contents.items()})
+
+
+def _combined(digests: Mapping[str, str]) -> str:
+    if digests.keys() == {""}:
+        return digests[""]
+    return hashlib.sha256(ascii(sorted(digests.items())).encode()).hexdigest()
+
+
+def _sharing_prefix(prefix: Path) -> list[Path]:
+    start, names = f"{prefix.name}.", os.listdir(prefix.parent)  # noqa: PTH208  # It is far faster.
+    return [
+        prefix.with_name(name)
+        for name in names
+        if name.startswith(start)
+        and _ENDING.fullmatch(name, len(prefix.name))
+        and not _LOGS.search(name)
+    ]

@@ -1,7 +1,6 @@
 """Facts about this machine, and the folder where slow work done on it is remembered."""
 
 import ctypes
-import fcntl
 import math
 import os
 import platform
@@ -10,6 +9,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+
+from goleague.selfplay.locks import lock
 
 
 def cache_folder(*parts: str) -> Path | None:
@@ -29,7 +30,7 @@ def one_at_a_time(job: str) -> Iterator[None]:
     with ExitStack() as stack:
         if folder := cache_folder():
             with suppress(OSError):  # Without a lock the job is merely done twice.
-                fcntl.flock(stack.enter_context((folder / f"{job}.lock").open("w")), fcntl.LOCK_EX)
+                lock(stack.enter_context((folder / f"{job}.lock").open("w")), wait=True)
         yield
 
 

@@ -75,7 +75,7 @@ def test_light_commands_import_nothing_heavy(arguments):
 
 
 def test_links_in_the_docs_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
 
@@ -101,3 +101,11 @@ def test_editing_a_helper_in_another_file_never_runs_stale_code(tmp_path):
     assert outputs == [["1", "0"], ["1", "1"], ["2", "0"]]
     copy = shutil.copytree(package.parent, tmp_path / "elsewhere" / "goleague").parent
     assert subprocess.check_output(command, env=environment, cwd=copy).split() == [b"2", b"1"]
+
+
+@pytest.mark.parametrize("arguments", ["--version", "run --pool checkpoints"])
+def test_windows_is_told_of_wsl(arguments):
+    script = "import sys; sys.modules['fcntl'] = None; import goleague.league.cli as c; c.main()"
+    done = subprocess.run([sys.executable, "-c", script, *arguments.split()], capture_output=True)
+    assert done.returncode == 1
+    assert re.fullmatch(rb"Error: league runs on Linux and macOS.*WSL.*\n", done.stderr)

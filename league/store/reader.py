@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,9 @@ import numpy as np
 import polars as pl
 
 from goleague.league.settings import LEAGUES
+from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.schema import (
+    EDITS,
     FILE,
     MOVE,
     NO_NOTE,
@@ -150,9 +152,14 @@ class Reader:
         return table.with_columns(pl.col("has_setup", "has_notes").cast(pl.Boolean)).sort("id")
 
     def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes | None, bytes | None]]:
-        """The `moves`, `colours` and `setup` of these games, in the order of their ids."""
-        for cursor in self._pages("SELECT moves, colours, setup FROM games g", ids):
-            yield from cursor.fetchall()
+        """The `moves`, `colours` and `setup` of these games by id, as far as any first edit."""
+        query = (
+            f"SELECT moves, colours, setup, CASE WHEN instr(info, '{EDITS}')"
+            f" THEN json_extract(info, '$.{EDITS}[0][0]') END FROM games g"
+        )
+        for cursor in self._pages(query, ids):
+            for moves, colours, setup, end in cursor.fetchall():
+                yield moves[: end and 2 * end], colours and colours[:end], setup
 
     def sizes(self) -> list[int]:
         """Of the boards, the commonest first."""
@@ -239,10 +246,7 @@ def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
         )
         raise LeagueError(f"{league} is not a league: there is no {Path(league, FILE)}. {advice}")
     path = folder / FILE
-    # In WAL mode even a reader makes files, which a read-only folder forbids.
-    at_rest = not os.access(folder, os.W_OK) and [path] == list(folder.glob(f"{FILE}*"))
-    uri = f"{path.resolve().as_uri()}?{'immutable=1' if at_rest else 'mode=ro'}"
-    with explained(path), closing(sqlite3.connect(uri, uri=True, timeout=30)) as connection:
+    with explained(path), connect_for_reading(path) as connection:
         if not (version := version_of(connection, path)):
             raise LeagueError(f"{folder} has no games yet. `league run` plays some.")
         prepare_for_reading(connection, version)

@@ -1,17 +1,15 @@
 """The one writer of a league. A game counts only once it is committed."""
 
-import fcntl
 import json
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
+from goleague.league.store.connections import journal_for_run
 from goleague.league.store.schema import (
     FILE,
     MOVE,
@@ -24,9 +22,9 @@ from goleague.league.store.schema import (
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.locks import lock
 
 _COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
-_NETWORK_DISKS = ("nfs", "cifs", "smb", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "fuse")
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
 
 
@@ -214,8 +212,7 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context((folder / "league.lock").open("a"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock(stack.enter_context((folder / "league.lock").open("a")), wait=False)
         except BlockingIOError as error:
             raise LeagueError(
                 f"Another run is playing in {folder}. Wait for it, stop it, or give another {flag}."
@@ -226,19 +223,10 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
             ) from error
         stack.enter_context(explained(path))
         connection = stack.enter_context(
-            closing(sqlite3.connect(path, _PATIENCE, isolation_level=None))
+            closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None))
         )
         version = version_of(connection, path)
-        with suppress(sqlite3.OperationalError):  # A reader can block the change. Either works.
-            connection.execute(f"PRAGMA journal_mode = {'WAL' if is_local(folder) else 'DELETE'}")
+        stack.enter_context(journal_for_run(connection, folder))
         connection.execute("PRAGMA synchronous = FULL")
         prepare_for_writing(connection, version)
         yield Writer(connection, folder)
-
-
-def is_local(folder: Path) -> bool:
-    """WAL needs shared memory, which is unsafe on a network disk."""
-    mounts = psutil.disk_partitions(all=True)
-    above = [mount for mount in mounts if folder.resolve().is_relative_to(mount.mountpoint)]
-    nearest = max(reversed(above), key=lambda mount: len(mount.mountpoint), default=None)
-    return nearest is None or not nearest.fstype.lower().startswith(_NETWORK_DISKS)

@@ -1,6 +1,10 @@
 import json
+import os
+import shutil
 import sqlite3
-from contextlib import closing
+import subprocess
+import sys
+from contextlib import closing, contextmanager
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,12 +14,13 @@ import pytest
 from sgfmill import sgf, sgf_grammar
 
 from goleague.league import export, games, rate
-from goleague.league.store import writer
+from goleague.league.store import connections
 from goleague.league.store.schema import NOTE
 from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules
+from support import program
 
 FOLDER = Path("a league? #1 100%")
 NAMES = ["x'); DROP TABLE games; --", "碁 ]\\[;B[aa])"]
@@ -55,12 +60,15 @@ def test_a_second_writer_is_refused():
         pass
 
 
-@pytest.mark.parametrize(("disk", "mode"), [("ext4", "wal"), ("nfs4", "delete")])
+@pytest.mark.parametrize(
+    ("disk", "mode"),
+    [("ext4", "wal"), ("nfs4", "delete"), ("wekafs", "delete"), ("virtiofs", "delete")],
+)
 def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
     mounts = [
         SimpleNamespace(mountpoint=m, fstype=t) for m, t in [("/", "xfs"), (str(Path.cwd()), disk)]
     ]
-    monkeypatch.setattr(writer.psutil, "disk_partitions", lambda all: mounts)
+    monkeypatch.setattr(connections.psutil, "disk_partitions", lambda all: mounts)
     with (
         write_league(FOLDER) as store,
         closing(sqlite3.connect(FOLDER / "league.sqlite")) as reader,
@@ -159,3 +167,78 @@ def test_a_failed_export_leaves_the_old_file():
     with pytest.raises(LeagueError, match=r"must end in \.sgf"):
         export(FOLDER, FOLDER / "league.sqlite")
     assert Path("games.sgf").read_text() == "precious"
+
+
+READER = """
+import sys
+from goleague.league.store.reader import read_league
+with read_league(sys.argv[1]) as reader:
+    for line in sys.stdin:
+        if line.strip():
+            reader._connection.execute(line)
+        print(reader.last_game(), flush=True)
+"""
+
+
+@contextmanager
+def guest_reader():
+    """In a process that may not write to the folder. Yields a function that counts the games."""
+    without_roots_rights = [program("setpriv"), "--bounding-set=-all"] if not os.geteuid() else []
+    command = [*without_roots_rights, sys.executable, "-P", "-c", READER, FOLDER]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as process:
+
+        def count(statement=""):
+            for path in (*FOLDER.iterdir(), FOLDER):
+                path.chmod(0o555)
+            print(statement, file=process.stdin, flush=True)
+            answer = process.stdout.readline()
+            for path in (FOLDER, *FOLDER.iterdir()):
+                path.chmod(0o755)
+            return int(answer)
+
+        FOLDER.chmod(0o555)
+        yield count
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_one_who_may_not_write_reads_a_running_league_with_locks(is_local, monkeypatch):
+    monkeypatch.setattr(connections, "is_local", lambda folder: is_local)
+    with write_league(FOLDER) as store:
+        record(store, result())
+        store.commit()
+        with guest_reader() as count:
+            record(store, result())
+            assert count("BEGIN") == 1
+            assert (store.commit(), count()) == (is_local, 1)
+            count("ROLLBACK")
+            assert (store.commit(), count()) == (True, 2)
+
+
+@pytest.mark.parametrize(("at_rest", "seen"), [(None, 2), ("wal", 1)])
+def test_a_run_may_start_while_such_a_reader_reads(at_rest, seen):
+    with write_league(FOLDER) as store:
+        record(store, result())
+        store.commit()
+    if at_rest:  # As the last release left its leagues. The reader then has a copy.
+        with closing(sqlite3.connect(FOLDER / "league.sqlite")) as connection:
+            connection.execute(f"PRAGMA journal_mode = {at_rest}")
+    with guest_reader() as count:
+        assert count() == 1
+        with write_league(FOLDER) as store:
+            record(store, result())
+            store.commit()
+            assert count() == seen
+
+
+def test_a_league_whose_run_was_killed_in_a_commit_reads_as_it_was_before(monkeypatch):
+    monkeypatch.setattr(connections, "is_local", lambda folder: False)
+    with write_league(FOLDER) as store:
+        record(store, result())
+        store.commit()
+        store._connection.executescript(
+            "PRAGMA cache_size = 1; BEGIN; UPDATE games SET notes = zeroblob(1e6), winner = 'W';"
+        )
+        shutil.copytree(FOLDER, "killed")
+        store._connection.rollback()
+    assert Path("killed/league.sqlite-journal").exists()
+    assert games("killed")["winner"].to_list() == ["B"]

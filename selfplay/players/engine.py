@@ -72,11 +72,14 @@ class Engine:
     def _set_up(self) -> None:
         for command in (f"boardsize {self._rules.size}", "clear_board", f"komi {self._rules.komi}"):
             self._ask(command)
-        # This clock means no limit. Without it, some engines give themselves an hour.
-        for command in ("time_settings 0 1 0", f"set_random_seed {_in_range(self._seed)}"):
-            if command.split()[0] in self._commands:
-                with suppress(Refusal):
-                    self._ask(command)
+        if "set_random_seed" in self._commands:
+            with suppress(Refusal):
+                self._ask(f"set_random_seed {_in_range(self._seed)}")
+        # Games have no clock, so none is sent: Pachi takes GTP's "no limit" for a second a move.
+        # Only Leela Zero starts with a clock of its own, of one hour, that has to be taken away.
+        with suppress(Refusal):
+            if "time_settings" in self._commands and self._ask("name") == "Leela Zero":
+                self._ask("time_settings 0 1 0")
 
     def _ask(self, command: str) -> str:
         if self._gtp is None:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.katago.engine import CONFIG, katago_command
 from goleague.selfplay.players.kinds import EnginePlayer, Weights
 
-_KATAGO_CONFIG = "{katago.cfg}"
 _HOW_TO_INSTALL = {
     "chromium": "Install it: apt install chromium.",
     "gnugo": "Install GNU Go: apt install gnugo, or brew install gnu-go.",
@@ -35,7 +35,7 @@ def require_program(name: str) -> str:
 def located(command: Sequence[str]) -> list[str]:
     """With this machine's paths. A cluster's nodes may each have their own."""
     config = str(Path(__file__).with_name("katago.cfg"))
-    program, *arguments = (config if word == _KATAGO_CONFIG else word for word in command)
+    program, *arguments = (config if word == CONFIG else word for word in command)
     return [find_program(program) or program, *arguments]
 
 
@@ -50,18 +50,7 @@ def gnugo(rules: Rules, timeout: float, level: int) -> EnginePlayer:
 
 def katago(rules: Rules, timeout: float, model: Weights, visits: int, resign: bool) -> EnginePlayer:
     require_program("katago")
-    settings = {
-        "koRule": rules.ko.upper(),
-        "multiStoneSuicideLegal": str(rules.suicide).lower(),
-        "maxVisits": visits,
-        "allowResignation": str(resign).lower(),
-        "searchRandSeed": "{seed}",
-        "nnRandSeed": "{seed}",
-    }
-    command = (
-        *("katago", "gtp", "-model", "{checkpoint}", "-config", _KATAGO_CONFIG),
-        *("-override-config", ",".join(f"{key}={value}" for key, value in settings.items())),
-    )
+    command = katago_command(rules, visits, resign)
     return EnginePlayer(command, f"katago@visits={visits},resign={resign}", timeout, model)
 
 

@@ -10,7 +10,9 @@ from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import METHODS
+from goleague.selfplay.networks.katago.engine import UnsupportedNetwork
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.network import Network
 from goleague.selfplay.networks.tuning import tune
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.kinds import (
@@ -32,7 +34,7 @@ def rehearse(player: Player, rules: Rules, device: torch.device, exact: bool) ->
     """Raises PlayerError with the cause if it cannot play."""
     match player:
         case NetworkPlayer():
-            network = load_network(player.weights.path, player.loader)
+            network = _load(player, rules)
             method, seconds, predicts_lead = tune(network, device, rules, exact)
             search = player.search if predicts_lead else replace(player.search, score=0.0)
             seconds += _playout_seconds(player.mix, rules) if player.mix else 0
@@ -47,6 +49,14 @@ def rehearse(player: Player, rules: Rules, device: torch.device, exact: bool) ->
         case AlphaBetaPlayer():
             return Rehearsal(player, player.seconds or _alphabeta_seconds(player.depth or 1, rules))
     return Rehearsal(player, 0.0)
+
+
+def _load(player: NetworkPlayer, rules: Rules) -> Network:
+    try:
+        return load_network(player.weights.path, player.loader)
+    except UnsupportedNetwork as error:  # Its advice is fitted to this league.
+        search = player.search
+        raise UnsupportedNetwork(error.what, rules, search.visits, search.resign > 0) from None
 
 
 def _playout_seconds(mix: Mix | None, rules: Rules) -> float:

@@ -1,4 +1,5 @@
 import shlex
+from contextlib import closing
 
 import psutil
 import pytest
@@ -9,6 +10,8 @@ from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.games import Order
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.minds import RESIGN
+from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.kinds import EnginePlayer, RandomPlayer
 from goleague.selfplay.players.rehearsal import rehearse
 from support import program
@@ -91,3 +94,10 @@ def test_the_rehearsal_learns_an_engines_version():
 def test_the_rehearsal_finds_a_program_that_is_no_engine(command, cause):
     with pytest.raises(PlayerError, match=cause):
         rehearse(engine(command), RULES, CPU, False)
+
+
+@pytest.mark.parametrize(("name", "gets_a_clock"), [("Pachi", False), ("Leela Zero", True)])
+def test_a_clock_is_sent_only_to_take_leela_zeros_own_away(name, gets_a_clock, monkeypatch):
+    monkeypatch.setenv("MOCK_NAME", name)
+    with closing(Engine(engine(mock_command("pass")), RULES)) as process:
+        assert (process.choose([]) == RESIGN) == gets_a_clock

@@ -42,6 +42,12 @@ for line in sys.stdin:
         used = []
     elif command == "play":
         used += [arguments[1]] if arguments[1] != "pass" else []
+    elif command == "name":
+        reply = os.environ.get("MOCK_NAME", "")
+    elif command == "list_commands":
+        reply = "genmove\ntime_settings"
+    elif command == "time_settings":
+        behaviour = "resign"  # So that a test can tell.
     elif command == "version":
         reply = os.environ.get("MOCK_VERSION", "1.0")
     elif command == "genmove":

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NoReturn
 
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.errors import PlayerError, describe
+from goleague.selfplay.errors import describe
 from goleague.selfplay.networks.formats import damaged
+from goleague.selfplay.networks.katago.engine import UnsupportedNetwork
 from goleague.selfplay.networks.katago.inputs import GLOBALS, PLANES
 from goleague.selfplay.networks.katago.layers import (
     ConvNormAct,
@@ -36,13 +36,6 @@ def read_katago(path: Path) -> KataGoNet:
         raise damaged(describe(error)) from error
 
 
-def _unsupported(what: str) -> NoReturn:
-    raise PlayerError(
-        f"it is {what}, which league cannot run. Rate it through its own engine, with "
-        "--engine-template 'katago gtp -model {checkpoint} -config gtp.cfg'."
-    )
-
-
 def _frozen(weights: Tensor) -> nn.Parameter:
     return nn.Parameter(weights.contiguous(), requires_grad=False)
 
@@ -55,7 +48,9 @@ class _Reader:
         stream.word()
         self.version, *inputs = stream.integers(3)
         if self.version not in _VERSIONS:
-            _unsupported(f"a KataGo network of version {self.version} (8 to 16 are supported)")
+            raise UnsupportedNetwork(
+                f"a KataGo network of version {self.version} (8 to 16 are supported)"
+            )
         if inputs != [PLANES, GLOBALS]:
             raise damaged(f"it declares {inputs[0]} planes and {inputs[1]} global inputs")
 
@@ -63,7 +58,7 @@ class _Reader:
         lead_scale = [self.stream.decimal() for _ in range(7)][3] if self.version >= 13 else 20.0
         if self.version >= 15:
             if self.stream.integers(1) != [0]:
-                _unsupported("a KataGo human SL network")
+                raise UnsupportedNetwork("a KataGo human SL network")
             self.reserved(7)
         network = KataGoNet(self.trunk(), self.policy_head(), self.value_head(lead_scale))
         self.stream.finish()
@@ -71,7 +66,7 @@ class _Reader:
 
     def reserved(self, count: int) -> None:
         if any(self.stream.integers(count)):
-            _unsupported("a KataGo network with options newer than KataGo 1.16")
+            raise UnsupportedNetwork("a KataGo network with options newer than KataGo 1.16")
 
     def trunk(self) -> Trunk:
         self.stream.word()
@@ -93,7 +88,7 @@ class _Reader:
             (inner,) = self.stream.integers(1)
             layers = self.norm_act(), self.conv(), *self.blocks(inner), self.norm_act(), self.conv()
             return Residual(*layers)
-        _unsupported(f"a KataGo network with a block of the kind {kind[:40]!r}")
+        raise UnsupportedNetwork(f"a KataGo network with a block of the kind {kind[:40]!r}")
 
     def pooling_pair(self) -> tuple[ConvNormAct, ConvNormAct]:
         local, summary, pooled = self.conv(), self.conv_norm_act(), self.linear()
@@ -154,5 +149,5 @@ class _Reader:
         self.stream.word()
         kind = self.stream.word() if self.version >= 11 else "ACTIVATION_RELU"
         if kind not in _ACTIVATIONS:
-            _unsupported(f"a KataGo network with the activation {kind[:40]!r}")
+            raise UnsupportedNetwork(f"a KataGo network with the activation {kind[:40]!r}")
         return _ACTIVATIONS[kind]()

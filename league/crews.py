@@ -1,9 +1,8 @@
 """The crew of this machine, and the choice between it and a cluster's."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from math import ceil
 
 import psutil
@@ -12,9 +11,7 @@ from goleague.league.crew import PATIENCE, Crew, Terms
 from goleague.league.messages import FromWorker, Gone, Hardware, ToWorker
 from goleague.league.observer import Observer
 from goleague.league.processes import BYTES_A_WORKER, Processes
-from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.machine import cores
 
 _FEWEST_GPU_WORKERS = 2
@@ -40,16 +37,12 @@ class LocalCrew(Crew):
         gpus = next(iter(self.hardware.values())).gpus
         self._grow_to(min(terms.workers or default_workers(gpus), terms.useful))
 
-    def open_arenas(self, rules: Rules, plan: Callable[[Hardware], Capacity], exact: bool) -> None:
-        def with_its_share(hardware: Hardware) -> Capacity:
-            sharers = ceil(len(self) / (hardware.gpus or 1))
-            return plan(replace(hardware, free_bytes=hardware.free_bytes // sharers))
-
-        super().open_arenas(rules, with_its_share, exact)
-
     def close(self) -> None:
         if self._processes:
             self._processes.close()
+
+    def _sharers(self, hardware: Hardware) -> int:
+        return ceil(len(self) / (hardware.gpus or 1))
 
     def _gpus_held(self) -> int:
         """Workers may share one."""

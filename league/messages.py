@@ -17,7 +17,7 @@ class Call:
 @dataclass(frozen=True)
 class Answer:
     value: Any
-    """What the call returned, or the `PlayerError` that it raised."""
+    """What the call returned, or the `LeagueError` that its player or its device caused."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Hardware:
     gpus: int = 0
     """How many its `--device` stands for. It uses one of them."""
     free_bytes: int = 0
-    """Of that one's memory. A plan of capacity is shown only the worker's share."""
+    """Of that one's memory. A plan of capacity is shown only what the worker may take."""
 
     def capacity(self, size: int, visits: int, keeps_policies: bool = False) -> Capacity:
         on_gpu = self.kind != "cpu"

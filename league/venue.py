@@ -76,7 +76,12 @@ class Venue:
         """Open the workers' arenas."""
         self.store.keeps_notes = settings.notes
         rules, visits = lineup.rules, max(map(most_visits, lineup.line))
-        self.crew.open_arenas(rules, lambda on: on.capacity(rules.size, visits), settings.float32)
+        self.crew.open_arenas(
+            rules,
+            lambda hardware: hardware.capacity(rules.size, visits),
+            settings.float32,
+            gpu_bytes=settings.gpu_memory * 2**30,
+        )
         smallest = min(self.crew.capacities.values(), key=lambda capacity: capacity.tables)
         room = Room(0, smallest, settings.engine_games)
         fixtures = Fixtures(lineup, Ledger(self.store.rounds()), room, planner)

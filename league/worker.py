@@ -38,6 +38,7 @@ from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.formats import Format, read_header, sniff
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.memory import release_memory, reporting_memory
 from goleague.selfplay.players import reaper
 from goleague.selfplay.players.kinds import NetworkPlayer, Player, Rehearsal
 from goleague.selfplay.players.rehearsal import rehearse
@@ -59,7 +60,7 @@ class Worker:
 
     def get_ready(self, place: int, device: str, loader: str | None, path: list[str]) -> Hardware:
         sys.path += [folder for folder in path if folder not in sys.path]
-        self._device, hardware = take_device(device, place)
+        self._device, hardware = take_device(device, place, self._warn)
         self._model = hardware.model
         if loader:
             import_loader(loader)
@@ -79,7 +80,10 @@ class Worker:
     def rehearse(self, player: Player, rules: Rules, exact: bool) -> Rehearsal:
         if isinstance(player, NetworkPlayer):
             player = replace(player, tuned_on=self._model)
-        return rehearse(player, rules, self._device, exact)
+        try:
+            return rehearse(player, rules, self._device, exact)
+        finally:
+            release_memory(self._device)
 
     def are_legal(self, rules: Rules, openings: list[tuple[int, ...]]) -> list[bool]:
         return [_is_legal(opening, rules) for opening in openings]
@@ -128,6 +132,10 @@ class Worker:
             return getattr(self, call.method)(*call.arguments)
         except PlayerError as error:
             return PlayerError(str(error))  # Without its cause, which may not pickle.
+        except LeagueError as error:
+            if call.method not in ("declared_size", "rehearse"):
+                raise
+            return LeagueError(str(error))  # Another node may do better.
 
     def _play(self, arena: Arena) -> None:
         results = arena.step()
@@ -173,7 +181,8 @@ def main() -> None:
     inbox: SimpleQueue[ToWorker] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
     try:
-        Worker(connection)._serve(inbox)
+        with reporting_memory("a worker played"):
+            Worker(connection)._serve(inbox)
     except Exception as error:
         if os.environ.get("LEAGUE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)

@@ -13,7 +13,8 @@ from goleague.selfplay.go.coords import symmetries
 from goleague.selfplay.go.game import legal_mask
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.jit import Array
-from goleague.selfplay.networks.inference import Runner, choose_device
+from goleague.selfplay.networks.devices import choose_device
+from goleague.selfplay.networks.inference import Runner
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.tuning import tune
 from goleague.selfplay.search import hall as halls

@@ -20,6 +20,7 @@ from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.gpu.startup import device_tables
 from goleague.selfplay.jit import Array, Record
 from goleague.selfplay.minds import RESIGN
+from goleague.selfplay.networks.memory import release_memory
 from goleague.selfplay.players.engine import EngineRoom
 from goleague.selfplay.players.kinds import (
     AlphaBetaPlayer,
@@ -56,10 +57,12 @@ class Arena:
         cpu_trees: bool = False,
     ) -> None:
         self.meter = Meter()
-        self._rules, self._capacity = rules, capacity
-        self._shelf = Shelf(device)
+        self._rules, self._capacity, self._device = rules, capacity, device
+        self._shelf = Shelf(device, capacity.device_bytes)
         self._engines = EngineRoom(rules, capacity.tables)
         on_host = replace(capacity.on_host or capacity, keeps_policies=capacity.keeps_policies)
+        if device.type == "mps":  # torch can abort when two threads use it.
+            on_host = replace(on_host, batches_in_flight=1)
         self._host = HostTables(rules, on_host, self._shelf.__getitem__, self.meter)
         self._places: list[Tables] = [self._host]  # A game goes to the first that can serve it.
         if not cpu_trees:
@@ -82,6 +85,7 @@ class Arena:
     def close(self) -> None:
         self._host.close()
         self._engines.close()
+        self._shelf.close()
 
     @property
     def searches_on_device(self) -> bool:
@@ -124,6 +128,10 @@ class Arena:
                 sitting, fault = self._sittings[place, row], place.faults.pop(row, None)
                 self._finish(place, row, sitting.void(fault) if fault else sitting.judge())
         results, self._results = self._results, []
+        if results and not self.is_busy:  # A watch can idle for hours, beside the user's training.
+            for place in self._places:
+                place.release()
+            release_memory(self._device)
         return results
 
     def _seat(self, sitting: Sitting, side: int) -> Record:
@@ -143,7 +151,7 @@ class Arena:
 
     def _fill(self, place: Tables) -> None:
         if queue := self._queues[place]:
-            for row in np.flatnonzero(place.waits_for == halls.FREE)[: len(queue)].tolist():
+            for row in place.free_rows(len(queue)):
                 sitting = self._sittings[place, row] = queue.popleft()
                 place.records[row] = sitting.table
                 sitting.table = place.records[row]

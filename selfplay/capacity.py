@@ -21,18 +21,20 @@ class Capacity:
     """A smaller one for the games whose trees are not on the GPU. Any more of those wait."""
     ladder_readers: int = 256
     """The GPU threads that encode KataGo's planes, each with megabytes of its own."""
+    device_bytes: int | None = None
+    """The most of a CUDA device's memory that the worker may take, beside networks' weights."""
 
 
 def plan_capacity(
     size: int,
     visits: int,
     on_gpu: bool,
-    free_bytes: int | None = None,
+    device_bytes: int | None = None,
     keeps_policies: bool = False,
 ) -> Capacity:
     """A CPU is saturated by a few thousand points a batch. More only delays the first results.
 
-    `free_bytes` is this worker's share of a CUDA device's memory, and sizes the search there.
+    `device_bytes` is this worker's share of a CUDA device's memory, and sizes the search there.
     """
     if on_gpu:
         batch, queued, in_flight, memory = 512, 4, 2, 4 * _TREE_BYTES
@@ -41,22 +43,23 @@ def plan_capacity(
     bytes_a_table = 2 * visits * (4 * size**2 + 48)
     tables = max(2, min(batch * queued, memory // bytes_a_table))
     capacity = Capacity(tables, min(batch, tables), visits, in_flight, keeps_policies)
-    return capacity if free_bytes is None else _fit_to_device(capacity, size, free_bytes)
+    return capacity if device_bytes is None else _fit_to_device(capacity, size, device_bytes)
 
 
-def _fit_to_device(host: Capacity, size: int, free_bytes: int) -> Capacity:
-    """A third for the tables and a sixth for reading ladders. Half is left to the networks."""
+def _fit_to_device(host: Capacity, size: int, device_bytes: int) -> Capacity:
+    """At most a third for the tables and a sixth for reading ladders. The rest runs networks."""
     from goleague.selfplay.gpu import layout  # It imports Numba, which a CPU's plan does without.
 
     policies = Rules(size, 0).move_cap if host.keeps_policies else 0
-    affordable = free_bytes // 3 // layout.table_bytes(size, host.visits, policies)
+    affordable = device_bytes // 3 // layout.table_bytes(size, host.visits, policies)
     tables = max(2, min(_DEVICE_TABLES, affordable))
     batch = min(tables, 2048 if size <= 9 else 1024 if size <= 13 else 512)
     return replace(
         host,
+        device_bytes=device_bytes,
         tables=tables,
         batch=batch,
         batches_in_flight=max(2, -(-tables // batch)),
         on_host=host,
-        ladder_readers=max(1, min(tables, free_bytes // 6 // layout.workspace_bytes(size))),
+        ladder_readers=max(1, min(tables, device_bytes // 6 // layout.workspace_bytes(size))),
     )

@@ -9,6 +9,14 @@ class PlayerError(LeagueError):
     """One player cannot play. The others can."""
 
 
+class UnfitOutputs(PlayerError):
+    """A network ran, but gave NaN, infinity or a value out of range."""
+
+
+class OutOfMemory(LeagueError):
+    """The machine's fault, and never a player's."""
+
+
 def describe(error: BaseException) -> str:
     """One line about an exception from code that is not ours."""
     lines = [line.strip() for line in str(error).splitlines() if line.strip()]

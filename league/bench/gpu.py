@@ -14,7 +14,7 @@ from goleague.selfplay.capacity import Capacity, plan_capacity
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 from goleague.selfplay.go.rules import Rules, default_komi
-from goleague.selfplay.networks.formats import digest
+from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.kinds import NetworkPlayer, Weights
 from goleague.selfplay.players.rehearsal import rehearse
 from goleague.selfplay.search.settings import Search
@@ -27,11 +27,11 @@ def measure(options: Options) -> list[Case]:
     if not torch.cuda.is_available():
         raise LeagueError(f"This needs a CUDA device, and torch {torch.__version__} finds none.")
     torch.set_num_threads(1)  # As in a worker.
-    device, free_bytes = torch.device("cuda"), torch.cuda.mem_get_info()[0]
-    return [race(options, size, device, free_bytes) for size in options.sizes or (9, 19)]
+    device, device_bytes = torch.device("cuda"), torch.cuda.mem_get_info()[0]
+    return [race(options, size, device, device_bytes) for size in options.sizes or (9, 19)]
 
 
-def race(options: Options, size: int, device: torch.device, free_bytes: int) -> Case:
+def race(options: Options, size: int, device: torch.device, device_bytes: int) -> Case:
     """One arena of each kind, each as full as a league would keep it, or with `games` in play."""
     rules, players = Rules(size, default_komi(size)), []
     for path in options.network_pair():
@@ -41,9 +41,9 @@ def race(options: Options, size: int, device: torch.device, free_bytes: int) -> 
         players.append(tuned)
     orders = _midgames(players, rules, device)
     speeds, details = [], {}
-    for whose, free in (("our", free_bytes), ("their", None)):
+    for whose, free in (("our", device_bytes), ("their", None)):
         say(f"{size}×{size}: trees on the {'GPU' if free else 'CPU'}")
-        capacity = plan_capacity(size, VISITS, on_gpu=True, free_bytes=free)
+        capacity = plan_capacity(size, VISITS, on_gpu=True, device_bytes=free)
         capacity = replace(capacity, tables=options.games or capacity.tables)
         with Arena(rules, capacity, device, _refuse, cpu_trees=not free) as arena:
             if free and not arena.searches_on_device:

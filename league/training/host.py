@@ -34,6 +34,9 @@ class CrewHost:
         self._tuned_on: str | None = None
         self._learns_on_gpu = False
         self._queue: deque[Order] = deque()
+        self._in_play: dict[int, Order] = {}
+        self._failed_nodes: dict[str, str] = {}
+        """Why each gets no more games."""
         self._results: dict[int, Result] = {}
         self._history: Sequence[Figures] = []
         self._losses: Mapping[str, float] = {}
@@ -91,11 +94,19 @@ class CrewHost:
     def _dispatch(self) -> None:
         """In blocks, since a few games of a network on each worker would run in small batches."""
         share = math.ceil(2 * self._course.recipe.generation / max(1, len(self._room)))
-        while self._queue and any(self._room.values()):
-            worker = max(self._room, key=self._room.__getitem__)
+        sound = [w for w in self._room if self._crew.node_of(w) not in self._failed_nodes]
+        if self._room and not sound:
+            raise LeagueError(
+                f"A checkpoint failed in self-play: {[*self._failed_nodes.values()][-1]} Repeat "
+                "the command to go on from the last one."
+            )
+        while self._queue and any(map(self._room.__getitem__, sound)):
+            worker = max(sound, key=self._room.__getitem__)
             block = min(_BATCHES_A_BLOCK * self._crew.capacities[worker].batch, share)
             games = min(self._room[worker], block, len(self._queue))
-            self._crew.start(worker, [self._queue.popleft() for _ in range(games)])
+            orders = [self._queue.popleft() for _ in range(games)]
+            self._in_play |= {order.ticket: order for order in orders}
+            self._crew.start(worker, orders)
             self._room[worker] -= games
 
     def _receive(self, patience: float) -> None:
@@ -104,7 +115,8 @@ class CrewHost:
                 match event:
                     case Report(results):
                         self._room[worker] += len(results)
-                        self._results |= {result.ticket: _sound(result) for result in results}
+                        for result in results:
+                            self._take(result, self._crew.node_of(worker))
                     case Joined(capacity):
                         self._room[worker] = capacity.tables
                     case Left(orders):
@@ -115,6 +127,16 @@ class CrewHost:
         if time.monotonic() > self._next_refresh:
             self._next_refresh = time.monotonic() + _REFRESH_SECONDS
             self._observer.learning(self._learning())
+
+    def _take(self, result: Result, node: str) -> None:
+        order = self._in_play.pop(result.ticket)
+        if result.winner:
+            self._results[result.ticket] = result
+            return
+        self._queue.appendleft(order)
+        if node and node not in self._failed_nodes:
+            self._observer.warn(f"A node gets no more games, since one failed: {result.cause}")
+        self._failed_nodes[node] = str(result.cause)
 
     def _learning(self) -> Learning:
         reports, now = self._crew.reports.values(), time.monotonic()
@@ -129,12 +151,3 @@ class CrewHost:
             moves=sum(report.moves for report in reports),
             evaluations=sum(report.meter.evaluations for report in reports),
         )
-
-
-def _sound(result: Result) -> Result:
-    if result.winner is None:
-        raise LeagueError(
-            f"A checkpoint failed in self-play: {result.cause} Repeat the command to go on from "
-            "the last one."
-        )
-    return result

@@ -11,7 +11,7 @@ from goleague.league.crews import default_workers
 from goleague.league.hardware import count_gpus
 from goleague.league.messages import Hardware
 from goleague.selfplay.machine import cores
-from goleague.selfplay.networks.inference import choose_device
+from goleague.selfplay.networks.devices import choose_device
 
 _GAMES_A_WORKER, _GAMES_A_GPU_WORKER = 32, 256
 
@@ -44,9 +44,10 @@ def fullest_generation(workers: Iterable[Hardware]) -> int:
 
 def plan_machine(device: str, workers: int | None, plays: bool) -> Machine:
     """Learning is a third of a CPU's work. One thread can share its core, but several stall."""
-    chosen = choose_device(device)
+    chosen = choose_device(device, trains=True)
     if chosen.type != "cpu":
-        return Machine(chosen, (workers or default_workers(count_gpus(chosen))) if plays else 0)
+        gpus = count_gpus(device, chosen)
+        return Machine(chosen, (workers or default_workers(gpus)) if plays else 0)
     if not plays:
         return Machine(chosen, 0, threads=min(cores(), workers or cores()))
     threads = max(1, min(cores() // 3, (workers or cores()) // 2))

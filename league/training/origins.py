@@ -61,7 +61,7 @@ def engage_finisher(
     try:
         if given:
             with written_whole(copy.path) as file:
-                file.write(replace(copy, path=given).read())
+                file.write(replace(copy, path=given).read()[""])
         copy.require_unchanged()
         player = NetworkPlayer(copy, course.recipe.search)
         ready = rehearse(player, course.rules, device, exact=False).player
@@ -72,4 +72,7 @@ def engage_finisher(
 
 
 def digests(**paths: Path | None) -> dict[str, str]:
+    for name, path in paths.items():
+        if path and path.is_dir():
+            raise LeagueError(f"{name} {path} is a folder. Give one checkpoint in it.")
     return {name: weigh(path).sha256 for name, path in paths.items() if path}

@@ -23,6 +23,9 @@ from goleague.league.training.record import Record, as_table
 from goleague.league.training.settings import Course, check, new_course, resumed_course
 from goleague.league.training.teaching import Syllabus, read_syllabus
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.networks.formats import network_in
+from goleague.selfplay.networks.memory import reporting_memory
+from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.kinds import NetworkPlayer
 from goleague.selfplay.training import folder as folders
 from goleague.selfplay.training.hosting import Limits
@@ -31,6 +34,11 @@ from goleague.selfplay.training.outcomes import Outcomes
 from goleague.selfplay.training.rivals import Rivals
 from goleague.selfplay.training.self_play import SelfPlay
 from goleague.selfplay.training.sources import Source, Teacher
+
+_MEMORY_ADVICE = (
+    "Its checkpoints are safe. Free some memory or give fewer --workers, and repeat the command to "
+    "go on; or start a run with a smaller --batch or network."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,10 +92,12 @@ def train(
     )
     limits, league = arranged.limits, arranged.record or folder / folders.RECORD
     machine = plan_machine(device, workers, plays=not arranged.source)
-    start = as_path("start", start) if start else None
-    finisher = as_path("finisher", finisher) if finisher else None
+    start = network_in(as_path("start", start)) if start else None
+    finisher = network_in(as_path("finisher", finisher)) if finisher else None
     network = origins.read_start(start) if start else None
     given = origins.shaped_by(network, given) if network else given
+    if start and not (saved or arranged.source) and (rules := trained_rules(start)):
+        given = asdict(rules) | given
     given |= origins.digests(start=start, finisher=finisher)
     course = resumed_course(saved, given, folder) if saved else new_course(given)
     course, syllabus = _with_games(course, given, arranged.source, is_new=not saved)
@@ -101,9 +111,11 @@ def train(
         folders.claimed(folder),
         write_league(league, flag="--record") as store,
         machine.sharing_cores(),
+        reporting_memory(f"training on {machine.device}", _MEMORY_ADVICE),
     ):
         if not syllabus:
-            crew.hire(Terms(device, workers=workers if ray else machine.workers))
+            plays_on = "cpu" if machine.device.type == "cpu" and not ray else device
+            crew.hire(Terms(plays_on, workers=workers if ray else machine.workers))
             if not saved and "generation" not in given:
                 course = _fitted_to(crew, course)
         kept = Record(store, folder, course, arranged.record_every)

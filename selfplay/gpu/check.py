@@ -89,7 +89,7 @@ def _lay_table(rules: Rules, hall: Hall, row: int) -> Record:
 
 
 def _play(tables: Tables, games: list[Record]) -> list[dict[str, Array]]:
-    for row, table in enumerate(games):
+    for row, table in zip(tables.free_rows(len(games)), games, strict=True):
         tables.records[row] = table
         tables.open(row)
     for _ in range(_MOST_STEPS):

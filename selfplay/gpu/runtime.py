@@ -53,8 +53,6 @@ def select(device: torch.device) -> None:
         index = torch.cuda.current_device() if device.index is None else device.index
         torch.cuda.set_device(index)
         cuda.select_device(index)
-        # A runner turns this off while it runs, and one on another thread could turn it back on.
-        torch.backends.cudnn.allow_tf32 = False
 
 
 def bind(kernel: Callable[..., None], threads: int, *arguments: Any) -> Callable[..., None]:

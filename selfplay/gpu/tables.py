@@ -2,28 +2,33 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import torch
 
 from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.errors import OutOfMemory
 from goleague.selfplay.games import Meter
-from goleague.selfplay.go.position import POSITION
 from goleague.selfplay.go.rules import BLACK, Rules
-from goleague.selfplay.gpu import kernels, layout
-from goleague.selfplay.gpu.batch import ENCODINGS, ROUNDS, Batch
-from goleague.selfplay.gpu.runtime import Buffer, bind, select
+from goleague.selfplay.gpu import layout
+from goleague.selfplay.gpu.arrays import DeviceArrays
+from goleague.selfplay.gpu.batch import ENCODINGS, ROUNDS
+from goleague.selfplay.gpu.runtime import select
 from goleague.selfplay.jit import Array
 from goleague.selfplay.networks.inference import Runner
-from goleague.selfplay.networks.katago.inputs import Workspace
-from goleague.selfplay.search.hall import FIRST_NETWORK, FREE, OVER, RANDOM, TABLE, Hall
+from goleague.selfplay.networks.memory import reporting_memory
+from goleague.selfplay.search.hall import FIRST_NETWORK, FREE, OVER, RANDOM, TABLE
 from goleague.selfplay.search.tables import Tables
+
+_FEWEST_ROWS = 16
 
 
 class DeviceTables(Tables):
     """A step queues one round. Games come and go in bulk, between periods of rounds.
 
     `records` is the host's copy: it goes up when a game starts, and comes down when it is over.
+    The device's memory grows with the games in play, up to the capacity.
     """
 
     def __init__(
@@ -36,37 +41,48 @@ class DeviceTables(Tables):
     ) -> None:
         super().__init__(np.zeros(capacity.tables, TABLE))
         select(device)
-        tables, readers = capacity.tables, min(capacity.tables, capacity.ladder_readers)
-
-        def stacked(count: int, one: Array) -> Buffer:
-            return Buffer(device, (count, *one.shape), one.dtype)
-
-        policies = rules.move_cap if capacity.keeps_policies else 0
-        one = layout.hall_for_one(rules.size, capacity.visits, policies)
-        halls = {name: stacked(tables, a) for name, a in one._asdict().items() if name != "images"}
-        halls["images"] = Buffer(device, one.images.shape, one.images.dtype)
-        halls["images"].write(slice(None), one.images)
-        self._tables, self._policies = halls["tables"], halls["policies"].floats
-        self._desks = Buffer(device, (tables,), layout.DESK)
-        self._leaves = Buffer(device, (tables,), POSITION)
-        self._batch = batch = Batch(rules, capacity, device, runners, meter)
-
-        hall = Hall(**{name: buffer.array for name, buffer in halls.items()})
-        floor = layout.Floor(hall, self._desks.array, self._leaves.array)
-        spaces = [stacked(readers, array).array for array in layout.workspace_for_one(rules.size)]
-        zero, katago = ([b.array for b in batch.inputs[e]] for e in ENCODINGS.values())
-        outputs = batch.policy.array, batch.value.array, batch.lead.array
-        self._gather = bind(kernels.gather, tables, floor, batch.lanes.array, batch.claims.array)
-        self._encoders = {
-            layout.ALPHAGO_ZERO: bind(kernels.encode_alphago_zero, tables, floor, *zero),
-            layout.KATAGO: bind(kernels.encode_katago, readers, floor, Workspace(*spaces), *katago),
-        }
-        self._deliver = bind(kernels.deliver, tables, floor, *outputs)
-
-        self._runners = runners
+        self._rules, self._capacity, self._device = rules, capacity, device
+        self._runners, self._meter = runners, meter
+        self._allocated: DeviceArrays | None = None
+        self._most_rows = capacity.tables
         self._arrivals: list[int] = []
         self._playing: Array = np.zeros(0, np.int64)
         self._round, self._clock = 0, 0.0
+
+    @property
+    def _arrays(self) -> DeviceArrays:
+        assert self._allocated
+        return self._allocated
+
+    @property
+    def _rows(self) -> int:
+        return self._allocated.rows if self._allocated else 0
+
+    def free_rows(self, wanted: int) -> list[int]:
+        rows = super().free_rows(wanted)
+        if rows and self._round == 0:
+            self._grow_to(max(_FEWEST_ROWS, 1 << rows[-1].bit_length()))
+        return [row for row in rows if row < self._rows]
+
+    def release(self) -> None:
+        self._allocated, self._most_rows = None, self._capacity.tables
+
+    def _grow_to(self, rows: int) -> None:
+        """Where memory runs out, fewer games play at once and the others wait."""
+        while (rows := min(rows, self._most_rows)) > self._rows:
+            capacity = replace(self._capacity, tables=rows)
+            try:
+                with reporting_memory(f"making room for a search on {self._device}"):
+                    parts = self._rules, capacity, self._device, self._runners, self._meter
+                    larger = DeviceArrays(*parts)
+            except OutOfMemory:
+                if rows == 1:
+                    raise
+                self._most_rows = rows // 2
+            else:
+                if self._allocated:
+                    larger.take_over(self._allocated)
+                self._allocated = larger
 
     def serves(self, seats: Array) -> bool:
         """Engines and encodings in Python need the host. A playout would hold up every round, and
@@ -90,19 +106,15 @@ class DeviceTables(Tables):
     def step(self) -> bool:
         if self._round == 0 and not self._open_period():
             return False
-        self._gather(self._round)
-        for encoding in self._batch.encodings:
-            self._encoders[encoding]()
-        self._batch.evaluate()
-        self._deliver()
+        self._arrays.queue_round(self._round)
         self._round = (self._round + 1) % ROUNDS
         if self._round == 0:
             self._close_period()
         return True
 
     def take_policies(self, row: int, moves: int) -> Array:
-        policies = self._policies[row, 0, :moves].half().cpu().numpy()
-        self._policies[row, 0, :moves].zero_()
+        policies = self._arrays.policies[row, 0, :moves].half().cpu().numpy()
+        self._arrays.policies[row, 0, :moves].zero_()
         return policies
 
     def _open_period(self) -> bool:
@@ -114,19 +126,19 @@ class DeviceTables(Tables):
         if rows := self._arrivals:
             desk = np.zeros(1, layout.DESK)
             desk["stage"] = layout.SEATED
-            self._tables.write(rows, self.records[rows])
-            self._desks.write(rows, desk)
+            self._arrays.tables.write(rows, self.records[rows])
+            self._arrays.desks.write(rows, desk)
             rows.clear()
         seated = np.unique(self.records["seats"]["evaluator"][self._playing])
         networks = seated[seated >= FIRST_NETWORK]
         waiting = np.bincount(self.waits_for[self._playing], minlength=networks[-1] + 1)
-        self._batch.open_period(networks, waiting[networks])
+        self._arrays.batch.open_period(networks, waiting[networks])
         return True
 
     def _close_period(self) -> None:
         rows, seconds = self._playing, self.records["seats"]["game_seconds"]
-        desks = self._desks.read()[rows]
-        self._batch.close_period()
+        desks = self._arrays.desks.read()[rows]
+        self._arrays.batch.close_period()
         self.waits_for[rows] = desks["waits_for"]
         self.records["position"]["move_count"][rows] = desks["move_count"]
         seconds[rows, desks["side"]] += (time.perf_counter() - self._clock) / len(rows)
@@ -135,10 +147,10 @@ class DeviceTables(Tables):
         causes: dict[int, str] = {}
         for row, desk in zip(rows[is_faulty].tolist(), desks[is_faulty], strict=True):
             if (network := int(desk["waits_for"])) not in causes:
-                leaf = self._leaves.read([row])
-                causes[network] = self._batch.explain(network, leaf, desk["symmetry"])
+                leaf = self._arrays.leaves.read([row])
+                causes[network] = self._arrays.batch.explain(network, leaf, desk["symmetry"])
             self.faults[row] = causes[network]
         if ended := rows[is_faulty | (desks["stage"] == layout.OVER)].tolist():
-            tables = self._tables.read(ended)[:, 0]
+            tables = self._arrays.tables.read(ended)[:, 0]
             tables["waits_for"], tables["seats"]["game_seconds"] = OVER, seconds[ended]
             self.records[ended] = tables

@@ -24,6 +24,7 @@ from goleague.selfplay.jit import Array, Record
 from goleague.selfplay.networks.alphago_inputs import AlphaGoEncoder
 from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
 from goleague.selfplay.networks.katago.inputs import KataGoEncoder
+from goleague.selfplay.networks.memory import lack_of_memory
 from goleague.selfplay.networks.network import Encoder, Forward, Method, Network, Prediction
 
 _ENCODERS: dict[str, Encoder] = {
@@ -124,6 +125,8 @@ def _private_copy(module: nn.Module) -> nn.Module:
     try:
         return copy.deepcopy(module)
     except Exception as error:
+        if lack_of_memory(error):
+            raise
         if module in _uncopied:
             raise PlayerError("its loader must build a new module for each checkpoint.") from error
         _uncopied.add(module)

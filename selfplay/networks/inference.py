@@ -1,14 +1,15 @@
 """Run a network on arrays, on one device and in one arithmetic."""
 
-from contextlib import AbstractContextManager, nullcontext
+import sys
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from goleague.selfplay.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.errors import OutOfMemory, PlayerError, UnfitOutputs, describe
 from goleague.selfplay.jit import Array
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
+from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import (
     HIGHEST_VALUE,
     LOWEST_LOGIT,
@@ -16,6 +17,7 @@ from goleague.selfplay.networks.network import (
     Network,
     Prediction,
 )
+from goleague.selfplay.networks.precision import full_precision
 
 PLAIN = "float32/nchw"  # What any torch module expects.
 WINOGRAD, INT16 = "float32/winograd", "int16/winograd"
@@ -40,48 +42,52 @@ class Outputs(NamedTuple):
     lead: Array  # Zeros from a network that has no score head.
 
 
-def choose_device(name: str) -> torch.device:
-    """`auto` is CUDA or MPS where there is one, else the CPU."""
-    present = {
-        "cuda": torch.cuda.device_count(),
-        "mps": int(torch.backends.mps.is_available()),
-        "cpu": 1,
-    }
-    if name == "auto":
-        return torch.device(next(kind for kind, count in present.items() if count))
-    kind, _, index = name.partition(":")
-    if kind not in present or not (index or "0").isdecimal():
-        raise LeagueError(f"--device must be auto, cpu, cuda, cuda:N or mps, not {name!r}.")
-    if int(index or 0) >= present[kind]:
-        raise LeagueError(
-            f"--device {name}: torch {torch.__version__} finds no such device. Use --device auto."
-        )
-    return torch.device(name)
-
-
 class Runner:
-    """Safe to call from another thread, which is how inference overlaps with tree work."""
+    """Safe to call from another thread, which is how inference overlaps with tree work.
+
+    When memory runs out it works in smaller batches, and raises OutOfMemory if one position is
+    too much.
+    """
 
     def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
         self.encoder, self.device = network.encoder, device
         self.arithmetic = method.partition("/")[0]
         self.nbytes = network._nbytes(METHODS[method])
-        self._forward = network._prepared(device, METHODS[method])
+        self._largest_batch = sys.maxsize
+        with reporting_memory(f"putting a network on {device}"):
+            self._forward = network._prepared(device, METHODS[method])
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        try:
-            return self.encoder(positions, symmetry)
-        except Exception as error:
-            raise PlayerError(f"its encoding failed ({describe(error)}).") from error
+        with reporting_memory("encoding positions"):
+            try:
+                return self.encoder(positions, symmetry)
+            except Exception as error:
+                raise PlayerError(f"its encoding failed ({describe(error)}).") from error
 
     def predict(self, inputs: tuple[Array, ...]) -> Prediction:
         return self.forward(*map(torch.from_numpy, inputs))
 
     def forward(self, *inputs: torch.Tensor) -> Prediction:
         """The outputs stay on the device, and are not checked."""
+        while True:
+            batch = min(len(inputs[0]), self._largest_batch)
+            try:
+                with reporting_memory(f"running a network on {self.device}"):
+                    return self._in_batches(inputs, batch)
+            except OutOfMemory:
+                if batch <= 1:
+                    raise
+                self._largest_batch = batch // 2
+
+    def _in_batches(self, inputs: tuple[torch.Tensor, ...], batch: int) -> Prediction:
         try:
-            with torch.inference_mode(), _without_tf32(self.device):
-                return self._forward(*(x.to(self.device) for x in inputs))
+            with torch.inference_mode(), full_precision(self.device):
+                if batch == len(inputs[0]):
+                    return self._forward(*(x.to(self.device) for x in inputs))
+                parts = zip(*(x.split(batch) for x in inputs), strict=True)
+                answers = [self._forward(*(x.to(self.device) for x in part)) for part in parts]
+                fields = zip(*answers, strict=True)
+                return Prediction._make(None if f[0] is None else torch.cat(f) for f in fields)
         except PlayerError:
             raise
         except Exception as error:
@@ -100,13 +106,6 @@ class Runner:
             raise PlayerError(f"{error} That was in {self.arithmetic}: try --float32.") from error
 
 
-def _without_tf32(device: torch.device) -> AbstractContextManager[None]:
-    """Left alone, cuDNN rounds the inputs of a float32 convolution to 10 bits."""
-    if device.type != "cuda":
-        return nullcontext()
-    return torch.backends.cudnn.flags(enabled=True, allow_tf32=False)
-
-
 def checked(prediction: Prediction, size: int) -> Outputs:
     policy, value = _to_array(prediction.policy), _to_array(prediction.value)
     lead = np.zeros_like(value) if prediction.lead is None else _to_array(prediction.lead)
@@ -117,9 +116,9 @@ def checked(prediction: Prediction, size: int) -> Outputs:
         )
     policy = np.maximum(policy, np.float32(LOWEST_LOGIT))  # A model may mask moves with -inf.
     if not np.isfinite(policy.sum() + value.sum() + lead.sum()):
-        raise PlayerError("it outputs NaN or infinity. Did training diverge?")
+        raise UnfitOutputs("it outputs NaN or infinity. Did training diverge?")
     if np.abs(value).max() > HIGHEST_VALUE:
-        raise PlayerError(
+        raise UnfitOutputs(
             f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
             "with tanh."
         )

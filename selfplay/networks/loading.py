@@ -6,9 +6,10 @@ from pathlib import Path
 from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.networks.alphago_zero import read_alphago_zero
 from goleague.selfplay.networks.custom import read_custom
-from goleague.selfplay.networks.formats import Format, sniff
+from goleague.selfplay.networks.formats import Format, network_in, sniff
 from goleague.selfplay.networks.katago.reader import read_katago
 from goleague.selfplay.networks.leela_zero import read_leela_zero
+from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import Network
 
 _READERS: dict[Format, Callable[[Path], Network]] = {
@@ -20,15 +21,25 @@ _READERS: dict[Format, Callable[[Path], Network]] = {
 
 def load_network(path: Path, loader: str | None = None) -> Network:
     """`loader` gets the files that are in no built-in format. Raises PlayerError."""
+    with reporting_memory(f"loading {path}"):
+        return _load(path, loader)
+
+
+def _load(path: Path, loader: str | None) -> Network:
     try:
-        if (kind := sniff(path)) in _READERS:
+        if (kind := sniff(path := network_in(path))) in _READERS:
             return _READERS[kind](path)
-        if path.stat().st_size == 0:
+        if path.is_file() and path.stat().st_size == 0:
             raise PlayerError("it is empty. If training is still writing it, run again later.")
     except OSError as error:
         raise PlayerError(f"it cannot be read ({error.strerror}).") from error
     if loader:
         return read_custom(path, loader)
+    if not path.is_file():
+        raise PlayerError(
+            "it is a folder or a prefix, and not one network's file. Name the file, or open it "
+            "with --loader MODULE:FUNCTION."
+        )
     if kind is Format.STATE_DICT:
         raise PlayerError(
             "it holds weights but no architecture. Name the function that builds your model, "

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.position import POSITION
 from goleague.selfplay.go.rules import Rules
@@ -46,6 +46,11 @@ def tune(network: Network, device: torch.device, rules: Rules, exact: bool = Fal
     inputs = plain.encode(positions, np.zeros(len(positions), np.uint8))
     prediction = plain.predict(inputs)
     reference, predicts_lead = checked(prediction, rules.size), prediction.lead is not None
+    if device.type != "cpu" and _differs_on_cpu(network, inputs, reference, rules.size):
+        raise LeagueError(
+            f"On {device}, a network's outputs differ from the CPU's, so its games would be "
+            "wrong. Give --device cpu, or try another version of torch."
+        )
     costs = _costs(network, device, inputs, rules.size)
     for method in sorted(costs, key=costs.__getitem__):
         if method == PLAIN:
@@ -55,6 +60,15 @@ def tune(network: Network, device: torch.device, rules: Rules, exact: bool = Fal
                 if agree(Runner(network, device, method)(inputs, rules.size), reference):
                     return Tuning(method, costs[method], predicts_lead)
     return Tuning(PLAIN, costs[PLAIN], predicts_lead)
+
+
+def _differs_on_cpu(network: Network, inputs: tuple[Array, ...], found: Outputs, size: int) -> bool:
+    """A model that is tied to its GPU, or that draws random numbers, cannot be compared."""
+    with suppress(PlayerError):
+        on_cpu = Runner(network, torch.device("cpu"))
+        expected = on_cpu(inputs, size)
+        return not agree(found, expected) and agree(on_cpu(inputs, size), expected)
+    return False
 
 
 def agree(trial: Outputs, reference: Outputs) -> bool:

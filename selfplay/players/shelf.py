@@ -1,12 +1,14 @@
 """The evaluators that one process has in memory: those in play, and a few that just were."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
 import torch
 
 from goleague.selfplay.networks.inference import Runner
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.memory import limit_memory
 from goleague.selfplay.players.kinds import NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.hall import FIRST_NETWORK, ROLLOUT
 from goleague.selfplay.search.mixing import Mixer
@@ -17,8 +19,9 @@ _IDLE_NETWORKS, _IDLE_BYTES = 16, 64 << 20
 class Shelf:
     """Players that differ only in their search share a network, its batches and its cache."""
 
-    def __init__(self, device: torch.device) -> None:
-        self._device = device
+    def __init__(self, device: torch.device, device_bytes: int | None = None) -> None:
+        """With `device_bytes`, the process is held to that much beside the networks' weights."""
+        self._device, self._device_bytes = device, device_bytes
         self._numbers: dict[Hashable, int] = {}
         self._loaded: OrderedDict[int, Runner | Mixer] = OrderedDict()
         self._borrowers: Counter[int] = Counter()
@@ -42,13 +45,30 @@ class Shelf:
         number = self._numbers.setdefault(key, FIRST_NETWORK + len(self._numbers))
         if number not in self._loaded:
             self._evict()
-            self._loaded[number] = self._load(player)
+            with self._without_limit():
+                self._loaded[number] = self._load(player)
         self._loaded.move_to_end(number)
         self._borrowers[number] += 1
         return number
 
     def give_back(self, number: int) -> None:
         self._borrowers[number] -= 1
+
+    def close(self) -> None:
+        self._loaded.clear()
+        if self._device_bytes:
+            limit_memory(self._device, None)
+
+    @contextmanager
+    def _without_limit(self) -> Iterator[None]:
+        """A network's size is known only once it is loaded."""
+        if self._device_bytes:
+            limit_memory(self._device, None)
+        try:
+            yield
+        finally:
+            if self._device_bytes:
+                limit_memory(self._device, self._device_bytes + self._bytes(list(self._loaded)))
 
     def _load(self, player: NetworkPlayer | RolloutPlayer) -> Runner | Mixer:
         if isinstance(player, RolloutPlayer):

@@ -29,6 +29,14 @@ class Tables(ABC):
     def moves_in_play(self) -> int:
         return int(self.records["position"]["move_count"][self.waits_for != FREE].sum())
 
+    def free_rows(self, wanted: int) -> list[int]:
+        """Up to so many, in which games can be opened now."""
+        rows: list[int] = np.flatnonzero(self.waits_for == FREE)[:wanted].tolist()
+        return rows
+
+    def release(self) -> None:  # noqa: B027
+        """With no game in play, give up any memory that other programs could use."""
+
     @abstractmethod
     def serves(self, seats: Array) -> bool:
         """Whether a game between these two can be played here."""

@@ -1,6 +1,5 @@
 """A run's folder: checkpoints in plain sight, and what resuming needs in a hidden sub-folder."""
 
-import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,14 +8,16 @@ from typing import Any
 
 from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.files import written_whole
+from goleague.selfplay.locks import lock
 from goleague.selfplay.networks.formats import read_header
+from goleague.selfplay.networks.memory import lack_of_memory
+from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
 from goleague.selfplay.training.hosting import Clock
 
 VERSION = 1
-HIDDEN, STATE = ".training", "state.pt"
+HIDDEN, STATE = RUN_SETTINGS.parent.name, "state.pt"
 RECORD = "record"
 
-_SETTINGS = "run.json"
 _BYSTANDERS = (".log", ".out", ".err", ".toml", ".sh", ".md")
 
 
@@ -33,7 +34,7 @@ def is_whole(checkpoint: Path) -> bool:
 
 def read_settings(folder: Path) -> dict[str, Any] | None:
     """Those of the run in a folder, or None if it is free for a new one. Refuses any other."""
-    path = folder / HIDDEN / _SETTINGS
+    path = folder / RUN_SETTINGS
     if not (folder / HIDDEN / STATE).exists():
         _require_free(folder)
         return None
@@ -48,7 +49,7 @@ def read_settings(folder: Path) -> dict[str, Any] | None:
 
 
 def write_settings(folder: Path, settings: dict[str, Any]) -> None:
-    with written_whole(folder / HIDDEN / _SETTINGS) as file:
+    with written_whole(folder / RUN_SETTINGS) as file:
         file.write(json.dumps({"version": VERSION, "settings": settings}, indent=2).encode())
 
 
@@ -58,8 +59,7 @@ def claimed(folder: Path) -> Iterator[None]:
     try:
         with ExitStack() as stack:
             (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context((folder / HIDDEN / "lock").open("a"))
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock(stack.enter_context((folder / HIDDEN / "lock").open("a")), wait=False)
             for leftover in (*folder.glob(".*.partial"), *folder.glob(f"{HIDDEN}/.*.partial")):
                 leftover.unlink()
             yield
@@ -82,6 +82,8 @@ def readable(path: Path) -> Iterator[None]:
     except LeagueError:
         raise
     except Exception as error:  # torch's and NumPy's readers raise many kinds.
+        if lack_of_memory(error):
+            raise
         raise LeagueError(
             f"{path} is damaged or incomplete ({describe(error)}), so this run cannot go on. Its "
             "checkpoints are untouched. Restore a copy, or start anew with another --out."

@@ -13,6 +13,7 @@ from torch.optim import Optimizer
 
 from goleague.selfplay.jit import Array
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.networks.devices import training_layout
 from goleague.selfplay.networks.layers import Block, Forecast
 from goleague.selfplay.networks.network import Prediction
 from goleague.selfplay.training.examples import Batch
@@ -44,7 +45,8 @@ class Learner:
             network = AlphaGoZeroNet(size, **asdict(recipe.design))
         if start:
             network.load_state_dict(start.state_dict())
-        self._network = network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._layout = training_layout(device)
+        self._network = network.to(device, memory_format=self._layout)  # type: ignore[call-overload]
         self.averaged: AlphaGoZeroNet = copy.deepcopy(self._network).eval()
         """What checkpoints hold."""
         self._optimisers = _paced_optimisers(self._network, recipe)
@@ -119,7 +121,10 @@ class Learner:
         return losses
 
     def _tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(array.astype(np.float32)).to(self._device)
+        """A convolution passes its input's layout on, so planes must have the network's."""
+        layout = self._layout if array.ndim == 4 else torch.contiguous_format
+        tensor = torch.from_numpy(array.astype(np.float32))
+        return tensor.contiguous(memory_format=layout).to(self._device)
 
     @torch.no_grad()
     def _update_average(self) -> None:

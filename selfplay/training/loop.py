@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.selfplay.errors import LeagueError, PlayerError, UnfitOutputs
 from goleague.selfplay.files import written_whole
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.jit import Array
@@ -148,8 +148,13 @@ class Loop:
         """Find how to run the new weights, and so that they work at all."""
         try:
             self._method = tune(self._learner.averaged, self._device, self._rules).method
-        except PlayerError as error:
+        except UnfitOutputs as error:
             raise Diverged("the network no longer gives finite outputs") from error
+        except PlayerError as error:
+            raise LeagueError(
+                f"The network cannot run on {self._device}: {error} Repeat the command to go on, "
+                "with another --device if that happens again."
+            ) from error
 
     def _save(self) -> None:
         state = {
@@ -177,7 +182,14 @@ class Loop:
     def _publish(self) -> None:
         clock, file = self.clock, checkpoint_file(self._folder, self.clock)
         if not is_whole(file):
+            rules = self._rules
             self._learner.averaged.save(
-                file, steps=clock.steps, games=clock.games, hours=clock.hours
+                file,
+                steps=clock.steps,
+                games=clock.games,
+                hours=clock.hours,
+                komi=rules.komi,
+                ko=rules.ko,
+                suicide=rules.suicide,
             )
         self._host.log(clock, self.history)

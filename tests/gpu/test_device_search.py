@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,6 +18,7 @@ from goleague.league.worker import Worker
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena import Arena
 from goleague.selfplay.capacity import Capacity, plan_capacity
+from goleague.selfplay.errors import OutOfMemory
 from goleague.selfplay.games import Order
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.gpu import startup
@@ -115,14 +117,52 @@ def test_the_host_reads_the_device_once_a_period(device, monkeypatch):
 
 
 @pytest.mark.parametrize(("size", "visits", "teaches"), [(9, 32, False), (19, 200, True)])
-def test_a_planned_arena_takes_up_to_half_the_free_memory(size, visits, teaches, mock, monkeypatch):
+def test_a_full_arena_leaves_half_its_share_to_the_networks(
+    size, visits, teaches, mock, monkeypatch
+):
     from goleague.selfplay.gpu import runtime, tables
 
-    free, taken, view = 120 << 20, [], runtime._view
+    share, taken, view = 120 << 20, [], runtime._view
     monkeypatch.setattr(runtime, "_view", lambda m, *rest: taken.append(m.nbytes) or view(m, *rest))
-    capacity = plan_capacity(size, visits, True, free, teaches)
-    tables.DeviceTables(Rules(size, 7), capacity, mock, None, None)
-    assert 0.4 * free < sum(taken) <= 0.5 * free
+    capacity = plan_capacity(size, visits, True, share, teaches)
+    place = tables.DeviceTables(Rules(size, 7), capacity, mock, None, None)
+    assert not taken
+    assert len(place.free_rows(10**6)) == capacity.tables
+    assert 0.4 * share < sum(taken) <= 0.5 * share
+
+
+def test_memory_follows_the_games_in_play_and_growing_changes_no_game(device):
+    player, capacity = stand_in(5, "katago", Search(4)), Capacity(4096, 64, 4, keeps_policies=True)
+    orders, results, rows = orders_for([(player, player)] * 40), [], []
+    with Arena(RULES, capacity, device) as arena:
+        for arriving in (orders[:3], orders[3:]):
+            for order in arriving:
+                arena.start(order)
+            results += [result for _ in range(20) for result in arena.step()]
+            rows.append(arena._places[0]._rows)
+        while arena.is_busy:
+            results += arena.step()
+        assert [*rows, arena._places[0]._rows] == [16, 64, 0]
+    expected = play_orders(RULES, orders, replace(capacity, tables=40))
+    for found, wanted in zip(sorted(results, key=lambda r: r.ticket), expected, strict=True):
+        assert_same(found, wanted)
+
+
+@pytest.mark.parametrize("room", [5, 0])
+def test_without_memory_for_all_games_fewer_play_at_once(room, device, monkeypatch):
+    from goleague.selfplay.gpu import tables
+
+    def scarce(rules, capacity, *rest):
+        if capacity.tables > room:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return arrays(rules, capacity, *rest)
+
+    arrays, player = tables.DeviceArrays, stand_in(5, "katago", Search(2))
+    with Arena(RULES, Capacity(32, 8, 2), device) as arena:
+        monkeypatch.setattr(tables, "DeviceArrays", scarce)
+        with nullcontext() if room else pytest.raises(OutOfMemory, match="Memory ran out"):
+            results = play_in(arena, orders_for([(player, player)] * 12))
+            assert all(result.winner for result in results)
 
 
 def flip_a_plane(patch):

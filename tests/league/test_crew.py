@@ -41,6 +41,7 @@ from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.games import Order
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks import devices
 from goleague.selfplay.players.kinds import NetworkPlayer, RandomPlayer
 from goleague.selfplay.search.settings import Search
 from support.clusters import require_ray
@@ -139,10 +140,10 @@ def test_a_depot_checks_what_it_gets_and_keeps_little_that_is_idle(tmp_path):
         depot = Depot(folder, tmp_path, idle_bytes=150)
         assert depot.find(files[5]).path == tmp_path / "net"
         with pytest.raises(PlayerError, match="changed during the run"):
-            depot.add(files[0], b"garbled")
+            depot.add(files[0], {"": b"garbled"})
         depot.hold(files[0])
         for number in range(5):
-            depot.add(files[number], bytes([number]) * 100)
+            depot.add(files[number], {"": bytes([number]) * 100})
         assert [depot.find(file) is not None for file in files[:5]] == [1, 0, 0, 1, 1]
         assert len(list(folder.glob("*/net"))) == 3
     assert not folder.exists()
@@ -153,7 +154,7 @@ def test_a_foreman_asks_once_for_a_file_and_voids_the_games_of_one_that_is_gone(
         NetworkPlayer(weights(save_network(Path(name), seed)), Search(2), None, "float16", "a GPU")
         for seed, name in enumerate(["kept", "gone"])
     ]
-    files = {players[0].weights: Path("kept").read_bytes(), players[1].weights: PlayerError("No.")}
+    files = {players[0].weights: players[0].weights.read(), players[1].weights: PlayerError("No.")}
     for file in files:
         file.path.unlink()
     heard, asked, outward = [], Counter(), Outward()
@@ -192,17 +193,21 @@ def three_gpus(monkeypatch):
     monkeypatch.setattr(torch.cuda, "set_device", lambda device: None)
     monkeypatch.setattr(torch.cuda, "mem_get_info", lambda device: (600, 800))
     monkeypatch.setattr(torch.cuda, "get_device_name", str)
+    monkeypatch.setattr(devices, "_fault_of", lambda device, trains: None)
 
 
 @pytest.mark.parametrize(
-    ("device", "workers", "taken", "share"),
+    ("device", "workers", "cap", "taken", "share"),
     [
-        ("auto", None, [0, 1, 2], 600),
-        ("cuda", 4, [0, 1, 2, 0], 300),
-        ("cuda:1", None, [1, 1], 300),
+        ("auto", None, 1000, [0, 1, 2], 300),
+        ("auto", None, 100, [0, 1, 2], 100),
+        ("cuda", 4, 1000, [0, 1, 2, 0], 150),
+        ("cuda:1", None, 100, [1, 1], 50),
     ],
 )
-def test_gpus_get_a_worker_each(three_gpus, monkeypatch, device, workers, taken, share):
+def test_gpus_get_a_worker_each_and_a_capped_share_of_memory(
+    three_gpus, monkeypatch, device, workers, cap, taken, share
+):
     class InProcess(list):
         def __init__(self, *_):
             self.mail = []
@@ -210,7 +215,7 @@ def test_gpus_get_a_worker_each(three_gpus, monkeypatch, device, workers, taken,
         def grow_to(self, workers):
             for place in range(len(self), workers):
                 self.append(place)
-                self.mail.append((place, take_device(device, place)[1]))
+                self.mail.append((place, take_device(device, place, pytest.fail)[1]))
 
         def send(self, worker, call):
             self.mail.append((worker, Answer(None)))
@@ -221,7 +226,7 @@ def test_gpus_get_a_worker_each(three_gpus, monkeypatch, device, workers, taken,
     monkeypatch.setattr("goleague.league.crews.Processes", InProcess)
     crew = LocalCrew(Observer())
     crew.hire(Terms(device, workers=workers))
-    crew.open_arenas(Rules(9, 7), lambda hardware: hardware.free_bytes, exact=False)
+    crew.open_arenas(Rules(9, 7), lambda hardware: hardware.free_bytes, False, gpu_bytes=cap)
     assert [hardware.model for hardware in crew.hardware.values()] == [f"cuda:{n}" for n in taken]
     assert set(crew.capacities.values()) == {share}
 

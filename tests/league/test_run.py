@@ -10,7 +10,7 @@ import torch
 from goleague.league import Settings, export, games, run
 from goleague.league.store.reader import read_league
 from goleague.selfplay import AlphaGoZeroNet, LeagueError
-from goleague.selfplay.networks.inference import choose_device
+from goleague.selfplay.networks.devices import choose_device
 from support import B6, B10, katago_network, program
 from support.leagues import make_pool, mock_command, save_network
 

@@ -1,10 +1,11 @@
 """The coordinator's view of its workers, wherever they are: who is there, and what each has."""
 
 import math
+import signal
 import time
 from abc import ABC, abstractmethod
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias
 
@@ -22,7 +23,7 @@ from goleague.league.messages import (
 )
 from goleague.league.observer import Observer
 from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.selfplay.errors import LeagueError, OutOfMemory, PlayerError, describe_exit
 from goleague.selfplay.games import Order
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.players.kinds import label_of
@@ -104,6 +105,14 @@ class Crew(ABC):
     def _gpus_held(self) -> int:
         return sum(hardware.kind != "cpu" for hardware in self.hardware.values())
 
+    def _sharers(self, hardware: Hardware) -> int:
+        """The workers on one GPU."""
+        return 1
+
+    def node_of(self, worker: int) -> str:
+        """The machine that it runs on, which has no name unless it is a cluster's."""
+        return ""
+
     @abstractmethod
     def hire(self, terms: Terms) -> None:
         """Start workers, and wait until there are some that are ready."""
@@ -120,26 +129,53 @@ class Crew(ABC):
     def map(self, method: str, calls: Sequence[tuple[Any, ...]]) -> Iterator[tuple[int, Any]]:
         """Share out calls about players, and yield each one's index and answer as they come.
 
-        A call that kills its worker is answered with a `PlayerError`.
+        A call that kills its worker is answered with a `PlayerError`. One that fails is tried on
+        each other node first, since an engine or a package may be missing from some only.
         """
         waiting, working_on, losses = deque(range(len(calls))), dict[int, int](), Counter[int]()
+        faults: dict[int, dict[str, LeagueError]] = {}  # By call, and then by node.
         while waiting or working_on:
-            for worker in [w for w in self.hardware if w not in working_on][: len(waiting)]:
-                working_on[worker] = waiting.popleft()
-                self._send(worker, Call(method, calls[working_on[worker]]))
-            for worker, event in self._hear(PATIENCE):
-                if isinstance(event, Answer):
-                    yield working_on.pop(worker), event.value
-                elif isinstance(event, Left) and worker in working_on:
-                    losses[index := working_on.pop(worker)] += 1
-                    if event.gone.has_crashed or losses[index] == _LIVES:
-                        yield index, PlayerError(f"the process that tried it {event.gone.how}.")
-                    else:
-                        waiting.appendleft(index)
+            nodes = {worker: self.node_of(worker) for worker in self.hardware}
+            for index in [i for i in faults if nodes and faults[i].keys() >= {*nodes.values()}]:
+                if index in waiting:
+                    waiting.remove(index)
+                    yield index, _verdict(faults.pop(index).values())
+            for worker in nodes.keys() - working_on.keys() if waiting else ():
+                suitable = (i for i in waiting if nodes[worker] not in faults.get(i, ()))
+                if (chosen := next(suitable, None)) is not None:
+                    waiting.remove(chosen)
+                    working_on[worker] = chosen
+                    self._send(worker, Call(method, calls[chosen]))
+            for worker, event in self._hear(PATIENCE) if waiting or working_on else ():
+                if worker not in working_on or not isinstance(event, Answer | Left):
+                    continue
+                index = working_on.pop(worker)
+                if isinstance(event, Answer) and not isinstance(event.value, LeagueError):
+                    faults.pop(index, None)
+                    yield index, event.value
+                    continue
+                losses[index] += isinstance(event, Left)
+                if isinstance(event, Answer) or event.gone.has_crashed or losses[index] == _LIVES:
+                    faults.setdefault(index, {})[nodes[worker]] = _fault_in(event)
+                waiting.appendleft(index)
 
-    def open_arenas(self, rules: Rules, plan: Callable[[Hardware], Capacity], exact: bool) -> None:
-        """For the workers of now, who are waited for, and for any that join."""
-        self._staging = rules, plan, exact
+    def open_arenas(
+        self,
+        rules: Rules,
+        plan: Callable[[Hardware], Capacity],
+        exact: bool,
+        gpu_bytes: float = math.inf,
+    ) -> None:
+        """For the workers of now, who are waited for, and for any that join.
+
+        The workers of one GPU share `gpu_bytes` of it, or half of what is free if that is less.
+        """
+
+        def with_its_share(hardware: Hardware) -> Capacity:
+            allowed = int(min(hardware.free_bytes / 2, gpu_bytes))
+            return plan(replace(hardware, free_bytes=allowed // self._sharers(hardware)))
+
+        self._staging = rules, with_its_share, exact
         for worker in self.hardware:
             self._open_arena(worker)
         opening = set(self.hardware)
@@ -212,3 +248,23 @@ class Crew(ABC):
                 "--workers if memory ran out."
             )
         return Left(orders, gone)
+
+
+def _fault_in(event: Answer | Left) -> LeagueError:
+    if isinstance(event, Answer):
+        fault: LeagueError = event.value
+        return fault
+    if event.gone.how == describe_exit(-signal.SIGKILL):
+        return OutOfMemory(
+            f"A worker {event.gone.how} while it tried a player, which is how the system ends a "
+            "process when memory runs out. Free some, or give fewer --workers."
+        )
+    return PlayerError(f"the process that tried it {event.gone.how}.")
+
+
+def _verdict(faults: Collection[LeagueError]) -> PlayerError:
+    """The first of the nodes' faults. One that is no player's is raised."""
+    blamed = [fault for fault in faults if isinstance(fault, PlayerError)]
+    if len(blamed) < len(faults):
+        raise next(fault for fault in faults if fault not in blamed)
+    return blamed[0]

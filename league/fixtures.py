@@ -41,6 +41,8 @@ class _Load:
     networks: Counter[str] = field(default_factory=Counter)
     is_stuck: bool = False
     """None of its claim fits until its networks change."""
+    barred: set[int] = field(default_factory=set)
+    """The players who fail on its node."""
 
     def has_room(self, share: float) -> bool:
         """Where the games left fill only a `share` of all tables, each fills that of its own."""
@@ -75,6 +77,8 @@ class Fixtures:
         self._spare: deque[list[Pair]] = deque()
         self._spare_engine_games: deque[Pair] = deque()
         """What lost workers had claimed or begun. It comes before any more of the plan."""
+        self._passed_on: list[Pair] = []
+        """Games that came to a worker on which one of their players is barred."""
         self.change(lineup)
 
     @property
@@ -83,6 +87,10 @@ class Fixtures:
         if self._plan is None and len(self.lineup.line) > 1:
             self._plan = self._planner(self.lineup, self._ledger, self._room)
         return self._plan
+
+    @property
+    def workers(self) -> Collection[int]:
+        return self._loads.keys()
 
     @property
     def is_busy(self) -> bool:
@@ -94,7 +102,7 @@ class Fixtures:
         """Those in play included."""
         planned = self.plan.games_left() if self.plan else 0
         claimed = sum(len(load.claimed) for load in self._loads.values())
-        spare = sum(map(len, self._spare)) + len(self._spare_engine_games)
+        spare = sum(map(len, self._spare)) + len(self._spare_engine_games) + len(self._passed_on)
         return planned + claimed + spare + len(self.in_play)
 
     def change(self, lineup: Lineup) -> None:
@@ -107,6 +115,10 @@ class Fixtures:
     def join(self, worker: int, capacity: Capacity) -> None:
         self._loads[worker] = _Load(capacity)
         self._room.workers = len(self._loads)
+
+    def bar(self, worker: int, players: Iterable[int]) -> None:
+        """Their games go to other workers. These take the place of any barred before."""
+        self._loads[worker].barred = set(players)
 
     def leave(self, worker: int, unfinished: Iterable[Order]) -> None:
         """Its games go to others as they are, with their rounds and seeds."""
@@ -122,9 +134,11 @@ class Fixtures:
             return
         tables = sum(load.capacity.tables for load in self._loads.values())
         share = min(1, self.games_left() / tables)
+        yield from self._assign_passed_on()
         yield from self._assign_engine_games(plan, share)
         yield from self._assign_other_games(plan, share)
         yield from self._assign_engine_games(plan, share)  # Planning may have added some.
+        yield from self._assign_passed_on()
 
     def settle(self, result: Result) -> Fixture:
         """Take a game out of play. The round of a void one is played again, with another seed."""
@@ -145,6 +159,7 @@ class Fixtures:
         for load in self._loads.values():
             load.claimed, load.is_stuck = [], False
         self._spare.clear()
+        self._passed_on.clear()
         self._spare_engine_games.clear()
         self._set_aside([pair for pair, orphans in self._orphans.items() for _ in orphans])
 
@@ -157,10 +172,10 @@ class Fixtures:
         spare = self._spare_engine_games
         for _ in range(self._room.engine_games):  # One to each in turn, as there may be few.
             for worker, load in self._loads.items():
-                if load.engine_games < self._room.engine_games and load.has_room(share):
+                if load.engine_games < self._room.engine_games and self._may_draw(load, share):
                     if not (pair := spare.popleft() if spare else plan.engine_game()):
                         return
-                    yield self._book(pair, worker)
+                    yield from self._offer(pair, worker)
 
     def _assign_other_games(self, plan: Plan, share: float) -> Iterator[Fixture]:
         """Each to whoever has fewest, as a plan that awaits results may not fill every worker."""
@@ -169,15 +184,43 @@ class Fixtures:
         while queue:
             _, worker = heapq.heappop(queue)
             load = self._loads[worker]
-            if not (load.has_room(share) and load.wants_more()):
+            if not (self._may_draw(load, share) and load.wants_more()):
                 continue
             while sources and not load.claimed:
                 load.claimed = sources[0]()
                 if not load.claimed:  # Asking again costs time, and gives no more.
                     del sources[0]
             if load.claimed and (pair := self._best_for(load)):
-                yield self._book(pair, worker)
+                yield from self._offer(pair, worker)
                 heapq.heappush(queue, (load.games, worker))
+
+    def _may_draw(self, load: _Load, share: float) -> bool:
+        """One that passes games on must not drain the whole plan into that queue."""
+        is_ahead = load.barred and len(self._passed_on) >= self._room.capacity.tables
+        return load.has_room(share) and not is_ahead
+
+    def _offer(self, pair: Pair, worker: int) -> Iterator[Fixture]:
+        if self._loads[worker].barred.isdisjoint(pair):
+            yield self._book(pair, worker)
+        else:
+            self._passed_on.append(pair)
+
+    def _assign_passed_on(self) -> Iterator[Fixture]:
+        games, self._passed_on = self._passed_on, []
+        for pair in games:
+            able = [(load.games, w) for w, load in self._loads.items() if self._takes(load, pair)]
+            if able:
+                yield self._book(pair, min(able)[1])
+            else:
+                self._passed_on.append(pair)
+
+    def _takes(self, load: _Load, pair: Pair) -> bool:
+        if not (load.barred.isdisjoint(pair) and load.has_room(1)):
+            return False
+        if self.has_engine(pair):
+            return load.engine_games < self._room.engine_games
+        networks = load.networks.keys() | self._networks_of(pair)
+        return load.games == load.engine_games or self._fits(networks)
 
     def _networks_of(self, pair: Pair) -> set[str]:
         return {network for player in pair if (network := self.entrants[player].network)}

@@ -30,7 +30,10 @@ class Play:
     ) -> None:
         self._fixtures, self._crew, self._store = fixtures, crew, store
         self._observer, self._scoreboard = observer, scoreboard
-        self._failures: Counter[int] = Counter()
+        self._failures: Counter[tuple[int, str]] = Counter()
+        """In a row, by player and node."""
+        self._bars: dict[int, dict[str, str]] = {}
+        """Why a player gets no more games on a node, by player and then by node."""
         self._retired: dict[int, str] = {}
         self._pace = Pace(self.lineup.rules.size, 0)
 
@@ -93,8 +96,10 @@ class Play:
                             self._take(result)
                     case Joined(capacity):
                         self._fixtures.join(worker, capacity)
+                        self._apply_bars()
                     case Left(orders):
                         self._fixtures.leave(worker, orders)
+                        self._apply_bars()
                 has_changed |= not isinstance(event, Report) or bool(event.results)
             if has_changed:
                 self._dispatch()
@@ -104,21 +109,42 @@ class Play:
         pair = fixture.pair
         self._store.add(pair, fixture.round, self.lineup.rules, fixture.order, result)
         self._pace.count(len(result.moves), bool(result.winner), self._fixtures.has_engine(pair))
+        node = self._crew.node_of(fixture.worker)
         if result.winner:
-            self._failures[pair[0]] = self._failures[pair[1]] = 0
+            self._failures[pair[0], node] = self._failures[pair[1], node] = 0
         else:
             assert result.at_fault is not None and result.cause
-            self._blame(pair[result.at_fault], result.cause)
+            self._blame(pair[result.at_fault], node, result.cause)
 
-    def _blame(self, player: int, cause: str) -> None:
-        if player not in self.lineup.ids:
+    def _blame(self, player: int, node: str, cause: str) -> None:
+        if player not in self.lineup.ids or node in self._bars.get(player, ()):
             return
         entrant = self._fixtures.entrants[player]
-        self._failures[player] += 1
-        if entrant.is_engine and self._failures[player] < _ENGINE_FAILURES:
+        self._failures[player, node] += 1
+        if entrant.is_engine and self._failures[player, node] < _ENGINE_FAILURES:
             self._observer.warn(f"{entrant.name} voided a game and is restarted: {cause}")
-        else:
-            self._observer.warn(f"{entrant.name} is retired from this run: {cause}")
+            return
+        self._bars.setdefault(player, {})[node] = cause
+        self._apply_bars()
+        if player in self._bars:
+            self._observer.warn(f"{entrant.name} goes on playing on other nodes only: {cause}")
+
+    def _apply_bars(self) -> None:
+        """A player is retired once no node is left on which it could meet each of the others."""
+        nodes = {worker: self._crew.node_of(worker) for worker in self._fixtures.workers}
+        places = [set(nodes.values())]
+        for player, causes in list(self._bars.items()) if nodes else ():
+            if all((places[0] - causes.keys()) & others for others in places):
+                places.append(places[0] - causes.keys())
+            else:
+                self._retire(player, [*self._bars.pop(player).values()][-1])
+        for worker, node in nodes.items():
+            self._fixtures.bar(worker, [p for p, causes in self._bars.items() if node in causes])
+
+    def _retire(self, player: int, cause: str) -> None:
+        if player in self.lineup.ids:
+            name = self._fixtures.entrants[player].name
+            self._observer.warn(f"{name} is retired from this run: {cause}")
             self._retired[player] = cause
             self._fixtures.change(self.lineup.without([player]))
 

@@ -6,10 +6,12 @@ import secrets
 import signal
 import site
 import socket
+import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,7 +22,7 @@ import psutil
 from goleague.selfplay.errors import LeagueError, describe
 from goleague.selfplay.machine import cores
 
-_KNOCK_SECONDS = 5
+_KNOCK_SECONDS, _PROBE_SECONDS = 5, 60
 _LONGEST_TEMP = 20  # Ray's sockets lie deep in its folder, and their paths may have 103 bytes.
 _STORE_BYTES = 1 << 30
 _STDERR = 2
@@ -30,6 +32,8 @@ _TERSE = {
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": "1",
 }
+_WITH_TOKEN = {"RAY_AUTH_MODE": "token"}
+"""Before 2.61, a cluster asks for no token without this, even where there is one."""
 _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 """On any system, this makes Ray use 127.0.0.1 and not look for a route to the outside."""
 
@@ -39,9 +43,11 @@ def connected(address: str) -> Iterator[None]:
     """With `auto`, a connection that the process has already is used, and left open."""
     if find_spec("ray") is None:
         raise LeagueError(
-            '--ray needs Ray, which is an extra. In a clone of league, run: pip install ".[ray]"'
+            "--ray needs Ray, which is an extra for Python 3.14 or older. In a clone of league, "
+            'run: pip install ".[ray]"'
         )
-    defaults = {name: value for name, value in _TERSE.items() if name not in os.environ}
+    wanted = _TERSE | _WITH_TOKEN
+    defaults = {name: value for name, value in wanted.items() if name not in os.environ}
     with ExitStack() as stack:
         stack.enter_context(_environment(defaults | (_LOOPBACK if address == "local" else {})))
         import ray
@@ -56,7 +62,7 @@ def connected(address: str) -> Iterator[None]:
 
 
 def secluded(home: Path) -> dict[str, str]:
-    """An environment in which a head node makes no contact with the outside.
+    """An environment in which a head node demands a token, and makes no contact with the outside.
 
     Even with usage statistics off, it asks three clouds' metadata services where it is, unless
     its home has the file that Ray's own launcher leaves; and it reports that they are off, unless
@@ -65,7 +71,7 @@ def secluded(home: Path) -> dict[str, str]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     paths = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
     no_statistics = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_USAGE_STATS_REPORT_URL": ""}
-    return _LOOPBACK | paths | no_statistics | _token()
+    return _LOOPBACK | _WITH_TOKEN | paths | no_statistics | _token()
 
 
 @cache
@@ -115,8 +121,27 @@ def _their_cluster(address: str) -> Iterator[None]:
             "This machine is no node of a Ray cluster. Run league on one that is, or let this one "
             "join without playing: ray start --address HOST:PORT --num-cpus 0 --num-gpus 0"
         )
+    if os.environ["RAY_AUTH_MODE"] != "disabled" and admits_strangers(address):
+        raise LeagueError(
+            f"The cluster at --ray {address} asks for no token, so anyone who can reach it can run "
+            "programs as you. Stop it, run `ray get-auth-token --generate`, copy ~/.ray/auth_token "
+            "to every node, and start each with RAY_AUTH_MODE=token in its environment. To use an "
+            "open cluster knowingly, set RAY_AUTH_MODE=disabled."
+        )
     with _session(address, advice):
         yield
+
+
+def admits_strangers(address: str) -> bool:
+    """Whether the head answers a client that has no token."""
+    command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "health-check"]
+    command += [] if address == "auto" else [f"--address={address}"]
+    environment = os.environ | _TERSE | {"RAY_AUTH_MODE": "disabled"}
+    with suppress(subprocess.TimeoutExpired):  # Connecting will say what is wrong.
+        return not subprocess.run(
+            command, capture_output=True, env=environment, timeout=_PROBE_SECONDS
+        ).returncode
+    return False
 
 
 @contextmanager
@@ -126,6 +151,8 @@ def _session(address: str, advice: str, **options: Any) -> Iterator[None]:
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         try:
+            # Ray has read its settings already if the calling program imported it first.
+            ray._raylet.Config.initialize("")
             with _without_stderr():
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)
         except ray.exceptions.RayError as error:  # A missing token, say. Ray knows the way out.

@@ -38,6 +38,8 @@ class ClusterCrew(Crew):
         self._posts: list[Post] = []
         self._addresses: dict[int, tuple[Post, int]] = {}
         self._numbers = count()
+        self._node_names: dict[int, str] = {}
+        """By worker, also for those that have left."""
         self._false_starts: Counter[str] = Counter()
         self._barren_crashes: Counter[str] = Counter()
         self._proven: set[int] = set()
@@ -68,6 +70,9 @@ class ClusterCrew(Crew):
     def close(self) -> None:
         self._census.close()
         Post.close_all(self._posts, _CLOSING_SECONDS)
+
+    def node_of(self, worker: int) -> str:
+        return self._node_names[worker]
 
     def _engaged(self) -> int:
         return sum(post.brief.workers for post in self._posts)
@@ -153,6 +158,7 @@ class ClusterCrew(Crew):
                 self._observer.note(f"The node {post.node.name} joins with {workers}.")
             post.workers[number], post.has_joined = next(self._numbers), True
             self._addresses[post.workers[number]] = post, number
+            self._node_names[post.workers[number]] = post.node.name
         elif isinstance(message, Gone):
             self._observer.warn(f"A worker on {post.node.name} {message.how}. It is replaced.")
             del self._addresses[worker := post.workers.pop(number)]

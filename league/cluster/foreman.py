@@ -19,9 +19,9 @@ from goleague.league.cluster.sources import edition
 from goleague.league.messages import Answer, Call, Fatal, FromWorker, Gone, Hardware, Report
 from goleague.league.processes import Processes
 from goleague.league.store.schema import MOVE, NOTE
-from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.games import Meter, Order, Result
-from goleague.selfplay.players.kinds import NetworkPlayer, Rehearsal, Weights, weights_of
+from goleague.selfplay.players.kinds import Contents, NetworkPlayer, Rehearsal, Weights, weights_of
 
 _ROUND_SECONDS, _QUIET_SECONDS = 0.1, 1.0
 _CALL = None  # In place of a ticket: a worker has one call at a time.
@@ -55,7 +55,7 @@ class Foreman:
     def close(self) -> None:
         self._stack.close()
 
-    def exchange(self, mail: bytes, file: bytes | PlayerError | None) -> bytes:
+    def exchange(self, mail: bytes, file: Contents | PlayerError | None) -> bytes:
         """Take an `Outward`, listen to the workers for a while, and return a `Homeward`."""
         outward: Outward = pickle.loads(mail)
         if outward.delivery:
@@ -118,7 +118,7 @@ class Foreman:
             player = replace(player, loader=self._loader)
         return player
 
-    def _unpack(self, weights: Weights, file: bytes | PlayerError) -> None:
+    def _unpack(self, weights: Weights, file: Contents | PlayerError) -> None:
         waiting: dict[int, list[_Job]] = defaultdict(list)
         for worker, job in self._stalled.pop(weights):
             if worker in self._jobs:
@@ -178,8 +178,8 @@ class Foreman:
 
     def _as_asked(self, answer: Any, asked: Any) -> Any:
         """A player goes home with the coordinator's paths, since it may play on any node."""
-        if isinstance(answer, PlayerError):
-            return PlayerError(self._signed(str(answer)))
+        if isinstance(answer, LeagueError):
+            return type(answer)(self._signed(str(answer)))
         if not isinstance(answer, Rehearsal):
             return answer
         if not isinstance(tuned := answer.player, NetworkPlayer):

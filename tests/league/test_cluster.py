@@ -257,3 +257,23 @@ def test_a_cluster_of_its_own_stays_on_loopback_says_nothing_and_ends_with_ctrl_
     assert "llvmlite" not in loaded
     wait_until(lambda: not any(map(is_running, family)))
     assert not folder.exists()
+
+
+def test_a_player_that_fails_on_one_node_plays_on_the_others(cluster, private, monkeypatch):
+    """The second node lacks the engine. The checkpoints are prefixes, which only the head gets."""
+    for steps in (1, 2):
+        Path("pool").mkdir(exist_ok=True)
+        for ending in ("index", "data-00000-of-00001"):
+            Path(f"pool/net-{steps}.{ending}").write_text(f"{steps}")
+    Path("mine").write_text(f'#!/bin/sh\ntest -s "$1.index" && {mock_command("pass")}')
+    Path("mine").chmod(0o755)
+    shutil.copy("mine", cluster.programs)
+    (bare := cluster.add(PATH=os.environ["PATH"])).wait()
+    monkeypatch.setenv("PATH", f"{private}:{os.environ['PATH']}")
+    asked = {"pool": private / "pool", "engine_template": "mine {checkpoint}", "size": 5}
+    asked |= {"baseline": ["random"], "games": 60, "schedule": "round-robin", "out": "out"}
+    script = Script(lambda script: iter(()))
+    standings = run_observed(Settings(**asked, ray=cluster.address), script)
+    bare.kill()
+    assert script.has_said("goes on playing on other nodes only")
+    assert (standings.left_out, standings.players["games"].to_list()) == ({}, [40] * 3)

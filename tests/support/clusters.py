@@ -87,11 +87,11 @@ class Cluster:
 
 
 @contextmanager
-def running_cluster():
+def running_cluster(**settings):
     """With a head of one CPU. This process, and those that it starts, may connect."""
     require_ray()
     with scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
-        apart = secluded(folder)
+        apart = secluded(folder) | settings
         for name in apart.keys() - {"HOME"}:
             patch.setenv(name, apart[name])
         own = {"LEAGUE_CACHE": str(cache_folder()), "TMPDIR": str(folder)}

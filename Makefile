@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 FOLDERS := ratings league selfplay analysis dashboard
+TOO_OLD := league needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.13
 
 .PHONY: demo test lint types engines
 
@@ -10,7 +11,7 @@ demo: .venv/installed
 	$(BIN)/league demo
 
 test: lint types engines
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -30,9 +31,10 @@ engines: .venv/installed-dev
 	-@sh .ci/install-engines chromium
 	-$(PIP) --editable '.[bench]'
 	-$(PIP) --editable '.[ray,tune]'
-	-$(PIP) --editable '.[cuda12]'
+	-$(PIP) --editable '.[cuda]'
 
 .venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")'
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	@touch $@

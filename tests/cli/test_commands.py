@@ -172,7 +172,6 @@ def test_a_benchmark_reports_its_ratio(name):
     assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"]) > 0
 
 
-@pytest.mark.slow
 def test_the_strength_benchmark_plays_at_equal_visits_and_then_at_equal_time():
     report = league_json("bench", "strength", "--size", 5, "--games", 2)
     even, timed = (case["details"] for case in report["cases"])
@@ -180,7 +179,6 @@ def test_the_strength_benchmark_plays_at_equal_visits_and_then_at_equal_time():
     assert timed["our_visits"] == max(1, int(32 / even["our_cpu_time_over_theirs"]))
 
 
-@pytest.mark.slow
 def test_the_league_benchmark_rates_a_pool_with_both_programs(monkeypatch):
     monkeypatch.setattr(pool_benchmark, "_CHECKPOINTS", 3)
     (case,) = pool_benchmark.measure(Options([katago_network(B6)], [5], 6, False))
@@ -194,7 +192,6 @@ def test_a_round_robin_of_two_equals_needs_the_games_of_a_fair_coin():
     assert games == pytest.approx(100, rel=0.01)
 
 
-@pytest.mark.slow
 def test_the_board_benchmark_runs_both_peers():
     if not all(map(find_spec, ["pyspiel", "mctx", "pgx"])):
         missing("the bench extra")
@@ -253,7 +250,6 @@ def test_a_benchmark_without_play_reports_its_ratio(arguments):
     assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"])
 
 
-@pytest.mark.slow
 def test_the_recipes_benchmark_trains_both_and_rates_them():
     rival = {"rival": "--recipe alphazero --visits 2"}
     (case,) = contest(rival, Terms(5, 2.5, seconds=1), Options([], [], games=12, float32=False))

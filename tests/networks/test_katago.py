@@ -58,7 +58,7 @@ def test_every_position_of_random_games_matches_the_live_engine():
                 assert_agrees(evaluate_game(network, game), katago.raw(), size)
 
 
-@pytest.mark.parametrize("name", [B10, pytest.param(B28, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("name", [B10, B28])
 def test_larger_networks_match_the_live_engine(name):
     network = load_network(katago_network(name))
     middle = next(game for game in wander(Rules(19, 7.5), 1) if len(game.moves) == 150)

@@ -31,5 +31,6 @@ def katago_network(name):
 def shared(*parts):
     path = ROOT.parent.joinpath("shared", *parts)
     if not path.exists():
-        pytest.skip(f"the reference data ../shared/{'/'.join(parts)} is not beside this checkout")
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"the reference data ../shared/{'/'.join(parts)} is not beside this checkout")
     return path

@@ -115,18 +115,27 @@ def announce(lineup: Lineup, observer: Observer) -> None:
 
 def warn_of_other_rules(entrants: Sequence[Entrant], rules: Rules, observer: Observer) -> None:
     """Once for each set of rules that some of these networks were trained under."""
-    examples: dict[Rules, str] = {}
+    examples: dict[str, str] = {}
     for entrant in entrants:
-        if entrant.rehearsal and entrant.rehearsal.komi is not None:
-            examples.setdefault(replace(rules, komi=entrant.rehearsal.komi), entrant.name)
-        elif entrant.weights and (trained := trained_rules(entrant.weights.path)):
-            examples.setdefault(replace(trained, size=rules.size), entrant.name)
-    for trained, name in examples.items():
-        if trained != rules:
-            flags = [f"--komi {trained.komi:g}"] * (trained.komi != rules.komi)
-            flags += [f"--ko {trained.ko}"] * (trained.ko != rules.ko)
-            flags += [f"--{'no-' * rules.suicide}suicide"] * (trained.suicide != rules.suicide)
-            observer.warn(
-                f"Networks such as {name} were trained on {trained}, and may misjudge positions "
-                f"under this league's rules. Consider {' '.join(flags)}, in a new league."
-            )
+        if difference := _other_rules(entrant, rules):
+            examples.setdefault(difference, entrant.name)
+    for difference, name in examples.items():
+        observer.warn(f"Networks such as {name} {difference}")
+
+
+def _other_rules(entrant: Entrant, rules: Rules) -> str | None:
+    if entrant.rehearsal and (komi := entrant.rehearsal.komi) not in (None, rules.komi):
+        return (
+            f"judge every position as if komi were {komi:g}, and here it is {rules.komi:g}. "
+            f"Consider --komi {komi:g}."
+        )
+    trained = trained_rules(entrant.weights.path) if entrant.weights else None
+    if not trained or replace(trained, size=rules.size) == rules:
+        return None
+    flags = [f"--komi {trained.komi:g}"] * (trained.komi != rules.komi)
+    flags += [f"--ko {trained.ko}"] * (trained.ko != rules.ko)
+    flags += [f"--{'no-' * rules.suicide}suicide"] * (trained.suicide != rules.suicide)
+    return (
+        f"were trained on {trained}, and may misjudge positions under this league's rules. "
+        f"Consider {' '.join(flags)}, in a new league."
+    )

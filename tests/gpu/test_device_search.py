@@ -179,9 +179,9 @@ def flip_a_plane(patch):
 
 
 def launch_nothing(patch):
-    from goleague.selfplay.gpu import tables
+    from goleague.selfplay.gpu import arrays
 
-    patch.setattr(tables, "bind", lambda *_: lambda *_: None)
+    patch.setattr(arrays, "bind", lambda *_: lambda *_: None)
 
 
 def run_out_of_memory(patch):
@@ -271,7 +271,7 @@ def test_a_worker_searches_there_or_tells_its_coordinator_why_not(
 
 def test_the_benchmark_races_both_kinds_of_tree(device):
     options = Options([save_network(Path("net.safetensors"))], [], 8, True, seconds=0.1)
-    case = bench.race(options, 5, device, free_bytes=1 << 28)
+    case = bench.race(options, 5, device, device_bytes=1 << 28)
     assert min(case.ours, case.theirs) > 0
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 
 from goleague.league.rating.bridges import suggest
 from goleague.league.rating.ranks import with_ranks
-from goleague.league.training_time import runs_among
+from goleague.league.step_names import runs_among
 from goleague.ratings.nash import equilibrium
 from goleague.selfplay import LeagueError
 from support.imaginary import column, rated, sampled, series

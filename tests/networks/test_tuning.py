@@ -6,7 +6,8 @@ from goleague.league.bench.inference import own_play
 from goleague.selfplay import AlphaGoZeroNet, LeagueError
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks import tuning
-from goleague.selfplay.networks.inference import PLAIN, Runner, choose_device
+from goleague.selfplay.networks.devices import choose_device
+from goleague.selfplay.networks.inference import PLAIN, Runner
 from goleague.selfplay.networks.loading import load_network
 from support import B6, katago_network
 

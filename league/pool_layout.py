@@ -244,5 +244,5 @@ def _looks_like_weights(path: Path) -> bool:
 
 def _is_built_in(path: Path) -> bool:
     with suppress(OSError):  # Trying the checkpoint will name the fault.
-        return sniff(path) in BUILT_IN
+        return path.is_file() and sniff(path) in BUILT_IN
     return False

@@ -90,7 +90,7 @@ def _number(column: str, text: str) -> float:
 
 def _metadata(path: Path) -> dict[str, Any]:
     with suppress(PlayerError, AttributeError):  # The rehearsal names what is wrong with a file.
-        if sniff(path) is Format.LEAGUE:
+        if path.is_file() and sniff(path) is Format.LEAGUE:
             training = read_header(path).get("training", {})
             facts = {key: training.get(key) for key in ("steps", "games", "hours")}
             return {k: v for k, v in facts.items() if isinstance(v, int | float) and v < _LARGEST}

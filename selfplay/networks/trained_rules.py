@@ -16,7 +16,7 @@ def trained_rules(checkpoint: Path) -> Rules | None:
     """From its header, or else from the run that it lies in. None if neither says."""
     # Whoever loads the checkpoint will name what is wrong with it.
     with suppress(OSError, LeagueError, KeyError, TypeError, ValueError):
-        if sniff(file := network_in(checkpoint)) is Format.LEAGUE:
+        if (file := network_in(checkpoint)).is_file() and sniff(file) is Format.LEAGUE:
             header, run = read_header(file), file.resolve().parent / RUN_SETTINGS
             said = header.get("rules") or json.loads(run.read_bytes())["settings"]
             return Rules(header["board_size"], said["komi"], said["ko"], bool(said["suicide"]))

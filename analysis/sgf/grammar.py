@@ -83,10 +83,10 @@ class MainLine:
             is_point = len(point) == 2 and point.isascii()
             self.moves += name + (PASS if point.lower() in ("", "pass") else point * is_point)
             self.moves += NOWHERE * (len(self.moves) % 3)
-        elif name in _SET_UP and not self.moves:
+        elif name in _SET_UP and self._node_move == 0:  # In any node, set-up precedes the move.
             self.setup.append((name, values))
         elif name in _SET_UP and any(values):
-            self.later_setup.append((self.count, name, values))
+            self.later_setup.append((self._node_move, name, values))
         elif name == "C" and not self._is_root:
             self.comments[self._node_move] = values[0]
         elif not self.properties.get(name):

@@ -44,6 +44,11 @@ def test_a_move_on_a_stone_that_was_added_is_refused():
     assert "move 2 is on an occupied" in league.import_games("game.sgf", "out").refused["cause"][0]
 
 
+def test_within_a_node_the_set_up_comes_first():
+    spellings = [f"{ROOT};B[cc];{node};B[dd])" for node in ("W[cc]AE[cc]", "AE[cc]W[cc]")]
+    assert [read_one(text).edits for text in spellings] == [((1, 12, 0),)] * 2
+
+
 def test_analyses_count_the_moves_before_the_first_edit():
     whole = f"{ROOT};B[ab];W[aa];B[ba];W[ee])"
     Path("games.sgf").write_text(EDITED + whole)

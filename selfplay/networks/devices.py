@@ -45,7 +45,7 @@ def choose_device(
     if name == "auto" and kind != "cpu" and (fault := _fault_of(device, trains)):
         warn(
             f"The CPU is used in place of {device}, where {fault}. Another version of torch may "
-            f"mend that; --device {kind} uses it all the same."
+            f"mend that; --device {kind} skips this check."
         )
         return _CPU
     return device

@@ -32,6 +32,7 @@ METHODS = {
     "float16": Method(torch.float16, torch.channels_last),
     "float16/nchw": Method(torch.float16, torch.contiguous_format),
 }
+_CALLS_BEFORE_GROWING = 100
 
 
 class Outputs(NamedTuple):
@@ -46,14 +47,14 @@ class Runner:
     """Safe to call from another thread, which is how inference overlaps with tree work.
 
     When memory runs out it works in smaller batches, and raises OutOfMemory if one position is
-    too much.
+    too much. It tries larger ones again later, since training beside it may have given some back.
     """
 
     def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
         self.encoder, self.device = network.encoder, device
         self.arithmetic = method.partition("/")[0]
         self.nbytes = network._nbytes(METHODS[method])
-        self._largest_batch = sys.maxsize
+        self._largest_batch, self._split_calls = sys.maxsize, 0
         with reporting_memory(f"putting a network on {device}"):
             self._forward = network._prepared(device, METHODS[method])
 
@@ -69,6 +70,10 @@ class Runner:
 
     def forward(self, *inputs: torch.Tensor) -> Prediction:
         """The outputs stay on the device, and are not checked."""
+        if len(inputs[0]) > self._largest_batch:
+            self._split_calls += 1
+            if self._split_calls % _CALLS_BEFORE_GROWING == 0:
+                self._largest_batch *= 2
         while True:
             batch = min(len(inputs[0]), self._largest_batch)
             try:

@@ -27,6 +27,7 @@ def full_precision(device: torch.device) -> Iterator[None]:
     """Left alone, cuDNN rounds a convolution's inputs to TF32's 10 bits.
 
     `set_float32_matmul_precision` and `fp32_precision` extend that to matrices, and to some CPUs.
+    `cudnn.benchmark` is off too, since it would time its kernels anew for each size of batch.
     """
     with _lock, ExitStack() as stack:
         if device.type == "cuda" or _rounds_on_cpu():
@@ -36,6 +37,7 @@ def full_precision(device: torch.device) -> Iterator[None]:
             matmul, cudnn = torch.get_float32_matmul_precision, torch.backends.cudnn
             _switch(stack, matmul, torch.set_float32_matmul_precision, "highest")
             _switch(stack, lambda: cudnn.allow_tf32, partial(setattr, cudnn, "allow_tf32"), False)
+            _switch(stack, lambda: cudnn.benchmark, partial(setattr, cudnn, "benchmark"), False)
             for setting in settings:
                 setting.fp32_precision = "ieee"
         yield

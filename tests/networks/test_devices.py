@@ -93,6 +93,7 @@ import sys, torch
 from goleague.selfplay.networks.precision import full_precision
 
 backends = torch.backends
+backends.cudnn.benchmark = True
 def settings():
     if not hasattr(backends, "fp32_precision"):
         return {torch.get_float32_matmul_precision(), backends.cudnn.allow_tf32}
@@ -108,7 +109,8 @@ for line in sys.argv[1:]:
         with full_precision(torch.device(device)):
             assert set(settings()) <= {"ieee", "highest", False}, (line, device, settings())
             assert not (backends.cudnn.allow_tf32 or backends.cuda.matmul.allow_tf32)
-        assert settings() == before, line
+            assert not backends.cudnn.benchmark or device == "cpu"
+        assert settings() == before and backends.cudnn.benchmark, line
 """
 
 
@@ -185,6 +187,20 @@ def test_a_split_batch_gives_the_same_outputs():
     whole = Runner(network, CPU).forward(planes)
     network.register_forward_pre_hook(starve)
     torch.testing.assert_close(Runner(network, CPU).forward(planes), whole)
+
+
+def test_batches_grow_again_once_there_is_memory():
+    def starve(module, inputs):
+        batches.append(len(inputs[0]))
+        if len(batches) <= 2:
+            raise torch.OutOfMemoryError
+
+    network, planes, batches = AlphaGoZeroNet(5, 1, 8), torch.rand(8, 17, 5, 5), []
+    network.register_forward_pre_hook(starve)
+    runner = Runner(network, CPU)
+    for _ in range(201):
+        runner.forward(planes)
+    assert (batches[:3], batches[-1]) == ([8, 4, 2], 8)
 
 
 @pytest.mark.parametrize(

@@ -132,32 +132,22 @@ class Crew(ABC):
         A call that kills its worker is answered with a `PlayerError`. One that fails is tried on
         each other node first, since an engine or a package may be missing from some only.
         """
-        waiting, working_on, losses = deque(range(len(calls))), dict[int, int](), Counter[int]()
-        faults: dict[int, dict[str, LeagueError]] = {}  # By call, and then by node.
-        while waiting or working_on:
+        queue, working_on = _Calls(len(calls)), dict[int, int]()
+        while queue.waiting or working_on:
             nodes = {worker: self.node_of(worker) for worker in self.hardware}
-            for index in [i for i in faults if nodes and faults[i].keys() >= {*nodes.values()}]:
-                if index in waiting:
-                    waiting.remove(index)
-                    yield index, _verdict(faults.pop(index).values())
-            for worker in nodes.keys() - working_on.keys() if waiting else ():
-                suitable = (i for i in waiting if nodes[worker] not in faults.get(i, ()))
-                if (chosen := next(suitable, None)) is not None:
-                    waiting.remove(chosen)
-                    working_on[worker] = chosen
-                    self._send(worker, Call(method, calls[chosen]))
-            for worker, event in self._hear(PATIENCE) if waiting or working_on else ():
+            yield from queue.give_up(set(nodes.values()))
+            for worker in nodes.keys() - working_on.keys():
+                if (index := queue.next_for(nodes[worker])) is not None:
+                    working_on[worker] = index
+                    self._send(worker, Call(method, calls[index]))
+            for worker, event in self._hear(PATIENCE) if queue.waiting or working_on else ():
                 if worker not in working_on or not isinstance(event, Answer | Left):
                     continue
                 index = working_on.pop(worker)
                 if isinstance(event, Answer) and not isinstance(event.value, LeagueError):
-                    faults.pop(index, None)
                     yield index, event.value
-                    continue
-                losses[index] += isinstance(event, Left)
-                if isinstance(event, Answer) or event.gone.has_crashed or losses[index] == _LIVES:
-                    faults.setdefault(index, {})[nodes[worker]] = _fault_in(event)
-                waiting.appendleft(index)
+                else:
+                    queue.put_back(index, nodes[worker], event)
 
     def open_arenas(
         self,
@@ -248,6 +238,38 @@ class Crew(ABC):
                 "--workers if memory ran out."
             )
         return Left(orders, gone)
+
+
+class _Calls:
+    """The calls of one `map` that wait for a worker, by index, and where each has failed."""
+
+    def __init__(self, count: int) -> None:
+        self.waiting = deque(range(count))
+        self._faults: dict[int, dict[str, LeagueError]] = {}
+        """By call, and then by node."""
+        self._losses: Counter[int] = Counter()
+        """The workers that have left with each call."""
+
+    def next_for(self, node: str) -> int | None:
+        index = next((i for i in self.waiting if node not in self._faults.get(i, ())), None)
+        if index is not None:
+            self.waiting.remove(index)
+        return index
+
+    def put_back(self, index: int, node: str, event: Answer | Left) -> None:
+        """A node that merely leaves is no fault of the call's, unless that keeps happening."""
+        self._losses[index] += isinstance(event, Left)
+        if isinstance(event, Answer) or event.gone.has_crashed or self._losses[index] >= _LIVES:
+            self._faults.setdefault(index, {})[node] = _fault_in(event)
+        self.waiting.appendleft(index)
+
+    def give_up(self, nodes: set[str]) -> Iterator[tuple[int, PlayerError]]:
+        """On those that have failed on every one of the nodes, or have cost too many workers."""
+        for index, faults in list(self._faults.items()):
+            is_hopeless = (nodes and faults.keys() >= nodes) or self._losses[index] >= _LIVES
+            if is_hopeless and index in self.waiting:
+                self.waiting.remove(index)
+                yield index, _verdict(self._faults.pop(index).values())
 
 
 def _fault_in(event: Answer | Left) -> LeagueError:

@@ -132,12 +132,17 @@ class Play:
     def _apply_bars(self) -> None:
         """A player is retired once no node is left on which it could meet each of the others."""
         nodes = {worker: self._crew.node_of(worker) for worker in self._fixtures.workers}
-        places = [set(nodes.values())]
-        for player, causes in list(self._bars.items()) if nodes else ():
-            if all((places[0] - causes.keys()) & others for others in places):
-                places.append(places[0] - causes.keys())
+        everywhere = set(nodes.values())
+        if not everywhere:
+            return
+        open_to_others = [everywhere]
+        for player, causes in list(self._bars.items()):
+            open_to_it = everywhere - causes.keys()
+            if all(open_to_it & theirs for theirs in open_to_others):
+                open_to_others.append(open_to_it)
             else:
-                self._retire(player, [*self._bars.pop(player).values()][-1])
+                latest_cause = [*self._bars.pop(player).values()][-1]
+                self._retire(player, latest_cause)
         for worker, node in nodes.items():
             self._fixtures.bar(worker, [p for p, causes in self._bars.items() if node in causes])
 

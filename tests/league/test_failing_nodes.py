@@ -107,3 +107,13 @@ def test_a_player_is_tried_on_each_node_before_it_is_left_out():
     assert dict(Answering().map("rehearse", calls)) == {0: 1, 1: no, 2: 2}
     with pytest.raises(LeagueError, match="Full"):
         list(Answering().map("rehearse", [([no, LeagueError("Full."), no],)]))
+
+
+def test_a_call_that_every_node_leaves_with_is_given_up_although_new_nodes_keep_coming():
+    class Replaced(Answering):
+        def _send(self, worker, call):
+            self._answers.append((worker, Gone("left", has_crashed=False)))
+            self.hardware[max(self.hardware) + 1] = self.hardware[worker]
+
+    ((_, answer),) = Replaced().map("rehearse", [()])
+    assert str(answer) == "the process that tried it left."

@@ -6,10 +6,13 @@ from pathlib import Path
 from goleague.selfplay.errors import LeagueError
 
 _MAX_BYTES = 1 << 30
+_ARCHIVES = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
 
 
 def read_text(path: Path) -> str:
     """UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    if path.suffix.lower() in _ARCHIVES:
+        raise LeagueError(f"{path} is compressed. Unpack it, and give the file inside.")
     try:
         if path.stat().st_size > _MAX_BYTES:
             raise LeagueError(f"{path} is over the limit of 1 GB for a text file.")

@@ -22,6 +22,8 @@ _COLUMNS = {
     "result": ("winner", "result", "re", "outcome", "score"),
 }
 _SEATS = ("black", "white")
+_TABLE_RESULTS = "such as B, W+3.5, draw or the winner's name"
+_PGN_RESULTS = "of 1-0, 0-1 or 1/2-1/2"
 
 
 def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
@@ -30,6 +32,7 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
     tables, unknown = [], 0
     for path in paths:
         unit = "line" if path in texts else "row"
+        examples = _PGN_RESULTS if is_pgn(path, texts.get(path, "")) else _TABLE_RESULTS
         table = _read(path, texts.pop(path, None), programs, one_zero)
         if len(unclear := table.filter(pl.col("score").is_null())):
             line, result = unclear.select("line", "result").row(0)
@@ -46,10 +49,7 @@ def read_results(paths: Sequence[Path], one_zero: Colour | None) -> Source:
             )
         table = table.filter(pl.col("black") != pl.col("white"))
         if table.is_empty():
-            raise LeagueError(
-                f"{path} has no game between two players with a result such as B, W+3.5, draw or "
-                "the winner's name."
-            )
+            raise LeagueError(f"{path} has no game between two players with a result {examples}.")
         if _could_be_names(table):
             warnings.append(
                 f"{path}: the results are read as colours, but each is also the name of one of "

@@ -206,6 +206,15 @@ def test_pgn_is_read_past_comments_and_unfinished_games():
         rate("open.pgn")
 
 
+@pytest.mark.parametrize(
+    ("file", "advice"), [("games.pgn", "result of 1-0, 0-1 or"), ("games.pgn.gz", "Unpack it")]
+)
+def test_a_pgn_that_gives_no_game_gets_advice_that_fits(file, advice):
+    Path(file).write_text('[White "a"]\n[Black "b"]\n1. e4 *')
+    with pytest.raises(LeagueError, match=advice):
+        rate(file)
+
+
 def test_real_pgn_gives_the_players_and_results_that_python_chess_finds():
     files = json.loads(shared("chess", "awkward", "expected.json").read_text())
     del files["about"]

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from goleague.league.recollection import recall
 from goleague.league.roster import Entrant, baseline_texts, check_notation, from_pool, pool_filter
 from goleague.league.season import Season
 from goleague.league.settings import Settings, league_folder
+from goleague.league.text_files import printable
 from goleague.league.venue import Venue, open_venue
 from goleague.league.watch import Lookout, PoolWatch
 from goleague.selfplay.errors import LeagueError
@@ -42,6 +44,8 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
     with open_venue(folder, settings.ray, observer) as venue:
         settings = recall(settings, pool, venue.store)
         observer.choice("League", str(folder))
+        if pool.side_files:
+            observer.choice("Side files", _passed_over(pool.side_files))
         venue.hire(settings)
         rules, checkpoints = (
             _first_arrivals(watch, settings, venue) if watch else _audition(pool, settings, venue)
@@ -73,6 +77,11 @@ def _find_pool(settings: Settings) -> Pool:
     if not settings.baseline and not settings.engine:
         raise LeagueError("Nobody is to play. Give a folder of checkpoints: --pool checkpoints/")
     return Pool([], {})
+
+
+def _passed_over(files: Sequence[Path]) -> str:
+    others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
+    return f"passed over {printable(str(files[0]))}{others}; --pattern chooses files outright"
 
 
 def _audition(pool: Pool, settings: Settings, venue: Venue) -> tuple[Rules, list[Entrant]]:

@@ -32,7 +32,8 @@ def write_series(pool: Path) -> None:
     """A folder with other checkpoints is refused: they would be rated as one run with ours."""
     series = {pool / file.name: file for file in SERIES.glob("*.safetensors")}
     try:
-        for file in (f for group in find_checkpoints(pool, PoolFilter()) for f in group.members):
+        groups = find_checkpoints(pool, PoolFilter()).checkpoints
+        for file in (file for group in groups for file in group.members):
             if file not in series or not filecmp.cmp(file, series[file], shallow=False):
                 raise LeagueError(
                     f"{pool} holds other checkpoints, such as {file.relative_to(pool)}. Give the "

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
-from goleague.league.pool_layout import name_of
+from goleague.league.checkpoint_names import name_of
 from goleague.selfplay.checks import require_choice
 from goleague.selfplay.classical.models import Model, bundled, read_model
 from goleague.selfplay.errors import LeagueError

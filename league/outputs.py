@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
-from goleague.league.pool_layout import holds_checkpoints
+from goleague.league.checkpoint_names import has_ending_of_weights
+from goleague.league.step_names import steps_in_folders
 from goleague.league.store.reader import known_leagues, locate, read_league
 from goleague.league.store.schema import restored_path
 from goleague.league.tables import is_parquet
@@ -17,10 +19,16 @@ from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
 
 _HEAD_BYTES = 1 << 16
+_DATA_OR_WEIGHTS = (".msgpack", ".npz", ".pb", ".pkl")
+_TRAINERS_LOG = re.compile(
+    r"(?<![a-z])(args|config|history|hparams|logs?|loss(es)?|metrics|monitor|progress|stats"
+    r"|train(ing)?)(?![a-z])",
+    re.IGNORECASE,
+)
 _OUR_COLUMNS = ({"name", "elo", "se_mean"}, {"id", "black", "white", "book_moves"})
 _OUR_MARKS = {
     ".sgf": rb"AP\[league:",
-    ".html": rb"(?i)plotly",
+    ".html": " · league</title>".encode(),
     ".json": rb'^\{"version":\d+,"kind":',
 }
 
@@ -59,10 +67,21 @@ def _owner(path: Path, inputs: Sequence[Path]) -> str | None:
     for above in (folder, *folder.parents):
         if (above / RUN_SETTINGS).exists():
             return f"the training run in {above}"
-    if path.name in (*SIDECARS, "training.csv") or holds_checkpoints(folder):
+    if path.name in (*SIDECARS, "training.csv") or _lies_with_checkpoints(path.name, folder):
         return f"the pool in {folder}"
     pool = next(filter(folder.is_relative_to, _rated_pools(inputs)), None)
     return pool and f"the pool in {pool}"
+
+
+def _lies_with_checkpoints(name: str, folder: Path) -> bool:
+    """Beside them or their folders. What is named like a trainer's log may lie further up."""
+    beside = list(folder.iterdir())
+    for numbered in steps_in_folders([path.name for path in beside if path.is_dir()]):
+        beside += (folder / numbered).glob("*")
+    if any(has_ending_of_weights(path) or path.suffix in _DATA_OR_WEIGHTS for path in beside):
+        return True
+    below = chain(folder.glob("*/*"), folder.glob("*/*/*"))
+    return bool(_TRAINERS_LOG.search(name)) and any(map(has_ending_of_weights, below))
 
 
 def _rated_pools(inputs: Sequence[Path]) -> Iterator[str]:

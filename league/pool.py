@@ -9,7 +9,8 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from goleague.league.pool_layout import FileGroup, PoolFilter, find_checkpoints, name_of
+from goleague.league.checkpoint_names import name_of
+from goleague.league.pool_layout import FileGroup, PoolFilter, find_checkpoints
 from goleague.league.step_names import steps_by_regex, steps_in_run
 from goleague.league.text_files import printable
 from goleague.league.training_time import SIDECARS, TrainingTime, find_training_time, read_sidecar
@@ -55,13 +56,16 @@ class Pool:
     """By run, in training order."""
     unreadable: dict[str, str]
     """Causes by name."""
+    side_files: Sequence[Path] = ()
+    """Those that were passed over, although their endings could be a checkpoint's."""
 
 
 def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
     if not folder.is_dir():
         state = "is a file, not a folder" if folder.exists() else "does not exist"
         raise LeagueError(f"The pool {folder} {state}. Give --pool a folder with {wanted}.")
-    if not (groups := find_checkpoints(folder, wanted)):
+    groups, side_files = find_checkpoints(folder, wanted)
+    if not groups:
         raise LeagueError(
             f"No checkpoint in {folder} or its sub-folders. Looked for {wanted}. For other files, "
             "give --pattern with --loader or --engine-template."
@@ -75,7 +79,8 @@ def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
     listings, unreadable = survey(folder, groups, wanted)
     runs = [_by_moment(run) for _, run in groupby(listings, lambda listing: listing.run)]
     kept = [moment for run in runs for moment in (*run[:-1:every], run[-1])]
-    return weigh([listing for moment in kept for listing in moment], unreadable)
+    pool = weigh([listing for moment in kept for listing in moment], unreadable)
+    return replace(pool, side_files=side_files)
 
 
 def single(path: Path) -> Pool:

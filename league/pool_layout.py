@@ -2,45 +2,35 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from goleague.league.step_names import labelled_steps, steps_by_regex, steps_in_name
-from goleague.league.text_files import printable
-from goleague.selfplay.networks.formats import BUILT_IN, sniff
+from goleague.league.checkpoint_names import (
+    SUFFIXES,
+    has_ending_of_weights,
+    is_built_in,
+    is_tensorflow_part,
+    likeliest_first,
+    may_be_weights,
+    stem_of,
+)
+from goleague.league.side_files import is_clutter, is_clutter_folder, side_files
+from goleague.league.step_names import steps_by_regex, steps_in_folders, steps_in_name
 
-SUFFIXES = (".safetensors", ".bin.gz", ".txt.gz", ".bin", ".gz", ".pt", ".pth", ".ckpt")
-
-_WEIGHTS_SUFFIXES = (*SUFFIXES, ".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
-_EXTENSION = re.compile(
-    r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*"
-    r"\.(?!(best|ema|final|last|latest)$)([a-z]+|h5|hdf5|pt2|t7|bz2|lz4|md5|sha\d+)$",
-    re.IGNORECASE,
-)
-_TENSORFLOW_PART = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
-_NEVER_A_CHECKPOINT = re.compile(
-    r"\.(bak|cfg|conf|csv|db|err|examples|gif|gin|html|ini|ipynb|jpe?g|jsonl?|lock|log|md5?|out"
-    r"|part|partial|pbtxt|pdf|pid|png|prototxt|pyc?|sgfs?|sh|sha\d+|svg|tmp|toml|tsv|wandb|ya?ml"
-    r"|onnx[._]data|sqlite(-\w+)?)$|~$|^(events\.out|readme|license|makefile|thumbs\.db)",
-    re.IGNORECASE,
-)
-_SIDE_FILE = re.compile(
-    r"(?<![a-z])(args|buffer|config|hparams|logs?|metadata|metrics|notes|optim|optimi[sz]er"
-    r"|random_states|rng|scaler|scheduler|solverstate|stats|stderr|stdout|vecnormalize)"
-    r"(?![a-z])",
-    re.IGNORECASE,
-)
 # SavedModel, Orbax, torch's distributed checkpoints, and Hugging Face's sharded weights.
 _FOLDER_MARKERS = {
     *("saved_model.pb", "_CHECKPOINT_METADATA", "_METADATA", "manifest.ocdbt", ".metadata"),
     *("model.safetensors.index.json", "pytorch_model.bin.index.json"),
 }
-_UNNUMBERED_FOLDER = re.compile(r"(.*[-_])?(best|final|last|latest|-1)([-_]model)?", re.IGNORECASE)
-_FEWEST_BARE_STEPS = 10  # Folders named 0, 1 and 2 are more likely seeds.
+_MILESTONE = re.compile(r"(.*[-_])?(best|final|last|latest|-1)([-_]model)?", re.IGNORECASE)
+_VERSION = re.compile(r"(?<![a-z])(best|ema|final|last|latest|swa)(?![a-z])", re.IGNORECASE)
+_ONLY_STEPS = re.compile(
+    r"(checkpoint|ckpt|epoch|gen(eration)?|iter(ation)?|(global_?)?step)[-_=]?\d+", re.IGNORECASE
+)
+_TEXT_ENDINGS = {".txt", ""}
 
 
 @dataclass(frozen=True)
@@ -72,13 +62,98 @@ class FileGroup:
     """Files, and folders in a format of their own."""
 
 
-def find_checkpoints(pool: Path, wanted: PoolFilter) -> list[FileGroup]:
-    pattern, any_format = wanted.pattern, wanted.any_format
-    entries = _matching(pool, pattern) if pattern else _likely(pool, any_format)
+class Layout(NamedTuple):
+    checkpoints: list[FileGroup]
+    side_files: list[Path]
+    """Those that were passed over, although their endings could be a checkpoint's."""
+
+
+def find_checkpoints(pool: Path, wanted: PoolFilter) -> Layout:
+    if wanted.pattern:
+        return Layout(_grouped(pool, _matching(pool, wanted.pattern), wanted), [])
+    files = sorted(_candidates(pool, wanted.any_format))
+    aside = side_files(files)
+    groups = _grouped(pool, [file for file in files if file not in aside], wanted)
+    if wanted.any_format:
+        strays = _strays(groups, wanted)
+        groups = [group for group in groups if group not in strays]
+        aside.update(member for group in strays for member in group.members)
+    return Layout(groups, sorted(aside))
+
+
+def _walk(pool: Path, stops_at_markers: bool) -> Iterator[Path]:
+    """Each file and sub-folder. A folder in a format of its own may stand for its files."""
+    visited = set()
+    for parent, folders, files in os.walk(pool, followlinks=True):
+        here = Path(parent)
+        visited.add(here.resolve())
+        is_whole = bool(_FOLDER_MARKERS.intersection(files)) or here.suffix == ".mlpackage"
+        if here != pool and (is_whole or not stops_at_markers):
+            yield here
+            if stops_at_markers:
+                folders.clear()
+                continue
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not is_clutter_folder(name) and (here / name).resolve() not in visited
+        ]
+        paths = (here / name for name in sorted(files) if not name.startswith("."))
+        # A broken link is kept, to be reported. A pipe or a device could block for ever.
+        yield from (path for path in paths if path.is_file() or not path.exists())
+
+
+def _matching(pool: Path, pattern: str) -> list[Path]:
+    """Files; or folders, if the pattern ends in a slash or no file matches."""
+    found = [path for path in _walk(pool, stops_at_markers=False) if path.match(pattern)]
+    folders = set(filter(Path.is_dir, found))
+    files = [] if pattern.endswith("/") else [path for path in found if path not in folders]
+    return files or sorted(path for path in folders if folders.isdisjoint(path.parents))
+
+
+def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
+    for path in _walk(pool, stops_at_markers=any_format):
+        if is_clutter(path):
+            continue
+        if any_format or (path.name.lower().endswith(SUFFIXES) and not path.is_dir()):
+            yield path
+        elif path.suffix.lower() in _TEXT_ENDINGS and is_built_in(path):
+            yield path  # Leela Zero's server names its files by their hashes.
+
+
+def _strays(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
+    """Files of another format than the pool's series, such as `loss.npy` or a page of notes."""
+    endings = {group: {_ending(member) for member in group.members} for group in groups}
+    doubtful = {group for group in groups if not any(map(_is_surely_checkpoint, group.members))}
+    numbered = {group for group in groups if _steps_of_file(group.stem.name, wanted) is not None}
+    if not numbered:
+        return set() if all(map(_is_text, groups)) else set(filter(_is_text, doubtful))
+    txt = {group for group in numbered if endings[group] == {".txt"}}
+    binary_runs = {group.stem.parent for group in numbered - txt}
+    series = numbered - {group for group in txt if group.stem.parent in binary_runs}
+    usual = {ending for group in series for ending in endings[group]}
+    return {group for group in doubtful - series if not endings[group] & usual}
+
+
+def _is_text(group: FileGroup) -> bool:
+    """Or has no ending."""
+    return all(_ending(path) in _TEXT_ENDINGS and not path.is_dir() for path in group.members)
+
+
+def _ending(path: Path) -> str:
+    return path.name.removeprefix(stem_of(path)).lower()
+
+
+def _is_surely_checkpoint(path: Path) -> bool:
+    is_milestone = _MILESTONE.fullmatch(stem_of(path)) and _ending(path) not in _TEXT_ENDINGS
+    return has_ending_of_weights(path) or bool(is_milestone) or path.is_dir() or is_built_in(path)
+
+
+def _grouped(pool: Path, files: Iterable[Path], wanted: PoolFilter) -> list[FileGroup]:
     by_stem: dict[Path, list[Path]] = defaultdict(list)
-    for entry in _without_side_files(entries):
-        by_stem[_stem(entry)].append(entry)
-    groups = [_of_files(stem, files, any_format) for stem, files in by_stem.items()]
+    for file in files:
+        by_stem[file.with_name(stem_of(file))].append(file)
+    groups = [_of_files(stem, files, wanted.any_format) for stem, files in by_stem.items()]
     folders = _checkpoint_folders(pool, groups, wanted)
     inside = {group for members in folders.values() for group in members}
     return [
@@ -87,100 +162,23 @@ def find_checkpoints(pool: Path, wanted: PoolFilter) -> list[FileGroup]:
     ]
 
 
-def name_of(path: Path) -> str:
-    """A path without its extension, as text that is safe to store and to print."""
-    return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
-
-
-def holds_checkpoints(folder: Path) -> bool:
-    """Judged by the names directly in it."""
-    endings = (*set(_WEIGHTS_SUFFIXES) - {".gz", ".tar", ".zip"}, ".pth.tar", ".index")
-    return any(path.name.lower().endswith(endings) for path in folder.iterdir())
-
-
-def _walk(pool: Path, stops_at_markers: bool) -> Iterator[tuple[Path, bool]]:
-    """Each file and sub-folder, and whether it is a folder to look into."""
-    visited = set()
-    for parent, folders, files in os.walk(pool, followlinks=True):
-        visited.add((here := Path(parent)).resolve())
-        if here != pool:
-            is_one_checkpoint = _FOLDER_MARKERS.intersection(files) or here.suffix == ".mlpackage"
-            yield here, not (is_leaf := stops_at_markers and is_one_checkpoint)
-            if is_leaf:
-                folders.clear()
-                continue
-        folders[:] = [
-            name
-            for name in sorted(folders)
-            if not name.startswith((".", "__")) and (here / name).resolve() not in visited
-        ]
-        paths = (here / name for name in sorted(files) if not name.startswith("."))
-        # A broken link is kept, to be reported. A pipe or a device could block for ever.
-        yield from ((path, False) for path in paths if path.is_file() or not path.exists())
-
-
-def _matching(pool: Path, pattern: str) -> list[Path]:
-    """Files; or folders, if the pattern ends in a slash or no file matches."""
-    found = [entry for entry in _walk(pool, stops_at_markers=False) if entry[0].match(pattern)]
-    files = [] if pattern.endswith("/") else [path for path, is_folder in found if not is_folder]
-    folders = {path for path, is_folder in found if is_folder}
-    return files or sorted(path for path in folders if folders.isdisjoint(path.parents))
-
-
-def _likely(pool: Path, any_format: bool) -> list[Path]:
-    found, texts = [], []
-    for path, is_folder in _walk(pool, stops_at_markers=any_format):
-        if is_folder or _NEVER_A_CHECKPOINT.search(path.name):
-            continue
-        if path.suffix.lower() not in (".txt", "") or path.is_dir():
-            found += [path] * (any_format or path.name.lower().endswith(SUFFIXES))
-        elif _is_built_in(path):  # Leela Zero's server names its files by their hashes.
-            found.append(path)
-        elif any_format and not _SIDE_FILE.search(path.name):
-            texts.append(path)
-    return sorted([*found, *_texts_that_play(texts, found)])
-
-
-def _texts_that_play(texts: Sequence[Path], others: Sequence[Path]) -> list[Path]:
-    """Of files that end in `.txt` or in nothing. Beside other checkpoints they are notes."""
-    taken = {path.parent for path in others if path.suffix.lower() not in (".txt", "")}
-    free = [path for path in texts if path.parent not in taken]
-    series = {path.parent for path in free if steps_in_name(path.stem) is not None}
-    return [path for path in free if path.parent in series or not others]
-
-
-def _without_side_files(entries: Sequence[Path]) -> list[Path]:
-    """Such as `optimizer_100.pt`, which is one only if there is a network for it to belong to."""
-    suspects = {path for path in entries if _SIDE_FILE.search(path.name) and not _is_built_in(path)}
-    if not suspects:
-        return list(entries)
-    places = {path: (path.parent, steps_in_name(_stem(path).name)) for path in entries}
-    networks = {place for path, place in places.items() if path not in suspects}
-    networks |= {(folder, None) for folder, _ in networks}
-    return [path for path in entries if not (path in suspects and places[path] in networks)]
-
-
-def _stem(path: Path) -> Path:
-    return path.with_name(_EXTENSION.sub("", _TENSORFLOW_PART.sub("", path.name)))
-
-
 def _of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
     """Files that differ only in their endings are one checkpoint."""
-    paths = _by_promise(files)
+    paths = likeliest_first(files)
     if any_format and len(files) > 1:
-        parts = [file for file in files if _TENSORFLOW_PART.search(file.name)]
+        parts = list(filter(is_tensorflow_part, files))
         if len(parts) > 1:
             prefix = parts[0].with_suffix("")
             paths = [prefix, *(path for path in paths if path not in parts)]
         elif stem not in paths and not stem.exists():
-            paths.insert(sum(map(_looks_like_weights, paths)), stem)
+            paths.insert(sum(map(may_be_weights, paths)), stem)
     return FileGroup(stem, tuple(paths), tuple(files))
 
 
 def _checkpoint_folders(
     pool: Path, groups: Sequence[FileGroup], wanted: PoolFilter
 ) -> dict[Path, list[FileGroup]]:
-    """The folders that are named by their steps, and hold nothing of other steps."""
+    """The folders that are named by their steps and are no runs, each with its contents."""
     named = _step_folders({f for g in groups for f in g.stem.parents if pool in f.parents}, wanted)
     contents: dict[Path, list[FileGroup]] = defaultdict(list)
     for group in groups:
@@ -189,26 +187,33 @@ def _checkpoint_folders(
     return {
         folder: inside
         for folder, inside in contents.items()
-        if all(_steps_of_file(it.stem.name, wanted) in (None, named[folder]) for it in inside)
+        if not _is_run(folder, named[folder], [group.stem.name for group in inside], wanted)
     }
+
+
+def _is_run(folder: Path, steps: int | None, stems: Sequence[str], wanted: PoolFilter) -> bool:
+    """As `42/` is if it holds `best.pt` or `step_500.pt`. `step_42/` needs a series in it."""
+    inner_steps = {_steps_of_file(stem, wanted) for stem in stems} - {None}
+    if _ONLY_STEPS.fullmatch(folder.name):
+        return len(inner_steps) > 1
+    return bool(inner_steps - {steps}) or any(map(_MILESTONE.fullmatch, stems))
 
 
 def _step_folders(folders: Collection[Path], wanted: PoolFilter) -> dict[Path, int | None]:
     """Those whose names give steps, and any such as `best` or `latest` beside them."""
-    steps = {f: n for f in folders if (n := _steps_of_folder(f.name, wanted)) is not None}
-    bare = {folder for folder in steps if folder.name.isdecimal()}
-    counting = {folder.parent for folder in bare if steps[folder] >= _FEWEST_BARE_STEPS}
-    numbered = {f: n for f, n in steps.items() if f not in bare or f.parent in counting}
-    runs = {folder.parent for folder in numbered}
-    others = (f for f in folders if f.parent in runs and _UNNUMBERED_FOLDER.fullmatch(f.name))
-    return {**dict.fromkeys(others), **numbered}
-
-
-def _steps_of_folder(name: str, wanted: PoolFilter) -> int | None:
-    if wanted.steps_regex and (steps := steps_by_regex(wanted.steps_regex, name)) is not None:
-        return steps
-    is_number = re.fullmatch(r"\d+|0\d{3,}[-_].*", name)
-    return steps_in_name(name) if is_number else labelled_steps(name)
+    siblings: dict[Path, list[str]] = defaultdict(list)
+    for folder in folders:
+        siblings[folder.parent].append(folder.name)
+    found: dict[Path, int | None] = {}
+    for parent, names in siblings.items():
+        numbered = steps_in_folders(names)
+        if regex := wanted.steps_regex:
+            given = {name: steps_by_regex(regex, name) for name in names}
+            numbered |= {name: steps for name, steps in given.items() if steps is not None}
+        if numbered:
+            milestones = filter(_MILESTONE.fullmatch, names)
+            found |= {parent / name: numbered.get(name) for name in (*numbered, *milestones)}
+    return found
 
 
 def _steps_of_file(stem: str, wanted: PoolFilter) -> int | None:
@@ -216,33 +221,17 @@ def _steps_of_file(stem: str, wanted: PoolFilter) -> int | None:
 
 
 def _of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter) -> list[FileGroup]:
-    """One checkpoint, unless several files are surely networks or the pattern asks for them."""
-    if networks := [group for group in inside if wanted.pattern or _is_built_in(group.paths[0])]:
+    """One checkpoint, unless it holds several networks or the pattern asks for several files."""
+    networks = [group for group in inside if wanted.pattern or is_built_in(group.paths[0])]
+    weights = [group for group in inside if any(map(may_be_weights, group.members))]
+    if not networks and len(weights) > 1 and any(_VERSION.search(g.stem.name) for g in weights):
+        networks = weights
+    if networks:
         return [FileGroup(folder, group.paths, group.members) for group in networks]
+    inside = [group for group in inside if not _is_text(group)] or inside
     by_first = {group.paths[0]: group for group in inside}
-    paths = [path for first in _by_promise(by_first) for path in by_first[first].paths]
+    paths = [path for first in likeliest_first(by_first) for path in by_first[first].paths]
     if wanted.any_format:  # The whole folder comes first where no one file can stand for it.
         paths.insert(0 if len(inside) > 1 or paths[0].is_dir() else len(paths), folder)
     members = tuple(member for group in inside for member in group.members)
     return [FileGroup(folder, tuple(paths), members)]
-
-
-def _by_promise(paths: Collection[Path]) -> list[Path]:
-    """The likeliest to be the network first."""
-
-    def promise(path: Path) -> tuple[bool, bool, int]:
-        is_model = path.name.lower().startswith(("model", "weights", "net"))
-        endings = [path.name.lower().endswith(suffix) for suffix in _WEIGHTS_SUFFIXES]
-        return not _is_built_in(path), not is_model, [*endings, True].index(True)
-
-    return sorted(paths, key=promise) if len(paths) > 1 else list(paths)
-
-
-def _looks_like_weights(path: Path) -> bool:
-    return path.name.lower().endswith(_WEIGHTS_SUFFIXES) or _is_built_in(path)
-
-
-def _is_built_in(path: Path) -> bool:
-    with suppress(OSError):  # Trying the checkpoint will name the fault.
-        return path.is_file() and sniff(path) in BUILT_IN
-    return False

@@ -17,20 +17,24 @@ _NUMBER = re.compile(
     r"(?:[-_ ]?(?P<noun>(?:time)?steps?|iters|iterations|epochs)(?![-_= ]?\d))?(?![\da-z]|\.\d)"
 )
 _GROUPED = re.compile(r"(?<![\da-z])[1-9]\d{0,2}([_,])\d{3}(\1\d{3})*(?!\d)")
+_DATE = r"20\d\d[-_]?(0[1-9]|1[0-2])[-_]?(0[1-9]|[12]\d|3[01])([-_t ]\d\d([-_:]?\d\d){1,2})?"
 _NO_STEPS = re.compile(
     r"(?<![\da-z])("
-    r"20\d\d[-_]?(0[1-9]|1[0-2])[-_]?(0[1-9]|[12]\d|3[01])([-_t ]\d\d[-_:]?\d\d([-_:]?\d\d)?)?"
-    r"|\d+-of-\d+|[a-z]*[\d.]+e-\d+)(?!\d)"
+    rf"(?<!step[-_=])(?<!steps[-_=]){_DATE}(?![-_]?steps?(?![a-z]|[-_=]?\d))"
+    r"|\d+-of-\d+|[a-z]*[\d.]+e-\d+|resnet(18|34|50|101|152)"
+    r"|(?<=[_=])-\d+(\.\d+)?|(?<=-)-1"  # OpenSpiel calls its latest `checkpoint--1`.
+    r")(?!\d)"
 )
-_LATEST = re.compile(r"[-_=]-1$")  # OpenSpiel's name for its most recent checkpoint.
+_FEWEST_BARE_STEPS = 10  # Folders named 0, 1 and 2 are more likely seeds.
 
 _STEP_WORD = re.compile(r"(global|train|time)?steps?")
 _ROUND_WORD = re.compile(r"it|iters?|iterations?|ep|epochs?|gen|generation")
 _CHECKPOINT_WORD = re.compile(r"ck|ckpt|checkpoint|model|net|network|snapshot|weights")
 _OTHER_WORD = re.compile(
     r"seed|elo|(val)?(loss|acc)|lr|rank|shard|part|size|komi|blocks|channels|filters|fp|bf|int"
+    r"|batch|bs|depth|hidden|layers|width|playouts|sims|visits|reward|score|win(rate)?|wr"
 )
-_RUN_WORD = re.compile(r"run|exp|trial|fold|v|version|resnet")
+_RUN_WORD = re.compile(r"run|exp|experiment|job|slurm|trial|fold|v|version")
 
 
 class _Clue(IntEnum):
@@ -53,9 +57,10 @@ class _Number(NamedTuple):
 def steps_in_run(stems: Collection[str]) -> dict[str, int | None]:
     """Of names that differ only in their numbers, the number that varies is the steps."""
     families: dict[object, dict[str, list[_Number]]] = defaultdict(dict)
-    for stem in stems:
-        numbers = _numbers(stem)
-        families[_shape(stem), len(numbers)][stem] = numbers
+    texts = _without_digit_groups(stems)
+    for stem, text in texts.items():
+        numbers = _numbers(text)
+        families[_shape(text), len(numbers)][stem] = numbers
     steps: dict[str, int | None] = {}
     constants: set[str] = set()
     for family in families.values():
@@ -63,11 +68,31 @@ def steps_in_run(stems: Collection[str]) -> dict[str, int | None]:
         if column := _steps_column(columns):
             steps |= {stem: number.value for stem, number in zip(family, column, strict=True)}
             constants |= {other[0].head for other in columns if not _varies(other)}
-    return {stem: steps[stem] if stem in steps else _alone(stem, constants) for stem in stems}
+    return {stem: _alone(texts[stem], constants) for stem in stems if stem not in steps} | steps
 
 
 def steps_in_name(stem: str) -> int | None:
-    return _alone(stem, ())
+    return _alone(_without_digit_groups([stem])[stem], ())
+
+
+def steps_in_folders(names: Collection[str]) -> dict[str, int]:
+    """Of the folders in one place, those that number checkpoints and not seeds or experiments."""
+    steps = {name: n for name, n in steps_in_run(names).items() if n is not None}
+    families: dict[str, dict[str, int]] = defaultdict(dict)
+    for name in steps:
+        if any(number.clue > _Clue.WEAK for number in _numbers(name)):
+            families[_shape(name)][name] = steps[name]
+    counting = {
+        name
+        for shape, family in families.items()
+        if max(family.values()) >= _FEWEST_BARE_STEPS and (shape == "#" or len(family) > 1)
+        for name in family
+    }
+    return {
+        name: n
+        for name, n in steps.items()
+        if name in counting or re.match(r"0\d{3,}", name) or labelled_steps(name) is not None
+    }
 
 
 def labelled_steps(stem: str) -> int | None:
@@ -135,9 +160,6 @@ def _shape(stem: str) -> str:
 
 def _numbers(stem: str) -> list[_Number]:
     text = _NO_STEPS.sub("#", stem.lower())
-    if _LATEST.search(text):
-        return []
-    text = _GROUPED.sub(_joined, text)
     numbers = []
     for match in _NUMBER.finditer(text):
         steps, clue = _parsed(match["value"] + (match["unit"] or "")), _clue(match)
@@ -146,12 +168,28 @@ def _numbers(stem: str) -> list[_Number]:
     return numbers
 
 
-def _joined(grouped: re.Match[str]) -> str:
-    """`900_000` is one number, while `128_200` is more likely two."""
-    first, *groups = grouped[0].split(grouped[1])
-    is_one = grouped[1] == "," or len(groups) > 1 or groups[0].startswith("0")
-    is_labelled = re.search(r"steps?[-_=]$", grouped.string[: grouped.start()])
-    return "".join([first, *groups]) if is_one or is_labelled else grouped[0]
+def _without_digit_groups(stems: Collection[str]) -> dict[str, str]:
+    """`model_900_000` becomes `model_900000`. Names that begin alike are read alike."""
+    families: dict[str, dict[str, re.Match[str]]] = defaultdict(dict)
+    for stem in stems:
+        if match := _GROUPED.search(stem):
+            families[stem[: match.start()]][stem] = match
+    texts = {stem: stem for stem in stems}
+    for head, family in families.items():
+        if _is_one_number(head, [match[0] for match in family.values()]):
+            for stem, match in family.items():
+                texts[stem] = head + match[0].replace(match[1], "") + stem[match.end() :]
+    return texts
+
+
+def _is_one_number(head: str, spellings: Sequence[str]) -> bool:
+    """`128_200` is more likely two, and so are `19_001` and `19_002`."""
+    if re.search(r"steps?[-_=]$", head, re.IGNORECASE) or "," in spellings[0]:
+        return True
+    if all(text.endswith("_000") for text in spellings):
+        return True
+    is_constant = len({text.partition("_")[0] for text in spellings}) == 1 < len(set(spellings))
+    return not is_constant and any(re.search("_0|_.*_", text) for text in spellings)
 
 
 def _clue(number: re.Match[str]) -> _Clue | None:

@@ -58,7 +58,8 @@ class PoolWatch:
         self._settled: dict[FileGroup | Path, _Stamp] | None = None
         self._digest = cache(lambda path, _stamp: digest(path))
         self._arrivals: Counter[str] = Counter()
-        self._is_kept: dict[tuple[str, str | int], bool] = {}
+        self._is_kept: dict[str | tuple[str, int], bool] = {}
+        """By name, and by run and steps."""
         self._tried: dict[Hashable, Entrant | str] = {}
         self.pool, self.pause = pools.Pool([], {}), _LOOK_SECONDS
         self.look()
@@ -70,7 +71,7 @@ class PoolWatch:
     def look(self) -> bool:
         """Bring `pool` up to date with the settled files, and say whether they have changed."""
         start, wanted = time.monotonic(), pool_filter(self._settings)
-        groups = find_checkpoints(self._folder, wanted)
+        groups, side_files = find_checkpoints(self._folder, wanted)
         stamps: dict[FileGroup | Path, _Stamp] = {g: _stamp(g.members) for g in groups}
         stamps |= {table: _stamp([table]) for table in pools.sidecar_files(self._folder, groups)}
         stamps = {key: stamp for key, stamp in stamps.items() if stamp.files}
@@ -92,11 +93,9 @@ class PoolWatch:
             self.pool = replace(self.pool, unreadable={"The table of training times": str(error)})
         else:
             by_path = {group.paths[0]: settled[group] for group in ready}
-            self.pool = pools.weigh(
-                list(filter(self._keeps, listings)),
-                unreadable,
-                lambda path: self._digest(path, by_path[path]),
-            )
+            kept = list(filter(self._keeps, listings))
+            pool = pools.weigh(kept, unreadable, lambda path: self._digest(path, by_path[path]))
+            self.pool = replace(pool, side_files=side_files)
         return True
 
     def audition(self, rules: Rules, crew: Crew) -> News:
@@ -116,13 +115,19 @@ class PoolWatch:
         return news
 
     def _keeps(self, listing: pools.Listing) -> bool:
-        """Every Nth to arrive, so that deleting old files does not change the choice."""
-        steps = listing.time.steps
-        moment = listing.run, listing.name if steps is None else steps
-        if moment not in self._is_kept:
-            self._is_kept[moment] = self._arrivals[listing.run] % (self._settings.every or 1) == 0
-            self._arrivals[listing.run] += 1
-        return self._is_kept[moment]
+        """Every Nth to arrive, so that deleting old files does not change the choice.
+
+        Checkpoints of one moment share a choice. A name keeps its own, since later arrivals may
+        change which of its numbers is the steps.
+        """
+        if listing.name not in self._is_kept:
+            steps, every = listing.time.steps, self._settings.every or 1
+            moment = listing.name if steps is None else (listing.run, steps)
+            if moment not in self._is_kept:
+                self._is_kept[moment] = self._arrivals[listing.run] % every == 0
+                self._arrivals[listing.run] += 1
+            self._is_kept[listing.name] = self._is_kept[moment]
+        return self._is_kept[listing.name]
 
 
 def _stamp(members: Iterable[Path]) -> _Stamp:

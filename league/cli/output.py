@@ -66,8 +66,9 @@ def write_figure(figure: "Figure", path: Path) -> None:
     from goleague.analysis.figures.parts import TOOLBAR
     from goleague.league.tables import written_for_user
 
+    title = "<head><title>Figure · league</title>"  # By this, a later command knows it for ours.
     with written_for_user(path.expanduser()) as file:
-        file.write(figure.to_html(config=dict(TOOLBAR)).encode())
+        file.write(figure.to_html(config=dict(TOOLBAR)).replace("<head>", title, 1).encode())
     print(f"Wrote the figure to {path}.", file=sys.stderr)
 
 

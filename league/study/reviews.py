@@ -9,9 +9,9 @@ from pathlib import Path
 import polars as pl
 
 from goleague.analysis.review import Review, annotate, judge, rank
+from goleague.league.checkpoint_names import name_of
 from goleague.league.imports import as_paths
 from goleague.league.outputs import require_writable
-from goleague.league.pool_layout import name_of
 from goleague.league.study.checkpoints import Progress, silently
 from goleague.league.study.games import positions_in, read_records, rules_of
 from goleague.league.study.selection import Collection

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 
 from goleague.league import pool as pools
+from goleague.league.checkpoint_names import name_of
 from goleague.league.pool import discover
-from goleague.league.pool_layout import PoolFilter, name_of
+from goleague.league.pool_layout import PoolFilter
 from goleague.selfplay import LeagueError
 from goleague.selfplay.networks.checkpoint_files import digest
 from support.leagues import save_network
@@ -164,8 +165,21 @@ LAYOUTS = {
     "SavedModel": (["v_N/saved_model.pb", "v_N/variables/variables.index"], "v_N"),
     "Orbax": (["N/default/_METADATA", "N/default/d/0.0", "N/_CHECKPOINT_METADATA"], "N"),
     "a folder of parts": (["iter_N/policy.pt", "iter_N/value.pt", "iter_N/log.txt"], "iter_N"),
+    "notes in the folder": (["iter_N/model.pt", "iter_N/my_remarks.txt"], 0),
     "Ray Tune": (["checkpoint_N/checkpoint"], 0),
-    "text weights": (["weights_N.txt", "log.txt"], 0),
+    "text weights": (["weights_N.txt", "log.txt", "engine.exe", "loss.npy", "todo"], 0),
+    "Flax": (["checkpoint_N", "config.pkl", "optimizer.pkl"], 0),
+    "JAX": (["params_N.pkl", "opt_state_N.msgpack", "replay_N.pkl", "evaluations.npz"], 0),
+    "games and notes": (["net_N.pt", "opt_N.pt", "games_N.npz", "params.pkl", "report_N.txt"], 0),
+    "OpenSpiel": (
+        ["checkpoint-N.pt", "checkpoint-N-optimizer.pt", "checkpoint--1-optimizer.pt", "vpnet.pb"],
+        0,
+    ),
+    "training data": (["net_N.onnx", "selfplay/a/tdata/N.npz", "shuffleddata/b/data_N.npz"], 0),
+    "a number in the file's name": (["step_N/model_0.pt"], 0),
+    "an architecture's number": (["az_N/resnet18.pt"], 0),
+    "a generation's games": (["genN/model.pt", "genN/games_0.npz"], 0),
+    "each iteration's best": (["iter_N/best.pt"], 0),
 }
 
 
@@ -181,6 +195,37 @@ def test_a_checkpoint_may_be_a_file_a_folder_or_a_prefix(files, opened):
 def test_folders_that_are_runs_stay_runs():
     touch("0/best.pt", "1/best.pt", "seed_42/a_1.pt", "gen3/net_10.pt", "gen3/net_20.pt")
     assert [row[0] for row in found()] == ["0", "1", "gen3", "gen3", "seed_42"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["42/best.pt", "42/last.pt", "43/best.pt"],
+        ["model_1/best.pt", "model_2/best.pt"],
+        ["100epochs_lrA/final.pt", "200epochs_lrA/final.pt"],
+        ["42/step_500.pt", "43/step_500.pt"],
+        ["batch_128/model.pt", "batch_256/model.pt"],
+        ["run_12/model.pt", "run_13/model.pt"],
+        ["az_1/model.pt", "az_2/model.pt"],
+    ],
+)
+def test_a_seed_or_a_setting_in_a_folders_name_is_no_steps(files):
+    touch(*files)
+    assert [row[0] for row in found()] == [file.partition("/")[0] for file in files]
+
+
+def test_a_moving_average_in_a_checkpoints_folder_is_rated_too():
+    touch(*(f"step_{n}/model{kind}.pt" for n in (1, 2) for kind in ("", "_ema")))
+    assert [row[2] for row in found(any_format=True)] == [1, 1, 2, 2]
+
+
+def test_side_files_are_listed_and_a_network_with_a_word_of_its_own_is_none():
+    networks = ["base.pt", "big_buffer.pt", "no_scheduler.pt", "net_1.pt", "net_500_games.pt"]
+    touch(*networks, "optimizer_1.pt")
+    pool = discover(POOL, PoolFilter(any_format=True))
+    assert {checkpoint.weights.path.name for checkpoint in pool.checkpoints} == set(networks)
+    assert pool.side_files == [POOL / "optimizer_1.pt"]
+    assert len(found(pattern="*.pt")) == 6
 
 
 def test_a_run_whose_name_is_a_side_files_word_is_not_passed_over():

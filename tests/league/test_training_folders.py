@@ -122,6 +122,12 @@ def test_a_loader_gets_whichever_of_a_checkpoints_paths_it_can_open(read, name):
     assert set(games("pool")["size"]) == {5}
 
 
+def test_a_run_says_which_side_files_it_passed_over(capfd):
+    (make_pool(Path("pool")) / "optimizer.pt").write_text("state")
+    run(Settings(pool="pool", baseline=["none"], games=2, workers=1, visits=1))
+    assert "passed over pool/optimizer.pt;" in capfd.readouterr().err
+
+
 def test_the_steps_regex_is_a_flag_and_a_setting():
     for seed, name in enumerate(["a9b1", "a1b2"]):
         save_network(Path(f"pool/{name}.safetensors"), seed)
@@ -199,16 +205,20 @@ def test_a_checkpoint_without_rules_has_those_of_the_run_that_it_lies_in(trained
         *product(["export", "rate"], ["pool/checkpoints.csv", "pool/logs/progress.parquet"]),
         ("export", "elsewhere/samples.sgf"),
         ("report", "pool/index.html"),
+        ("rate", "models/summary.csv"),
+        ("rate", "theirs/metrics.csv"),
     ],
 )
 def test_no_file_of_a_pool_or_a_run_is_replaced(verb, file, trained):
     shutil.copytree(trained.out, "run")
     Path("link").symlink_to("run")
     save_network(Path("elsewhere/net.safetensors"))
+    save_network(Path("models/b6c96-s100-d20/model.safetensors"))
+    save_network(Path("theirs/ckpt/model_100.safetensors"))
     play(make_pool(Path("pool")), out="out")
     if not (path := Path(file)).exists():
         path.parent.mkdir(exist_ok=True)
-        path.write_text("name,steps\n")
+        path.write_text("plotly" if verb == "report" else "name,steps\n")
     before = path.read_bytes()
     with pytest.raises(LeagueError, match=r"belongs to the (pool|training run) in .*lost"):
         command(verb, "out", "--out", file)
@@ -231,3 +241,11 @@ def test_a_commands_own_output_is_replaced_even_in_a_pool(verb, file):
         assert Path(path).stat().st_mtime > 0
         os.utime(path, (0, 0))
     assert outside.read_bytes() != b"old"
+
+
+def test_a_figure_is_replaced_even_in_a_pool():
+    play(make_pool(Path("pool")), out="out")
+    for _ in range(2):
+        command("style", "out", "--plot", "pool/style.html")
+        assert Path("pool/style.html").stat().st_mtime > 0
+        os.utime("pool/style.html", (0, 0))

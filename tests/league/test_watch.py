@@ -60,6 +60,15 @@ def test_a_folder_is_taken_once_all_its_files_stop_changing_and_arrives_once():
     assert (watch.look(), names(watch.pool)) == (True, ["step_1/model", "step_3/model"])
 
 
+def test_a_choice_stands_when_a_later_name_changes_which_number_is_the_steps():
+    watch = PoolWatch(Settings(pool=POOL, watch=True, every=2))
+    for steps in (1, 2, 3):
+        save_network(POOL / f"net_256_{steps}.safetensors", steps)
+        watch.look()
+        watch.look()
+    assert names(watch.pool) == ["net_256_1", "net_256_3"]
+
+
 class Diary(Observer):
     def __init__(self):
         self.warnings, self.idles_after, self.is_to_stop = [], None, False

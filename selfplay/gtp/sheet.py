@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from goleague.selfplay.go.coords import to_vertex
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import BLACK, EMPTY, WHITE, Rules
+from goleague.selfplay.go.scoring import count_by_playouts
 from goleague.selfplay.gtp.wire import Failure
 from goleague.selfplay.jit import Record
 
@@ -39,16 +40,15 @@ class Sheet:
         return self.game.resumed(colour).position
 
     def score(self) -> str:
-        margin = self.game.margin()
+        margin = count_by_playouts(self.game).margin
         return f"{'BW'[margin < 0]}+{abs(margin):g}" if margin else "0"
 
     def stones(self, are_dead: bool) -> list[str]:
-        """The dead ones are those that the count would take off."""
-        pairs = zip(self.game.stones.flat, self.game.owners().flat, strict=True)
+        dead = count_by_playouts(self.game).dead
         return [
             to_vertex(move, self.rules.size)
-            for move, (stone, owner) in enumerate(pairs)
-            if stone != EMPTY and (stone != owner) == are_dead
+            for move, stone in enumerate(self.game.stones.flat)
+            if stone != EMPTY and (move in dead) == are_dead
         ]
 
     def drawing(self) -> str:

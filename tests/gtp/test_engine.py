@@ -291,3 +291,8 @@ def test_a_restriction_reaches_as_deep_as_it_says(player, net):
 def test_lizzies_allow_gets_katagos_answer():
     script = shared("reports", "allow.gtp").read_bytes()
     assert talk(script, f"{katago_network(B6)}@visits=20")[3].endswith("\nplay C3")
+
+
+def test_a_finished_game_is_scored_without_its_dead_stones():
+    script = shared("reports", "finished.gtp").read_bytes()
+    assert talk(script, f"{katago_network(B6)}@visits=1")[-3:-1] == ["= B5", "= B+1.5"]

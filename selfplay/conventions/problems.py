@@ -1,0 +1,21 @@
+"""What a check of a network finds: plain data, which needs no torch or Numba."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    kind: str
+    message: str
+    """The likely mistake, the evidence, and how to mend it."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    problems: tuple[Problem, ...]
+    policy: float
+    """The share of the legal moves that it ranks below a sensible one. Chance is 0.5."""
+    value: float
+    """The share of the winners that it names. Chance is 0.5."""
+    untold: tuple[str, ...]
+    """Those of `policy` and `value` that are too near chance to be called right or wrong."""

@@ -9,7 +9,7 @@ from goleague.analysis.figures.diagrams import line_svg, replayed
 from goleague.analysis.figures.games import plot_frequencies
 from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences
+from goleague.analysis.lines.report import Sequences, scorer_of
 from goleague.analysis.words import counted
 from goleague.dashboard import links, widgets
 from goleague.league.display.terminal import share
@@ -45,7 +45,7 @@ def _describe(report: Sequences, row: Mapping[str, Any]) -> None:
     facts = [f"{counted(row['count'], 'time')} ({share(row['share'])})"]
     if row["score"] is not None:
         results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
-        facts.append(f"Black scores {row['score']:.0%}: {results}")
+        facts.append(f"{scorer_of(report)} scores {row['score']:.0%}: {results}")
     facts += [describe_dates(row, report.by), replayed(row["moves"], report.size)]
     st.caption("  \n".join(widgets.literal(fact[0].upper() + fact[1:]) for fact in facts if fact))
     with st.container(horizontal=True, gap="xsmall"):

@@ -74,6 +74,11 @@ class Sequences:
     warnings: tuple[str, ...] = ()
 
 
+def scorer_of(report: Sequences) -> str:
+    """Whose a line's `score` is. In a corner, either colour may have played first."""
+    return "Its opener" if report.region == "corner" else "Black"
+
+
 def survey(tree: Tree, question: Question, reference: Tree | None = None) -> Sequences:
     region, profiler = tree.region, Profiler(tree, question.adoption, reference)
     asked = None if question.line is None else region.parse(question.line)

@@ -12,7 +12,7 @@ from rich.text import Text
 from goleague.analysis.lines.history import describe_dates
 from goleague.analysis.lines.keys import key_as_vertices
 from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences
+from goleague.analysis.lines.report import Sequences, scorer_of
 from goleague.analysis.timeline import time_label
 from goleague.analysis.words import counted
 from goleague.league.display.terminal import (
@@ -45,7 +45,7 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
 
 
 def _print_lines(console: Console, report: Sequences) -> None:
-    side = "Its opener" if report.region == "corner" else "Black"
+    side = scorer_of(report)
     table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
     for rank, row in enumerate(report.sequences.iter_rows(named=True), start=1):
         lines = [f"{counted(row['count'], 'time')} ({share(row['share'])})."]

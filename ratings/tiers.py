@@ -29,7 +29,10 @@ def yardstick(members: Mask, focus: Mask) -> Mask:
 
 
 def gaps_to_bridge(strengths: Floats, tally: Tally) -> list[Pair]:
-    """The players above and below each gap between tiers, or that a long clean sweep spans."""
+    """The players above and below each gap between tiers, or half as wide and long swept.
+
+    A sweep alone says little of the neighbours at a gap: it may be by players far from it.
+    """
     order = np.argsort(-strengths)
     black, white = np.argsort(order)[[tally.black, tally.white]]
     upper, lower = np.minimum(black, white), np.maximum(black, white)
@@ -40,5 +43,5 @@ def gaps_to_bridge(strengths: Floats, tally: Tally) -> list[Pair]:
 
     upsets = across(np.where(black > white, tally.points, tally.games - tally.points))
     is_swept = (upsets < 0.25) & (across(tally.games) >= _TELLING_SWEEP)
-    cuts = np.flatnonzero(is_swept | (-np.diff(strengths[order]) > WIDEST_GAP))
+    cuts = np.flatnonzero(-np.diff(strengths[order]) > WIDEST_GAP * np.where(is_swept, 0.5, 1))
     return [(int(order[cut]), int(order[cut + 1])) for cut in cuts]

@@ -1,3 +1,5 @@
+from .checking import Check as Check
+from .checking import check as check
 from .coordinator import run as run
 from .demonstration import demo as demo
 from .exports import export as export
@@ -6,6 +8,8 @@ from .imports import Import as Import
 from .imports import import_games as import_games
 from .matches import Match as Match
 from .matches import match as match
+from .merging.merge import Merge as Merge
+from .merging.merge import merge as merge
 from .rating.standings import Standings as Standings
 from .rating.standings import rate as rate
 from .reports import report as report

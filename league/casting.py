@@ -10,6 +10,7 @@ from goleague.analysis.lines.keys import parse_line
 from goleague.analysis.records import turn_bytes
 from goleague.analysis.sgf.book import Opening, read_book
 from goleague.league.crew import Crew
+from goleague.league.engine_files import EngineFiles
 from goleague.league.notation import checkpoint_in, weigh
 from goleague.league.observer import Observer
 from goleague.league.pool import Checkpoint
@@ -56,12 +57,16 @@ def try_each(
 ) -> Iterator[tuple[int, Entrant | str]]:
     """As they finish, each one's index, and it ready to play or why it cannot."""
     untried, first_faults = dict(enumerate(entrants)), dict[int, str]()
+    files = EngineFiles(entrant.player for entrant in entrants)
     while untried:
         trying, untried = list(untried.items()), {}
         for place, answer in crew.map("rehearse", [(e.player, rules, exact) for _, e in trying]):
             index, entrant = trying[place]
             if not isinstance(answer, PlayerError):
-                yield index, replace(entrant, player=answer.player, rehearsal=answer)
+                yield (
+                    index,
+                    replace(entrant, player=files.added_to(answer.player), rehearsal=answer),
+                )
                 continue
             fault = f"{entrant.weights.path}: {answer}" if entrant.weights else str(answer)
             first_faults.setdefault(index, fault)

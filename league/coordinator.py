@@ -53,7 +53,7 @@ def run_observed(settings: Settings, observer: Observer) -> Standings:
         season = Season(settings, rules, checkpoints, venue)
         play = venue.stage(season.opening_lineup, season.settings, partial(glance, folder))
         if watch:
-            with Lookout(watch, rules, season.settings) as lookout:
+            with Lookout(watch, rules, season.settings, venue.inspector) as lookout:
                 _follow(lookout, season, play, venue)
         else:
             before = venue.store.counted
@@ -88,7 +88,7 @@ def _audition(pool: Pool, settings: Settings, venue: Venue) -> tuple[Rules, list
     for name, cause in pool.unreadable.items():
         venue.leave_out(name, cause)
     rules = choose_rules(settings, pool.checkpoints, baseline_texts(settings), venue.crew)
-    ready = venue.rehearse(from_pool(pool.checkpoints, settings, rules), rules, settings.float32)
+    ready = venue.rehearse(from_pool(pool.checkpoints, settings, rules), rules, settings)
     if settings.pool is not None and not ready:
         raise LeagueError("No checkpoint in the pool can play. The causes are above.")
     return rules, ready
@@ -105,7 +105,7 @@ def _first_arrivals(
             news = watch.audition(rules, venue.crew)
             venue.hold_back(news.faults)
             if news.ready:
-                return rules, news.ready
+                return rules, venue.accept(news.ready, rules, settings)
         if time.monotonic() > deadline and not watch.has_unsettled:
             raise LeagueError(
                 f"No checkpoint that can play came to {settings.pool} in {settings.max_idle:g} s. "
@@ -121,7 +121,7 @@ def _follow(lookout: Lookout, season: Season, play: Play, venue: Venue) -> None:
     settings = season.settings
     while True:
         play.to_the_end(lambda: season.admit(news) if (news := lookout.news()) else None)
-        if venue.store.counted >= (settings.games or math.inf):
+        if venue.store.counted >= (play.lineup.games or math.inf):
             return
         deadline = _idle_deadline(settings)
         newest = {e.run: e.name for e in play.lineup.line if e.checkpoint}

@@ -10,6 +10,7 @@ import polars as pl
 from goleague.analysis.notable import KINDS, Pick
 from goleague.analysis.sgf.writer import Remark, to_sgf
 from goleague.league.imports import as_paths
+from goleague.league.merging.tables import with_provenance
 from goleague.league.outputs import require_writable
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.rows import to_record
@@ -90,9 +91,11 @@ def write_games(
             with written_for_user(out) as file:
                 file.writelines(tree for _, _, tree in _trees(reader, ids, chosen))
         elif kinds:
-            write_table(reasons.join(reader.games(), "id", maintain_order="left"), out)
+            table = reasons.join(reader.games(), "id", maintain_order="left")
+            write_table(with_provenance(table, reader), out)
         else:
-            write_table(reader.games().filter(pl.col("id").is_in(ids)), out)
+            table = reader.games().filter(pl.col("id").is_in(ids))
+            write_table(with_provenance(table, reader), out)
     return Written(len(ids), reasons, tuple(dict.fromkeys(opened.warnings)))
 
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 from itertools import count, filterfalse
 from typing import TypeAlias
 
-from goleague.league.ledger import SCORES, Ledger
+from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
 from goleague.league.plans.adaptive import AdaptivePlan
 from goleague.league.plans.fixed import FixedPlan
 from goleague.league.plans.plan import Plan, Room
+from goleague.league.repeats import Played, Start
 from goleague.league.roster import Entrant
+from goleague.league.varied_openings import Opening, VariedOpenings
 from goleague.ratings.units import Pair
 from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.games import Order, Result
@@ -70,6 +72,7 @@ class Fixtures:
         self._ledger, self._room, self._planner = ledger, replace(room), planner
         self._loads = {worker: _Load(room.capacity) for worker in range(room.workers)}
         self._tickets = count()
+        self._varied = VariedOpenings(lineup.rules.size, lineup.seed)
         self._bytes: dict[str | None, int] = {}
         self._plan: Plan | None = None
         self._orphans: dict[Pair, list[Fixture]] = {}
@@ -144,11 +147,18 @@ class Fixtures:
         """Take a game out of play. The round of a void one is played again, with another seed."""
         fixture = self.in_play.pop(result.ticket)
         self._weigh(fixture, -1)
-        if result.winner is None or not self.lineup.has(fixture.pair):
+        if result.winner is None:
             self._drop_plan()
-        elif plan := self.plan:
-            plan.record(fixture.pair, fixture.round, SCORES[result.winner])
-        self._ledger.end(fixture.pair, fixture.round, result)
+            self._ledger.void(fixture.pair, fixture.round, is_in_doubt=result.at_fault is None)
+            return fixture
+        if not self.lineup.has(fixture.pair):
+            self._drop_plan()
+        plan = self.plan if self.lineup.has(fixture.pair) else None  # Made while it is in play.
+        start = Start.of(len(fixture.order.opening), fixture.order.varied_moves)
+        game = Played(*fixture.pair, fixture.round, result.winner, result.fingerprint, start)
+        self._ledger.end(game, result.seconds)
+        if plan:
+            plan.record(game)
         return fixture
 
     def has_engine(self, pair: Pair) -> bool:
@@ -263,13 +273,27 @@ class Fixtures:
     def _new_fixture(self, pair: Pair, worker: int) -> Fixture:
         black, white = (self.entrants[player] for player in pair)
         round_, voids = self._ledger.begin(pair), self._ledger.rounds[pair].voids
-        seed = _hash(self.lineup.seed, black.identity, white.identity, round_, voids)
-        opening: tuple[int, ...] = ()
-        if book := self.lineup.book:  # Each pairing goes through all of it, from its own start.
-            start = _hash(self.lineup.seed, *sorted([black.identity, white.identity]))
-            opening = book[(start + round_) % len(book)]
-        order = Order(next(self._tickets), black.player, white.player, seed, opening)
+        identities = black.identity, white.identity
+        seed = _hash(self.lineup.seed, *identities, round_, voids)
+        line, varied = self._opening(pair, round_, _hash(self.lineup.seed, *sorted(identities)))
+        players, referee = (black.player, white.player), self.lineup.referee
+        order = Order(next(self._tickets), *players, seed, line + varied, len(varied), referee)
         return Fixture(pair, round_, order, worker)
+
+    def _opening(self, pair: Pair, round_: int, first_line: int) -> tuple[Opening, Opening]:
+        """The book's moves and then any of our own. A pairing goes through all of the book.
+
+        Players who repeat themselves would end in the same doubt again, so such a round gets
+        another opening. Those have the odd numbers.
+        """
+        book, rounds = self.lineup.book or [()], self._ledger.rounds[pair]
+        line, doubts = book[(first_line + round_) % len(book)], rounds.doubts.count(round_)
+        if doubts < 2 and not self._ledger.is_varied(pair, round_, Start.of(len(line), 0)):
+            return line, ()
+        spare = 2 * len(rounds.doubts) - 1 if doubts else None
+        if line and (varied := self._varied.after(line, spare or 2 * (round_ // len(book)))):
+            return line, varied
+        return (), self._varied.alone(spare or 2 * round_)
 
     def _weigh(self, fixture: Fixture, change: int) -> None:
         load = self._loads[fixture.worker]

@@ -1,13 +1,13 @@
 """What has been played or begun, by the players' ids in the store."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from goleague.league.repeats import SCORES, Evidence, Played, Start
 from goleague.ratings.units import Pair
-from goleague.selfplay.games import Result
 
-SCORES = {"B": 1.0, "W": 0.0, "draw": 0.5}
+_REMEMBERED_GAMES = 50_000  # For spotting repeats during play. The table looks at them all.
 
 
 @dataclass
@@ -17,6 +17,8 @@ class Rounds:
     end: int = 0
     gaps: list[int] = field(default_factory=list)
     voids: int = 0
+    doubts: list[int] = field(default_factory=list)
+    """The round of each game that was void because its winner was in doubt."""
 
     def take(self) -> int:
         if self.gaps:
@@ -29,18 +31,25 @@ class Rounds:
 
 
 class Ledger:
-    def __init__(self, played: Iterable[tuple[int, int, int, str]]) -> None:
-        """`played` is Black, White, round and winner, sorted."""
+    def __init__(self, played: Iterable[Played]) -> None:
+        """`played` is sorted."""
         self.rounds: dict[Pair, Rounds] = defaultdict(Rounds)
         self.results: dict[Pair, tuple[float, float]] = {}
-        """The games of each (black, white), and Black's points."""
+        """What the games of each (black, white) count for, and Black's points in those."""
         self.in_play: Counter[Pair] = Counter()
         self._timed: dict[int, tuple[int, float]] = {}
-        for black, white, round_, winner in played:
-            rounds = self.rounds[black, white]
-            rounds.gaps += range(rounds.end, round_)
-            rounds.end = round_ + 1
-            self._count((black, white), winner)
+        self._evidence: dict[Pair, dict[int, Evidence]] = defaultdict(dict)
+        """By how the games started."""
+        self._latest: OrderedDict[int, None] = OrderedDict()
+        self._first_varied: dict[frozenset[int], int] = {}
+        """The round of each pairing, among the games played."""
+        self._varied_from: dict[frozenset[int], int] = {}
+        """The same for the games to come."""
+        for game in played:
+            rounds = self.rounds[game.pair]
+            rounds.gaps += range(rounds.end, game.round)
+            rounds.end = game.round + 1
+            self._count(game)
 
     def taken(self) -> Counter[Pair]:
         """The games of each ordered pair, those in play included."""
@@ -56,17 +65,45 @@ class Ledger:
         self.in_play[pair] += 1
         return self.rounds[pair].take()
 
-    def end(self, pair: Pair, round_: int, result: Result) -> None:
-        self.in_play[pair] -= 1
-        if result.winner is None:
-            self.rounds[pair].gaps = sorted([*self.rounds[pair].gaps, round_])
-            self.rounds[pair].voids += 1
-            return
-        self._count(pair, result.winner)
-        for player, spent in zip(pair, result.seconds, strict=True):
-            games, seconds = self._timed.get(player, (0, 0.0))
-            self._timed[player] = games + 1, seconds + spent
+    def end(self, game: Played, seconds: Sequence[float]) -> None:
+        self.in_play[game.pair] -= 1
+        self._count(game)
+        for player, spent in zip(game.pair, seconds, strict=True):
+            games, before = self._timed.get(player, (0, 0.0))
+            self._timed[player] = games + 1, before + spent
 
-    def _count(self, pair: Pair, winner: str) -> None:
-        games, points = self.results.get(pair, (0, 0))
-        self.results[pair] = games + 1, points + SCORES[winner]
+    def void(self, pair: Pair, round_: int, is_in_doubt: bool) -> None:
+        """Its round is free again."""
+        self.in_play[pair] -= 1
+        rounds = self.rounds[pair]
+        rounds.gaps = sorted([*rounds.gaps, round_])
+        rounds.voids += 1
+        if is_in_doubt:
+            rounds.doubts.append(round_)
+
+    def is_varied(self, pair: Pair, round_: int, usual: Start) -> bool:
+        """Whether a round is to start from a varied opening, and not in the `usual` way."""
+        seats = (self._evidence.get(seated, {}).get(usual) for seated in (pair, pair[::-1]))
+        if sum(filter(None, seats), Evidence()).is_repeating:
+            self.vary(pair)
+        return round_ >= self._varied_from.get(frozenset(pair), round_ + 1)
+
+    def vary(self, pair: Pair) -> None:
+        """From the first round that neither colour has begun, so that a pair shares its opening."""
+        if (pairing := frozenset(pair)) not in self._varied_from:
+            untouched = max(self.rounds[pair].end, self.rounds[pair[::-1]].end)
+            self._varied_from[pairing] = self._first_varied.get(pairing, untouched)
+
+    def _count(self, game: Played) -> None:
+        key, by_start = hash((game.pair, game.fingerprint)), self._evidence[game.pair]
+        by_start.setdefault(game.start, Evidence()).add(SCORES[game.winner], key in self._latest)
+        self._latest[key] = None
+        if len(self._latest) > _REMEMBERED_GAMES:
+            self._latest.popitem(last=False)
+        self.results[game.pair] = (
+            sum(evidence.distinct for evidence in by_start.values()),
+            sum(evidence.weighed(evidence.points) for evidence in by_start.values()),
+        )
+        if game.start == Start.VARIED:
+            first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
+            self._first_varied[pairing] = min(first, game.round)

@@ -16,7 +16,7 @@ from goleague.league.training_time import BY_MODIFICATION
 from goleague.ratings.units import Pair
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.trained_rules import trained_rules
-from goleague.selfplay.players.kinds import NetworkPlayer
+from goleague.selfplay.players.kinds import NetworkPlayer, Player
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Lineup:
     schedule: str = "adaptive"
     challengers: Sequence[str] = ()
     book: Sequence[tuple[int, ...]] = ()
+    referee: Player | None = None
 
     @cached_property
     def focus(self) -> list[bool]:
@@ -64,6 +65,7 @@ def line_up(
     rules: Rules,
     book: Sequence[tuple[int, ...]],
     store: Writer,
+    referee: Player | None = None,
 ) -> Lineup:
     """Enter distinct players in the league. The settings leave nothing to choose."""
     assert settings.seed is not None
@@ -84,6 +86,7 @@ def line_up(
         schedule=settings.schedule or ("gauntlet" if challengers else "adaptive"),
         challengers=challengers,
         book=random.Random(settings.seed).sample(book, len(book)),
+        referee=referee,
     )
 
 

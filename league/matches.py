@@ -12,23 +12,26 @@ import numpy as np
 from goleague.league.casting import open_book
 from goleague.league.choices import with_budgets, with_search
 from goleague.league.display.live import observing
-from goleague.league.ledger import SCORES
 from goleague.league.lineup import Lineup, announce, line_up
 from goleague.league.observer import Observer
 from goleague.league.plans.duel import DuelPlan, Scoresheet
 from goleague.league.pool import Pool
 from goleague.league.rating import cautions
 from goleague.league.recollection import recall, to_remember
+from goleague.league.repeats import SCORES
 from goleague.league.roster import Entrant, check_notation
 from goleague.league.settings import RUN_ONLY, Settings
 from goleague.league.store.reader import read_league
-from goleague.league.store.schema import MOVE
+from goleague.league.store.schema import MOVE, SUPERSEDED, restored_path
+from goleague.league.store.writer import Writer
+from goleague.league.superseding import supersede
 from goleague.league.text_files import printable
 from goleague.league.venue import Venue, open_venue
 from goleague.ratings import RatingError
 from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.coords import to_vertex
+from goleague.selfplay.networks.checkpoint_files import exists
 
 _GAMES, _GATE_GAMES, _MOST_SPRT_GAMES = 100, 400, 100_000
 
@@ -65,6 +68,7 @@ class Match:
     pairs: tuple[int, ...]
     """How many pairs gave 0, 0.5, 1, 1.5 and 2 points."""
     score: float
+    """Here and in all that follows, a repeated game adds no evidence."""
     elo: float
     se: float | None
     low: float | None
@@ -76,6 +80,10 @@ class Match:
     llr_bounds: tuple[float, float] | None
     """Of an SPRT."""
     repeated: int
+    varied: int
+    """The games that started from openings of our own, because the players repeated theirs."""
+    unknown: int
+    """The games that were void, and played again, because the winner was in doubt."""
     warnings: tuple[str, ...]
     league: Path | None
 
@@ -107,7 +115,7 @@ def match(
         _folder(settings) as folder,
         open_venue(folder, settings.ray, observer) as venue,
     ):
-        ring = Ring(venue, players, replace(settings, out=folder), games, min(games, _GATE_GAMES))
+        ring = Ring(venue, players, replace(settings, out=folder), games)
         ring.announce(sides := _told_apart(ring.sides, players))
         _announce_test(test, games, ring.seed, observer)
         result = ring.play(sides, games, observer, test)
@@ -142,16 +150,17 @@ class Ring:
     """Two players made ready in a venue, where any two can then meet under the same terms."""
 
     def __init__(
-        self, venue: Venue, players: Sequence[str], settings: Settings, games: int, budgeted: int
+        self, venue: Venue, players: Sequence[str], settings: Settings, games: int
     ) -> None:
-        """By default there are workers for so many `games`, and visits for those `budgeted`."""
+        """By default there are workers for so many `games`."""
         store, self.venue = venue.store, venue
         settings = recall(replace(settings, games=games), Pool([], {}), store)
         venue.hire(settings)
         self.rules, ready = venue.cast(players, settings)
         self._book = open_book(settings, self.rules, venue.crew, venue.observer)
-        self.settings = with_search(settings, ready, venue.budget(ready, self.rules), budgeted)
-        # A league that exists keeps its own settings and names.
+        self._referee = venue.referee(self.rules, settings)
+        self.settings = with_search(settings, ready, budget=None)
+        # A league that exists keeps its own settings.
         known = store.settings() if store.counted else {}
         store.remember(to_remember(replace(self.settings, games=None), self.rules) | known)
         self.sides, self.seed = with_budgets(ready, self.settings), self.settings.seed or 0
@@ -186,9 +195,23 @@ class Ring:
         return _report(sheet, lineup, venue.store.folder)
 
     def _line_up(self, sides: Sequence[Entrant], games: int | None) -> Lineup:
-        store, names = self.venue.store, self.venue.store.names()
-        sides = [replace(side, name=names.get(side.identity, side.name)) for side in sides]
-        return line_up(sides, replace(self.settings, games=games), self.rules, self._book, store)
+        store, settings = self.venue.store, replace(self.settings, games=games)
+        sides = supersede(_as_guests(sides, store), store, self.venue.observer)
+        return line_up(sides, settings, self.rules, self._book, store, self._referee)
+
+
+def _as_guests(sides: Sequence[Entrant], store: Writer) -> list[Entrant]:
+    """Each under the name that the league has for it, unless that now means the other."""
+    rows = {row["identity"]: row for row in store.rows_of_players() if row["role"] != SUPERSEDED}
+
+    def as_guest(side: Entrant) -> Entrant:
+        others = [other.name for other in sides if other.identity != side.identity]
+        if not (row := rows.get(side.identity)) or row["name"] in others:
+            return side
+        is_in_place = not row["path"] or exists(Path(restored_path(row["path"], store.folder)))
+        return replace(side, name=row["name"], is_guest=is_in_place)
+
+    return list(map(as_guest, sides))
 
 
 def _told_apart(sides: Sequence[Entrant], texts: Sequence[str]) -> list[Entrant]:
@@ -214,10 +237,10 @@ def _announce_test(test: Sprt | Gate | None, games: int, seed: int, observer: Ob
 
 def _report(sheet: Scoresheet, lineup: Lineup, folder: Path) -> Match:
     a, b = (entrant.name for entrant in lineup.line)
-    scores, spread = sheet.scores, spread_of(sheet.pairs)
+    scores, spread = sheet.scores, spread_of(sheet.weighed_pairs)
     with read_league(folder) as league:
-        repeated = league.repeats(sheet.ids, len(scores))
-        openings = _by_opening(league.by_opening(sheet.ids, len(scores)), lineup.rules.size)
+        openings = _by_opening(league.by_opening(sheet.ids), sheet, lineup.rules.size)
+        doubts, repeated = league.doubts(sheet.ids), len(scores) - sheet.distinct
         faults = [fault for fault in league.faults() if fault[0] in (a, b)]
     sprt = sheet.test if isinstance(sheet.test, Sprt) else None
     leaning = "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
@@ -231,23 +254,32 @@ def _report(sheet: Scoresheet, lineup: Lineup, folder: Path) -> Match:
         as_white=_record(scores[1::2]),
         openings=openings,
         pairs=tuple(sheet.pairs),
-        score=sum(scores) / len(scores),
-        elo=elo_of(sum(scores), len(scores)),
+        score=sheet.weighed_points / sheet.distinct,
+        elo=elo_of(sheet.weighed_points, sheet.distinct),
         se=spread.se,
         low=spread.low,
         high=spread.high,
         los=spread.superiority,
-        llr=sprt.ratio(sheet.pairs) if sprt else None,
+        llr=sprt.ratio(sheet.weighed_pairs) if sprt else None,
         llr_bounds=sprt.bounds if sprt else None,
         repeated=repeated,
-        warnings=(*cautions.of_repeats(repeated, len(scores)), *cautions.of_faults(faults)),
+        varied=sheet.varied,
+        unknown=doubts,
+        warnings=(
+            *cautions.of_repeats(repeated, sheet.varied, len(scores)),
+            *cautions.of_doubts(doubts),
+            *cautions.of_faults(faults),
+        ),
         league=folder,
     )
 
 
-def _by_opening(games: Iterable[tuple[bytes, int, str]], size: int) -> tuple[OpeningRecord, ...]:
+def _by_opening(
+    games: Iterable[tuple[int, int, bytes, str]], sheet: Scoresheet, size: int
+) -> tuple[OpeningRecord, ...]:
     scores: dict[str, tuple[list[float], list[float]]] = {}
-    for moves, seat, winner in games:
+    counted = {(sheet.rounds[game // 2], game % 2) for game in range(len(sheet.scores))}
+    for _, seat, moves, winner in (game for game in games if game[:2] in counted):
         opening = " ".join(to_vertex(move, size) for move in np.frombuffer(moves, MOVE).tolist())
         scores.setdefault(opening, ([], []))[seat].append(abs(seat - SCORES[winner]))
     return tuple(OpeningRecord(key, *map(_record, scores[key])) for key in sorted(scores))

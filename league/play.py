@@ -6,17 +6,20 @@ from collections.abc import Callable
 from typing import Any
 
 from goleague.league.crew import Crew, Joined, Left
-from goleague.league.fixtures import Fixtures
+from goleague.league.fixtures import Fixture, Fixtures
 from goleague.league.lineup import Lineup
 from goleague.league.messages import Report
 from goleague.league.observer import Observer, Progress, Scoreboard
 from goleague.league.pace import Pace
 from goleague.league.store.writer import Writer
+from goleague.ratings.units import Pair
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
 
 _COMMIT_SECONDS = 0.25
 _ENGINE_FAILURES = 3  # In a row. A network is retired at its first: it would only repeat it.
+_DOUBTS = 10  # In a row, before an engine is retired.
+_NAMED_PAIRINGS = 3
 
 
 class Play:
@@ -35,6 +38,9 @@ class Play:
         self._bars: dict[int, dict[str, str]] = {}
         """Why a player gets no more games on a node, by player and then by node."""
         self._retired: dict[int, str] = {}
+        self._doubts: Counter[int] = Counter()
+        """In a row, by player."""
+        self._varied: set[frozenset[int]] = set()
         self._pace = Pace(self.lineup.rules.size, 0)
 
     @property
@@ -83,8 +89,19 @@ class Play:
         orders: dict[int, list[Order]] = defaultdict(list)
         for fixture in self._fixtures.assign():
             orders[fixture.worker].append(fixture.order)
+            if fixture.order.varied_moves and frozenset(fixture.pair) not in self._varied:
+                self._tell_of_varying(fixture)
         for worker, its_orders in orders.items():
             self._crew.start(worker, its_orders)
+
+    def _tell_of_varying(self, fixture: Fixture) -> None:
+        self._varied.add(frozenset(fixture.pair))
+        if len(self._varied) <= _NAMED_PAIRINGS:
+            names = " and ".join(self._fixtures.entrants[player].name for player in fixture.pair)
+            self._observer.note(
+                f"{names} repeat their games, so their next pairs start from varied openings."
+                + " So will those of any others who do." * (len(self._varied) == _NAMED_PAIRINGS)
+            )
 
     def _receive_until(self, deadline: float) -> None:
         while self._fixtures.is_busy and (patience := deadline - time.monotonic()) > 0:
@@ -111,10 +128,22 @@ class Play:
         self._pace.count(len(result.moves), bool(result.winner), self._fixtures.has_engine(pair))
         node = self._crew.node_of(fixture.worker)
         if result.winner:
-            self._failures[pair[0], node] = self._failures[pair[1], node] = 0
+            for player in pair:
+                self._failures[player, node] = self._doubts[player] = 0
+        elif result.at_fault is None:
+            self._doubt(pair, str(result.cause))
         else:
-            assert result.at_fault is not None and result.cause
-            self._blame(pair[result.at_fault], node, result.cause)
+            self._blame(pair[result.at_fault], node, str(result.cause))
+
+    def _doubt(self, pair: Pair, cause: str) -> None:
+        for player in pair:
+            self._doubts[player] += self._fixtures.entrants[player].is_engine
+            if self._doubts[player] >= _DOUBTS:
+                self._retire(
+                    player,
+                    f"{_DOUBTS} of its games in a row have no sure winner. In the last, {cause} "
+                    "Have it capture dead stones, or give a strong --referee.",
+                )
 
     def _blame(self, player: int, node: str, cause: str) -> None:
         if player not in self.lineup.ids or node in self._bars.get(player, ()):

@@ -7,13 +7,13 @@ from typing import Any
 
 from goleague.league.pool import Pool
 from goleague.league.settings import Settings, league_folder
-from goleague.league.store.schema import restored_path, stored_path
+from goleague.league.store.schema import SUPERSEDED, restored_path, stored_path
 from goleague.league.store.writer import Writer
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
 
 _RULES = ("size", "komi", "ko", "suicide")
-_REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
+REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
 
 
 def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
@@ -34,7 +34,7 @@ def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
                 f"be {getattr(settings, key)}. Leave that setting out, or start another league "
                 "with --out."
             )
-    silent = [key for key in _REMEMBERED if getattr(settings, key) is None]
+    silent = [key for key in REMEMBERED if getattr(settings, key) is None]
     if settings.visits or settings.seconds:
         silent = [key for key in silent if key not in ("visits", "seconds")]
     if settings.challenger:
@@ -42,21 +42,22 @@ def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
     return replace(settings, **{key: known[key] for key in silent if key in known})
 
 
-def grown_total(store: Writer, present: Collection[str], share: int) -> int:
+def grown_total(store: Writer, present: Collection[str], share: int, counted: int) -> int:
     """The remembered total, with a share more for each player who has not had one."""
     known = store.players()
     untried = set(present) - {player.identity for player in known if player.was_tried}
     newcomers = untried - {player.identity for player in known}
     remembered: int = store.settings()["games"]
-    if store.counted < remembered:  # Those who were waiting have their share in it already.
-        gone = [p for p in known if not p.was_tried and p.identity not in present]
+    if counted < remembered:  # Those who were waiting have their share in it already.
+        absent = [player for player in known if player.identity not in present]
+        gone = [player for player in absent if not player.was_tried or player.role == SUPERSEDED]
         return remembered + share * max(0, len(newcomers) - len(gone))
-    return store.counted + share * len(untried)
+    return counted + share * len(untried)
 
 
 def to_remember(settings: Settings, rules: Rules) -> dict[str, Any]:
     """What `recall` and `grown_total` will find next time."""
-    given = {key: getattr(settings, key) for key in (*_REMEMBERED, "games", "precision")}
+    given = {key: getattr(settings, key) for key in (*REMEMBERED, "games", "precision")}
     if settings.schedule == "gauntlet":  # It answers one question, and is no way to go on.
         del given["schedule"]
     pool = _pool_path(settings)

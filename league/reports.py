@@ -19,11 +19,13 @@ from goleague.analysis.lines.names import full_name
 from goleague.analysis.lines.regions import SMALLEST_WITH_CORNERS
 from goleague.analysis.lines.report import Question
 from goleague.analysis.progress import axes_of
-from goleague.analysis.words import counted
+from goleague.analysis.words import counted, some_of
 from goleague.league.display import terminal
 from goleague.league.display.standings import rating_interval
 from goleague.league.outputs import require_writable
+from goleague.league.rating.standings import current
 from goleague.league.store.reader import read_league
+from goleague.league.store.schema import SUPERSEDED
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.selection import Selection
@@ -76,12 +78,13 @@ def _open(league: str | os.PathLike[str]) -> Almanac:
 def _ratings(almanac: Almanac) -> dict[str, Any]:
     standings = digests.usual_standings(almanac, None)
     group = next(iter(digests.groups_with_checkpoints(standings)), None)
-    rated = standings.players.drop_nulls("elo")
+    rated = current(standings.players).drop_nulls("elo")
     least = digests.enough_games(standings)
     players = rated.filter(pl.col("games") >= least)
     facts: dict[str, Any] = {
         "standings": standings,
         "players": players.head(_PLAYERS).rows(named=True),
+        "superseded": some_of(standings.players.filter(role=SUPERSEDED)["name"].to_list()),
         "elo": None,
         "cross": None,
     }

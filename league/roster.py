@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from goleague.league.identity import identify
+from goleague.league.identity import identify, loader_name
 from goleague.league.notation import Context, parse_command, parse_player, with_options
 from goleague.league.pool import Checkpoint
 from goleague.league.pool_layout import PoolFilter
@@ -40,6 +40,10 @@ class Entrant:
     """The player that this is one budget of, in `league scale`."""
     is_copy: bool = False
     """The second side of a player's match against itself."""
+    seniority: int | None = None
+    """That of a player whom it supersedes. The most senior checkpoint is the reference."""
+    is_guest: bool = False
+    """It plays a match in a league that knows it, and leaves what is stored of it as it is."""
 
     @property
     def run(self) -> str | None:
@@ -66,7 +70,8 @@ class Entrant:
     @cached_property
     def identity(self) -> str:
         assert self.rehearsal
-        return identify(self.player, self.rehearsal.version, self.is_copy)
+        version, signature = self.rehearsal.version, self.rehearsal.signature
+        return identify(self.player, version, self.is_copy, signature=signature)
 
     def next_alternative(self) -> "Entrant | None":
         """The same checkpoint, opened by another of its files, its prefix or its folder."""
@@ -77,8 +82,13 @@ class Entrant:
 
     def as_row(self, league: Path) -> dict[str, Any]:
         row: dict[str, Any] = {"name": self.name, "identity": self.identity}
+        if self.is_guest:
+            return row
         if self.weights:
             row["path"] = stored_path(self.weights.path, league)
+            row["loader"] = loader_name(self.player)
+        if self.seniority:
+            row["seniority"] = self.seniority
         if self.checkpoint:
             time = self.checkpoint.time
             row |= {"role": "checkpoint", "run": self.checkpoint.run, "time_source": time.source}
@@ -95,10 +105,10 @@ def _context(settings: Settings, rules: Rules) -> Context:
 
 
 def baseline_texts(settings: Settings) -> list[str]:
-    """Each `--baseline`, then the name of each `--engine`."""
-    if not (settings.baseline or settings.engine):
+    """Each `--baseline`, then the name of each `--engine` that is not the referee."""
+    engines = [name for name in settings.engine or {} if name != settings.referee]
+    if not (settings.baseline or engines):
         return ["random", "rollout@visits=200", *["gnugo@level=1"] * bool(find_program("gnugo"))]
-    engines = settings.engine or {}
     texts = [text for text in settings.baseline or () if text not in engines]
     return [*(text for text in texts if text.lower() != "none"), *engines]
 
@@ -114,6 +124,7 @@ def check_notation(texts: Sequence[str], settings: Settings) -> list[Entrant]:
         parse_command(settings.engine_template)
     if settings.book is not None and not Path(settings.book).expanduser().exists():
         raise LeagueError(f"The book {settings.book} does not exist. Give an SGF file or folder.")
+    from_notation([settings.referee] if settings.referee else [], settings, Rules(MAX_SIZE, 0))
     return from_notation(texts, settings, Rules(MAX_SIZE, 0))
 
 

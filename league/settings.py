@@ -28,6 +28,8 @@ LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 1000
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
+MATCH_VISITS = 32
+"""Of a match, a tuning or a referee. No verdict may depend on how busy the machine is."""
 RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
 
 _REPEATABLE = ("baseline", "challenger", "opening", "teacher")
@@ -37,7 +39,7 @@ _TYPES: dict[str, Any] = {
     "gpu_memory": NUMBER,
     **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
     **dict.fromkeys(["every", "book_moves"], int),
-    **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch"], bool),
+    **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch", "check"], bool),
     **dict.fromkeys(["baseline", "challenger", "opening"], LIST),
     "engine": Mapping,
 }
@@ -73,6 +75,8 @@ class Settings:
     engine_template: str | None = None
     baseline: Sequence[str] | None = None
     engine: Mapping[str, str] | None = None
+    referee: str | None = None
+    check: bool = True
 
     size: int | None = None
     komi: float | None = None

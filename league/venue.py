@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from goleague.league.budget import Budget, most_visits
+from goleague.league.budget import Budget, most_visits, with_visits
 from goleague.league.casting import choose_rules, rehearse
+from goleague.league.checking import Inspector
 from goleague.league.crew import Crew, Terms
 from goleague.league.crews import open_crew
 from goleague.league.fixtures import Fixtures, Planner, plan_league
@@ -16,11 +17,15 @@ from goleague.league.lineup import Lineup
 from goleague.league.observer import Observer, Scoreboard
 from goleague.league.plans.plan import Room
 from goleague.league.play import Play
+from goleague.league.recognition import complete_identities, recognised
 from goleague.league.roster import Entrant, from_notation
-from goleague.league.settings import Settings
+from goleague.league.settings import MATCH_VISITS, Settings
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.players.kinds import Player
+
+_RECALLED_GAMES = 12
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Venue:
     crew: Crew
     observer: Observer
     left_out: dict[str, str] = field(default_factory=dict)
+    inspector: Inspector = field(default_factory=Inspector)
     _held_back: set[str] = field(default_factory=set)
 
     def hire(self, settings: Settings) -> None:
@@ -50,18 +56,46 @@ class Venue:
         self.left_out |= faults
         self._held_back = set(faults)
 
-    def rehearse(self, entrants: Sequence[Entrant], rules: Rules, exact: bool) -> list[Entrant]:
-        return rehearse(entrants, rules, exact, self.crew, self.observer, self.leave_out)
+    def rehearse(
+        self, entrants: Sequence[Entrant], rules: Rules, settings: Settings
+    ) -> list[Entrant]:
+        """Those who can play, ready."""
+        exact = settings.float32
+        ready = rehearse(entrants, rules, exact, self.crew, self.observer, self.leave_out)
+        return self.accept(ready, rules, settings)
 
     def cast(self, players: Sequence[str], settings: Settings) -> tuple[Rules, list[Entrant]]:
         """The rules for these players, and them ready. All must be able to play."""
+        rules = choose_rules(settings, [], players, self.crew)
+        return rules, self.accept(self._all_ready(players, rules, settings), rules, settings)
 
+    def referee(self, rules: Rules, settings: Settings) -> Player | None:
+        if settings.referee is None:
+            return None
+        (referee,) = self._all_ready([settings.referee], rules, settings)
+        self.observer.choice("Referee", referee.name)
+        return with_visits(referee, settings.visits or MATCH_VISITS).player
+
+    def accept(self, ready: Sequence[Entrant], rules: Rules, settings: Settings) -> list[Entrant]:
+        """Refuse networks that are wrongly loaded, and know the rest again. No game is in play."""
+        if settings.check:
+            for note in self.inspector.require_sound(ready, rules, self.crew):
+                self.observer.note(note)
+
+        def played_so(entrant: Entrant, player: int) -> bool:
+            games = self.store.latest_games(player, _RECALLED_GAMES)
+            ((_, answer),) = self.crew.map("could_have_played", [(entrant.player, rules, games)])
+            return answer is True
+
+        complete_identities(ready := recognised(ready, self.store), self.store, played_so)
+        return ready
+
+    def _all_ready(self, players: Sequence[str], rules: Rules, settings: Settings) -> list[Entrant]:
         def refuse(name: str, cause: str) -> None:
             raise LeagueError(f"{name} cannot play: {cause}")
 
-        rules = choose_rules(settings, [], players, self.crew)
         entrants = from_notation(players, settings, rules)
-        return rules, rehearse(entrants, rules, settings.float32, self.crew, self.observer, refuse)
+        return rehearse(entrants, rules, settings.float32, self.crew, self.observer, refuse)
 
     def budget(self, entrants: Sequence[Entrant], rules: Rules) -> Budget:
         return Budget(entrants, rules.size, max(1, len(self.crew)))

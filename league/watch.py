@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 from goleague.league import pool as pools
 from goleague.league.casting import try_each
+from goleague.league.checking import Inspector
 from goleague.league.crew import Crew, Terms
 from goleague.league.crews import LocalCrew
 from goleague.league.observer import Observer
@@ -43,6 +44,7 @@ class News:
     """Every checkpoint that can play, by run and in training order."""
     faults: dict[str, str]
     """Why each of the others cannot, as it is now."""
+    notes: Sequence[str] = ()
 
 
 class PoolWatch:
@@ -141,8 +143,11 @@ def _stamp(members: Iterable[Path]) -> _Stamp:
 class Lookout:
     """A thread that looks, with a worker of its own, so that no file can hold up the games."""
 
-    def __init__(self, watch: PoolWatch, rules: Rules, settings: Settings) -> None:
+    def __init__(
+        self, watch: PoolWatch, rules: Rules, settings: Settings, inspector: Inspector
+    ) -> None:
         self._watch, self._rules, self._settings = watch, rules, settings
+        self._inspector = inspector
         self._reports: SimpleQueue[News | Exception] = SimpleQueue()
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._keep_looking, daemon=True)
@@ -164,6 +169,12 @@ class Lookout:
             return report
         return None
 
+    def _news_from(self, scout: Crew) -> News:
+        news = self._watch.audition(self._rules, scout)
+        if not self._settings.check:
+            return news
+        return replace(news, notes=self._inspector.require_sound(news.ready, self._rules, scout))
+
     def _keep_looking(self) -> None:
         # The scout stays with the files, on a machine that may lack the device of a cluster.
         device = "auto" if self._settings.ray else self._settings.device
@@ -173,7 +184,7 @@ class Lookout:
                     began = time.monotonic()
                     if self._watch.look():
                         scout.hire(Terms(device, self._settings.loader, workers=1))
-                        self._reports.put(self._watch.audition(self._rules, scout))
+                        self._reports.put(self._news_from(scout))
                     elif self._reports.empty() and not self._watch.has_unsettled:
                         self.quiet_until = began
         except Exception as error:

@@ -9,8 +9,8 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from multiprocessing.connection import Connection
@@ -32,13 +32,18 @@ from goleague.league.messages import (
 )
 from goleague.selfplay.arena import Arena
 from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.conventions.diagnosis import diagnose
+from goleague.selfplay.conventions.problems import Diagnosis
 from goleague.selfplay.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.jit import Array
 from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.formats import Format, read_header, sniff
+from goleague.selfplay.networks.inference import Runner
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.memory import release_memory, reporting_memory
+from goleague.selfplay.networks.signature import fits_record
 from goleague.selfplay.players import reaper
 from goleague.selfplay.players.kinds import NetworkPlayer, Player, Rehearsal
 from goleague.selfplay.players.rehearsal import rehearse
@@ -85,6 +90,16 @@ class Worker:
         finally:
             release_memory(self._device)
 
+    def check(self, player: NetworkPlayer, rules: Rules) -> Diagnosis:
+        with self._running(player) as runner:
+            return diagnose(runner, rules)
+
+    def could_have_played(
+        self, player: NetworkPlayer, rules: Rules, games: list[tuple[int, Array, Array]]
+    ) -> bool:
+        with self._running(player) as runner:
+            return fits_record(runner, rules, games)
+
     def are_legal(self, rules: Rules, openings: list[tuple[int, ...]]) -> list[bool]:
         return [_is_legal(opening, rules) for opening in openings]
 
@@ -95,6 +110,13 @@ class Worker:
         self._arena = Arena(rules, capacity, self._device, self._warn, self._tell_of_compiling)
         self._retune = cache(partial(self._best_method, rules, exact))
         self._cpu_before = _cpu_seconds()
+
+    @contextmanager
+    def _running(self, player: NetworkPlayer) -> Iterator[Runner]:
+        try:
+            yield Runner(load_network(player.weights.path, player.loader), self._device)
+        finally:
+            release_memory(self._device)
 
     def _warn(self, text: str) -> None:
         self._connection.send(Caution(text))

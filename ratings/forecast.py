@@ -77,16 +77,16 @@ class Forecast:
         if self._is_fresh and games:
             self._narrow(_as_tally(self.size, {p: (n, 0) for p, n in Counter(games).items()}))
 
-    def record(self, pair: Pair, score: float) -> None:
-        """Take in Black's score in a game that was expected."""
-        games, points = self._results.get(pair, (0, 0))
-        self._results[pair] = games + 1, points + score
+    def record(self, pair: Pair, games: float, points: float) -> None:
+        """A game that was expected has ended, and these are now the totals of its pair."""
+        games_before, points_before = self._results.get(pair, (0, 0))
+        self._results[pair] = games, points
         self._pending[pair] -= 1
         if not self._pending[pair]:
             del self._pending[pair]
         for player in pair:
             self.expected[player] -= 1
-        self._credit(pair, 1, score)
+        self._credit(pair, games - games_before, points - points_before)
         self._news += 1
 
     def refresh(self, turnover: float = 0) -> bool:

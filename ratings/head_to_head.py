@@ -21,13 +21,13 @@ _WIDEST_BOUND = 1000
 _EDGE = 1e-9
 
 
-def log_likelihood_ratio(counts: Sequence[int], elo0: float, elo1: float) -> float:
+def log_likelihood_ratio(counts: Sequence[float], elo0: float, elo1: float) -> float:
     """Of the generalised SPRT: each hypothesis gets the distribution that suits it best."""
     lower, upper = (_best_fit(counts, special.expit(elo / ELO)) for elo in (elo0, elo1))
     return upper - lower
 
 
-def _best_fit(counts: Sequence[int], score: float) -> float:
+def _best_fit(counts: Sequence[float], score: float) -> float:
     """The greatest log-likelihood with this mean score, less that of the counts' own shares.
 
     The best distribution is share / (1 + λ (outcome - score)), for the λ that gives that mean.
@@ -56,7 +56,7 @@ class Spread:
     """The likelihood of superiority: the confidence that the gap is above 0."""
 
 
-def spread_of(counts: Sequence[int]) -> Spread:
+def spread_of(counts: Sequence[float]) -> Spread:
     if not (total := sum(counts)):
         return Spread()
     outcomes = np.linspace(0, 1, len(counts))
@@ -105,10 +105,10 @@ class Sprt:
         """Wald's, on the log-likelihood ratio."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
-    def ratio(self, counts: Sequence[int]) -> float:
+    def ratio(self, counts: Sequence[float]) -> float:
         return log_likelihood_ratio(counts, self.elo0, self.elo1) if any(counts) else 0.0
 
-    def verdict(self, counts: Sequence[int]) -> str | None:
+    def verdict(self, counts: Sequence[float]) -> str | None:
         ratio, (lower, upper) = self.ratio(counts), self.bounds
         return "H1" if ratio >= upper else "H0" if ratio <= lower else None
 

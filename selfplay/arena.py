@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -30,6 +30,7 @@ from goleague.selfplay.players.kinds import (
     RolloutPlayer,
 )
 from goleague.selfplay.players.shelf import Shelf
+from goleague.selfplay.referee import settle
 from goleague.selfplay.search import hall as halls
 from goleague.selfplay.search import lockstep
 from goleague.selfplay.search.mixing import Mixer
@@ -72,6 +73,7 @@ class Arena:
         self._queues = {place: deque[Sitting]() for place in self._places}
         self._sittings: dict[tuple[Tables, int], Sitting] = {}
         self._thinking: dict[Future[int], int] = {}
+        self._settling: dict[Future[Outcome], int] = {}
         self._pondering: set[int] = set()  # The rows whose own minds are at work.
         self._results: list[Result] = []
         self._finished_moves = 0
@@ -126,7 +128,12 @@ class Arena:
         for place in self._places:
             for row in np.flatnonzero(place.waits_for == halls.OVER).tolist():
                 sitting, fault = self._sittings[place, row], place.faults.pop(row, None)
-                self._finish(place, row, sitting.void(fault) if fault else sitting.judge())
+                outcome = sitting.void(fault) if fault else sitting.judge()
+                if sitting.engines and outcome.margin is not None:
+                    self._settling[self._engines.submit(self._settle, sitting)] = row
+                    place.waits_for[row] = halls.BUSY
+                else:
+                    self._finish(place, row, outcome)
         results, self._results = self._results, []
         if results and not self.is_busy:  # A watch can idle for hours, beside the user's training.
             for place in self._places:
@@ -177,13 +184,23 @@ class Arena:
         host = self._host
         for row in np.flatnonzero(host.waits_for == halls.ENGINE).tolist():
             sitting = self._sittings[host, row]
-            answer = self._engines.ask(sitting.engines[sitting.side], sitting.moves.tolist())
+            engine = sitting.engines[sitting.side]
+            answer = self._engines.submit(engine.choose, sitting.moves.tolist())
             self._thinking[answer], host.waits_for[row] = row, halls.BUSY
-        if self._thinking:
-            for answer in wait(self._thinking, patience, FIRST_COMPLETED).done:
-                row = self._thinking.pop(answer)
-                if outcome := self._take_answer(row, answer):
-                    self._finish(host, row, outcome)
+        pending: list[Future[Any]] = [*self._thinking, *self._settling]
+        for done in wait(pending, patience, FIRST_COMPLETED).done if pending else ():
+            if done in self._settling:
+                self._finish(host, self._settling.pop(done), done.result())
+            elif outcome := self._take_answer(row := self._thinking.pop(done), done):
+                self._finish(host, row, outcome)
+
+    def _settle(self, sitting: Sitting) -> Outcome:
+        """Runs on an engine's thread."""
+        engines, referee = sitting.engines.values(), sitting.order.referee
+        try:
+            return sitting.settled(*settle(self._rules, sitting.moves.tolist(), engines, referee))
+        except PlayerError as error:
+            return sitting.doubt(f"the referee failed: {error}")
 
     def _take_answer(self, row: int, answer: Future[int]) -> Outcome | None:
         sitting = self._sittings[self._host, row]

@@ -10,6 +10,7 @@ from goleague.selfplay.players.kinds import Player
 
 Winner: TypeAlias = Literal["B", "W", "draw"]
 Ending: TypeAlias = Literal["passes", "move cap", "resignation", "forfeit", "void"]
+SettledBy: TypeAlias = Literal["engines", "playouts", "referee"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Order:
     seed: int
     opening: tuple[int, ...] = ()
     """Legal moves that the game starts with."""
+    varied_moves: int = 0
+    """How many of those, at the end, were drawn to keep the players from repeating a game."""
+    referee: Player | None = None
+    """Who says which stones are dead, where engines do not agree."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,11 @@ class Result:
     """Black's and White's."""
     arithmetic: tuple[str | None, str | None]
     at_fault: int | None = None
-    """For a forfeit or a void game: 0 for Black, 1 for White."""
+    """For a forfeit or a void game: 0 for Black, 1 for White. None if the winner is in doubt."""
     cause: str | None = None
+    settled_by: SettledBy | None = None
+    """Who said which stones were `dead`. None for a board that was counted as it stood."""
+    dead: tuple[int, ...] = ()
     policies: NDArray[np.float16] | None = None
     """If kept: for each move, what its search concluded. Zeros for one that is not to be learnt."""
 

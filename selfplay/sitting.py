@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.games import Ending, Order, Result, Winner
+from goleague.selfplay.games import Ending, Order, Result, SettledBy, Winner
 from goleague.selfplay.go.coords import fingerprint
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import BLACK, Rules
+from goleague.selfplay.go.scoring import Count
 from goleague.selfplay.jit import Array, Record, blank
 from goleague.selfplay.minds import Mind
 from goleague.selfplay.players.engine import Engine
@@ -24,6 +25,8 @@ class Outcome(NamedTuple):
     margin: float | None = None
     at_fault: int | None = None
     cause: str | None = None
+    settled_by: SettledBy | None = None
+    dead: tuple[int, ...] = ()
 
 
 @dataclass
@@ -52,8 +55,17 @@ class Sitting:
             return self.resignation()
         margin, position = float(self.table["margin"]), self.table["position"]
         passed = position["ended_at"] == position["move_count"]
-        winner: Winner = _COLOURS[margin < 0] if margin else "draw"
-        return Outcome(winner, "passes" if passed else "move cap", margin)
+        return Outcome(_winner(margin), "passes" if passed else "move cap", margin)
+
+    def settled(self, count: Count, by: SettledBy) -> Outcome:
+        """A game that was counted without its dead stones."""
+        if not count.is_sure:
+            return self.doubt("the winner depends on stones that could live or die.")
+        outcome = self.judge()._replace(winner=_winner(count.margin), margin=count.margin)
+        return outcome._replace(settled_by=by, dead=count.dead)
+
+    def doubt(self, cause: str) -> Outcome:
+        return Outcome(None, "void", cause=cause)
 
     def resignation(self) -> Outcome:
         return Outcome(_COLOURS[1 - self.side], "resignation")
@@ -80,6 +92,10 @@ class Sitting:
             policies=policies,
             **outcome._asdict(),
         )
+
+
+def _winner(margin: float) -> Winner:
+    return _COLOURS[margin < 0] if margin else "draw"
 
 
 def lay_table(order: Order, rules: Rules) -> Record:

@@ -21,6 +21,7 @@ PUBLIC = {
         *("Match", "Scaling", "Settings", "Standings", "Training"),
         *("demo", "export", "games", "match", "rate", "run", "scale", "train"),
         *("Import", "Selection", "import_games", "Tuning", "tune"),
+        *("Check", "check", "Merge", "merge"),
         *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
     },
     "analysis": {"Accuracy", "Opinions", "Review", "Sequences", "Style", "plot"},

@@ -7,6 +7,8 @@ import streamlit as st
 
 from goleague.analysis.figures.ratings import plot_cross_table
 from goleague.dashboard import choices, links, widgets
+from goleague.league.rating.standings import current
+from goleague.league.store.schema import SUPERSEDED
 from goleague.league.study import digests
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.digests import CROSSED
@@ -27,12 +29,18 @@ def show(almanac: Almanac) -> None:
     players = digests.players_of(almanac, size, standings).filter(pl.col("games") >= least)
     columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
     columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
-    if row := widgets.table(players.select(columns), "standings", is_clickable=True):
+    superseded, present = players.filter(role=SUPERSEDED), current(players)
+    if row := widgets.table(present.select(columns), "standings", is_clickable=True):
         links.go("player", name=row["name"], size=size)
     widgets.download(players, "standings")
     widgets.notes([f"{digests.references_text(standings)} Click a row to open its player."])
+    if len(superseded):
+        st.header("Superseded")
+        if row := widgets.table(superseded.select(columns), "superseded", is_clickable=True):
+            links.go("player", name=row["name"], size=size)
+        st.caption("Their files, loaders or engines have changed since they played.")
 
-    if names := players.drop_nulls("elo")["name"].to_list():
+    if names := present.drop_nulls("elo")["name"].to_list():
         _cross_table(almanac, size, names)
     _cautions(almanac, size)
 

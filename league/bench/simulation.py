@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,14 @@ from goleague.league.roster import Entrant
 from goleague.league.training_time import TrainingTime
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.capacity import plan_capacity
-from goleague.selfplay.games import Result, Winner
+from goleague.selfplay.games import Ending, Result, Winner
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.players.kinds import NetworkPlayer, Rehearsal, Weights
 from goleague.selfplay.search.settings import Search
 
 ROOM = Room(workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4)
-_NO_MOVES = np.zeros(0, np.uint16), 0, np.zeros(0, np.void)
+_MOVES, _NOTES = np.zeros(0, np.uint16), np.zeros(0, np.void)
+_fingerprints = count()
 
 
 def training_curve(rng: np.random.Generator, checkpoints: int = 40, rise: float = 3000) -> Floats:
@@ -52,10 +54,13 @@ def imaginary_lineup(
     return Lineup(Rules(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
 
 
-def imaginary_result(ticket: int, winner: Winner | None, seconds: Sequence[float]) -> Result:
-    ending = "passes" if winner else "void"
-    times = seconds[0], seconds[1]
-    return Result(ticket, winner, ending, None, *_NO_MOVES, times, (None, None))  # type: ignore[arg-type]
+def imaginary_result(
+    ticket: int, winner: Winner | None, seconds: Sequence[float], fingerprint: int | None = None
+) -> Result:
+    """By default it repeats no other. A game with no winner is one in doubt."""
+    game = _MOVES, next(_fingerprints) if fingerprint is None else fingerprint, _NOTES
+    ending: Ending = "passes" if winner else "void"
+    return Result(ticket, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
 
 
 @dataclass

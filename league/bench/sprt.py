@@ -9,11 +9,13 @@ from scipy import optimize, special
 
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.plans.duel import Scoresheet
+from goleague.league.repeats import SCORES, Played
 from goleague.ratings.head_to_head import Sprt
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.machine import cores
 
 _MATCHES, _MOST_GAMES = 2000, 100_000
+_WINNERS = {score: winner for winner, score in SCORES.items()}
 _OPENINGS = np.linspace(-1, 1, 21)
 
 
@@ -42,8 +44,8 @@ class Scenario:
             wins, dice = scores[rng.integers(len(scores))] - self.draws / 2, rng.random(2)
             first, second = np.where(dice < wins, 1, (dice < wins + self.draws) / 2)
             round_ = len(sheet.scores) // 2
-            sheet.record((0, 1), round_, first)
-            sheet.record((1, 0), round_, 1 - second)
+            sheet.record(Played(0, 1, round_, _WINNERS[first], fingerprint=round_))
+            sheet.record(Played(1, 0, round_, _WINNERS[1 - second], fingerprint=round_))
         return sheet.verdict, len(sheet.scores)
 
 

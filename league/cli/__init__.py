@@ -13,6 +13,7 @@ import typer
 from goleague.league.cli import (
     analyses,
     bench,
+    check,
     consulting,
     evaluate,
     experiment,
@@ -40,6 +41,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
     "Play and rate": (
         play.demo,
         play.run,
+        check.check,
         rate.rate,
         studies.match,
         studies.scale,
@@ -51,7 +53,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         *(consulting.ask, consulting.accuracy, consulting.review, evaluate.evaluate),
     ),
     "Look": (viewing.dashboard, viewing.report),
-    "Games": (records.import_games, records.games, records.export),
+    "Games": (records.import_games, records.merge, records.games, records.export),
     "Train and measure": (train.train, fit.fit, experiment.experiment, bench.bench),
 }
 _NAMES = {"evaluate": "eval", "import_games": "import"}

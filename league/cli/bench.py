@@ -27,12 +27,15 @@ _BENCHMARKS = {
     "overhead": "the scheduler's share of a large league",
     "fit": "rating a million games, beside choix",
     "sprt": "its error rates",
+    "referee": "the winners of games with dead stones, beside KataGo's",
+    "repeats": "the SPRT and intervals, for players who repeat their games",
     "recipes": "fast beside alphago-zero, after equal CPU time",
     "ablations": "fast, beside itself without each of its parts",
     "import": "reading SGF, beside sgfmill",
     "joseki": "200,000 games, beside 50,000",
     "dashboard": "200,000 games in a browser, beside 2,000",
 }
+_LOWER_IS_BETTER = {"sprt", "repeats", "memory", "overhead", "dashboard", "fit"}
 _LISTING = "\n".join(f"{name}: {text}" for name, text in _BENCHMARKS.items())
 
 
@@ -69,8 +72,9 @@ def bench(
     module = "importing" if name == "import" else name
     cases = import_module(f"goleague.league.bench.{module}").measure(options)
     if as_json:
+        worst = max if name in _LOWER_IS_BETTER else min
         rows = [{**asdict(case), "ratio": case.ratio} for case in cases]
-        print_json({"name": name, "ratio": min(case.ratio for case in cases), "cases": rows})
+        print_json({"name": name, "ratio": worst(case.ratio for case in cases), "cases": rows})
         return
     for case in cases:
         print(f"{case.name}: {case.ratio:.2f}× {case.peer}")

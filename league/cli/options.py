@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from goleague.league.settings import Settings, read_toml
+from goleague.league.settings import MATCH_VISITS, Settings, read_toml
 from goleague.selfplay.errors import LeagueError
 
 _SETTINGS_FILE = Path("league.toml")
@@ -32,10 +32,21 @@ PLAYERS = (
     "katago@model=FILE or leelaz@model=FILE"
 )
 
+Pattern = Annotated[str | None, who("GLOB", "Take only the files or folders that match.")]
+StepsRegex = Annotated[
+    str | None,
+    who("REGEX", "Find the steps in each name with this; its first group is the number."),
+]
 Loader = Annotated[
     str | None, who("MODULE:FUNCTION", "Your function from a path to (module, encoding).")
 ]
 Engine = Annotated[list[str] | None, who("NAME=COMMAND", "A GTP engine. Repeatable.")]
+Referee = Annotated[
+    str | None, who("PLAYER", "Says which stones are dead where engines do not agree.")
+]
+Check = Annotated[
+    bool | None, who(None, "Whether to refuse a network that `league check` faults (default).")
+]
 Size = Annotated[int | None, rules("N", "5 to 19. Default: the checkpoints', else 19.")]
 Komi = Annotated[float | None, rules("K", "Default: as trained; else 7 on 9×9, or 7.5.")]
 Ko = Annotated[
@@ -46,6 +57,7 @@ Suicide = Annotated[
     bool | None, rules(None, "Whether suicide is legal. Default: as trained, else not.")
 ]
 Visits = Annotated[int | None, how("N", "A move. Default: what takes minutes here.")]
+MatchVisits = Annotated[int | None, how("N", f"A move. Default: {MATCH_VISITS}.")]
 Seconds = Annotated[float | None, how("S", "A move, in place of visits.")]
 Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.")]
 Resign = Annotated[bool | None, how(None, "Whether lost games are resigned (default).")]

@@ -22,13 +22,8 @@ if TYPE_CHECKING:
 def run(
     context: typer.Context,
     pool: Annotated[Path | None, who("DIR", "Checkpoints. Sub-folders are separate runs.")] = None,
-    pattern: Annotated[
-        str | None, who("GLOB", "Take only the files or folders that match.")
-    ] = None,
-    steps_regex: Annotated[
-        str | None,
-        who("REGEX", "Find the steps in each name with this; its first group is the number."),
-    ] = None,
+    pattern: options.Pattern = None,
+    steps_regex: options.StepsRegex = None,
     every: Annotated[int | None, who("N", "Take only every Nth checkpoint of a run.")] = None,
     loader: options.Loader = None,
     engine_template: Annotated[
@@ -41,7 +36,9 @@ def run(
             f"{options.PLAYERS}; or none. Repeatable. Default: random, rollouts and GNU Go.",
         ),
     ] = None,
+    check: options.Check = None,
     engine: options.Engine = None,
+    referee: options.Referee = None,
     size: options.Size = None,
     komi: options.Komi = None,
     ko: options.Ko = None,

@@ -26,7 +26,7 @@ def rate(
         list[Path],
         typer.Argument(
             metavar="SOURCE...",
-            help="A league; SGF; files with black, white and result as CSV, TSV or Parquet; PGN; "
+            help="Leagues; SGF; files with black, white and result as CSV, TSV or Parquet; PGN; "
             "or gogui-twogtp's .dat files.",
             show_default=False,
         ),
@@ -45,7 +45,8 @@ def rate(
         Colour | None, typer.Option(help="Who won where a file says 1-0, or 1.", show_default=False)
     ] = None,
     size: Annotated[
-        int | None, typer.Option(metavar="N", help="Of imported games. Default: the commonest.")
+        int | None,
+        typer.Option(metavar="N", help="Of games from elsewhere. Default: the commonest."),
     ] = None,
     cross_table: Annotated[
         bool, typer.Option("--cross-table", help="Add each pair's score, actual and expected.")

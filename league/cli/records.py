@@ -1,4 +1,4 @@
-"""The commands that move games in and out: `import`, `games` and `export`."""
+"""The commands that move games in and out: `import`, `merge`, `games` and `export`."""
 
 import shlex
 from pathlib import Path
@@ -51,6 +51,28 @@ def import_games(
             f"Refused: {len(done.refused):,}{rest}."
         )
         print(f"Next: league rate, openings, joseki or style {shlex.quote(str(done.league))}")
+
+
+def merge(
+    leagues: Annotated[
+        list[Path], Argument(metavar="LEAGUE...", help="Their folders.", show_default=False)
+    ],
+    out: Annotated[
+        Path, Option(metavar="LEAGUE", help="It is made if need be.", show_default=False)
+    ],
+    as_json: Json = False,
+) -> None:
+    """Join leagues into one. Players are matched by identity, and each game counts once."""
+    try:
+        with counting("games") as progress:
+            done = league.merge(leagues, out, progress=progress)
+    except KeyboardInterrupt:
+        stopped("Repeat the command to go on: no game is added twice.")
+    if as_json:
+        print_json(to_json(done))
+        return
+    print(f"Added: {done.added:,}. Duplicates: {done.duplicates:,}. Players: {done.players:,}.")
+    print(f"Next: league rate {shlex.quote(str(done.league))}")
 
 
 def games(

@@ -4,6 +4,7 @@ It knows nothing of Ray, which runs it as an actor. One call for a whole node, t
 is what lets one coordinator serve thousands of workers.
 """
 
+import os
 import pickle
 import time
 from collections import defaultdict
@@ -21,7 +22,14 @@ from goleague.league.processes import Processes
 from goleague.league.store.schema import MOVE, NOTE
 from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.games import Meter, Order, Result
-from goleague.selfplay.players.kinds import Contents, NetworkPlayer, Rehearsal, Weights, weights_of
+from goleague.selfplay.players.kinds import (
+    Contents,
+    EnginePlayer,
+    NetworkPlayer,
+    Rehearsal,
+    Weights,
+    weights_of,
+)
 
 _ROUND_SECONDS, _QUIET_SECONDS = 0.1, 1.0
 _CALL = None  # In place of a ticket: a worker has one call at a time.
@@ -104,8 +112,8 @@ class Foreman:
             if missing := [weights for weights in _needs(job) if not self._depot.find(weights)]:
                 self._stalled[missing[0]].append((worker, job))
             elif isinstance(job, Order):
-                black, white = self._local(job.black), self._local(job.white)
-                orders.append(replace(job, black=black, white=white))
+                black, white, referee = map(self._local, (job.black, job.white, job.referee))
+                orders.append(replace(job, black=black, white=white, referee=referee))
             else:
                 self._processes.send(worker, Call(job.method, (*map(self._local, job.arguments),)))
         if orders:
@@ -116,6 +124,9 @@ class Foreman:
             player = replace(player, weights=self._depot.find(weights))
         if isinstance(player, NetworkPlayer) and player.loader:
             player = replace(player, loader=self._loader)
+        if isinstance(player, EnginePlayer):  # Each node may have its own build of the program.
+            files = (file for file in player.files if not os.access(file.path, os.X_OK))
+            player = replace(player, files=tuple(files))
         return player
 
     def _unpack(self, weights: Weights, file: Contents | PlayerError) -> None:
@@ -141,7 +152,8 @@ class Foreman:
         if isinstance(job, Call):
             return Answer(error)
         nothing = None, np.zeros(0, MOVE), 0, np.zeros(0, NOTE), (0, 0), (None, None)
-        side = int(weights_of(job.black) != weights)
+        seated = [weights_of(job.black), weights_of(job.white)]
+        side = seated.index(weights) if weights in seated else None  # Or they are the referee's.
         void = Result(job.ticket, None, "void", *nothing, at_fault=side, cause=str(error))
         return replace(self._reports[worker], results=[void])
 
@@ -196,5 +208,5 @@ def _key(job: _Job) -> int | None:
 
 
 def _needs(job: _Job) -> list[Weights]:
-    players = (job.black, job.white) if isinstance(job, Order) else job.arguments
+    players = (job.black, job.white, job.referee) if isinstance(job, Order) else job.arguments
     return [weights for player in players if (weights := weights_of(player))]

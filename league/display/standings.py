@@ -16,7 +16,8 @@ from goleague.league.display.terminal import (
     plain,
     print_warnings,
 )
-from goleague.league.rating.standings import Standings
+from goleague.league.rating.standings import Standings, current
+from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings.units import Z95
 
 _Columns: TypeAlias = dict[str, tuple[str, Callable[[Any], str]]]
@@ -33,6 +34,7 @@ _EXTRAS: _Columns = {
     "nash_weight": ("Mix", lambda weight: percent(weight or None)),
 }
 _WIDEST_MATRIX, _MOST_PAIRS = 12, 30
+_DIMMED = ("baseline", SUPERSEDED)
 
 
 def rating_interval(row: Mapping[str, Any]) -> str:
@@ -43,6 +45,7 @@ def rating_interval(row: Mapping[str, Any]) -> str:
 
 def standings_table(standings: Standings, limit: int | None = None) -> Table:
     players, has_tiers = standings.players, _has_tiers(standings)
+    first_superseded = len(current(players))
     extras = {column: extra for column, extra in _EXTRAS.items() if column in players.columns}
     times = [c for c in _TIME_COLUMNS if c in players.columns and players[c].count()]
     extras |= {column: _TIME_COLUMNS[column] for column in times[:1]}
@@ -50,7 +53,10 @@ def standings_table(standings: Standings, limit: int | None = None) -> Table:
     extras |= {"tier": ("Tier", number)} if has_tiers else {}
     headings = ["Elo", "95% interval", "±Mean", "Games", "Score"]
     table = make_table(["Player"], headings + [heading for heading, _ in extras.values()])
-    for row in players[:limit].iter_rows(named=True):
+    for place, row in enumerate(players[:limit].iter_rows(named=True)):
+        if place == first_superseded:
+            table.add_row()
+            table.add_row("Superseded", style="italic")
         error = row["se_tier" if has_tiers else "se_mean"]
         cells = [
             number(row["elo"]),
@@ -60,7 +66,7 @@ def standings_table(standings: Standings, limit: int | None = None) -> Table:
             percent(row["score"]),
             *(show(row[column]) for column, (_, show) in extras.items()),
         ]
-        table.add_row(plain(row["name"]), *cells, style="dim" * (row.get("role") == "baseline"))
+        table.add_row(plain(row["name"]), *cells, style="dim" * (row.get("role") in _DIMMED))
     return table
 
 
@@ -77,6 +83,8 @@ def print_standings(console: Console, standings: Standings) -> None:
         f"{standings.games:,} games. ±Mean is the 95% error about the {whose} mean"
         + (" within a tier; tiers are too far apart to measure." if _has_tiers(standings) else ".")
     ]
+    if len(current(standings.players)) < len(standings.players):
+        lines.append("A superseded player's file, loader or engine has changed since it played.")
     if "trend" in columns:
         lines.append(
             "Trend assumes smooth progress. It softens real regressions: do not gate on it."

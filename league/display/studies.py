@@ -6,7 +6,14 @@ import polars as pl
 from rich.console import Console
 
 from goleague.league.display.standings import print_references, rating_interval
-from goleague.league.display.terminal import interval, make_table, number, plain, print_warnings
+from goleague.league.display.terminal import (
+    interval,
+    make_table,
+    number,
+    percent,
+    plain,
+    print_warnings,
+)
 from goleague.league.matches import Match, Record
 from goleague.league.scaling import Scaling
 from goleague.league.tuning.tuner import Tuning
@@ -95,7 +102,7 @@ def print_scaling(console: Console, scaling: Scaling) -> None:
 def print_tuning(console: Console, tuning: Tuning) -> None:
     table = make_table([], [*tuning.options, "Games", "Score", "Modelled Elo"])
     for *values, games, share, elo in tuning.trials.sort("elo").reverse().head(_TRIALS).iter_rows():
-        table.add_row(*(f"{v:g}" for v in values), number(games), f"{share:.0%}", number(elo))
+        table.add_row(*(f"{v:g}" for v in values), number(games), percent(share), number(elo))
     console.print(f"The best of {len(tuning.trials):,} settings tried:")
     console.print(table)
     console.print()

@@ -9,6 +9,7 @@ from goleague.league.budget import seconds_a_game
 from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
 from goleague.league.plans.plan import Plan, Room, forecast_for, games_allowed
+from goleague.league.repeats import Played
 from goleague.ratings.adaptive import Limits, Resources, choose, games_owed
 from goleague.ratings.units import Pair
 
@@ -50,8 +51,8 @@ class AdaptivePlan(Plan):
     def engine_game(self) -> Pair | None:
         return self._with_engines.popleft() if self._with_engines else None
 
-    def record(self, pair: Pair, round_: int, score: float) -> None:
-        self._forecast.record(self._lineup.places(pair), score)
+    def record(self, game: Played) -> None:
+        self._forecast.record(self._lineup.places(game.pair), *self._ledger.results[game.pair])
         self._results_awaited = max(0, self._results_awaited - 1)
 
     def _complete_pairs(self) -> None:

@@ -3,72 +3,119 @@
 Short games end first. Counting results as they arrive would favour whoever wins quickly.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 
-from goleague.league.ledger import SCORES, Ledger
+from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
 from goleague.league.plans.plan import Plan
+from goleague.league.repeats import SCORES, Evidence, Played, Start
 from goleague.ratings.head_to_head import Gate, Sprt
 from goleague.ratings.units import Pair
 
 
 class Scoresheet:
-    """The first player's scores. It has Black in the even games, and two games make a round."""
+    """The first player's scores. It has Black in the even games, and two games make a round.
+
+    Once the two are seen to repeat their games, only rounds from varied openings count.
+    """
 
     def __init__(self, ids: Pair, games: int, test: Sprt | Gate | None) -> None:
         self.ids, self.games, self.test = ids, games, test
         self.scores: list[float] = []
         """Up to the first game that is still missing, or to the verdict."""
-        self.pairs = [0] * 5
-        """How many rounds gave 0, 0.5, 1, 1.5 and 2 points."""
+        self.rounds: list[int] = []
+        """Those that the scores are of."""
+        self.skipped = 0
+        """The rounds between those."""
         self.verdict: str | None = None
-        self._points = 0.0
-        self._early: dict[int, float] = {}
+        self.is_repeating = False
+        self._evidence: dict[int, Evidence] = defaultdict(Evidence)
+        self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
+        """Both by how their rounds started."""
+        self._start: int = Start.EMPTY_BOARD
+        self._seen: set[tuple[int, int]] = set()
+        self._early: dict[int, Played] = {}
 
     @property
     def is_over(self) -> bool:
         return self.verdict is not None or len(self.scores) == self.games
+
+    @property
+    def pairs(self) -> list[int]:
+        """How many rounds gave 0, 0.5, 1, 1.5 and 2 points."""
+        return [sum(pairs[points] for pairs in self._pairs.values()) for points in range(5)]
+
+    @property
+    def weighed_pairs(self) -> list[float]:
+        """What those count for, where games repeat."""
+        parts = [(self._evidence[start], pairs) for start, pairs in self._pairs.items()]
+        return [sum(its.weighed(pairs[points]) for its, pairs in parts) for points in range(5)]
+
+    @property
+    def distinct(self) -> int:
+        return len(self._seen)
+
+    @property
+    def weighed_points(self) -> float:
+        """Out of the `distinct` games."""
+        return sum(evidence.weighed(evidence.points) for evidence in self._evidence.values())
+
+    @property
+    def varied(self) -> int:
+        """The games that started from varied openings."""
+        return self._evidence[Start.VARIED].games
 
     def summary(self) -> str:
         wins, draws, losses = map(self.scores.count, (1, 0.5, 0))
         text = f"{wins:,} wins, {draws:,} draws, {losses:,} losses"
         if isinstance(self.test, Sprt):
             lower, upper = self.test.bounds
-            text += f"; LLR {self.test.ratio(self.pairs):.2f} ({lower:.2f} to {upper:.2f})"
+            text += f"; LLR {self.test.ratio(self.weighed_pairs):.2f} ({lower:.2f} to {upper:.2f})"
         return text
 
-    def recall(self, played: Iterable[tuple[int, int, int, str]]) -> None:
-        for black, white, round_, winner in played:
-            if {black, white} == set(self.ids):
-                self.record((black, white), round_, SCORES[winner])
+    def recall(self, played: Iterable[Played]) -> None:
+        for game in played:
+            if set(game.pair) == set(self.ids):
+                self.record(game)
 
-    def record(self, pair: Pair, round_: int, black_score: float) -> None:
-        is_white = pair != self.ids
-        self._early[2 * round_ + is_white] = 1 - black_score if is_white else black_score
-        while not self.is_over and len(self.scores) in self._early:
-            self._count(self._early.pop(len(self.scores)))
+    def record(self, game: Played) -> None:
+        self._early[2 * game.round + (game.pair != self.ids)] = game
+        while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._early:
+            game = self._early.pop(due)
+            if due % 2 == 0 and self.is_repeating and game.start != Start.VARIED:
+                self.skipped += 1
+            else:
+                self._count(game)
 
-    def _count(self, score: float) -> None:
-        self.scores.append(score)
-        self._points += score
-        if ends_round := len(self.scores) % 2 == 0:
-            self.pairs[int(2 * sum(self.scores[-2:]))] += 1
+    def _count(self, game: Played) -> None:
+        if not (ends_round := len(self.scores) % 2):
+            self._start = game.start
+            self.rounds.append(game.round)
+        self.scores.append(abs(ends_round - SCORES[game.winner]))
+        evidence, key = self._evidence[self._start], (game.black, game.fingerprint)
+        evidence.add(self.scores[-1], is_repeat=key in self._seen)
+        self._seen.add(key)
+        if ends_round:
+            self._pairs[self._start][int(2 * sum(self.scores[-2:]))] += 1
+            self.is_repeating |= evidence.is_repeating
         if isinstance(self.test, Sprt) and ends_round:
-            self.verdict = self.test.verdict(self.pairs)
+            self.verdict = self.test.verdict(self.weighed_pairs)
         elif isinstance(self.test, Gate) and (ends_round or self.is_over):
-            self.verdict = self.test.verdict(self._points, len(self.scores), self.games)
+            in_all = self.distinct + self.games - len(self.scores)
+            self.verdict = self.test.verdict(self.weighed_points, self.distinct, in_all)
 
 
 class DuelPlan(Plan):
     def __init__(self, lineup: Lineup, ledger: Ledger, sheet: Scoresheet) -> None:
         a, b = sheet.ids
-        self._sheet, self.is_decided = sheet, sheet.is_over
-        self._missing = {
-            (b, a): ledger.rounds[b, a].free_below(sheet.games // 2),
-            (a, b): ledger.rounds[a, b].free_below((sheet.games + 1) // 2),
-        }
+        self._ledger, self._sheet = ledger, sheet
+        self._limits = {(b, a): 0, (a, b): 0}
+        """The rounds below these are played, in play or `_missing`."""
+        self._missing = dict(self._limits)
+        self.games_aside = ledger.taken().total() - sheet.games
+        self._follow_sheet()
         self.is_open_ended = isinstance(sheet.test, Sprt)
-        self.games_aside = ledger.taken().total() - sheet.games + sum(self._missing.values())
         self.engine_share = float(any(entrant.is_engine for entrant in lineup.line))
 
     def games_left(self) -> int:
@@ -80,9 +127,21 @@ class DuelPlan(Plan):
     def engine_game(self) -> Pair | None:
         return self._next() if self.engine_share else None
 
-    def record(self, pair: Pair, round_: int, score: float) -> None:
-        self._sheet.record(pair, round_, score)
-        self.is_decided = self._sheet.is_over
+    def record(self, game: Played) -> None:
+        self._sheet.record(game)
+        self._follow_sheet()
+
+    def _follow_sheet(self) -> None:
+        """Each round that it skips is made up for."""
+        sheet, self.is_decided = self._sheet, self._sheet.is_over
+        if sheet.is_repeating:
+            self._ledger.vary(sheet.ids)
+        for pair, limit in self._limits.items():
+            rounds = self._ledger.rounds[pair]
+            self._limits[pair] = (sheet.games + (pair == sheet.ids)) // 2 + sheet.skipped
+            more = rounds.free_below(self._limits[pair]) - rounds.free_below(limit)
+            self._missing[pair] += more
+            self.games_aside += more
 
     def _next(self) -> Pair | None:
         if not self.games_left():

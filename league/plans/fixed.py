@@ -6,6 +6,7 @@ from itertools import filterfalse, islice
 from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
 from goleague.league.plans.plan import Plan, forecast_for, games_allowed
+from goleague.league.repeats import Played
 from goleague.league.roster import pairings
 from goleague.ratings.schedules import plan
 from goleague.ratings.units import Pair
@@ -41,7 +42,7 @@ class FixedPlan(Plan):
     def engine_game(self) -> Pair | None:
         return next(iter(self._give_out(list(islice(self._with_engines, 1)))), None)
 
-    def record(self, pair: Pair, round_: int, score: float) -> None:
+    def record(self, game: Played) -> None:
         self._unfinished -= 1
 
     def _take_stock(self) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from goleague.league.ledger import Ledger
 from goleague.league.lineup import Lineup
+from goleague.league.repeats import Played
 from goleague.ratings.forecast import Forecast
 from goleague.ratings.units import Pair
 from goleague.selfplay.capacity import Capacity
@@ -48,8 +49,8 @@ class Plan(Protocol):
     def engine_game(self) -> Pair | None:
         """These queue apart, so that they never hold up a batch."""
 
-    def record(self, pair: Pair, round_: int, score: float) -> None:
-        """Take in Black's score."""
+    def record(self, game: Played) -> None:
+        """Take in a game that the ledger has just counted."""
 
 
 def games_allowed(lineup: Lineup, ledger: Ledger) -> float:

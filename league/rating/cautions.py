@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
+from goleague.analysis.words import counted, some_of
 from goleague.league.rating.bridges import suggest
 from goleague.league.rating.source import Source
-from goleague.ratings import Ratings
 from goleague.ratings.tiers import WIDEST_ELO
 from goleague.ratings.units import Z95
 
@@ -14,12 +14,21 @@ _REPEATS_WORTH_A_WARNING = 0.02
 _MOST = 3  # Of one kind. The tables in `Standings` have them all.
 
 
-def of_repeats(repeated: int, games: int) -> Iterator[str]:
+def of_repeats(repeated: int, varied: int, games: int) -> Iterator[str]:
     if repeated > _REPEATS_WORTH_A_WARNING * games:
+        yield f"{repeated:,} of {games:,} games repeat an earlier one, and add no evidence."
+    if varied:
         yield (
-            f"{repeated:,} of {games:,} games repeat an earlier one, so the intervals are too "
-            "narrow. Vary the play: --book FILE.sgf, --search temperature=1, or {seed} in an "
-            "engine's command."
+            f"{varied:,} of {games:,} games start from varied openings of our own, because their "
+            "players repeated their games."
+        )
+
+
+def of_doubts(doubts: int) -> Iterator[str]:
+    if doubts:
+        yield (
+            f"Void, because dead stones left the winner in doubt: {counted(doubts, 'game')}. A "
+            "strong --referee settles more."
         )
 
 
@@ -29,16 +38,17 @@ def of_faults(faults: Sequence[tuple[str, str, int, str]]) -> Iterator[str]:
         yield f"{name} {verb} {count:,} of its games. The last time, {cause}"
 
 
-def of_links(ratings: Ratings) -> Iterator[str]:
-    played = ratings.players.filter(pl.col("games") > 0)
-    if (groups := ratings.groups["reference"].count()) > 1:
-        yield f"The results do not link these {groups} groups. Ratings compare only within a group."
-    if names := _some(played.filter(pl.col("elo").is_null())["name"].to_list()):
+def of_links(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
+    played = players.filter(pl.col("games") > 0)
+    groups = groups.join(played, "group", "semi")
+    if (count := groups["reference"].count()) > 1:
+        yield f"The results do not link these {count} groups. Ratings compare only within a group."
+    if names := some_of(played.filter(pl.col("elo").is_null())["name"].to_list()):
         yield f"Without a prior there is no finite rating for {names}. Use --prior firth."
     open_ended = pl.col("elo").is_not_null() & (pl.col("low").is_null() | pl.col("high").is_null())
-    if names := _some(played.filter(open_ended)["name"].to_list()):
+    if names := some_of(played.filter(open_ended)["name"].to_list()):
         yield f"Only clean sweeps link {names} to the reference, so those ratings are bounds."
-    if (ratings.groups["black_advantage"].abs() > WIDEST_ELO).any():
+    if (groups["black_advantage"].abs() > WIDEST_ELO).any():
         yield (
             "One colour wins nearly every game, so the games say little about the players. Start "
             "a league with a fairer --komi or --book."
@@ -57,7 +67,7 @@ def of_regressions(regressions: pl.DataFrame) -> Iterator[str]:
     falls = regressions.sort("drop", descending=True).partition_by("peak", maintain_order=True)
     for fall in falls[:_MOST]:
         name, peak, drop, error = fall.row(0)
-        others = _some(fall["name"].to_list()[1:])
+        others = some_of(fall["name"].to_list()[1:])
         yield (
             f"Regression: {name} is {drop:,.0f} ± {Z95 * error:,.0f} Elo below the earlier {peak}."
             + f" Also below it: {others}." * bool(others)
@@ -84,7 +94,3 @@ def of_cycles(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str]:
             + " Their colours were uneven, which may explain it."
             * (not has_even_colours)
         )
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3} more"])

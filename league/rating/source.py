@@ -9,9 +9,11 @@ from typing import Any
 
 import polars as pl
 
-from goleague.league.identity import is_imported
+from goleague.league.identity import as_identity, is_imported, shareable
 from goleague.league.rating.imported import comparable
+from goleague.league.repeats import Start
 from goleague.league.store.reader import read_league
+from goleague.league.store.schema import SUPERSEDED
 
 _CLOCKS = ("steps", "training_games", "hours")
 _TRAINING_ORDER = (*_CLOCKS, "modified", "name")
@@ -24,15 +26,15 @@ _ONLY_SELF_PLAY = (
 @dataclass(frozen=True)
 class Source:
     results: pl.DataFrame
-    """As `fit` takes them."""
+    """As a reader's."""
     runs: list[list[str]]
     """The checkpoints of each, in training order as far as it is known."""
     sequences: list[list[str]]
     """Parts of the runs, in which each checkpoint is surely later than the one before."""
-    repeated: int
     unknown: int
     warnings: list[str] = field(default_factory=list)
     faults: list[tuple[str, str, int, str]] = field(default_factory=list)
+    doubts: int = 0
     league: Path | None = None
     players: pl.DataFrame | None = None
     focus: list[str] = field(default_factory=list)
@@ -41,15 +43,27 @@ class Source:
 
     @property
     def games(self) -> int:
-        results = self.results
-        return int(results["games"].sum()) if "games" in results.columns else len(results)
+        return int(self.results["games"].sum())
+
+    @property
+    def repeated(self) -> int:
+        return self.games - int(self.results["distinct"].sum())
+
+    @property
+    def varied(self) -> int:
+        return int(self.results.filter(start=Start.VARIED.value)["games"].sum())
+
+    @property
+    def superseded(self) -> list[str]:
+        players = self.players
+        return [] if players is None else players.filter(role=SUPERSEDED)["name"].to_list()
 
 
 def from_league(league: str | os.PathLike[str], size: int | None = None) -> Source:
     """`size` chooses among imported games."""
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
-        focus, descriptions = reader.focus(), reader.descriptions()
+        focus, descriptions, doubts = reader.focus(), reader.descriptions(), reader.doubts()
         is_all_self_play = players.is_empty() and reader.last_game() > 0
         own_size = reader.setting("size") if len(results) else None
         imported = comparable(reader.catalogue(only_imported=True), size or own_size)
@@ -58,26 +72,35 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Sour
     is_own = pl.col("name").is_in(
         [n for n, facts in descriptions.items() if not is_imported(facts)]
     )
-    players = players.filter(is_own | pl.col("name").is_in(seated))
+    players = players.filter(is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(seated))
     checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
-    # One run at two budgets makes two curves.
     runs: dict[tuple[str, str], list[str]] = {}
     for name, run in checkpoints.select("name", "run").iter_rows():
-        search = descriptions[name].get("search", {})
-        runs.setdefault((run, f"{search.get('visits')} {search.get('seconds')}"), []).append(name)
+        runs.setdefault((run, _way_of_playing(descriptions[name])), []).append(name)
+    voids = sum(count for _, ending, count, _ in faults if ending == "void")
     return Source(
         results,
         list(runs.values()),
         _in_sure_order(checkpoints, runs.values()),
-        repeated=int((results["games"] - results["distinct"]).sum()),
-        unknown=sum(count for _, ending, count, _ in faults if ending == "void") + imported.unknown,
+        unknown=voids + doubts + imported.unknown,
         warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
         faults=faults,
+        doubts=doubts,
         league=reader.folder,
         players=players.drop("modified"),
         focus=focus or checkpoints["name"].to_list(),
         descriptions=descriptions,
     )
+
+
+def _way_of_playing(facts: dict[str, Any]) -> str:
+    """One run at two budgets makes two curves, and so it does with any other change of search.
+
+    The weight of the `score` is no choice, but follows from what a network predicts.
+    """
+    search = {key: value for key, value in facts.get("search", {}).items() if key != "score"}
+    kept = ("kind", "search_version", "mix", "command", "version", "files", "copy")
+    return as_identity({key: shareable(facts).get(key) for key in kept} | {"search": search})
 
 
 def _in_sure_order(checkpoints: pl.DataFrame, runs: Iterable[list[str]]) -> list[list[str]]:

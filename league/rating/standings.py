@@ -8,14 +8,12 @@ from typing import Any, Literal
 
 import polars as pl
 
-from goleague.analysis.sgf.files import is_sgf
-from goleague.league.imports import as_league
 from goleague.league.rating import cautions, findings
 from goleague.league.rating.findings import Findings, stacked
+from goleague.league.rating.inputs import read_sources
 from goleague.league.rating.ranks import ELO_A_RANK, with_ranks
-from goleague.league.rating.results_file import read_results
 from goleague.league.rating.source import Source, from_league
-from goleague.league.store.reader import locate
+from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings import RatingError, Ratings
 from goleague.ratings.elo import fit_groups
 from goleague.ratings.group import Group
@@ -23,12 +21,17 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Z95
 from goleague.selfplay.errors import LeagueError
 
+_CONFIDENT_ERROR = 200  # Elo, at 95%.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Standings:
     games: int
     players: pl.DataFrame
-    """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own; strongest first."""
+    """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own.
+
+    The strongest are first, and the superseded last.
+    """
     groups: pl.DataFrame
     """As `Ratings.groups`."""
     precision: float | None = None
@@ -46,6 +49,8 @@ class Standings:
     warnings: tuple[str, ...] = ()
     repeated: int = 0
     """Games that repeat an earlier one between the same players, also turned or mirrored."""
+    varied: int = 0
+    """Games that started from openings of our own, because their players repeated theirs."""
     unknown: int = 0
     """Games with no known result. They are left out, and are not among `games`."""
     league: Path | None = None
@@ -70,7 +75,7 @@ def rate(
     rank: Mapping[str, str] | None = None,
     elo_a_rank: float = ELO_A_RANK,
 ) -> Standings:
-    """Rate a league; SGF; or files of results: CSV, TSV, Parquet, PGN or twogtp's `.dat`.
+    """Rate leagues; SGF; or files of results: CSV, TSV, Parquet, PGN or twogtp's `.dat`.
 
     The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
     `one_zero` says who won where a file has `1-0`, and `size` chooses among imported games.
@@ -78,7 +83,7 @@ def rate(
     `rank` is one player's, such as `{"gnugo": "6k"}`, and adds everyone's.
     """
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
-    read = _read([Path(path).expanduser() for path in paths], one_zero, size)
+    read = read_sources([Path(path).expanduser() for path in paths], one_zero, size)
     model = {"anchor": anchor, "prior": prior, "colour_term": colour_term}
     rated = rate_source(read, ", ".join(map(str, paths)), cross_table, nash, trend, **model)
     return replace(rated, players=with_ranks(rated.players, rank, elo_a_rank)) if rank else rated
@@ -105,51 +110,33 @@ def glance(league: Path) -> Standings:
 
 
 def fit_source(source: Source, **options: Any) -> tuple[Ratings, list[Group]]:
+    """Repeats add no weight, though the table's `games` and `score` are of all that were played."""
     names = () if source.players is None else source.players["name"].to_list()
-    return fit_groups(source.results, names, mean_of=source.focus, **options)
-
-
-def _read(paths: list[Path], one_zero: Any, size: int | None) -> Source:
-    if one_zero not in (None, "black", "white"):
-        raise LeagueError(f"one_zero must be black or white, not {one_zero!r}.")
-    leagues = [path for path in paths if locate(path)]
-    if not paths or (leagues and len(paths) > 1):
-        raise LeagueError(
-            "Give one league, or files of results. To rate leagues together, export each with "
-            "`league export LEAGUE --out FILE.csv`, and rate those files."
+    evidence = source.results.with_columns(games="distinct")
+    ratings, groups = fit_groups(evidence, names, mean_of=source.focus, **options)
+    if source.repeated:
+        games, score = pl.col("games"), pl.col("score")
+        seats = pl.concat(
+            source.results.select("games", name=seat, score=its)
+            for seat, its in (("black", score), ("white", 1 - score))
         )
-    if not leagues and (records := [path for path in paths if is_sgf(path)]):
-        if len(records) < len(paths):
-            raise LeagueError(f"{records[0]} is SGF, and the others are not. Rate them apart.")
-        return _from_sgf(paths, size)
-    if leagues or (len(paths) == 1 and not paths[0].is_file() and not paths[0].suffix):
-        return from_league(paths[0], size)
-    return read_results(list({path.resolve(): path for path in paths}.values()), one_zero)
-
-
-def _from_sgf(paths: list[Path], size: int | None) -> Source:
-    with as_league(paths, keeps_duplicates=False) as (folder, warnings):
-        source = from_league(folder, size)
-    if not source.games:
-        raise LeagueError(
-            f"{', '.join(map(str, paths))} has no even game with a result between two named "
-            f"players. {' '.join(source.warnings)}"
-        )
-    return replace(source, league=None, warnings=[*warnings, *source.warnings])
+        played = seats.group_by("name").agg(games.sum(), (score * games).sum() / games.sum())
+        ratings = replace(ratings, players=ratings.players.update(played, on="name"))
+    return ratings, groups
 
 
 def _table(source: Source, ratings: Ratings, more: Iterable[pl.DataFrame] = ()) -> Standings:
     players = ratings.players
     for columns in (*more, *([] if source.players is None else [source.players])):
         players = players.join(columns, "name", "left", maintain_order="left")
-    players = players.sort(
-        "group", "elo", descending=[False, True], nulls_last=True, maintain_order=True
-    )
+    order = pl.col("name").is_in(source.superseded), pl.col("group"), -pl.col("elo")
+    players = players.sort(order, nulls_last=True, maintain_order=True)
     return Standings(
         games=source.games,
         players=players,
         groups=ratings.groups,
         repeated=source.repeated,
+        varied=source.varied,
         unknown=source.unknown,
         league=source.league,
     )
@@ -170,15 +157,18 @@ def _examine(
     columns += [stacked(findings.TREND, map(Findings.trend, each))] if trend else []
     regressions = stacked(findings.REGRESSIONS, map(Findings.regressions, each))
     forgetting = stacked(findings.FORGETTING, map(Findings.forgetting, each))
-    cycles = [cycle for found in each for cycle in found.cycles()]
+    is_current = set(source.superseded).isdisjoint
+    cycles = [cycle for found in each for cycle in found.cycles() if is_current(cycle[0])]
+    gaps = [gap for found in each for gap in found.gaps() if is_current(gap)]
     standings = _table(source, ratings, columns)
     precision, best = _headlines(standings.players, source.focus)
     warnings = [
         *source.warnings,
-        *cautions.of_repeats(source.repeated, source.games),
-        *cautions.of_faults(source.faults),
-        *cautions.of_links(ratings),
-        *cautions.of_gaps([gap for found in each for gap in found.gaps()], source),
+        *cautions.of_repeats(source.repeated, source.varied, source.games),
+        *cautions.of_doubts(source.doubts),
+        *cautions.of_faults([fault for fault in source.faults if is_current(fault[:1])]),
+        *cautions.of_links(current(standings.players), ratings.groups),
+        *cautions.of_gaps(gaps, source),
         *cautions.of_regressions(regressions),
         *cautions.of_forgetting(forgetting),
         *cautions.of_cycles(cycles),
@@ -200,7 +190,7 @@ def _examine(
 
 def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
     """The precision and the best. Neither is known unless games link everyone in focus."""
-    wanted = players.filter(pl.col("name").is_in(focus)) if focus else players
+    wanted = players.filter(pl.col("name").is_in(focus)) if focus else current(players)
     if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
         return None, None
     widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
@@ -209,7 +199,19 @@ def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, s
     return widest, strongest(wanted)
 
 
-def strongest(players: pl.DataFrame) -> str:
-    """Of players in one group, the one whose rating has the highest floor."""
-    floors = pl.col("elo") - Z95 * pl.col("se_mean")
-    return str(players.select(pl.col("name").get(floors.arg_max())).item())
+def strongest(players: pl.DataFrame) -> str | None:
+    """Of players in one group, the one whose rating has the highest floor, if it is confident.
+
+    It is if its error is small, or if even its floor is above the ceilings of all the others.
+    """
+    error = Z95 * pl.col("se_mean")
+    ranked = players.with_columns(floor=pl.col("elo") - error, ceiling=pl.col("elo") + error)
+    ranked = ranked.sort("floor", descending=True, maintain_order=True)
+    best, others = ranked.row(0, named=True), ranked["ceiling"][1:]
+    is_precise = Z95 * (best["se_tier"] or best["se_mean"]) <= _CONFIDENT_ERROR
+    return best["name"] if is_precise or (len(others) and (others < best["floor"]).all()) else None
+
+
+def current(players: pl.DataFrame) -> pl.DataFrame:
+    """Without the superseded."""
+    return players.filter(pl.col("role").ne_missing(SUPERSEDED)) if "role" in players else players

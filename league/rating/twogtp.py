@@ -57,10 +57,11 @@ def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[s
 
 
 def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataFrame:
-    """`line`, `black`, `white`, `result`, `score` and `is_repeat`, by the colours really played."""
+    """The columns of `read_pgn`, by the colours really played, and the `size` and `komi`."""
     first, second = (names[program] for program in _programs(path, text))
     if first == second:
         first, second = f"{first} [1]", f"{second} [2]"
+    board = {key: pl.lit(_field(path, text, key)) for key in ("size", "komi")}
     # Comments hold whole command lines, with any quotes and separators.
     text = re.sub(r"(?im)^(?!\W*GAME\W+RES_B\b)\s*?#.*$", "", text).replace('"', "")
     rows = []
@@ -76,7 +77,7 @@ def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataF
         verdicts = "an error" if row.get("err") == "1" else f"{row['res_b']} and {row['res_w']}"
         rows.append((row["line"], *seats, verdicts, score, is_repeat))
     schema = {"line": int, "black": str, "white": str, "result": str, "score": float}
-    return pl.DataFrame(rows, schema | {"is_repeat": bool}, orient="row")
+    return pl.DataFrame(rows, schema | {"is_repeat": bool}, orient="row").with_columns(**board)
 
 
 def _programs(path: Path, text: str) -> Iterator[Program]:

@@ -16,17 +16,22 @@ from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.schema import (
     EDITS,
     FILE,
+    IMPORTED,
     MOVE,
     NO_NOTE,
     NOTE,
     PLAYED,
     SELF_PLAY,
+    START,
+    SUPERSEDED,
     explained,
+    players_in,
     prepare_for_reading,
     restored_path,
     version_of,
 )
 from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
@@ -59,6 +64,9 @@ _GAMES = {
     "round": pl.Int64,
     "book_moves": pl.Int64,
     "date": pl.String,
+    "settled_by": pl.String,
+    "dead": pl.String,
+    "varied_moves": pl.Int64,
 }
 _CATALOGUE = _GAMES | {
     "origin": pl.String,
@@ -66,12 +74,20 @@ _CATALOGUE = _GAMES | {
     "has_notes": pl.Int8,
     "fingerprint": pl.Int64,
 }
+_PROVENANCE = {
+    **dict.fromkeys(["id", "black_id", "white_id"], pl.Int64),
+    "ko": pl.String,
+    **dict.fromkeys(["suicide", "has_setup"], pl.Int64),
+    # Numbers are in hexadecimal, which no spreadsheet rounds.
+    **dict.fromkeys(["at_fault", "seed", "fingerprint", "digest"], pl.String),
+}
 _RESULTS = {
     "black": pl.String,
     "white": pl.String,
     "score": pl.Float64,
     "games": pl.Int64,
     "distinct": pl.Int64,
+    "start": pl.Int64,
 }
 
 
@@ -80,9 +96,13 @@ class Reader:
         self._connection, self.folder = connection, folder
 
     def players(self) -> pl.DataFrame:
-        """Those to be rated: checkpoints first, each kind in the order of joining."""
+        """Those to be rated, in the order of joining: checkpoints first, the superseded last."""
         query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
-        return self._frame(f"{query} ORDER BY role != 'checkpoint', id", _PLAYERS)
+        order = f"role != 'checkpoint', role = '{SUPERSEDED}', coalesce(seniority, id), id"
+        return self._frame(f"{query} ORDER BY {order}", _PLAYERS)
+
+    def rows_of_players(self) -> list[dict[str, Any]]:
+        return players_in(self._connection)
 
     def times(self) -> pl.DataFrame:
         """Everyone's `name`, `role`, `run` and `steps`."""
@@ -91,13 +111,23 @@ class Reader:
 
     def focus(self) -> list[str]:
         """Those whom the last run was to rate."""
-        names = dict(self._connection.execute("SELECT id, name FROM players"))
+        query = f"SELECT id, name FROM players WHERE role != '{SUPERSEDED}'"
+        names = dict(self._connection.execute(query))
         return [names[player] for player in self.setting("focus") or () if player in names]
 
     def setting(self, key: str) -> Any:
         """None if the league remembers no such thing."""
         row = self._connection.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
         return row and json.loads(row[0])
+
+    def settings(self) -> dict[str, Any]:
+        return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
+
+    def rules(self) -> set[Rules]:
+        """Of its own rated games."""
+        query = f"SELECT DISTINCT size, komi, ko, suicide FROM games WHERE source = '{PLAYED}'"
+        rows = self._connection.execute(query)
+        return {Rules(size, komi, ko, bool(suicide)) for size, komi, ko, suicide in rows}
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """By name, the facts of each player's identity, and its file's `path`."""
@@ -108,22 +138,21 @@ class Reader:
         }
 
     def results(self) -> pl.DataFrame:
-        """Of the league's own play, by ordered pair: Black's `score`, `games` and `distinct`."""
+        """Of its own play, by ordered pair and `start`: Black's `score`, `games` and `distinct`."""
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
-            f" count(*), count(DISTINCT fingerprint) {_NAMED} WHERE winner IS NOT NULL"
-            f" AND source = '{PLAYED}' GROUP BY g.black, g.white",
+            f" count(*), count(DISTINCT fingerprint), {START} AS start {_NAMED}"
+            f" WHERE winner IS NOT NULL AND source = '{PLAYED}' GROUP BY g.black, g.white, start",
             _RESULTS,
         )
 
-    def repeats(self, ids: tuple[int, int], games: int) -> int:
-        """Among the first `games` of two players, in which the first starts with Black."""
+    def doubts(self, ids: Collection[int] = ()) -> int:
+        """The games that are void because the winner was in doubt: all, or those among `ids`."""
         query = (
-            "SELECT count(*) - count(DISTINCT fingerprint) FROM games"
-            " WHERE black = ? AND white = ? AND round < ?"
+            "SELECT black, white FROM games"
+            f" WHERE winner IS NULL AND source = '{PLAYED}' AND at_fault IS NULL"
         )
-        colours = (*ids, (games + 1) // 2), (*ids[::-1], games // 2)
-        return sum(self._connection.execute(query, limits).fetchone()[0] for limits in colours)
+        return sum(not ids or {*pair} <= {*ids} for pair in self._connection.execute(query))
 
     def faults(self) -> list[tuple[str, str, int, str]]:
         """Name, ending, count and latest cause of each player's void and forfeited games."""
@@ -141,7 +170,9 @@ class Reader:
         """All about each game but its moves and notes."""
         query = (
             f"SELECT g.id, {_NAMES}, winner, size, komi, handicap, move_count, source, ending,"
-            " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)), origin,"
+            " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)),"
+            f" coalesce(settled_by, iif(margin IS NULL OR source = '{IMPORTED}', NULL, 'board')),"
+            " dead, varied_moves, origin,"
             f" setup IS NOT NULL, notes IS NOT NULL, fingerprint {_NAMED}"
         )
         # The index of digests finds the imported games without reading the others.
@@ -172,21 +203,23 @@ class Reader:
 
     def training(self) -> pl.DataFrame:
         """The logs of training runs, with each row's `run`."""
-        if not self._connection.execute("PRAGMA table_info(training)").fetchone():
-            return pl.DataFrame()
-        rows = self._connection.execute("SELECT run, figures FROM training ORDER BY run, steps")
-        return pl.DataFrame(
-            [{"run": run} | json.loads(row) for run, row in rows], infer_schema_length=None
-        )
+        rows = [{"run": run} | figures for run, figures in self.training_rows()]
+        return pl.DataFrame(rows, infer_schema_length=None)
 
-    def by_opening(self, ids: tuple[int, int], games: int) -> Iterator[tuple[bytes, int, str]]:
-        """Of the games of `repeats`: book moves, the first's seat (0 is Black), and winner."""
+    def training_rows(self) -> list[tuple[str, dict[str, Any]]]:
+        if not self._connection.execute("PRAGMA table_info(training)").fetchone():
+            return []
+        rows = self._connection.execute("SELECT run, figures FROM training ORDER BY run, steps")
+        return [(run, json.loads(figures)) for run, figures in rows]
+
+    def by_opening(self, ids: tuple[int, int]) -> Iterator[tuple[int, int, bytes, str]]:
+        """Two players' games from a book: round, the first's seat (0 is Black), line and winner."""
         query = (
-            "SELECT substr(moves, 1, 2 * book_moves), ?, winner FROM games"
-            " WHERE black = ? AND white = ? AND round < ? AND book_moves > 0 ORDER BY round"
+            "SELECT round, ?, substr(moves, 1, 2 * (book_moves - varied_moves)), winner FROM games"
+            " WHERE black = ? AND white = ? AND round IS NOT NULL AND book_moves > varied_moves"
         )
-        for limits in ((0, *ids, (games + 1) // 2), (1, *ids[::-1], games // 2)):
-            yield from self._connection.execute(query, limits).fetchall()
+        for seated in ((0, *ids), (1, *ids[::-1])):
+            yield from self._connection.execute(query, seated).fetchall()
 
     def last_game(self) -> int:
         """Its id, or 0."""
@@ -202,6 +235,22 @@ class Reader:
                 game["moves"] = np.frombuffer(game["moves"], MOVE)
                 game["notes"] = np.frombuffer(game["notes"] or NO_NOTE * game["move_count"], NOTE)
                 yield game
+
+    def rows_of_games(self) -> Iterator[dict[str, Any]]:
+        """Every column of every game, as it is stored."""
+        for cursor in self._pages("SELECT * FROM games g", range(1, self.last_game() + 1)):
+            columns = [column[0] for column in cursor.description]
+            yield from (dict(zip(columns, row, strict=True)) for row in cursor.fetchall())
+
+    def provenance(self) -> pl.DataFrame:
+        """By `id`, what tells each game from any other: its players' ids, rules, seed and moves."""
+        return self._frame(
+            "SELECT id, black, white, ko, suicide, setup IS NOT NULL,"
+            " CASE at_fault WHEN black THEN 'B' WHEN white THEN 'W' END,"
+            " iif(seed IS NULL, NULL, printf('0x%x', seed)), printf('0x%x', fingerprint),"
+            " iif(digest IS NULL, NULL, '0x' || lower(hex(digest))) FROM games",
+            _PROVENANCE,
+        )
 
     def _pages(self, query: str, ids: Collection[int]) -> Iterator[sqlite3.Cursor]:
         ordered = sorted(ids)

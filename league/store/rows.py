@@ -52,6 +52,8 @@ def to_record(game: Mapping[str, Any]) -> GameRecord:
 def _own_info(game: Mapping[str, Any]) -> dict[str, str]:
     rules = Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
     remarks = [f"Area scoring, {rules}.", f"Ended by: {game['ending']}.", game["cause"]]
+    if game["dead"]:
+        remarks.append(f"Dead stones, by the {game['settled_by']}: {game['dead']}.")
     remarks += [BOOK_REMARK.format(game["book_moves"])] if game["book_moves"] else []
     return {
         "GN": f"Game {game['id']}",

@@ -5,27 +5,35 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from goleague.selfplay.errors import LeagueError
 
 FILE = "league.sqlite"
-VERSION = 2
+VERSION = 3
 PLAYED, IMPORTED = "league", "import"
 """Two values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
+SUPERSEDED = "superseded"
+"""The `role` of a player whose file, loader or engine now gives another."""
 EDITS = "edits"
 """In a game's `info`, the stones that are added or taken away between moves. No SGF property has
 a name in lower case."""
+START = "(book_moves > 0) + (varied_moves > 0)"
+"""A game's `repeats.Start`, in SQL."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
 NOTE = np.dtype([("win", "<f2"), ("lead", "<f2"), ("prior", "<f2"), ("visits", "<u4")])
 NO_NOTE = np.array((np.nan, np.nan, np.nan, 0), NOTE).tobytes()
 
-_GAMES = """
+_RESULTS_INDEX = """
+CREATE INDEX results ON games (black, white, book_moves, varied_moves, winner, fingerprint, source);
+"""
+_GAMES = f"""
 CREATE TABLE games (
     id INTEGER PRIMARY KEY,
     black INTEGER NOT NULL REFERENCES players,
@@ -55,13 +63,16 @@ CREATE TABLE games (
     notes BLOB,
     colours BLOB,  -- NULL where they alternate from Black.
     setup BLOB,
-    origin TEXT,  -- From here on, for imported games only: the file,
+    origin TEXT,  -- These four are for imported games only: the file,
     date TEXT,
     info TEXT,  -- JSON of the other properties of its root, and its edits,
     digest BLOB,  -- and what makes it the same record as another.
+    settled_by TEXT,  -- Who said which stones were dead. NULL is the board as it stood.
+    dead TEXT,  -- Their GTP vertices, with spaces between.
+    varied_moves INTEGER NOT NULL DEFAULT 0,  -- The last of the book moves, which we drew.
     UNIQUE (black, white, round)
 );
-CREATE INDEX results ON games (black, white, winner, fingerprint, source);
+{_RESULTS_INDEX}
 CREATE UNIQUE INDEX digests ON games (digest) WHERE digest IS NOT NULL;
 """
 _TRAINING = """
@@ -86,7 +97,9 @@ CREATE TABLE players (
     hours REAL,
     modified REAL,
     time_source TEXT,
-    path TEXT
+    path TEXT,
+    loader TEXT,  -- The name of the one that last opened it. It is never run from here.
+    seniority INTEGER  -- The id of the player whose place it took in the order of joining.
 );
 {_GAMES}
 {_TRAINING}
@@ -95,34 +108,62 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
-# Version 1 lacks the last six columns of `games`, and demands the rules.
-_AS_VERSION_2 = (
-    "SELECT *, NULL AS colours, NULL AS setup, NULL AS origin, NULL AS date, NULL AS info,"
-    " NULL AS digest FROM"
+# What each older version lacks at the end of `games`.
+_SINCE_2 = "NULL AS settled_by, NULL AS dead, 0 AS varied_moves"
+_SINCE_1 = (
+    "NULL AS colours, NULL AS setup, NULL AS origin, NULL AS date, NULL AS info, NULL AS digest,"
+    f" {_SINCE_2}"
 )
-_FROM_VERSION_1 = f"""
-BEGIN IMMEDIATE;
-DROP INDEX results;
-ALTER TABLE games RENAME TO old_games;
-{_GAMES}
-INSERT INTO games {_AS_VERSION_2} old_games;
-DROP TABLE old_games;
-{_TRAINING}
-PRAGMA user_version = 2;
-COMMIT;
-"""
+_MIGRATIONS = {
+    # Version 1 demands the rules of every game, so its table has to be made anew.
+    1: f"""
+        ALTER TABLE games RENAME TO old_games;
+        {_GAMES}
+        INSERT INTO games SELECT *, {_SINCE_1} FROM old_games;
+        DROP TABLE old_games;
+    """,
+    2: f"""
+        ALTER TABLE games ADD settled_by TEXT;
+        ALTER TABLE games ADD dead TEXT;
+        ALTER TABLE games ADD varied_moves INTEGER NOT NULL DEFAULT 0;
+        {_RESULTS_INDEX}
+    """,
+}
 
 
 def prepare_for_writing(connection: sqlite3.Connection, version: int) -> None:
     """Make the tables, or bring them to this version, whole or not at all."""
-    if version < VERSION:
-        connection.executescript(_FROM_VERSION_1 if version else _SCRIPT)
+    if not version:
+        connection.executescript(_SCRIPT)
+    elif version < VERSION:
+        connection.executescript(f"""
+            BEGIN IMMEDIATE;
+            DROP INDEX results;
+            {_MIGRATIONS[version]}
+            {_TRAINING}
+            ALTER TABLE players ADD loader TEXT;
+            ALTER TABLE players ADD seniority INTEGER;
+            PRAGMA user_version = {VERSION};
+            COMMIT;
+        """)
 
 
 def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
     """Show an older file as one of this version, without changing it."""
-    if version == 1:
-        connection.execute(f"CREATE TEMP VIEW games AS {_AS_VERSION_2} main.games")
+    if version < VERSION:
+        lacking = {
+            "games": _SINCE_1 if version == 1 else _SINCE_2,
+            "players": "NULL AS loader, NULL AS seniority",
+        }
+        for table, columns in lacking.items():
+            connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM main.{table}")
+
+
+def players_in(connection: sqlite3.Connection) -> list[dict[str, Any]]:
+    """Every column of everyone, in the order of joining."""
+    cursor = connection.execute("SELECT * FROM players ORDER BY coalesce(seniority, id), id")
+    columns = [column[0] for column in cursor.description]
+    return [dict(zip(columns, row, strict=True)) for row in cursor]
 
 
 def stored_path(path: Path, league: Path) -> str:

@@ -9,18 +9,25 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from goleague.league.repeats import Played
 from goleague.league.store.connections import journal_for_run
 from goleague.league.store.schema import (
     FILE,
     MOVE,
     NOTE,
     PLAYED,
+    START,
+    SUPERSEDED,
     explained,
+    players_in,
     prepare_for_writing,
     version_of,
 )
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.games import Order, Result
+from goleague.selfplay.go.coords import to_vertex
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.locks import lock
 
@@ -31,6 +38,7 @@ _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must n
 class KnownPlayer(NamedTuple):
     identity: str
     name: str
+    role: str
     games: int
     voids: int
 
@@ -55,7 +63,7 @@ class Writer:
             WITH seats AS (
                 SELECT black AS id, winner FROM games UNION ALL SELECT white, winner FROM games
             )
-            SELECT identity, name, count(winner), count(seats.id) - count(winner)
+            SELECT identity, name, role, count(winner), count(seats.id) - count(winner)
             FROM players LEFT JOIN seats USING (id) GROUP BY id
         """
         return [KnownPlayer(*row) for row in self._connection.execute(query)]
@@ -63,6 +71,38 @@ class Writer:
     def names(self) -> dict[str, str]:
         """By identity."""
         return dict(self._connection.execute("SELECT identity, name FROM players"))
+
+    def rows_of_players(self) -> list[dict[str, Any]]:
+        return players_in(self._connection)
+
+    def games_of_superseded(self, but: Collection[str]) -> int:
+        """Among those that are `counted`, `but` for these identities, which are coming back."""
+        query = f"""
+            WITH gone AS (
+                SELECT id FROM players WHERE role = '{SUPERSEDED}'
+                AND identity NOT IN (SELECT value FROM json_each(?))
+            )
+            SELECT count(*) FROM games WHERE {_COUNTS} AND (black IN gone OR white IN gone)
+        """
+        return int(self._connection.execute(query, [json.dumps(list(but))]).fetchone()[0])
+
+    def latest_games(self, player: int, count: int) -> list[tuple[int, Any, Any]]:
+        """Of those with notes: its side (0 is Black), the moves and the notes."""
+        query = (
+            "SELECT white = :player, moves, notes FROM games WHERE :player IN (black, white)"
+            f" AND notes IS NOT NULL AND {_COUNTS} ORDER BY id DESC LIMIT :count"
+        )
+        rows = self._connection.execute(query, {"player": player, "count": count})
+        return [
+            (s, np.frombuffer(moves, MOVE), np.frombuffer(notes, NOTE)) for s, moves, notes in rows
+        ]
+
+    def change_players(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
+        """Set some columns of players, by id."""
+        with self._transaction():
+            for player, columns in changes.items():
+                query = f"UPDATE players SET {_assignments(columns)} WHERE id = {player:d}"
+                self._connection.execute(query, columns)
 
     def remember(self, settings: Mapping[str, Any]) -> None:
         with self._transaction():
@@ -80,15 +120,17 @@ class Writer:
             )
 
     def enter(self, players: list[dict[str, Any]]) -> list[int]:
-        """Add or update players, and return their ids."""
+        """Add or update players, and return their ids. One who was superseded is so no longer."""
         ids = []
         with self._transaction():
             # Names may be changing hands, and must be unique at every step.
             self._connection.executemany(
-                "UPDATE players SET name = identity WHERE identity = :identity", players
+                f"UPDATE players SET name = identity, role = iif(role = '{SUPERSEDED}',"
+                " 'baseline', role) WHERE identity = :identity",
+                players,
             )
             for player in players:
-                updates = ", ".join(f"{column} = :{column}" for column in player)
+                updates = _assignments(player)
                 query = (
                     f"{_insert('players', player)} ON CONFLICT (identity) DO UPDATE SET {updates}"
                 )
@@ -97,11 +139,11 @@ class Writer:
                 ids.append(self._connection.execute(found, player).fetchone()[0])
         return ids
 
-    def rounds(self) -> Iterator[tuple[int, int, int, str]]:
-        """Black, White, round and winner of every counted game, sorted."""
-        return self._connection.execute(
-            f"SELECT black, white, round, winner FROM games WHERE {_COUNTS} ORDER BY 1, 2, 3"
-        )
+    def rounds(self) -> Iterator[Played]:
+        """Every counted game, sorted."""
+        columns = f"black, white, round, winner, fingerprint, {START}"
+        query = f"SELECT {columns} FROM games WHERE {_COUNTS} ORDER BY 1, 2, 3"
+        return map(Played._make, self._connection.execute(query))
 
     def add(
         self,
@@ -134,6 +176,9 @@ class Writer:
                 "fingerprint": result.fingerprint,
                 "move_count": len(result.moves),
                 "book_moves": len(order.opening),
+                "varied_moves": order.varied_moves,
+                "settled_by": result.settled_by,
+                "dead": " ".join(to_vertex(stone, rules.size) for stone in result.dead) or None,
                 "moves": result.moves.astype(MOVE).tobytes(),
                 "notes": result.notes.astype(NOTE).tobytes() if self.keeps_notes else None,
             }
@@ -165,12 +210,20 @@ class Writer:
             time.sleep(_COMMIT_PATIENCE)
 
     def add_rows(self, rows: Sequence[Mapping[str, Any]]) -> int:
-        """Commit whole rows of `games`, and return how many had a new digest."""
+        """Commit whole rows of `games`, and return how many were new."""
         if not rows:
             return 0
         with self._transaction():
             query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
-            return self._connection.executemany(query, rows).rowcount
+            last = self._connection.execute("SELECT max(id) FROM games").fetchone()[0]
+            added = self._connection.executemany(query, rows).rowcount
+        self.counted += self._count(after=last or 0)
+        return added
+
+    def keys_of_games(self) -> Iterator[tuple[int, int, int | None, int, int]]:
+        """Black, White, round, seed and fingerprint of every game that was not imported."""
+        columns = "black, white, round, seed, fingerprint"
+        return self._connection.execute(f"SELECT {columns} FROM games WHERE digest IS NULL")
 
     def has_played(self, game: int, black: str | None, white: str | None, moves: bytes) -> bool:
         """Whether that is a game of this league's own."""
@@ -199,6 +252,10 @@ class Writer:
         with self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
+
+
+def _assignments(columns: Iterable[str]) -> str:
+    return ", ".join(f"{column} = :{column}" for column in columns)
 
 
 def _insert(table: str, row: Mapping[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """All that can be said of a league at one moment. Each part is worked out once, when wanted."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -16,7 +17,7 @@ from goleague.analysis.notable import KINDS, Pick
 from goleague.analysis.records import GameRecord
 from goleague.analysis.style import Style, measure_style
 from goleague.league.rating.source import Source, from_league
-from goleague.league.rating.standings import Standings, rate_source
+from goleague.league.rating.standings import Standings, current, rate_source
 from goleague.league.store.reader import read_league
 from goleague.league.store.rows import to_record
 from goleague.league.store.schema import FILE
@@ -99,7 +100,7 @@ class Almanac(Keeper):
                 rows.append((name, named[1], named[2], float(named[3])))
         schema = {"name": pl.String, "kin": pl.String, "unit": pl.String, "budget": pl.Float64}
         rungs = pl.DataFrame(rows, schema, orient="row").join(
-            self.standings(size, None).players, "name"
+            current(self.standings(size, None).players), "name"
         )
         family = "kin", "unit", "group"
         return (
@@ -162,13 +163,15 @@ class Almanac(Keeper):
 def _with_curves(standings: Standings, source: Source) -> Standings:
     runs = dict(standings.players.select("name", "run").iter_rows())
     labels = [runs[names[0]] or "checkpoints" for names in source.runs]
-    rows = []
+    rows, seen = [], Counter[str]()
     for label, names in zip(labels, source.runs, strict=True):
         search = source.descriptions[names[0]].get("search", {})
         budget = " ".join(
             f"{search[unit]:g} {unit}" for unit in ("visits", "seconds") if unit in search
         )
         curve = f"{label}, {budget or 'other'}" if labels.count(label) > 1 else label
+        seen[curve] += 1
+        curve += f" ({seen[curve]})" * (seen[curve] > 1)  # They differ in another way.
         rows += [(name, curve, order) for order, name in enumerate(names, start=1)]
     curves = pl.DataFrame(
         rows, {"name": pl.String, "curve": pl.String, "order": pl.Int64}, orient="row"

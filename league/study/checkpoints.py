@@ -13,7 +13,7 @@ import polars as pl
 
 from goleague.league import pool as pools
 from goleague.league.pool_layout import PoolFilter
-from goleague.league.rating.standings import glance
+from goleague.league.rating.standings import current, glance
 from goleague.league.store.reader import locate, read_league
 from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
@@ -132,7 +132,7 @@ def _of_league(league: Path, loader: str | None) -> Panel:
     with read_league(league) as reader:
         settings = {key: reader.setting(key) for key in ("size", "komi", "ko", "suicide")}
         weights = dict(_networks(reader.descriptions()))
-        players = reader.players().filter(pl.col("name").is_in(list(weights)))
+        players = current(reader.players()).filter(pl.col("name").is_in(list(weights)))
     if len(checkpoints := players.filter(role="checkpoint")):
         players = checkpoints
     else:  # A match has none, and a scaling curve has one file at several budgets.

@@ -10,7 +10,7 @@ import polars as pl
 from goleague.analysis.corpus import BLACKS_POINTS
 from goleague.analysis.words import counted
 from goleague.league.display.terminal import duration, interval
-from goleague.league.rating.standings import Standings, strongest
+from goleague.league.rating.standings import Standings, current, strongest
 from goleague.league.study.almanac import Almanac
 from goleague.league.study.selection import Selection
 
@@ -36,7 +36,8 @@ def groups_with_checkpoints(standings: Standings) -> list[int]:
 
 def chart_of(standings: Standings, group: int, least: int = 0, curve: str | None = None) -> Chart:
     """Of those with `least` games or more."""
-    players = standings.players.filter(pl.col("games") >= least, group=group).drop_nulls("elo")
+    players = current(standings.players).drop_nulls("elo")
+    players = players.filter(pl.col("games") >= least, group=group)
     checkpoints = players.drop_nulls("curve").sort("curve", "order")
     return Chart(
         checkpoints.filter(curve=curve) if curve else checkpoints,
@@ -143,9 +144,8 @@ def players_of(almanac: Almanac, size: int | None, standings: Standings) -> pl.D
 
 
 def repeats(almanac: Almanac, size: int | None) -> pl.DataFrame:
-    results = almanac.source(size).results.with_columns(
-        repeated=pl.col("games") - pl.col("distinct")
-    )
+    pairs = almanac.source(size).results.group_by("black", "white", maintain_order=True)
+    results = pairs.agg(pl.sum("games"), repeated=pl.sum("games") - pl.sum("distinct"))
     repeated = results.filter(pl.col("repeated") > 0).select("black", "white", "games", "repeated")
     return repeated.sort("repeated", descending=True, maintain_order=True)
 

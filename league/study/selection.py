@@ -15,7 +15,7 @@ from goleague.analysis.sgf.files import is_sgf
 from goleague.analysis.timeline import AXES, NOT_COUNTED, SEATS, build_timeline, choose_axis
 from goleague.league.imports import as_league, as_paths
 from goleague.league.store.reader import Reader, locate, read_league
-from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY
+from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.checks import require_choice, require_range
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.packed import pack
@@ -166,8 +166,9 @@ def _steps(table: pl.DataFrame, selection: Selection, warnings: list[str]) -> tu
     """The steps of the seats of one run, and the seats that count if time goes by steps."""
     wanted = _wanted(table, selection)
     steps = _seats(table, pl.col("it").cast(pl.Float64), "_steps")
-    is_baseline = _seats(table, pl.col("it").eq_missing("baseline"), "_role")
-    has_steps = wanted & (steps >= 0)
+    is_outside_run = pl.col("it").is_in(["baseline", SUPERSEDED]).fill_null(False)
+    is_baseline = _seats(table, is_outside_run, "_role")
+    has_steps = wanted & ~is_baseline & (steps >= 0)
     if not has_steps.any() or (
         selection.by != "steps" and 2 * has_steps.sum() < (wanted & ~is_baseline).sum()
     ):

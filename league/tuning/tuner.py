@@ -1,11 +1,12 @@
 """Trials against one opponent, and then the winner against the player as it was."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,7 @@ from scipy.stats import qmc
 
 from goleague.league.choices import with_budgets
 from goleague.league.display.live import observing
+from goleague.league.identity import as_identity
 from goleague.league.matches import Match, Ring
 from goleague.league.notation import with_more
 from goleague.league.observer import Observer
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
     from goleague.league.tuning.surrogate import Surrogate
 
 _KEY = "tuning"
+_OF_THE_OPENER = ("loader", "encoding", "outputs", "files")
 _BLIND_TRIALS = 3  # For each option, spread evenly, before the model chooses.
 
 
@@ -72,8 +75,7 @@ def tune(
 
     with observing(quiet) as observer, open_venue(folder, settings.ray, observer) as venue:
         observer.choice("League", str(folder))
-        total = trials * trial_games + confirm
-        ring = Ring(venue, texts, replace(settings, out=folder), trial_games, total)
+        ring = Ring(venue, texts, replace(settings, out=folder), trial_games)
         study = _Study(player, axes, trial_games, ring)
         ring.announce([*{side.identity: side for side in ring.sides}.values()])
         observer.choice("Varies", ", ".join(f"{a.name} from {a.low:g} to {a.high:g}" for a in axes))
@@ -108,7 +110,7 @@ class _Study:
         }
         kept = self._store.settings().get(_KEY) if self._store.counted else None
         for name, asked in self._question.items():
-            if kept and kept[name] != asked:
+            if kept and _comparable(name, kept[name]) != _comparable(name, asked):
                 raise LeagueError(
                     f"{self._store.folder} holds a tuning with other {name.replace('_', ' ')}. "
                     "Repeat the command that began it, or give another --out."
@@ -116,6 +118,8 @@ class _Study:
         self._chosen: list[Choice] = kept["trials"] if kept else []
         self._results: dict[tuple[float, ...], tuple[float, int]] = {}
         """Points and games, by the options' values."""
+        self._unplayed: set[tuple[float, ...]] = set()
+        """Settings that are the opponent's own, and so are even with it."""
 
     def run(self, trials: int) -> None:
         times = Counter[tuple[float, ...]]()
@@ -126,11 +130,15 @@ class _Study:
             choice = self._chosen[trial]
             times[key := tuple(choice.values())] += 1
             games = times[key] * self._games
-            score = self._score(self.entrant(choice), games)
+            sides = [self.entrant(choice), self._ring.sides[1]]
+            if sides[0].identity == sides[1].identity:
+                score, outcome = 0.5, "is the opponent itself, and is not played"
+                self._unplayed.add(key)
+            else:
+                score = self._ring.play(sides, games, self._quiet).score
+                outcome = f"scores {score:.0%}"
             self._results[key] = score * games, games
-            self._observer.note(
-                f"Trial {trial + 1} of {total}: {_spelt(choice)} scores {score:.0%}."
-            )
+            self._observer.note(f"Trial {trial + 1} of {total}: {_spelt(choice)} {outcome}.")
 
     def model(self) -> "Surrogate":
         from goleague.league.tuning.surrogate import Surrogate
@@ -147,11 +155,13 @@ class _Study:
         return with_budgets(venue.cast([with_more(self._player, choice)], settings)[1], settings)[0]
 
     def table(self, model: "Surrogate") -> pl.DataFrame:
-        rows = [(*key, games, points / games) for key, (points, games) in self._results.items()]
+        rows = [
+            (*key, 0, None) if key in self._unplayed else (*key, games, points / games)
+            for key, (points, games) in self._results.items()
+        ]
         names = [*(axis.name for axis in self._axes), "games", "share"]
-        return pl.DataFrame(rows, names, orient="row").with_columns(
-            elo=model.elo_at(self._places())
-        )
+        table = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
+        return table.with_columns(pl.col("share").cast(float), elo=model.elo_at(self._places()))
 
     def _next_place(self, trial: int) -> Floats:
         if trial >= _BLIND_TRIALS * len(self._axes):
@@ -163,11 +173,6 @@ class _Study:
         axes = self._axes
         return np.array([list(map(Axis.share_of, axes, key)) for key in self._results])
 
-    def _score(self, candidate: Entrant, games: int) -> float:
-        if candidate.identity == (opponent := self._ring.sides[1]).identity:
-            return 0.5
-        return self._ring.play([candidate, opponent], games, self._quiet).score
-
 
 class _WarningsOnly(Observer):
     def __init__(self, observer: Observer) -> None:
@@ -177,6 +182,13 @@ class _WarningsOnly(Observer):
         if text not in self._said:
             self._said.add(text)
             self._observer.warn(text)
+
+
+def _comparable(name: str, asked: Any) -> Any:
+    """A changed loader or engine supersedes its players, who then play the same trials again."""
+    if name != "players":
+        return asked
+    return [as_identity(json.loads(identity), _OF_THE_OPENER) for identity in asked]
 
 
 def _spelt(choice: Choice) -> str:

@@ -1,9 +1,10 @@
 """Playing games against GTP engines without ever waiting for one."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from typing import Any, TypeVar
 
 from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.go.coords import from_vertex, to_vertex
@@ -14,6 +15,8 @@ from goleague.selfplay.players.kinds import EnginePlayer
 
 _MIN_START_SECONDS = 10  # Loading a network may take longer than a move.
 _IDLE_PROCESSES = 4
+
+_Answer = TypeVar("_Answer")
 
 
 class Engine:
@@ -29,7 +32,8 @@ class Engine:
 
     @property
     def is_reusable(self) -> bool:
-        return not any("{seed}" in word for word in self.player.command)
+        is_dead = self._gtp is not None and self._gtp.is_closed
+        return not (is_dead or any("{seed}" in word for word in self.player.command))
 
     def new_game(self, seed: int) -> None:
         self._seed, self._moves_known, self.seconds = seed, None, 0.0
@@ -45,21 +49,23 @@ class Engine:
     def choose(self, moves: Sequence[int]) -> int:
         """Its move after these, or RESIGN. Legality is for the caller to judge."""
         start, size = time.perf_counter(), self._rules.size
-        if self._moves_known is None:
-            self._set_up()
-        for number in range(self._moves_known or 0, len(moves)):
-            self._ask(f"play {'bw'[number % 2]} {to_vertex(moves[number], size)}")
+        self._catch_up(moves)
         self._moves_known = len(moves) + 1
-        colour = "bw"[len(moves) % 2]
-        reply = self._ask(f"genmove {colour}")
-        if reply.lower() == "pass" and {"undo", "kgs-genmove_cleanup"} <= self._commands:
-            self._ask("undo")  # The board is counted as it stands: dead stones must be taken.
-            reply = self._ask(f"kgs-genmove_cleanup {colour}")
+        reply = self._ask(f"genmove {'bw'[len(moves) % 2]}")
         self.seconds += time.perf_counter() - start
         try:
             return RESIGN if reply.lower() == "resign" else from_vertex(reply, size)
         except ValueError as error:
             raise PlayerError(f"its move makes no sense: {error}.") from error
+
+    def dead_stones(self, moves: Sequence[int]) -> list[int] | None:
+        """Those that it calls dead after these moves. None if it cannot or will not say."""
+        with suppress(PlayerError, ValueError):
+            self._catch_up(moves)
+            if "final_status_list" in self._commands:
+                vertices = self._ask("final_status_list dead").split()
+                return [from_vertex(vertex, self._rules.size) for vertex in vertices]
+        return None
 
     def interrupt(self) -> None:
         if self._gtp:
@@ -68,6 +74,13 @@ class Engine:
     def close(self) -> None:
         if self._gtp:
             self._gtp.close()
+
+    def _catch_up(self, moves: Sequence[int]) -> None:
+        if self._moves_known is None:
+            self._set_up()
+        for number in range(self._moves_known or 0, len(moves)):
+            self._ask(f"play {'bw'[number % 2]} {to_vertex(moves[number], self._rules.size)}")
+        self._moves_known = len(moves)
 
     def _set_up(self) -> None:
         for command in (f"boardsize {self._rules.size}", "clear_board", f"komi {self._rules.komi}"):
@@ -92,6 +105,9 @@ class Engine:
 
 def command_line(player: EnginePlayer, seed: int) -> list[str]:
     words = [word.replace("{seed}", str(_in_range(seed))) for word in player.command]
+    for file in player.files:
+        if file.path.exists():  # A cluster's node may do without it.
+            file.require_unchanged()
     if weights := player.weights:
         weights.require_unchanged()
         return [word.replace("{checkpoint}", str(weights.path.absolute())) for word in words]
@@ -120,8 +136,9 @@ class EngineRoom:
         self._lent.add(engine)
         return engine
 
-    def ask(self, engine: Engine, moves: Sequence[int]) -> Future[int]:
-        return self._threads.submit(engine.choose, moves)
+    def submit(self, job: Callable[..., _Answer], *arguments: Any) -> Future[_Answer]:
+        """Run something that waits for an engine."""
+        return self._threads.submit(job, *arguments)
 
     def give_back(self, engine: Engine, healthy: bool) -> None:
         self._lent.remove(engine)

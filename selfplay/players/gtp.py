@@ -42,6 +42,10 @@ class GtpProcess:
         self._selector.register(self._stderr, selectors.EVENT_READ)
         self._unread = self._stderr_tail = b""
 
+    @property
+    def is_closed(self) -> bool:
+        return self._stdin.closed
+
     def ask(self, command: str, timeout: float) -> str:
         with suppress(BrokenPipeError):  # Reading will find out how it ended.
             self._stdin.write(f"{command}\n".encode())
@@ -70,7 +74,7 @@ class GtpProcess:
             reaper.kill_group(self._process.pid)
 
     def close(self) -> None:
-        if not self._stdin.closed:
+        if not self.is_closed:
             reaper.kill_group(self._process.pid)
             self._process.wait()
             reaper.forget(self._process.pid)

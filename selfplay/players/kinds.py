@@ -17,6 +17,8 @@ MAX_DEPTH, _MAX_UNTIMED_DEPTH = 40, 8
 
 Contents: TypeAlias = dict[str, bytes]
 """A checkpoint's files, by what each adds to its path. A lone file adds nothing."""
+Signature: TypeAlias = tuple[tuple[float, ...], ...]
+"""A network's outputs on fixed positions. See `networks/signature.py`."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class EnginePlayer:
     """The command as the user knows it."""
     timeout: float
     weights: Weights | None = None
+    files: tuple[Weights, ...] = ()
+    """The others that its command names, such as a script, a model or its settings."""
 
 
 Player: TypeAlias = RandomPlayer | RolloutPlayer | AlphaBetaPlayer | NetworkPlayer | EnginePlayer
@@ -150,3 +154,5 @@ class Rehearsal:
     """Of a network's weights."""
     komi: float | None = None
     """The only one that a network knows."""
+    signature: Signature = ()
+    """Of a network that a loader opened."""

@@ -9,10 +9,11 @@ import torch
 from goleague.selfplay.errors import PlayerError
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.custom import CustomNet
-from goleague.selfplay.networks.inference import METHODS
+from goleague.selfplay.networks.inference import METHODS, Runner
 from goleague.selfplay.networks.katago.engine import UnsupportedNetwork
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.network import Network
+from goleague.selfplay.networks.signature import signature
 from goleague.selfplay.networks.tuning import tune
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.kinds import (
@@ -41,7 +42,8 @@ def rehearse(player: Player, rules: Rules, device: torch.device, exact: bool) ->
             nbytes = network._nbytes(METHODS[method])
             loader = player.loader if isinstance(network, CustomNet) else None
             tuned = replace(player, search=search, method=method, loader=loader)
-            return Rehearsal(tuned, seconds, network.encoder.name, nbytes, network._komi)
+            outputs = signature(Runner(network, device), rules) if loader else ()
+            return Rehearsal(tuned, seconds, network.encoder.name, nbytes, network._komi, outputs)
         case EnginePlayer():
             return _rehearse_engine(player, rules)
         case RolloutPlayer():

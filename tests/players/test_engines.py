@@ -101,3 +101,10 @@ def test_a_clock_is_sent_only_to_take_leela_zeros_own_away(name, gets_a_clock, m
     monkeypatch.setenv("MOCK_NAME", name)
     with closing(Engine(engine(mock_command("pass")), RULES)) as process:
         assert (process.choose([]) == RESIGN) == gets_a_clock
+
+
+def test_a_pass_is_never_taken_back(monkeypatch):
+    """Asked to clean up, Leela Zero fills its own seki."""
+    monkeypatch.setenv("MOCK_COMMANDS", "undo\nkgs-genmove_cleanup")
+    with closing(Engine(engine(mock_command("pass")), RULES)) as passer:
+        assert passer.choose([]) == 81

@@ -45,9 +45,11 @@ for line in sys.stdin:
     elif command == "name":
         reply = os.environ.get("MOCK_NAME", "")
     elif command == "list_commands":
-        reply = "genmove\ntime_settings"
+        reply = os.environ.get("MOCK_COMMANDS", "genmove\ntime_settings")
     elif command == "time_settings":
         behaviour = "resign"  # So that a test can tell.
+    elif command == "kgs-genmove_cleanup":
+        reply = "A1"
     elif command == "version":
         reply = os.environ.get("MOCK_VERSION", "1.0")
     elif command == "genmove":

@@ -1,0 +1,95 @@
+"""Simulated matches and leagues of two equal players, who always play an opening the same way."""
+
+import random
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from statistics import fmean
+from typing import TypeAlias
+
+import polars as pl
+
+from goleague.league.bench.harness import Case, Options, say
+from goleague.league.bench.simulation import (
+    ROOM,
+    imaginary_lineup,
+    imaginary_pool,
+    imaginary_result,
+)
+from goleague.league.fixtures import Fixture, Fixtures, Planner, plan_league
+from goleague.league.ledger import Ledger
+from goleague.league.plans.duel import DuelPlan, Scoresheet
+from goleague.ratings import fit
+from goleague.ratings.head_to_head import Gate, Sprt, spread_of
+from goleague.selfplay.capacity import Capacity
+from goleague.selfplay.games import Winner
+from goleague.selfplay.machine import cores
+
+Dice: TypeAlias = Callable[[Fixture], tuple[Winner, int]]
+"""A game's winner and its fingerprint."""
+
+_REPETITIONS, _GAMES, _MOST_GAMES = 1000, 200, 100_000
+_ROOM = replace(ROOM, capacity=Capacity(tables=4, batch=4, visits=1))  # As with engines.
+
+
+def measure(options: Options) -> list[Case]:
+    seeds, cases = range(options.repetitions or _REPETITIONS), []
+    errors = {
+        "--sprt 0 35 accepts H1": passes_sprt,
+        "a match's 95% interval misses": misses_in_match,
+        "a league's 95% interval misses": misses_in_league,
+    }
+    with ProcessPoolExecutor(cores(), get_context("spawn")) as processes:
+        for name, errs in errors.items():
+            say(f"{name}: {len(seeds):,} times")
+            details = {"standard_error": (0.05 * 0.95 / len(seeds)) ** 0.5}
+            share = fmean(processes.map(errs, seeds, chunksize=10))
+            cases.append(Case(name, "the stated risk", "share", share, 0.05, details))
+    return cases
+
+
+def passes_sprt(seed: int) -> bool:
+    return simulated_match(by_opening(seed), seed, _MOST_GAMES, Sprt(0, 35)).verdict == "H1"
+
+
+def misses_in_match(seed: int) -> bool:
+    spread = spread_of(simulated_match(by_opening(seed), seed, _GAMES).weighed_pairs)
+    return (spread.low or 0) > 0 or (spread.high or 0) < 0
+
+
+def misses_in_league(seed: int) -> bool:
+    results = _play(by_opening(seed), seed, _GAMES, plan_league).results
+    rows = [(str(b), str(w), points / games, games) for (b, w), (games, points) in results.items()]
+    ratings = fit(pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")).players
+    return bool(((ratings["low"] > 0) | (ratings["high"] < 0)).any())
+
+
+def by_opening(seed: int) -> Dice:
+    """The opening and the colours decide a game, and each player wins half of all there are."""
+
+    def dice(fixture: Fixture) -> tuple[Winner, int]:
+        rng = random.Random(f"{seed} {fixture.pair} {fixture.order.opening}")
+        return "B" if rng.random() < 0.5 else "W", rng.getrandbits(63)
+
+    return dice
+
+
+def simulated_match(
+    dice: Dice, seed: int, games: int, test: Sprt | Gate | None = None
+) -> Scoresheet:
+    sheet = Scoresheet((0, 1), games, test)
+    _play(dice, seed, games, lambda lineup, ledger, _: DuelPlan(lineup, ledger, sheet))
+    return sheet
+
+
+def _play(dice: Dice, seed: int, games: int, planner: Planner) -> Ledger:
+    lineup, ledger = replace(imaginary_lineup(imaginary_pool(2), games), seed=seed), Ledger(())
+    fixtures, in_play = Fixtures(lineup, ledger, _ROOM, planner), deque[Fixture]()
+    while True:
+        in_play += fixtures.assign()
+        if not fixtures.is_busy:
+            return ledger
+        winner, fingerprint = dice(fixture := in_play.popleft())
+        fixtures.settle(imaginary_result(fixture.order.ticket, winner, (1, 1), fingerprint))

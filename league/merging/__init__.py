@@ -1,0 +1,1 @@
+"""Join leagues, and the tables that were exported from them."""

@@ -1,0 +1,130 @@
+"""An exported table carries all that a rating needs of its league, and is read back as one."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from goleague.league.identity import as_identity, shareable, short_id
+from goleague.league.merging.parts import Part, Row
+from goleague.league.rating.spelling import by_colour
+from goleague.league.repeats import SCORES
+from goleague.league.store.reader import Reader
+from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY
+from goleague.league.text_files import printable
+from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.go.rules import Rules
+
+COLUMNS = {
+    name: (name.replace("_", " "),)
+    for name in (
+        *("moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
+        *("ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
+        *("black_id", "white_id", "black_details", "white_details"),
+    )
+}
+"""Those that are read, beside the players, the result, the board, the komi and the handicap."""
+
+_SEATS = ("black", "white")
+_DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
+_WINNERS = {score: winner for winner, score in SCORES.items()}
+_Number = TypeVar("_Number", int, float)
+
+
+def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+    """A player's details stand beside its first game with each colour."""
+    players, focus = reader.rows_of_players(), reader.setting("focus") or ()
+    ids = {player["id"]: short_id(player["identity"]) for player in players}
+    details = {}
+    for place, player in enumerate(players):
+        facts = {column: player[column] for column in _DETAILS if player[column] is not None}
+        facts |= {"place": place, "is_in_focus": player["id"] in focus}
+        details[player["id"]] = json.dumps(
+            facts | {"is": shareable(json.loads(player["identity"]))}
+        )
+    table = games.join(reader.provenance(), "id", maintain_order="left")
+    for seat in _SEATS:
+        seated = pl.col(f"{seat}_id")
+        first = pl.when(seated.is_first_distinct()).then(seated)
+        table = table.with_columns(
+            seated.replace_strict(ids, return_dtype=pl.String),
+            first.replace_strict(details, default=None, return_dtype=pl.String).alias(
+                f"{seat}_details"
+            ),
+        )
+    return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
+
+
+def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
+    """`table` has the rows of an export, as text, each with its `line`."""
+    advice = "Export it again, or rate the league itself."
+    if lacking := [name for name in (*COLUMNS, "size", "komi", "handicap") if name not in table]:
+        raise LeagueError(f"{path} is an export without its column {lacking[0]}. {advice}")
+    players: dict[str, Row] = {}
+    games, rules = [], set()
+    for cells in table.iter_rows(named=True):
+        try:
+            for seat in _SEATS:
+                if cells[f"{seat}_id"] not in players or cells[f"{seat}_details"]:
+                    players[cells[f"{seat}_id"]] = _player(cells, seat)
+            games.append(game := _game(cells))
+            if game["source"] == PLAYED:
+                rules.add(Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
+        except (KeyError, LeagueError, TypeError, ValueError) as error:
+            raise LeagueError(
+                f"{path}, {unit} {cells['line']} is not as `league export` wrote it. {advice}"
+            ) from error
+    rows = sorted(players.values(), key=lambda player: player.pop("place"))
+    focus = [player["id"] for player in rows if player.pop("is_in_focus")]
+    return Part(path, printable(path.stem), rules, rows, lambda: iter(games), {"focus": focus})
+
+
+def _player(cells: Row, seat: str) -> Row:
+    """One whose details were deleted with their row is rated as a baseline."""
+    details: dict[str, Any] = dict(json.loads(cells[f"{seat}_details"] or "{}"))
+    facts = {"kind": "unknown", **details.get("is", {}), "id": cells[f"{seat}_id"]}
+    return {column: details.get(column) for column in _DETAILS} | {
+        "id": int(cells[f"{seat}_id"], 16),
+        "name": cells[seat],
+        "identity": as_identity(facts),
+        "role": details.get("role", "baseline"),
+        "path": None,
+        "place": float(details.get("place", "inf")),
+        "is_in_focus": details.get("is_in_focus"),
+    }
+
+
+def _game(cells: Row) -> Row:
+    black, white = (int(cells[f"{seat}_id"], 16) for seat in _SEATS)
+    source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
+    score = by_colour(cells["result"].lower())
+    return {
+        "id": None,
+        "black": black,
+        "white": white,
+        "source": IMPORTED if cells["digest"] else source,
+        "winner": None if score is None else _WINNERS[score],
+        "at_fault": {"B": black, "W": white}.get(cells["at_fault"]),
+        "ending": cells["ending"],
+        "cause": cells["cause"],
+        "ko": cells["ko"],
+        "komi": _number(float, cells["komi"]),
+        "round": _number(int, cells["round"]),
+        "suicide": _number(int, cells["suicide"]),
+        **{name: int(cells[name]) for name in ("size", "handicap", "book_moves", "varied_moves")},
+        **{name: _signed(cells[name]) for name in ("seed", "fingerprint")},
+        "digest": bytes.fromhex(cells["digest"].lower().removeprefix("0x")) or None,
+        "setup": b"" if int(cells["has_setup"]) else None,
+        "move_count": int(cells["moves"]),
+        "moves": b"",
+    }
+
+
+def _number(kind: Callable[[str], _Number], text: str) -> _Number | None:
+    return kind(text.replace(",", ".")) if text else None
+
+
+def _signed(text: str) -> int | None:
+    return (int(text, 16) + 2**63) % 2**64 - 2**63 if text else None

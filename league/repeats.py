@@ -1,0 +1,70 @@
+"""A game that repeats another is no new evidence.
+
+Dropping the repeats would bias a score, since short games repeat by honest chance more often than
+long ones. So games that began in one way keep their mean score, and count for as many as are
+distinct. Every rating, interval and test goes by this rule.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from goleague.ratings.units import Pair
+
+SCORES = {"B": 1.0, "W": 0.0, "draw": 0.5}
+_FEWEST_REPEATS, _SHARE_OF_REPEATS = 2, 0.25
+
+
+class Start(IntEnum):
+    """How a game began."""
+
+    EMPTY_BOARD = 0
+    BOOK = 1
+    VARIED = 2
+
+    @classmethod
+    def of(cls, book_moves: int, varied_moves: int) -> "Start":
+        return cls.VARIED if varied_moves else cls.BOOK if book_moves else cls.EMPTY_BOARD
+
+
+class Played(NamedTuple):
+    """A game that counts. The players are ids in the store."""
+
+    black: int
+    white: int
+    round: int
+    winner: str
+    fingerprint: int
+    start: int = Start.EMPTY_BOARD
+
+    @property
+    def pair(self) -> Pair:
+        return self.black, self.white
+
+
+@dataclass
+class Evidence:
+    """Of games that began in one way."""
+
+    games: int = 0
+    distinct: int = 0
+    points: float = 0.0
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        return Evidence(
+            self.games + other.games, self.distinct + other.distinct, self.points + other.points
+        )
+
+    def add(self, score: float, is_repeat: bool) -> None:
+        self.games += 1
+        self.distinct += not is_repeat
+        self.points += score
+
+    def weighed(self, amount: float) -> float:
+        """What a sum over all the games counts for."""
+        return amount * self.distinct / self.games if self.games else 0.0
+
+    @property
+    def is_repeating(self) -> bool:
+        """So often that further games should start from varied openings."""
+        return self.games - self.distinct >= max(_FEWEST_REPEATS, _SHARE_OF_REPEATS * self.games)

@@ -18,7 +18,7 @@ from goleague.league.roster import Entrant
 from goleague.league.settings import Settings
 from goleague.selfplay.errors import LeagueError, PlayerError
 from goleague.selfplay.go.rules import MAX_SIZE, MIN_SIZE, Rules
-from goleague.selfplay.networks.trained_rules import trained_rules
+from goleague.selfplay.networks.trained_rules import preferred_rules
 from goleague.selfplay.players.kinds import NetworkPlayer, Weights
 from goleague.selfplay.search.settings import Search
 
@@ -38,8 +38,8 @@ def choose_rules(
         answers = crew.map("declared_size", calls)
         votes = Counter(a for _, a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
         size = max(votes, key=votes.__getitem__, default=MAX_SIZE)
-    trained = map(trained_rules, [*(checkpoint.weights.path for checkpoint in pool), *named])
-    ballots = Counter(rules for rules in trained if rules and rules.size == size)
+    paths = [*(checkpoint.weights.path for checkpoint in pool), *named]
+    ballots = Counter(filter(None, (preferred_rules(path, size) for path in paths)))
     return settings.rules_for(size, max(ballots, key=ballots.__getitem__, default=None))
 
 

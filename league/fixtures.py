@@ -73,6 +73,7 @@ class Fixtures:
         self._loads = {worker: _Load(room.capacity) for worker in range(room.workers)}
         self._tickets = count()
         self._varied = VariedOpenings(lineup.rules.size, lineup.seed)
+        self._after_doubts = VariedOpenings(lineup.rules.size, lineup.seed + 2**63)
         self._bytes: dict[str | None, int] = {}
         self._plan: Plan | None = None
         self._orphans: dict[Pair, list[Fixture]] = {}
@@ -284,16 +285,16 @@ class Fixtures:
         """The book's moves and then any of our own. A pairing goes through all of the book.
 
         Players who repeat themselves would end in the same doubt again, so such a round gets
-        another opening. Those have the odd numbers.
+        another opening.
         """
         book, rounds = self.lineup.book or [()], self._ledger.rounds[pair]
         line, doubts = book[(first_line + round_) % len(book)], rounds.doubts.count(round_)
         if doubts < 2 and not self._ledger.is_varied(pair, round_, Start.of(len(line), 0)):
             return line, ()
-        spare = 2 * len(rounds.doubts) - 1 if doubts else None
-        if line and (varied := self._varied.after(line, spare or 2 * (round_ // len(book)))):
-            return line, varied
-        return (), self._varied.alone(spare or 2 * round_)
+        varied, index = (self._after_doubts, rounds.voids) if doubts else (self._varied, round_)
+        if line and (more := varied.after(line, index if doubts else index // len(book))):
+            return line, more
+        return (), varied.alone(index)
 
     def _weigh(self, fixture: Fixture, change: int) -> None:
         load = self._loads[fixture.worker]

@@ -62,6 +62,8 @@ def scale(
     texts, engines = _ladders(rungs, unit, settings.engine or {})
     others = {name: text for name, text in (settings.engine or {}).items() if name not in players}
     settings = replace(settings, baseline=settings.baseline or ["none"], engine=others)
+    if engines and unit == "seconds":  # On a shared core, a second would buy them less.
+        settings = replace(settings, engine_games=settings.engine_games or 1)
     names = [e.name for e in check_notation(texts, replace(settings, engine=engines))]
     check_notation(baseline_texts(settings), settings)
     usual = folder_named_after(names[0].rpartition(unit)[0], f"by-{unit}")

@@ -28,6 +28,7 @@ LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 1000
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
+ENGINE_GAMES = 4
 MATCH_VISITS = 32
 """Of a match, a tuning or a referee. No verdict may depend on how busy the machine is."""
 RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
@@ -106,7 +107,7 @@ class Settings:
     float32: bool = False
     gpu_memory: float = 2.0
     move_timeout: float = 60.0
-    engine_games: int = 4
+    engine_games: int | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):

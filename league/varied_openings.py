@@ -1,7 +1,7 @@
 """Openings of our own, for players who would otherwise repeat their games.
 
-Each stone is answered on the point opposite the centre, and none touches the other colour. So the
-moves are legal, and leave the game about as even as it was.
+Each stone is answered on the point opposite the centre, which leaves the game about as even as it
+was. Each keeps a liberty of its own, so the moves are legal and capture nothing.
 """
 
 import random
@@ -17,7 +17,8 @@ from goleague.selfplay.go.coords import symmetries
 Opening: TypeAlias = tuple[int, ...]
 
 _FEWEST_PAIRS, _MOST_PAIRS = 2, 5  # Of stones.
-_LINES = (3, 2, 1)  # The lowest that a stone may be on. Each is used up before the next.
+# The lowest line for a stone, and whether it may touch the other colour. Each is used up in turn.
+_STYLES = ((3, False), (2, False), (1, False), (1, True))
 _PATIENCE = 200  # Draws in a row that give nothing new.
 
 
@@ -48,7 +49,7 @@ class VariedOpenings:
     def _draw(self, line: Opening) -> Iterator[Opening]:
         size, rng, seen = self._size, random.Random(self._seed), set[bytes]()
         taken = {point for move in line for point in (move, *self._beside(move))}
-        for lowest, pairs in product(_LINES, range(_FEWEST_PAIRS, _MOST_PAIRS + 1)):
+        for (lowest, may_touch), pairs in product(_STYLES, range(_FEWEST_PAIRS, _MOST_PAIRS + 1)):
             inner = range(lowest - 1, size - lowest + 1)
             points = [row * size + column for row, column in product(inner, inner)]
             free = [p for p in points if taken.isdisjoint((p, self._opposite(p)))]
@@ -56,14 +57,20 @@ class VariedOpenings:
             while failures < _PATIENCE and len(free) > 2 * pairs:
                 moves = [m for p in rng.sample(free, pairs) for m in (p, self._opposite(p))]
                 failures += 1
-                if self._is_quiet(moves) and (key := self._position(line, moves)) not in seen:
+                if (
+                    self._is_sound(moves, may_touch)
+                    and (key := self._position(line, moves)) not in seen
+                ):
                     seen.add(key)
                     failures = 0
                     yield tuple(moves)
 
-    def _is_quiet(self, moves: Sequence[int]) -> bool:
-        near_first = {point for move in moves[::2] for point in (move, *self._beside(move))}
-        return near_first.isdisjoint(moves[1::2])
+    def _is_sound(self, moves: Sequence[int], may_touch: bool) -> bool:
+        """The second side's stones mirror the first's, so those tell for both."""
+        neighbours = [set(self._beside(move)) for move in moves[::2]]
+        if len(set(moves)) < len(moves) or any(near <= set(moves) for near in neighbours):
+            return False
+        return may_touch or all(near.isdisjoint(moves[1::2]) for near in neighbours)
 
     def _position(self, line: Opening, moves: Sequence[int]) -> bytes:
         everything = np.array([*line, *moves])

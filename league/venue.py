@@ -19,7 +19,7 @@ from goleague.league.plans.plan import Room
 from goleague.league.play import Play
 from goleague.league.recognition import complete_identities, recognised
 from goleague.league.roster import Entrant, from_notation
-from goleague.league.settings import MATCH_VISITS, Settings
+from goleague.league.settings import ENGINE_GAMES, MATCH_VISITS, Settings
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
@@ -117,7 +117,7 @@ class Venue:
             gpu_bytes=settings.gpu_memory * 2**30,
         )
         smallest = min(self.crew.capacities.values(), key=lambda capacity: capacity.tables)
-        room = Room(0, smallest, settings.engine_games)
+        room = Room(0, smallest, settings.engine_games or ENGINE_GAMES)
         fixtures = Fixtures(lineup, Ledger(self.store.rounds()), room, planner)
         for worker, capacity in self.crew.capacities.items():
             fixtures.join(worker, capacity)

@@ -54,7 +54,7 @@ def settle(
         return min(claims, key=lambda claim: abs(claim.margin)), "engines"
     if referee:
         return _ask_referee(referee, game), "referee"
-    return count_by_playouts(game), "playouts"
+    return count_by_playouts(game, [claim.winner for claim in claims]), "playouts"
 
 
 def _ask_referee(referee: Player, game: Game) -> Count:

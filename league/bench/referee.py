@@ -28,7 +28,7 @@ _GNUGO = (
     "gnugo --mode gtp --level 1 --chinese-rules --positional-superko --never-resign --seed {seed}"
 )
 _GAMES = {9: 80}  # Against each opponent.
-_GAMES_ELSEWHERE, _VISITS, _REFEREES_VISITS, _PATIENCE = 10, 8, 100, 600
+_GAMES_ELSEWHERE, _VISITS, _REFEREES_VISITS, _PATIENCE = 10, 8, 50, 600
 _CHECKPOINTS = ("step-0001160", "step-0002839")
 _SIGNS = {"B": 1, "W": -1, "draw": 0, "0": 0}
 

@@ -81,7 +81,9 @@ GpuMemory = Annotated[
     float | None, _machine("GB", "The most that play takes of each CUDA GPU's memory. Default: 2.")
 ]
 MoveTimeout = Annotated[float | None, _machine("S", "For an engine. Default: 60.")]
-EngineGames = Annotated[int | None, _machine("N", "At once, a worker. Default: 4.")]
+EngineGames = Annotated[
+    int | None, _machine("N", "At once, a worker. Default: 4; 1 on a scale of seconds.")
+]
 
 
 def settings_from(context: typer.Context, ignored: Collection[str] = ()) -> Settings:

@@ -113,7 +113,7 @@ def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Stand
 
 
 def _more_games(standings: "Standings") -> str:
-    if standings.precision is None and standings.best:
+    if standings.precision is None and (standings.players["tier"] > 0).any():
         return "Measure the gaps:    add the baselines that the notes suggest"
     if standings.precision is None:
         return "Rate everyone:       add --precision 100, without --games"

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -92,13 +92,16 @@ class _NewGames:
 
     def __init__(self, store: Writer, ids: Mapping[int, int]) -> None:
         self._ids = ids
-        self._games: set[tuple[int, int, int, int]] = set()
+        self._known: set[tuple[int, int, int, int]] = set()
+        self._listed: set[Hashable] = set()
+        """A table may list a game twice. Otherwise one league's games are all its own."""
         self._rounds: set[tuple[int, int, int]] = set()
         self._ends: Counter[frozenset[int]] = Counter()
         """The first round of each pairing after all that are taken."""
         self._moved: dict[tuple[frozenset[int], int], int] = {}
         for black, white, round_, seed, fingerprint in store.keys_of_games():
-            self._keep(black, white, round_, seed, fingerprint)
+            self._known.add((black, white, seed, fingerprint))
+            self._occupy(black, white, round_)
 
     def take(self, game: Row) -> Row | None:
         """As the merged league is to have it, unless it has it already."""
@@ -107,11 +110,14 @@ class _NewGames:
         del row["id"]
         if game["digest"]:
             return row
-        if (black, white, game["seed"], game["fingerprint"]) in self._games:
+        key, round_ = (black, white, game["seed"], game["fingerprint"]), game["round"]
+        listing = key, round_, round_ is None and game["id"]
+        if key in self._known or listing in self._listed:
             return None
-        if (round_ := game["round"]) is not None:
+        self._listed.add(listing)
+        if round_ is not None:
             row["round"] = self._free_round(black, white, round_)
-        self._keep(black, white, row["round"], game["seed"], game["fingerprint"])
+        self._occupy(black, white, row["round"])
         return row
 
     def _free_round(self, black: int, white: int, round_: int) -> int:
@@ -122,10 +128,7 @@ class _NewGames:
             wanted = self._moved[pairing, round_] = self._ends[pairing]
         return wanted
 
-    def _keep(
-        self, black: int, white: int, round_: int | None, seed: int, fingerprint: int
-    ) -> None:
-        self._games.add((black, white, seed, fingerprint))
+    def _occupy(self, black: int, white: int, round_: int | None) -> None:
         if round_ is not None:
             self._rounds.add((black, white, round_))
             pairing = frozenset((black, white))

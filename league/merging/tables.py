@@ -20,7 +20,7 @@ from goleague.selfplay.go.rules import Rules
 COLUMNS = {
     name: (name.replace("_", " "),)
     for name in (
-        *("moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
+        *("id", "moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
         *("ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
         *("black_id", "white_id", "black_details", "white_details"),
     )
@@ -101,7 +101,7 @@ def _game(cells: Row) -> Row:
     source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
     score = by_colour(cells["result"].lower())
     return {
-        "id": None,
+        "id": cells["id"],
         "black": black,
         "white": white,
         "source": IMPORTED if cells["digest"] else source,

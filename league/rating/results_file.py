@@ -110,7 +110,13 @@ def _with_scores(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl
         raise LeagueError(
             f"{where} {nameless['line'][0]} lacks a player. Name both, or delete the row."
         )
-    return _scored(table, one_zero, where).with_columns(is_repeat=False)
+    table = _scored(table, one_zero, where)
+    if len(known := table.drop_nulls("score")) and _could_be_names(known):
+        raise LeagueError(
+            f"{where} {known['line'][0]}: every result could be a colour, or the name of one of "
+            "its players. Write black, white or draw."
+        )
+    return table.with_columns(is_repeat=False)
 
 
 def _usable(path: Path, table: pl.DataFrame, unit: str) -> tuple[pl.DataFrame, list[str]]:
@@ -128,13 +134,7 @@ def _usable(path: Path, table: pl.DataFrame, unit: str) -> tuple[pl.DataFrame, l
             f"{path}: left out, with one player on both sides: {len(alone):,} of the rows, "
             f"the first on {unit} {alone['line'][0]}."
         )
-    table = table.filter(pl.col("black") != pl.col("white"))
-    if len(table) and _could_be_names(table):
-        warnings.append(
-            f"{path}: the results are read as colours, but each is also the name of one of "
-            "its players. If they are names, write black, white or draw in their place."
-        )
-    return table, warnings
+    return table.filter(pl.col("black") != pl.col("white")), warnings
 
 
 def _with_board(table: pl.DataFrame) -> pl.DataFrame:

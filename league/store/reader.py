@@ -171,8 +171,8 @@ class Reader:
         query = (
             f"SELECT g.id, {_NAMES}, winner, size, komi, handicap, move_count, source, ending,"
             " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)),"
-            f" coalesce(settled_by, iif(margin IS NULL OR source = '{IMPORTED}', NULL, 'board')),"
-            " dead, varied_moves, origin,"
+            f" CASE WHEN margin IS NOT NULL AND source != '{IMPORTED}'"
+            " THEN coalesce(settled_by, 'board') END, dead, varied_moves, origin,"
             f" setup IS NOT NULL, notes IS NOT NULL, fingerprint {_NAMED}"
         )
         # The index of digests finds the imported games without reading the others.
@@ -247,8 +247,8 @@ class Reader:
         return self._frame(
             "SELECT id, black, white, ko, suicide, setup IS NOT NULL,"
             " CASE at_fault WHEN black THEN 'B' WHEN white THEN 'W' END,"
-            " iif(seed IS NULL, NULL, printf('0x%x', seed)), printf('0x%x', fingerprint),"
-            " iif(digest IS NULL, NULL, '0x' || lower(hex(digest))) FROM games",
+            " CASE WHEN seed IS NOT NULL THEN printf('0x%x', seed) END,"
+            " printf('0x%x', fingerprint), '0x' || nullif(lower(hex(digest)), '') FROM games",
             _PROVENANCE,
         )
 

@@ -125,8 +125,8 @@ class Writer:
         with self._transaction():
             # Names may be changing hands, and must be unique at every step.
             self._connection.executemany(
-                f"UPDATE players SET name = identity, role = iif(role = '{SUPERSEDED}',"
-                " 'baseline', role) WHERE identity = :identity",
+                f"UPDATE players SET name = identity, role = replace(role, '{SUPERSEDED}',"
+                " 'baseline') WHERE identity = :identity",
                 players,
             )
             for player in players:

@@ -4,11 +4,13 @@ A correction must itself predict well, and not merely better. An untrained netwo
 the stones a little, in either direction, and no correction can mend that.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import torch
 
 from goleague.selfplay.conventions import corrections
 from goleague.selfplay.conventions.corrections import Correction
@@ -81,6 +83,18 @@ class _Attempt(NamedTuple):
     skill: _Skill
 
 
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """Beside other work, such as training, torch's threads spend most of their time waiting."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_on_one_thread()
 def diagnose(runner: Runner, rules: Rules) -> Diagnosis:
     """Raises PlayerError if the network does not run."""
     trial = _Trial(runner, rules)

@@ -23,7 +23,7 @@ from goleague.selfplay.go.board import (
     point_of,
 )
 from goleague.selfplay.go.playout import is_eye
-from goleague.selfplay.go.rules import BLACK, EMPTY, WHITE
+from goleague.selfplay.go.rules import BLACK, EDGE, EMPTY, WHITE
 from goleague.selfplay.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.rng import below
 
@@ -123,12 +123,28 @@ def _random_point(state: Record, colour: int) -> Point:
     for left in range(board.empty_count, 0, -1):
         slot, back = below(state, left), np.uint16(left - 1)
         point: Point = board.empties[slot]
-        if not is_eye(board, point, colour) and _is_sound(state, point, colour):
+        if not _is_kept_empty(state, point, colour) and _is_sound(state, point, colour):
             return point
         other = board.empties[back]
         board.empties[slot], board.empty_slot[other] = other, slot
         board.empties[back], board.empty_slot[point] = point, back
     return np.uint16(NO_POINT)
+
+
+@helper
+def _is_kept_empty(state: Record, point: Point, colour: int) -> bool:
+    """An eye; or a false one that need not be connected yet, and that a seki may depend on."""
+    board = state.board
+    if is_eye(board, point, colour):
+        return True
+    for beside in neighbours(board, point):
+        if board.stones[beside] != EDGE and (
+            board.stones[beside] != colour or in_atari(board, beside)
+        ):
+            return False
+    copy_board(state.trial, board)
+    place(state.trial, point, colour)
+    return find_liberties(state.trial, point)[0] <= 2
 
 
 @helper

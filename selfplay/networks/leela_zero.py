@@ -20,6 +20,7 @@ from goleague.selfplay.networks.design import Design
 from goleague.selfplay.networks.formats import damaged, diverged, unzipped
 from goleague.selfplay.networks.layers import Tower, Unit, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.networks.trained_rules import LEELA_ZERO_KOMI
 
 _LINES, _LINES_A_BLOCK = 19, 8
 _THEIR_PLANES = [*(age + 8 * side for age in range(8) for side in range(2)), 16, 17]
@@ -27,7 +28,7 @@ _THEIR_PLANES = [*(age + 8 * side for age in range(8) for side in range(2)), 16,
 
 class LeelaZeroNet(Network):
     encoder = AlphaGoZeroEncoder()
-    _komi = 7.5
+    _komi = LEELA_ZERO_KOMI
     trunk: Tower
 
     def __init__(self, size: int, design: Design, width: int, is_blacks_value: bool) -> None:

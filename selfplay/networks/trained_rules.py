@@ -1,4 +1,4 @@
-"""The rules that one of our own checkpoints was trained under."""
+"""The rules that a checkpoint was trained under, where its format tells."""
 
 import json
 from contextlib import suppress
@@ -8,12 +8,14 @@ from goleague.selfplay.errors import LeagueError
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.networks.formats import Format, network_in, read_header, sniff
 
+LEELA_ZERO_KOMI = 7.5
+"""Its networks have no input for komi, and judge every position with this one."""
 RUN_SETTINGS = Path(".training", "run.json")
 """Beside the checkpoints of a training run."""
 
 
 def trained_rules(checkpoint: Path) -> Rules | None:
-    """From its header, or else from the run that it lies in. None if neither says."""
+    """For one of ours: from its header, or else from the run that it lies in. Else None."""
     # Whoever loads the checkpoint will name what is wrong with it.
     with suppress(OSError, LeagueError, KeyError, TypeError, ValueError):
         if (file := network_in(checkpoint)).is_file() and sniff(file) is Format.LEAGUE:
@@ -21,3 +23,11 @@ def trained_rules(checkpoint: Path) -> Rules | None:
             said = header.get("rules") or json.loads(run.read_bytes())["settings"]
             return Rules(header["board_size"], said["komi"], said["ko"], bool(said["suicide"]))
     return None
+
+
+def preferred_rules(checkpoint: Path, size: int) -> Rules | None:
+    """Those under which it plays its best on that board, if that is known."""
+    with suppress(OSError):
+        if sniff(network_in(checkpoint)) is Format.LEELA_ZERO:
+            return Rules(size, LEELA_ZERO_KOMI)
+    return rules if (rules := trained_rules(checkpoint)) and rules.size == size else None

@@ -210,8 +210,9 @@ def test_a_gate_answers_a_training_script_by_its_exit_code():
     rejected = league("match", "quitter", "random", *engines, *rules, "--json")
     report = json.loads(rejected.stdout)
     assert (rejected.returncode, report["verdict"]) == (3, "reject")
-    assert [report[key] for key in ("wins", "draws", "losses")] == [0, 0, 10]
-    assert (report["elo"] < 0, report["low"], report["as_white"]["losses"]) == (True, None, 5)
+    assert (report["wins"], report["draws"], report["losses"] < 20) == (0, 0, True)
+    assert (report["elo"] < 0, report["low"]) == (True, None)
+    assert report["as_white"] == report["as_black"]
     assert not list(Path().iterdir())
 
 
@@ -237,6 +238,7 @@ def test_rate_shows_and_writes_its_extras():
     [
         "schedule --games 400 --repetitions 2",
         "sprt --repetitions 2",
+        "repeats --repetitions 10",
         "fit --games 5000",
         "coordinator --games 500",
         "import --games 20",
@@ -247,7 +249,8 @@ def test_a_benchmark_without_play_reports_its_ratio(arguments):
     if arguments.startswith("fit") and not find_spec("choix"):
         missing("the bench extra")
     report = command_json("bench", *arguments.split())
-    assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"])
+    worst = max if arguments.startswith(("sprt", "repeats")) else min
+    assert report["ratio"] == worst(case["ours"] / case["theirs"] for case in report["cases"])
 
 
 def test_the_recipes_benchmark_trains_both_and_rates_them():

@@ -63,10 +63,10 @@ def test_a_choice_that_is_not_on_offer_is_not_dropped_in_silence(view):
 
 
 def test_the_headline_is_about_the_group_in_the_chart(view):
-    play(make_pool(Path("a")))
+    play(make_pool(Path("a")), games=60)
     for seed in (3, 4):
         save_network(Path(f"b/net{seed}.safetensors"), seed, steps=seed)
-    play("b", games=8)
+    play("b", games=100)
     for group in (0, 1):
         app = view(f"progress?league=odd&group={group}")
         names = [name for trace in figure(app)["data"] for name in trace.get("customdata", ())]
@@ -132,3 +132,20 @@ def test_fewest_games_never_leaves_nobody_and_pages_share_a_zero(view):
     top = app.dataframe[0].value.iloc[0]
     assert "relative to mean = 0" in plain(app.caption)
     assert view(f"player?league=odd&name={top['name']}").metric[0].value == f"{top['elo']:,.0f}"
+
+
+def test_a_superseded_player_is_listed_apart_and_is_on_no_curve(view):
+    play(pool := make_pool(Path("pool")))
+    save_network(pool / "net1.safetensors", seed=9, steps=100)
+    play(pool, games=12)
+    present, superseded = (table.value for table in view("standings?league=odd").dataframe[:2])
+    assert sorted(present["name"]) == ["net0", "net1", "net2"]
+    assert [name[:5] for name in superseded["name"]] == ["net1~"]
+    assert "~" not in str(figure(view("progress?league=odd"))["data"])
+
+
+def test_a_josekis_score_is_said_to_be_its_openers(view):
+    save("games.sgf", *(record([60, 41 + 2 * 19, 300 + n], 19, winner="B") for n in range(30)))
+    league.import_games("games.sgf", "data/games/odd")
+    said = plain(view("joseki?league=odd").caption)
+    assert ("Its opener scores" in said, "Black scores" in said) == (True, False)

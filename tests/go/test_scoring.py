@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from goleague.selfplay.go.coords import to_vertex
+from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
 from goleague.selfplay.go.scoring import count_by_playouts, count_without
-from support.boards import diagram, wander
+from support.boards import diagram, play, wander
 
 INNER_SEKI = """
     O X . O X . .
@@ -23,6 +24,15 @@ SEKI_IN_AN_EYE = """
     X X X X X X X
     . . . . . . .
     . . . . . . .
+    . . . . . . .
+    . . . . . . .
+"""
+SEKI_WITH_A_FALSE_EYE = """
+    . X O O . O .
+    . X X O O X X
+    . . X X O O .
+    . . . X X O O
+    . . . . X X X
     . . . . . . .
     . . . . . . .
 """
@@ -57,7 +67,7 @@ def test_with_nothing_called_dead_the_count_is_that_of_the_board_as_it_stands(se
         assert count_without(game, np.zeros(rules.size**2, bool)).margin == game.margin()
 
 
-@pytest.mark.parametrize("board", [INNER_SEKI, SEKI_IN_AN_EYE])
+@pytest.mark.parametrize("board", [INNER_SEKI, SEKI_IN_AN_EYE, SEKI_WITH_A_FALSE_EYE])
 def test_both_sides_of_a_seki_live(board):
     count = count_by_playouts(game := diagram(board, komi=0.5))
     assert (count.dead, count.margin, count.is_sure) == ((), game.margin(), True)
@@ -71,3 +81,14 @@ def test_a_group_with_one_eye_is_dead():
 def test_a_group_that_could_live_or_die_is_a_doubt_only_if_the_winner_depends_on_it():
     assert not count_by_playouts(diagram(TO_WHOEVER_PLAYS, komi=40.5)).is_sure
     assert count_by_playouts(diagram(TO_WHOEVER_PLAYS, komi=0.5)).is_sure
+
+
+def test_an_unfinished_board_is_counted_as_it_stands_unless_that_is_disputed():
+    game = play(Game(Rules(5, 0.5)), "A1 B1 C1 D1 E1 pass pass")
+    assert count_by_playouts(game).is_sure
+    assert not count_by_playouts(game, claims=[1, -1]).is_sure
+
+
+def test_stones_that_nobody_surrounds_are_alive():
+    count = count_by_playouts(play(Game(Rules(5, 7.5)), "A1 pass E5 pass pass"))
+    assert count == (17.5, (), True)

@@ -9,6 +9,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -182,8 +183,10 @@ def test_a_match_takes_its_loader_and_an_engines_network_along(cluster, private,
 
     settings = Settings(loader="code/mine.py:load", visits=2, games=4, ray=cluster.address)
     rival = f"katago@model={private}/b.safetensors"
+    settings = replace(settings, referee=f"{private}/b.safetensors", out="out")
     result = match(f"{private}/a.weights", rival, settings, quiet=True)
-    assert (result.wins, result.games) == (4, 4)
+    assert result.games == 4
+    assert set(games("out")["settled_by"].drop_nulls()) == {"referee"}
 
 
 def test_training_sends_each_new_checkpoint(cluster, private):

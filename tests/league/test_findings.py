@@ -140,3 +140,16 @@ def test_ranks_are_shown_in_the_table():
     Path("r.csv").write_text("black,white,result\n" + "".join(rows) * 50)
     table = command("rate", "r.csv", "--rank", "x@v=1=3d", "--elo-a-rank", 40)
     assert [line.split()[-1] for line in table.splitlines()[2:4]] == ["3d", "1k"]
+
+
+def test_a_sweep_by_distant_players_makes_no_narrow_gap_too_wide():
+    rows = series("top", "bottom", 25, 0) + series("top", "upper", 3, 1)
+    rows += series("lower", "bottom", 3, 1)
+    standings = rated(rows + series("upper", "lower", 1, 0))
+    assert not any("too wide" in warning for warning in standings.warnings)
+    assert any("too wide" in warning for warning in rated(series("a", "b", 25, 0)).warnings)
+
+
+def test_nobody_is_the_strongest_confidently_rated_on_a_few_games():
+    assert rated(series("a", "b", 2, 0)).best is None
+    assert rated(series("a", "b", 20, 10)).best == rated(series("a", "b", 12, 0)).best == "a"

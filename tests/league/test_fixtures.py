@@ -11,6 +11,7 @@ from goleague.league.budget import TARGET_SECONDS, Budget
 from goleague.league.fixtures import Fixtures
 from goleague.league.ledger import Ledger
 from goleague.league.plans.plan import Room
+from goleague.league.repeats import Played
 from goleague.selfplay.capacity import Capacity
 from goleague.selfplay.search.settings import Search
 from support.imaginary import ENGINE
@@ -71,7 +72,7 @@ def test_no_worker_idles_while_the_plan_holds_games_back(workers):
 def test_gaps_are_filled_first_and_a_void_game_returns_with_another_seed(schedule):
     played = [(0, 1, 0), (0, 1, 2), (1, 0, 0), (1, 0, 1), (1, 0, 2)]
     line = [ENGINE, *imaginary_pool(1)]
-    queue = fixtures(line, 6, [(*game, "B") for game in played], schedule=schedule)
+    queue = fixtures(line, 6, [Played(*game, "B", game[2]) for game in played], schedule=schedule)
     (first,) = queue.assign()
     settle(queue, first.order.ticket, winner=None)
     (second,) = queue.assign()

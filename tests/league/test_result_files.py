@@ -75,8 +75,8 @@ def test_a_player_called_b_is_not_taken_for_black():
 
     assert scores("B,A,A A,B,B A,B,B B,A,B")["B"] == 0.75
     assert scores("B,A,W A,B,B A,B,B B,A,B")["B"] == 0.25
-    assert scores("A,B,B B,A,B")["B"] == 0.5
-    assert "also the name of one of its players" in rate("a.csv").warnings[0]
+    with pytest.raises(LeagueError, match="a colour, or the name"):
+        scores("A,B,B B,A,B")
     with pytest.raises(LeagueError, match=r"line 4.*more than one"):
         scores("B,A,A B,A,W A,B,B")
 

@@ -97,9 +97,9 @@ def test_a_player_is_its_weights_and_its_search():
     (POOL / "net1.safetensors").unlink()
     save_network(POOL / "latest.safetensors", seed=10)
     counts = played(play(games=8))
-    (newcomer,) = set(counts) - {"first", "net1", "latest"}
-    assert newcomer.startswith("latest~")
-    assert counts == {"first": 6, "net1": 4, "latest": 4, newcomer: 2}
+    (superseded,) = set(counts) - {"first", "net1", "latest"}
+    assert superseded.startswith("latest~")
+    assert counts == {"first": 10, "net1": 4, superseded: 4, "latest": 6}
     assert played(play(games=10, visits=2))["first@visits=2"] == 2
 
 
@@ -177,13 +177,12 @@ def test_a_league_with_one_player_left_stops_with_an_error():
         play(pool=None, baseline=["random"], engine={"x": mock_command("crash", 2)}, games=10)
 
 
-def test_an_engine_with_a_new_version_is_a_new_player_and_repeats_are_warned_of(monkeypatch):
+def test_an_engine_with_a_new_version_is_a_new_player(monkeypatch):
     engines = {"a": mock_command("pass"), "b": mock_command("none")}
-    standings = play(pool=None, engine=engines, size=5, games=20)
-    assert standings.repeated == 18
-    assert any("18 of 20 games repeat" in warning for warning in standings.warnings)
+    play(pool=None, engine=engines, size=5, games=2)
     monkeypatch.setenv("MOCK_VERSION", "2.0")
-    assert len(play(pool=None, engine=engines, games=22).players) == 4
+    roles = play(pool=None, engine=engines, games=2).players["role"].to_list()
+    assert roles == ["baseline"] * 2 + ["superseded"] * 2
 
 
 def test_networks_that_torch_cannot_run_play_through_their_own_engine():

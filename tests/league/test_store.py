@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
@@ -153,7 +154,8 @@ def test_the_best_checkpoint_may_be_one_that_has_left_the_pool():
         store.remember({"focus": [b, c]})
         for round_, pair in product(range(40), [(a, b), (a, c), (b, c)]):
             winner = "W" if round_ % 5 == 0 else "B"
-            store.add(pair, round_, Rules(9, 7), Order(0, None, None, 0), result(winner))
+            game = replace(result(winner), fingerprint=round_)
+            store.add(pair, round_, Rules(9, 7), Order(0, None, None, 0), game)
         store.commit()
     assert rate(FOLDER, colour_term=False).best == "a"
 

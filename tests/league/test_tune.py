@@ -80,3 +80,9 @@ def test_from_a_bad_setting_a_stopped_tuning_finds_a_stronger_one(monkeypatch):
 )
 def test_what_cannot_be_tuned_is_refused(arguments, phrase):
     assert_refused(league("tune", *arguments.split()), phrase)
+
+
+def test_a_trial_that_is_the_opponent_itself_shows_no_games():
+    asked = {"vary": {"cpuct": (4, 4.001)}, "trials": 2, "trial_games": 2, "confirm": 2}
+    found = tune("rollout@visits=2", SETTINGS, **asked, quiet=True)
+    assert found.trials.select("games", "share").rows() == [(0, None)]

@@ -4,6 +4,7 @@ import heapq
 import math
 import random
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -25,7 +26,7 @@ from goleague.selfplay.go.coords import from_vertex
 from goleague.selfplay.go.game import Game
 from goleague.selfplay.go.rules import Rules
 from support.imaginary import rated
-from support.leagues import mock_command
+from support.leagues import mock_command, save_network
 
 SMALL = {"size": 5, "workers": 1, "out": "out"}
 
@@ -103,8 +104,8 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
 def test_repeated_games_are_counted_and_warned_of():
     engines = {"a": mock_command("pass"), "b": mock_command("none")}
     result = match("a", "b", Settings(engine=engines, games=20, **SMALL), quiet=True)
-    assert result.games - result.repeated == 2
-    assert "18 of 20 games repeat" in result.warnings[0]
+    assert (result.games, result.repeated, result.varied) == (20, 2, 16)
+    assert "2 of 20 games repeat" in result.warnings[0]
 
 
 def test_errors_are_taken_over_pairs():
@@ -125,3 +126,8 @@ def test_uncertainty_comes_with_its_unit_its_level_and_its_reference(capsys):
     printed = capsys.readouterr().out
     assert "95% interval" in printed
     assert "Elo and intervals are relative to a = 0" in printed
+
+
+def test_a_match_has_a_fixed_budget_by_default(capfd):
+    match(save_network(Path("net.safetensors")), "random", Settings(games=2, workers=1))
+    assert "32 visits a move" in capfd.readouterr().err

@@ -164,3 +164,9 @@ def test_the_preset_plays_whole_games():
     assert (result.games, result.warnings) == (2, ())
     with pytest.raises(LeagueError, match="only positional superko"):
         match(engine, "random", Settings(ko="simple"), quiet=True)
+
+
+def test_their_own_komi_is_the_default_on_any_board():
+    saved(text(size=9), "pool/a.txt")
+    command_json("run", "--pool", "pool", "--baseline", "random", "--visits", 1, "--games", 2)
+    assert {game["komi"] for game in command_json("games", "pool")} == {7.5}

@@ -15,7 +15,7 @@ from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.kinds import EnginePlayer, RandomPlayer
 from goleague.selfplay.players.rehearsal import rehearse
 from support import program
-from support.arenas import play_all, replay
+from support.arenas import play_all
 from support.leagues import is_running, mock_command, wait_until
 
 RULES, RANDOM, CPU = Rules(9, 7), RandomPlayer(), torch.device("cpu")
@@ -75,11 +75,11 @@ def test_a_thinking_engine_holds_up_no_other_game(tmp_path):
     wait_until(lambda: not mocks_alive(str(tmp_path)))
 
 
-def test_an_engine_that_would_leave_dead_stones_is_made_to_take_them():
+def test_an_engine_that_leaves_dead_stones_wins_all_the_same():
     gnugo = engine(f"{program('gnugo')} --mode gtp --level 0 --chinese-rules --positional-superko")
     for result in play_all(Rules(7, 0.5), [(gnugo, RANDOM)] * 4):
-        assert result.winner == "B"
-        assert replay(Rules(7, 0.5), result.moves).margin() > 20
+        assert (result.winner, result.settled_by) == ("B", "playouts")
+        assert result.margin > 20
 
 
 def test_the_rehearsal_learns_an_engines_version():

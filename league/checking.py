@@ -5,10 +5,9 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from goleague.analysis.words import some_of
-from goleague.league.crew import Crew
 from goleague.league.pool import discover, single
 from goleague.league.roster import Entrant, from_pool, pool_filter
 from goleague.league.settings import Settings
@@ -19,6 +18,9 @@ from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.formats import Format, sniff
 from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.kinds import NetworkPlayer
+
+if TYPE_CHECKING:
+    from goleague.league.crew import Crew
 
 Examine: TypeAlias = Callable[[Sequence[Entrant]], list[Diagnosis | PlayerError]]
 
@@ -82,7 +84,7 @@ class Inspector:
         )
         return Check(not problems, problems, checked, (*faults, *self._news(found)))
 
-    def require_sound(self, entrants: Sequence[Entrant], rules: Rules, crew: Crew) -> list[str]:
+    def require_sound(self, entrants: Sequence[Entrant], rules: Rules, crew: "Crew") -> list[str]:
         """Of the networks whose conventions are the user's. Returns what there is to say."""
 
         def examine(chosen: Sequence[Entrant]) -> list[Diagnosis | PlayerError]:

@@ -1,5 +1,6 @@
 """`league check`."""
 
+import gc
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -36,8 +37,11 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Look for the usual mistakes of a loader. Exits with 3 if it finds one."""
+    gc.disable()  # Walking all of torch, again and again, would be a third of the command's time.
     with redirect_stdout(sys.stderr):  # A loader may print.
         result = league.check(source, options.settings_from(context))
+    gc.freeze()
+    gc.enable()
     if as_json:
         print_json(to_json(result))
     else:

@@ -16,6 +16,7 @@ class Correction(NamedTuple):
     """Of the module's `forward`."""
     apply: Callable[[Array, Array], Array]
     """To a batch of one input or output, given the colours to move: 1 for Black, -1 for White."""
+    swaps_sides: bool = False
 
 
 _TURNS = {  # By whether the rows are flipped, the columns are, and then the two are swapped.
@@ -77,13 +78,17 @@ def of_planes(count: int) -> Iterator[Correction]:
     """For the first input, which is [batch, count, size, size]."""
     if count == 1:
         mistake = "plane has the two sides' signs swapped"
-        yield Correction("plane_order", mistake, "planes = -planes", lambda planes, _: -planes)
+        yield Correction(
+            "plane_order", mistake, "planes = -planes", lambda planes, _: -planes, True
+        )
         return
     swaps = list(dict.fromkeys(_swaps_of_sides(count)))
     for order in dict.fromkeys([*swaps, *_other_orders(count)]):
         if order != tuple(range(count)):
             line = f"planes = planes[:, {list(order)}]"
-            yield Correction("plane_order", "planes are in another order", line, _taking(order))
+            is_swap = order in swaps
+            mistake = "planes have the sides swapped" if is_swap else "planes are in another order"
+            yield Correction("plane_order", mistake, line, _taking(order), is_swap)
     for order in swaps:
         yield Correction(
             "plane_order",
@@ -93,6 +98,7 @@ def of_planes(count: int) -> Iterator[Correction]:
             lambda planes, colours, order=order: np.where(  # type: ignore[misc]
                 colours[:, None, None, None] > 0, planes, planes[:, order]
             ),
+            swaps_sides=True,
         )
 
 

@@ -4,7 +4,7 @@ A correction must itself predict well, and not merely better. An untrained netwo
 the stones a little, in either direction, and no correction can mend that.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import combinations
 from typing import NamedTuple
@@ -28,6 +28,7 @@ _BATCH = 32
 _GOOD_POLICY, _SURE_POLICY, _POLICY_GAIN = 0.62, 0.7, 0.08
 _GOOD_VALUE, _VALUE_GAIN = 0.8, 0.15
 _VALUE_SPREAD = 0.4  # Between its mean in won positions and in lost ones.
+_UNBEATABLE = 1.25  # A total that leaves no room for either gain.
 _SIGNIFICANT = 4  # Standard errors.
 _REPEATS = 10
 
@@ -135,12 +136,12 @@ class _Trial:
         """
         for stride, tolerance in ((0, 0.005), (15, 0.1)):
             batches = (np.array([0, 1 + stride * n, 2 + stride * n]) for n in range(_REPEATS))
-            answers = list(map(self.outputs, batches))
-            for head in ("policy", "value"):
-                usual = np.median(_distances(getattr(outputs, head)[:_REPEATS]))
-                its = _distances(np.array([getattr(answer, head)[0] for answer in answers]))
-                if np.median(its) > tolerance * usual + 1e-3 and np.sum(its < 1e-5) < 2:
-                    return True
+            answers = map(self.outputs, batches)
+            first_two = [next(answers), next(answers)]  # They usually suffice.
+            if _vary(first_two, outputs, tolerance) and _vary(
+                [*first_two, *answers], outputs, tolerance
+            ):
+                return True
         return False
 
     def mistakes(self, outputs: Outputs) -> list[Problem]:
@@ -157,12 +158,15 @@ class _Trial:
             policy, mended = layout.correction.apply(policy, colours), layout.skill
         problems += [_SOFTMAX_TWICE] * (mended.has_policy and _is_softmax_twice(policy))
         ranges = corrections.of_range() if values.min() >= 0 else ()
-        if view := self._view(policy, values, [*corrections.of_view("value"), *ranges]):
-            problems.append(_problem(view, mended))
-            mended = view.skill
-        if view := self._view(policy, leads, corrections.of_view("lead")):
-            problems.append(_problem(view, self.skill(policy, leads)))
-        order = self._order_of_planes(outputs)
+        if value_view := self._view(policy, values, [*corrections.of_view("value"), *ranges]):
+            problems.append(_problem(value_view, mended))
+            mended = value_view.skill
+        if lead_view := self._view(policy, leads, corrections.of_view("lead")):
+            problems.append(_problem(lead_view, self.skill(policy, leads)))
+        orders = list(corrections.of_planes(self._inputs[0].shape[1]))
+        if mended.total > _UNBEATABLE:  # Then only swapped sides could look like a wrong value.
+            orders = [order for order in orders if order.swaps_sides and value_view]
+        order = self._best_order(orders, outputs)
         if order and order.skill.total > mended.total:
             return [_problem(order, skill)]
         return problems
@@ -172,16 +176,16 @@ class _Trial:
         best = _best(_Attempt(it, self.skill(policy, it.apply(values, colours))) for it in views)
         return best if best.skill.mends_value(self.skill(policy, values)) else None
 
-    def _order_of_planes(self, outputs: Outputs) -> _Attempt | None:
+    def _best_order(self, orders: Sequence[Correction], outputs: Outputs) -> _Attempt | None:
         """Each order costs a pass through the network, so only the likeliest is tried in full."""
 
         def attempt(order: Correction, rows: Array) -> _Attempt:
             return _Attempt(order, self.skill(*self.outputs(rows, order)[:2]))
 
         shape, skill = self._inputs[0].shape, self.skill(outputs.policy, outputs.value)
-        if shape[2:] != (self._size, self._size):
+        if not orders or shape[2:] != (self._size, self._size):
             return None
-        best = _best(attempt(order, _FEW) for order in corrections.of_planes(shape[1]))
+        best = _best(attempt(order, _FEW) for order in orders)
         if best.skill.total < self.skill(outputs.policy[_FEW], outputs.value[_FEW]).total + 0.03:
             return None
         best = attempt(best.correction, _ALL)
@@ -214,6 +218,16 @@ def _problem(attempt: _Attempt, before: _Skill) -> Problem:
         f"Its {correction.mistake}. It {skill.format(scores[0].mean())}, and "
         f"{scores[1].mean():.0%} with this line in its module's forward: {correction.line}",
     )
+
+
+def _vary(answers: Sequence[Outputs], others: Outputs, tolerance: float) -> bool:
+    """Whether their first rows differ by more than that share of what other positions' do."""
+    for head in ("policy", "value"):
+        usual = np.median(_distances(getattr(others, head)[:_REPEATS]))
+        its = _distances(np.array([getattr(answer, head)[0] for answer in answers]))
+        if np.median(its) > tolerance * usual + 1e-3 and np.sum(its < 1e-5) < 2:
+            return True
+    return False
 
 
 def _distances(answers: Array) -> Array:

@@ -1,9 +1,8 @@
 """An exported table carries all that a rating needs of its league, and is read back as one."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
@@ -29,8 +28,7 @@ COLUMNS = {
 
 _SEATS = ("black", "white")
 _DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
-_WINNERS = {score: winner for winner, score in SCORES.items()}
-_Number = TypeVar("_Number", int, float)
+_WINNERS: dict[float | None, str] = {score: winner for winner, score in SCORES.items()}
 
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
@@ -72,7 +70,7 @@ def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
             games.append(game := _game(cells))
             if game["source"] == PLAYED:
                 rules.add(Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
-        except (KeyError, LeagueError, TypeError, ValueError) as error:
+        except (ArithmeticError, KeyError, LeagueError, TypeError, ValueError) as error:
             raise LeagueError(
                 f"{path}, {unit} {cells['line']} is not as `league export` wrote it. {advice}"
             ) from error
@@ -99,31 +97,32 @@ def _player(cells: Row, seat: str) -> Row:
 def _game(cells: Row) -> Row:
     black, white = (int(cells[f"{seat}_id"], 16) for seat in _SEATS)
     source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
-    score = by_colour(cells["result"].lower())
+    counts = ("size", "handicap", "book_moves", "varied_moves")
     return {
         "id": cells["id"],
         "black": black,
         "white": white,
         "source": IMPORTED if cells["digest"] else source,
-        "winner": None if score is None else _WINNERS[score],
+        "winner": _WINNERS[by_colour(cells["result"].lower())] if cells["result"] else None,
         "at_fault": {"B": black, "W": white}.get(cells["at_fault"]),
-        "ending": cells["ending"],
-        "cause": cells["cause"],
-        "ko": cells["ko"],
-        "komi": _number(float, cells["komi"]),
-        "round": _number(int, cells["round"]),
-        "suicide": _number(int, cells["suicide"]),
-        **{name: int(cells[name]) for name in ("size", "handicap", "book_moves", "varied_moves")},
+        **{name: cells[name] for name in ("ending", "cause", "ko")},
+        "komi": _number(cells["komi"]) if cells["komi"] else None,
+        **{
+            name: int(_number(cells[name])) if cells[name] else None
+            for name in ("round", "suicide")
+        },
+        **{name: int(_number(cells[name])) for name in counts},
         **{name: _signed(cells[name]) for name in ("seed", "fingerprint")},
         "digest": bytes.fromhex(cells["digest"].lower().removeprefix("0x")) or None,
-        "setup": b"" if int(cells["has_setup"]) else None,
-        "move_count": int(cells["moves"]),
+        "setup": b"" if _number(cells["has_setup"]) else None,
+        "move_count": int(_number(cells["moves"])),
         "moves": b"",
     }
 
 
-def _number(kind: Callable[[str], _Number], text: str) -> _Number | None:
-    return kind(text.replace(",", ".")) if text else None
+def _number(text: str) -> float:
+    """A spreadsheet may have given it a decimal comma, and pandas a decimal point."""
+    return float(text.replace(",", "."))
 
 
 def _signed(text: str) -> int | None:

@@ -144,6 +144,8 @@ def test_an_export_survives_deleted_rows_and_names_a_damaged_one():
     Path("late.csv").write_text("\n".join([header, *rows[12:]]))
     assert rate("late.csv").games == 12
     assert rate(["late.csv", "a.csv"]).games == 24
+    pl.read_csv("a.csv").cast({pl.Int64: pl.Float64}).write_csv("floats.csv")
+    assert_same(rate("floats.csv"), rate("a"))
     Path("bad.csv").write_text("\n".join([header, rows[0], rows[1].replace(",0x", ",?")]))
     with pytest.raises(LeagueError, match=r"bad\.csv, line 3 .*Export it again"):
         rate("bad.csv")

@@ -112,7 +112,7 @@ class Inspector:
         if names := [name for run, name in untold.items() if run not in self._waiting]:
             yield (
                 f"It cannot be told yet whether the loading of {some_of(names)} is right. The "
-                "predictions are too near chance, as they are early in training."
+                "predictions are too weak to judge, as they are early in training."
             )
         for run in self._waiting & found.keys() - untold.keys():
             yield f"{found[run][0]} is trained enough to be checked, and passes."

@@ -16,11 +16,10 @@ from goleague.selfplay.players.presets import find_program
 
 _SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/games", "/opt/homebrew", "/nix")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
-_OUTPUT_FLAG = re.compile(
-    r"(^|[-_])(log|logs|out|output|save|dump|cache|trace|record)[-_]?(file|dir|path|to|sgfs?)?$",
-    re.IGNORECASE,
-)
-_OUTPUT_ENDINGS = (".log", ".out", ".err", ".pid", ".lock")
+_OUTPUT_WORDS = "logs?|out|output|save|dump|cache|trace|record|stats|results"
+_OUTPUT_FLAG = re.compile(rf">|(^|[-_])({_OUTPUT_WORDS})[-_]?(file|dir|path|to)?$", re.IGNORECASE)
+_OUTPUT_ENDINGS = (".log", ".out", ".err", ".pid", ".lock", ".sgf", ".sgfs", ".jsonl")
+_BOOK_FLAG = re.compile("book|opening", re.IGNORECASE)
 
 
 class EngineFiles:
@@ -50,15 +49,36 @@ def _named_by(command: tuple[str, ...]) -> Iterator[Path]:
     """Whole words, and the values in words such as `--model=FILE` or `a=FILE,b=FILE`."""
     if program := find_program(command[0]):
         yield from _files_at(Path(program))
-    for before, word in pairwise(command):
-        if before == "-m" and _PYTHON.fullmatch(Path(command[0]).name):
-            module = Path(*word.split("."))
+    folder, words = Path(), list(_words_of(command))
+    is_python = any(_PYTHON.fullmatch(Path(word).name) for word in words)
+    for before, word in pairwise(words):
+        if before == "cd":
+            folder /= Path(word).expanduser()
+            continue
+        if before == "-m" and is_python:
+            module = folder.joinpath(*word.split("."))
             yield from filter(Path.is_file, [Path(f"{module}.py"), *sorted(module.rglob("*.py"))])
         settings = (part.rpartition("=")[::2] for part in word.split(","))
         for flag, value in dict.fromkeys([("", word), *settings]):
-            flag = flag or before * before.startswith("-")
-            if value and not (_OUTPUT_FLAG.search(flag) or value.endswith(_OUTPUT_ENDINGS)):
-                yield from _files_at(Path(value))
+            if value and not _is_output(flag or before * before.startswith(("-", ">")), value):
+                yield from _files_at(folder / value)
+
+
+def _words_of(command: tuple[str, ...]) -> Iterator[str]:
+    """With those of a script that is given to a shell, as in `sh -c "cd go && ./engine"`."""
+    for before, word in pairwise(("", *command)):
+        yield word
+        if re.fullmatch(r"-\w*c", before):
+            script = shlex.shlex(word, posix=True, punctuation_chars=True)
+            script.whitespace_split = True
+            with suppress(ValueError):
+                yield from script
+
+
+def _is_output(flag: str, value: str) -> bool:
+    if _BOOK_FLAG.search(flag):
+        return False
+    return bool(_OUTPUT_FLAG.search(flag)) or value.lower().endswith(_OUTPUT_ENDINGS)
 
 
 def _files_at(path: Path) -> list[Path]:

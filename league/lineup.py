@@ -34,6 +34,8 @@ class Lineup:
     challengers: Sequence[str] = ()
     book: Sequence[tuple[int, ...]] = ()
     referee: Player | None = None
+    set_apart: int = 0
+    """The games of superseded players. They are in `games`, and in no total that the user sees."""
 
     @cached_property
     def focus(self) -> list[bool]:

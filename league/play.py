@@ -53,6 +53,10 @@ class Play:
         """Causes by name."""
         return {self._fixtures.entrants[i].name: cause for i, cause in self._retired.items()}
 
+    @property
+    def _total(self) -> int | None:
+        return self.lineup.games and self.lineup.games - self.lineup.set_apart
+
     def change(self, lineup: Lineup) -> None:
         """A retired player stays out for as long as it is offered."""
         self._retired = {i: cause for i, cause in self._retired.items() if i in lineup.ids}
@@ -79,9 +83,10 @@ class Play:
 
     def require_two_left(self) -> None:
         if len(self.lineup.line) < 2:
-            total = f" of {self.lineup.games:,}" if self.lineup.games else ""
+            counted = self._store.counted - self.lineup.set_apart
+            total = f" of {self._total:,}" if self._total else ""
             raise LeagueError(
-                f"Fewer than two players are left, after {self._store.counted:,}{total} games. "
+                f"Fewer than two players are left, after {counted:,}{total} games. "
                 "Mend the faults above, and repeat the command to go on."
             )
 
@@ -142,7 +147,7 @@ class Play:
                 self._retire(
                     player,
                     f"{_DOUBTS} of its games in a row have no sure winner. In the last, {cause} "
-                    "Have it capture dead stones, or give a strong --referee.",
+                    "Have it capture dead stones, or give another --referee.",
                 )
 
     def _blame(self, player: int, node: str, cause: str) -> None:
@@ -198,13 +203,13 @@ class Play:
         moves, left = self._moves() - pace.moves_before, fixtures.games_left()
         in_play = len(fixtures.in_play) if fixtures.is_busy else 0
         plan = fixtures.plan
-        counted = self._store.counted - (plan.games_aside if plan else 0)
+        counted = self._store.counted - (plan.games_aside if plan else 0) - self.lineup.set_apart
         total = None if plan and plan.is_open_ended else counted + (left if fixtures.is_busy else 0)
         seconds_left = pace.seconds_left(moves, in_play, left, plan.engine_share if plan else 0)
         return Progress(
             counted=counted,
             total=total,
-            is_estimate=self.lineup.precision is not None and total != self.lineup.games,
+            is_estimate=self.lineup.precision is not None and total != self._total,
             played=pace.games,
             in_play=in_play,
             moves=moves,

@@ -46,7 +46,6 @@ class Season:
         entrants = self._distinct(everyone)
         identities = [entrant.identity for entrant in entrants]
         self._set_apart = store.games_of_superseded(but=identities)
-        """No total includes these games."""
         counted = store.counted - self._set_apart
         self.settings = with_stop(self.settings, entrants, budget, store, counted)
         store.remember(to_remember(self.settings, rules))
@@ -63,7 +62,9 @@ class Season:
         for note in news.notes:
             self._venue.observer.note(note)
         ready = recognised(news.ready, self._venue.store)
-        complete_identities(ready, self._venue.store, played_so=lambda *_: True)
+        complete_identities(
+            ready, self._venue.store, played_so=lambda *_: False
+        )  # No worker is free.
         lineup = self._enter(self._distinct(self._with_baselines(ready)))
         joining = list(compress(lineup.line, (id_ not in self._present for id_ in lineup.ids)))
         for entrant in joining:
@@ -86,8 +87,8 @@ class Season:
 
     def _enter(self, entrants: list[Entrant]) -> Lineup:
         games, store = self.settings.games, self._venue.store
-        settings = replace(self.settings, games=games and games + self._set_apart)
-        lineup = line_up(entrants, settings, self._rules, self._book, store, self._referee)
+        lineup = line_up(entrants, self.settings, self._rules, self._book, store, self._referee)
+        lineup = replace(lineup, games=games and games + self._set_apart, set_apart=self._set_apart)
         store.remember({"focus": list(compress(lineup.ids, lineup.focus))})
         return lineup
 

@@ -47,14 +47,16 @@ def settle(
     Raises PlayerError if the referee fails.
     """
     game = _replayed(rules, moves)
-    claims = [
-        _count_with(game, dead) for e in engines if (dead := e.dead_stones(moves)) is not None
-    ]
-    if len(claims) == 2 and claims[0].winner == claims[1].winner:
+    listed = [dead for engine in engines if (dead := engine.dead_stones(moves)) is not None]
+    claims = [_count_with(game, dead) for dead in listed]
+    winners = [claim.winner for claim in claims]
+    agreed = len(claims) == 2 and winners[0] == winners[1]
+    if agreed and any(listed):
         return min(claims, key=lambda claim: abs(claim.margin)), "engines"
-    if referee:
-        return _ask_referee(referee, game), "referee"
-    return count_by_playouts(game, [claim.winner for claim in claims]), "playouts"
+    count = _ask_referee(referee, game) if referee else count_by_playouts(game, winners)
+    if agreed and not count.is_sure:  # Some engines never list a stone, so that is weak evidence.
+        return claims[0], "engines"
+    return count, "referee" if referee else "playouts"
 
 
 def _ask_referee(referee: Player, game: Game) -> Count:

@@ -72,6 +72,8 @@ def merge(
         print_json(to_json(done))
         return
     print(f"Added: {done.added:,}. Duplicates: {done.duplicates:,}. Players: {done.players:,}.")
+    for warning in done.warnings:
+        print(printable(f"Note: {warning}"))
     print(f"Next: league rate {shlex.quote(str(done.league))}")
 
 

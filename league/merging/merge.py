@@ -14,6 +14,7 @@ from goleague.league.merging.players import enter_players
 from goleague.league.recollection import REMEMBERED
 from goleague.league.store.reader import locate
 from goleague.league.store.writer import Writer, write_league
+from goleague.selfplay.errors import LeagueError
 
 _BATCH = 2000  # Games to a commit.
 
@@ -25,6 +26,7 @@ class Merge:
     """Games that the league had, or that came twice."""
     players: int
     """In all."""
+    warnings: tuple[str, ...]
     league: Path
 
 
@@ -38,38 +40,41 @@ def merge(
 
     `progress` hears how many have been read.
     """
-    parts, folder = list(map(part_of_league, as_paths(leagues))), locate(out)
+    for path in (paths := as_paths(leagues)):
+        if path.is_file() and not locate(path):
+            raise LeagueError(
+                f"{path} is a file, and only leagues have the moves to merge. Give its league, or "
+                "rate it with the others by `league rate`."
+            )
+    parts, folder = list(map(part_of_league, paths)), locate(out)
     require_same_rules([*map(part_of_league, filter(None, [folder])), *parts])
     folder = folder or Path(out).expanduser()
     with write_league(folder) as store:
         others = [part for part in parts if not part.path.samefile(folder)]
-        read, added = _add(others, store, progress)
-        return Merge(added, read - added, len(store.names()), folder)
+        return _add(others, store, progress)
 
 
 @contextmanager
-def as_one_league(parts: Sequence[Part]) -> Iterator[tuple[Path, int]]:
-    """One that is then thrown away, and how many games came twice."""
+def as_one_league(parts: Sequence[Part]) -> Iterator[Merge]:
+    """One that is then thrown away."""
     require_same_rules(parts)
     with tempfile.TemporaryDirectory(prefix="league-merged-") as folder:
         with write_league(Path(folder)) as store:
-            read, added = _add(parts, store, lambda _: None)
-        yield Path(folder), read - added
+            merged = _add(parts, store, lambda _: None)
+        yield merged
 
 
-def _add(
-    parts: Sequence[Part], store: Writer, progress: Callable[[int], object]
-) -> tuple[int, int]:
-    """Returns how many games were read, and how many of them were new."""
-    read = added = 0
+def _add(parts: Sequence[Part], store: Writer, progress: Callable[[int], object]) -> Merge:
+    read, added, warnings = 0, 0, []
     for part in parts:
-        ids, runs = enter_players(part, store)
+        ids, runs, notes = enter_players(part, store)
+        warnings += notes
         _add_settings(part, ids, runs, store)
         newcomers, games = _NewGames(store, ids), part.games()
         while batch := list(islice(games, _BATCH)):
             added += store.add_rows([row for game in batch if (row := newcomers.take(game))])
             progress(read := read + len(batch))
-    return read, added
+    return Merge(added, read - added, len(store.names()), tuple(warnings), store.folder)
 
 
 def _add_settings(

@@ -25,6 +25,8 @@ class Part:
     """In the order of joining, with absolute paths."""
     games: Callable[[], Iterator[Row]]
     settings: dict[str, Any]
+    last_played: str
+    """When its latest rated game ended, in ISO form. Empty if it has none."""
     training: list[tuple[str, Row]] = field(default_factory=list)
     """The rows of its training logs, each with its run."""
 
@@ -40,7 +42,8 @@ def part_of_league(league: Path, with_moves: bool = True) -> Part:
         for player in players:
             player["path"] = player["path"] and restored_path(player["path"], folder)
         label, logs = printable(folder.resolve().name), reader.training_rows()
-        return Part(folder, label, reader.rules(), players, games, reader.settings(), logs)
+        facts = reader.settings(), reader.last_played(), logs
+        return Part(folder, label, reader.rules(), players, games, *facts)
 
 
 def require_same_rules(parts: Sequence[Part]) -> None:

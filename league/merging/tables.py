@@ -20,38 +20,33 @@ COLUMNS = {
     name: (name.replace("_", " "),)
     for name in (
         *("id", "moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
-        *("ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
+        *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
         *("black_id", "white_id", "black_details", "white_details"),
     )
 }
 """Those that are read, beside the players, the result, the board, the komi and the handicap."""
 
 _SEATS = ("black", "white")
-_DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
+_DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source", "loader")
 _WINNERS: dict[float | None, str] = {score: winner for winner, score in SCORES.items()}
 
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """A player's details stand beside its first game with each colour."""
+    """Each row is whole, so that the table can be sorted and filtered."""
     players, focus = reader.rows_of_players(), reader.setting("focus") or ()
     ids = {player["id"]: short_id(player["identity"]) for player in players}
     details = {}
     for place, player in enumerate(players):
         facts = {column: player[column] for column in _DETAILS if player[column] is not None}
         facts |= {"place": place, "is_in_focus": player["id"] in focus}
-        details[player["id"]] = json.dumps(
-            facts | {"is": shareable(json.loads(player["identity"]))}
-        )
-    table = games.join(reader.provenance(), "id", maintain_order="left")
-    for seat in _SEATS:
-        seated = pl.col(f"{seat}_id")
-        first = pl.when(seated.is_first_distinct()).then(seated)
-        table = table.with_columns(
-            seated.replace_strict(ids, return_dtype=pl.String),
-            first.replace_strict(details, default=None, return_dtype=pl.String).alias(
-                f"{seat}_details"
-            ),
-        )
+        facts["is"] = shareable(json.loads(player["identity"]))
+        details[player["id"]] = json.dumps(facts, separators=(",", ":"))
+    seated = {
+        f"{seat}_{name}": pl.col(f"{seat}_id").replace_strict(texts, return_dtype=pl.String)
+        for name, texts in (("id", ids), ("details", details))
+        for seat in _SEATS
+    }
+    table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**seated)
     return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
 
 
@@ -65,7 +60,7 @@ def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
     for cells in table.iter_rows(named=True):
         try:
             for seat in _SEATS:
-                if cells[f"{seat}_id"] not in players or cells[f"{seat}_details"]:
+                if cells[f"{seat}_id"] not in players:
                     players[cells[f"{seat}_id"]] = _player(cells, seat)
             games.append(game := _game(cells))
             if game["source"] == PLAYED:
@@ -76,21 +71,21 @@ def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
             ) from error
     rows = sorted(players.values(), key=lambda player: player.pop("place"))
     focus = [player["id"] for player in rows if player.pop("is_in_focus")]
-    return Part(path, printable(path.stem), rules, rows, lambda: iter(games), {"focus": focus})
+    last = max((game["finished_at"] for game in games if game["source"] == PLAYED), default="")
+    return Part(
+        path, printable(path.stem), rules, rows, lambda: iter(games), {"focus": focus}, last
+    )
 
 
 def _player(cells: Row, seat: str) -> Row:
-    """One whose details were deleted with their row is rated as a baseline."""
-    details: dict[str, Any] = dict(json.loads(cells[f"{seat}_details"] or "{}"))
-    facts = {"kind": "unknown", **details.get("is", {}), "id": cells[f"{seat}_id"]}
-    return {column: details.get(column) for column in _DETAILS} | {
+    details: dict[str, Any] = dict(json.loads(cells[f"{seat}_details"]))
+    return {column: details.get(column) for column in (*_DETAILS, "is_in_focus")} | {
         "id": int(cells[f"{seat}_id"], 16),
         "name": cells[seat],
-        "identity": as_identity(facts),
-        "role": details.get("role", "baseline"),
+        "identity": as_identity(details["is"] | {"id": cells[f"{seat}_id"]}),
+        "role": details["role"],
         "path": None,
-        "place": float(details.get("place", "inf")),
-        "is_in_focus": details.get("is_in_focus"),
+        "place": int(details["place"]),
     }
 
 
@@ -105,7 +100,7 @@ def _game(cells: Row) -> Row:
         "source": IMPORTED if cells["digest"] else source,
         "winner": _WINNERS[by_colour(cells["result"].lower())] if cells["result"] else None,
         "at_fault": {"B": black, "W": white}.get(cells["at_fault"]),
-        **{name: cells[name] for name in ("ending", "cause", "ko")},
+        **{name: cells[name] for name in ("ending", "cause", "ko", "finished_at")},
         "komi": _number(cells["komi"]) if cells["komi"] else None,
         **{
             name: int(_number(cells[name])) if cells[name] else None

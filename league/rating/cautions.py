@@ -27,8 +27,8 @@ def of_repeats(repeated: int, varied: int, games: int) -> Iterator[str]:
 def of_doubts(doubts: int) -> Iterator[str]:
     if doubts:
         yield (
-            f"Void, because dead stones left the winner in doubt: {counted(doubts, 'game')}. A "
-            "strong --referee settles more."
+            f"Void, with the winner in doubt: {counted(doubts, 'game')}. `league games` gives the "
+            "causes, and a strong --referee settles more."
         )
 
 

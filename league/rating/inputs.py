@@ -54,10 +54,12 @@ def _from_sgf(paths: Sequence[Path], size: int | None) -> Source:
 
 
 def _from_parts(parts: Sequence[Part], size: int | None) -> Source:
-    with as_one_league(parts) as (folder, duplicates):
-        source = from_league(folder, size)
-    warnings = [f"Games that came twice, and count once: {duplicates:,}."] * bool(duplicates)
-    return replace(source, league=None, warnings=[*warnings, *source.warnings])
+    with as_one_league(parts) as merged:
+        source = from_league(merged.league, size)
+    twice = [f"Games that came twice, and count once: {merged.duplicates:,}."] * bool(
+        merged.duplicates
+    )
+    return replace(source, league=None, warnings=[*twice, *merged.warnings, *source.warnings])
 
 
 def _joined(leagues: Source, files: Source) -> Source:

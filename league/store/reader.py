@@ -25,6 +25,7 @@ from goleague.league.store.schema import (
     START,
     SUPERSEDED,
     explained,
+    last_played_in,
     players_in,
     prepare_for_reading,
     restored_path,
@@ -76,7 +77,7 @@ _CATALOGUE = _GAMES | {
 }
 _PROVENANCE = {
     **dict.fromkeys(["id", "black_id", "white_id"], pl.Int64),
-    "ko": pl.String,
+    **dict.fromkeys(["finished_at", "ko"], pl.String),
     **dict.fromkeys(["suicide", "has_setup"], pl.Int64),
     # Numbers are in hexadecimal, which no spreadsheet rounds.
     **dict.fromkeys(["at_fault", "seed", "fingerprint", "digest"], pl.String),
@@ -103,6 +104,9 @@ class Reader:
 
     def rows_of_players(self) -> list[dict[str, Any]]:
         return players_in(self._connection)
+
+    def last_played(self) -> str:
+        return last_played_in(self._connection)
 
     def times(self) -> pl.DataFrame:
         """Everyone's `name`, `role`, `run` and `steps`."""
@@ -245,7 +249,7 @@ class Reader:
     def provenance(self) -> pl.DataFrame:
         """By `id`, what tells each game from any other: its players' ids, rules, seed and moves."""
         return self._frame(
-            "SELECT id, black, white, ko, suicide, setup IS NOT NULL,"
+            "SELECT id, black, white, finished_at, ko, suicide, setup IS NOT NULL,"
             " CASE at_fault WHEN black THEN 'B' WHEN white THEN 'W' END,"
             " CASE WHEN seed IS NOT NULL THEN printf('0x%x', seed) END,"
             " printf('0x%x', fingerprint), '0x' || nullif(lower(hex(digest)), '') FROM games",

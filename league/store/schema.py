@@ -166,6 +166,12 @@ def players_in(connection: sqlite3.Connection) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in cursor]
 
 
+def last_played_in(connection: sqlite3.Connection) -> str:
+    """When the latest rated game ended, or nothing."""
+    query = f"SELECT coalesce(max(finished_at), '') FROM games WHERE source = '{PLAYED}'"
+    return str(connection.execute(query).fetchone()[0])
+
+
 def stored_path(path: Path, league: Path) -> str:
     """From the league's folder if both are under the working directory, so that they can move."""
     path, league = path.parent.resolve() / path.name, league.resolve()

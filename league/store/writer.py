@@ -21,6 +21,7 @@ from goleague.league.store.schema import (
     START,
     SUPERSEDED,
     explained,
+    last_played_in,
     players_in,
     prepare_for_writing,
     version_of,
@@ -74,6 +75,9 @@ class Writer:
 
     def rows_of_players(self) -> list[dict[str, Any]]:
         return players_in(self._connection)
+
+    def last_played(self) -> str:
+        return last_played_in(self._connection)
 
     def games_of_superseded(self, but: Collection[str]) -> int:
         """Among those that are `counted`, `but` for these identities, which are coming back."""

@@ -33,6 +33,8 @@ _TURNS = {  # By whether the rows are flipped, the columns are, and then the two
 def of_policy(size: int) -> Iterator[Correction]:
     moves, roll = np.arange(size * size + 1), "policy = policy.roll(-1, 1)"
     yield Correction("pass_first", "policy has the pass first", roll, _taking(np.roll(moves, -1)))
+    mistake, line = "policy is negated", "policy = -policy"
+    yield Correction("policy_negated", mistake, line, lambda policy, _: -policy)
     for (rows, columns, is_transposed), (mistake, turn) in _TURNS.items():
         grid = moves[:-1].reshape(size, size)[:: -1 if rows else 1, :: -1 if columns else 1]
         order = np.append((grid.T if is_transposed else grid).ravel(), moves[-1])

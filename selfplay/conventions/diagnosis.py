@@ -26,8 +26,8 @@ _FEW = np.r_[:8, EACH : EACH + 8]  # Half even and half decided, as all are.
 _BATCH = 32
 
 _GOOD_POLICY, _SURE_POLICY, _POLICY_GAIN = 0.62, 0.7, 0.08
-_GOOD_VALUE, _VALUE_GAIN = 0.8, 0.15
-_VALUE_SPREAD = 0.4  # Between its mean in won positions and in lost ones.
+_GOOD_VALUE, _SURE_VALUE, _VALUE_GAIN = 0.8, 0.95, 0.15
+_VALUE_SPREAD, _LEAST_SPREAD = 0.4, 0.1  # Between its mean in won positions and in lost ones.
 _UNBEATABLE = 1.25  # A total that leaves no room for either gain.
 _SIGNIFICANT = 4  # Standard errors.
 _REPEATS = 10
@@ -58,12 +58,13 @@ class _Skill(NamedTuple):
 
     @property
     def has_policy(self) -> bool:
-        """By chance, random weights can do well in one head, but hardly in both."""
+        """By chance, random weights can be good in one head; but hardly in both, or sure in one."""
         return bool(self.ranks.mean() >= (_GOOD_POLICY if self._names_winners else _SURE_POLICY))
 
     @property
     def has_value(self) -> bool:
-        return self._names_winners and self.has_policy
+        is_sure = self.hits.mean() >= _SURE_VALUE and self.spread >= _LEAST_SPREAD
+        return bool(is_sure) or (self._names_winners and self.has_policy)
 
     @property
     def _names_winners(self) -> bool:

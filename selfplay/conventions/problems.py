@@ -18,4 +18,4 @@ class Diagnosis:
     value: float
     """The share of the winners that it names. Chance is 0.5."""
     untold: tuple[str, ...]
-    """Those of `policy` and `value` that are too near chance to be called right or wrong."""
+    """Those of `policy` and `value` that are too weak to be called right or wrong."""

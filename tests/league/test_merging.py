@@ -48,7 +48,7 @@ def test_games_that_two_leagues_share_count_once():
     longer = play("b", games=48)
     before = Path("a/league.sqlite").read_bytes()
     done = league_json("merge", "a", "b", "--out", "c")
-    assert done == {"added": 48, "duplicates": 24, "players": 4, "league": "c"}
+    assert done == {"added": 48, "duplicates": 24, "players": 4, "warnings": [], "league": "c"}
     assert (merge(["a", "b", "c"], "c").added, Path("a/league.sqlite").read_bytes()) == (0, before)
     for source in ("a", "b"):
         export(source, f"{source}.csv")
@@ -99,6 +99,34 @@ def test_a_player_that_one_league_superseded_stays_so():
     )
 
 
+@pytest.mark.parametrize("sources", ["broken mended", "mended broken", "mended.csv broken.csv"])
+def test_of_two_loaders_for_the_same_weights_the_later_supersedes(sources):
+    shutil.rmtree("pool")
+    write_pool(454, 870, 25051)
+    make_mistake("negated")
+    play("broken", loader=LOADER, check=False, games=12)
+    make_mistake("")
+    Path("pool/step_454.pt").unlink()
+    play("mended", loader=LOADER, games=6)
+    for name in ("broken", "mended"):
+        export(name, f"{name}.csv")
+    both = rate(sources.split())
+    present = both.players.filter(role="checkpoint").sort("steps")
+    assert present.select("name", "games").rows() == [("step_870", 4), ("step_25051", 4)]
+    assert (both.groups["reference"][0], both.players.height) == ("step_870 = 0", 6)
+    assert "gives other outputs" in both.warnings[0]
+
+
+def test_a_file_that_was_overwritten_between_two_leagues_is_superseded():
+    save_network(Path("pool/latest.safetensors"), seed=8, steps=300)
+    play("monday")
+    save_network(Path("pool/latest.safetensors"), seed=9, steps=400)
+    play("tuesday")
+    assert "overwritten" in merge(["monday", "tuesday"], "both").warnings[0]
+    latest = rate("both").players.filter(pl.col("name").str.contains("latest"))
+    assert latest.select("role", "steps").rows() == [("checkpoint", 400), ("superseded", 300)]
+
+
 def test_different_rules_are_refused_and_nothing_is_written():
     play("a", games=2)
     play("b", games=2, komi=0.5)
@@ -142,7 +170,7 @@ def test_an_export_survives_deleted_rows_and_names_a_damaged_one():
     export("a", "a.csv")
     header, *rows = Path("a.csv").read_text().splitlines()
     Path("late.csv").write_text("\n".join([header, *rows[12:]]))
-    assert rate("late.csv").games == 12
+    assert (rate("late.csv").games, rate("late.csv").players["steps"].count()) == (12, 3)
     assert rate(["late.csv", "a.csv"]).games == 24
     pl.read_csv("a.csv").cast({pl.Int64: pl.Float64}).write_csv("floats.csv")
     assert_same(rate("floats.csv"), rate("a"))

@@ -163,12 +163,13 @@ def test_an_engine_is_also_the_files_that_its_command_names():
         ("sh --model-dir models --playouts a.cfg", ["models/1.pt", "a.cfg"]),
         ("sh tf/model --logfile a.cfg b.log", ["tf/model.index"]),
         ("sh written.txt", []),
+        ("sh -c 'cd tf&& exec ../go model 2>../a.cfg'", ["tf/../go", "tf/model.index"]),
+        ("sh --games b.sgf --book a.sgf", ["a.sgf"]),
     ],
 )
 def test_which_files_a_command_names(command, expected):
-    files = (
-        "go a.cfg b.log written.txt package/__main__.py models/1.pt models/notes.txt tf/model.index"
-    )
+    files = "go a.cfg a.sgf b.sgf b.log written.txt package/__main__.py tf/model.index"
+    files += " models/1.pt models/notes.txt"
     for path in map(Path, files.split()):
         path.parent.mkdir(exist_ok=True)
         path.write_text(str(path))

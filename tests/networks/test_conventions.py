@@ -130,3 +130,15 @@ def test_colour_predicts_nothing_in_the_positions(size, komi):
     colours = sample.colours[EACH:]
     assert (colours.sum(), sample.results.sum(), colours @ sample.results) == (0, 0, 0)
     assert np.allclose(sample.moves.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    ("policy_factor", "value_factor", "kind"),
+    [(1, -0.15, "value_negated"), (0, -1, "value_negated"), (-1, 1, "policy_negated")],
+)
+def test_one_head_far_below_chance_is_a_problem(policy_factor, value_factor, kind):
+    def scaled(network, *inputs):
+        policy, value, *_ = network(*inputs)
+        return policy_factor * policy, value_factor * value
+
+    assert kinds_of(changed(scaled)) == [kind]

@@ -38,8 +38,19 @@ def test_the_engines_agreement_settles_a_game(tmp_path):
     assert "Dead stones, by the engines: A1." in (tmp_path / "games.sgf").read_text()
 
 
-def test_two_engines_that_count_the_board_as_it_stands_are_scored_so():
-    assert settled(scripted(), scripted()) == ("W", -12.5, "engines", None)
+def test_two_engines_that_list_nothing_are_not_believed_against_a_sure_judgement():
+    assert settled(scripted(), scripted()) == ("B", 6.5, "playouts", "A1")
+
+
+def test_their_word_settles_a_doubt():
+    engine = scripted(moves=UNSETTLED)
+    assert settled(engine, engine, komi=40.5) == ("W", -7.5, "engines", None)
+
+
+def test_a_pass_that_wins_with_a_seki_on_the_board_is_not_punished():
+    black = "B7,C7,D7,A5,B5,C5,D5,E5,F5,G5,G6,G7"
+    engine = scripted(moves=(black, "A6,B6,C6,D6,E6,F6,F7"))
+    assert settled(engine, engine, komi=40.5) == ("W", -7.5, "playouts", None)
 
 
 @pytest.mark.parametrize("claim", ["", "D1,D2,D3,D4,D5,D6,D7,B2,B1,B5", "nonsense"])
@@ -68,7 +79,7 @@ def test_a_game_in_doubt_is_void_and_an_engine_that_ends_all_so_is_retired(capfd
     assert games("out").filter(ending="void")["cause"][0].startswith("the winner depends on stones")
     standings = rate("out")
     assert standings.unknown >= 10
-    assert any("left the winner in doubt" in warning for warning in standings.warnings)
+    assert any("with the winner in doubt" in warning for warning in standings.warnings)
 
 
 def test_games_between_our_own_players_are_counted_as_the_board_stands():

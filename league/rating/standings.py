@@ -21,7 +21,7 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Z95
 from goleague.selfplay.errors import LeagueError
 
-_CONFIDENT_ERROR = 200  # Elo, at 95%.
+_CONFIDENT_ERROR = 300  # Elo, at 95%.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -202,14 +202,15 @@ def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, s
 def strongest(players: pl.DataFrame) -> str | None:
     """Of players in one group, the one whose rating has the highest floor, if it is confident.
 
-    It is if its error is small, or if even its floor is above the ceilings of all the others.
+    It is if its error is small, or if it leads every other by more than their combined error.
     """
     error = Z95 * pl.col("se_mean")
-    ranked = players.with_columns(floor=pl.col("elo") - error, ceiling=pl.col("elo") + error)
-    ranked = ranked.sort("floor", descending=True, maintain_order=True)
-    best, others = ranked.row(0, named=True), ranked["ceiling"][1:]
+    ranked = players.sort(error - pl.col("elo"), maintain_order=True)
+    best, others = ranked.row(0, named=True), ranked[1:]
     is_precise = Z95 * (best["se_tier"] or best["se_mean"]) <= _CONFIDENT_ERROR
-    return best["name"] if is_precise or (len(others) and (others < best["floor"]).all()) else None
+    combined = (error**2 + (Z95 * best["se_mean"]) ** 2).sqrt()
+    leads = len(others) and others.select((best["elo"] - pl.col("elo") > combined).all()).item()
+    return best["name"] if is_precise or leads else None
 
 
 def current(players: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """`league check`, and the same check before a network's first game."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -57,32 +58,26 @@ class Inspector:
         self._waiting: set[Hashable] = set()
 
     def inspect(self, entrants: Sequence[Entrant], examine: Examine) -> Check:
-        runs: dict[Hashable, list[Entrant]] = {}
-        for entrant in entrants:
-            runs.setdefault(entrant.run if entrant.checkpoint else entrant.weights, []).append(
-                entrant
-            )
+        runs: dict[Hashable, list[Entrant]] = defaultdict(list)
+        for entrant in entrants:  # One from outside the pool is a run by itself.
+            runs[entrant.run if entrant.checkpoint else entrant.weights].append(entrant)
         queues = {run: self._witnesses(members) for run, members in runs.items()}
         found: dict[Hashable, tuple[str, Diagnosis]] = {}
         faults = []
-        while due := {
-            r: e for r, queue in queues.items() if r not in self._told and (e := next(queue, None))
-        }:
+        while due := self._next_of_each(queues):
             for (run, entrant), answer in zip(due.items(), examine([*due.values()]), strict=True):
                 if isinstance(answer, PlayerError):
                     faults.append(f"{entrant.name} cannot be checked: {answer}")
-                elif run not in found or len(answer.untold) < len(found[run][1].untold):
+                    continue
+                if run not in found or len(answer.untold) < len(found[run][1].untold):
                     found[run] = entrant.name, answer
-                    self._told |= set() if answer.untold else {run}
-        problems = tuple(
-            Problem(kind, f"{name}: {message}", name)
-            for name, diagnosis in found.values()
-            for kind, message in diagnosis.problems
-        )
-        checked = tuple(
-            Checked(name, it.policy, it.value, it.untold) for name, it in found.values()
-        )
-        return Check(not problems, problems, checked, (*faults, *self._news(found)))
+                if not answer.untold:
+                    self._told.add(run)
+        problems, checked = [], []
+        for name, it in found.values():
+            problems += [Problem(kind, f"{name}: {message}", name) for kind, message in it.problems]
+            checked.append(Checked(name, it.policy, it.value, it.untold))
+        return Check(not problems, tuple(problems), tuple(checked), (*faults, *self._news(found)))
 
     def require_sound(self, entrants: Sequence[Entrant], rules: Rules, crew: "Crew") -> list[str]:
         """Of the networks whose conventions are the user's. Returns what there is to say."""
@@ -99,6 +94,10 @@ class Inspector:
                 f"give --no-check. {' '.join(problem.message for problem in first)}"
             )
         return list(result.warnings)
+
+    def _next_of_each(self, queues: dict[Hashable, Iterator[Entrant]]) -> dict[Hashable, Entrant]:
+        untold = (run for run in queues if run not in self._told)
+        return {run: entrant for run in untold if (entrant := next(queues[run], None))}
 
     def _witnesses(self, run: Sequence[Entrant]) -> Iterator[Entrant]:
         """The last; and since that may be weak by accident, the one before and the middle one."""

@@ -34,9 +34,7 @@ from goleague.selfplay.players.kinds import (
 )
 from goleague.selfplay.search.solitary import TreeSearch
 
-_thinking = (
-    threading.Lock()
-)  # Games are settled on several threads, and share one built-in referee.
+_thinking = threading.Lock()  # Several threads settle games, and share one built-in referee.
 
 
 def settle(

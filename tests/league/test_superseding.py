@@ -7,16 +7,20 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import torch
 
 from goleague.league import Settings, games, match, rate, report, run
 from goleague.league.demonstration import SERIES
 from goleague.league.engine_files import EngineFiles
 from goleague.league.identity import are_alike
 from goleague.league.notation import parse_command
+from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.networks.inference import Runner
+from goleague.selfplay.networks.signature import signature
 from goleague.selfplay.players.kinds import EnginePlayer
 from support import ROOT
 from support.leagues import league, make_pool, mock_command, save_network
-from support.mistakes import make_mistake, write_pool
+from support.mistakes import as_users, make_mistake, write_pool
 
 MOCK = ROOT / "tests/support/mock_engine.py"
 LOADER = "from support.mistakes import load\n"
@@ -89,6 +93,15 @@ def test_a_changed_loader_also_supersedes_its_checkpoints_that_are_gone(loader):
     Path("pool/step_454.pt").unlink()
     make_mistake("zero_to_one")
     assert names(play(**WITH_LOADER), "superseded") == ["step_25051", "step_454", "step_870"]
+
+
+def test_a_signature_is_what_stored_leagues_have():
+    runner = Runner(as_users(SERIES / "step-0000870.safetensors"), torch.device("cpu"))
+    values = "0.00338 0.0149 -0.0094 0.0562 -0.051 0.00345 0.0101 -0.00465"
+    policy = "-0.453 0.34 -0.102 0.172 0.798 0.692 -0.981 -0.356"
+    ours = signature(runner, Rules(9, 7))
+    stored = [list(map(float, numbers.split())) for numbers in (values, policy)]
+    assert are_alike([ours[0][:8], ours[1][8:]], stored)
 
 
 def test_signatures_are_alike_within_a_few_per_cent_however_small():

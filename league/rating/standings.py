@@ -21,7 +21,7 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Z95
 from goleague.selfplay.errors import LeagueError
 
-_CONFIDENT_ERROR = 300  # Elo, at 95%.
+_CONFIDENT_ERROR, _CONFIDENT_GAMES = 300, 10  # The error is in Elo, at 95%.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -207,7 +207,8 @@ def strongest(players: pl.DataFrame) -> str | None:
     error = Z95 * pl.col("se_mean")
     ranked = players.sort(error - pl.col("elo"), maintain_order=True)
     best, others = ranked.row(0, named=True), ranked[1:]
-    is_precise = Z95 * (best["se_tier"] or best["se_mean"]) <= _CONFIDENT_ERROR
+    its_error = Z95 * (best["se_tier"] or best["se_mean"])
+    is_precise = its_error <= _CONFIDENT_ERROR and best["games"] >= _CONFIDENT_GAMES
     combined = (error**2 + (Z95 * best["se_mean"]) ** 2).sqrt()
     leads = len(others) and others.select((best["elo"] - pl.col("elo") > combined).all()).item()
     return best["name"] if is_precise or leads else None

@@ -24,6 +24,7 @@ from goleague.selfplay.go.board import (
     neighbours,
     opponent,
     place,
+    with_neighbours,
 )
 from goleague.selfplay.go.playout import settled_margin
 from goleague.selfplay.go.position import pass_move, pass_would_end
@@ -165,7 +166,7 @@ def _play(state: Record, factors: Array, point: Point, colour: int) -> None:
             _touch_victim(state, beside)
     place(board, point, colour)
     _touch_around(state, point)
-    for beside in (*neighbours(board, point), np.uint16(point)):
+    for beside in with_neighbours(board, point):
         _touch_last_liberty(state, beside)
     for side in range(2):
         _set_odds(state, side, point, 0)

@@ -84,6 +84,13 @@ def neighbours(board: Record, point: Point) -> tuple[Point, Point, Point, Point]
 
 
 @inline
+def with_neighbours(board: Record, point: Point) -> tuple[Point, Point, Point, Point, Point]:
+    """The point comes last. In a loop's head, Python 3.15 would build a list for a `*`."""
+    above, left, right, under = neighbours(board, point)
+    return above, left, right, under, np.uint16(point)
+
+
+@inline
 def is_stone(board: Record, point: Point) -> bool:
     return bool(board.head[point] != NO_POINT)
 

@@ -21,6 +21,7 @@ from goleague.selfplay.go.board import (
     opponent,
     place,
     point_of,
+    with_neighbours,
 )
 from goleague.selfplay.go.playout import is_eye
 from goleague.selfplay.go.rules import BLACK, EDGE, EMPTY, WHITE
@@ -85,7 +86,7 @@ def _reply(state: Record, last: Point, colour: int) -> Point:
                 return point
     for beside in neighbours(board, last):
         if board.stones[beside] == EMPTY:
-            for point in (beside, *neighbours(board, beside)):
+            for point in with_neighbours(board, beside):
                 if _is_vital(board, point) and _is_sound(state, point, colour):
                     return np.uint16(point)
     return np.uint16(NO_POINT)

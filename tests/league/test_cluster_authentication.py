@@ -55,6 +55,7 @@ def test_an_open_cluster_is_refused_unless_the_user_says_that_it_is_meant(monkey
     with running_cluster(RAY_AUTH_MODE="disabled") as cluster:
         assert league_json(*MATCH, "--ray", cluster.address)["games"] == 2
         monkeypatch.delenv("RAY_AUTH_MODE")
+        monkeypatch.setenv("RAY_ADDRESS", cluster.address)  # Other tests have clusters too.
         for address in (cluster.address, "auto"):
             assert_refused(league(*MATCH, "--ray", address), "asks for no token")
 

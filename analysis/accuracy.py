@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS, IS_PLAYED_OUT, Corpus
-from goleague.analysis.records import Array
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import BLACK, Rules, nearest_komi
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules, nearest_komi
 
 if TYPE_CHECKING:
-    from goleague.selfplay.analyst import Glance
+    from goleague.selfplay.players.analyzer import RawEval
 
 MEASURES = ("moves", "log_loss", "results", "value_error")
 _LEAST_PROBABILITY = 1e-9
@@ -30,7 +30,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Exam:
+class PositionSample:
     """Each array is by position."""
 
     positions: Array
@@ -39,7 +39,7 @@ class Exam:
     result: Array
     """The mover's points, or NaN."""
 
-    def marks(self, glance: "Glance") -> pl.DataFrame:
+    def marks(self, glance: "RawEval") -> pl.DataFrame:
         """One row. A win counts 1 and a loss −1 in `value_error`, as in the AlphaGo Zero paper."""
         chance = glance.policy[np.arange(len(self.move)), self.move]
         is_decisive = np.abs(self.result - 0.5) > 0
@@ -64,13 +64,13 @@ def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
     return value.mean(), pl.when(games > 1).then(error).alias(f"{name}_se")
 
 
-def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
+def sample_positions(corpus: Corpus, rules: Rules, count: int) -> PositionSample:
     """Moves drawn evenly, and the same each time. None is a pass, from a book, or in a bad game.
 
     A position has its game's komi, or that of the `rules` where that is unknown.
     """
-    from goleague.selfplay.go.position import POSITION
-    from goleague.selfplay.go.replay import positions_of, replay
+    from goleague.selfplay.games.go.rules.position import POSITION
+    from goleague.selfplay.games.go.rules.replay import positions_of, replay
 
     games, table = corpus.games, corpus.table
     (game_of, turn), booked = games.places(), table["book_moves"].to_numpy()
@@ -88,4 +88,4 @@ def set_exam(corpus: Corpus, rules: Rules, count: int) -> Exam:
         table.select(pl.when(IS_PLAYED_OUT).then(BLACKS_POINTS)).to_series().to_numpy()[game]
     )
     result = np.where(games.colours[drawn] == BLACK, for_black, 1 - for_black)
-    return Exam(positions, game, games.moves[drawn], result)
+    return PositionSample(positions, game, games.moves[drawn], result)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from goleague.analysis.records import Array
 from goleague.analysis.timeline import Timeline
-from goleague.selfplay.go.packed import Games
+from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.games.go.rules.packed import PackedGames
 
 BLACKS_POINTS = pl.col("winner").replace_strict(
     {"B": 1.0, "draw": 0.5, "W": 0.0}, default=None, return_dtype=pl.Float64
@@ -20,7 +20,7 @@ class Corpus:
 
     table: pl.DataFrame
     """The columns of a reader's `catalogue`, and each seat's role, run and steps."""
-    games: Games
+    games: PackedGames
     timeline: Timeline
     warnings: tuple[str, ...] = ()
 

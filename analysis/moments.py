@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.analysis.records import COLOUR_NAMES, Array, GameRecord
 from goleague.analysis.review import UNEXPECTED
-from goleague.analysis.sgf.comments import chance
-from goleague.selfplay.go.rules import BLACK, WHITE
+from goleague.selfplay.core.game_record import COLOUR_NAMES, Array, GameRecord
+from goleague.selfplay.games.go.records.comments import chance
+from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 _LOST, _WON, _GAIN = 0.2, 0.8, 0.05
 _LEAST_CHANCE = 0.01

@@ -10,15 +10,15 @@ from scipy.special import expit
 
 from goleague.analysis import moments
 from goleague.analysis.corpus import IS_PLAYED_OUT, Corpus
-from goleague.analysis.lines import ranking
-from goleague.analysis.lines.keys import to_vertices
-from goleague.analysis.lines.names import name_of, named_joseki
-from goleague.analysis.lines.tree import grow_tree, lines_in
-from goleague.analysis.records import Array, GameRecord
-from goleague.analysis.sgf.comments import chance
+from goleague.analysis.go.keys import to_vertices
+from goleague.analysis.go.names import name_of, named_joseki
+from goleague.analysis.openings import ranking
+from goleague.analysis.openings.tree import build_tree, lines_in
 from goleague.analysis.timeline import NOT_COUNTED, time_label
 from goleague.ratings.units import ELO
-from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.games.go.records.comments import chance
+from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 KINDS = ("upset", "comeback", "close", "ko", "capture", "joseki", "stage", "surprise")
 
@@ -37,7 +37,7 @@ class Pick(NamedTuple):
     reason: str
 
 
-class Scout:
+class NotableFinder:
     """Each method named in KINDS gives its picks, the best first.
 
     `records` gives the id and record of each of some games. `gaps` is Black's Elo less White's
@@ -96,7 +96,7 @@ class Scout:
             yield Pick(game, "capture", move, f"move {move} captures {count} stones.")
 
     def joseki(self) -> Iterator[Pick]:
-        tree = grow_tree(self._corpus, in_corners=True)
+        tree = build_tree(self._corpus, in_corners=True)
         pool, named = ranking.candidates(tree, tree.root, None), named_joseki(tree)
         times = self._corpus.timeline.times.ravel()
         for line in lines_in(ranking.most_interesting(tree, pool, self._top)):
@@ -141,7 +141,7 @@ class Scout:
     @cached_property
     def _events(self) -> pl.DataFrame:
         """Beginners fill the board and capture it over and over, so only early fights count."""
-        from goleague.selfplay.go.replay import replay
+        from goleague.selfplay.games.go.rules.replay import replay
 
         parts = []
         for first, games in self._corpus.games.parts():

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from goleague.analysis.records import Array
-from goleague.selfplay.go.coords import symmetries, to_vertex
+from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.games.go.rules.coords import symmetries, to_vertex
 
 if TYPE_CHECKING:
-    from goleague.selfplay.analyst import Glance
+    pass
 
 _CANDIDATES = 6
 
@@ -33,7 +33,7 @@ class Opinions:
 
 
 @dataclass(frozen=True)
-class Inquiry:
+class PositionQuery:
     size: int
     stones: Array
     """[positions, size²]: before each move of the line, and after the last."""
@@ -41,7 +41,7 @@ class Inquiry:
     line: list[int]
 
     def answers(
-        self, names: Sequence[str], glances: Sequence["Glance"]
+        self, names: Sequence[str], glances: Sequence["RawEval"]
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
         """A row for each checkpoint, and the `moves` of Opinions."""
         policies = np.array([glance.policy for glance in glances])

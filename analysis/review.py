@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from goleague.analysis.records import COLOUR_NAMES, Array, GameRecord, blank_notes
-from goleague.analysis.sgf.comments import chance
-from goleague.analysis.sgf.writer import Remark, to_sgf
 from goleague.analysis.words import counted
-from goleague.selfplay.go.coords import from_vertex, to_vertex
-from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.core.game_record import COLOUR_NAMES, Array, GameRecord, blank_notes
+from goleague.selfplay.games.go.records.comments import chance
+from goleague.selfplay.games.go.records.writer import Annotation, to_sgf
+from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
+from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 if TYPE_CHECKING:
-    from goleague.selfplay.analyst import Analyst, Verdict
+    from goleague.selfplay.players.analyzer import Analyzer, SearchEval
 
 MISTAKE = 0.05
 """The least loss in the chance of winning that is called one."""
@@ -46,12 +46,12 @@ class Review:
 def judge(
     record: GameRecord,
     positions: Array,
-    analyst: "Analyst",
+    analyst: "Analyzer",
     visits: int,
     tick: Callable[[], object],
 ) -> pl.DataFrame:
     """A row for each move. `positions` are those before each, and the last."""
-    verdicts: list[Verdict] = []
+    verdicts: list[SearchEval] = []
     for verdict in analyst.search(positions, visits):
         verdicts.append(verdict)
         tick()
@@ -103,7 +103,7 @@ def annotate(record: GameRecord, game: int, review: Review) -> bytes:
         mover = COLOUR_NAMES[record.colours[row["number"] - 1]]
         points = f" and {row['points_lost']:.1f} points" if row["points_lost"] else ""
         text = f"it costs {mover} {row['loss']:.0%}{points}. Better is {row['better'].split()[0]}."
-        remarks[row["number"] - 1] = Remark(
+        remarks[row["number"] - 1] = Annotation(
             [f"Mistake: {text}"],
             is_marked=True,
             is_mistake=True,
@@ -113,6 +113,6 @@ def annotate(record: GameRecord, game: int, review: Review) -> bytes:
         reasons.append(f"move {row['number']} is a mistake: {text}")
     for row in review.surprises.filter(game=game).iter_rows(named=True):
         text = f"the policy gives it {chance(row['prior'])}, and it is no mistake."
-        remarks[row["number"] - 1] = Remark([f"Surprise: {text}"], is_marked=True)
+        remarks[row["number"] - 1] = Annotation([f"Surprise: {text}"], is_marked=True)
         reasons.append(f"move {row['number']} is a surprise: {text}")
     return to_sgf(replace(record, notes=notes), reasons, remarks)

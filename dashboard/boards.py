@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from goleague.analysis.boards import boards_of
-from goleague.analysis.figures.diagrams import board_svg
-from goleague.analysis.lines.keys import parse_line
-from goleague.analysis.records import COLOUR_NAMES, GameRecord
-from goleague.analysis.sgf.comments import describe_note
+from goleague.analysis.go.boards import boards_of
+from goleague.analysis.go.diagrams import board_svg
+from goleague.analysis.go.keys import parse_line
 from goleague.dashboard import links
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.go.rules import BLACK
+from goleague.selfplay.core.game_record import COLOUR_NAMES, GameRecord
+from goleague.selfplay.games.go.records.comments import describe_note
+from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 _HERE = Path(__file__).parent
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.figures.diagrams import line_svg, replayed
 from goleague.analysis.figures.games import plot_frequencies
-from goleague.analysis.lines.history import describe_dates
-from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences, scorer_of
+from goleague.analysis.go.diagrams import line_svg, replayed
+from goleague.analysis.go.names import full_name
+from goleague.analysis.openings.history import describe_dates
+from goleague.analysis.openings.sequences import Sequences, scorer_of
 from goleague.analysis.words import counted
 from goleague.dashboard import links, widgets
 from goleague.league.display.terminal import share

@@ -7,11 +7,11 @@ import streamlit as st
 
 from goleague.analysis.timeline import axes_with_times
 from goleague.dashboard import leagues, links
-from goleague.league.rating.standings import Standings
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.digests import enough_games
-from goleague.league.study.keeping import kept
-from goleague.league.study.selection import Selection
+from goleague.league.queries.keeping import kept
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.selection import Selection
+from goleague.league.queries.summaries import enough_games
+from goleague.league.standings.standings import Standings
 
 
 class _Offer(NamedTuple):
@@ -20,23 +20,23 @@ class _Offer(NamedTuple):
     axes: list[str]
 
 
-def size_of(almanac: Almanac) -> int | None:
+def size_of(league_view: LeagueView) -> int | None:
     """None where there is only one."""
-    if len(sizes := almanac.sizes()) < 2:
+    if len(sizes := league_view.sizes()) < 2:
         return None
     with st.sidebar:
         return int(links.choose("Board", "size", sizes, sizes[0], show="{0}×{0}".format))
 
 
-def selection_of(almanac: Almanac) -> Selection:
-    size = size_of(almanac)
-    sources = _on_offer(almanac, size, None).sources
+def selection_of(league_view: LeagueView) -> Selection:
+    size = size_of(league_view)
+    sources = _on_offer(league_view, size, None).sources
     with st.sidebar:
         source = run = None
         if len(sources) > 1:
             usual = "self-play" if "self-play" in sources else "all"
             source = links.choose("Games", "source", [*sources, "all"], usual)
-        offer = _on_offer(almanac, size, None if source == "all" else source)
+        offer = _on_offer(league_view, size, None if source == "all" else source)
         if len(offer.runs) > 1:
             run = links.choose("Run", "run", offer.runs, placeholder="The largest")
         by = links.choose("Time", "by", offer.axes, placeholder="Automatic")
@@ -53,20 +53,20 @@ def least_games(standings: Standings) -> int:
         return int(links.switch("Fewest games", "least", options, usual))
 
 
-def reference_of(label: str, others_only: bool = True) -> Almanac | None:
+def reference_of(label: str, others_only: bool = True) -> LeagueView | None:
     offer = leagues.on_offer(leagues.arguments().league)
     labels = [name for name in offer if name != links.read("league") or not others_only]
     chosen = links.choose(label, "reference", labels, placeholder="None", width=300)
-    return leagues.almanac_of(offer[chosen]) if chosen else None
+    return leagues.league_view_of(offer[chosen]) if chosen else None
 
 
 @kept(8)
-def _on_offer(almanac: Almanac, size: int | None, source: str | None) -> _Offer:
+def _on_offer(league_view: LeagueView, size: int | None, source: str | None) -> _Offer:
     """Only what leaves some games."""
     wanted = {"size": size, "source": source}
-    games = almanac.catalogue().filter(True, **{key: it for key, it in wanted.items() if it})
+    games = league_view.catalogue().filter(True, **{key: it for key, it in wanted.items() if it})
     seated = pl.concat([games["black"], games["white"]]).unique().implode()
-    players = almanac.roster().filter(pl.col("name").is_in(seated))
+    players = league_view.roster().filter(pl.col("name").is_in(seated))
     return _Offer(
         games["source"].unique().sort().to_list(),
         players.filter(pl.col("run") != "")["run"].unique().sort().to_list(),

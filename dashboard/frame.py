@@ -9,11 +9,11 @@ from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.figures.diagrams import board_svg
+from goleague.analysis.go.diagrams import board_svg
 from goleague.dashboard import leagues, links, widgets
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.digests import how_far
-from goleague.selfplay.errors import LeagueError
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.summaries import how_far
+from goleague.selfplay.core.errors import LeagueError
 
 _TITLES = {
     "progress": "Progress",
@@ -60,7 +60,7 @@ def _show(page: str) -> None:
     if label is None:
         widgets.problem(f"There is no league {links.read('league')!r} here. Choose another.")
         return
-    # A click is about what was drawn, so a page keeps its almanac until `_follow` drops it.
+    # A click is about what was drawn, so a page keeps its league_view until `_follow` drops it.
     place, shown = st.session_state.get("in view", (None, None))
     if place != (label, page):
         st.session_state["in view"] = (label, page), (shown := _latest(offer[label]))
@@ -71,12 +71,12 @@ def _show(page: str) -> None:
         follow(offer[label], shown, redraw_after)
 
 
-def _draw(page: str, almanac: Almanac | str) -> None:
+def _draw(page: str, league_view: LeagueView | str) -> None:
     try:
-        if isinstance(almanac, str):
-            widgets.problem(almanac)
-        elif almanac.headline()["games"]:
-            import_module(f"goleague.dashboard.views.{page}").show(almanac)
+        if isinstance(league_view, str):
+            widgets.problem(league_view)
+        elif league_view.headline()["games"]:
+            import_module(f"goleague.dashboard.views.{page}").show(league_view)
         else:
             st.title(_TITLES[page])
             widgets.nothing("This league has no games yet. These add some:", *widgets.FILLERS)
@@ -84,19 +84,19 @@ def _draw(page: str, almanac: Almanac | str) -> None:
         widgets.problem(str(error))
 
 
-def _follow(folder: Path, shown: Almanac | str, redraw_after: float) -> None:
+def _follow(folder: Path, shown: LeagueView | str, redraw_after: float) -> None:
     """Say how far the league has come, and redraw the page if it has changed."""
-    if isinstance(latest := _latest(folder), Almanac):
+    if isinstance(latest := _latest(folder), LeagueView):
         st.caption(widgets.literal(how_far(latest)[0]))
     if latest != shown and time.monotonic() > redraw_after:
         st.session_state.pop("in view", None)
         st.rerun()
 
 
-def _latest(folder: Path) -> Almanac | str:
+def _latest(folder: Path) -> LeagueView | str:
     """Or why it cannot be read."""
     try:
-        (almanac := leagues.almanac_of(folder)).headline()
+        (league_view := leagues.league_view_of(folder)).headline()
     except LeagueError as error:
         return str(error)
-    return almanac
+    return league_view

@@ -1,4 +1,4 @@
-"""The leagues on offer, and the almanac of each as it stands."""
+"""The leagues on offer, and the league_view of each as it stands."""
 
 import argparse
 import sys
@@ -9,12 +9,12 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+from goleague.league.queries.league_view import LeagueView, stamp_of
 from goleague.league.store.reader import known_leagues
-from goleague.league.study.almanac import Almanac, stamp_of
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 _OPEN = 3
-_almanacs: OrderedDict[Path, tuple[Hashable, Almanac]] = OrderedDict()
+_almanacs: OrderedDict[Path, tuple[Hashable, LeagueView]] = OrderedDict()
 _lock = threading.Lock()
 
 
@@ -34,12 +34,12 @@ def on_offer(named: Sequence[Path]) -> dict[str, Path]:
     return offer
 
 
-def almanac_of(folder: Path) -> Almanac:
+def league_view_of(folder: Path) -> LeagueView:
     """The same one for every visitor, until something is written to the league."""
     with _lock:
         stamp = stamp_of(folder)
         if folder not in _almanacs or _almanacs[folder][0] != stamp:
-            _almanacs[folder] = stamp, Almanac(folder)
+            _almanacs[folder] = stamp, LeagueView(folder)
         _almanacs.move_to_end(folder)
         if len(_almanacs) > _OPEN:
             _almanacs.popitem(last=False)
@@ -50,5 +50,5 @@ def warm_up(given: Sequence[str]) -> None:
     """Work on the first view while the browser starts."""
     for folder in list(on_offer(arguments(given).league).values())[:1]:
         with suppress(LeagueError):  # The page will say it.
-            almanac_of(folder).standings(None, None)
+            league_view_of(folder).standings(None, None)
     import_module("goleague.analysis.figures.ratings")

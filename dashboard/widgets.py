@@ -9,7 +9,7 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.parts import TOOLBAR
-from goleague.league.study.digests import without_flags
+from goleague.league.queries.summaries import without_flags
 from goleague.league.tables import table_bytes
 
 FILLERS = ("league run --pool checkpoints/", "league import GAMES.sgf --out data/games/NAME")

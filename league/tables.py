@@ -12,9 +12,9 @@ from typing import BinaryIO, TypeAlias
 
 import polars as pl
 
-from goleague.league.text_files import read_text
-from goleague.selfplay.errors import LeagueError, describe
-from goleague.selfplay.files import written_whole
+from goleague.selfplay.core.errors import LeagueError, describe
+from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.core.text_files import read_text
 
 Headings: TypeAlias = Mapping[str, Sequence[str]]
 """What each column may be called, in lower case and with spaces between words."""

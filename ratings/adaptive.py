@@ -17,7 +17,7 @@ from typing import Self
 
 import numpy as np
 
-from goleague.ratings.forecast import Forecast
+from goleague.ratings.expected_errors import ExpectedErrors
 from goleague.ratings.likelihood import game_information
 from goleague.ratings.schedules import OFFSETS
 from goleague.ratings.threads import one_thread
@@ -62,7 +62,7 @@ class Limits:
 
 @one_thread
 def choose(
-    forecast: Forecast, resources: Resources, limits: Limits, evenly: bool, bulk: int = 0
+    forecast: ExpectedErrors, resources: Resources, limits: Limits, evenly: bool, bulk: int = 0
 ) -> list[list[Pair]]:
     """The next stretches as (black, white) in colour-swapped pairs. The forecast expects them.
 
@@ -93,7 +93,7 @@ def _both_ways(pairings: Iterable[Pair], games: int) -> list[Pair]:
     return list(islice((game for a, b in pairings for game in ((a, b), (b, a))), games))
 
 
-def games_owed(forecast: Forecast) -> Floats:
+def games_owed(forecast: ExpectedErrors) -> Floats:
     """However dear a baseline is, it gets twice the root of the games of a player in focus.
 
     One that is alone in its tier is out of everyone's reach, and gets no more.
@@ -104,7 +104,7 @@ def games_owed(forecast: Forecast) -> Floats:
     return np.where(~forecast.focus & has_rivals, np.maximum(due - games, 0), 0)
 
 
-def _introductions(forecast: Forecast, limits: Limits) -> list[Pair]:
+def _introductions(forecast: ExpectedErrors, limits: Limits) -> list[Pair]:
     """A player whom no game links meets those before it in the line, its likeliest peers."""
     firsts: dict[int, int] = {}
     for player in range(forecast.size):
@@ -138,7 +138,7 @@ class _Candidates:
     owed: Floats
 
     @classmethod
-    def of(cls, forecast: Forecast, resources: Resources, evenly: bool) -> Self:
+    def of(cls, forecast: ExpectedErrors, resources: Resources, evenly: bool) -> Self:
         rows = forecast.deviations() * np.sqrt(_weights(forecast, evenly))[:, None]
         blind = np.where(forecast.focus, _BLIND_GAMES, _BLIND_BASELINE_GAMES)
         # A total of games is a budget too, so no game counts as cheaper than a typical one.
@@ -239,7 +239,7 @@ class _Candidates:
             self.owed[player] = max(self.owed[player] - games, 0)
 
 
-def _least_gap(forecast: Forecast) -> float:
+def _least_gap(forecast: ExpectedErrors) -> float:
     """Smaller gaps count as this. Trusting them sorts players by luck, and stretches the scale.
 
     That grows with the errors and with the number of rivals to choose from.
@@ -249,7 +249,7 @@ def _least_gap(forecast: Forecast) -> float:
     return float(np.clip(_LEAST_GAPS[0] + margin, *_LEAST_GAPS))
 
 
-def _weights(forecast: Forecast, evenly: bool) -> Floats:
+def _weights(forecast: ExpectedErrors, evenly: bool) -> Floats:
     """A baseline's variance counts in proportion to itself, or a hopeless one would take all."""
     variances, focus = forecast.variances() + 1e-12, forecast.focus
     weights = (variances / variances[focus].max()) ** (_WORST_FIRST * evenly)

@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 
 from goleague.ratings.errors import RatingError
 from goleague.ratings.group import Group
-from goleague.ratings.likelihood import Tally
+from goleague.ratings.likelihood import PairCounts
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Indices, Mask
 
@@ -103,7 +103,7 @@ def fit_groups(
     return Ratings(table, pl.DataFrame(facts, _GROUP_FACTS)), groups
 
 
-def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], Tally]:
+def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], PairCounts]:
     if absent := {"black", "white", "score"} - set(results.columns):
         raise RatingError(f"The results need the columns {', '.join(sorted(absent))}.")
     results = results.select(
@@ -122,7 +122,7 @@ def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], Ta
     names = list(dict.fromkeys([*players, *by_appearance]))
     black, white = known.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)[codes]
     games, score = results["games"].to_numpy(), results["score"].to_numpy()
-    return names, Tally.of(len(names), black, white, games, games * score)
+    return names, PairCounts.of(len(names), black, white, games, games * score)
 
 
 def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -> dict[str, float]:
@@ -140,7 +140,7 @@ def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -
     return anchors
 
 
-def _linked(tally: Tally, has_played: Mask, strong: bool) -> list[Indices]:
+def _linked(tally: PairCounts, has_played: Mask, strong: bool) -> list[Indices]:
     """Without a prior, a gap is finite only if each side has scored against the other."""
     connection: Literal["strong", "weak"] = "strong" if strong else "weak"
     _, labels = csgraph.connected_components(tally.scored_against, connection=connection)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from goleague.ratings.likelihood import Tally, maximise
+from goleague.ratings.likelihood import PairCounts, maximise
 from goleague.ratings.units import ELO, Z95, Floats, Indices, Mask
 
 
@@ -17,7 +17,7 @@ class Group:
     def __init__(
         self,
         names: list[str],
-        tally: Tally,
+        tally: PairCounts,
         *,
         anchors: Mapping[str, float],
         centred: bool,

@@ -24,7 +24,7 @@ _RUNAWAY = 12.0  # An advantage beyond this is on its way to infinity.
 
 
 @dataclass(frozen=True)
-class Tally:
+class PairCounts:
     """Rows of games between one Black and one White, among `players` who are numbered from 0."""
 
     players: int
@@ -36,24 +36,28 @@ class Tally:
     @classmethod
     def of(
         cls, players: int, black: Indices, white: Indices, games: Floats, points: Floats
-    ) -> "Tally":
+    ) -> "PairCounts":
         """From rows that may repeat a pair."""
         both = games + 1j * points  # So that one sparse matrix sums them.
         sums = sparse.csr_array((both, (black, white)), (players, players)).tocoo()
         black, white = np.array(sums.coords, np.intp)
         return cls(players, black, white, sums.data.real.copy(), sums.data.imag.copy())
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: "PairCounts") -> "PairCounts":
         columns = ("black", "white", "games", "points")
-        return Tally(self.players, *(np.r_[getattr(self, c), getattr(other, c)] for c in columns))
+        return PairCounts(
+            self.players, *(np.r_[getattr(self, c), getattr(other, c)] for c in columns)
+        )
 
-    def among(self, members: Indices) -> "Tally":
+    def among(self, members: Indices) -> "PairCounts":
         """The rows within a group, with its members numbered anew."""
         number = np.full(self.players, -1)
         number[members] = np.arange(len(members))
         black, white = number[self.black], number[self.white]
         kept = (black >= 0) & (white >= 0)
-        return Tally(len(members), black[kept], white[kept], self.games[kept], self.points[kept])
+        return PairCounts(
+            len(members), black[kept], white[kept], self.games[kept], self.points[kept]
+        )
 
     def odds(self, parameters: Floats) -> Floats:
         """Black's log-odds in each row."""
@@ -85,7 +89,7 @@ class Tally:
 class Design:
     """Which entries of the information matrix a tally fills, if only the `free` parameters move."""
 
-    def __init__(self, tally: Tally, free: Indices) -> None:
+    def __init__(self, tally: PairCounts, free: Indices) -> None:
         self.tally, self.free = tally, free
         number = np.full(tally.players + 1, -1)
         number[free] = np.arange(len(free))
@@ -133,7 +137,12 @@ def game_information(odds: Floats) -> Floats:
 
 
 def maximise(
-    tally: Tally, start: Floats, held: Indices, firth: bool, colour: bool, tolerance: float = EXACT
+    tally: PairCounts,
+    start: Floats,
+    held: Indices,
+    firth: bool,
+    colour: bool,
+    tolerance: float = EXACT,
 ) -> tuple[Floats, Information]:
     """The parameters and their information. The `held` players stay as they `start`.
 
@@ -146,7 +155,7 @@ def maximise(
     return _climb(Design(tally, free), np.append(start[:-1], 0), firth, tolerance)
 
 
-def _colour_is_identifiable(tally: Tally, free: Indices) -> bool:
+def _colour_is_identifiable(tally: PairCounts, free: Indices) -> bool:
     """False where ratings alone could mimic an advantage, as when one player is always Black."""
     one = tally.black[0]
     if np.isin(tally.white[tally.black == one], tally.black[tally.white == one]).any():

@@ -6,8 +6,8 @@ Copies of a player, and weak players, change nobody's Nash average, while they d
 import numpy as np
 from scipy import linalg, optimize, special
 
+from goleague.ratings.cross_table import CrossTable
 from goleague.ratings.errors import RatingError
-from goleague.ratings.meetings import Meetings
 from goleague.ratings.units import Floats, Indices, Mask
 
 _PRIOR_GAMES = 2
@@ -15,7 +15,7 @@ _FIRST_CANDIDATES = 16
 _TINY = 1e-7
 
 
-def payoffs(meetings: Meetings, strengths: Floats) -> Floats:
+def payoffs(meetings: CrossTable, strengths: Floats) -> Floats:
     """Log-odds of row against column, on even colours.
 
     Each pair gets two more games as the ratings predict them, so a pair that never met has its

@@ -6,7 +6,7 @@ does. Firth's penalty puts a gap there after 50 straight wins, so none is declar
 
 import numpy as np
 
-from goleague.ratings.likelihood import Tally
+from goleague.ratings.likelihood import PairCounts
 from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
 WIDEST_ELO = 800
@@ -28,7 +28,7 @@ def yardstick(members: Mask, focus: Mask) -> Mask:
     return members & focus if (members & focus).any() else members
 
 
-def gaps_to_bridge(strengths: Floats, tally: Tally) -> list[Pair]:
+def gaps_to_bridge(strengths: Floats, tally: PairCounts) -> list[Pair]:
     """The players above and below each gap between tiers, or half as wide and long swept.
 
     A sweep alone says little of the neighbours at a gap: it may be by players far from it.

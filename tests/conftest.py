@@ -3,7 +3,7 @@ import os
 import pytest
 import torch
 
-from goleague.league import processes
+from goleague.league.workers import processes
 
 pytest.register_assert_rewrite("support")
 torch.set_num_threads(1)
@@ -13,10 +13,10 @@ os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 
 @pytest.fixture(autouse=True, scope="session")
 def _with_forked_workers():
-    from support import nursery
+    from support import forkserver
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(processes, "_spawn", nursery.spawn)
+        patch.setattr(processes, "_spawn", forkserver.spawn)
         yield
 
 

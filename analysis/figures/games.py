@@ -6,13 +6,13 @@ from typing import Any
 import plotly.graph_objects as go
 import polars as pl
 
-from goleague.analysis.figures.diagrams import line_svg
 from goleague.analysis.figures.parts import COLOURS, Cell, Scale, finish, panels, text
-from goleague.analysis.lines.history import PERIOD_GAMES, describe_dates
-from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences
+from goleague.analysis.go.diagrams import line_svg
+from goleague.analysis.go.names import full_name
+from goleague.analysis.go.style import MEASURES, SHARES, Style
+from goleague.analysis.openings.history import PERIOD_GAMES, describe_dates
+from goleague.analysis.openings.sequences import Sequences
 from goleague.analysis.review import Review
-from goleague.analysis.style import MEASURES, SHARES, Style
 from goleague.analysis.words import counted
 from goleague.ratings.units import Z95
 

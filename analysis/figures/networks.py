@@ -8,9 +8,9 @@ import polars as pl
 from plotly.subplots import make_subplots
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.figures.diagrams import board_svg, numbered
 from goleague.analysis.figures.parts import Cell, Scale, finish, text, training_time
-from goleague.analysis.lines.keys import parse_line
+from goleague.analysis.go.diagrams import board_svg, numbered
+from goleague.analysis.go.keys import parse_line
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.words import counted
 from goleague.ratings.units import Z95

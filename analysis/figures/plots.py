@@ -4,10 +4,10 @@ import plotly.graph_objects as go
 
 from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.figures import games, networks
-from goleague.analysis.lines.report import Sequences
+from goleague.analysis.go.style import Style
+from goleague.analysis.openings.sequences import Sequences
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
-from goleague.analysis.style import Style
 
 
 def plot(finding: Sequences | Style | Opinions | Accuracy | Review) -> go.Figure:

@@ -16,9 +16,9 @@ from goleague.analysis.figures.parts import (
     text,
 )
 from goleague.analysis.figures.ratings import draw_curves
-from goleague.analysis.lines.history import DATES
-from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences
+from goleague.analysis.go.names import full_name
+from goleague.analysis.openings.history import DATES
+from goleague.analysis.openings.sequences import Sequences
 
 _LOGGED = {
     "policy_loss": "Policy loss",

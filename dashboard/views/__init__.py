@@ -1,1 +1,1 @@
-"""One module a page, each with a `show` that takes an almanac."""
+"""One module a page, each with a `show` that takes a league_view."""

@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from goleague.analysis.sgf.writer import result_text
 from goleague.dashboard import boards, links, widgets
 from goleague.dashboard.views.games import reasons_for
-from goleague.league.exports import sgf_of
-from goleague.league.study.almanac import Almanac
+from goleague.league.queries.export import sgf_of
+from goleague.league.queries.league_view import LeagueView
+from goleague.selfplay.games.go.records.writer import result_text
 
 _ABOUT = ("EV", "RO", "DT", "GC", "C")
 
 
-def show(almanac: Almanac) -> None:
+def show(league_view: LeagueView) -> None:
     if (game := links.number("id")) is None:
         links.go("games")
-    record = almanac.record(game)
+    record = league_view.record(game)
     st.title(f"Game {game}", anchor=False)
     black, white = (widgets.literal(name or "unnamed") for name in (record.black, record.white))
     komi = "komi unknown" if record.komi is None else f"komi {record.komi:g}"
@@ -23,7 +23,7 @@ def show(almanac: Almanac) -> None:
     st.markdown(
         f"Black **{black}** against White **{white}** · {widgets.literal(' · '.join(facts))}"
     )
-    picks = reasons_for(almanac, game) if links.read("notable") else []
+    picks = reasons_for(league_view, game) if links.read("notable") else []
     for pick in picks:
         st.info(widgets.literal(f"{pick.kind.title()}: {pick.reason}"))
     if (move := boards.viewer(record, game)) is not None:
@@ -34,7 +34,7 @@ def show(almanac: Almanac) -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         widgets.download_sgf(
-            "Download SGF", f"game-{game}", lambda: sgf_of(almanac.folder, [game], picks)
+            "Download SGF", f"game-{game}", lambda: sgf_of(league_view.folder, [game], picks)
         )
         for colour, name in (("Black", record.black), ("White", record.white)):
             if name:

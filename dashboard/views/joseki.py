@@ -7,19 +7,19 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.training import plot_discoveries
-from goleague.analysis.lines.report import Question, Sequences
+from goleague.analysis.openings.sequences import OpeningQuery, Sequences
 from goleague.dashboard import cards, choices, links, widgets
-from goleague.league.study import digests
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.keeping import kept
-from goleague.league.study.selection import Selection
+from goleague.league.queries import summaries
+from goleague.league.queries.keeping import kept
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.selection import Selection
 
 
-def show(almanac: Almanac) -> None:
+def show(league_view: LeagueView) -> None:
     st.title("Joseki")
-    selection = choices.selection_of(almanac)
+    selection = choices.selection_of(league_view)
     with st.spinner("Counting sequences"):
-        has_corners = almanac.tree(selection, True).region.is_corner
+        has_corners = league_view.tree(selection, True).region.is_corner
     with st.container(horizontal=True, vertical_alignment="bottom"):
         top = links.switch("How many", "top", [6, 9, 15, 30], 6)
         is_named = (
@@ -28,7 +28,7 @@ def show(almanac: Almanac) -> None:
         )
         reference = choices.reference_of("Known from")
     with st.spinner("Dating sequences"):
-        report, timeline, curves = _findings(almanac, selection, top, is_named, reference)
+        report, timeline, curves = _findings(league_view, selection, top, is_named, reference)
     if report.sequences.is_empty():
         widgets.nothing("No sequence is repeated yet. These add games:", *widgets.FILLERS)
         return
@@ -45,14 +45,18 @@ def show(almanac: Almanac) -> None:
 
 @kept(8)
 def _findings(
-    almanac: Almanac, selection: Selection, top: int, is_named: bool, reference: Almanac | None
+    league_view: LeagueView,
+    selection: Selection,
+    top: int,
+    is_named: bool,
+    reference: LeagueView | None,
 ) -> tuple[Sequences, Any, Any]:
-    report = almanac.sequences(
+    report = league_view.sequences(
         selection,
         True,
-        Question(top=top, sort="count" if is_named else "time", known=is_named),
+        OpeningQuery(top=top, sort="count" if is_named else "time", known=is_named),
         reference,
     )
     report = replace(report, sequences=report.sequences.filter(pl.col("count") > 0).head(top))
-    timeline = plot_discoveries(report, digests.checkpoints_behind(almanac, selection))
+    timeline = plot_discoveries(report, summaries.checkpoints_behind(league_view, selection))
     return report, timeline, cards.curves_of(report)

@@ -5,29 +5,29 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from goleague.analysis.boards import boards_of
-from goleague.analysis.figures.diagrams import board_svg
-from goleague.analysis.lines.explorer import next_moves
-from goleague.analysis.lines.keys import parse_line
-from goleague.analysis.lines.regions import DEPTH
-from goleague.analysis.lines.report import Question, Sequences
-from goleague.analysis.records import GameRecord
+from goleague.analysis.go.boards import boards_of
+from goleague.analysis.go.diagrams import board_svg
+from goleague.analysis.go.keys import parse_line
+from goleague.analysis.go.regions import DEPTH
+from goleague.analysis.openings.explorer import next_moves
+from goleague.analysis.openings.sequences import OpeningQuery, Sequences
 from goleague.analysis.timeline import time_label
 from goleague.analysis.words import counted
 from goleague.dashboard import boards, cards, choices, links, widgets
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.keeping import kept
-from goleague.league.study.selection import Selection
-from goleague.selfplay.go.coords import to_vertex
+from goleague.league.queries.keeping import kept
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.selection import Selection
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _CARDS = 6
 
 
-def show(almanac: Almanac) -> None:
+def show(league_view: LeagueView) -> None:
     st.title("Openings")
-    selection = choices.selection_of(almanac)
+    selection = choices.selection_of(league_view)
     with st.spinner("Counting openings"):
-        tree = almanac.tree(selection, False)
+        tree = league_view.tree(selection, False)
     size, timeline = tree.corpus.size, tree.corpus.timeline
     views = {"popular": "Popular", "first": "First move", "explorer": "Explorer"}
     view = links.switch(
@@ -35,7 +35,7 @@ def show(almanac: Almanac) -> None:
     )
     if view == "popular":
         length = links.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
-        report, curves = _popular(almanac, selection, length)
+        report, curves = _popular(league_view, selection, length)
         if report.sequences.is_empty():
             st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
         else:
@@ -54,7 +54,7 @@ def show(almanac: Almanac) -> None:
                 show=lambda label: widgets.literal(time_label(label, timeline.by)),
             )  # fmt: skip
         period = labels.index(label)
-    found = _next_moves(almanac, selection, tuple(moves), period)
+    found = _next_moves(league_view, selection, tuple(moves), period)
     heat = dict(found.explode("points").select("points", "share").iter_rows())
     with left:
         svg = board_svg(size, *_standing(size, moves), heat, has_coordinates=True)
@@ -106,13 +106,13 @@ def _standing(size: int, moves: list[int]) -> tuple[dict[int, int], dict[int, st
 
 
 @kept(8)
-def _popular(almanac: Almanac, selection: Selection, length: int) -> tuple[Sequences, Any]:
-    report = almanac.sequences(selection, False, Question(length=length, top=_CARDS), None)
+def _popular(league_view: LeagueView, selection: Selection, length: int) -> tuple[Sequences, Any]:
+    report = league_view.sequences(selection, False, OpeningQuery(length=length, top=_CARDS), None)
     return report, cards.curves_of(report)
 
 
 @kept(256)
 def _next_moves(
-    almanac: Almanac, selection: Selection, moves: tuple[int, ...], period: int | None
+    league_view: LeagueView, selection: Selection, moves: tuple[int, ...], period: int | None
 ) -> pl.DataFrame:
-    return next_moves(almanac.tree(selection, False), moves, period)
+    return next_moves(league_view.tree(selection, False), moves, period)

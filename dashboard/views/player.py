@@ -5,18 +5,18 @@ import streamlit as st
 from goleague.dashboard import choices, links, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.display.terminal import interval, number, percent
-from goleague.league.rating.cautions import of_faults
-from goleague.league.study import digests
-from goleague.league.study.almanac import Almanac
+from goleague.league.queries import summaries
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.standings.warnings import of_faults
 
 
-def show(almanac: Almanac) -> None:
-    size, name = choices.size_of(almanac), links.read("name") or ""
-    unanchored, anchor = almanac.standings(size, None), links.read("anchor")
+def show(league_view: LeagueView) -> None:
+    size, name = choices.size_of(league_view), links.read("name") or ""
+    unanchored, anchor = league_view.standings(size, None), links.read("anchor")
     if anchor not in ("mean", *unanchored.players.drop_nulls("elo")["name"]):
-        anchor = digests.usual_anchor(unanchored)
-    standings = almanac.standings(size, anchor)
-    players = digests.players_of(almanac, size, standings).filter(name=name)
+        anchor = summaries.usual_anchor(unanchored)
+    standings = league_view.standings(size, anchor)
+    players = summaries.players_of(league_view, size, standings).filter(name=name)
     if players.is_empty():
         st.title("Player")
         widgets.problem(f"No rated player here is named {name!r}.")
@@ -39,14 +39,16 @@ def show(almanac: Almanac) -> None:
             for label, value in figures.items():
                 if value:
                     st.metric(label, value, width="content")
-        widgets.notes([f"Elo is relative to {digests.zero_of(standings, player['group'])}."])
-    widgets.notes(of_faults([fault for fault in almanac.source(size).faults if fault[0] == name]))
+        widgets.notes([f"Elo is relative to {summaries.zero_of(standings, player['group'])}."])
+    widgets.notes(
+        of_faults([fault for fault in league_view.source(size).faults if fault[0] == name])
+    )
 
     st.header("Games")
-    list_games(almanac, digests.find_games(almanac, name, size=size), rows=8)
+    list_games(league_view, summaries.find_games(league_view, name, size=size), rows=8)
     elos = standings.players.select("elo", opponent="name")
     met = (
-        digests.pairs_of(almanac, size)
+        summaries.pairs_of(league_view, size)
         .filter(name=name)
         .join(elos, "opponent")
         .sort("elo", descending=True)

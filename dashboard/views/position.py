@@ -3,21 +3,21 @@
 import polars as pl
 import streamlit as st
 
-from goleague.analysis.boards import boards_of
-from goleague.analysis.figures.diagrams import board_svg
 from goleague.analysis.figures.networks import plot_opinions
-from goleague.analysis.records import COLOUR_NAMES
-from goleague.dashboard import boards, consulting, links, widgets
-from goleague.league.study.almanac import Almanac
-from goleague.selfplay.errors import PlayerError
-from goleague.selfplay.go.coords import to_vertex
+from goleague.analysis.go.boards import boards_of
+from goleague.analysis.go.diagrams import board_svg
+from goleague.dashboard import boards, evaluations, links, widgets
+from goleague.league.queries.league_view import LeagueView
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.game_record import COLOUR_NAMES
+from goleague.selfplay.games.go.rules.coords import to_vertex
 
 
-def show(almanac: Almanac) -> None:
+def show(league_view: LeagueView) -> None:
     st.title("Position")
-    if not consulting.has_networks(almanac):
+    if not evaluations.has_networks(league_view):
         return
-    panel = consulting.panel_of(almanac)
+    panel = evaluations.panel_of(league_view)
     game, move = links.number("game"), links.number("move")
     if game is not None:
         links.link(
@@ -29,8 +29,8 @@ def show(almanac: Almanac) -> None:
     line = links.enter(
         "Moves" if game is None else "Further moves", "moves", placeholder="E5 C3, or click a board"
     )
-    place = consulting.Place(game, move, line)
-    record = consulting.record_at(almanac, place)
+    place = evaluations.Place(game, move, line)
+    record = evaluations.record_at(league_view, place)
 
     names = panel.table["name"].to_list()
     run = panel.table.filter(pl.col("run").eq_missing(pl.col("run").mode().min()))["name"]
@@ -45,7 +45,7 @@ def show(almanac: Almanac) -> None:
             name = links.choose("Checkpoint", key, names, usual)
             try:
                 with st.spinner("Asking"):
-                    policy, win, lead = consulting.glance(almanac, name, place)
+                    policy, win, lead = evaluations.glance(league_view, name, place)
             except PlayerError as error:
                 widgets.problem(str(error))
                 continue
@@ -65,7 +65,7 @@ def show(almanac: Almanac) -> None:
 
     st.header("Across training")
     with st.spinner("Asking the checkpoints"):
-        opinions = consulting.opinions(almanac, place)
+        opinions = evaluations.opinions(league_view, place)
     data = opinions.moves.join(opinions.checkpoints, "name")
     widgets.chart(plot_opinions(opinions, is_titled=False), data, "opinions")
     widgets.notes(["A move's probability here includes its mirror images.", *opinions.warnings])

@@ -9,10 +9,10 @@ from goleague.analysis.figures.parts import Scale
 from goleague.analysis.figures.ratings import plot_elo
 from goleague.analysis.progress import AXES, axes_of, passings
 from goleague.dashboard import choices, links, widgets
-from goleague.league.rating.standings import Standings
-from goleague.league.study import digests
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.keeping import kept
+from goleague.league.queries import summaries
+from goleague.league.queries.keeping import kept
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.standings.standings import Standings
 
 
 class _Choice(NamedTuple):
@@ -24,26 +24,26 @@ class _Choice(NamedTuple):
     is_log: bool
 
 
-def show(almanac: Almanac) -> None:
+def show(league_view: LeagueView) -> None:
     st.title("Progress")
-    size = choices.size_of(almanac)
-    status, share = digests.how_far(almanac)
+    size = choices.size_of(league_view)
+    status, share = summaries.how_far(league_view)
     if share is not None:
         st.progress(share, widgets.literal(status))
-    if not digests.groups_with_checkpoints(almanac.standings(size, None)):
+    if not summaries.groups_with_checkpoints(league_view.standings(size, None)):
         why = "No checkpoint is rated in this league. This rates a folder of them:"
         widgets.nothing(why, widgets.FILLERS[0])
         links.link(":blue[See the standings of its players]", "standings", size=size)
-        if len(almanac.ladders(size)):
+        if len(league_view.ladders(size)):
             links.link(":blue[See Elo against visits or time]", "style", view="search", size=size)
         return
 
-    headline, choice = st.container(), _choose(almanac.standings(size, None))
-    standings = almanac.standings(size, choice.anchor)
-    if best := digests.best_of(standings, choice.group):
+    headline, choice = st.container(), _choose(league_view.standings(size, None))
+    standings = league_view.standings(size, choice.anchor)
+    if best := summaries.best_of(standings, choice.group):
         headline.markdown("{} **{}**{}".format(*map(widgets.literal, best)))
 
-    chart, figure = _chart(almanac, size, choice)
+    chart, figure = _chart(league_view, size, choice)
     if chart.checkpoints.is_empty():
         st.info(f"No checkpoint here has {choice.least} games. Lower “Fewest games”.")
         return
@@ -69,18 +69,18 @@ def show(almanac: Almanac) -> None:
 
 
 def _choose(standings: Standings) -> _Choice:
-    groups, least = digests.groups_with_checkpoints(standings), choices.least_games(standings)
+    groups, least = summaries.groups_with_checkpoints(standings), choices.least_games(standings)
     group, curve = groups[0], None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(groups) > 1:
             group = links.choose("Group", "group", groups, group, width=120)
-        checkpoints, baselines, _ = digests.chart_of(standings, group)
+        checkpoints, baselines, _ = summaries.chart_of(standings, group)
         axes = axes_of(checkpoints)
         axis = links.switch("Against", "x", axes, axes[0])
         scale = "log" if Scale.of(checkpoints[AXES[axis]], axis).is_log else "linear"
         scale = links.switch("Scale", "scale", ["linear", "log"], scale)
         anchors = ["mean", *baselines["name"], *checkpoints["name"]]
-        anchor = digests.usual_anchor(standings)
+        anchor = summaries.usual_anchor(standings)
         anchor = links.choose(
             "Zero at", "anchor", anchors, anchor, placeholder="The first checkpoint", width=260
         )
@@ -90,8 +90,10 @@ def _choose(standings: Standings) -> _Choice:
 
 
 @kept(8)
-def _chart(almanac: Almanac, size: int | None, choice: _Choice) -> tuple[digests.Chart, Any]:
-    standings = almanac.standings(size, choice.anchor)
-    chart = digests.chart_of(standings, choice.group, choice.least, choice.curve)
+def _chart(
+    league_view: LeagueView, size: int | None, choice: _Choice
+) -> tuple[summaries.Chart, Any]:
+    standings = league_view.standings(size, choice.anchor)
+    chart = summaries.chart_of(standings, choice.group, choice.least, choice.curve)
     drawn = chart.checkpoints, chart.baselines, standings.regressions
     return chart, plot_elo(*drawn, choice.axis, choice.is_log)

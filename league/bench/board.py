@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from goleague.league.bench.harness import VISITS, Case, Options, say
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules, default_komi
-from goleague.selfplay.jit import Array
-from goleague.selfplay.workloads import FreeSearch, light_playouts
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.workloads import FreeSearch, light_playouts
 
 _TURNS, _SECONDS = 5, 3.0
 _OUR_GAMES = 128

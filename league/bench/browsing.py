@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from goleague.league.serving import HOST, address
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.players.presets import require_program
+from goleague.league.cli.dashboard_server import HOST, address
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.protocol.presets import require_program
 
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page

@@ -11,17 +11,17 @@ import psutil
 
 from goleague import league
 from goleague.league.bench.harness import VISITS, Case, Options, say, warm_caches
-from goleague.league.coordinator import run_observed
-from goleague.league.observer import Observer, Progress
-from goleague.league.settings import Settings
-from goleague.selfplay.machine import cores
+from goleague.league.config import Settings
+from goleague.league.progress import Progress, ProgressListener
+from goleague.league.tournament.run import run_observed
+from goleague.selfplay.core.machine import cores
 
 _GAMES_A_CORE = 400
 
 
 def measure(options: Options) -> list[Case]:
     settings = Settings(
-        pool=Path(league.__path__[0], "series"),
+        pool=Path(league.__path__[0], "tournament", "series"),
         every=4,
         baseline=["none"],
         games=options.games or _GAMES_A_CORE * cores(),
@@ -58,7 +58,7 @@ def measure(options: Options) -> list[Case]:
     ]
 
 
-class _Stopwatch(Observer):
+class _Stopwatch(ProgressListener):
     """Marks the time as play starts and ends: of the wall, of this process, and of its family."""
 
     def __init__(self) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from goleague.analysis.records import GameRecord, in_turn
-from goleague.analysis.sgf.writer import to_sgf
 from goleague.league.bench.harness import Options, say
+from goleague.selfplay.core.game_record import GameRecord, in_turn
+from goleague.selfplay.games.go.records.writer import to_sgf
 
 _PROFESSIONAL = Path("../shared/sgf/pro19.tar.gz")
 _GAMES, _MOVES = 2000, 200

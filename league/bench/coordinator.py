@@ -17,20 +17,28 @@ import numpy as np
 from scipy import special
 
 from goleague.league.bench.harness import Case, Options, say
-from goleague.league.bench.simulation import imaginary_pool, training_curve
-from goleague.league.cluster.mail import Homeward, Outward
-from goleague.league.crew import Crew, Terms
-from goleague.league.lineup import line_up
-from goleague.league.messages import Answer, Call, FromWorker, Hardware, Report, ToWorker
-from goleague.league.observer import Observer
-from goleague.league.rating.standings import glance
-from goleague.league.settings import Settings
+from goleague.league.bench.simulation import simulated_pool, training_curve
+from goleague.league.config import Settings
+from goleague.league.players.participant_list import line_up
+from goleague.league.progress import ProgressListener
+from goleague.league.standings.standings import glance
 from goleague.league.store.writer import write_league
-from goleague.league.venue import Venue
+from goleague.league.tournament.tournament import Tournament
+from goleague.league.workers.messages import (
+    Answer,
+    Call,
+    FromWorker,
+    Hardware,
+    ToWorker,
+    WorkerReport,
+)
+from goleague.league.workers.ray.messages import FromNode, ToNode
+from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.games import Meter, Order, Result, Winner
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.players.kinds import label_of
+from goleague.selfplay.arena.requests import GameRequest, GameResult, Winner
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.players.specs import label_of
+from goleague.selfplay.search.inference_stats import InferenceStats
 
 _TARGET = 5000
 _WORKERS, _A_NODE, _GAMES = 256, 32, 200_000
@@ -47,14 +55,14 @@ def measure(options: Options) -> list[Case]:
 def _case(schedule: str, checkpoints: int, games: int) -> Case:
     name = f"{schedule}, {checkpoints:,} checkpoints, {_WORKERS} workers"
     say(f"{name}: {games:,} games")
-    rng, observer = np.random.default_rng(0), Observer()
+    rng, listener = np.random.default_rng(0), ProgressListener()
     settings = Settings(games=games, schedule=schedule, seed=0, workers=_WORKERS)
-    crew = DiceCrew(training_curve(rng, checkpoints), rng, observer)
+    crew = SimulatedWorkers(training_curve(rng, checkpoints), rng, listener)
     with tempfile.TemporaryDirectory() as folder, write_league(Path(folder)) as store:
-        venue = Venue(store, crew, observer)
-        venue.hire(settings)
-        lineup = line_up(imaginary_pool(checkpoints), settings, Rules(9, 7), [], store)
-        play = venue.stage(lineup, settings, partial(glance, Path(folder)))
+        tournament = Tournament(store, crew, listener)
+        tournament.hire(settings)
+        lineup = line_up(simulated_pool(checkpoints), settings, Rules(9, 7), [], store)
+        play = tournament.stage(lineup, settings, partial(glance, Path(folder)))
         wall, cpu = time.perf_counter(), time.process_time()
         play.to_the_end()
         wall, cpu = time.perf_counter() - wall - crew.wall, time.process_time() - cpu - crew.cpu
@@ -62,23 +70,23 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
     return Case(name, "the target", "games a second", store.counted / wall, _TARGET, details)
 
 
-class DiceCrew(Crew):
+class SimulatedWorkers(Workers):
     """For players whose files are named by their places in `elo`."""
 
-    def __init__(self, elo: Floats, rng: np.random.Generator, observer: Observer) -> None:
-        super().__init__(observer)
+    def __init__(self, elo: Floats, rng: np.random.Generator, listener: ProgressListener) -> None:
+        super().__init__(listener)
         self._elo, self._rng = elo, rng
-        self._tables: dict[int, deque[Order]] = {}
-        self._outward: list[Outward] = []
+        self._tables: dict[int, deque[GameRequest]] = {}
+        self._outward: list[ToNode] = []
         self._turns: Iterator[int] = iter(())
         self.wall = self.cpu = 0.0
         """Spent on the nodes' side, which is not the coordinator's."""
 
-    def hire(self, terms: Terms) -> None:
+    def hire(self, terms: WorkerConfig) -> None:
         assert terms.workers
         self._tables = {worker: deque() for worker in range(terms.workers)}
         self.hardware = dict.fromkeys(self._tables, Hardware("cpu", "dice"))
-        self._outward = [Outward() for _ in range(0, terms.workers, _A_NODE)]
+        self._outward = [ToNode() for _ in range(0, terms.workers, _A_NODE)]
         self._turns = cycle(range(len(self._outward)))
 
     def close(self) -> None:
@@ -89,15 +97,15 @@ class DiceCrew(Crew):
 
     def _poll(self, timeout: float) -> list[tuple[int, FromWorker]]:
         node = next(self._turns)
-        mail, self._outward[node] = pickle.dumps(self._outward[node]), Outward()
+        mail, self._outward[node] = pickle.dumps(self._outward[node]), ToNode()
         wall, cpu = time.perf_counter(), time.process_time()
-        reply = pickle.dumps(Homeward(list(self._exchange(node, pickle.loads(mail)))))
+        reply = pickle.dumps(FromNode(list(self._exchange(node, pickle.loads(mail)))))
         self.wall += time.perf_counter() - wall
         self.cpu += time.process_time() - cpu
-        homeward: Homeward = pickle.loads(reply)
+        homeward: FromNode = pickle.loads(reply)
         return homeward.messages
 
-    def _exchange(self, node: int, outward: Outward) -> Iterator[tuple[int, FromWorker]]:
+    def _exchange(self, node: int, outward: ToNode) -> Iterator[tuple[int, FromWorker]]:
         for worker, message in outward.messages:
             if isinstance(message, Call):
                 yield worker, Answer(None)
@@ -106,11 +114,11 @@ class DiceCrew(Crew):
         for worker in range(node * _A_NODE, (node + 1) * _A_NODE):
             if orders := self._tables.get(worker):
                 ended = [self._result(orders.popleft()) for _ in range(min(_A_REPORT, len(orders)))]
-                yield worker, Report(ended, 0, Meter(), 0.0)
+                yield worker, WorkerReport(ended, 0, InferenceStats(), 0.0)
 
-    def _result(self, order: Order) -> Result:
+    def _result(self, order: GameRequest) -> GameResult:
         black, white = (self._elo[int(label_of(player))] for player in (order.black, order.white))
         winner: Winner = "B" if self._rng.random() < special.expit((black - white) / ELO) else "W"
         moves, notes = np.zeros(_MOVES, np.uint16), np.ones(_MOVES, _NOTE)
         facts = moves, order.seed, notes, (1.0, 1.0), ("float32", "float32")
-        return Result(order.ticket, winner, "passes", 1.0, *facts)
+        return GameResult(order.ticket, winner, "passes", 1.0, *facts)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
 from goleague.league.bench.harness import Case, Options, peak_megabytes, say
-from goleague.league.bench.invented import invent_league
+from goleague.league.bench.synthetic import synthetic_league
 
 if TYPE_CHECKING:
     from playwright.sync_api import Page
@@ -44,7 +44,7 @@ def _visit(size: int, games: int) -> dict[str, float]:
     """Seconds are from the address or the click to the finished picture."""
     with tempfile.TemporaryDirectory() as home, browser_page() as page:
         say(f"{games:,} games on {size}×{size}")
-        invent_league(Path(home, "league"), _CHECKPOINTS, games, size)
+        synthetic_league(Path(home, "league"), _CHECKPOINTS, games, size)
         start = time.monotonic()
         with dashboard(["league"], Path(home)) as server:
             figures = {"start_up_seconds": time.monotonic() - start}
@@ -78,7 +78,7 @@ def _news(page: "Page", league: Path, games: int, size: int) -> float:
     _click(page, "games")
     waits = []
     for more in range(1, _ROUNDS + 1):
-        invent_league(league, _CHECKPOINTS, 1, size)
+        synthetic_league(league, _CHECKPOINTS, 1, size)
         start = time.monotonic()
         page.get_by_text(f"{games + more:,} games, 1,000 of them listed").wait_for()
         waits.append(time.monotonic() - start)

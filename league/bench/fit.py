@@ -10,11 +10,11 @@ import polars as pl
 from scipy import special
 
 from goleague.league.bench.harness import Case, Options, alone, say
-from goleague.league.rating.standings import rate
+from goleague.league.standings.standings import rate
 from goleague.ratings import fit
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 _GAMES, _FEWEST_GAMES = 1_000_000, 5000
 _OFFSETS = (1, 2, 4, 8, 16)

@@ -9,15 +9,15 @@ import numpy as np
 import torch
 
 from goleague.league.bench.harness import VISITS, Case, Options, say
-from goleague.selfplay.arena import Arena
-from goleague.selfplay.capacity import Capacity, plan_capacity
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.games import Order, Result
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
-from goleague.selfplay.players.kinds import NetworkPlayer, Weights
-from goleague.selfplay.players.rehearsal import rehearse
-from goleague.selfplay.search.settings import Search
+from goleague.selfplay.players.player_check import check_player
+from goleague.selfplay.players.specs import NetworkPlayer, Weights
+from goleague.selfplay.search.capacity import Capacity, plan_capacity
+from goleague.selfplay.search.params import SearchParams
 
 _SECONDS = 30.0
 _SAMPLE_GAMES = 64
@@ -35,8 +35,8 @@ def race(options: Options, size: int, device: torch.device, device_bytes: int) -
     """One arena of each kind, each as full as a league would keep it, or with `games` in play."""
     rules, players = Rules(size, default_komi(size)), []
     for path in options.network_pair():
-        player = NetworkPlayer(Weights(path, digest(path)), Search(VISITS, resign=0))
-        tuned = rehearse(player, rules, device, options.float32).player
+        player = NetworkPlayer(Weights(path, digest(path)), SearchParams(VISITS, resign=0))
+        tuned = check_player(player, rules, device, options.float32).player
         assert isinstance(tuned, NetworkPlayer)
         players.append(tuned)
     orders = _midgames(players, rules, device)
@@ -54,26 +54,28 @@ def race(options: Options, size: int, device: torch.device, device_bytes: int) -
     return Case(f"{size}×{size}", "CPU trees", "moves a second", speeds[0], speeds[1], details)
 
 
-def _midgames(players: list[NetworkPlayer], rules: Rules, device: torch.device) -> list[Order]:
+def _midgames(
+    players: list[NetworkPlayer], rules: Rules, device: torch.device
+) -> list[GameRequest]:
     """Starts from every stage of the networks' own games, as in an arena that has long been busy.
 
     Thousands of games from the empty board would still be in their openings when time is up.
     """
     hasty = [replace(player, search=replace(player.search, visits=1)) for player in players]
-    orders: list[Order] = []
+    orders: list[GameRequest] = []
     with Arena(rules, Capacity(_SAMPLE_GAMES, _SAMPLE_GAMES, 1), device, cpu_trees=True) as arena:
         for seed in range(_SAMPLE_GAMES):
-            arena.start(Order(seed, hasty[0], hasty[1], seed))
+            arena.start(GameRequest(seed, hasty[0], hasty[1], seed))
         while arena.is_busy:
             for result in map(_sound, arena.step()):
                 moves = tuple(result.moves.tolist())
                 orders += [
-                    Order(0, players[0], players[1], 0, moves[:n]) for n in range(len(moves))
+                    GameRequest(0, players[0], players[1], 0, moves[:n]) for n in range(len(moves))
                 ]
     return [orders[index] for index in np.random.default_rng(0).permutation(len(orders))]
 
 
-def _moves_a_second(arena: Arena, orders: list[Order], seconds: float) -> float:
+def _moves_a_second(arena: Arena, orders: list[GameRequest], seconds: float) -> float:
     """After a third as long again, in which cuDNN makes its plans."""
     seeds, given = count(), 0
     marks: list[tuple[float, int]] = []
@@ -90,7 +92,7 @@ def _moves_a_second(arena: Arena, orders: list[Order], seconds: float) -> float:
     return (marks[1][1] - marks[0][1]) / (marks[1][0] - marks[0][0])
 
 
-def _sound(result: Result) -> Result:
+def _sound(result: GameResult) -> GameResult:
     if result.winner is None:
         raise LeagueError(f"A network failed: {result.cause}")
     return result

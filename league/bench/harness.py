@@ -12,13 +12,13 @@ from pathlib import Path
 
 import psutil
 
-from goleague.league.coordinator import run_observed
-from goleague.league.observer import Observer, Progress
-from goleague.league.rating.standings import Standings
-from goleague.league.settings import Settings
+from goleague.league.config import Settings
+from goleague.league.progress import Progress, ProgressListener
+from goleague.league.standings.standings import Standings
 from goleague.league.store.reader import read_league
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.players.presets import require_program
+from goleague.league.tournament.run import run_observed
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.protocol.presets import require_program
 
 _TICK = 0.01  # Of the clocks of other processes. A very short run can end within one.
 VISITS = 32
@@ -105,7 +105,7 @@ class Timed:
     """Of all games."""
 
 
-class _Stopwatch(Observer):
+class _Stopwatch(ProgressListener):
     def __init__(self) -> None:
         self.marks: list[tuple[float, float, float]] = []
         """As play starts and ends: wall time, our CPU time and the engines'."""

@@ -10,14 +10,14 @@ import numpy as np
 import torch
 
 from goleague.league.bench.harness import B6C96, B10C128, Case, Options, say, shipped_network
-from goleague.selfplay.capacity import plan_capacity
-from goleague.selfplay.errors import LeagueError, PlayerError
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import Rules, default_komi
-from goleague.selfplay.jit import Array
-from goleague.selfplay.machine import keep_freed_memory
-from goleague.selfplay.networks.inference import KERNELS, Runner
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.jit import Array
+from goleague.selfplay.core.machine import keep_freed_memory
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.networks.inference import KERNELS, Backend
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.search.capacity import plan_capacity
 
 _CPU = torch.device("cpu")
 _POINTS = 200_000  # Of all positions together.
@@ -41,7 +41,7 @@ def measure(options: Options) -> list[Case]:
 def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
     network, batch = load_network(path), plan_capacity(size, 1, on_gpu=False).batch
     methods = ["float32", *(["bfloat16"] * torch.cpu._is_avx512_bf16_supported()), *KERNELS]
-    runners = {method: Runner(network, _CPU, method) for method in methods}
+    runners = {method: Backend(network, _CPU, method) for method in methods}
     positions = own_play(runners[methods[-1]], Rules(size, default_komi(size)), games)
     for runner in runners.values():  # The first call sets things up.
         runner(runner.encode(positions[:batch], np.zeros(batch, np.uint8)), size)
@@ -67,9 +67,9 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
         yield Case(name, "torch's float32", "evaluations per CPU second", *speeds, details)
 
 
-def own_play(runner: Runner, rules: Rules, count: int) -> Array:
+def own_play(runner: Backend, rules: Rules, count: int) -> Array:
     """The distinct positions of some games of its policy, up to where most games are decided."""
-    games, rng, positions = [Game(rules) for _ in range(count)], np.random.default_rng(0), []
+    games, rng, positions = [GoState(rules) for _ in range(count)], np.random.default_rng(0), []
     for _ in range(round(0.6 * rules.size**2)):
         positions.append(np.array([game.position for game in games]))
         logits = runner(runner.encode(positions[-1], np.zeros(count, np.uint8)), rules.size).policy

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from goleague.analysis.sgf.reader import Found, read_games
 from goleague.league.bench.collections import collection
 from goleague.league.bench.harness import Case, Options, alone, say
-from goleague.league.imports import store_games
-from goleague.selfplay.errors import LeagueError
+from goleague.league.io.imports import store_games
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.records.reader import Found, read_games
 
 _GAMES, _LATEST_CHANGE = 200_000, 100
 
@@ -46,7 +46,7 @@ def _varied(found: list[Found]) -> Iterator[Found]:
 
 
 def _study(league: Path) -> float:
-    from goleague.league.study.sequences import joseki, openings
+    from goleague.league.queries.sequences import joseki, openings
 
     start = time.monotonic()
     openings(league)

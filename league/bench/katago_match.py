@@ -9,10 +9,10 @@ import numpy as np
 from sgfmill import sgf
 
 from goleague.league.bench.harness import cpu_seconds
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.coords import fingerprint, from_sgfmill
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.players.presets import require_program
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.protocol.presets import require_program
+from goleague.selfplay.games.go.rules.coords import fingerprint, from_sgfmill
+from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _GAME_THREADS = 8
 

@@ -18,8 +18,8 @@ from goleague.league.bench.harness import VISITS, Case, Options, say, timed_leag
 from goleague.league.bench.katago_match import katago_match
 from goleague.ratings import fit
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 from goleague.selfplay.networks.formats import unzipped
 
 _CHECKPOINTS, _GAMES, _SAMPLE = 12, 400, 66

@@ -20,7 +20,7 @@ from goleague.league.bench.harness import (
     warm_caches,
 )
 from goleague.league.bench.katago_match import katago_match
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 
 _AVX2_ONLY = {
     "ATEN_CPU_CAPABILITY": "avx2",

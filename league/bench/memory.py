@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 
 from goleague.league.bench.harness import Case, Options, save_untrained_pool, say
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 _CHECKPOINTS, _GAMES = 200, 1200
 

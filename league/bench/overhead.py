@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from goleague.league.bench.harness import Case, Options, save_untrained_pool, say, timed_league
-from goleague.league.settings import Settings
+from goleague.league.config import Settings
 
 _CHECKPOINTS, _GAMES = 1000, 4000
 _VISITS = 4  # Dearer games would only make the share smaller.

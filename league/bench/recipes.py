@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from goleague.league.bench.harness import Case, Options, say
-from goleague.league.coordinator import run
-from goleague.league.rating.standings import rate
-from goleague.league.settings import Settings
+from goleague.league.config import Settings
+from goleague.league.standings.standings import rate
+from goleague.league.tournament.run import run
 from goleague.ratings.units import Z95
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.machine import cores
-from goleague.selfplay.warmup import warm_up
+from goleague.selfplay.arena.warmup import warm_up
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.machine import cores
 
 _VISITS, _GAMES_A_RIVAL = 16, 200
 _UNTRAINED = "untrained"

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from goleague.league.bench.harness import B10C128, Case, Options, say, shipped_network
-from goleague.league.demonstration import SERIES
-from goleague.league.matches import match
-from goleague.league.notation import weigh
-from goleague.league.settings import Settings
+from goleague.league.config import Settings
+from goleague.league.players.notation import weigh
 from goleague.league.store.reader import read_league
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import Rules, complete_rules
-from goleague.selfplay.go.scoring import count_by_playouts
-from goleague.selfplay.players import presets
+from goleague.league.tournament.demo import SERIES
+from goleague.league.tournament.match import match
+from goleague.selfplay.games.go.protocol import presets
+from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
+from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.games.go.rules.ruleset import Rules, complete_rules
+from goleague.selfplay.games.go.rules.scoring import count_by_playouts
+from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import command_line
-from goleague.selfplay.players.gtp import GtpProcess
 
 _NAME = "GNU Go"
 _GNUGO = (
@@ -42,7 +42,7 @@ def _case(size: int, options: Options) -> Case:
     games = list(played_games(size, options.games or _GAMES.get(size, _GAMES_ELSEWHERE)))
     say(f"KataGo counts {len(games):,} games")
     for game, margin in zip(games, katagos_margins(games, rules), strict=True):
-        board, truth = Game(rules), np.sign(margin)
+        board, truth = GoState(rules), np.sign(margin)
         board.replay(game["moves"])
         alone = count_by_playouts(board)
         tally["void"] += game["winner"] is None

@@ -14,20 +14,20 @@ import polars as pl
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import (
     ROOM,
-    imaginary_lineup,
-    imaginary_pool,
-    imaginary_result,
+    simulated_participants,
+    simulated_pool,
+    simulated_result,
 )
-from goleague.league.fixtures import Fixture, Fixtures, Planner, plan_league
-from goleague.league.ledger import Ledger
-from goleague.league.plans.duel import DuelPlan, Scoresheet
+from goleague.league.scheduling.dispatcher import Dispatcher, Planner, ScheduledGame, plan_league
+from goleague.league.scheduling.match import MatchScheduler, MatchScore
+from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings import fit
 from goleague.ratings.head_to_head import Gate, Sprt, spread_of
-from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.games import Winner
-from goleague.selfplay.machine import cores
+from goleague.selfplay.arena.requests import Winner
+from goleague.selfplay.core.machine import cores
+from goleague.selfplay.search.capacity import Capacity
 
-Dice: TypeAlias = Callable[[Fixture], tuple[Winner, int]]
+Dice: TypeAlias = Callable[[ScheduledGame], tuple[Winner, int]]
 """A game's winner and its fingerprint."""
 
 _REPETITIONS, _GAMES, _MOST_GAMES = 1000, 200, 100_000
@@ -69,7 +69,7 @@ def misses_in_league(seed: int) -> bool:
 def by_opening(seed: int) -> Dice:
     """The opening and the colours decide a game, and each player wins half of all there are."""
 
-    def dice(fixture: Fixture) -> tuple[Winner, int]:
+    def dice(fixture: ScheduledGame) -> tuple[Winner, int]:
         rng = random.Random(f"{seed} {fixture.pair} {fixture.order.opening}")
         return "B" if rng.random() < 0.5 else "W", rng.getrandbits(63)
 
@@ -78,18 +78,21 @@ def by_opening(seed: int) -> Dice:
 
 def simulated_match(
     dice: Dice, seed: int, games: int, test: Sprt | Gate | None = None
-) -> Scoresheet:
-    sheet = Scoresheet((0, 1), games, test)
-    _play(dice, seed, games, lambda lineup, ledger, _: DuelPlan(lineup, ledger, sheet))
+) -> MatchScore:
+    sheet = MatchScore((0, 1), games, test)
+    _play(dice, seed, games, lambda lineup, ledger, _: MatchScheduler(lineup, ledger, sheet))
     return sheet
 
 
-def _play(dice: Dice, seed: int, games: int, planner: Planner) -> Ledger:
-    lineup, ledger = replace(imaginary_lineup(imaginary_pool(2), games), seed=seed), Ledger(())
-    fixtures, in_play = Fixtures(lineup, ledger, _ROOM, planner), deque[Fixture]()
+def _play(dice: Dice, seed: int, games: int, planner: Planner) -> PairingHistory:
+    lineup, ledger = (
+        replace(simulated_participants(simulated_pool(2), games), seed=seed),
+        PairingHistory(()),
+    )
+    fixtures, in_play = Dispatcher(lineup, ledger, _ROOM, planner), deque[ScheduledGame]()
     while True:
         in_play += fixtures.assign()
         if not fixtures.is_busy:
             return ledger
         winner, fingerprint = dice(fixture := in_play.popleft())
-        fixtures.settle(imaginary_result(fixture.order.ticket, winner, (1, 1), fingerprint))
+        fixtures.settle(simulated_result(fixture.order.ticket, winner, (1, 1), fingerprint))

@@ -13,14 +13,14 @@ from scipy import special
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import (
     Simulation,
-    imaginary_lineup,
-    imaginary_pool,
+    simulated_participants,
+    simulated_pool,
     training_curve,
 )
-from goleague.league.settings import DEFAULT_PRECISION
+from goleague.league.config import DEFAULT_PRECISION
 from goleague.ratings import fit, schedules
 from goleague.ratings.units import ELO, Z95, Floats, Indices
-from goleague.selfplay.machine import cores
+from goleague.selfplay.core.machine import cores
 
 _CHECKPOINTS, _GAMES, _REPETITIONS = 40, 4000, 100
 _RISE, _CLOSE_RISE = 3000, 300
@@ -41,7 +41,7 @@ class Trial:
         truth = training_curve(rng, _CHECKPOINTS, self.rise)
         if self.is_round_robin:
             return accuracy(_round_robin(truth, self.games or 0, rng), truth)
-        lineup = imaginary_lineup(imaginary_pool(_CHECKPOINTS), self.games, self.precision)
+        lineup = simulated_participants(simulated_pool(_CHECKPOINTS), self.games, self.precision)
         return accuracy(Simulation(truth, rng).play(lineup), truth)
 
 

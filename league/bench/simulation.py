@@ -10,21 +10,21 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from goleague.league.fixtures import Fixtures
-from goleague.league.ledger import Ledger
-from goleague.league.lineup import Lineup
-from goleague.league.plans.plan import Room
-from goleague.league.pool import Checkpoint
-from goleague.league.roster import Entrant
-from goleague.league.training_time import TrainingTime
+from goleague.league.players.participant import Participant
+from goleague.league.players.participant_list import ParticipantList
+from goleague.league.players.pool import Checkpoint
+from goleague.league.players.training_time import TrainingTime
+from goleague.league.scheduling.dispatcher import Dispatcher
+from goleague.league.scheduling.pairing_history import PairingHistory
+from goleague.league.scheduling.scheduler import Concurrency
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.capacity import plan_capacity
-from goleague.selfplay.games import Ending, Result, Winner
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.players.kinds import NetworkPlayer, Rehearsal, Weights
-from goleague.selfplay.search.settings import Search
+from goleague.selfplay.arena.requests import Ending, GameResult, Winner
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
+from goleague.selfplay.search.capacity import plan_capacity
+from goleague.selfplay.search.params import SearchParams
 
-ROOM = Room(workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4)
+ROOM = Concurrency(workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4)
 _MOVES, _NOTES = np.zeros(0, np.uint16), np.zeros(0, np.void)
 _fingerprints = count()
 
@@ -36,31 +36,33 @@ def training_curve(rng: np.random.Generator, checkpoints: int = 40, rise: float 
     return elo
 
 
-def imaginary_pool(checkpoints: int, nbytes: int = 0, seconds: float = 0.001) -> list[Entrant]:
-    entrants = []
+def simulated_pool(checkpoints: int, nbytes: int = 0, seconds: float = 0.001) -> list[Participant]:
+    participants = []
     for name in map(str, range(checkpoints)):
-        player = NetworkPlayer(Weights(Path(name), name), Search(visits=32))
+        player = NetworkPlayer(Weights(Path(name), name), SearchParams(visits=32))
         checkpoint = Checkpoint(name, "", player.weights, TrainingTime("name", 0))
-        entrants.append(Entrant(name, player, checkpoint, Rehearsal(player, seconds, "", nbytes)))
-    return entrants
+        participants.append(
+            Participant(name, player, checkpoint, PlayerCheck(player, seconds, "", nbytes))
+        )
+    return participants
 
 
-def imaginary_lineup(
-    line: list[Entrant],
+def simulated_participants(
+    line: list[Participant],
     games: int | None = None,
     precision: float | None = None,
     schedule: str = "adaptive",
-) -> Lineup:
-    return Lineup(Rules(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
+) -> ParticipantList:
+    return ParticipantList(Rules(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
 
 
-def imaginary_result(
+def simulated_result(
     ticket: int, winner: Winner | None, seconds: Sequence[float], fingerprint: int | None = None
-) -> Result:
+) -> GameResult:
     """By default it repeats no other. A game with no winner is one in doubt."""
     game = _MOVES, next(_fingerprints) if fingerprint is None else fingerprint, _NOTES
     ending: Ending = "passes" if winner else "void"
-    return Result(ticket, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
+    return GameResult(ticket, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
 
 
 @dataclass
@@ -71,11 +73,11 @@ class Simulation:
     rng: np.random.Generator
     costs: Floats | None = None
     advantage: float = 0.0
-    ledger: Ledger = field(default_factory=lambda: Ledger(()))
+    ledger: PairingHistory = field(default_factory=lambda: PairingHistory(()))
 
-    def play(self, lineup: Lineup, room: Room = ROOM) -> pl.DataFrame:
+    def play(self, lineup: ParticipantList, room: Concurrency = ROOM) -> pl.DataFrame:
         """Returns all results so far, as `fit` takes them."""
-        fixtures, now = Fixtures(lineup, self.ledger, room), 0.0
+        fixtures, now = Dispatcher(lineup, self.ledger, room), 0.0
         costs = np.ones(len(self.elo)) if self.costs is None else self.costs
         ending: list[tuple[float, int]] = []
         while True:
@@ -88,6 +90,6 @@ class Simulation:
             black, white = fixtures.in_play[ticket].pair
             chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
             winner: Winner = "B" if self.rng.random() < chance else "W"
-            fixtures.settle(imaginary_result(ticket, winner, (costs[black], costs[white])))
+            fixtures.settle(simulated_result(ticket, winner, (costs[black], costs[white])))
         rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in self.ledger.results.items()]
         return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import optimize, special
 
 from goleague.league.bench.harness import Case, Options, say
-from goleague.league.plans.duel import Scoresheet
-from goleague.league.repeats import SCORES, Played
+from goleague.league.scheduling.match import MatchScore
+from goleague.league.store.repeats import SCORES, Played
 from goleague.ratings.head_to_head import Sprt
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.machine import cores
+from goleague.selfplay.core.machine import cores
 
 _MATCHES, _MOST_GAMES = 2000, 100_000
 _WINNERS = {score: winner for winner, score in SCORES.items()}
@@ -39,7 +39,7 @@ class Scenario:
         return scores
 
     def _match(self, scores: Floats, rng: np.random.Generator) -> tuple[str | None, int]:
-        sheet = Scoresheet((0, 1), _MOST_GAMES, self.test)
+        sheet = MatchScore((0, 1), _MOST_GAMES, self.test)
         while not sheet.is_over:
             wins, dice = scores[rng.integers(len(scores))] - self.draws / 2, rng.random(2)
             first, second = np.where(dice < wins, 1, (dice < wins + self.draws) / 2)

@@ -5,12 +5,12 @@ from contextlib import closing
 from pathlib import Path
 
 from goleague.league.bench.harness import VISITS, Case, Options, cpu_seconds, say, timed_league
-from goleague.league.settings import Settings
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.league.config import Settings
+from goleague.selfplay.games.go.protocol import presets
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
-from goleague.selfplay.players import presets
 from goleague.selfplay.players.engine import Engine
-from goleague.selfplay.players.kinds import Weights
+from goleague.selfplay.players.specs import Weights
 
 _GAMES = 400
 _ENGINES_AT_ONCE = 32  # Enough games to give our network a batch.

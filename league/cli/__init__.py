@@ -14,21 +14,21 @@ from goleague.league.cli import (
     analyses,
     bench,
     check,
-    consulting,
     evaluate,
     experiment,
     fit,
     gtp,
+    matches,
+    networks,
     play,
     rate,
     records,
-    studies,
     train,
     tune,
     viewing,
 )
-from goleague.league.text_files import printable
-from goleague.selfplay.errors import LeagueError, describe
+from goleague.selfplay.core.errors import LeagueError, describe
+from goleague.selfplay.core.text_files import printable
 
 app = typer.Typer(
     help="Rate a folder of Go checkpoints by playing them against each other.",
@@ -43,14 +43,14 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         play.run,
         check.check,
         rate.rate,
-        studies.match,
-        studies.scale,
+        matches.match,
+        matches.scale,
         tune.tune,
         gtp.gtp,
     ),
     "What has it learnt?": (
         *(analyses.joseki, analyses.openings, analyses.style),
-        *(consulting.ask, consulting.accuracy, consulting.review, evaluate.evaluate),
+        *(networks.ask, networks.accuracy, networks.review, evaluate.evaluate),
     ),
     "Look": (viewing.dashboard, viewing.report),
     "Games": (records.import_games, records.merge, records.games, records.export),
@@ -79,7 +79,7 @@ def _options(
 
 def main() -> None:
     try:
-        import goleague.selfplay.locks  # noqa: F401
+        import goleague.selfplay.core.locks  # noqa: F401
     except ImportError as error:  # This is Windows.
         sys.exit(f"Error: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail in an ASCII locale.

@@ -51,11 +51,11 @@ def _lines_command(name: str, summary: str) -> Callable[..., None]:
         plot: Plot = None,
         as_json: Json = False,
     ) -> None:
-        from goleague.analysis.lines.report import Question
+        from goleague.analysis.openings.sequences import OpeningQuery
         from goleague.league.display.sequences import print_sequences
 
         check_plot(plot)
-        question: dict[str, Any] = {f.name: context.params[f.name] for f in fields(Question)}
+        question: dict[str, Any] = {f.name: context.params[f.name] for f in fields(OpeningQuery)}
         report = getattr(league, name)(
             games, selection_from(context), reference=reference or None, **question
         )
@@ -84,7 +84,7 @@ def style(
     as_json: Json = False,
 ) -> None:
     """Show captures, ko fights, height, local answers, length and results over time."""
-    from goleague.league.display.findings import print_style
+    from goleague.league.display.analyses import print_style
 
     check_plot(plot)
     show(league.style(games, selection_from(context)), print_style, plot, as_json)

@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from goleague.league.cli.output import Json, print_json
-from goleague.selfplay.checks import require_choice
+from goleague.selfplay.core.checks import require_choice
 
 _BENCHMARKS = {
     "match": "speed, beside `katago match`",

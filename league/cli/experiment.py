@@ -7,9 +7,9 @@ import typer
 
 from goleague.league.cli import options
 from goleague.league.cli.output import Json, show, stopped, write_figure
-from goleague.league.experiments.protocol import BUNDLED, read_protocol
-from goleague.league.settings import Settings, folder_named_after
-from goleague.selfplay.checks import require_range
+from goleague.league.config import Settings, folder_named_after
+from goleague.league.experiments.config import BUNDLED, read_experiment
+from goleague.selfplay.core.checks import require_range
 
 
 def experiment(
@@ -30,17 +30,17 @@ def experiment(
     """Repeat one of the AlphaGo papers' comparisons at a small size, and draw it."""
     require_range("scale", scale, 0.001, 100_000)
     Settings(**(machine := options.flags_of(context)))
-    protocol = read_protocol(name, scale)
+    protocol = read_experiment(name, scale)
 
     from goleague.analysis.figures.experiments import experiment_figure
-    from goleague.league.display.studies import print_experiment
-    from goleague.league.experiments.conduct import conduct
-    from goleague.selfplay.machine import keep_freed_memory
+    from goleague.league.display.matches import print_experiment
+    from goleague.league.experiments.runner import run_experiment
+    from goleague.selfplay.core.machine import keep_freed_memory
 
     keep_freed_memory()
     folder = (folder or folder_named_after(Path(name).stem, "experiment")).expanduser()
     try:
-        result = conduct(protocol, folder, machine)
+        result = run_experiment(protocol, folder, machine)
     except KeyboardInterrupt:
         stopped("Every step so far is kept: repeat the command to go on.")
     show(result, print_experiment, None, as_json)

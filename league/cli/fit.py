@@ -22,7 +22,7 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Learn a fast rollout policy or a linear evaluation from games."""
-    from goleague.league.fits import fit_model
+    from goleague.league.training.fit import fit_model
 
     with counting("games") as progress:
         fitted = fit_model(model, source, out.expanduser(), teacher or (), size, progress)

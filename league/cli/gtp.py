@@ -8,8 +8,8 @@ from typing import Annotated, BinaryIO
 import typer
 
 from goleague.league.cli import options
-from goleague.league.settings import Settings
-from goleague.selfplay.errors import LeagueError, PlayerError
+from goleague.league.config import Settings
+from goleague.selfplay.core.errors import LeagueError, PlayerError
 
 
 def gtp(
@@ -40,17 +40,17 @@ def gtp(
 
 
 def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) -> None:
-    from goleague.league.roster import check_notation, from_notation
+    from goleague.league.players.participant import check_notation, from_notation
 
-    (entrant,) = check_notation([text], settings)
+    (participant,) = check_notation([text], settings)
 
-    from goleague.selfplay.gtp.server import board_of, serve
+    from goleague.selfplay.games.go.protocol.server import board_of, serve
     from goleague.selfplay.networks.devices import choose_device
     from goleague.selfplay.networks.trained_rules import trained_rules
 
-    trained = trained_rules(entrant.weights.path) if entrant.weights else None
-    rules = settings.rules_for(settings.size or board_of(entrant.player), trained)
-    (entrant,) = from_notation([text], settings, rules)
+    trained = trained_rules(participant.weights.path) if participant.weights else None
+    rules = settings.rules_for(settings.size or board_of(participant.player), trained)
+    (participant,) = from_notation([text], settings, rules)
     seed = secrets.randbits(31) if settings.seed is None else settings.seed
     device = choose_device(settings.device)
-    serve(entrant.name, entrant.player, rules, device, settings.float32, seed, streams)
+    serve(participant.name, participant.player, rules, device, settings.float32, seed, streams)

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 import typer
 
-from goleague.league.settings import MATCH_VISITS, Settings, read_toml
-from goleague.selfplay.errors import LeagueError
+from goleague.league.config import MATCH_VISITS, Settings, read_toml
+from goleague.selfplay.core.errors import LeagueError
 
 _SETTINGS_FILE = Path("league.toml")
 OF_THE_FILES_RUN = ("out", "games", "precision", "schedule", "baseline")

@@ -14,7 +14,7 @@ import typer
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from goleague.league.rating.standings import Standings
+    from goleague.league.standings.standings import Standings
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
 
@@ -73,7 +73,7 @@ def write_figure(figure: "Figure", path: Path) -> None:
 
 
 def check_plot(plot: Path | None) -> None:
-    from goleague.league.outputs import require_writable
+    from goleague.league.io.outputs import require_writable
 
     if plot:
         require_writable(plot.expanduser(), [".html"])

@@ -12,11 +12,11 @@ from goleague import league
 from goleague.league.cli import options, viewing
 from goleague.league.cli.options import length, who
 from goleague.league.cli.output import KEPT, Json, show_standings, stopped
-from goleague.league.settings import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
-from goleague.selfplay.errors import LeagueError
+from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
+from goleague.selfplay.core.errors import LeagueError
 
 if TYPE_CHECKING:
-    from goleague.league.rating.standings import Standings
+    from goleague.league.standings.standings import Standings
 
 
 def run(

@@ -8,7 +8,7 @@ import typer
 
 from goleague import league
 from goleague.league.cli.output import Json, show_standings
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 
 class Prior(StrEnum):
@@ -67,7 +67,7 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
-    from goleague.league.outputs import require_writable
+    from goleague.league.io.outputs import require_writable
     from goleague.league.tables import TABLE_SUFFIXES, write_table
 
     if out := out and out.expanduser():

@@ -10,8 +10,8 @@ from typer import Argument, Option
 from goleague import league
 from goleague.league.cli import selecting
 from goleague.league.cli.output import Json, counting, print_json, stopped, to_json
-from goleague.league.text_files import printable
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.text_files import printable
 
 _SHOWN = 20
 
@@ -135,7 +135,7 @@ def export(
     from goleague.analysis.notable import KINDS
     from goleague.analysis.words import counted
     from goleague.league.display.terminal import make_console, print_warnings
-    from goleague.league.exports import TOP, write_games
+    from goleague.league.queries.export import TOP, write_games
 
     kinds = [name.strip() for text in kind or () for name in text.split(",")] or KINDS * notable
     if top is not None and not kinds:

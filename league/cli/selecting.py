@@ -10,7 +10,7 @@ from goleague import league
 from goleague.league.cli.options import group
 
 if TYPE_CHECKING:
-    from goleague.league.study.selection import Selection
+    from goleague.league.queries.selection import Selection
 
 _games = group("Which games")
 

@@ -9,10 +9,10 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.output import Json, print_json, stopped
-from goleague.league.settings import DEFAULT_POOL, blaming, read_tables
-from goleague.selfplay.checks import require_known
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules, default_komi
+from goleague.league.config import DEFAULT_POOL, blaming, read_tables
+from goleague.selfplay.core.checks import require_known
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 
 if TYPE_CHECKING:
     from goleague.league.training.trainer import Training
@@ -92,7 +92,7 @@ def train(
 ) -> None:
     """Train a network. The recipe sets every default; repeat the command to resume."""
 
-    from goleague.selfplay.machine import keep_freed_memory
+    from goleague.selfplay.core.machine import keep_freed_memory
 
     keep_freed_memory()
     flags = {key: value for key, value in context.params.items() if value not in (None, (), [])}

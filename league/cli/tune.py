@@ -9,7 +9,7 @@ from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.options import length, who
 from goleague.league.cli.output import KEPT, Json, show, stopped
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 _tuning = options.group("The tuning")
 
@@ -52,7 +52,7 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Find a player's best search options by Bayesian optimisation, and confirm the winner."""
-    from goleague.league.display.studies import print_tuning
+    from goleague.league.display.matches import print_tuning
 
     settings = options.settings_from(context, ignored=options.OF_THE_FILES_RUN)
     ranges = dict(map(_range, vary or ()))

@@ -28,7 +28,7 @@ def dashboard(
     loader: Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="As for run.")] = None,
 ) -> None:
     """Show leagues in a browser, also while they run."""
-    from goleague.league.serving import serve
+    from goleague.league.cli.dashboard_server import serve
 
     serve(leagues or [], port, host, browser, loader)
 

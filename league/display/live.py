@@ -14,9 +14,9 @@ from rich.text import Text
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import duration, make_console, number, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary
-from goleague.league.observer import Learning, Observer, Progress, Scoreboard
-from goleague.league.rating.standings import Standings
-from goleague.selfplay.training.hosting import Figures
+from goleague.league.progress import Progress, ProgressListener, Scoreboard, TrainingProgress
+from goleague.league.standings.standings import Standings
+from goleague.selfplay.training.game_runner import Figures
 
 _LIVE_ROWS = 12
 _LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
@@ -47,7 +47,7 @@ def _summary(progress: Progress) -> str:
     return ", ".join(parts)
 
 
-class _Display(Observer):
+class _Display(ProgressListener):
     """Redraws itself in a terminal, and writes a line now and then anywhere else."""
 
     def __init__(self, console: Console, live: Live) -> None:
@@ -104,7 +104,7 @@ class _Display(Observer):
         self._status("Waiting", text)
         self._live.update(Group("", self._table, "", self._spinner))
 
-    def learning(self, learning: Learning) -> None:
+    def learning(self, learning: TrainingProgress) -> None:
         if self._console.is_terminal:
             self._live.update(training_panel(learning))
         else:
@@ -133,12 +133,12 @@ class _Display(Observer):
 
 
 @contextmanager
-def observing(quiet: bool) -> Iterator[Observer]:
+def observing(quiet: bool) -> Iterator[ProgressListener]:
     console = make_console(stderr=True)
     live = Live(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
     if console.is_terminal and not quiet:
         live.start()
     try:
-        yield Observer() if quiet else _Display(console, live)
+        yield ProgressListener() if quiet else _Display(console, live)
     finally:
         live.stop()

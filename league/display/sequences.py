@@ -9,10 +9,10 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from goleague.analysis.lines.history import describe_dates
-from goleague.analysis.lines.keys import key_as_vertices
-from goleague.analysis.lines.names import full_name
-from goleague.analysis.lines.report import Sequences, scorer_of
+from goleague.analysis.go.keys import key_as_vertices
+from goleague.analysis.go.names import full_name
+from goleague.analysis.openings.history import describe_dates
+from goleague.analysis.openings.sequences import Sequences, scorer_of
 from goleague.analysis.timeline import time_label
 from goleague.analysis.words import counted
 from goleague.league.display.terminal import (

@@ -16,7 +16,7 @@ from goleague.league.display.terminal import (
     plain,
     print_warnings,
 )
-from goleague.league.rating.standings import Standings, current
+from goleague.league.standings.standings import Standings, current
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings.units import Z95
 

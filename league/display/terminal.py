@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from goleague.league.text_files import printable
+from goleague.selfplay.core.text_files import printable
 
 
 def plain(text: object, style: str = "") -> Text:

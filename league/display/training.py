@@ -8,8 +8,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from goleague.league.display.terminal import duration, make_table
-from goleague.league.observer import Learning
-from goleague.selfplay.training.hosting import Figures
+from goleague.league.progress import TrainingProgress
+from goleague.selfplay.training.game_runner import Figures
 
 _ROWS = 8
 _COLUMNS = {
@@ -27,7 +27,7 @@ _COLUMNS = {
 }
 
 
-def training_panel(learning: Learning) -> RenderableType:
+def training_panel(learning: TrainingProgress) -> RenderableType:
     bar = ProgressBar(1, learning.share_done, width=60)
     table = history_table(learning.history[-_ROWS:]) if learning.history else ""
     return Group("", table, "", bar, "", training_summary(learning))
@@ -49,7 +49,7 @@ def checkpoint_line(row: Figures) -> str:
     return f"{row['checkpoint']}: {figures}"
 
 
-def training_summary(learning: Learning) -> str:
+def training_summary(learning: TrainingProgress) -> str:
     parts = [f"{learning.share_done:.0%}"]
     parts += [f"{name} loss {loss:.2f}" for name, loss in list(learning.losses.items())[:2]]
     if learning.moves:

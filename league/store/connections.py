@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 _LOCAL_FILE_SYSTEMS = {
     *("apfs", "bcachefs", "btrfs", "ext2", "ext3", "ext4", "f2fs", "hfs", "jfs", "overlay"),

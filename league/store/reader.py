@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goleague.league.settings import LEAGUES
+from goleague.league.config import LEAGUES
 from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.schema import (
     EDITS,
@@ -31,8 +31,8 @@ from goleague.league.store.schema import (
     restored_path,
     version_of,
 )
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from goleague.analysis import records
-from goleague.analysis.records import Edit, GameRecord, in_turn, turn_bytes
-from goleague.analysis.sgf.fields import read_date
-from goleague.analysis.sgf.writer import BOOK_REMARK, rule_set
 from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE
-from goleague.selfplay.go.coords import fingerprint
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.core import game_record
+from goleague.selfplay.core.game_record import Edit, GameRecord, in_turn, turn_bytes
+from goleague.selfplay.games.go.records.fields import read_date
+from goleague.selfplay.games.go.records.writer import BOOK_REMARK, rule_set
+from goleague.selfplay.games.go.rules.coords import fingerprint
+from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _SHARED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
 
@@ -43,7 +43,7 @@ def to_record(game: Mapping[str, Any]) -> GameRecord:
         moves=moves,
         colours=np.frombuffer(colours, np.uint8) if colours else in_turn(len(moves)),
         setup=setup and np.frombuffer(setup, np.uint8),
-        notes=game["notes"].astype(records.NOTE) if game["notes"]["visits"].any() else None,
+        notes=game["notes"].astype(game_record.NOTE) if game["notes"]["visits"].any() else None,
         edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),
         info=info,
     )

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from goleague.selfplay.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError
 
 FILE = "league.sqlite"
 VERSION = 3

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from goleague.league.repeats import Played
 from goleague.league.store.connections import journal_for_run
+from goleague.league.store.repeats import Played
 from goleague.league.store.schema import (
     FILE,
     MOVE,
@@ -26,11 +26,11 @@ from goleague.league.store.schema import (
     prepare_for_writing,
     version_of,
 )
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.games import Order, Result
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.locks import lock
+from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.locks import lock
+from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
@@ -154,8 +154,8 @@ class Writer:
         ids: tuple[int, int],
         round_: int,
         rules: Rules,
-        order: Order,
-        result: Result,
+        order: GameRequest,
+        result: GameResult,
         source: str = PLAYED,
     ) -> None:
         """Hold a game for the next commit."""

@@ -9,31 +9,31 @@ from typing import Any
 import polars as pl
 
 from goleague.analysis.words import counted
-from goleague.league.crew import Crew, Terms
-from goleague.league.crews import open_crew
+from goleague.league.config import Settings
 from goleague.league.display.live import observing
-from goleague.league.observer import Observer
-from goleague.league.settings import Settings
+from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import write_league
-from goleague.league.training import origins
-from goleague.league.training.arrangements import Arrangements, as_path
-from goleague.league.training.host import CrewHost
-from goleague.league.training.machine import fullest_generation, plan_machine
-from goleague.league.training.record import Record, as_table
-from goleague.league.training.settings import Course, check, new_course, resumed_course
-from goleague.league.training.teaching import Syllabus, read_syllabus
-from goleague.selfplay.errors import LeagueError
+from goleague.league.training import initial_weights
+from goleague.league.training.config import TrainingConfig, check, new_config, resumed_config
+from goleague.league.training.core_split import fullest_generation, split_cores
+from goleague.league.training.dataset import Dataset, read_dataset
+from goleague.league.training.run_options import RunOptions, as_path
+from goleague.league.training.training_log import TrainingLog, as_table
+from goleague.league.training.worker_game_runner import WorkerGameRunner
+from goleague.league.workers.local_workers import open_workers
+from goleague.league.workers.workers import WorkerConfig, Workers
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.networks.formats import network_in
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.trained_rules import trained_rules
-from goleague.selfplay.players.kinds import NetworkPlayer
+from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.training import folder as folders
-from goleague.selfplay.training.hosting import Limits
+from goleague.selfplay.training.game_runner import TrainingLimits
 from goleague.selfplay.training.loop import Loop
-from goleague.selfplay.training.outcomes import Outcomes
-from goleague.selfplay.training.rivals import Rivals
+from goleague.selfplay.training.past_opponents import PastOpponents
 from goleague.selfplay.training.self_play import SelfPlay
-from goleague.selfplay.training.sources import Source, Teacher
+from goleague.selfplay.training.sources import DatasetSource, DataSource
+from goleague.selfplay.training.value_games import ValueGames
 
 _MEMORY_ADVICE = (
     "Its checkpoints are safe. Free some memory or give fewer --workers, and repeat the command to "
@@ -88,26 +88,29 @@ def train(
     folder = as_path("out", out)
     saved, arranged = _recall(folder)
     arranged = arranged.changed(
-        Limits(games, hours, cpu_hours), record=record, record_every=record_every, source=source
+        TrainingLimits(games, hours, cpu_hours),
+        record=record,
+        record_every=record_every,
+        source=source,
     )
     limits, league = arranged.limits, arranged.record or folder / folders.RECORD
-    machine = plan_machine(device, workers, plays=not arranged.source)
+    machine = split_cores(device, workers, plays=not arranged.source)
     start = network_in(as_path("start", start)) if start else None
     finisher = network_in(as_path("finisher", finisher)) if finisher else None
-    network = origins.read_start(start) if start else None
-    given = origins.shaped_by(network, given) if network else given
+    network = initial_weights.read_start(start) if start else None
+    given = initial_weights.shaped_by(network, given) if network else given
     if start and not (saved or arranged.source) and (rules := trained_rules(start)):
         given = asdict(rules) | given
-    given |= origins.digests(start=start, finisher=finisher)
-    course = resumed_course(saved, given, folder) if saved else new_course(given)
+    given |= initial_weights.digests(start=start, finisher=finisher)
+    course = resumed_config(saved, given, folder) if saved else new_config(given)
     course, syllabus = _with_games(course, given, arranged.source, is_new=not saved)
-    origins.require_fitting(course, finisher)
+    initial_weights.require_fitting(course, finisher)
     if ray and syllabus:
         raise LeagueError("ray has no use in a supervised run, which plays no games. Leave it out.")
 
     with (
-        observing(quiet) as observer,
-        open_crew(ray, observer) as crew,
+        observing(quiet) as listener,
+        open_workers(ray, listener) as crew,
         folders.claimed(folder),
         write_league(league, flag="--record") as store,
         machine.sharing_cores(),
@@ -115,29 +118,29 @@ def train(
     ):
         if not syllabus:
             plays_on = "cpu" if machine.device.type == "cpu" and not ray else device
-            crew.hire(Terms(plays_on, workers=workers if ray else machine.workers))
+            crew.hire(WorkerConfig(plays_on, workers=workers if ray else machine.workers))
             if not saved and "generation" not in given:
                 course = _fitted_to(crew, course)
-        kept = Record(store, folder, course, arranged.record_every)
-        host = CrewHost(crew, kept, course, limits, observer)
+        kept = TrainingLog(store, folder, course, arranged.record_every)
+        host = WorkerGameRunner(crew, kept, course, limits, listener)
         folders.write_settings(folder, course.flat() | arranged.stored(folder))
-        _announce(course, syllabus, folder, observer)
-        observer.choice("Record", str(league))
-        observer.choice("Stop", f"at {limits}")
-        observer.choice("Machine", str(replace(machine, workers=len(crew))))
+        _announce(course, syllabus, folder, listener)
+        listener.choice("Record", str(league))
+        listener.choice("Stop", f"at {limits}")
+        listener.choice("Machine", str(replace(machine, workers=len(crew))))
         host.open_arenas(machine)
-        player = origins.engage_finisher(course, finisher, folder, machine.device)
+        player = initial_weights.engage_finisher(course, finisher, folder, machine.device)
         games_from = _source(course, syllabus, folder, host, player)
         basis = course.recipe, course.rules, course.seed
         loop = Loop(folder, *basis, games_from, host, machine.device, network)
         if limits.share_used(loop.clock) >= 1:
-            observer.note("That is reached already, so there is nothing to train.")
+            listener.note("That is reached already, so there is nothing to train.")
         elif loop.clock.steps:
-            observer.note(f"Going on from {loop.clock.checkpoint}.")
+            listener.note(f"Going on from {loop.clock.checkpoint}.")
         try:
             loop.run(limits)
         except KeyboardInterrupt:
-            observer.note(f"The last checkpoint is {folders.checkpoint_file(folder, loop.clock)}.")
+            listener.note(f"The last checkpoint is {folders.checkpoint_file(folder, loop.clock)}.")
             raise
     return Training(
         out=folder,
@@ -150,16 +153,16 @@ def train(
     )
 
 
-def _recall(folder: Path) -> tuple[Course | None, Arrangements]:
+def _recall(folder: Path) -> tuple[TrainingConfig | None, RunOptions]:
     if not (saved := folders.read_settings(folder)):
-        return None, Arrangements()
+        return None, RunOptions()
     with folders.readable(folder / folders.HIDDEN):
-        return Course.from_flat(saved), Arrangements.restored(saved, folder)
+        return TrainingConfig.from_flat(saved), RunOptions.restored(saved, folder)
 
 
 def _with_games(
-    course: Course, given: Mapping[str, Any], source: Path | None, is_new: bool
-) -> tuple[Course, Syllabus | None]:
+    course: TrainingConfig, given: Mapping[str, Any], source: Path | None, is_new: bool
+) -> tuple[TrainingConfig, Dataset | None]:
     """A new run's teacher decides its rules."""
     recipe = course.recipe
     if bool(recipe.search) == bool(source):
@@ -171,7 +174,7 @@ def _with_games(
         )
     if source:
         size = given.get("size") if is_new else course.rules.size
-        syllabus = read_syllabus(source, course.teacher, size, course.edition)
+        syllabus = read_dataset(source, course.teacher, size, course.edition)
         for name, value in asdict(syllabus.rules).items():
             if given.get(name, value) != value:
                 raise LeagueError(
@@ -181,35 +184,39 @@ def _with_games(
     return course, None
 
 
-def _fitted_to(crew: Crew, course: Course) -> Course:
+def _fitted_to(crew: Workers, course: TrainingConfig) -> TrainingConfig:
     recipe, fullest = course.recipe, fullest_generation(crew.hardware.values())
     generation = min(max(recipe.generation, fullest), recipe.window)
     return replace(course, recipe=replace(recipe, generation=generation))
 
 
 def _source(
-    course: Course,
-    syllabus: Syllabus | None,
+    course: TrainingConfig,
+    syllabus: Dataset | None,
     folder: Path,
-    host: CrewHost,
+    host: WorkerGameRunner,
     finisher: NetworkPlayer | None,
-) -> Source:
+) -> DataSource:
     if syllabus:
-        return Teacher(syllabus.lessons, syllabus.held_out, course.recipe.generation, course.seed)
+        return DatasetSource(
+            syllabus.lessons, syllabus.held_out, course.recipe.generation, course.seed
+        )
     parts = course.recipe, course.rules, course.seed, folder, host
     if course.recipe.objective == "value":
-        return Outcomes(*parts, finisher)
-    return Rivals(*parts) if course.recipe.objective == "reinforce" else SelfPlay(*parts)
+        return ValueGames(*parts, finisher)
+    return PastOpponents(*parts) if course.recipe.objective == "reinforce" else SelfPlay(*parts)
 
 
-def _announce(course: Course, syllabus: Syllabus | None, folder: Path, observer: Observer) -> None:
+def _announce(
+    course: TrainingConfig, syllabus: Dataset | None, folder: Path, listener: ProgressListener
+) -> None:
     recipe, design = course.recipe, course.recipe.design
-    observer.choice("Run", f"{folder}, by the recipe {course.name}, with seed {course.seed}")
-    observer.choice("Board", str(course.rules))
+    listener.choice("Run", f"{folder}, by the recipe {course.name}, with seed {course.seed}")
+    listener.choice("Board", str(course.rules))
     shape = f"{counted(design.blocks, 'block')} of {counted(design.channels, 'channel')}"
-    observer.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
+    listener.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
     if syllabus:
         games = f"{len(syllabus.lessons):,} to learn and {len(syllabus.held_out):,} held out"
     else:
         games = f"self-play at {recipe.search and recipe.search.budget}"
-    observer.choice("Games", f"{games}, with a checkpoint every {recipe.generation:,}")
+    listener.choice("Games", f"{games}, with a checkpoint every {recipe.generation:,}")

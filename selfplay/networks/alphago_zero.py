@@ -10,15 +10,15 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.files import written_whole
-from goleague.selfplay.go.rules import complete_rules
-from goleague.selfplay.networks import alphago_inputs as alphago
-from goleague.selfplay.networks.alphago_zero_inputs import PLANES, AlphaGoZeroEncoder
+from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.games.go.features import alphago as alphago
+from goleague.selfplay.games.go.features import katago as katago
+from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZeroEncoder
+from goleague.selfplay.games.go.rules.ruleset import complete_rules
+from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
-from goleague.selfplay.networks.design import Design
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, read_header
-from goleague.selfplay.networks.katago import inputs as katago
 from goleague.selfplay.networks.layers import Tower, ValueHead, fold_units, policy_head
 from goleague.selfplay.networks.network import Encoder, Network, Prediction
 
@@ -62,7 +62,9 @@ class AlphaGoZeroNet(Network):
     ) -> None:
         super().__init__()
         self.board_size = board_size
-        self._design = design = Design(blocks, channels, architecture, inputs, pooling, auxiliary)
+        self._design = design = Architecture(
+            blocks, channels, architecture, inputs, pooling, auxiliary
+        )
         self.encoder, planes, features = _INPUTS[inputs]
         self._planes = [planes]  # Of each tower.
         if architecture.startswith("sep"):
@@ -121,7 +123,7 @@ class AlphaGoZeroNet(Network):
         return True
 
     def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        return nn.ModuleList(cpu.Tower(cast(Tower, tower), dtype) for tower in self.trunk)
+        return nn.ModuleList(cpu.WinogradTower(cast(Tower, tower), dtype) for tower in self.trunk)
 
 
 def read_alphago_zero(path: Path) -> AlphaGoZeroNet:

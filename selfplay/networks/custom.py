@@ -15,17 +15,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.go.coords import symmetries
-from goleague.selfplay.go.game import legal_mask, unpad
-from goleague.selfplay.go.position import RECENT
-from goleague.selfplay.go.rules import BLACK
-from goleague.selfplay.jit import Array, Record
-from goleague.selfplay.networks.alphago_inputs import AlphaGoEncoder
-from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
-from goleague.selfplay.networks.katago.inputs import KataGoEncoder
+from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.core.jit import Array, Record
+from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
+from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.features.katago import KataGoEncoder
+from goleague.selfplay.games.go.rules.coords import symmetries
+from goleague.selfplay.games.go.rules.position import RECENT
+from goleague.selfplay.games.go.rules.ruleset import BLACK
+from goleague.selfplay.games.go.rules.state import legal_mask, unpad
 from goleague.selfplay.networks.memory import lack_of_memory
-from goleague.selfplay.networks.network import Encoder, Forward, Method, Network, Prediction
+from goleague.selfplay.networks.network import BackendConfig, Encoder, Forward, Network, Prediction
 
 _ENCODERS: dict[str, Encoder] = {
     e.name: e for e in (AlphaGoZeroEncoder(), KataGoEncoder(), AlphaGoEncoder())
@@ -104,7 +104,7 @@ class CustomNet(Network):
         policy = torch.where(are_probabilities, policy.clamp(min=1e-30).log(), policy)
         return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
 
-    def _prepared(self, device: torch.device, method: Method) -> Forward:
+    def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
         """Foreign code may mix types in any way, so autocast decides what runs in 16 bits."""
         dtype, layout, _ = method
         self.to(device, torch.float32)

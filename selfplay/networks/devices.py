@@ -8,9 +8,9 @@ from functools import cache
 import torch
 from torch import Tensor
 
-from goleague.selfplay.errors import LeagueError, describe
+from goleague.selfplay.core.errors import LeagueError, describe
+from goleague.selfplay.games.go.features.alphago_zero import PLANES
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
-from goleague.selfplay.networks.alphago_zero_inputs import PLANES
 from goleague.selfplay.networks.precision import full_precision
 
 _CPU = torch.device("cpu")

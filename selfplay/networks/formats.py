@@ -11,7 +11,7 @@ from typing import Any
 
 import safetensors
 
-from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.networks.checkpoint_files import exists
 
 VERSION = 1

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from goleague.selfplay.errors import OutOfMemory, PlayerError, UnfitOutputs, describe
-from goleague.selfplay.jit import Array
+from goleague.selfplay.core.errors import OutOfMemory, PlayerError, UnfitOutputs, describe
+from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import (
     HIGHEST_VALUE,
     LOWEST_LOGIT,
-    Method,
+    BackendConfig,
     Network,
     Prediction,
 )
@@ -23,14 +23,14 @@ PLAIN = "float32/nchw"  # What any torch module expects.
 WINOGRAD, INT16 = "float32/winograd", "int16/winograd"
 KERNELS = (WINOGRAD, INT16) if HAS_INT16 else (WINOGRAD,)  # Ours, that this CPU can run.
 METHODS = {
-    "float32": Method(torch.float32, torch.channels_last),
-    PLAIN: Method(torch.float32, torch.contiguous_format),
-    WINOGRAD: Method(torch.float32, torch.channels_last, winograd=True),
-    INT16: Method(torch.int16, torch.channels_last, winograd=True),
-    "bfloat16": Method(torch.bfloat16, torch.channels_last),
-    "bfloat16/nchw": Method(torch.bfloat16, torch.contiguous_format),
-    "float16": Method(torch.float16, torch.channels_last),
-    "float16/nchw": Method(torch.float16, torch.contiguous_format),
+    "float32": BackendConfig(torch.float32, torch.channels_last),
+    PLAIN: BackendConfig(torch.float32, torch.contiguous_format),
+    WINOGRAD: BackendConfig(torch.float32, torch.channels_last, winograd=True),
+    INT16: BackendConfig(torch.int16, torch.channels_last, winograd=True),
+    "bfloat16": BackendConfig(torch.bfloat16, torch.channels_last),
+    "bfloat16/nchw": BackendConfig(torch.bfloat16, torch.contiguous_format),
+    "float16": BackendConfig(torch.float16, torch.channels_last),
+    "float16/nchw": BackendConfig(torch.float16, torch.contiguous_format),
 }
 _CALLS_BEFORE_GROWING = 100
 
@@ -43,7 +43,7 @@ class Outputs(NamedTuple):
     lead: Array  # Zeros from a network that has no score head.
 
 
-class Runner:
+class Backend:
     """Safe to call from another thread, which is how inference overlaps with tree work.
 
     When memory runs out it works in smaller batches, and raises OutOfMemory if one position is

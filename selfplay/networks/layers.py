@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
-from goleague.selfplay.networks.design import Design
+from goleague.selfplay.networks.architecture import Architecture
 
 _VALUE_WIDTH, _POOLED_VALUE_WIDTH = 256, 64
 
@@ -54,7 +54,7 @@ class Block(nn.Module):
 class Tower(nn.Module):
     """`features` are the inputs that belong to no point, such as komi."""
 
-    def __init__(self, design: Design, planes: int, features: int) -> None:
+    def __init__(self, design: Architecture, planes: int, features: int) -> None:
         super().__init__()
         residual = design.architecture.endswith("res")
         self.stem = Unit(planes, design.channels, 3)
@@ -74,7 +74,7 @@ class Tower(nn.Module):
         return result.float()
 
 
-def policy_head(design: Design, area: int) -> nn.Module:
+def policy_head(design: Architecture, area: int) -> nn.Module:
     if design.pooling:
         return _PooledPolicy(design.channels)
     return nn.Sequential(Unit(design.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, area + 1))
@@ -92,7 +92,7 @@ class _PooledPolicy(nn.Module):
         return torch.cat([self.points(points).squeeze(2), self.passing(points.mean(1))], dim=1)
 
 
-class Forecast(NamedTuple):
+class ValueOutputs(NamedTuple):
     value: Tensor
     lead: Tensor | None = None
     ownership: Tensor | None = None
@@ -104,7 +104,7 @@ class ValueHead(nn.Module):
     A game has one result but an owner for every point, so that is where a young network learns.
     """
 
-    def __init__(self, design: Design, size: int) -> None:
+    def __init__(self, design: Architecture, size: int) -> None:
         super().__init__()
         channels, self.lead_unit = design.channels, 2.0 * size
         width = _POOLED_VALUE_WIDTH if design.pooling else _VALUE_WIDTH
@@ -122,14 +122,16 @@ class ValueHead(nn.Module):
         self.outputs = nn.Linear(width, 3 if design.auxiliary else 1)
         self.ownership = nn.Linear(channels, 1) if design.auxiliary else None
 
-    def forward(self, x: Tensor) -> Forecast:
+    def forward(self, x: Tensor) -> ValueOutputs:
         outputs = self.outputs(self.hidden(x))
         if not self.ownership:
-            return Forecast(outputs[:, 0].tanh())
+            return ValueOutputs(outputs[:, 0].tanh())
         ownership = self.ownership(_by_point(x)).squeeze(2).tanh()
         lead = ownership.sum(1) + self.lead_unit * outputs[:, 1]
         certainty = functional.softplus(outputs[:, 2])
-        return Forecast((outputs[:, 0] + certainty * lead / self.lead_unit).tanh(), lead, ownership)
+        return ValueOutputs(
+            (outputs[:, 0] + certainty * lead / self.lead_unit).tanh(), lead, ownership
+        )
 
 
 def _by_point(x: Tensor) -> Tensor:

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from goleague.selfplay.errors import PlayerError
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.networks.katago.reader import read_katago
+from goleague.selfplay.games.go.networks.leela_zero import read_leela_zero
 from goleague.selfplay.networks.alphago_zero import read_alphago_zero
 from goleague.selfplay.networks.custom import read_custom
 from goleague.selfplay.networks.formats import Format, network_in, sniff
-from goleague.selfplay.networks.katago.reader import read_katago
-from goleague.selfplay.networks.leela_zero import read_leela_zero
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import Network
 

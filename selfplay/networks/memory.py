@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import torch
 
-from goleague.selfplay.errors import OutOfMemory, describe
+from goleague.selfplay.core.errors import OutOfMemory, describe
 
 # Only CUDA's allocator has an error of its own. MPS, the CPU, cuBLAS and cuDNN say it in words.
 _SIGNS = re.compile(r"out of memory|can(no|')t allocate memory|_ALLOC(ATION)?_FAILED", re.I)

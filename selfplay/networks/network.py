@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol, TypeAlias
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.errors import PlayerError
-from goleague.selfplay.jit import Array
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.jit import Array
 
 LOWEST_LOGIT, HIGHEST_VALUE = -1e4, 1.01
 
@@ -32,7 +32,7 @@ class Prediction(NamedTuple):
     no_result: Tensor | None = None  # [batch]: the chance of a game with no end.
 
 
-class Method(NamedTuple):
+class BackendConfig(NamedTuple):
     """One way to run a network."""
 
     dtype: torch.dtype
@@ -63,10 +63,10 @@ class Network(nn.Module):
                 f"it plays on {own}×{own}, not {size}×{size}. Use it with --size {own}."
             )
 
-    def _nbytes(self, method: Method) -> int:
+    def _nbytes(self, method: BackendConfig) -> int:
         return round(method.growth * sum(weights.nbytes for weights in self.parameters()))
 
-    def _prepared(self, device: torch.device, method: Method) -> Forward:
+    def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
         """A version for inference only. This network keeps its float32 weights."""
         twin = copy.deepcopy(self).eval().requires_grad_(False)
         dtype, layout, winograd = method

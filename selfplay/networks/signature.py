@@ -9,13 +9,13 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from goleague.selfplay.go.coords import symmetries
-from goleague.selfplay.go.game import Game, legal_mask
-from goleague.selfplay.go.position import POSITION
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.jit import Array
-from goleague.selfplay.networks.inference import Runner
-from goleague.selfplay.players.kinds import Signature
+from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.rules.coords import symmetries
+from goleague.selfplay.games.go.rules.position import POSITION
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
+from goleague.selfplay.networks.inference import Backend
+from goleague.selfplay.players.specs import Signature
 
 _POSITIONS = 16
 _DEEPEST_LOGIT = 12  # Below the best move's. Moves rarer than that are never played.
@@ -26,7 +26,7 @@ _CONFIDENT, _FEWEST_CONFIDENT = 0.6, 8
 _MOST_MISFITS = 0.3
 
 
-def signature(runner: Runner, rules: Rules) -> Signature:
+def signature(runner: Backend, rules: Rules) -> Signature:
     """On fixed positions: the values, a projection of each policy, and the leads.
 
     Leagues store it, so neither the positions nor the projection may ever change.
@@ -48,7 +48,7 @@ def _fixed_positions(rules: Rules) -> tuple[Array, Array]:
     """From all along random games, with each colour to move in turn, and their legal moves."""
     positions = np.zeros(_POSITIONS, POSITION)
     for index in range(_POSITIONS):
-        game = Game(rules, seed=index)
+        game = GoState(rules, seed=index)
         for _ in range(2 * (1 + index * rules.size**2 // (2 * _POSITIONS + 8)) + index % 2):
             game.play(game.random_move())
         positions[index] = game.position
@@ -69,7 +69,7 @@ def _seeded(device: torch.device) -> Iterator[None]:
             np.random.set_state(numpy_state)
 
 
-def fits_record(runner: Runner, rules: Rules, games: Sequence[tuple[int, Array, Array]]) -> bool:
+def fits_record(runner: Backend, rules: Rules, games: Sequence[tuple[int, Array, Array]]) -> bool:
     """Whether it could have played these games: its side (0 is Black), the moves and their notes.
 
     This is for players that were stored without a signature. A note has the prior of the move in
@@ -77,7 +77,7 @@ def fits_record(runner: Runner, rules: Rules, games: Sequence[tuple[int, Array, 
     """
     noted = []
     for side, moves, notes in games:
-        positions = Game(rules).replay(moves)
+        positions = GoState(rules).replay(moves)
         turns = [turn for turn in range(side, len(moves), 2) if notes["visits"][turn]]
         noted += [(positions[turn], moves[turn], notes[turn]) for turn in turns]
     misfits, contradictions = [], []

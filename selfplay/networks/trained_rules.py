@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.formats import Format, network_in, read_header, sniff
 
 LEELA_ZERO_KOMI = 7.5

@@ -6,12 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from goleague.selfplay.errors import PlayerError
-from goleague.selfplay.go.coords import from_vertex, to_vertex
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.minds import RESIGN
-from goleague.selfplay.players.gtp import GtpProcess, Refusal
-from goleague.selfplay.players.kinds import EnginePlayer
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.protocol.gtp_process import GtpError, GtpProcess
+from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.players.searcher import RESIGN
+from goleague.selfplay.players.specs import EnginePlayer
 
 _MIN_START_SECONDS = 10  # Loading a network may take longer than a move.
 _IDLE_PROCESSES = 4
@@ -42,7 +42,7 @@ class Engine:
         """Its name and version, on one line. Some engines add their usage text."""
         parts = []
         for command in ("name", "version"):
-            with suppress(Refusal):
+            with suppress(GtpError):
                 parts += self._ask(command).splitlines()[:1]
         return " ".join(parts)[:200]
 
@@ -86,18 +86,18 @@ class Engine:
         for command in (f"boardsize {self._rules.size}", "clear_board", f"komi {self._rules.komi}"):
             self._ask(command)
         if "set_random_seed" in self._commands:
-            with suppress(Refusal):
+            with suppress(GtpError):
                 self._ask(f"set_random_seed {_in_range(self._seed)}")
         # Games have no clock, so none is sent: Pachi takes GTP's "no limit" for a second a move.
         # Only Leela Zero starts with a clock of its own, of one hour, that has to be taken away.
-        with suppress(Refusal):
+        with suppress(GtpError):
             if "time_settings" in self._commands and self._ask("name") == "Leela Zero":
                 self._ask("time_settings 0 1 0")
 
     def _ask(self, command: str) -> str:
         if self._gtp is None:
             self._gtp = GtpProcess(command_line(self.player, self._seed))
-            with suppress(Refusal):
+            with suppress(GtpError):
                 patience = max(self.player.timeout, _MIN_START_SECONDS)
                 self._commands = set(self._gtp.ask("list_commands", patience).split())
         return self._gtp.ask(command, self.player.timeout)
@@ -118,7 +118,7 @@ def _in_range(seed: int) -> int:
     return seed % (2**31 - 1) + 1
 
 
-class EngineRoom:
+class EngineManager:
     """Lends out engines, lets each think on its own thread, and keeps a few for the next game."""
 
     def __init__(self, rules: Rules, threads: int) -> None:

@@ -7,8 +7,8 @@ Below the root, the search is PUCT.
 
 import math
 
-from goleague.selfplay.jit import Array, Record, helper, inline
-from goleague.selfplay.rng import fraction, mix
+from goleague.selfplay.core.jit import Array, Record, helper, inline
+from goleague.selfplay.core.rng import fraction, mix
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child
 from goleague.selfplay.search.utility import gumbel_of, score_frame, temperature_at, utility
 

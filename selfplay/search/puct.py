@@ -6,9 +6,9 @@
 
 import math
 
-from goleague.selfplay.go.position import is_over, play
-from goleague.selfplay.jit import Array, Record, helper, inline
-from goleague.selfplay.rng import gamma, uniform
+from goleague.selfplay.core.jit import Array, Record, helper, inline
+from goleague.selfplay.core.rng import gamma, uniform
+from goleague.selfplay.games.go.rules.position import is_over, play
 from goleague.selfplay.search.gumbel import next_candidate
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child, find_untried
 from goleague.selfplay.search.utility import gumbel_of, score_frame, temperature_at, utility

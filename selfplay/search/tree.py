@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.jit import Array, Record, helper, inline, record
+from goleague.selfplay.core.jit import Array, Record, helper, inline, record
 
 NONE = -1
 UNAVAILABLE = -1.0  # In `Tree.priors`: the move is illegal, or already has its node.
@@ -42,7 +42,7 @@ class Tree(NamedTuple):
 
 
 @helper
-def plant(tree: Tree) -> None:
+def reset_tree(tree: Tree) -> None:
     """Start again from a bare root."""
     tree.header.free, tree.header.used = NONE, 0
     tree.header.root = _allocate(tree, NONE, NONE, 1.0)
@@ -107,14 +107,14 @@ def _reweigh(tree: Tree, node: Record) -> None:
 
 
 @helper
-def follow(tree: Tree, move: int) -> None:
+def reuse_subtree(tree: Tree, move: int) -> None:
     """Keep the subtree under a move that was played, and free the rest."""
     nodes, old_root = tree.nodes, tree.header.root
     before, kept = NONE, nodes[old_root].first_child
     while kept != NONE and nodes[kept].move != move:
         before, kept = kept, nodes[kept].next_sibling
     if kept == NONE:
-        plant(tree)
+        reset_tree(tree)
         return
     if before == NONE:
         nodes[old_root].first_child = nodes[kept].next_sibling

@@ -2,7 +2,7 @@
 
 import math
 
-from goleague.selfplay.jit import Record, inline
+from goleague.selfplay.core.jit import Record, inline
 
 
 @inline

@@ -3,10 +3,10 @@
 The hall has one table, whose seat only looks. `avoided` is as a `Mind` takes it.
 """
 
-from goleague.selfplay.jit import Array, helper, inline, kernel
-from goleague.selfplay.search.hall import OVER, ROLLOUT, Hall, side_to_play, tree_of
-from goleague.selfplay.search.leaves import settle_by_playout, symmetry_for
-from goleague.selfplay.search.steps import receive, work
+from goleague.selfplay.core.jit import Array, helper, inline, kernel
+from goleague.selfplay.search.buffers import OVER, ROLLOUT, SearchBuffers, side_to_play, tree_of
+from goleague.selfplay.search.expand import expand_by_rollout, symmetry_for
+from goleague.selfplay.search.simulation import receive, simulate
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, find_untried
 
 _SLICE = 512  # Simulations in one call, since cache hits and finished lines fill no batch.
@@ -15,7 +15,9 @@ _LEAST_PRIOR = 1e-20
 
 
 @kernel
-def gather(hall: Hall, avoided: Array, nodes: Array, leaves: Array, symmetry: Array) -> int:
+def gather(
+    hall: SearchBuffers, avoided: Array, nodes: Array, leaves: Array, symmetry: Array
+) -> int:
     """Find up to as many leaves as there are `nodes`, and return their number.
 
     A rollout player's leaves are settled here and now.
@@ -27,7 +29,7 @@ def gather(hall: Hall, avoided: Array, nodes: Array, leaves: Array, symmetry: Ar
         is_spent = count and tree.nodes[tree.header.root].visits + count >= seat.budget
         if is_spent or count == len(nodes) or table.waits_for == OVER:
             break
-        needs_value = work(hall, 0, leaves[count])
+        needs_value = simulate(hall, 0, leaves[count])
         if needs_value and not rolls_out:
             if tree.nodes[table.leaf].pending:  # Even as a loss it is the best line.
                 break
@@ -36,14 +38,14 @@ def gather(hall: Hall, avoided: Array, nodes: Array, leaves: Array, symmetry: Ar
             count += 1
         elif table.waits_for != OVER:
             if needs_value:
-                settle_by_playout(hall, tree, table.leaf, leaves[count], table)
+                expand_by_rollout(hall, tree, table.leaf, leaves[count], table)
             _restrict(tree, table.leaf, avoided, side_to_play(table))
     return count
 
 
 @kernel
 def deliver(
-    hall: Hall,
+    hall: SearchBuffers,
     avoided: Array,
     nodes: Array,
     leaves: Array,

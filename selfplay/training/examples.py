@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.games import Result, Winner
-from goleague.selfplay.go.coords import symmetries
-from goleague.selfplay.go.game import Game, legal_mask
-from goleague.selfplay.go.replay import positions_of
-from goleague.selfplay.go.rules import BLACK, WHITE, Rules
-from goleague.selfplay.jit import Array, record
+from goleague.selfplay.arena.requests import GameResult, Winner
+from goleague.selfplay.core.jit import Array, record
+from goleague.selfplay.games.go.rules.coords import symmetries
+from goleague.selfplay.games.go.rules.replay import positions_of
+from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.network import Encoder
 
 _FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingGame:
     """A finished game, as far as training cares."""
 
     rules: Rules
@@ -37,7 +37,7 @@ class Lesson:
     setup: Array | None = None
 
     @classmethod
-    def of(cls, result: Result, rules: Rules) -> "Lesson":
+    def of(cls, result: GameResult, rules: Rules) -> "TrainingGame":
         assert result.winner and result.policies is not None
         return cls(
             rules,
@@ -53,11 +53,11 @@ class Lesson:
         """Those that are taught. Raises ValueError for an illegal move."""
         taught = np.flatnonzero(self.is_taught)
         if self.colours is None:
-            return Game(self.rules).replay(self.moves)[taught]
+            return GoState(self.rules).replay(self.moves)[taught]
         return positions_of(self.rules, self.moves, self.colours, self.setup)[taught]
 
 
-class Batch(NamedTuple):
+class TrainingBatch(NamedTuple):
     """Targets are for the player to move. An unknown one is NaN."""
 
     inputs: tuple[Array, ...]
@@ -72,7 +72,7 @@ class Examples:
 
     def __init__(self, encoder: Encoder, rules: Rules) -> None:
         self._encoder, self._size = encoder, rules.size
-        start = Game(rules).replay(np.zeros(1, int))
+        start = GoState(rules).replay(np.zeros(1, int))
         planes, *features = encoder(start, np.zeros(1, np.uint8))
         self._planes, area = planes.shape[1], rules.size**2
         self.dtype = record(
@@ -85,7 +85,7 @@ class Examples:
         )
 
     def pack(
-        self, lesson: Lesson, bootstrap: float = 0.0, draws: bool = True, masks: bool = False
+        self, lesson: TrainingGame, bootstrap: float = 0.0, draws: bool = True, masks: bool = False
     ) -> Array:
         """With `masks`, illegal moves are NaN in the policy. Raises ValueError if one is played."""
         positions, taught = lesson.positions(), np.flatnonzero(lesson.is_taught)
@@ -108,13 +108,13 @@ class Examples:
         examples["value"] = side * black_returns(result, lesson.wins, bootstrap)[taught]
         examples["lead"] = np.nan
         if lesson.is_counted:
-            game = Game(lesson.rules)
+            game = GoState(lesson.rules)
             game.replay(lesson.moves)
             owners, examples["lead"] = game.owners().ravel(), side * game.margin()
             examples["ownership"] = np.outer(side, (owners == BLACK) * 1 - (owners == WHITE))
         return examples
 
-    def unpack(self, examples: Array, symmetry: Array) -> Batch:
+    def unpack(self, examples: Array, symmetry: Array) -> TrainingBatch:
         """Each example is turned by its own symmetry."""
         count, size = len(examples), self._size
         rows, moves = np.arange(count)[:, None], symmetries(size)[symmetry]
@@ -123,7 +123,7 @@ class Examples:
         planes = bits.reshape(count, -1, self._planes)[rows, points].reshape(count, size, size, -1)
         features = [examples["features"]] if examples["features"].size else []
         is_counted = ~np.isnan(examples["lead"])[:, None]
-        return Batch(
+        return TrainingBatch(
             inputs=(planes.transpose(0, 3, 1, 2), *features),
             policy=examples["policy"][rows, moves],
             value=examples["value"],

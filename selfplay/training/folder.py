@@ -6,13 +6,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from goleague.selfplay.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.files import written_whole
-from goleague.selfplay.locks import lock
+from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
+from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.core.locks import lock
 from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.memory import lack_of_memory
 from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
-from goleague.selfplay.training.hosting import Clock
+from goleague.selfplay.training.game_runner import Counters
 
 VERSION = 1
 HIDDEN, STATE = RUN_SETTINGS.parent.name, "state.pt"
@@ -21,7 +21,7 @@ RECORD = "record"
 _BYSTANDERS = (".log", ".out", ".err", ".toml", ".sh", ".md")
 
 
-def checkpoint_file(folder: Path, clock: Clock) -> Path:
+def checkpoint_file(folder: Path, clock: Counters) -> Path:
     return folder / f"{clock.checkpoint}.safetensors"
 
 

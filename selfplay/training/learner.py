@@ -11,12 +11,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import Optimizer
 
-from goleague.selfplay.jit import Array
+from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.devices import training_layout
-from goleague.selfplay.networks.layers import Block, Forecast
+from goleague.selfplay.networks.layers import Block, ValueOutputs
 from goleague.selfplay.networks.network import Prediction
-from goleague.selfplay.training.examples import Batch
+from goleague.selfplay.training.examples import TrainingBatch
 from goleague.selfplay.training.muon import Muon
 from goleague.selfplay.training.recipes import Recipe
 
@@ -52,7 +52,7 @@ class Learner:
         self._optimisers = _paced_optimisers(self._network, recipe)
         self.steps = 0
 
-    def step(self, batch: Batch, pace: float) -> dict[str, float]:
+    def step(self, batch: TrainingBatch, pace: float) -> dict[str, float]:
         """Learn at this share of the recipe's rate. Returns the losses, or raises Diverged."""
         losses = self._losses(batch)
         values = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
@@ -72,7 +72,7 @@ class Learner:
         return values
 
     @torch.inference_mode()
-    def examine(self, batch: Batch) -> tuple[Array, Array]:
+    def examine(self, batch: TrainingBatch) -> tuple[Array, Array]:
         """For each position: is the checkpoint's first choice the target's? Its value's error²."""
         prediction = self.averaged(*map(self._tensor, batch.inputs))
         hits = prediction.policy.argmax(1).cpu().numpy() == batch.policy.argmax(1)
@@ -93,7 +93,7 @@ class Learner:
         for (optimiser, _), saved in zip(self._optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(saved)
 
-    def _losses(self, batch: Batch) -> dict[str, Tensor]:
+    def _losses(self, batch: TrainingBatch) -> dict[str, Tensor]:
         """A tower that is not to learn does not run, since that would move its batch norms."""
         network, inputs = self._network, list(map(self._tensor, batch.inputs))
         policy, objective = self._tensor(batch.policy), self._recipe.objective
@@ -110,7 +110,9 @@ class Learner:
             loss = functional.cross_entropy(prediction.policy, policy)
         return {"policy": loss} | self._value_losses(prediction, batch)
 
-    def _value_losses(self, prediction: Prediction | Forecast, batch: Batch) -> dict[str, Tensor]:
+    def _value_losses(
+        self, prediction: Prediction | ValueOutputs, batch: TrainingBatch
+    ) -> dict[str, Tensor]:
         losses = {"value": _squared_error(prediction.value, self._tensor(batch.value))}
         if prediction.lead is not None and prediction.ownership is not None:
             lead, unit = self._tensor(batch.lead), 2 * self._size

@@ -10,20 +10,20 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goleague.selfplay.errors import LeagueError, PlayerError, UnfitOutputs
-from goleague.selfplay.files import written_whole
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.jit import Array
+from goleague.selfplay.core.errors import LeagueError, PlayerError, UnfitOutputs
+from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.inference import PLAIN
-from goleague.selfplay.networks.tuning import tune
-from goleague.selfplay.training.examples import Examples, Lesson
+from goleague.selfplay.training.examples import Examples, TrainingGame
 from goleague.selfplay.training.folder import HIDDEN, STATE, checkpoint_file, is_whole, readable
-from goleague.selfplay.training.hosting import Clock, Figures, Host, Limits
+from goleague.selfplay.training.game_runner import Counters, Figures, GameRunner, TrainingLimits
 from goleague.selfplay.training.learner import Diverged, Learner
 from goleague.selfplay.training.recipes import Recipe
-from goleague.selfplay.training.sources import Source
-from goleague.selfplay.training.window import Window
+from goleague.selfplay.training.replay_buffer import ReplayBuffer
+from goleague.selfplay.training.sources import DataSource
 
 _COOLING_SHARE, _FINAL_PACE = 0.4, 0.05
 _EXAM_POSITIONS, _EXAM_BATCH = 16_384, 256
@@ -38,8 +38,8 @@ class Loop:
         recipe: Recipe,
         rules: Rules,
         seed: int,
-        source: Source,
-        host: Host,
+        source: DataSource,
+        host: GameRunner,
         device: torch.device,
         start: AlphaGoZeroNet | None = None,
     ) -> None:
@@ -47,17 +47,17 @@ class Loop:
         self._source, self._host, self._device = source, host, device
         self._learner = Learner(recipe, rules.size, device, seed, start)
         self._examples = Examples(self._learner.averaged.encoder, rules)
-        self._window = Window(folder / HIDDEN, [])
+        self._window = ReplayBuffer(folder / HIDDEN, [])
         self._exam = self._set_exam()
         self._method, self._mark = PLAIN, self._meters()
-        self.clock, self.history = Clock(), list[Figures]()
+        self.clock, self.history = Counters(), list[Figures]()
         if (folder / HIDDEN / STATE).exists():
             self._restore()
         else:
             self._rehearse()
             self._save()
 
-    def run(self, limits: Limits) -> None:
+    def run(self, limits: TrainingLimits) -> None:
         try:
             self._publish()
             self._mark = self._meters()
@@ -70,7 +70,7 @@ class Loop:
                 f"repeat the command with a --learning-rate under {self._recipe.learning_rate:g}."
             ) from sign
 
-    def _advance(self, limits: Limits) -> None:
+    def _advance(self, limits: TrainingLimits) -> None:
         before, recipe = self.clock, self._recipe
         lessons, figures = self._source.supply(before, self._method, limits.games or math.inf)
         games, examples = before.games + len(lessons), self._pack(lessons, recipe.bootstrap)
@@ -89,7 +89,7 @@ class Loop:
         marked, self._mark = self._mark, self._meters()
         spent, seconds = (self._mark - marked) / 3600, float(self._mark[0] - marked[0])
         totals = (spent + np.array([before.hours, before.cpu_hours, before.gpu_hours])).tolist()
-        self.clock = clock = Clock(self._learner.steps, games, *totals)
+        self.clock = clock = Counters(self._learner.steps, games, *totals)
         moves = sum(len(lesson.moves) for lesson in lessons)
         self.history.append(
             {
@@ -110,7 +110,7 @@ class Loop:
     def _meters(self) -> Array:
         return np.array([time.monotonic(), self._host.cpu_seconds(), self._host.gpu_seconds()])
 
-    def _pack(self, lessons: list[Lesson], bootstrap: float) -> Array:
+    def _pack(self, lessons: list[TrainingGame], bootstrap: float) -> Array:
         draws, masks = self._recipe.draws, self._recipe.objective == "reinforce"
         packed = [self._examples.pack(lesson, bootstrap, draws, masks) for lesson in lessons]
         return np.concatenate(packed, dtype=self._examples.dtype)
@@ -147,7 +147,7 @@ class Loop:
     def _rehearse(self) -> None:
         """Find how to run the new weights, and so that they work at all."""
         try:
-            self._method = tune(self._learner.averaged, self._device, self._rules).method
+            self._method = autotune(self._learner.averaged, self._device, self._rules).method
         except UnfitOutputs as error:
             raise Diverged("the network no longer gives finite outputs") from error
         except PlayerError as error:
@@ -173,9 +173,9 @@ class Loop:
     def _restore(self) -> None:
         with readable(self._folder / HIDDEN):
             state = torch.load(self._folder / HIDDEN / STATE, "cpu", weights_only=True)
-            self.clock, self.history = Clock(**state["clock"]), state["history"]
+            self.clock, self.history = Counters(**state["clock"]), state["history"]
             self._method = state["method"]
-            self._window = Window(self._folder / HIDDEN, state["window"])
+            self._window = ReplayBuffer(self._folder / HIDDEN, state["window"])
             self._learner.restore(state["learner"])
             self._source.restore(state["source"])
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from goleague.selfplay.checks import require_choice, require_range
-from goleague.selfplay.errors import LeagueError
-from goleague.selfplay.networks.design import Design
-from goleague.selfplay.search.settings import Search
+from goleague.selfplay.core.checks import require_choice, require_range
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.networks.architecture import Architecture
+from goleague.selfplay.search.params import SearchParams
 
 OPTIMISERS = ("sgd", "muon")
 OBJECTIVES = ("both", "policy", "reinforce", "value")
@@ -28,8 +28,8 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    design: Design
-    search: Search | None
+    design: Architecture
+    search: SearchParams | None
     """That of self-play. With none, the games are a teacher's."""
     objective: str = "both"
     """Which heads learn. `reinforce` is the policy by its gradient, with the value as baseline."""
@@ -83,15 +83,15 @@ class Recipe:
             raise LeagueError("resign is tuned during training. Set false_resignations instead.")
 
 
-_PAPERS_SEARCH = Search(
+_PAPERS_SEARCH = SearchParams(
     visits=128, cpuct=1.25, focus=0, score=0, noise=0.25, trust=0, temperature=1, resign=0
 )
 _ALPHAZERO = Recipe(
-    design=Design(4, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2
+    design=Architecture(4, 32), search=_PAPERS_SEARCH, window=1280, augment=False, reuse=2
 )
 _FAST = Recipe(
-    design=Design(4, 32, inputs="katago", pooling=True, auxiliary=True),
-    search=Search(
+    design=Architecture(4, 32, inputs="katago", pooling=True, auxiliary=True),
+    search=SearchParams(
         visits=16,
         gumbel=8,
         focus=0,
@@ -112,8 +112,8 @@ _FAST = Recipe(
 _SUPERVISED = replace(
     _FAST, search=None, generation=512, window=16_384, recency=1, reuse=1, bootstrap=0
 )
-_ALPHAGO = replace(_SUPERVISED, design=Design(3, 32, "sep-conv", "alphago", pooling=True))
-_SAMPLING = Search(visits=1, score=0, temperature=1, final_temperature=1, resign=0)
+_ALPHAGO = replace(_SUPERVISED, design=Architecture(3, 32, "sep-conv", "alphago", pooling=True))
+_SAMPLING = SearchParams(visits=1, score=0, temperature=1, final_temperature=1, resign=0)
 
 RECIPES = {
     "fast": _FAST,

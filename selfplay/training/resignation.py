@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from goleague.selfplay.search.turns import HOPELESS_TURNS
-from goleague.selfplay.training.examples import Lesson
+from goleague.selfplay.search.root import HOPELESS_TURNS
+from goleague.selfplay.training.examples import TrainingGame
 
 THRESHOLDS = np.arange(1, 31) / 100
 _EVIDENCE = 20  # Would-be resignations. One mistake in fewer is already over 5%.
@@ -16,7 +16,7 @@ Trial: TypeAlias = list[int]
 """For each of THRESHOLDS: 0 if nobody would have resigned, 1 if the loser, -1 if anyone else."""
 
 
-def try_thresholds(game: Lesson) -> Trial:
+def try_thresholds(game: TrainingGame) -> Trial:
     """What the search's rule for giving up would have done to a game."""
     span = 2 * HOPELESS_TURNS - 1
     if len(game.wins) < span:

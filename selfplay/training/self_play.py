@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from goleague.selfplay.games import Order
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.training.examples import Lesson
-from goleague.selfplay.training.hosting import Clock, Figures, Host
+from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.training.examples import TrainingGame
+from goleague.selfplay.training.game_runner import Counters, Figures, GameRunner
 from goleague.selfplay.training.recipes import Recipe
 from goleague.selfplay.training.resignation import Trial, choose_threshold, try_thresholds
 from goleague.selfplay.training.sources import Generation, Snapshot, game_seeds
@@ -34,18 +34,20 @@ class SelfPlay:
     Who plays which game never depends on timing, so a seed and a number of games decide a run.
     """
 
-    held_out: Sequence[Lesson] = ()
+    held_out: Sequence[TrainingGame] = ()
 
-    def __init__(self, recipe: Recipe, rules: Rules, seed: int, folder: Path, host: Host) -> None:
+    def __init__(
+        self, recipe: Recipe, rules: Rules, seed: int, folder: Path, host: GameRunner
+    ) -> None:
         assert recipe.search
         self._recipe, self._search, self._rules = recipe, recipe.search, rules
         self._seed, self._folder, self._host = seed, folder, host
         self._assigned: list[_Assignment] = []
-        self._started: dict[_Assignment, list[Order]] = {}
+        self._started: dict[_Assignment, list[GameRequest]] = {}
         self._best: Snapshot | None = None
         self._trials: list[Trial] = []
 
-    def supply(self, latest: Clock, method: str, last_game: float) -> Generation:
+    def supply(self, latest: Counters, method: str, last_game: float) -> Generation:
         newest = Snapshot(latest, method)
         self._replace_lost(newest)
         self._start_assigned()
@@ -62,7 +64,7 @@ class SelfPlay:
         due = self._assigned.pop(0)
         results = self._host.collect(orders := self._started.pop(due))
         self._host.keep([due.player.clock], orders, results)
-        lessons = [Lesson.of(result, self._rules) for result in results]
+        lessons = [TrainingGame.of(result, self._rules) for result in results]
         if self._recipe.false_resignations:
             numbered = enumerate(lessons, due.first)
             self._trials += [try_thresholds(game) for n, game in numbered if _plays_out(n, due)]
@@ -101,7 +103,7 @@ class SelfPlay:
         new, old = latest.player(self._folder, search), self._best.player(self._folder, search)
         seeds = game_seeds(self._recipe.gate_games, self._seed, _GATE, latest.clock.steps)
         orders = [  # Their tickets are negative, since those of self-play count from 0.
-            Order(-1 - game, *((old, new) if game % 2 else (new, old)), seed)
+            GameRequest(-1 - game, *((old, new) if game % 2 else (new, old)), seed)
             for game, seed in enumerate(seeds)
         ]
         self._host.start(orders)
@@ -119,13 +121,13 @@ class SelfPlay:
                 self._started[due] = self._orders(due)
                 self._host.start(self._started[due])
 
-    def _orders(self, due: _Assignment) -> list[Order]:
+    def _orders(self, due: _Assignment) -> list[GameRequest]:
         stubborn = due.player.player(self._folder, self._search)
         resigning = replace(stubborn, search=replace(self._search, resign=due.resign))
         orders, seeds = [], game_seeds(due.end - due.first, self._seed, _SELF_PLAY, due.first)
         for game, seed in enumerate(seeds, due.first):
             player = stubborn if _plays_out(game, due) else resigning
-            orders.append(Order(game, player, player, seed))
+            orders.append(GameRequest(game, player, player, seed))
         return orders
 
 

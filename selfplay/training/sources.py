@@ -8,22 +8,22 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from goleague.selfplay.networks.checkpoint_files import digest
-from goleague.selfplay.players.kinds import NetworkPlayer, Weights
-from goleague.selfplay.search.settings import Search
-from goleague.selfplay.training.examples import Lesson
+from goleague.selfplay.players.specs import NetworkPlayer, Weights
+from goleague.selfplay.search.params import SearchParams
+from goleague.selfplay.training.examples import TrainingGame
 from goleague.selfplay.training.folder import checkpoint_file, is_whole
-from goleague.selfplay.training.hosting import Clock, Figures
+from goleague.selfplay.training.game_runner import Counters, Figures
 
 
 class Generation(NamedTuple):
-    lessons: list[Lesson]
+    lessons: list[TrainingGame]
     figures: Figures
 
 
-class Source(Protocol):
-    held_out: Sequence[Lesson]
+class DataSource(Protocol):
+    held_out: Sequence[TrainingGame]
 
-    def supply(self, latest: Clock, method: str, last_game: float) -> Generation:
+    def supply(self, latest: Counters, method: str, last_game: float) -> Generation:
         """The games after those that the latest checkpoint, which runs by `method`, has learnt."""
 
     def state(self) -> dict[str, Any]: ...
@@ -35,17 +35,17 @@ class Source(Protocol):
 class Snapshot:
     """One of the run's checkpoints, and the way to run it."""
 
-    clock: Clock
+    clock: Counters
     method: str
 
     @classmethod
     def read(cls, fields: dict[str, Any]) -> "Snapshot":
-        return cls(Clock(**fields["clock"]), fields["method"])
+        return cls(Counters(**fields["clock"]), fields["method"])
 
     def is_lost(self, folder: Path) -> bool:
         return not is_whole(checkpoint_file(folder, self.clock))
 
-    def player(self, folder: Path, search: Search) -> NetworkPlayer:
+    def player(self, folder: Path, search: SearchParams) -> NetworkPlayer:
         path = checkpoint_file(folder, self.clock)
         return NetworkPlayer(Weights(path, digest(path)), search, method=self.method)
 
@@ -56,16 +56,20 @@ def game_seeds(count: int, *place: int) -> list[int]:
     return seeds
 
 
-class Teacher:
+class DatasetSource:
     """Goes through a collection of games again and again, in a new order each time."""
 
     def __init__(
-        self, lessons: Sequence[Lesson], held_out: Sequence[Lesson], generation: int, seed: int
+        self,
+        lessons: Sequence[TrainingGame],
+        held_out: Sequence[TrainingGame],
+        generation: int,
+        seed: int,
     ) -> None:
         self._lessons, self._generation, self._seed = lessons, generation, seed
         self.held_out = held_out
 
-    def supply(self, latest: Clock, method: str, last_game: float) -> Generation:
+    def supply(self, latest: Counters, method: str, last_game: float) -> Generation:
         numbers = np.arange(latest.games, int(min(latest.games + self._generation, last_game)))
         epochs, places = np.divmod(numbers, len(self._lessons))
         lessons = []

@@ -6,12 +6,12 @@ from collections import Counter
 import polars as pl
 import pytest
 
-from goleague.analysis.lines.keys import to_key
-from goleague.analysis.lines.regions import WINDOW, Region
-from goleague.analysis.lines.report import Question, survey
-from goleague.analysis.lines.tree import grow_tree
+from goleague.analysis.go.keys import to_key
+from goleague.analysis.go.regions import WINDOW, Region
+from goleague.analysis.openings.sequences import OpeningQuery, survey
+from goleague.analysis.openings.tree import build_tree
 from goleague.league import Selection, joseki
-from goleague.league.study.selection import open_collection, select
+from goleague.league.queries.selection import open_collection, select
 from support import shared
 
 INVASION = "B[dd];W[cc]"
@@ -23,7 +23,7 @@ def facts():
 
 
 def ask(tree, **question):
-    return survey(tree, Question(**question))
+    return survey(tree, OpeningQuery(**question))
 
 
 def assert_counts(tree, length, expected):
@@ -51,7 +51,7 @@ def test_professional_games(facts):
     with open_collection(shared("sgf", "pro19.tar.gz")) as opened:
         assert_inventory(opened, facts["inventory"]["pro19.tar.gz"])
         years, decades = (select(opened, Selection(by=by), WINDOW) for by in (None, "decade"))
-    corners, board = grow_tree(years, True), grow_tree(years, False)
+    corners, board = build_tree(years, True), build_tree(years, False)
     for tree, lengths in ((corners, pro["corner_sequences"]), (board, pro["openings"])):
         for length, expected in lengths.items():
             assert_counts(tree, length, expected)
@@ -62,7 +62,7 @@ def test_professional_games(facts):
     assert changed.positions.drop("orders").to_dicts() == pro["corner_positions_after_6"]["top"]
     assert changed.periods["period"].gather([0, -1]).to_list() == pro["years"]
 
-    for tree, key in ((corners, "by_year_from_2010"), (grow_tree(decades, True), "by_decade")):
+    for tree, key in ((corners, "by_year_from_2010"), (build_tree(decades, True), "by_decade")):
         games = dict(ask(tree, top=1).periods.select("period", "games").iter_rows())
         counted = games, by_period(tree, "B[dd]"), by_period(tree, INVASION)
         for period, expected in pro[key].items():
@@ -114,16 +114,16 @@ def test_engines_and_small_boards(facts):
         assert_inventory(opened, facts["inventory"]["engines/katago-rating.tar.gz"])
         corpus = select(opened, Selection())
     assert corpus.timeline.by == "steps"
-    assert_counts(grow_tree(corpus, True), 6, facts["katago_rating"]["corner_sequences_6"])
+    assert_counts(build_tree(corpus, True), 6, facts["katago_rating"]["corner_sequences_6"])
     with open_collection(shared("sgf", "9x9", "strong9.tar.gz")) as opened:
         assert_inventory(opened, facts["inventory"]["9x9/strong9.tar.gz"])
-        tree = grow_tree(select(opened, Selection()), True)
+        tree = build_tree(select(opened, Selection()), True)
     for length, expected in facts["strong9"]["openings"].items():
         assert_counts(tree, length, expected)
     with open_collection(shared("sgf", "9x9", "selfplay9.tar.gz")) as opened:
         for start, expected in facts["selfplay9"]["by_6_hours_of_DT"].items():
             span = {"since": f"{start}:00", "until": f"{start[:-2]}{int(start[-2:]) + 5:02}:59"}
-            report = ask(grow_tree(select(opened, Selection(**span)), True), length=1, top=1)
+            report = ask(build_tree(select(opened, Selection(**span)), True), length=1, top=1)
             assert (report.games, report.distinct) == (
                 expected["games"],
                 expected["distinct_first_moves"],

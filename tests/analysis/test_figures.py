@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from goleague.analysis import plot
-from goleague.analysis.figures.diagrams import board_svg
+from goleague.analysis.go.diagrams import board_svg
 from goleague.league import accuracy, ask, joseki, review, style
 from goleague.selfplay import LeagueError
 from support import program

@@ -12,11 +12,11 @@ import polars as pl
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
-from goleague.analysis.sgf import files
 from goleague.league import Selection, export, games, import_games, rate, style, train
 from goleague.league.store.writer import write_league
-from goleague.league.training.teaching import read_syllabus
+from goleague.league.training.dataset import read_dataset
 from goleague.selfplay import LeagueError
+from goleague.selfplay.games.go.records import files
 from support import ROOT, program, shared
 from support.leagues import assert_refused, league
 from support.records import command, command_json, random_moves, record, save
@@ -170,7 +170,7 @@ def test_supervised_learning_takes_imported_games_with_all_their_oddities():
     save("games.sgf", *(record(random_moves(5, n, 12), 5, **facts[n % 3]) for n in range(90)))
     Path("odd.sgf").write_text("(;SZ[5]HA[2]AB[bb][dd]RE[W+R];W[cc];W[cb];B[])(;SZ[9];B[ee])")
     import_games(["games.sgf", "odd.sgf"], "league")
-    syllabus = read_syllabus("league", [], None)
+    syllabus = read_dataset("league", [], None)
     lessons = syllabus.lessons + syllabus.held_out
     assert (len(lessons), sum(lesson.winner is None for lesson in lessons)) == (91, 60)
     assert not any(lesson.is_counted for lesson in lessons)

@@ -3,7 +3,7 @@ import pytest
 
 from goleague.league import Selection, Settings, import_games, joseki, match, openings
 from goleague.selfplay import LeagueError
-from goleague.selfplay.go.coords import symmetries
+from goleague.selfplay.games.go.rules.coords import symmetries
 from support import ROOT
 from support.records import command, command_json, random_moves, record, save
 

@@ -6,10 +6,10 @@ import pytest
 from sgfmill import sgf
 
 from goleague import league
-from goleague.analysis.boards import boards_of
-from goleague.league.study.games import positions_in
-from goleague.selfplay.go.game import unpad
-from goleague.selfplay.go.rules import Rules
+from goleague.analysis.go.boards import boards_of
+from goleague.league.queries.games import positions_in
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import unpad
 from support.leagues import save_network
 from support.records import read_one
 

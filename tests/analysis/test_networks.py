@@ -10,17 +10,17 @@ import polars as pl
 import pytest
 from sgfmill import sgf
 
-from goleague.analysis.accuracy import Exam
+from goleague.analysis.accuracy import PositionSample
 from goleague.analysis.review import rank
 from goleague.league import accuracy, ask, import_games, review
 from goleague.selfplay import LeagueError, evaluate
-from goleague.selfplay.analyst import Glance
-from goleague.selfplay.go.coords import from_vertex, symmetries, to_vertex
+from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries, to_vertex
+from goleague.selfplay.players.analyzer import RawEval
 from support import B6, ROOT, katago_network, program
 from support.leagues import make_pool
 from support.records import command, command_json, record, save
 
-LAST = max((ROOT / "league/series").glob("*.safetensors"))
+LAST = max((ROOT / "league/tournament/series").glob("*.safetensors"))
 REFERENCE = ROOT / "data/games/reference"
 
 
@@ -169,6 +169,6 @@ def test_a_wild_move_in_a_settled_game_is_no_surprise():
 
 
 def test_accuracy_is_a_share_of_positions_with_an_error_over_games():
-    exam = Exam(None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan))
-    marks = exam.marks(Glance(np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None))
+    exam = PositionSample(None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan))
+    marks = exam.marks(RawEval(np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None))
     assert marks.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)

@@ -1,18 +1,18 @@
 import polars as pl
 import pytest
 
-from goleague.analysis.lines.explorer import next_moves
+from goleague.analysis.openings.explorer import next_moves
 from goleague.analysis.progress import passings
 from goleague.league import import_games
-from goleague.league.study import digests
-from goleague.league.study.almanac import Almanac
-from goleague.league.study.selection import Selection
-from goleague.selfplay.go.coords import to_vertex
+from goleague.league.queries import summaries
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.selection import Selection
+from goleague.selfplay.games.go.rules.coords import to_vertex
 from support.records import record, save
 
 
-def almanac(*records):
-    return Almanac(import_games(save("games.sgf", *records), "league").league)
+def league_view(*records):
+    return LeagueView(import_games(save("games.sgf", *records), "league").league)
 
 
 def test_a_baseline_is_passed_where_the_curve_first_crosses_it():
@@ -26,7 +26,7 @@ def test_a_baseline_is_passed_where_the_curve_first_crosses_it():
 
 def test_the_explorer_counts_mirror_images_together_and_answers_in_the_askers_corner():
     games = [record("C3 G7", 9, winner="B"), record("G3 C7", 9, winner="W"), record("C7 D7", 9)]
-    tree = almanac(*games, record("E5", 9)).tree(Selection(), False)
+    tree = league_view(*games, record("E5", 9)).tree(Selection(), False)
     first = next_moves(tree, [], None).row(0, named=True)
     assert (first["count"], first["share"], first["black_score"]) == (3, 0.75, 0.5)
     assert {to_vertex(point, 9) for point in first["points"]} == {"C3", "C7", "G3", "G7"}
@@ -44,5 +44,5 @@ def test_players_with_few_games_are_set_aside_only_where_they_are_many():
         ]
 
     regulars = games("abcdefghij", 10)
-    assert digests.enough_games(almanac(*regulars, *games("k", 1)).standings(None, None)) == 0
-    assert digests.enough_games(almanac(*games("lmnopqrst", 1)).standings(None, None)) == 10
+    assert summaries.enough_games(league_view(*regulars, *games("k", 1)).standings(None, None)) == 0
+    assert summaries.enough_games(league_view(*games("lmnopqrst", 1)).standings(None, None)) == 10

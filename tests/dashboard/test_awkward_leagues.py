@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from goleague import league
-from goleague.selfplay.go.coords import to_vertex
+from goleague.selfplay.games.go.rules.coords import to_vertex
 from support.leagues import make_pool, mock_command, save_network
 from support.pages import REFERENCE, figure, plain
 from support.records import command, random_moves, record, save

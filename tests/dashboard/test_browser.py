@@ -15,7 +15,7 @@ from sgfmill import sgf
 from goleague import league
 from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
 from goleague.league.store.schema import FILE
-from goleague.selfplay.go.coords import to_vertex
+from goleague.selfplay.games.go.rules.coords import to_vertex
 from support import program
 from support.pages import IMAGE, LINK
 from support.records import record, save

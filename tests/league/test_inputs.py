@@ -8,13 +8,13 @@ import pytest
 
 from goleague.league import Settings
 from goleague.league.cli import play
-from goleague.league.notation import Context, parse_command, parse_player
-from goleague.league.settings import read_toml
+from goleague.league.config import read_toml
+from goleague.league.players.notation import Context, parse_command, parse_player
 from goleague.selfplay import LeagueError
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.search.settings import Search
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.search.params import SearchParams
 
-CONTEXT = Context(Rules(9, 7), Search(visits=8, noise=0.1), None, 60)
+CONTEXT = Context(Rules(9, 7), SearchParams(visits=8, noise=0.1), None, 60)
 
 
 def test_every_setting_is_a_flag():
@@ -79,7 +79,7 @@ def test_options_follow_the_at_sign_and_paths_may_hold_one():
     Path("me@lab/a@b.pt").touch()
     name, player = parse_player("me@lab/a@b.pt@seconds=0.5,cpuct=2", CONTEXT)
     assert name == "a@b@seconds=0.5,cpuct=2"
-    assert player.search == Search(seconds=0.5, cpuct=2, noise=0.1)
+    assert player.search == SearchParams(seconds=0.5, cpuct=2, noise=0.1)
     assert parse_player("me@lab/a@b.pt", CONTEXT)[1].search == CONTEXT.search
     assert parse_player("rollout", CONTEXT)[1].search.visits == 1000
 

@@ -11,21 +11,21 @@ import pytest
 from goleague.league import Settings, games, match, run
 from goleague.league.bench.simulation import (
     ROOM,
-    imaginary_lineup,
-    imaginary_pool,
-    imaginary_result,
+    simulated_participants,
+    simulated_pool,
+    simulated_result,
 )
 from goleague.league.display.standings import print_standings
 from goleague.league.display.terminal import make_console
-from goleague.league.fixtures import Fixtures
-from goleague.league.ledger import Ledger
-from goleague.league.plans.duel import DuelPlan, Scoresheet
+from goleague.league.scheduling.dispatcher import Dispatcher
+from goleague.league.scheduling.match import MatchScheduler, MatchScore
+from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings.head_to_head import Sprt, elo_of, spread_of
 from goleague.ratings.units import ELO
-from goleague.selfplay.go.coords import from_vertex
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import Rules
-from support.imaginary import rated
+from goleague.selfplay.games.go.rules.coords import from_vertex
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState
+from support.fakes import rated
 from support.leagues import mock_command, save_network
 
 SMALL = {"size": 5, "workers": 1, "out": "out"}
@@ -57,7 +57,7 @@ def test_neither_a_hung_engine_nor_endless_passes_hang_the_run():
 
 
 def test_we_score_games_ourselves_and_an_unknown_result_is_no_draw():
-    game = Game(Rules(9, 6.5))
+    game = GoState(Rules(9, 6.5))
     for vertex in ("E6", "pass", "pass"):
         game.play(from_vertex(vertex, 9))
     assert game.margin() == 74.5
@@ -84,9 +84,11 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
         return random.Random(f"{seed} {pair} {round_}").random() < 0.5
 
     def play(seconds_for_a_win):
-        sheet, now, ending = Scoresheet((0, 1), 10_000, Sprt(0, 100)), 0, []
-        lineup = imaginary_lineup(imaginary_pool(2))
-        queue = Fixtures(lineup, Ledger(()), ROOM, lambda *a: DuelPlan(*a[:2], sheet))
+        sheet, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
+        lineup = simulated_participants(simulated_pool(2))
+        queue = Dispatcher(
+            lineup, PairingHistory(()), ROOM, lambda *a: MatchScheduler(*a[:2], sheet)
+        )
         while not sheet.is_over:
             for game in queue.assign():
                 has_won = first_wins(game.pair, game.round)
@@ -94,7 +96,7 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
                 end = now + (seconds_for_a_win if has_won else 1)
                 heapq.heappush(ending, (end, game.order.ticket, winner))
             now, ticket, winner = heapq.heappop(ending)
-            queue.settle(imaginary_result(ticket, winner, (1, 1)))
+            queue.settle(simulated_result(ticket, winner, (1, 1)))
         return sheet
 
     serial, hurried = play(1), play(0.01)

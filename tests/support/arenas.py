@@ -1,18 +1,18 @@
 import torch
 
-from goleague.selfplay.arena import Arena
-from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.games import Order
-from goleague.selfplay.go.game import Game
+from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.search.capacity import Capacity
 
 
 def play_all(rules, pairs, capacity=None):
     """The results of the games (black, white), in the order given."""
-    orders = [Order(index, *pair, seed=index + 1) for index, pair in enumerate(pairs)]
-    return play_orders(rules, orders, capacity)
+    orders = [GameRequest(index, *pair, seed=index + 1) for index, pair in enumerate(pairs)]
+    return play_requests(rules, orders, capacity)
 
 
-def play_orders(rules, orders, capacity=None):
+def play_requests(rules, orders, capacity=None):
     with Arena(rules, capacity or Capacity(16, 16, 400), torch.device("cpu")) as arena:
         return play_in(arena, orders)
 
@@ -33,7 +33,7 @@ def score(rules, first, second, games):
 
 
 def replay(rules, moves):
-    game = Game(rules)
+    game = GoState(rules)
     for move in moves:
         assert not game.is_over
         game.play(int(move))

@@ -3,11 +3,11 @@
 import numpy as np
 from numba import njit
 
-from goleague.selfplay.go.board import place, point_of
-from goleague.selfplay.go.coords import from_vertex, to_vertex
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.position import forget_history
-from goleague.selfplay.go.rules import BLACK, WHITE, Rules
+from goleague.selfplay.games.go.rules.board import place, point_of
+from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
+from goleague.selfplay.games.go.rules.position import forget_history
+from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
+from goleague.selfplay.games.go.rules.state import GoState
 
 
 @njit
@@ -22,7 +22,7 @@ def _fill(position, stones, to_play):
 def diagram(text, to_play="X", komi=0.0, **rules):
     """X is Black and O is White."""
     rows = [row.replace(" ", "") for row in text.strip().splitlines()]
-    game = Game(Rules(len(rows), komi, **rules))
+    game = GoState(Rules(len(rows), komi, **rules))
     stones = np.array([".XO".index(point) for row in rows for point in row])
     _fill(game.position, stones, BLACK if to_play == "X" else WHITE)
     return game
@@ -44,7 +44,7 @@ def vertices(mask):
 
 def wander(rules, seed, reckless=0.1):
     """Yield a random game after each move. Reckless moves fill eyes, commit suicide and pass."""
-    game, rng = Game(rules, seed=seed), np.random.default_rng(seed)
+    game, rng = GoState(rules, seed=seed), np.random.default_rng(seed)
     while not game.is_over:
         careless = rng.random() < reckless
         game.play(

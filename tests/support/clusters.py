@@ -10,8 +10,8 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from goleague.league.cluster.connection import scratch_folder, secluded
-from goleague.selfplay.machine import cache_folder
+from goleague.league.workers.ray.connection import scratch_folder, secluded
+from goleague.selfplay.core.machine import cache_folder
 from support import missing
 from support.leagues import wait_until
 

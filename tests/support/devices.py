@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goleague.selfplay.arena import Arena
-from goleague.selfplay.games import Order
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
-from goleague.selfplay.networks.katago.inputs import KataGoEncoder
-from goleague.selfplay.players.kinds import NetworkPlayer
+from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.features.katago import KataGoEncoder
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.players.specs import NetworkPlayer
 from support.arenas import play_in
 from support.leagues import weights
 
@@ -32,7 +32,7 @@ SPOILERS = {
 }
 
 
-def stand_in(size, encoding, search, seed=0, spoiler=None, **options):
+def hash_player(size, encoding, search, seed=0, spoiler=None, **options):
     """A player whose file `load` opens. The encoding "python" is a function."""
     path = Path(f"{size} {encoding} {seed} {spoiler}.pt").absolute()
     path.write_text(json.dumps([size, encoding, seed, spoiler]))
@@ -40,11 +40,11 @@ def stand_in(size, encoding, search, seed=0, spoiler=None, **options):
 
 
 def load(path):
-    from goleague.selfplay.gpu.check import StandIn
+    from goleague.selfplay.search.gpu.check import HashNetwork
 
     size, encoding, seed, spoiler = json.loads(path.read_text())
     encoder = KataGoEncoder() if encoding == "katago" else AlphaGoZeroEncoder()
-    module = StandIn(encoder, Rules(size, 0), seed)
+    module = HashNetwork(encoder, Rules(size, 0), seed)
     module.register_forward_hook(lambda _, inputs, outputs: SPOILERS[spoiler](*outputs[:3]))
     return module, _in_python if encoding == "python" else encoding
 
@@ -53,8 +53,8 @@ def _in_python(position):
     return np.resize(position.boards, (17, *position.boards.shape[1:]))
 
 
-def orders_for(pairs):
-    return [Order(index, *pair, index + 1) for index, pair in enumerate(pairs)]
+def requests_for(pairs):
+    return [GameRequest(index, *pair, index + 1) for index, pair in enumerate(pairs)]
 
 
 def play_both_ways(rules, orders, capacity, device):

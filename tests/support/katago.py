@@ -5,9 +5,9 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.players import presets
-from goleague.selfplay.players.gtp import GtpProcess
+from goleague.selfplay.games.go.protocol import presets
+from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
+from goleague.selfplay.games.go.rules.coords import to_vertex
 from support import program
 
 TOLERANCE = {"policy": 5e-5, "win": 1e-4, "lead": 5e-3, "ownership": 3e-4}

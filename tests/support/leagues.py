@@ -13,7 +13,7 @@ import torch
 
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.networks.checkpoint_files import digest
-from goleague.selfplay.players.kinds import Weights
+from goleague.selfplay.players.specs import Weights
 
 LEAGUE = [sys.executable, "-P", "-m", "goleague.league"]
 

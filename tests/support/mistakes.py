@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from goleague.league.demonstration import SERIES
+from goleague.league.tournament.demo import SERIES
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.loading import load_network
 

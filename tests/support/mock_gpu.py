@@ -12,7 +12,7 @@ from types import SimpleNamespace
 
 import llvmlite.binding as llvm
 
-from goleague.selfplay.gpu import startup
+from goleague.selfplay.search.gpu import startup
 from support import missing
 
 COMPUTE_CAPABILITY = (8, 0)

@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 from typer.testing import CliRunner
 
-from goleague.analysis.lines.keys import parse_line
-from goleague.analysis.records import GameRecord, blank_notes
-from goleague.analysis.sgf.reader import Found, parse_games
-from goleague.analysis.sgf.writer import to_sgf
+from goleague.analysis.go.keys import parse_line
 from goleague.league.cli import app
-from goleague.selfplay.go.rules import Rules
+from goleague.selfplay.core.game_record import GameRecord, blank_notes
+from goleague.selfplay.games.go.records.reader import Found, parse_games
+from goleague.selfplay.games.go.records.writer import to_sgf
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from support.boards import wander
 
 

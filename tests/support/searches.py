@@ -5,12 +5,12 @@ import math
 import numpy as np
 import pytest
 
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.networks.alphago_zero_inputs import AlphaGoZeroEncoder
-from goleague.selfplay.search import hall as halls
-from goleague.selfplay.search import lockstep
-from goleague.selfplay.search.batches import Batcher
+from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.search import buffers as halls
+from goleague.selfplay.search import kernels
+from goleague.selfplay.search.batcher import Batcher
 
 RULES = Rules(5, 0.5)
 
@@ -37,12 +37,12 @@ class Fixed(Linear):
 
 class Games:
     def __init__(self, search, evaluator, count, start=None, batch=64, overlap=False, **hall):
-        self.hall = halls.build_hall(5, count, search.visits or 1000, **hall)
+        self.hall = halls.allocate_buffers(5, count, search.visits or 1000, **hall)
         self.tables = self.hall.tables
         for row, table in enumerate(self.tables):
-            table["seed"], table["position"] = row + 1, (start or Game(RULES)).position
-            table["seats"][:] = halls.make_seat(self.hall, halls.FIRST_NETWORK, search)
-            lockstep.open_table(self.hall, row)
+            table["seed"], table["position"] = row + 1, (start or GoState(RULES)).position
+            table["seats"][:] = halls.new_side(self.hall, halls.FIRST_NETWORK, search)
+            kernels.start_game(self.hall, row)
         self.batcher = Batcher(self.hall, lambda _: evaluator, pytest.fail, batch, overlap)
 
     def until(self, moves=math.inf):

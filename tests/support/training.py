@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import torch
 
-from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.training.hosting import Limits
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.search.capacity import Capacity
+from goleague.selfplay.training.game_runner import TrainingLimits
 from goleague.selfplay.training.loop import Loop
 from goleague.selfplay.training.recipes import RECIPES
 from goleague.selfplay.training.self_play import SelfPlay
-from support.arenas import play_orders
+from support.arenas import play_requests
 
 RULES = Rules(5, 2.5)
 TEACHING = Capacity(64, 64, 64, keeps_policies=True)
@@ -27,7 +27,7 @@ class Host:
         self.orders += orders
 
     def collect(self, orders):
-        return play_orders(RULES, orders, TEACHING)
+        return play_requests(RULES, orders, TEACHING)
 
     def keep(self, players, orders, results):
         self.kept += [(players[0].checkpoint, result) for result in results]
@@ -57,5 +57,5 @@ def train(folder, recipe, games, source=None, host=None, start=None):
     host = host or Host()
     source = source or SelfPlay(recipe, RULES, 1, folder, host)
     loop = Loop(folder, recipe, RULES, 1, source, host, torch.device("cpu"), start)
-    loop.run(Limits(games))
+    loop.run(TrainingLimits(games))
     return loop

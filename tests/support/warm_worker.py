@@ -2,7 +2,7 @@
 
 import torch
 
-from goleague.league import worker
+from goleague.league.workers import worker
 
 torch.set_num_threads(1)
 worker.warm_up(lambda function: None)

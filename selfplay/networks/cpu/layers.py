@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.jit import Array, inline, kernel
+from goleague.selfplay.core.jit import Array, inline, kernel
 from goleague.selfplay.networks.cpu.transforms import CELLS, weight_cells
 from goleague.selfplay.networks.cpu.vectors import (
     LANES,

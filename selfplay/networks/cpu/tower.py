@@ -5,12 +5,12 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.jit import Array
+from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks import layers
 from goleague.selfplay.networks.cpu.layers import Convolution, Stem, as_tensor, padded, pool
 
 
-class Tower(nn.Module):
+class WinogradTower(nn.Module):
     """Stands in for a `layers.Tower` whose units are folded."""
 
     def __init__(self, tower: layers.Tower, dtype: torch.dtype) -> None:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from goleague.selfplay.jit import Array, inline
+from goleague.selfplay.core.jit import Array, inline
 from goleague.selfplay.networks.cpu.vectors import Vector, add_times, load, minus, plus, times
 
 TILE, SIDE = 5, 7

@@ -10,7 +10,7 @@ outputs do not depend on its batch.
 
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from goleague.selfplay.jit import Array, helper, inline, kernel
+from goleague.selfplay.core.jit import Array, helper, inline, kernel
 from goleague.selfplay.networks.cpu.transforms import (
     CELLS,
     SIDE,

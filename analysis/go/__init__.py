@@ -1,0 +1,1 @@
+"""The analyses that know Go: symmetric keys, joseki, style and diagrams."""

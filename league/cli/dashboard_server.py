@@ -1,0 +1,86 @@
+"""`league dashboard`: hand this process over to Streamlit."""
+
+import ipaddress
+import os
+import socket
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from goleague.league.store.reader import read_league
+from goleague.selfplay.core.checks import require_range
+from goleague.selfplay.core.errors import LeagueError
+
+HOST, _PORTS = "127.0.0.1", range(8501, 8601)
+_FLAGS = {
+    "browser.gatherUsageStats": "false",
+    "server.showEmailPrompt": "false",
+    "server.fileWatcherType": "none",
+    "server.enableStaticServing": "false",
+    "client.toolbarMode": "viewer",
+    "client.showErrorLinks": "false",
+    "logger.hideWelcomeMessage": "true",
+    "logger.level": "warning",
+    "runner.magicEnabled": "false",
+    "runner.postScriptGC": "false",
+    "global.developmentMode": "false",
+    "theme.light.primaryColor": "#0072B2",
+    "theme.dark.primaryColor": "#56B4E9",
+}
+
+
+def serve(
+    leagues: Sequence[Path], port: int | None, host: str, opens_browser: bool, loader: str | None
+) -> NoReturn:
+    port = free_port(host, port)
+    arguments = command(leagues, port, host, opens_browser, loader)
+    print(f"The dashboard is at {address(host, port)}. Ctrl-C stops it.", flush=True)
+    if not _is_loopback(host):
+        print(
+            "Note: it has no password. Whoever reaches this port can read the leagues.", flush=True
+        )
+    os.execv(sys.executable, arguments)
+
+
+def command(
+    leagues: Sequence[Path], port: int, host: str, opens_browser: bool, loader: str | None
+) -> list[str]:
+    has_screen = sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
+    flags = {"server.address": host, "server.port": port} | _FLAGS
+    flags["server.headless"] = str(not (opens_browser and has_screen)).lower()
+    words = [f"--{name}={value}" for name, value in flags.items()]
+    if _is_loopback(host):  # Else any web page could reach it, under a name of its own.
+        words += [f"--server.allowedHosts={name}" for name in {"localhost", HOST, host}]
+    words.append("--")
+    for league in leagues:
+        with read_league(league) as reader:
+            words.append(f"--league={reader.folder}")
+    words += [f"--loader={loader}"] if loader else []
+    return [sys.executable, "-P", "-m", "goleague.dashboard", *words]
+
+
+def free_port(host: str, port: int | None) -> int:
+    require_range("port", port, 1, 65_535)
+    family, cause = socket.AF_INET6 if ":" in host else socket.AF_INET, None
+    for candidate in _PORTS if port is None else [port]:
+        try:
+            socket.create_server((host, candidate), family=family).close()
+        except OSError as error:
+            cause = os.strerror(code) if (code := error.errno or 0) > 0 else "there is no such host"
+        else:
+            return candidate
+    raise LeagueError(
+        f"{address(host, candidate)} cannot be served ({cause}). Give another --port or --host."
+    )
+
+
+def address(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,107 @@
+"""The findings of `league style`, `ask`, `accuracy` and `review`."""
+
+import polars as pl
+from rich.console import Console
+
+from goleague.analysis.accuracy import Accuracy
+from goleague.analysis.go.keys import key_as_vertices
+from goleague.analysis.go.style import MEASURES, SHARES, Style
+from goleague.analysis.opinions import Opinions
+from goleague.analysis.review import Review
+from goleague.analysis.timeline import time_label
+from goleague.analysis.words import counted
+from goleague.league.display.terminal import (
+    make_table,
+    number,
+    percent,
+    plain,
+    print_warnings,
+    share,
+)
+from goleague.ratings.units import Z95
+
+_HEADINGS = ("Captures", "Kos", "Height", "Local", "Moves", "Margin", "Resigned", "Black")
+_DIGITS = {"ko_fights": 2, "height": 2, "length": 0}
+_SIDES = {"B": "Black", "W": "White"}
+
+
+def print_style(console: Console, style: Style) -> None:
+    games = counted(style.games, "game")
+    console.print(plain(f"Style in {games} on {style.size}×{style.size}", "bold"))
+    headings = [style.by.title(), "Games", *_HEADINGS]
+    names = int(style.by == "folder")  # Only such a label may be folded.
+    table = make_table(headings[:names], headings[names:])
+    for row in style.periods.iter_rows(named=True):
+        means = (
+            percent(row[m]) if m in SHARES else number(row[m], _DIGITS.get(m, 1)) for m in MEASURES
+        )
+        table.add_row(plain(time_label(row["period"], style.by)), number(row["games"]), *means)
+    console.print(table)
+    print_warnings(console, style.warnings)
+
+
+def print_opinions(console: Console, opinions: Opinions) -> None:
+    side = _SIDES[opinions.to_play]
+    line = key_as_vertices(opinions.line, opinions.size, ".BW".index(opinions.to_play))
+    console.print(plain(f"{side} to play{f' {line}' * bool(line)}", "bold"))
+    figures = ["Steps", f"{side} wins", "Favourite", *["Plays it", "Wins after"] * bool(line)]
+    table = make_table(["Checkpoint"], figures)
+    for row in opinions.checkpoints.iter_rows(named=True):
+        cells = [number(row["steps"]), percent(row["win"])]
+        cells.append(f"{row['favourite']} {percent(row['favourite_probability']):>4}")
+        cells += [share(row["probability"]), percent(row["win_after"])] if line else []
+        table.add_row(plain(row["name"]), *cells)
+    console.print(table)
+    print_warnings(console, opinions.warnings)
+
+
+def print_accuracy(console: Console, accuracy: Accuracy) -> None:
+    sample = f"{counted(accuracy.positions, 'position')} of {counted(accuracy.games, 'game')}"
+    console.print(plain(f"Accuracy on {sample}, with 95% errors", "bold"))
+    table = make_table(
+        ["Checkpoint"], ["Steps", "Elo", "Moves", "Log loss", "Results", "Value error"]
+    )
+    for row in accuracy.checkpoints.iter_rows(named=True):
+        moves, results = (
+            _with_error(row[name], row[f"{name}_se"]) for name in ("moves", "results")
+        )
+        figures = moves, number(row["log_loss"], 2), results, number(row["value_error"], 2)
+        table.add_row(plain(row["name"]), number(row["steps"]), number(row["elo"]), *figures)
+    console.print(table)
+    print_warnings(console, accuracy.warnings)
+
+
+def print_review(console: Console, review: Review) -> None:
+    for game, source, black, white, *_ in review.games.iter_rows():
+        players = f"{black or 'Black'} (B) against {white or 'White'} (W)"
+        console.print(plain(f"{players}: {source}", "bold"), soft_wrap=True)
+        mistakes, surprises = (t.filter(game=game) for t in (review.mistakes, review.surprises))
+        table = make_table(["Mistake", "Better"], ["Wins after", "Loss", "Points"])
+        for row in mistakes.iter_rows(named=True):
+            figures = percent(row["win"]), percent(row["loss"]), number(row["points_lost"], 1)
+            table.add_row(_move(row), " ".join(row["better"].split()[:6]), *figures)
+        console.print(table if len(mistakes) else "No move is a mistake.")
+        table = make_table(["Surprise"], ["Wins after", "Prior", f"Rank of {_ranked(review):,}"])
+        for row in surprises.iter_rows(named=True):
+            table.add_row(
+                _move(row), percent(row["win"]), share(row["prior"]), number(row["surprise"])
+            )
+        console.print()
+        console.print(table if len(surprises) else "No sound move is a surprise.")
+        console.print()
+    console.print(plain(f"Wrote the review to {review.out}."), soft_wrap=True)
+    print_warnings(console, review.warnings)
+
+
+def _ranked(review: Review) -> int:
+    return int(review.moves.select(pl.count("surprise")).item())
+
+
+def _move(row: dict[str, object]) -> str:
+    return f"{row['number']} {row['colour']} {row['move']}"
+
+
+def _with_error(value: float | None, se: float | None) -> str:
+    return (
+        "" if value is None else f"{value:.1%}" + ("" if se is None else f" ± {100 * Z95 * se:.1f}")
+    )

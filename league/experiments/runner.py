@@ -1,0 +1,120 @@
+"""Play, train and rate as a protocol says. Every step resumes by itself."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from goleague.league.config import Settings
+from goleague.league.display.live import observing
+from goleague.league.experiments import config as protocols
+from goleague.league.experiments.config import REFERENCE, ExperimentConfig, Table
+from goleague.league.players.participant import Participant
+from goleague.league.standings.standings import rate
+from goleague.league.store.reader import read_league
+from goleague.league.tournament.demo import SERIES
+from goleague.league.tournament.match import match
+from goleague.league.tournament.scale import play_ladders
+from goleague.league.training.trainer import Training, train
+from goleague.ratings.units import Z95
+
+_CHECKPOINTS = 6  # Along each run, after its start.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    title: str
+    points: pl.DataFrame
+    """`series`, `name`, `elo` about the mean, its 95% `error`, `games`, `group`, the training
+    `cpu_hours` of a checkpoint along a run, and the measured `seconds` a move."""
+    warnings: tuple[str, ...]
+    league: Path
+
+
+class _Point(NamedTuple):
+    series: str
+    name: str
+    player: str
+    cpu_hours: float | None = None
+
+
+def run_experiment(
+    protocol: ExperimentConfig, folder: Path, machine: Table, quiet: bool = False
+) -> Experiment:
+    """`machine` has `workers`, `device` and `ray`, where they are given."""
+    paths, runs = {protocols.SERIES: max(SERIES.glob("*.safetensors"))}, dict[str, Training]()
+
+    def filled(value: Any) -> Any:
+        is_text = isinstance(value, str)
+        return REFERENCE.sub(lambda found: str(paths[found[1]]), value) if is_text else value
+
+    for name, step in protocol.games.items():
+        asked, paths[name] = {key: filled(value) for key, value in step.items()}, folder / name
+        player = asked.pop("player")
+        match(
+            player,
+            player,
+            Settings(**protocol.rules | asked | machine, out=paths[name]),
+            quiet=quiet,
+        )
+    for name, step in protocol.train.items():
+        asked = {key: filled(value) for key, value in step.items()}
+        usable = machine | {"ray": None} if "source" in step else machine
+        runs[name] = train(folder / name, **protocol.rules | asked | usable, quiet=quiet)
+        paths[name] = runs[name].checkpoint
+    points = [point._replace(player=filled(point.player)) for point in _points(protocol, runs)]
+    league = folder / "league"
+    settings = Settings(**protocol.rules | protocol.rate | machine, out=league, baseline=["none"])
+
+    def labelled(index: int, participant: Participant) -> Participant:
+        return replace(participant, name=points[index].name, ladder=points[index].series)
+
+    with observing(quiet) as listener:
+        texts = [point.player for point in points]
+        names, _ = play_ladders(texts, settings.engine or {}, labelled, settings, listener)
+    standings = rate(league, anchor="mean")
+    table = pl.DataFrame(points, schema_overrides={"cpu_hours": pl.Float64}, orient="row")
+    table = table.with_columns(name=pl.Series(names))
+    for more in (standings.players, _seconds_a_move(league)):
+        table = table.join(more, "name", "left", maintain_order="left")
+    table = table.select(
+        "series",
+        "name",
+        "elo",
+        (Z95 * pl.col("se")).alias("error"),
+        "games",
+        "group",
+        "cpu_hours",
+        "seconds",
+    )
+    return Experiment(
+        title=protocol.title, points=table, warnings=standings.warnings, league=league
+    )
+
+
+def _points(protocol: ExperimentConfig, runs: dict[str, Training]) -> Iterator[_Point]:
+    for label, texts in protocol.players.items():
+        for number, text in enumerate(texts, start=1):
+            if not ((found := REFERENCE.search(text)) and found[2]):
+                yield _Point(label, f"{label} {number}" if len(texts) > 1 else label, text)
+                continue
+            run = runs[found[1]]
+            rows = np.linspace(0, len(run.history), _CHECKPOINTS + 1)[1:]
+            for row in np.unique(np.ceil(rows).astype(int) - 1).tolist():
+                checkpoint, cpu_hours = run.history.select("checkpoint", "cpu_hours").row(row)
+                player = text.replace(found[0], str(run.out / f"{checkpoint}.safetensors"))
+                yield _Point(label, f"{label}, {checkpoint}", player, cpu_hours)
+
+
+def _seconds_a_move(league: Path) -> pl.DataFrame:
+    with read_league(league) as reader:
+        rows = [
+            (game[side], game[f"{side}_seconds"], game["move_count"] / 2)
+            for game in reader.whole_games()
+            for side in ("black", "white")
+        ]
+    turns = pl.DataFrame(rows, ["name", "seconds", "moves"], orient="row")
+    return turns.group_by("name").agg(pl.sum("seconds") / pl.sum("moves"))

@@ -1,0 +1,1 @@
+"""What comes in: imported games, other leagues, and files of results."""

@@ -1,0 +1,71 @@
+"""Which games from elsewhere can share one scale of Elo."""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from goleague.league.store.repeats import SCORES, Start
+
+_KOMI_RANGE = 3.0  # Points from the median. Old komi of 4.5 is in, and none at all is out.
+
+
+class Comparable(NamedTuple):
+    results: pl.DataFrame
+    """As a reader's."""
+    unknown: int
+    warnings: list[str]
+
+
+def comparable(games: pl.DataFrame, size: int | None) -> Comparable:
+    """The even games of a catalogue on one board, by default the commonest."""
+    size, is_decided = size or commonest_size(games), pl.col("winner").is_not_null()
+    unknown = len(games.filter(~is_decided, size=size or 0))
+    other_boards, *uneven = causes_of_unevenness(size).items()
+    games, counts = without(
+        games,
+        dict([other_boards, ("with no known result", ~is_decided), *uneven])
+        | {
+            "without both names": pl.col("black").is_null() | pl.col("white").is_null(),
+            "with one player on both sides": pl.col("black") == pl.col("white"),
+        },
+    )
+    # Records without moves repeat nothing.
+    line = pl.when(pl.col("moves") > 0).then("fingerprint").otherwise("id")
+    score = pl.col("winner").replace_strict(SCORES, return_dtype=pl.Float64)
+    results = as_results(games.with_columns(score=score), distinct=line.n_unique())
+    warnings = [f"Imported games left out of the ratings: {counts}."] * bool(counts)
+    return Comparable(results, unknown, warnings)
+
+
+def commonest_size(games: pl.DataFrame) -> int | None:
+    return games["size"].drop_nulls().mode().max()  # type: ignore[return-value]
+
+
+def causes_of_unevenness(size: int | None) -> dict[str, pl.Expr]:
+    """Handicap and komi are given to cancel a gap in strength, so they would shrink every gap."""
+    komi = pl.col("komi")
+    return {
+        f"on boards other than {size}×{size} (see --size)": pl.col("size") != (size or 0),
+        "with handicap or set-up stones": (pl.col("handicap") > 0) | pl.col("has_setup"),
+        "with an unusual komi": (komi - komi.quantile(0.5, "higher")).abs() > _KOMI_RANGE,
+    }
+
+
+def without(games: pl.DataFrame, causes: dict[str, pl.Expr]) -> tuple[pl.DataFrame, str]:
+    """The games to which none of the causes applies, and in words how many each took."""
+    counts = []
+    for cause, applies in causes.items():
+        kept = games.filter(~applies.fill_null(False))
+        counts += [f"{len(games) - len(kept):,} {cause}"] * (len(kept) < len(games))
+        games = kept
+    return games, "; ".join(counts)
+
+
+def as_results(games: pl.DataFrame, distinct: pl.Expr) -> pl.DataFrame:
+    """As a reader's, from a row for each game with Black's `score`."""
+    return games.group_by("black", "white", maintain_order=True).agg(
+        score=pl.col("score").mean(),
+        games=pl.len().cast(pl.Int64),
+        distinct=distinct.cast(pl.Int64),
+        start=pl.lit(Start.EMPTY_BOARD.value, pl.Int64),
+    )

@@ -1,0 +1,136 @@
+"""Match one league's players with another's, by identity and never by name."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain, count
+from pathlib import Path
+from typing import NamedTuple
+
+from goleague.league.io.merging.parts import Part, Row
+from goleague.league.players.identity import (
+    are_alike,
+    as_identity,
+    assign_names,
+    shareable,
+    short_id,
+)
+from goleague.league.players.succession import Entry, as_superseded, in_words, successions
+from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, stored_path
+from goleague.league.store.writer import Writer
+
+_IN_A_RUN = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
+
+
+class Entered(NamedTuple):
+    ids: dict[int, int]
+    runs: dict[str, str]
+    """What the part's ids and the names of its runs have become."""
+    notes: list[str]
+
+
+def enter_players(part: Part, store: Writer) -> Entered:
+    known = store.rows_of_players()
+    matches, runs = _matches(part.players, known), _runs(part, known)
+    placed = [_placed(player, runs, store.folder) for player in part.players]
+    for player in placed:
+        if (match := matches.get(player["id"])) and player["role"] == SUPERSEDED:
+            match |= as_superseded(match)
+        elif match and (match["role"], player["role"]) == ("baseline", "checkpoint"):
+            match |= {column: player[column] for column in _IN_A_RUN}
+    newcomers = [player for player in placed if player["id"] not in matches]
+    matched = {match["id"] for match in matches.values()}
+    others = [row for row in known if row["id"] not in matched]
+    if part.last_played >= store.last_played():
+        notes = _set_apart(others, placed, inherit=True)
+    else:
+        notes = _set_apart(newcomers, known, inherit=False)
+    store.change_players({row["id"]: {c: row[c] for c in ("name", *_IN_A_RUN)} for row in known})
+    names = assign_names(
+        {player["identity"]: player["name"] for player in newcomers}, store.names()
+    )
+    rows = [player | {"name": names[player["identity"]]} for player in newcomers]
+    entered = store.enter([{c: value for c, value in row.items() if c != "id"} for row in rows])
+    ids = dict(zip((player["id"] for player in newcomers), entered, strict=True))
+    return Entered(ids | {player: match["id"] for player, match in matches.items()}, runs, notes)
+
+
+def _set_apart(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> list[str]:
+    """Change the rows as one league would have, had it played all these games in that order."""
+    olds, news = (
+        {_entry(row): row for row in rows if row["role"] not in (SUPERSEDED, SELF_PLAY)}
+        for rows in (earlier, later)
+    )
+    found = successions(list(olds), list(news))
+    for old, new, _ in reversed(found):
+        if new and inherit:
+            news[new]["seniority"] = olds[old]["seniority"] or olds[old]["id"]
+        olds[old] |= as_superseded(olds[old])
+    return in_words(found)
+
+
+def _entry(row: Row) -> Entry:
+    """Paths differ from one machine to the next, so a checkpoint's file is known by its run."""
+    facts, place = shareable(json.loads(row["identity"])), f"{row['run']}\n{_file_of(row)}"
+    path = place if row["role"] == "checkpoint" and "weights" in facts else None
+    return Entry(row["name"], row["identity"], facts, path, row["loader"], claims_name=False)
+
+
+def _file_of(row: Row) -> str:
+    return str(row["name"]).rpartition("/")[2].partition("@")[0]
+
+
+def _matches(players: Sequence[Row], known: Sequence[Row]) -> dict[int, Row]:
+    """The `known` row of each of the players that has one, by id."""
+    by_id = {short_id(row["identity"]): row for row in known}
+    loaded: dict[str, list[tuple[Row, Row]]] = defaultdict(list)
+    for row in known:
+        if "outputs" in (facts := json.loads(row["identity"])):
+            loaded[as_identity(facts, without=("outputs", "id"))].append((row, facts))
+    matches = {}
+    for player in players:
+        facts = json.loads(player["identity"])
+        kin = loaded[as_identity(facts, without=("outputs", "id"))]
+        alike = (row for row, its in kin if are_alike(its["outputs"], facts.get("outputs", ())))
+        if match := by_id.get(short_id(player["identity"])) or next(alike, None):
+            matches[player["id"]] = match
+    return matches
+
+
+def _runs(part: Part, known: Sequence[Row]) -> dict[str, str]:
+    """Two runs are one if they share a checkpoint, unless a name and steps differ in weights."""
+    there, runs = _weights_by_run(known), {}
+    for run, ours in _weights_by_run(part.players).items():
+        shared = Counter({r: len({*ours.values()} & {*its.values()}) for r, its in there.items()})
+        related = [other for other, _ in (+shared).most_common()]
+        timed = {key: weights for key, weights in ours.items() if key[1] is not None}
+        same = (r for r in related if all(there[r].get(k, w) == w for k, w in timed.items()))
+        unused = (name for name in _names_for(run, part.label) if name not in there)
+        runs[run] = next(chain(same, unused))
+    return runs
+
+
+def _weights_by_run(players: Sequence[Row]) -> dict[str, dict[tuple[str, int | None], str]]:
+    """And then by each checkpoint's file and steps."""
+    runs: dict[str, dict[tuple[str, int | None], str]] = defaultdict(dict)
+    for player in players:
+        weights = json.loads(player["identity"]).get("weights")
+        if weights and player["run"] is not None:
+            runs[player["run"]][_file_of(player), player["steps"]] = weights
+    return runs
+
+
+def _names_for(run: str, label: str) -> Iterator[str]:
+    yield run
+    for number in count(1):
+        yield f"{label}{f' {number}' * (number > 1)}/{run}".rstrip("/")
+
+
+def _placed(player: Row, runs: dict[str, str], league: Path) -> Row:
+    """Under the name of its run, and with its path, as the merged league has them."""
+    row = player | {"path": player["path"] and stored_path(Path(player["path"]), league)}
+    row["seniority"] = None  # Its ids are another league's.
+    if (run := runs.get(player["run"], player["run"])) != player["run"]:
+        name = player["name"].removeprefix(f"{player['run']}/")
+        row |= {"run": run, "name": f"{run}/{name}".lstrip("/")}
+    return row

@@ -1,0 +1,124 @@
+"""An exported table carries all that a rating needs of its league, and is read back as one."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from goleague.league.io.merging.parts import Part, Row
+from goleague.league.io.result_text import by_colour
+from goleague.league.players.identity import as_identity, shareable, short_id
+from goleague.league.store.reader import Reader
+from goleague.league.store.repeats import SCORES
+from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.text_files import printable
+from goleague.selfplay.games.go.rules.ruleset import Rules
+
+COLUMNS = {
+    name: (name.replace("_", " "),)
+    for name in (
+        *("id", "moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
+        *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
+        *("black_id", "white_id", "black_details", "white_details"),
+    )
+}
+"""Those that are read, beside the players, the result, the board, the komi and the handicap."""
+
+_SEATS = ("black", "white")
+_DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source", "loader")
+_WINNERS: dict[float | None, str] = {score: winner for winner, score in SCORES.items()}
+
+
+def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
+    """Each row is whole, so that the table can be sorted and filtered."""
+    players, focus = reader.rows_of_players(), reader.setting("focus") or ()
+    ids = {player["id"]: short_id(player["identity"]) for player in players}
+    details = {}
+    for place, player in enumerate(players):
+        facts = {column: player[column] for column in _DETAILS if player[column] is not None}
+        facts |= {"place": place, "is_in_focus": player["id"] in focus}
+        facts["is"] = shareable(json.loads(player["identity"]))
+        details[player["id"]] = json.dumps(facts, separators=(",", ":"))
+    seated = {
+        f"{seat}_{name}": pl.col(f"{seat}_id").replace_strict(texts, return_dtype=pl.String)
+        for name, texts in (("id", ids), ("details", details))
+        for seat in _SEATS
+    }
+    table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**seated)
+    return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
+
+
+def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
+    """`table` has the rows of an export, as text, each with its `line`."""
+    advice = "Export it again, or rate the league itself."
+    if lacking := [name for name in (*COLUMNS, "size", "komi", "handicap") if name not in table]:
+        raise LeagueError(f"{path} is an export without its column {lacking[0]}. {advice}")
+    players: dict[str, Row] = {}
+    games, rules = [], set()
+    for cells in table.iter_rows(named=True):
+        try:
+            for seat in _SEATS:
+                if cells[f"{seat}_id"] not in players:
+                    players[cells[f"{seat}_id"]] = _player(cells, seat)
+            games.append(game := _game(cells))
+            if game["source"] == PLAYED:
+                rules.add(Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
+        except (ArithmeticError, KeyError, LeagueError, TypeError, ValueError) as error:
+            raise LeagueError(
+                f"{path}, {unit} {cells['line']} is not as `league export` wrote it. {advice}"
+            ) from error
+    rows = sorted(players.values(), key=lambda player: player.pop("place"))
+    focus = [player["id"] for player in rows if player.pop("is_in_focus")]
+    last = max((game["finished_at"] for game in games if game["source"] == PLAYED), default="")
+    return Part(
+        path, printable(path.stem), rules, rows, lambda: iter(games), {"focus": focus}, last
+    )
+
+
+def _player(cells: Row, seat: str) -> Row:
+    details: dict[str, Any] = dict(json.loads(cells[f"{seat}_details"]))
+    return {column: details.get(column) for column in (*_DETAILS, "is_in_focus")} | {
+        "id": int(cells[f"{seat}_id"], 16),
+        "name": cells[seat],
+        "identity": as_identity(details["is"] | {"id": cells[f"{seat}_id"]}),
+        "role": details["role"],
+        "path": None,
+        "place": int(details["place"]),
+    }
+
+
+def _game(cells: Row) -> Row:
+    black, white = (int(cells[f"{seat}_id"], 16) for seat in _SEATS)
+    source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
+    counts = ("size", "handicap", "book_moves", "varied_moves")
+    return {
+        "id": cells["id"],
+        "black": black,
+        "white": white,
+        "source": IMPORTED if cells["digest"] else source,
+        "winner": _WINNERS[by_colour(cells["result"].lower())] if cells["result"] else None,
+        "at_fault": {"B": black, "W": white}.get(cells["at_fault"]),
+        **{name: cells[name] for name in ("ending", "cause", "ko", "finished_at")},
+        "komi": _number(cells["komi"]) if cells["komi"] else None,
+        **{
+            name: int(_number(cells[name])) if cells[name] else None
+            for name in ("round", "suicide")
+        },
+        **{name: int(_number(cells[name])) for name in counts},
+        **{name: _signed(cells[name]) for name in ("seed", "fingerprint")},
+        "digest": bytes.fromhex(cells["digest"].lower().removeprefix("0x")) or None,
+        "setup": b"" if _number(cells["has_setup"]) else None,
+        "move_count": int(_number(cells["moves"])),
+        "moves": b"",
+    }
+
+
+def _number(text: str) -> float:
+    """A spreadsheet may have given it a decimal comma, and pandas a decimal point."""
+    return float(text.replace(",", "."))
+
+
+def _signed(text: str) -> int | None:
+    return (int(text, 16) + 2**63) % 2**64 - 2**63 if text else None

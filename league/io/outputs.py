@@ -1,0 +1,93 @@
+"""Where a command may write the file that it is asked for."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from goleague.league.players.checkpoint_names import has_ending_of_weights
+from goleague.league.players.step_names import steps_in_folders
+from goleague.league.players.training_time import SIDECARS
+from goleague.league.store.reader import known_leagues, locate, read_league
+from goleague.league.store.schema import restored_path
+from goleague.league.tables import is_parquet
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
+
+_HEAD_BYTES = 1 << 16
+_DATA_OR_WEIGHTS = (".msgpack", ".npz", ".pb", ".pkl")
+_TRAINERS_LOG = re.compile(
+    r"(?<![a-z])(args|config|history|hparams|logs?|loss(es)?|metrics|monitor|progress|stats"
+    r"|train(ing)?)(?![a-z])",
+    re.IGNORECASE,
+)
+_OUR_COLUMNS = ({"name", "elo", "se_mean"}, {"id", "black", "white", "book_moves"})
+_OUR_MARKS = {
+    ".sgf": rb"AP\[league:",
+    ".html": " · league</title>".encode(),
+    ".json": rb'^\{"version":\d+,"kind":',
+}
+
+
+def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any long work, a file that cannot or must not be written."""
+    inputs = list(inputs)
+    if path.suffix.lower() not in endings:
+        raise LeagueError(f"{path} must end in {' or '.join(endings)}.")
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise LeagueError(f"{path} is what is read, and would be lost. Give another name.")
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise LeagueError(
+            f"{path} cannot be written. Give a file in a folder that you may write to."
+        )
+    if path.is_file() and not _is_earlier_output(path) and (owner := _owner(path, inputs)):
+        raise LeagueError(f"{path} belongs to {owner}, and would be lost. Give another name.")
+
+
+def _is_earlier_output(path: Path) -> bool:
+    """Repeating a command may replace what it wrote before, wherever that lies."""
+    with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if mark := _OUR_MARKS.get(path.suffix.lower()):
+            return bool(re.search(mark, head))
+        header = re.split(r"[,\t]", head.partition(b"\n")[0].decode(errors="replace"))
+        columns = set(pl.read_parquet_schema(path.read_bytes()) if is_parquet(path) else header)
+        return path.name not in SIDECARS and any(ours <= columns for ours in _OUR_COLUMNS)
+    return False
+
+
+def _owner(path: Path, inputs: Sequence[Path]) -> str | None:
+    """The training run or the pool that a file is part of."""
+    folder = path.parent.resolve()
+    for above in (folder, *folder.parents):
+        if (above / RUN_SETTINGS).exists():
+            return f"the training run in {above}"
+    if path.name in (*SIDECARS, "training.csv") or _lies_with_checkpoints(path.name, folder):
+        return f"the pool in {folder}"
+    pool = next(filter(folder.is_relative_to, _rated_pools(inputs)), None)
+    return pool and f"the pool in {pool}"
+
+
+def _lies_with_checkpoints(name: str, folder: Path) -> bool:
+    """Beside them or their folders. What is named like a trainer's log may lie further up."""
+    beside = list(folder.iterdir())
+    for numbered in steps_in_folders([path.name for path in beside if path.is_dir()]):
+        beside += (folder / numbered).glob("*")
+    if any(has_ending_of_weights(path) or path.suffix in _DATA_OR_WEIGHTS for path in beside):
+        return True
+    below = chain(folder.glob("*/*"), folder.glob("*/*/*"))
+    return bool(_TRAINERS_LOG.search(name)) and any(map(has_ending_of_weights, below))
+
+
+def _rated_pools(inputs: Sequence[Path]) -> Iterator[str]:
+    for league in [*filter(None, map(locate, inputs)), *known_leagues()]:
+        pool = None
+        with suppress(LeagueError), read_league(league) as reader:
+            pool = reader.setting("pool")
+        if pool:
+            yield restored_path(pool, league)

@@ -1,0 +1,64 @@
+"""The results in a PGN file, as BayesElo and Ordo read them. The moves may be of any game."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from goleague.selfplay.core.errors import LeagueError
+
+_TOKEN = re.compile(
+    r"""
+      \[[ \t]*(?P<tag>\w+)[ \t]*["“](?P<value>(?:[^\\\n]|\\.)*?)["”][ \t]*\]
+    | (?P<comment>\{[^}]*+\}|;.*|^%.*)
+    | (?P<unclosed>\{)
+    | (?<![\w/-])(?P<ending>1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)(?![\w/-])
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_PLAYER_TAG = re.compile(
+    r'(?:^|\])[ \t]*\[[ \t]*(White|Black)[ \t]+["“]', re.IGNORECASE | re.MULTILINE
+)
+_BLACKS_SCORES = {"1-0": 0.0, "0-1": 1.0, "1/2-1/2": 0.5, "½-½": 0.5, "1/2": 0.5}
+_TAGS = ("white", "black", "result")
+_SCHEMA = {"line": int, "black": str, "white": str, "result": str, "score": float}
+
+
+def is_pgn(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".pgn" or bool(_PLAYER_TAG.search(text, endpos=20_000))
+
+
+def read_pgn(path: Path, text: str) -> pl.DataFrame:
+    """`line`, `black`, `white`, `result`, `score` and `is_repeat`. In PGN, 1-0 is White's win."""
+    rows: list[tuple[int, str, str, str, float | None]] = []
+    for line, game in _games(path, text):
+        black, white = (game.get(seat, "").strip("?") and game[seat] for seat in ("black", "white"))
+        said = {re.sub(r"\s", "", game.get(key, "")).replace("–", "-") for key in ("result", "end")}
+        scores = {_BLACKS_SCORES.get(result) for result in said - {"", "*", "?"}}
+        if not (black and white):
+            rows.append((line, black, white, "a player has no name", None))
+        else:
+            result = " and ".join(sorted(said - {""}))
+            rows.append((line, black, white, result, scores.pop() if len(scores) == 1 else None))
+    return pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(is_repeat=False)
+
+
+def _games(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each one's first line, its tags in lower case, and as `end` the result after its moves."""
+    game: dict[str, str] = {}
+    line, counted, first_line = 1, 0, 1
+    for token in _TOKEN.finditer(text):
+        if token["ending"] and game:
+            game["end"] = token["ending"]
+        elif token["unclosed"] or (tag := (token["tag"] or "").lower()) in _TAGS:
+            line, counted = line + text.count("\n", counted, token.start()), token.start()
+            if token["unclosed"]:
+                raise LeagueError(f"{path}, line {line}: a comment is never closed. Add its }}.")
+            if tag in game or "end" in game:
+                yield first_line, game
+                game = {}
+            first_line = first_line if game else line
+            game[tag] = " ".join(re.sub(r'\\(["\\])', r"\1", token["value"]).split())
+    if game:
+        yield first_line, game

@@ -1,0 +1,123 @@
+"""Results, and whatever else is known of their players."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from goleague.league.io.imported import comparable
+from goleague.league.players.identity import as_identity, is_imported, shareable
+from goleague.league.store.reader import read_league
+from goleague.league.store.repeats import Start
+from goleague.league.store.schema import SUPERSEDED
+
+_CLOCKS = ("steps", "training_games", "hours")
+_TRAINING_ORDER = (*_CLOCKS, "modified", "name")
+_ONLY_SELF_PLAY = (
+    "This league has only self-play games, which count in no rating. Rate the run's checkpoints "
+    "with `league run --pool DIR`."
+)
+
+
+@dataclass(frozen=True)
+class ResultSet:
+    results: pl.DataFrame
+    """As a reader's."""
+    runs: list[list[str]]
+    """The checkpoints of each, in training order as far as it is known."""
+    sequences: list[list[str]]
+    """Parts of the runs, in which each checkpoint is surely later than the one before."""
+    unknown: int
+    warnings: list[str] = field(default_factory=list)
+    faults: list[tuple[str, str, int, str]] = field(default_factory=list)
+    doubts: int = 0
+    league: Path | None = None
+    players: pl.DataFrame | None = None
+    focus: list[str] = field(default_factory=list)
+    """Whose mean the errors are about. Everyone's, if there are not two."""
+    descriptions: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def games(self) -> int:
+        return int(self.results["games"].sum())
+
+    @property
+    def repeated(self) -> int:
+        return self.games - int(self.results["distinct"].sum())
+
+    @property
+    def varied(self) -> int:
+        return int(self.results.filter(start=Start.VARIED.value)["games"].sum())
+
+    @property
+    def superseded(self) -> list[str]:
+        players = self.players
+        return [] if players is None else players.filter(role=SUPERSEDED)["name"].to_list()
+
+
+def from_league(league: str | os.PathLike[str], size: int | None = None) -> ResultSet:
+    """`size` chooses among imported games."""
+    with read_league(league) as reader:
+        results, faults, players = reader.results(), reader.faults(), reader.players()
+        focus, descriptions, doubts = reader.focus(), reader.descriptions(), reader.doubts()
+        is_all_self_play = players.is_empty() and reader.last_game() > 0
+        own_size = reader.setting("size") if len(results) else None
+        imported = comparable(reader.catalogue(only_imported=True), size or own_size)
+    results = imported.results if size and own_size != size else results.vstack(imported.results)
+    seated = pl.concat([results["black"], results["white"]]).implode()
+    is_own = pl.col("name").is_in(
+        [n for n, facts in descriptions.items() if not is_imported(facts)]
+    )
+    players = players.filter(is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(seated))
+    checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
+    runs: dict[tuple[str, str], list[str]] = {}
+    for name, run in checkpoints.select("name", "run").iter_rows():
+        runs.setdefault((run, _way_of_playing(descriptions[name])), []).append(name)
+    voids = sum(count for _, ending, count, _ in faults if ending == "void")
+    return ResultSet(
+        results,
+        list(runs.values()),
+        _in_sure_order(checkpoints, runs.values()),
+        unknown=voids + doubts + imported.unknown,
+        warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
+        faults=faults,
+        doubts=doubts,
+        league=reader.folder,
+        players=players.drop("modified"),
+        focus=focus or checkpoints["name"].to_list(),
+        descriptions=descriptions,
+    )
+
+
+def _way_of_playing(facts: dict[str, Any]) -> str:
+    """One run at two budgets makes two curves, and so it does with any other change of search.
+
+    The weight of the `score` is no choice, but follows from what a network predicts.
+    """
+    search = {key: value for key, value in facts.get("search", {}).items() if key != "score"}
+    kept = ("kind", "search_version", "mix", "command", "version", "files", "copy")
+    return as_identity({key: shareable(facts).get(key) for key in kept} | {"search": search})
+
+
+def _in_sure_order(checkpoints: pl.DataFrame, runs: Iterable[list[str]]) -> list[list[str]]:
+    """A modification time proves nothing, since copying a folder scrambles those.
+
+    Checkpoints of one moment, such as a network and its moving average, go to separate sequences,
+    and so do those that are timed by different clocks.
+    """
+    times = {name: tuple(time) for name, *time in checkpoints.select("name", *_CLOCKS).iter_rows()}
+    sequences: list[list[str]] = []
+    for run in runs:
+        parts: dict[tuple[int, int], list[str]] = defaultdict(list)
+        seen: Counter[tuple[float | None, ...]] = Counter()
+        timed = [name for name in run if any(value is not None for value in times[name])]
+        for name in sorted(timed, key=lambda name: ([value or 0 for value in times[name]], name)):
+            clock = [value is not None for value in times[name]].index(True)
+            parts[clock, seen[times[name]]].append(name)
+            seen[times[name]] += 1
+        sequences += parts.values()
+    return sequences

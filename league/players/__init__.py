@@ -1,0 +1,1 @@
+"""Who plays: finding checkpoints, the PLAYER notation, identities and cost estimates."""

@@ -1,0 +1,65 @@
+"""What the name of a file says of a checkpoint: its stem, and whether it may hold weights."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from goleague.selfplay.core.text_files import printable
+from goleague.selfplay.networks.formats import BUILT_IN, sniff
+
+SUFFIXES = (".safetensors", ".bin.gz", ".txt.gz", ".bin", ".gz", ".pt", ".pth", ".ckpt")
+"""Of the files that are taken without a loader or an engine."""
+
+_WEIGHTS_SUFFIXES = (*SUFFIXES, ".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
+_ONLY_WEIGHTS = re.compile(
+    r"\.(safetensors|bin|(bin|txt)\.gz|pth?(\.tar)?|ckpt|onnx|h5|keras|index)$", re.IGNORECASE
+)
+_EXTENSION = re.compile(
+    r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*"
+    r"\.(?!(best|ema|final|last|latest)$)([a-z]+|h5|hdf5|pt2|t7|bz2|lz4|md5|sha\d+)$",
+    re.IGNORECASE,
+)
+_TENSORFLOW_PART = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
+
+
+def name_of(path: Path) -> str:
+    """A path without its extension, as text that is safe to store and to print."""
+    return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
+
+
+def stem_of(path: Path) -> str:
+    """What the files of one checkpoint have in common."""
+    return _EXTENSION.sub("", _TENSORFLOW_PART.sub("", path.name))
+
+
+def is_tensorflow_part(path: Path) -> bool:
+    return bool(_TENSORFLOW_PART.search(path.name))
+
+
+def is_built_in(path: Path) -> bool:
+    with suppress(OSError):  # Trying the checkpoint will name the fault.
+        return path.is_file() and sniff(path) in BUILT_IN
+    return False
+
+
+def may_be_weights(path: Path) -> bool:
+    return path.name.lower().endswith(_WEIGHTS_SUFFIXES) or is_built_in(path)
+
+
+def has_ending_of_weights(path: Path) -> bool:
+    """One that is seldom used for anything else, unlike `.pkl` or `.npz`."""
+    return bool(_ONLY_WEIGHTS.search(path.name))
+
+
+def likeliest_first(paths: Collection[Path]) -> list[Path]:
+    """By how likely each is to be the network."""
+
+    def rank(path: Path) -> tuple[bool, bool, int]:
+        name = path.name.lower()
+        places = (place for place, suffix in enumerate(_WEIGHTS_SUFFIXES) if name.endswith(suffix))
+        is_model = name.startswith(("model", "weights", "net"))
+        return not is_built_in(path), not is_model, next(places, len(_WEIGHTS_SUFFIXES))
+
+    return sorted(paths, key=rank) if len(paths) > 1 else list(paths)

@@ -1,0 +1,107 @@
+"""The files that an engine's command names. They are part of who it is."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeGuard
+
+from goleague.league.players.checkpoint_names import has_ending_of_weights
+from goleague.selfplay.games.go.protocol.presets import find_program
+from goleague.selfplay.networks.checkpoint_files import digest
+from goleague.selfplay.players.specs import EnginePlayer, Player, Weights
+
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/games", "/opt/homebrew", "/nix")
+_PYTHON = re.compile(r"(python|pypy)[\d.]*t?")
+_OUTPUT_WORDS = "logs?|out|output|save|dump|cache|trace|record|stats|results"
+_OUTPUT_FLAG = re.compile(rf">|(^|[-_])({_OUTPUT_WORDS})[-_]?(file|dir|path|to)?$", re.IGNORECASE)
+_OUTPUT_ENDINGS = (".log", ".out", ".err", ".pid", ".lock", ".sgf", ".sgfs", ".jsonl")
+_BOOK_FLAG = re.compile("book|opening", re.IGNORECASE)
+
+
+class EngineFiles:
+    """Make this before the engines are tried. A file that they then write to is their output."""
+
+    def __init__(self, players: Iterable[Player]) -> None:
+        commands = {player.command for player in players if _is_users(player)}
+        self._stamps = {c: {path: _stamp(path) for path in _named_by(c)} for c in commands}
+        self._files: dict[tuple[str, ...], tuple[Weights, ...]] = {}
+
+    def added_to(self, player: Player) -> Player:
+        if not (isinstance(player, EnginePlayer) and player.command in self._stamps):
+            return player
+        if player.command not in self._files:
+            stamps = self._stamps[player.command]
+            inputs = (path for path, stamp in stamps.items() if stamp and stamp == _stamp(path))
+            self._files[player.command] = tuple(_weighed(inputs))
+        return replace(player, files=self._files[player.command])
+
+
+def _is_users(player: Player) -> TypeGuard[EnginePlayer]:
+    """A preset's command names only the program, which reports its version."""
+    return isinstance(player, EnginePlayer) and tuple(shlex.split(player.label)) == player.command
+
+
+def _named_by(command: tuple[str, ...]) -> Iterator[Path]:
+    """Whole words, and the values in words such as `--model=FILE` or `a=FILE,b=FILE`."""
+    if program := find_program(command[0]):
+        yield from _files_at(Path(program))
+    folder, words = Path(), list(_words_of(command))
+    is_python = any(_PYTHON.fullmatch(Path(word).name) for word in words)
+    for before, word in pairwise(words):
+        if before == "cd":
+            folder /= Path(word).expanduser()
+            continue
+        if before == "-m" and is_python:
+            module = folder.joinpath(*word.split("."))
+            yield from filter(Path.is_file, [Path(f"{module}.py"), *sorted(module.rglob("*.py"))])
+        settings = (part.rpartition("=")[::2] for part in word.split(","))
+        for flag, value in dict.fromkeys([("", word), *settings]):
+            if value and not _is_output(flag or before * before.startswith(("-", ">")), value):
+                yield from _files_at(folder / value)
+
+
+def _words_of(command: tuple[str, ...]) -> Iterator[str]:
+    """With those of a script that is given to a shell, as in `sh -c "cd go && ./engine"`."""
+    for before, word in pairwise(("", *command)):
+        yield word
+        if re.fullmatch(r"-\w*c", before):
+            script = shlex.shlex(word, posix=True, punctuation_chars=True)
+            script.whitespace_split = True
+            with suppress(ValueError):
+                yield from script
+
+
+def _is_output(flag: str, value: str) -> bool:
+    if _BOOK_FLAG.search(flag):
+        return False
+    return bool(_OUTPUT_FLAG.search(flag)) or value.lower().endswith(_OUTPUT_ENDINGS)
+
+
+def _files_at(path: Path) -> list[Path]:
+    """Of a folder only its weights, since it may hold anything else."""
+    with suppress(OSError):  # A word may be too long for a file's name.
+        if path.is_dir():
+            near = (file for pattern in ("*", "*/*") for file in sorted(path.glob(pattern)))
+            return [file for file in near if file.is_file() and has_ending_of_weights(file)]
+        if path.is_file():
+            is_system = any(map(path.absolute().is_relative_to, _SYSTEM_FOLDERS))
+            return [] if is_system or _PYTHON.fullmatch(path.name) else [path]
+        if (index := Path(f"{path}.index")).is_file():  # TensorFlow's has the weights' checksums.
+            return [index]
+    return []
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        return path.stat().st_size, path.stat().st_mtime_ns
+    return None
+
+
+def _weighed(paths: Iterable[Path]) -> Iterator[Weights]:
+    for path in paths:
+        with suppress(OSError):
+            yield Weights(path, digest(path))

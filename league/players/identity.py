@@ -1,0 +1,149 @@
+"""When two players are the same, and what to call them when they are not.
+
+Identities are stored and compared as text, so the way they are written must never change.
+"""
+
+import json
+import math
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from hashlib import sha256
+from typing import Any
+
+from goleague.selfplay.players.specs import (
+    AlphaBetaPlayer,
+    EnginePlayer,
+    NetworkPlayer,
+    Player,
+    RolloutPlayer,
+    Signature,
+)
+from goleague.selfplay.search import params as search_settings
+
+_TOLERANCE, _LEAST_TOLERANCE = 0.03, 0.001  # Of a signature: as a share, and for each number.
+
+
+def identify(
+    player: Player,
+    version: str,
+    is_copy: bool = False,
+    self_play: str = "",
+    signature: Signature = (),
+) -> str:
+    """Everything that decides its play, as JSON. Paths and arithmetic are no part of it.
+
+    `self_play` names the training run that it plays for, apart from any rated twin. A loader
+    counts by the `signature` of its outputs; leagues of format 2 and before have its name.
+    """
+    facts: dict[str, Any] = {"kind": "random"}
+    match player:
+        case RolloutPlayer():
+            facts = {"kind": "rollout"}
+        case AlphaBetaPlayer(evaluation=evaluation):
+            limits = {"depth": player.depth, "seconds": player.seconds}
+            facts = {"kind": "alphabeta", "evaluation": evaluation.sha256}
+            facts["search"] = {name: float(limit) for name, limit in limits.items() if limit}
+            facts["search_version"] = search_settings.VERSION
+        case NetworkPlayer() if signature:
+            facts = {"kind": "network", "outputs": signature}
+        case NetworkPlayer():
+            facts = {"kind": "network", "loader": loader_name(player), "encoding": version}
+        case EnginePlayer(label=label, files=files):
+            facts = {"kind": "engine", "command": shlex.split(label), "version": version}
+            facts |= {"files": [file.sha256 for file in files]} if files else {}
+    if isinstance(player, RolloutPlayer | NetworkPlayer):
+        # Zeros are left out, so a new option that is off at 0 leaves old players as they are.
+        search = {name: float(value) for name, value in asdict(player.search).items() if value}
+        facts |= {"search": search, "search_version": search_settings.VERSION}
+        if mix := player.mix:
+            facts["mix"] = {"patterns": mix.patterns.sha256, "priors": mix.priors}
+            facts["mix"]["lambda"] = float(mix.rollouts)
+    if isinstance(player, NetworkPlayer | EnginePlayer) and player.weights:
+        facts["weights"] = player.weights.sha256
+    if is_copy:
+        facts["copy"] = True
+    if self_play:
+        facts["self_play"] = self_play
+    return as_identity(facts)
+
+
+def as_identity(facts: Mapping[str, Any], without: Sequence[str] = ()) -> str:
+    return json.dumps({k: v for k, v in facts.items() if k not in without}, sort_keys=True)
+
+
+def are_alike(ours: Sequence[Sequence[float]], theirs: Sequence[Sequence[float]]) -> bool:
+    """Whether two signatures differ by no more than two machines' arithmetic might."""
+    return len(ours) == len(theirs) and all(
+        math.dist(a, b) <= max(_TOLERANCE * math.hypot(*a), _LEAST_TOLERANCE * math.sqrt(len(a)))
+        for a, b in zip(ours, theirs, strict=True)
+    )
+
+
+def short_id(identity: str) -> str:
+    """What an exported table knows a player by. One that is read from such a table has it."""
+    return str(json.loads(identity).get("id") or f"0x{sha256(identity.encode()).hexdigest()[:16]}")
+
+
+def shareable(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """With a hash in place of an engine's command, which may hold paths or passwords."""
+    if isinstance(command := facts.get("command"), list):
+        return {**facts, "command": sha256(json.dumps(command).encode()).hexdigest()[:16]}
+    return dict(facts)
+
+
+def identify_imported(name: str) -> str:
+    """All that a record says of its player."""
+    return as_identity({"kind": "imported", "name": name})
+
+
+def is_imported(facts: Mapping[str, Any]) -> bool:
+    return facts.get("kind") == "imported"
+
+
+def loader_name(player: Player) -> str | None:
+    """`./nets/mine.py:load` and `nets.mine:load` are one loader."""
+    if not (isinstance(player, NetworkPlayer) and player.loader):
+        return None
+    source, _, function = player.loader.rpartition(":")
+    if source.endswith(".py"):
+        source = os.path.relpath(source).removesuffix(".py").replace("/", ".")
+    return f"{source}:{function}"
+
+
+def assign_names(wanted: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:
+    """Each player's own name if no other has it, else its old one, else one with a suffix.
+
+    All three are names by identity: those that this run asks for, and the league's.
+    """
+    holders = {
+        name: identity for identity, name in known.items() if wanted.get(identity, name) == name
+    }
+    for identity in sorted(wanted, key=lambda identity: identity not in known):
+        for name in (wanted[identity], known.get(identity)):
+            if name is not None and holders.setdefault(name, identity) == identity:
+                break
+        else:
+            holders[_variant(wanted[identity], identity, holders)] = identity
+    return {identity: name for name, identity in holders.items() if identity in wanted}
+
+
+def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
+    """`name@visits=64` if only the search differs from the holder's, else `name~1a2b3c`."""
+    ours, theirs = (json.loads(text) | {"id": None} for text in (identity, holders[name]))
+    search, their_search = ours.pop("search", {}), theirs.pop("search", {})
+    keys = search.keys() | (their_search.keys() - {"visits", "seconds"})
+    changes = [
+        f"{k}={search.get(k, 0):g}" for k in sorted(keys) if search.get(k) != their_search.get(k)
+    ]
+    variant = f"{name}{',' if '@' in name else '@'}{','.join(changes)}"
+    if ours == theirs and changes and variant not in holders:
+        return variant
+    return tagged(name, identity)
+
+
+def tagged(name: str, identity: str) -> str:
+    """Such as `name~1a2b3c`, which no other player has."""
+    tag = f"~{sha256(identity.encode()).hexdigest()[:6]}"
+    return name.removesuffix(tag) + tag

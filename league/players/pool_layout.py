@@ -1,0 +1,237 @@
+"""Which files of a training folder are checkpoints, and which of them belong together."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from goleague.league.players.checkpoint_names import (
+    SUFFIXES,
+    has_ending_of_weights,
+    is_built_in,
+    is_tensorflow_part,
+    likeliest_first,
+    may_be_weights,
+    stem_of,
+)
+from goleague.league.players.side_files import is_clutter, is_clutter_folder, side_files
+from goleague.league.players.step_names import steps_by_regex, steps_in_folders, steps_in_name
+
+# SavedModel, Orbax, torch's distributed checkpoints, and Hugging Face's sharded weights.
+_FOLDER_MARKERS = {
+    *("saved_model.pb", "_CHECKPOINT_METADATA", "_METADATA", "manifest.ocdbt", ".metadata"),
+    *("model.safetensors.index.json", "pytorch_model.bin.index.json"),
+}
+_MILESTONE = re.compile(r"(.*[-_])?(best|final|last|latest|-1)([-_]model)?", re.IGNORECASE)
+_VERSION = re.compile(r"(?<![a-z])(best|ema|final|last|latest|swa)(?![a-z])", re.IGNORECASE)
+_ONLY_STEPS = re.compile(
+    r"(checkpoint|ckpt|epoch|gen(eration)?|iter(ation)?|(global_?)?step)[-_=]?\d+", re.IGNORECASE
+)
+_TEXT_ENDINGS = {".txt", ""}
+
+
+@dataclass(frozen=True)
+class PoolFilter:
+    """Which files to take, and how to read their names."""
+
+    pattern: str | None = None
+    any_format: bool = False
+    """A loader or an engine opens the checkpoints, so they may be of any kind."""
+    steps_regex: re.Pattern[str] | None = None
+
+    def __str__(self) -> str:
+        if self.pattern:
+            return f"files that match {self.pattern!r}"
+        if self.any_format:
+            return "files of any kind but hidden ones, logs, tables and settings"
+        return f"files that end in {', '.join(SUFFIXES)}, or KataGo's and Leela Zero's as .txt"
+
+
+@dataclass(frozen=True)
+class FileGroup:
+    """All that is on disk of one checkpoint."""
+
+    stem: Path
+    """Its folder, or its files' path without extension. The name has its steps."""
+    paths: tuple[Path, ...]
+    """The files, prefix or folder by which it might be opened, the likeliest first."""
+    members: tuple[Path, ...]
+    """Files, and folders in a format of their own."""
+
+
+class Layout(NamedTuple):
+    checkpoints: list[FileGroup]
+    side_files: list[Path]
+    """Those that were passed over, although their endings could be a checkpoint's."""
+
+
+def find_checkpoints(pool: Path, wanted: PoolFilter) -> Layout:
+    if wanted.pattern:
+        return Layout(_grouped(pool, _matching(pool, wanted.pattern), wanted), [])
+    files = sorted(_candidates(pool, wanted.any_format))
+    aside = side_files(files)
+    groups = _grouped(pool, [file for file in files if file not in aside], wanted)
+    if wanted.any_format:
+        strays = _strays(groups, wanted)
+        groups = [group for group in groups if group not in strays]
+        aside.update(member for group in strays for member in group.members)
+    return Layout(groups, sorted(aside))
+
+
+def _walk(pool: Path, stops_at_markers: bool) -> Iterator[Path]:
+    """Each file and sub-folder. A folder in a format of its own may stand for its files."""
+    visited = set()
+    for parent, folders, files in os.walk(pool, followlinks=True):
+        here = Path(parent)
+        visited.add(here.resolve())
+        is_whole = bool(_FOLDER_MARKERS.intersection(files)) or here.suffix == ".mlpackage"
+        if here != pool and (is_whole or not stops_at_markers):
+            yield here
+            if stops_at_markers:
+                folders.clear()
+                continue
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not is_clutter_folder(name) and (here / name).resolve() not in visited
+        ]
+        paths = (here / name for name in sorted(files) if not name.startswith("."))
+        # A broken link is kept, to be reported. A pipe or a device could block for ever.
+        yield from (path for path in paths if path.is_file() or not path.exists())
+
+
+def _matching(pool: Path, pattern: str) -> list[Path]:
+    """Files; or folders, if the pattern ends in a slash or no file matches."""
+    found = [path for path in _walk(pool, stops_at_markers=False) if path.match(pattern)]
+    folders = set(filter(Path.is_dir, found))
+    files = [] if pattern.endswith("/") else [path for path in found if path not in folders]
+    return files or sorted(path for path in folders if folders.isdisjoint(path.parents))
+
+
+def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
+    for path in _walk(pool, stops_at_markers=any_format):
+        if is_clutter(path):
+            continue
+        if any_format or (path.name.lower().endswith(SUFFIXES) and not path.is_dir()):
+            yield path
+        elif path.suffix.lower() in _TEXT_ENDINGS and is_built_in(path):
+            yield path  # Leela Zero's server names its files by their hashes.
+
+
+def _strays(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
+    """Files of another format than the pool's series, such as `loss.npy` or a page of notes."""
+    endings = {group: {_ending(member) for member in group.members} for group in groups}
+    doubtful = {group for group in groups if not any(map(_is_surely_checkpoint, group.members))}
+    numbered = {group for group in groups if _steps_of_file(group.stem.name, wanted) is not None}
+    if not numbered:
+        return set() if all(map(_is_text, groups)) else set(filter(_is_text, doubtful))
+    txt = {group for group in numbered if endings[group] == {".txt"}}
+    binary_runs = {group.stem.parent for group in numbered - txt}
+    series = numbered - {group for group in txt if group.stem.parent in binary_runs}
+    usual = {ending for group in series for ending in endings[group]}
+    return {group for group in doubtful - series if not endings[group] & usual}
+
+
+def _is_text(group: FileGroup) -> bool:
+    """Or has no ending."""
+    return all(_ending(path) in _TEXT_ENDINGS and not path.is_dir() for path in group.members)
+
+
+def _ending(path: Path) -> str:
+    return path.name.removeprefix(stem_of(path)).lower()
+
+
+def _is_surely_checkpoint(path: Path) -> bool:
+    is_milestone = _MILESTONE.fullmatch(stem_of(path)) and _ending(path) not in _TEXT_ENDINGS
+    return has_ending_of_weights(path) or bool(is_milestone) or path.is_dir() or is_built_in(path)
+
+
+def _grouped(pool: Path, files: Iterable[Path], wanted: PoolFilter) -> list[FileGroup]:
+    by_stem: dict[Path, list[Path]] = defaultdict(list)
+    for file in files:
+        by_stem[file.with_name(stem_of(file))].append(file)
+    groups = [_of_files(stem, files, wanted.any_format) for stem, files in by_stem.items()]
+    folders = _checkpoint_folders(pool, groups, wanted)
+    inside = {group for members in folders.values() for group in members}
+    return [
+        *(group for group in groups if group not in inside),
+        *(group for item in folders.items() for group in _of_folder(*item, wanted)),
+    ]
+
+
+def _of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
+    """Files that differ only in their endings are one checkpoint."""
+    paths = likeliest_first(files)
+    if any_format and len(files) > 1:
+        parts = list(filter(is_tensorflow_part, files))
+        if len(parts) > 1:
+            prefix = parts[0].with_suffix("")
+            paths = [prefix, *(path for path in paths if path not in parts)]
+        elif stem not in paths and not stem.exists():
+            paths.insert(sum(map(may_be_weights, paths)), stem)
+    return FileGroup(stem, tuple(paths), tuple(files))
+
+
+def _checkpoint_folders(
+    pool: Path, groups: Sequence[FileGroup], wanted: PoolFilter
+) -> dict[Path, list[FileGroup]]:
+    """The folders that are named by their steps and are no runs, each with its contents."""
+    named = _step_folders({f for g in groups for f in g.stem.parents if pool in f.parents}, wanted)
+    contents: dict[Path, list[FileGroup]] = defaultdict(list)
+    for group in groups:
+        if nearest := next((folder for folder in group.stem.parents if folder in named), None):
+            contents[nearest].append(group)
+    return {
+        folder: inside
+        for folder, inside in contents.items()
+        if not _is_run(folder, named[folder], [group.stem.name for group in inside], wanted)
+    }
+
+
+def _is_run(folder: Path, steps: int | None, stems: Sequence[str], wanted: PoolFilter) -> bool:
+    """As `42/` is if it holds `best.pt` or `step_500.pt`. `step_42/` needs a series in it."""
+    inner_steps = {_steps_of_file(stem, wanted) for stem in stems} - {None}
+    if _ONLY_STEPS.fullmatch(folder.name):
+        return len(inner_steps) > 1
+    return bool(inner_steps - {steps}) or any(map(_MILESTONE.fullmatch, stems))
+
+
+def _step_folders(folders: Collection[Path], wanted: PoolFilter) -> dict[Path, int | None]:
+    """Those whose names give steps, and any such as `best` or `latest` beside them."""
+    siblings: dict[Path, list[str]] = defaultdict(list)
+    for folder in folders:
+        siblings[folder.parent].append(folder.name)
+    found: dict[Path, int | None] = {}
+    for parent, names in siblings.items():
+        numbered = steps_in_folders(names)
+        if regex := wanted.steps_regex:
+            given = {name: steps_by_regex(regex, name) for name in names}
+            numbered |= {name: steps for name, steps in given.items() if steps is not None}
+        if numbered:
+            milestones = filter(_MILESTONE.fullmatch, names)
+            found |= {parent / name: numbered.get(name) for name in (*numbered, *milestones)}
+    return found
+
+
+def _steps_of_file(stem: str, wanted: PoolFilter) -> int | None:
+    return steps_by_regex(wanted.steps_regex, stem) if wanted.steps_regex else steps_in_name(stem)
+
+
+def _of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter) -> list[FileGroup]:
+    """One checkpoint, unless it holds several networks or the pattern asks for several files."""
+    networks = [group for group in inside if wanted.pattern or is_built_in(group.paths[0])]
+    weights = [group for group in inside if any(map(may_be_weights, group.members))]
+    if not networks and len(weights) > 1 and any(_VERSION.search(g.stem.name) for g in weights):
+        networks = weights
+    if networks:
+        return [FileGroup(folder, group.paths, group.members) for group in networks]
+    inside = [group for group in inside if not _is_text(group)] or inside
+    by_first = {group.paths[0]: group for group in inside}
+    paths = [path for first in likeliest_first(by_first) for path in by_first[first].paths]
+    if wanted.any_format:  # The whole folder comes first where no one file can stand for it.
+        paths.insert(0 if len(inside) > 1 or paths[0].is_dir() else len(paths), folder)
+    members = tuple(member for group in inside for member in group.members)
+    return [FileGroup(folder, tuple(paths), members)]

@@ -1,0 +1,57 @@
+"""A plain name means what is there now. Whoever was there before is set apart, with its games."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goleague.league.players.identity import is_imported, tagged
+from goleague.league.players.participant import Participant
+from goleague.league.players.succession import Entry, as_superseded, in_words, successions
+from goleague.league.progress import ProgressListener
+from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, restored_path, stored_path
+from goleague.league.store.writer import Writer
+
+
+def supersede(
+    participants: Sequence[Participant], store: Writer, listener: ProgressListener
+) -> list[Participant]:
+    """Set apart those whom these players replace, and return these with their seniority."""
+    present = [_entering(participant, store.folder) for participant in participants]
+    rows = {row["identity"]: row for row in store.rows_of_players() if row["role"] != SUPERSEDED}
+    identities, meanings = {p.identity for p in present}, {p.name: p.essence for p in present}
+    stored = [_stored(row, store.folder) for row in rows.values() if row["role"] != SELF_PLAY]
+    absent = [
+        old for old in stored if old.identity not in identities and not is_imported(old.facts)
+    ]
+    found = successions(absent, present)
+
+    # One that is here at another budget is not superseded, but may have to give up its name.
+    essences = set(meanings.values())
+    changes: dict[int, dict[str, Any]] = {
+        rows[old.identity]["id"]: {"name": tagged(old.name, old.identity)}
+        for old in absent
+        if old.essence in essences and meanings.get(old.name, old.essence) != old.essence
+    }
+    seniorities: dict[str, int] = {}
+    for old, new, _ in found:
+        row = rows[old.identity]
+        changes[row["id"]] = as_superseded(row)
+        if new and new.identity not in rows:
+            seniorities.setdefault(new.identity, row["seniority"] or row["id"])
+    store.change_players(changes)
+    for note in in_words(found):
+        listener.warn(note)
+    return [replace(e, seniority=seniorities.get(e.identity)) for e in participants]
+
+
+def _stored(row: dict[str, Any], league: Path) -> Entry:
+    path = row["path"] and restored_path(row["path"], league)
+    return Entry(row["name"], row["identity"], json.loads(row["identity"]), path, row["loader"])
+
+
+def _entering(participant: Participant, league: Path) -> Entry:
+    weights = participant.weights
+    path = restored_path(stored_path(weights.path, league), league) if weights else None
+    return Entry(participant.name, participant.identity, json.loads(participant.identity), path)

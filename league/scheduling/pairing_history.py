@@ -1,0 +1,109 @@
+"""What has been played or begun, by the players' ids in the store."""
+
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from goleague.league.store.repeats import SCORES, Evidence, Played, Start
+from goleague.ratings.units import Pair
+
+_REMEMBERED_GAMES = 50_000  # For spotting repeats during play. The table looks at them all.
+
+
+@dataclass
+class Rounds:
+    """The rounds of one ordered pair that are played or in play: all below `end` but the gaps."""
+
+    end: int = 0
+    gaps: list[int] = field(default_factory=list)
+    voids: int = 0
+    doubts: list[int] = field(default_factory=list)
+    """The round of each game that was void because its winner was in doubt."""
+
+    def take(self) -> int:
+        if self.gaps:
+            return self.gaps.pop(0)
+        self.end += 1
+        return self.end - 1
+
+    def free_below(self, limit: int) -> int:
+        return sum(gap < limit for gap in self.gaps) + max(0, limit - self.end)
+
+
+class PairingHistory:
+    def __init__(self, played: Iterable[Played]) -> None:
+        """`played` is sorted."""
+        self.rounds: dict[Pair, Rounds] = defaultdict(Rounds)
+        self.results: dict[Pair, tuple[float, float]] = {}
+        """What the games of each (black, white) count for, and Black's points in those."""
+        self.in_play: Counter[Pair] = Counter()
+        self._timed: dict[int, tuple[int, float]] = {}
+        self._evidence: dict[Pair, dict[int, Evidence]] = defaultdict(dict)
+        """By how the games started."""
+        self._latest: OrderedDict[int, None] = OrderedDict()
+        self._first_varied: dict[frozenset[int], int] = {}
+        """The round of each pairing, among the games played."""
+        self._varied_from: dict[frozenset[int], int] = {}
+        """The same for the games to come."""
+        for game in played:
+            rounds = self.rounds[game.pair]
+            rounds.gaps += range(rounds.end, game.round)
+            rounds.end = game.round + 1
+            self._count(game)
+
+    def taken(self) -> Counter[Pair]:
+        """The games of each ordered pair, those in play included."""
+        return Counter({pair: r.end - len(r.gaps) for pair, r in self.rounds.items()})
+
+    def seconds_a_game(self, player: int, guess: float) -> float:
+        """As measured in this run. The guess counts as one game."""
+        games, seconds = self._timed.get(player, (0, 0.0))
+        return (seconds + guess) / (games + 1)
+
+    def begin(self, pair: Pair) -> int:
+        """Returns the game's round."""
+        self.in_play[pair] += 1
+        return self.rounds[pair].take()
+
+    def end(self, game: Played, seconds: Sequence[float]) -> None:
+        self.in_play[game.pair] -= 1
+        self._count(game)
+        for player, spent in zip(game.pair, seconds, strict=True):
+            games, before = self._timed.get(player, (0, 0.0))
+            self._timed[player] = games + 1, before + spent
+
+    def void(self, pair: Pair, round_: int, is_in_doubt: bool) -> None:
+        """Its round is free again."""
+        self.in_play[pair] -= 1
+        rounds = self.rounds[pair]
+        rounds.gaps = sorted([*rounds.gaps, round_])
+        rounds.voids += 1
+        if is_in_doubt:
+            rounds.doubts.append(round_)
+
+    def is_varied(self, pair: Pair, round_: int, usual: Start) -> bool:
+        """Whether a round is to start from a varied opening, and not in the `usual` way."""
+        seats = (self._evidence.get(seated, {}).get(usual) for seated in (pair, pair[::-1]))
+        if sum(filter(None, seats), Evidence()).is_repeating:
+            self.vary(pair)
+        return round_ >= self._varied_from.get(frozenset(pair), round_ + 1)
+
+    def vary(self, pair: Pair) -> None:
+        """From the first round that neither colour has begun, so that a pair shares its opening."""
+        if (pairing := frozenset(pair)) not in self._varied_from:
+            untouched = max(self.rounds[pair].end, self.rounds[pair[::-1]].end)
+            self._varied_from[pairing] = self._first_varied.get(pairing, untouched)
+
+    def _count(self, game: Played) -> None:
+        key, by_start = hash((game.pair, game.fingerprint)), self._evidence[game.pair]
+        by_start.setdefault(game.start, Evidence()).add(SCORES[game.winner], key in self._latest)
+        self._latest[key] = None
+        if len(self._latest) > _REMEMBERED_GAMES:
+            self._latest.popitem(last=False)
+        self.results[game.pair] = (
+            sum(evidence.distinct for evidence in by_start.values()),
+            sum(evidence.weighed(evidence.points) for evidence in by_start.values()),
+        )
+        if game.start == Start.VARIED:
+            first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
+            self._first_varied[pairing] = min(first, game.round)

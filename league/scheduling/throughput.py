@@ -1,0 +1,38 @@
+"""How fast games are going, and so how long the rest will take."""
+
+import time
+
+_FIRST_SECONDS = 2
+_MOVES_A_POINT = 0.8
+
+
+class Throughput:
+    """Reckoned in moves, since games that start together also end together."""
+
+    def __init__(self, size: int, moves_before: int) -> None:
+        self.games = self._engine_games = self._finished_moves = 0
+        self._guess = _MOVES_A_POINT * size**2
+        self._started, self.moves_before = time.monotonic(), moves_before
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def count(self, moves: int, is_counted: bool, has_engine: bool) -> None:
+        self._finished_moves += moves
+        self.games += is_counted
+        self._engine_games += is_counted and has_engine
+
+    def seconds_left(
+        self, moves: int, in_play: int, games_left: int, engine_share: float
+    ) -> float | None:
+        """`moves` includes those of the games in play, as `games_left` includes those games."""
+        if self.seconds < _FIRST_SECONDS or not moves:
+            return None
+        # The first games to end are the short ones, so a guess stands in for those in play.
+        length = (self._finished_moves + in_play * self._guess) / max(1, self.games + in_play)
+        games = self.games + games_left
+        left_over_done = max(games * length - moves, in_play * length / 10) / moves
+        if self._engine_games:  # They queue apart, and often end last.
+            left_over_done = max(left_over_done, games * engine_share / self._engine_games - 1)
+        return left_over_done * self.seconds

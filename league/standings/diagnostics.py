@@ -1,0 +1,123 @@
+"""Ask a fit whether one number a player is enough. The answers are tables, by name."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from goleague.ratings import RatingError, curves
+from goleague.ratings.cross_table import CrossTable
+from goleague.ratings.group import Group
+from goleague.ratings.tiers import gaps_to_bridge, tiers_of, yardstick
+from goleague.ratings.units import ELO, Indices
+
+MOST_COMPARED = 2500
+"""Players in a Nash average, or checkpoints in a trend. Both take a dense matrix."""
+
+TIERS = pl.Schema({"name": pl.String, "tier": pl.Int64, "se_tier": pl.Float64})
+NASH = pl.Schema({"name": pl.String, "nash_weight": pl.Float64, "nash_average": pl.Float64})
+TREND = pl.Schema({"name": pl.String, "trend": pl.Float64})
+REGRESSIONS = pl.Schema(
+    {"name": pl.String, "peak": pl.String, "drop": pl.Float64, "se": pl.Float64}
+)
+_PAIR: dict[str, Any] = {
+    **dict.fromkeys(["name", "opponent"], pl.String),
+    "games": pl.Int64,
+    "score": pl.Float64,
+}
+FORGETTING = pl.Schema(_PAIR | {"p_value": pl.Float64})
+CROSS_TABLE = pl.Schema(
+    _PAIR | {"expected": pl.Float64, "p_value": pl.Float64, "surprising": pl.Boolean}
+)
+
+
+class Diagnostics:
+    """Of one group."""
+
+    def __init__(self, group: Group, runs: Iterable[Sequence[str]]) -> None:
+        self._group, self._names = group, pl.Series(group.names)
+        self._strengths = group.parameters[:-1]
+        numbered = ([group.number[n] for n in run if n in group.number] for run in runs)
+        self._runs: list[Indices] = [np.array(run) for run in numbered if len(run) > 1]
+
+    @cached_property
+    def _meetings(self) -> CrossTable:
+        return CrossTable.of(self._group.tally, self._group.parameters)
+
+    def tiers(self) -> pl.DataFrame:
+        tiers, errors = tiers_of(self._strengths), np.full(len(self._names), np.nan)
+        for tier in np.flatnonzero(np.bincount(tiers) > 1):
+            mean = yardstick(tiers == tier, self._group.in_mean)
+            errors[tiers == tier] = self._group.errors_about(mean)[tiers == tier]
+        return _frame(TIERS, self._names, tiers, errors).fill_nan(None)
+
+    def gaps(self) -> list[tuple[str, str]]:
+        names = self._group.names
+        return [(names[a], names[b]) for a, b in gaps_to_bridge(self._strengths, self._group.tally)]
+
+    def regressions(self) -> pl.DataFrame:
+        names, falls = self._group.names, curves.regressions(self._group, self._runs)
+        rows = [(names[fall.player], names[fall.peak], fall.drop, fall.se) for fall in falls]
+        return pl.DataFrame(rows, REGRESSIONS, orient="row")
+
+    def forgetting(self) -> pl.DataFrame:
+        met = self._meetings
+        run_of, place = np.full((2, met.players), -1)
+        for number, run in enumerate(self._runs):
+            run_of[run], place[run] = number, np.arange(len(run))
+        in_one_run = (run_of[met.first] == run_of[met.second]) & (run_of[met.first] >= 0)
+        first_is_early = place[met.first] < place[met.second]
+        rows, p_values = met.wins_of(first_is_early, in_one_run)
+        ends, score = np.array([met.first, met.second]), met.points / met.games
+        early, late = np.where(first_is_early, ends, ends[::-1])[:, rows]
+        score = np.where(first_is_early, 1 - score, score)[rows]
+        names = self._names.gather(late), self._names.gather(early)
+        return _frame(FORGETTING, *names, met.games[rows], score, p_values).sort("p_value")
+
+    def cycles(self) -> Iterator[tuple[tuple[str, ...], bool]]:
+        """Each one's names, and whether all its pairs had even colours."""
+        for cycle in self._meetings.cycles():
+            is_even = all(self._meetings.has_even_colours(*p) for p in pairwise(cycle + cycle[:1]))
+            yield tuple(self._group.names[player] for player in cycle), is_even
+
+    def cross_table(self) -> pl.DataFrame:
+        met = self._meetings
+        names = self._names.gather(met.first), self._names.gather(met.second)
+        scores = met.points / met.games, met.expected / met.games
+        half = _frame(CROSS_TABLE, *names, met.games, *scores, *met.surprises())
+        mirrored = half.with_columns(
+            pl.col("score", "expected") * -1 + 1, name="opponent", opponent="name"
+        )
+        return pl.concat([half, mirrored])
+
+    def nash(self) -> pl.DataFrame:
+        from goleague.ratings import nash  # SciPy's optimisers are slow to import.
+
+        _require_few(len(self._names), "--nash")
+        table = nash.payoffs(self._meetings, self._strengths)
+        mix = nash.equilibrium(table)
+        return _frame(NASH, self._names, mix, np.where(mix > 0, 0, ELO * table @ mix))
+
+    def trend(self) -> pl.DataFrame:
+        runs = [run for run in self._runs if len(run) >= curves.SHORTEST_TREND]
+        _require_few(max(map(len, runs), default=0), "--trend")
+        parts = (_frame(TREND, self._names.gather(r), curves.trend(self._group, r)) for r in runs)
+        return stacked(TREND, parts)
+
+
+def stacked(schema: pl.Schema, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat([pl.DataFrame(schema=schema), *frames])
+
+
+def _frame(schema: pl.Schema, *columns: Any) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
+
+
+def _require_few(players: int, flag: str) -> None:
+    if players > MOST_COMPARED:
+        raise RatingError(
+            f"{flag} compares up to {MOST_COMPARED:,} players, not {players:,}. Rate a selection."
+        )

@@ -1,0 +1,224 @@
+"""The Elo table of a league or of files of results, and what to beware of in it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+from goleague.league.io.inputs import read_sources
+from goleague.league.io.result_set import ResultSet, from_league
+from goleague.league.standings import diagnostics
+from goleague.league.standings import warnings as cautions
+from goleague.league.standings.diagnostics import Diagnostics, stacked
+from goleague.league.standings.ranks import ELO_A_RANK, with_ranks
+from goleague.league.store.schema import SUPERSEDED
+from goleague.ratings import RatingError, Ratings
+from goleague.ratings.elo import fit_groups
+from goleague.ratings.group import Group
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import Z95
+from goleague.selfplay.core.errors import LeagueError
+
+_CONFIDENT_ERROR, _CONFIDENT_GAMES = 300, 10  # The error is in Elo, at 95%.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standings:
+    games: int
+    players: pl.DataFrame
+    """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own.
+
+    The strongest are first, and the superseded last.
+    """
+    groups: pl.DataFrame
+    """As `Ratings.groups`."""
+    precision: float | None = None
+    """The widest 95% error of a checkpoint about its tier's mean, as `--precision` measures it."""
+    best: str | None = None
+    """The strongest confidently rated checkpoint: the highest `elo` less its 95% error."""
+    regressions: pl.DataFrame = field(default_factory=diagnostics.REGRESSIONS.to_frame)
+    """`name` is significantly below the earlier `peak` of its run, by `drop` with error `se`."""
+    forgetting: pl.DataFrame = field(default_factory=diagnostics.FORGETTING.to_frame)
+    """`name` loses significantly to the earlier `opponent`: `games`, `score` and `p_value`."""
+    cycles: tuple[tuple[str, ...], ...] = ()
+    """In each, every player beats the next significantly, and the last beats the first."""
+    cross_table: pl.DataFrame | None = None
+    """If asked for: `name`, `opponent`, `games`, `score`, `expected`, `p_value`, `surprising`."""
+    warnings: tuple[str, ...] = ()
+    repeated: int = 0
+    """Games that repeat an earlier one between the same players, also turned or mirrored."""
+    varied: int = 0
+    """Games that started from openings of our own, because their players repeated theirs."""
+    unknown: int = 0
+    """Games with no known result. They are left out, and are not among `games`."""
+    league: Path | None = None
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """After a run: why each player was left out or retired, by name."""
+    cpu_hours: float | None = None
+    gpu_hours: float | None = None
+    """After a run: what it cost, without any earlier runs in the same league."""
+
+
+def rate(
+    source: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
+    *,
+    anchor: Mapping[str, float] | Literal["mean"] | None = None,
+    prior: Literal["firth", "none"] = "firth",
+    colour_term: bool = True,
+    one_zero: Literal["black", "white"] | None = None,
+    size: int | None = None,
+    cross_table: bool = False,
+    nash: bool = False,
+    trend: bool = False,
+    rank: Mapping[str, str] | None = None,
+    elo_a_rank: float = ELO_A_RANK,
+) -> Standings:
+    """Rate leagues; SGF; or files of results: CSV, TSV, Parquet, PGN or twogtp's `.dat`.
+
+    The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
+    `one_zero` says who won where a file has `1-0`, and `size` chooses among imported games.
+    `nash` adds the columns `nash_weight` and `nash_average`, and `trend` a column of that name.
+    `rank` is one player's, such as `{"gnugo": "6k"}`, and adds everyone's.
+    """
+    paths = [source] if isinstance(source, str | os.PathLike) else list(source)
+    read = read_sources([Path(path).expanduser() for path in paths], one_zero, size)
+    model = {"anchor": anchor, "prior": prior, "colour_term": colour_term}
+    rated = rate_source(read, ", ".join(map(str, paths)), cross_table, nash, trend, **model)
+    return replace(rated, players=with_ranks(rated.players, rank, elo_a_rank)) if rank else rated
+
+
+def rate_source(
+    source: ResultSet,
+    name: str,
+    cross_table: bool,
+    nash: bool = False,
+    trend: bool = False,
+    **model: Any,
+) -> Standings:
+    try:
+        return _examine(source, *fit_source(source, **model), cross_table, nash, trend)
+    except RatingError as error:
+        raise LeagueError(f"{name}: {error}") from error
+
+
+def glance(league: Path) -> Standings:
+    """The table alone, for showing while games are played."""
+    source = from_league(league)
+    return _table(source, fit_source(source)[0])
+
+
+def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[Group]]:
+    """Repeats add no weight, though the table's `games` and `score` are of all that were played."""
+    names = () if source.players is None else source.players["name"].to_list()
+    evidence = source.results.with_columns(games="distinct")
+    ratings, groups = fit_groups(evidence, names, mean_of=source.focus, **options)
+    if source.repeated:
+        games, score = pl.col("games"), pl.col("score")
+        seats = pl.concat(
+            source.results.select("games", name=seat, score=its)
+            for seat, its in (("black", score), ("white", 1 - score))
+        )
+        played = seats.group_by("name").agg(games.sum(), (score * games).sum() / games.sum())
+        ratings = replace(ratings, players=ratings.players.update(played, on="name"))
+    return ratings, groups
+
+
+def _table(source: ResultSet, ratings: Ratings, more: Iterable[pl.DataFrame] = ()) -> Standings:
+    players = ratings.players
+    for columns in (*more, *([] if source.players is None else [source.players])):
+        players = players.join(columns, "name", "left", maintain_order="left")
+    order = pl.col("name").is_in(source.superseded), pl.col("group"), -pl.col("elo")
+    players = players.sort(order, nulls_last=True, maintain_order=True)
+    return Standings(
+        games=source.games,
+        players=players,
+        groups=ratings.groups,
+        repeated=source.repeated,
+        varied=source.varied,
+        unknown=source.unknown,
+        league=source.league,
+    )
+
+
+@one_thread
+def _examine(
+    source: ResultSet,
+    ratings: Ratings,
+    groups: list[Group],
+    cross_table: bool,
+    nash: bool,
+    trend: bool,
+) -> Standings:
+    each = [Diagnostics(group, source.sequences) for group in groups]
+    columns = [stacked(diagnostics.TIERS, map(Diagnostics.tiers, each))]
+    columns += [stacked(diagnostics.NASH, map(Diagnostics.nash, each))] if nash else []
+    columns += [stacked(diagnostics.TREND, map(Diagnostics.trend, each))] if trend else []
+    regressions = stacked(diagnostics.REGRESSIONS, map(Diagnostics.regressions, each))
+    forgetting = stacked(diagnostics.FORGETTING, map(Diagnostics.forgetting, each))
+    is_current = set(source.superseded).isdisjoint
+    cycles = [cycle for found in each for cycle in found.cycles() if is_current(cycle[0])]
+    gaps = [gap for found in each for gap in found.gaps() if is_current(gap)]
+    standings = _table(source, ratings, columns)
+    precision, best = _headlines(standings.players, source.focus)
+    warnings = [
+        *source.warnings,
+        *cautions.of_repeats(source.repeated, source.varied, source.games),
+        *cautions.of_doubts(source.doubts),
+        *cautions.of_faults([fault for fault in source.faults if is_current(fault[:1])]),
+        *cautions.of_links(current(standings.players), ratings.groups),
+        *cautions.of_gaps(gaps, source),
+        *cautions.of_regressions(regressions),
+        *cautions.of_forgetting(forgetting),
+        *cautions.of_cycles(cycles),
+    ]
+    if trend and not standings.players["trend"].count():
+        warnings.append("A trend needs a run of four checkpoints or more, and there is none.")
+    pairs = (
+        stacked(diagnostics.CROSS_TABLE, map(Diagnostics.cross_table, each))
+        if cross_table
+        else None
+    )
+    return replace(
+        standings,
+        precision=precision,
+        best=best,
+        regressions=regressions,
+        forgetting=forgetting,
+        cycles=tuple(names for names, _ in cycles),
+        cross_table=pairs,
+        warnings=tuple(warnings),
+    )
+
+
+def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
+    """The precision and the best. Neither is known unless games link everyone in focus."""
+    wanted = players.filter(pl.col("name").is_in(focus)) if focus else current(players)
+    if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
+        return None, None
+    widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
+    if "role" in players.columns and "checkpoint" in wanted["role"]:  # Deleted ones too.
+        wanted = players.filter(role="checkpoint", group=wanted["group"][0])
+    return widest, strongest(wanted)
+
+
+def strongest(players: pl.DataFrame) -> str | None:
+    """Of players in one group, the one whose rating has the highest floor, if it is confident.
+
+    It is if its error is small, or if it leads every other by more than their combined error.
+    """
+    error = Z95 * pl.col("se_mean")
+    ranked = players.sort(error - pl.col("elo"), maintain_order=True)
+    best, others = ranked.row(0, named=True), ranked[1:]
+    its_error = Z95 * (best["se_tier"] or best["se_mean"])
+    is_precise = its_error <= _CONFIDENT_ERROR and best["games"] >= _CONFIDENT_GAMES
+    combined = (error**2 + (Z95 * best["se_mean"]) ** 2).sqrt()
+    leads = len(others) and others.select((best["elo"] - pl.col("elo") > combined).all()).item()
+    return best["name"] if is_precise or leads else None
+
+
+def current(players: pl.DataFrame) -> pl.DataFrame:
+    """Without the superseded."""
+    return players.filter(pl.col("role").ne_missing(SUPERSEDED)) if "role" in players else players

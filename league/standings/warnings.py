@@ -1,0 +1,96 @@
+"""What to beware of in a table of ratings, in words."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from goleague.analysis.words import counted, some_of
+from goleague.league.io.result_set import ResultSet
+from goleague.league.standings.suggestions import suggest
+from goleague.ratings.tiers import WIDEST_ELO
+from goleague.ratings.units import Z95
+
+_REPEATS_WORTH_A_WARNING = 0.02
+_MOST = 3  # Of one kind. The tables in `Standings` have them all.
+
+
+def of_repeats(repeated: int, varied: int, games: int) -> Iterator[str]:
+    if repeated > _REPEATS_WORTH_A_WARNING * games:
+        yield f"{repeated:,} of {games:,} games repeat an earlier one, and add no evidence."
+    if varied:
+        yield (
+            f"{varied:,} of {games:,} games start from varied openings of our own, because their "
+            "players repeated their games."
+        )
+
+
+def of_doubts(doubts: int) -> Iterator[str]:
+    if doubts:
+        yield (
+            f"Void, with the winner in doubt: {counted(doubts, 'game')}. `league games` gives the "
+            "causes, and a strong --referee settles more."
+        )
+
+
+def of_faults(faults: Sequence[tuple[str, str, int, str]]) -> Iterator[str]:
+    for name, ending, count, cause in faults:
+        verb = "voided" if ending == "void" else "forfeited"
+        yield f"{name} {verb} {count:,} of its games. The last time, {cause}"
+
+
+def of_links(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
+    played = players.filter(pl.col("games") > 0)
+    groups = groups.join(played, "group", "semi")
+    if (count := groups["reference"].count()) > 1:
+        yield f"The results do not link these {count} groups. Ratings compare only within a group."
+    if names := some_of(played.filter(pl.col("elo").is_null())["name"].to_list()):
+        yield f"Without a prior there is no finite rating for {names}. Use --prior firth."
+    open_ended = pl.col("elo").is_not_null() & (pl.col("low").is_null() | pl.col("high").is_null())
+    if names := some_of(played.filter(open_ended)["name"].to_list()):
+        yield f"Only clean sweeps link {names} to the reference, so those ratings are bounds."
+    if (groups["black_advantage"].abs() > WIDEST_ELO).any():
+        yield (
+            "One colour wins nearly every game, so the games say little about the players. Start "
+            "a league with a fairer --komi or --book."
+        )
+
+
+def of_gaps(gaps: Sequence[tuple[str, str]], source: ResultSet) -> Iterator[str]:
+    for stronger, weaker in gaps[:_MOST]:
+        yield (
+            f"The gap from {weaker} up to {stronger} is too wide to measure well. To bridge it, "
+            f"add {suggest(stronger, weaker, source.descriptions)}."
+        )
+
+
+def of_regressions(regressions: pl.DataFrame) -> Iterator[str]:
+    falls = regressions.sort("drop", descending=True).partition_by("peak", maintain_order=True)
+    for fall in falls[:_MOST]:
+        name, peak, drop, error = fall.row(0)
+        others = some_of(fall["name"].to_list()[1:])
+        yield (
+            f"Regression: {name} is {drop:,.0f} ± {Z95 * error:,.0f} Elo below the earlier {peak}."
+            + f" Also below it: {others}." * bool(others)
+        )
+    if len(falls) > _MOST:
+        yield f"There are regressions from {len(falls) - _MOST:,} more peaks. --json lists all."
+
+
+def of_forgetting(forgetting: pl.DataFrame) -> Iterator[str]:
+    for name, opponent, games, score, _ in forgetting.head(_MOST).iter_rows():
+        yield (
+            f"Forgetting: {name} scores {score:.0%} in {games:,} games against the earlier "
+            f"{opponent}."
+        )
+    if len(forgetting) > _MOST:
+        yield f"There is forgetting in {len(forgetting) - _MOST:,} more pairs. --json lists all."
+
+
+def of_cycles(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str]:
+    for names, has_even_colours in cycles[:_MOST]:
+        yield (
+            f"A cycle: {' beats '.join([*names, names[0]])}, each significantly. One number each "
+            "cannot describe them: see `league rate` with --cross-table and --nash."
+            + " Their colours were uneven, which may explain it."
+            * (not has_even_colours)
+        )

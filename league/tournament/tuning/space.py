@@ -1,0 +1,54 @@
+"""The options that are varied, as a unit cube."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from goleague.selfplay.core.checks import LIST, NUMBER, require_choice
+from goleague.selfplay.core.errors import LeagueError
+
+Choice: TypeAlias = dict[str, float]
+"""A value for each option."""
+
+DEFAULT_RANGES = {"cpuct": (0.2, 5.0), "fpu": (0.0, 0.8)}
+_TUNABLE = (
+    *("cpuct", "fpu", "focus", "score", "noise", "trust", "temperature", "final_temperature"),
+    "lambda",
+)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One that spans a factor of ten or more is searched on a log scale."""
+
+    name: str
+    low: float
+    high: float
+
+    @property
+    def _is_logarithmic(self) -> bool:
+        return 0 < 10 * self.low <= self.high
+
+    def value_at(self, share: float) -> float:
+        """To three figures, so that a player's name can say it."""
+        value = self.low + share * (self.high - self.low)
+        if self._is_logarithmic:
+            value = self.low * (self.high / self.low) ** share
+        return min(max(float(f"{value:.3g}"), self.low), self.high)
+
+    def share_of(self, value: float) -> float:
+        if self._is_logarithmic:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+
+def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[Axis]:
+    axes = []
+    for name, ends in ranges.items():
+        require_choice("The option to vary", name, _TUNABLE)
+        are_numbers = isinstance(ends, LIST) and all(isinstance(end, NUMBER) for end in ends)
+        if not (are_numbers and len(ends) == 2 and ends[0] < ends[1]):
+            raise LeagueError(f"{name} needs a low end and a higher one, as in --vary {name}=0:1.")
+        axes.append(Axis(name, float(ends[0]), float(ends[1])))
+    return sorted(axes, key=lambda axis: axis.name)

@@ -1,0 +1,55 @@
+"""How a training run divides the machine between learning and self-play."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+
+from goleague.analysis.words import counted
+from goleague.league.workers.hardware import count_gpus
+from goleague.league.workers.local_workers import default_workers
+from goleague.league.workers.messages import Hardware
+from goleague.selfplay.core.machine import cores
+from goleague.selfplay.networks.devices import choose_device
+
+_GAMES_A_WORKER, _GAMES_A_GPU_WORKER = 32, 256
+
+
+@dataclass(frozen=True)
+class CoreSplit:
+    device: torch.device
+    workers: int
+    threads: int = 1
+
+    @contextmanager
+    def sharing_cores(self) -> Iterator[None]:
+        usual = torch.get_num_threads()
+        torch.set_num_threads(self.threads)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+    def __str__(self) -> str:
+        threads = f" with {self.threads} threads" if self.threads > 1 else ""
+        workers = f", and {counted(self.workers, 'self-play worker')}"
+        return f"learning on {self.device}{threads}{workers if self.workers else ''}"
+
+
+def fullest_generation(workers: Iterable[Hardware]) -> int:
+    """The fewest games that keep every worker's batches full."""
+    return sum(_GAMES_A_WORKER if w.kind == "cpu" else _GAMES_A_GPU_WORKER for w in workers)
+
+
+def split_cores(device: str, workers: int | None, plays: bool) -> CoreSplit:
+    """Learning is a third of a CPU's work. One thread can share its core, but several stall."""
+    chosen = choose_device(device, trains=True)
+    if chosen.type != "cpu":
+        gpus = count_gpus(device, chosen)
+        return CoreSplit(chosen, (workers or default_workers(gpus)) if plays else 0)
+    if not plays:
+        return CoreSplit(chosen, 0, threads=min(cores(), workers or cores()))
+    threads = max(1, min(cores() // 3, (workers or cores()) // 2))
+    spare = cores() if threads == 1 else cores() - threads
+    return CoreSplit(chosen, workers or min(spare, default_workers()), threads)

@@ -1,0 +1,84 @@
+"""The crew of this machine, and the choice between it and a cluster's."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from math import ceil
+
+import psutil
+
+from goleague.league.progress import ProgressListener
+from goleague.league.workers.messages import FromWorker, Hardware, ToWorker, WorkerExited
+from goleague.league.workers.processes import BYTES_A_WORKER, Processes
+from goleague.league.workers.workers import PATIENCE, WorkerConfig, Workers
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.machine import cores
+
+_FEWEST_GPU_WORKERS = 2
+
+
+def default_workers(gpus: int = 0) -> int:
+    """One for each GPU, and two for a single one; else for each core, as far as memory allows."""
+    if gpus:
+        return max(gpus, _FEWEST_GPU_WORKERS)
+    return max(1, min(cores(), psutil.virtual_memory().available // BYTES_A_WORKER))
+
+
+class LocalWorkers(Workers):
+    """A worker that dies in play ends the run: on this machine, another would fare no better."""
+
+    _processes: Processes | None = None
+
+    def hire(self, terms: WorkerConfig) -> None:
+        self._processes = self._processes or Processes(terms.device, terms.loader, sys.path)
+        # Only a worker can say what the device is, and each that shares a GPU takes its memory.
+        first = terms.workers or min(default_workers(), _FEWEST_GPU_WORKERS)
+        self._grow_to(min(first, terms.useful))
+        gpus = next(iter(self.hardware.values())).gpus
+        self._grow_to(min(terms.workers or default_workers(gpus), terms.useful))
+
+    def close(self) -> None:
+        if self._processes:
+            self._processes.close()
+
+    def _sharers(self, hardware: Hardware) -> int:
+        return ceil(len(self) / (hardware.gpus or 1))
+
+    def _gpus_held(self) -> int:
+        """Workers may share one."""
+        present = max((hardware.gpus for hardware in self.hardware.values()), default=0)
+        return min(super()._gpus_held(), present or 1)
+
+    def _grow_to(self, workers: float) -> None:
+        assert self._processes is not None
+        self._processes.grow_to(int(workers))
+        while len(self) < len(self._processes):
+            list(self._hear(PATIENCE))
+
+    def _send(self, worker: int, message: ToWorker) -> None:
+        assert self._processes
+        self._processes.send(worker, message)
+
+    def _poll(self, timeout: float) -> Iterator[tuple[int, FromWorker]]:
+        for worker, message in self._processes.receive(timeout) if self._processes else ():
+            if isinstance(message, WorkerExited) and self._staging:
+                raise LeagueError(
+                    f"A worker {message.how}. Finished games are safe: repeat the command to go "
+                    "on, with fewer --workers if memory ran out."
+                )
+            yield worker, message
+
+
+@contextmanager
+def open_workers(ray: str | None, listener: ProgressListener) -> Iterator[Workers]:
+    if ray is None:
+        with LocalWorkers(listener) as crew:
+            yield crew
+        return
+    from goleague.league.workers.ray.connection import connected
+
+    with connected(ray):
+        from goleague.league.workers.ray.ray_workers import RayWorkers
+
+        with RayWorkers(listener, can_grow=ray != "local") as cluster:
+            yield cluster

@@ -1,0 +1,79 @@
+"""A node's copies of checkpoints: those in use, and as many of the latest others as fit."""
+
+import shutil
+import tempfile
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.locks import lock
+from goleague.selfplay.networks.checkpoint_files import digest_of_parts
+from goleague.selfplay.players.specs import Contents, Weights
+
+_IDLE_BYTES = 2 << 30
+_PREFIX = "league-depot-"
+
+
+class CheckpointCache:
+    def __init__(self, folder: Path, origin: Path, idle_bytes: int = _IDLE_BYTES) -> None:
+        """The coordinator's paths start from the `origin`."""
+        self._folder, self._origin, self._idle_bytes = folder, origin, idle_bytes
+        self._shared: dict[Weights, Weights | None] = {}
+        self._copies: OrderedDict[str, tuple[Path, int]] = OrderedDict()
+        self._users: Counter[str] = Counter()
+
+    def find(self, weights: Weights) -> Weights | None:
+        """As this node can read them: in their own place on a shared disk, or else as a copy."""
+        if weights.sha256 in self._copies:
+            self._copies.move_to_end(weights.sha256)
+            return replace(weights, path=self._copies[weights.sha256][0])
+        if weights not in self._shared:
+            self._shared[weights] = None
+            with suppress(PlayerError):
+                (original := replace(weights, path=self._origin / weights.path)).require_unchanged()
+                self._shared[weights] = original
+        return self._shared[weights]
+
+    def add(self, weights: Weights, contents: Contents) -> None:
+        """Under the file's own name, which a loader or an engine may go by."""
+        weights.require(digest_of_parts(contents))
+        self._make_room()
+        path = self._folder / weights.sha256 / weights.path.name
+        for part, data in contents.items():
+            (file := Path(f"{path}{part}")).parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            file.chmod(0o700)  # A `{checkpoint}` may be the engine's program itself.
+        self._copies[weights.sha256] = path, sum(map(len, contents.values()))
+
+    def hold(self, weights: Weights) -> None:
+        self._users[weights.sha256] += 1
+
+    def release(self, weights: Weights) -> None:
+        self._users[weights.sha256] -= 1
+
+    def _make_room(self) -> None:
+        idle = [sha256 for sha256 in self._copies if not self._users[sha256]]
+        excess = sum(self._copies[sha256][1] for sha256 in idle) - self._idle_bytes
+        while excess > 0:
+            path, size = self._copies.pop(idle.pop(0))
+            shutil.rmtree(path.parent, ignore_errors=True)
+            excess -= size
+
+
+@contextmanager
+def own_folder() -> Iterator[Path]:
+    """Locked while it is in use, so that the next run can sweep up after one that was killed."""
+    for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
+        with suppress(OSError), marker.open("r+") as file:
+            lock(file, wait=False)
+            shutil.rmtree(marker.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
+        Path(folder, "new").open("w") as file,
+    ):
+        lock(file, wait=True)
+        Path(folder, "new").rename(Path(folder, "lock"))
+        yield Path(folder)

@@ -1,0 +1,1 @@
+"""Plays many games at once, between players of any kinds."""

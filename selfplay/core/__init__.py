@@ -1,0 +1,1 @@
+"""What every game and every layer shares: the Game interface, compilation, errors and files."""

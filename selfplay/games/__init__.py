@@ -1,0 +1,1 @@
+"""One package a game. Shared code reaches them only through `load_game`."""

@@ -1,0 +1,107 @@
+"""What a board is worth without search: a weighted sum of counts, the logit of winning.
+
+The counts are `models.TERMS`. Those that name no side are the mover's less the opponent's.
+"""
+
+import numpy as np
+
+from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
+from goleague.selfplay.games.go.classical.models import TERMS, Model
+from goleague.selfplay.games.go.rules.board import (
+    POINTS,
+    Point,
+    count_neighbours,
+    find_liberties,
+    is_stone,
+    neighbours,
+    opponent,
+    point_at,
+)
+from goleague.selfplay.games.go.rules.playout import is_eye
+from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY
+
+_COUNT = len(TERMS)
+_TURN, _KOMI, _STONES, _INFLUENCE, _LIBERTIES, _CHAINS, _EYES, _FIRST_LINE = range(8)
+_STONES_IN_ATARI, _CHAINS_IN_ATARI, _STONES_WITH_TWO = range(_FIRST_LINE + 2, _COUNT, 2)
+_REACH = 3  # The steps that influence spreads.
+
+TALLY = record(terms=(np.float32, _COUNT), reach=(np.uint8, (2, POINTS)))
+
+
+def weights_of(model: Model) -> Array:
+    weights = model.weights
+    return np.array([weights.get(term, 0) for term in TERMS], np.float32)
+
+
+@kernel
+def tally_each(tally: Record, positions: Array, terms: Array) -> None:
+    for index in range(len(positions)):
+        position = positions[index]
+        _count(tally, position.board, position.to_play, position.komi)
+        for term in range(_COUNT):
+            terms[index, term] = tally.terms[term]
+
+
+@inline
+def evaluate(tally: Record, weights: Array, board: Record, mover: int, komi: float) -> float:
+    _count(tally, board, mover, komi)
+    total = 0.0
+    for term in range(_COUNT):
+        total += weights[term] * tally.terms[term]
+    return total
+
+
+@helper
+def _count(tally: Record, board: Record, mover: int, komi: float) -> None:
+    terms, width = tally.terms, board.width
+    for term in range(_COUNT):
+        terms[term] = 0
+    terms[_TURN], terms[_KOMI] = 1, -komi if mover == BLACK else komi
+    for row in range(width):
+        for column in range(width):
+            point = point_at(board, row, column)
+            if is_stone(board, point):
+                is_other = int(board.stones[point] != mover)
+                line = min(row, column, width - 1 - row, width - 1 - column)
+                if line < 2:
+                    terms[_FIRST_LINE + line] += 1 - 2 * is_other
+                if board.head[point] == point:
+                    _count_chain(terms, board, point, is_other)
+    for slot in range(board.empty_count):
+        point = board.empties[slot]
+        for colour, sign in ((mover, 1), (opponent(mover), -1)):
+            if count_neighbours(board, point, colour):
+                terms[_LIBERTIES] += sign
+                terms[_EYES] += sign * is_eye(board, point, colour)
+    terms[_INFLUENCE] = _influence(tally, board, mover)
+
+
+@inline
+def _count_chain(terms: Array, board: Record, head: Point, is_other: int) -> None:
+    stones, liberties = int(board.length[head]), find_liberties(board, head)[0]
+    terms[_STONES] += (1 - 2 * is_other) * stones
+    terms[_CHAINS] += 1 - 2 * is_other
+    if liberties == 1:
+        terms[_STONES_IN_ATARI + is_other] += stones
+        terms[_CHAINS_IN_ATARI + is_other] += 1
+    elif liberties == 2:
+        terms[_STONES_WITH_TWO + is_other] += stones
+
+
+@inline
+def _influence(tally: Record, board: Record, mover: int) -> int:
+    """The empty points that are nearer to one colour. Colours spread as bits, so a tie is both."""
+    for point in range(board.span):
+        stone = board.stones[point] if is_stone(board, np.uint16(point)) else EMPTY
+        tally.reach[0, point] = tally.reach[1, point] = stone
+    for step in range(_REACH):
+        old, new = tally.reach[step & 1], tally.reach[~step & 1]
+        for slot in range(board.empty_count):
+            point = board.empties[slot]
+            north, west, east, south = neighbours(board, point)
+            new[point] = old[point] or old[north] | old[west] | old[east] | old[south]
+    lead = 0
+    for slot in range(board.empty_count):
+        nearest = tally.reach[_REACH & 1, board.empties[slot]]
+        lead += int(nearest == mover) - int(nearest == opponent(mover))
+    return lead

@@ -1,0 +1,87 @@
+"""The files of the two linear models. Reading them needs no Numba."""
+
+import hashlib
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from goleague.selfplay.core.errors import LeagueError
+
+VERSION = 1
+KINDS = ("patterns", "evaluation")
+
+TERMS = (
+    *("turn", "komi", "stones", "influence", "liberties", "chains", "eyes"),
+    *("first line", "second line"),
+    *("own stones in atari", "other stones in atari"),
+    *("own chains in atari", "other chains in atari"),
+    *("own stones with two liberties", "other stones with two liberties"),
+)
+"""Of the evaluation."""
+
+# A pattern's number is one of these offsets plus its code. See `patterns.py`.
+SHAPES = 0
+CROSSES = SHAPES + (1 << 20)
+REPLIES = CROSSES + (1 << 12)
+SPOTS = REPLIES + 12 * (1 << 16)
+EXTENSIONS = SPOTS + 12
+RESCUE, REVENGE, PATTERNS = range(EXTENSIONS + 4, EXTENSIONS + 7)
+
+_MOST_BYTES = 4 << 20
+
+
+@dataclass(frozen=True)
+class Model:
+    """It is small, so it travels whole with its player."""
+
+    text: str = field(repr=False)
+    """Its weights by name, as canonical JSON."""
+
+    @classmethod
+    def of(cls, weights: Mapping[str, float]) -> "Model":
+        return cls(json.dumps(weights, sort_keys=True, separators=(",", ":")))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(json.loads(self.text))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+    def as_file(self, kind: str) -> bytes:
+        return f'{{"version":{VERSION},"kind":"{kind}","weights":{self.text}}}\n'.encode()
+
+
+@cache
+def bundled(kind: str) -> Model:
+    return read_model(Path(__file__).with_name(f"{kind}.json"), kind)
+
+
+def read_model(path: Path, kind: str) -> Model:
+    advice = f"`league fit {kind}` writes such a file."
+    try:
+        with path.open("rb") as file:
+            written = json.loads(file.read(_MOST_BYTES))
+        if written["version"] > VERSION:
+            raise LeagueError(f"{path} has format version {written['version']}. Upgrade league.")
+        if written["kind"] != kind:
+            raise LeagueError(f"{path} holds {written['kind']}, not {kind}. {advice}")
+        weights = {name: float(weight) for name, weight in written["weights"].items()}
+    except OSError as error:
+        raise LeagueError(f"{path} cannot be read ({error.strerror}). {advice}") from error
+    except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
+        raise LeagueError(f"{path} is damaged, or is not a file of {kind}. {advice}") from error
+    for name, weight in weights.items():
+        if not (_is_known(name, kind) and math.isfinite(weight)):
+            raise LeagueError(f"{path} has an unknown or endless weight, {name[:40]!r}. {advice}")
+    return Model.of(weights)
+
+
+def _is_known(name: str, kind: str) -> bool:
+    if kind == "evaluation":
+        return name in TERMS
+    return name.isdecimal() and len(name) < 9 and int(name) < PATTERNS

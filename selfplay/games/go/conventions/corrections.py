@@ -1,0 +1,132 @@
+"""The usual mistakes of a loader, each with the line that undoes it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.selfplay.core.jit import Array
+
+
+class Correction(NamedTuple):
+    kind: str
+    mistake: str
+    """Follows "Its"."""
+    line: str
+    """Of the module's `forward`."""
+    apply: Callable[[Array, Array], Array]
+    """To a batch of one input or output, given the colours to move: 1 for Black, -1 for White."""
+    swaps_sides: bool = False
+
+
+_TURNS = {  # By whether the rows are flipped, the columns are, and then the two are swapped.
+    (False, False, True): ("is transposed: it goes by column * size + row", ".mT"),
+    (True, False, False): ("is upside down: its first row is the bottom one", ".flip(1)"),
+    (False, True, False): ("is mirrored left to right", ".flip(2)"),
+    (True, True, False): ("is turned by half a circle", ".flip(1, 2)"),
+    (True, False, True): ("is turned by a quarter of a circle", ".flip(1).mT"),
+    (False, True, True): ("is turned by a quarter of a circle", ".flip(2).mT"),
+    (True, True, True): ("is mirrored in the other diagonal", ".flip(1, 2).mT"),
+}
+
+
+def of_policy(size: int) -> Iterator[Correction]:
+    moves, roll = np.arange(size * size + 1), "policy = policy.roll(-1, 1)"
+    yield Correction("pass_first", "policy has the pass first", roll, _taking(np.roll(moves, -1)))
+    mistake, line = "policy is negated", "policy = -policy"
+    yield Correction("policy_negated", mistake, line, lambda policy, _: -policy)
+    for (rows, columns, is_transposed), (mistake, turn) in _TURNS.items():
+        grid = moves[:-1].reshape(size, size)[:: -1 if rows else 1, :: -1 if columns else 1]
+        order = np.append((grid.T if is_transposed else grid).ravel(), moves[-1])
+        kind = "policy_transposed" if turn == ".mT" else "policy_turned"
+        board = f"policy[:, :-1].reshape(-1, {size}, {size}){turn}.flatten(1)"
+        line = f"policy = torch.cat([{board}, policy[:, -1:]], 1)"
+        yield Correction(kind, f"policy {mistake}", line, _taking(order))
+        both = f"policy has the pass first, and {mistake}"
+        yield Correction(kind, both, f"{roll}; {line}", _taking(np.roll(moves, -1)[order]))
+
+
+def of_view(output: str) -> Iterator[Correction]:
+    """For the `value` or the `lead`, which are to be the mover's."""
+    yield Correction(
+        f"{output}_negated",
+        f"{output} is negated: it is for the player who has just moved",
+        f"{output} = -{output}",
+        lambda values, _: -values,
+    )
+    for name, sign in (("Black", 1), ("White", -1)):
+        yield Correction(
+            f"{output}_for_{name.lower()}",
+            f"{output} is from {name}'s view, and not from that of the player to move",
+            f"{output} = torch.where({name.lower()}_is_to_move, {output}, -{output})",
+            lambda values, colours, sign=sign: sign * colours * values,  # type: ignore[misc]
+        )
+
+
+def of_range() -> Iterator[Correction]:
+    """For a value that is never below 0."""
+    mistake, line = "value runs from 0 to 1, and not from -1 to 1", "value = 2 * value - 1"
+    yield Correction("value_range", mistake, line, lambda values, _: 2 * values - 1)
+    for view in of_view("value"):
+        yield Correction(
+            "value_range",
+            f"{mistake}. Also, its {view.mistake}",
+            f"{line}; {view.line}",
+            lambda values, colours, view=view: view.apply(2 * values - 1, colours),  # type: ignore[misc]
+        )
+
+
+def of_planes(count: int) -> Iterator[Correction]:
+    """For the first input, which is [batch, count, size, size]."""
+    if count == 1:
+        mistake = "plane has the two sides' signs swapped"
+        yield Correction(
+            "plane_order", mistake, "planes = -planes", lambda planes, _: -planes, True
+        )
+        return
+    swaps = list(dict.fromkeys(_swaps_of_sides(count)))
+    for order in dict.fromkeys([*swaps, *_other_orders(count)]):
+        if order != tuple(range(count)):
+            line = f"planes = planes[:, {list(order)}]"
+            is_swap = order in swaps
+            mistake = "planes have the sides swapped" if is_swap else "planes are in another order"
+            yield Correction("plane_order", mistake, line, _taking(order), is_swap)
+    for order in swaps:
+        yield Correction(
+            "plane_order",
+            "planes are Black's and White's where it wants the mover's and the opponent's, or the "
+            "reverse",
+            f"planes[white_is_to_move] = planes[white_is_to_move][:, {list(order)}]",
+            lambda planes, colours, order=order: np.where(  # type: ignore[misc]
+                colours[:, None, None, None] > 0, planes, planes[:, order]
+            ),
+            swaps_sides=True,
+        )
+
+
+def _swaps_of_sides(count: int) -> Iterator[tuple[int, ...]]:
+    """The sides' stones are in the first planes; or all through a history, in pairs or blocks."""
+    for first in range(min(2, count - 1)):
+        yield (*range(first), first + 1, first, *range(first + 2, count))
+    for pairs, rest in _histories(count):
+        for history in (pairs[:, ::-1], pairs.reshape(2, -1)[::-1]):
+            yield (*history.ravel().tolist(), *rest)
+
+
+def _other_orders(count: int) -> Iterator[tuple[int, ...]]:
+    planes = tuple(range(count))
+    yield from (planes[::-1], planes[1:] + planes[:1], planes[-1:] + planes[:-1])
+    for pairs, rest in _histories(count):
+        blocks = pairs.reshape(2, -1)
+        for history in (pairs[::-1], blocks[:, ::-1], pairs.T, blocks.T):
+            yield (*history.ravel().tolist(), *rest)
+
+
+def _histories(count: int) -> Iterator[tuple[Array, range]]:
+    """The planes that may be pairs of boards, [ages, 2], and the up to two that follow them."""
+    for ages in sorted({(count - 1) // 2, count // 2} - {0}):
+        yield np.arange(2 * ages).reshape(ages, 2), range(2 * ages, count)
+
+
+def _taking(order: Sequence[int] | Array) -> Callable[[Array, Array], Array]:
+    return lambda batch, _: np.ascontiguousarray(batch[:, np.asarray(order)])

@@ -1,0 +1,216 @@
+"""KataGo's input version 7: 22 planes and 19 global features, for area scoring.
+
+    plane   0 board · 1, 2 mover's and opponent's stones · 3-5 chains with 1, 2, 3 liberties ·
+            6 barred by ko · 9-13 the last five moves · 14-16 stones that die in a ladder now,
+            one and two moves ago · 17 moves that start a ladder · 18, 19 each side's area
+    global  0-4 which of the last five moves were passes · 5 komi · 6, 7 ko rule · 8 suicide ·
+            14 a pass would end the game · 18 komi's parity
+
+The others belong to rules and handicaps that this project does not play, and stay 0.
+"""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
+from goleague.selfplay.core.rng import mix
+from goleague.selfplay.games.go.features.ladders import FRAME, LADDERS, find_ladders, frames_needed
+from goleague.selfplay.games.go.rules.area import AREA, find_owners
+from goleague.selfplay.games.go.rules.board import (
+    BOARD,
+    POINTS,
+    clear,
+    find_liberties,
+    is_stone,
+    opponent,
+    place,
+    point_at,
+)
+from goleague.selfplay.games.go.rules.coords import symmetries
+from goleague.selfplay.games.go.rules.position import (
+    ago,
+    is_forbidden_suicide,
+    is_legal_point,
+    pass_move,
+    pass_would_end,
+)
+from goleague.selfplay.games.go.rules.ruleset import (
+    BLACK,
+    EMPTY,
+    MAX_SIZE,
+    POSITIONAL,
+    SIMPLE,
+    WHITE,
+)
+
+PLANES, GLOBALS = 22, 19
+SUPERKO_GLOBAL = 6
+
+# A position's parent and grandparent were nearly always encoded a moment ago, so remembering
+# their ladders saves two readings in three.
+_MEMO = record(key=np.uint64, doomed=(np.uint8, POINTS // 8 + 1))
+
+_SCRATCH = record(
+    ladders=LADDERS,
+    area=AREA,
+    board=BOARD,
+    liberties=(np.uint8, POINTS),  # By head.
+)
+
+
+class Workspace(NamedTuple):
+    """What one thread needs to encode."""
+
+    scratch: Array  # [1] of _SCRATCH
+    frames: Array  # Of FRAME
+    memos: Array  # [a power of two] of _MEMO
+
+
+def build_workspace(size: int, memos: int) -> Workspace:
+    frames = np.zeros(frames_needed(size), FRAME)
+    return Workspace(np.zeros(1, _SCRATCH), frames, np.zeros(memos, _MEMO))
+
+
+class KataGoEncoder:
+    name = "katago"
+
+    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        size = int(positions["board"]["width"][0])
+        planes = np.zeros((len(positions), size * size, PLANES), np.uint8)
+        features = np.zeros((len(positions), GLOBALS), np.float32)
+        _encode(positions, symmetry, symmetries(size), *_workspace(), planes, features)
+        return planes.reshape(-1, size, size, PLANES).transpose(0, 3, 1, 2), features
+
+
+@cache
+def _workspace() -> Workspace:
+    """Shared by all networks of a process, which encodes on one thread."""
+    return build_workspace(MAX_SIZE, memos=1 << 16)
+
+
+@kernel
+def _encode(
+    positions: Array,
+    symmetry: Array,
+    images: Array,
+    scratch: Array,
+    frames: Array,
+    memos: Array,
+    planes: Array,
+    features: Array,
+) -> None:
+    space = Workspace(scratch, frames, memos)  # Numba is slow to find the type of a named tuple.
+    for index in range(len(positions)):
+        image = images[symmetry[index]]
+        encode_position(space, positions[index], image, planes[index], features[index])
+
+
+@inline
+def encode_position(
+    space: Workspace, position: Record, image: Array, planes: Array, features: Array
+) -> None:
+    """Into zeros. `planes` is [points, PLANES]."""
+    _encode_board(space, position, image, planes)
+    _encode_history(space, position, image, planes, features)
+    _encode_rules(position, features)
+
+
+@helper
+def _encode_board(space: Workspace, position: Record, image: Array, planes: Array) -> None:
+    scratch, board, mover = space.scratch[0], position.board, position.to_play
+    find_owners(scratch.area, position)
+    _read_ladders(space, _ladder_key(position, 0), board)
+    for point in range(board.span):
+        if is_stone(board, np.uint16(point)) and board.head[point] == point:
+            scratch.liberties[point] = find_liberties(board, np.uint16(point))[0]
+
+    for row in range(board.width):
+        for column in range(board.width):
+            at, cell = point_at(board, row, column), planes[image[row * board.width + column]]
+            cell[0] = 1
+            if board.stones[at] != EMPTY:
+                cell[1 if board.stones[at] == mover else 2] = 1
+                if scratch.liberties[board.head[at]] <= 3:
+                    cell[2 + scratch.liberties[board.head[at]]] = 1
+            elif not is_legal_point(position, at):
+                cell[6] = at == board.ko or not is_forbidden_suicide(position, at)
+            cell[14] = scratch.ladders.doomed[at]
+            cell[17] = scratch.ladders.starts[at] & mover != 0
+            cell[18] = scratch.area.owner[at] == mover
+            cell[19] = scratch.area.owner[at] == opponent(mover)
+
+
+@helper
+def _encode_history(
+    space: Workspace, position: Record, image: Array, planes: Array, features: Array
+) -> None:
+    board, count = position.board, position.move_count
+    visible = min(5, count, count - position.ended_at + 1)  # Nothing from before a game's end.
+    for age in range(visible):
+        move = position.moves[count - 1 - age]
+        if move == pass_move(position):
+            features[age] = 1
+        else:
+            planes[image[move], 9 + age] = 1
+    for age in range(1, 3):
+        doomed = _recall_ladders(space, position, min(age, visible)).doomed
+        for row in range(board.width):
+            for column in range(board.width):
+                at = point_at(board, row, column)
+                planes[image[row * board.width + column], 14 + age] = doomed[at >> 3] >> at % 8 & 1
+
+
+@helper
+def _encode_rules(position: Record, features: Array) -> None:
+    area = pass_move(position)
+    komi = position.komi if position.to_play == WHITE else -position.komi
+    komi = max(-area - 20.0, min(area + 20.0, komi))
+    features[5] = komi / 20
+    if position.ko_rule != SIMPLE:
+        features[SUPERKO_GLOBAL] = 1
+        features[7] = 0.5 if position.ko_rule == POSITIONAL else -0.5
+    features[8] = position.suicide
+    features[14] = pass_would_end(position)
+    phase = (komi - area % 2) % 2
+    features[18] = phase if phase < 0.5 else 1 - phase if phase < 1.5 else phase - 2
+
+
+@inline
+def _ladder_key(position: Record, age: int) -> np.uint64:
+    stones, ko = position.hashes[position.move_count - age], position.recent_ko[ago(position, age)]
+    return mix(stones, ko + POINTS * position.board.width)
+
+
+@inline
+def _memo_for(space: Workspace, key: np.uint64) -> Record:
+    return space.memos[np.uint32(key) & (len(space.memos) - 1)]
+
+
+@helper
+def _read_ladders(space: Workspace, key: np.uint64, board: Record) -> None:
+    """Into the scratch, and into a memo."""
+    ladders, memo = space.scratch[0].ladders, _memo_for(space, key)
+    find_ladders(ladders, space.frames, board)
+    memo.key = key
+    for byte in range(len(memo.doomed)):
+        memo.doomed[byte] = 0
+    for point in range(board.span):
+        memo.doomed[point >> 3] |= ladders.doomed[point] << (point & 7)
+
+
+@helper
+def _recall_ladders(space: Workspace, position: Record, age: int) -> Record:
+    """The memo for the board `age` moves ago, which is rebuilt and read again if need be."""
+    key = _ladder_key(position, age)
+    memo = _memo_for(space, key)
+    if memo.key != key:
+        board, stones = space.scratch[0].board, position.recent[ago(position, age)]
+        clear(board, int(position.board.width))
+        for point in range(board.span):
+            if BLACK <= stones[point] <= WHITE:
+                place(board, np.uint16(point), BLACK if stones[point] == BLACK else WHITE)
+        board.ko = position.recent_ko[ago(position, age)]
+        _read_ladders(space, key, board)
+    return memo

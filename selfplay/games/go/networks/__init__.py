@@ -1,0 +1,1 @@
+"""Readers of the network files of other Go programs."""

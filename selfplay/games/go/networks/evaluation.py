@@ -1,0 +1,81 @@
+"""Ask a network about one position."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, complete_rules
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.networks.inference import Backend, checked
+from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.network import Network
+from goleague.selfplay.networks.trained_rules import trained_rules
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A network's raw opinion, for the player to move."""
+
+    to_play: str
+    """`B` or `W`."""
+    policy: dict[str, float]
+    """GTP vertex or `pass` → probability, over the legal moves."""
+    win: float
+    lead: float | None
+    """In points, from a network that predicts the score."""
+    ownership: dict[str, float] | None
+    """GTP vertex → from -1 (the opponent's) to 1 (the mover's), from one that predicts that."""
+
+
+def evaluate(
+    network: str | os.PathLike[str],
+    moves: str | Sequence[str] = (),
+    *,
+    size: int | None = None,
+    komi: float | None = None,
+    ko: str | None = None,
+    suicide: bool | None = None,
+    loader: str | None = None,
+) -> Evaluation:
+    """Evaluate the position after `moves` ("E5 C3 pass"), in float32 and with no symmetry."""
+    try:
+        model = load_network(Path(network), loader)
+        size = (model.board_size or MAX_SIZE) if size is None else size
+        game = GoState(complete_rules(size, komi, ko, suicide, trained_rules(Path(network))))
+        vertices = moves.replace(",", " ").split() if isinstance(moves, str) else moves
+        for number, vertex in enumerate(vertices, start=1):
+            try:
+                game.play(from_vertex(vertex, size))
+            except ValueError as error:
+                raise LeagueError(
+                    f"Move {number}: {error}. Give the moves in order from Black's first, as in "
+                    '"E5 C3 pass".'
+                ) from error
+        return evaluate_game(model, game)
+    except PlayerError as error:
+        raise LeagueError(f"{network}: {error}") from error
+
+
+def evaluate_game(network: Network, game: GoState) -> Evaluation:
+    size = game.rules.size
+    network._require_size(size)
+    runner = Backend(network, torch.device("cpu"))
+    prediction = runner.predict(runner.encode(np.array([game.position]), np.zeros(1, np.uint8)))
+    outputs = checked(prediction, size)
+    legal = np.flatnonzero(game.legal_moves())
+    policy = torch.from_numpy(outputs.policy[0, legal]).softmax(0).tolist()
+    owners = [] if prediction.ownership is None else prediction.ownership[0].tolist()
+    no_result = 0.0 if prediction.no_result is None else float(prediction.no_result[0])
+    return Evaluation(
+        to_play=".BW"[game.to_play],
+        policy={to_vertex(int(move), size): p for move, p in zip(legal, policy, strict=True)},
+        win=(1 + float(outputs.value[0]) - no_result) / 2,
+        lead=None if prediction.lead is None else float(outputs.lead[0]),
+        ownership={to_vertex(move, size): owner for move, owner in enumerate(owners)} or None,
+    )

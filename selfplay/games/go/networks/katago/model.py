@@ -1,0 +1,73 @@
+"""KataGo's heads and whole networks, for inference. `reader.py` fills them from a file."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from goleague.selfplay.games.go.features.katago import SUPERKO_GLOBAL, KataGoEncoder
+from goleague.selfplay.games.go.networks.katago import winograd_trunk as cpu
+from goleague.selfplay.games.go.networks.katago.layers import ConvNormAct, Trunk, pool, size_factor
+from goleague.selfplay.networks.network import Network, Prediction
+
+
+class KataGoPolicyHead(nn.Module):
+    def __init__(
+        self, local: ConvNormAct, summary: ConvNormAct, points: nn.Conv2d, passing: nn.Module
+    ) -> None:
+        super().__init__()
+        self.local, self.summary, self.points, self.passing = local, summary, points, passing
+
+    def forward(self, x: Tensor) -> Tensor:
+        """Channel 0 is the plain policy. Newer networks have others, which play no part here."""
+        pooled = pool(self.summary(x))
+        points = self.points(self.local(x, pooled))[:, 0].flatten(1)
+        return torch.cat([points, self.passing(pooled)[:, :1]], dim=1)
+
+
+class KataGoValueHead(nn.Module):
+    def __init__(
+        self,
+        local: ConvNormAct,
+        hidden: nn.Module,
+        result: nn.Linear,
+        score: nn.Linear,
+        ownership: nn.Conv2d,
+        lead_scale: float,
+    ) -> None:
+        super().__init__()
+        self.local, self.hidden, self.result, self.score = local, hidden, result, score
+        self.ownership, self.lead_scale = ownership, lead_scale
+
+    def forward(self, x: Tensor, superko: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        x = self.local(x)
+        mean, s = x.mean((2, 3)), size_factor(x.shape[-1])
+        hidden = self.hidden(torch.cat([mean, mean * s, mean * (s * s - 0.1)], dim=1))
+        logits = self.result(hidden)
+        logits[:, 2].masked_fill_(superko, -math.inf)  # Only simple ko can end in no result.
+        win, loss, no_result = logits.softmax(1).unbind(1)
+        lead = self.score(hidden)[:, 2] * self.lead_scale * (1 - no_result)
+        return win - loss, lead, self.ownership(x).flatten(1).tanh(), no_result
+
+
+class KataGoNet(Network):
+    trunk: Trunk
+
+    def __init__(self, trunk: Trunk, policy: KataGoPolicyHead, value: KataGoValueHead) -> None:
+        super().__init__()
+        self.trunk, self.policy, self.value = trunk, policy, value
+        self.encoder = KataGoEncoder()
+
+    def forward(self, planes: Tensor, features: Tensor) -> Prediction:
+        x = self.trunk(planes, features).float()
+        return Prediction(self.policy(x), *self.value(x, features[:, SUPERKO_GLOBAL] > 0))
+
+    @property
+    def _has_kernels(self) -> bool:
+        """The format allows other shapes of convolution, though no published network has them."""
+        convolutions = [m for m in self.trunk.layers.modules() if isinstance(m, nn.Conv2d)]
+        shapes = {(c.kernel_size, c.dilation) for c in convolutions}
+        return shapes <= {((1, 1), (1, 1)), ((3, 3), (1, 1))}
+
+    def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+        return cpu.WinogradTrunk(self.trunk, dtype)

@@ -1,0 +1,113 @@
+"""A GTP engine as a child process, with a deadline on every command."""
+
+import os
+import re
+import selectors
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
+
+from goleague.selfplay.core.errors import PlayerError, describe_exit
+from goleague.selfplay.games.go.protocol.presets import located
+from goleague.selfplay.players import reaper
+
+_MAX_REPLY = 1 << 20
+_MAX_STDERR = 64 << 20  # During one command.
+_TAIL = 300
+_REPLY = re.compile(rb"\s*([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL)
+
+
+class GtpError(PlayerError):
+    """A well-formed `?` reply. The engine is still usable, unlike after any other error."""
+
+
+class GtpProcess:
+    def __init__(self, command: Sequence[str]) -> None:
+        command, pipe = located(command), subprocess.PIPE
+        try:
+            # Its own session keeps Ctrl-C from it, and lets a wrapper script be killed whole.
+            self._process = subprocess.Popen(
+                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except OSError as error:
+            raise PlayerError(f"{command[0]} cannot be started ({error.strerror}).") from error
+        reaper.watch(self._process.pid)
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
+        self._stderr = self._process.stderr
+        self._selector = selectors.PollSelector()
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self._unread = self._stderr_tail = b""
+
+    @property
+    def is_closed(self) -> bool:
+        return self._stdin.closed
+
+    def ask(self, command: str, timeout: float) -> str:
+        with suppress(BrokenPipeError):  # Reading will find out how it ended.
+            self._stdin.write(f"{command}\n".encode())
+        deadline, noise = time.monotonic() + timeout, 0
+        while not (reply := _REPLY.match(self._unread)):
+            if self._unread.lstrip()[:1] not in b"=?" or len(self._unread) > _MAX_REPLY:
+                text = _printable(self._unread[:80])
+                self._fail(f"it answered {command!r} with {text!r}, which is not GTP")
+            if noise > _MAX_STDERR:
+                self._fail(f"it flooded stderr with {noise >> 20} MB during {command!r}")
+            if time.monotonic() > deadline:
+                self._fail(
+                    f"it did not answer {command!r} within {timeout:g} s "
+                    "(if it is only slow, raise --move-timeout)"
+                )
+            noise += self._read(command, deadline)
+        self._unread = self._unread[reply.end() :]
+        text = reply[2].decode(errors="replace").strip()
+        if reply[1] == b"?":
+            raise GtpError(f"it refused {command!r}: {_printable(reply[2][:_TAIL])}.")
+        return text
+
+    def interrupt(self) -> None:
+        """Kill it from another thread, which ends any `ask` under way."""
+        if self._process.returncode is None:
+            reaper.kill_group(self._process.pid)
+
+    def close(self) -> None:
+        if not self.is_closed:
+            reaper.kill_group(self._process.pid)
+            self._process.wait()
+            reaper.forget(self._process.pid)
+            for pipe in (self._stdin, self._stdout, self._stderr):
+                pipe.close()
+
+    def _read(self, command: str, deadline: float) -> int:
+        """Take what has arrived, stderr first. Returns how much of it was stderr."""
+        ready = {key.fileobj for key, _ in self._selector.select(deadline - time.monotonic())}
+        noise = b""
+        if self._stderr in ready:
+            noise = os.read(self._stderr.fileno(), 1 << 16)
+            self._stderr_tail = (self._stderr_tail + noise[-_TAIL:])[-_TAIL:]
+            if not noise:
+                self._selector.unregister(self._stderr)
+        if self._stdout in ready:
+            if not (data := os.read(self._stdout.fileno(), 1 << 16)):
+                self._fail(f"it {self._how_it_ended()} during {command!r}")
+            self._unread += data.replace(b"\r", b"")
+        return len(noise)
+
+    def _how_it_ended(self) -> str:
+        try:
+            return describe_exit(self._process.wait(timeout=1))
+        except subprocess.TimeoutExpired:
+            return "closed its output"
+
+    def _fail(self, cause: str) -> NoReturn:
+        self.close()
+        tail = _printable(self._stderr_tail)
+        raise PlayerError(f"{cause}. Its stderr ends: {tail}" if tail else f"{cause}.")
+
+
+def _printable(data: bytes) -> str:
+    text = "".join(c if c.isprintable() else " " for c in data.decode(errors="replace"))
+    return " ".join(text.split())

@@ -1,0 +1,217 @@
+"""The SGF files in folders and archives. An archive is read in place, and never unpacked."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+from goleague.selfplay.core.errors import LeagueError, describe
+
+MAX_BYTES = 1 << 30
+MAX_EXPANSION, MAX_ARCHIVE_DEPTH = 300, 3
+_ALWAYS_ALLOWED = 32 << 20
+
+_SGF, _ARCHIVE = r"\.sgfs?", r"\.(zip|tar|tgz|tbz2?|txz)"
+_FOREIGN = re.compile(r"\.(7z|rar|zst|gib|ngf|ug[fi])$", re.IGNORECASE)
+_WANTED = re.compile(rf"({_SGF}|{_ARCHIVE})(\.(gz|bz2|xz))?$|{_FOREIGN.pattern}", re.IGNORECASE)
+_LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
+_TOO_LARGE = "it is over the limit of 1 GB for one SGF file. Split it."
+
+
+class SkippedFile(NamedTuple):
+    source: str
+    cause: str
+
+
+_Files: TypeAlias = Iterator[tuple[str, bytes] | SkippedFile]
+
+
+class _TooLarge(Exception):
+    pass
+
+
+@dataclass
+class _Allowance:
+    """How many more bytes may come out of one file on disk."""
+
+    left: int
+
+    def spend(self, count: int) -> None:
+        self.left -= count
+        if self.left < 0:
+            raise _TooLarge(
+                f"it expands past the limit of {MAX_EXPANSION} times its size. If you trust it, "
+                "unpack it yourself."
+            )
+
+
+def is_sgf(path: Path) -> bool:
+    """Whether it is named as SGF or an archive is, or is a folder with such a file."""
+    return any(_walk(path)) if path.is_dir() else bool(_WANTED.search(path.name))
+
+
+def sgf_files(paths: Iterable[Path]) -> _Files:
+    """The name and bytes of each. A file that is given by name may have any ending."""
+    paths = list(paths)
+    if absent := [path for path in paths if not path.exists()]:
+        raise LeagueError(f"{absent[0]} does not exist. Give SGF files, folders or archives.")
+    for path in paths:
+        files = list(_walk(path)) if path.is_dir() else [path]
+        if not files:
+            yield SkippedFile(str(path), "it has no .sgf or .sgfs file, and no zip or tar archive.")
+        for file in files:
+            name = _encodable(str(file))
+            try:
+                if file.exists() and not file.is_file():  # A pipe could block for ever.
+                    raise OSError(0, "it is not a plain file")
+                size = file.stat().st_size
+                with file.open("rb") as stream:
+                    allowance = _Allowance(max(_ALWAYS_ALLOWED, MAX_EXPANSION * size))
+                    yield from _contents(name, stream, size, allowance, depth=0)
+            except _TooLarge as error:
+                yield SkippedFile(name, str(error))
+            except OSError as error:
+                yield SkippedFile(name, f"it cannot be read ({error.strerror}). Check the path.")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """In the order in which people count: 2 before 10."""
+    visited = set()
+    for parent, folders, files in os.walk(folder, onerror=_unlistable, followlinks=True):
+        visited.add(Path(parent).resolve())
+        fresh = (name for name in folders if Path(parent, name).resolve() not in visited)
+        folders[:] = sorted((name for name in fresh if not _LITTER.match(f"{name}/")), key=_natural)
+        yield from (Path(parent, name) for name in sorted(filter(_is_wanted, files), key=_natural))
+
+
+def _unlistable(error: OSError) -> None:
+    raise LeagueError(f"{error.filename} cannot be read ({error.strerror}). Check its permissions.")
+
+
+def _natural(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _is_wanted(name: str) -> bool:
+    return bool(_WANTED.search(name)) and not _LITTER.search(name)
+
+
+def _encodable(name: str) -> str:
+    return name.encode(errors="backslashreplace").decode()
+
+
+def _contents(name: str, stream: IO[bytes], size: int, allowance: _Allowance, depth: int) -> _Files:
+    if foreign := _FOREIGN.search(name):
+        yield SkippedFile(
+            name, f"{foreign[0]} files are not read. Give SGF, or a zip or tar of it."
+        )
+        return
+    try:
+        head = _peek(stream)
+        opener = next((opener for mark, opener in _OPENERS.items() if head.startswith(mark)), None)
+        if opener:
+            head = _peek(stream := opener(stream))
+        is_zip, is_tar = head.startswith((b"PK\3\4", b"PK\5\6")) and not opener, b"ustar" in head
+        if not (is_zip or (is_tar and b"\0" in head[:100])):
+            yield _whole(name, stream, None if opener else size, allowance)
+        elif depth == MAX_ARCHIVE_DEPTH:
+            yield SkippedFile(
+                name, f"it is inside {depth} archives, which is the limit. Unpack one."
+            )
+        else:
+            members = _zip_members if is_zip else _tar_members
+            yield from _of_members(name, members(stream, allowance), allowance, depth + 1)
+    except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
+        yield _damaged(name, error)
+
+
+def _peek(stream: IO[bytes]) -> bytes:
+    head = stream.read(262)  # Up to the end of a tar's mark.
+    stream.seek(0)
+    return head
+
+
+def _whole(
+    name: str, stream: IO[bytes], size: int | None, allowance: _Allowance
+) -> tuple[str, bytes] | SkippedFile:
+    """A compressed stream has no `size`."""
+    if size is not None:
+        return SkippedFile(name, _TOO_LARGE) if size > MAX_BYTES else (name, stream.read())
+    data = io.BytesIO()
+    while data.tell() <= MAX_BYTES and (block := stream.read(1 << 20)):
+        allowance.spend(data.write(block))
+    return SkippedFile(name, _TOO_LARGE) if data.tell() > MAX_BYTES else (name, data.getvalue())
+
+
+_Members: TypeAlias = Iterator[tuple[str, int, Callable[[], bytes]]]
+
+
+def _zip_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
+    with zipfile.ZipFile(stream) as archive:
+        members = [member for member in archive.infolist() if _is_wanted(member.filename)]
+        allowance.spend(sum(member.file_size for member in members))
+        for member in sorted(members, key=lambda member: _natural(member.filename)):
+            yield member.filename, member.file_size, partial(_unzip, archive, member)
+
+
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    with archive.open(member) as stream:
+        return stream.read(member.file_size)  # Without a count, a false size would be no limit.
+
+
+def _tar_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        while member := archive.next():
+            allowance.spend(tarfile.BLOCKSIZE + member.size)
+            if member.isfile() and not member.issparse() and _is_wanted(member.name):
+                yield member.name, member.size, partial(_read_at, stream, member)
+        if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile keeps quiet.
+            raise EOFError("it ends before its closing blocks")
+
+
+def _read_at(stream: IO[bytes], member: tarfile.TarInfo) -> bytes:
+    """`extractfile` takes longer to set up than a game takes to parse."""
+    stream.seek(member.offset_data)
+    if len(data := stream.read(member.size)) < member.size:
+        raise EOFError(f"it ends inside {member.name}")
+    return data
+
+
+def _of_members(archive: str, members: _Members, allowance: _Allowance, depth: int) -> _Files:
+    is_empty = True
+    for member, size, read in members:
+        name, is_empty = f"{archive}!{_encodable(member.removeprefix('./'))}", False
+        if size > MAX_BYTES:
+            yield SkippedFile(name, _TOO_LARGE)
+            continue
+        try:
+            data = read()
+        except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # The next may be whole.
+            yield _damaged(name, error)
+        else:
+            yield from _contents(name, io.BytesIO(data), size, allowance, depth)
+    if is_empty:
+        yield SkippedFile(archive, "it has no .sgf or .sgfs file.")
+
+
+def _damaged(name: str, error: Exception) -> SkippedFile:
+    cause = describe(error)
+    return SkippedFile(
+        name, f"it is damaged, cut short or locked ({cause}). Fetch or pack it again."
+    )

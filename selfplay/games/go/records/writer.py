@@ -1,0 +1,137 @@
+"""Write a game record as SGF, with remarks if there are any."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+
+import numpy as np
+from sgfmill.sgf_grammar import Coarse_game_tree, escape_text, serialise_game_tree
+
+from goleague.selfplay.core.game_record import Edit, GameRecord
+from goleague.selfplay.games.go.records.comments import describe_note
+from goleague.selfplay.games.go.rules.coords import to_sgf_point
+from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
+
+NOTABLE = "Notable: "
+"""Begins each line that is put before a root's comment, and that reading takes off again."""
+BOOK_REMARK = "Moves 1 to {} are from an opening book."
+
+_SUFFIXES = {"resignation": "R", "forfeit": "F", "time": "T"}
+_LETTERS = {BLACK: "B", WHITE: "W"}
+
+_Node = dict[str, list[bytes]]
+
+
+@dataclass
+class Annotation:
+    """On one move."""
+
+    lines: list[str] = field(default_factory=list)
+    is_marked: bool = False
+    is_mistake: bool = False
+    better: Sequence[int] = ()
+    """A variation, from a move of the same colour."""
+    on_better: str = ""
+
+
+def to_sgf(
+    record: GameRecord, reasons: Iterable[str] = (), remarks: Mapping[int, Annotation] | None = None
+) -> bytes:
+    """One game tree, in UTF-8. Trees written one after another make a collection.
+
+    `remarks` are by the index of their move.
+    """
+    tree = branch = _tree([_root(record, reasons)])
+    edits = record.edits_by_move()
+    for index, (move, colour) in enumerate(zip(record.moves.tolist(), record.colours, strict=True)):
+        if index in edits:
+            branch.sequence.append(_setup(edits[index], record.size))
+        remark = (remarks or {}).get(index) or Annotation()
+        if remark.better:
+            branch.children = [_tree([]), _variation(remark, colour, record.size)]
+            branch = branch.children[0]
+        is_noted = record.notes is not None and record.notes[index]["visits"]
+        note = [describe_note(record.notes[index], colour)] if is_noted else []  # type: ignore[index]
+        node = _move(move, colour, record.size, "\n".join(note + remark.lines))
+        if remark.is_marked:
+            node["HO"] = [b"1"]
+            node |= {"TR": node[_LETTERS[colour]]} if move < record.size**2 else {}
+        if remark.is_mistake:
+            node["BM"] = [b"1"]
+        branch.sequence.append(node)
+    data: bytes = serialise_game_tree(tree, wrap=None)
+    return data
+
+
+def result_text(record: GameRecord) -> str | None:
+    if record.winner in (None, "draw"):
+        return "0" if record.winner else None
+    margin = _decimal(abs(record.margin)) if record.margin else ""
+    return f"{record.winner}+{_SUFFIXES.get(record.ending, margin)}"
+
+
+def rule_set(rules: Rules) -> str:
+    """The nearest name that viewers know."""
+    if rules.suicide:
+        return "NZ" if rules.ko == "situational" else "Tromp-Taylor"
+    return "AGA" if rules.ko == "situational" else "Chinese"
+
+
+def _root(record: GameRecord, reasons: Iterable[str]) -> _Node:
+    lines = [NOTABLE + " ".join(reason.split()) for reason in reasons]
+    # Whole komi of three digits would be read as Fox's hundredths.
+    komi = record.komi if record.komi is None else _decimal(record.komi, abs(record.komi) >= 100)
+    texts = {
+        **{"FF": 4, "GM": 1, "CA": "UTF-8", "AP": _application(), "SZ": record.size},
+        **{"PB": record.black, "PW": record.white, "KM": komi, "HA": record.handicap},
+        "RE": result_text(record),
+        **record.info,
+        "C": "\n".join([*lines, record.info.get("C", "")]).strip(),
+    }
+    root = {name: [_escaped(str(text))] for name, text in texts.items() if text}
+    for name, colour in (("AB", BLACK), ("AW", WHITE)):
+        if record.setup is not None and len(points := np.flatnonzero(record.setup == colour)):
+            root[name] = [to_sgf_point(point, record.size).encode() for point in points.tolist()]
+    return root
+
+
+def _setup(edits: Sequence[Edit], size: int) -> _Node:
+    node: _Node = {}
+    for edit in edits:
+        name = f"A{_LETTERS.get(edit.stone, 'E')}"
+        node.setdefault(name, []).append(to_sgf_point(edit.point, size).encode())
+    return node
+
+
+def _escaped(text: str) -> bytes:
+    """A value that ends in `(;GM[1` would look like a game that was cut short before the next."""
+    return re.sub(rb"\[(?=\d\Z)", rb"\\[", escape_text(text.encode()))
+
+
+@cache
+def _application() -> str:
+    return f"league:{version('goleague')}"
+
+
+def _decimal(value: float, keeps_point: bool = False) -> str:
+    return np.format_float_positional(value, trim="0" if keeps_point else "-")
+
+
+def _move(move: int, colour: int, size: int, comment: str = "") -> _Node:
+    node = {_LETTERS[colour]: [to_sgf_point(move, size).encode()]}
+    return node | {"C": [_escaped(comment)]} if comment else node
+
+
+def _variation(remark: Annotation, colour: int, size: int) -> Coarse_game_tree:
+    first, *rest = remark.better
+    colours = (BLACK + WHITE - colour, colour)
+    later = [_move(move, colours[turn % 2], size) for turn, move in enumerate(rest)]
+    return _tree([_move(first, colour, size, remark.on_better), *later])
+
+
+def _tree(nodes: list[_Node]) -> Coarse_game_tree:
+    tree = Coarse_game_tree()
+    tree.sequence = nodes
+    return tree

@@ -1,0 +1,95 @@
+"""Random play that never fills its own eyes."""
+
+import numpy as np
+
+from goleague.selfplay.core.jit import Record, helper, inline
+from goleague.selfplay.core.rng import below
+from goleague.selfplay.games.go.rules.board import (
+    NO_POINT,
+    Point,
+    copy_board,
+    count_neighbours,
+    is_playable,
+    move_of,
+    neighbours,
+    opponent,
+    place,
+)
+from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move
+from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, WHITE
+
+
+@inline
+def is_eye(board: Record, point: Point, colour: int) -> bool:
+    """Whether an empty point is walled in by one colour, and its diagonals do not make it false."""
+    walled = True
+    for beside in neighbours(board, point):
+        walled &= (board.stones[beside] == colour) | (board.stones[beside] == EDGE)
+    if not walled:
+        return False
+    above, _, _, under = neighbours(board, point)
+    enemies, on_edge = 0, False
+    for corner in (above - 1, above + 1, under - 1, under + 1):
+        enemies += board.stones[np.uint16(corner)] == opponent(colour)
+        on_edge |= board.stones[np.uint16(corner)] == EDGE
+    return enemies + on_edge < 2
+
+
+@helper
+def random_move(position: Record, owner: Record) -> int:
+    """A uniform choice among the legal moves that fill no own eye; a pass if there is none."""
+    board, chosen, seen = position.board, pass_move(position), 0
+    for slot in range(board.empty_count):
+        point = board.empties[slot]
+        if not is_eye(board, point, position.to_play) and is_legal_point(position, point):
+            seen += 1
+            if below(owner, seen) == 0:
+                chosen = move_of(board, point)
+    return chosen
+
+
+@helper
+def play_out(board: Record, position: Record, owner: Record) -> float:
+    """Finish the game at random on a scratch board, under simple ko and without suicide.
+
+    Returns Black's margin.
+    """
+    copy_board(board, position.board)
+    colour, passes, moves = position.to_play, 0, 0
+    while passes < 2 and moves < position.move_cap:
+        point = _random_point(board, colour, owner)
+        if point == NO_POINT:
+            passes += 1
+            board.ko = NO_POINT
+        else:
+            passes = 0
+            place(board, point, colour)
+        colour = opponent(colour)
+        moves += 1
+    return float(settled_margin(board) - position.komi)
+
+
+@inline
+def _random_point(board: Record, colour: int, owner: Record) -> Point:
+    """Draw without replacement, by moving each rejected point to the back of the list."""
+    for left in range(board.empty_count, 0, -1):
+        slot, back = below(owner, left), np.uint16(left - 1)
+        point: Point = board.empties[slot]
+        if not is_eye(board, point, colour) and is_playable(board, point, colour):
+            return point
+        other = board.empties[back]
+        board.empties[slot], board.empty_slot[other] = other, slot
+        board.empties[back], board.empty_slot[point] = point, back
+    return np.uint16(NO_POINT)
+
+
+@inline
+def settled_margin(board: Record) -> int:
+    """The area count of a board whose empty points are all single."""
+    margin = 0
+    for point in range(np.uint16(board.span)):
+        margin += int(board.stones[point] == BLACK) - int(board.stones[point] == WHITE)
+    for slot in range(board.empty_count):
+        margin += count_neighbours(board, board.empties[slot], BLACK) > 0
+        margin -= count_neighbours(board, board.empties[slot], WHITE) > 0
+    return margin

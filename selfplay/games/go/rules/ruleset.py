@@ -1,0 +1,65 @@
+"""What a game is played under. Scoring is always by area."""
+
+from dataclasses import dataclass
+
+from goleague.selfplay.core.errors import LeagueError
+
+MIN_SIZE, MAX_SIZE = 5, 19
+MAX_KOMI = 400
+KO_RULES = ("positional", "situational", "simple")
+POSITIONAL, SITUATIONAL, SIMPLE = range(3)
+
+EMPTY, BLACK, WHITE, EDGE = range(4)
+
+
+def default_komi(size: int) -> float:
+    """7 on 9×9, where that is fair and makes draws possible; 7.5 elsewhere."""
+    return 7.0 if size == 9 else 7.5
+
+
+def nearest_komi(points: float) -> float:
+    """A record may give any number, and Rules take only halves."""
+    return min(max(round(2 * points) / 2, -MAX_KOMI), MAX_KOMI)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Board size, komi, ko rule, and whether a chain of two or more may take its last liberty."""
+
+    size: int
+    komi: float
+    ko: str = "positional"
+    suicide: bool = False
+
+    def __post_init__(self) -> None:
+        if not MIN_SIZE <= self.size <= MAX_SIZE:
+            raise LeagueError(f"size must be from {MIN_SIZE} to {MAX_SIZE}, not {self.size}.")
+        if not abs(self.komi) <= MAX_KOMI or self.komi % 0.5:
+            raise LeagueError(
+                f"komi must be a multiple of 0.5 within ±{MAX_KOMI}, not {self.komi:g}."
+            )
+        if self.ko not in KO_RULES:
+            raise LeagueError(f"ko must be one of {', '.join(KO_RULES)}, not {self.ko!r}.")
+
+    @property
+    def move_cap(self) -> int:
+        """After this many moves a game is counted as it stands."""
+        return 3 * self.size**2
+
+    def __str__(self) -> str:
+        ko = "simple ko" if self.ko == "simple" else f"{self.ko} superko"
+        suicide = "suicide allowed" if self.suicide else "no suicide"
+        return f"{self.size}×{self.size}, komi {self.komi:g}, {ko}, {suicide}"
+
+
+def complete_rules(
+    size: int,
+    komi: float | None = None,
+    ko: str | None = None,
+    suicide: bool | None = None,
+    trained: Rules | None = None,
+) -> Rules:
+    """What is not given is as a network was `trained` on that board, or else the default."""
+    usual = trained if trained and trained.size == size else Rules(size, default_komi(size))
+    komi = usual.komi if komi is None else komi
+    return Rules(size, float(komi), ko or usual.ko, usual.suicide if suicide is None else suicide)

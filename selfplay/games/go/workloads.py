@@ -1,0 +1,58 @@
+"""The kernels at full speed with no network behind them, for benchmarks."""
+
+import numpy as np
+
+from goleague.selfplay.core.jit import Array, Record, blank, kernel
+from goleague.selfplay.core.rng import GENERATOR
+from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.rules.board import BOARD
+from goleague.selfplay.games.go.rules.playout import play_out
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.search import buffers as halls
+from goleague.selfplay.search.batcher import Batcher
+from goleague.selfplay.search.kernels import start_game
+from goleague.selfplay.search.params import SearchParams
+
+_generator = blank(GENERATOR)
+
+
+def light_playouts(rules: Rules, count: int) -> int:
+    """Play and score games from the empty board."""
+    _play_out_many(blank(BOARD), GoState(rules).position, _generator, count)
+    return count
+
+
+@kernel
+def _play_out_many(board: Record, position: Record, generator: Record, count: int) -> float:
+    total = 0.0
+    for _ in range(count):
+        total += play_out(board, position, generator)
+    return total
+
+
+class FreeSearch:
+    """Whole games whose leaves get their 17 planes, and then fixed logits at no cost."""
+
+    def __init__(self, rules: Rules, logits: Array, visits: int, games: int) -> None:
+        self.encode = AlphaGoZeroEncoder()
+        self._policy, self._zeros = np.tile(logits, (games, 1)), np.zeros(games, np.float32)
+        self._hall = halls.allocate_buffers(rules.size, games, visits, cache_bytes=0)
+        self._seat = halls.new_side(self._hall, halls.FIRST_NETWORK, SearchParams(visits, resign=0))
+        self._batcher = Batcher(self._hall, lambda _: self, print, games)
+        self._opening, self._started = GoState(rules).position, 0
+
+    def __call__(self, inputs: tuple[Array, ...], size: int) -> tuple[Array, Array, Array]:
+        return self._policy, self._zeros, self._zeros
+
+    def step(self) -> int:
+        """Returns how many leaves were evaluated."""
+        waits_for = self._hall.tables["waits_for"]
+        for row in np.flatnonzero(waits_for < halls.FIRST_NETWORK).tolist():
+            table, self._started = self._hall.tables[row], self._started + 1
+            table["seed"], table["position"] = self._started, self._opening
+            table["seats"][:] = self._seat
+            start_game(self._hall, row)
+        before = self._batcher.meter.evaluations
+        self._batcher.step()
+        return self._batcher.meter.evaluations - before

@@ -1,0 +1,158 @@
+"""Descriptions of players: small values that can be sent to a worker."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from goleague.selfplay.core.checks import require_choice, require_range
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.classical.models import Model
+from goleague.selfplay.networks.checkpoint_files import digest, digest_of_parts, parts_of
+from goleague.selfplay.search.params import SearchParams
+
+PRIORS = ("network", "patterns", "equal")
+MAX_DEPTH, _MAX_UNTIMED_DEPTH = 40, 8
+
+Contents: TypeAlias = dict[str, bytes]
+"""A checkpoint's files, by what each adds to its path. A lone file adds nothing."""
+Signature: TypeAlias = tuple[tuple[float, ...], ...]
+"""A network's outputs on fixed positions. See `networks/signature.py`."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A checkpoint as it was when it was found. The path may be a folder or a prefix."""
+
+    path: Path
+    sha256: str
+
+    def require_unchanged(self) -> None:
+        """Training may overwrite a file. Its new weights must not play under the old name."""
+        with self._reading():
+            self.require(digest(self.path))
+
+    def read(self) -> Contents:
+        with self._reading():
+            contents = {part: file.read_bytes() for part, file in parts_of(self.path).items()}
+        self.require(digest_of_parts(contents))
+        return contents
+
+    def require(self, sha256: str) -> None:
+        if sha256 != self.sha256:
+            raise PlayerError(f"{self.path} changed during the run. Run again to rate it anew.")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PlayerError(f"{self.path} can no longer be read ({error.strerror}).") from error
+
+
+@dataclass(frozen=True)
+class RandomPlayer:
+    """Plays any legal move that does not fill its own eye."""
+
+
+@dataclass(frozen=True)
+class Mix:
+    """How a search uses the fast policy of local patterns, beside any network."""
+
+    patterns: Model
+    rollouts: float
+    """A rollout's share in a leaf's value: AlphaGo's λ."""
+    priors: str
+
+    def __post_init__(self) -> None:
+        require_range("lambda", self.rollouts, 0, 1)
+        require_choice("priors", self.priors, PRIORS)
+
+    @property
+    def needs_network(self) -> bool:
+        return self.rollouts < 1 or self.priors == "network"
+
+
+@dataclass(frozen=True)
+class RolloutPlayer:
+    """MCTS with one playout a leaf. Without a mix, that is random and priors are equal."""
+
+    search: SearchParams
+    mix: Mix | None = None
+
+
+@dataclass(frozen=True)
+class AlphaBetaPlayer:
+    """It stops at whichever of `depth` and CPU `seconds` it reaches first."""
+
+    evaluation: Model
+    depth: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        require_range("depth", self.depth, 1, MAX_DEPTH if self.seconds else _MAX_UNTIMED_DEPTH)
+        SearchParams(seconds=self.seconds)  # Checks the range.
+
+
+@dataclass(frozen=True)
+class NetworkPlayer:
+    weights: Weights
+    search: SearchParams
+    loader: str | None = None
+    method: str = "float32/nchw"
+    """How to run it: a key of `inference.METHODS`. The rehearsal finds a better one."""
+    tuned_on: str | None = None
+    """The hardware that the method was chosen on. A worker with other hardware chooses again."""
+    mix: Mix | None = None
+
+
+@dataclass(frozen=True)
+class EnginePlayer:
+    """A GTP program."""
+
+    command: tuple[str, ...]
+    """`{seed}` and `{checkpoint}` are filled in. With a seed, every game gets a new process.
+
+    The program is looked for on the machine that starts it.
+    """
+    label: str
+    """The command as the user knows it."""
+    timeout: float
+    weights: Weights | None = None
+    files: tuple[Weights, ...] = ()
+    """The others that its command names, such as a script, a model or its settings."""
+
+
+Player: TypeAlias = RandomPlayer | RolloutPlayer | AlphaBetaPlayer | NetworkPlayer | EnginePlayer
+
+
+def weights_of(player: object) -> Weights | None:
+    return player.weights if isinstance(player, NetworkPlayer | EnginePlayer) else None
+
+
+def label_of(player: Player) -> str:
+    """For messages from where its name is not known."""
+    if weights := weights_of(player):
+        return str(weights.path)
+    if isinstance(player, EnginePlayer):
+        return player.label
+    return type(player).__name__.removesuffix("Player").lower()
+
+
+@dataclass(frozen=True)
+class PlayerCheck:
+    """What was learnt by trying a player."""
+
+    player: Player
+    """Ready to play, with its method chosen."""
+    seconds: float
+    """A visit, or a move of a player that has none."""
+    version: str = ""
+    """A network's encoding, or the name and version that an engine reports."""
+    nbytes: int = 0
+    """Of a network's weights."""
+    komi: float | None = None
+    """The only one that a network knows."""
+    signature: Signature = ()
+    """Of a network that a loader opened."""

@@ -1,0 +1,13 @@
+"""How much work the networks of one arena have done."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class InferenceStats:
+    """An arena's running totals."""
+
+    evaluations: int = 0
+    batches: int = 0
+    network_seconds: float = 0.0
+    """The processor time of the thread that runs the networks."""

@@ -1,0 +1,36 @@
+"""What a tree has found, for Python."""
+
+from goleague.selfplay.core.jit import Array, Record
+from goleague.selfplay.search.buffers import SearchBuffers
+from goleague.selfplay.search.tree import NONE
+
+_LONGEST_LINE = 12
+
+
+def root_of(hall: SearchBuffers, row: int, side: int) -> tuple[Array, Record]:
+    """A tree's nodes, and the root among them."""
+    nodes = hall.nodes[row, side]
+    return nodes, nodes[hall.tables[row]["seats"][side]["tree"]["root"]]
+
+
+def ranked_children(nodes: Array, node: Record) -> list[Record]:
+    """The most visited first."""
+    children, at = [], node["first_child"]
+    while at != NONE:
+        children.append(nodes[at])
+        at = nodes[at]["next_sibling"]
+    return sorted(children, key=lambda child: (-child["visits"], child["value_sum"]))
+
+
+def principal_variation(nodes: Array, node: Record) -> list[int]:
+    line: list[int] = []
+    while node["first_child"] != NONE and len(line) < _LONGEST_LINE:
+        node = ranked_children(nodes, node)[0]
+        line.append(int(node["move"]))
+    return line
+
+
+def win_and_lead(node: Record) -> tuple[float, float]:
+    """The chance of winning and the lead of the player to move there."""
+    value, lead = (float(node[name] / node["visits"]) for name in ("value_sum", "lead_sum"))
+    return min(max((1 + value) / 2, 0.0), 1.0), lead

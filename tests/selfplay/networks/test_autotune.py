@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import torch
+
+from goleague.league.bench.inference import own_play
+from goleague.selfplay import AlphaGoZeroNet, LeagueError
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.networks import autotune
+from goleague.selfplay.networks.devices import choose_device
+from goleague.selfplay.networks.inference import PLAIN, Backend
+from goleague.selfplay.networks.loading import load_network
+from support import B6, katago_network
+
+CPU, RULES = torch.device("cpu"), Rules(9, 7)
+DEVICE = choose_device("auto")
+
+
+@pytest.fixture
+def measurements(monkeypatch, tmp_path):
+    """A machine on which bfloat16 is fastest. The list grows each time it is timed."""
+    calls = []
+    costs = {"bfloat16": 1.0, "float32": 2.0, PLAIN: 3.0}
+    monkeypatch.setenv("LEAGUE_CACHE", str(tmp_path))
+    monkeypatch.setattr(autotune, "_measure", lambda *_: calls.append(1) or costs)
+    return calls
+
+
+def test_timings_are_taken_once_for_each_shape(measurements):
+    for channels in (8, 8, 16, 8):
+        assert autotune.autotune(AlphaGoZeroNet(9, 1, channels), CPU, RULES).method == "bfloat16"
+    assert len(measurements) == 2
+
+
+def test_weights_that_16_bits_would_change_run_in_float32(measurements):
+    network = AlphaGoZeroNet(9, 0, 1)
+    assert autotune.autotune(network, CPU, RULES).method == "bfloat16"
+    # A signal that rides on a large offset, which the policy head takes off again.
+    network.trunk[0].stem.conv.weight.data.fill_(0.1)
+    network.trunk[0].stem.norm.bias.data.fill_(1000)
+    network.policy[0].conv.weight.data.fill_(1)
+    network.policy[0].norm.running_mean.fill_(1000)
+    assert autotune.autotune(network, CPU, RULES).method == "float32"
+
+
+def test_float32_can_be_demanded(measurements):
+    assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, RULES, exact=True).method == "float32"
+
+
+def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
+    """Runs on a GPU where there is one."""
+    network = load_network(katago_network(B6))
+    exact = Backend(network, CPU)
+    positions = own_play(exact, RULES, 10)
+    inputs = exact.encode(positions, np.zeros(len(positions), np.uint8))
+    chosen = Backend(network, DEVICE, autotune.autotune(network, DEVICE, RULES).method)
+    ours, reference = chosen(inputs, 9), exact(inputs, 9)
+    assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
+    assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
+    in_float32 = Backend(network, DEVICE, "float32")(inputs, 9)
+    assert np.abs(in_float32.policy - reference.policy).max() < 5e-4
+
+
+@pytest.mark.parametrize("method", ["float16", "float16/nchw"])
+def test_the_half_precision_path_of_a_gpu_agrees_when_run_on_the_cpu(method):
+    network = load_network(katago_network(B6))
+    inputs = network.encoder(autotune._probes(RULES)[:4], np.zeros(4, np.uint8))
+    assert autotune.agree(
+        Backend(network, CPU, method)(inputs, 9), Backend(network, CPU)(inputs, 9)
+    )
+
+
+@pytest.mark.parametrize("name", ["tpu", "cuda:99", "cuda:x", ""])
+def test_a_device_that_is_not_there_is_refused(name):
+    with pytest.raises(LeagueError, match="--device"):
+        choose_device(name)

@@ -1,0 +1,109 @@
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from goleague.selfplay import AlphaGoZeroNet
+from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.networks.cpu import transforms
+from goleague.selfplay.networks.cpu.layers import Convolution
+from goleague.selfplay.networks.inference import INT16, KERNELS, METHODS, WINOGRAD, Backend
+from goleague.selfplay.networks.loading import load_network
+from support import B6, katago_network
+from support.boards import wander
+from support.katago import RandomNetwork
+
+CPU = torch.device("cpu")
+TOLERANCE = {WINOGRAD: 1e-4, INT16: 3e-2}  # Of an output's range.
+
+pytestmark = pytest.mark.parametrize("method", KERNELS)
+
+
+def some_inputs(network, size, count=17):
+    games = islice(wander(Rules(size, 7), 1), count)
+    positions = np.array([game.position.copy() for game in games])
+    return network.encoder(positions, np.zeros(count, np.uint8))
+
+
+def assert_like_torch(network, method, inputs):
+    ours, plain = Backend(network, CPU, method), Backend(network, CPU)
+    for got, expected in zip(ours.predict(inputs), plain.predict(inputs), strict=True):
+        assert (got is None) == (expected is None)
+        if got is not None:
+            tolerance = TOLERANCE[method] * max(1, expected.abs().max())
+            torch.testing.assert_close(got, expected, atol=tolerance, rtol=0)
+
+
+def convolved(weights, x, method):
+    ours = Convolution(weights, METHODS[method].dtype)(x.permute(0, 2, 3, 1).contiguous().numpy())
+    return ours, torch.conv2d(x, weights, padding=1).permute(0, 2, 3, 1).numpy()
+
+
+def test_a_convolution_is_right_on_every_board(method):
+    torch.manual_seed(0)
+    weights = torch.randn(32, 64, 3, 3)
+    for size in range(5, 20):
+        ours, expected = convolved(weights, torch.randn(3, 64, size, size), method)
+        assert (ours - expected).std() / expected.std() < {WINOGRAD: 3e-6, INT16: 5e-3}[method]
+
+
+def test_the_worst_inputs_overflow_no_sum(method):
+    """All channels alike, in the signs that make one cell as large as it can be."""
+    for row in np.sign(transforms._IN):
+        x = torch.zeros(1, 64, 15, 15)
+        x[..., 4:11, 4:11] = torch.tensor(np.outer(row, row))
+        ours, expected = convolved(torch.ones(32, 64, 3, 3), x, method)
+        assert np.abs(ours - expected).max() < 0.05 * 64 * 9
+
+
+def test_a_position_gets_the_same_bits_in_any_batch(method):
+    torch.manual_seed(0)
+    weights, x = torch.randn(32, 32, 3, 3), torch.randn(9, 32, 9, 9)
+    x[0] *= 1e6
+    x[1] = 0
+    together = convolved(weights, x, method)[0]
+    assert not together[1].any()
+    assert all((convolved(weights, x[[i]], method)[0] == together[i]).all() for i in range(9))
+
+
+@pytest.mark.parametrize(
+    ("size", "blocks", "channels", "options"),
+    [
+        (5, 0, 3, {}),
+        (7, 2, 40, {"architecture": "sep-conv", "auxiliary": True}),
+        (9, 4, 32, {"inputs": "katago", "pooling": True, "auxiliary": True}),
+        (19, 2, 8, {"architecture": "sep-res", "inputs": "katago", "pooling": True}),
+    ],
+)
+def test_every_design_of_ours_agrees_with_torch(size, blocks, channels, options, method):
+    torch.manual_seed(0)
+    network = AlphaGoZeroNet(size, blocks, channels, **options)
+    inputs = some_inputs(network, size)
+    for _ in range(20):  # So that the batch statistics let signals through.
+        network(*(torch.from_numpy(x).float() for x in inputs))
+    network.save("a.safetensors")
+    assert_like_torch(load_network(Path("a.safetensors")), method, inputs)
+
+
+@pytest.mark.parametrize("version", [8, 11, 16])
+def test_every_kind_of_katago_block_agrees_with_torch(version, method):
+    Path("a.bin").write_bytes(bytes(RandomNetwork(version)))
+    network = load_network(Path("a.bin"))
+    assert network._has_kernels
+    assert_like_torch(network, method, some_inputs(network, 9))
+
+
+def test_a_real_katago_network_agrees_with_torch(method):
+    network = load_network(katago_network(B6))
+    assert_like_torch(network, method, some_inputs(network, 19, count=5))
+
+
+@pytest.mark.parametrize("layer", ["stem", "blocks.0.first", "blocks.0.second"])
+def test_weights_that_are_not_numbers_show(layer, method):
+    network = AlphaGoZeroNet(5, 1, 4)
+    network.trunk[0].get_submodule(layer).conv.weight.data[0, 0, 0, 0] = np.nan
+    with pytest.raises(PlayerError, match="NaN"):
+        Backend(network, CPU, method)((np.ones((1, 17, 5, 5), np.uint8),), 5)

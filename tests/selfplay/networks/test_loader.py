@@ -1,0 +1,185 @@
+"""Researchers' own models."""
+
+import pickle
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from goleague.selfplay import LeagueError, evaluate
+from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.networks.evaluation import evaluate_game
+from goleague.selfplay.games.go.rules.coords import symmetries
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader, read_custom
+from support import ROOT
+from support.boards import wander
+from support.leagues import league_json
+from support.records import command_json
+
+MODEL = """
+import torch
+print("importing the model")
+
+class Net(torch.nn.Module):
+    def __init__(self, planes=17):
+        super().__init__()
+        self.conv = torch.nn.Conv2d(planes, 4, 3, padding=1)
+        self.policy, self.value = torch.nn.Linear(100, 26), torch.nn.Linear(100, 1)
+
+    def forward(self, x):
+        x = self.conv(x).relu().view(len(x), -1)
+        return self.policy(x), self.value(x).tanh()
+"""
+
+
+@pytest.fixture(autouse=True)
+def _forget_imports(monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    yield
+    import_loader.cache_clear()
+    sys.modules.pop("mine", None)
+
+
+def documented(marker):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/networks.md").read_text(), re.DOTALL)
+    return next(block for block in blocks if marker in block)
+
+
+@pytest.mark.parametrize(("marker", "planes"), [('"alphago-zero"', 17), ("def encode", 3)])
+def test_the_documented_loaders_rate_a_pool_of_state_dicts(marker, planes):
+    Path("my_model.py").write_text(MODEL.replace("planes=17", f"planes={planes}"))
+    Path("my_loader.py").write_text(documented(marker))
+    Path("checkpoints").mkdir()
+    for step in (900, 1000):
+        net = runpy.run_path("my_model.py")["Net"]()
+        torch.save(net.state_dict(), f"checkpoints/step_{step}.pt")
+    options = ["--loader", "my_loader:load", "--size", 5]
+    report = command_json(
+        "run",
+        "--pool",
+        "checkpoints",
+        "--visits",
+        4,
+        "--games",
+        6,
+        "--baseline",
+        "random",
+        *options,
+    )
+    steps = {player["name"]: player["steps"] for player in report["players"]}
+    assert steps == {"step_900": 900, "step_1000": 1000, "random": None}
+    assert (report["games"], report["left_out"]) == (6, {})
+    assert len(league_json("eval", "checkpoints/step_900.pt", *options)["policy"]) == 26
+
+
+def test_a_custom_encoding_sees_the_position_through_its_symmetry():
+    seen = []
+
+    def seventeen_planes(position):
+        seen.append(position)
+        sides = (position.to_play, -position.to_play)
+        stones = [board == side for board in position.boards for side in sides]
+        return [*stones, np.full((7, 7), position.to_play == 1)]
+
+    game = next(game for game in wander(Rules(7, 5.5), seed=1) if len(game.moves) == 41)
+    positions, symmetry = np.array([game.position] * 8), np.arange(8, dtype=np.uint8)
+    (planes,) = _FunctionEncoder(seventeen_planes)(positions, symmetry)
+    assert (planes == AlphaGoZeroEncoder()(positions, symmetry)[0]).all()
+    turned = GoState(game.rules)
+    for move in seen[6].moves:
+        turned.play(int(move))
+    assert turned.moves == symmetries(7)[6, game.moves].tolist()
+    assert (turned.legal_moves() == seen[6].legal).all()
+    assert seen[6].komi == 5.5
+
+
+def opinion(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), 'alphago-zero'"):
+    source = MODEL.replace("self.policy(x), self.value(x).tanh()", outputs)
+    source += f"\ndef load(path):\n    torch.manual_seed(0)\n    return {returned}\n"
+    Path("mine.py").write_text(source)
+    Path("a.pt").write_bytes(b"weights")
+    import_loader.cache_clear()
+    sys.modules.pop("mine", None)
+    return evaluate("a.pt", "C3", size=5, loader="mine.py:load")
+
+
+@pytest.mark.parametrize("policy", ["self.policy(x).softmax(1)", "self.policy(x).log_softmax(1)"])
+def test_probabilities_read_like_logits(policy):
+    assert opinion(f"{policy}, self.value(x).tanh()").policy == pytest.approx(
+        opinion().policy, 1e-4
+    )
+
+
+def test_a_third_output_is_the_lead():
+    assert opinion("self.policy(x), 0 * self.value(x), 0 * self.value(x) + 3").lead == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"returned": "Net()"}, r"must return \(module, encoding\)"),
+        ({"returned": "Net(), 'leela'"}, "'alphago-zero' or 'katago'"),
+        ({"returned": "1 / 0"}, "could not open it .ZeroDivisionError"),
+        ({"returned": "Net(5), 'alphago-zero'"}, r"inputs of shape \[17, 5, 5\]"),
+        ({"returned": "Net(), lambda position: position.nothing"}, "encoding failed"),
+        ({"outputs": "self.policy(x)"}, r"must return \(policy, value\)"),
+        ({"outputs": "self.value(x), self.policy(x)"}, "one value"),
+        ({"outputs": "self.policy(x)[:, 1:], self.value(x)"}, "25 moves"),
+        ({"outputs": "self.policy(x), self.value(x) + 9"}, "tanh"),
+        ({"outputs": "self.policy(x) * torch.nan, self.value(x)"}, "NaN"),
+    ],
+)
+def test_a_model_that_breaks_the_contract_is_told_how(fault, cause):
+    with pytest.raises(LeagueError, match=rf"a\.pt: .*{cause}"):
+        opinion(**fault)
+
+
+@pytest.mark.parametrize(
+    ("loader", "cause"),
+    [("mine", "MODULE:FUNCTION"), ("absent:load", "cannot import"), ("json:f", "no function 'f'")],
+)
+def test_a_loader_that_cannot_be_found_is_named(loader, cause):
+    with pytest.raises(LeagueError, match=cause):
+        import_loader(loader)
+
+
+def test_a_checkpoint_is_never_unpickled():
+    class Trap:
+        def __reduce__(self):
+            return Path("sprung").touch, ()
+
+    Path("a.pt").write_bytes(pickle.dumps(Trap()))
+    with pytest.raises(LeagueError, match="--loader"):
+        evaluate("a.pt")
+    assert not Path("sprung").exists()
+
+
+def test_a_model_that_squeezes_survives_a_batch_of_one():
+    squeezing = opinion("self.policy(x).squeeze().log_softmax(1), self.value(x).tanh().squeeze()")
+    assert squeezing.win == pytest.approx(opinion().win)
+
+
+def test_a_loader_that_reuses_its_module_does_not_mix_up_checkpoints():
+    reuse = "NET = Net()\ndef load(path):\n    NET.value.bias.data.fill_(int(path.stem))\n"
+    Path("mine.py").write_text(f"{MODEL}\n{reuse}    return NET, 'alphago-zero'\n")
+    networks = [read_custom(Path(f"{bias}.pt"), "mine:load") for bias in (-9, 9)]
+    assert [round(evaluate_game(network, GoState(Rules(5, 0))).win) for network in networks] == [
+        0,
+        1,
+    ]
+
+
+def test_loader_files_of_one_name_stay_apart():
+    for folder in ("v1", "v2"):
+        Path(folder).mkdir()
+        Path(folder, "mine.py").write_text(f"def load(path): return {folder!r}")
+    assert [import_loader(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")] == [
+        "v1",
+        "v2",
+    ]

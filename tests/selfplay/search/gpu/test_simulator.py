@@ -1,0 +1,45 @@
+"""Whole games in Numba's CUDA simulator, whose threads are real and whose indices are checked.
+
+It must be chosen before Numba is imported, so this file is also the script that plays them.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.players.specs import RandomPlayer
+from goleague.selfplay.search.capacity import Capacity, plan_capacity
+from goleague.selfplay.search.gpu import startup
+from goleague.selfplay.search.params import SearchParams
+from support import ROOT
+from support.devices import CPU, hash_player, play_both_ways, requests_for
+
+RULES = Rules(5, 0.5)
+
+
+def test_whole_games_in_the_simulator_are_the_cpus():
+    settings = {"NUMBA_ENABLE_CUDASIM": "1", "PYTHONPATH": str(ROOT / "tests")}
+    command = [sys.executable, "-P", __file__]
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def main():
+    with Arena(RULES, plan_capacity(5, 1, True, 1 << 24), CPU, cpu_trees=True):
+        assert "numba.cuda" not in sys.modules
+    startup.cache_folder = lambda *_: Path.cwd()  # So that no earlier check is remembered.
+    zero = hash_player(5, "alphago-zero", SearchParams(4, noise=0.25))
+    gumbel = hash_player(5, "katago", SearchParams(3, gumbel=2), seed=1)
+    orders = requests_for([(zero, gumbel), (RandomPlayer(), zero), (gumbel, RandomPlayer())])
+    capacity = Capacity(2, 2, 4, keeps_policies=True, ladder_readers=1)
+    results, arena = play_both_ways(RULES, orders, capacity, CPU)
+    assert not arena._host.records["seed"].any()
+    assert all(result.ending == "passes" and result.policies.any() for result in results)
+    assert list(Path.cwd().glob("checked-*"))
+
+
+if __name__ == "__main__":
+    main()

@@ -21,18 +21,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from goleague.league.notation import Context, parse_player
+from goleague.league.players.notation import Context, parse_player
 from goleague.selfplay import AlphaGoZeroNet
-from goleague.selfplay.capacity import Capacity
-from goleague.selfplay.games import Order
-from goleague.selfplay.go.coords import to_vertex
-from goleague.selfplay.go.game import Game
-from goleague.selfplay.go.rules import Rules
-from goleague.selfplay.gpu.check import StandIn
-from goleague.selfplay.minds import RESIGN
-from goleague.selfplay.search.settings import VERSION, Search
-from goleague.selfplay.search.solitary import TreeSearch
-from support.arenas import play_orders
+from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.players.mcts_searcher import MctsSearcher
+from goleague.selfplay.players.searcher import RESIGN
+from goleague.selfplay.search.capacity import Capacity
+from goleague.selfplay.search.gpu.check import HashNetwork
+from goleague.selfplay.search.params import VERSION, SearchParams
+from support.arenas import play_requests
 
 FILE = Path(__file__).with_name("pinned_games.json")
 ENCODINGS = ("alphago-zero", "katago", "alphago")
@@ -51,8 +51,8 @@ class ArenaGame:
 
     def play(self):
         players = [_player(text, self.rules) for text in (self.black, self.white)]
-        order = Order(0, *players, self.seed)
-        (result,) = play_orders(self.rules, [order], Capacity(2, 2, 64, keeps_policies=True))
+        request = GameRequest(0, *players, self.seed)
+        (result,) = play_requests(self.rules, [request], Capacity(2, 2, 64, keeps_policies=True))
         visits = result.notes["visits"].astype(int)
         policies = result.policies.astype(float)
         child_visits = np.rint(policies * (visits[:, None] - 1)).astype(int)
@@ -80,8 +80,8 @@ class GtpGame:
 
     def play(self):
         player = _player(self.player, self.rules)
-        searcher = TreeSearch(player, self.rules.size, torch.device("cpu"), self.seed)
-        state, moves, lines, wins = Game(self.rules), [], [], []
+        searcher = MctsSearcher(player, self.rules.size, torch.device("cpu"), self.seed)
+        state, moves, lines, wins = GoState(self.rules), [], [], []
         while not state.is_over and len(moves) < self.moves:
             searcher.begin(state.position)
             while searcher.think():
@@ -146,7 +146,7 @@ def load(path):
     """The loader of the files that `_player` writes."""
     size, encoding = json.loads(path.read_text())
     encoder = AlphaGoZeroNet(size, blocks=1, channels=8, inputs=encoding).encoder
-    return StandIn(encoder, Rules(size, 0)), encoding
+    return HashNetwork(encoder, Rules(size, 0)), encoding
 
 
 def _player(text, rules):
@@ -155,7 +155,7 @@ def _player(text, rules):
         path = Path(f"{name}-{rules.size}.pt")
         path.write_text(json.dumps([rules.size, name]))
         text = f"{path}{at}{options}"
-    context = Context(rules, Search(visits=24, resign=0), f"{__file__}:load", timeout=60)
+    context = Context(rules, SearchParams(visits=24, resign=0), f"{__file__}:load", timeout=60)
     return parse_player(text, context)[1]
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from compatibility.pinned_games import FILE, GAMES
 
-from goleague.selfplay.search.settings import VERSION
+from goleague.selfplay.search.params import VERSION
 
 STORED = json.loads(FILE.read_text()).get(str(VERSION), {})
 

@@ -7,9 +7,11 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS, IS_PLAYED_OUT, Corpus
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules, nearest_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import nearest_komi
 
 if TYPE_CHECKING:
     from goleague.selfplay.players.analyzer import RawEval
@@ -64,7 +66,7 @@ def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
     return value.mean(), pl.when(games > 1).then(error).alias(f"{name}_se")
 
 
-def sample_positions(corpus: Corpus, rules: Rules, count: int) -> PositionSample:
+def sample_positions(corpus: Corpus, rules: Go, count: int) -> PositionSample:
     """Moves drawn evenly, and the same each time. None is a pass, from a book, or in a bad game.
 
     A position has its game's komi, or that of the `rules` where that is unknown.

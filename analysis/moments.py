@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from goleague.analysis.review import UNEXPECTED
-from goleague.selfplay.core.game_record import COLOUR_NAMES, Array, GameRecord
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
+from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.games.go.records.comments import chance
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 _LOST, _WON, _GAIN = 0.2, 0.8, 0.05
 _LEAST_CHANCE = 0.01

@@ -11,7 +11,7 @@ from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.games.go.rules.coords import symmetries, to_vertex
 
 if TYPE_CHECKING:
-    pass
+    from goleague.selfplay.players.analyzer import RawEval
 
 _CANDIDATES = 6
 

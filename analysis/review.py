@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.words import counted
-from goleague.selfplay.core.game_record import COLOUR_NAMES, Array, GameRecord, blank_notes
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
+from goleague.selfplay.core.game_record import Array, GameRecord, blank_notes
 from goleague.selfplay.games.go.records.comments import chance
 from goleague.selfplay.games.go.records.writer import Annotation, to_sgf
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 if TYPE_CHECKING:
     from goleague.selfplay.players.analyzer import Analyzer, SearchEval

@@ -10,10 +10,10 @@ from goleague.analysis.go.boards import boards_of
 from goleague.analysis.go.diagrams import board_svg
 from goleague.analysis.go.keys import parse_line
 from goleague.dashboard import links
-from goleague.selfplay.core.game_record import COLOUR_NAMES, GameRecord
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
+from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.games.go.records.comments import describe_note
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 _HERE = Path(__file__).parent
 

@@ -21,7 +21,8 @@ from goleague.selfplay.core.checks import (
 )
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import read_text
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, complete_rules
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.search.params import SearchParams
 
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
@@ -144,11 +145,11 @@ class Settings:
             raise LeagueError(
                 "--engine-template must say where the file goes, as in 'mine -w {checkpoint}'."
             )
-        Rules(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
+        Go(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
         SearchParams(self.visits, self.seconds)
 
-    def rules_for(self, size: int, trained: Rules | None = None) -> Rules:
-        return complete_rules(size, self.komi, self.ko, self.suicide, trained)
+    def rules_for(self, size: int, trained: Go | None = None) -> Go:
+        return Go.with_rules(trained, size=size, komi=self.komi, ko=self.ko, suicide=self.suicide)
 
     def require_unset(self, names: Sequence[str], job: str) -> None:
         for name in names:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from sgfmill.boards import Board
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.games.go.rules.coords import to_sgfmill
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY
 
 _COLOURS = {None: EMPTY, "b": BLACK, "w": WHITE}
 

@@ -4,8 +4,8 @@ import base64
 from collections.abc import Iterable, Mapping, Sequence
 
 from goleague.analysis.go.keys import parse_line
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.games.go.rules.coords import star_points, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 _WOOD, _GRID, _INK, _HEAT = "#E8C88C", "#6B5630", "#1B1B1B", "#0B4F8A"
 _DARKEST = 0.1  # At least, so that a flat policy looks pale.

@@ -11,9 +11,9 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 END = 0
 """Pads a row of tokens."""

@@ -8,8 +8,8 @@ import numpy as np
 from goleague.analysis.go.keys import COLOUR_SHIFT, END, to_key
 from goleague.analysis.go.regions import DEPTH, Region
 from goleague.analysis.openings.tree import OpeningTree
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 # In the top left corner of a 19×19 board, with `-` for a turn that is played elsewhere.
 JOSEKI = {

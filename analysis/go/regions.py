@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from goleague.analysis.go.keys import COLOUR_SHIFT, END, SWAP, TOKENS, parse_line, point_codes
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.packed import PackedGames, pack
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 DEPTH = 20
 WINDOW = 100

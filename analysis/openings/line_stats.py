@@ -10,10 +10,10 @@ from goleague.analysis.go.keys import COLOUR_SHIFT, parse_line, to_key, to_verti
 from goleague.analysis.go.names import formations, name_of, named_joseki
 from goleague.analysis.openings.history import DATES, FrequencyCounter, History
 from goleague.analysis.openings.tree import OpeningTree, lines_in
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 _EXAMPLES, _CONTINUATIONS = 3, 3
 _COUNTS = ("length", "count", "games", "wins", "draws", "losses")

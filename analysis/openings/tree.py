@@ -10,8 +10,8 @@ from goleague.analysis.corpus import Corpus
 from goleague.analysis.go.keys import COLOUR_SHIFT, END
 from goleague.analysis.go.regions import DEPTH, SMALLEST_WITH_CORNERS, Region
 from goleague.analysis.timeline import NOT_COUNTED
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 
 class Line(NamedTuple):

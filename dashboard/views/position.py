@@ -8,8 +8,8 @@ from goleague.analysis.go.boards import boards_of
 from goleague.analysis.go.diagrams import board_svg
 from goleague.dashboard import boards, evaluations, links, widgets
 from goleague.league.queries.league_view import LeagueView
+from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.core.game_record import COLOUR_NAMES
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
 

@@ -10,7 +10,8 @@ import numpy as np
 from goleague.league.bench.harness import VISITS, Case, Options, say
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.workloads import FreeSearch, light_playouts
 
 _TURNS, _SECONDS = 5, 3.0
@@ -26,21 +27,21 @@ def measure(options: Options) -> list[Case]:
         raise LeagueError(
             f"The peers {', '.join(absent)} are missing. In a clone: pip install '.[bench]'"
         )
-    boards = [Rules(size, default_komi(size)) for size in options.sizes or (9, 19)]
+    boards = [Go(size, default_komi(size)) for size in options.sizes or (9, 19)]
     batches = [options.games] if options.games else _THEIR_GAMES
     seconds = options.seconds or _SECONDS
     playouts = [_playouts(rules, seconds) for rules in boards]
     return playouts + [_search(rules, batches, seconds) for rules in boards]
 
 
-def _playouts(rules: Rules, seconds: float) -> Case:
+def _playouts(rules: Go, seconds: float) -> Case:
     name = f"{rules.size}×{rules.size} playouts"
     say(name)
     ours, theirs = _race(seconds, lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
     return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
 
 
-def _search(rules: Rules, batches: Sequence[int], seconds: float) -> Case:
+def _search(rules: Go, batches: Sequence[int], seconds: float) -> Case:
     name = f"{rules.size}×{rules.size} search"
     say(name)
     logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
@@ -64,7 +65,7 @@ def _race(seconds_each: float, *jobs: Job) -> list[float]:
     return list(map(float, work / seconds))
 
 
-def _open_spiel(rules: Rules, count: int) -> Job:
+def _open_spiel(rules: Go, count: int) -> Job:
     """A search of one simulation is `count` rollouts from the empty board, all in C++."""
     import pyspiel
 
@@ -79,7 +80,7 @@ def _open_spiel(rules: Rules, count: int) -> Job:
     return job
 
 
-def _mctx(rules: Rules, logits: Array, games: int) -> Job:
+def _mctx(rules: Go, logits: Array, games: int) -> Job:
     """One searched move in each of a batch of games, compiled whole."""
     import jax
     import jax.numpy as jnp

@@ -35,8 +35,9 @@ from goleague.league.workers.messages import (
 from goleague.league.workers.ray.messages import FromNode, ToNode
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.arena.requests import GameRequest, GameResult, Winner
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.inference_stats import InferenceStats
 
@@ -61,7 +62,7 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
     with tempfile.TemporaryDirectory() as folder, write_league(Path(folder)) as store:
         tournament = Tournament(store, crew, listener)
         tournament.hire(settings)
-        lineup = line_up(simulated_pool(checkpoints), settings, Rules(9, 7), [], store)
+        lineup = line_up(simulated_pool(checkpoints), settings, Go(9, 7), [], store)
         play = tournament.stage(lineup, settings, partial(glance, Path(folder)))
         wall, cpu = time.perf_counter(), time.process_time()
         play.to_the_end()

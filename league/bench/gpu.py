@@ -12,7 +12,8 @@ from goleague.league.bench.harness import VISITS, Case, Options, say
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Weights
@@ -33,7 +34,7 @@ def measure(options: Options) -> list[Case]:
 
 def race(options: Options, size: int, device: torch.device, device_bytes: int) -> Case:
     """One arena of each kind, each as full as a league would keep it, or with `games` in play."""
-    rules, players = Rules(size, default_komi(size)), []
+    rules, players = Go(size, default_komi(size)), []
     for path in options.network_pair():
         player = NetworkPlayer(Weights(path, digest(path)), SearchParams(VISITS, resign=0))
         tuned = check_player(player, rules, device, options.float32).player
@@ -54,9 +55,7 @@ def race(options: Options, size: int, device: torch.device, device_bytes: int) -
     return Case(f"{size}×{size}", "CPU trees", "moves a second", speeds[0], speeds[1], details)
 
 
-def _midgames(
-    players: list[NetworkPlayer], rules: Rules, device: torch.device
-) -> list[GameRequest]:
+def _midgames(players: list[NetworkPlayer], rules: Go, device: torch.device) -> list[GameRequest]:
     """Starts from every stage of the networks' own games, as in an arena that has long been busy.
 
     Thousands of games from the empty board would still be in their openings when time is up.

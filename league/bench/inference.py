@@ -13,7 +13,8 @@ from goleague.league.bench.harness import B6C96, B10C128, Case, Options, say, sh
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.core.machine import keep_freed_memory
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from goleague.selfplay.networks.loading import load_network
@@ -42,7 +43,7 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
     network, batch = load_network(path), plan_capacity(size, 1, on_gpu=False).batch
     methods = ["float32", *(["bfloat16"] * torch.cpu._is_avx512_bf16_supported()), *KERNELS]
     runners = {method: Backend(network, _CPU, method) for method in methods}
-    positions = own_play(runners[methods[-1]], Rules(size, default_komi(size)), games)
+    positions = own_play(runners[methods[-1]], Go(size, default_komi(size)), games)
     for runner in runners.values():  # The first call sets things up.
         runner(runner.encode(positions[:batch], np.zeros(batch, np.uint8)), size)
     seconds, same_move, win_error = (dict.fromkeys(methods, 0.0) for _ in range(3))
@@ -67,7 +68,7 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
         yield Case(name, "torch's float32", "evaluations per CPU second", *speeds, details)
 
 
-def own_play(runner: Backend, rules: Rules, count: int) -> Array:
+def own_play(runner: Backend, rules: Go, count: int) -> Array:
     """The distinct positions of some games of its policy, up to where most games are decided."""
     games, rng, positions = [GoState(rules) for _ in range(count)], np.random.default_rng(0), []
     for _ in range(round(0.6 * rules.size**2)):

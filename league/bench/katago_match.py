@@ -10,15 +10,15 @@ from sgfmill import sgf
 
 from goleague.league.bench.harness import cpu_seconds
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol.presets import require_program
 from goleague.selfplay.games.go.rules.coords import fingerprint, from_sgfmill
-from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _GAME_THREADS = 8
 
 
 def katago_match(
-    networks: Sequence[Path], rules: Rules, games: int, visits: int
+    networks: Sequence[Path], rules: Go, games: int, visits: int
 ) -> tuple[list[int], float]:
     """The lengths of its distinct games, and its CPU seconds. It plays a round robin."""
     katago = require_program("katago")

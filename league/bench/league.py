@@ -19,7 +19,8 @@ from goleague.league.bench.katago_match import katago_match
 from goleague.ratings import fit
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.formats import unzipped
 
 _CHECKPOINTS, _GAMES, _SAMPLE = 12, 400, 66
@@ -44,7 +45,7 @@ def _case(options: Options, pool: list[Path], size: int) -> Case:
     error = float(np.sqrt(np.mean(table["se_mean"].to_numpy() ** 2)))
     their_games = round_robin_games(table["elo"].to_numpy(), error)
 
-    sample, rules = min(_SAMPLE, options.games or _SAMPLE), Rules(size, default_komi(size))
+    sample, rules = min(_SAMPLE, options.games or _SAMPLE), Go(size, default_komi(size))
     say(f"{size}×{size}: katago match, {sample} games of the round robin")
     _, start_up = katago_match(pool, rules, games=1, visits=1)
     lengths, seconds = katago_match(pool, rules, sample, VISITS)

@@ -15,10 +15,10 @@ from goleague.league.players.notation import weigh
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.demo import SERIES
 from goleague.league.tournament.match import match
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules, complete_rules
 from goleague.selfplay.games.go.rules.scoring import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import command_line
@@ -38,7 +38,7 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(size: int, options: Options) -> Case:
-    rules, tally = complete_rules(size), Counter[str]()
+    rules, tally = Go.with_rules(size=size), Counter[str]()
     games = list(played_games(size, options.games or _GAMES.get(size, _GAMES_ELSEWHERE)))
     say(f"KataGo counts {len(games):,} games")
     for game, margin in zip(games, katagos_margins(games, rules), strict=True):
@@ -70,7 +70,7 @@ def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
                 yield from league.whole_games()
 
 
-def katagos_margins(games: Sequence[dict[str, Any]], rules: Rules) -> Iterator[float]:
+def katagos_margins(games: Sequence[dict[str, Any]], rules: Go) -> Iterator[float]:
     """Black's. It is not shown the last passes, after which it counts the board as it stands."""
     model = weigh(shipped_network(B10C128))
     katago = presets.katago(rules, _PATIENCE, model, _REFEREES_VISITS, resign=False)

@@ -23,7 +23,7 @@ from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings import fit
 from goleague.ratings.head_to_head import Gate, Sprt, spread_of
-from goleague.selfplay.arena.requests import Winner
+from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.core.machine import cores
 from goleague.selfplay.search.capacity import Capacity
 

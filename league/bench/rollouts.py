@@ -11,7 +11,8 @@ from goleague.league.tournament.match import match
 from goleague.selfplay.core.jit import blank
 from goleague.selfplay.games.go.classical.models import bundled
 from goleague.selfplay.games.go.classical.rollouts import ROLLOUT, factors_of, roll_out
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.rules.state import GoState
 
 _PAPERS_SPEED = 500_000  # Moves a second: 2 µs each.
@@ -31,7 +32,7 @@ def measure(options: Options) -> list[Case]:
 def _speed(size: int, seconds: float) -> Case:
     """Whole games from the empty board, each with its setting up and its count."""
     state, factors = blank(ROLLOUT), factors_of(bundled("patterns"))
-    leaves = np.array([GoState(Rules(size, default_komi(size))).position] * 64)
+    leaves = np.array([GoState(Go(size, default_komi(size))).position] * 64)
     symmetry, leads = np.zeros(len(leaves), np.uint8), np.zeros(len(leaves), np.float32)
     roll_out(state, factors, leaves, symmetry, leads)
     state["moves"], start, rng = 0, time.process_time(), np.random.default_rng(0)

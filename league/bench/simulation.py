@@ -18,8 +18,9 @@ from goleague.league.scheduling.dispatcher import Dispatcher
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.arena.requests import Ending, GameResult, Winner
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.arena.requests import Ending, GameResult
+from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.capacity import plan_capacity
 from goleague.selfplay.search.params import SearchParams
@@ -53,7 +54,7 @@ def simulated_participants(
     precision: float | None = None,
     schedule: str = "adaptive",
 ) -> ParticipantList:
-    return ParticipantList(Rules(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
+    return ParticipantList(Go(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
 
 
 def simulated_result(

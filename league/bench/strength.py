@@ -6,8 +6,9 @@ from pathlib import Path
 
 from goleague.league.bench.harness import VISITS, Case, Options, cpu_seconds, say, timed_league
 from goleague.league.config import Settings
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.specs import Weights
@@ -60,7 +61,7 @@ def _case(options: Options, size: int, equal: str, visits: int, start_up: float)
 
 def _start_up_seconds(network: Path, size: int) -> float:
     """Every game starts a new KataGo, which is not to count as its thinking."""
-    rules = Rules(size, default_komi(size))
+    rules = Go(size, default_komi(size))
     player = presets.katago(rules, 60, Weights(network, digest(network)), visits=1, resign=True)
     start = cpu_seconds()
     for _ in range(_STARTS):

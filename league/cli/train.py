@@ -12,7 +12,8 @@ from goleague.league.cli.output import Json, print_json, stopped
 from goleague.league.config import DEFAULT_POOL, blaming, read_tables
 from goleague.selfplay.core.checks import require_known
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 
 if TYPE_CHECKING:
     from goleague.league.training.trainer import Training
@@ -132,8 +133,8 @@ def conclude(result: "Training") -> None:
     from goleague.analysis.words import counted
     from goleague.league.display.terminal import cost
 
-    rules, command = Rules(**result.rules), ["league", "run", "--pool", str(result.out)]
-    usual = Rules(rules.size, default_komi(rules.size))
+    rules, command = Go(**result.rules), ["league", "run", "--pool", str(result.out)]
+    usual = Go(rules.size, default_komi(rules.size))
     command += [f"--komi={rules.komi:g}"] * (rules.komi != usual.komi)
     command += [f"--ko={rules.ko}"] * (rules.ko != usual.ko) + ["--suicide"] * rules.suicide
     if (every := len(result.history) // 15) > 1:

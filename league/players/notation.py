@@ -10,9 +10,9 @@ from goleague.league.players.checkpoint_names import name_of
 from goleague.selfplay.core.checks import require_choice
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.classical.models import Model, bundled, read_model
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.networks.katago.engine import DEFAULT_VISITS
 from goleague.selfplay.games.go.protocol import presets
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.checkpoint_files import digest, exists
 from goleague.selfplay.networks.formats import network_in
 from goleague.selfplay.players.specs import (
@@ -51,7 +51,7 @@ _ROLLOUT_VISITS, _GNUGO_LEVEL, _DEPTH = 1000, 10, 3
 class Context:
     """What a player takes from the run when its own options are silent."""
 
-    rules: Rules
+    rules: Go
     search: SearchParams
     loader: str | None
     timeout: float

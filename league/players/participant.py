@@ -17,8 +17,9 @@ from goleague.league.store.schema import stored_path
 from goleague.ratings import schedules
 from goleague.ratings.units import Pair
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol.presets import find_program
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.players.specs import (
     EnginePlayer,
     NetworkPlayer,
@@ -97,7 +98,7 @@ class Participant:
         return row
 
 
-def _context(settings: Settings, rules: Rules) -> Context:
+def _context(settings: Settings, rules: Go) -> Context:
     search = with_options(SearchParams(settings.visits, settings.seconds), settings.search or "")
     if settings.resign is False:
         search = replace(search, resign=0.0)
@@ -113,7 +114,7 @@ def baseline_texts(settings: Settings) -> list[str]:
     return [*(text for text in texts if text.lower() != "none"), *engines]
 
 
-def from_notation(texts: Sequence[str], settings: Settings, rules: Rules) -> list[Participant]:
+def from_notation(texts: Sequence[str], settings: Settings, rules: Go) -> list[Participant]:
     context = _context(settings, rules)
     return [Participant(*parse_player(text, context)) for text in texts]
 
@@ -124,8 +125,8 @@ def check_notation(texts: Sequence[str], settings: Settings) -> list[Participant
         parse_command(settings.engine_template)
     if settings.book is not None and not Path(settings.book).expanduser().exists():
         raise LeagueError(f"The book {settings.book} does not exist. Give an SGF file or folder.")
-    from_notation([settings.referee] if settings.referee else [], settings, Rules(MAX_SIZE, 0))
-    return from_notation(texts, settings, Rules(MAX_SIZE, 0))
+    from_notation([settings.referee] if settings.referee else [], settings, Go(MAX_SIZE, 0))
+    return from_notation(texts, settings, Go(MAX_SIZE, 0))
 
 
 def pool_filter(settings: Settings) -> PoolFilter:
@@ -134,7 +135,7 @@ def pool_filter(settings: Settings) -> PoolFilter:
 
 
 def from_pool(
-    checkpoints: Sequence[Checkpoint], settings: Settings, rules: Rules
+    checkpoints: Sequence[Checkpoint], settings: Settings, rules: Go
 ) -> list[Participant]:
     context, template = _context(settings, rules), settings.engine_template
     command = parse_command(template) if template else None

@@ -14,14 +14,14 @@ from goleague.league.players.training_time import BY_MODIFICATION
 from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import Writer
 from goleague.ratings.units import Pair
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.specs import NetworkPlayer, Player
 
 
 @dataclass(frozen=True)
 class ParticipantList:
-    rules: Rules
+    rules: Go
     line: list[Participant]
     """Baselines, then each run's checkpoints in training order."""
     ids: list[int]
@@ -64,7 +64,7 @@ class ParticipantList:
 def line_up(
     participants: Sequence[Participant],
     settings: Settings,
-    rules: Rules,
+    rules: Go,
     book: Sequence[tuple[int, ...]],
     store: Writer,
     referee: Player | None = None,
@@ -123,7 +123,7 @@ def announce(lineup: ParticipantList, listener: ProgressListener) -> None:
 
 
 def warn_of_other_rules(
-    participants: Sequence[Participant], rules: Rules, listener: ProgressListener
+    participants: Sequence[Participant], rules: Go, listener: ProgressListener
 ) -> None:
     """Once for each set of rules that some of these networks were trained under."""
     examples: dict[str, str] = {}
@@ -134,7 +134,7 @@ def warn_of_other_rules(
         listener.warn(f"Networks such as {name} {difference}")
 
 
-def _other_rules(participant: Participant, rules: Rules) -> str | None:
+def _other_rules(participant: Participant, rules: Go) -> str | None:
     if participant.rehearsal and (komi := participant.rehearsal.komi) not in (None, rules.komi):
         return (
             f"judge every position as if komi were {komi:g}, and here it is {rules.komi:g}. "

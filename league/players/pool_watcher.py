@@ -21,7 +21,7 @@ from goleague.league.tournament.player_checks import try_each
 from goleague.league.workers.local_workers import LocalWorkers
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.checkpoint_files import digest, parts_of
 
 _LOOK_SECONDS = 1.0
@@ -100,7 +100,7 @@ class PoolScanner:
             self.pool = replace(pool, side_files=side_files)
         return True
 
-    def audition(self, rules: Rules, crew: Workers) -> PoolUpdate:
+    def audition(self, rules: Go, crew: Workers) -> PoolUpdate:
         participants = from_pool(self.pool.checkpoints, self._settings, rules)
         keys = [(c.weights, c.alternatives, rules) for c in self.pool.checkpoints]
         new = [index for index, key in enumerate(keys) if key not in self._tried]
@@ -144,7 +144,7 @@ class PoolWatcher:
     """A thread that looks, with a worker of its own, so that no file can hold up the games."""
 
     def __init__(
-        self, watch: PoolScanner, rules: Rules, settings: Settings, inspector: Inspector
+        self, watch: PoolScanner, rules: Go, settings: Settings, inspector: Inspector
     ) -> None:
         self._watch, self._rules, self._settings = watch, rules, settings
         self._inspector = inspector

@@ -19,7 +19,8 @@ from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
 from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, complete_rules
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.networks.checkpoint_files import exists, parts_of
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.trained_rules import trained_rules
@@ -64,17 +65,17 @@ class CheckpointSet:
         kept = np.linspace(0, len(self.table) - 1, min(most, len(self.table))).round().astype(int)
         return self.only(self.table["name"].gather(kept).to_list())
 
-    def rules(self, size: int | None, komi: float | None) -> Rules:
+    def rules(self, size: int | None, komi: float | None) -> Go:
         """What is not given is the league's, or else the first checkpoint's or the default."""
         size = self.settings.get("size") or self._declared_size() if size is None else size
         if size != self.settings.get("size"):
             trained = (trained_rules(weights.path) for weights in self.weights.values())
-            return complete_rules(size, komi, trained=next(filter(None, trained), None))
+            return Go.with_rules(next(filter(None, trained), None), size=size, komi=komi)
         known = self.settings
-        return Rules(size, known["komi"] if komi is None else komi, known["ko"], known["suicide"])
+        return Go(size, known["komi"] if komi is None else komi, known["ko"], known["suicide"])
 
     def consult(
-        self, rules: Rules, device: str, ask: Callable[[Analyzer], _Answer], progress: Progress
+        self, rules: Go, device: str, ask: Callable[[Analyzer], _Answer], progress: Progress
     ) -> tuple[pl.DataFrame, list[_Answer]]:
         """The rows of those who could answer, and their answers."""
         answers = {}

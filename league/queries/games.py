@@ -11,9 +11,10 @@ from goleague.league.queries.selection import Collection, open_collection
 from goleague.league.store.rows import to_record
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.reader import Found
 from goleague.selfplay.games.go.rules.replay import positions_of
-from goleague.selfplay.games.go.rules.ruleset import Rules, nearest_komi
+from goleague.selfplay.games.go.rules.ruleset import nearest_komi
 
 _HANDICAP_KOMI = 0.5
 
@@ -36,7 +37,7 @@ def read_records(
     return found, opened.warnings
 
 
-def rules_of(game: GameRecord, usual: Rules, komi: float | None) -> Rules:
+def rules_of(game: GameRecord, usual: Go, komi: float | None) -> Go:
     """With the given komi, else the game's, else what is usual."""
     if komi is None and game.komi is not None:
         komi = nearest_komi(game.komi)
@@ -45,7 +46,7 @@ def rules_of(game: GameRecord, usual: Rules, komi: float | None) -> Rules:
     return replace(usual, komi=komi)
 
 
-def positions_in(game: GameRecord, rules: Rules, source: str) -> Array:
+def positions_in(game: GameRecord, rules: Go, source: str) -> Array:
     """Before each move, and the last. An edit wipes the history that networks are shown."""
     try:
         if not game.edits:

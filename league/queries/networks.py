@@ -16,10 +16,11 @@ from goleague.league.queries.checkpoint_set import (
 from goleague.league.queries.games import positions_in, read_records, rules_of
 from goleague.league.queries.selection import Collection, select_reference
 from goleague.selfplay.core.checks import require_range
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_sgf_point, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules
 from goleague.selfplay.games.go.rules.state import legal_mask, unpad
 from goleague.selfplay.players.analyzer import RawEval
 
@@ -65,7 +66,7 @@ def ask(
 
 def inquire(
     panel: CheckpointSet,
-    rules: Rules,
+    rules: Go,
     start: GameRecord,
     turn: int,
     line: str,
@@ -123,7 +124,7 @@ def accuracy(
 
 def examine(
     panel: CheckpointSet,
-    rules: Rules,
+    rules: Go,
     reference: Collection,
     positions: int,
     device: str,
@@ -143,7 +144,7 @@ def examine(
     )
 
 
-def _legal_positions(game: GameRecord, rules: Rules, recorded: int) -> Array:
+def _legal_positions(game: GameRecord, rules: Go, recorded: int) -> Array:
     """The first moves are `recorded`, and may have been played under other rules."""
     positions = positions_in(game, rules, "The position and line")
     for index, move in enumerate(game.moves[recorded:].tolist(), start=recorded):

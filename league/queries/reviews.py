@@ -18,7 +18,7 @@ from goleague.league.queries.selection import Collection
 from goleague.league.tables import written_for_user
 from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.games.go.rules.ruleset import complete_rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.analyzer import Analyzer
 from goleague.selfplay.search.params import MAX_VISITS
@@ -55,7 +55,7 @@ def review(
         files = [Path(source.rpartition("#")[0] or source) for source, _ in found]
         require_writable(target, [".sgf"], inputs=[*as_paths(games), *files])
     trained = trained_rules(Path(net).expanduser())
-    rules = [rules_of(r, complete_rules(r.size, trained=trained), komi) for _, r in found]
+    rules = [rules_of(r, Go.with_rules(trained, size=r.size), komi) for _, r in found]
     for (source, record), own in zip(found, rules, strict=True):
         positions_in(record, own, source)  # A bad record must not wait for the others' search.
         if komi is None and record.komi is None:

@@ -32,7 +32,7 @@ from goleague.league.store.schema import (
     version_of,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
@@ -127,11 +127,11 @@ class Reader:
     def settings(self) -> dict[str, Any]:
         return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
 
-    def rules(self) -> set[Rules]:
+    def rules(self) -> set[Go]:
         """Of its own rated games."""
         query = f"SELECT DISTINCT size, komi, ko, suicide FROM games WHERE source = '{PLAYED}'"
         rows = self._connection.execute(query)
-        return {Rules(size, komi, ko, bool(suicide)) for size, komi, ko, suicide in rows}
+        return {Go(size, komi, ko, bool(suicide)) for size, komi, ko, suicide in rows}
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """By name, the facts of each player's identity, and its file's `path`."""

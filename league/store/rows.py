@@ -9,10 +9,10 @@ import numpy as np
 from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE
 from goleague.selfplay.core import game_record
 from goleague.selfplay.core.game_record import Edit, GameRecord, in_turn, turn_bytes
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.fields import read_date
 from goleague.selfplay.games.go.records.writer import BOOK_REMARK, rule_set
 from goleague.selfplay.games.go.rules.coords import fingerprint
-from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _SHARED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
 
@@ -50,7 +50,7 @@ def to_record(game: Mapping[str, Any]) -> GameRecord:
 
 
 def _own_info(game: Mapping[str, Any]) -> dict[str, str]:
-    rules = Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
+    rules = Go(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
     remarks = [f"Area scoring, {rules}.", f"Ended by: {game['ending']}.", game["cause"]]
     if game["dead"]:
         remarks.append(f"Dead stones, by the {game['settled_by']}: {game['dead']}.")

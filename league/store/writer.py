@@ -29,8 +29,8 @@ from goleague.league.store.schema import (
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.locks import lock
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
@@ -153,7 +153,7 @@ class Writer:
         self,
         ids: tuple[int, int],
         round_: int,
-        rules: Rules,
+        rules: Go,
         order: GameRequest,
         result: GameResult,
         source: str = PLAYED,

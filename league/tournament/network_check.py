@@ -14,7 +14,8 @@ from goleague.league.players.participant import Participant, from_pool, pool_fil
 from goleague.league.players.pool import discover, single
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.conventions.problems import Diagnosis
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.formats import Format, sniff
 from goleague.selfplay.networks.trained_rules import trained_rules
@@ -84,7 +85,7 @@ class Inspector:
         return Check(not problems, tuple(problems), tuple(checked), (*faults, *self._news(found)))
 
     def require_sound(
-        self, participants: Sequence[Participant], rules: Rules, crew: "Workers"
+        self, participants: Sequence[Participant], rules: Go, crew: "Workers"
     ) -> list[str]:
         """Of the networks whose conventions are the user's. Returns what there is to say."""
 
@@ -166,7 +167,7 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
             answer = examine(other) if other else error
             return error if isinstance(answer, PlayerError) else answer
 
-    participants = from_pool(pool.checkpoints, given, Rules(MAX_SIZE, 0))
+    participants = from_pool(pool.checkpoints, given, Go(MAX_SIZE, 0))
     result = Inspector().inspect(participants, lambda chosen: list(map(examine, chosen)))
     if not result.checked:
         raise LeagueError(next(iter([*result.warnings, *pool.unreadable.values()])))

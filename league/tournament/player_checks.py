@@ -16,8 +16,9 @@ from goleague.league.progress import ProgressListener
 from goleague.league.workers.workers import Workers
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game_record import turn_bytes
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.book import Opening, read_book
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, MIN_SIZE, Rules
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, MIN_SIZE
 from goleague.selfplay.networks.trained_rules import preferred_rules
 from goleague.selfplay.players.specs import NetworkPlayer, Weights
 from goleague.selfplay.search.params import SearchParams
@@ -27,7 +28,7 @@ _SIZE_WITNESSES = 9
 
 def choose_rules(
     settings: Settings, pool: Sequence[Checkpoint], players: Sequence[str], crew: Workers
-) -> Rules:
+) -> Go:
     """What the settings leave open is by the vote of the pool's checkpoints, or else `players`."""
     named = [] if pool else [path for text in players if (path := checkpoint_in(text))]
     size = settings.size
@@ -55,7 +56,7 @@ def _witnesses(pool: Sequence[Checkpoint], loader: str | None) -> Iterator[Weigh
 
 
 def try_each(
-    participants: Sequence[Participant], rules: Rules, exact: bool, crew: Workers
+    participants: Sequence[Participant], rules: Go, exact: bool, crew: Workers
 ) -> Iterator[tuple[int, Participant | str]]:
     """As they finish, each one's index, and it ready to play or why it cannot."""
     untried, first_faults = dict(enumerate(participants)), dict[int, str]()
@@ -82,7 +83,7 @@ def try_each(
 
 def rehearse(
     participants: Sequence[Participant],
-    rules: Rules,
+    rules: Go,
     exact: bool,
     crew: Workers,
     listener: ProgressListener,
@@ -102,7 +103,7 @@ def rehearse(
 
 
 def open_book(
-    settings: Settings, rules: Rules, crew: Workers, listener: ProgressListener
+    settings: Settings, rules: Go, crew: Workers, listener: ProgressListener
 ) -> list[Opening]:
     if settings.opening:
         return _given_openings(settings.opening, rules, crew)
@@ -125,7 +126,7 @@ def open_book(
     return openings
 
 
-def _given_openings(texts: Sequence[str], rules: Rules, crew: Workers) -> list[Opening]:
+def _given_openings(texts: Sequence[str], rules: Go, crew: Workers) -> list[Opening]:
     openings: dict[Opening, str] = {}
     for text in texts:
         moves, colours = parse_line(text, rules.size)

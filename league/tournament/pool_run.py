@@ -25,14 +25,14 @@ from goleague.league.tournament.player_checks import open_book
 from goleague.league.tournament.stored_settings import to_remember
 from goleague.league.tournament.tournament import Tournament
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 
 class PoolRun:
     """Makes the remaining choices, says them, and has the league remember them."""
 
     def __init__(
-        self, asked: Settings, rules: Rules, checkpoints: list[Participant], tournament: Tournament
+        self, asked: Settings, rules: Go, checkpoints: list[Participant], tournament: Tournament
     ) -> None:
         self._rules, self._tournament, store, listener = (
             rules,

@@ -27,7 +27,7 @@ from goleague.league.tournament.stored_settings import recall
 from goleague.league.tournament.tournament import Tournament, open_tournament
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 _NAP_SECONDS = 0.5
 
@@ -94,7 +94,7 @@ def _passed_over(files: Sequence[Path]) -> str:
 
 def _audition(
     pool: Pool, settings: Settings, tournament: Tournament
-) -> tuple[Rules, list[Participant]]:
+) -> tuple[Go, list[Participant]]:
     for name, cause in pool.unreadable.items():
         tournament.leave_out(name, cause)
     rules = choose_rules(settings, pool.checkpoints, baseline_texts(settings), tournament.crew)
@@ -106,7 +106,7 @@ def _audition(
 
 def _first_arrivals(
     watch: PoolScanner, settings: Settings, tournament: Tournament
-) -> tuple[Rules, list[Participant]]:
+) -> tuple[Go, list[Participant]]:
     """The board is not fixed until a checkpoint can play on it."""
     deadline, has_changed = _idle_deadline(settings), True
     while True:

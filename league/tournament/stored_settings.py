@@ -10,7 +10,7 @@ from goleague.league.players.pool import Pool
 from goleague.league.store.schema import SUPERSEDED, restored_path, stored_path
 from goleague.league.store.writer import Writer
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 _RULES = ("size", "komi", "ko", "suicide")
 REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
@@ -30,7 +30,7 @@ def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
     for key in _RULES:
         if key in known and getattr(settings, key) not in (None, known[key]):
             raise LeagueError(
-                f"This league is played on {Rules(*(known[k] for k in _RULES))}, so {key} cannot "
+                f"This league is played on {Go(*(known[k] for k in _RULES))}, so {key} cannot "
                 f"be {getattr(settings, key)}. Leave that setting out, or start another league "
                 "with --out."
             )
@@ -55,7 +55,7 @@ def grown_total(store: Writer, present: Collection[str], share: int, counted: in
     return counted + share * len(untried)
 
 
-def to_remember(settings: Settings, rules: Rules) -> dict[str, Any]:
+def to_remember(settings: Settings, rules: Go) -> dict[str, Any]:
     """What `recall` and `grown_total` will find next time."""
     given = {key: getattr(settings, key) for key in (*REMEMBERED, "games", "precision")}
     if settings.schedule == "gauntlet":  # It answers one question, and is no way to go on.

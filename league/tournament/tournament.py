@@ -22,7 +22,7 @@ from goleague.league.tournament.player_checks import choose_rules, rehearse
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import Player
 
 _RECALLED_GAMES = 12
@@ -57,19 +57,19 @@ class Tournament:
         self._held_back = set(faults)
 
     def rehearse(
-        self, participants: Sequence[Participant], rules: Rules, settings: Settings
+        self, participants: Sequence[Participant], rules: Go, settings: Settings
     ) -> list[Participant]:
         """Those who can play, ready."""
         exact = settings.float32
         ready = rehearse(participants, rules, exact, self.crew, self.listener, self.leave_out)
         return self.accept(ready, rules, settings)
 
-    def cast(self, players: Sequence[str], settings: Settings) -> tuple[Rules, list[Participant]]:
+    def cast(self, players: Sequence[str], settings: Settings) -> tuple[Go, list[Participant]]:
         """The rules for these players, and them ready. All must be able to play."""
         rules = choose_rules(settings, [], players, self.crew)
         return rules, self.accept(self._all_ready(players, rules, settings), rules, settings)
 
-    def referee(self, rules: Rules, settings: Settings) -> Player | None:
+    def referee(self, rules: Go, settings: Settings) -> Player | None:
         if settings.referee is None:
             return None
         (referee,) = self._all_ready([settings.referee], rules, settings)
@@ -77,7 +77,7 @@ class Tournament:
         return with_visits(referee, settings.visits or MATCH_VISITS).player
 
     def accept(
-        self, ready: Sequence[Participant], rules: Rules, settings: Settings
+        self, ready: Sequence[Participant], rules: Go, settings: Settings
     ) -> list[Participant]:
         """Refuse networks that are wrongly loaded, and know the rest again. No game is in play."""
         if settings.check:
@@ -95,7 +95,7 @@ class Tournament:
         return ready
 
     def _all_ready(
-        self, players: Sequence[str], rules: Rules, settings: Settings
+        self, players: Sequence[str], rules: Go, settings: Settings
     ) -> list[Participant]:
         def refuse(name: str, cause: str) -> None:
             raise LeagueError(f"{name} cannot play: {cause}")
@@ -103,7 +103,7 @@ class Tournament:
         participants = from_notation(players, settings, rules)
         return rehearse(participants, rules, settings.float32, self.crew, self.listener, refuse)
 
-    def budget(self, participants: Sequence[Participant], rules: Rules) -> CostModel:
+    def budget(self, participants: Sequence[Participant], rules: Go) -> CostModel:
         return CostModel(participants, rules.size, max(1, len(self.crew)))
 
     def stage(

@@ -18,7 +18,8 @@ from goleague.selfplay.core.checks import (
     require_range,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.training.recipes import RECIPES, Recipe
@@ -28,7 +29,7 @@ DEFAULT_SIZE = 9
 _KINDS: dict[str, Any] = {
     **{
         name: NUMBER if kind is float else kind
-        for holder in (Rules, Architecture, Recipe)
+        for holder in (Go, Architecture, Recipe)
         for name, kind in get_type_hints(holder).items()
         if name not in ("design", "objective")
     },
@@ -45,7 +46,7 @@ class TrainingConfig:
 
     name: str
     recipe: Recipe
-    rules: Rules
+    rules: Go
     seed: int
     token: str
     """Tells this run from others with the same name and settings."""
@@ -71,7 +72,7 @@ class TrainingConfig:
             "design": Architecture(**_fields_of(Architecture, flat)),
             "search": search,
         }
-        recipe, rules = Recipe(**_fields_of(Recipe, flat) | parts), Rules(**_fields_of(Rules, flat))
+        recipe, rules = Recipe(**_fields_of(Recipe, flat) | parts), Go(**_fields_of(Go, flat))
         teacher, edition = (
             tuple(flat["teacher"]),
             flat["edition"] and DatasetVersion(*flat["edition"]),
@@ -97,7 +98,7 @@ def check(given: Mapping[str, Any]) -> None:
 
 def new_config(given: Mapping[str, Any]) -> TrainingConfig:
     name, size = given.get("recipe", "fast"), given.get("size", DEFAULT_SIZE)
-    rules, seed, token = Rules(size, default_komi(size)), secrets.randbits(32), secrets.token_hex(8)
+    rules, seed, token = Go(size, default_komi(size)), secrets.randbits(32), secrets.token_hex(8)
     return _changed(TrainingConfig(name, RECIPES[name], rules, seed, token), given)
 
 

@@ -11,8 +11,10 @@ import numpy as np
 from goleague.league.store.reader import read_league
 from goleague.league.store.rows import to_record
 from goleague.league.store.schema import IMPORTED
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules, default_komi, nearest_komi
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.rules.ruleset import default_komi, nearest_komi
 from goleague.selfplay.training.examples import TrainingGame
 
 _HELD_OUT_ONE_IN = 20
@@ -26,7 +28,7 @@ class DatasetVersion(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    rules: Rules
+    rules: Go
     lessons: list[TrainingGame]
     held_out: list[TrainingGame]
     edition: DatasetVersion
@@ -84,13 +86,13 @@ def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> TrainingGame:
         np.arange(len(record.moves)) >= record.book_moves
     )
     if game["source"] != IMPORTED:
-        rules = Rules(size, game["komi"], game["ko"], bool(game["suicide"]))
+        rules = Go(size, game["komi"], game["ko"], bool(game["suicide"]))
         is_counted = record.margin is not None
         return TrainingGame(
             rules, record.moves, record.winner, is_counted, game["notes"]["win"], is_taught
         )
     return TrainingGame(
-        Rules(size, default_komi(size) if record.komi is None else nearest_komi(record.komi)),
+        Go(size, default_komi(size) if record.komi is None else nearest_komi(record.komi)),
         record.moves,
         None if record.ending in ("forfeit", "time") else record.winner,
         is_counted=False,  # People leave dead stones on the board.

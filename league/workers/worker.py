@@ -36,7 +36,7 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.conventions.diagnosis import diagnose
 from goleague.selfplay.games.go.conventions.problems import Diagnosis
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.formats import Format, read_header, sniff
@@ -82,7 +82,7 @@ class Worker:
                 return load_network(path, player.loader).board_size
         return None
 
-    def check_player(self, player: Player, rules: Rules, exact: bool) -> PlayerCheck:
+    def check_player(self, player: Player, rules: Go, exact: bool) -> PlayerCheck:
         if isinstance(player, NetworkPlayer):
             player = replace(player, tuned_on=self._model)
         try:
@@ -90,20 +90,20 @@ class Worker:
         finally:
             release_memory(self._device)
 
-    def check(self, player: NetworkPlayer, rules: Rules) -> Diagnosis:
+    def check(self, player: NetworkPlayer, rules: Go) -> Diagnosis:
         with self._running(player) as runner:
             return diagnose(runner, rules)
 
     def could_have_played(
-        self, player: NetworkPlayer, rules: Rules, games: list[tuple[int, Array, Array]]
+        self, player: NetworkPlayer, rules: Go, games: list[tuple[int, Array, Array]]
     ) -> bool:
         with self._running(player) as runner:
             return fits_record(runner, rules, games)
 
-    def are_legal(self, rules: Rules, openings: list[tuple[int, ...]]) -> list[bool]:
+    def are_legal(self, rules: Go, openings: list[tuple[int, ...]]) -> list[bool]:
         return [_is_legal(opening, rules) for opening in openings]
 
-    def open_arena(self, rules: Rules, capacity: Capacity, exact: bool) -> None:
+    def open_arena(self, rules: Go, capacity: Capacity, exact: bool) -> None:
         if self._arena:
             self._arena.close()
             self._arena = None  # A GPU's memory has room for one.
@@ -143,7 +143,7 @@ class Worker:
         untuned = NetworkPlayer(player.weights, SearchParams(), player.loader)
         return replace(player, method=self._retune(untuned))
 
-    def _best_method(self, rules: Rules, exact: bool, player: NetworkPlayer) -> str:
+    def _best_method(self, rules: Go, exact: bool, player: NetworkPlayer) -> str:
         with suppress(PlayerError):  # The arena will meet the fault too, and report it.
             if isinstance(tuned := self.check_player(player, rules, exact).player, NetworkPlayer):
                 return tuned.method
@@ -175,7 +175,7 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def _is_legal(opening: tuple[int, ...], rules: Rules) -> bool:
+def _is_legal(opening: tuple[int, ...], rules: Go) -> bool:
     game = GoState(rules)
     try:
         for move in opening:

@@ -24,7 +24,7 @@ from goleague.league.workers.messages import (
 )
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import LeagueError, OutOfMemory, PlayerError, describe_exit
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.capacity import Capacity
 
@@ -73,7 +73,7 @@ class Workers(ABC):
         self.reports: dict[int, WorkerReport] = {}
         """The latest of each, also of those that have left."""
         self._listener = listener
-        self._staging: tuple[Rules, Callable[[Hardware], Capacity], bool] | None = None
+        self._staging: tuple[Go, Callable[[Hardware], Capacity], bool] | None = None
         self._orders: dict[int, dict[int, GameRequest]] = {}
         self._lives_lost: Counter[int] = Counter()
         self._cautions: set[str] = set()
@@ -151,7 +151,7 @@ class Workers(ABC):
 
     def open_arenas(
         self,
-        rules: Rules,
+        rules: Go,
         plan: Callable[[Hardware], Capacity],
         exact: bool,
         gpu_bytes: float = math.inf,

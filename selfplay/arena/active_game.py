@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.arena.requests import Ending, GameRequest, GameResult, SettledBy, Winner
+from goleague.selfplay.arena.requests import Ending, GameRequest, GameResult, SettledBy
+from goleague.selfplay.core.colours import BLACK, Winner
 from goleague.selfplay.core.jit import Array, Record, blank
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import fingerprint
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules
 from goleague.selfplay.games.go.rules.scoring import Count
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import Engine
@@ -98,7 +99,7 @@ def _winner(margin: float) -> Winner:
     return _COLOURS[margin < 0] if margin else "draw"
 
 
-def new_slot(order: GameRequest, rules: Rules) -> Record:
+def new_slot(order: GameRequest, rules: Go) -> Record:
     """A TABLE with the order's seed and opening, and empty seats."""
     table, game = blank(GAME_SLOT), GoState(rules)
     for move in order.opening:

@@ -17,9 +17,9 @@ from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
 from goleague.selfplay.games.go.classical.mixing import Mixer
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.referee import settle
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.memory import release_memory
 from goleague.selfplay.players.engine import EngineManager
 from goleague.selfplay.players.network_cache import NetworkCache
@@ -51,7 +51,7 @@ class Arena:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Go,
         capacity: Capacity,
         device: torch.device,
         warn: Callable[[str], None] = warnings.warn,

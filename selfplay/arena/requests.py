@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.players.specs import Player
 
-Winner: TypeAlias = Literal["B", "W", "draw"]
 Ending: TypeAlias = Literal["passes", "move cap", "resignation", "forfeit", "void"]
 SettledBy: TypeAlias = Literal["engines", "playouts", "referee"]
 

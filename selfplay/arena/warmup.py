@@ -9,14 +9,14 @@ from numba.core import event
 from goleague.selfplay.core.machine import keep_freed_memory, one_at_a_time
 from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.buffers import allocate_buffers
 
-_RULES = Rules(5, 0.5)
+_RULES = Go(5, 0.5)
 
 
 def _inputs() -> None:

@@ -2,7 +2,14 @@
 
 
 class LeagueError(Exception):
-    """Bad input or a bad environment. The message names the cause and the way out."""
+    """Bad input or a bad environment. Its text names the cause and the way out.
+
+    A way out that names flags goes into `hint`, so that a page can show the `message` alone.
+    """
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(f"{message} {hint}" if hint else message)
+        self.message, self.hint = message, hint
 
 
 class PlayerError(LeagueError):

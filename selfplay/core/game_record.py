@@ -9,16 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.analysis.go.keys import parse_line
-from goleague.selfplay.arena.requests import Winner
+from goleague.selfplay.core.colours import BLACK, WHITE, Winner
 from goleague.selfplay.games.go.rules.packed import PackedGames, pack
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 Array: TypeAlias = NDArray[Any]
 
 NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "u4")])
 """What the mover's search made of one move. NaN and 0 where that is not known."""
-
-COLOUR_NAMES = {BLACK: "Black", WHITE: "White"}
 
 
 class Edit(NamedTuple):

@@ -15,7 +15,7 @@ from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.games.go.features import alphago as alphago
 from goleague.selfplay.games.go.features import katago as katago
 from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZeroEncoder
-from goleague.selfplay.games.go.rules.ruleset import complete_rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, read_header
@@ -109,7 +109,7 @@ class AlphaGoZeroNet(Network):
             },
         }
         if (komi, ko, suicide) != (None, None, None):
-            rules = complete_rules(self.board_size, komi, ko, suicide)
+            rules = Go.with_rules(size=self.board_size, komi=komi, ko=ko, suicide=suicide)
             header["rules"] = {"komi": rules.komi, "ko": rules.ko, "suicide": bool(rules.suicide)}
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         with written_whole(Path(path)) as file:

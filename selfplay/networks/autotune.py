@@ -18,8 +18,8 @@ import torch
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.core.machine import cache_folder, one_at_a_time, processor
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.position import POSITION
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.cpu.vectors import FEATURES
 from goleague.selfplay.networks.inference import KERNELS, METHODS, PLAIN, Backend, Outputs, checked
@@ -37,7 +37,7 @@ class Autotune(NamedTuple):
     predicts_lead: bool
 
 
-def autotune(network: Network, device: torch.device, rules: Rules, exact: bool = False) -> Autotune:
+def autotune(network: Network, device: torch.device, rules: Go, exact: bool = False) -> Autotune:
     """With `exact`, only float32 will do. Raises PlayerError if the network does not work."""
     network._require_size(rules.size)
     work = rules.size**2 * max(1, sum(weights.numel() for weights in network.parameters()))
@@ -79,7 +79,7 @@ def agree(trial: Outputs, reference: Outputs) -> bool:
 
 
 @cache
-def _probes(rules: Rules) -> Array:
+def _probes(rules: Go) -> Array:
     """Early positions of random games. In late ones the winner is too obvious to be a test."""
     positions = np.zeros(_PROBES, POSITION)
     for index in range(_PROBES):

@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
@@ -22,7 +23,6 @@ from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import RECENT
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 from goleague.selfplay.games.go.rules.state import legal_mask, unpad
 from goleague.selfplay.networks.memory import lack_of_memory
 from goleague.selfplay.networks.network import BackendConfig, Encoder, Forward, Network, Prediction

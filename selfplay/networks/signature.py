@@ -10,9 +10,9 @@ import torch
 from scipy.special import softmax
 
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import POSITION
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players.specs import Signature
@@ -26,7 +26,7 @@ _CONFIDENT, _FEWEST_CONFIDENT = 0.6, 8
 _MOST_MISFITS = 0.3
 
 
-def signature(runner: Backend, rules: Rules) -> Signature:
+def signature(runner: Backend, rules: Go) -> Signature:
     """On fixed positions: the values, a projection of each policy, and the leads.
 
     Leagues store it, so neither the positions nor the projection may ever change.
@@ -44,7 +44,7 @@ def signature(runner: Backend, rules: Rules) -> Signature:
 
 
 @cache
-def _fixed_positions(rules: Rules) -> tuple[Array, Array]:
+def _fixed_positions(rules: Go) -> tuple[Array, Array]:
     """From all along random games, with each colour to move in turn, and their legal moves."""
     positions = np.zeros(_POSITIONS, POSITION)
     for index in range(_POSITIONS):
@@ -69,7 +69,7 @@ def _seeded(device: torch.device) -> Iterator[None]:
             np.random.set_state(numpy_state)
 
 
-def fits_record(runner: Backend, rules: Rules, games: Sequence[tuple[int, Array, Array]]) -> bool:
+def fits_record(runner: Backend, rules: Go, games: Sequence[tuple[int, Array, Array]]) -> bool:
     """Whether it could have played these games: its side (0 is Black), the moves and their notes.
 
     This is for players that were stored without a signature. A note has the prior of the move in

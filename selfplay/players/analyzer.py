@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import legal_mask
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.devices import choose_device
@@ -49,7 +49,7 @@ class Analyzer:
     """
 
     def __init__(
-        self, path: Path, rules: Rules, loader: str | None, device: str, may_round: bool = False
+        self, path: Path, rules: Go, loader: str | None, device: str, may_round: bool = False
     ) -> None:
         network, place = load_network(path, loader), choose_device(device)
         method, _, self._has_lead = autotune(network, place, rules, exact=not may_round)

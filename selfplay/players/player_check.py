@@ -7,8 +7,8 @@ from dataclasses import replace
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.networks.katago.engine import UnsupportedNetwork
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import METHODS, Backend
@@ -31,7 +31,7 @@ _PLAYOUT_SECONDS_A_POINT, _PATTERN_SECONDS_A_POINT, _NODE_SECONDS_A_POINT = 1.5e
 _EMPTY_SHARE, _BRANCHING = 0.6, 0.6
 
 
-def check_player(player: Player, rules: Rules, device: torch.device, exact: bool) -> PlayerCheck:
+def check_player(player: Player, rules: Go, device: torch.device, exact: bool) -> PlayerCheck:
     """Raises PlayerError with the cause if it cannot play."""
     match player:
         case NetworkPlayer():
@@ -55,7 +55,7 @@ def check_player(player: Player, rules: Rules, device: torch.device, exact: bool
     return PlayerCheck(player, 0.0)
 
 
-def _load(player: NetworkPlayer, rules: Rules) -> Network:
+def _load(player: NetworkPlayer, rules: Go) -> Network:
     try:
         return load_network(player.weights.path, player.loader)
     except UnsupportedNetwork as error:  # Its advice is fitted to this league.
@@ -63,16 +63,16 @@ def _load(player: NetworkPlayer, rules: Rules) -> Network:
         raise UnsupportedNetwork(error.what, rules, search.visits, search.resign > 0) from None
 
 
-def _playout_seconds(mix: Mix | None, rules: Rules) -> float:
+def _playout_seconds(mix: Mix | None, rules: Go) -> float:
     return (_PATTERN_SECONDS_A_POINT if mix else _PLAYOUT_SECONDS_A_POINT) * rules.size**2
 
 
-def _alphabeta_seconds(depth: int, rules: Rules) -> float:
+def _alphabeta_seconds(depth: int, rules: Go) -> float:
     moves = _EMPTY_SHARE * rules.size**2
     return float(_NODE_SECONDS_A_POINT * rules.size**2 * moves ** (_BRANCHING * (depth + 1)))
 
 
-def _rehearse_engine(player: EnginePlayer, rules: Rules, retries: int = 1) -> PlayerCheck:
+def _rehearse_engine(player: EnginePlayer, rules: Go, retries: int = 1) -> PlayerCheck:
     with closing(Engine(player, rules)) as engine:
         engine.new_game(seed=retries)
         version, start = engine.version(), time.perf_counter()

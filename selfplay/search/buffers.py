@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, inline, macro, record
 from goleague.selfplay.games.go.rules.area import AREA
 from goleague.selfplay.games.go.rules.board import BOARD
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import MAX_MOVES, POSITION
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.tree import HEADER, NODE, Tree
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 _TREE_BYTES = 512 << 20  # For all of a worker's trees, were every search to fill its own.
 _DEVICE_TABLES = 4096
@@ -52,7 +52,7 @@ def _fit_to_device(host: Capacity, size: int, device_bytes: int) -> Capacity:
         layout,
     )  # It imports Numba, which a CPU's plan does without.
 
-    policies = Rules(size, 0).move_cap if host.keeps_policies else 0
+    policies = Go(size, 0).move_cap if host.keeps_policies else 0
     affordable = device_bytes // 3 // layout.table_bytes(size, host.visits, policies)
     tables = max(2, min(_DEVICE_TABLES, affordable))
     batch = min(tables, 2048 if size <= 9 else 1024 if size <= 13 else 512)

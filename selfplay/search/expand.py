@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, helper, inline
 from goleague.selfplay.core.rng import mix, uniform
 from goleague.selfplay.games.go.rules.area import black_margin
 from goleague.selfplay.games.go.rules.board import move_of, point_of
 from goleague.selfplay.games.go.rules.playout import is_eye, play_out
 from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move, pass_would_end
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 from goleague.selfplay.search.buffers import SearchBuffers
 from goleague.selfplay.search.tree import UNAVAILABLE, Tree, back_up, find_untried
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.batcher import Batcher, Evaluator
 from goleague.selfplay.search.buffers import FREE, OVER, allocate_buffers
@@ -58,7 +58,7 @@ class CpuSlots(Slots):
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Go,
         capacity: Capacity,
         evaluators: Callable[[int], Evaluator],
         meter: InferenceStats,

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.arena.requests import GameResult, Winner
+from goleague.selfplay.arena.requests import GameResult
+from goleague.selfplay.core.colours import BLACK, WHITE, Winner
 from goleague.selfplay.core.jit import Array, record
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.replay import positions_of
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.network import Encoder
 
@@ -21,7 +22,7 @@ _FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
 class TrainingGame:
     """A finished game, as far as training cares."""
 
-    rules: Rules
+    rules: Go
     moves: Array
     winner: Winner | None
     is_counted: bool
@@ -37,7 +38,7 @@ class TrainingGame:
     setup: Array | None = None
 
     @classmethod
-    def of(cls, result: GameResult, rules: Rules) -> "TrainingGame":
+    def of(cls, result: GameResult, rules: Go) -> "TrainingGame":
         assert result.winner and result.policies is not None
         return cls(
             rules,
@@ -70,7 +71,7 @@ class TrainingBatch(NamedTuple):
 class Examples:
     """Packs positions small enough for a window of many games: 560 bytes each on 9×9."""
 
-    def __init__(self, encoder: Encoder, rules: Rules) -> None:
+    def __init__(self, encoder: Encoder, rules: Go) -> None:
         self._encoder, self._size = encoder, rules.size
         start = GoState(rules).replay(np.zeros(1, int))
         planes, *features = encoder(start, np.zeros(1, np.uint8))

@@ -13,7 +13,7 @@ import torch
 from goleague.selfplay.core.errors import LeagueError, PlayerError, UnfitOutputs
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.inference import PLAIN
@@ -36,7 +36,7 @@ class Loop:
         self,
         folder: Path,
         recipe: Recipe,
-        rules: Rules,
+        rules: Go,
         seed: int,
         source: DataSource,
         host: GameRunner,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.training.examples import TrainingGame
 from goleague.selfplay.training.game_runner import Counters, GameRunner
 from goleague.selfplay.training.recipes import Recipe
@@ -28,7 +28,7 @@ class PastOpponents:
     held_out: Sequence[TrainingGame] = ()
 
     def __init__(
-        self, recipe: Recipe, rules: Rules, seed: int, folder: Path, host: GameRunner
+        self, recipe: Recipe, rules: Go, seed: int, folder: Path, host: GameRunner
     ) -> None:
         assert recipe.search
         self._generation, self._search, self._rules = recipe.generation, recipe.search, rules

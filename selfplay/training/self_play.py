@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from goleague.selfplay.arena.requests import GameRequest
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.training.examples import TrainingGame
 from goleague.selfplay.training.game_runner import Counters, Figures, GameRunner
 from goleague.selfplay.training.recipes import Recipe
@@ -37,7 +37,7 @@ class SelfPlay:
     held_out: Sequence[TrainingGame] = ()
 
     def __init__(
-        self, recipe: Recipe, rules: Rules, seed: int, folder: Path, host: GameRunner
+        self, recipe: Recipe, rules: Go, seed: int, folder: Path, host: GameRunner
     ) -> None:
         assert recipe.search
         self._recipe, self._search, self._rules = recipe, recipe.search, rules

@@ -9,7 +9,7 @@ import numpy as np
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.training.examples import TrainingGame
@@ -31,7 +31,7 @@ class ValueGames:
     def __init__(
         self,
         recipe: Recipe,
-        rules: Rules,
+        rules: Go,
         seed: int,
         folder: Path,
         host: GameRunner,

@@ -8,7 +8,7 @@ from sgfmill import sgf
 from goleague import league
 from goleague.analysis.go.boards import boards_of
 from goleague.league.queries.games import positions_in
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import unpad
 from support.leagues import save_network
 from support.records import read_one
@@ -35,7 +35,7 @@ def test_boards_and_networks_see_the_edits():
     assert boards[3, [1, 5, 6, 10]].tolist() == [1, 2, 0, 2]
     assert boards[-1, [6, 12]].tolist() == [2, 1]
     for part in (game, game.first(3), game.first(2)):
-        stones = unpad(positions_in(part, Rules(5, 0.5), "it")["board"]["stones"], 5)
+        stones = unpad(positions_in(part, Go(5, 0.5), "it")["board"]["stones"], 5)
         assert stones.reshape(-1, 25).tolist() == boards[: len(part.moves) + 1].tolist()
 
 

@@ -11,10 +11,10 @@ from goleague.league.cli import play
 from goleague.league.config import read_toml
 from goleague.league.players.notation import Context, parse_command, parse_player
 from goleague.selfplay import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.params import SearchParams
 
-CONTEXT = Context(Rules(9, 7), SearchParams(visits=8, noise=0.1), None, 60)
+CONTEXT = Context(Go(9, 7), SearchParams(visits=8, noise=0.1), None, 60)
 
 
 def test_every_setting_is_a_flag():

@@ -22,8 +22,8 @@ from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings.head_to_head import Sprt, elo_of, spread_of
 from goleague.ratings.units import ELO
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from support.fakes import rated
 from support.leagues import mock_command, save_network
@@ -57,7 +57,7 @@ def test_neither_a_hung_engine_nor_endless_passes_hang_the_run():
 
 
 def test_we_score_games_ourselves_and_an_unknown_result_is_no_draw():
-    game = GoState(Rules(9, 6.5))
+    game = GoState(Go(9, 6.5))
     for vertex in ("E6", "pass", "pass"):
         game.play(from_vertex(vertex, 9))
     assert game.margin() == 74.5

@@ -3,10 +3,11 @@
 import numpy as np
 from numba import njit
 
+from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.board import place, point_of
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
 from goleague.selfplay.games.go.rules.position import forget_history
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
 from goleague.selfplay.games.go.rules.state import GoState
 
 
@@ -22,7 +23,7 @@ def _fill(position, stones, to_play):
 def diagram(text, to_play="X", komi=0.0, **rules):
     """X is Black and O is White."""
     rows = [row.replace(" ", "") for row in text.strip().splitlines()]
-    game = GoState(Rules(len(rows), komi, **rules))
+    game = GoState(Go(len(rows), komi, **rules))
     stones = np.array([".XO".index(point) for row in rows for point in row])
     _fill(game.position, stones, BLACK if to_play == "X" else WHITE)
     return game

@@ -11,7 +11,7 @@ from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import NetworkPlayer
 from support.arenas import play_in
 from support.leagues import weights
@@ -44,7 +44,7 @@ def load(path):
 
     size, encoding, seed, spoiler = json.loads(path.read_text())
     encoder = KataGoEncoder() if encoding == "katago" else AlphaGoZeroEncoder()
-    module = HashNetwork(encoder, Rules(size, 0), seed)
+    module = HashNetwork(encoder, Go(size, 0), seed)
     module.register_forward_hook(lambda _, inputs, outputs: SPOILERS[spoiler](*outputs[:3]))
     return module, _in_python if encoding == "python" else encoding
 

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 from goleague.analysis.go.keys import parse_line
 from goleague.league.cli import app
 from goleague.selfplay.core.game_record import GameRecord, blank_notes
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.reader import Found, parse_games
 from goleague.selfplay.games.go.records.writer import to_sgf
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from support.boards import wander
 
 
@@ -27,7 +27,7 @@ def record(line, size=19, date=None, **facts):
 
 
 def random_moves(size, seed, count=None):
-    for game in wander(Rules(size, 7.5), seed, reckless=0):
+    for game in wander(Go(size, 7.5), seed, reckless=0):
         if len(game.moves) == count:
             break
     return game.moves

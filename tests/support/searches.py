@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.search import buffers as halls
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.batcher import Batcher
 
-RULES = Rules(5, 0.5)
+RULES = Go(5, 0.5)
 
 
 class Linear:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import torch
 
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.training.game_runner import TrainingLimits
 from goleague.selfplay.training.loop import Loop
@@ -13,7 +13,7 @@ from goleague.selfplay.training.recipes import RECIPES
 from goleague.selfplay.training.self_play import SelfPlay
 from support.arenas import play_requests
 
-RULES = Rules(5, 2.5)
+RULES = Go(5, 2.5)
 TEACHING = Capacity(64, 64, 64, keeps_policies=True)
 
 

@@ -9,7 +9,7 @@ from goleague.league.store.reader import read_league
 from goleague.league.store.schema import restored_path
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 Row: TypeAlias = dict[str, Any]
 
@@ -19,7 +19,7 @@ class Part:
     path: Path
     label: str
     """It comes before the names of its checkpoints, where another league has the same."""
-    rules: set[Rules]
+    rules: set[Go]
     """Of its own rated games."""
     players: list[Row]
     """In the order of joining, with absolute paths."""

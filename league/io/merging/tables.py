@@ -14,7 +14,7 @@ from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 COLUMNS = {
     name: (name.replace("_", " "),)
@@ -64,7 +64,7 @@ def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
                     players[cells[f"{seat}_id"]] = _player(cells, seat)
             games.append(game := _game(cells))
             if game["source"] == PLAYED:
-                rules.add(Rules(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
+                rules.add(Go(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
         except (ArithmeticError, KeyError, LeagueError, TypeError, ValueError) as error:
             raise LeagueError(
                 f"{path}, {unit} {cells['line']} is not as `league export` wrote it. {advice}"

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 
 from goleague.selfplay.arena.requests import SettledBy
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
 from goleague.selfplay.games.go.rules.life import playout_owners
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.scoring import (
     Count,
     count_by_ownership,

@@ -16,7 +16,7 @@ from goleague.selfplay.core.errors import LeagueError, describe
 from goleague.selfplay.core.jit import Array, Record, blank
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.network import Encoder, Network, Prediction
@@ -52,7 +52,7 @@ _PATIENCE_SECONDS = 900
 class HashNetwork(Network):
     """Outputs that are a hash of every input, and exact on any device and in any batch."""
 
-    def __init__(self, encoder: Encoder, rules: Rules, seed: int = 0) -> None:
+    def __init__(self, encoder: Encoder, rules: Go, seed: int = 0) -> None:
         super().__init__()
         self.encoder = encoder
         sample = encoder(np.array([GoState(rules).position]), np.zeros(1, np.uint8))
@@ -67,7 +67,7 @@ class HashNetwork(Network):
         return Prediction(hashes[:, 2:] / 32, hashes[:, 0] / 256, hashes[:, 1] / 16)
 
 
-def compare(rules: Rules, device: torch.device) -> None:
+def compare(rules: Go, device: torch.device) -> None:
     """Raises LeagueError at the first difference."""
     capacity = Capacity(len(_GAMES), len(_GAMES), _VISITS, keeps_policies=True, ladder_readers=2)
     host = CpuSlots(rules, capacity, _runners(rules, torch.device("cpu")), InferenceStats())
@@ -79,12 +79,12 @@ def compare(rules: Rules, device: torch.device) -> None:
                 raise LeagueError(f"its {what} differ from the CPU's in the self-check.")
 
 
-def _runners(rules: Rules, device: torch.device) -> Callable[[int], Backend]:
+def _runners(rules: Go, device: torch.device) -> Callable[[int], Backend]:
     encoders: dict[int, Encoder] = {_ZERO: AlphaGoZeroEncoder(), _KATAGO: KataGoEncoder()}
     return {n: Backend(HashNetwork(e, rules), device) for n, e in encoders.items()}.__getitem__
 
 
-def _lay_table(rules: Rules, hall: SearchBuffers, row: int) -> Record:
+def _lay_table(rules: Go, hall: SearchBuffers, row: int) -> Record:
     (filled, *seats), table, game = _GAMES[row], blank(GAME_SLOT), GoState(rules, seed=row)
     for _ in range(int(filled * rules.size**2)):
         game.play(game.random_move())
@@ -123,7 +123,7 @@ def main() -> None:
     except RuntimeError:
         sys.exit(os.EX_TEMPFAIL)  # The GPU is full, or admits one process at a time.
     try:
-        compare(Rules(int(sys.argv[2]), 7.5), device)
+        compare(Go(int(sys.argv[2]), 7.5), device)
     except Exception as error:
         sys.exit(str(error) if isinstance(error, LeagueError) else f"{describe(error)}.")
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import OutOfMemory
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.search.buffers import FIRST_NETWORK, FREE, GAME_SLOT, OVER, RANDOM
@@ -33,7 +34,7 @@ class CudaSlots(Slots):
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Go,
         capacity: Capacity,
         device: torch.device,
         runners: Callable[[int], Backend],

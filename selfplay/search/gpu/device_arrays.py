@@ -6,8 +6,8 @@ import torch
 
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.features.katago import Workspace
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.position import POSITION
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.search.buffers import SearchBuffers
 from goleague.selfplay.search.capacity import Capacity
@@ -22,7 +22,7 @@ class DeviceArrays:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Go,
         capacity: Capacity,
         device: torch.device,
         runners: Callable[[int], Backend],

@@ -11,7 +11,7 @@ from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend, checked
 from goleague.selfplay.networks.network import Encoder
@@ -31,7 +31,7 @@ class DeviceBatch:
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Go,
         capacity: Capacity,
         device: torch.device,
         runners: Callable[[int], Backend],

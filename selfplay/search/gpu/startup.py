@@ -16,7 +16,7 @@ import torch
 from goleague.selfplay.core.errors import LeagueError, describe, describe_exit
 from goleague.selfplay.core.jit import source_digest
 from goleague.selfplay.core.machine import cache_folder, one_at_a_time
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players import reaper
 from goleague.selfplay.search.capacity import Capacity
@@ -28,7 +28,7 @@ _LASTING = (signal.SIGABRT, signal.SIGALRM, signal.SIGBUS, signal.SIGSEGV)  # A 
 
 
 def cuda_slots(
-    rules: Rules,
+    rules: Go,
     capacity: Capacity,
     device: torch.device,
     runners: Callable[[int], Backend],
@@ -59,7 +59,7 @@ def _has_cuda(device: torch.device) -> bool:
     return bool(device.type == "cuda" or numba.config.ENABLE_CUDASIM)
 
 
-def _check_apart(rules: Rules, device: torch.device, on_compile: Callable[[str], None]) -> None:
+def _check_apart(rules: Go, device: torch.device, on_compile: Callable[[str], None]) -> None:
     """Kernels that are new to a machine are compiled and checked in a process of their own first.
 
     One that crashes or hangs takes its process's use of the GPU with it, inference included.

@@ -14,7 +14,7 @@ from goleague.league.players.engine_files import EngineFiles
 from goleague.league.players.identity import are_alike
 from goleague.league.players.notation import parse_command
 from goleague.league.tournament.demo import SERIES
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.signature import signature
 from goleague.selfplay.players.specs import EnginePlayer
@@ -99,7 +99,7 @@ def test_a_signature_is_what_stored_leagues_have():
     runner = Backend(as_users(SERIES / "step-0000870.safetensors"), torch.device("cpu"))
     values = "0.00338 0.0149 -0.0094 0.0562 -0.051 0.00345 0.0101 -0.00465"
     policy = "-0.453 0.34 -0.102 0.172 0.798 0.692 -0.981 -0.356"
-    ours = signature(runner, Rules(9, 7))
+    ours = signature(runner, Go(9, 7))
     stored = [list(map(float, numbers.split())) for numbers in (values, policy)]
     assert are_alike([ours[0][:8], ours[1][8:]], stored)
 

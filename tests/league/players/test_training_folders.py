@@ -20,7 +20,7 @@ from goleague.league.bench.simulation import simulated_result
 from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError, evaluate
 from goleague.selfplay.arena.requests import GameRequest
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.formats import HEADER_KEY, read_header
 from support import B6, B10, katago_network, program, shared
 from support.leagues import make_pool, save_network
@@ -155,7 +155,7 @@ def test_a_regression_or_forgetting_needs_an_order_that_is_sure(times, is_claime
         for round_, pair in product(range(60), combinations(ids, 2)):
             for seats, winner in ((pair, "B"), (pair[::-1], "W")):
                 result = simulated_result(0, winner if round_ % 9 else "draw", (1, 1))
-                store.add(seats, round_, Rules(9, 7), GameRequest(0, None, None, 0), result)
+                store.add(seats, round_, Go(9, 7), GameRequest(0, None, None, 0), result)
         store.commit()
     standings = rate("out")
     assert (len(standings.regressions) > 0, len(standings.forgetting) > 0) == (is_claimed,) * 2

@@ -15,8 +15,8 @@ from goleague.league.store.repeats import Played
 from goleague.league.store.writer import write_league
 from goleague.ratings.head_to_head import Gate, Sprt
 from goleague.selfplay import LeagueError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.games.go.varied_openings import VariedOpenings
 from support import program
@@ -130,7 +130,7 @@ def test_a_round_that_always_ends_in_doubt_gets_another_opening():
 def test_varied_openings_are_legal_and_all_different(size, line):
     openings, boards = VariedOpenings(size, seed=size), []
     for moves in filter(None, (openings.after(line, index) for index in range(300))):
-        game = GoState(Rules(size, 7))
+        game = GoState(Go(size, 7))
         game.replay(np.array(line + moves))
         assert np.count_nonzero(game.stones) == len(line + moves)
         boards.append(min(map(bytes, game.stones.ravel()[symmetries(size)[:, :-1]])))

@@ -20,7 +20,7 @@ from goleague.league.store.schema import NOTE
 from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from support import program
 
 FOLDER = Path("a league? #1 100%")
@@ -40,7 +40,7 @@ def record(store, *results):
         [{"name": n, "identity": json.dumps({"is": n}), "role": "baseline"} for n in NAMES]
     )
     for round_, outcome in enumerate(results, start=store.counted):
-        store.add(tuple(ids), round_, Rules(9, 6.5), GameRequest(0, None, None, 0), outcome)
+        store.add(tuple(ids), round_, Go(9, 6.5), GameRequest(0, None, None, 0), outcome)
 
 
 def test_a_game_counts_once_and_only_when_committed():
@@ -155,7 +155,7 @@ def test_the_best_checkpoint_may_be_one_that_has_left_the_pool():
         for round_, pair in product(range(40), [(a, b), (a, c), (b, c)]):
             winner = "W" if round_ % 5 == 0 else "B"
             game = replace(result(winner), fingerprint=round_)
-            store.add(pair, round_, Rules(9, 7), GameRequest(0, None, None, 0), game)
+            store.add(pair, round_, Go(9, 7), GameRequest(0, None, None, 0), game)
         store.commit()
     assert rate(FOLDER, colour_term=False).best == "a"
 

@@ -10,7 +10,7 @@ from goleague.league import demo, games, rate
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.demo import SERIES, write_series
 from goleague.selfplay import LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.inference import WINOGRAD
@@ -41,7 +41,7 @@ def test_the_series_still_plays_as_it_was_trained_to():
     early, last = (
         NetworkPlayer(weights(FILES[i]), SearchParams(1), method=WINOGRAD) for i in (7, -1)
     )
-    assert score(Rules(9, 7), last, early, 16) > 0.8
+    assert score(Go(9, 7), last, early, 16) > 0.8
 
 
 def test_the_demo_completes_its_own_folder_and_touches_no_other():

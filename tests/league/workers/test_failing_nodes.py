@@ -17,7 +17,7 @@ from goleague.league.tournament.tournament import Tournament
 from goleague.league.workers.messages import Answer, WorkerExited, WorkerReport
 from goleague.league.workers.workers import WorkerConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 
 POOL = simulated_pool(4)
 
@@ -58,7 +58,7 @@ def play_on(crew, schedule="round-robin", total=3000):
     with write_league(Path("out")) as store:
         tournament = Tournament(store, crew, ProgressListener())
         tournament.hire(settings)
-        play = tournament.stage(line_up(POOL, settings, Rules(9, 7), [], store), settings, str)
+        play = tournament.stage(line_up(POOL, settings, Go(9, 7), [], store), settings, str)
         play.to_the_end()
     played = games("out").drop_nulls("winner")
     assert len(played) == total

@@ -46,7 +46,7 @@ from goleague.ratings import fit
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import devices
 from goleague.selfplay.players.specs import NetworkPlayer, RandomPlayer
 from goleague.selfplay.search.capacity import Capacity
@@ -88,7 +88,7 @@ def play_on(crew, schedule):
     with write_league(Path("out")) as store:
         tournament = Tournament(store, crew, ProgressListener())
         tournament.hire(settings)
-        lineup = line_up(simulated_pool(6), settings, Rules(9, 7), [], store)
+        lineup = line_up(simulated_pool(6), settings, Go(9, 7), [], store)
         tournament.stage(lineup, settings, str).to_the_end()
 
 
@@ -189,7 +189,7 @@ def test_a_foreman_asks_once_for_a_file_and_voids_the_games_of_one_that_is_gone(
         foreman.start(NodeConfig(1, "cpu", LoaderFiles.here(None)))
         wait_until(lambda: any(isinstance(message, Hardware) for message in exchange()))
         orders = [GameRequest(n, RandomPlayer(), players[n % 2], seed=n) for n in range(4)]
-        outward.messages += [(0, Call("open_arena", (Rules(5, 0.5), SMALL, True))), (0, orders)]
+        outward.messages += [(0, Call("open_arena", (Go(5, 0.5), SMALL, True))), (0, orders)]
         wait_until(lambda: len(results()) == 4)
         ended = results()
         outward.messages.append((0, Call("no_such_method", (None,))))
@@ -242,7 +242,7 @@ def test_gpus_get_a_worker_each_and_a_capped_share_of_memory(
     monkeypatch.setattr("goleague.league.workers.local_workers.Processes", InProcess)
     crew = LocalWorkers(ProgressListener())
     crew.hire(WorkerConfig(device, workers=workers))
-    crew.open_arenas(Rules(9, 7), lambda hardware: hardware.free_bytes, False, gpu_bytes=cap)
+    crew.open_arenas(Go(9, 7), lambda hardware: hardware.free_bytes, False, gpu_bytes=cap)
     assert [hardware.model for hardware in crew.hardware.values()] == [f"cuda:{n}" for n in taken]
     assert set(crew.capacities.values()) == {share}
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from goleague.league.players.notation import Context, parse_player
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from support import B6, katago_network, program
@@ -20,9 +20,7 @@ def player(text, rules):
     return parse_player(text, Context(rules, SearchParams(8), None, 60))[1]
 
 
-@pytest.mark.parametrize(
-    "rules", [Rules(7, 9), Rules(6, 3.5, "situational", suicide=True)], ids=str
-)
+@pytest.mark.parametrize("rules", [Go(7, 9), Go(6, 3.5, "situational", suicide=True)], ids=str)
 @pytest.mark.parametrize(
     "text",
     [
@@ -58,12 +56,12 @@ def test_every_kind_of_player_plays_legal_games_that_are_scored_rightly(text, ru
     ],
 )
 def test_the_stronger_player_wins(stronger, weaker):
-    rules = Rules(7, 9)
+    rules = Go(7, 9)
     assert score(rules, player(stronger, rules), player(weaker, rules), 20) >= 0.85
 
 
 def test_tables_are_reused_without_a_trace():
-    rules = Rules(5, 0.5)
+    rules = Go(5, 0.5)
     pairs = [(player("rollout@visits=20", rules), player("rollout@visits=40", rules))] * 12
     together, in_turn = play_all(rules, pairs), play_all(rules, pairs, Capacity(1, 1, 40))
     assert [r.moves.tolist() for r in together] == [r.moves.tolist() for r in in_turn]
@@ -71,15 +69,15 @@ def test_tables_are_reused_without_a_trace():
 
 
 def test_a_game_that_reaches_the_move_cap_is_counted(monkeypatch):
-    monkeypatch.setattr(Rules, "move_cap", 10)
-    rules = Rules(9, 0.5)
+    monkeypatch.setattr(Go, "move_cap", 10)
+    rules = Go(9, 0.5)
     (result,) = play_all(rules, [(player("random", rules),) * 2])
     assert (result.ending, len(result.moves)) == ("move cap", 10)
     assert result.margin == replay(rules, result.moves).margin()
 
 
 def test_a_checkpoint_overwritten_since_it_was_found_does_not_play(tmp_path):
-    rules = Rules(5, 0.5)
+    rules = Go(5, 0.5)
     stale = player(str(save_network(tmp_path / "latest.safetensors")), rules)
     save_network(tmp_path / "latest.safetensors", seed=1)
     (result,) = play_all(rules, [(player("random", rules), stale)])

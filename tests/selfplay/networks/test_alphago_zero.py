@@ -8,7 +8,7 @@ import torch
 from goleague.selfplay import AlphaGoZeroNet, LeagueError, evaluate
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
@@ -18,7 +18,7 @@ from support.leagues import save_network
 
 def test_the_17_planes_are_those_of_the_paper():
     history = [np.zeros((7, 7))] * 8
-    for game in wander(Rules(7, 0), seed=3):
+    for game in wander(Go(7, 0), seed=3):
         history = [game.stones, *history[:7]]
         expected = [b == colour for b in history for colour in (game.to_play, 3 - game.to_play)]
         expected.append(np.full((7, 7), game.to_play == 1))

@@ -4,14 +4,14 @@ import torch
 
 from goleague.league.bench.inference import own_play
 from goleague.selfplay import AlphaGoZeroNet, LeagueError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.devices import choose_device
 from goleague.selfplay.networks.inference import PLAIN, Backend
 from goleague.selfplay.networks.loading import load_network
 from support import B6, katago_network
 
-CPU, RULES = torch.device("cpu"), Rules(9, 7)
+CPU, RULES = torch.device("cpu"), Go(9, 7)
 DEVICE = choose_device("auto")
 
 

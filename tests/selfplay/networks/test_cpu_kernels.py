@@ -7,7 +7,7 @@ import torch
 
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.cpu import transforms
 from goleague.selfplay.networks.cpu.layers import Convolution
 from goleague.selfplay.networks.inference import INT16, KERNELS, METHODS, WINOGRAD, Backend
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.parametrize("method", KERNELS)
 
 
 def some_inputs(network, size, count=17):
-    games = islice(wander(Rules(size, 7), 1), count)
+    games = islice(wander(Go(size, 7), 1), count)
     positions = np.array([game.position.copy() for game in games])
     return network.encoder(positions, np.zeros(count, np.uint8))
 

@@ -12,7 +12,7 @@ from goleague.league import Settings, games, run, train
 from goleague.selfplay import AlphaGoZeroNet, LeagueError
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.core.errors import OutOfMemory
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import devices
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.inference import Backend
@@ -26,7 +26,7 @@ from support.accelerator import CPU, FakeMps
 from support.leagues import save_network, weights
 from support.training import tiny
 
-MPS, RULES = torch.device("mps"), Rules(5, 0.5)
+MPS, RULES = torch.device("mps"), Go(5, 0.5)
 
 
 @pytest.fixture

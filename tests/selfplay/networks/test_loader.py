@@ -12,9 +12,9 @@ import torch
 
 from goleague.selfplay import LeagueError, evaluate
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.networks.evaluation import evaluate_game
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader, read_custom
 from support import ROOT
@@ -87,7 +87,7 @@ def test_a_custom_encoding_sees_the_position_through_its_symmetry():
         stones = [board == side for board in position.boards for side in sides]
         return [*stones, np.full((7, 7), position.to_play == 1)]
 
-    game = next(game for game in wander(Rules(7, 5.5), seed=1) if len(game.moves) == 41)
+    game = next(game for game in wander(Go(7, 5.5), seed=1) if len(game.moves) == 41)
     positions, symmetry = np.array([game.position] * 8), np.arange(8, dtype=np.uint8)
     (planes,) = _FunctionEncoder(seventeen_planes)(positions, symmetry)
     assert (planes == AlphaGoZeroEncoder()(positions, symmetry)[0]).all()
@@ -169,7 +169,7 @@ def test_a_loader_that_reuses_its_module_does_not_mix_up_checkpoints():
     reuse = "NET = Net()\ndef load(path):\n    NET.value.bias.data.fill_(int(path.stem))\n"
     Path("mine.py").write_text(f"{MODEL}\n{reuse}    return NET, 'alphago-zero'\n")
     networks = [read_custom(Path(f"{bias}.pt"), "mine:load") for bias in (-9, 9)]
-    assert [round(evaluate_game(network, GoState(Rules(5, 0))).win) for network in networks] == [
+    assert [round(evaluate_game(network, GoState(Go(5, 0))).win) for network in networks] == [
         0,
         1,
     ]

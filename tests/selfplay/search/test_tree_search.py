@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.params import SearchParams
@@ -150,5 +150,5 @@ def test_a_good_move_found_late_is_played_only_if_values_are_trusted(trust, expe
             return policy, value + (mine - theirs) * 0.9, lead
 
     search = SearchParams(26, trust=trust, temperature=0, final_temperature=0)
-    start = GoState(Rules(5, 0))  # Two passes draw.
+    start = GoState(Go(5, 0))  # Two passes draw.
     assert Games(search, CentreWins(), 1, start).until(1).moves[0][0] == expected

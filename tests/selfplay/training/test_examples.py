@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from goleague.selfplay import AlphaGoZeroNet
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.specs import RolloutPlayer
 from goleague.selfplay.search.params import SearchParams
@@ -56,7 +56,7 @@ def test_inputs_are_those_of_play_and_targets_are_for_the_side_to_move():
 @pytest.mark.parametrize(("draws", "value"), [(True, 0), (False, np.nan)])
 def test_what_a_game_does_not_tell_is_unknown(draws, value):
     examples = Examples(AlphaGoZeroNet(5, 0, 1).encoder, RULES)
-    lesson = TrainingGame(Rules(5, 0), np.array([12]), "draw", False, np.ones(1), np.ones(1, bool))
+    lesson = TrainingGame(Go(5, 0), np.array([12]), "draw", False, np.ones(1), np.ones(1, bool))
     batch = examples.unpack(examples.pack(lesson, draws=draws), np.zeros(1, int))
     np.testing.assert_equal(batch.value, [value])
     assert np.isnan([*batch.lead, *batch.ownership[0]]).all()

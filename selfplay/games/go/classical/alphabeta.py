@@ -10,6 +10,7 @@ import time
 import numpy as np
 from scipy.special import expit
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.core.rng import uniform
 from goleague.selfplay.games.go.classical.evaluation import TALLY, evaluate, weights_of
@@ -27,7 +28,7 @@ from goleague.selfplay.games.go.rules.board import (
     point_of,
 )
 from goleague.selfplay.games.go.rules.position import is_legal_point, pass_would_end
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.players.searcher import Candidate, Searcher
 from goleague.selfplay.players.specs import MAX_DEPTH, AlphaBetaPlayer

@@ -5,6 +5,7 @@ The counts are `models.TERMS`. Those that name no side are the mover's less the 
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.games.go.classical.models import TERMS, Model
 from goleague.selfplay.games.go.rules.board import (
@@ -18,7 +19,7 @@ from goleague.selfplay.games.go.rules.board import (
     point_at,
 )
 from goleague.selfplay.games.go.rules.playout import is_eye
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY
+from goleague.selfplay.games.go.rules.ruleset import EMPTY
 
 _COUNT = len(TERMS)
 _TURN, _KOMI, _STONES, _INFLUENCE, _LIBERTIES, _CHAINS, _EYES, _FIRST_LINE = range(8)

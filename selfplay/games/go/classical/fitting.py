@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.games.go.classical import patterns
@@ -14,7 +15,6 @@ from goleague.selfplay.games.go.classical.evaluation import TALLY, tally_each
 from goleague.selfplay.games.go.classical.models import PATTERNS, TERMS, Model
 from goleague.selfplay.games.go.rules.board import POINTS, point_of
 from goleague.selfplay.games.go.rules.position import pass_move
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 from goleague.selfplay.training.examples import TrainingGame
 
 _EPOCHS, _RATE = 2, 0.3

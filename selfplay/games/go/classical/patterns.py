@@ -16,6 +16,7 @@ clockwise: from the north, from the north-east, and for spots from two steps nor
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, helper, inline, record
 from goleague.selfplay.games.go.classical.models import (
     CROSSES,
@@ -41,7 +42,7 @@ from goleague.selfplay.games.go.rules.board import (
 )
 from goleague.selfplay.games.go.rules.playout import is_eye
 from goleague.selfplay.games.go.rules.position import pass_move
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, EMPTY
+from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 MOST_RESPONSES = 40
 RESPONSES = record(

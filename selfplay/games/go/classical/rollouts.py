@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.core.rng import mix, uniform
 from goleague.selfplay.games.go.classical import patterns
@@ -30,7 +31,7 @@ from goleague.selfplay.games.go.rules.board import (
 )
 from goleague.selfplay.games.go.rules.playout import settled_margin
 from goleague.selfplay.games.go.rules.position import pass_move, pass_would_end
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY
 
 _BUCKET = 16
 _BUCKETS = -(-POINTS // _BUCKET)

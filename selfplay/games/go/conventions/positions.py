@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, blank
 from goleague.selfplay.games.go.classical.models import bundled
 from goleague.selfplay.games.go.classical.rollouts import ROLLOUT, factors_of, write_logits
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import POSITION
-from goleague.selfplay.games.go.rules.ruleset import BLACK, Rules, default_komi
+from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 
 EACH = 80

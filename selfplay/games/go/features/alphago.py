@@ -14,6 +14,7 @@ from functools import cache
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.games.go.features.ladders import (
     FRAME,
@@ -40,7 +41,7 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.playout import is_eye
 from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, MAX_SIZE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE
 
 PLANES, POLICY_PLANES = 49, 48
 _MOST = 8

@@ -6,11 +6,11 @@ are empty before the start of the game. Plane 16 is all ones when Black is to mo
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, inline, kernel
 from goleague.selfplay.games.go.rules.board import opponent, point_at
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import RECENT, ago
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 
 PLANES = 2 * RECENT + 1
 

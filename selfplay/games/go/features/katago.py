@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.core.rng import mix
 from goleague.selfplay.games.go.features.ladders import FRAME, LADDERS, find_ladders, frames_needed
@@ -36,14 +37,7 @@ from goleague.selfplay.games.go.rules.position import (
     pass_move,
     pass_would_end,
 )
-from goleague.selfplay.games.go.rules.ruleset import (
-    BLACK,
-    EMPTY,
-    MAX_SIZE,
-    POSITIONAL,
-    SIMPLE,
-    WHITE,
-)
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, POSITIONAL, SIMPLE
 
 PLANES, GLOBALS = 22, 19
 SUPERKO_GLOBAL = 6

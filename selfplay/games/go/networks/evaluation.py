@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, complete_rules
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend, checked
 from goleague.selfplay.networks.loading import load_network
@@ -47,7 +48,11 @@ def evaluate(
     try:
         model = load_network(Path(network), loader)
         size = (model.board_size or MAX_SIZE) if size is None else size
-        game = GoState(complete_rules(size, komi, ko, suicide, trained_rules(Path(network))))
+        game = GoState(
+            Go.with_rules(
+                trained_rules(Path(network)), size=size, komi=komi, ko=ko, suicide=suicide
+            )
+        )
         vertices = moves.replace(",", " ").split() if isinstance(moves, str) else moves
         for number, vertex in enumerate(vertices, start=1):
             try:

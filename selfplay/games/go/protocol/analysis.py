@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.protocol.gtp_stream import (
     COLOURS,
@@ -14,7 +15,6 @@ from goleague.selfplay.games.go.protocol.gtp_stream import (
     move_of,
 )
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK
 from goleague.selfplay.players.searcher import Candidate
 
 _COUNTS = ("interval", "minmoves", "maxmoves")

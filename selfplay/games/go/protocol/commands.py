@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.protocol.analysis import AnalysisRequest
@@ -21,14 +22,7 @@ from goleague.selfplay.games.go.protocol.gtp_stream import (
 )
 from goleague.selfplay.games.go.protocol.time_control import TimeControl
 from goleague.selfplay.games.go.rules.coords import star_points, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import (
-    BLACK,
-    EMPTY,
-    MAX_KOMI,
-    WHITE,
-    Rules,
-    nearest_komi,
-)
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_KOMI, Rules, nearest_komi
 from goleague.selfplay.players.searcher import RESIGN, Searcher
 
 _LEELA_ZERO_DIALECT = "0.17"  # Lizzie refuses an engine whose version does not begin like this.

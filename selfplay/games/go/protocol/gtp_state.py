@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Record
 from goleague.selfplay.games.go.protocol.gtp_stream import CommandFailure
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, WHITE, Rules
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, Rules
 from goleague.selfplay.games.go.rules.scoring import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 

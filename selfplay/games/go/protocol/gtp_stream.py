@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Mapping
 from queue import SimpleQueue
 from typing import BinaryIO, TypeAlias
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.rules.coords import from_vertex
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE
 
 Handler: TypeAlias = Callable[..., str | Iterator[str] | None]
 """Takes a command's words. An iterator's lines are sent as they come."""

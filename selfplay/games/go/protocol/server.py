@@ -10,10 +10,11 @@ import torch
 
 from goleague.selfplay.core.machine import keep_freed_memory
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol.commands import Commands
 from goleague.selfplay.games.go.protocol.gtp_stream import GtpStream
 from goleague.selfplay.games.go.protocol.presets import located
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.players.engine import command_line
@@ -51,7 +52,7 @@ def serve(
 
     @cache
     def rehearsed(size: int) -> Player:
-        return check_player(player, Rules(size, default_komi(size)), device, exact).player
+        return check_player(player, Go.with_rules(size=size), device, exact).player
 
     def mind_for(rules: Rules) -> Searcher:
         mind = _mind(rehearsed(rules.size), rules.size, device)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from goleague.selfplay.core.game_record import COLOUR_NAMES, Array, blank_notes
-from goleague.selfplay.games.go.rules.ruleset import WHITE
+from goleague.selfplay.core.colours import COLOUR_NAMES, WHITE
+from goleague.selfplay.core.game_record import Array, blank_notes
 
 _DECIMAL = r"[-+]?\d{1,4}\.\d{1,6}"
 _OURS = re.compile(

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
-from goleague.selfplay.arena.requests import Winner
+from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.games.go.rules.ruleset import MAX_KOMI
 
 _NUMBER = r"\d{1,4}(?:[.,]\d{1,9})?"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game_record import Array, Edit, GameRecord
 from goleague.selfplay.games.go.records.comments import read_notes
 from goleague.selfplay.games.go.records.decoding import decode
@@ -18,7 +19,7 @@ from goleague.selfplay.games.go.records.files import SkippedFile, sgf_files
 from goleague.selfplay.games.go.records.grammar import PASS, MainLine, main_lines
 from goleague.selfplay.games.go.records.writer import BOOK_REMARK, NOTABLE, result_text
 from goleague.selfplay.games.go.rules.coords import star_points, to_sgf_point
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, MAX_SIZE, MIN_SIZE, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, MIN_SIZE
 
 _ALIASES = {"RD": "DT", "TE": "EV"}
 _NOT_INFO = re.compile(

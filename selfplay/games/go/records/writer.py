@@ -9,10 +9,11 @@ from importlib.metadata import version
 import numpy as np
 from sgfmill.sgf_grammar import Coarse_game_tree, escape_text, serialise_game_tree
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game_record import Edit, GameRecord
 from goleague.selfplay.games.go.records.comments import describe_note
 from goleague.selfplay.games.go.rules.coords import to_sgf_point
-from goleague.selfplay.games.go.rules.ruleset import BLACK, WHITE, Rules
+from goleague.selfplay.games.go.rules.ruleset import Rules
 
 NOTABLE = "Notable: "
 """Begins each line that is put before a root's comment, and that reading takes off again."""

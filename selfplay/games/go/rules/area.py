@@ -10,6 +10,7 @@ allowed). A chain is pass-alive if two regions vital to it touch only pass-alive
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Record, helper, inline, record
 from goleague.selfplay.games.go.rules.board import (
     NO_POINT,
@@ -19,7 +20,7 @@ from goleague.selfplay.games.go.rules.board import (
     neighbours,
     touches_chain,
 )
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, EMPTY, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 _REGION = record(
     start=np.uint16,  # Its points are AREA.points[start:stop].

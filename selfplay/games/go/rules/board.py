@@ -10,8 +10,9 @@ atari exactly when the count times the sum of squares equals the square of the s
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, helper, inline, record
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, EMPTY, MAX_SIZE, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY, MAX_SIZE
 
 POINTS = (MAX_SIZE + 2) * (MAX_SIZE + 1) + 1
 NO_POINT = 0

@@ -6,6 +6,7 @@ in atari unless it is a single stone, or fills the last eye of a group in a shap
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.core.rng import below
 from goleague.selfplay.games.go.rules.board import (
@@ -26,7 +27,7 @@ from goleague.selfplay.games.go.rules.board import (
     with_neighbours,
 )
 from goleague.selfplay.games.go.rules.playout import is_eye
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, EMPTY, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 _PLAYOUTS = 400
 _STATE = record(rng=np.uint64, board=BOARD, trial=BOARD)

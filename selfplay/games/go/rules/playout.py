@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Record, helper, inline
 from goleague.selfplay.core.rng import below
 from goleague.selfplay.games.go.rules.board import (
@@ -16,7 +17,7 @@ from goleague.selfplay.games.go.rules.board import (
     place,
 )
 from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EDGE, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EDGE
 
 
 @inline

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Record, helper, inline, record
 from goleague.selfplay.core.rng import mix
 from goleague.selfplay.games.go.rules.board import (
@@ -19,7 +20,7 @@ from goleague.selfplay.games.go.rules.board import (
     place,
     point_of,
 )
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, MAX_SIZE, POSITIONAL, SIMPLE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, POSITIONAL, SIMPLE
 
 MAX_MOVES = 3 * MAX_SIZE**2
 RECENT = 8  # Boards kept whole, for the networks' history planes.

@@ -9,7 +9,8 @@ MAX_KOMI = 400
 KO_RULES = ("positional", "situational", "simple")
 POSITIONAL, SITUATIONAL, SIMPLE = range(3)
 
-EMPTY, BLACK, WHITE, EDGE = range(4)
+EMPTY, EDGE = 0, 3
+"""What a point of the board can hold, beside BLACK and WHITE."""
 
 
 def default_komi(size: int) -> float:
@@ -50,16 +51,3 @@ class Rules:
         ko = "simple ko" if self.ko == "simple" else f"{self.ko} superko"
         suicide = "suicide allowed" if self.suicide else "no suicide"
         return f"{self.size}×{self.size}, komi {self.komi:g}, {ko}, {suicide}"
-
-
-def complete_rules(
-    size: int,
-    komi: float | None = None,
-    ko: str | None = None,
-    suicide: bool | None = None,
-    trained: Rules | None = None,
-) -> Rules:
-    """What is not given is as a network was `trained` on that board, or else the default."""
-    usual = trained if trained and trained.size == size else Rules(size, default_komi(size))
-    komi = usual.komi if komi is None else komi
-    return Rules(size, float(komi), ko or usual.ko, usual.suicide if suicide is None else suicide)

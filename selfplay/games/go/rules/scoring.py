@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.rules.life import playout_owners
-from goleague.selfplay.games.go.rules.ruleset import BLACK, EMPTY, WHITE
+from goleague.selfplay.games.go.rules.ruleset import EMPTY
 from goleague.selfplay.games.go.rules.state import GoState
 
 _SURE = 0.3  # Of an ownership from -1 to 1: one side has the point 65% of the time.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, blank, helper, kernel
 from goleague.selfplay.core.rng import GENERATOR
 from goleague.selfplay.games.go.rules import position as positions
@@ -12,7 +13,7 @@ from goleague.selfplay.games.go.rules.area import AREA, black_margin
 from goleague.selfplay.games.go.rules.board import NO_POINT, place, point_of
 from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.games.go.rules.playout import random_move
-from goleague.selfplay.games.go.rules.ruleset import BLACK, KO_RULES, WHITE, Rules
+from goleague.selfplay.games.go.rules.ruleset import KO_RULES, Rules
 
 
 class GoState:

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from sgfmill import boards
 
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.rules.coords import to_sgfmill, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import KO_RULES, Rules
+from goleague.selfplay.games.go.rules.ruleset import KO_RULES
 from support import B6, katago_network, program
 from support.boards import last_move_as_gtp, wander
 from support.katago import oracle
@@ -22,7 +23,7 @@ def stones_of(board):
 @pytest.mark.parametrize("size", range(5, 20))
 def test_captures_match_sgfmill(size):
     board = boards.Board(size)
-    for game in wander(Rules(size, 0, suicide=size % 2 == 0), seed=size):
+    for game in wander(Go(size, 0, suicide=size % 2 == 0), seed=size):
         if point := to_sgfmill(game.moves[-1], size):
             board.play(*point, "wb"[len(game.moves) % 2])
         assert (stones_of(board) == game.stones).all()
@@ -35,7 +36,7 @@ def test_superko_matches_a_list_of_every_board(ko, suicide):
     for seed in range(50):
         board = boards.Board(5)
         seen = {(str(board.board), "b")}
-        for game in wander(Rules(5, 0, ko, suicide), seed, reckless=0.05):
+        for game in wander(Go(5, 0, ko, suicide), seed, reckless=0.05):
             last, mover = "wb" if len(game.moves) % 2 == 0 else "bw"
             if point := to_sgfmill(game.moves[-1], 5):
                 board.play(*point, last)
@@ -56,7 +57,7 @@ def test_superko_matches_a_list_of_every_board(ko, suicide):
 def test_legality_matches_gnu_go(ko, suicide):
     program("gnugo")
     for seed, size in enumerate([5, 5, 5, 6, 7, 9]):
-        rules = Rules(size, 0, ko, suicide)
+        rules = Go(size, 0, ko, suicide)
         command = [word.replace("{seed}", "1") for word in presets.gnugo(rules, 10, 1).command]
         with closing(GtpProcess(command)) as gtp:
             gtp.ask(f"boardsize {size}", 10)
@@ -71,7 +72,7 @@ def test_scores_match_katago():
     differed_from_tromp_taylor = 0
     with oracle(katago_network(B6)) as katago:
         for seed in range(60):
-            rules = Rules([5, 6, 7, 9, 13, 19][seed % 6], 6.5 + seed % 2 / 2, suicide=seed % 4 == 0)
+            rules = Go([5, 6, 7, 9, 13, 19][seed % 6], 6.5 + seed % 2 / 2, suicide=seed % 4 == 0)
             stop = np.random.default_rng(seed).uniform(0.9, 1.4) * rules.size**2
             for game in wander(rules, seed, reckless=0):
                 if len(game.moves) > stop:

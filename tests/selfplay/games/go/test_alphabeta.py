@@ -8,9 +8,9 @@ from goleague.selfplay.core.jit import blank
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
 from goleague.selfplay.games.go.classical.evaluation import TALLY, tally_each, weights_of
 from goleague.selfplay.games.go.classical.models import TERMS, bundled
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.board import point_of
 from goleague.selfplay.games.go.rules.playout import is_eye
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.specs import AlphaBetaPlayer, RandomPlayer
 from support.arenas import play_all, score
@@ -66,7 +66,7 @@ def test_the_terms_of_a_known_board():
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("depth", [1, 2, 3])
 def test_pruning_finds_what_plain_minimax_finds(seed, depth):
-    game = GoState(Rules(5, 30, "simple"), seed=seed)
+    game = GoState(Go(5, 30, "simple"), seed=seed)
     for _ in range(18):
         game.play(game.random_move())
     mind = searched(game, depth)
@@ -77,12 +77,12 @@ def test_pruning_finds_what_plain_minimax_finds(seed, depth):
 
 def test_it_answers_a_pass_with_a_pass_only_if_that_wins():
     for komi, passes in ((0.5, True), (30, False)):
-        game = play(GoState(Rules(5, komi)), "C3 pass")
+        game = play(GoState(Go(5, komi)), "C3 pass")
         assert (searched(game, 2).decide() == 25) == passes
 
 
 def test_deeper_is_stronger_and_games_differ():
-    rules = Rules(7, 8.5)
+    rules = Go(7, 8.5)
     assert score(rules, player(1), RandomPlayer(), 20) > 0.9
     assert score(rules, player(3), player(1), 30) > 0.6
     results = play_all(rules, [(player(1), player(seconds=0.001))] * 8)

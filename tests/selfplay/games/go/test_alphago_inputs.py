@@ -5,8 +5,8 @@ from sgfmill import boards
 
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.inference import KERNELS, Backend
@@ -62,7 +62,7 @@ def expected(game, board):
 @pytest.mark.parametrize("size", [5, 7])
 def test_counts_match_sgfmills_in_random_games(size):
     board, seen = boards.Board(size), np.zeros(49, bool)
-    for game in wander(Rules(size, 0.5), seed=size):
+    for game in wander(Go(size, 0.5), seed=size):
         if game.moves[-1] < size * size:
             board.play(*divmod(game.moves[-1], size), ".wb"[game.to_play])
         planes = planes_of(game)
@@ -100,7 +100,7 @@ def test_eyes_and_suicides_are_not_sensible():
 
 
 def test_a_symmetry_turns_the_planes():
-    game = next(game for game in wander(Rules(9, 7), seed=1) if len(game.moves) == 50)
+    game = next(game for game in wander(Go(9, 7), seed=1) if len(game.moves) == 50)
     for symmetry, image in enumerate(symmetries(9)):
         turned = GoState(game.rules)
         turned.replay(image[game.moves])
@@ -110,7 +110,7 @@ def test_a_symmetry_turns_the_planes():
 def test_the_policy_gets_48_planes_and_the_value_49():
     network = AlphaGoZeroNet(5, 1, 8, architecture="sep-conv", inputs="alphago").eval()
     assert [tower.stem.conv.in_channels for tower in network.trunk] == [48, 49]
-    inputs, cpu = (planes_of(GoState(Rules(5, 0)))[None],), torch.device("cpu")
+    inputs, cpu = (planes_of(GoState(Go(5, 0)))[None],), torch.device("cpu")
     for method in KERNELS:
         assert autotune.agree(
             Backend(network, cpu, method)(inputs, 5), Backend(network, cpu)(inputs, 5)

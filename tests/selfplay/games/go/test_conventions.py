@@ -9,7 +9,7 @@ from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.diagnosis import diagnose
 from goleague.selfplay.games.go.conventions.positions import EACH, sample_for
-from goleague.selfplay.games.go.rules.ruleset import complete_rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
@@ -21,7 +21,7 @@ SUPERVISED = ROOT / "data/games/reference/checkpoints/supervised"
 
 
 def diagnosis_of(network, size=9):
-    return diagnose(Backend(network, torch.device("cpu")), complete_rules(size))
+    return diagnose(Backend(network, torch.device("cpu")), Go.with_rules(size=size))
 
 
 def kinds_of(network, size=9):
@@ -126,7 +126,7 @@ def test_the_line_in_each_message_does_what_was_tried():
 
 @pytest.mark.parametrize(("size", "komi"), [(5, 24), (6, 0.5), (9, 7), (19, -30)])
 def test_colour_predicts_nothing_in_the_positions(size, komi):
-    sample = sample_for(complete_rules(size, komi))
+    sample = sample_for(Go.with_rules(size=size, komi=komi))
     colours = sample.colours[EACH:]
     assert (colours.sum(), sample.results.sum(), colours @ sample.results) == (0, 0, 0)
     assert np.allclose(sample.moves.sum(axis=1), 1)

@@ -8,7 +8,7 @@ import torch
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.searcher import RESIGN
@@ -18,7 +18,7 @@ from support import program
 from support.arenas import play_all
 from support.leagues import is_running, mock_command, wait_until
 
-RULES, RANDOM, CPU = Rules(9, 7), RandomPlayer(), torch.device("cpu")
+RULES, RANDOM, CPU = Go(9, 7), RandomPlayer(), torch.device("cpu")
 
 
 def engine(command, timeout=30):
@@ -77,7 +77,7 @@ def test_a_thinking_engine_holds_up_no_other_game(tmp_path):
 
 def test_an_engine_that_leaves_dead_stones_wins_all_the_same():
     gnugo = engine(f"{program('gnugo')} --mode gtp --level 0 --chinese-rules --positional-superko")
-    for result in play_all(Rules(7, 0.5), [(gnugo, RANDOM)] * 4):
+    for result in play_all(Go(7, 0.5), [(gnugo, RANDOM)] * 4):
         assert (result.winner, result.settled_by) == ("B", "playouts")
         assert result.margin > 20
 

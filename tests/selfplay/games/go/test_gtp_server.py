@@ -17,10 +17,10 @@ import torch
 from goleague.league import Settings, match
 from goleague.league.players.participant import from_notation
 from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.protocol.server import serve
 from goleague.selfplay.games.go.protocol.time_control import TimeControl
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players import mcts_searcher
@@ -31,7 +31,7 @@ from support import B6, katago_network, program, shared
 from support.arenas import play_requests
 from support.leagues import LEAGUE, assert_refused, league, save_network, weights
 
-RULES, CPU = Rules(5, 0.5), torch.device("cpu")
+RULES, CPU = Go(5, 0.5), torch.device("cpu")
 
 
 def engine(text, source, sink, rules=RULES):

@@ -6,9 +6,10 @@ import pytest
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.networks.evaluation import evaluate_game
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries
-from goleague.selfplay.games.go.rules.ruleset import KO_RULES, Rules
+from goleague.selfplay.games.go.rules.ruleset import KO_RULES
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
@@ -28,7 +29,7 @@ def reference_games():
         if size == case["height"] and not hides_history:
             stones = [from_vertex(vertex, size) for vertex in case["handicap_stones"]]
             komi = case["komi"] + len(stones) * (rules["whiteHandicapBonus"] == "N")
-            game = GoState(Rules(size, komi, rules["ko"].lower(), rules["suicide"]), stones)
+            game = GoState(Go(size, komi, rules["ko"].lower(), rules["suicide"]), stones)
             yield case, play(game, " ".join(vertex for _, vertex in case["moves"]))
 
 
@@ -51,7 +52,7 @@ def test_every_position_of_random_games_matches_the_live_engine():
     network = load_network(katago_network(B6))
     with oracle(katago_network(B6)) as katago:
         for seed, size in enumerate([5, 6, 7, 5, 8, 9]):
-            rules = Rules(size, 7 - seed / 2, KO_RULES[seed % 3], suicide=seed % 2 == 1)
+            rules = Go(size, 7 - seed / 2, KO_RULES[seed % 3], suicide=seed % 2 == 1)
             katago.set_up(GoState(rules))
             for game in wander(rules, seed):
                 katago.ask(last_move_as_gtp(game))
@@ -61,9 +62,9 @@ def test_every_position_of_random_games_matches_the_live_engine():
 @pytest.mark.parametrize("name", [B10, B28])
 def test_larger_networks_match_the_live_engine(name):
     network = load_network(katago_network(name))
-    middle = next(game for game in wander(Rules(19, 7.5), 1) if len(game.moves) == 150)
+    middle = next(game for game in wander(Go(19, 7.5), 1) if len(game.moves) == 150)
     with oracle(katago_network(name)) as katago:
-        for game in (play(GoState(Rules(9, 7)), OPENING), middle):
+        for game in (play(GoState(Go(9, 7)), OPENING), middle):
             katago.set_up(game)
             assert_agrees(evaluate_game(network, game), katago.raw(), game.rules.size)
 
@@ -73,7 +74,7 @@ def test_every_version_matches_the_live_engine(version, tmp_path):
     binary = version % 2 == 0
     path = tmp_path / ("net.bin" if binary else "net.txt")
     path.write_bytes(bytes(RandomNetwork(version, binary)))
-    game = play(GoState(Rules(9, 6.5, "simple")), OPENING)
+    game = play(GoState(Go(9, 6.5, "simple")), OPENING)
     with oracle(path) as katago:
         katago.set_up(game)
         assert_agrees(evaluate_game(load_network(path), game), katago.raw(), 9)
@@ -81,7 +82,7 @@ def test_every_version_matches_the_live_engine(version, tmp_path):
 
 def test_symmetries_are_numbered_as_the_engine_numbers_them():
     runner = Backend(load_network(katago_network(B6)), torch.device("cpu"))
-    game = play(GoState(Rules(9, 7)), OPENING)
+    game = play(GoState(Go(9, 7)), OPENING)
     outputs = runner(runner.encode(np.array([game.position] * 8), np.arange(8, dtype=np.uint8)), 9)
     legal = game.legal_moves()
     with oracle(katago_network(B6)) as katago:
@@ -93,7 +94,7 @@ def test_symmetries_are_numbered_as_the_engine_numbers_them():
 
 
 def test_a_text_file_saved_on_windows_reads_the_same(tmp_path):
-    text, game = bytes(RandomNetwork(15, binary=False)), play(GoState(Rules(9, 7)), OPENING)
+    text, game = bytes(RandomNetwork(15, binary=False)), play(GoState(Go(9, 7)), OPENING)
     (tmp_path / "a.txt").write_bytes(text)
     (tmp_path / "b.txt").write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n")
     first, second = (evaluate_game(load_network(tmp_path / n), game) for n in ("a.txt", "b.txt"))

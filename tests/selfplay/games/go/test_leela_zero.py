@@ -11,8 +11,8 @@ import torch
 
 from goleague.league import Settings, match
 from goleague.selfplay import LeagueError, evaluate
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.inference import KERNELS, Backend
@@ -21,7 +21,7 @@ from support import program
 from support.leagues import league
 from support.records import command_json
 
-RULES, CPU = Rules(19, 7.5), torch.device("cpu")
+RULES, CPU = Go(19, 7.5), torch.device("cpu")
 
 
 @cache
@@ -112,7 +112,7 @@ def test_outputs_are_those_of_the_live_engine(version):
 @pytest.mark.parametrize("method", [*KERNELS, "bfloat16"])
 def test_every_arithmetic_agrees(method):
     network = load_network(saved(text(2, size=9, width=32)))
-    inputs = network.encoder(autotune._probes(Rules(9, 7))[:8], np.arange(8, dtype=np.uint8))
+    inputs = network.encoder(autotune._probes(Go(9, 7))[:8], np.arange(8, dtype=np.uint8))
     assert autotune.agree(
         Backend(network, CPU, method)(inputs, 9), Backend(network, CPU)(inputs, 9)
     )

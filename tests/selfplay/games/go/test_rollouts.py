@@ -15,8 +15,8 @@ from goleague.selfplay.games.go.classical import models, patterns, rollouts
 from goleague.selfplay.games.go.classical.mixing import Mixer
 from goleague.selfplay.games.go.classical.models import bundled
 from goleague.selfplay.games.go.classical.rollouts import _draw, _play
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
@@ -27,7 +27,7 @@ from support.boards import diagram, play, wander
 from support.leagues import save_network
 from support.records import command_json
 
-RULES, PATTERNS = Rules(7, 8.5), bundled("patterns")
+RULES, PATTERNS = Go(7, 8.5), bundled("patterns")
 
 
 def ask(evaluator, game, symmetry=0):
@@ -51,7 +51,7 @@ def one_move(state, factors, last, colour):
 
 @pytest.mark.parametrize("size", [5, 9, 19])
 def test_the_odds_that_are_kept_up_are_those_of_a_fresh_look(size):
-    factors, position = rollouts.factors_of(PATTERNS), GoState(Rules(size, 0)).position
+    factors, position = rollouts.factors_of(PATTERNS), GoState(Go(size, 0)).position
 
     def fresh(board):
         leaves, state = np.array([position]), blank(rollouts.ROLLOUT)

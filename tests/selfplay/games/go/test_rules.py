@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from goleague.selfplay import LeagueError
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import fingerprint, from_vertex, symmetries, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import KO_RULES, Rules
+from goleague.selfplay.games.go.rules.ruleset import KO_RULES
 from goleague.selfplay.games.go.rules.state import GoState
 from support.boards import diagram, is_legal, play, wander
 
@@ -46,7 +47,7 @@ def test_suicide_of_a_chain_is_an_option_and_of_one_stone_is_not():
 
 
 def test_two_passes_end_the_game():
-    game = play(GoState(Rules(9, 6.5)), "E6 pass")
+    game = play(GoState(Go(9, 6.5)), "E6 pass")
     assert not game.is_over
     assert play(game, "pass").is_over
     assert game.margin() == 74.5
@@ -69,7 +70,7 @@ def test_stones_in_pass_alive_territory_are_dead_and_others_are_not():
 
 
 def test_an_illegal_move_changes_nothing():
-    game = play(GoState(Rules(5, 0)), "C3")
+    game = play(GoState(Go(5, 0)), "C3")
     with pytest.raises(ValueError, match="C3 is illegal"):
         play(game, "C3")
     assert game.moves == [12]
@@ -77,7 +78,7 @@ def test_an_illegal_move_changes_nothing():
 
 @pytest.mark.parametrize("symmetry", range(8))
 def test_a_turned_game_is_the_same_game(symmetry):
-    rules, image = Rules(7, 0.5), symmetries(7)[symmetry]
+    rules, image = Go(7, 0.5), symmetries(7)[symmetry]
     turned = GoState(rules)
     for game in wander(rules, seed=symmetry):
         turned.play(int(image[game.moves[-1]]))
@@ -111,4 +112,4 @@ def test_vertices_off_the_board_are_refused(vertex):
 )
 def test_rules_out_of_range_are_refused(arguments):
     with pytest.raises(LeagueError, match="must be"):
-        Rules(*arguments)
+        Go(*arguments)

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.scoring import count_by_playouts, count_without
 from goleague.selfplay.games.go.rules.state import GoState
 from support.boards import diagram, play, wander
@@ -62,7 +62,7 @@ def dead_in(count, size=7):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_with_nothing_called_dead_the_count_is_that_of_the_board_as_it_stands(seed):
-    rules = Rules(5 + seed, 0.5, suicide=seed % 2 == 0)
+    rules = Go(5 + seed, 0.5, suicide=seed % 2 == 0)
     for game in wander(rules, seed):
         assert count_without(game, np.zeros(rules.size**2, bool)).margin == game.margin()
 
@@ -84,11 +84,11 @@ def test_a_group_that_could_live_or_die_is_a_doubt_only_if_the_winner_depends_on
 
 
 def test_an_unfinished_board_is_counted_as_it_stands_unless_that_is_disputed():
-    game = play(GoState(Rules(5, 0.5)), "A1 B1 C1 D1 E1 pass pass")
+    game = play(GoState(Go(5, 0.5)), "A1 B1 C1 D1 E1 pass pass")
     assert count_by_playouts(game).is_sure
     assert not count_by_playouts(game, claims=[1, -1]).is_sure
 
 
 def test_stones_that_nobody_surrounds_are_alive():
-    count = count_by_playouts(play(GoState(Rules(5, 7.5)), "A1 pass E5 pass pass"))
+    count = count_by_playouts(play(GoState(Go(5, 7.5)), "A1 pass E5 pass pass"))
     assert count == (17.5, (), True)

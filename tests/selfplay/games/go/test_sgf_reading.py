@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from goleague.league import games, import_games
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.fields import read_date, read_komi, read_result
 from goleague.selfplay.games.go.records.reader import Found, parse_games
 from goleague.selfplay.games.go.rules.replay import positions_of
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import unpad
 from support import shared
 from support.records import read_one
@@ -26,7 +26,7 @@ def assert_reads_as(record, expected, name):
     facts = vars(record) | {"moves": len(record.moves), "setup_stones": stones(record.setup)}
     facts["passes"] = int((record.moves == record.size**2).sum())
     if not expected.get("handicap_stones_implied"):
-        last = positions_of(Rules(record.size, 0), record.moves, record.colours, record.setup)[-1]
+        last = positions_of(Go(record.size, 0), record.moves, record.colours, record.setup)[-1]
         facts["final_stones"] = stones(unpad(last["board"]["stones"], record.size))
         wanted |= {"setup_stones", "final_stones"} & expected.keys()
     assert {key: facts[key] for key in wanted} == {key: expected[key] for key in wanted}, name

@@ -6,9 +6,9 @@ from numba import njit
 from goleague.selfplay.core.jit import blank
 from goleague.selfplay.core.rng import GENERATOR
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.board import BOARD
 from goleague.selfplay.games.go.rules.playout import play_out
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState, unpad
 from support.boards import diagram, vertices
 
@@ -44,7 +44,7 @@ def test_playouts_end_settled_and_are_counted_rightly():
     compiled = njit(lambda board, position, rng: play_out(board, position, rng))
     board, generator, margins = blank(BOARD), blank(GENERATOR), []
     for _ in range(100):
-        margins.append(compiled(board, GoState(Rules(7, 0.5)).position, generator))
+        margins.append(compiled(board, GoState(Go(7, 0.5)).position, generator))
         stones = np.pad(unpad(board["stones"], 7), 1, constant_values=3)
         owners = stones.copy()
         for row, column in np.argwhere(stones == 0):

@@ -19,7 +19,7 @@ from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import OutOfMemory
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import EnginePlayer, NetworkPlayer, RandomPlayer, RolloutPlayer
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.gpu import startup
@@ -29,13 +29,13 @@ from support.arenas import play_in, play_requests, replay
 from support.devices import assert_same, hash_player, play_both_ways, requests_for
 from support.leagues import mock_command, save_network, weights
 
-RULES, SMALL, RANDOM = Rules(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
+RULES, SMALL, RANDOM = Go(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
 
 
 def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(mock):
     from goleague.selfplay.search.gpu import check, kernels
 
-    check.compare(Rules(19, 7.5), mock)
+    check.compare(Go(19, 7.5), mock)
     public = {
         n for n, f in vars(kernels).items() if getattr(f, "__module__", "") == kernels.__name__
     }
@@ -51,7 +51,7 @@ def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(mock):
 
 
 @pytest.mark.parametrize(
-    "rules", [Rules(5, 0), Rules(5, 3.5, "situational", True), Rules(5, 2, "simple")], ids=str
+    "rules", [Go(5, 0), Go(5, 3.5, "situational", True), Go(5, 2, "simple")], ids=str
 )
 def test_whole_games_are_the_cpus(rules, device):
     noisy = SearchParams(12, focus=0, noise=0.25, quick=0.3, resign=0.45)
@@ -130,7 +130,7 @@ def test_a_full_arena_leaves_half_its_share_to_the_networks(
     share, taken, view = 120 << 20, [], runtime._view
     monkeypatch.setattr(runtime, "_view", lambda m, *rest: taken.append(m.nbytes) or view(m, *rest))
     capacity = plan_capacity(size, visits, True, share, teaches)
-    place = cuda_slots.CudaSlots(Rules(size, 7), capacity, mock, None, None)
+    place = cuda_slots.CudaSlots(Go(size, 7), capacity, mock, None, None)
     assert not taken
     assert len(place.free_rows(10**6)) == capacity.tables
     assert 0.4 * share < sum(taken) <= 0.5 * share
@@ -226,7 +226,7 @@ def uninstall(patch):
     ],
 )
 def test_any_trouble_warns_once_and_leaves_the_trees_on_the_cpu(trouble, phrase, mock, monkeypatch):
-    rules, warnings = Rules(9, 7), []
+    rules, warnings = Go(9, 7), []
     orders = requests_for([(hash_player(9, "alphago-zero", SearchParams(1)), RANDOM)] * 5)
     with monkeypatch.context() as patch:
         trouble(patch)
@@ -294,7 +294,7 @@ def test_the_benchmark_says_that_it_needs_a_gpu(monkeypatch):
 @pytest.mark.parametrize("size", [9, 19])
 def test_a_thousand_games_at_once_are_the_cpus_but_for_near_ties(size, cuda):
     """Among millions of choices, a GPU's exp and fused arithmetic can tip a few."""
-    rules, capacity = Rules(size, 7.5), plan_capacity(size, 8, True, torch.cuda.mem_get_info()[0])
+    rules, capacity = Go(size, 7.5), plan_capacity(size, 8, True, torch.cuda.mem_get_info()[0])
     first, second = (
         hash_player(size, name, SearchParams(8)) for name in ("katago", "alphago-zero")
     )
@@ -308,7 +308,7 @@ def test_a_thousand_games_at_once_are_the_cpus_but_for_near_ties(size, cuda):
 @pytest.mark.parametrize("method", ["float32", "float16"])
 def test_a_real_network_beats_random_play_on_a_side_stream(method, cuda):
     rules, player = (
-        Rules(9, 7),
+        Go(9, 7),
         NetworkPlayer(weights(katago_network(B6)), SearchParams(8), None, method),
     )
     with torch.cuda.stream(torch.cuda.Stream()), Arena(rules, SMALL, cuda, pytest.fail) as arena:

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from goleague.selfplay.arena.arena import Arena
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import RandomPlayer
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.gpu import startup
@@ -17,7 +17,7 @@ from goleague.selfplay.search.params import SearchParams
 from support import ROOT
 from support.devices import CPU, hash_player, play_both_ways, requests_for
 
-RULES = Rules(5, 0.5)
+RULES = Go(5, 0.5)
 
 
 def test_whole_games_in_the_simulator_are_the_cpus():

@@ -1,0 +1,62 @@
+"""Go behind the Game interface."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.games.go.protocol.presets import find_program
+from goleague.selfplay.games.go.rules import coords
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi
+
+_MOVES_A_POINT = 0.8
+
+
+@dataclass(frozen=True)
+class Go(Rules, Game):
+    """Its fields are those of `Rules`. `coords` says how moves are numbered."""
+
+    name = "go"
+    version = 1
+    first_side = BLACK
+
+    @classmethod
+    def _complete(cls, rules: dict[str, Any]) -> dict[str, Any]:
+        size = rules.get("size", MAX_SIZE)
+        return rules | {"size": size, "komi": float(rules.get("komi", default_komi(size)))}
+
+    @property
+    def max_moves(self) -> int:
+        return self.move_cap
+
+    @property
+    def typical_moves(self) -> float:
+        return _MOVES_A_POINT * self.size**2
+
+    @property
+    def max_legal(self) -> int:
+        return self.size**2 + 1
+
+    @property
+    def policy_size(self) -> int:
+        return self.size**2 + 1
+
+    @property
+    def symmetries(self) -> NDArray[np.uint16]:
+        return coords.symmetries(self.size)
+
+    def parse_move(self, text: str) -> int:
+        return coords.from_vertex(text, self.size)
+
+    def format_move(self, move: int) -> str:
+        return coords.to_vertex(move, self.size)
+
+    def fingerprint(self, moves: NDArray[np.uint16]) -> int:
+        return coords.fingerprint(moves, self.size)
+
+    @classmethod
+    def default_baselines(cls) -> list[str]:
+        return super().default_baselines() + ["gnugo@level=1"] * bool(find_program("gnugo"))

@@ -10,9 +10,8 @@ from goleague.analysis.go.diagrams import line_svg, replayed
 from goleague.analysis.go.names import full_name
 from goleague.analysis.openings.history import describe_dates
 from goleague.analysis.openings.sequences import Sequences, scorer_of
-from goleague.analysis.words import counted
+from goleague.analysis.words import counted, share
 from goleague.dashboard import links, widgets
-from goleague.league.display.terminal import share
 
 _COLUMNS = 3
 

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from goleague.analysis.words import interval, number, percent
 from goleague.dashboard import choices, links, widgets
 from goleague.dashboard.views.games import list_games
-from goleague.league.display.terminal import interval, number, percent
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.standings.warnings import of_faults

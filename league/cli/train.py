@@ -130,8 +130,7 @@ def _written(config: Path, context: typer.Context, flags: dict[str, Any]) -> dic
 
 
 def conclude(result: "Training") -> None:
-    from goleague.analysis.words import counted
-    from goleague.league.display.terminal import cost
+    from goleague.analysis.words import cost, counted
 
     rules, command = Go(**result.rules), ["league", "run", "--pool", str(result.out)]
     usual = Go(rules.size, default_komi(rules.size))

@@ -9,15 +9,8 @@ from goleague.analysis.go.style import MEASURES, SHARES, Style
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
 from goleague.analysis.timeline import time_label
-from goleague.analysis.words import counted
-from goleague.league.display.terminal import (
-    make_table,
-    number,
-    percent,
-    plain,
-    print_warnings,
-    share,
-)
+from goleague.analysis.words import counted, number, percent, share
+from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.ratings.units import Z95
 
 _HEADINGS = ("Captures", "Kos", "Height", "Local", "Moves", "Margin", "Resigned", "Black")

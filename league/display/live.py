@@ -11,8 +11,9 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.text import Text
 
+from goleague.analysis.words import duration, number
 from goleague.league.display.standings import rating_interval, standings_table
-from goleague.league.display.terminal import duration, make_console, number, plain
+from goleague.league.display.terminal import make_console, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary
 from goleague.league.progress import Progress, ProgressListener, Scoreboard, TrainingProgress
 from goleague.league.standings.standings import Standings

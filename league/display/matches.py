@@ -5,15 +5,9 @@ from typing import TYPE_CHECKING
 import polars as pl
 from rich.console import Console
 
+from goleague.analysis.words import interval, number, percent
 from goleague.league.display.standings import print_references, rating_interval
-from goleague.league.display.terminal import (
-    interval,
-    make_table,
-    number,
-    percent,
-    plain,
-    print_warnings,
-)
+from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.tournament.match import Match, Wdl
 from goleague.league.tournament.scale import Scaling
 from goleague.league.tournament.tuning.tuner import Tuning

@@ -14,14 +14,8 @@ from goleague.analysis.go.names import full_name
 from goleague.analysis.openings.history import describe_dates
 from goleague.analysis.openings.sequences import Sequences, scorer_of
 from goleague.analysis.timeline import time_label
-from goleague.analysis.words import counted
-from goleague.league.display.terminal import (
-    make_table,
-    number,
-    plain,
-    print_warnings,
-    share,
-)
+from goleague.analysis.words import counted, number, share
+from goleague.league.display.terminal import make_table, plain, print_warnings
 
 _EXCLUDED = {
     "no_moves": "with no moves",

@@ -7,15 +7,8 @@ import polars as pl
 from rich.console import Console
 from rich.table import Table
 
-from goleague.league.display.terminal import (
-    cost,
-    interval,
-    make_table,
-    number,
-    percent,
-    plain,
-    print_warnings,
-)
+from goleague.analysis.words import cost, interval, number, percent
+from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.standings.standings import Standings, current
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings.units import Z95

@@ -11,6 +11,7 @@ import polars as pl
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
+from goleague.analysis import words
 from goleague.analysis.figures import games, ratings, training
 from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.go.diagrams import as_uri, line_svg, replayed
@@ -20,7 +21,6 @@ from goleague.analysis.openings.history import describe_dates
 from goleague.analysis.openings.sequences import OpeningQuery
 from goleague.analysis.progress import axes_of
 from goleague.analysis.words import counted, some_of
-from goleague.league.display import terminal
 from goleague.league.display.standings import rating_interval
 from goleague.league.io.outputs import require_writable
 from goleague.league.queries import summaries
@@ -49,9 +49,7 @@ def report(
         raise LeagueError(f"{league} has no games yet. `league run` plays some.")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": rating_interval}
-    environment.filters |= {
-        name: getattr(terminal, name) for name in ("number", "percent", "share")
-    }
+    environment.filters |= {name: getattr(words, name) for name in ("number", "percent", "share")}
     page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
     style = league_view.style(Selection())
     html = page.render(

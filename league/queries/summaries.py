@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS
-from goleague.analysis.words import counted
-from goleague.league.display.terminal import duration, interval
+from goleague.analysis.words import counted, duration, interval
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, current, strongest

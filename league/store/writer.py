@@ -28,7 +28,7 @@ from goleague.league.store.schema import (
 )
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.locks import lock
+from goleague.selfplay.core.locks import locked
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
@@ -273,7 +273,7 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            lock(stack.enter_context((folder / "league.lock").open("a")), wait=False)
+            stack.enter_context(locked(folder / "league.lock", wait=False))
         except BlockingIOError as error:
             raise LeagueError(
                 f"Another run is playing in {folder}. Wait for it, stop it, or give another {flag}."

@@ -1,4 +1,4 @@
-"""Facts about this machine, and the folder where slow work done on it is remembered."""
+"""Facts about this machine, and the folder that caches the results of slow work."""
 
 import ctypes
 import math
@@ -10,11 +10,11 @@ from pathlib import Path
 
 import platformdirs
 
-from goleague.selfplay.core.locks import lock
+from goleague.selfplay.core.locks import locked
 
 
 def cache_folder(*parts: str) -> Path | None:
-    """A writable folder whose content is safe to delete, or None where there can be none."""
+    """Return a writable folder inside the cache, or None if it cannot be created or written to."""
     root = os.environ.get("LEAGUE_CACHE") or platformdirs.user_cache_dir("goleague")
     folder = Path(root, *parts)
     try:
@@ -26,33 +26,33 @@ def cache_folder(*parts: str) -> Path | None:
 
 @contextmanager
 def one_at_a_time(job: str) -> Iterator[None]:
-    """Let one process do a job whose result is cached while the others wait for it."""
+    """Let one process do a job while the others wait, so that they can use its cached result."""
     with ExitStack() as stack:
         if folder := cache_folder():
-            with suppress(OSError):  # Without a lock the job is merely done twice.
-                lock(stack.enter_context((folder / f"{job}.lock").open("w")), wait=True)
+            with suppress(OSError):  # Without the lock, the job is only done twice.
+                stack.enter_context(locked(folder / f"{job}.lock", wait=True))
         yield
 
 
 def cores() -> int:
-    """The cores that this process may use, within any affinity mask or container quota."""
+    """Count the cores that this process may use, within any affinity mask or container quota."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # No cgroup, or a quota of "max".
+    with suppress(OSError, ValueError):  # There is no cgroup, or its quota is "max".
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         return min(count or 1, math.ceil(quota / period))
     return count or 1
 
 
 def keep_freed_memory() -> None:
-    """Have glibc reuse large blocks. Faulting them in anew takes a seventh of a training step."""
+    """Make glibc reuse large blocks. Without this, page faults take 1/7 of a training step."""
     trim_threshold, mmap_threshold = -1, -3
-    with suppress(AttributeError, OSError):  # Another C library.
+    with suppress(AttributeError, OSError):  # The C library is not glibc.
         ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 def processor() -> str:
-    """The CPU's model name."""
+    """Return the CPU's model name."""
     with suppress(OSError):
         for line in Path("/proc/cpuinfo").read_text().splitlines():
             if line.startswith("model name"):

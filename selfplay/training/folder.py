@@ -8,7 +8,7 @@ from typing import Any
 
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.files import written_whole
-from goleague.selfplay.core.locks import lock
+from goleague.selfplay.core.locks import locked
 from goleague.selfplay.networks.formats import read_header
 from goleague.selfplay.networks.memory import lack_of_memory
 from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
@@ -59,7 +59,7 @@ def claimed(folder: Path) -> Iterator[None]:
     try:
         with ExitStack() as stack:
             (folder / HIDDEN).mkdir(parents=True, exist_ok=True)
-            lock(stack.enter_context((folder / HIDDEN / "lock").open("a")), wait=False)
+            stack.enter_context(locked(folder / HIDDEN / "lock", wait=False))
             for leftover in (*folder.glob(".*.partial"), *folder.glob(f"{HIDDEN}/.*.partial")):
                 leftover.unlink()
             yield

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.core.locks import lock
+from goleague.selfplay.core.locks import locked
 from goleague.selfplay.networks.checkpoint_files import digest_of_parts
 from goleague.selfplay.players.specs import Contents, Weights
 
@@ -67,13 +67,11 @@ class CheckpointCache:
 def own_folder() -> Iterator[Path]:
     """Locked while it is in use, so that the next run can sweep up after one that was killed."""
     for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
-        with suppress(OSError), marker.open("r+") as file:
-            lock(file, wait=False)
+        with suppress(OSError), locked(marker, wait=False):
             shutil.rmtree(marker.parent)
     with (
         tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
-        Path(folder, "new").open("w") as file,
+        locked(Path(folder, "new"), wait=True),
     ):
-        lock(file, wait=True)
         Path(folder, "new").rename(Path(folder, "lock"))
         yield Path(folder)

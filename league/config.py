@@ -61,6 +61,22 @@ _CLUSTER_RANGES = {"workers": (1, 100_000)}
 _ADDRESS = re.compile(r"local|auto|([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
 
+@dataclass(frozen=True)
+class StopRule:
+    """Play stops at the league's total of `games` or at the `precision`, whichever is first."""
+
+    games: int | None = None
+    precision: float | None = None
+    """The widest 95% error about the mean, in Elo."""
+    superseded_games: int = 0
+    """The league's games of superseded players. They do not count toward `games`."""
+
+    @property
+    def stored_games(self) -> int | None:
+        """How many games the league holds when it reaches its total."""
+        return self.games and self.games + self.superseded_games
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """The options of `league run`, under the names of its flags.

@@ -8,7 +8,7 @@ from goleague.league.standings.standings import Standings
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.training.game_runner import Figures
 
-Scoreboard: TypeAlias = Callable[[], Standings | str]
+LiveSummary: TypeAlias = Callable[[], Standings | str]
 """How things stand: a league's table, or a match in one line."""
 
 
@@ -25,8 +25,8 @@ class Progress:
     moves: int
     seconds: float
     seconds_left: float | None
-    meters: list[InferenceStats]
-    scoreboard: Scoreboard
+    inference_stats: list[InferenceStats]
+    scoreboard: LiveSummary
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class ProgressListener:
     def compiling(self, function: str) -> None:
         pass
 
-    def rehearsing(self, done: int, total: int) -> None:
+    def checking(self, done: int, total: int) -> None:
         pass
 
     def playing(self, progress: Progress) -> None:
@@ -70,7 +70,7 @@ class ProgressListener:
     def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
         """Called now and then while a watch idles, with the last checkpoint of each run."""
 
-    def learning(self, learning: TrainingProgress) -> None:
+    def training(self, learning: TrainingProgress) -> None:
         """Called several times a second while a network is trained."""
 
     def checkpointed(self, figures: Figures) -> None:

@@ -13,7 +13,7 @@ from goleague import league
 from goleague.league.bench.harness import VISITS, Case, Options, say, warm_caches
 from goleague.league.config import Settings
 from goleague.league.progress import Progress, ProgressListener
-from goleague.league.tournament.run import run_observed
+from goleague.league.tournament.run import run_with_listener
 from goleague.selfplay.core.machine import cores
 
 _GAMES_A_CORE = 400
@@ -87,7 +87,7 @@ class _Stopwatch(ProgressListener):
 def _timed(settings: Settings) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         stopwatch, started = _Stopwatch(), time.monotonic()
-        run_observed(replace(settings, out=folder), stopwatch)
+        run_with_listener(replace(settings, out=folder), stopwatch)
         whole = time.monotonic() - started
     first, last = stopwatch.marks
     play, coordinator, cpu = (end - start for start, end in zip(first, last, strict=True))

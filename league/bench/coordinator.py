@@ -19,8 +19,9 @@ from scipy import special
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import simulated_pool, training_curve
 from goleague.league.config import Settings
-from goleague.league.players.participant_list import line_up
+from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
+from goleague.league.scheduling.dispatcher import GameSetup
 from goleague.league.standings.standings import glance
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
@@ -62,8 +63,10 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
     with tempfile.TemporaryDirectory() as folder, write_league(Path(folder)) as store:
         tournament = Tournament(store, crew, listener)
         tournament.hire(settings)
-        lineup = line_up(simulated_pool(checkpoints), settings, Go(9, 7), [], store)
-        play = tournament.stage(lineup, settings, partial(glance, Path(folder)))
+        lineup = enter(simulated_pool(checkpoints), store)
+        play = tournament.stage(
+            lineup, settings, partial(glance, Path(folder)), GameSetup(Go(9, 7), 0)
+        )
         wall, cpu = time.perf_counter(), time.process_time()
         play.to_the_end()
         wall, cpu = time.perf_counter() - wall - crew.wall, time.process_time() - cpu - crew.cpu

@@ -16,7 +16,7 @@ from goleague.league.config import Settings
 from goleague.league.progress import Progress, ProgressListener
 from goleague.league.standings.standings import Standings
 from goleague.league.store.reader import read_league
-from goleague.league.tournament.run import run_observed
+from goleague.league.tournament.run import run_with_listener
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.protocol.presets import require_program
 
@@ -133,12 +133,12 @@ def timed_league(settings: Settings) -> Timed:
     """Play a league that is then thrown away."""
     with tempfile.TemporaryDirectory() as folder:
         stopwatch, started, cpu = _Stopwatch(), time.monotonic(), cpu_seconds()
-        standings = run_observed(replace(settings, out=folder), stopwatch)
+        standings = run_with_listener(replace(settings, out=folder), stopwatch)
         cpu = cpu_seconds() - cpu
         with read_league(folder) as league:
             lengths = [(game["fingerprint"], game["move_count"]) for game in league.whole_games()]
     (first_wall, first_cpu, first_engines), (last_wall, last_cpu, last_engines) = stopwatch.marks
-    meters = stopwatch.progress.meters if stopwatch.progress else []
+    meters = stopwatch.progress.inference_stats if stopwatch.progress else []
     play_cpu = max(last_cpu - first_cpu, _TICK)
     return Timed(
         standings,

@@ -11,7 +11,7 @@ import numpy as np
 
 from goleague.league.bench.harness import B10C128, Case, Options, say, shipped_network
 from goleague.league.config import Settings
-from goleague.league.players.notation import weigh
+from goleague.league.players.notation import hash_file
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.demo import SERIES
 from goleague.league.tournament.match import match
@@ -72,7 +72,7 @@ def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
 
 def katagos_margins(games: Sequence[dict[str, Any]], rules: Go) -> Iterator[float]:
     """Black's. It is not shown the last passes, after which it counts the board as it stands."""
-    model = weigh(shipped_network(B10C128))
+    model = hash_file(shipped_network(B10C128))
     katago = presets.katago(rules, _PATIENCE, model, _REFEREES_VISITS, resign=False)
     with closing(GtpProcess(command_line(katago, seed=0))) as engine:
         for game in games:

@@ -18,7 +18,7 @@ from goleague.league.bench.simulation import (
     simulated_pool,
     simulated_result,
 )
-from goleague.league.scheduling.dispatcher import Dispatcher, Planner, ScheduledGame, plan_league
+from goleague.league.scheduling.dispatcher import Planner, ScheduledGame
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings import fit
@@ -60,7 +60,7 @@ def misses_in_match(seed: int) -> bool:
 
 
 def misses_in_league(seed: int) -> bool:
-    results = _play(by_opening(seed), seed, _GAMES, plan_league).results
+    results = _play(by_opening(seed), seed, _GAMES).results
     rows = [(str(b), str(w), points / games, games) for (b, w), (games, points) in results.items()]
     ratings = fit(pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")).players
     return bool(((ratings["low"] > 0) | (ratings["high"] < 0)).any())
@@ -84,12 +84,12 @@ def simulated_match(
     return sheet
 
 
-def _play(dice: Dice, seed: int, games: int, planner: Planner) -> PairingHistory:
+def _play(dice: Dice, seed: int, games: int, planner: Planner | None = None) -> PairingHistory:
     lineup, ledger = (
         replace(simulated_participants(simulated_pool(2), games), seed=seed),
         PairingHistory(()),
     )
-    fixtures, in_play = Dispatcher(lineup, ledger, _ROOM, planner), deque[ScheduledGame]()
+    fixtures, in_play = lineup.dispatcher(ledger, _ROOM, planner), deque[ScheduledGame]()
     while True:
         in_play += fixtures.assign()
         if not fixtures.is_busy:

@@ -10,16 +10,19 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from goleague.league.config import StopRule
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.players.pool import Checkpoint
 from goleague.league.players.training_time import TrainingTime
-from goleague.league.scheduling.dispatcher import Dispatcher
+from goleague.league.scheduling.dispatcher import Dispatcher, GameSetup, Planner
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
+from goleague.league.tournament.schedules import league_scheduler
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.arena.requests import Ending, GameResult
 from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.capacity import plan_capacity
@@ -48,13 +51,32 @@ def simulated_pool(checkpoints: int, nbytes: int = 0, seconds: float = 0.001) ->
     return participants
 
 
+@dataclass(frozen=True)
+class SimulatedLeague:
+    """Who plays in a simulation, on which schedule and until when."""
+
+    members: list[Participant]
+    ids: list[int]
+    stop: StopRule
+    schedule: str
+    seed: int = 0
+    book: Sequence[Opening] = ()
+
+    def dispatcher(
+        self, history: PairingHistory, room: Concurrency, planner: Planner | None = None
+    ) -> Dispatcher:
+        setup = GameSetup(Go(9, 7), self.seed, self.book)
+        planner = planner or league_scheduler(self.schedule, self.stop, setup.game)
+        return Dispatcher(ParticipantList(self.members, self.ids), history, room, planner, setup)
+
+
 def simulated_participants(
     line: list[Participant],
     games: int | None = None,
     precision: float | None = None,
     schedule: str = "adaptive",
-) -> ParticipantList:
-    return ParticipantList(Go(9, 7), line, list(range(len(line))), 0, games, precision, schedule)
+) -> SimulatedLeague:
+    return SimulatedLeague(line, list(range(len(line))), StopRule(games, precision), schedule)
 
 
 def simulated_result(
@@ -76,9 +98,9 @@ class Simulation:
     advantage: float = 0.0
     ledger: PairingHistory = field(default_factory=lambda: PairingHistory(()))
 
-    def play(self, lineup: ParticipantList, room: Concurrency = ROOM) -> pl.DataFrame:
+    def play(self, lineup: SimulatedLeague, room: Concurrency = ROOM) -> pl.DataFrame:
         """Returns all results so far, as `fit` takes them."""
-        fixtures, now = Dispatcher(lineup, self.ledger, room), 0.0
+        fixtures, now = lineup.dispatcher(self.ledger, room), 0.0
         costs = np.ones(len(self.elo)) if self.costs is None else self.costs
         ending: list[tuple[float, int]] = []
         while True:

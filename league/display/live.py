@@ -15,7 +15,7 @@ from goleague.analysis.words import duration, number
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import make_console, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary
-from goleague.league.progress import Progress, ProgressListener, Scoreboard, TrainingProgress
+from goleague.league.progress import LiveSummary, Progress, ProgressListener, TrainingProgress
 from goleague.league.standings.standings import Standings
 from goleague.selfplay.training.game_runner import Figures
 
@@ -57,7 +57,7 @@ class _Display(ProgressListener):
         self._compiled, self._stage = 0, ""
         self._table: RenderableType = ""
         self._rated_games, self._next_rating, self._next_line = 0, 0.0, 0.0
-        self._scoreboard: Scoreboard | None = None
+        self._scoreboard: LiveSummary | None = None
         live.update(self._spinner)
 
     def choice(self, topic: str, text: str) -> None:
@@ -75,7 +75,7 @@ class _Display(ProgressListener):
         self._compiled += 1
         self._status("Compiling", f"function {self._compiled}, {function}")
 
-    def rehearsing(self, done: int, total: int) -> None:
+    def checking(self, done: int, total: int) -> None:
         self._status("Rehearsing", f"{done} of {total} players")
 
     def playing(self, progress: Progress) -> None:
@@ -105,7 +105,7 @@ class _Display(ProgressListener):
         self._status("Waiting", text)
         self._live.update(Group("", self._table, "", self._spinner))
 
-    def learning(self, learning: TrainingProgress) -> None:
+    def training(self, learning: TrainingProgress) -> None:
         if self._console.is_terminal:
             self._live.update(training_panel(learning))
         else:
@@ -134,7 +134,7 @@ class _Display(ProgressListener):
 
 
 @contextmanager
-def observing(quiet: bool) -> Iterator[ProgressListener]:
+def show_progress(quiet: bool) -> Iterator[ProgressListener]:
     console = make_console(stderr=True)
     live = Live(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
     if console.is_terminal and not quiet:

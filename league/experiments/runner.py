@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from goleague.league.config import Settings
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.experiments import config as protocols
 from goleague.league.experiments.config import REFERENCE, ExperimentConfig, Table
 from goleague.league.players.participant import Participant
@@ -70,9 +70,9 @@ def run_experiment(
     settings = Settings(**protocol.rules | protocol.rate | machine, out=league, baseline=["none"])
 
     def labelled(index: int, participant: Participant) -> Participant:
-        return replace(participant, name=points[index].name, ladder=points[index].series)
+        return replace(participant, name=points[index].name, series=points[index].series)
 
-    with observing(quiet) as listener:
+    with show_progress(quiet) as listener:
         texts = [point.player for point in points]
         names, _ = play_ladders(texts, settings.engine or {}, labelled, settings, listener)
     standings = rate(league, anchor="mean")

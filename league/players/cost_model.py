@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from goleague.league.players.participant import Participant
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
     EnginePlayer,
@@ -18,7 +19,6 @@ GAMES_A_PLAYER = 20  # Added to the total. Each game has two players, so each pl
 _FEWEST_GAMES_A_PLAYER, _MOST_GAMES_A_PLAYER = 4, 100
 _BASELINE_SHARE = 0.25  # Of the games of a checkpoint.
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
-_MOVES_A_POINT = 0.4  # Of one player in one game.
 _HEADROOM = 10  # Reuse and the cache give a timed search more visits than it evaluates.
 _FRESH = 0.7  # The share of visits that tree reuse does not supply.
 
@@ -26,13 +26,13 @@ _FRESH = 0.7  # The share of visits that tree reuse does not supply.
 class CostModel:
     """Rough costs from the rehearsals."""
 
-    def __init__(self, line: Sequence[Participant], size: int, workers: int) -> None:
-        self._line, self._size, self._workers = line, size, workers
+    def __init__(self, line: Sequence[Participant], game: Game, workers: int) -> None:
+        self._line, self._game, self._workers = line, game, workers
 
     def seconds_a_game(self, visits: int) -> float:
         """Of the whole machine, if those without a budget of their own get `visits`."""
         costs = [
-            seconds_a_game(with_visits(participant, visits), self._size)
+            seconds_a_game(with_visits(participant, visits), self._game)
             for participant in self._line
         ]
         shares = [_BASELINE_SHARE if participant.run is None else 1 for participant in self._line]
@@ -68,19 +68,19 @@ def most_visits(participant: Participant) -> int:
     search = participant.player.search
     if search.visits:
         return search.visits
-    assert search.seconds and participant.rehearsal
-    affordable = _HEADROOM * search.seconds / participant.rehearsal.seconds
+    assert search.seconds and participant.check
+    affordable = _HEADROOM * search.seconds / participant.check.seconds
     return min(MAX_VISITS, _HEADROOM + int(affordable))
 
 
-def seconds_a_game(participant: Participant, size: int) -> float:
+def seconds_a_game(participant: Participant, game: Game) -> float:
     """A guess at its own share, on one core."""
-    assert participant.rehearsal
+    assert participant.check
     seconds_a_move = 0.0
     match participant.player:
         case NetworkPlayer(search=search) | RolloutPlayer(search=search):
-            searching = (search.visits or 0) * _FRESH * participant.rehearsal.seconds
+            searching = (search.visits or 0) * _FRESH * participant.check.seconds
             seconds_a_move = search.seconds or searching
         case EnginePlayer() | AlphaBetaPlayer():
-            seconds_a_move = participant.rehearsal.seconds
-    return seconds_a_move * _MOVES_A_POINT * size**2
+            seconds_a_move = participant.check.seconds
+    return seconds_a_move * game.typical_moves / 2

@@ -132,7 +132,7 @@ def _parse(text: str, context: Context) -> tuple[str, Player]:
         options = _options(tail, _SEARCH_OPTIONS + _MIX_OPTIONS)
         search, mix = _changed(context.search, options), _network_mix(options)
         name = name_of(Path(path.name)) + suffix
-        return name, NetworkPlayer(weigh(path), search, context.loader, mix=mix)
+        return name, NetworkPlayer(hash_file(path), search, context.loader, mix=mix)
     if kind not in _BUILT_IN:
         raise LeagueError(
             f"it is not a file, a name given to --engine, or one of {', '.join(_BUILT_IN)}."
@@ -197,11 +197,11 @@ def _with_model(kind: str, options: dict[str, str], context: Context) -> tuple[s
     visits = int(_number("visits", options.get("visits", DEFAULT_VISITS), int))
     SearchParams(visits)  # Checks the range.
     resign = context.search.resign > 0
-    player = _WITH_MODEL[kind](context.rules, context.timeout, weigh(model), visits, resign)
+    player = _WITH_MODEL[kind](context.rules, context.timeout, hash_file(model), visits, resign)
     return f"{kind}@model={name_of(Path(model.name))},visits={visits}", player
 
 
-def weigh(path: Path) -> Weights:
+def hash_file(path: Path) -> Weights:
     try:
         return Weights(network := network_in(path), digest(network))
     except OSError as error:

@@ -36,8 +36,8 @@ class Participant:
     name: str
     player: Player
     checkpoint: Checkpoint | None = None
-    rehearsal: PlayerCheck | None = None
-    ladder: str | None = None
+    check: PlayerCheck | None = None
+    series: str | None = None
     """The player that this is one budget of, in `league scale`."""
     is_copy: bool = False
     """The second side of a player's match against itself."""
@@ -46,10 +46,13 @@ class Participant:
     is_guest: bool = False
     """It plays a match in a league that knows it, and leaves what is stored of it as it is."""
 
+    is_challenger: bool = False
+    """It meets every other player in a gauntlet."""
+
     @property
     def run(self) -> str | None:
         """The series that it belongs to. A baseline has none."""
-        return self.checkpoint.run if self.checkpoint else self.ladder
+        return self.checkpoint.run if self.checkpoint else self.series
 
     @cached_property
     def is_engine(self) -> bool:
@@ -66,12 +69,12 @@ class Participant:
 
     @property
     def nbytes(self) -> int:
-        return self.rehearsal.nbytes if self.rehearsal else 0
+        return self.check.nbytes if self.check else 0
 
     @cached_property
     def identity(self) -> str:
-        assert self.rehearsal
-        version, signature = self.rehearsal.version, self.rehearsal.signature
+        assert self.check
+        version, signature = self.check.version, self.check.signature
         return identify(self.player, version, self.is_copy, signature=signature)
 
     def next_alternative(self) -> "Participant | None":
@@ -170,14 +173,12 @@ def require_challengers(settings: Settings, participants: Sequence[Participant])
             )
 
 
-def pairings(
-    line: Sequence[Participant], schedule: str, challengers: Sequence[str] = ()
-) -> list[Pair]:
+def pairings(line: Sequence[Participant], schedule: str) -> list[Pair]:
     """A fixed schedule, by places in the line."""
     baselines = [place for place, participant in enumerate(line) if participant.run is None]
     in_runs = [place for place, participant in enumerate(line) if participant.run is not None]
     runs = [list(run) for _, run in groupby(in_runs, lambda place: line[place].run)]
     if schedule == "gauntlet":
-        named = [place for place, participant in enumerate(line) if participant.name in challengers]
+        named = [place for place, participant in enumerate(line) if participant.is_challenger]
         return schedules.gauntlet(named or [run[-1] for run in runs] or [0], range(len(line)))
     return (schedules.offset if schedule == "offset" else schedules.round_robin)(baselines, runs)

@@ -1,13 +1,11 @@
 """Who plays in a run, under which names, and until when."""
 
-import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from goleague.league.config import Settings
 from goleague.league.players.identity import assign_names
 from goleague.league.players.participant import Participant
 from goleague.league.players.training_time import BY_MODIFICATION
@@ -16,31 +14,20 @@ from goleague.league.store.writer import Writer
 from goleague.ratings.units import Pair
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.trained_rules import trained_rules
-from goleague.selfplay.players.specs import NetworkPlayer, Player
+from goleague.selfplay.players.specs import NetworkPlayer
 
 
 @dataclass(frozen=True)
 class ParticipantList:
-    rules: Go
-    line: list[Participant]
+    members: list[Participant]
     """Baselines, then each run's checkpoints in training order."""
     ids: list[int]
-    """In the store, for each of the line."""
-    seed: int
-    games: int | None
-    precision: float | None = None
-    """Play stops at the league's total of `games` or at this, whichever comes first."""
-    schedule: str = "adaptive"
-    challengers: Sequence[str] = ()
-    book: Sequence[tuple[int, ...]] = ()
-    referee: Player | None = None
-    set_apart: int = 0
-    """The games of superseded players. They are in `games`, and in no total that the user sees."""
+    """The id of each in the store."""
 
     @cached_property
     def focus(self) -> list[bool]:
         """Whom a precision is about: the checkpoints, or everyone if there are not two of them."""
-        in_run = [participant.run is not None for participant in self.line]
+        in_run = [participant.run is not None for participant in self.members]
         return in_run if sum(in_run) > 1 else [True] * len(in_run)
 
     @cached_property
@@ -58,56 +45,33 @@ class ParticipantList:
 
     def without(self, ids: Collection[int]) -> Self:
         kept = [place for place, player in enumerate(self.ids) if player not in ids]
-        return replace(self, line=[self.line[i] for i in kept], ids=[self.ids[i] for i in kept])
+        return replace(
+            self, members=[self.members[i] for i in kept], ids=[self.ids[i] for i in kept]
+        )
 
 
-def line_up(
-    participants: Sequence[Participant],
-    settings: Settings,
-    rules: Go,
-    book: Sequence[tuple[int, ...]],
-    store: Writer,
-    referee: Player | None = None,
-) -> ParticipantList:
-    """Enter distinct players in the league. The settings leave nothing to choose."""
-    assert settings.seed is not None
+def enter(participants: Sequence[Participant], store: Writer) -> ParticipantList:
+    """Enter distinct players in the league, each under a name that no other has."""
     wanted = {participant.identity: participant.name for participant in participants}
     names = assign_names(wanted, store.names())
-    asked = set(settings.challenger or ())
-    challengers = [
-        names[participant.identity] for participant in participants if participant.name in asked
-    ]
-    participants = [
-        replace(participant, name=names[participant.identity]) for participant in participants
-    ]
-    ids = store.enter([participant.as_row(store.folder) for participant in participants])
-    order = sorted(range(len(ids)), key=lambda index: participants[index].run is not None)
-    return ParticipantList(
-        rules,
-        line=[participants[index] for index in order],
-        ids=[ids[index] for index in order],
-        seed=settings.seed,
-        games=settings.games,
-        precision=settings.precision,
-        schedule=settings.schedule or ("gauntlet" if challengers else "adaptive"),
-        challengers=challengers,
-        book=random.Random(settings.seed).sample(book, len(book)),
-        referee=referee,
-    )
+    named = [replace(participant, name=names[participant.identity]) for participant in participants]
+    ids = store.enter([participant.as_row(store.folder) for participant in named])
+    order = sorted(range(len(ids)), key=lambda index: named[index].run is not None)
+    return ParticipantList([named[index] for index in order], [ids[index] for index in order])
 
 
-def announce(lineup: ParticipantList, listener: ProgressListener) -> None:
+def announce(lineup: ParticipantList, rules: Go, listener: ProgressListener) -> None:
     """The board, the pool and the search."""
-    listener.choice("Board", str(lineup.rules))
-    if pool := [participant.checkpoint for participant in lineup.line if participant.checkpoint]:
+    listener.choice("Board", str(rules))
+    if pool := [participant.checkpoint for participant in lineup.members if participant.checkpoint]:
         sources = Counter(checkpoint.time.source for checkpoint in pool)
         times = ", ".join(f"{source} ({count})" for source, count in sources.items())
         listener.choice("Checkpoints", f"{len(pool)}, with training time from {times}")
-    if others := [participant.name for participant in lineup.line if participant.run is None]:
+    if others := [participant.name for participant in lineup.members if participant.run is None]:
         listener.choice(
-            "Baselines" if len(others) < len(lineup.line) else "Players", ", ".join(others)
+            "Baselines" if len(others) < len(lineup.members) else "Players", ", ".join(others)
         )
-    networks = [e.player for e in lineup.line if isinstance(e.player, NetworkPlayer)]
+    networks = [e.player for e in lineup.members if isinstance(e.player, NetworkPlayer)]
     if networks:
         budgets = list(dict.fromkeys(network.search.budget for network in networks))
         budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
@@ -119,7 +83,7 @@ def announce(lineup: ParticipantList, listener: ProgressListener) -> None:
             "Modification times may not be the order of training, so no regression or forgetting "
             "is reported from them. Give the steps with --steps-regex, or in a checkpoints.csv."
         )
-    warn_of_other_rules(lineup.line, lineup.rules, listener)
+    warn_of_other_rules(lineup.members, rules, listener)
 
 
 def warn_of_other_rules(
@@ -135,7 +99,7 @@ def warn_of_other_rules(
 
 
 def _other_rules(participant: Participant, rules: Go) -> str | None:
-    if participant.rehearsal and (komi := participant.rehearsal.komi) not in (None, rules.komi):
+    if participant.check and (komi := participant.check.komi) not in (None, rules.komi):
         return (
             f"judge every position as if komi were {komi:g}, and here it is {rules.komi:g}. "
             f"Consider --komi {komi:g}."

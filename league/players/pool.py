@@ -84,14 +84,14 @@ def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
     listings, unreadable = scan(folder, groups, wanted)
     runs = [_by_moment(run) for _, run in groupby(listings, lambda listing: listing.run)]
     kept = [moment for run in runs for moment in (*run[:-1:every], run[-1])]
-    pool = hash_file([listing for moment in kept for listing in moment], unreadable)
+    pool = hashed_pool([listing for moment in kept for listing in moment], unreadable)
     return replace(pool, side_files=side_files)
 
 
 def single(path: Path) -> Pool:
     """The pool of one checkpoint."""
     group = FileGroup(path.with_name(name_of(Path(path.name))), (path,), (path,))
-    return hash_file(*scan(path.parent, [group], PoolFilter()))
+    return hashed_pool(*scan(path.parent, [group], PoolFilter()))
 
 
 def require_room(folder: Path, checkpoints: int, every: int) -> None:
@@ -123,7 +123,7 @@ def scan(
     return sorted(listings, key=lambda found: (found.run, found.time.order, found.name)), unreadable
 
 
-def hash_file(
+def hashed_pool(
     listings: Sequence[CheckpointFile],
     unreadable: dict[str, str],
     digest: Callable[[Path], str] = checkpoint_files.digest,

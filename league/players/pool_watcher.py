@@ -96,7 +96,9 @@ class PoolScanner:
         else:
             by_path = {group.paths[0]: settled[group] for group in ready}
             kept = list(filter(self._keeps, listings))
-            pool = pools.hash_file(kept, unreadable, lambda path: self._digest(path, by_path[path]))
+            pool = pools.hashed_pool(
+                kept, unreadable, lambda path: self._digest(path, by_path[path])
+            )
             self.pool = replace(pool, side_files=side_files)
         return True
 

@@ -24,11 +24,11 @@ def recognised(participants: Sequence[Participant], store: Writer) -> list[Parti
             known[facts["weights"]].append(tuple(map(tuple, facts["outputs"])))
 
     def as_known(participant: Participant) -> Participant:
-        if not (participant.weights and (tried := participant.rehearsal) and tried.signature):
+        if not (participant.weights and (tried := participant.check) and tried.signature):
             return participant
         (others := known[participant.weights.sha256]).append(tried.signature)
         first = next(other for other in others if are_alike(other, tried.signature))
-        return replace(participant, rehearsal=replace(tried, signature=first))
+        return replace(participant, check=replace(tried, signature=first))
 
     return list(map(as_known, participants))
 
@@ -73,8 +73,8 @@ def _older_identity(participant: Participant) -> str | None:
     player = participant.player
     if isinstance(player, EnginePlayer):
         player = replace(player, files=())
-    assert participant.rehearsal
-    older = _bare(identify(player, participant.rehearsal.version))
+    assert participant.check
+    older = _bare(identify(player, participant.check.version))
     return None if older == _bare(participant.identity) else older
 
 

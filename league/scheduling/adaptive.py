@@ -5,6 +5,7 @@ from collections import Counter, deque
 
 import numpy as np
 
+from goleague.league.config import StopRule
 from goleague.league.players.cost_model import seconds_a_game
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
@@ -12,6 +13,7 @@ from goleague.league.scheduling.scheduler import Concurrency, Scheduler, forecas
 from goleague.league.store.repeats import Played
 from goleague.ratings.adaptive import Limits, Resources, choose, games_owed
 from goleague.ratings.units import Pair
+from goleague.selfplay.core.game import Game
 
 _FEWEST_NETWORKS = 8
 _STRETCHES_A_PLAYER = 2  # Still to come, at the least. With fewer, some players would miss out.
@@ -22,18 +24,26 @@ _MOST_COPIES, _GAMES_A_COPY, _LOOKS_LEFT = 16, 8, 4
 
 
 class AdaptiveScheduler(Scheduler):
-    def __init__(self, lineup: ParticipantList, ledger: PairingHistory, room: Concurrency) -> None:
+    def __init__(
+        self,
+        lineup: ParticipantList,
+        ledger: PairingHistory,
+        room: Concurrency,
+        stop: StopRule,
+        game: Game,
+    ) -> None:
         self._lineup, self._ledger, self._room = lineup, ledger, room
         self._forecast = forecast_for(lineup, ledger)
-        self._allowed = games_allowed(lineup, ledger)
+        self._allowed = games_allowed(stop, ledger)
+        self._precision = stop.precision
         self._results_awaited = 0
         self._needed: float | None = None
         self._with_engines: deque[Pair] = deque()
         self._others: deque[list[Pair]] = deque()
 
-        line = lineup.line
+        line = lineup.members
         numbers: dict[str | None, int] = {None: -1}
-        self._guesses = [seconds_a_game(participant, lineup.rules.size) for participant in line]
+        self._guesses = [seconds_a_game(participant, game) for participant in line]
         self._networks = np.array([numbers.setdefault(e.network, len(numbers)) for e in line])
         self._engines = np.array([participant.is_engine for participant in line])
         largest = max(participant.nbytes for participant in line) + 1
@@ -65,15 +75,15 @@ class AdaptiveScheduler(Scheduler):
         self._queue(games)
 
     def _unplanned(self) -> int:
-        if self._lineup.precision is None or not self._allowed:
+        if self._precision is None or not self._allowed:
             return int(self._allowed)
         if self._forecast.refresh(self._turnover) or self._needed is None:
-            needed = self._forecast.games_needed(self._lineup.precision)
+            needed = self._forecast.games_needed(self._precision)
             self._needed = needed + games_owed(self._forecast).sum()
         return int(min(self._allowed, 2 * math.ceil(self._needed / 2)))
 
     def _plan_more(self) -> bool:
-        room, evenly = self._room, self._lineup.precision is not None
+        room, evenly = self._room, self._precision is not None
         ration = 2 * room.workers * room.engine_games - len(self._with_engines)
         if not (left := self._unplanned()) or (ration <= 0 and (~self._engines).sum() < 2):
             return False

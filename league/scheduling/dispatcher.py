@@ -3,24 +3,34 @@
 import hashlib
 import heapq
 from collections import Counter, deque
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, filterfalse
 from typing import TypeAlias
 
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList
-from goleague.league.scheduling.adaptive import AdaptiveScheduler
-from goleague.league.scheduling.fixed import FixedScheduler
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency, Scheduler
 from goleague.league.store.repeats import Played, Start
 from goleague.ratings.units import Pair
 from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.games.go.varied_openings import Opening, VariedOpenings
+from goleague.selfplay.players.specs import Player
 from goleague.selfplay.search.capacity import Capacity
 
 Planner: TypeAlias = Callable[[ParticipantList, PairingHistory, Concurrency], Scheduler]
+
+
+@dataclass(frozen=True)
+class GameSetup:
+    """What all the games of a tournament have in common."""
+
+    game: Game
+    seed: int
+    book: Sequence[Opening] = ()
+    referee: Player | None = None
 
 
 @dataclass(frozen=True)
@@ -56,28 +66,23 @@ class _Load:
         return self.games - self.engine_games < wanted and not self.is_stuck
 
 
-def plan_league(lineup: ParticipantList, ledger: PairingHistory, room: Concurrency) -> Scheduler:
-    if lineup.schedule == "adaptive":
-        return AdaptiveScheduler(lineup, ledger, room)
-    return FixedScheduler(lineup, ledger)
-
-
 class Dispatcher:
     def __init__(
         self,
         lineup: ParticipantList,
         ledger: PairingHistory,
         room: Concurrency,
-        planner: Planner = plan_league,
+        planner: Planner,
+        setup: GameSetup,
     ) -> None:
         self.in_play: dict[int, ScheduledGame] = {}
         self.participants: dict[int, Participant] = {}
         """By id. One who has left the line-up may still have games in play."""
         self._ledger, self._room, self._planner = ledger, replace(room), planner
         self._loads = {worker: _Load(room.capacity) for worker in range(room.workers)}
-        self._tickets = count()
-        self._varied = VariedOpenings(lineup.rules.size, lineup.seed)
-        self._after_doubts = VariedOpenings(lineup.rules.size, lineup.seed + 2**63)
+        self._setup, self._tickets = setup, count()
+        self._varied = VariedOpenings(setup.game.size, setup.seed)
+        self._after_doubts = VariedOpenings(setup.game.size, setup.seed + 2**63)
         self._bytes: dict[str | None, int] = {}
         self._plan: Scheduler | None = None
         self._orphans: dict[Pair, list[ScheduledGame]] = {}
@@ -92,7 +97,7 @@ class Dispatcher:
     @property
     def plan(self) -> Scheduler | None:
         """There is none for fewer than two players."""
-        if self._plan is None and len(self.lineup.line) > 1:
+        if self._plan is None and len(self.lineup.members) > 1:
             self._plan = self._planner(self.lineup, self._ledger, self._room)
         return self._plan
 
@@ -116,8 +121,8 @@ class Dispatcher:
     def change(self, lineup: ParticipantList) -> None:
         """The games in play go on, and all others are planned anew."""
         self.lineup = lineup
-        self.participants |= zip(lineup.ids, lineup.line, strict=True)
-        self._bytes |= {participant.network: participant.nbytes for participant in lineup.line}
+        self.participants |= zip(lineup.ids, lineup.members, strict=True)
+        self._bytes |= {participant.network: participant.nbytes for participant in lineup.members}
         self._drop_plan()
 
     def join(self, worker: int, capacity: Capacity) -> None:
@@ -279,9 +284,9 @@ class Dispatcher:
         black, white = (self.participants[player] for player in pair)
         round_, voids = self._ledger.begin(pair), self._ledger.rounds[pair].voids
         identities = black.identity, white.identity
-        seed = _hash(self.lineup.seed, *identities, round_, voids)
-        line, varied = self._opening(pair, round_, _hash(self.lineup.seed, *sorted(identities)))
-        players, referee = (black.player, white.player), self.lineup.referee
+        seed = _hash(self._setup.seed, *identities, round_, voids)
+        line, varied = self._opening(pair, round_, _hash(self._setup.seed, *sorted(identities)))
+        players, referee = (black.player, white.player), self._setup.referee
         order = GameRequest(
             next(self._tickets), *players, seed, line + varied, len(varied), referee
         )
@@ -293,7 +298,7 @@ class Dispatcher:
         Players who repeat themselves would end in the same doubt again, so such a round gets
         another opening.
         """
-        book, rounds = self.lineup.book or [()], self._ledger.rounds[pair]
+        book, rounds = self._setup.book or [()], self._ledger.rounds[pair]
         line, doubts = book[(first_line + round_) % len(book)], rounds.doubts.count(round_)
         if doubts < 2 and not self._ledger.is_varied(pair, round_, Start.of(len(line), 0)):
             return line, ()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import filterfalse, islice
 
+from goleague.league.config import StopRule
 from goleague.league.players.participant import pairings
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
@@ -18,18 +19,21 @@ _FIRST_LEG = 8  # Games for each player.
 class FixedScheduler(Scheduler):
     """A precision is approached in *legs*, each of which at most doubles the games."""
 
-    def __init__(self, lineup: ParticipantList, ledger: PairingHistory) -> None:
+    def __init__(
+        self, lineup: ParticipantList, ledger: PairingHistory, stop: StopRule, schedule: str
+    ) -> None:
         self._lineup, self._ledger = lineup, ledger
-        self._pairings = pairings(lineup.line, lineup.schedule, lineup.challengers)
+        self._pairings = pairings(lineup.members, schedule)
+        self._precision = stop.precision
         self._with_engines: Iterator[Pair] = iter(())
         self._others: Iterator[Pair] = iter(())
         self._in_leg = self._unfinished = self._after_leg = 0
-        self._allowed = games_allowed(lineup, ledger) if self._pairings else 0
+        self._allowed = games_allowed(stop, ledger) if self._pairings else 0
         self.engine_share = sum(map(self._has_engine, self._pairings)) / max(1, len(self._pairings))
-        if lineup.precision is None:
+        if stop.precision is None:
             self._start_leg(int(self._allowed))
         self._unfinished += ledger.in_play.total()
-        self._is_over = lineup.precision is None
+        self._is_over = stop.precision is None
 
     def games_left(self) -> int:
         if not (self._unfinished or self._is_over):
@@ -46,11 +50,11 @@ class FixedScheduler(Scheduler):
         self._unfinished -= 1
 
     def _take_stock(self) -> None:
-        assert self._lineup.precision
+        assert self._precision
         forecast = forecast_for(self._lineup, self._ledger)
         forecast.refresh()
         is_unplayed = forecast.played == 0
-        needed = forecast.games_needed(self._lineup.precision) or 2 * int(is_unplayed.sum())
+        needed = forecast.games_needed(self._precision) or 2 * int(is_unplayed.sum())
         needed = int(min(needed, self._allowed))
         leg = min(needed, max(_FIRST_LEG * forecast.size, int(forecast.played.sum()) // 4 * 2))
         self._after_leg, self._is_over = needed - leg, not needed
@@ -71,4 +75,4 @@ class FixedScheduler(Scheduler):
         return list(map(self._lineup.ids_of, games))
 
     def _has_engine(self, places: Pair) -> bool:
-        return any(self._lineup.line[place].is_engine for place in places)
+        return any(self._lineup.members[place].is_engine for place in places)

@@ -116,7 +116,7 @@ class MatchScheduler(Scheduler):
         self.games_aside = ledger.taken().total() - sheet.games
         self._follow_sheet()
         self.is_open_ended = isinstance(sheet.test, Sprt)
-        self.engine_share = float(any(participant.is_engine for participant in lineup.line))
+        self.engine_share = float(any(participant.is_engine for participant in lineup.members))
 
     def games_left(self) -> int:
         return 0 if self.is_decided else sum(self._missing.values())

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from goleague.league.config import StopRule
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.store.repeats import Played
@@ -53,9 +54,10 @@ class Scheduler(Protocol):
         """Take in a game that the ledger has just counted."""
 
 
-def games_allowed(lineup: ParticipantList, ledger: PairingHistory) -> float:
+def games_allowed(stop: StopRule, ledger: PairingHistory) -> float:
     """What the league's total leaves."""
-    return math.inf if lineup.games is None else max(0, lineup.games - ledger.taken().total())
+    total = stop.stored_games
+    return math.inf if total is None else max(0, total - ledger.taken().total())
 
 
 def forecast_for(lineup: ParticipantList, ledger: PairingHistory) -> ExpectedErrors:

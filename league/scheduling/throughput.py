@@ -3,15 +3,14 @@
 import time
 
 _FIRST_SECONDS = 2
-_MOVES_A_POINT = 0.8
 
 
 class Throughput:
     """Reckoned in moves, since games that start together also end together."""
 
-    def __init__(self, size: int, moves_before: int) -> None:
+    def __init__(self, typical_moves: float, moves_before: int) -> None:
         self.games = self._engine_games = self._finished_moves = 0
-        self._guess = _MOVES_A_POINT * size**2
+        self._guess = typical_moves
         self._started, self.moves_before = time.monotonic(), moves_before
 
     @property

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from goleague.league.config import StopRule
 from goleague.league.players.participant_list import ParticipantList
-from goleague.league.progress import Progress, ProgressListener, Scoreboard
+from goleague.league.progress import LiveSummary, Progress, ProgressListener
 from goleague.league.scheduling.dispatcher import Dispatcher, ScheduledGame
 from goleague.league.scheduling.throughput import Throughput
 from goleague.league.store.writer import Writer
@@ -15,6 +16,7 @@ from goleague.league.workers.workers import Joined, Left, Workers
 from goleague.ratings.units import Pair
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.games.go.game import Go
 
 _COMMIT_SECONDS = 0.25
 _ENGINE_FAILURES = 3  # In a row. A network is retired at its first: it would only repeat it.
@@ -29,8 +31,11 @@ class GameLoop:
         crew: Workers,
         store: Writer,
         listener: ProgressListener,
-        scoreboard: Scoreboard,
+        scoreboard: LiveSummary,
+        game: Go,
+        stop: StopRule,
     ) -> None:
+        self._game, self.stop = game, stop
         self._fixtures, self._crew, self._store = fixtures, crew, store
         self._listener, self._scoreboard = listener, scoreboard
         self._failures: Counter[tuple[int, str]] = Counter()
@@ -41,7 +46,7 @@ class GameLoop:
         self._doubts: Counter[int] = Counter()
         """In a row, by player."""
         self._varied: set[frozenset[int]] = set()
-        self._pace = Throughput(self.lineup.rules.size, 0)
+        self._pace = Throughput(self._game.typical_moves, 0)
 
     @property
     def lineup(self) -> ParticipantList:
@@ -55,7 +60,7 @@ class GameLoop:
 
     @property
     def _total(self) -> int | None:
-        return self.lineup.games and self.lineup.games - self.lineup.set_apart
+        return self.stop.games
 
     def change(self, lineup: ParticipantList) -> None:
         """A retired player stays out for as long as it is offered."""
@@ -64,7 +69,7 @@ class GameLoop:
 
     def to_the_end(self, news: Callable[[], ParticipantList | None] = lambda: None) -> None:
         """Whatever stops it, the games that have arrived are committed first."""
-        self._pace = Throughput(self.lineup.rules.size, self._moves())
+        self._pace = Throughput(self._game.typical_moves, self._moves())
         try:
             self._dispatch()
             while self._fixtures.is_busy:
@@ -82,8 +87,8 @@ class GameLoop:
         self._listener.finished(self._progress())
 
     def require_two_left(self) -> None:
-        if len(self.lineup.line) < 2:
-            counted = self._store.counted - self.lineup.set_apart
+        if len(self.lineup.members) < 2:
+            counted = self._store.counted - self.stop.superseded_games
             total = f" of {self._total:,}" if self._total else ""
             raise LeagueError(
                 f"Fewer than two players are left, after {counted:,}{total} games. "
@@ -131,7 +136,7 @@ class GameLoop:
     def _take(self, result: GameResult) -> None:
         fixture = self._fixtures.settle(result)
         pair = fixture.pair
-        self._store.add(pair, fixture.round, self.lineup.rules, fixture.order, result)
+        self._store.add(pair, fixture.round, self._game, fixture.order, result)
         self._pace.count(len(result.moves), bool(result.winner), self._fixtures.has_engine(pair))
         node = self._crew.node_of(fixture.worker)
         if result.winner:
@@ -205,18 +210,20 @@ class GameLoop:
         moves, left = self._moves() - pace.moves_before, fixtures.games_left()
         in_play = len(fixtures.in_play) if fixtures.is_busy else 0
         plan = fixtures.plan
-        counted = self._store.counted - (plan.games_aside if plan else 0) - self.lineup.set_apart
+        counted = (
+            self._store.counted - (plan.games_aside if plan else 0) - self.stop.superseded_games
+        )
         total = None if plan and plan.is_open_ended else counted + (left if fixtures.is_busy else 0)
         seconds_left = pace.seconds_left(moves, in_play, left, plan.engine_share if plan else 0)
         return Progress(
             counted=counted,
             total=total,
-            is_estimate=self.lineup.precision is not None and total != self._total,
+            is_estimate=self.stop.precision is not None and total != self._total,
             played=pace.games,
             in_play=in_play,
             moves=moves,
             seconds=pace.seconds,
             seconds_left=seconds_left if total else None,
-            meters=[report.meter for report in self._crew.reports.values()],
+            inference_stats=[report.meter for report in self._crew.reports.values()],
             scoreboard=self._scoreboard,
         )

@@ -1,5 +1,6 @@
 """`league match`: two players, in colour-swapped pairs, and a verdict."""
 
+import random
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from goleague.league.config import RUN_ONLY, Settings
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.players.participant import Participant, check_notation
-from goleague.league.players.participant_list import ParticipantList, announce, line_up
+from goleague.league.players.participant_list import ParticipantList, announce, enter
 from goleague.league.players.pool import Pool
 from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
+from goleague.league.scheduling.dispatcher import GameSetup
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.standings import warnings as cautions
 from goleague.league.store.reader import read_league
@@ -111,7 +113,7 @@ def match(
     check_notation(players, settings)
     games = settings.games or (_MOST_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)
     with (
-        observing(quiet) as listener,
+        show_progress(quiet) as listener,
         _folder(settings) as folder,
         open_tournament(folder, settings.ray, listener) as tournament,
     ):
@@ -166,7 +168,7 @@ class Ring:
         self.sides, self.seed = with_budgets(ready, self.settings), self.settings.seed or 0
 
     def announce(self, sides: Sequence[Participant]) -> None:
-        announce(self._line_up(sides, games=None), self.tournament.listener)
+        announce(self._line_up(sides), self.rules, self.tournament.listener)
 
     def play(
         self,
@@ -177,15 +179,21 @@ class Ring:
     ) -> Match:
         """Any games that the league has of these two count toward the total."""
         lineup, tournament = (
-            self._line_up(sides, games),
+            self._line_up(sides),
             replace(self.tournament, listener=listener),
         )
         sheet = MatchScore((lineup.ids[0], lineup.ids[1]), games, test)
         sheet.recall(tournament.store.rounds())
         play = tournament.stage(
             lineup,
-            self.settings,
+            replace(self.settings, games=games),
             sheet.summary,
+            GameSetup(
+                self.rules,
+                self.seed,
+                random.Random(self.seed).sample(self._book, len(self._book)),
+                self._referee,
+            ),
             lambda now, ledger, _: MatchScheduler(now, ledger, sheet),
         )
         try:
@@ -195,12 +203,12 @@ class Ring:
             raise
         if not sheet.is_over:
             play.require_two_left()
-        return _report(sheet, lineup, tournament.store.folder)
+        return _report(sheet, lineup, tournament.store.folder, self.rules.size)
 
-    def _line_up(self, sides: Sequence[Participant], games: int | None) -> ParticipantList:
-        store, settings = self.tournament.store, replace(self.settings, games=games)
+    def _line_up(self, sides: Sequence[Participant]) -> ParticipantList:
+        store = self.tournament.store
         sides = supersede(_as_guests(sides, store), store, self.tournament.listener)
-        return line_up(sides, settings, self.rules, self._book, store, self._referee)
+        return enter(sides, store)
 
 
 def _as_guests(sides: Sequence[Participant], store: Writer) -> list[Participant]:
@@ -240,11 +248,11 @@ def _announce_test(
     listener.choice("Match", f"{text}; seed {seed}")
 
 
-def _report(sheet: MatchScore, lineup: ParticipantList, folder: Path) -> Match:
-    a, b = (participant.name for participant in lineup.line)
+def _report(sheet: MatchScore, lineup: ParticipantList, folder: Path, size: int) -> Match:
+    a, b = (participant.name for participant in lineup.members)
     scores, spread = sheet.scores, spread_of(sheet.weighed_pairs)
     with read_league(folder) as league:
-        openings = _by_opening(league.by_opening(sheet.ids), sheet, lineup.rules.size)
+        openings = _by_opening(league.by_opening(sheet.ids), sheet, size)
         doubts, repeated = league.doubts(sheet.ids), len(scores) - sheet.distinct
         faults = [fault for fault in league.faults() if fault[0] in (a, b)]
     sprt = sheet.test if isinstance(sheet.test, Sprt) else None

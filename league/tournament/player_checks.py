@@ -9,7 +9,7 @@ from pathlib import Path
 from goleague.analysis.go.keys import parse_line
 from goleague.league.config import Settings
 from goleague.league.players.engine_files import EngineFiles
-from goleague.league.players.notation import checkpoint_in, weigh
+from goleague.league.players.notation import checkpoint_in, hash_file
 from goleague.league.players.participant import Participant
 from goleague.league.players.pool import Checkpoint
 from goleague.league.progress import ProgressListener
@@ -34,7 +34,7 @@ def choose_rules(
     size = settings.size
     if size is None:
         witnesses = [] if settings.engine_template else list(_witnesses(pool, settings.loader))
-        witnesses += map(weigh, named[:: 1 + len(named) // _SIZE_WITNESSES])
+        witnesses += map(hash_file, named[:: 1 + len(named) // _SIZE_WITNESSES])
         calls = [
             (NetworkPlayer(weights, SearchParams(), settings.loader),) for weights in witnesses
         ]
@@ -70,7 +70,7 @@ def try_each(
             if not isinstance(answer, PlayerError):
                 yield (
                     index,
-                    replace(participant, player=files.added_to(answer.player), rehearsal=answer),
+                    replace(participant, player=files.added_to(answer.player), check=answer),
                 )
                 continue
             fault = f"{participant.weights.path}: {answer}" if participant.weights else str(answer)
@@ -92,13 +92,13 @@ def rehearse(
     """Those who can play."""
     ready: dict[int, Participant] = {}
     if participants:
-        listener.rehearsing(0, len(participants))
+        listener.checking(0, len(participants))
     for done, (index, outcome) in enumerate(try_each(participants, rules, exact, crew), start=1):
         if isinstance(outcome, str):
             leave_out(participants[index].name, outcome)
         else:
             ready[index] = outcome
-        listener.rehearsing(done, len(participants))
+        listener.checking(done, len(participants))
     return [ready[index] for index in sorted(ready)]
 
 

@@ -1,5 +1,6 @@
 """The line-ups of one `league run`: the first, and a new one whenever a watched pool changes."""
 
+import random
 from dataclasses import replace
 from itertools import compress
 
@@ -14,12 +15,13 @@ from goleague.league.players.participant import (
 from goleague.league.players.participant_list import (
     ParticipantList,
     announce,
-    line_up,
+    enter,
     warn_of_other_rules,
 )
 from goleague.league.players.pool_watcher import PoolUpdate
 from goleague.league.players.recognition import complete_identities, recognised
 from goleague.league.players.superseding import supersede
+from goleague.league.scheduling.dispatcher import GameSetup
 from goleague.league.tournament.defaults import announce_stop, with_budgets, with_search, with_stop
 from goleague.league.tournament.player_checks import open_book
 from goleague.league.tournament.stored_settings import to_remember
@@ -55,15 +57,19 @@ class PoolRun:
 
         participants = self._distinct(everyone)
         identities = [participant.identity for participant in participants]
-        self._set_apart = store.games_of_superseded(but=identities)
-        counted = store.counted - self._set_apart
+        self.set_apart = store.games_of_superseded(but=identities)
+        counted = store.counted - self.set_apart
         self.settings = with_stop(self.settings, participants, budget, store, counted)
         store.remember(to_remember(self.settings, rules))
         store.dismiss_untried(but=identities)
         self.opening_lineup = lineup = self._enter(participants)
         self._present = set(lineup.ids)
-        announce(lineup, listener)
-        listener.choice("Schedule", f"{lineup.schedule}, seed {lineup.seed}")
+        announce(lineup, rules, listener)
+        seed = self.settings.seed or 0
+        book = random.Random(seed).sample(self._book, len(self._book))
+        self.setup = GameSetup(rules, seed, book, self._referee)
+        schedule = asked.schedule or ("gauntlet" if asked.challenger else "adaptive")
+        listener.choice("Schedule", f"{schedule}, seed {seed}")
         announce_stop(self.settings, not (asked.games or asked.precision), counted, listener)
         self._warn_of_unrated(lineup)
 
@@ -76,7 +82,7 @@ class PoolRun:
             ready, self._tournament.store, played_so=lambda *_: False
         )  # No worker is free.
         lineup = self._enter(self._distinct(self._with_baselines(ready)))
-        joining = list(compress(lineup.line, (id_ not in self._present for id_ in lineup.ids)))
+        joining = list(compress(lineup.members, (id_ not in self._present for id_ in lineup.ids)))
         for participant in joining:
             self._tournament.listener.note(f"{participant.name} joins.")
         warn_of_other_rules(joining, self._rules, self._tournament.listener)
@@ -98,17 +104,16 @@ class PoolRun:
         return participants
 
     def _enter(self, participants: list[Participant]) -> ParticipantList:
-        games, store = self.settings.games, self._tournament.store
-        lineup = line_up(participants, self.settings, self._rules, self._book, store, self._referee)
-        lineup = replace(lineup, games=games and games + self._set_apart, set_apart=self._set_apart)
+        named, store = self.settings.challenger or (), self._tournament.store
+        lineup = enter([replace(p, is_challenger=p.name in named) for p in participants], store)
         store.remember({"focus": list(compress(lineup.ids, lineup.focus))})
         return lineup
 
     def _warn_of_unrated(self, lineup: ParticipantList) -> None:
         store = self._tournament.store
-        if lineup.games and lineup.games <= store.counted:
+        if self.settings.games and self.settings.games + self.set_apart <= store.counted:
             rated = {player.identity for player in store.players() if player.games}
-            if unrated := [e.name for e in lineup.line if e.identity not in rated]:
+            if unrated := [e.name for e in lineup.members if e.identity not in rated]:
                 self._tournament.listener.warn(
                     f"The league has its {self.settings.games:,} games, but none of "
                     f"{', '.join(unrated[:5])}. To rate every player, give more --games, or "

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from goleague.league.config import Settings, league_folder
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.players.participant import (
     Participant,
     baseline_texts,
@@ -38,11 +38,11 @@ def run(settings: Settings, *, quiet: bool = False) -> Standings:
     Progress goes to stderr unless `quiet`. After Ctrl-C or any error, the games that were counted
     are kept, and the same call plays the rest.
     """
-    with observing(quiet) as listener:
-        return run_observed(settings, listener)
+    with show_progress(quiet) as listener:
+        return run_with_listener(settings, listener)
 
 
-def run_observed(settings: Settings, listener: ProgressListener) -> Standings:
+def run_with_listener(settings: Settings, listener: ProgressListener) -> Standings:
     folder, watch = league_folder(settings), PoolScanner(settings) if settings.watch else None
     pool = watch.pool if watch else _find_pool(settings)
     check_notation(baseline_texts(settings), settings)
@@ -59,7 +59,13 @@ def run_observed(settings: Settings, listener: ProgressListener) -> Standings:
             else _audition(pool, settings, tournament)
         )
         pool_run = PoolRun(settings, rules, checkpoints, tournament)
-        play = tournament.stage(pool_run.opening_lineup, pool_run.settings, partial(glance, folder))
+        play = tournament.stage(
+            pool_run.opening_lineup,
+            pool_run.settings,
+            partial(glance, folder),
+            pool_run.setup,
+            superseded_games=pool_run.set_apart,
+        )
         if watch:
             with PoolWatcher(watch, rules, pool_run.settings, tournament.inspector) as lookout:
                 _follow(lookout, pool_run, play, tournament)
@@ -133,10 +139,10 @@ def _follow(
     settings = pool_run.settings
     while True:
         play.to_the_end(lambda: pool_run.admit(news) if (news := lookout.news()) else None)
-        if tournament.store.counted >= (play.lineup.games or math.inf):
+        if tournament.store.counted >= (play.stop.stored_games or math.inf):
             return
         deadline = _idle_deadline(settings)
-        newest = {e.run: e.name for e in play.lineup.line if e.checkpoint}
+        newest = {e.run: e.name for e in play.lineup.members if e.checkpoint}
         while not (news := lookout.news(_NAP_SECONDS)):
             if lookout.quiet_until > deadline:
                 return

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from goleague.league.config import RUN_ONLY, Settings, folder_named_after, league_folder
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.io.result_set import from_league
 from goleague.league.players.notation import with_budget
 from goleague.league.players.participant import Participant, baseline_texts, check_notation
@@ -70,9 +70,9 @@ def scale(
     folder = Path(settings.out or usual).expanduser()
 
     def on_its_ladder(index: int, participant: Participant) -> Participant:
-        return replace(participant, ladder=rungs[index][0])
+        return replace(participant, series=rungs[index][0])
 
-    with observing(quiet) as listener:
+    with show_progress(quiet) as listener:
         settings = replace(settings, out=folder)
         names, left_out = play_ladders(texts, engines, on_its_ladder, settings, listener)
     standings = replace(rate(folder), left_out=left_out)
@@ -96,10 +96,18 @@ def play_ladders(
         rules, ready = tournament.cast(texts, replace(settings, engine=engines))
         ready = list(starmap(placed, enumerate(ready)))
         pool_run = PoolRun(settings, rules, ready, tournament)
-        play = tournament.stage(pool_run.opening_lineup, pool_run.settings, partial(glance, folder))
+        play = tournament.stage(
+            pool_run.opening_lineup,
+            pool_run.settings,
+            partial(glance, folder),
+            pool_run.setup,
+            superseded_games=pool_run.set_apart,
+        )
         play.to_the_end()
         play.require_two_left()
-    names = {participant.identity: participant.name for participant in pool_run.opening_lineup.line}
+    names = {
+        participant.identity: participant.name for participant in pool_run.opening_lineup.members
+    }
     identities = (participant.identity for participant in with_budgets(ready, pool_run.settings))
     return [names[identity] for identity in identities], tournament.left_out | play.retired
 

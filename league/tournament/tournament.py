@@ -6,19 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from goleague.league.config import ENGINE_GAMES, MATCH_VISITS, Settings
+from goleague.league.config import ENGINE_GAMES, MATCH_VISITS, Settings, StopRule
 from goleague.league.players.cost_model import CostModel, most_visits, with_visits
 from goleague.league.players.participant import Participant, from_notation
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.players.recognition import complete_identities, recognised
-from goleague.league.progress import ProgressListener, Scoreboard
-from goleague.league.scheduling.dispatcher import Dispatcher, Planner, plan_league
+from goleague.league.progress import LiveSummary, ProgressListener
+from goleague.league.scheduling.dispatcher import Dispatcher, GameSetup, Planner
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.writer import Writer, write_league
 from goleague.league.tournament.game_loop import GameLoop
 from goleague.league.tournament.network_check import Inspector
 from goleague.league.tournament.player_checks import choose_rules, rehearse
+from goleague.league.tournament.schedules import league_scheduler
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
@@ -104,18 +105,20 @@ class Tournament:
         return rehearse(participants, rules, settings.float32, self.crew, self.listener, refuse)
 
     def budget(self, participants: Sequence[Participant], rules: Go) -> CostModel:
-        return CostModel(participants, rules.size, max(1, len(self.crew)))
+        return CostModel(participants, rules, max(1, len(self.crew)))
 
     def stage(
         self,
         lineup: ParticipantList,
         settings: Settings,
-        scoreboard: Scoreboard,
-        planner: Planner = plan_league,
+        scoreboard: LiveSummary,
+        setup: GameSetup,
+        planner: Planner | None = None,
+        superseded_games: int = 0,
     ) -> GameLoop:
         """Open the workers' arenas."""
         self.store.keeps_notes = settings.notes
-        rules, visits = lineup.rules, max(map(most_visits, lineup.line))
+        rules, visits = setup.game, max(map(most_visits, lineup.members))
         self.crew.open_arenas(
             rules,
             lambda hardware: hardware.capacity(rules.size, visits),
@@ -124,10 +127,13 @@ class Tournament:
         )
         smallest = min(self.crew.capacities.values(), key=lambda capacity: capacity.tables)
         room = Concurrency(0, smallest, settings.engine_games or ENGINE_GAMES)
-        fixtures = Dispatcher(lineup, PairingHistory(self.store.rounds()), room, planner)
+        stop = StopRule(settings.games, settings.precision, superseded_games)
+        schedule = settings.schedule or ("gauntlet" if settings.challenger else "adaptive")
+        planner = planner or league_scheduler(schedule, stop, rules)
+        fixtures = Dispatcher(lineup, PairingHistory(self.store.rounds()), room, planner, setup)
         for worker, capacity in self.crew.capacities.items():
             fixtures.join(worker, capacity)
-        return GameLoop(fixtures, self.crew, self.store, self.listener, scoreboard)
+        return GameLoop(fixtures, self.crew, self.store, self.listener, scoreboard, rules, stop)
 
 
 @contextmanager

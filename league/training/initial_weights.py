@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from goleague.league.players.notation import weigh
+from goleague.league.players.notation import hash_file
 from goleague.league.training.config import TrainingConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.files import written_whole
@@ -75,4 +75,4 @@ def digests(**paths: Path | None) -> dict[str, str]:
     for name, path in paths.items():
         if path and path.is_dir():
             raise LeagueError(f"{name} {path} is a folder. Give one checkpoint in it.")
-    return {name: weigh(path).sha256 for name, path in paths.items() if path}
+    return {name: hash_file(path).sha256 for name, path in paths.items() if path}

@@ -10,7 +10,7 @@ import polars as pl
 
 from goleague.analysis.words import counted
 from goleague.league.config import Settings
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import write_league
 from goleague.league.training import initial_weights
@@ -109,7 +109,7 @@ def train(
         raise LeagueError("ray has no use in a supervised run, which plays no games. Leave it out.")
 
     with (
-        observing(quiet) as listener,
+        show_progress(quiet) as listener,
         open_workers(ray, listener) as crew,
         folders.claimed(folder),
         write_league(league, flag="--record") as store,

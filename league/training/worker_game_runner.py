@@ -134,7 +134,7 @@ class WorkerGameRunner:
         self._dispatch()
         if time.monotonic() > self._next_refresh:
             self._next_refresh = time.monotonic() + _REFRESH_SECONDS
-            self._listener.learning(self._learning())
+            self._listener.training(self._learning())
 
     def _take(self, result: GameResult, node: str) -> None:
         order = self._in_play.pop(result.ticket)

@@ -17,7 +17,6 @@ from goleague.league.bench.simulation import (
 )
 from goleague.league.display.standings import print_standings
 from goleague.league.display.terminal import make_console
-from goleague.league.scheduling.dispatcher import Dispatcher
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings.head_to_head import Sprt, elo_of, spread_of
@@ -86,8 +85,8 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
     def play(seconds_for_a_win):
         sheet, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
         lineup = simulated_participants(simulated_pool(2))
-        queue = Dispatcher(
-            lineup, PairingHistory(()), ROOM, lambda *a: MatchScheduler(*a[:2], sheet)
+        queue = lineup.dispatcher(
+            PairingHistory(()), ROOM, lambda *a: MatchScheduler(*a[:2], sheet)
         )
         while not sheet.is_over:
             for game in queue.assign():

@@ -13,7 +13,7 @@ import polars as pl
 from scipy.stats import qmc
 
 from goleague.league.config import RUN_ONLY, Settings, folder_named_after
-from goleague.league.display.live import observing
+from goleague.league.display.live import show_progress
 from goleague.league.players.identity import as_identity
 from goleague.league.players.notation import with_more
 from goleague.league.players.participant import Participant, check_notation
@@ -74,7 +74,7 @@ def tune(
     folder = Path(settings.out or folder_named_after(name, "tuning")).expanduser()
 
     with (
-        observing(quiet) as listener,
+        show_progress(quiet) as listener,
         open_tournament(folder, settings.ray, listener) as tournament,
     ):
         listener.choice("League", str(folder))

@@ -12,10 +12,10 @@ from goleague.league.bench.simulation import (
     simulated_result,
 )
 from goleague.league.players.cost_model import TARGET_SECONDS, CostModel
-from goleague.league.scheduling.dispatcher import Dispatcher
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.repeats import Played
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from support.fakes import ENGINE
@@ -25,8 +25,8 @@ ANY_SCHEDULE = pytest.mark.parametrize("schedule", ["offset", "adaptive"])
 
 def fixtures(line, games, played=(), workers=2, schedule="offset", **changes):
     lineup = replace(simulated_participants(line, games, None, schedule), **changes)
-    return Dispatcher(
-        lineup, PairingHistory(played), Concurrency(workers, Capacity(256, 32, 8), engine_games=2)
+    return lineup.dispatcher(
+        PairingHistory(played), Concurrency(workers, Capacity(256, 32, 8), engine_games=2)
     )
 
 
@@ -95,7 +95,8 @@ def test_both_games_of_a_pair_share_an_opening_and_a_pairing_goes_through_the_bo
 
 @pytest.mark.parametrize(("named", "challenger"), [((), 3), (["1"], 1)])
 def test_a_gauntlet_is_run_by_the_last_checkpoint_unless_one_is_named(named, challenger):
-    queue = fixtures(simulated_pool(4), 12, schedule="gauntlet", challengers=named)
+    pool = [replace(p, is_challenger=p.name in named) for p in simulated_pool(4)]
+    queue = fixtures(pool, 12, schedule="gauntlet")
     seats = Counter(player for game in queue.assign() for player in game.pair)
     assert seats == dict.fromkeys(range(4), 4) | {challenger: 12}
 
@@ -105,7 +106,7 @@ def test_a_slower_machine_gets_fewer_visits_and_then_fewer_games():
     for seconds in (1e-5, 1e-3, 1.0):
         line = simulated_pool(6, seconds=seconds)
         line = [replace(e, player=replace(e.player, search=SearchParams())) for e in line]
-        budget = CostModel(line, size=9, workers=2)
+        budget = CostModel(line, game=Go(9, 7), workers=2)
         visits = budget.visits_for(120)
         choices.append((visits, budget.games_a_player(visits)))
         assert seconds == 1 or 120 * budget.seconds_a_game(visits) <= TARGET_SECONDS

@@ -12,7 +12,7 @@ from goleague.league.players.pool import discover
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.players.pool_watcher import PoolScanner
 from goleague.league.progress import ProgressListener
-from goleague.league.tournament.run import run_observed
+from goleague.league.tournament.run import run_with_listener
 from goleague.selfplay import LeagueError
 from support.leagues import make_pool, save_network, wait_until
 
@@ -88,7 +88,7 @@ def test_a_watch_waits_rates_idles_and_rates_again():
     )
     whole, diary = save_network(Path("net.safetensors"), 9, steps=900).read_bytes(), Diary()
     with ThreadPoolExecutor() as threads:
-        watching = threads.submit(run_observed, settings, diary)
+        watching = threads.submit(run_with_listener, settings, diary)
         try:
             wait_until(lambda: diary.idles_after == [])
             make_pool(POOL, count=2)
@@ -110,7 +110,7 @@ def test_a_watch_waits_rates_idles_and_rates_again():
 def test_a_watch_ends_after_idling_if_it_is_told_to():
     settings = Settings(pool=POOL, baseline=["random"], watch=True, max_idle=0, visits=1, workers=1)
     with pytest.raises(LeagueError, match="No checkpoint that can play came"):
-        run_observed(settings, ProgressListener())
+        run_with_listener(settings, ProgressListener())
     make_pool(POOL, count=2)
-    standings = run_observed(replace(settings, games=5000), ProgressListener())
+    standings = run_with_listener(replace(settings, games=5000), ProgressListener())
     assert (standings.precision <= 100, standings.games < 5000) == (True, True)

@@ -18,7 +18,7 @@ import torch
 
 from goleague.league import Settings, games, match, run, train
 from goleague.league.progress import ProgressListener
-from goleague.league.tournament.run import run_observed
+from goleague.league.tournament.run import run_with_listener
 from goleague.league.workers.ray.connection import connected
 from goleague.league.workers.ray.loader_files import LoaderFiles
 from goleague.selfplay import LeagueError
@@ -105,7 +105,7 @@ def test_a_node_is_killed_and_exactly_the_games_asked_for_are_played(cluster, pr
 
     victim.wait()
     script = Script(steps)
-    standings = run_observed(Settings(**asked, out="out", ray=cluster.address), script)
+    standings = run_with_listener(Settings(**asked, out="out", ray=cluster.address), script)
     assert script.has_said("is lost, with 1 worker")
     assert (standings.games, standings.left_out) == (1200, {})
     run(Settings(**asked | {"pool": "pool"}, out="undisturbed"), quiet=True)
@@ -139,7 +139,7 @@ def test_with_no_worker_left_a_watch_waits_and_a_sound_node_that_joins_gets_the_
         ray.get(ray.util.placement_group([{"CPU": 1}]).ready())  # Another job has the head.
         joined.append(cluster.add())
         joined[0].wait()
-        standings = run_observed(settings, script)
+        standings = run_with_listener(settings, script)
     for node in joined:
         node.kill()
     assert script.has_said("joins with 1 worker")
@@ -162,7 +162,9 @@ def test_a_node_whose_workers_keep_crashing_is_left_out(cluster, tmp_path):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_observed(Settings(**asked, games=10**6, out="out", ray=cluster.address), Script(steps))
+        run_with_listener(
+            Settings(**asked, games=10**6, out="out", ray=cluster.address), Script(steps)
+        )
     bad.kill()
     assert games("out")["winner"].null_count() == 0
 
@@ -276,7 +278,7 @@ def test_a_player_that_fails_on_one_node_plays_on_the_others(cluster, private, m
     asked = {"pool": private / "pool", "engine_template": "mine {checkpoint}", "size": 5}
     asked |= {"baseline": ["random"], "games": 60, "schedule": "round-robin", "out": "out"}
     script = Script(lambda script: iter(()))
-    standings = run_observed(Settings(**asked, ray=cluster.address), script)
+    standings = run_with_listener(Settings(**asked, ray=cluster.address), script)
     bare.kill()
     assert script.has_said("goes on playing on other nodes only")
     assert (standings.left_out, standings.players["games"].to_list()) == ({}, [40] * 3)

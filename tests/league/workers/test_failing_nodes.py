@@ -10,8 +10,9 @@ import pytest
 from goleague.league import Settings, games
 from goleague.league.bench.coordinator import SimulatedWorkers
 from goleague.league.bench.simulation import simulated_pool
-from goleague.league.players.participant_list import line_up
+from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
+from goleague.league.scheduling.dispatcher import GameSetup
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.workers.messages import Answer, WorkerExited, WorkerReport
@@ -58,7 +59,7 @@ def play_on(crew, schedule="round-robin", total=3000):
     with write_league(Path("out")) as store:
         tournament = Tournament(store, crew, ProgressListener())
         tournament.hire(settings)
-        play = tournament.stage(line_up(POOL, settings, Go(9, 7), [], store), settings, str)
+        play = tournament.stage(enter(POOL, store), settings, str, GameSetup(Go(9, 7), 0))
         play.to_the_end()
     played = games("out").drop_nulls("winner")
     assert len(played) == total

@@ -20,9 +20,9 @@ from goleague.league.bench.simulation import (
     simulated_result,
     training_curve,
 )
-from goleague.league.players.participant_list import line_up
+from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.dispatcher import Dispatcher
+from goleague.league.scheduling.dispatcher import GameSetup
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.writer import write_league
@@ -88,8 +88,8 @@ def play_on(crew, schedule):
     with write_league(Path("out")) as store:
         tournament = Tournament(store, crew, ProgressListener())
         tournament.hire(settings)
-        lineup = line_up(simulated_pool(6), settings, Go(9, 7), [], store)
-        tournament.stage(lineup, settings, str).to_the_end()
+        lineup = enter(simulated_pool(6), store)
+        tournament.stage(lineup, settings, str, GameSetup(Go(9, 7), 0)).to_the_end()
 
 
 @pytest.mark.parametrize("schedule", ["round-robin", "adaptive"])
@@ -116,10 +116,10 @@ def test_a_game_that_kills_every_worker_ends_the_run():
 @pytest.mark.parametrize("schedule", ["offset", "adaptive"])
 def test_lost_games_wait_for_a_worker_and_keep_their_rounds_and_seeds(schedule):
     lineup = simulated_participants([ENGINE, *simulated_pool(3)], 60, None, schedule)
-    queue = Dispatcher(lineup, PairingHistory(()), Concurrency(1, SMALL, engine_games=2))
+    queue = lineup.dispatcher(PairingHistory(()), Concurrency(1, SMALL, engine_games=2))
     lost = list(queue.assign())
     queue.leave(0, [fixture.order for fixture in lost])
-    queue.change(lineup)
+    queue.change(queue.lineup)
     assert (queue.is_busy, list(queue.assign()), queue.games_left()) == (True, [], 60)
     queue.join(5, replace(SMALL, tables=4))
     played = []

@@ -6,7 +6,7 @@ import polars as pl
 
 from goleague.analysis.timeline import Timeline
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.packed import PackedGames
+from goleague.selfplay.core.packed_games import PackedGames
 
 BLACKS_POINTS = pl.col("winner").replace_strict(
     {"B": 1.0, "draw": 0.5, "W": 0.0}, default=None, return_dtype=pl.Float64

@@ -6,8 +6,7 @@ import numpy as np
 
 from goleague.analysis.review import UNEXPECTED
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
-from goleague.selfplay.core.game_record import Array, GameRecord
-from goleague.selfplay.games.go.records.comments import chance
+from goleague.selfplay.core.game_record import Array, GameRecord, chance
 
 _LOST, _WON, _GAIN = 0.2, 0.8, 0.05
 _LEAST_CHANCE = 0.01

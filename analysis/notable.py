@@ -17,8 +17,7 @@ from goleague.analysis.openings.tree import build_tree, lines_in
 from goleague.analysis.timeline import NOT_COUNTED, time_label
 from goleague.ratings.units import ELO
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.game_record import Array, GameRecord
-from goleague.selfplay.games.go.records.comments import chance
+from goleague.selfplay.core.game_record import Array, GameRecord, chance
 
 KINDS = ("upset", "comeback", "close", "ko", "capture", "joseki", "stage", "surprise")
 

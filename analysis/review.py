@@ -10,9 +10,8 @@ import polars as pl
 
 from goleague.analysis.words import counted
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
-from goleague.selfplay.core.game_record import Array, GameRecord, blank_notes
-from goleague.selfplay.games.go.records.comments import chance
-from goleague.selfplay.games.go.records.writer import Annotation, to_sgf
+from goleague.selfplay.core.game_record import Annotation, Array, GameRecord, blank_notes, chance
+from goleague.selfplay.games.go.records.writer import to_sgf
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.records.fields import read_date
+from goleague.selfplay.core.game_record import Array, read_date
 
 UNDATED, NOT_COUNTED = -1, -2
 SEATS = ("black", "white")

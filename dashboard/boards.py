@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from goleague.analysis.go.boards import boards_of
 from goleague.analysis.go.diagrams import board_svg
 from goleague.analysis.go.keys import parse_line
 from goleague.dashboard import links
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
-from goleague.selfplay.core.game_record import GameRecord
-from goleague.selfplay.games.go.records.comments import describe_note
+from goleague.selfplay.core.game_record import GameRecord, describe_note
+from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _HERE = Path(__file__).parent

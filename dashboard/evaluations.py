@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import streamlit as st
 
 from goleague.analysis.accuracy import Accuracy
+from goleague.analysis.go.keys import parse_line
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.words import counted
 from goleague.dashboard import leagues, widgets
 from goleague.league.queries.keeping import kept
 from goleague.league.queries.league_view import LeagueView
 from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.games.go.game import Go
 
 if TYPE_CHECKING:
     from goleague.league.queries.checkpoint_set import CheckpointSet
@@ -62,7 +64,9 @@ def _everyone(league_view: LeagueView) -> "CheckpointSet":
 
 def record_at(league_view: LeagueView, place: Place) -> GameRecord:
     start = _start(league_view, place)
-    return start.extended(place.line, start.turn_at(len(start.moves)))
+    return start.extended(
+        *parse_line(place.line, start.size, start.turn_at(len(start.moves), Go.first_side))
+    )
 
 
 @kept(64)
@@ -84,7 +88,9 @@ def opinions(league_view: LeagueView, place: Place) -> Opinions:
 
     panel, record = panel_of(league_view).thinned(_ASKED), record_at(league_view, place)
     rules = rules_of(record, panel.rules(record.size, None), None)
-    return inquire(panel, rules, record, record.turn_at(len(record.moves)), "", _DEVICE)
+    return inquire(
+        panel, rules, record, record.turn_at(len(record.moves), Go.first_side), "", _DEVICE
+    )
 
 
 def accuracy_on(league_view: LeagueView, reference: LeagueView) -> Accuracy:
@@ -108,6 +114,6 @@ def _accuracy(
 
 def _start(league_view: LeagueView, place: Place) -> GameRecord:
     if place.game is None:
-        return GameRecord.of(panel_of(league_view).rules(None, None).size)
+        return GameRecord.of(panel_of(league_view).rules(None, None))
     record = league_view.record(place.game)
     return record.first(len(record.moves) if place.move is None else place.move)

@@ -9,8 +9,8 @@ from goleague.analysis.go.keys import COLOUR_SHIFT, END, SWAP, TOKENS, parse_lin
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.core.packed_games import PackedGames, pack
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.packed import PackedGames, pack
 
 DEPTH = 20
 WINDOW = 100

@@ -9,7 +9,7 @@ from goleague.analysis.corpus import BLACKS_POINTS, Corpus
 from goleague.analysis.go.regions import SMALLEST_WITH_CORNERS
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.packed import PackedGames
+from goleague.selfplay.core.packed_games import PackedGames
 
 MEASURES = {
     "captures": "Stones that a player captures",

@@ -9,7 +9,7 @@ from goleague.analysis.corpus import BLACKS_POINTS
 from goleague.analysis.go.keys import COLOUR_SHIFT, point_codes
 from goleague.analysis.go.regions import DEPTH
 from goleague.analysis.openings.tree import OpeningTree, lines_in
-from goleague.selfplay.core.game_record import in_turn
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _SCHEMA = {"move": pl.String, "count": pl.Int64, "black_score": pl.Float64, "example": pl.Int64}
@@ -24,7 +24,7 @@ def next_moves(tree: OpeningTree, moves: Sequence[int], period: int | None = Non
     rows, equals = [], []
     if len(moves) < DEPTH:
         every = np.array([[*moves, move] for move in range(size * size + 1)])
-        colours = in_turn(len(moves) + 1).astype(np.uint16) << COLOUR_SHIFT
+        colours = Go.colours(len(moves) + 1).astype(np.uint16) << COLOUR_SHIFT
         folded = tree.region.fold(colours | point_codes(size)[every])
         scores = table.select(BLACKS_POINTS).to_series()
         for line in lines_in(tree.continuations(tree.find(folded[0, :-1]))):

@@ -6,7 +6,7 @@ from goleague.dashboard import boards, links, widgets
 from goleague.dashboard.views.games import reasons_for
 from goleague.league.queries.export import sgf_of
 from goleague.league.queries.league_view import LeagueView
-from goleague.selfplay.games.go.records.writer import result_text
+from goleague.selfplay.core.game_record import result_text
 
 _ABOUT = ("EV", "RO", "DT", "GC", "C")
 

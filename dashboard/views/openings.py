@@ -5,7 +5,6 @@ from typing import Any
 import polars as pl
 import streamlit as st
 
-from goleague.analysis.go.boards import boards_of
 from goleague.analysis.go.diagrams import board_svg
 from goleague.analysis.go.keys import parse_line
 from goleague.analysis.go.regions import DEPTH
@@ -18,6 +17,8 @@ from goleague.league.queries.keeping import kept
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _CARDS = 6
@@ -100,7 +101,7 @@ def _continuations(found: pl.DataFrame, played: int) -> None:
 
 def _standing(size: int, moves: list[int]) -> tuple[dict[int, int], dict[int, str]]:
     """The stones of a line that are not captured, and their numbers."""
-    stones = boards_of(GameRecord.of(size, moves))[-1]
+    stones = boards_of(GameRecord.of(Go.with_rules(size=size), moves))[-1]
     numbers = {move: str(turn) for turn, move in enumerate(moves, start=1)}
     return {move: int(stones[move]) for move in stones.nonzero()[0].tolist()}, numbers
 

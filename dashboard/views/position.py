@@ -4,12 +4,13 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.networks import plot_opinions
-from goleague.analysis.go.boards import boards_of
 from goleague.analysis.go.diagrams import board_svg
 from goleague.dashboard import boards, evaluations, links, widgets
 from goleague.league.queries.league_view import LeagueView
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.coords import to_vertex
 
 
@@ -37,7 +38,7 @@ def show(league_view: LeagueView) -> None:
     stones = boards_of(record)[-1]
     standing = {point: int(stones[point]) for point in stones.nonzero()[0].tolist()}
     last = {int(move): "•" for move in record.moves[-1:]}
-    side, clicks = COLOUR_NAMES[record.turn_at(len(record.moves))], []
+    side, clicks = COLOUR_NAMES[record.turn_at(len(record.moves), Go.first_side)], []
     for column, key, usual in zip(
         st.columns(2, gap="large"), "ab", (run[(len(run) - 1) // 2], run[-1]), strict=True
     ):

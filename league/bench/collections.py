@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from goleague.league.bench.harness import Options, say
-from goleague.selfplay.core.game_record import GameRecord, in_turn
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.writer import to_sgf
 
 _PROFESSIONAL = Path("../shared/sgf/pro19.tar.gz")
@@ -25,7 +26,7 @@ def collection(options: Options, folder: Path) -> Path:
             record = GameRecord(
                 size=19,
                 moves=rng.permutation(361)[:_MOVES].astype(np.uint16),
-                colours=in_turn(_MOVES),
+                colours=Go.colours(_MOVES),
                 black=f"Black {game % 50}",
                 white=f"White {game % 40}",
                 komi=7.5,

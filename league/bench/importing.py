@@ -11,14 +11,19 @@ from goleague.league.bench.collections import collection
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.io.imports import import_games
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.records.files import SkippedFile, sgf_files
+from goleague.selfplay.core.record_files import SkippedFile, record_files
+from goleague.selfplay.games.go.game import Go
 
 
 def measure(options: Options) -> list[Case]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = collection(options, folder)
-        files = [file[1] for file in sgf_files([path]) if not isinstance(file, SkippedFile)]
+        files = [
+            file[1]
+            for file in record_files([path], Go.records())
+            if not isinstance(file, SkippedFile)
+        ]
         (folder / "first.sgf").write_text("(;B[dd])")
         import_games(folder / "first.sgf", folder / "warm")  # It loads or compiles the kernel.
         say(f"league: {len(files):,} files")

@@ -13,7 +13,8 @@ from goleague.league.bench.collections import collection
 from goleague.league.bench.harness import Case, Options, alone, say
 from goleague.league.io.imports import store_games
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.records.reader import Found, read_games
+from goleague.selfplay.core.record_files import FoundRecord, read_records
+from goleague.selfplay.games.go.game import Go
 
 _GAMES, _LATEST_CHANGE = 200_000, 100
 
@@ -22,7 +23,11 @@ def measure(options: Options) -> list[Case]:
     games = max(options.games or _GAMES, 4)
     with tempfile.TemporaryDirectory() as folder:
         path = collection(options, Path(folder))
-        found = [f for f in read_games([path]) if isinstance(f, Found) and f.record.size == 19]
+        found = [
+            f
+            for f in read_records([path], Go.records())
+            if isinstance(f, FoundRecord) and f.record.size == 19
+        ]
         if not found:
             raise LeagueError(f"{path} has no game on 19×19. Give another --collection.")
         league, varied, figures = Path(folder, "league"), _varied(found), []
@@ -36,13 +41,13 @@ def measure(options: Options) -> list[Case]:
     return [Case(name, peer, "games a second", games / many, games // 4 / few, details)]
 
 
-def _varied(found: list[Found]) -> Iterator[Found]:
+def _varied(found: list[FoundRecord]) -> Iterator[FoundRecord]:
     """Each game again and again, with its moves shuffled from some point on: new lines appear."""
     rng = np.random.default_rng(0)
     for source, record in cycle(found):
         moves = record.moves.copy()
         rng.shuffle(moves[rng.integers(_LATEST_CHANGE) :])
-        yield Found(source, replace(record, moves=moves))
+        yield FoundRecord(source, replace(record, moves=moves))
 
 
 def _study(league: Path) -> float:

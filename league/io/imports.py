@@ -12,7 +12,6 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from goleague.analysis.go.boards import OccupiedPoint, boards_of
 from goleague.league.players.identity import assign_names, identify_imported
 from goleague.league.players.step_names import place_in_run
 from goleague.league.store.reader import locate
@@ -20,9 +19,11 @@ from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import GameRecord, packed
-from goleague.selfplay.games.go.records.files import SkippedFile
-from goleague.selfplay.games.go.records.reader import Found, digest, read_games
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
+from goleague.selfplay.core.game_record import GameRecord, digest
+from goleague.selfplay.core.record_files import FoundRecord, SkippedFile, has_records, read_records
+from goleague.selfplay.core.record_format import RecordFormat
+from goleague.selfplay.games.go.game import Go
 
 StrPath: TypeAlias = str | os.PathLike[str]
 
@@ -51,7 +52,7 @@ def import_games(
     `progress` hears how many have been read.
     """
     return store_games(
-        _replayed(read_games(as_paths(paths))),
+        _replayed(read_records(as_paths(paths), Go.records()), Go.records()),
         locate(out) or Path(out).expanduser(),
         True,
         progress,
@@ -62,7 +63,9 @@ def import_games(
 def as_league(paths: Sequence[Path], keeps_duplicates: bool) -> Iterator[tuple[Path, list[str]]]:
     """The games as they are written, not replayed, in a league that is then thrown away."""
     with tempfile.TemporaryDirectory(prefix="league-sgf-") as folder:
-        done = store_games(read_games(paths), Path(folder), once=not keeps_duplicates)
+        done = store_games(
+            read_records(paths, Go.records()), Path(folder), once=not keeps_duplicates
+        )
         warnings = [f"Duplicates, which count once: {done.duplicates:,}."] * (done.duplicates > 0)
         if len(done.refused):
             source, cause = done.refused.row(0)
@@ -82,41 +85,32 @@ def as_paths(paths: StrPath | Sequence[StrPath]) -> list[Path]:
     return [Path(path).expanduser() for path in given]
 
 
-def _batches(entries: Iterable[Found | SkippedFile]) -> Iterator[list[Found | SkippedFile]]:
+def _batches(
+    entries: Iterable[FoundRecord | SkippedFile],
+) -> Iterator[list[FoundRecord | SkippedFile]]:
     rest = iter(entries)
     return iter(lambda: list(islice(rest, _BATCH)), [])
 
 
-def _replayed(entries: Iterable[Found | SkippedFile]) -> Iterator[Found | SkippedFile]:
-    """With a refusal in place of each game that cannot be played."""
-    from goleague.selfplay.games.go.rules.replay import replay  # `league rate` does without Numba.
-
+def _replayed(
+    entries: Iterable[FoundRecord | SkippedFile], records: RecordFormat
+) -> Iterator[FoundRecord | SkippedFile]:
+    """Put a refusal in place of each game whose moves cannot be played."""
     for batch in _batches(entries):
-        boards: dict[int, dict[int, GameRecord]] = {}
-        for index, entry in enumerate(batch):
-            if isinstance(entry, Found):
-                boards.setdefault(entry.record.size, {})[index] = entry.record
-        for records in boards.values():
-            _, faults = replay(packed(list(records.values())))
-            for index, move in zip(records, faults.tolist(), strict=True):
-                if move := move or _fault_after_edits(records[index]):
-                    cause = f"move {move} is on an occupied point. Mend the record there."
-                    batch[index] = SkippedFile(batch[index].source, cause)
-        yield from batch
+        faults = iter(records.faults([e.record for e in batch if isinstance(e, FoundRecord)]))
+        for entry in batch:
+            cause = next(faults) if isinstance(entry, FoundRecord) else None
+            yield SkippedFile(entry.source, cause) if cause else entry
 
 
-def _fault_after_edits(record: GameRecord) -> int:
-    """Its first move on a stone, or 0. The compiled replay stops at the first edit."""
-    try:
-        if record.edits:
-            boards_of(record)
-    except OccupiedPoint as error:
-        return error.move
-    return 0
+def game_of_records(path: Path) -> type[Game] | None:
+    """Return the built-in game whose records a file or folder holds, going by names alone."""
+    names = sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
+    return next((game for game in map(load_game, names) if has_records(path, game.records())), None)
 
 
 def store_games(
-    entries: Iterable[Found | SkippedFile],
+    entries: Iterable[FoundRecord | SkippedFile],
     out: Path,
     once: bool,
     progress: Callable[[int], object] = lambda read: None,
@@ -128,7 +122,7 @@ def store_games(
         registry = None
         for batch in _batches(entries):
             refused += [entry for entry in batch if isinstance(entry, SkippedFile)]
-            if games := [entry for entry in batch if isinstance(entry, Found)]:
+            if games := [entry for entry in batch if isinstance(entry, FoundRecord)]:
                 registry = registry or _Registry(stack.enter_context(write_league(out)))
                 imported += registry.add(games, once)
                 progress(read := read + len(games))
@@ -144,7 +138,7 @@ class _Registry:
         self._ids: dict[str, int] = {}
         self._renamed: set[str] = set()
 
-    def add(self, games: list[Found], once: bool) -> int:
+    def add(self, games: list[FoundRecord], once: bool) -> int:
         games = [game for game in games if not self._is_own(game.record)]
         seats = [(game.record.black or "", game.record.white or "") for game in games]
         self._enter(dict.fromkeys(name for pair in seats for name in pair if name not in self._ids))

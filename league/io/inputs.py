@@ -7,14 +7,13 @@ from typing import Any
 
 import polars as pl
 
-from goleague.league.io.imports import as_league
+from goleague.league.io.imports import as_league, game_of_records
 from goleague.league.io.merging.merge import as_one_league
 from goleague.league.io.merging.parts import Part, part_of_league
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.io.results_file import by_name, read_files
 from goleague.league.store.reader import locate
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.records.files import is_sgf
 
 
 def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> ResultSet:
@@ -22,7 +21,7 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
         raise LeagueError(f"one_zero must be black or white, not {one_zero!r}.")
     if not paths:
         raise LeagueError("Give at least one league, or one file of results.")
-    if records := [path for path in paths if not locate(path) and is_sgf(path)]:
+    if records := [path for path in paths if not locate(path) and game_of_records(path)]:
         if len(records) < len(paths):
             raise LeagueError(f"{records[0]} is SGF, and the others are not. Rate them apart.")
         return _from_sgf(paths, size)

@@ -18,7 +18,8 @@ from goleague.league.store.rows import to_record
 from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.records.writer import Annotation, to_sgf
+from goleague.selfplay.core.game_record import Annotation
+from goleague.selfplay.games.go.records.writer import to_sgf
 
 TOP = 5
 _PICKS = {"id": pl.Int64, "kind": pl.String, "move": pl.Int64, "reason": pl.String}

@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from goleague.analysis.go.boards import OccupiedPoint, boards_of
 from goleague.league.queries.selection import Collection, open_collection
 from goleague.league.store.rows import to_record
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.core.record_files import FoundRecord
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.reader import Found
+from goleague.selfplay.games.go.records.boards import OccupiedPoint, boards_of
 from goleague.selfplay.games.go.rules.replay import positions_of
 from goleague.selfplay.games.go.rules.ruleset import nearest_komi
 
@@ -21,7 +21,7 @@ _HANDICAP_KOMI = 0.5
 
 def read_records(
     games: Collection, ids: Sequence[int] = (), *, most: int
-) -> tuple[list[Found], list[str]]:
+) -> tuple[list[FoundRecord], list[str]]:
     """And any warnings. The ids of games in SGF count from 1, in the order of reading."""
     with open_collection(games) as opened:
         last = opened.reader.last_game()
@@ -31,7 +31,7 @@ def read_records(
             way = f"Choose up to {most} with --game ID" if most > 1 else "Give a file with one"
             raise LeagueError(f"{opened.name} has {count:,} games. {way}.")
         found = [
-            Found(game["origin"] or f"{opened.name}#{game['id']}", to_record(game))
+            FoundRecord(game["origin"] or f"{opened.name}#{game['id']}", to_record(game))
             for game in opened.reader.whole_games(set(ids) or None)
         ]
     return found, opened.warnings

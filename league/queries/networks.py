@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.accuracy import Accuracy, sample_positions
+from goleague.analysis.go.keys import parse_line
 from goleague.analysis.opinions import Opinions, PositionQuery
 from goleague.league.queries.checkpoint_set import (
     CheckpointSet,
@@ -16,7 +17,6 @@ from goleague.league.queries.checkpoint_set import (
 from goleague.league.queries.games import positions_in, read_records, rules_of
 from goleague.league.queries.selection import Collection, select_reference
 from goleague.selfplay.core.checks import require_range
-from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.games.go.game import Go
@@ -51,7 +51,7 @@ def ask(
         raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
     if sgf is None:
         rules = panel.rules(size, komi)
-        game = start = GameRecord.of(rules.size).extended(moves, BLACK)
+        game = start = GameRecord.of(rules).extended(*parse_line(moves, rules.size))
         _legal_positions(start, rules, 0)
     else:
         source, game = read_records(sgf, most=1)[0][0]
@@ -61,7 +61,9 @@ def ask(
         require_range("at", at, 1, len(game.moves))
         start = game.first(len(game.moves) if at is None else at - 1)
         line = line or ("" if at is None else _key(game.first(at), at - 1))
-    return inquire(panel, rules, start, game.turn_at(len(start.moves)), line, device, progress)
+    return inquire(
+        panel, rules, start, game.turn_at(len(start.moves), Go.first_side), line, device, progress
+    )
 
 
 def inquire(
@@ -73,10 +75,14 @@ def inquire(
     device: str,
     progress: Progress = silently,
 ) -> Opinions:
-    whole, played = start.extended(line, turn), len(start.moves)
+    whole, played = start.extended(*parse_line(line, start.size, turn)), len(start.moves)
     require_range("the length of a line", len(whole.moves) - played, 0, _LONGEST_LINE)
     # With no line, a pass says whose turn it is.
-    asked = whole if len(whole.moves) > played else start.extended("pass", turn)
+    asked = (
+        whole
+        if len(whole.moves) > played
+        else start.extended(*parse_line("pass", start.size, turn))
+    )
     positions = _legal_positions(asked, rules, played)[played : len(whole.moves) + 1]
     stones = unpad(positions["board"]["stones"], rules.size).reshape(len(positions), -1)
     inquiry = PositionQuery(rules.size, stones, positions["to_play"], whole.moves[played:].tolist())
@@ -96,8 +102,12 @@ def inquire(
 def glance_at(panel: CheckpointSet, start: GameRecord, line: str, device: str) -> RawEval:
     """The first checkpoint's, at the end of the line."""
     rules = rules_of(start, panel.rules(start.size, None), None)
-    whole = start.extended(line, start.turn_at(len(start.moves)))
-    asked = whole.extended("pass", whole.turn_at(len(whole.moves)))
+    whole = start.extended(
+        *parse_line(line, start.size, start.turn_at(len(start.moves), Go.first_side))
+    )
+    asked = whole.extended(
+        *parse_line("pass", whole.size, whole.turn_at(len(whole.moves), Go.first_side))
+    )
     position = _legal_positions(asked, rules, len(start.moves))[-2:-1]
     return panel.consult(rules, device, lambda it: it.glance(position), silently)[1][0]
 

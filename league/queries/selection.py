@@ -11,14 +11,14 @@ import polars as pl
 
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.timeline import AXES, NOT_COUNTED, SEATS, build_timeline, choose_axis
-from goleague.league.io.imports import as_league, as_paths
+from goleague.league.io.imports import as_league, as_paths, game_of_records
 from goleague.league.store.reader import Reader, locate, read_league
 from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array, turn_bytes
-from goleague.selfplay.games.go.records.files import is_sgf
-from goleague.selfplay.games.go.rules.packed import pack
+from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.core.packed_games import pack
+from goleague.selfplay.games.go.game import Go
 
 Collection: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 """A league; or SGF files, folders and archives."""
@@ -61,7 +61,9 @@ class GameSource:
 def open_collection(collection: Collection) -> Iterator[GameSource]:
     paths = as_paths(collection)
     name = ", ".join(map(str, paths))
-    if len(paths) == 1 and (locate(paths[0]) or not (paths[0].is_file() or is_sgf(paths[0]))):
+    if len(paths) == 1 and (
+        locate(paths[0]) or not (paths[0].is_file() or game_of_records(paths[0]))
+    ):
         with read_league(paths[0]) as reader:
             yield GameSource(name, reader, [])
     elif leagues := [path for path in paths if locate(path)]:
@@ -95,7 +97,7 @@ def select(opened: GameSource, selection: Selection, most_moves: int | None = No
         warnings.append("Periods are merged, and each is named by its start. See --periods.")
     table, end = table.filter(kept), most_moves and 2 * most_moves
     boards = (
-        (cut := moves[:end], (colours or turn_bytes(len(cut) // 2))[:most_moves], setup)
+        (cut := moves[:end], (colours or Go.colours(len(cut) // 2).tobytes())[:most_moves], setup)
         for moves, colours, setup in reader.boards(table["id"].to_list())
     )
     return Corpus(table, pack(table["size"][0], boards), timeline.of_games(kept), tuple(warnings))

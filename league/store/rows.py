@@ -8,10 +8,9 @@ import numpy as np
 
 from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE
 from goleague.selfplay.core import game_record
-from goleague.selfplay.core.game_record import Edit, GameRecord, in_turn, turn_bytes
+from goleague.selfplay.core.game_record import BOOK_REMARK, Edit, GameRecord, read_date
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.fields import read_date
-from goleague.selfplay.games.go.records.writer import BOOK_REMARK, rule_set
+from goleague.selfplay.games.go.records.writer import rule_set
 from goleague.selfplay.games.go.rules.coords import fingerprint
 
 _SHARED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
@@ -26,7 +25,7 @@ def to_row(record: GameRecord, origin: str) -> dict[str, Any]:
         "move_count": len(record.moves),
         "moves": record.moves.astype(MOVE).tobytes(),
         "notes": None if record.notes is None else record.notes.astype(NOTE).tobytes(),
-        "colours": None if colours == turn_bytes(len(colours)) else colours,
+        "colours": None if colours == Go.colours(len(colours)).tobytes() else colours,
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
         "date": read_date(record.info.get("DT", "")),
@@ -41,7 +40,7 @@ def to_record(game: Mapping[str, Any]) -> GameRecord:
     return GameRecord(
         **{name: game[name] for name in (*_SHARED, "black", "white")},
         moves=moves,
-        colours=np.frombuffer(colours, np.uint8) if colours else in_turn(len(moves)),
+        colours=np.frombuffer(colours, np.uint8) if colours else Go.colours(len(moves)),
         setup=setup and np.frombuffer(setup, np.uint8),
         notes=game["notes"].astype(game_record.NOTE) if game["notes"]["visits"].any() else None,
         edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),

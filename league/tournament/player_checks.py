@@ -14,10 +14,10 @@ from goleague.league.players.participant import Participant
 from goleague.league.players.pool import Checkpoint
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.workers import Workers
+from goleague.selfplay.core.book import read_book
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.core.game_record import turn_bytes
+from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.book import Opening, read_book
 from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, MIN_SIZE
 from goleague.selfplay.networks.trained_rules import preferred_rules
 from goleague.selfplay.players.specs import NetworkPlayer, Weights
@@ -110,7 +110,7 @@ def open_book(
     if settings.book is None:
         return []
     path, depth = Path(settings.book).expanduser(), settings.book_moves or rules.size**2 // 4
-    book = read_book(path, rules.size, depth)
+    book = read_book(path, rules, depth)
     ((_, are_legal),) = crew.map("are_legal", [(rules, book.openings)])
     openings = list(compress(book.openings, are_legal))
     book.left_out["with an illegal move"] = len(book.openings) - len(openings)
@@ -130,7 +130,11 @@ def _given_openings(texts: Sequence[str], rules: Go, crew: Workers) -> list[Open
     openings: dict[Opening, str] = {}
     for text in texts:
         moves, colours = parse_line(text, rules.size)
-        if not moves or bytes(colours) != turn_bytes(len(moves)) or rules.size**2 in moves:
+        if (
+            not moves
+            or bytes(colours) != rules.colours(len(moves)).tobytes()
+            or rules.size**2 in moves
+        ):
             raise LeagueError(
                 f"--opening {text!r} must be stones in turn from Black's first, as in 'C3 D4'."
             )

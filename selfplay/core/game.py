@@ -6,13 +6,16 @@ import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, fields
 from functools import cache
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
+
+if TYPE_CHECKING:
+    from goleague.selfplay.core.record_format import RecordFormat
 
 DEFAULT_GAME = "go"
 """The game of a league, a checkpoint or a training run that names none."""
@@ -105,6 +108,11 @@ class Game(ABC):
     @abstractmethod
     def fingerprint(self, moves: NDArray[np.uint16]) -> int:
         """Return a signed 64-bit hash that a game shares only with its symmetric copies."""
+
+    @classmethod
+    @abstractmethod
+    def records(cls) -> "RecordFormat":
+        """Return the format of the game's record files. Each record carries its own rules."""
 
     @classmethod
     def colours(cls, moves: int) -> NDArray[np.uint8]:

@@ -19,6 +19,11 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise LeagueError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
+    return decode_text(data)
+
+
+def decode_text(data: bytes) -> str:
+    """Return the text in a file's bytes, with `\\n` for every line end."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", errors="replace")
     else:

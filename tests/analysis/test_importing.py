@@ -16,7 +16,7 @@ from goleague.league import Selection, export, games, import_games, rate, style,
 from goleague.league.store.writer import write_league
 from goleague.league.training.dataset import read_dataset
 from goleague.selfplay import LeagueError
-from goleague.selfplay.games.go.records import files
+from goleague.selfplay.core import record_files
 from support import ROOT, program, shared
 from support.leagues import assert_refused, league
 from support.records import command, command_json, random_moves, record, save
@@ -74,7 +74,7 @@ def test_limits_on_archives(monkeypatch):
     causes = import_games(".", "league").refused["cause"]
     assert "inside 3 archives" in causes[0]
     assert causes[1:].str.contains("300 times its size").to_list() == [True, True]
-    monkeypatch.setattr(files, "MAX_BYTES", 10)
+    monkeypatch.setattr(record_files, "MAX_BYTES", 10)
     Path("large.sgf").write_bytes(game("a"))
     assert "limit of 1 GB" in import_games("large.sgf", "league").refused["cause"][0]
 

@@ -6,9 +6,9 @@ import pytest
 from sgfmill import sgf
 
 from goleague import league
-from goleague.analysis.go.boards import boards_of
 from goleague.league.queries.games import positions_in
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.state import unpad
 from support.leagues import save_network
 from support.records import read_one

@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 from goleague.analysis.go.keys import parse_line
 from goleague.league.cli import app
 from goleague.selfplay.core.game_record import GameRecord, blank_notes
+from goleague.selfplay.core.record_files import FoundRecord, parse_records
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.reader import Found, parse_games
 from goleague.selfplay.games.go.records.writer import to_sgf
 from support.boards import wander
 
@@ -50,8 +50,10 @@ def save(path, *records):
 
 
 def read_one(data):
-    (entry,) = parse_games("game.sgf", data if isinstance(data, bytes) else data.encode())
-    return entry.record if isinstance(entry, Found) else entry
+    (entry,) = parse_records(
+        "game.sgf", data if isinstance(data, bytes) else data.encode(), Go.records()
+    )
+    return entry.record if isinstance(entry, FoundRecord) else entry
 
 
 def command(*arguments):

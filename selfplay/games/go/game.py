@@ -1,7 +1,7 @@
 """Go behind the Game interface."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,9 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.games.go.protocol.presets import find_program
 from goleague.selfplay.games.go.rules import coords
 from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi
+
+if TYPE_CHECKING:
+    from goleague.selfplay.core.record_format import RecordFormat
 
 _MOVES_A_POINT = 0.8
 
@@ -56,6 +59,12 @@ class Go(Rules, Game):
 
     def fingerprint(self, moves: NDArray[np.uint16]) -> int:
         return coords.fingerprint(moves, self.size)
+
+    @classmethod
+    def records(cls) -> "RecordFormat":
+        from goleague.selfplay.games.go.records.sgf import Sgf
+
+        return Sgf(cls.with_rules())
 
     @classmethod
     def default_baselines(cls) -> list[str]:

@@ -5,7 +5,8 @@ import pytest
 from goleague.league import Settings, export, games, match
 from goleague.league.store.reader import read_league
 from goleague.selfplay import LeagueError
-from goleague.selfplay.games.go.records.book import read_book
+from goleague.selfplay.core.book import read_book
+from goleague.selfplay.games.go.game import Go
 from support import program
 from support.leagues import save_network
 
@@ -15,13 +16,13 @@ TREE = "(;SZ[5]PB[é];B[cc](;W[bb];B[dd];W[aa])(;W[cb]C[;B[aa\\]];B[];W[aa]))\n(
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_every_variation_is_an_opening_up_to_the_depth_or_a_pass(encoding):
     Path("book.sgf").write_text(f"My book\r\n{TREE}{TREE}", encoding)
-    assert read_book(Path("book.sgf"), 5, depth=3).openings == [(12, 6, 18), (12, 7), (0,)]
-    assert read_book(Path(), 5, depth=1).openings == [(12,), (0,)]
+    assert read_book(Path("book.sgf"), Go(5, 7.5), depth=3).openings == [(12, 6, 18), (12, 7), (0,)]
+    assert read_book(Path(), Go(5, 7.5), depth=1).openings == [(12,), (0,)]
 
 
 def test_what_cannot_start_a_game_is_counted_by_cause():
     Path("book.sgf").write_text("(;B[pd])(;SZ[5]AB[aa];W[bb])(;SZ[5];W[aa])(;SZ[5];B[jj])")
-    book = read_book(Path("book.sgf"), 5, 4)
+    book = read_book(Path("book.sgf"), Go(5, 7.5), 4)
     assert not book.openings
     causes = ["size 19", "set-up stones", "out of turn", "off the board"]
     assert all(cause.endswith(end) for cause, end in zip(book.left_out, causes, strict=True))
@@ -31,7 +32,7 @@ def test_what_cannot_start_a_game_is_counted_by_cause():
 def test_a_file_that_is_not_whole_sgf_is_named(text):
     Path("book.sgf").write_text(text)
     with pytest.raises(LeagueError, match=r"book\.sgf is not whole SGF"):
-        read_book(Path("book.sgf"), 5, 4)
+        read_book(Path("book.sgf"), Go(5, 7.5), 4)
 
 
 def test_networks_and_engines_play_each_legal_opening_with_both_colours(capfd):

@@ -1,9 +1,7 @@
-"""Komi, results, dates and handicaps, in the ways that people write them."""
+"""Komi, results and handicaps, in the ways that people write them."""
 
 import re
 import unicodedata
-from contextlib import suppress
-from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -30,12 +28,6 @@ _ENDINGS = {
     "forfeit": re.compile(r"^f$|forfeit|illegal|反則|犯规|不战|不戦|반칙|기권"),
     "resignation": re.compile(r"^r\b|^res|resign|中盘|中盤|中押|불계|认输|認輸|投了"),
 }
-
-_DATE = re.compile(
-    r"(?<!\d)(\d{4})(?:\s*[-./年년]\s*(\d\d?)(?!\d)(?:\s*[-./月월]\s*(\d\d?)(?!\d)"
-    r"(?:[ T日일]+(\d\d?):(\d\d)(?::(\d\d))?)?)?|(\d\d)(\d\d))?(?!\d)"
-)
-_DATE_LENGTHS = (4, 7, 10, 16, 16, 19)
 
 
 class SgfResult(NamedTuple):
@@ -89,19 +81,6 @@ def read_result(text: str, is_in_stones: bool = False) -> SgfResult:
     if not margin:
         return SgfResult(winner, "unknown")
     return SgfResult(winner, "count", margin if is_black else -margin)
-
-
-def read_date(text: str) -> str | None:
-    """The first in the text, as much of `2016-03-10 13:00:00` as it gives."""
-    if not (match := _DATE.search(_plain(text).upper())):
-        return None
-    parts = [int(part) for part in match.groups() if part]
-    for known in range(len(parts), 0, -1):
-        year, month, day, hour, minute, second = (*parts[:known], *(1, 1, 1, 0, 0, 0)[known:])
-        with suppress(ValueError):
-            moment = datetime(year, month, day, hour, minute, second)
-            return moment.isoformat(" ")[: _DATE_LENGTHS[known - 1]]
-    return None
 
 
 @lru_cache(32)

@@ -1,23 +1,19 @@
 """Game records from SGF. Whether their moves can be played is not checked here."""
 
-import hashlib
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.game_record import Array, Edit, GameRecord
+from goleague.selfplay.core.game_record import BOOK_REMARK, Array, Edit, GameRecord
 from goleague.selfplay.games.go.records.comments import read_notes
 from goleague.selfplay.games.go.records.decoding import decode
 from goleague.selfplay.games.go.records.fields import read_handicap, read_komi, read_result
-from goleague.selfplay.games.go.records.files import SkippedFile, sgf_files
 from goleague.selfplay.games.go.records.grammar import PASS, MainLine, main_lines
-from goleague.selfplay.games.go.records.writer import BOOK_REMARK, NOTABLE, result_text
+from goleague.selfplay.games.go.records.writer import NOTABLE
 from goleague.selfplay.games.go.rules.coords import star_points, to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, MIN_SIZE
 
@@ -37,47 +33,17 @@ _REASONS = re.compile(rf"(?:{NOTABLE}.*\s*)*")
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-class Found(NamedTuple):
-    source: str
-    """The file; in an archive, `archive!member`; in a collection, with `#number`."""
-    record: GameRecord
-
-
 class _Unreadable(Exception):
     pass
 
 
-def read_games(paths: Iterable[Path]) -> Iterator[Found | SkippedFile]:
-    for file in sgf_files(paths):
-        if isinstance(file, SkippedFile):
-            yield file
-        else:
-            yield from parse_games(*file)
-
-
-def parse_games(name: str, data: bytes) -> Iterator[Found | SkippedFile]:
-    lines = main_lines(decode(data))
-    line, number = next(lines, None), 1
-    if line is None:
-        yield SkippedFile(name, "it holds no SGF game, which would begin with (;.")
-    while line:
-        following = next(lines, None)
-        source = f"{name}#{number}" if following or number > 1 else name
+def parse_sgf(data: bytes) -> Iterator[GameRecord | str]:
+    """Yield the main line of each game tree, or the cause for which it cannot be read."""
+    for line in main_lines(decode(data)):
         try:
-            yield Found(source, _record(line))
+            yield _record(line)
         except _Unreadable as error:
-            yield SkippedFile(source, str(error))
-        line, number = following, number + 1
-
-
-def digest(record: GameRecord) -> bytes:
-    """The same for one record however it was saved. Comments on moves are no part of it."""
-    facts = record.size, record.black, record.white, record.komi, record.handicap
-    text = ascii([*facts, result_text(record), sorted(record.info.items())]).encode()
-    setup = b"" if record.setup is None else record.setup.tobytes()
-    moves = record.moves.astype("<u2").tobytes() + record.colours.tobytes()
-    edits = np.array(record.edits, "<u2").tobytes() if record.edits else b""
-    return hashlib.blake2b(text + setup + moves + edits, digest_size=16).digest()
+            yield str(error)
 
 
 def _record(line: MainLine) -> GameRecord:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 
@@ -10,31 +9,22 @@ import numpy as np
 from sgfmill.sgf_grammar import Coarse_game_tree, escape_text, serialise_game_tree
 
 from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.game_record import Edit, GameRecord
-from goleague.selfplay.games.go.records.comments import describe_note
+from goleague.selfplay.core.game_record import (
+    Annotation,
+    Edit,
+    GameRecord,
+    describe_note,
+    result_text,
+)
 from goleague.selfplay.games.go.rules.coords import to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import Rules
 
 NOTABLE = "Notable: "
 """Begins each line that is put before a root's comment, and that reading takes off again."""
-BOOK_REMARK = "Moves 1 to {} are from an opening book."
 
-_SUFFIXES = {"resignation": "R", "forfeit": "F", "time": "T"}
 _LETTERS = {BLACK: "B", WHITE: "W"}
 
 _Node = dict[str, list[bytes]]
-
-
-@dataclass
-class Annotation:
-    """On one move."""
-
-    lines: list[str] = field(default_factory=list)
-    is_marked: bool = False
-    is_mistake: bool = False
-    better: Sequence[int] = ()
-    """A variation, from a move of the same colour."""
-    on_better: str = ""
 
 
 def to_sgf(
@@ -64,13 +54,6 @@ def to_sgf(
         branch.sequence.append(node)
     data: bytes = serialise_game_tree(tree, wrap=None)
     return data
-
-
-def result_text(record: GameRecord) -> str | None:
-    if record.winner in (None, "draw"):
-        return "0" if record.winner else None
-    margin = _decimal(abs(record.margin)) if record.margin else ""
-    return f"{record.winner}+{_SUFFIXES.get(record.ending, margin)}"
 
 
 def rule_set(rules: Rules) -> str:

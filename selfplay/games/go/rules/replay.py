@@ -1,4 +1,4 @@
-"""Follow recorded games, which other rules or no rules judged.
+"""Replay recorded games, which may have been played under any rules.
 
 A retaken ko, a suicide or two moves of one colour are played as they stand. Only a stone on an
 occupied point stops a game.
@@ -7,6 +7,7 @@ occupied point stops a game.
 import numpy as np
 
 from goleague.selfplay.core.jit import Array, Record, blank, helper, kernel, record
+from goleague.selfplay.core.packed_games import PackedGames
 from goleague.selfplay.games.go.rules import position as positions
 from goleague.selfplay.games.go.rules.board import (
     BOARD,
@@ -17,7 +18,6 @@ from goleague.selfplay.games.go.rules.board import (
     place,
     point_of,
 )
-from goleague.selfplay.games.go.rules.packed import PackedGames
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, Rules
 from goleague.selfplay.games.go.rules.state import GoState
 
@@ -32,7 +32,10 @@ EVENT = record(
 
 
 def replay(games: PackedGames) -> tuple[Array, Array]:
-    """An EVENT for each move; and for each game its first move on a stone, counted from 1, or 0."""
+    """Return an EVENT for each move, and a fault for each game.
+
+    A fault is the number of the first move on an occupied point, counted from 1, or else 0.
+    """
     events, faults = np.zeros(len(games.moves), EVENT), np.zeros(len(games.setup_of), np.int64)
     events["taken_at"] = NEVER
     _replay(blank(BOARD), games, np.empty(POINTS, np.int64), events, faults)
@@ -40,9 +43,9 @@ def replay(games: PackedGames) -> tuple[Array, Array]:
 
 
 def positions_of(rules: Rules, moves: Array, colours: Array, setup: Array | None) -> Array:
-    """The POSITION before each move, and the last. Raises ValueError for a move on a stone.
+    """Return the POSITION before each move, and the last. Raises ValueError for a move on a stone.
 
-    A move out of turn wipes the history that networks are shown. No position is over.
+    A move out of turn clears the history that networks are shown. No position counts as ended.
     """
     stones = np.zeros(0, np.uint8) if setup is None else np.array(setup, np.uint8)
     every = np.empty(len(moves) + 1, positions.POSITION)
@@ -85,7 +88,7 @@ def _play(
     event = events[at]
     event.captures = (board.empty_count - empties) * (-1 if board.stones[point] == EMPTY else 1)
     event.ko = board.ko != NO_POINT
-    for slot in range(empties, board.empty_count):  # What is taken joins them at the end.
+    for slot in range(empties, board.empty_count):  # Captured points are added at the end.
         index = placed_by[board.empties[slot]]
         if index >= 0:
             victim = events[index]

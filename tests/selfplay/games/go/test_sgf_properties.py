@@ -11,9 +11,10 @@ import pytest
 from sgfmill import sgf
 
 from goleague.league import export, import_games
-from goleague.selfplay.core.game_record import GameRecord, blank_notes
-from goleague.selfplay.games.go.records.reader import digest, read_games
-from goleague.selfplay.games.go.records.writer import Annotation, to_sgf
+from goleague.selfplay.core.game_record import Annotation, GameRecord, blank_notes, digest
+from goleague.selfplay.core.record_files import read_records
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.records.writer import to_sgf
 from support.records import read_one
 
 PIECES = ["]", "[", "\\", ";B[aa]", "(;GM[1]", "(;FF[4", ")", ":", "碁", "é", "x", "'", "<b>", "%s"]
@@ -97,6 +98,6 @@ def test_a_damaged_archive_is_read_as_far_as_it_goes(kind):
     path = Path(f"games.{kind}")
     for seed in range(150):
         path.write_bytes(damaged(whole.getvalue()[:2048], random.Random(seed)))
-        sources = [entry.source for entry in read_games([path])]
+        sources = [entry.source for entry in read_records([path], Go.records())]
         assert sources, seed
         assert all(source.startswith(path.name) for source in sources)

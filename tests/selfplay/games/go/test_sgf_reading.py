@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from goleague.league import games, import_games
+from goleague.selfplay.core.game_record import read_date
+from goleague.selfplay.core.record_files import FoundRecord, parse_records
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.fields import read_date, read_komi, read_result
-from goleague.selfplay.games.go.records.reader import Found, parse_games
+from goleague.selfplay.games.go.records.fields import read_komi, read_result
 from goleague.selfplay.games.go.rules.replay import positions_of
 from goleague.selfplay.games.go.rules.state import unpad
 from support import shared
@@ -41,7 +42,7 @@ def test_every_wild_file_reads_as_expected():
             cause = expected["cause"].replace("the tree", "its game tree").removeprefix("file ")
             assert cause.replace(" missing", " is missing") in refused.pop(str(folder / name))
             continue
-        found = list(parse_games(name, (folder / name).read_bytes()))
+        found = list(parse_records(name, (folder / name).read_bytes(), Go.records()))
         for entry, each in zip(found, [expected, *expected.get("later_games", [])], strict=True):
             assert_reads_as(entry.record, each, name)
     assert not refused
@@ -117,8 +118,8 @@ def test_a_server_may_nest_every_move_and_comment_thousands_deep():
 
 def test_a_bad_game_in_a_collection_does_not_take_the_others_with_it():
     data = b"(;GM[1];B[aa])(;GM[1];B[aa];W[b\n(;GM[1]PB[third];B[cc](;W[dd])(;W[ee];B[ff]))"
-    first, second, third = parse_games("c.sgf", data)
-    assert (type(first), second.source, third.source) == (Found, "c.sgf#2", "c.sgf#3")
+    first, second, third = parse_records("c.sgf", data, Go.records())
+    assert (type(first), second.source, third.source) == (FoundRecord, "c.sgf#2", "c.sgf#3")
     assert (third.record.black, third.record.moves.tolist()) == ("third", [40, 60])
 
 

@@ -1,4 +1,4 @@
-"""The SGF files in folders and archives. An archive is read in place, and never unpacked."""
+"""Find and read record files in folders and archives. An archive is never unpacked to disk."""
 
 import bz2
 import gzip
@@ -16,14 +16,16 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
 from goleague.selfplay.core.errors import LeagueError, describe
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.record_format import RecordFormat
 
 MAX_BYTES = 1 << 30
 MAX_EXPANSION, MAX_ARCHIVE_DEPTH = 300, 3
 _ALWAYS_ALLOWED = 32 << 20
 
-_SGF, _ARCHIVE = r"\.sgfs?", r"\.(zip|tar|tgz|tbz2?|txz)"
-_FOREIGN = re.compile(r"\.(7z|rar|zst|gib|ngf|ug[fi])$", re.IGNORECASE)
-_WANTED = re.compile(rf"({_SGF}|{_ARCHIVE})(\.(gz|bz2|xz))?$|{_FOREIGN.pattern}", re.IGNORECASE)
+_ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
+_UNREAD_ARCHIVES = (".7z", ".rar", ".zst")
+_COMPRESSED = re.compile(r"\.(gz|bz2|xz)$")
 _LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -31,10 +33,20 @@ _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError)
-_TOO_LARGE = "it is over the limit of 1 GB for one SGF file. Split it."
+_TOO_LARGE = "it is over the limit of 1 GB for one file of records. Split it."
+
+
+class FoundRecord(NamedTuple):
+    """A record, and where it was read."""
+
+    source: str
+    """The file; in an archive, `archive!member`; in a collection, with `#number`."""
+    record: GameRecord
 
 
 class SkippedFile(NamedTuple):
+    """A file, or one record in a file, that cannot be read."""
+
     source: str
     cause: str
 
@@ -43,7 +55,7 @@ _Files: TypeAlias = Iterator[tuple[str, bytes] | SkippedFile]
 
 
 class _TooLarge(Exception):
-    pass
+    """A file expands past its allowance."""
 
 
 @dataclass
@@ -61,20 +73,47 @@ class _Allowance:
             )
 
 
-def is_sgf(path: Path) -> bool:
-    """Whether it is named as SGF or an archive is, or is a folder with such a file."""
-    return any(_walk(path)) if path.is_dir() else bool(_WANTED.search(path.name))
+def has_records(path: Path, records: RecordFormat) -> bool:
+    """Tell whether a path is named like a record file or an archive, or is a folder with one."""
+    return any(_walk(path, records)) if path.is_dir() else _has_suffix(path.name, records)
 
 
-def sgf_files(paths: Iterable[Path]) -> _Files:
-    """The name and bytes of each. A file that is given by name may have any ending."""
+def read_records(
+    paths: Iterable[Path], records: RecordFormat
+) -> Iterator[FoundRecord | SkippedFile]:
+    """Yield every record in these files, folders and archives. Its moves are not yet checked."""
+    for file in record_files(paths, records):
+        if isinstance(file, SkippedFile):
+            yield file
+        else:
+            yield from parse_records(*file, records)
+
+
+def parse_records(
+    name: str, data: bytes, records: RecordFormat
+) -> Iterator[FoundRecord | SkippedFile]:
+    """Yield the records in one file. If it has several, their sources are numbered."""
+    entries = records.parse(data)
+    entry: GameRecord | str | None = next(entries, records.no_record)
+    number = 1
+    while entry is not None:
+        following = next(entries, None)
+        source = name if following is None and number == 1 else f"{name}#{number}"
+        yield SkippedFile(source, entry) if isinstance(entry, str) else FoundRecord(source, entry)
+        entry, number = following, number + 1
+
+
+def record_files(paths: Iterable[Path], records: RecordFormat) -> _Files:
+    """Yield the name and bytes of each file. A file that is given by name may have any ending."""
     paths = list(paths)
     if absent := [path for path in paths if not path.exists()]:
-        raise LeagueError(f"{absent[0]} does not exist. Give SGF files, folders or archives.")
+        raise LeagueError(
+            f"{absent[0]} does not exist. Give {records.name} files, folders or archives."
+        )
     for path in paths:
-        files = list(_walk(path)) if path.is_dir() else [path]
+        files = list(_walk(path, records)) if path.is_dir() else [path]
         if not files:
-            yield SkippedFile(str(path), "it has no .sgf or .sgfs file, and no zip or tar archive.")
+            yield SkippedFile(str(path), f"{_no_file(records)}, and no zip or tar archive.")
         for file in files:
             name = _encodable(str(file))
             try:
@@ -83,21 +122,22 @@ def sgf_files(paths: Iterable[Path]) -> _Files:
                 size = file.stat().st_size
                 with file.open("rb") as stream:
                     allowance = _Allowance(max(_ALWAYS_ALLOWED, MAX_EXPANSION * size))
-                    yield from _contents(name, stream, size, allowance, depth=0)
+                    yield from _contents(name, stream, size, allowance, records, depth=0)
             except _TooLarge as error:
                 yield SkippedFile(name, str(error))
             except OSError as error:
                 yield SkippedFile(name, f"it cannot be read ({error.strerror}). Check the path.")
 
 
-def _walk(folder: Path) -> Iterator[Path]:
+def _walk(folder: Path, records: RecordFormat) -> Iterator[Path]:
     """In the order in which people count: 2 before 10."""
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=_unlistable, followlinks=True):
         visited.add(Path(parent).resolve())
         fresh = (name for name in folders if Path(parent, name).resolve() not in visited)
         folders[:] = sorted((name for name in fresh if not _LITTER.match(f"{name}/")), key=_natural)
-        yield from (Path(parent, name) for name in sorted(filter(_is_wanted, files), key=_natural))
+        wanted = (name for name in files if _is_wanted(name, records))
+        yield from (Path(parent, name) for name in sorted(wanted, key=_natural))
 
 
 def _unlistable(error: OSError) -> None:
@@ -108,18 +148,40 @@ def _natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def _is_wanted(name: str) -> bool:
-    return bool(_WANTED.search(name)) and not _LITTER.search(name)
+def _is_wanted(name: str, records: RecordFormat) -> bool:
+    return _has_suffix(name, records) and not _LITTER.search(name)
+
+
+def _has_suffix(name: str, records: RecordFormat) -> bool:
+    """Formats that are not read count too, so that such files are reported and not passed over."""
+    is_read = _COMPRESSED.sub("", name.lower()).endswith(records.suffixes + _ARCHIVES)
+    return is_read or _is_unread(name, records)
+
+
+def _is_unread(name: str, records: RecordFormat) -> bool:
+    return name.lower().endswith(records.unread_suffixes + _UNREAD_ARCHIVES)
+
+
+def _no_file(records: RecordFormat) -> str:
+    return f"it has no {' or '.join(records.suffixes)} file"
 
 
 def _encodable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def _contents(name: str, stream: IO[bytes], size: int, allowance: _Allowance, depth: int) -> _Files:
-    if foreign := _FOREIGN.search(name):
+def _contents(
+    name: str,
+    stream: IO[bytes],
+    size: int,
+    allowance: _Allowance,
+    records: RecordFormat,
+    depth: int,
+) -> _Files:
+    if _is_unread(name, records):
+        suffix = name[name.rindex(".") :]
         yield SkippedFile(
-            name, f"{foreign[0]} files are not read. Give SGF, or a zip or tar of it."
+            name, f"{suffix} files are not read. Give {records.name}, or a zip or tar of it."
         )
         return
     try:
@@ -135,8 +197,8 @@ def _contents(name: str, stream: IO[bytes], size: int, allowance: _Allowance, de
                 name, f"it is inside {depth} archives, which is the limit. Unpack one."
             )
         else:
-            members = _zip_members if is_zip else _tar_members
-            yield from _of_members(name, members(stream, allowance), allowance, depth + 1)
+            members = (_zip_members if is_zip else _tar_members)(stream, allowance, records)
+            yield from _of_members(name, members, allowance, records, depth + 1)
     except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
         yield _damaged(name, error)
 
@@ -162,9 +224,9 @@ def _whole(
 _Members: TypeAlias = Iterator[tuple[str, int, Callable[[], bytes]]]
 
 
-def _zip_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
+def _zip_members(stream: IO[bytes], allowance: _Allowance, records: RecordFormat) -> _Members:
     with zipfile.ZipFile(stream) as archive:
-        members = [member for member in archive.infolist() if _is_wanted(member.filename)]
+        members = [member for member in archive.infolist() if _is_wanted(member.filename, records)]
         allowance.spend(sum(member.file_size for member in members))
         for member in sorted(members, key=lambda member: _natural(member.filename)):
             yield member.filename, member.file_size, partial(_unzip, archive, member)
@@ -175,11 +237,11 @@ def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return stream.read(member.file_size)  # Without a count, a false size would be no limit.
 
 
-def _tar_members(stream: IO[bytes], allowance: _Allowance) -> _Members:
+def _tar_members(stream: IO[bytes], allowance: _Allowance, records: RecordFormat) -> _Members:
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         while member := archive.next():
             allowance.spend(tarfile.BLOCKSIZE + member.size)
-            if member.isfile() and not member.issparse() and _is_wanted(member.name):
+            if member.isfile() and not member.issparse() and _is_wanted(member.name, records):
                 yield member.name, member.size, partial(_read_at, stream, member)
         if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile keeps quiet.
             raise EOFError("it ends before its closing blocks")
@@ -193,7 +255,9 @@ def _read_at(stream: IO[bytes], member: tarfile.TarInfo) -> bytes:
     return data
 
 
-def _of_members(archive: str, members: _Members, allowance: _Allowance, depth: int) -> _Files:
+def _of_members(
+    archive: str, members: _Members, allowance: _Allowance, records: RecordFormat, depth: int
+) -> _Files:
     is_empty = True
     for member, size, read in members:
         name, is_empty = f"{archive}!{_encodable(member.removeprefix('./'))}", False
@@ -205,9 +269,9 @@ def _of_members(archive: str, members: _Members, allowance: _Allowance, depth: i
         except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # The next may be whole.
             yield _damaged(name, error)
         else:
-            yield from _contents(name, io.BytesIO(data), size, allowance, depth)
+            yield from _contents(name, io.BytesIO(data), size, allowance, records, depth)
     if is_empty:
-        yield SkippedFile(archive, "it has no .sgf or .sgfs file.")
+        yield SkippedFile(archive, f"{_no_file(records)}.")
 
 
 def _damaged(name: str, error: Exception) -> SkippedFile:

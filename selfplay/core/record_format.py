@@ -1,0 +1,90 @@
+"""How one game's records are read from files and written to them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from goleague.selfplay.core.game_record import Annotation, GameRecord, GameRules, result_text
+
+
+class RecordFormat(ABC):
+    """A file format for played games, such as SGF. `Game.records` returns it.
+
+    A subclass must give `name`, `suffixes`, `parse` and `write`. A *cause* is a sentence about one
+    record, which is printed after its file's name: "it has no moves. Add some."
+    """
+
+    name: ClassVar[str]
+    """What messages call the format."""
+    suffixes: ClassVar[tuple[str, ...]]
+    """The endings of its files, in lower case and with their dot. Exports get the first."""
+    unread_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The endings of the game's other formats. An import reports such files as left out."""
+    media_type: ClassVar[str] = "text/plain"
+    no_record: ClassVar[str] = "it holds no game."
+    """The cause for a file in which `parse` finds nothing."""
+
+    def __init__(self, game: GameRules) -> None:
+        self.game = game
+        """The game under its default rules."""
+
+    @abstractmethod
+    def parse(self, data: bytes) -> Iterator[GameRecord | str]:
+        """Yield each record in a file's bytes, or the cause for which it cannot be read."""
+
+    @abstractmethod
+    def write(
+        self,
+        record: GameRecord,
+        reasons: Iterable[str] = (),
+        annotations: Mapping[int, Annotation] | None = None,
+    ) -> bytes:
+        """Return the bytes of one record. Several of them in a row must make a valid file.
+
+        `reasons` say why the game is notable, and `annotations` are by the index of their move. A
+        format may leave both out. It should keep `info["GN"]`, by which a league knows its own
+        games when they are imported again.
+        """
+
+    def faults(self, records: Sequence[GameRecord]) -> list[str | None]:
+        """Return for each record the cause for which its moves cannot be played, or None."""
+        return [self._fault(record) for record in records]
+
+    def _fault(self, record: GameRecord) -> str | None:
+        state = self.game.with_rules(size=record.size).new_state()
+        for number, move in enumerate(record.moves.tolist(), start=1):
+            if state.is_over:
+                return f"move {number} comes after the end of the game. Correct the record there."
+            try:
+                state.play(move)
+            except ValueError:
+                return f"move {number} is illegal. Correct the record there."
+        return None
+
+    def result_text(self, record: GameRecord) -> str | None:
+        """Return the result as the game's players write it, or None if there is none."""
+        return result_text(record)
+
+    def rules_info(self, rules: Any) -> dict[str, str]:
+        """Return the `info` that tells under which rules, a `Game`, a league played a game."""
+        return {"GC": f"Rules: {rules}."}
+
+    def openings(self, data: bytes, size: int, depth: int) -> Iterator[tuple[int, ...] | str]:
+        """Yield up to `depth` moves of each line in a book, or why the line is left out.
+
+        Such a reason completes "3 lines ...". Raises ValueError if the file cannot be read.
+        """
+        for record in self.parse(data):
+            if isinstance(record, str):
+                raise ValueError(record.removesuffix("."))
+            start = record.unedited().first(depth)
+            if start.size != size:
+                yield f"for board size {start.size}"
+            elif start.setup is not None:
+                yield "from a set-up position"
+            elif not np.array_equal(start.colours, self.game.colours(len(start.moves))):
+                yield "with a move out of turn"
+            else:
+                yield tuple(start.moves.tolist())

@@ -21,15 +21,15 @@ from goleague.league.bench.simulation import simulated_pool, training_curve
 from goleague.league.config import Settings
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.dispatcher import GameSetup
+from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.standings.standings import glance
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.workers.messages import (
     Answer,
-    Call,
     FromWorker,
     Hardware,
+    Request,
     ToWorker,
     WorkerReport,
 )
@@ -86,7 +86,7 @@ class SimulatedWorkers(Workers):
         self.wall = self.cpu = 0.0
         """Spent on the nodes' side, which is not the coordinator's."""
 
-    def hire(self, terms: WorkerConfig) -> None:
+    def start(self, terms: WorkerConfig) -> None:
         assert terms.workers
         self._tables = {worker: deque() for worker in range(terms.workers)}
         self.hardware = dict.fromkeys(self._tables, Hardware("cpu", "dice"))
@@ -111,7 +111,7 @@ class SimulatedWorkers(Workers):
 
     def _exchange(self, node: int, outward: ToNode) -> Iterator[tuple[int, FromWorker]]:
         for worker, message in outward.messages:
-            if isinstance(message, Call):
+            if isinstance(message, Request):
                 yield worker, Answer(None)
             else:
                 self._tables[worker] += message
@@ -125,4 +125,4 @@ class SimulatedWorkers(Workers):
         winner: Winner = "B" if self._rng.random() < special.expit((black - white) / ELO) else "W"
         moves, notes = np.zeros(_MOVES, np.uint16), np.ones(_MOVES, _NOTE)
         facts = moves, order.seed, notes, (1.0, 1.0), ("float32", "float32")
-        return GameResult(order.ticket, winner, "passes", 1.0, *facts)
+        return GameResult(order.id, winner, "passes", 1.0, *facts)

@@ -18,7 +18,8 @@ from goleague.league.bench.simulation import (
     simulated_pool,
     simulated_result,
 )
-from goleague.league.scheduling.dispatcher import Planner, ScheduledGame
+from goleague.league.scheduling.dispatcher import ScheduledGame
+from goleague.league.scheduling.league_dispatcher import SchedulerFactory
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.ratings import fit
@@ -70,7 +71,7 @@ def by_opening(seed: int) -> Dice:
     """The opening and the colours decide a game, and each player wins half of all there are."""
 
     def dice(fixture: ScheduledGame) -> tuple[Winner, int]:
-        rng = random.Random(f"{seed} {fixture.pair} {fixture.order.opening}")
+        rng = random.Random(f"{seed} {fixture.pair} {fixture.request.opening}")
         return "B" if rng.random() < 0.5 else "W", rng.getrandbits(63)
 
     return dice
@@ -84,7 +85,9 @@ def simulated_match(
     return sheet
 
 
-def _play(dice: Dice, seed: int, games: int, planner: Planner | None = None) -> PairingHistory:
+def _play(
+    dice: Dice, seed: int, games: int, planner: SchedulerFactory | None = None
+) -> PairingHistory:
     lineup, ledger = (
         replace(simulated_participants(simulated_pool(2), games), seed=seed),
         PairingHistory(()),
@@ -95,4 +98,4 @@ def _play(dice: Dice, seed: int, games: int, planner: Planner | None = None) -> 
         if not fixtures.is_busy:
             return ledger
         winner, fingerprint = dice(fixture := in_play.popleft())
-        fixtures.settle(simulated_result(fixture.order.ticket, winner, (1, 1), fingerprint))
+        fixtures.finish(simulated_result(fixture.request.id, winner, (1, 1), fingerprint))

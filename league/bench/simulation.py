@@ -15,7 +15,11 @@ from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.players.pool import Checkpoint
 from goleague.league.players.training_time import TrainingTime
-from goleague.league.scheduling.dispatcher import Dispatcher, GameSetup, Planner
+from goleague.league.scheduling.league_dispatcher import (
+    GameSetup,
+    LeagueDispatcher,
+    SchedulerFactory,
+)
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.tournament.schedules import league_scheduler
@@ -63,11 +67,13 @@ class SimulatedLeague:
     book: Sequence[Opening] = ()
 
     def dispatcher(
-        self, history: PairingHistory, room: Concurrency, planner: Planner | None = None
-    ) -> Dispatcher:
+        self, history: PairingHistory, room: Concurrency, planner: SchedulerFactory | None = None
+    ) -> LeagueDispatcher:
         setup = GameSetup(Go(9, 7), self.seed, self.book)
         planner = planner or league_scheduler(self.schedule, self.stop, setup.game)
-        return Dispatcher(ParticipantList(self.members, self.ids), history, room, planner, setup)
+        return LeagueDispatcher(
+            ParticipantList(self.members, self.ids), history, room, planner, setup
+        )
 
 
 def simulated_participants(
@@ -106,13 +112,13 @@ class Simulation:
         while True:
             for fixture in fixtures.assign():
                 length = costs[list(fixture.pair)].sum() * self.rng.lognormal(0, 0.25)
-                heapq.heappush(ending, (now + length, fixture.order.ticket))
+                heapq.heappush(ending, (now + length, fixture.request.id))
             if not ending:
                 break
             now, ticket = heapq.heappop(ending)
             black, white = fixtures.in_play[ticket].pair
             chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
             winner: Winner = "B" if self.rng.random() < chance else "W"
-            fixtures.settle(simulated_result(ticket, winner, (costs[black], costs[white])))
+            fixtures.finish(simulated_result(ticket, winner, (costs[black], costs[white])))
         rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in self.ledger.results.items()]
         return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")

@@ -185,7 +185,7 @@ class PoolWatcher:
                 while not self._done.wait(self._watch.pause):
                     began = time.monotonic()
                     if self._watch.look():
-                        scout.hire(WorkerConfig(device, self._settings.loader, workers=1))
+                        scout.start(WorkerConfig(device, self._settings.loader, workers=1))
                         self._reports.put(self._news_from(scout))
                     elif self._reports.empty() and not self._watch.has_unsettled:
                         self.quiet_until = began

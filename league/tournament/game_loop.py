@@ -8,7 +8,8 @@ from typing import Any
 from goleague.league.config import StopRule
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.progress import LiveSummary, Progress, ProgressListener
-from goleague.league.scheduling.dispatcher import Dispatcher, ScheduledGame
+from goleague.league.scheduling.dispatcher import ScheduledGame
+from goleague.league.scheduling.league_dispatcher import LeagueDispatcher
 from goleague.league.scheduling.throughput import Throughput
 from goleague.league.store.writer import Writer
 from goleague.league.workers.messages import WorkerReport
@@ -27,7 +28,7 @@ _NAMED_PAIRINGS = 3
 class GameLoop:
     def __init__(
         self,
-        fixtures: Dispatcher,
+        fixtures: LeagueDispatcher,
         crew: Workers,
         store: Writer,
         listener: ProgressListener,
@@ -51,7 +52,7 @@ class GameLoop:
     @property
     def lineup(self) -> ParticipantList:
         """Those who can still play."""
-        return self._fixtures.lineup
+        return self._fixtures.participant_list
 
     @property
     def retired(self) -> dict[str, str]:
@@ -98,11 +99,11 @@ class GameLoop:
     def _dispatch(self) -> None:
         orders: dict[int, list[GameRequest]] = defaultdict(list)
         for fixture in self._fixtures.assign():
-            orders[fixture.worker].append(fixture.order)
-            if fixture.order.varied_moves and frozenset(fixture.pair) not in self._varied:
+            orders[fixture.worker].append(fixture.request)
+            if fixture.request.varied_moves and frozenset(fixture.pair) not in self._varied:
                 self._tell_of_varying(fixture)
         for worker, its_orders in orders.items():
-            self._crew.start(worker, its_orders)
+            self._crew.play(worker, its_orders)
 
     def _tell_of_varying(self, fixture: ScheduledGame) -> None:
         self._varied.add(frozenset(fixture.pair))
@@ -134,9 +135,9 @@ class GameLoop:
                 self._dispatch()
 
     def _take(self, result: GameResult) -> None:
-        fixture = self._fixtures.settle(result)
+        fixture = self._fixtures.finish(result)
         pair = fixture.pair
-        self._store.add(pair, fixture.round, self._game, fixture.order, result)
+        self._store.add(pair, fixture.round, self._game, fixture.request, result)
         self._pace.count(len(result.moves), bool(result.winner), self._fixtures.has_engine(pair))
         node = self._crew.node_of(fixture.worker)
         if result.winner:
@@ -209,7 +210,7 @@ class GameLoop:
         fixtures, pace = self._fixtures, self._pace
         moves, left = self._moves() - pace.moves_before, fixtures.games_left()
         in_play = len(fixtures.in_play) if fixtures.is_busy else 0
-        plan = fixtures.plan
+        plan = fixtures.scheduler
         counted = (
             self._store.counted - (plan.games_aside if plan else 0) - self.stop.superseded_games
         )
@@ -224,6 +225,6 @@ class GameLoop:
             moves=moves,
             seconds=pace.seconds,
             seconds_left=seconds_left if total else None,
-            inference_stats=[report.meter for report in self._crew.reports.values()],
+            inference_stats=[report.stats for report in self._crew.reports.values()],
             scoreboard=self._scoreboard,
         )

@@ -17,7 +17,7 @@ from goleague.league.players.participant_list import ParticipantList, announce, 
 from goleague.league.players.pool import Pool
 from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.dispatcher import GameSetup
+from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.standings import warnings as cautions
 from goleague.league.store.reader import read_league

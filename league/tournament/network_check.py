@@ -12,6 +12,7 @@ from goleague.analysis.words import some_of
 from goleague.league.config import Settings
 from goleague.league.players.participant import Participant, from_pool, pool_filter
 from goleague.league.players.pool import discover, single
+from goleague.league.workers.messages import CheckConventions
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.conventions.problems import Diagnosis
 from goleague.selfplay.games.go.game import Go
@@ -91,7 +92,7 @@ class Inspector:
 
         def examine(chosen: Sequence[Participant]) -> list[Diagnosis | PlayerError]:
             answers = dict(
-                crew.map("check", [(participant.player, rules) for participant in chosen])
+                crew.map([CheckConventions(participant.player, rules) for participant in chosen])
             )
             return [answers[index] for index in range(len(chosen))]
 

@@ -13,6 +13,7 @@ from goleague.league.players.notation import checkpoint_in, hash_file
 from goleague.league.players.participant import Participant
 from goleague.league.players.pool import Checkpoint
 from goleague.league.progress import ProgressListener
+from goleague.league.workers.messages import CheckOpenings, CheckPlayer, ReadBoardSize
 from goleague.league.workers.workers import Workers
 from goleague.selfplay.core.book import read_book
 from goleague.selfplay.core.errors import LeagueError, PlayerError
@@ -36,9 +37,10 @@ def choose_rules(
         witnesses = [] if settings.engine_template else list(_witnesses(pool, settings.loader))
         witnesses += map(hash_file, named[:: 1 + len(named) // _SIZE_WITNESSES])
         calls = [
-            (NetworkPlayer(weights, SearchParams(), settings.loader),) for weights in witnesses
+            ReadBoardSize(NetworkPlayer(weights, SearchParams(), settings.loader))
+            for weights in witnesses
         ]
-        answers = crew.map("declared_size", calls)
+        answers = crew.map(calls)
         votes = Counter(a for _, a in answers if isinstance(a, int) and MIN_SIZE <= a <= MAX_SIZE)
         size = max(votes, key=votes.__getitem__, default=MAX_SIZE)
     paths = [*(checkpoint.weights.path for checkpoint in pool), *named]
@@ -63,9 +65,7 @@ def try_each(
     files = EngineFiles(participant.player for participant in participants)
     while untried:
         trying, untried = list(untried.items()), {}
-        for place, answer in crew.map(
-            "check_player", [(e.player, rules, exact) for _, e in trying]
-        ):
+        for place, answer in crew.map([CheckPlayer(e.player, rules, exact) for _, e in trying]):
             index, participant = trying[place]
             if not isinstance(answer, PlayerError):
                 yield (
@@ -111,7 +111,7 @@ def open_book(
         return []
     path, depth = Path(settings.book).expanduser(), settings.book_moves or rules.size**2 // 4
     book = read_book(path, rules, depth)
-    ((_, are_legal),) = crew.map("are_legal", [(rules, book.openings)])
+    are_legal = crew.ask(CheckOpenings(rules, book.openings))
     openings = list(compress(book.openings, are_legal))
     book.left_out["with an illegal move"] = len(book.openings) - len(openings)
     causes = ", ".join(f"{count:,} {cause}" for cause, count in (+book.left_out).items())
@@ -139,7 +139,7 @@ def _given_openings(texts: Sequence[str], rules: Go, crew: Workers) -> list[Open
                 f"--opening {text!r} must be stones in turn from Black's first, as in 'C3 D4'."
             )
         openings[tuple(moves)] = text
-    ((_, are_legal),) = crew.map("are_legal", [(rules, list(openings))])
+    are_legal = crew.ask(CheckOpenings(rules, list(openings)))
     for text, is_legal in zip(openings.values(), are_legal, strict=True):
         if not is_legal:
             raise LeagueError(f"--opening {text!r} has an illegal move. Mend it, or leave it out.")

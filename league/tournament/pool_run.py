@@ -21,7 +21,7 @@ from goleague.league.players.participant_list import (
 from goleague.league.players.pool_watcher import PoolUpdate
 from goleague.league.players.recognition import complete_identities, recognised
 from goleague.league.players.superseding import supersede
-from goleague.league.scheduling.dispatcher import GameSetup
+from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.tournament.defaults import announce_stop, with_budgets, with_search, with_stop
 from goleague.league.tournament.player_checks import open_book
 from goleague.league.tournament.stored_settings import to_remember

@@ -12,7 +12,11 @@ from goleague.league.players.participant import Participant, from_notation
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.players.recognition import complete_identities, recognised
 from goleague.league.progress import LiveSummary, ProgressListener
-from goleague.league.scheduling.dispatcher import Dispatcher, GameSetup, Planner
+from goleague.league.scheduling.league_dispatcher import (
+    GameSetup,
+    LeagueDispatcher,
+    SchedulerFactory,
+)
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.writer import Writer, write_league
@@ -21,6 +25,7 @@ from goleague.league.tournament.network_check import Inspector
 from goleague.league.tournament.player_checks import choose_rules, rehearse
 from goleague.league.tournament.schedules import league_scheduler
 from goleague.league.workers.local_workers import open_workers
+from goleague.league.workers.messages import CheckStoredGames
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.game import Go
@@ -40,7 +45,7 @@ class Tournament:
 
     def hire(self, settings: Settings) -> None:
         useful = math.ceil(settings.games / 2) if settings.games else math.inf
-        self.crew.hire(WorkerConfig(settings.device, settings.loader, settings.workers, useful))
+        self.crew.start(WorkerConfig(settings.device, settings.loader, settings.workers, useful))
         self.listener.choice("Workers", str(self.crew))
 
     def leave_out(self, name: str, cause: str) -> None:
@@ -87,9 +92,7 @@ class Tournament:
 
         def played_so(participant: Participant, player: int) -> bool:
             games = self.store.latest_games(player, _RECALLED_GAMES)
-            ((_, answer),) = self.crew.map(
-                "could_have_played", [(participant.player, rules, games)]
-            )
+            ((_, answer),) = self.crew.map([CheckStoredGames(participant.player, rules, games)])
             return answer is True
 
         complete_identities(ready := recognised(ready, self.store), self.store, played_so)
@@ -113,7 +116,7 @@ class Tournament:
         settings: Settings,
         scoreboard: LiveSummary,
         setup: GameSetup,
-        planner: Planner | None = None,
+        planner: SchedulerFactory | None = None,
         superseded_games: int = 0,
     ) -> GameLoop:
         """Open the workers' arenas."""
@@ -130,7 +133,9 @@ class Tournament:
         stop = StopRule(settings.games, settings.precision, superseded_games)
         schedule = settings.schedule or ("gauntlet" if settings.challenger else "adaptive")
         planner = planner or league_scheduler(schedule, stop, rules)
-        fixtures = Dispatcher(lineup, PairingHistory(self.store.rounds()), room, planner, setup)
+        fixtures = LeagueDispatcher(
+            lineup, PairingHistory(self.store.rounds()), room, planner, setup
+        )
         for worker, capacity in self.crew.capacities.items():
             fixtures.join(worker, capacity)
         return GameLoop(fixtures, self.crew, self.store, self.listener, scoreboard, rules, stop)

@@ -118,7 +118,7 @@ def train(
     ):
         if not syllabus:
             plays_on = "cpu" if machine.device.type == "cpu" and not ray else device
-            crew.hire(WorkerConfig(plays_on, workers=workers if ray else machine.workers))
+            crew.start(WorkerConfig(plays_on, workers=workers if ray else machine.workers))
             if not saved and "generation" not in given:
                 course = _fitted_to(crew, course)
         kept = TrainingLog(store, folder, course, arranged.record_every)

@@ -49,9 +49,9 @@ class TrainingLog:
             return self._enter(clocks[weights.path], weights)
 
         for order, result in zip(orders, results, strict=True):
-            if order.ticket % self._every == 0:
+            if order.id % self._every == 0:
                 ids = id_of(weights_of(order.black)), id_of(weights_of(order.white))
-                self._store.add(ids, order.ticket, self._course.rules, order, result, SELF_PLAY)
+                self._store.add(ids, order.id, self._course.rules, order, result, SELF_PLAY)
         self._store.commit_at_last()
 
     def log(self, history: Sequence[Figures]) -> None:

@@ -69,9 +69,9 @@ class WorkerGameRunner:
 
     def collect(self, orders: Sequence[GameRequest]) -> list[GameResult]:
         for order in orders:
-            while order.ticket not in self._results:
+            while order.id not in self._results:
                 self._receive(_REFRESH_SECONDS)
-        return [self._results.pop(order.ticket) for order in orders]
+        return [self._results.pop(order.id) for order in orders]
 
     def keep(
         self,
@@ -113,8 +113,8 @@ class WorkerGameRunner:
             block = min(_BATCHES_A_BLOCK * self._crew.capacities[worker].batch, share)
             games = min(self._room[worker], block, len(self._queue))
             orders = [self._queue.popleft() for _ in range(games)]
-            self._in_play |= {order.ticket: order for order in orders}
-            self._crew.start(worker, orders)
+            self._in_play |= {order.id: order for order in orders}
+            self._crew.play(worker, orders)
             self._room[worker] -= games
 
     def _receive(self, patience: float) -> None:
@@ -137,9 +137,9 @@ class WorkerGameRunner:
             self._listener.training(self._learning())
 
     def _take(self, result: GameResult, node: str) -> None:
-        order = self._in_play.pop(result.ticket)
+        order = self._in_play.pop(result.id)
         if result.winner:
-            self._results[result.ticket] = result
+            self._results[result.id] = result
             return
         self._queue.appendleft(order)
         if node and node not in self._failed_nodes:
@@ -157,5 +157,5 @@ class WorkerGameRunner:
             seconds=now - started,
             seconds_left=None if math.isnan(end) else max(0, end - now),
             moves=sum(report.moves for report in reports),
-            evaluations=sum(report.meter.evaluations for report in reports),
+            evaluations=sum(report.stats.evaluations for report in reports),
         )

@@ -10,7 +10,7 @@ import psutil
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import FromWorker, Hardware, ToWorker, WorkerExited
 from goleague.league.workers.processes import BYTES_A_WORKER, Processes
-from goleague.league.workers.workers import PATIENCE, WorkerConfig, Workers
+from goleague.league.workers.workers import POLL_SECONDS, WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.machine import cores
 
@@ -29,7 +29,7 @@ class LocalWorkers(Workers):
 
     _processes: Processes | None = None
 
-    def hire(self, terms: WorkerConfig) -> None:
+    def start(self, terms: WorkerConfig) -> None:
         self._processes = self._processes or Processes(terms.device, terms.loader, sys.path)
         # Only a worker can say what the device is, and each that shares a GPU takes its memory.
         first = terms.workers or min(default_workers(), _FEWEST_GPU_WORKERS)
@@ -41,7 +41,7 @@ class LocalWorkers(Workers):
         if self._processes:
             self._processes.close()
 
-    def _sharers(self, hardware: Hardware) -> int:
+    def _workers_per_gpu(self, hardware: Hardware) -> int:
         return ceil(len(self) / (hardware.gpus or 1))
 
     def _gpus_held(self) -> int:
@@ -53,7 +53,7 @@ class LocalWorkers(Workers):
         assert self._processes is not None
         self._processes.grow_to(int(workers))
         while len(self) < len(self._processes):
-            list(self._hear(PATIENCE))
+            list(self._events(POLL_SECONDS))
 
     def _send(self, worker: int, message: ToWorker) -> None:
         assert self._processes
@@ -61,7 +61,7 @@ class LocalWorkers(Workers):
 
     def _poll(self, timeout: float) -> Iterator[tuple[int, FromWorker]]:
         for worker, message in self._processes.receive(timeout) if self._processes else ():
-            if isinstance(message, WorkerExited) and self._staging:
+            if isinstance(message, WorkerExited) and self._arena_for:
                 raise LeagueError(
                     f"A worker {message.how}. Finished games are safe: repeat the command to go "
                     "on, with fewer --workers if memory ran out."

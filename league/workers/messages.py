@@ -1,80 +1,162 @@
-"""What passes between the coordinator and a worker."""
+"""The messages between the coordinator and a worker: plain data, which needs no torch or Numba."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.game import Opening
+from goleague.selfplay.games.go.conventions.problems import Diagnosis
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
 
-
-@dataclass(frozen=True)
-class Call:
-    method: str
-    arguments: tuple[Any, ...]
-    """A player, if it is about one, comes first."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    value: Any
-    """What the call returned, or the `LeagueError` that its player or its device caused."""
+T = TypeVar("T", covariant=True)
 
 
 @dataclass(frozen=True)
 class Hardware:
-    """What a worker plays on. It is ready once it has said so."""
+    """What a worker plays on. This is its first message, and means that it is ready."""
 
     kind: str
     """`cpu`, `cuda` or `mps`."""
     model: str
     gpus: int = 0
-    """How many its `--device` stands for. It uses one of them."""
+    """How many GPUs its `--device` stands for. The worker uses one of them."""
     free_bytes: int = 0
-    """Of that one's memory. A plan of capacity is shown only what the worker may take."""
+    """The free memory of that GPU. When an arena is sized, it is only this worker's share."""
 
     def capacity(self, size: int, visits: int, keeps_policies: bool = False) -> Capacity:
         on_gpu = self.kind != "cpu"
         return plan_capacity(size, visits, on_gpu, self.free_bytes or None, keeps_policies)
 
 
+class Request(Generic[T]):
+    """Asks a worker for one thing. It replies with an `Answer` whose value is a `T`."""
+
+
+@dataclass(frozen=True)
+class SetUp(Request[Hardware]):
+    """Choose a device, import the user's loader and load the kernels. This comes first."""
+
+    index: int
+    """The worker's position among those of its machine, which decides its GPU."""
+    device: str
+    loader: str | None
+    path: list[str]
+    """Folders to add to `sys.path`."""
+
+
+@dataclass(frozen=True)
+class OpenArena(Request[None]):
+    """Get ready to play games, and drop any that are in play."""
+
+    game: Go
+    capacity: Capacity
+    exact: bool
+    """Whether networks must run in float32."""
+
+
+@dataclass(frozen=True)
+class CheckOpenings(Request[list[bool]]):
+    """Say which of the openings are legal."""
+
+    game: Go
+    openings: Sequence[Opening]
+
+
+@dataclass(frozen=True)
+class PlayerRequest(Request[T]):
+    """A request about one player. On a cluster, the node fetches the player's file first."""
+
+    player: Player
+
+
+@dataclass(frozen=True)
+class ReadBoardSize(PlayerRequest[int | None]):
+    """Say which board size a network was made for, or None if its file does not tell."""
+
+
+@dataclass(frozen=True)
+class CheckPlayer(PlayerRequest[PlayerCheck]):
+    """Try a player, measure what it costs, and find the fastest way to run its network."""
+
+    game: Go
+    exact: bool
+    """Whether networks must run in float32."""
+
+
+@dataclass(frozen=True)
+class CheckConventions(PlayerRequest[Diagnosis]):
+    """Look for the usual mistakes in how a network's inputs and outputs are laid out."""
+
+    game: Go
+
+
+@dataclass(frozen=True)
+class CheckStoredGames(PlayerRequest[bool]):
+    """Say whether a network could have played these games."""
+
+    game: Go
+    stored: Sequence[tuple[int, NDArray[np.uint16], NDArray[np.void]]]
+    """For each game: the player's side (0 is Black), the moves, and their statistics."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The reply to a `Request`."""
+
+    value: Any
+    """What was asked for, or the `LeagueError` that the player or the device caused."""
+
+
 @dataclass(frozen=True)
 class Compiling:
+    """The worker has begun to compile a function that is not in Numba's cache."""
+
     function: str
 
 
 @dataclass(frozen=True)
 class WorkerWarning:
-    """Shown once, however many workers send it."""
+    """A warning that the user sees once, however many workers send it."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class WorkerReport:
+    """The games that ended since the last report, and totals since the arena opened."""
+
     results: list[GameResult]
     moves: int
-    """Since its arena opened, games in play included."""
-    meter: InferenceStats
+    """This includes the moves of games that are still in play."""
+    stats: InferenceStats
     cpu_seconds: float
-    """Since its arena opened."""
 
 
 @dataclass(frozen=True)
 class Fatal:
+    """The worker cannot go on."""
+
     message: str
 
 
 @dataclass(frozen=True)
 class WorkerExited:
-    """The last that is heard of a worker."""
+    """The worker's process has ended. No message follows this one."""
 
     how: str
+    """The rest of a sentence that begins with "A worker"."""
     has_crashed: bool = True
-    """Or else it was lost with its node."""
+    """False if it was only lost with its node."""
 
 
-ToWorker: TypeAlias = Call | list[GameRequest]
+ToWorker: TypeAlias = Request[Any] | list[GameRequest]
 FromWorker: TypeAlias = (
     Hardware | Answer | WorkerReport | Compiling | WorkerWarning | Fatal | WorkerExited
 )

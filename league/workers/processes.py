@@ -10,7 +10,14 @@ from itertools import count
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from goleague.league.workers.messages import Answer, Call, Fatal, FromWorker, ToWorker, WorkerExited
+from goleague.league.workers.messages import (
+    Answer,
+    Fatal,
+    FromWorker,
+    SetUp,
+    ToWorker,
+    WorkerExited,
+)
 from goleague.selfplay.core.errors import describe_exit
 
 BYTES_A_WORKER = 700 << 20
@@ -74,7 +81,7 @@ class Processes:
     def _start(self, place: int) -> None:
         worker = next(self._numbers)
         self._processes[worker] = _Process(*_spawn(self._folder), place)
-        self.send(worker, Call("get_ready", (place, *self._setup)))
+        self.send(worker, SetUp(place, *self._setup))
 
     def _read(self, worker: int) -> FromWorker:
         process = self._processes[worker]

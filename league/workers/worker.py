@@ -1,7 +1,7 @@
-"""A worker process: one arena on one core. Run as `python -m`, with a socket to its coordinator.
+"""A worker process: one arena on one core. It runs as `python -m`, with its coordinator's socket.
 
-It answers `Call`s, and once it has an arena it plays whatever orders arrive. When the socket
-closes, for whatever reason, it kills its engines and exits at once.
+It answers each `Request`, and once it has an arena it plays every `GameRequest` that arrives. When
+the socket closes, for whatever reason, it kills its engines and exits at once.
 """
 
 import gc
@@ -22,10 +22,18 @@ import torch
 from goleague.league.workers.hardware import take_device
 from goleague.league.workers.messages import (
     Answer,
-    Call,
+    CheckConventions,
+    CheckOpenings,
+    CheckPlayer,
+    CheckStoredGames,
     Compiling,
     Fatal,
     Hardware,
+    OpenArena,
+    PlayerRequest,
+    ReadBoardSize,
+    Request,
+    SetUp,
     ToWorker,
     WorkerReport,
     WorkerWarning,
@@ -33,9 +41,7 @@ from goleague.league.workers.messages import (
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.conventions.diagnosis import diagnose
-from goleague.selfplay.games.go.conventions.problems import Diagnosis
+from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.custom import import_loader
@@ -54,166 +60,173 @@ _REPORT_SECONDS = 0.25
 
 
 class Worker:
-    """The public methods are what a `Call` may name."""
+    """Answers the coordinator's requests, and plays games between them."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._device, self._model = torch.device("cpu"), ""
         self._arena: Arena | None = None
-        self._retune: Callable[[NetworkPlayer], str] = lambda player: player.method
-        self._reported = self._cpu_before = 0.0
+        self._method_for: Callable[[NetworkPlayer], str] = lambda player: player.method
+        self._last_report = self._cpu_before = 0.0
 
-    def get_ready(self, place: int, device: str, loader: str | None, path: list[str]) -> Hardware:
-        sys.path += [folder for folder in path if folder not in sys.path]
-        self._device, hardware = take_device(device, place, self._warn)
+    def serve(self, inbox: SimpleQueue[ToWorker]) -> NoReturn:
+        while True:
+            if self._arena and self._arena.is_busy and inbox.empty():
+                self._play(self._arena)
+            elif isinstance(message := inbox.get(), Request):
+                self._connection.send(self.answer(message))
+            else:
+                assert self._arena
+                for request in message:
+                    black, white = self._tuned_here(request.black), self._tuned_here(request.white)
+                    self._arena.start(replace(request, black=black, white=white))
+
+    def answer(self, request: Request[Any]) -> Answer:
+        """An error about a player is an answer too, since another node may do better."""
+        try:
+            return Answer(self._handle(request))
+        except LeagueError as error:
+            if not isinstance(request, PlayerRequest):
+                raise
+            kind = PlayerError if isinstance(error, PlayerError) else LeagueError
+            return Answer(kind(str(error)))  # This drops its cause, which may not pickle.
+
+    def _handle(self, request: Request[Any]) -> object:
+        match request:
+            case SetUp():
+                return self._set_up(request)
+            case OpenArena(game, capacity, exact):
+                self._open_arena(game, capacity, exact)
+                return None
+            case CheckOpenings(game, openings):
+                return [_is_legal(opening, game) for opening in openings]
+            case ReadBoardSize(NetworkPlayer() as player):
+                return _board_size(player)
+            case CheckPlayer(player, game, exact):
+                return self._check_player(player, game, exact)
+            case CheckConventions(NetworkPlayer() as player, game):
+                from goleague.selfplay.games.go.conventions.diagnosis import diagnose
+
+                with self._loaded(player) as backend:
+                    return diagnose(backend, game)
+            case CheckStoredGames(NetworkPlayer() as player, game, stored):
+                with self._loaded(player) as backend:
+                    return fits_record(backend, game, stored)
+        raise TypeError(f"A worker cannot answer {request}")
+
+    def _set_up(self, request: SetUp) -> Hardware:
+        sys.path += [folder for folder in request.path if folder not in sys.path]
+        self._device, hardware = take_device(request.device, request.index, self._warn)
         self._model = hardware.model
-        if loader:
-            import_loader(loader)
+        if request.loader:
+            import_loader(request.loader)
         torch.set_num_threads(1)
-        warm_up(self._tell_of_compiling, first=place)
+        warm_up(self._report_compiling, first=request.index)
         return hardware
 
-    def declared_size(self, player: NetworkPlayer) -> int | None:
-        with suppress(OSError):
-            kind = sniff(path := player.weights.path)
-            if kind is Format.LEAGUE:
-                return read_header(path).get("board_size")
-            if kind is not Format.KATAGO:
-                return load_network(path, player.loader).board_size
-        return None
+    def _open_arena(self, game: Go, capacity: Capacity, exact: bool) -> None:
+        if self._arena:
+            self._arena.close()
+            self._arena = None  # A GPU's memory has room for only one.
+        self._arena = Arena(game, capacity, self._device, self._warn, self._report_compiling)
+        self._method_for = cache(partial(self._fastest_method, game, exact))
+        self._cpu_before = _cpu_seconds()
 
-    def check_player(self, player: Player, rules: Go, exact: bool) -> PlayerCheck:
+    def _check_player(self, player: Player, game: Go, exact: bool) -> PlayerCheck:
         if isinstance(player, NetworkPlayer):
             player = replace(player, tuned_on=self._model)
         try:
-            return check_player(player, rules, self._device, exact)
+            return check_player(player, game, self._device, exact)
         finally:
             release_memory(self._device)
 
-    def check(self, player: NetworkPlayer, rules: Go) -> Diagnosis:
-        with self._running(player) as runner:
-            return diagnose(runner, rules)
-
-    def could_have_played(
-        self, player: NetworkPlayer, rules: Go, games: list[tuple[int, Array, Array]]
-    ) -> bool:
-        with self._running(player) as runner:
-            return fits_record(runner, rules, games)
-
-    def are_legal(self, rules: Go, openings: list[tuple[int, ...]]) -> list[bool]:
-        return [_is_legal(opening, rules) for opening in openings]
-
-    def open_arena(self, rules: Go, capacity: Capacity, exact: bool) -> None:
-        if self._arena:
-            self._arena.close()
-            self._arena = None  # A GPU's memory has room for one.
-        self._arena = Arena(rules, capacity, self._device, self._warn, self._tell_of_compiling)
-        self._retune = cache(partial(self._best_method, rules, exact))
-        self._cpu_before = _cpu_seconds()
-
     @contextmanager
-    def _running(self, player: NetworkPlayer) -> Iterator[Backend]:
+    def _loaded(self, player: NetworkPlayer) -> Iterator[Backend]:
         try:
             yield Backend(load_network(player.weights.path, player.loader), self._device)
         finally:
             release_memory(self._device)
 
-    def _warn(self, text: str) -> None:
-        self._connection.send(WorkerWarning(text))
-
-    def _tell_of_compiling(self, function: str) -> None:
-        self._connection.send(Compiling(function))
-
-    def _serve(self, inbox: SimpleQueue[ToWorker]) -> NoReturn:
-        while True:
-            if self._arena and self._arena.is_busy and inbox.empty():
-                self._play(self._arena)
-            elif isinstance(message := inbox.get(), Call):
-                self._connection.send(Answer(self._call(message)))
-            else:
-                assert self._arena
-                for order in message:
-                    black, white = self._suited(order.black), self._suited(order.white)
-                    self._arena.start(replace(order, black=black, white=white))
-
-    def _suited(self, player: Player) -> Player:
-        """What is fastest on one processor can be ten times slower on another."""
+    def _tuned_here(self, player: Player) -> Player:
+        """The method that is fastest on one processor can be ten times slower on another."""
         if not isinstance(player, NetworkPlayer) or player.tuned_on in (None, self._model):
             return player
         untuned = NetworkPlayer(player.weights, SearchParams(), player.loader)
-        return replace(player, method=self._retune(untuned))
+        return replace(player, method=self._method_for(untuned))
 
-    def _best_method(self, rules: Go, exact: bool, player: NetworkPlayer) -> str:
-        with suppress(PlayerError):  # The arena will meet the fault too, and report it.
-            if isinstance(tuned := self.check_player(player, rules, exact).player, NetworkPlayer):
+    def _fastest_method(self, game: Go, exact: bool, player: NetworkPlayer) -> str:
+        with suppress(PlayerError):  # The arena will meet the same error, and report it.
+            if isinstance(tuned := self._check_player(player, game, exact).player, NetworkPlayer):
                 return tuned.method
         return player.method
 
-    def _call(self, call: Call) -> Any:
-        try:
-            return getattr(self, call.method)(*call.arguments)
-        except PlayerError as error:
-            return PlayerError(str(error))  # Without its cause, which may not pickle.
-        except LeagueError as error:
-            if call.method not in ("declared_size", "check_player"):
-                raise
-            return LeagueError(str(error))  # Another node may do better.
-
     def _play(self, arena: Arena) -> None:
         results = arena.step()
-        if results or time.monotonic() > self._reported + _REPORT_SECONDS:
+        if results or time.monotonic() > self._last_report + _REPORT_SECONDS:
             cpu_seconds = _cpu_seconds() - self._cpu_before
             self._connection.send(
                 WorkerReport(results, arena.moves_played, arena.meter, cpu_seconds)
             )
-            self._reported = time.monotonic()
+            self._last_report = time.monotonic()
+
+    def _warn(self, text: str) -> None:
+        self._connection.send(WorkerWarning(text))
+
+    def _report_compiling(self, function: str) -> None:
+        self._connection.send(Compiling(function))
 
 
-def _cpu_seconds() -> float:
-    """With those of the engines that have ended."""
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+def _board_size(player: NetworkPlayer) -> int | None:
+    with suppress(OSError):
+        kind = sniff(path := player.weights.path)
+        if kind is Format.LEAGUE:
+            return read_header(path).get("board_size")
+        if kind is not Format.KATAGO:
+            return load_network(path, player.loader).board_size
+    return None
 
 
-def _is_legal(opening: tuple[int, ...], rules: Go) -> bool:
-    game = GoState(rules)
+def _is_legal(opening: Opening, game: Go) -> bool:
+    state = GoState(game)
     try:
         for move in opening:
-            game.play(move)
+            state.play(move)
     except ValueError:
         return False
     return True
 
 
-def _listen(connection: Connection, inbox: SimpleQueue[ToWorker]) -> None:
+def _cpu_seconds() -> float:
+    """Return the CPU time of this process and of its engines that have ended."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def _listen(connection: Connection, inbox: SimpleQueue[ToWorker]) -> NoReturn:
+    """Put each message in the inbox, and end the process when the socket closes."""
     try:
-        with suppress(EOFError, OSError):
-            while True:
-                inbox.put(connection.recv())
+        while True:
+            inbox.put(connection.recv())
     finally:
-        _leave()
-
-
-def _leave() -> NoReturn:
-    reaper.reap()
-    os._exit(0)
+        reaper.reap()
+        os._exit(0)
 
 
 def main() -> None:
-    gc.freeze()  # Or each full collection walks all of torch, which slows the start.
+    gc.freeze()  # Otherwise each full collection walks all of torch, which slows the start.
     connection = Connection(int(sys.argv[1]))
     inbox: SimpleQueue[ToWorker] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
     try:
         with reporting_memory("a worker played"):
-            Worker(connection)._serve(inbox)
+            Worker(connection).serve(inbox)
     except Exception as error:
         if os.environ.get("LEAGUE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         unforeseen = f"A worker failed ({describe(error)}). LEAGUE_DEBUG=1 shows where."
         with suppress(OSError):
             connection.send(Fatal(str(error) if isinstance(error, LeagueError) else unforeseen))
-        threading.Event().wait()  # The coordinator hangs up once it has read that.
+        threading.Event().wait()  # The coordinator closes the socket once it has read that.
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The coordinator's view of its workers, wherever they are: who is there, and what each has."""
+"""The coordinator's view of its workers, local or remote: which are ready, and what each plays."""
 
 import math
 import signal
@@ -7,16 +7,17 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias, TypeVar
 
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import (
     Answer,
-    Call,
     Compiling,
     Fatal,
     FromWorker,
     Hardware,
+    OpenArena,
+    Request,
     ToWorker,
     WorkerExited,
     WorkerReport,
@@ -28,55 +29,67 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.capacity import Capacity
 
-PATIENCE = 0.25  # Seconds for which to listen before looking around again.
+POLL_SECONDS = 0.25
 
-# Nodes leave for reasons of their own, but a game can also take its node down.
-_LIVES, _COST_OF_A_CRASH = 20, 5
+# A request is given up once it has lost this many workers. A crash counts as several losses: nodes
+# leave for reasons of their own, but a crash may be the request's doing.
+_MAX_LOSSES, _LOSSES_PER_CRASH = 20, 5
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class WorkerConfig:
+    """How many workers to start, and what they play on."""
+
     device: str = "auto"
     loader: str | None = None
     workers: int | None = None
-    """None is as many as the hardware has room for."""
+    """None means as many as the hardware has room for."""
     useful: float = math.inf
-    """There is no work for more."""
+    """The most workers for which there is work."""
 
 
 @dataclass(frozen=True)
 class Joined:
+    """A new worker has an arena, and can take games."""
+
     capacity: Capacity
 
 
 @dataclass(frozen=True)
 class Left:
-    orders: list[GameRequest]
-    """Those that it had not finished. Any result that it still sends is dropped."""
-    gone: WorkerExited
+    """A worker is gone. Any result that still arrives from it is dropped."""
+
+    requests: list[GameRequest]
+    """The games that it had not finished."""
+    exited: WorkerExited
 
 
 Event: TypeAlias = WorkerReport | Joined | Left
 
 
 class Workers(ABC):
-    """First `hire`, then `map` calls, then `open_arenas`, and then `start` games and `receive`.
+    """A set of workers, which may come and go at any time.
 
-    Workers may come and go at any stage. Subclasses find them, and carry their messages.
+    Call `start` first, and `map` or `ask` as needed. To play, call `open_arenas`, and then `play`
+    and `receive`. A subclass finds the workers and carries their messages.
     """
 
     def __init__(self, listener: ProgressListener) -> None:
         self.hardware: dict[int, Hardware] = {}
-        """Of each worker that is ready."""
+        """By worker, for those that are ready."""
         self.capacities: dict[int, Capacity] = {}
-        """Of each that has an arena."""
+        """By worker, for those that have an arena."""
         self.reports: dict[int, WorkerReport] = {}
-        """The latest of each, also of those that have left."""
+        """The latest report of each worker, including those that have left."""
         self._listener = listener
-        self._staging: tuple[Go, Callable[[Hardware], Capacity], bool] | None = None
-        self._orders: dict[int, dict[int, GameRequest]] = {}
-        self._lives_lost: Counter[int] = Counter()
-        self._cautions: set[str] = set()
+        self._arena_for: Callable[[Hardware], OpenArena] | None = None
+        self._in_play: dict[int, dict[int, GameRequest]] = {}
+        """By worker, and then by the game's id."""
+        self._losses: Counter[int] = Counter()
+        """By the game's id."""
+        self._warnings: set[str] = set()
         self._gpu_seconds, self._gpus_counted = 0.0, time.monotonic()
 
     def __enter__(self) -> Self:
@@ -92,55 +105,28 @@ class Workers(ABC):
         kinds = Counter(hardware.kind for hardware in self.hardware.values())
         return " and ".join(f"{count:,} on {kind}" for kind, count in sorted(kinds.items()))
 
-    def cpu_seconds(self) -> float:
-        """Of the workers since their arenas opened, with the engines that have ended."""
-        return sum(report.cpu_seconds for report in self.reports.values())
-
-    def gpu_seconds(self) -> float:
-        """For which GPUs have been held, however busy they were."""
-        since, self._gpus_counted = self._gpus_counted, time.monotonic()
-        self._gpu_seconds += self._gpus_held() * (self._gpus_counted - since)
-        return self._gpu_seconds
-
-    def _gpus_held(self) -> int:
-        return sum(hardware.kind != "cpu" for hardware in self.hardware.values())
-
-    def _sharers(self, hardware: Hardware) -> int:
-        """The workers on one GPU."""
-        return 1
-
-    def node_of(self, worker: int) -> str:
-        """The machine that it runs on, which has no name unless it is a cluster's."""
-        return ""
-
     @abstractmethod
-    def hire(self, terms: WorkerConfig) -> None:
-        """Start workers, and wait until there are some that are ready."""
+    def start(self, config: WorkerConfig) -> None:
+        """Start workers, and wait until some are ready."""
 
     @abstractmethod
     def close(self) -> None: ...
 
-    @abstractmethod
-    def _send(self, worker: int, message: ToWorker) -> None: ...
+    def map(self, requests: Sequence[Request[T]]) -> Iterator[tuple[int, T | PlayerError]]:
+        """Share out the requests, and yield each one's index and answer as they arrive.
 
-    @abstractmethod
-    def _poll(self, timeout: float) -> Iterable[tuple[int, FromWorker]]: ...
-
-    def map(self, method: str, calls: Sequence[tuple[Any, ...]]) -> Iterator[tuple[int, Any]]:
-        """Share out calls about players, and yield each one's index and answer as they come.
-
-        A call that kills its worker is answered with a `PlayerError`. One that fails is tried on
-        each other node first, since an engine or a package may be missing from some only.
+        A request that kills its worker is answered with a `PlayerError`. One that fails is tried on
+        every other node first, since an engine or a package may be missing from only some.
         """
-        queue, working_on = _Calls(len(calls)), dict[int, int]()
+        queue, working_on = _RequestQueue(len(requests)), dict[int, int]()
         while queue.waiting or working_on:
             nodes = {worker: self.node_of(worker) for worker in self.hardware}
             yield from queue.give_up(set(nodes.values()))
             for worker in nodes.keys() - working_on.keys():
                 if (index := queue.next_for(nodes[worker])) is not None:
                     working_on[worker] = index
-                    self._send(worker, Call(method, calls[index]))
-            for worker, event in self._hear(PATIENCE) if queue.waiting or working_on else ():
+                    self._send(worker, requests[index])
+            for worker, event in self._events(POLL_SECONDS) if queue.waiting or working_on else ():
                 if worker not in working_on or not isinstance(event, Answer | Left):
                     continue
                 index = working_on.pop(worker)
@@ -149,52 +135,86 @@ class Workers(ABC):
                 else:
                     queue.put_back(index, nodes[worker], event)
 
+    def ask(self, request: Request[T]) -> T:
+        """Return the answer to one request. Raises PlayerError if no node can give it."""
+        ((_, answer),) = self.map([request])
+        if isinstance(answer, PlayerError):
+            raise answer
+        return answer
+
     def open_arenas(
         self,
-        rules: Go,
-        plan: Callable[[Hardware], Capacity],
+        game: Go,
+        capacity_for: Callable[[Hardware], Capacity],
         exact: bool,
         gpu_bytes: float = math.inf,
     ) -> None:
-        """For the workers of now, who are waited for, and for any that join.
+        """Give each worker an arena, and wait for them. Workers that join later get one too.
 
         The workers of one GPU share `gpu_bytes` of it, or half of what is free if that is less.
         """
 
-        def with_its_share(hardware: Hardware) -> Capacity:
-            allowed = int(min(hardware.free_bytes / 2, gpu_bytes))
-            return plan(replace(hardware, free_bytes=allowed // self._sharers(hardware)))
+        def arena_for(hardware: Hardware) -> OpenArena:
+            share = int(min(hardware.free_bytes / 2, gpu_bytes)) // self._workers_per_gpu(hardware)
+            return OpenArena(game, capacity_for(replace(hardware, free_bytes=share)), exact)
 
-        self._staging = rules, with_its_share, exact
+        self._arena_for = arena_for
         for worker in self.hardware:
             self._open_arena(worker)
         opening = set(self.hardware)
         while opening or not self.capacities:
-            opening -= {w for w, event in self._hear(PATIENCE) if not isinstance(event, Joined)}
-        self.reports.clear()  # They are of any arenas before these.
+            events = self._events(POLL_SECONDS)
+            opening -= {worker for worker, event in events if not isinstance(event, Joined)}
+        self.reports.clear()  # They came from earlier arenas.
 
-    def start(self, worker: int, orders: list[GameRequest]) -> None:
-        self._orders[worker].update((order.ticket, order) for order in orders)
-        self._send(worker, orders)
+    def play(self, worker: int, requests: list[GameRequest]) -> None:
+        self._in_play[worker].update((request.id, request) for request in requests)
+        self._send(worker, requests)
 
     def receive(self, timeout: float) -> Iterator[tuple[int, Event]]:
-        """Each order comes back once: as a result, or among those of a worker that left."""
-        return ((w, event) for w, event in self._hear(timeout) if not isinstance(event, Answer))
+        """Each game comes back once: as a result, or among the requests of a worker that left."""
+        return ((w, event) for w, event in self._events(timeout) if not isinstance(event, Answer))
 
-    def _hear(self, timeout: float) -> Iterator[tuple[int, Event | Answer]]:
+    def node_of(self, worker: int) -> str:
+        """Return the name of the worker's machine, which is empty except on a cluster."""
+        return ""
+
+    def cpu_seconds(self) -> float:
+        """Return the workers' CPU time since their arenas opened, with that of ended engines."""
+        return sum(report.cpu_seconds for report in self.reports.values())
+
+    def gpu_seconds(self) -> float:
+        """Return for how long GPUs have been held, summed over them, however busy they were."""
+        since, self._gpus_counted = self._gpus_counted, time.monotonic()
+        self._gpu_seconds += self._gpus_held() * (self._gpus_counted - since)
+        return self._gpu_seconds
+
+    @abstractmethod
+    def _send(self, worker: int, message: ToWorker) -> None: ...
+
+    @abstractmethod
+    def _poll(self, timeout: float) -> Iterable[tuple[int, FromWorker]]: ...
+
+    def _gpus_held(self) -> int:
+        return sum(hardware.kind != "cpu" for hardware in self.hardware.values())
+
+    def _workers_per_gpu(self, hardware: Hardware) -> int:
+        return 1
+
+    def _events(self, timeout: float) -> Iterator[tuple[int, Event | Answer]]:
         for worker, message in self._poll(timeout):
             match message:
-                case WorkerReport() if worker in self._orders:
-                    yield worker, self._take(worker, message)
+                case WorkerReport() if worker in self._in_play:
+                    yield worker, self._take_report(worker, message)
                 case Answer() if worker in self.hardware:
                     yield worker, message
                 case Hardware():
-                    self.gpu_seconds()  # Up to now, at the old number.
+                    self.gpu_seconds()  # Count the time so far at the old number of GPUs.
                     self.hardware[worker] = message
-                    if self._staging:
+                    if self._arena_for:
                         yield worker, Joined(self._open_arena(worker))
                 case WorkerExited() if worker in self.hardware:
-                    yield worker, self._lose(worker, message)
+                    yield worker, self._remove(worker, message)
                 case Compiling(function):
                     self._listener.compiling(function)
                 case WorkerWarning(text):
@@ -203,90 +223,92 @@ class Workers(ABC):
                     raise LeagueError(text)
 
     def _warn_once(self, text: str) -> None:
-        if text not in self._cautions:
-            self._cautions.add(text)
+        if text not in self._warnings:
+            self._warnings.add(text)
             self._listener.warn(text)
 
     def _open_arena(self, worker: int) -> Capacity:
-        assert self._staging
-        rules, plan, exact = self._staging
-        self.capacities[worker], self._orders[worker] = plan(self.hardware[worker]), {}
-        self._send(worker, Call("open_arena", (rules, self.capacities[worker], exact)))
-        return self.capacities[worker]
+        assert self._arena_for
+        request = self._arena_for(self.hardware[worker])
+        self.capacities[worker], self._in_play[worker] = request.capacity, {}
+        self._send(worker, request)
+        return request.capacity
 
-    def _take(self, worker: int, report: WorkerReport) -> WorkerReport:
-        orders = self._orders[worker]
-        due = [result for result in report.results if orders.pop(result.ticket, None)]
-        for result in due if self._lives_lost else ():
-            del self._lives_lost[result.ticket]
+    def _take_report(self, worker: int, report: WorkerReport) -> WorkerReport:
+        """Return the report without any result that has arrived before."""
+        in_play = self._in_play[worker]
+        new = [result for result in report.results if in_play.pop(result.id, None)]
+        for result in new if self._losses else ():
+            del self._losses[result.id]
         self.reports[worker] = report
-        return report if len(due) == len(report.results) else replace(report, results=due)
+        return report if len(new) == len(report.results) else replace(report, results=new)
 
-    def _lose(self, worker: int, gone: WorkerExited) -> Left:
+    def _remove(self, worker: int, exited: WorkerExited) -> Left:
         self.gpu_seconds()
         del self.hardware[worker]
         self.capacities.pop(worker, None)
-        orders = list(self._orders.pop(worker, {}).values())
-        for order in orders:
-            self._lives_lost[order.ticket] += _COST_OF_A_CRASH if gone.has_crashed else 1
-        if doomed := [order for order in orders if self._lives_lost[order.ticket] >= _LIVES]:
-            seats = Counter(label_of(p) for order in doomed for p in (order.black, order.white))
+        requests = list(self._in_play.pop(worker, {}).values())
+        for request in requests:
+            self._losses[request.id] += _LOSSES_PER_CRASH if exited.has_crashed else 1
+        if fatal := [request for request in requests if self._losses[request.id] >= _MAX_LOSSES]:
+            players = Counter(label_of(p) for it in fatal for p in (it.black, it.white))
             raise LeagueError(
-                f"Every worker that is given certain games dies; the last {gone.how}. Most of "
-                f"them are of {' and '.join(name for name, _ in seats.most_common(2))}. Finished "
+                f"Every worker that is given certain games dies; the last {exited.how}. Most of "
+                f"them are of {' and '.join(name for name, _ in players.most_common(2))}. Finished "
                 "games are safe: repeat the command without the player at fault, or with fewer "
                 "--workers if memory ran out."
             )
-        return Left(orders, gone)
+        return Left(requests, exited)
 
 
-class _Calls:
-    """The calls of one `map` that wait for a worker, by index, and where each has failed."""
+class _RequestQueue:
+    """The indices of one `map`'s requests that wait for a worker, and where each has failed."""
 
     def __init__(self, count: int) -> None:
         self.waiting = deque(range(count))
-        self._faults: dict[int, dict[str, LeagueError]] = {}
-        """By call, and then by node."""
+        self._errors: dict[int, dict[str, LeagueError]] = {}
+        """By request, and then by node."""
         self._losses: Counter[int] = Counter()
-        """The workers that have left with each call."""
+        """How many workers have left while they had each request."""
 
     def next_for(self, node: str) -> int | None:
-        index = next((i for i in self.waiting if node not in self._faults.get(i, ())), None)
+        index = next((i for i in self.waiting if node not in self._errors.get(i, ())), None)
         if index is not None:
             self.waiting.remove(index)
         return index
 
     def put_back(self, index: int, node: str, event: Answer | Left) -> None:
-        """A node that merely leaves is no fault of the call's, unless that keeps happening."""
+        """A node that merely leaves is not the request's fault, unless that keeps happening."""
         self._losses[index] += isinstance(event, Left)
-        if isinstance(event, Answer) or event.gone.has_crashed or self._losses[index] >= _LIVES:
-            self._faults.setdefault(index, {})[node] = _fault_in(event)
+        is_hopeless = self._losses[index] >= _MAX_LOSSES
+        if isinstance(event, Answer) or event.exited.has_crashed or is_hopeless:
+            self._errors.setdefault(index, {})[node] = _error_in(event)
         self.waiting.appendleft(index)
 
     def give_up(self, nodes: set[str]) -> Iterator[tuple[int, PlayerError]]:
-        """On those that have failed on every one of the nodes, or have cost too many workers."""
-        for index, faults in list(self._faults.items()):
-            is_hopeless = (nodes and faults.keys() >= nodes) or self._losses[index] >= _LIVES
+        """Yield the requests that have failed on all these nodes, or have lost too many workers."""
+        for index, errors in list(self._errors.items()):
+            is_hopeless = (nodes and errors.keys() >= nodes) or self._losses[index] >= _MAX_LOSSES
             if is_hopeless and index in self.waiting:
                 self.waiting.remove(index)
-                yield index, _verdict(self._faults.pop(index).values())
+                yield index, _first_player_error(self._errors.pop(index).values())
 
 
-def _fault_in(event: Answer | Left) -> LeagueError:
+def _error_in(event: Answer | Left) -> LeagueError:
     if isinstance(event, Answer):
-        fault: LeagueError = event.value
-        return fault
-    if event.gone.how == describe_exit(-signal.SIGKILL):
+        error: LeagueError = event.value
+        return error
+    if event.exited.how == describe_exit(-signal.SIGKILL):
         return OutOfMemory(
-            f"A worker {event.gone.how} while it tried a player, which is how the system ends a "
+            f"A worker {event.exited.how} while it tried a player, which is how the system ends a "
             "process when memory runs out. Free some, or give fewer --workers."
         )
-    return PlayerError(f"the process that tried it {event.gone.how}.")
+    return PlayerError(f"the process that tried it {event.exited.how}.")
 
 
-def _verdict(faults: Collection[LeagueError]) -> PlayerError:
-    """The first of the nodes' faults. One that is no player's is raised."""
-    blamed = [fault for fault in faults if isinstance(fault, PlayerError)]
-    if len(blamed) < len(faults):
-        raise next(fault for fault in faults if fault not in blamed)
-    return blamed[0]
+def _first_player_error(errors: Collection[LeagueError]) -> PlayerError:
+    """If any of the errors is not the player's fault, this raises that one."""
+    players = [error for error in errors if isinstance(error, PlayerError)]
+    if len(players) < len(errors):
+        raise next(error for error in errors if error not in players)
+    return players[0]

@@ -84,7 +84,7 @@ class ActiveGame:
         for side, engine in self.engines.items():
             seconds[side] = engine.seconds
         return GameResult(
-            ticket=self.order.ticket,
+            id=self.order.id,
             moves=moves,
             fingerprint=fingerprint(moves, int(self.table["position"]["board"]["width"])),
             notes=self.table["notes"][: len(moves)].copy(),

@@ -15,7 +15,7 @@ SettledBy: TypeAlias = Literal["engines", "playouts", "referee"]
 
 @dataclass(frozen=True)
 class GameRequest:
-    ticket: int
+    id: int
     """Comes back on the result."""
     black: Player
     white: Player
@@ -30,7 +30,7 @@ class GameRequest:
 
 @dataclass(frozen=True)
 class GameResult:
-    ticket: int
+    id: int
     winner: Winner | None
     """None for a void game."""
     ending: Ending

@@ -93,9 +93,9 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
                 has_won = first_wins(game.pair, game.round)
                 winner = "B" if has_won == (game.pair == (0, 1)) else "W"
                 end = now + (seconds_for_a_win if has_won else 1)
-                heapq.heappush(ending, (end, game.order.ticket, winner))
+                heapq.heappush(ending, (end, game.request.id, winner))
             now, ticket, winner = heapq.heappop(ending)
-            queue.settle(simulated_result(ticket, winner, (1, 1)))
+            queue.finish(simulated_result(ticket, winner, (1, 1)))
         return sheet
 
     serial, hurried = play(1), play(0.01)

@@ -22,13 +22,13 @@ def play_in(arena, orders):
     while waiting or arena.is_busy:
         while waiting and arena.room:
             arena.start(waiting.pop(0))
-        results |= {result.ticket: result for result in arena.step()}
-    return [results[order.ticket] for order in orders]
+        results |= {result.id: result for result in arena.step()}
+    return [results[order.id] for order in orders]
 
 
 def score(rules, first, second, games):
     results = play_all(rules, [(first, second), (second, first)] * (games // 2))
-    wins = [0.5 if r.winner == "draw" else r.winner == "BW"[r.ticket % 2] for r in results]
+    wins = [0.5 if r.winner == "draw" else r.winner == "BW"[r.id % 2] for r in results]
     return sum(wins) / games
 
 

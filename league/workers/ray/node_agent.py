@@ -17,10 +17,11 @@ import numpy as np
 from goleague.league.store.schema import MOVE, NOTE
 from goleague.league.workers.messages import (
     Answer,
-    Call,
     Fatal,
     FromWorker,
     Hardware,
+    PlayerRequest,
+    Request,
     WorkerExited,
     WorkerReport,
 )
@@ -43,7 +44,7 @@ from goleague.selfplay.search.inference_stats import InferenceStats
 _ROUND_SECONDS, _QUIET_SECONDS = 0.1, 1.0
 _CALL = None  # In place of a ticket: a worker has one call at a time.
 
-_Job = GameRequest | Call
+_Job = GameRequest | Request[Any]
 
 
 class NodeAgent:
@@ -80,7 +81,7 @@ class NodeAgent:
             self._unpack(outward.delivery, file)
         for worker, message in outward.messages:
             if worker in self._jobs:
-                self._accept(worker, [message] if isinstance(message, Call) else [*message])
+                self._accept(worker, [message] if isinstance(message, Request) else [*message])
         deadline = time.monotonic() + _ROUND_SECONDS
         while True:
             patience = 0 if self._is_urgent() else max(0, deadline - time.monotonic())
@@ -123,8 +124,10 @@ class NodeAgent:
             elif isinstance(job, GameRequest):
                 black, white, referee = map(self._local, (job.black, job.white, job.referee))
                 orders.append(replace(job, black=black, white=white, referee=referee))
+            elif isinstance(job, PlayerRequest):
+                self._processes.send(worker, replace(job, player=self._local(job.player)))
             else:
-                self._processes.send(worker, Call(job.method, (*map(self._local, job.arguments),)))
+                self._processes.send(worker, job)
         if orders:
             self._processes.send(worker, orders)
 
@@ -158,12 +161,12 @@ class NodeAgent:
 
     def _failure(self, worker: int, job: _Job, weights: Weights, error: PlayerError) -> FromWorker:
         """What the worker would have said of a file that it could not read."""
-        if isinstance(job, Call):
+        if isinstance(job, Request):
             return Answer(error)
         nothing = None, np.zeros(0, MOVE), 0, np.zeros(0, NOTE), (0, 0), (None, None)
         seated = [weights_of(job.black), weights_of(job.white)]
         side = seated.index(weights) if weights in seated else None  # Or they are the referee's.
-        void = GameResult(job.ticket, None, "void", *nothing, at_fault=side, cause=str(error))
+        void = GameResult(job.id, None, "void", *nothing, at_fault=side, cause=str(error))
         return replace(self._reports[worker], results=[void])
 
     def _hear(self, worker: int, message: FromWorker) -> None:
@@ -174,7 +177,7 @@ class NodeAgent:
             case WorkerReport(results):
                 self._reports[worker] = message
                 for result in results:
-                    self._finish(worker, result.ticket)
+                    self._finish(worker, result.id)
                     signed = result.cause and replace(result, cause=self._signed(result.cause))
                     self._results[worker].append(signed or result)
                 return
@@ -185,8 +188,8 @@ class NodeAgent:
                 )
             case Answer(value):
                 call = self._finish(worker, _CALL)
-                assert isinstance(call, Call)
-                message = Answer(self._as_asked(value, call.arguments[0]))
+                if isinstance(call, PlayerRequest):
+                    message = Answer(self._as_asked(value, call.player))
             case WorkerExited():
                 self._pass_on_report(worker)
                 for key in list(self._jobs[worker]):
@@ -216,9 +219,10 @@ class NodeAgent:
 
 
 def _key(job: _Job) -> int | None:
-    return job.ticket if isinstance(job, GameRequest) else _CALL
+    return job.id if isinstance(job, GameRequest) else _CALL
 
 
 def _needs(job: _Job) -> list[Weights]:
-    players = (job.black, job.white, job.referee) if isinstance(job, GameRequest) else job.arguments
+    players = [job.black, job.white, job.referee] if isinstance(job, GameRequest) else []
+    players += [job.player] if isinstance(job, PlayerRequest) else []
     return [weights for player in players if (weights := weights_of(player))]

@@ -23,7 +23,7 @@ from goleague.league.workers.ray.loader_files import LoaderFiles
 from goleague.league.workers.ray.messages import NodeConfig
 from goleague.league.workers.ray.node_client import INSTALL, NodeClient, ObjectCache
 from goleague.league.workers.ray.node_monitor import Node, NodeMonitor
-from goleague.league.workers.workers import PATIENCE, WorkerConfig, Workers
+from goleague.league.workers.workers import POLL_SECONDS, WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError, describe
 
 _STRAGGLER_SECONDS = 20  # After the first worker is ready. Later ones join play as they come.
@@ -59,13 +59,13 @@ class RayWorkers(Workers):
         nodes = {post.node.id for post in self._posts if post.workers}
         return f"{super().__str__()}, on {counted(len(nodes), 'node')} of Ray"
 
-    def hire(self, terms: WorkerConfig) -> None:
+    def start(self, terms: WorkerConfig) -> None:
         self._terms, self._workplace, deadline = terms, LoaderFiles.here(terms.loader), math.inf
         may_get_gpus = self._can_grow or any(node.total.get("GPU") for node in self._census.nodes)
         if terms.device == "cuda" and not may_get_gpus:
             raise LeagueError("--device cuda: Ray finds no GPU on this machine. Use --device auto.")
         while not self or (len(self) < self._engaged() and time.monotonic() < deadline):
-            list(self._hear(PATIENCE))
+            list(self._events(POLL_SECONDS))
             if self:
                 deadline = min(deadline, time.monotonic() + _STRAGGLER_SECONDS)
             elif self._refused and not self._posts:
@@ -154,7 +154,7 @@ class RayWorkers(Workers):
         if (
             not isinstance(message, WorkerExited)
             or worker in self._proven
-            or not self._orders.get(worker)
+            or not self._in_play.get(worker)
         ):
             return False
         self._barren_crashes[post.node.id] += 1

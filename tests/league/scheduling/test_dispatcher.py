@@ -31,7 +31,7 @@ def fixtures(line, games, played=(), workers=2, schedule="offset", **changes):
 
 
 def settle(queue, ticket, winner="draw"):
-    return queue.settle(simulated_result(ticket, winner, (1, 1)))
+    return queue.finish(simulated_result(ticket, winner, (1, 1)))
 
 
 def networks_of(worker, queue):
@@ -80,17 +80,17 @@ def test_gaps_are_filled_first_and_a_void_game_returns_with_another_seed(schedul
     line = [ENGINE, *simulated_pool(1)]
     queue = fixtures(line, 6, [Played(*game, "B", game[2]) for game in played], schedule=schedule)
     (first,) = queue.assign()
-    settle(queue, first.order.ticket, winner=None)
+    settle(queue, first.request.id, winner=None)
     (second,) = queue.assign()
     assert (first.pair, first.round) == (second.pair, second.round) == ((0, 1), 1)
-    assert first.order.seed != second.order.seed
+    assert first.request.seed != second.request.seed
 
 
 def test_both_games_of_a_pair_share_an_opening_and_a_pairing_goes_through_the_book():
     book = [(move,) for move in range(5)]
     games = list(fixtures(simulated_pool(2), 10, book=book).assign())
-    assert len({(game.round, game.order.opening) for game in games}) == 5
-    assert Counter(game.order.opening for game in games) == dict.fromkeys(book, 2)
+    assert len({(game.round, game.request.opening) for game in games}) == 5
+    assert Counter(game.request.opening for game in games) == dict.fromkeys(book, 2)
 
 
 @pytest.mark.parametrize(("named", "challenger"), [((), 3), (["1"], 1)])

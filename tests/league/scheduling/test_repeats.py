@@ -105,7 +105,7 @@ def test_short_games_that_repeat_by_chance_bias_no_score():
             """The first player loses 30% of its games, always in the same quick way."""
             is_lost = rng.random() < 0.3
             winner = "BW"[is_lost == (fixture.pair == (0, 1))]
-            return winner, hash(fixture.order.opening) if is_lost else rng.getrandbits(63)
+            return winner, hash(fixture.request.opening) if is_lost else rng.getrandbits(63)
 
         sheet = simulated_match(dice, seed, 100)
         return sheet.weighed_points / sheet.distinct
@@ -117,8 +117,8 @@ def test_a_round_that_always_ends_in_doubt_gets_another_opening():
     usual = by_opening(0)
 
     def dice(fixture):
-        is_stuck = fixture.round == 20 and stuck.setdefault(0, fixture.order.opening)
-        return (None, 0) if is_stuck == fixture.order.opening else usual(fixture)
+        is_stuck = fixture.round == 20 and stuck.setdefault(0, fixture.request.opening)
+        return (None, 0) if is_stuck == fixture.request.opening else usual(fixture)
 
     stuck = {}
     assert len(simulated_match(dice, 0, 60).scores) == 60

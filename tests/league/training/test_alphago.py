@@ -53,7 +53,7 @@ def test_a_policy_improves_against_its_earlier_selves():
     first, *_, last = sorted(RUN.glob("*.safetensors"))
     old, new = (NetworkPlayer(weights(f), recipe.search, method=WINOGRAD) for f in (first, last))
     assert score(RULES, new, old, 100) > 0.7
-    rivals = {(order.black, order.white)[1 - order.ticket % 2].weights for order in host.orders}
+    rivals = {(order.black, order.white)[1 - order.id % 2].weights for order in host.orders}
     assert len(rivals) == 2
 
 

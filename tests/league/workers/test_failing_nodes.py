@@ -12,7 +12,7 @@ from goleague.league.bench.coordinator import SimulatedWorkers
 from goleague.league.bench.simulation import simulated_pool
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.dispatcher import GameSetup
+from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.workers.messages import Answer, WorkerExited, WorkerReport
@@ -46,7 +46,7 @@ class Nodes(SimulatedWorkers):
             yield worker, message
 
     def _spoilt(self, worker, result):
-        order = self._orders[worker][result.ticket]
+        order = self._in_play[worker][result.id]
         failing = [POOL[place].player for place in self._faults.get(worker, ())]
         for side, player in enumerate((order.black, order.white)):
             if player in failing:
@@ -92,11 +92,11 @@ class Answering(Nodes):
 
     def __init__(self):
         super().__init__({})
-        self.hire(WorkerConfig(workers=3))
+        self.start(WorkerConfig(workers=3))
         self._answers = []
 
     def _send(self, worker, call):
-        self._answers.append((worker, Answer(call.arguments[0][worker])))
+        self._answers.append((worker, Answer(call[worker])))
 
     def _poll(self, timeout):
         return [self._answers.pop(0)] if hasattr(self, "_answers") else super()._poll(timeout)
@@ -104,10 +104,10 @@ class Answering(Nodes):
 
 def test_a_player_is_tried_on_each_node_before_it_is_left_out():
     no = PlayerError("No.")
-    calls = [([no, no, 1],), ([no, no, no],), ([LeagueError("Full."), 2, no],)]
-    assert dict(Answering().map("check_player", calls)) == {0: 1, 1: no, 2: 2}
+    calls = [[no, no, 1], [no, no, no], [LeagueError("Full."), 2, no]]
+    assert dict(Answering().map(calls)) == {0: 1, 1: no, 2: 2}
     with pytest.raises(LeagueError, match="Full"):
-        list(Answering().map("check_player", [([no, LeagueError("Full."), no],)]))
+        list(Answering().map([[no, LeagueError("Full."), no]]))
 
 
 def test_a_call_that_every_node_leaves_with_is_given_up_although_new_nodes_keep_coming():
@@ -116,5 +116,5 @@ def test_a_call_that_every_node_leaves_with_is_given_up_although_new_nodes_keep_
             self._answers.append((worker, WorkerExited("left", has_crashed=False)))
             self.hardware[max(self.hardware) + 1] = self.hardware[worker]
 
-    ((_, answer),) = Replaced().map("check_player", [()])
+    ((_, answer),) = Replaced().map([()])
     assert str(answer) == "the process that tried it left."

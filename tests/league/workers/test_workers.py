@@ -22,7 +22,7 @@ from goleague.league.bench.simulation import (
 )
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.dispatcher import GameSetup
+from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.writer import write_league
@@ -31,8 +31,9 @@ from goleague.league.workers.hardware import take_device
 from goleague.league.workers.local_workers import LocalWorkers
 from goleague.league.workers.messages import (
     Answer,
-    Call,
     Hardware,
+    OpenArena,
+    Request,
     WorkerExited,
     WorkerReport,
     WorkerWarning,
@@ -71,7 +72,7 @@ class Unreliable(SimulatedWorkers):
 
     def _poll(self, timeout):
         for worker, message in super()._poll(timeout):
-            if isinstance(message, WorkerReport) and self._is_doomed(self, self._orders[worker]):
+            if isinstance(message, WorkerReport) and self._is_doomed(self, self._in_play[worker]):
                 self.losses += 1
                 del self._tables[worker]
                 self._tables[successor := max(worker, *self._tables) + 1] = deque()
@@ -118,14 +119,14 @@ def test_lost_games_wait_for_a_worker_and_keep_their_rounds_and_seeds(schedule):
     lineup = simulated_participants([ENGINE, *simulated_pool(3)], 60, None, schedule)
     queue = lineup.dispatcher(PairingHistory(()), Concurrency(1, SMALL, engine_games=2))
     lost = list(queue.assign())
-    queue.leave(0, [fixture.order for fixture in lost])
-    queue.change(queue.lineup)
+    queue.leave(0, [fixture.request for fixture in lost])
+    queue.change(queue.participant_list)
     assert (queue.is_busy, list(queue.assign()), queue.games_left()) == (True, [], 60)
     queue.join(5, replace(SMALL, tables=4))
     played = []
     while list(queue.assign()) is not None and queue.is_busy:
         assert len(queue.in_play) <= 4
-        played.append(queue.settle(simulated_result(min(queue.in_play), "B", (1, 1))))
+        played.append(queue.finish(simulated_result(min(queue.in_play), "B", (1, 1))))
     assert len({(fixture.pair, fixture.round) for fixture in played}) == len(played) == 60
     assert {replace(fixture, worker=5) for fixture in lost} <= set(played)
 
@@ -183,16 +184,16 @@ def test_a_foreman_asks_once_for_a_file_and_voids_the_games_of_one_that_is_gone(
         return heard
 
     def results():
-        return {r.ticket: r for m in exchange() if isinstance(m, WorkerReport) for r in m.results}
+        return {r.id: r for m in exchange() if isinstance(m, WorkerReport) for r in m.results}
 
     with closing(NodeAgent("n1")) as foreman:
         foreman.start(NodeConfig(1, "cpu", LoaderFiles.here(None)))
         wait_until(lambda: any(isinstance(message, Hardware) for message in exchange()))
         orders = [GameRequest(n, RandomPlayer(), players[n % 2], seed=n) for n in range(4)]
-        outward.messages += [(0, Call("open_arena", (Go(5, 0.5), SMALL, True))), (0, orders)]
+        outward.messages += [(0, OpenArena(Go(5, 0.5), SMALL, True)), (0, orders)]
         wait_until(lambda: len(results()) == 4)
         ended = results()
-        outward.messages.append((0, Call("no_such_method", (None,))))
+        outward.messages.append((0, Request()))
         wait_until(lambda: sum(isinstance(message, Hardware) for message in exchange()) == 2)
     assert asked == dict.fromkeys(files, 1)
     assert (ended[1].winner, ended[1].at_fault, ended[1].cause) == (None, 1, "No. (On n1.)")
@@ -241,7 +242,7 @@ def test_gpus_get_a_worker_each_and_a_capped_share_of_memory(
 
     monkeypatch.setattr("goleague.league.workers.local_workers.Processes", InProcess)
     crew = LocalWorkers(ProgressListener())
-    crew.hire(WorkerConfig(device, workers=workers))
+    crew.start(WorkerConfig(device, workers=workers))
     crew.open_arenas(Go(9, 7), lambda hardware: hardware.free_bytes, False, gpu_bytes=cap)
     assert [hardware.model for hardware in crew.hardware.values()] == [f"cuda:{n}" for n in taken]
     assert set(crew.capacities.values()) == {share}
@@ -278,6 +279,6 @@ def test_gpu_hours_count_each_gpu_once_for_as_long_as_it_is_held(monkeypatch):
     for crew in (local, cluster):
         crew.hardware = dict.fromkeys(range(3), gpu)
     now = 10
-    cluster._lose(0, WorkerExited("left"))
+    cluster._remove(0, WorkerExited("left"))
     now = 15
     assert (local.gpu_seconds(), cluster.gpu_seconds()) == (30, 40)

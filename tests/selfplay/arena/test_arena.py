@@ -44,7 +44,7 @@ def test_every_kind_of_player_plays_legal_games_that_are_scored_rightly(text, ru
         searched = result.notes[result.notes["visits"] > 0]
         assert (len(searched) > 0) == text.startswith(("rollout", "net", "B6"))
         assert ((searched["win"] >= 0) & (searched["win"] <= 1) & (searched["prior"] > 0)).all()
-        assert result.seconds[result.ticket] > 0 or text == "random"
+        assert result.seconds[result.id] > 0 or text == "random"
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def test_a_thinking_engine_holds_up_no_other_game(tmp_path):
         arena.start(GameRequest(0, engine(mock_command("hang", 1, tmp_path), 600), RANDOM, 0))
         wait_until(lambda: not arena.step() and len(mocks_alive(str(tmp_path))) == 2)
         arena.start(GameRequest(1, RANDOM, RANDOM, 0))
-        assert wait_until(arena.step)[0].ticket == 1
+        assert wait_until(arena.step)[0].id == 1
     wait_until(lambda: not mocks_alive(str(tmp_path)))
 
 

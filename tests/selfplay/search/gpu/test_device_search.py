@@ -13,7 +13,7 @@ import torch
 
 from goleague.league.bench import gpu as bench
 from goleague.league.bench.harness import Options
-from goleague.league.workers.messages import Compiling, Hardware, WorkerWarning
+from goleague.league.workers.messages import Compiling, Hardware, OpenArena, WorkerWarning
 from goleague.league.workers.worker import Worker
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.arena import Arena
@@ -152,7 +152,7 @@ def test_memory_follows_the_games_in_play_and_growing_changes_no_game(device):
             results += arena.step()
         assert [*rows, arena._places[0]._rows] == [16, 64, 0]
     expected = play_requests(RULES, orders, replace(capacity, tables=40))
-    for found, wanted in zip(sorted(results, key=lambda r: r.ticket), expected, strict=True):
+    for found, wanted in zip(sorted(results, key=lambda r: r.id), expected, strict=True):
         assert_same(found, wanted)
 
 
@@ -272,7 +272,7 @@ def test_a_worker_searches_there_or_tells_its_coordinator_why_not(
         uninstall(monkeypatch)
     sent, capacity = [], Hardware("cuda", "a GPU", 1, free_bytes=1 << 24).capacity(5, visits=4)
     worker = Worker(SimpleNamespace(send=sent.append))
-    worker.open_arena(RULES, capacity, exact=False)
+    worker.answer(OpenArena(RULES, capacity, exact=False))
     with worker._arena as arena:
         assert arena.searches_on_device == has_numba_cuda
     assert capacity.tables < capacity.on_host.tables  # So little memory is what limits it.

@@ -7,7 +7,7 @@ from goleague.dashboard import choices, links, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView
-from goleague.league.standings.warnings import of_faults
+from goleague.league.standings.warnings import fault_warnings
 
 
 def show(league_view: LeagueView) -> None:
@@ -41,7 +41,7 @@ def show(league_view: LeagueView) -> None:
                     st.metric(label, value, width="content")
         widgets.notes([f"Elo is relative to {summaries.zero_of(standings, player['group'])}."])
     widgets.notes(
-        of_faults([fault for fault in league_view.source(size).faults if fault[0] == name])
+        fault_warnings([fault for fault in league_view.source(size).faults if fault[0] == name])
     )
 
     st.header("Games")

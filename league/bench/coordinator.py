@@ -22,7 +22,7 @@ from goleague.league.config import Settings
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
 from goleague.league.scheduling.league_dispatcher import GameSetup
-from goleague.league.standings.standings import glance
+from goleague.league.standings.standings import quick_standings
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.workers.messages import (
@@ -65,7 +65,7 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
         tournament.hire(settings)
         lineup = enter(simulated_pool(checkpoints), store)
         play = tournament.stage(
-            lineup, settings, partial(glance, Path(folder)), GameSetup(Go(9, 7), 0)
+            lineup, settings, partial(quick_standings, Path(folder)), GameSetup(Go(9, 7), 0)
         )
         wall, cpu = time.perf_counter(), time.process_time()
         play.to_the_end()

@@ -13,7 +13,7 @@ import polars as pl
 
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import (
-    ROOM,
+    CONCURRENCY,
     simulated_participants,
     simulated_pool,
     simulated_result,
@@ -32,7 +32,7 @@ Dice: TypeAlias = Callable[[ScheduledGame], tuple[Winner, int]]
 """A game's winner and its fingerprint."""
 
 _REPETITIONS, _GAMES, _MOST_GAMES = 1000, 200, 100_000
-_ROOM = replace(ROOM, capacity=Capacity(tables=4, batch=4, visits=1))  # As with engines.
+_ROOM = replace(CONCURRENCY, capacity=Capacity(tables=4, batch=4, visits=1))  # As with engines.
 
 
 def measure(options: Options) -> list[Case]:
@@ -56,7 +56,7 @@ def passes_sprt(seed: int) -> bool:
 
 
 def misses_in_match(seed: int) -> bool:
-    spread = spread_of(simulated_match(by_opening(seed), seed, _GAMES).weighed_pairs)
+    spread = spread_of(simulated_match(by_opening(seed), seed, _GAMES).weighted_pairs)
     return (spread.low or 0) > 0 or (spread.high or 0) < 0
 
 

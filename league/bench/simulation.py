@@ -32,7 +32,9 @@ from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.capacity import plan_capacity
 from goleague.selfplay.search.params import SearchParams
 
-ROOM = Concurrency(workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4)
+CONCURRENCY = Concurrency(
+    workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4
+)
 _MOVES, _NOTES = np.zeros(0, np.uint16), np.zeros(0, np.void)
 _fingerprints = count()
 
@@ -104,7 +106,7 @@ class Simulation:
     advantage: float = 0.0
     ledger: PairingHistory = field(default_factory=lambda: PairingHistory(()))
 
-    def play(self, lineup: SimulatedLeague, room: Concurrency = ROOM) -> pl.DataFrame:
+    def play(self, lineup: SimulatedLeague, room: Concurrency = CONCURRENCY) -> pl.DataFrame:
         """Returns all results so far, as `fit` takes them."""
         fixtures, now = lineup.dispatcher(self.ledger, room), 0.0
         costs = np.ones(len(self.elo)) if self.costs is None else self.costs

@@ -13,7 +13,7 @@ import polars as pl
 
 from goleague.league.players import pool as pools
 from goleague.league.players.pool_layout import PoolFilter
-from goleague.league.standings.standings import current, glance
+from goleague.league.standings.standings import current, quick_standings
 from goleague.league.store.reader import locate, read_league
 from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
@@ -145,7 +145,7 @@ def _of_league(league: Path, loader: str | None) -> CheckpointSet:
         raise LeagueError(f"{league} has rated no network's file. Give the folder of checkpoints.")
     ratings = pl.DataFrame(schema={name: _COLUMNS[name] for name in ("name", "elo", "se")})
     with suppress(RatingError):
-        ratings = glance(league).players.select(ratings.columns)
+        ratings = quick_standings(league).players.select(ratings.columns)
     players = players.sort("run", "steps", "training_games", "hours", "modified", nulls_last=True)
     table = players.join(ratings, "name", "left", maintain_order="left").select(*_COLUMNS)
     return CheckpointSet(str(league), table, weights, loader, settings)

@@ -53,12 +53,12 @@ class AdaptiveScheduler(Scheduler):
     def games_left(self) -> int:
         return self._unplanned() + len(self._with_engines) + sum(map(len, self._others))
 
-    def stretch(self) -> list[Pair]:
+    def next_pairings(self) -> list[Pair]:
         while not self._others and self._plan_more():
             pass
         return self._others.popleft() if self._others else []
 
-    def engine_game(self) -> Pair | None:
+    def next_engine_pairing(self) -> Pair | None:
         return self._with_engines.popleft() if self._with_engines else None
 
     def record(self, game: Played) -> None:

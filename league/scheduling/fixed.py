@@ -40,10 +40,10 @@ class FixedScheduler(Scheduler):
             self._take_stock()
         return self._in_leg + self._after_leg
 
-    def stretch(self) -> list[Pair]:
+    def next_pairings(self) -> list[Pair]:
         return self._give_out(list(islice(self._others, _STRETCH)))
 
-    def engine_game(self) -> Pair | None:
+    def next_engine_pairing(self) -> Pair | None:
         return next(iter(self._give_out(list(islice(self._with_engines, 1)))), None)
 
     def record(self, game: Played) -> None:

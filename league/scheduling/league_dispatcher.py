@@ -109,10 +109,10 @@ class LeagueDispatcher(Dispatcher):
         self._keep_only_the_queue()
 
     def _next_pairings(self) -> list[Pair]:
-        return self.scheduler.stretch() if self.scheduler else []
+        return self.scheduler.next_pairings() if self.scheduler else []
 
     def _next_engine_pairing(self) -> Pair | None:
-        return self.scheduler.engine_game() if self.scheduler else None
+        return self.scheduler.next_engine_pairing() if self.scheduler else None
 
     def _wants_more(self, load: WorkerLoad) -> bool:
         """Start just enough games to fill each network's batch. More would delay every result."""

@@ -47,19 +47,19 @@ class MatchScore:
         return [sum(pairs[points] for pairs in self._pairs.values()) for points in range(5)]
 
     @property
-    def weighed_pairs(self) -> list[float]:
+    def weighted_pairs(self) -> list[float]:
         """What those count for, where games repeat."""
         parts = [(self._evidence[start], pairs) for start, pairs in self._pairs.items()]
-        return [sum(its.weighed(pairs[points]) for its, pairs in parts) for points in range(5)]
+        return [sum(its.weighted(pairs[points]) for its, pairs in parts) for points in range(5)]
 
     @property
     def distinct(self) -> int:
         return len(self._seen)
 
     @property
-    def weighed_points(self) -> float:
+    def weighted_points(self) -> float:
         """Out of the `distinct` games."""
-        return sum(evidence.weighed(evidence.points) for evidence in self._evidence.values())
+        return sum(evidence.weighted(evidence.points) for evidence in self._evidence.values())
 
     @property
     def varied(self) -> int:
@@ -71,10 +71,10 @@ class MatchScore:
         text = f"{wins:,} wins, {draws:,} draws, {losses:,} losses"
         if isinstance(self.test, Sprt):
             lower, upper = self.test.bounds
-            text += f"; LLR {self.test.ratio(self.weighed_pairs):.2f} ({lower:.2f} to {upper:.2f})"
+            text += f"; LLR {self.test.ratio(self.weighted_pairs):.2f} ({lower:.2f} to {upper:.2f})"
         return text
 
-    def recall(self, played: Iterable[Played]) -> None:
+    def record_all(self, played: Iterable[Played]) -> None:
         for game in played:
             if set(game.pair) == set(self.ids):
                 self.record(game)
@@ -100,10 +100,10 @@ class MatchScore:
             self._pairs[self._start][int(2 * sum(self.scores[-2:]))] += 1
             self.is_repeating |= evidence.is_repeating
         if isinstance(self.test, Sprt) and ends_round:
-            self.verdict = self.test.verdict(self.weighed_pairs)
+            self.verdict = self.test.verdict(self.weighted_pairs)
         elif isinstance(self.test, Gate) and (ends_round or self.is_over):
             in_all = self.distinct + self.games - len(self.scores)
-            self.verdict = self.test.verdict(self.weighed_points, self.distinct, in_all)
+            self.verdict = self.test.verdict(self.weighted_points, self.distinct, in_all)
 
 
 class MatchScheduler(Scheduler):
@@ -113,7 +113,7 @@ class MatchScheduler(Scheduler):
         self._limits = {(b, a): 0, (a, b): 0}
         """The rounds below these are played, in play or `_missing`."""
         self._missing = dict(self._limits)
-        self.games_aside = ledger.taken().total() - sheet.games
+        self.other_games = ledger.taken().total() - sheet.games
         self._follow_sheet()
         self.is_open_ended = isinstance(sheet.test, Sprt)
         self.engine_share = float(any(participant.is_engine for participant in lineup.members))
@@ -121,10 +121,10 @@ class MatchScheduler(Scheduler):
     def games_left(self) -> int:
         return 0 if self.is_decided else sum(self._missing.values())
 
-    def stretch(self) -> list[Pair]:
+    def next_pairings(self) -> list[Pair]:
         return [game] if not self.engine_share and (game := self._next()) else []
 
-    def engine_game(self) -> Pair | None:
+    def next_engine_pairing(self) -> Pair | None:
         return self._next() if self.engine_share else None
 
     def record(self, game: Played) -> None:
@@ -141,7 +141,7 @@ class MatchScheduler(Scheduler):
             self._limits[pair] = (sheet.games + (pair == sheet.ids)) // 2 + sheet.skipped
             more = rounds.free_below(self._limits[pair]) - rounds.free_below(limit)
             self._missing[pair] += more
-            self.games_aside += more
+            self.other_games += more
 
     def _next(self) -> Pair | None:
         if not self.games_left():

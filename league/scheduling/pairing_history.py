@@ -102,7 +102,7 @@ class PairingHistory:
             self._latest.popitem(last=False)
         self.results[game.pair] = (
             sum(evidence.distinct for evidence in by_start.values()),
-            sum(evidence.weighed(evidence.points) for evidence in by_start.values()),
+            sum(evidence.weighted(evidence.points) for evidence in by_start.values()),
         )
         if game.start == Start.VARIED:
             first = self._first_varied.get(pairing := frozenset(game.pair), game.round)

@@ -36,7 +36,7 @@ class Scheduler(Protocol):
     """The games in play no longer matter."""
     is_open_ended: bool = False
     """`games_left` is only a limit, and far off."""
-    games_aside: int = 0
+    other_games: int = 0
     """The league's games that are no part of this plan."""
     engine_share: float = 0.0
     """Of the games, where it is known beforehand."""
@@ -44,10 +44,10 @@ class Scheduler(Protocol):
     def games_left(self) -> int:
         """Not yet given out. With a precision to reach it is an estimate."""
 
-    def stretch(self) -> list[Pair]:
+    def next_pairings(self) -> list[Pair]:
         """Games without engines that share few networks, for one worker. None may be due now."""
 
-    def engine_game(self) -> Pair | None:
+    def next_engine_pairing(self) -> Pair | None:
         """These queue apart, so that they never hold up a batch."""
 
     def record(self, game: Played) -> None:

@@ -11,9 +11,18 @@ import polars as pl
 from goleague.league.io.inputs import read_sources
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.standings import diagnostics
-from goleague.league.standings import warnings as cautions
 from goleague.league.standings.diagnostics import Diagnostics, stacked
 from goleague.league.standings.ranks import ELO_A_RANK, with_ranks
+from goleague.league.standings.warnings import (
+    cycle_warnings,
+    doubt_warnings,
+    fault_warnings,
+    forgetting_warnings,
+    gap_warnings,
+    link_warnings,
+    regression_warnings,
+    repeat_warnings,
+)
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings import RatingError, Ratings
 from goleague.ratings.elo import fit_groups
@@ -104,7 +113,7 @@ def rate_source(
         raise LeagueError(f"{name}: {error}") from error
 
 
-def glance(league: Path) -> Standings:
+def quick_standings(league: Path) -> Standings:
     """The table alone, for showing while games are played."""
     source = from_league(league)
     return _table(source, fit_source(source)[0])
@@ -165,14 +174,14 @@ def _examine(
     precision, best = _headlines(standings.players, source.focus)
     warnings = [
         *source.warnings,
-        *cautions.of_repeats(source.repeated, source.varied, source.games),
-        *cautions.of_doubts(source.doubts),
-        *cautions.of_faults([fault for fault in source.faults if is_current(fault[:1])]),
-        *cautions.of_links(current(standings.players), ratings.groups),
-        *cautions.of_gaps(gaps, source),
-        *cautions.of_regressions(regressions),
-        *cautions.of_forgetting(forgetting),
-        *cautions.of_cycles(cycles),
+        *repeat_warnings(source.repeated, source.varied, source.games),
+        *doubt_warnings(source.doubts),
+        *fault_warnings([fault for fault in source.faults if is_current(fault[:1])]),
+        *link_warnings(current(standings.players), ratings.groups),
+        *gap_warnings(gaps, source),
+        *regression_warnings(regressions),
+        *forgetting_warnings(forgetting),
+        *cycle_warnings(cycles),
     ]
     if trend and not standings.players["trend"].count():
         warnings.append("A trend needs a run of four checkpoints or more, and there is none.")

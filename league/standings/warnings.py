@@ -14,7 +14,7 @@ _REPEATS_WORTH_A_WARNING = 0.02
 _MOST = 3  # Of one kind. The tables in `Standings` have them all.
 
 
-def of_repeats(repeated: int, varied: int, games: int) -> Iterator[str]:
+def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
     if repeated > _REPEATS_WORTH_A_WARNING * games:
         yield f"{repeated:,} of {games:,} games repeat an earlier one, and add no evidence."
     if varied:
@@ -24,7 +24,7 @@ def of_repeats(repeated: int, varied: int, games: int) -> Iterator[str]:
         )
 
 
-def of_doubts(doubts: int) -> Iterator[str]:
+def doubt_warnings(doubts: int) -> Iterator[str]:
     if doubts:
         yield (
             f"Void, with the winner in doubt: {counted(doubts, 'game')}. `league games` gives the "
@@ -32,13 +32,13 @@ def of_doubts(doubts: int) -> Iterator[str]:
         )
 
 
-def of_faults(faults: Sequence[tuple[str, str, int, str]]) -> Iterator[str]:
+def fault_warnings(faults: Sequence[tuple[str, str, int, str]]) -> Iterator[str]:
     for name, ending, count, cause in faults:
         verb = "voided" if ending == "void" else "forfeited"
         yield f"{name} {verb} {count:,} of its games. The last time, {cause}"
 
 
-def of_links(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
+def link_warnings(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
     played = players.filter(pl.col("games") > 0)
     groups = groups.join(played, "group", "semi")
     if (count := groups["reference"].count()) > 1:
@@ -55,7 +55,7 @@ def of_links(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
         )
 
 
-def of_gaps(gaps: Sequence[tuple[str, str]], source: ResultSet) -> Iterator[str]:
+def gap_warnings(gaps: Sequence[tuple[str, str]], source: ResultSet) -> Iterator[str]:
     for stronger, weaker in gaps[:_MOST]:
         yield (
             f"The gap from {weaker} up to {stronger} is too wide to measure well. To bridge it, "
@@ -63,7 +63,7 @@ def of_gaps(gaps: Sequence[tuple[str, str]], source: ResultSet) -> Iterator[str]
         )
 
 
-def of_regressions(regressions: pl.DataFrame) -> Iterator[str]:
+def regression_warnings(regressions: pl.DataFrame) -> Iterator[str]:
     falls = regressions.sort("drop", descending=True).partition_by("peak", maintain_order=True)
     for fall in falls[:_MOST]:
         name, peak, drop, error = fall.row(0)
@@ -76,7 +76,7 @@ def of_regressions(regressions: pl.DataFrame) -> Iterator[str]:
         yield f"There are regressions from {len(falls) - _MOST:,} more peaks. --json lists all."
 
 
-def of_forgetting(forgetting: pl.DataFrame) -> Iterator[str]:
+def forgetting_warnings(forgetting: pl.DataFrame) -> Iterator[str]:
     for name, opponent, games, score, _ in forgetting.head(_MOST).iter_rows():
         yield (
             f"Forgetting: {name} scores {score:.0%} in {games:,} games against the earlier "
@@ -86,7 +86,7 @@ def of_forgetting(forgetting: pl.DataFrame) -> Iterator[str]:
         yield f"There is forgetting in {len(forgetting) - _MOST:,} more pairs. --json lists all."
 
 
-def of_cycles(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str]:
+def cycle_warnings(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str]:
     for names, has_even_colours in cycles[:_MOST]:
         yield (
             f"A cycle: {' beats '.join([*names, names[0]])}, each significantly. One number each "

@@ -60,7 +60,7 @@ class Evidence:
         self.distinct += not is_repeat
         self.points += score
 
-    def weighed(self, amount: float) -> float:
+    def weighted(self, amount: float) -> float:
         """What a sum over all the games counts for."""
         return amount * self.distinct / self.games if self.games else 0.0
 

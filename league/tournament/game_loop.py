@@ -212,7 +212,7 @@ class GameLoop:
         in_play = len(fixtures.in_play) if fixtures.is_busy else 0
         plan = fixtures.scheduler
         counted = (
-            self._store.counted - (plan.games_aside if plan else 0) - self.stop.superseded_games
+            self._store.counted - (plan.other_games if plan else 0) - self.stop.superseded_games
         )
         total = None if plan and plan.is_open_ended else counted + (left if fixtures.is_busy else 0)
         seconds_left = pace.seconds_left(moves, in_play, left, plan.engine_share if plan else 0)

@@ -19,7 +19,7 @@ from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
 from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
-from goleague.league.standings import warnings as cautions
+from goleague.league.standings.warnings import doubt_warnings, fault_warnings, repeat_warnings
 from goleague.league.store.reader import read_league
 from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import MOVE, SUPERSEDED, restored_path
@@ -183,7 +183,7 @@ class Ring:
             replace(self.tournament, listener=listener),
         )
         sheet = MatchScore((lineup.ids[0], lineup.ids[1]), games, test)
-        sheet.recall(tournament.store.rounds())
+        sheet.record_all(tournament.store.rounds())
         play = tournament.stage(
             lineup,
             replace(self.settings, games=games),
@@ -250,7 +250,7 @@ def _announce_test(
 
 def _report(sheet: MatchScore, lineup: ParticipantList, folder: Path, size: int) -> Match:
     a, b = (participant.name for participant in lineup.members)
-    scores, spread = sheet.scores, spread_of(sheet.weighed_pairs)
+    scores, spread = sheet.scores, spread_of(sheet.weighted_pairs)
     with read_league(folder) as league:
         openings = _by_opening(league.by_opening(sheet.ids), sheet, size)
         doubts, repeated = league.doubts(sheet.ids), len(scores) - sheet.distinct
@@ -267,21 +267,21 @@ def _report(sheet: MatchScore, lineup: ParticipantList, folder: Path, size: int)
         as_white=_record(scores[1::2]),
         openings=openings,
         pairs=tuple(sheet.pairs),
-        score=sheet.weighed_points / sheet.distinct,
-        elo=elo_of(sheet.weighed_points, sheet.distinct),
+        score=sheet.weighted_points / sheet.distinct,
+        elo=elo_of(sheet.weighted_points, sheet.distinct),
         se=spread.se,
         low=spread.low,
         high=spread.high,
         los=spread.superiority,
-        llr=sprt.ratio(sheet.weighed_pairs) if sprt else None,
+        llr=sprt.ratio(sheet.weighted_pairs) if sprt else None,
         llr_bounds=sprt.bounds if sprt else None,
         repeated=repeated,
         varied=sheet.varied,
         unknown=doubts,
         warnings=(
-            *cautions.of_repeats(repeated, sheet.varied, len(scores)),
-            *cautions.of_doubts(doubts),
-            *cautions.of_faults(faults),
+            *repeat_warnings(repeated, sheet.varied, len(scores)),
+            *doubt_warnings(doubts),
+            *fault_warnings(faults),
         ),
         league=folder,
     )

@@ -19,7 +19,7 @@ from goleague.league.players.participant import (
 from goleague.league.players.pool import Pool, discover
 from goleague.league.players.pool_watcher import PoolScanner, PoolWatcher
 from goleague.league.progress import ProgressListener
-from goleague.league.standings.standings import Standings, glance, rate
+from goleague.league.standings.standings import Standings, quick_standings, rate
 from goleague.league.tournament.game_loop import GameLoop
 from goleague.league.tournament.player_checks import choose_rules
 from goleague.league.tournament.pool_run import PoolRun
@@ -62,7 +62,7 @@ def run_with_listener(settings: Settings, listener: ProgressListener) -> Standin
         play = tournament.stage(
             pool_run.opening_lineup,
             pool_run.settings,
-            partial(glance, folder),
+            partial(quick_standings, folder),
             pool_run.setup,
             superseded_games=pool_run.set_apart,
         )

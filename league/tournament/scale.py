@@ -18,7 +18,7 @@ from goleague.league.players.notation import with_budget
 from goleague.league.players.participant import Participant, baseline_texts, check_notation
 from goleague.league.players.pool import Pool
 from goleague.league.progress import ProgressListener
-from goleague.league.standings.standings import Standings, fit_source, glance, rate
+from goleague.league.standings.standings import Standings, fit_source, quick_standings, rate
 from goleague.league.tournament.defaults import with_budgets
 from goleague.league.tournament.pool_run import PoolRun
 from goleague.league.tournament.stored_settings import recall
@@ -99,7 +99,7 @@ def play_ladders(
         play = tournament.stage(
             pool_run.opening_lineup,
             pool_run.settings,
-            partial(glance, folder),
+            partial(quick_standings, folder),
             pool_run.setup,
             superseded_games=pool_run.set_apart,
         )

@@ -10,7 +10,7 @@ import pytest
 
 from goleague.league import Settings, games, match, run
 from goleague.league.bench.simulation import (
-    ROOM,
+    CONCURRENCY,
     simulated_participants,
     simulated_pool,
     simulated_result,
@@ -86,7 +86,7 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
         sheet, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
         lineup = simulated_participants(simulated_pool(2))
         queue = lineup.dispatcher(
-            PairingHistory(()), ROOM, lambda *a: MatchScheduler(*a[:2], sheet)
+            PairingHistory(()), CONCURRENCY, lambda *a: MatchScheduler(*a[:2], sheet)
         )
         while not sheet.is_over:
             for game in queue.assign():

@@ -60,7 +60,7 @@ def test_two_games_played_again_and_again_decide_nothing(test):
     for round_ in range(31):
         sheet.record(Played(0, 1, round_, "B", fingerprint=1))
         sheet.record(Played(1, 0, round_, "W", fingerprint=2))
-    assert (sheet.verdict, sheet.distinct, sheet.weighed_pairs) == (None, 2, [0, 0, 0, 0, 1])
+    assert (sheet.verdict, sheet.distinct, sheet.weighted_pairs) == (None, 2, [0, 0, 0, 0, 1])
 
 
 def test_stored_repeats_do_not_narrow_an_interval():
@@ -108,7 +108,7 @@ def test_short_games_that_repeat_by_chance_bias_no_score():
             return winner, hash(fixture.request.opening) if is_lost else rng.getrandbits(63)
 
         sheet = simulated_match(dice, seed, 100)
-        return sheet.weighed_points / sheet.distinct
+        return sheet.weighted_points / sheet.distinct
 
     assert fmean(map(score, range(200))) == pytest.approx(0.7, abs=0.01)
 

@@ -13,7 +13,7 @@ import torch
 from goleague.league import Settings, games
 from goleague.league.bench.coordinator import SimulatedWorkers
 from goleague.league.bench.simulation import (
-    ROOM,
+    CONCURRENCY,
     Simulation,
     simulated_participants,
     simulated_pool,
@@ -136,7 +136,7 @@ def test_a_large_crew_gets_its_games_in_bulk_and_rates_about_as_well():
     for workers in (15, 64):
         rng = np.random.default_rng(0)
         lineup = simulated_participants(simulated_pool(70), games=3000)
-        room = replace(ROOM, workers=workers, capacity=Capacity(1024 // workers, 8, 8))
+        room = replace(CONCURRENCY, workers=workers, capacity=Capacity(1024 // workers, 8, 8))
         results = Simulation(training_curve(rng, 70), rng).play(lineup, room)
         assert results["games"].sum() == 3000
         errors.append(fit(results).players["se_mean"].mean())

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from goleague.analysis import moments
+from goleague.analysis import key_moves
 from goleague.analysis.corpus import IS_PLAYED_OUT, Corpus
 from goleague.analysis.go.keys import to_vertices
 from goleague.analysis.go.names import name_of, named_joseki
@@ -126,8 +126,8 @@ class NotableFinder:
     @cached_property
     def _from_notes(self) -> dict[str, list[Pick]]:
         """Both kinds, from one pass over the games."""
-        finders = {"comeback": moments.comeback, "surprise": moments.surprise}
-        found: dict[str, list[tuple[moments.Moment, int]]] = {kind: [] for kind in finders}
+        finders = {"comeback": key_moves.comeback, "surprise": key_moves.surprise}
+        found: dict[str, list[tuple[key_moves.Moment, int]]] = {kind: [] for kind in finders}
         for game, record in self._records(self._won.filter("has_notes")["id"].to_list()):
             if self._is_counted[np.searchsorted(self._ids, game), int(record.winner == "W")]:
                 for kind, find in finders.items():
@@ -160,4 +160,4 @@ class NotableFinder:
 
     def _turning_point(self, game: int) -> int:
         ((_, record),) = self._records([game])
-        return moments.turning_point(record)
+        return key_moves.turning_point(record)

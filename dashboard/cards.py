@@ -8,7 +8,7 @@ import streamlit as st
 from goleague.analysis.figures.games import plot_frequencies
 from goleague.analysis.go.diagrams import line_svg, replayed
 from goleague.analysis.go.names import full_name
-from goleague.analysis.openings.history import describe_dates
+from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.sequences import Sequences, scorer_of
 from goleague.analysis.words import counted, share
 from goleague.dashboard import links, widgets

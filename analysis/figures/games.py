@@ -10,7 +10,7 @@ from goleague.analysis.figures.parts import COLOURS, Cell, Scale, finish, panels
 from goleague.analysis.go.diagrams import line_svg
 from goleague.analysis.go.names import full_name
 from goleague.analysis.go.style import MEASURES, SHARES, Style
-from goleague.analysis.openings.history import PERIOD_GAMES, describe_dates
+from goleague.analysis.openings.frequency import PERIOD_GAMES, describe_dates
 from goleague.analysis.openings.sequences import Sequences
 from goleague.analysis.review import Review
 from goleague.analysis.words import counted

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from goleague.analysis.elo_curves import AXES, passings
 from goleague.analysis.figures.parts import (
     COLOURS,
     GREY,
@@ -17,7 +18,6 @@ from goleague.analysis.figures.parts import (
     shortened,
     text,
 )
-from goleague.analysis.progress import AXES, passings
 from goleague.analysis.words import counted
 
 _HEIGHT, _LABEL_PIXELS = 520, 16

@@ -17,7 +17,7 @@ from goleague.analysis.figures.parts import (
 )
 from goleague.analysis.figures.ratings import draw_curves
 from goleague.analysis.go.names import full_name
-from goleague.analysis.openings.history import DATES
+from goleague.analysis.openings.frequency import DATES
 from goleague.analysis.openings.sequences import Sequences
 
 _LOGGED = {

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from goleague.analysis.go.keys import COLOUR_SHIFT, END, to_key
-from goleague.analysis.go.regions import DEPTH, Region
+from goleague.analysis.go.tokenizer import DEPTH, Region
 from goleague.analysis.openings.tree import OpeningTree
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array

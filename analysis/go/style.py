@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS, Corpus
-from goleague.analysis.go.regions import SMALLEST_WITH_CORNERS
+from goleague.analysis.go.tokenizer import SMALLEST_WITH_CORNERS
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.core.packed_games import PackedGames

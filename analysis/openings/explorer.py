@@ -7,7 +7,7 @@ import polars as pl
 
 from goleague.analysis.corpus import BLACKS_POINTS
 from goleague.analysis.go.keys import COLOUR_SHIFT, point_codes
-from goleague.analysis.go.regions import DEPTH
+from goleague.analysis.go.tokenizer import DEPTH
 from goleague.analysis.openings.tree import OpeningTree, lines_in
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex

@@ -8,7 +8,7 @@ import polars as pl
 from goleague.analysis.corpus import BLACKS_POINTS
 from goleague.analysis.go.keys import COLOUR_SHIFT, parse_line, to_key, to_vertices
 from goleague.analysis.go.names import formations, name_of, named_joseki
-from goleague.analysis.openings.history import DATES, FrequencyCounter, History
+from goleague.analysis.openings.frequency import DATES, FrequencyCounter, History
 from goleague.analysis.openings.tree import OpeningTree, lines_in
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError

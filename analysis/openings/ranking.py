@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy.special import xlogy
 
-from goleague.analysis.go.regions import DEPTH
+from goleague.analysis.go.tokenizer import DEPTH
 from goleague.analysis.openings.tree import Line, OpeningTree
 from goleague.selfplay.core.game_record import Array
 

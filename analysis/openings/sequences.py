@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.go.keys import to_key
-from goleague.analysis.go.regions import DEPTH
+from goleague.analysis.go.tokenizer import DEPTH
 from goleague.analysis.openings import ranking
-from goleague.analysis.openings.history import ADOPTION
+from goleague.analysis.openings.frequency import ADOPTION
 from goleague.analysis.openings.line_stats import LineStats
 from goleague.analysis.openings.tree import Line, OpeningTree, lines_in
 from goleague.analysis.timeline import time_label

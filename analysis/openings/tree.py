@@ -8,7 +8,7 @@ import polars as pl
 
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.go.keys import COLOUR_SHIFT, END
-from goleague.analysis.go.regions import DEPTH, SMALLEST_WITH_CORNERS, Region
+from goleague.analysis.go.tokenizer import DEPTH, SMALLEST_WITH_CORNERS, Region
 from goleague.analysis.timeline import NOT_COUNTED
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array

@@ -7,7 +7,7 @@ import streamlit as st
 
 from goleague.analysis.go.diagrams import board_svg
 from goleague.analysis.go.keys import parse_line
-from goleague.analysis.go.regions import DEPTH
+from goleague.analysis.go.tokenizer import DEPTH
 from goleague.analysis.openings.explorer import next_moves
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences
 from goleague.analysis.timeline import time_label

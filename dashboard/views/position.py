@@ -5,7 +5,8 @@ import streamlit as st
 
 from goleague.analysis.figures.networks import plot_opinions
 from goleague.analysis.go.diagrams import board_svg
-from goleague.dashboard import boards, evaluations, links, widgets
+from goleague.dashboard import boards, links, widgets
+from goleague.league.queries import evaluations
 from goleague.league.queries.league_view import LeagueView
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import PlayerError

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import polars as pl
 import streamlit as st
 
+from goleague.analysis.elo_curves import AXES, axes_of, passings
 from goleague.analysis.figures.parts import Scale
 from goleague.analysis.figures.ratings import plot_elo
-from goleague.analysis.progress import AXES, axes_of, passings
 from goleague.dashboard import choices, links, widgets
 from goleague.league.queries import summaries
 from goleague.league.queries.keeping import kept

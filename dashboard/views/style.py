@@ -6,7 +6,8 @@ import streamlit as st
 
 from goleague.analysis.figures import games, networks, ratings, training
 from goleague.analysis.words import counted
-from goleague.dashboard import choices, evaluations, links, widgets
+from goleague.dashboard import choices, links, widgets
+from goleague.league.queries import evaluations
 from goleague.league.queries.keeping import kept
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection

@@ -51,7 +51,7 @@ def _varied(found: list[FoundRecord]) -> Iterator[FoundRecord]:
 
 
 def _study(league: Path) -> float:
-    from goleague.league.queries.sequences import joseki, openings
+    from goleague.league.queries.game_statistics import joseki, openings
 
     start = time.monotonic()
     openings(league)

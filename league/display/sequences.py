@@ -11,7 +11,7 @@ from rich.text import Text
 
 from goleague.analysis.go.keys import key_as_vertices
 from goleague.analysis.go.names import full_name
-from goleague.analysis.openings.history import describe_dates
+from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.sequences import Sequences, scorer_of
 from goleague.analysis.timeline import time_label
 from goleague.analysis.words import counted, number, share

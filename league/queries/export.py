@@ -11,7 +11,7 @@ from goleague.analysis.notable import KINDS, Pick
 from goleague.league.io.imports import as_paths
 from goleague.league.io.merging.tables import with_provenance
 from goleague.league.io.outputs import require_writable
-from goleague.league.queries import picks
+from goleague.league.queries import game_filters
 from goleague.league.queries.selection import Collection, Selection, open_collection
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.rows import to_record
@@ -75,7 +75,9 @@ def write_games(
         if not reader.last_game():
             raise LeagueError(f"{opened.name} has no games yet. `league run` plays some.")
         if kinds:
-            chosen = picks.notable(opened, selection, opening, list(dict.fromkeys(kinds)), top)
+            chosen = game_filters.notable(
+                opened, selection, opening, list(dict.fromkeys(kinds)), top
+            )
             if not (ids := list(dict.fromkeys(pick.game for pick in chosen))):
                 raise LeagueError(
                     f"{opened.name} has no notable game of the kind {' or '.join(kinds)}. Give "
@@ -84,7 +86,7 @@ def write_games(
         elif selection == Selection() and opening is None:
             ids = reader.games()["id"].to_list()
         else:
-            ids = picks.matching(opened, selection, opening)
+            ids = game_filters.matching(opened, selection, opening)
         reasons = pl.DataFrame(chosen, _PICKS, orient="row")
         if is_folder:
             _write_folder(_trees(reader, ids, chosen), out, len(str(max(ids))))

@@ -16,10 +16,10 @@ from goleague.analysis.notable import KINDS, Pick
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences, survey
 from goleague.analysis.openings.tree import OpeningTree, build_tree
 from goleague.league.io.result_set import ResultSet, from_league
-from goleague.league.queries import picks
+from goleague.league.queries import game_filters
+from goleague.league.queries.game_statistics import require_games
 from goleague.league.queries.keeping import Keeper, kept
 from goleague.league.queries.selection import GameSource, Selection, select
-from goleague.league.queries.sequences import require_games
 from goleague.league.standings.standings import Standings, current, rate_source
 from goleague.league.store.reader import read_league
 from goleague.league.store.rows import to_record
@@ -138,12 +138,12 @@ class LeagueView(Keeper):
     @kept(4)
     def notable(self, top: int) -> list[Pick]:
         with self.opened() as opened:
-            return picks.notable(opened, Selection(), None, KINDS, top)
+            return game_filters.notable(opened, Selection(), None, KINDS, top)
 
     @kept(8)
     def opening_with(self, opening: str) -> Sequence[int]:
         with self.opened() as opened:
-            return picks.matching(opened, Selection(), opening)
+            return game_filters.matching(opened, Selection(), opening)
 
     def record(self, game: int) -> GameRecord:
         with read_league(self.folder) as reader:

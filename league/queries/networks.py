@@ -14,7 +14,7 @@ from goleague.league.queries.checkpoint_set import (
     find_checkpoint_set,
     silently,
 )
-from goleague.league.queries.games import positions_in, read_records, rules_of
+from goleague.league.queries.records import positions_in, read_records, rules_of
 from goleague.league.queries.selection import Collection, select_reference
 from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError

@@ -12,21 +12,21 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from goleague.analysis import words
+from goleague.analysis.elo_curves import axes_of
 from goleague.analysis.figures import games, ratings, training
 from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.go.diagrams import as_uri, line_svg, replayed
 from goleague.analysis.go.names import full_name
-from goleague.analysis.go.regions import SMALLEST_WITH_CORNERS
-from goleague.analysis.openings.history import describe_dates
+from goleague.analysis.go.tokenizer import SMALLEST_WITH_CORNERS
+from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.sequences import OpeningQuery
-from goleague.analysis.progress import axes_of
 from goleague.analysis.words import counted, some_of
 from goleague.league.display.standings import rating_interval
 from goleague.league.io.outputs import require_writable
 from goleague.league.queries import summaries
+from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
-from goleague.league.queries.sequences import NoOpenings
 from goleague.league.standings.standings import current
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import SUPERSEDED

@@ -13,7 +13,7 @@ from goleague.league.io.imports import as_paths
 from goleague.league.io.outputs import require_writable
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.queries.checkpoint_set import Progress, silently
-from goleague.league.queries.games import positions_in, read_records, rules_of
+from goleague.league.queries.records import positions_in, read_records, rules_of
 from goleague.league.queries.selection import Collection
 from goleague.league.tables import written_for_user
 from goleague.selfplay.core.checks import require_range

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from goleague.analysis.go.keys import to_key
-from goleague.analysis.go.regions import WINDOW, Region
+from goleague.analysis.go.tokenizer import WINDOW, Region
 from goleague.analysis.openings.sequences import OpeningQuery, survey
 from goleague.analysis.openings.tree import build_tree
 from goleague.league import Selection, joseki

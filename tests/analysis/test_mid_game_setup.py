@@ -6,7 +6,7 @@ import pytest
 from sgfmill import sgf
 
 from goleague import league
-from goleague.league.queries.games import positions_in
+from goleague.league.queries.records import positions_in
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.state import unpad

@@ -1,8 +1,8 @@
 import polars as pl
 import pytest
 
+from goleague.analysis.elo_curves import passings
 from goleague.analysis.openings.explorer import next_moves
-from goleague.analysis.progress import passings
 from goleague.league import import_games
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from goleague.analysis.go.regions import WINDOW
+from goleague.analysis.go.tokenizer import WINDOW
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences, survey
 from goleague.analysis.openings.tree import OpeningTree, build_tree
 from goleague.league.queries.selection import (

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import Corpus
-from goleague.analysis.go.regions import DEPTH, Region
+from goleague.analysis.go.tokenizer import DEPTH, Region
 from goleague.analysis.notable import NotableFinder, Pick
 from goleague.league.io.result_set import from_league
 from goleague.league.queries.selection import GameSource, Selection, select

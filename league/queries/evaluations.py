@@ -83,8 +83,8 @@ def glance(
 
 @kept(16)
 def opinions(league_view: LeagueView, place: Place) -> Opinions:
-    from goleague.league.queries.games import rules_of
     from goleague.league.queries.networks import inquire
+    from goleague.league.queries.records import rules_of
 
     panel, record = panel_of(league_view).thinned(_ASKED), record_at(league_view, place)
     rules = rules_of(record, panel.rules(record.size, None), None)

@@ -1,7 +1,6 @@
 """How a training run divides the machine between learning and self-play."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import torch
@@ -21,15 +20,6 @@ class CoreSplit:
     device: torch.device
     workers: int
     threads: int = 1
-
-    @contextmanager
-    def sharing_cores(self) -> Iterator[None]:
-        usual = torch.get_num_threads()
-        torch.set_num_threads(self.threads)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(usual)
 
     def __str__(self) -> str:
         threads = f" with {self.threads} threads" if self.threads > 1 else ""

@@ -25,6 +25,7 @@ from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.networks.formats import network_in
 from goleague.selfplay.networks.memory import reporting_memory
+from goleague.selfplay.networks.threads import torch_threads
 from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.training import folder as folders
@@ -113,7 +114,7 @@ def train(
         open_workers(ray, listener) as crew,
         folders.claimed(folder),
         write_league(league, flag="--record") as store,
-        machine.sharing_cores(),
+        torch_threads(machine.threads),
         reporting_memory(f"training on {machine.device}", _MEMORY_ADVICE),
     ):
         if not syllabus:

@@ -13,6 +13,7 @@ from botorch.optim import optimize_acqf
 from gpytorch.mlls import ExactMarginalLogLikelihood
 
 from goleague.ratings.units import ELO, Floats
+from goleague.selfplay.networks.threads import torch_threads
 
 _OPTIMISM = 2.0  # Standard deviations.
 
@@ -49,11 +50,10 @@ class Surrogate:
     @contextmanager
     def _repeatable(self) -> Iterator[None]:
         """And on one thread, without BoTorch's remarks on its own retries."""
-        threads = torch.get_num_threads()
-        with torch.random.fork_rng(devices=[]), warnings.catch_warnings(action="ignore"):
+        with (
+            torch_threads(1),
+            torch.random.fork_rng(devices=[]),
+            warnings.catch_warnings(action="ignore"),
+        ):
             torch.default_generator.manual_seed(self._seed)
-            torch.set_num_threads(1)
-            try:
-                yield
-            finally:
-                torch.set_num_threads(threads)
+            yield

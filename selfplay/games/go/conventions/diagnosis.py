@@ -4,13 +4,11 @@ A correction must itself predict well, and not merely better. An untrained netwo
 the stones a little, in either direction, and no correction can mend that.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.conventions import corrections
@@ -20,6 +18,7 @@ from goleague.selfplay.games.go.conventions.problems import Diagnosis, Problem
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.inference import Backend, Outputs
 from goleague.selfplay.networks.network import LOWEST_LOGIT
+from goleague.selfplay.networks.threads import torch_threads
 
 _ALL = np.arange(2 * EACH)
 _FEW = np.r_[:8, EACH : EACH + 8]  # Half even and half decided, as all are.
@@ -85,18 +84,7 @@ class _Attempt(NamedTuple):
     skill: _Skill
 
 
-@contextmanager
-def _on_one_thread() -> Iterator[None]:
-    """Beside other work, such as training, torch's threads spend most of their time waiting."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-@_on_one_thread()
+@torch_threads(1)
 def diagnose(runner: Backend, rules: Rules) -> Diagnosis:
     """Raises PlayerError if the network does not run."""
     trial = _Trial(runner, rules)

@@ -1,4 +1,4 @@
-"""Statistics of paired results. Knows nothing of Go.
+"""Statistics of paired results. This package knows nothing of any game's rules.
 
 The names below are public. All else is private.
 """

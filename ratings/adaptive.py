@@ -7,7 +7,9 @@ parameters times x = e_i - e_j + e_advantage. It leaves
 
 which lowers a weighted sum of variances by c x'Qx, with Q = S M S for that sum's matrix M. The
 best pairing is taken, S and Q are updated as if it had been played, and so on. Both updates need
-only the entries of the players concerned, so a *stretch* of games is chosen within a shortlist.
+only the entries of the players concerned, so the games are chosen within a shortlist of players.
+
+A *block* is the games that are chosen together for one worker. They share few networks.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,208 +20,220 @@ from typing import Self
 import numpy as np
 
 from goleague.ratings.expected_errors import ExpectedErrors
-from goleague.ratings.likelihood import game_information
+from goleague.ratings.pair_counts import game_information
 from goleague.ratings.schedules import OFFSETS
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
-_LEAST_GAPS = 250 / ELO, 600 / ELO
-_SMALL_FIELD = 20
-_SUREST = 30  # Log-odds. No game is taken to tell less than at these.
-_WORTH_PLAYING = 0.2  # Of the best pairing in focus, which may have to wait for results.
+_GAP_FLOOR_RANGE = 250 / ELO, 600 / ELO
+_FEW_PLAYERS = 20  # With more players than this, the floor on gaps rises.
+_MAX_LOG_ODDS = 30  # Larger log-odds count as these, so that no game's information is 0.
+_WORTH_PLAYING = 0.2  # It is better to wait than to play for less than this share of the best gain.
 _BASELINE_WEIGHT = 0.5
 _WORST_FIRST = 2  # With a precision to reach, a variance is weighted by this power of itself.
 _SHORTLIST = 64
-_NEW_NETWORK = 0.8  # A pairing's worth is multiplied by this for each network that it brings in.
-_BLIND_GAMES, _BLIND_BASELINE_GAMES = 16, 4  # In play, beyond as many as have told us something.
+_NEW_NETWORK = 0.8  # A pairing's gain is multiplied by this for each network that it adds.
+# A player may have this many more games in play than it has finished.
+_GAMES_AHEAD, _BASELINE_GAMES_AHEAD = 16, 4
 _TIE_BREAK = 1e-9  # Where no game would help, the most even one is played.
 
 
 @dataclass(frozen=True)
-class Resources:
-    """What each player of the field takes up."""
+class PlayerResources:
+    """What each player needs in order to play."""
 
     costs: Floats
     """Its time for one game, in any unit."""
     networks: Indices
-    """Equal for players who share a batch, and -1 for those who need none."""
-    rationed: Mask
-    """Only a few of its games can be played at once."""
+    """A number that is equal for players who share a network, and -1 for those who need none."""
+    is_engine: Mask
+    """Whether it is an external engine. Only a few games with those can be played at once."""
 
 
 @dataclass(frozen=True)
-class Limits:
-    """The most that one stretch may have."""
+class BlockLimits:
+    """The most games, networks and games with engines that one block may have."""
 
     games: int
     networks: int
-    rationed_games: int
+    engine_games: int
     total: float = np.inf
-    """Of this stretch and all later ones."""
+    """The most games of this block and all later ones."""
     copies: int = 1
-    """How many times it is played. Choosing costs the same, however many."""
+    """How many workers play the block. Copies take no time to choose."""
 
 
 @one_thread
-def choose(
-    forecast: ExpectedErrors, resources: Resources, limits: Limits, evenly: bool, bulk: int = 0
+def choose_blocks(
+    errors: ExpectedErrors,
+    resources: PlayerResources,
+    limits: BlockLimits,
+    worst_first: bool,
+    bulk: int = 0,
 ) -> list[list[Pair]]:
-    """The next stretches as (black, white) in colour-swapped pairs. The forecast expects them.
+    """Return the next blocks as (black, white) in colour-swapped pairs, and tell `errors` of them.
 
-    The aim is the least sum of variances, or with `evenly` the least worst one. After the first
-    stretch and its copies come others, among other players, while they fit in `bulk` games.
+    The aim is the least sum of variances, or with `worst_first` the least largest variance. After
+    the first block and its copies come others, among other players, while they fit in `bulk` games.
     """
-    if pairings := _introductions(forecast, limits):
-        stretches = [_both_ways(pairings, limits.games)]
+    if pairings := _linking_pairings(errors, limits):
+        blocks = [_with_both_colours(pairings, limits.games)]
     else:
-        stretches = list(_stretches(_Candidates.of(forecast, resources, evenly), limits, bulk))
-    forecast.expect([game for stretch in stretches for game in stretch])
-    return stretches
+        blocks = list(_blocks(_Candidates.of(errors, resources, worst_first), limits, bulk))
+    errors.expect([game for block in blocks for game in block])
+    return blocks
 
 
-def _stretches(field: "_Candidates", limits: Limits, bulk: int) -> Iterator[list[Pair]]:
-    for shortlist in field.shortlists(limits):
-        if not (games := _both_ways(shortlist.picks(limits), limits.games)):
+def games_owed(errors: ExpectedErrors) -> Floats:
+    """Return the games that each baseline still must get, however costly it is.
+
+    It is due twice the square root of the games of a player in focus, unless it is alone in its
+    tier, where more games would not measure it.
+    """
+    games = errors.played + errors.expected
+    has_rivals = np.bincount(errors.tiers)[errors.tiers] > 1
+    due = 2 * np.floor(np.sqrt(games[errors.focus].mean()))
+    return np.where(~errors.focus & has_rivals, np.maximum(due - games, 0), 0)
+
+
+def _blocks(candidates: "_Candidates", limits: BlockLimits, bulk: int) -> Iterator[list[Pair]]:
+    for shortlist in candidates.shortlists(limits):
+        if not (games := _with_both_colours(shortlist.best_pairings(limits), limits.games)):
             return
         yield from (games.copy() for _ in range(limits.copies))
         taken = limits.copies * len(games)
         if (bulk := bulk - taken) < limits.copies * limits.games:
             return
-        ration = limits.rationed_games - limits.copies * field.rationed[games].any(axis=1).sum()
-        limits = replace(limits, rationed_games=int(ration), total=limits.total - taken)
+        with_engines = limits.copies * int(candidates.is_engine[games].any(axis=1).sum())
+        limits = replace(
+            limits, engine_games=limits.engine_games - with_engines, total=limits.total - taken
+        )
 
 
-def _both_ways(pairings: Iterable[Pair], games: int) -> list[Pair]:
+def _with_both_colours(pairings: Iterable[Pair], games: int) -> list[Pair]:
     return list(islice((game for a, b in pairings for game in ((a, b), (b, a))), games))
 
 
-def games_owed(forecast: ExpectedErrors) -> Floats:
-    """However dear a baseline is, it gets twice the root of the games of a player in focus.
-
-    One that is alone in its tier is out of everyone's reach, and gets no more.
-    """
-    games = forecast.played + forecast.expected
-    has_rivals = np.bincount(forecast.tiers)[forecast.tiers] > 1
-    due = 2 * np.floor(np.sqrt(games[forecast.focus].mean()))
-    return np.where(~forecast.focus & has_rivals, np.maximum(due - games, 0), 0)
-
-
-def _introductions(forecast: ExpectedErrors, limits: Limits) -> list[Pair]:
-    """A player whom no game links meets those before it in the line, its likeliest peers."""
+def _linking_pairings(errors: ExpectedErrors, limits: BlockLimits) -> list[Pair]:
+    """Pair each player whom no game links with those just before it, who are likely its equals."""
     firsts: dict[int, int] = {}
-    for player in range(forecast.size):
-        firsts.setdefault(forecast.links[player], player)
-    strangers = list(firsts.values())[1:]
-    gaps = OFFSETS if limits.total >= 2 * len(OFFSETS) * forecast.size else OFFSETS[:1]
+    for player in range(errors.size):
+        firsts.setdefault(errors.links[player], player)
+    unlinked = list(firsts.values())[1:]
+    gaps = OFFSETS if limits.total >= 2 * len(OFFSETS) * errors.size else OFFSETS[:1]
     return [
         (player - gap, player)
-        for player in strangers[: max(1, limits.games // (2 * len(gaps)))]
+        for player in unlinked[: max(1, limits.games // (2 * len(gaps)))]
         for gap in gaps
-        if gap == 1 or (gap <= player and forecast.focus[[player - gap, player]].all())
+        if gap == 1 or (gap <= player and errors.focus[[player - gap, player]].all())
     ]
 
 
 @dataclass
 class _Candidates:
-    """Some players of the field. Arrays have an entry for each, and S and Q one for colour."""
+    """Players to choose among. S and Q have a row for each, and a last row for the advantage."""
 
     advantage: float
-    least_gap: float
+    gap_floor: float
     s: Floats
     q: Floats
+    # Every field from here on has an entry for each player.
     players: Indices
     focus: Mask
     strengths: Floats
     costs: Floats
     networks: Indices
-    rationed: Mask
-    room: Floats
+    is_engine: Mask
+    allowance: Floats
     """The games that it may be given before more of its results are in."""
     owed: Floats
 
     @classmethod
-    def of(cls, forecast: ExpectedErrors, resources: Resources, evenly: bool) -> Self:
-        rows = forecast.deviations() * np.sqrt(_weights(forecast, evenly))[:, None]
-        blind = np.where(forecast.focus, _BLIND_GAMES, _BLIND_BASELINE_GAMES)
+    def of(cls, errors: ExpectedErrors, resources: PlayerResources, worst_first: bool) -> Self:
+        rows = errors.deviations() * np.sqrt(_variance_weights(errors, worst_first))[:, None]
+        ahead = np.where(errors.focus, _GAMES_AHEAD, _BASELINE_GAMES_AHEAD)
         # A total of games is a budget too, so no game counts as cheaper than a typical one.
-        typical = max(np.median(resources.costs[forecast.focus]), 1e-9)
+        typical = max(np.median(resources.costs[errors.focus]), 1e-9)
         return cls(
-            advantage=forecast.advantage,
-            least_gap=_least_gap(forecast),
-            s=forecast.covariance,
+            advantage=errors.advantage,
+            gap_floor=_gap_floor(errors),
+            s=errors.covariance,
             q=rows.T @ rows,
-            players=np.arange(forecast.size),
-            focus=forecast.focus,
-            strengths=forecast.strengths,
+            players=np.arange(errors.size),
+            focus=errors.focus,
+            strengths=errors.strengths,
             costs=np.maximum(resources.costs / typical, 1),
             networks=resources.networks,
-            rationed=resources.rationed,
-            room=blind + forecast.played * ~forecast.is_swept - forecast.expected,
-            owed=games_owed(forecast),
+            is_engine=resources.is_engine,
+            allowance=ahead + errors.played * ~errors.is_swept - errors.expected,
+            owed=games_owed(errors),
         )
 
-    def shortlists(self, limits: Limits) -> Iterator[Self]:
-        """Copies with the best pairings, whoever is owed games, and their best opponents.
+    def shortlists(self, limits: BlockLimits) -> Iterator[Self]:
+        """Yield subsets with the best pairing, whoever is owed games, and their best opponents.
 
-        Those who were given games in one get none in the next.
+        Players who are given games in one subset get none in the later ones.
         """
         if len(self.players) <= _SHORTLIST:
-            yield self._only(np.arange(len(self.players)))
+            yield self._subset(np.arange(len(self.players)))
             return
-        worth = self._appraise()[0]
-        ideal = divmod(int((worth * _among(self.focus)).argmax()), len(worth))
-        worth *= self._allowed(limits.rationed_games)
+        gain = self._gains()[0]
+        ideal = divmod(int((gain * _pairings_among(self.focus)).argmax()), len(gain))
+        gain *= self._allowed(limits.engine_games)
         while True:
-            seeds = np.r_[divmod(int(worth.argmax()), len(worth)), np.flatnonzero(self.owed)]
-            ranks = (-worth[seeds]).argsort().argsort().min(axis=0)
+            seeds = np.r_[divmod(int(gain.argmax()), len(gain)), np.flatnonzero(self.owed)]
+            ranks = (-gain[seeds]).argsort().argsort().min(axis=0)
             ranks[[*seeds, *ideal]] = -1
             chosen = np.sort(np.argsort(ranks)[:_SHORTLIST])
-            yield (shortlist := self._only(chosen))
-            busy = chosen[shortlist.room != self.room[chosen]]
-            self.room[busy] = self.owed[busy] = worth[busy] = worth[:, busy] = 0
+            yield (shortlist := self._subset(chosen))
+            busy = chosen[shortlist.allowance != self.allowance[chosen]]
+            self.allowance[busy] = self.owed[busy] = gain[busy] = gain[:, busy] = 0
 
-    def _only(self, chosen: Indices) -> Self:
-        square = np.ix_(*[np.append(chosen, -1)] * 2)
-        lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[4:]}
-        return replace(self, s=self.s[square], q=self.q[square], **lists)
-
-    def picks(self, limits: Limits) -> Iterator[Pair]:
-        ration, total, networks = limits.rationed_games, limits.total, limits.networks
+    def best_pairings(self, limits: BlockLimits) -> Iterator[Pair]:
+        """Yield the best pairing again and again, each time as if the earlier ones were played."""
+        engine_games, total, networks = limits.engine_games, limits.total, limits.networks
         unloaded = self.networks >= 0
         while True:
-            brought = np.add.outer(unloaded, unloaded, dtype=np.intp)
-            allowed = self._allowed(ration) & (brought <= networks)
-            worth, information = self._appraise()
-            if (urgent := allowed & ~_among(self.owed == 0)).any():
+            added = np.add.outer(unloaded, unloaded, dtype=np.intp)
+            allowed = self._allowed(engine_games) & (added <= networks)
+            gain, information = self._gains()
+            if (urgent := allowed & ~_pairings_among(self.owed == 0)).any():
                 allowed = urgent
             else:
-                allowed &= worth >= _WORTH_PLAYING * worth[_among(self.focus)].max(initial=0)
+                allowed &= gain >= _WORTH_PLAYING * gain[_pairings_among(self.focus)].max(initial=0)
                 if not allowed.any() or total <= self.owed.sum():
                     return
-            worth = np.where(allowed, worth * _NEW_NETWORK**brought, -1)
-            i, j = pairing = divmod(int(worth.argmax()), len(worth))
+            gain = np.where(allowed, gain * _NEW_NETWORK**added, -1)
+            i, j = pairing = divmod(int(gain.argmax()), len(gain))
             yield int(self.players[i]), int(self.players[j])
 
-            self._play(i, j, information[i, j], limits.copies)
-            self._play(j, i, information[j, i], limits.copies)
+            self._assume_played(i, j, information[i, j], limits.copies)
+            self._assume_played(j, i, information[j, i], limits.copies)
             games = 2 * limits.copies
-            ration, total = ration - games * (self.rationed[i] or self.rationed[j]), total - games
+            total -= games
+            engine_games -= games * (self.is_engine[i] or self.is_engine[j])
             for player in pairing:
                 networks -= unloaded[player]
                 unloaded &= self.networks != self.networks[player]
 
-    def _allowed(self, ration: int) -> Mask:
-        return _among((self.room > 0) & ~(self.rationed & (ration <= 0)))
+    def _subset(self, chosen: Indices) -> Self:
+        square = np.ix_(*[np.append(chosen, -1)] * 2)
+        lists = {field.name: getattr(self, field.name)[chosen] for field in fields(self)[4:]}
+        return replace(self, s=self.s[square], q=self.q[square], **lists)
 
-    def _appraise(self) -> tuple[Floats, Floats]:
-        """For every pairing, the fall in variance for its cost; and w with the row as Black.
+    def _allowed(self, engine_games: int) -> Mask:
+        return _pairings_among((self.allowance > 0) & ~(self.is_engine & (engine_games <= 0)))
 
-        Its two games tell of the gap plus a `tilt` times the advantage, and of the advantage alone.
+    def _gains(self) -> tuple[Floats, Floats]:
+        """Return every pairing's fall in variance for its cost, and its w with the row as Black.
+
+        Its two games measure the gap plus a `tilt` times the advantage, and the advantage alone.
         """
-        odds = np.subtract.outer(self.strengths + self.advantage, self.strengths)
-        # This averages over the gap's uncertainty.
-        doubt = 1 / np.sqrt(1 + np.pi / 8 * _quadratic(self.s, 0.0))
-        single = doubt * game_information(doubt * np.abs(odds).clip(self.least_gap, _SUREST))
+        log_odds = np.subtract.outer(self.strengths + self.advantage, self.strengths)
+        # This factor averages the logistic curve over the uncertainty of the gap.
+        shrink = 1 / np.sqrt(1 + np.pi / 8 * _quadratic(self.s, 0.0))
+        p_times_q = game_information(shrink * np.abs(log_odds).clip(self.gap_floor, _MAX_LOG_ODDS))
+        single = shrink * p_times_q
         both = single + single.T
         tilt = (single - single.T) / both
         of_colour = both * (1 - tilt**2)
@@ -227,7 +241,7 @@ class _Candidates:
         fall += of_colour * self.q[-1, -1] / (1 + of_colour * self.s[-1, -1])
         return (fall + _TIE_BREAK * both) / np.add.outer(self.costs, self.costs), single
 
-    def _play(self, black: int, white: int, w: float, games: int) -> None:
+    def _assume_played(self, black: int, white: int, w: float, games: int) -> None:
         sx, qx = (form[black] - form[white] + form[-1] for form in (self.s, self.q))
         xsx, xqx = (row[black] - row[white] + row[-1] for row in (sx, qx))
         c = games * w / (1 + games * w * xsx)
@@ -235,39 +249,42 @@ class _Candidates:
         self.s -= c * np.outer(sx, sx)
         self.q -= half + half.T
         for player in (black, white):
-            self.room[player] -= games
+            self.allowance[player] -= games
             self.owed[player] = max(self.owed[player] - games, 0)
 
 
-def _least_gap(forecast: ExpectedErrors) -> float:
-    """Smaller gaps count as this. Trusting them sorts players by luck, and stretches the scale.
+def _gap_floor(errors: ExpectedErrors) -> float:
+    """Return the gap that all smaller gaps count as.
 
-    That grows with the errors and with the number of rivals to choose from.
+    Favouring pairs that look equal by chance would inflate rating differences. That effect grows
+    with the errors, and with the number of opponents to choose from.
     """
-    error = np.sqrt(np.median(forecast.variances()[forecast.focus]))
-    margin = error * np.log2(forecast.size / _SMALL_FIELD)
-    return float(np.clip(_LEAST_GAPS[0] + margin, *_LEAST_GAPS))
+    error = np.sqrt(np.median(errors.variances()[errors.focus]))
+    margin = error * np.log2(errors.size / _FEW_PLAYERS)
+    return float(np.clip(_GAP_FLOOR_RANGE[0] + margin, *_GAP_FLOOR_RANGE))
 
 
-def _weights(forecast: ExpectedErrors, evenly: bool) -> Floats:
-    """A baseline's variance counts in proportion to itself, or a hopeless one would take all."""
-    variances, focus = forecast.variances() + 1e-12, forecast.focus
-    weights = (variances / variances[focus].max()) ** (_WORST_FIRST * evenly)
+def _variance_weights(errors: ExpectedErrors, worst_first: bool) -> Floats:
+    """Return each variance's weight in the sum that is to shrink.
+
+    A baseline's weight falls as its variance grows, or one far from all others would get all games.
+    """
+    variances, focus = errors.variances() + 1e-12, errors.focus
+    weights = (variances / variances[focus].max()) ** (_WORST_FIRST * worst_first)
     typical = (weights * variances)[focus].mean()
     of_baselines: Floats = _BASELINE_WEIGHT * np.minimum(typical / variances, 1)
     return np.where(focus, weights, of_baselines)
 
 
 def _quadratic(form: Floats, tilt: Floats | float) -> Floats:
-    """x' form x, where x = e_i - e_j + tilt e_advantage, for every i and j."""
+    """Return x' form x, where x = e_i - e_j + tilt e_advantage, for every i and j."""
     own, with_colour = form.diagonal()[:-1], form[-1, :-1]
     values: Floats = np.add.outer(own, own) - 2 * form[:-1, :-1]
     values += tilt * (2 * np.subtract.outer(with_colour, with_colour) + tilt * form[-1, -1])
     return values.clip(0)
 
 
-def _among(players: Mask) -> Mask:
-    """Their pairings."""
+def _pairings_among(players: Mask) -> Mask:
     pairings: Mask = np.logical_and.outer(players, players)
     np.fill_diagonal(pairings, False)
     return pairings

@@ -1,7 +1,7 @@
 """Cholesky factors of a matrix that is banded but for a few full rows, and their inverses.
 
 In a chain of checkpoints each meets only its neighbours, while a baseline or the colour term
-touches everyone. Ordered well, that matrix is block tridiagonal with a *border*. It is stored as
+meets everyone. Ordered well, that matrix is block tridiagonal with a *border*. It is stored as
 one panel for each block, holding the upper triangle of
 
     [ the block | the next block | the border ]
@@ -20,15 +20,17 @@ from goleague.ratings.units import Floats, Indices
 
 _SMALLEST_BLOCK = 48  # Below this, calling LAPACK costs more than its work.
 _DENSE_SIZE, _DENSE_SHARE = 200, 0.05
-_HUB = 8  # Times the median number of neighbours.
+_HUB_FACTOR = 8  # A row with this many times the median number of entries goes to the border.
 _MOST_MIXED = 5000
 
 
 @dataclass(frozen=True)
 class _Panel:
+    """The rows of one block, and the `cells` of the array of values that store them."""
+
     block: slice
     rest: Indices
-    """Its other columns: the next block, then the border."""
+    """The columns beyond the block: the next block, then the border."""
     cells: slice
     shared: Indices
     """Where the previous panel's `rest` lies among this one's columns."""
@@ -37,8 +39,8 @@ class _Panel:
         return values[self.cells].reshape(self.block.stop - self.block.start, -1)
 
 
-class Pattern:
-    """Where the entries are kept of a symmetric matrix that is zero but at `rows`, `columns`."""
+class BandPattern:
+    """Where to store a symmetric matrix that is zero except at `rows`, `columns`."""
 
     def __init__(self, size: int, rows: Indices, columns: Indices) -> None:
         self.order, ends, self._border = _arrange(size, rows, columns)
@@ -63,7 +65,7 @@ class Pattern:
             )
 
     def locate(self, rows: Indices, columns: Indices) -> Indices:
-        """The cells of entries that are in the pattern, or on the diagonal."""
+        """Return the cells of these entries, which must be in the pattern or on the diagonal."""
         a, b = self._place[rows], self._place[columns]
         row, column = np.minimum(a, b), np.maximum(a, b)
         shift = np.where(column >= self._border, self._border_shift[row], 0)
@@ -71,10 +73,10 @@ class Pattern:
         return cells
 
 
-class Factor:
-    """Raises LinAlgError unless the matrix is positive definite."""
+class BandedCholesky:
+    """The factored matrix. Making it raises LinAlgError unless the matrix is positive definite."""
 
-    def __init__(self, pattern: Pattern, values: Floats) -> None:
+    def __init__(self, pattern: BandPattern, values: Floats) -> None:
         self._pattern = pattern
         self._steps: list[tuple[_Panel, Floats, Floats]] = []
         self.log_determinant, carried = 0.0, np.zeros((0, 0))
@@ -100,7 +102,7 @@ class Factor:
         return solution
 
     def inverse(self) -> Floats:
-        """The inverse's entries within the pattern alone, by Takahashi's recursion (1973)."""
+        """Return the inverse's entries within the pattern, by Takahashi's recursion (1973)."""
         values, later = np.empty(self._pattern.cells), np.zeros((0, 0))
         for panel, root, multipliers in reversed(self._steps):
             own, across = np.hsplit(panel.of(values), [len(root)])
@@ -120,13 +122,13 @@ def _divide(root: Floats, right: Floats) -> Floats:
 
 
 def _arrange(size: int, rows: Indices, columns: Indices) -> tuple[Indices, list[int], int]:
-    """An order, the ends of its blocks, and where the border starts within the last block."""
+    """Return an order of the rows, the ends of its blocks, and where the border starts."""
     if size <= _DENSE_SIZE or len(rows) > _DENSE_SHARE * size**2:
         return np.arange(size), [size], size
     graph = sparse.csr_array((np.ones(len(rows), np.bool_), (rows, columns)), (size, size))
     graph = graph + graph.T + sparse.eye_array(size, dtype=np.bool_, format="csr")
     neighbours = np.diff(graph.indptr)
-    is_hub = neighbours > _HUB * np.median(neighbours)
+    is_hub = neighbours > _HUB_FACTOR * np.median(neighbours)
     inner = np.flatnonzero(~is_hub)
     inner = inner[csgraph.reverse_cuthill_mckee(graph[inner][:, inner], symmetric_mode=True)]
     band = graph[inner][:, inner]

@@ -1,4 +1,4 @@
-"""What pairs of players scored against each other, whatever one number each would predict.
+"""Tests of what each pair of players scored against each other.
 
 The tests are exact binomial ones, with a draw as half a win, which errs on the safe side. Each
 family of tests raises a false alarm in at most one league of twenty.
@@ -10,13 +10,13 @@ import numpy as np
 from scipy import sparse, special
 from scipy.sparse import csgraph
 
-from goleague.ratings.likelihood import PairCounts
+from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.units import RISK, Floats, Indices, Mask
 
 
 @dataclass(frozen=True)
 class CrossTable:
-    """A row for each pair who have met, in either colour. All is from the `first`'s side."""
+    """Each row is a pair who have met, in either colour, seen from the side of the `first`."""
 
     players: int
     first: Indices
@@ -24,26 +24,27 @@ class CrossTable:
     games: Floats
     points: Floats
     expected: Floats
-    """Points, by the ratings and the colours."""
+    """The points that the ratings and the colours predict."""
     as_black: Floats
+    """The games in which the first had Black."""
 
     @classmethod
-    def of(cls, tally: PairCounts, parameters: Floats) -> "CrossTable":
-        is_first = tally.black < tally.white
-        keys = np.minimum(tally.black, tally.white) * tally.players
-        keys, row = np.unique(keys + np.maximum(tally.black, tally.white), return_inverse=True)
-        odds = tally.odds(parameters)
+    def of(cls, counts: PairCounts, parameters: Floats) -> "CrossTable":
+        is_first = counts.black < counts.white
+        keys = np.minimum(counts.black, counts.white) * counts.players
+        keys, row = np.unique(keys + np.maximum(counts.black, counts.white), return_inverse=True)
+        log_odds = counts.log_odds(parameters)
         columns = (
-            tally.games,
-            np.where(is_first, tally.points, tally.games - tally.points),
-            tally.games * special.expit(np.where(is_first, odds, -odds)),
-            tally.games * is_first,
+            counts.games,
+            np.where(is_first, counts.points, counts.games - counts.points),
+            counts.games * special.expit(np.where(is_first, log_odds, -log_odds)),
+            counts.games * is_first,
         )
         sums = (np.bincount(row, column).astype(np.float64) for column in columns)
-        return cls(tally.players, *np.divmod(keys, tally.players), *sums)
+        return cls(counts.players, *np.divmod(keys, counts.players), *sums)
 
     def surprises(self) -> tuple[Floats, Mask]:
-        """Each score's two-sided p-value under the ratings, and whether it is significant."""
+        """Return each score's two-sided p-value under the ratings, and which are significant."""
         chance = self.expected / self.games
         above = _at_least(self.points, self.games, chance)
         below = _at_least(self.games - self.points, self.games, 1 - chance)
@@ -52,12 +53,18 @@ class CrossTable:
         return p_values, p_values <= _threshold(least)
 
     def wins_of(self, is_first: Mask, tested: Mask) -> tuple[Indices, Floats]:
-        """The `tested` rows in which that side is significantly the better, and their p-values."""
+        """Return the `tested` rows in which one side is significantly better, and their p-values.
+
+        That side is the first player where `is_first`, and the second elsewhere.
+        """
         points = np.where(is_first, self.points, self.games - self.points)
         return self._significant(points, tested, sides=1)
 
     def cycles(self) -> list[list[int]]:
-        """A shortest one in each knot of significant wins. Each player beats the next."""
+        """Return cycles in which each player beats the next significantly.
+
+        There is one for each strongly connected component of such wins.
+        """
         first_leads = 2 * self.points > self.games
         points = np.maximum(self.points, self.games - self.points)
         rows, _ = self._significant(points, np.ones_like(first_leads), sides=2)
@@ -65,8 +72,8 @@ class CrossTable:
         winners, losers = np.where(first_leads, ends, ends[::-1])[:, rows]
         graph = sparse.csr_array((np.ones(len(rows)), (winners, losers)), (self.players,) * 2)
         labels = csgraph.connected_components(graph, connection="strong")[1]
-        knots = (np.flatnonzero(labels == k) for k in np.flatnonzero(np.bincount(labels) > 1))
-        return [knot[_shortest_cycle(graph[knot][:, knot])].tolist() for knot in knots]
+        components = (np.flatnonzero(labels == k) for k in np.flatnonzero(np.bincount(labels) > 1))
+        return [part[_shortest_cycle(graph[part][:, part])].tolist() for part in components]
 
     def has_even_colours(self, a: int, b: int) -> bool:
         row = (self.first == min(a, b)) & (self.second == max(a, b))
@@ -81,19 +88,20 @@ class CrossTable:
 
 
 def _at_least(points: Floats, games: Floats, chance: Floats | float) -> Floats:
+    """Return the binomial chance of at least so many points."""
     tail = special.betainc(np.maximum(points, 1e-9), games - points + 1, chance)
     return np.where(points > 1e-9, tail, 1.0)
 
 
 def _threshold(least_p_values: Floats) -> float:
-    """Bonferroni's, not counting pairs with too few games ever to reach it (Tarone, 1990)."""
-    counts = np.arange(1, len(least_p_values) + 2)
-    testable = np.searchsorted(np.sort(least_p_values), RISK / counts, side="right")
-    return float(RISK / counts[testable <= counts][0])
+    """Return Bonferroni's threshold, ignoring pairs too small to reach it (Tarone, 1990)."""
+    tests = np.arange(1, len(least_p_values) + 2)
+    testable = np.searchsorted(np.sort(least_p_values), RISK / tests, side="right")
+    return float(RISK / tests[testable <= tests][0])
 
 
 def _shortest_cycle(graph: sparse.csr_array) -> list[int]:
-    """Through the first player of a strongly connected graph."""
+    """Return the shortest cycle through the first player of a strongly connected graph."""
     order, before = csgraph.breadth_first_order(graph, 0)
     path = [int(order[graph[:, [0]].toarray().ravel()[order] > 0][0])]
     while path[-1]:

@@ -16,12 +16,16 @@ from goleague.ratings.units import ELO, RISK, Z95, Floats, Indices
 
 SHORTEST_TREND = 4
 
-_BENDS = np.geomspace(1, 64, 7)  # Standard deviations in Elo: of the curve's second differences,
-_JITTERS = np.geomspace(10, 800, 8)  # and of a checkpoint about the curve.
-_AT_ONCE = 256
+# A trend tries these standard deviations, in Elo, for the curve's second differences and for the
+# distance of a checkpoint from the curve.
+_CURVATURES = np.geomspace(1, 64, 7)
+_JITTERS = np.geomspace(10, 800, 8)
+_GAPS_PER_SOLVE = 256
 
 
 class Regression(NamedTuple):
+    """A `player` is `drop` Elo below the earlier `peak`, with the standard error `se`."""
+
     player: int
     peak: int
     drop: float
@@ -29,7 +33,7 @@ class Regression(NamedTuple):
 
 
 def regressions(group: Group, runs: Sequence[Indices]) -> Iterator[Regression]:
-    """Checkpoints that are surely weaker than the best one before them.
+    """Find the checkpoints that are significantly weaker than the best one before them.
 
     The peak is chosen by the same games, so the risk is shared among all pairs within a run.
     """
@@ -37,14 +41,16 @@ def regressions(group: Group, runs: Sequence[Indices]) -> Iterator[Regression]:
     z, least = -special.ndtri(RISK / max(pairs, 1)), group.least_errors()
     tiers = tiers_of(group.elo / ELO)
     for run in runs:
-        floors = (group.elo - Z95 * least)[run]
-        is_record = floors == np.maximum.accumulate(floors)
+        lower_ends = (group.elo - Z95 * least)[run]
+        is_record = lower_ends == np.maximum.accumulate(lower_ends)
         peaks = run[np.maximum.accumulate(np.arange(len(run)) * is_record)]
         # Errors mean little across a gap too wide to measure, but the fall is certain.
         is_certain = tiers[run] > tiers[peaks]
-        suspects = np.flatnonzero(is_certain | (group.elo[peaks] - group.elo[run] > z * least[run]))
-        for start in range(0, len(suspects), _AT_ONCE):
-            some = suspects[start : start + _AT_ONCE]
+        candidates = np.flatnonzero(
+            is_certain | (group.elo[peaks] - group.elo[run] > z * least[run])
+        )
+        for start in range(0, len(candidates), _GAPS_PER_SOLVE):
+            some = candidates[start : start + _GAPS_PER_SOLVE]
             errors = group.errors_between(peaks[some], run[some])
             for place, error in zip(some, errors, strict=True):
                 drop = group.elo[peaks[place]] - group.elo[run[place]]
@@ -53,21 +59,24 @@ def regressions(group: Group, runs: Sequence[Indices]) -> Iterator[Regression]:
 
 
 def trend(group: Group, run: Indices) -> Floats:
-    """The ratings if strength is a smooth curve plus jitter, both as large as fits best.
+    """Return the ratings if strength is a smooth curve plus jitter, both as large as fits best.
 
-    Second differences remove the level and the slope, so nothing pulls the climb flat.
+    Second differences remove the level and the slope, so nothing flattens the curve.
     """
     elo, covariance = group.elo[run], group.covariance(run)
-    bends, with_bends = np.diff(elo, 2), np.diff(covariance, 2, axis=1)
-    noise = np.diff(with_bends, 2, axis=0)
-    smooth, jittery = np.eye(len(bends)), linalg.toeplitz(np.r_[6, -4, 1, 0 * elo][: len(bends)])
+    curvature, with_curvature = np.diff(elo, 2), np.diff(covariance, 2, axis=1)
+    noise = np.diff(with_curvature, 2, axis=0)
+    smooth, jittery = (
+        np.eye(len(curvature)),
+        linalg.toeplitz(np.r_[6, -4, 1, 0 * elo][: len(curvature)]),
+    )
 
-    def weigh(scales: tuple[float, float]) -> tuple[float, Floats]:
-        """The deviance of the observed second differences, and their weights."""
+    def evaluate(scales: tuple[float, float]) -> tuple[float, Floats]:
+        """Return the deviance of the observed second differences, and their weights."""
         root = linalg.cho_factor(noise + scales[0] ** 2 * smooth + scales[1] ** 2 * jittery)
-        weights = linalg.cho_solve(root, bends)
-        return bends @ weights + 2 * np.log(root[0].diagonal()).sum(), weights
+        weights = linalg.cho_solve(root, curvature)
+        return curvature @ weights + 2 * np.log(root[0].diagonal()).sum(), weights
 
-    _, weights = min(map(weigh, product(_BENDS, _JITTERS)), key=lambda weighed: weighed[0])
-    smoothed: Floats = elo - with_bends @ weights
+    _, weights = min(map(evaluate, product(_CURVATURES, _JITTERS)), key=lambda found: found[0])
+    smoothed: Floats = elo - with_curvature @ weights
     return smoothed

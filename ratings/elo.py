@@ -12,12 +12,12 @@ from scipy.sparse import csgraph
 
 from goleague.ratings.errors import RatingError
 from goleague.ratings.group import Group
-from goleague.ratings.likelihood import PairCounts
+from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Indices, Mask
 
 _ESTIMATES = ("elo", "se", "low", "high", "se_mean")
-_GROUP_FACTS = {
+_GROUP_COLUMNS = {
     "group": pl.Int64,
     "reference": pl.String,
     "black_advantage": pl.Float64,
@@ -27,11 +27,14 @@ _GROUP_FACTS = {
 
 @dataclass(frozen=True)
 class Ratings:
+    """The result of `fit`: a row for each player, and a row for each group of linked players."""
+
     players: pl.DataFrame
     """`name`, `elo`, `se`, `low`, `high`, `se_mean`, `games`, `score` and `group`.
 
-    `se` and the 95% interval from `low` to `high` are about the group's reference, as `elo` is.
-    An end of the interval is null where the games set no limit. `se_mean` is about the mean.
+    `se` and the 95% interval from `low` to `high` are relative to the group's reference, as
+    `elo` is. An end of the interval is null where the games set no limit. `se_mean` is the standard
+    error of the distance from the mean.
     """
     groups: pl.DataFrame
     """`group`, `reference`, `black_advantage` and `black_advantage_se`."""
@@ -66,12 +69,12 @@ def fit_groups(
     prior: Literal["firth", "none"] = "firth",
     colour_term: bool = True,
 ) -> tuple[Ratings, list[Group]]:
-    """`fit`, and the groups of two or more, for further questions."""
+    """Return what `fit` does, and also the fitted groups of two or more players."""
     if prior not in ("firth", "none"):
         raise RatingError(f"The prior must be firth or none, not {prior!r}.")
-    names, tally = _tally(results, players)
-    games = tally.by_player(tally.games, tally.games)
-    points = tally.by_player(tally.points, tally.games - tally.points)
+    names, counts = _count_pairs(results, players)
+    games = counts.by_player(counts.games, counts.games)
+    points = counts.by_player(counts.points, counts.games - counts.points)
     options: dict[str, Any] = {
         "anchors": _check_anchors(anchor, [names[index] for index in np.flatnonzero(games)]),
         "centred": anchor == "mean",
@@ -80,13 +83,13 @@ def fit_groups(
         "colour": colour_term,
     }
     columns = {column: np.full(len(names), np.nan) for column in _ESTIMATES}
-    group_of, groups, facts = np.full(len(names), np.nan), [], []
-    for number, members in enumerate(_linked(tally, games > 0, strong=prior == "none")):
+    group_of, groups, summaries = np.full(len(names), np.nan), [], []
+    for number, members in enumerate(_linked_groups(counts, games > 0, strong=prior == "none")):
         group_of[members] = number
-        facts.append({"group": number})
+        summaries.append({"group": number})
         if len(members) > 1:
-            groups.append(Group([names[i] for i in members], tally.among(members), **options))
-            facts[-1] |= groups[-1].facts()
+            groups.append(Group([names[i] for i in members], counts.among(members), **options))
+            summaries[-1] |= groups[-1].summary()
             for column, values in groups[-1].estimates().items():
                 columns[column][members] = values
 
@@ -100,10 +103,10 @@ def fit_groups(
         }
     )
     table = table.fill_nan(None).cast({"group": pl.Int64})
-    return Ratings(table, pl.DataFrame(facts, _GROUP_FACTS)), groups
+    return Ratings(table, pl.DataFrame(summaries, _GROUP_COLUMNS)), groups
 
 
-def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], PairCounts]:
+def _count_pairs(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], PairCounts]:
     if absent := {"black", "white", "score"} - set(results.columns):
         raise RatingError(f"The results need the columns {', '.join(sorted(absent))}.")
     results = results.select(
@@ -115,14 +118,14 @@ def _tally(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], Pa
     if any(results.null_count().row(0)) or not results.select(valid.all()).item():
         raise RatingError("Every result needs two players, and a score from 0 to 1.")
     results = results.filter(pl.col("black") != pl.col("white"))
-    seats = pl.concat([results["black"], results["white"]])
-    known = seats.unique()
-    codes = seats.cast(pl.Enum(known)).to_physical().to_numpy().reshape(2, -1)
+    sides = pl.concat([results["black"], results["white"]])
+    known = sides.unique()
+    codes = sides.cast(pl.Enum(known)).to_physical().to_numpy().reshape(2, -1)
     by_appearance = known.gather(pl.Series(codes.T.ravel()).unique(maintain_order=True))
     names = list(dict.fromkeys([*players, *by_appearance]))
     black, white = known.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)[codes]
     games, score = results["games"].to_numpy(), results["score"].to_numpy()
-    return names, PairCounts.of(len(names), black, white, games, games * score)
+    return names, PairCounts.summed(len(names), black, white, games, games * score)
 
 
 def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -> dict[str, float]:
@@ -140,8 +143,12 @@ def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -
     return anchors
 
 
-def _linked(tally: PairCounts, has_played: Mask, strong: bool) -> list[Indices]:
-    """Without a prior, a gap is finite only if each side has scored against the other."""
+def _linked_groups(counts: PairCounts, has_played: Mask, strong: bool) -> list[Indices]:
+    """Split the players into groups.
+
+    In a `strong` group all have scored against each other, if indirectly. Without a prior, only
+    such a group has finite ratings.
+    """
     connection: Literal["strong", "weak"] = "strong" if strong else "weak"
-    _, labels = csgraph.connected_components(tally.scored_against, connection=connection)
+    _, labels = csgraph.connected_components(counts.scored_against, connection=connection)
     return [np.flatnonzero(labels == label) for label in dict.fromkeys(labels[has_played])]

@@ -1,4 +1,4 @@
-"""Why there is no rating."""
+"""The errors that this package raises."""
 
 
 class RatingError(ValueError):

@@ -8,39 +8,42 @@ from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csgraph
 
-from goleague.ratings.likelihood import EXACT, Design, Information, PairCounts, maximise
+from goleague.ratings.information import Information, InformationLayout
+from goleague.ratings.likelihood import EXACT_TOLERANCE, maximise
+from goleague.ratings.pair_counts import PairCounts, Totals
 from goleague.ratings.threads import one_thread
-from goleague.ratings.tiers import LONGEST_SWEEP, WIDEST_GAP, tiers_of, yardstick
+from goleague.ratings.tiers import LONGEST_SWEEP, WIDEST_GAP, tier_reference, tiers_of
 from goleague.ratings.units import ELO, Z95, Floats, Mask, Pair
 
-_ROUGH = 0.03  # The last step of a fit that only guides the choice of games: 5 Elo.
-_THREAD = 0.05  # Of a drawn game with each colour. It places a player whom no result links yet.
-_FEWEST_NEWS = 16
-_AIM = 0.98  # Of the precision. Results move the errors a little, and topping up is slow.
+_ROUGH_TOLERANCE = 0.03  # A fit that only guides the choice of games stops at steps of 5 Elo.
+_VIRTUAL_GAME = Totals(games=0.05, points=0.025)  # It places a player whom no result links yet.
+_REFIT_RESULTS = 16  # A small league is fitted again after this many results.
+_FEW_GAMES = 16  # With fewer games, a player's error says little about how many it will need.
+_TYPICAL_GAME_VARIANCE = 5  # This is the variance of a rating from one game, at a gap of 170 Elo.
+_AIM = 0.98  # Aim for this share of the precision: results move the errors, and topping up is slow.
 
 
 class ExpectedErrors:
-    """The fit that is printed, kept up to date cheaply. All is in natural units.
+    """The fit that the standings print, kept up to date cheaply. All is in natural units.
 
-    The *field* of those who can play is numbered from 0 along its line, and `focus` marks the ones
-    that are to be known well. Higher numbers in `results` are players who have left.
+    Those who can play are numbered from 0 in training order, and `focus` marks the ones whose
+    ratings matter most. Higher numbers in `results` are players who have left.
     """
 
-    def __init__(self, focus: Mask, results: Mapping[Pair, tuple[float, float]]) -> None:
-        """`results` has the games of each (black, white), and Black's points."""
+    def __init__(self, focus: Mask, results: Mapping[Pair, Totals]) -> None:
         self.focus, self.size = focus, len(focus)
         self._results = dict(results)
         self._pending: Counter[Pair] = Counter()
         self._parameters = np.zeros(max([self.size - 1, *map(max, results)]) + 2)
-        self._news, self._is_fresh, self._is_exact = 0, False, False
+        self._new_results, self._is_fitted, self._is_exact = 0, False, False
         self.links = DisjointSet(range(len(self._parameters) - 1))
-        """Who is connected to whom, by games played or expected."""
+        """Who is connected to whom, by games that are played or expected."""
         self.played, self.expected, self._points = np.zeros((3, self.size))
-        for pair, (games, points) in results.items():
+        for pair, totals in results.items():
             self.links.merge(*pair)
-            self._credit(pair, games, points)
+            self._credit(pair, totals.games, totals.points)
         self.covariance = np.zeros((self.size + 1,) * 2)
-        """Of the field's strengths, and last of Black's advantage."""
+        """The covariance of the strengths of those who can play, and last of Black's advantage."""
         self.tiers = np.zeros(self.size, np.intp)
 
     @property
@@ -53,12 +56,12 @@ class ExpectedErrors:
 
     @property
     def colour_decides(self) -> bool:
-        """One colour wins so surely that no game tells anything."""
+        """Whether one colour wins so surely that games say nothing about the players."""
         return abs(self.advantage) > WIDEST_GAP
 
     @property
-    def least_news(self) -> int:
-        """In a large field, fewer results than this are not worth a new look."""
+    def fewest_new_results(self) -> int:
+        """Among many players, fewer results than this are not worth a new fit."""
         return self.size // 64
 
     @property
@@ -69,70 +72,77 @@ class ExpectedErrors:
 
     def expect(self, games: Sequence[Pair]) -> None:
         """Count games as begun."""
-        for pair, count in Counter(games).items():
+        begun = Counter(games)
+        for pair, count in begun.items():
             self._pending[pair] += count
             self.expected[list(pair)] += count
             self.links.merge(*pair)
             self._is_exact = False
-        if self._is_fresh and games:
-            self._narrow(_as_tally(self.size, {p: (n, 0) for p, n in Counter(games).items()}))
+        if self._is_fitted and games:
+            self._update_covariance(_unfinished(self.size, begun))
 
-    def record(self, pair: Pair, games: float, points: float) -> None:
-        """A game that was expected has ended, and these are now the totals of its pair."""
-        games_before, points_before = self._results.get(pair, (0, 0))
-        self._results[pair] = games, points
+    def record(self, pair: Pair, totals: Totals) -> None:
+        """Note that an expected game has ended, and that its pair now has these totals."""
+        before = self._results.get(pair, Totals())
+        self._results[pair] = totals
         self._pending[pair] -= 1
         if not self._pending[pair]:
             del self._pending[pair]
         for player in pair:
             self.expected[player] -= 1
-        self._credit(pair, games - games_before, points - points_before)
-        self._news += 1
+        self._credit(pair, totals.games - before.games, totals.points - before.points)
+        self._new_results += 1
 
     def refresh(self, turnover: float = 0) -> bool:
-        """Refit if enough has happened, and say whether. With no game expected the fit is exact.
+        """Fit again if enough results are new, and return whether that happened.
 
-        Enough is at least `turnover` results for each game that is expected.
+        Enough is at least `turnover` results for each expected game. When no game is expected, one
+        result is enough and the fit is exact.
         """
         outstanding = self.expected.sum() / 2
-        enough = min(max(_FEWEST_NEWS, self.size / 2), max(self.least_news, outstanding))
+        enough = min(max(_REFIT_RESULTS, self.size / 2), max(self.fewest_new_results, outstanding))
         enough = max(enough, turnover * outstanding)
-        if self._is_fresh and self._news < (enough if outstanding else 1):
+        if self._is_fitted and self._new_results < (enough if outstanding else 1):
             return False
         self._refit(exact=not outstanding)
-        self._news, self._is_fresh = 0, True
+        self._new_results, self._is_fitted = 0, True
         return True
 
     def deviations(self) -> Floats:
-        """Row i: the covariance of every parameter with i's distance from its tier's mean."""
+        """Row i is the covariance of every parameter with i's distance from its tier's mean."""
         deviations = self.covariance[:-1].copy()
-        for members, mean in self._means():
+        for members, mean in self._tier_means():
             deviations[members] -= mean @ self.covariance[:-1]
         return deviations
 
     def variances(self) -> Floats:
-        """Each player's, about the mean of its tier."""
+        """Return the variance of each player's distance from its tier's mean."""
         variances = self.covariance.diagonal()[:-1].copy()
-        for members, mean in self._means():
+        for members, mean in self._tier_means():
             with_mean = mean @ self.covariance[:-1, :-1]
             variances[members] += with_mean @ mean - 2 * with_mean[members]
         return np.maximum(variances, 0)
 
     def games_needed(self, precision: float) -> int:
-        """Roughly, beyond those expected, if they go where they tell most. 0 if it is reached."""
+        """Estimate the games, beyond those expected, until every 95% error is within `precision`.
+
+        The precision is in Elo. The answer is 0 once it is reached, which stops a league.
+        """
         if self.colour_decides:
             return 0
         allowed = (precision * (1 if self._is_exact else _AIM) / Z95 / ELO) ** 2
         games = self.played + self.expected
-        short = np.maximum(self.variances() / allowed - 1, 0)
-        needs = np.where(games < _FEWEST_NEWS, np.minimum(short, 1) * 5 / allowed, short * games)
-        until_given_up = np.maximum(LONGEST_SWEEP - games, 2)
-        needs = np.where(self.is_swept, np.minimum(needs, until_given_up), needs)[self.focus]
+        excess = np.maximum(self.variances() / allowed - 1, 0)
+        as_newcomer = np.minimum(excess, 1) * _TYPICAL_GAME_VARIANCE / allowed
+        needs = np.where(games < _FEW_GAMES, as_newcomer, excess * games)
+        until_own_tier = np.maximum(LONGEST_SWEEP - games, 2)
+        needs = np.where(self.is_swept, np.minimum(needs, until_own_tier), needs)[self.focus]
         return 2 * int(np.ceil(max(needs.max(), needs.sum() / 2) / 2))
 
-    def _means(self) -> Iterable[tuple[Mask, Floats]]:
+    def _tier_means(self) -> Iterable[tuple[Mask, Floats]]:
+        """Yield each tier's members, and every player's weight in the tier's mean."""
         for tier in range(self.tiers.max() + 1):
-            chosen = yardstick(self.tiers == tier, self.focus)
+            chosen = tier_reference(self.tiers == tier, self.focus)
             yield self.tiers == tier, chosen / chosen.sum()
 
     def _credit(self, pair: Pair, games: float, points: float) -> None:
@@ -143,45 +153,43 @@ class ExpectedErrors:
 
     @one_thread
     def _refit(self, exact: bool) -> None:
-        tally = self._threaded(_as_tally(len(self._parameters) - 1, self._results))
-        labels = csgraph.connected_components(tally.scored_against, directed=False)[1]
+        counts = self._connected(PairCounts.from_totals(len(self._parameters) - 1, self._results))
+        labels = csgraph.connected_components(counts.scored_against, directed=False)[1]
         members = np.flatnonzero(labels == labels[0])
-        tally, kept = tally.among(members), np.append(members, -1)
+        counts, kept = counts.among(members), np.append(members, -1)
         # Firth's objective can have two peaks, so an exact fit starts where the printed one does.
         start = np.zeros(len(kept)) if exact else self._parameters[kept]
-        held = np.zeros(1, np.intp)
-        fitted, information = maximise(tally, start, held, True, True, EXACT if exact else _ROUGH)
+        tolerance = EXACT_TOLERANCE if exact else _ROUGH_TOLERANCE
+        fitted, information = maximise(counts, start, np.zeros(1, np.intp), True, True, tolerance)
         if self._pending:
-            coming = _as_tally(tally.players, {p: (n, 0) for p, n in self._pending.items()})
-            tally = tally + coming
-            information = Information(Design(tally, information.free), tally.weights(fitted))
+            counts += _unfinished(counts.players, self._pending)
+            layout = InformationLayout(counts, information.layout.free)
+            information = Information(layout, counts.weights(fitted))
         self._parameters[kept], self._is_exact = fitted, exact
         wanted = np.r_[: self.size, -1]
         self.covariance = information.solve(np.eye(len(kept))[:, wanted])[wanted]
         self.tiers = tiers_of(self.strengths)
 
     @one_thread
-    def _narrow(self, coming: PairCounts) -> None:
-        """Woodbury's identity, over the few players who take part."""
-        touched = np.r_[np.union1d(coming.black, coming.white), self.size]
-        design = (coming.black[:, None] == touched) * 1.0 - (coming.white[:, None] == touched)
+    def _update_covariance(self, begun: PairCounts) -> None:
+        """Add these games by Woodbury's identity, which needs only the players who take part."""
+        touched = np.r_[np.union1d(begun.black, begun.white), self.size]
+        design = (begun.black[:, None] == touched) * 1.0 - (begun.white[:, None] == touched)
         design[:, -1] = 1
-        information = design.T * coming.weights(self._parameters) @ design
+        information = design.T * begun.weights(self._parameters) @ design
         rows = self.covariance[touched]
         core = np.linalg.solve(np.eye(len(touched)) + information @ rows[:, touched], information)
         self.covariance -= rows.T @ (core @ rows)
 
-    def _threaded(self, tally: PairCounts) -> PairCounts:
-        """With a trace of a draw between neighbours in the line whom no results link."""
-        edges = np.ones(len(tally.games)), (tally.black, tally.white)
-        graph = sparse.csr_array(edges, (tally.players,) * 2)
+    def _connected(self, counts: PairCounts) -> PairCounts:
+        """Add a small virtual game, with each colour, between neighbours whom no results link."""
+        edges = np.ones(len(counts.games)), (counts.black, counts.white)
+        graph = sparse.csr_array(edges, (counts.players,) * 2)
         labels = csgraph.connected_components(graph, directed=False)[1][: self.size]
         firsts = np.unique(labels, return_index=True)[1].tolist()
-        draws = [pair for i in firsts if i for pair in ((i - 1, i), (i, i - 1))]
-        return tally + _as_tally(tally.players, dict.fromkeys(draws, (_THREAD, _THREAD / 2)))
+        pairs = [pair for i in firsts if i for pair in ((i - 1, i), (i, i - 1))]
+        return counts + PairCounts.from_totals(counts.players, dict.fromkeys(pairs, _VIRTUAL_GAME))
 
 
-def _as_tally(players: int, results: Mapping[Pair, tuple[float, float]]) -> PairCounts:
-    black, white = np.array(list(results), np.intp).reshape(-1, 2).T
-    games, points = np.array(list(results.values()), np.float64).reshape(-1, 2).T
-    return PairCounts(players, black, white, games, points)
+def _unfinished(players: int, games: Mapping[Pair, int]) -> PairCounts:
+    return PairCounts.from_totals(players, {pair: Totals(count) for pair, count in games.items()})

@@ -1,8 +1,9 @@
 """Two players: their gap, and tests that stop as soon as they are decided.
 
 `counts` are of one player's outcomes, worst first: of games (losses, draws, wins), or of
-colour-swapped pairs (0, 0.5, 1, 1.5 and 2 points). No shape is assumed of their distribution, so
-whatever the two games of a pair share, such as a lopsided opening, is allowed for. Elo is logistic.
+colour-swapped pairs (0, 0.5, 1, 1.5 and 2 points). No shape is assumed of their distribution. That
+allows for draws, and for whatever the two games of a pair share, such as a lopsided opening. Elo is
+the logit of the expected score.
 """
 
 import math
@@ -16,19 +17,19 @@ from scipy import optimize, special
 from goleague.ratings.errors import RatingError
 from goleague.ratings.units import ELO, Z95, Floats
 
-_UNSEEN = 0.001  # In place of a count of 0, as in fishtest.
+_UNSEEN = 0.001  # This replaces a count of 0, as in fishtest.
 _WIDEST_BOUND = 1000
 _EDGE = 1e-9
 
 
 def log_likelihood_ratio(counts: Sequence[float], elo0: float, elo1: float) -> float:
-    """Of the generalised SPRT: each hypothesis gets the distribution that suits it best."""
+    """Return the generalised ratio, in which each hypothesis gets its likeliest distribution."""
     lower, upper = (_best_fit(counts, special.expit(elo / ELO)) for elo in (elo0, elo1))
     return upper - lower
 
 
 def _best_fit(counts: Sequence[float], score: float) -> float:
-    """The greatest log-likelihood with this mean score, less that of the counts' own shares.
+    """Return the greatest log-likelihood with this mean score, less that of the counts' own shares.
 
     The best distribution is share / (1 + λ (outcome - score)), for the λ that gives that mean.
     """
@@ -40,15 +41,17 @@ def _best_fit(counts: Sequence[float], score: float) -> float:
 
 
 def elo_of(points: float, games: int) -> float:
-    """A clean sweep gets half a win each way, as under Firth's penalty."""
+    """Return the gap in Elo. A clean sweep gets half a win each way, as under Firth's penalty."""
     extra = 0.0 if 0 < points < games else 0.5
     return ELO * math.log((points + extra) / (games - points + extra))
 
 
 @dataclass(frozen=True)
 class Spread:
+    """How uncertain the gap between two players is."""
+
     se: float | None = None
-    """In Elo, from the variance of the counts; None if they are all alike."""
+    """The standard error in Elo, from the counts' variance. It is None if that is 0."""
     low: float | None = None
     high: float | None = None
     """The 95% likelihood interval, in Elo. After a clean sweep it has only one end."""
@@ -64,17 +67,17 @@ def spread_of(counts: Sequence[float]) -> Spread:
     error = math.sqrt((outcomes - score) ** 2 @ counts) / total
     peak = min(max(score, _UNSEEN / total), 1 - _UNSEEN / total)
 
-    def surprise(mean: float) -> float:
+    def z_score(mean: float) -> float:
         return math.sqrt(max(0, 2 * (_best_fit(counts, peak) - _best_fit(counts, mean))))
 
     def end(edge: float) -> float:
-        return float(ELO * special.logit(optimize.brentq(lambda s: surprise(s) - Z95, peak, edge)))
+        return float(ELO * special.logit(optimize.brentq(lambda s: z_score(s) - Z95, peak, edge)))
 
     return Spread(
         se=ELO * error / (score * (1 - score)) if error else None,
         low=end(_EDGE) if score > 0 else None,
         high=end(1 - _EDGE) if score < 1 else None,
-        superiority=float(special.ndtr(np.sign(score - 0.5) * surprise(0.5))),
+        superiority=float(special.ndtr(np.sign(score - 0.5) * z_score(0.5))),
     )
 
 
@@ -102,7 +105,7 @@ class Sprt:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """Wald's, on the log-likelihood ratio."""
+        """Wald's lower and upper bounds on the log-likelihood ratio."""
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def ratio(self, counts: Sequence[float]) -> float:
@@ -126,6 +129,6 @@ class Gate:
             )
 
     def verdict(self, points: float, played: int, games: int) -> str | None:
-        """Given as soon as the remaining games could not change it."""
+        """Return the verdict as soon as the remaining games could not change it."""
         bar = Fraction(str(self.share)) * games
         return "promote" if points > bar else "reject" if points + games - played <= bar else None

@@ -15,22 +15,25 @@ _FIRST_CANDIDATES = 16
 _TINY = 1e-7
 
 
-def payoffs(meetings: CrossTable, strengths: Floats) -> Floats:
-    """Log-odds of row against column, on even colours.
+def payoffs(pairs: CrossTable, strengths: Floats) -> Floats:
+    """Return the log-odds of each row's player against each column's, with even colours.
 
     Each pair gets two more games as the ratings predict them, so a pair that never met has its
     gap in rating, and a sweep is finite.
     """
-    chance = np.clip(meetings.expected / meetings.games, 1e-12, 1 - 1e-12)
-    score = (meetings.points + _PRIOR_GAMES * chance) / (meetings.games + _PRIOR_GAMES)
+    chance = np.clip(pairs.expected / pairs.games, 1e-12, 1 - 1e-12)
+    score = (pairs.points + _PRIOR_GAMES * chance) / (pairs.games + _PRIOR_GAMES)
     surplus = np.zeros((len(strengths),) * 2)
-    surplus[meetings.first, meetings.second] = special.logit(score) - special.logit(chance)
+    surplus[pairs.first, pairs.second] = special.logit(score) - special.logit(chance)
     table: Floats = np.subtract.outer(strengths, strengths) + surplus - surplus.T
     return table
 
 
 def equilibrium(table: Floats) -> Floats:
-    """The unbeatable mix of greatest entropy. It is sought among a growing few of the players."""
+    """Return the unbeatable mix of greatest entropy.
+
+    The search starts among the best few players, and adds any who do not lose to their mix.
+    """
     chosen: Indices = np.argsort(-table.mean(axis=1))[:_FIRST_CANDIDATES]
     while True:
         mix = np.zeros(len(table))
@@ -66,6 +69,7 @@ def _solve(table: Floats) -> Floats:
 
 
 def _most_even(columns: Floats, support: Mask, mix: Floats) -> Floats:
+    """Move from one equilibrium to that of greatest entropy with the same support."""
     freedom = linalg.null_space(np.vstack([columns[support], np.ones(len(mix))]), rcond=_TINY)
     if not freedom.size:
         return mix

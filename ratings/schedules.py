@@ -1,7 +1,7 @@
 """Fixed schedules: who meets whom, and in what order.
 
-Players are numbered along a *line*: baselines first, then each run's checkpoints in training
-order. A schedule lists its pairings by importance, so that a short league is still connected.
+Players are numbered with the baselines first, and then each run's checkpoints in training order.
+A schedule lists its pairings by importance, so that a short league is still connected.
 """
 
 import heapq
@@ -12,15 +12,19 @@ from itertools import chain, pairwise
 from goleague.ratings.units import Pair
 
 OFFSETS = (1, 2, 4)
-_LINKS = 5  # Checkpoints of a run that meet each baseline, and the next run.
-_BLOCK = 8  # Games of one pairing in a row. Simulated error grows by under 5% up to 16.
-_TILE = 4
+_LINKS = 5  # This many checkpoints of a run meet each baseline, and the next run.
+_BLOCK = 8  # A pairing plays this many games in a row. Up to 16, simulated error grows by under 5%.
+_TILE = 4  # Games are sorted by groups of this many neighbouring players.
 
 
 def round_robin(baselines: Sequence[int], runs: Sequence[Sequence[int]]) -> list[Pair]:
     """Everyone meets everyone, neighbours first."""
-    line = [*baselines, *chain(*runs)]
-    return [pair for gap in range(1, len(line)) for pair in zip(line, line[gap:], strict=False)]
+    everyone = [*baselines, *chain(*runs)]
+    return [
+        pair
+        for gap in range(1, len(everyone))
+        for pair in zip(everyone, everyone[gap:], strict=False)
+    ]
 
 
 def offset(baselines: Sequence[int], runs: Sequence[Sequence[int]]) -> list[Pair]:
@@ -42,23 +46,23 @@ def gauntlet(challengers: Sequence[int], everyone: Sequence[int]) -> list[Pair]:
     return list(dict.fromkeys(pairs))
 
 
-def plan(pairings: Sequence[Pair], played: Mapping[Pair, int], games: int) -> Iterator[Pair]:
-    """The next `games` games as (black, white), given how many each such pair has `played`.
+def next_games(pairings: Sequence[Pair], played: Mapping[Pair, int], games: int) -> Iterator[Pair]:
+    """Yield the next `games` games as (black, white), given how many each such pair has `played`.
 
     Every game goes to the pairing with the fewest complete colour-swapped pairs. Games come in
-    sweeps, each sorted so that neighbouring games involve few players.
+    passes, each sorted so that neighbouring games involve few players.
     """
     counts = Counter(played)
     queue = [((counts[a, b] + counts[b, a]) // 2, rank) for rank, (a, b) in enumerate(pairings)]
     heapq.heapify(queue)
     while games > 0 and queue:
-        sweep = []
+        one_pass = []
         for _ in range(min(games, _BLOCK * len(pairings))):
             rank = queue[0][1]
             a, b = pairings[rank]
             game = (a, b) if counts[a, b] <= counts[b, a] else (b, a)
             counts[game] += 1
-            sweep.append(game)
+            one_pass.append(game)
             heapq.heapreplace(queue, ((counts[a, b] + counts[b, a]) // 2, rank))
-        games -= len(sweep)
-        yield from sorted(sweep, key=lambda g: (min(g) // _TILE, max(g) // _TILE, sorted(g)))
+        games -= len(one_pass)
+        yield from sorted(one_pass, key=lambda g: (min(g) // _TILE, max(g) // _TILE, sorted(g)))

@@ -16,7 +16,7 @@ def _libraries() -> Any:
 
 
 def one_thread(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
-    """Games keep every core busy, and BLAS threads that wait for each other then crawl."""
+    """Limit BLAS to one thread, since its threads are slow while games keep every core busy."""
 
     @wraps(function)
     def limited(*arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Value:

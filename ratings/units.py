@@ -1,4 +1,4 @@
-"""Elo, and the natural units that the statistics work in: log-odds of winning."""
+"""Array types, and the *natural unit* of the statistics: the logit of the expected score."""
 
 import math
 from typing import TypeAlias
@@ -12,7 +12,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 Pair: TypeAlias = tuple[int, int]
 
 ELO = 400 / math.log(10)
-"""Elo points in one natural unit."""
+"""The number of Elo points in one natural unit."""
 Z95 = 1.959964
+"""A 95% interval reaches this many standard errors to each side."""
 RISK = 0.05
-"""Of any false alarm in one family of tests."""
+"""The accepted chance of any false alarm in one family of tests."""

@@ -49,7 +49,7 @@ def _save(path: Path, elo: Floats, pairs: Indices, rng: np.random.Generator) -> 
     table = pl.DataFrame({"black": black, "white": white, "score": won.astype(float)})
     table.write_parquet(path)
     table.select(
-        *(pl.format("step{}", seat).alias(seat) for seat in ("black", "white")),
+        *(pl.format("step{}", side).alias(side) for side in ("black", "white")),
         result=np.where(won, "B", "W"),
     ).write_csv(path.with_suffix(".csv"))
 
@@ -69,7 +69,7 @@ def _rate(file: Path) -> float:
 
 
 def _choix(file: Path) -> float:
-    """By its fastest method, from integer arrays."""
+    """Time choix's fastest method, starting from integer arrays."""
     try:
         import choix
     except ImportError as error:

@@ -9,12 +9,11 @@ from multiprocessing import get_context
 from statistics import fmean
 from typing import TypeAlias
 
-import polars as pl
-
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import (
     CONCURRENCY,
-    simulated_participants,
+    results_frame,
+    simulated_league,
     simulated_pool,
     simulated_result,
 )
@@ -28,11 +27,12 @@ from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.core.machine import cores
 from goleague.selfplay.search.capacity import Capacity
 
-Dice: TypeAlias = Callable[[ScheduledGame], tuple[Winner, int]]
-"""A game's winner and its fingerprint."""
+Outcomes: TypeAlias = Callable[[ScheduledGame], tuple[Winner, int]]
+"""A function that gives a game's winner and its fingerprint."""
 
 _REPETITIONS, _GAMES, _MOST_GAMES = 1000, 200, 100_000
-_ROOM = replace(CONCURRENCY, capacity=Capacity(tables=4, batch=4, visits=1))  # As with engines.
+# Few games are in play at once, as with external engines.
+_CONCURRENCY = replace(CONCURRENCY, capacity=Capacity(tables=4, batch=4, visits=1))
 
 
 def measure(options: Options) -> list[Case]:
@@ -43,10 +43,10 @@ def measure(options: Options) -> list[Case]:
         "a league's 95% interval misses": misses_in_league,
     }
     with ProcessPoolExecutor(cores(), get_context("spawn")) as processes:
-        for name, errs in errors.items():
+        for name, is_wrong in errors.items():
             say(f"{name}: {len(seeds):,} times")
             details = {"standard_error": (0.05 * 0.95 / len(seeds)) ** 0.5}
-            share = fmean(processes.map(errs, seeds, chunksize=10))
+            share = fmean(processes.map(is_wrong, seeds, chunksize=10))
             cases.append(Case(name, "the stated risk", "share", share, 0.05, details))
     return cases
 
@@ -61,41 +61,40 @@ def misses_in_match(seed: int) -> bool:
 
 
 def misses_in_league(seed: int) -> bool:
-    results = _play(by_opening(seed), seed, _GAMES).results
-    rows = [(str(b), str(w), points / games, games) for (b, w), (games, points) in results.items()]
-    ratings = fit(pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")).players
+    ratings = fit(results_frame(_play(by_opening(seed), seed, _GAMES))).players
     return bool(((ratings["low"] > 0) | (ratings["high"] < 0)).any())
 
 
-def by_opening(seed: int) -> Dice:
+def by_opening(seed: int) -> Outcomes:
     """The opening and the colours decide a game, and each player wins half of all there are."""
 
-    def dice(fixture: ScheduledGame) -> tuple[Winner, int]:
-        rng = random.Random(f"{seed} {fixture.pair} {fixture.request.opening}")
+    def outcome(game: ScheduledGame) -> tuple[Winner, int]:
+        rng = random.Random(f"{seed} {game.pair} {game.request.opening}")
         return "B" if rng.random() < 0.5 else "W", rng.getrandbits(63)
 
-    return dice
+    return outcome
 
 
 def simulated_match(
-    dice: Dice, seed: int, games: int, test: Sprt | Gate | None = None
+    outcome: Outcomes, seed: int, games: int, test: Sprt | Gate | None = None
 ) -> MatchScore:
-    sheet = MatchScore((0, 1), games, test)
-    _play(dice, seed, games, lambda lineup, ledger, _: MatchScheduler(lineup, ledger, sheet))
-    return sheet
+    score = MatchScore((0, 1), games, test)
+    _play(outcome, seed, games, lambda players, history, _: MatchScheduler(players, history, score))
+    return score
 
 
 def _play(
-    dice: Dice, seed: int, games: int, planner: SchedulerFactory | None = None
+    outcome: Outcomes, seed: int, games: int, new_scheduler: SchedulerFactory | None = None
 ) -> PairingHistory:
-    lineup, ledger = (
-        replace(simulated_participants(simulated_pool(2), games), seed=seed),
-        PairingHistory(()),
+    league = replace(simulated_league(simulated_pool(2), games), seed=seed)
+    history = PairingHistory(())
+    dispatcher, in_play = (
+        league.dispatcher(history, _CONCURRENCY, new_scheduler),
+        deque[ScheduledGame](),
     )
-    fixtures, in_play = lineup.dispatcher(ledger, _ROOM, planner), deque[ScheduledGame]()
     while True:
-        in_play += fixtures.assign()
-        if not fixtures.is_busy:
-            return ledger
-        winner, fingerprint = dice(fixture := in_play.popleft())
-        fixtures.finish(simulated_result(fixture.request.id, winner, (1, 1), fingerprint))
+        in_play += dispatcher.assign()
+        if not dispatcher.is_busy:
+            return history
+        winner, fingerprint = outcome(game := in_play.popleft())
+        dispatcher.finish(simulated_result(game.request.id, winner, (1, 1), fingerprint))

@@ -1,4 +1,4 @@
-"""The adaptive schedule beside a round robin, on imaginary training runs whose Elo is known."""
+"""The adaptive schedule beside a round robin, on simulated training runs whose Elo is known."""
 
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +13,7 @@ from scipy import special
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import (
     Simulation,
-    simulated_participants,
+    simulated_league,
     simulated_pool,
     training_curve,
 )
@@ -24,12 +24,12 @@ from goleague.selfplay.core.machine import cores
 
 _CHECKPOINTS, _GAMES, _REPETITIONS = 40, 4000, 100
 _RISE, _CLOSE_RISE = 3000, 300
-_MULTIPLES = (0.5, 1, 2, 4, 8)  # Of our games, for the round robin.
+_MULTIPLES = (0.5, 1, 2, 4, 8)  # The round robin plays these multiples of our games.
 
 
 @dataclass(frozen=True)
-class Trial:
-    """Adaptive, unless it is a round robin."""
+class ScheduleTrial:
+    """One kind of simulated league. Its schedule is adaptive, unless it is a round robin."""
 
     games: int | None = None
     precision: float | None = None
@@ -41,12 +41,12 @@ class Trial:
         truth = training_curve(rng, _CHECKPOINTS, self.rise)
         if self.is_round_robin:
             return accuracy(_round_robin(truth, self.games or 0, rng), truth)
-        lineup = simulated_participants(simulated_pool(_CHECKPOINTS), self.games, self.precision)
-        return accuracy(Simulation(truth, rng).play(lineup), truth)
+        league = simulated_league(simulated_pool(_CHECKPOINTS), self.games, self.precision)
+        return accuracy(Simulation(truth, rng).play(league), truth)
 
 
 def accuracy(results: pl.DataFrame, truth: Floats) -> dict[str, float]:
-    """Of the default fit. The intervals are the printed ones, about the first checkpoint."""
+    """Compare the default fit with the true ratings. `coverage` is of the printed intervals."""
     table = fit(results, players=[str(player) for player in range(len(truth))]).players
     errors, gaps = table["elo"].to_numpy() - truth, pl.Series(truth - truth[0])
     is_covered = (table["low"] <= gaps).fill_null(True) & (gaps <= table["high"]).fill_null(True)
@@ -64,16 +64,23 @@ def measure(options: Options) -> list[Case]:
     games, seeds = options.games or _GAMES, range(options.repetitions or _REPETITIONS)
     with ProcessPoolExecutor(cores(), get_context("spawn")) as processes:
 
-        def average(trial: Trial) -> dict[str, float]:
+        def average(trial: ScheduleTrial) -> dict[str, float]:
             say(f"{len(seeds)} leagues of {trial}")
             scores = pl.DataFrame(list(processes.map(trial.score, seeds)))
             means = scores.mean().row(0, named=True)
             noise = scores["coverage"].to_numpy().std() / np.sqrt(len(seeds))
             return means | {"error": means["variance"] ** 0.5, "coverage_standard_error": noise}
 
-        ours, stopped = average(Trial(games)), average(Trial(precision=DEFAULT_PRECISION))
-        theirs = [average(Trial(int(k * games), is_round_robin=True))["error"] for k in _MULTIPLES]
-        close = [average(Trial(games // 4, None, _CLOSE_RISE, r))["error"] for r in (False, True)]
+        ours, stopped = (
+            average(ScheduleTrial(games)),
+            average(ScheduleTrial(precision=DEFAULT_PRECISION)),
+        )
+        theirs = [
+            average(ScheduleTrial(int(k * games), is_round_robin=True))["error"] for k in _MULTIPLES
+        ]
+        close = [
+            average(ScheduleTrial(games // 4, None, _CLOSE_RISE, r))["error"] for r in (False, True)
+        ]
 
     multiple = np.exp(np.interp(-np.log(ours["error"]), -np.log(theirs), np.log(_MULTIPLES)))
     shown = ("error", "bias", "coverage", "coverage_standard_error", "coverage_about_the_mean")
@@ -91,7 +98,7 @@ def measure(options: Options) -> list[Case]:
 
 
 def _round_robin(truth: Floats, games: int, rng: np.random.Generator) -> pl.DataFrame:
-    """Results do not steer it, so all its games can be drawn at once."""
+    """Sample all its results at once, which is possible because they do not affect its games."""
     black, white, counts = _round_robin_games(games)
     wins = rng.binomial(counts, special.expit((truth[black] - truth[white]) / ELO))
     return pl.DataFrame({"black": black, "white": white, "score": wins / counts, "games": counts})
@@ -99,5 +106,7 @@ def _round_robin(truth: Floats, games: int, rng: np.random.Generator) -> pl.Data
 
 @cache
 def _round_robin_games(games: int) -> Indices:
-    counts = Counter(schedules.plan(schedules.round_robin([], [range(_CHECKPOINTS)]), {}, games))
+    counts = Counter(
+        schedules.next_games(schedules.round_robin([], [range(_CHECKPOINTS)]), {}, games)
+    )
     return np.array([(*pair, count) for pair, count in counts.items()]).T

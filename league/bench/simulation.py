@@ -1,4 +1,4 @@
-"""Leagues of imaginary players: the real scheduler and the real fit, with dice for games."""
+"""Simulated leagues: the real scheduler and dispatcher, with random results in place of games."""
 
 import heapq
 from collections.abc import Sequence
@@ -35,12 +35,12 @@ from goleague.selfplay.search.params import SearchParams
 CONCURRENCY = Concurrency(
     workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4
 )
-_MOVES, _NOTES = np.zeros(0, np.uint16), np.zeros(0, np.void)
+_MOVES, _MOVE_STATS = np.zeros(0, np.uint16), np.zeros(0, np.void)
 _fingerprints = count()
 
 
 def training_curve(rng: np.random.Generator, checkpoints: int = 40, rise: float = 3000) -> Floats:
-    """True Elo: a climb that levels off, and noise of 30."""
+    """Return true ratings that rise by `rise` Elo and level off, with noise of 30 Elo."""
     curve = 1 - np.exp(-3 * np.linspace(0, 1, checkpoints))
     elo: Floats = rise * curve / curve[-1] + rng.normal(0, 30, checkpoints)
     return elo
@@ -69,58 +69,69 @@ class SimulatedLeague:
     book: Sequence[Opening] = ()
 
     def dispatcher(
-        self, history: PairingHistory, room: Concurrency, planner: SchedulerFactory | None = None
+        self,
+        history: PairingHistory,
+        concurrency: Concurrency,
+        new_scheduler: SchedulerFactory | None = None,
     ) -> LeagueDispatcher:
         setup = GameSetup(Go(9, 7), self.seed, self.book)
-        planner = planner or league_scheduler(self.schedule, self.stop, setup.game)
+        new_scheduler = new_scheduler or league_scheduler(self.schedule, self.stop, setup.game)
         return LeagueDispatcher(
-            ParticipantList(self.members, self.ids), history, room, planner, setup
+            ParticipantList(self.members, self.ids), history, concurrency, new_scheduler, setup
         )
 
 
-def simulated_participants(
-    line: list[Participant],
+def simulated_league(
+    members: list[Participant],
     games: int | None = None,
     precision: float | None = None,
     schedule: str = "adaptive",
 ) -> SimulatedLeague:
-    return SimulatedLeague(line, list(range(len(line))), StopRule(games, precision), schedule)
+    return SimulatedLeague(members, list(range(len(members))), StopRule(games, precision), schedule)
 
 
 def simulated_result(
-    ticket: int, winner: Winner | None, seconds: Sequence[float], fingerprint: int | None = None
+    game_id: int, winner: Winner | None, seconds: Sequence[float], fingerprint: int | None = None
 ) -> GameResult:
-    """By default it repeats no other. A game with no winner is one in doubt."""
-    game = _MOVES, next(_fingerprints) if fingerprint is None else fingerprint, _NOTES
+    """Return a result that by default repeats no other. Without a winner, the game is in doubt."""
+    game = _MOVES, next(_fingerprints) if fingerprint is None else fingerprint, _MOVE_STATS
     ending: Ending = "passes" if winner else "void"
-    return GameResult(ticket, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
+    return GameResult(game_id, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
 
 
 @dataclass
 class Simulation:
-    """Workers are kept as full as in a real run, so results come late and out of order."""
+    """Plays players whose true `elo` is known, with Black ahead by `advantage` Elo.
+
+    Workers are kept as full as in a real run, so results come late and out of order.
+    """
 
     elo: Floats
     rng: np.random.Generator
     costs: Floats | None = None
     advantage: float = 0.0
-    ledger: PairingHistory = field(default_factory=lambda: PairingHistory(()))
+    history: PairingHistory = field(default_factory=lambda: PairingHistory(()))
 
-    def play(self, lineup: SimulatedLeague, room: Concurrency = CONCURRENCY) -> pl.DataFrame:
-        """Returns all results so far, as `fit` takes them."""
-        fixtures, now = lineup.dispatcher(self.ledger, room), 0.0
+    def play(self, league: SimulatedLeague, concurrency: Concurrency = CONCURRENCY) -> pl.DataFrame:
+        """Play until the league stops, and return all results so far."""
+        dispatcher, now = league.dispatcher(self.history, concurrency), 0.0
         costs = np.ones(len(self.elo)) if self.costs is None else self.costs
         ending: list[tuple[float, int]] = []
         while True:
-            for fixture in fixtures.assign():
-                length = costs[list(fixture.pair)].sum() * self.rng.lognormal(0, 0.25)
-                heapq.heappush(ending, (now + length, fixture.request.id))
+            for game in dispatcher.assign():
+                length = costs[list(game.pair)].sum() * self.rng.lognormal(0, 0.25)
+                heapq.heappush(ending, (now + length, game.request.id))
             if not ending:
                 break
-            now, ticket = heapq.heappop(ending)
-            black, white = fixtures.in_play[ticket].pair
+            now, game_id = heapq.heappop(ending)
+            black, white = dispatcher.in_play[game_id].pair
             chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
             winner: Winner = "B" if self.rng.random() < chance else "W"
-            fixtures.finish(simulated_result(ticket, winner, (costs[black], costs[white])))
-        rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in self.ledger.results.items()]
-        return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")
+            dispatcher.finish(simulated_result(game_id, winner, (costs[black], costs[white])))
+        return results_frame(self.history)
+
+
+def results_frame(history: PairingHistory) -> pl.DataFrame:
+    """Return the results as `fit` takes them, with each player's id as its name."""
+    rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in history.results.items()]
+    return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")

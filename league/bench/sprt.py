@@ -20,39 +20,44 @@ _OPENINGS = np.linspace(-1, 1, 21)
 
 
 @dataclass(frozen=True)
-class Scenario:
+class SprtScenario:
+    """Simulated matches under one test."""
+
     test: Sprt
     lopsided: float = 0
     """The most Elo that an opening gives one colour."""
     draws: float = 0
+    """The share of the games that are drawn."""
 
     def play(self, elo: float, seeds: range) -> list[tuple[str | None, int]]:
-        """The verdict and the length of each match, where the mean score is that of `elo`."""
+        """Return each match's verdict and length, where the mean score is that of `elo`."""
         target = special.expit(elo / ELO)
         gap = optimize.brentq(lambda gap: self._scores(gap).mean() - target, -3000, 3000)
         return [self._match(self._scores(gap), np.random.default_rng(seed)) for seed in seeds]
 
     def _scores(self, gap: float) -> Floats:
-        """Expected, for each opening with Black and with White."""
+        """Return the expected score in each opening, with Black and with White."""
         chances = special.expit((gap + np.outer(_OPENINGS * self.lopsided, [1, -1])) / ELO)
         scores: Floats = self.draws / 2 + (1 - self.draws) * chances
         return scores
 
     def _match(self, scores: Floats, rng: np.random.Generator) -> tuple[str | None, int]:
-        sheet = MatchScore((0, 1), _MOST_GAMES, self.test)
-        while not sheet.is_over:
-            wins, dice = scores[rng.integers(len(scores))] - self.draws / 2, rng.random(2)
-            first, second = np.where(dice < wins, 1, (dice < wins + self.draws) / 2)
-            round_ = len(sheet.scores) // 2
-            sheet.record(Played(0, 1, round_, _WINNERS[first], fingerprint=round_))
-            sheet.record(Played(1, 0, round_, _WINNERS[1 - second], fingerprint=round_))
-        return sheet.verdict, len(sheet.scores)
+        match = MatchScore((0, 1), _MOST_GAMES, self.test)
+        while not match.is_over:
+            wins, uniform = scores[rng.integers(len(scores))] - self.draws / 2, rng.random(2)
+            first, second = np.where(uniform < wins, 1, (uniform < wins + self.draws) / 2)
+            round_ = len(match.scores) // 2
+            match.record(Played(0, 1, round_, _WINNERS[first], fingerprint=round_))
+            match.record(Played(1, 0, round_, _WINNERS[1 - second], fingerprint=round_))
+        return match.verdict, len(match.scores)
 
 
 _SCENARIOS = {
-    "0 against 35 Elo": Scenario(Sprt(0, 35)),
-    "0 against 35 Elo, lopsided openings and draws": Scenario(Sprt(0, 35), lopsided=400, draws=0.1),
-    "0 against 150 Elo": Scenario(Sprt(0, 150)),
+    "0 against 35 Elo": SprtScenario(Sprt(0, 35)),
+    "0 against 35 Elo, lopsided openings and draws": SprtScenario(
+        Sprt(0, 35), lopsided=400, draws=0.1
+    ),
+    "0 against 150 Elo": SprtScenario(Sprt(0, 150)),
 }
 
 

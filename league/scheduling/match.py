@@ -23,19 +23,19 @@ class MatchScore:
     def __init__(self, ids: Pair, games: int, test: Sprt | Gate | None) -> None:
         self.ids, self.games, self.test = ids, games, test
         self.scores: list[float] = []
-        """Up to the first game that is still missing, or to the verdict."""
+        """They run up to the first game that is still missing, or to the verdict."""
         self.rounds: list[int] = []
-        """Those that the scores are of."""
+        """The rounds that the scores come from."""
         self.skipped = 0
-        """The rounds between those."""
+        """How many rounds between those did not count."""
         self.verdict: str | None = None
         self.is_repeating = False
         self._evidence: dict[int, Evidence] = defaultdict(Evidence)
         self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
-        """Both by how their rounds started."""
+        """This and `_evidence` are keyed by the `Start` of the rounds."""
         self._start: int = Start.EMPTY_BOARD
         self._seen: set[tuple[int, int]] = set()
-        self._early: dict[int, Played] = {}
+        self._waiting: dict[int, Played] = {}
 
     @property
     def is_over(self) -> bool:
@@ -48,9 +48,12 @@ class MatchScore:
 
     @property
     def weighted_pairs(self) -> list[float]:
-        """What those count for, where games repeat."""
+        """The same counts, scaled down where games repeat."""
         parts = [(self._evidence[start], pairs) for start, pairs in self._pairs.items()]
-        return [sum(its.weighted(pairs[points]) for its, pairs in parts) for points in range(5)]
+        return [
+            sum(evidence.weighted(pairs[points]) for evidence, pairs in parts)
+            for points in range(5)
+        ]
 
     @property
     def distinct(self) -> int:
@@ -58,12 +61,12 @@ class MatchScore:
 
     @property
     def weighted_points(self) -> float:
-        """Out of the `distinct` games."""
+        """The first player's points, scaled down to the `distinct` games."""
         return sum(evidence.weighted(evidence.points) for evidence in self._evidence.values())
 
     @property
     def varied(self) -> int:
-        """The games that started from varied openings."""
+        """How many games started from varied openings."""
         return self._evidence[Start.VARIED].games
 
     def summary(self) -> str:
@@ -80,9 +83,10 @@ class MatchScore:
                 self.record(game)
 
     def record(self, game: Played) -> None:
-        self._early[2 * game.round + (game.pair != self.ids)] = game
-        while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._early:
-            game = self._early.pop(due)
+        """Count a game as soon as all that began before it are counted."""
+        self._waiting[2 * game.round + (game.pair != self.ids)] = game
+        while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._waiting:
+            game = self._waiting.pop(due)
             if due % 2 == 0 and self.is_repeating and game.start != Start.VARIED:
                 self.skipped += 1
             else:
@@ -107,16 +111,22 @@ class MatchScore:
 
 
 class MatchScheduler(Scheduler):
-    def __init__(self, lineup: ParticipantList, ledger: PairingHistory, sheet: MatchScore) -> None:
-        a, b = sheet.ids
-        self._ledger, self._sheet = ledger, sheet
+    """Plays two players with alternating colours, until their `MatchScore` is over."""
+
+    def __init__(
+        self, participants: ParticipantList, history: PairingHistory, score: MatchScore
+    ) -> None:
+        a, b = score.ids
+        self._history, self._score = history, score
         self._limits = {(b, a): 0, (a, b): 0}
-        """The rounds below these are played, in play or `_missing`."""
+        """Each round below these numbers is played, in play, or counted in `_missing`."""
         self._missing = dict(self._limits)
-        self.other_games = ledger.taken().total() - sheet.games
-        self._follow_sheet()
-        self.is_open_ended = isinstance(sheet.test, Sprt)
-        self.engine_share = float(any(participant.is_engine for participant in lineup.members))
+        self.other_games = history.taken().total() - score.games
+        self._follow_score()
+        self.is_open_ended = isinstance(score.test, Sprt)
+        self.engine_share = float(
+            any(participant.is_engine for participant in participants.members)
+        )
 
     def games_left(self) -> int:
         return 0 if self.is_decided else sum(self._missing.values())
@@ -128,17 +138,17 @@ class MatchScheduler(Scheduler):
         return self._next() if self.engine_share else None
 
     def record(self, game: Played) -> None:
-        self._sheet.record(game)
-        self._follow_sheet()
+        self._score.record(game)
+        self._follow_score()
 
-    def _follow_sheet(self) -> None:
-        """Each round that it skips is made up for."""
-        sheet, self.is_decided = self._sheet, self._sheet.is_over
-        if sheet.is_repeating:
-            self._ledger.vary(sheet.ids)
+    def _follow_score(self) -> None:
+        """Stop if the score is decided, and add a round for each one that it has skipped."""
+        score, self.is_decided = self._score, self._score.is_over
+        if score.is_repeating:
+            self._history.vary(score.ids)
         for pair, limit in self._limits.items():
-            rounds = self._ledger.rounds[pair]
-            self._limits[pair] = (sheet.games + (pair == sheet.ids)) // 2 + sheet.skipped
+            rounds = self._history.rounds[pair]
+            self._limits[pair] = (score.games + (pair == score.ids)) // 2 + score.skipped
             more = rounds.free_below(self._limits[pair]) - rounds.free_below(limit)
             self._missing[pair] += more
             self.other_games += more

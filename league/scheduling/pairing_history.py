@@ -4,7 +4,8 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from goleague.league.store.repeats import SCORES, Evidence, Played, Start
+from goleague.league.store.repeats import SCORES, Evidence, Played, Start, weighted_totals
+from goleague.ratings.pair_counts import Totals
 from goleague.ratings.units import Pair
 
 _REMEMBERED_GAMES = 50_000  # For spotting repeats during play. The table looks at them all.
@@ -34,7 +35,7 @@ class PairingHistory:
     def __init__(self, played: Iterable[Played]) -> None:
         """`played` is sorted."""
         self.rounds: dict[Pair, Rounds] = defaultdict(Rounds)
-        self.results: dict[Pair, tuple[float, float]] = {}
+        self.results: dict[Pair, Totals] = {}
         """What the games of each (black, white) count for, and Black's points in those."""
         self.in_play: Counter[Pair] = Counter()
         self._timed: dict[int, tuple[int, float]] = {}
@@ -100,10 +101,7 @@ class PairingHistory:
         self._latest[key] = None
         if len(self._latest) > _REMEMBERED_GAMES:
             self._latest.popitem(last=False)
-        self.results[game.pair] = (
-            sum(evidence.distinct for evidence in by_start.values()),
-            sum(evidence.weighted(evidence.points) for evidence in by_start.values()),
-        )
+        self.results[game.pair] = weighted_totals(by_start.values())
         if game.start == Start.VARIED:
             first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
             self._first_varied[pairing] = min(first, game.round)

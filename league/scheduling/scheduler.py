@@ -1,4 +1,4 @@
-"""What every plan answers, and what plans for a league share."""
+"""The interface of a scheduler, and what the schedulers of a league share."""
 
 import math
 from dataclasses import dataclass
@@ -18,53 +18,57 @@ from goleague.selfplay.search.capacity import Capacity
 
 @dataclass
 class Concurrency:
-    """What the crew can have in play."""
+    """How much the workers can have in play. Every field but `workers` is for one worker."""
 
     workers: int
-    """It changes as they come and go."""
+    """This changes as workers come and go."""
     capacity: Capacity
     engine_games: int
     networks: int = 32
     network_bytes: int = 600 << 20
-    """These four are each worker's."""
 
 
 class Scheduler(Protocol):
-    """Games are (black, white), by id. A plan is made anew after a void game or a new line-up."""
+    """Chooses the games to play, and when to stop. A pairing is Black's id and White's id.
+
+    A scheduler is made anew after a void game, and when the participants change.
+    """
 
     is_decided: bool = False
-    """The games in play no longer matter."""
+    """Whether the games in play no longer matter."""
     is_open_ended: bool = False
-    """`games_left` is only a limit, and far off."""
+    """Whether `games_left` is only a limit, which play will probably not reach."""
     other_games: int = 0
-    """The league's games that are no part of this plan."""
+    """How many of the league's games do not count toward this scheduler's total."""
     engine_share: float = 0.0
-    """Of the games, where it is known beforehand."""
+    """The share of the games that have an external engine, where it is known beforehand."""
 
     def games_left(self) -> int:
-        """Not yet given out. With a precision to reach it is an estimate."""
+        """Return how many games are not yet given out. With a precision it is an estimate."""
 
     def next_pairings(self) -> list[Pair]:
-        """Games without engines that share few networks, for one worker. None may be due now."""
+        """Return games for one worker, with few networks and no engines. There may be none now."""
 
     def next_engine_pairing(self) -> Pair | None:
-        """These queue apart, so that they never hold up a batch."""
+        """Return a game with an engine. These queue apart, so that they never hold up a batch."""
 
     def record(self, game: Played) -> None:
-        """Take in a game that the ledger has just counted."""
+        """Take note of a game that the history has just counted."""
 
 
-def games_allowed(stop: StopRule, ledger: PairingHistory) -> float:
-    """What the league's total leaves."""
+def games_allowed(stop: StopRule, history: PairingHistory) -> float:
+    """Return how many more games the league's total allows."""
     total = stop.stored_games
-    return math.inf if total is None else max(0, total - ledger.taken().total())
+    return math.inf if total is None else max(0, total - history.taken().total())
 
 
-def forecast_for(lineup: ParticipantList, ledger: PairingHistory) -> ExpectedErrors:
-    """It numbers the players by their places in the line-up."""
-    everyone = dict.fromkeys([*lineup.ids, *chain.from_iterable(ledger.results)])
+def expected_errors(participants: ParticipantList, history: PairingHistory) -> ExpectedErrors:
+    """Return the league's expected errors, with players numbered as in `participants`."""
+    everyone = dict.fromkeys([*participants.ids, *chain.from_iterable(history.results)])
     place = {player: index for index, player in enumerate(everyone)}
-    results = {(place[b], place[w]): result for (b, w), result in ledger.results.items()}
-    forecast = ExpectedErrors(np.array(lineup.focus), results)
-    forecast.expect([lineup.places(p) for p in ledger.in_play.elements() if lineup.has(p)])
-    return forecast
+    results = {(place[b], place[w]): result for (b, w), result in history.results.items()}
+    errors = ExpectedErrors(np.array(participants.focus), results)
+    errors.expect(
+        list(map(participants.places, filter(participants.has, history.in_play.elements())))
+    )
+    return errors

@@ -1,4 +1,4 @@
-"""Ask a fit whether one number a player is enough. The answers are tables, by name."""
+"""Check whether one rating for each player describes the results."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,11 +11,11 @@ import polars as pl
 from goleague.ratings import RatingError, curves
 from goleague.ratings.cross_table import CrossTable
 from goleague.ratings.group import Group
-from goleague.ratings.tiers import gaps_to_bridge, tiers_of, yardstick
+from goleague.ratings.tiers import gaps_to_bridge, tier_reference, tiers_of
 from goleague.ratings.units import ELO, Indices
 
 MOST_COMPARED = 2500
-"""Players in a Nash average, or checkpoints in a trend. Both take a dense matrix."""
+"""The most players in a Nash average or a trend, each of which needs a dense matrix."""
 
 TIERS = pl.Schema({"name": pl.String, "tier": pl.Int64, "se_tier": pl.Float64})
 NASH = pl.Schema({"name": pl.String, "nash_weight": pl.Float64, "nash_average": pl.Float64})
@@ -35,7 +35,10 @@ CROSS_TABLE = pl.Schema(
 
 
 class Diagnostics:
-    """Of one group."""
+    """The diagnostics of one group, as tables with the players' names.
+
+    `runs` has the checkpoints of each training run, in training order.
+    """
 
     def __init__(self, group: Group, runs: Iterable[Sequence[str]]) -> None:
         self._group, self._names = group, pl.Series(group.names)
@@ -44,19 +47,23 @@ class Diagnostics:
         self._runs: list[Indices] = [np.array(run) for run in numbered if len(run) > 1]
 
     @cached_property
-    def _meetings(self) -> CrossTable:
-        return CrossTable.of(self._group.tally, self._group.parameters)
+    def _pairs(self) -> CrossTable:
+        return CrossTable.of(self._group.counts, self._group.parameters)
 
     def tiers(self) -> pl.DataFrame:
+        """Return each player's tier, and the error of its distance from that tier's mean."""
         tiers, errors = tiers_of(self._strengths), np.full(len(self._names), np.nan)
         for tier in np.flatnonzero(np.bincount(tiers) > 1):
-            mean = yardstick(tiers == tier, self._group.in_mean)
+            mean = tier_reference(tiers == tier, self._group.in_mean)
             errors[tiers == tier] = self._group.errors_about(mean)[tiers == tier]
         return _frame(TIERS, self._names, tiers, errors).fill_nan(None)
 
     def gaps(self) -> list[tuple[str, str]]:
+        """Return the stronger and the weaker player at each gap too wide to measure well."""
         names = self._group.names
-        return [(names[a], names[b]) for a, b in gaps_to_bridge(self._strengths, self._group.tally)]
+        return [
+            (names[a], names[b]) for a, b in gaps_to_bridge(self._strengths, self._group.counts)
+        ]
 
     def regressions(self) -> pl.DataFrame:
         names, falls = self._group.names, curves.regressions(self._group, self._runs)
@@ -64,30 +71,31 @@ class Diagnostics:
         return pl.DataFrame(rows, REGRESSIONS, orient="row")
 
     def forgetting(self) -> pl.DataFrame:
-        met = self._meetings
-        run_of, place = np.full((2, met.players), -1)
+        """Return the checkpoints that lose significantly to an earlier one of their run."""
+        pairs = self._pairs
+        run_of, place = np.full((2, pairs.players), -1)
         for number, run in enumerate(self._runs):
             run_of[run], place[run] = number, np.arange(len(run))
-        in_one_run = (run_of[met.first] == run_of[met.second]) & (run_of[met.first] >= 0)
-        first_is_early = place[met.first] < place[met.second]
-        rows, p_values = met.wins_of(first_is_early, in_one_run)
-        ends, score = np.array([met.first, met.second]), met.points / met.games
+        in_one_run = (run_of[pairs.first] == run_of[pairs.second]) & (run_of[pairs.first] >= 0)
+        first_is_early = place[pairs.first] < place[pairs.second]
+        rows, p_values = pairs.wins_of(first_is_early, in_one_run)
+        ends, score = np.array([pairs.first, pairs.second]), pairs.points / pairs.games
         early, late = np.where(first_is_early, ends, ends[::-1])[:, rows]
         score = np.where(first_is_early, 1 - score, score)[rows]
         names = self._names.gather(late), self._names.gather(early)
-        return _frame(FORGETTING, *names, met.games[rows], score, p_values).sort("p_value")
+        return _frame(FORGETTING, *names, pairs.games[rows], score, p_values).sort("p_value")
 
     def cycles(self) -> Iterator[tuple[tuple[str, ...], bool]]:
-        """Each one's names, and whether all its pairs had even colours."""
-        for cycle in self._meetings.cycles():
-            is_even = all(self._meetings.has_even_colours(*p) for p in pairwise(cycle + cycle[:1]))
+        """Yield each cycle's players, and whether all its pairs had even colours."""
+        for cycle in self._pairs.cycles():
+            is_even = all(self._pairs.has_even_colours(*p) for p in pairwise(cycle + cycle[:1]))
             yield tuple(self._group.names[player] for player in cycle), is_even
 
     def cross_table(self) -> pl.DataFrame:
-        met = self._meetings
-        names = self._names.gather(met.first), self._names.gather(met.second)
-        scores = met.points / met.games, met.expected / met.games
-        half = _frame(CROSS_TABLE, *names, met.games, *scores, *met.surprises())
+        pairs = self._pairs
+        names = self._names.gather(pairs.first), self._names.gather(pairs.second)
+        scores = pairs.points / pairs.games, pairs.expected / pairs.games
+        half = _frame(CROSS_TABLE, *names, pairs.games, *scores, *pairs.surprises())
         mirrored = half.with_columns(
             pl.col("score", "expected") * -1 + 1, name="opponent", opponent="name"
         )
@@ -97,7 +105,7 @@ class Diagnostics:
         from goleague.ratings import nash  # SciPy's optimisers are slow to import.
 
         _require_few(len(self._names), "--nash")
-        table = nash.payoffs(self._meetings, self._strengths)
+        table = nash.payoffs(self._pairs, self._strengths)
         mix = nash.equilibrium(table)
         return _frame(NASH, self._names, mix, np.where(mix > 0, 0, ELO * table @ mix))
 
@@ -109,6 +117,7 @@ class Diagnostics:
 
 
 def stacked(schema: pl.Schema, frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Concatenate frames, of which there may be none."""
     return pl.concat([pl.DataFrame(schema=schema), *frames])
 
 

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from typing import Annotated
 
 import polars as pl
 
-from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import Range, validated_call
 
 ELO_A_RANK = 230.0  # Silver et al. (2016): about one amateur rank on KGS.
 _WEAKEST, _STRONGEST = -29, 9  # 30 kyu and 9 dan, where 1 kyu is 0.
 
 
-def with_ranks(players: pl.DataFrame, known: Mapping[str, str], elo_a_rank: float) -> pl.DataFrame:
-    """Adds `rank`, which is null for those whom no games link to the known player."""
-    require_range("elo_a_rank", elo_a_rank, 10, 2000)
+@validated_call
+def with_ranks(
+    players: pl.DataFrame, known: Mapping[str, str], elo_a_rank: Annotated[float, Range(10, 2000)]
+) -> pl.DataFrame:
+    """Add the column `rank`, which is null for those whom no games link to the known player."""
     if len(known) != 1:
         raise LeagueError("Give the rank of one player, as in --rank gnugo@level=10=6k.")
     ((name, rank),) = known.items()

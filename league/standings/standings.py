@@ -1,4 +1,4 @@
-"""The Elo table of a league or of files of results, and what to beware of in it."""
+"""The Elo table of a league or of files of results, with its diagnostics and warnings."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,11 +31,14 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Z95
 from goleague.selfplay.core.errors import LeagueError
 
-_CONFIDENT_ERROR, _CONFIDENT_GAMES = 300, 10  # The error is in Elo, at 95%.
+# A rating is confident if its 95% error is within this many Elo, after at least this many games.
+_CONFIDENT_ERROR, _CONFIDENT_GAMES = 300, 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class Standings:
+    """The ratings of a league or of files of results, and what the diagnostics found."""
+
     games: int
     players: pl.DataFrame
     """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own.
@@ -43,7 +46,7 @@ class Standings:
     The strongest are first, and the superseded last.
     """
     groups: pl.DataFrame
-    """As `Ratings.groups`."""
+    """The same frame as `Ratings.groups`."""
     precision: float | None = None
     """The widest 95% error of a checkpoint about its tier's mean, as `--precision` measures it."""
     best: str | None = None
@@ -107,30 +110,31 @@ def rate_source(
     trend: bool = False,
     **model: Any,
 ) -> Standings:
+    """Rate results that are already read. `name` stands for them in an error message."""
     try:
-        return _examine(source, *fit_source(source, **model), cross_table, nash, trend)
+        return _with_diagnostics(source, *fit_source(source, **model), cross_table, nash, trend)
     except RatingError as error:
         raise LeagueError(f"{name}: {error}") from error
 
 
 def quick_standings(league: Path) -> Standings:
-    """The table alone, for showing while games are played."""
+    """Return the ratings without diagnostics, which is fast enough to show during play."""
     source = from_league(league)
     return _table(source, fit_source(source)[0])
 
 
 def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[Group]]:
-    """Repeats add no weight, though the table's `games` and `score` are of all that were played."""
+    """Fit the ratings. Repeats add no weight, but the table's `games` and `score` count all."""
     names = () if source.players is None else source.players["name"].to_list()
     evidence = source.results.with_columns(games="distinct")
     ratings, groups = fit_groups(evidence, names, mean_of=source.focus, **options)
     if source.repeated:
         games, score = pl.col("games"), pl.col("score")
-        seats = pl.concat(
-            source.results.select("games", name=seat, score=its)
-            for seat, its in (("black", score), ("white", 1 - score))
+        sides = pl.concat(
+            source.results.select("games", name=side, score=points)
+            for side, points in (("black", score), ("white", 1 - score))
         )
-        played = seats.group_by("name").agg(games.sum(), (score * games).sum() / games.sum())
+        played = sides.group_by("name").agg(games.sum(), (score * games).sum() / games.sum())
         ratings = replace(ratings, players=ratings.players.update(played, on="name"))
     return ratings, groups
 
@@ -153,7 +157,7 @@ def _table(source: ResultSet, ratings: Ratings, more: Iterable[pl.DataFrame] = (
 
 
 @one_thread
-def _examine(
+def _with_diagnostics(
     source: ResultSet,
     ratings: Ratings,
     groups: list[Group],
@@ -161,17 +165,17 @@ def _examine(
     nash: bool,
     trend: bool,
 ) -> Standings:
-    each = [Diagnostics(group, source.sequences) for group in groups]
-    columns = [stacked(diagnostics.TIERS, map(Diagnostics.tiers, each))]
-    columns += [stacked(diagnostics.NASH, map(Diagnostics.nash, each))] if nash else []
-    columns += [stacked(diagnostics.TREND, map(Diagnostics.trend, each))] if trend else []
-    regressions = stacked(diagnostics.REGRESSIONS, map(Diagnostics.regressions, each))
-    forgetting = stacked(diagnostics.FORGETTING, map(Diagnostics.forgetting, each))
+    by_group = [Diagnostics(group, source.sequences) for group in groups]
+    columns = [stacked(diagnostics.TIERS, map(Diagnostics.tiers, by_group))]
+    columns += [stacked(diagnostics.NASH, map(Diagnostics.nash, by_group))] if nash else []
+    columns += [stacked(diagnostics.TREND, map(Diagnostics.trend, by_group))] if trend else []
+    regressions = stacked(diagnostics.REGRESSIONS, map(Diagnostics.regressions, by_group))
+    forgetting = stacked(diagnostics.FORGETTING, map(Diagnostics.forgetting, by_group))
     is_current = set(source.superseded).isdisjoint
-    cycles = [cycle for found in each for cycle in found.cycles() if is_current(cycle[0])]
-    gaps = [gap for found in each for gap in found.gaps() if is_current(gap)]
+    cycles = [cycle for found in by_group for cycle in found.cycles() if is_current(cycle[0])]
+    gaps = [gap for found in by_group for gap in found.gaps() if is_current(gap)]
     standings = _table(source, ratings, columns)
-    precision, best = _headlines(standings.players, source.focus)
+    precision, best = _precision_and_best(standings.players, source.focus)
     warnings = [
         *source.warnings,
         *repeat_warnings(source.repeated, source.varied, source.games),
@@ -186,7 +190,7 @@ def _examine(
     if trend and not standings.players["trend"].count():
         warnings.append("A trend needs a run of four checkpoints or more, and there is none.")
     pairs = (
-        stacked(diagnostics.CROSS_TABLE, map(Diagnostics.cross_table, each))
+        stacked(diagnostics.CROSS_TABLE, map(Diagnostics.cross_table, by_group))
         if cross_table
         else None
     )
@@ -202,21 +206,22 @@ def _examine(
     )
 
 
-def _headlines(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
-    """The precision and the best. Neither is known unless games link everyone in focus."""
+def _precision_and_best(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
+    """Return `precision` and `best`. Neither is known unless games link everyone in focus."""
     wanted = players.filter(pl.col("name").is_in(focus)) if focus else current(players)
     if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
         return None, None
     widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
-    if "role" in players.columns and "checkpoint" in wanted["role"]:  # Deleted ones too.
+    if "role" in players.columns and "checkpoint" in wanted["role"]:  # A deleted one can be best.
         wanted = players.filter(role="checkpoint", group=wanted["group"][0])
     return widest, strongest(wanted)
 
 
 def strongest(players: pl.DataFrame) -> str | None:
-    """Of players in one group, the one whose rating has the highest floor, if it is confident.
+    """Return the player of one group with the highest rating less its error, if that is confident.
 
-    It is if its error is small, or if it leads every other by more than their combined error.
+    It is confident if its error is small, or if it leads each other player by more than their
+    combined error.
     """
     error = Z95 * pl.col("se_mean")
     ranked = players.sort(error - pl.col("elo"), maintain_order=True)
@@ -229,5 +234,5 @@ def strongest(players: pl.DataFrame) -> str | None:
 
 
 def current(players: pl.DataFrame) -> pl.DataFrame:
-    """Without the superseded."""
+    """Return the players who are not superseded."""
     return players.filter(pl.col("role").ne_missing(SUPERSEDED)) if "role" in players else players

@@ -1,17 +1,21 @@
-"""What to beware of in a table of ratings, in words."""
+"""The warnings that are printed under a table of ratings."""
 
-from collections.abc import Iterator, Sequence
+import math
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import polars as pl
 
 from goleague.analysis.words import counted, some_of
 from goleague.league.io.result_set import ResultSet
-from goleague.league.standings.suggestions import suggest
 from goleague.ratings.tiers import WIDEST_ELO
 from goleague.ratings.units import Z95
 
 _REPEATS_WORTH_A_WARNING = 0.02
-_MOST = 3  # Of one kind. The tables in `Standings` have them all.
+_MOST = 3  # No kind of warning is given more often. The tables in `Standings` have every case.
+_VISITS_FACTOR = 8  # This many times the visits are worth a few hundred Elo.
+_FIRST_ROLLOUT, _MOST_VISITS = 20, 20_000
 
 
 def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
@@ -51,7 +55,7 @@ def link_warnings(players: pl.DataFrame, groups: pl.DataFrame) -> Iterator[str]:
     if (groups["black_advantage"].abs() > WIDEST_ELO).any():
         yield (
             "One colour wins nearly every game, so the games say little about the players. Start "
-            "a league with a fairer --komi or --book."
+            "a league with fairer rules, such as Go's --komi, or with a fairer --book."
         )
 
 
@@ -59,7 +63,7 @@ def gap_warnings(gaps: Sequence[tuple[str, str]], source: ResultSet) -> Iterator
     for stronger, weaker in gaps[:_MOST]:
         yield (
             f"The gap from {weaker} up to {stronger} is too wide to measure well. To bridge it, "
-            f"add {suggest(stronger, weaker, source.descriptions)}."
+            f"add {suggest_baseline(stronger, weaker, source.descriptions)}."
         )
 
 
@@ -94,3 +98,45 @@ def cycle_warnings(cycles: Sequence[tuple[Sequence[str], bool]]) -> Iterator[str
             + " Their colours were uneven, which may explain it."
             * (not has_even_colours)
         )
+
+
+def suggest_baseline(
+    stronger: str, weaker: str, descriptions: Mapping[str, Mapping[str, Any]]
+) -> str:
+    """Name a player whose strength may lie between these two, in words that follow "add"."""
+    present = {
+        (_family(description), _visits(description)) for description in descriptions.values()
+    }
+    for family, visits in _candidate_baselines(
+        descriptions.get(stronger, {}), descriptions.get(weaker, {})
+    ):
+        if family and 1 <= visits <= _MOST_VISITS and (family, visits) not in present:
+            return f"--baseline {shlex.quote(f'{family}@visits={visits}')} to your baselines"
+    return "a player of a strength in between"
+
+
+def _candidate_baselines(
+    stronger: Mapping[str, Any], weaker: Mapping[str, Any]
+) -> Iterator[tuple[str | None, int]]:
+    """Yield a player and its visits for each way to bridge the gap, the likeliest first."""
+    if _family(stronger) == _family(weaker):
+        yield _family(weaker), round(math.sqrt(_visits(stronger) * _visits(weaker)))
+    if weaker.get("kind") == "random":
+        yield "rollout", _FIRST_ROLLOUT
+    if weaker.get("kind") == "rollout":
+        yield "rollout", _visits(weaker) * _VISITS_FACTOR
+    yield _family(stronger), math.ceil(_visits(stronger) / _VISITS_FACTOR)
+    yield _family(weaker), _visits(weaker) * _VISITS_FACTOR
+
+
+def _family(description: Mapping[str, Any]) -> str | None:
+    """Return what to write before `@visits`, for a player that has visits."""
+    if "mix" in description:
+        return None
+    return {"network": description.get("path"), "rollout": "rollout"}.get(
+        description.get("kind", "")
+    )
+
+
+def _visits(description: Mapping[str, Any]) -> int:
+    return int(description.get("search", {}).get("visits", 0))

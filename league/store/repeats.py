@@ -5,10 +5,12 @@ long ones. So games that began in one way keep their mean score, and count for a
 distinct. Every rating, interval and test goes by this rule.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from goleague.ratings.pair_counts import Totals
 from goleague.ratings.units import Pair
 
 SCORES = {"B": 1.0, "W": 0.0, "draw": 0.5}
@@ -44,7 +46,7 @@ class Played(NamedTuple):
 
 @dataclass
 class Evidence:
-    """Of games that began in one way."""
+    """Counts the games that began in one way, how many are distinct, and one side's points."""
 
     games: int = 0
     distinct: int = 0
@@ -61,10 +63,18 @@ class Evidence:
         self.points += score
 
     def weighted(self, amount: float) -> float:
-        """What a sum over all the games counts for."""
+        """Scale a sum over all the games down to the distinct ones."""
         return amount * self.distinct / self.games if self.games else 0.0
 
     @property
     def is_repeating(self) -> bool:
-        """So often that further games should start from varied openings."""
+        """Whether games repeat so often that further ones should start from varied openings."""
         return self.games - self.distinct >= max(_FEWEST_REPEATS, _SHARE_OF_REPEATS * self.games)
+
+
+def weighted_totals(by_start: Collection[Evidence]) -> Totals:
+    """Return what a pair's games count for in the ratings."""
+    return Totals(
+        games=sum(evidence.distinct for evidence in by_start),
+        points=sum(evidence.weighted(evidence.points) for evidence in by_start),
+    )

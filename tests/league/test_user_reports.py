@@ -11,7 +11,7 @@ import pytest
 from goleague.league import Settings, games, match, run
 from goleague.league.bench.simulation import (
     CONCURRENCY,
-    simulated_participants,
+    simulated_league,
     simulated_pool,
     simulated_result,
 )
@@ -84,7 +84,7 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
 
     def play(seconds_for_a_win):
         sheet, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
-        lineup = simulated_participants(simulated_pool(2))
+        lineup = simulated_league(simulated_pool(2))
         queue = lineup.dispatcher(
             PairingHistory(()), CONCURRENCY, lambda *a: MatchScheduler(*a[:2], sheet)
         )

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from goleague.league.bench.sprt import Scenario
+from goleague.league.bench.sprt import SprtScenario
 from goleague.ratings import RatingError
 from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
 from goleague.ratings.units import ELO, Z95
@@ -21,7 +21,7 @@ def test_the_sprt_equals_the_reference():
 
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "H1"), (120, "H0")])
 def test_the_sprt_errs_no_more_than_it_says(elo, wrong):
-    matches = Scenario(Sprt(0, 120), lopsided=300, draws=0.1).play(elo, range(200))
+    matches = SprtScenario(Sprt(0, 120), lopsided=300, draws=0.1).play(elo, range(200))
     assert 0 < sum(verdict == wrong for verdict, _ in matches) <= 10 + 2 * math.sqrt(10)
 
 

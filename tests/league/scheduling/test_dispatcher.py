@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from goleague.league.bench.simulation import (
-    simulated_participants,
+    simulated_league,
     simulated_pool,
     simulated_result,
 )
@@ -24,7 +24,7 @@ ANY_SCHEDULE = pytest.mark.parametrize("schedule", ["offset", "adaptive"])
 
 
 def fixtures(line, games, played=(), workers=2, schedule="offset", **changes):
-    lineup = replace(simulated_participants(line, games, None, schedule), **changes)
+    lineup = replace(simulated_league(line, games, None, schedule), **changes)
     return lineup.dispatcher(
         PairingHistory(played), Concurrency(workers, Capacity(256, 32, 8), engine_games=2)
     )

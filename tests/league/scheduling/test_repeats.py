@@ -24,43 +24,50 @@ from support import program
 GNUGO = "gnugo --mode gtp --level 0 --chinese-rules --positional-superko --seed {}"
 
 
-def twins(**options):
+def seeded_engines(**options):
     program("gnugo")
     engines = {"a": GNUGO.format(1), "b": GNUGO.format(2)}
     return Settings(engine=engines, size=7, komi=8.5, workers=1, out="out", seed=1, **options)
 
 
 def test_engines_with_fixed_seeds_get_varied_openings_in_pairs(capfd):
-    result = match("a", "b", twins(games=24))
+    result = match("a", "b", seeded_engines(games=24))
     assert "a and b repeat their games" in capfd.readouterr().err.replace("b and a", "a and b")
     assert (result.games, result.repeated, result.varied, result.openings) == (24, 2, 20, ())
     varied = games("out").filter(games("out")["varied_moves"] > 0)
     assert varied["book_moves"].equals(varied["varied_moves"])
     assert set(varied["round"].value_counts()["count"]) == {2}
     stored = len(games("out"))
-    assert (match("a", "b", twins(games=24), quiet=True), len(games("out"))) == (result, stored)
+    assert (match("a", "b", seeded_engines(games=24), quiet=True), len(games("out"))) == (
+        result,
+        stored,
+    )
 
 
 def test_a_league_varies_its_openings_to_reach_a_precision():
-    standings = run(twins(precision=100), quiet=True)
+    standings = run(seeded_engines(precision=100), quiet=True)
     assert standings.precision <= 100
     assert min(standings.varied, standings.repeated) > 0
     assert any("start from varied openings" in warning for warning in standings.warnings)
 
 
 def test_varied_moves_follow_an_opening_that_was_asked_for():
-    result = match("a", "b", twins(games=12, opening=["D4"]), quiet=True)
+    result = match("a", "b", seeded_engines(games=12, opening=["D4"]), quiet=True)
     ((opening, as_black, as_white),) = (vars(it).values() for it in result.openings)
     assert (opening, sum(as_black), sum(as_white), result.varied) == ("D4", 6, 6, 8)
 
 
 @pytest.mark.parametrize("test", [Sprt(0, 35), Gate(0.55)])
 def test_two_games_played_again_and_again_decide_nothing(test):
-    sheet = MatchScore((0, 1), 20, test)
+    match_score = MatchScore((0, 1), 20, test)
     for round_ in range(31):
-        sheet.record(Played(0, 1, round_, "B", fingerprint=1))
-        sheet.record(Played(1, 0, round_, "W", fingerprint=2))
-    assert (sheet.verdict, sheet.distinct, sheet.weighted_pairs) == (None, 2, [0, 0, 0, 0, 1])
+        match_score.record(Played(0, 1, round_, "B", fingerprint=1))
+        match_score.record(Played(1, 0, round_, "W", fingerprint=2))
+    assert (match_score.verdict, match_score.distinct, match_score.weighted_pairs) == (
+        None,
+        2,
+        [0, 0, 0, 0, 1],
+    )
 
 
 def test_stored_repeats_do_not_narrow_an_interval():
@@ -91,24 +98,24 @@ def test_stored_repeats_do_not_narrow_an_interval():
 
 
 @pytest.mark.parametrize(
-    "errs", [repeats.passes_sprt, repeats.misses_in_match, repeats.misses_in_league]
+    "is_wrong", [repeats.passes_sprt, repeats.misses_in_match, repeats.misses_in_league]
 )
-def test_equal_players_who_repeat_themselves_err_as_seldom_as_stated(errs):
-    assert 2 <= sum(map(errs, range(150))) <= 14
+def test_equal_players_who_repeat_themselves_err_as_seldom_as_stated(is_wrong):
+    assert 2 <= sum(map(is_wrong, range(150))) <= 14
 
 
 def test_short_games_that_repeat_by_chance_bias_no_score():
     def score(seed):
         rng = random.Random(seed)
 
-        def dice(fixture):
+        def outcome(game):
             """The first player loses 30% of its games, always in the same quick way."""
             is_lost = rng.random() < 0.3
-            winner = "BW"[is_lost == (fixture.pair == (0, 1))]
-            return winner, hash(fixture.request.opening) if is_lost else rng.getrandbits(63)
+            winner = "BW"[is_lost == (game.pair == (0, 1))]
+            return winner, hash(game.request.opening) if is_lost else rng.getrandbits(63)
 
-        sheet = simulated_match(dice, seed, 100)
-        return sheet.weighted_points / sheet.distinct
+        match_score = simulated_match(outcome, seed, 100)
+        return match_score.weighted_points / match_score.distinct
 
     assert fmean(map(score, range(200))) == pytest.approx(0.7, abs=0.01)
 
@@ -116,12 +123,12 @@ def test_short_games_that_repeat_by_chance_bias_no_score():
 def test_a_round_that_always_ends_in_doubt_gets_another_opening():
     usual = by_opening(0)
 
-    def dice(fixture):
-        is_stuck = fixture.round == 20 and stuck.setdefault(0, fixture.request.opening)
-        return (None, 0) if is_stuck == fixture.request.opening else usual(fixture)
+    def outcome(game):
+        is_stuck = game.round == 20 and stuck.setdefault(0, game.request.opening)
+        return (None, 0) if is_stuck == game.request.opening else usual(game)
 
     stuck = {}
-    assert len(simulated_match(dice, 0, 60).scores) == 60
+    assert len(simulated_match(outcome, 0, 60).scores) == 60
     assert stuck
 
 

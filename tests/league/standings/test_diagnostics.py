@@ -9,7 +9,7 @@ from scipy import stats
 
 from goleague.league.players.step_names import runs_among
 from goleague.league.standings.ranks import with_ranks
-from goleague.league.standings.suggestions import suggest
+from goleague.league.standings.warnings import suggest_baseline
 from goleague.ratings.nash import equilibrium
 from goleague.selfplay import LeagueError
 from support.fakes import column, rated, sampled, series
@@ -99,7 +99,7 @@ def test_nobody_beats_the_nash_mix(seed):
     assert (mix.sum(), ((table - table.T) @ mix).max()) == pytest.approx((1, 0), abs=1e-6)
 
 
-def test_the_trend_is_nearer_a_smooth_truth_and_keeps_its_climb():
+def test_the_trend_is_nearer_a_smooth_truth_and_keeps_its_rise():
     truth, errors = 1500 * np.sqrt(np.linspace(0.1, 1, 30)), []
     for seed in range(6):
         players = rated(sampled(truth, 2, seed), trend=True, anchor="mean").players
@@ -115,14 +115,14 @@ def test_runs_are_read_from_names_only_where_they_are_plain():
     assert runs_among(["seed1-step5", "seed2-step5", "seed2-step6"]) == []
 
 
-def test_a_bridge_is_a_player_that_the_league_does_not_have_yet():
+def test_a_suggested_baseline_is_a_player_that_the_league_does_not_have_yet():
     net = {"kind": "network", "path": "my nets/a.pt", "search": {"visits": 64.0}}
     known = {"net": net, "random": {"kind": "random"}, "engine": {"kind": "engine"}}
-    assert "--baseline rollout@visits=20 " in suggest("net", "random", known)
+    assert "--baseline rollout@visits=20 " in suggest_baseline("net", "random", known)
     known["rollout"] = {"kind": "rollout", "search": {"visits": 20.0}}
-    assert "--baseline 'my nets/a.pt@visits=8'" in suggest("net", "random", known)
-    assert "a.pt@visits=512" in suggest("engine", "net", known)
-    assert suggest("x", "y", {}) == "a player of a strength in between"
+    assert "--baseline 'my nets/a.pt@visits=8'" in suggest_baseline("net", "random", known)
+    assert "a.pt@visits=512" in suggest_baseline("engine", "net", known)
+    assert suggest_baseline("x", "y", {}) == "a player of a strength in between"
 
 
 def test_ranks_follow_from_one_that_is_known():

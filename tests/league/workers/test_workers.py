@@ -15,7 +15,7 @@ from goleague.league.bench.coordinator import SimulatedWorkers
 from goleague.league.bench.simulation import (
     CONCURRENCY,
     Simulation,
-    simulated_participants,
+    simulated_league,
     simulated_pool,
     simulated_result,
     training_curve,
@@ -116,7 +116,7 @@ def test_a_game_that_kills_every_worker_ends_the_run():
 
 @pytest.mark.parametrize("schedule", ["offset", "adaptive"])
 def test_lost_games_wait_for_a_worker_and_keep_their_rounds_and_seeds(schedule):
-    lineup = simulated_participants([ENGINE, *simulated_pool(3)], 60, None, schedule)
+    lineup = simulated_league([ENGINE, *simulated_pool(3)], 60, None, schedule)
     queue = lineup.dispatcher(PairingHistory(()), Concurrency(1, SMALL, engine_games=2))
     lost = list(queue.assign())
     queue.leave(0, [fixture.request for fixture in lost])
@@ -135,7 +135,7 @@ def test_a_large_crew_gets_its_games_in_bulk_and_rates_about_as_well():
     errors = []
     for workers in (15, 64):
         rng = np.random.default_rng(0)
-        lineup = simulated_participants(simulated_pool(70), games=3000)
+        lineup = simulated_league(simulated_pool(70), games=3000)
         room = replace(CONCURRENCY, workers=workers, capacity=Capacity(1024 // workers, 8, 8))
         results = Simulation(training_curve(rng, 70), rng).play(lineup, room)
         assert results["games"].sum() == 3000

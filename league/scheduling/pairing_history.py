@@ -1,4 +1,4 @@
-"""What has been played or begun, by the players' ids in the store."""
+"""Keeps track of the games that each pair of players has played or begun."""
 
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,12 +8,12 @@ from goleague.league.store.repeats import SCORES, Evidence, Played, Start, weigh
 from goleague.ratings.pair_counts import Totals
 from goleague.ratings.units import Pair
 
-_REMEMBERED_GAMES = 50_000  # For spotting repeats during play. The table looks at them all.
+_REMEMBERED_GAMES = 50_000  # For finding repeats during play. The standings use all games.
 
 
 @dataclass
 class Rounds:
-    """The rounds of one ordered pair that are played or in play: all below `end` but the gaps."""
+    """The rounds of one ordered pair that are played or in play: all below `end` except `gaps`."""
 
     end: int = 0
     gaps: list[int] = field(default_factory=list)
@@ -32,20 +32,22 @@ class Rounds:
 
 
 class PairingHistory:
+    """The rounds, results and timings from which schedulers choose. Players go by their ids."""
+
     def __init__(self, played: Iterable[Played]) -> None:
-        """`played` is sorted."""
+        """`played` must be sorted by pair and round."""
         self.rounds: dict[Pair, Rounds] = defaultdict(Rounds)
         self.results: dict[Pair, Totals] = {}
-        """What the games of each (black, white) count for, and Black's points in those."""
+        """The totals of each (black, white), in which repeated games count for less."""
         self.in_play: Counter[Pair] = Counter()
         self._timed: dict[int, tuple[int, float]] = {}
         self._evidence: dict[Pair, dict[int, Evidence]] = defaultdict(dict)
-        """By how the games started."""
+        """By pair, and then by how the games started."""
         self._latest: OrderedDict[int, None] = OrderedDict()
         self._first_varied: dict[frozenset[int], int] = {}
-        """The round of each pairing, among the games played."""
+        """For each pairing, the first round that was played from a varied opening."""
         self._varied_from: dict[frozenset[int], int] = {}
-        """The same for the games to come."""
+        """For each pairing, the round from which new games get a varied opening."""
         for game in played:
             rounds = self.rounds[game.pair]
             rounds.gaps += range(rounds.end, game.round)
@@ -53,16 +55,16 @@ class PairingHistory:
             self._count(game)
 
     def taken(self) -> Counter[Pair]:
-        """The games of each ordered pair, those in play included."""
+        """Count the games of each ordered pair, including those in play."""
         return Counter({pair: r.end - len(r.gaps) for pair, r in self.rounds.items()})
 
     def seconds_a_game(self, player: int, guess: float) -> float:
-        """As measured in this run. The guess counts as one game."""
+        """Return the player's mean time in this run. The guess counts as one game."""
         games, seconds = self._timed.get(player, (0, 0.0))
         return (seconds + guess) / (games + 1)
 
     def begin(self, pair: Pair) -> int:
-        """Returns the game's round."""
+        """Put a game in play, and return its round."""
         self.in_play[pair] += 1
         return self.rounds[pair].take()
 
@@ -74,7 +76,7 @@ class PairingHistory:
             self._timed[player] = games + 1, before + spent
 
     def void(self, pair: Pair, round_: int, is_in_doubt: bool) -> None:
-        """Its round is free again."""
+        """Take a void game out of play, so that its round is free again."""
         self.in_play[pair] -= 1
         rounds = self.rounds[pair]
         rounds.gaps = sorted([*rounds.gaps, round_])
@@ -83,14 +85,14 @@ class PairingHistory:
             rounds.doubts.append(round_)
 
     def is_varied(self, pair: Pair, round_: int, usual: Start) -> bool:
-        """Whether a round is to start from a varied opening, and not in the `usual` way."""
-        seats = (self._evidence.get(seated, {}).get(usual) for seated in (pair, pair[::-1]))
-        if sum(filter(None, seats), Evidence()).is_repeating:
+        """Return whether a round is to start from a varied opening, and not in the `usual` way."""
+        both_ways = (self._evidence.get(ordered, {}).get(usual) for ordered in (pair, pair[::-1]))
+        if sum(filter(None, both_ways), Evidence()).is_repeating:
             self.vary(pair)
         return round_ >= self._varied_from.get(frozenset(pair), round_ + 1)
 
     def vary(self, pair: Pair) -> None:
-        """From the first round that neither colour has begun, so that a pair shares its opening."""
+        """Vary the openings from the first round that is not yet begun with either colour."""
         if (pairing := frozenset(pair)) not in self._varied_from:
             untouched = max(self.rounds[pair].end, self.rounds[pair[::-1]].end)
             self._varied_from[pairing] = self._first_varied.get(pairing, untouched)

@@ -1,4 +1,4 @@
-"""Which device a worker takes, and what it says of it."""
+"""Chooses and describes the device of a worker. Unlike the coordinator's side, it needs torch."""
 
 from collections.abc import Callable
 
@@ -10,9 +10,10 @@ from goleague.selfplay.networks.devices import choose_device
 
 
 def take_device(
-    name: str, place: int, warn: Callable[[str], None]
+    name: str, index: int, warn: Callable[[str], None]
 ) -> tuple[torch.device, Hardware]:
-    device, free_bytes = choose_device(name, place, warn=warn), 0
+    """`index` is the worker's position among those of its machine, which decides its GPU."""
+    device, free_bytes = choose_device(name, index, warn=warn), 0
     if device.type == "cuda":
         torch.cuda.set_device(device)
         free_bytes = torch.cuda.mem_get_info(device)[0]
@@ -20,7 +21,7 @@ def take_device(
 
 
 def count_gpus(name: str, chosen: torch.device) -> int:
-    """How many a `--device` stands for."""
+    """Return how many GPUs the `--device` of this name stands for."""
     if chosen.type == "cuda" and ":" not in name:
         return torch.cuda.device_count()
     return int(chosen.type != "cpu")

@@ -1,4 +1,4 @@
-"""The crew of this machine, and the choice between it and a cluster's."""
+"""The workers of this machine, and the choice between them and a cluster's."""
 
 import sys
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import psutil
 
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import FromWorker, Hardware, ToWorker, WorkerExited
-from goleague.league.workers.processes import BYTES_A_WORKER, Processes
+from goleague.league.workers.processes import BYTES_PER_WORKER, Processes
 from goleague.league.workers.workers import POLL_SECONDS, WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.machine import cores
@@ -18,24 +18,24 @@ _FEWEST_GPU_WORKERS = 2
 
 
 def default_workers(gpus: int = 0) -> int:
-    """One for each GPU, and two for a single one; else for each core, as far as memory allows."""
+    """Return one for each GPU but at least two, or else one for each core if memory allows."""
     if gpus:
         return max(gpus, _FEWEST_GPU_WORKERS)
-    return max(1, min(cores(), psutil.virtual_memory().available // BYTES_A_WORKER))
+    return max(1, min(cores(), psutil.virtual_memory().available // BYTES_PER_WORKER))
 
 
 class LocalWorkers(Workers):
-    """A worker that dies in play ends the run: on this machine, another would fare no better."""
+    """Workers on this machine. If one dies in play the run ends, since another would too."""
 
     _processes: Processes | None = None
 
-    def start(self, terms: WorkerConfig) -> None:
-        self._processes = self._processes or Processes(terms.device, terms.loader, sys.path)
-        # Only a worker can say what the device is, and each that shares a GPU takes its memory.
-        first = terms.workers or min(default_workers(), _FEWEST_GPU_WORKERS)
-        self._grow_to(min(first, terms.useful))
+    def start(self, config: WorkerConfig) -> None:
+        self._processes = self._processes or Processes(config.device, config.loader, sys.path)
+        # Start few: only a worker can tell if there is a GPU, and each would take memory on it.
+        first = config.workers or min(default_workers(), _FEWEST_GPU_WORKERS)
+        self._grow_to(min(first, config.useful))
         gpus = next(iter(self.hardware.values())).gpus
-        self._grow_to(min(terms.workers or default_workers(gpus), terms.useful))
+        self._grow_to(min(config.workers or default_workers(gpus), config.useful))
 
     def close(self) -> None:
         if self._processes:
@@ -45,7 +45,7 @@ class LocalWorkers(Workers):
         return ceil(len(self) / (hardware.gpus or 1))
 
     def _gpus_held(self) -> int:
-        """Workers may share one."""
+        """Several workers may share one GPU."""
         present = max((hardware.gpus for hardware in self.hardware.values()), default=0)
         return min(super()._gpus_held(), present or 1)
 
@@ -72,8 +72,8 @@ class LocalWorkers(Workers):
 @contextmanager
 def open_workers(ray: str | None, listener: ProgressListener) -> Iterator[Workers]:
     if ray is None:
-        with LocalWorkers(listener) as crew:
-            yield crew
+        with LocalWorkers(listener) as workers:
+            yield workers
         return
     from goleague.league.workers.ray.connection import connected
 

@@ -20,30 +20,33 @@ from goleague.league.workers.messages import (
 )
 from goleague.selfplay.core.errors import describe_exit
 
-BYTES_A_WORKER = 700 << 20
+BYTES_PER_WORKER = 700 << 20
 
 _STDERR = 2
 
 
 @dataclass
 class _Process:
+    """One worker process, and the socket that leads to it."""
+
     popen: subprocess.Popen[bytes]
     connection: Connection
-    place: int
-    """Decides its GPU, and passes to its replacement."""
+    index: int
+    """This decides its GPU. Its replacement gets the same one."""
     is_ready: bool = False
 
 
 class Processes:
-    """Workers are fresh interpreters, so a calling script needs no `__main__` guard.
+    """Starts worker processes, carries their messages, and replaces any that dies once ready.
 
-    Each has a number that no other will get. One that dies after it was ready is replaced.
+    Each gets a number that is never used again. They are fresh interpreters, so a calling script
+    needs no `__main__` guard.
     """
 
     def __init__(
         self, device: str, loader: str | None, path: list[str], folder: Path | None = None
     ) -> None:
-        """They work in the `folder`, and look for modules in the `path` too."""
+        """The workers run in `folder`, and also look for modules in `path`."""
         self._setup, self._folder = (device, loader, path), folder
         self._processes: dict[int, _Process] = {}
         self._numbers = count()
@@ -52,14 +55,14 @@ class Processes:
         return len(self._processes)
 
     def grow_to(self, workers: int) -> None:
-        for place in range(len(self), workers):
-            self._start(place)
+        for index in range(len(self), workers):
+            self._start(index)
 
     def close(self) -> None:
         for process in self._processes.values():
             process.connection.close()
         while self._processes:
-            self._bury(next(iter(self._processes)))
+            self._stop(next(iter(self._processes)))
 
     def send(self, worker: int, message: ToWorker) -> None:
         if process := self._processes.get(worker):
@@ -67,21 +70,21 @@ class Processes:
                 process.connection.send(message)
 
     def receive(self, timeout: float) -> list[tuple[int, FromWorker]]:
-        """The next message of each worker that has one."""
+        """Return the next message of each worker that has one."""
         ready = set(wait([process.connection for process in self._processes.values()], timeout))
-        speakers = [n for n, process in self._processes.items() if process.connection in ready]
-        return [(worker, self._read(worker)) for worker in speakers]
+        senders = [n for n, process in self._processes.items() if process.connection in ready]
+        return [(worker, self._read(worker)) for worker in senders]
 
     def replace(self, worker: int) -> str:
-        """Returns how it ended."""
-        place, how = self._processes[worker].place, self._bury(worker)
-        self._start(place)
+        """End a worker, start another in its stead, and return how the first ended."""
+        index, how = self._processes[worker].index, self._stop(worker)
+        self._start(index)
         return how
 
-    def _start(self, place: int) -> None:
+    def _start(self, index: int) -> None:
         worker = next(self._numbers)
-        self._processes[worker] = _Process(*_spawn(self._folder), place)
-        self.send(worker, SetUp(place, *self._setup))
+        self._processes[worker] = _Process(*_spawn(self._folder), index)
+        self.send(worker, SetUp(index, *self._setup))
 
     def _read(self, worker: int) -> FromWorker:
         process = self._processes[worker]
@@ -91,12 +94,12 @@ class Processes:
             if process.is_ready:
                 return WorkerExited(self.replace(worker))
             advice = "Give fewer --workers if memory ran out."
-            return Fatal(f"A worker {self._bury(worker)} as it started. {advice}")
+            return Fatal(f"A worker {self._stop(worker)} as it started. {advice}")
         if isinstance(message, Answer) and not process.is_ready:
             process.is_ready, message = True, message.value
         return message
 
-    def _bury(self, worker: int) -> str:
+    def _stop(self, worker: int) -> str:
         process = self._processes.pop(worker)
         process.connection.close()
         with suppress(subprocess.TimeoutExpired):

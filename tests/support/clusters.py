@@ -10,7 +10,7 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from goleague.league.workers.ray.connection import scratch_folder, secluded
+from goleague.league.workers.ray.connection import isolated_environment, scratch_folder
 from goleague.selfplay.core.machine import cache_folder
 from support import missing
 from support.leagues import wait_until
@@ -91,7 +91,7 @@ def running_cluster(**settings):
     """With a head of one CPU. This process, and those that it starts, may connect."""
     require_ray()
     with scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
-        apart = secluded(folder) | settings
+        apart = isolated_environment(folder) | settings
         for name in apart.keys() - {"HOME"}:
             patch.setenv(name, apart[name])
         own = {"LEAGUE_CACHE": str(cache_folder()), "TMPDIR": str(folder)}

@@ -1,6 +1,6 @@
-"""Workers forked from one that has torch and the kernels loaded, which takes a fresh one 3 s.
+"""Workers forked from a process that has loaded torch and the kernels, which saves 3 s each.
 
-A test's own process hires these. A command that a test starts hires fresh interpreters, as ever.
+A test's own process uses these. A command that a test starts uses fresh interpreters.
 """
 
 import multiprocessing
@@ -25,7 +25,7 @@ class Forked(_CONTEXT.Process):
 
 
 def spawn(folder):
-    """In place of `processes._spawn`."""
+    """Stands in for `processes._spawn`."""
     with patch.dict(os.environ, PYTHONPATH=str(ROOT / "tests"), OPENBLAS_NUM_THREADS="1"):
         forkserver.ensure_running()
     ours, theirs = _CONTEXT.Pipe()

@@ -1,4 +1,4 @@
-"""What the nursery imports before it forks."""
+"""What the fork server imports before it forks."""
 
 import torch
 

@@ -1,1 +1,1 @@
-"""`--ray`: the same workers on the nodes of a cluster, each node's under a foreman."""
+"""`--ray`: the same workers on the nodes of a cluster, with one agent on each node."""

@@ -1,4 +1,4 @@
-"""A node's copies of checkpoints: those in use, and as many of the latest others as fit."""
+"""A node's copies of checkpoints."""
 
 import shutil
 import tempfile
@@ -14,19 +14,21 @@ from goleague.selfplay.networks.checkpoint_files import digest_of_parts
 from goleague.selfplay.players.specs import Contents, Weights
 
 _IDLE_BYTES = 2 << 30
-_PREFIX = "league-depot-"
+_PREFIX = "league-cache-"
 
 
 class CheckpointCache:
+    """Keeps the checkpoints that are in use, and up to `idle_bytes` of the latest others."""
+
     def __init__(self, folder: Path, origin: Path, idle_bytes: int = _IDLE_BYTES) -> None:
-        """The coordinator's paths start from the `origin`."""
+        """Copies go in `folder`. The coordinator's relative paths start from `origin`."""
         self._folder, self._origin, self._idle_bytes = folder, origin, idle_bytes
         self._shared: dict[Weights, Weights | None] = {}
         self._copies: OrderedDict[str, tuple[Path, int]] = OrderedDict()
         self._users: Counter[str] = Counter()
 
     def find(self, weights: Weights) -> Weights | None:
-        """As this node can read them: in their own place on a shared disk, or else as a copy."""
+        """Return the weights as this node can read them, as a copy or on a shared disk, or None."""
         if weights.sha256 in self._copies:
             self._copies.move_to_end(weights.sha256)
             return replace(weights, path=self._copies[weights.sha256][0])
@@ -38,7 +40,7 @@ class CheckpointCache:
         return self._shared[weights]
 
     def add(self, weights: Weights, contents: Contents) -> None:
-        """Under the file's own name, which a loader or an engine may go by."""
+        """Store a copy under the file's own name, which a loader or an engine may depend on."""
         weights.require(digest_of_parts(contents))
         self._make_room()
         path = self._folder / weights.sha256 / weights.path.name
@@ -64,8 +66,8 @@ class CheckpointCache:
 
 
 @contextmanager
-def own_folder() -> Iterator[Path]:
-    """Locked while it is in use, so that the next run can sweep up after one that was killed."""
+def cache_directory() -> Iterator[Path]:
+    """Make a temporary folder, and delete those of killed runs. One in use is known by its lock."""
     for marker in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/lock"):
         with suppress(OSError), locked(marker, wait=False):
             shutil.rmtree(marker.parent)

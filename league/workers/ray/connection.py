@@ -1,4 +1,4 @@
-"""Join a Ray cluster or start one, quietly, and say in good time when that cannot be done."""
+"""Joins a Ray cluster or starts one, hides Ray's output, and fails early if it cannot connect."""
 
 import logging
 import os
@@ -22,13 +22,13 @@ import psutil
 from goleague.selfplay.core.errors import LeagueError, describe
 from goleague.selfplay.core.machine import cores
 
-_KNOCK_SECONDS, _PROBE_SECONDS = 5, 60
+_CONNECT_SECONDS, _PROBE_SECONDS = 5, 60
 _LONGEST_TEMP = 20  # Ray's sockets lie deep in its folder, and their paths may have 103 bytes.
 _STORE_BYTES = 1 << 30
 _STDERR = 2
 
 # Ray reads these as it is imported. Left alone, it tries a dead address for minutes.
-_TERSE = {
+_FEW_RETRIES = {
     "RAY_NUM_REDIS_GET_RETRIES": "1",
     "RAY_py_gcs_connect_timeout_s": "1",
 }
@@ -40,19 +40,19 @@ _LOOPBACK = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
-    """With `auto`, a connection that the process has already is used, and left open."""
+    """Connect to Ray. With `auto`, a connection that the process has is used and left open."""
     if find_spec("ray") is None:
         raise LeagueError(
             "--ray needs Ray, which is an extra for Python 3.14 or older. In a clone of league, "
             'run: pip install ".[ray]"'
         )
-    wanted = _TERSE | _WITH_TOKEN
+    wanted = _FEW_RETRIES | _WITH_TOKEN
     defaults = {name: value for name, value in wanted.items() if name not in os.environ}
     with ExitStack() as stack:
         stack.enter_context(_environment(defaults | (_LOOPBACK if address == "local" else {})))
         import ray
 
-        # Ray prints its news of the cluster on stdout, whatever it is told.
+        # Ray prints cluster events on stdout, whatever its settings.
         stack.enter_context(redirect_stdout(stack.enter_context(Path(os.devnull).open("w"))))
         if not ray.is_initialized():
             stack.enter_context(_own_cluster() if address == "local" else _their_cluster(address))
@@ -61,8 +61,8 @@ def connected(address: str) -> Iterator[None]:
         yield
 
 
-def secluded(home: Path) -> dict[str, str]:
-    """An environment in which a head node demands a token, and makes no contact with the outside.
+def isolated_environment(home: Path) -> dict[str, str]:
+    """Return an environment in which a head node demands a token and contacts no other machine.
 
     Even with usage statistics off, it asks three clouds' metadata services where it is, unless
     its home has the file that Ray's own launcher leaves; and it reports that they are off, unless
@@ -76,7 +76,7 @@ def secluded(home: Path) -> dict[str, str]:
 
 @cache
 def _token() -> dict[str, str]:
-    """The user's, or else one for this process, since Ray reads it only once."""
+    """Return the user's token, or else one for this whole process, since Ray reads it only once."""
     if given := os.environ.keys() & {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"}:
         return {name: os.environ[name] for name in given}
     if (usual := Path.home() / ".ray" / "auth_token").is_file():
@@ -100,7 +100,7 @@ def _own_cluster() -> Iterator[None]:
         "runtime_env": {"env_vars": {"HOME": str(Path.home())}},
     }
     with scratch_folder() as folder, ExitStack() as stack:
-        with _environment(secluded(folder)):
+        with _environment(isolated_environment(folder)):
             advice = "Leave out --ray to play on this machine without it."
             stack.enter_context(_session("local", advice, _temp_dir=str(folder), **options))
         yield
@@ -112,7 +112,7 @@ def _their_cluster(address: str) -> Iterator[None]:
     if address != "auto":
         host, _, port = address.rpartition(":")
         try:
-            socket.create_connection((host.strip("[]"), int(port)), _KNOCK_SECONDS).close()
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
         except (OSError, OverflowError, UnicodeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise LeagueError(f"Nothing answers at {address} ({cause}). {advice}") from error
@@ -121,7 +121,7 @@ def _their_cluster(address: str) -> Iterator[None]:
             "This machine is no node of a Ray cluster. Run league on one that is, or let this one "
             "join without playing: ray start --address HOST:PORT --num-cpus 0 --num-gpus 0"
         )
-    if os.environ["RAY_AUTH_MODE"] != "disabled" and admits_strangers(address):
+    if os.environ["RAY_AUTH_MODE"] != "disabled" and is_open(address):
         raise LeagueError(
             f"The cluster at --ray {address} asks for no token, so anyone who can reach it can run "
             "programs as you. Stop it, run `ray get-auth-token --generate`, copy ~/.ray/auth_token "
@@ -132,11 +132,11 @@ def _their_cluster(address: str) -> Iterator[None]:
         yield
 
 
-def admits_strangers(address: str) -> bool:
-    """Whether the head answers a client that has no token."""
+def is_open(address: str) -> bool:
+    """Return whether the head answers a client that has no token."""
     command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "health-check"]
     command += [] if address == "auto" else [f"--address={address}"]
-    environment = os.environ | _TERSE | {"RAY_AUTH_MODE": "disabled"}
+    environment = os.environ | _FEW_RETRIES | {"RAY_AUTH_MODE": "disabled"}
     with suppress(subprocess.TimeoutExpired):  # Connecting will say what is wrong.
         return not subprocess.run(
             command, capture_output=True, env=environment, timeout=_PROBE_SECONDS
@@ -155,13 +155,13 @@ def _session(address: str, advice: str, **options: Any) -> Iterator[None]:
             ray._raylet.Config.initialize("")
             with _without_stderr():
                 ray.init(address, logging_level=logging.CRITICAL, log_to_driver=False, **options)
-        except ray.exceptions.RayError as error:  # A missing token, say. Ray knows the way out.
+        except ray.exceptions.RayError as error:  # Ray's message says what to do.
             raise LeagueError(f"--ray {address} failed. {error}") from error
         except Exception as error:
             raise LeagueError(f"--ray {address} failed ({describe(error)}). {advice}") from error
         finally:
             if on_terminate is not None and threading.current_thread() is threading.main_thread():
-                signal.signal(signal.SIGTERM, on_terminate)  # Ray's own would print no table.
+                signal.signal(signal.SIGTERM, on_terminate)  # Ray's handler would print no table.
         yield
     finally:
         ray.shutdown()

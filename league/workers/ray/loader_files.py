@@ -15,8 +15,8 @@ from goleague import league, selfplay
 
 
 @cache
-def edition() -> str:
-    """Tells apart any two leagues that might play differently, whatever their version numbers."""
+def code_version() -> str:
+    """Return the version and a hash of the source, which may change within one version."""
     sources = hashlib.sha256()
     for package in (league, selfplay):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
@@ -32,11 +32,11 @@ class LoaderFiles:
     path: list[str]
     loader: str | None
     modules: dict[tuple[Path, Path], bytes]
-    """By the folder that each is imported from, and its place in that."""
+    """The text of each, by the folder that it is imported from and its path within that."""
 
     @classmethod
     def here(cls, loader: str | None) -> "LoaderFiles":
-        """The loader's module and all that it imports, other than installed packages."""
+        """Gather the loader's module and all that it imports, other than installed packages."""
         roots = [Path(folder).absolute() for folder in ("", *sys.path) if not _is_library(folder)]
         modules: dict[tuple[Path, Path], bytes] = {}
         source = (loader or "").rpartition(":")[0]
@@ -44,23 +44,24 @@ class LoaderFiles:
             file = Path(source).resolve()
             _gather(file.parent, Path(file.name), [file.parent, *roots], modules)
         else:
-            for root, place in _files_of(source, roots):
-                _gather(root, place, roots, modules)
+            for root, relative in _files_of(source, roots):
+                _gather(root, relative, roots, modules)
         return cls(Path.cwd(), sys.path, loader, modules)
 
     def recreate(self, spare: Path) -> tuple[Path, str | None]:
-        """A folder for this node's workers, and the loader as seen from there.
+        """Return a folder for this node's workers, and the loader's name as seen from there.
 
-        On a shared disk that is the coordinator's own, where a loader finds its other files too.
+        On a shared disk this is the coordinator's folder, where a loader finds its other files too.
+        Otherwise the modules are written to the new folder `spare`.
         """
         with suppress(OSError):
             files = self.modules.items()
             if self.folder.is_dir() and all(Path(*at).read_bytes() == text for at, text in files):
                 return self.folder, self.loader
         spare.mkdir()
-        for (_, place), text in self.modules.items():
-            (spare / place).parent.mkdir(parents=True, exist_ok=True)
-            (spare / place).write_bytes(text)
+        for (_, relative), text in self.modules.items():
+            (spare / relative).parent.mkdir(parents=True, exist_ok=True)
+            (spare / relative).write_bytes(text)
         source, _, function = (self.loader or "").rpartition(":")
         return spare, f"{Path(source).name}:{function}" if source else self.loader
 
@@ -71,12 +72,12 @@ def _is_library(folder: str) -> bool:
 
 
 def _gather(
-    root: Path, place: Path, roots: Sequence[Path], modules: dict[tuple[Path, Path], bytes]
+    root: Path, relative: Path, roots: Sequence[Path], modules: dict[tuple[Path, Path], bytes]
 ) -> None:
-    if (root, place) not in modules:
+    if (root, relative) not in modules:
         with suppress(OSError, SyntaxError, ValueError):  # The workers will say what is wrong.
-            modules[root, place] = (root / place).read_bytes()
-            for name in _imports(modules[root, place], place.parent.parts):
+            modules[root, relative] = (root / relative).read_bytes()
+            for name in _imports(modules[root, relative], relative.parent.parts):
                 for found in _files_of(name, roots):
                     _gather(*found, roots, modules)
 
@@ -92,10 +93,12 @@ def _imports(text: bytes, package: Sequence[str]) -> Iterator[str]:
 
 
 def _files_of(name: str, roots: Sequence[Path]) -> Iterator[tuple[Path, Path]]:
-    """Those that importing a dotted name would run."""
+    """Yield the files that importing a dotted name would run."""
     parts = name.split(".")
     for depth in range(1, len(parts) + 1):
         stem = Path(*parts[:depth])
-        places = (stem / "__init__.py", Path(f"{stem}.py"))
-        if found := [(r, place) for r in roots for place in places if (r / place).is_file()]:
+        candidates = (stem / "__init__.py", Path(f"{stem}.py"))
+        if found := [
+            (r, relative) for r in roots for relative in candidates if (r / relative).is_file()
+        ]:
             yield found[0]

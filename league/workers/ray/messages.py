@@ -1,4 +1,4 @@
-"""What passes between the coordinator and a foreman, many messages at a time."""
+"""The messages between the coordinator and a node's agent. Each carries many for the workers."""
 
 from dataclasses import dataclass, field
 
@@ -9,21 +9,26 @@ from goleague.selfplay.players.specs import Weights
 
 @dataclass(frozen=True)
 class NodeConfig:
+    """What an agent needs to start its workers."""
+
     workers: int
     device: str
-    workplace: LoaderFiles
+    loader_files: LoaderFiles
 
 
 @dataclass
 class ToNode:
+    """Messages for a node's workers, which go by the numbers that its agent gave them."""
+
     messages: list[tuple[int, ToWorker]] = field(default_factory=list)
-    """Workers go by the foreman's numbers."""
     delivery: Weights | None = None
-    """Whose file comes with this mail."""
+    """The weights whose file is sent along."""
 
 
 @dataclass
 class FromNode:
+    """Messages from a node's workers."""
+
     messages: list[tuple[int, FromWorker]] = field(default_factory=list)
     wanted: Weights | None = None
-    """One file at a time, which bounds the memory of those on their way."""
+    """A file that the node lacks. It asks for one at a time, which bounds the memory in transit."""

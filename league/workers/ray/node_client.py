@@ -1,4 +1,4 @@
-"""The coordinator's line to one foreman: one call under way, and the mail for the next."""
+"""The coordinator's connection to the agent on one node."""
 
 import pickle
 import time
@@ -10,7 +10,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from goleague.league.workers.messages import FromWorker
-from goleague.league.workers.ray.loader_files import edition
+from goleague.league.workers.ray.loader_files import code_version
 from goleague.league.workers.ray.messages import FromNode, NodeConfig, ToNode
 from goleague.league.workers.ray.node_agent import NodeAgent
 from goleague.league.workers.ray.node_monitor import Node
@@ -23,13 +23,13 @@ _RECENT_BYTES = 256 << 20
 
 
 class ObjectCache:
-    """Files in Ray's object store. The latest stay, since many nodes want the same ones."""
+    """Puts files in Ray's object store, and keeps the latest, since many nodes want the same."""
 
     def __init__(self) -> None:
         self._recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
 
-    def of(self, weights: Weights) -> Any:
-        """A reference to the contents, or a `PlayerError`."""
+    def reference(self, weights: Weights) -> Any:
+        """Return a reference to the file's contents, or a `PlayerError` if it cannot be read."""
         if weights.sha256 not in self._recent:
             try:
                 contents = weights.read()
@@ -43,51 +43,55 @@ class ObjectCache:
 
 
 class NodeClient:
-    def __init__(self, node: Node, resource: str, brief: NodeConfig, parcels: ObjectCache) -> None:
-        self.node, self.brief, self.opened = node, brief, time.monotonic()
-        self.outward, self._parcels = ToNode(), parcels
+    """Starts an agent, keeps one call to it under way, and gathers the messages for the next."""
+
+    def __init__(self, node: Node, resource: str, config: NodeConfig, objects: ObjectCache) -> None:
+        self.node, self.config, self.opened = node, config, time.monotonic()
+        self.outbox, self._objects = ToNode(), objects
         self.workers: dict[int, int] = {}
-        """The crew's numbers of those that are ready, by the foreman's."""
+        """For each ready worker: the coordinator's number for it, by the agent's number."""
         self.has_answered = self.has_joined = self._has_started = False
-        cpus = min(brief.workers, node.free.get("CPU", 0))
-        reservation = {"num_cpus": cpus, "num_gpus": brief.workers * (resource == "GPU")}
-        place = NodeAffinitySchedulingStrategy(node.id, soft=False)
+        cpus = min(config.workers, node.free.get("CPU", 0))
+        reservation = {"num_cpus": cpus, "num_gpus": config.workers * (resource == "GPU")}
+        placement = NodeAffinitySchedulingStrategy(node.id, soft=False)
         actor: Any = ray.remote(NodeAgent)
-        self._foreman = actor.options(scheduling_strategy=place, **reservation).remote(node.name)
-        self._call: Any = self._foreman.edition.remote()
+        self._agent = actor.options(scheduling_strategy=placement, **reservation).remote(node.name)
+        self._call: Any = self._agent.code_version.remote()
 
     def call(self) -> Any:
-        """The call under way, which is made now if there is none."""
+        """Return the call under way, and make one if there is none."""
         if self._call is None and not self._has_started:
-            self._call = self._foreman.start.remote(self.brief)
+            self._call = self._agent.start.remote(self.config)
         elif self._call is None:
-            mail, self.outward = self.outward, ToNode()
-            file = mail.delivery and self._parcels.of(mail.delivery)
-            self._call = self._foreman.exchange.remote(pickle.dumps(mail), file)
+            to_node, self.outbox = self.outbox, ToNode()
+            file = to_node.delivery and self._objects.reference(to_node.delivery)
+            self._call = self._agent.exchange.remote(pickle.dumps(to_node), file)
         return self._call
 
     def collect(self) -> list[tuple[int, FromWorker]]:
-        """Once the call has ended. Raises Ray's errors, and ours for a node that cannot play."""
+        """Return a finished call's messages. Raises RayError, or LeagueError for a bad node."""
         reply, self._call = ray.get(self._call), None
         if not self.has_answered:
             self.has_answered = True
-            if reply != edition():
-                raise LeagueError(f"It has league {reply}, not {edition()}. {INSTALL}")
+            if reply != code_version():
+                raise LeagueError(f"It has league {reply}, not {code_version()}. {INSTALL}")
         elif not self._has_started:
             self._has_started = True
         else:
-            homeward: FromNode = pickle.loads(reply)
-            self.outward.delivery = homeward.wanted
-            return homeward.messages
+            from_node: FromNode = pickle.loads(reply)
+            self.outbox.delivery = from_node.wanted
+            return from_node.messages
         return []
 
     @staticmethod
-    def close_all(posts: list["NodeClient"], patience: float) -> None:
-        """Foremen get a moment to tidy up. Their workers end with them in any case."""
+    def close_all(clients: list["NodeClient"], timeout: float) -> None:
+        """Give the agents a moment to delete their files, and then kill them and their workers."""
         try:
-            if closing := [post._foreman.close.remote() for post in posts if post._has_started]:
-                ray.wait(closing, num_returns=len(closing), timeout=patience)
+            if closing := [
+                client._agent.close.remote() for client in clients if client._has_started
+            ]:
+                ray.wait(closing, num_returns=len(closing), timeout=timeout)
         finally:
-            for post in posts:
+            for client in clients:
                 with suppress(ray.exceptions.RayError):
-                    ray.kill(post._foreman)
+                    ray.kill(client._agent)

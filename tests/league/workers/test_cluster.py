@@ -43,10 +43,10 @@ def load(path):
     torch.manual_seed(int(path.read_text()))
     return AlphaGoZeroNet(SIZE, 1, 8), "alphago-zero"
 """
-CRASH_ON_ORDERS = """
+CRASH_IN_PLAY = """
 import os, sys
 if "goleague.league.workers.worker" in " ".join(sys.orig_argv):
-    from goleague.selfplay.arena import Arena
+    from goleague.selfplay.arena.arena import Arena
     Arena.start = lambda *_: os._exit(3)
 """
 
@@ -87,7 +87,7 @@ class Script(ProgressListener):
         return any(phrase in text for text in self.said)
 
 
-def bookings(folder):
+def scheduled_games(folder):
     with closing(sqlite3.connect(Path(folder, "league.sqlite"))) as connection:
         return sorted(connection.execute("SELECT black, white, round, seed FROM games"))
 
@@ -100,7 +100,7 @@ def test_a_node_is_killed_and_exactly_the_games_asked_for_are_played(cluster, pr
     def steps(script):
         while not script.progress.counted:
             yield
-        assert len(list(cluster.folder.glob("league-depot-*/*/net*.safetensors"))) >= 3
+        assert len(list(cluster.folder.glob("league-cache-*/*/net*.safetensors"))) >= 3
         victim.kill()
 
     victim.wait()
@@ -109,7 +109,7 @@ def test_a_node_is_killed_and_exactly_the_games_asked_for_are_played(cluster, pr
     assert script.has_said("is lost, with 1 worker")
     assert (standings.games, standings.left_out) == (1200, {})
     run(Settings(**asked | {"pool": "pool"}, out="undisturbed"), quiet=True)
-    assert bookings("out") == bookings("undisturbed")
+    assert scheduled_games("out") == scheduled_games("undisturbed")
     assert capfd.readouterr() == ("", "")
 
 
@@ -128,7 +128,7 @@ def test_with_no_worker_left_a_watch_waits_and_a_sound_node_that_joins_gets_the_
             yield
         joined.append(cluster.add())
         while True:
-            copies.update(path.name for path in cluster.folder.glob("league-depot-*/*/*"))
+            copies.update(path.name for path in cluster.folder.glob("league-cache-*/*/*"))
             yield
 
     script, asked = Script(steps), {"games": 200, "precision": 1, "watch": True, "visits": 1}
@@ -149,7 +149,7 @@ def test_with_no_worker_left_a_watch_waits_and_a_sound_node_that_joins_gets_the_
 
 
 def test_a_node_whose_workers_keep_crashing_is_left_out(cluster, tmp_path):
-    Path("sitecustomize.py").write_text(CRASH_ON_ORDERS)
+    Path("sitecustomize.py").write_text(CRASH_IN_PLAY)
     (bad := cluster.add(PYTHONPATH=str(tmp_path))).wait()
     asked = {"baseline": ["random", "rollout@visits=9"], "size": 5, "schedule": "round-robin"}
 
@@ -179,14 +179,14 @@ def test_a_match_takes_its_loader_and_an_engines_network_along(cluster, private,
     Path("katago").chmod(0o755)
     shutil.copy("katago", cluster.programs)
     monkeypatch.setenv("PATH", f"{private}:{os.environ['PATH']}")
-    workplace = LoaderFiles.here("code/mine.py:load")
-    monkeypatch.setattr(LoaderFiles, "here", lambda _: workplace)
+    loader_files = LoaderFiles.here("code/mine.py:load")
+    monkeypatch.setattr(LoaderFiles, "here", lambda _: loader_files)
     shutil.rmtree("code")
 
     settings = Settings(loader="code/mine.py:load", visits=2, games=4, ray=cluster.address)
-    rival = f"katago@model={private}/b.safetensors"
+    opponent = f"katago@model={private}/b.safetensors"
     settings = replace(settings, referee=f"{private}/b.safetensors", out="out")
-    result = match(f"{private}/a.weights", rival, settings, quiet=True)
+    result = match(f"{private}/a.weights", opponent, settings, quiet=True)
     assert result.games == 4
     assert set(games("out")["settled_by"].drop_nulls()) == {"referee"}
 
@@ -199,7 +199,7 @@ def test_training_sends_each_new_checkpoint(cluster, private):
 
 
 def test_a_cluster_with_another_league_is_refused(cluster, monkeypatch):
-    monkeypatch.setattr("goleague.league.workers.ray.node_client.edition", lambda: "9.9")
+    monkeypatch.setattr("goleague.league.workers.ray.node_client.code_version", lambda: "9.9")
     with pytest.raises(LeagueError, match=r"No node can play.* has league 0\S+, not 9.9. Install"):
         match("random", "rollout", Settings(ray=cluster.address), quiet=True)
 

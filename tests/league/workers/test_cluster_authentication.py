@@ -15,7 +15,7 @@ MATCH = ("match", "random", "rollout@visits=4", "--size=5", "--games=2")
 STRANGER = "import ray, sys; ray.init(sys.argv[1])"
 IMPORTS_RAY_FIRST = """
 import ray, subprocess, sys
-from goleague.league.cluster.connection import connected
+from goleague.league.workers.ray.connection import connected
 
 with connected("local"):
     address = ray.get_runtime_context().gcs_address

@@ -38,7 +38,7 @@ from goleague.league.workers.messages import (
     WorkerReport,
     WorkerWarning,
 )
-from goleague.league.workers.ray.checkpoint_cache import CheckpointCache, own_folder
+from goleague.league.workers.ray.checkpoint_cache import CheckpointCache, cache_directory
 from goleague.league.workers.ray.loader_files import LoaderFiles
 from goleague.league.workers.ray.messages import NodeConfig, ToNode
 from goleague.league.workers.ray.node_agent import NodeAgent
@@ -148,7 +148,7 @@ def test_a_depot_checks_what_it_gets_and_keeps_little_that_is_idle(tmp_path):
     for number in range(6):
         Path("net").write_bytes(bytes([number]) * 100)
         files.append(weights(Path("net")))
-    with own_folder() as folder:
+    with cache_directory() as folder:
         depot = CheckpointCache(folder, tmp_path, idle_bytes=150)
         assert depot.find(files[5]).path == tmp_path / "net"
         with pytest.raises(PlayerError, match="changed during the run"):
@@ -255,9 +255,12 @@ def test_a_node_has_a_worker_for_each_free_gpu_or_else_each_free_cpu():
     plain = Node("", "", {"CPU": 8, "memory": 64e9}, {"CPU": 6})
     rich = Node("", "", plain.total | {"GPU": 4}, {"CPU": 8, "GPU": 3})
     cramped = replace(plain, total={"CPU": 8, "memory": 2e9})
-    assert [plain.vacancies(device, 0)[1] for device in ("auto", "cpu", "cuda")] == [6, 6, 0]
-    assert [rich.vacancies(device, 0)[1] for device in ("auto", "cpu", "cuda")] == [3, 8, 3]
-    assert (plain.vacancies("cpu", ours=7)[1], cramped.vacancies("cpu", 0)[1]) == (1, 2)
+    assert [plain.room_for_workers(device, 0)[1] for device in ("auto", "cpu", "cuda")] == [6, 6, 0]
+    assert [rich.room_for_workers(device, 0)[1] for device in ("auto", "cpu", "cuda")] == [3, 8, 3]
+    assert (plain.room_for_workers("cpu", ours=7)[1], cramped.room_for_workers("cpu", 0)[1]) == (
+        1,
+        2,
+    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def measure(options: Options) -> list[Case]:
         league, varied, figures = Path(folder, "league"), _varied(found), []
         for more in (games // 4, games - games // 4):
             say(f"Adding {more:,} games")
-            store_games(islice(varied, more), league, once=False)
+            store_games(islice(varied, more), league, Go, once=False)
             figures.append(alone(_study, league))
     (few, few_megabytes), (many, megabytes) = figures
     details = {"seconds": many, "peak_MB": megabytes, "peak_MB_for_a_quarter": few_megabytes}

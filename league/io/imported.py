@@ -68,4 +68,5 @@ def as_results(games: pl.DataFrame, distinct: pl.Expr) -> pl.DataFrame:
         games=pl.len().cast(pl.Int64),
         distinct=distinct.cast(pl.Int64),
         start=pl.lit(Start.EMPTY_BOARD.value, pl.Int64),
+        draws=(pl.col("score") == 0.5).sum().cast(pl.Int64),
     )

@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ import polars as pl
 
 from goleague.league.players.identity import assign_names, identify_imported
 from goleague.league.players.step_names import place_in_run
-from goleague.league.store.reader import locate
+from goleague.league.store.reader import locate, read_league
 from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
@@ -23,11 +23,12 @@ from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load
 from goleague.selfplay.core.game_record import GameRecord, digest
 from goleague.selfplay.core.record_files import FoundRecord, SkippedFile, has_records, read_records
 from goleague.selfplay.core.record_format import RecordFormat
-from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.core.validation import FilePath
 
-StrPath: TypeAlias = str | os.PathLike[str]
+_Entry: TypeAlias = FoundRecord | SkippedFile
 
-_BATCH = 2000  # Games to a commit.
+BATCH = 2000
+"""The number of games that an import or a merge commits at once."""
 _OWN_GAME = re.compile(r"Game (\d{1,15})")
 
 
@@ -42,30 +43,35 @@ class Import:
 
 
 def import_games(
-    paths: StrPath | Sequence[StrPath],
-    out: StrPath,
+    paths: FilePath | Sequence[FilePath],
+    out: FilePath,
     *,
+    game: str | None = None,
     progress: Callable[[int], object] = lambda read: None,
 ) -> Import:
-    """Add the games in SGF files, folders and archives to a league, which is made if need be.
+    """Add the games in record files, folders and archives to a league, which is made if need be.
 
-    `progress` hears how many have been read.
+    `game` is by default the league's, or else the built-in game whose format the files are in.
+    `progress` is called with the number of games that have been read.
     """
-    return store_games(
-        _replayed(read_records(as_paths(paths), Go.records()), Go.records()),
-        locate(out) or Path(out).expanduser(),
-        True,
-        progress,
-    )
+    files, folder = as_paths(paths), locate(out)
+    chosen = _choose_game(files, game or (_game_of_league(folder) if folder else None))
+    entries = _checked(read_records(files, chosen.records()), chosen.records())
+    return store_games(entries, folder or Path(out).expanduser(), chosen, True, progress)
 
 
 @contextmanager
-def as_league(paths: Sequence[Path], keeps_duplicates: bool) -> Iterator[tuple[Path, list[str]]]:
-    """The games as they are written, not replayed, in a league that is then thrown away."""
-    with tempfile.TemporaryDirectory(prefix="league-sgf-") as folder:
-        done = store_games(
-            read_records(paths, Go.records()), Path(folder), once=not keeps_duplicates
-        )
+def as_league(
+    paths: Sequence[Path], keeps_duplicates: bool, game: str | None = None
+) -> Iterator[tuple[Path, list[str]]]:
+    """Store records in a temporary league, and yield its folder and any warnings.
+
+    Their moves are not checked.
+    """
+    chosen = _choose_game(paths, game)
+    with tempfile.TemporaryDirectory(prefix="league-records-") as folder:
+        entries = read_records(paths, chosen.records())
+        done = store_games(entries, Path(folder), chosen, once=not keeps_duplicates)
         warnings = [f"Duplicates, which count once: {done.duplicates:,}."] * (done.duplicates > 0)
         if len(done.refused):
             source, cause = done.refused.row(0)
@@ -78,23 +84,45 @@ def as_league(paths: Sequence[Path], keeps_duplicates: bool) -> Iterator[tuple[P
         yield Path(folder), warnings
 
 
-def as_paths(paths: StrPath | Sequence[StrPath]) -> list[Path]:
+def game_of_records(path: Path) -> type[Game] | None:
+    """Return the built-in game whose records a file or folder holds, going by names alone."""
+    names = sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
+    return next((game for game in map(load_game, names) if has_records(path, game.records())), None)
+
+
+def as_paths(paths: FilePath | Sequence[FilePath]) -> list[Path]:
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     if not given:
         raise LeagueError("Give at least one file or folder.")
     return [Path(path).expanduser() for path in given]
 
 
-def _batches(
-    entries: Iterable[FoundRecord | SkippedFile],
-) -> Iterator[list[FoundRecord | SkippedFile]]:
+def _game_of_league(folder: Path) -> str | None:
+    """Return None if it holds no game yet. If it cannot be read, opening it to write says why."""
+    with suppress(LeagueError), read_league(folder) as reader:
+        return reader.game_id.name if reader.last_game() else None
+    return None
+
+
+def _choose_game(paths: Sequence[Path], name: str | None) -> type[Game]:
+    """Return the named game, or else the files' own. Refuse files that are of another game."""
+    found = next(filter(None, map(game_of_records, paths)), None)
+    game = load_game(name) if name else found or load_game(DEFAULT_GAME)
+    for path in paths:
+        if not has_records(path, game.records()) and (other := game_of_records(path)):
+            raise LeagueError(
+                f"{path} holds {other.records().name} records of {other.name}, which cannot share "
+                f"a league with games of {game.name}. Give each game a league of its own."
+            )
+    return game
+
+
+def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
     rest = iter(entries)
-    return iter(lambda: list(islice(rest, _BATCH)), [])
+    return iter(lambda: list(islice(rest, BATCH)), [])
 
 
-def _replayed(
-    entries: Iterable[FoundRecord | SkippedFile], records: RecordFormat
-) -> Iterator[FoundRecord | SkippedFile]:
+def _checked(entries: Iterable[_Entry], records: RecordFormat) -> Iterator[_Entry]:
     """Put a refusal in place of each game whose moves cannot be played."""
     for batch in _batches(entries):
         faults = iter(records.faults([e.record for e in batch if isinstance(e, FoundRecord)]))
@@ -103,15 +131,10 @@ def _replayed(
             yield SkippedFile(entry.source, cause) if cause else entry
 
 
-def game_of_records(path: Path) -> type[Game] | None:
-    """Return the built-in game whose records a file or folder holds, going by names alone."""
-    names = sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
-    return next((game for game in map(load_game, names) if has_records(path, game.records())), None)
-
-
 def store_games(
-    entries: Iterable[FoundRecord | SkippedFile],
+    entries: Iterable[_Entry],
     out: Path,
+    game: type[Game],
     once: bool,
     progress: Callable[[int], object] = lambda read: None,
 ) -> Import:
@@ -119,41 +142,43 @@ def store_games(
     read = imported = 0
     refused: list[SkippedFile] = []
     with ExitStack() as stack:
-        registry = None
+        importer = None  # No league is made until there is a game to put in it.
         for batch in _batches(entries):
             refused += [entry for entry in batch if isinstance(entry, SkippedFile)]
-            if games := [entry for entry in batch if isinstance(entry, FoundRecord)]:
-                registry = registry or _Registry(stack.enter_context(write_league(out)))
-                imported += registry.add(games, once)
-                progress(read := read + len(games))
+            if found := [entry for entry in batch if isinstance(entry, FoundRecord)]:
+                importer = importer or _Importer(stack.enter_context(write_league(out)), game)
+                imported += importer.add(found, once)
+                progress(read := read + len(found))
     table = pl.DataFrame(refused, dict.fromkeys(SkippedFile._fields, pl.String), orient="row")
     return Import(imported, read - imported, table, out)
 
 
-class _Registry:
-    """Enters games, and each player with its first."""
+class _Importer:
+    """Adds records to a league, and adds each player along with its first game."""
 
-    def __init__(self, store: Writer) -> None:
-        self._store = store
+    def __init__(self, store: Writer, game: type[Game]) -> None:
+        store.set_game(game)
+        self._store, self._game = store, game
         self._ids: dict[str, int] = {}
         self._renamed: set[str] = set()
 
-    def add(self, games: list[FoundRecord], once: bool) -> int:
-        games = [game for game in games if not self._is_own(game.record)]
-        seats = [(game.record.black or "", game.record.white or "") for game in games]
-        self._enter(dict.fromkeys(name for pair in seats for name in pair if name not in self._ids))
+    def add(self, found: list[FoundRecord], once: bool) -> int:
+        """Commit the records, and return how many were new."""
+        found = [entry for entry in found if not self._is_own(entry.record)]
+        pairs = [(record.black or "", record.white or "") for _, record in found]
+        self._add_players(dict.fromkeys(n for pair in pairs for n in pair if n not in self._ids))
         rows = [
-            to_row(self._with_own_names(record), source)
+            to_row(self._with_own_names(record), source, self._game)
             | {"black": self._ids[black], "white": self._ids[white]}
             | {"digest": digest(record) if once else os.urandom(16)}
-            for (source, record), (black, white) in zip(games, seats, strict=True)
+            for (source, record), (black, white) in zip(found, pairs, strict=True)
         ]
         return self._store.add_rows(rows)
 
     def _with_own_names(self, record: GameRecord) -> GameRecord:
-        """A player that had to take another name is exported under the one that it came with."""
-        seats = {"PB": record.black, "PW": record.white}
-        names = {key: name for key, name in seats.items() if name and name in self._renamed}
+        """Keep the name of a player that the league had to rename, so that exports can use it."""
+        players = {"PB": record.black, "PW": record.white}
+        names = {key: name for key, name in players.items() if name and name in self._renamed}
         return replace(record, info={**record.info, **names}) if names else record
 
     def _is_own(self, record: GameRecord) -> bool:
@@ -163,7 +188,7 @@ class _Registry:
         moves = record.moves.astype(MOVE).tobytes()
         return self._store.has_played(int(number[1]), record.black, record.white, moves)
 
-    def _enter(self, names: Iterable[str]) -> None:
+    def _add_players(self, names: Iterable[str]) -> None:
         if wanted := {identify_imported(name): name for name in names}:
             given = assign_names(wanted, self._store.names())
             self._renamed |= {name for identity, name in wanted.items() if given[identity] != name}

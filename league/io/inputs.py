@@ -23,8 +23,10 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
         raise LeagueError("Give at least one league, or one file of results.")
     if records := [path for path in paths if not locate(path) and game_of_records(path)]:
         if len(records) < len(paths):
-            raise LeagueError(f"{records[0]} is SGF, and the others are not. Rate them apart.")
-        return _from_sgf(paths, size)
+            raise LeagueError(
+                f"{records[0]} holds game records, and the others do not. Rate them apart."
+            )
+        return _from_records(paths, size)
     paths = list({(locate(path) or path).resolve(): path for path in paths}.values())
     leagues = [path for path in paths if locate(path) or not (path.is_file() or path.suffix)]
     if len(paths) == 1 and leagues:
@@ -41,7 +43,7 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
     return _joined(source, by_name(files, size or next(sizes, None), [*source.descriptions]))
 
 
-def _from_sgf(paths: Sequence[Path], size: int | None) -> ResultSet:
+def _from_records(paths: Sequence[Path], size: int | None) -> ResultSet:
     with as_league(paths, keeps_duplicates=False) as (folder, warnings):
         source = from_league(folder, size)
     if not source.games:

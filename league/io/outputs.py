@@ -16,6 +16,7 @@ from goleague.league.store.reader import known_leagues, locate, read_league
 from goleague.league.store.schema import restored_path
 from goleague.league.tables import is_parquet
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import built_in_games, load_game
 from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
 
 _HEAD_BYTES = 1 << 16
@@ -27,7 +28,6 @@ _TRAINERS_LOG = re.compile(
 )
 _OUR_COLUMNS = ({"name", "elo", "se_mean"}, {"id", "black", "white", "book_moves"})
 _OUR_MARKS = {
-    ".sgf": rb"AP\[league:",
     ".html": " · league</title>".encode(),
     ".json": rb'^\{"version":\d+,"kind":',
 }
@@ -53,12 +53,19 @@ def _is_earlier_output(path: Path) -> bool:
     """Repeating a command may replace what it wrote before, wherever that lies."""
     with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if mark := _OUR_MARKS.get(path.suffix.lower()):
+        if mark := _our_mark(path.suffix.lower()):
             return bool(re.search(mark, head))
         header = re.split(r"[,\t]", head.partition(b"\n")[0].decode(errors="replace"))
         columns = set(pl.read_parquet_schema(path.read_bytes()) if is_parquet(path) else header)
         return path.name not in SIDECARS and any(ours <= columns for ours in _OUR_COLUMNS)
     return False
+
+
+def _our_mark(suffix: str) -> bytes | None:
+    """Return a pattern that is found near the start of the files of that kind which we write."""
+    formats = (load_game(name).records() for name in built_in_games())
+    marks = (records.own_mark for records in formats if suffix in records.suffixes)
+    return _OUR_MARKS.get(suffix) or next(marks, None)
 
 
 def _owner(path: Path, inputs: Sequence[Path]) -> str | None:

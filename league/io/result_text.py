@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Collection
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
+from goleague.league.store.repeats import SCORES
+from goleague.selfplay.core.colours import Winner
+
+T = TypeVar("T")
 Colour: TypeAlias = Literal["black", "white"]
 
-_COLOURS = {
-    1.0: re.compile(r"(b|black)(\s*\+.*|\s+(wins?|won)\b.*)?"),
-    0.0: re.compile(r"(w|white)(\s*\+.*|\s+(wins?|won)\b.*)?"),
-    0.5: re.compile(r"d|drawn?|jigo|tie|=|1/2|½|(1/2|½|0[.,]5)\s*[-–:]\s*\1"),
+_SPELLINGS: dict[Winner, re.Pattern[str]] = {
+    "B": re.compile(r"(b|black)(\s*\+.*|\s+(wins?|won)\b.*)?"),
+    "W": re.compile(r"(w|white)(\s*\+.*|\s+(wins?|won)\b.*)?"),
+    "draw": re.compile(r"d|drawn?|jigo|tie|=|1/2|½|(1/2|½|0[.,]5)\s*[-–:]\s*\1"),
 }
 _NUMBERS = {
     1.0: re.compile(r"\+?1([.,]0+)?|1\s*[-–:]\s*0|true"),
@@ -20,9 +24,14 @@ _ZERO, _MINUS_ONE = re.compile(r"0([.,]0+)?"), re.compile(r"-1([.,]0+)?")
 _ANY_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+")
 
 
+def winner_in(text: str) -> Winner | None:
+    """Return the winner, if this result in lower case names a colour or a draw."""
+    return _first_match(_SPELLINGS, text)
+
+
 def by_colour(text: str) -> float | None:
-    """Black's score, if this result in lower case names a colour or a draw."""
-    return _first_match(_COLOURS, text)
+    """Return Black's score, if this result in lower case names a colour or a draw."""
+    return SCORES[winner] if (winner := winner_in(text)) else None
 
 
 def by_number(texts: Collection[str]) -> dict[str, float]:
@@ -38,5 +47,7 @@ def by_number(texts: Collection[str]) -> dict[str, float]:
     return scores if scores.keys() >= set(filter(_ANY_NUMBER.fullmatch, texts)) else {}
 
 
-def _first_match(spellings: dict[float, re.Pattern[str]], text: str) -> float | None:
-    return next((score for score, spelling in spellings.items() if spelling.fullmatch(text)), None)
+def _first_match(spellings: dict[T, re.Pattern[str]], text: str) -> T | None:
+    return next(
+        (meaning for meaning, spelling in spellings.items() if spelling.fullmatch(text)), None
+    )

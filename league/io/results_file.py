@@ -19,6 +19,7 @@ from goleague.league.players.step_names import runs_among
 from goleague.league.store.schema import PLAYED, SELF_PLAY
 from goleague.league.tables import is_parquet, parse_table, read_table
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.text_files import read_text
 
 _REQUIRED = {
@@ -31,7 +32,6 @@ _BOARD = {
     "komi": ("komi", "km"),
     "handicap": ("handicap", "ha"),
 }
-_SEATS = ("black", "white")
 _TABLE_RESULTS = "such as B, W+3.5, draw or the winner's name"
 _PGN_RESULTS = "of 1-0, 0-1 or 1/2-1/2"
 
@@ -76,7 +76,7 @@ def by_name(files: Files, size: int | None, others: Sequence[str] = ()) -> Resul
         raise LeagueError(f"{', '.join(map(str, files.games))} has no even game: {counts}.")
     names = _names(games)
     if usual := _usual_spellings(games, names):
-        games = games.with_columns(pl.col(_SEATS).replace(usual))
+        games = games.with_columns(pl.col(SIDES).replace(usual))
         other, first = next(iter(usual.items()))
         more = f" So it is with {len(usual) - 1:,} more names." * (len(usual) > 1)
         warnings.append(f"{other!r} is taken to be {first!r}.{more}")
@@ -99,9 +99,9 @@ def _read(path: Path, text: str | None, programs: Mapping[Program, str]) -> pl.D
 
 def _with_scores(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.DataFrame:
     if _is_bare_export(table):  # As in its league, these count in no rating.
-        is_named = pl.all_horizontal(pl.col(_SEATS) != "")
+        is_named = pl.all_horizontal(pl.col(SIDES) != "")
         table = table.filter(is_named, pl.col("source") != SELF_PLAY)
-    if len(nameless := table.filter(pl.any_horizontal(pl.col(_SEATS) == ""))):
+    if len(nameless := table.filter(pl.any_horizontal(pl.col(SIDES) == ""))):
         raise LeagueError(
             f"{where} {nameless['line'][0]} lacks a player. Name both, or delete the row."
         )
@@ -140,7 +140,7 @@ def _with_board(table: pl.DataFrame) -> pl.DataFrame:
         return text.str.replace(",", ".").str.extract(r"^[-+]?\d+(\.\d+)?", 0).cast(pl.Float64)
 
     return table.select(
-        *(*_SEATS, "score", "is_repeat"),
+        *(*SIDES, "score", "is_repeat"),
         size=number("size").cast(pl.Int64, strict=False),
         komi=number("komi"),
         handicap=number("handicap"),
@@ -160,7 +160,7 @@ def _require_one_league(games: Mapping[Path, pl.DataFrame], others: Sequence[str
     for path, table in games.items():
         if _is_bare_export(table):
             own = table.filter(pl.col("round") != "", source=PLAYED)
-            if names & {*_names(own)} or own.select(*_SEATS, "round").is_duplicated().any():
+            if names & {*_names(own)} or own.select(*SIDES, "round").is_duplicated().any():
                 raise LeagueError(
                     f"{path} is an export that knows its players only by name, so its games cannot "
                     "be told from another league's. Rate the leagues themselves, as in `league "
@@ -177,7 +177,7 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
     colours = {text: score for text in texts if (score := by_colour(text)) is not None}
     if colours and len(colours) == len(texts):  # No name or number is in doubt.
         return table.with_columns(score=pl.col("text").replace_strict(colours))
-    is_black, is_white = (pl.col("text") == pl.col(seat).str.to_lowercase() for seat in _SEATS)
+    is_black, is_white = (pl.col("text") == pl.col(seat).str.to_lowercase() for seat in SIDES)
     is_black &= pl.col("result") != pl.col("white")
     spelt, named = pl.col("spelt"), pl.col("named")
     table = table.with_columns(
@@ -209,15 +209,15 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
 
 def _could_be_names(table: pl.DataFrame) -> bool:
     result, score = pl.col("result"), pl.col("score")
-    is_black, is_white = (result == pl.col(seat) for seat in _SEATS)
+    is_black, is_white = (result == pl.col(seat) for seat in SIDES)
     differs = (is_black & (score == 0)) | (is_white & (score == 1))
     return bool(table.select((is_black | is_white | (score == 0.5)).all() & differs.any()).item())
 
 
 def _names(results: pl.DataFrame) -> list[str]:
     """In order of appearance."""
-    debuts = results.filter(pl.any_horizontal(pl.col(_SEATS).is_first_distinct()))
-    return list(dict.fromkeys(chain.from_iterable(debuts.select(_SEATS).iter_rows())))
+    debuts = results.filter(pl.any_horizontal(pl.col(SIDES).is_first_distinct()))
+    return list(dict.fromkeys(chain.from_iterable(debuts.select(SIDES).iter_rows())))
 
 
 def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
@@ -228,7 +228,7 @@ def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
         spellings.setdefault(key, []).append(name)
     if len(spellings) == len(names):
         return {}
-    folded = results.select(pl.col(_SEATS).replace(keys))
+    folded = results.select(pl.col(SIDES).replace(keys))
     rivals = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
     merged = (forms for key, forms in spellings.items() if key not in rivals)
     return {other: first for first, *others in merged for other in others}

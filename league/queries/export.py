@@ -14,7 +14,6 @@ from goleague.league.io.outputs import require_writable
 from goleague.league.queries import game_filters
 from goleague.league.queries.selection import Collection, Selection, open_collection
 from goleague.league.store.reader import Reader, read_league
-from goleague.league.store.rows import to_record
 from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
@@ -116,7 +115,7 @@ def _trees(reader: Reader, ids: list[int], chosen: list[Pick]) -> Iterator[tuple
         for game in reader.whole_games(some):
             own = by_game.get(game["id"], [])
             reasons = [f"{pick.kind}: {pick.reason} See move {pick.move}." for pick in own]
-            tree = to_sgf(to_record(game), reasons, _marks(own))
+            tree = to_sgf(reader.record(game), reasons, _marks(own))
             yield game["id"], own[0].kind if own else "game", tree
 
 

@@ -13,7 +13,6 @@ from goleague.analysis.notable import NotableFinder, Pick
 from goleague.league.io.result_set import from_league
 from goleague.league.queries.selection import GameSource, Selection, select
 from goleague.league.standings.standings import fit_source
-from goleague.league.store.rows import to_record
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
@@ -31,7 +30,7 @@ def notable(
     opened: GameSource, selection: Selection, opening: str | None, kinds: Sequence[str], top: int
 ) -> list[Pick]:
     def records(ids: Collection[int]) -> Iterator[tuple[int, GameRecord]]:
-        return ((game["id"], to_record(game)) for game in opened.reader.whole_games(ids))
+        return ((game["id"], opened.reader.record(game)) for game in opened.reader.whole_games(ids))
 
     picks = []
     for corpus in _each_size(opened, selection, opening, None):

@@ -22,7 +22,6 @@ from goleague.league.queries.keeping import Keeper, kept
 from goleague.league.queries.selection import GameSource, Selection, select
 from goleague.league.standings.standings import Standings, current, rate_source
 from goleague.league.store.reader import read_league
-from goleague.league.store.rows import to_record
 from goleague.league.store.schema import FILE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import GameRecord
@@ -151,7 +150,7 @@ class LeagueView(Keeper):
                 rows := list(reader.whole_games([game]))
             ):
                 raise LeagueError(f"{self.folder.name} has no game {game}. Choose one under Games.")
-        return to_record(rows[0])
+        return reader.record(rows[0])
 
     @contextmanager
     def opened(self) -> Iterator[GameSource]:

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from goleague.league.queries.selection import Collection, open_collection
-from goleague.league.store.rows import to_record
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.core.record_files import FoundRecord
@@ -31,7 +30,7 @@ def read_records(
             way = f"Choose up to {most} with --game ID" if most > 1 else "Give a file with one"
             raise LeagueError(f"{opened.name} has {count:,} games. {way}.")
         found = [
-            FoundRecord(game["origin"] or f"{opened.name}#{game['id']}", to_record(game))
+            FoundRecord(game["origin"] or f"{opened.name}#{game['id']}", opened.reader.record(game))
             for game in opened.reader.whole_games(set(ids) or None)
         ]
     return found, opened.warnings

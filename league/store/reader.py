@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ import polars as pl
 
 from goleague.league.config import LEAGUES
 from goleague.league.store.connections import connect_for_reading
+from goleague.league.store.database import Database, as_dicts
+from goleague.league.store.rows import alternating, rules_in, to_record
 from goleague.league.store.schema import (
     EDITS,
     FILE,
@@ -21,23 +23,23 @@ from goleague.league.store.schema import (
     NO_NOTE,
     NOTE,
     PLAYED,
+    RULE_COLUMNS,
     SELF_PLAY,
     START,
     SUPERSEDED,
     explained,
-    last_played_in,
-    players_in,
     prepare_for_reading,
     restored_path,
     version_of,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import GameRecord
 
 _PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
 
-_NAMES = "nullif(b.name, ''), nullif(w.name, '')"
+_NAMES = "nullif(b.name, '') AS black, nullif(w.name, '') AS white"
 
 _PLAYERS = {
     "name": pl.String,
@@ -89,24 +91,18 @@ _RESULTS = {
     "games": pl.Int64,
     "distinct": pl.Int64,
     "start": pl.Int64,
+    "draws": pl.Int64,
 }
 
 
-class Reader:
-    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
-        self._connection, self.folder = connection, folder
+class Reader(Database):
+    """The queries that ratings, analyses and exports make of a league."""
 
     def players(self) -> pl.DataFrame:
         """Those to be rated, in the order of joining: checkpoints first, the superseded last."""
         query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
         order = f"role != 'checkpoint', role = '{SUPERSEDED}', coalesce(seniority, id), id"
         return self._frame(f"{query} ORDER BY {order}", _PLAYERS)
-
-    def rows_of_players(self) -> list[dict[str, Any]]:
-        return players_in(self._connection)
-
-    def last_played(self) -> str:
-        return last_played_in(self._connection)
 
     def times(self) -> pl.DataFrame:
         """Everyone's `name`, `role`, `run` and `steps`."""
@@ -119,19 +115,11 @@ class Reader:
         names = dict(self._connection.execute(query))
         return [names[player] for player in self.setting("focus") or () if player in names]
 
-    def setting(self, key: str) -> Any:
-        """None if the league remembers no such thing."""
-        row = self._connection.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
-        return row and json.loads(row[0])
-
-    def settings(self) -> dict[str, Any]:
-        return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
-
-    def rules(self) -> set[Go]:
-        """Of its own rated games."""
-        query = f"SELECT DISTINCT size, komi, ko, suicide FROM games WHERE source = '{PLAYED}'"
-        rows = self._connection.execute(query)
-        return {Go(size, komi, ko, bool(suicide)) for size, komi, ko, suicide in rows}
+    def rules(self) -> set[Game]:
+        """Return the sets of rules under which the league played its rated games."""
+        columns = ", ".join(RULE_COLUMNS)
+        query = f"SELECT DISTINCT {columns}, info FROM games WHERE source = '{PLAYED}'"
+        return set(map(self.rules_of, as_dicts(self._connection.execute(query))))
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
         """By name, the facts of each player's identity, and its file's `path`."""
@@ -145,7 +133,8 @@ class Reader:
         """Of its own play, by ordered pair and `start`: Black's `score`, `games` and `distinct`."""
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
-            f" count(*), count(DISTINCT fingerprint), {START} AS start {_NAMED}"
+            f" count(*), count(DISTINCT fingerprint), {START} AS start,"
+            f" sum(winner = 'draw') {_NAMED}"
             f" WHERE winner IS NOT NULL AND source = '{PLAYED}' GROUP BY g.black, g.white, start",
             _RESULTS,
         )
@@ -186,15 +175,17 @@ class Reader:
         table = pl.concat([pl.DataFrame(schema=_CATALOGUE), *frames], rechunk=True)
         return table.with_columns(pl.col("has_setup", "has_notes").cast(pl.Boolean)).sort("id")
 
-    def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes | None, bytes | None]]:
+    def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes, bytes | None]]:
         """The `moves`, `colours` and `setup` of these games by id, as far as any first edit."""
         query = (
             f"SELECT moves, colours, setup, CASE WHEN instr(info, '{EDITS}')"
             f" THEN json_extract(info, '$.{EDITS}[0][0]') END FROM games g"
         )
+        game = self.game
         for cursor in self._pages(query, ids):
             for moves, colours, setup, end in cursor.fetchall():
-                yield moves[: end and 2 * end], colours and colours[:end], setup
+                colours = colours or alternating(game, len(moves) // MOVE.itemsize)
+                yield moves[: end and MOVE.itemsize * end], colours[:end], setup
 
     def sizes(self) -> list[int]:
         """Of the boards, the commonest first."""
@@ -225,36 +216,46 @@ class Reader:
         for seated in ((0, *ids), (1, *ids[::-1])):
             yield from self._connection.execute(query, seated).fetchall()
 
-    def last_game(self) -> int:
-        """Its id, or 0."""
-        return int(self._connection.execute("SELECT max(id) FROM games").fetchone()[0] or 0)
-
     def whole_games(self, ids: Collection[int] | None = None) -> Iterator[dict[str, Any]]:
         """Every column of these games or all, with names for players and arrays for the moves."""
         wanted = range(1, self.last_game() + 1) if ids is None else ids
         for cursor in self._pages(f"SELECT g.*, {_NAMES} {_NAMED}", wanted):
-            columns = [column[0] for column in cursor.description[:-2]] + ["black", "white"]
-            for row in cursor.fetchall():
-                game = dict(zip(columns, row, strict=True))
-                game["moves"] = np.frombuffer(game["moves"], MOVE)
-                game["notes"] = np.frombuffer(game["notes"] or NO_NOTE * game["move_count"], NOTE)
-                yield game
+            for row in as_dicts(cursor):
+                row["moves"] = np.frombuffer(row["moves"], MOVE)
+                row["notes"] = np.frombuffer(row["notes"] or NO_NOTE * row["move_count"], NOTE)
+                yield row
+
+    def record(self, row: Mapping[str, Any]) -> GameRecord:
+        """Return the record of one row of `whole_games`."""
+        return to_record(row, self.game)
+
+    def rules_of(self, row: Mapping[str, Any]) -> Game:
+        """Return the rules of one row of `whole_games`, which must not be an imported game."""
+        return rules_in(row, self.game)
 
     def rows_of_games(self) -> Iterator[dict[str, Any]]:
-        """Every column of every game, as it is stored."""
+        """Yield every column of every game, as it is stored."""
         for cursor in self._pages("SELECT * FROM games g", range(1, self.last_game() + 1)):
-            columns = [column[0] for column in cursor.description]
-            yield from (dict(zip(columns, row, strict=True)) for row in cursor.fetchall())
+            yield from as_dicts(cursor)
 
     def provenance(self) -> pl.DataFrame:
-        """By `id`, what tells each game from any other: its players' ids, rules, seed and moves."""
-        return self._frame(
+        """Return by `id` what tells each game from any other: its players, rules, seed and moves.
+
+        A league of any game but the default has a last column `game_details`, of JSON.
+        """
+        table = self._frame(
             "SELECT id, black, white, finished_at, ko, suicide, setup IS NOT NULL,"
             " CASE at_fault WHEN black THEN 'B' WHEN white THEN 'W' END,"
             " CASE WHEN seed IS NOT NULL THEN printf('0x%x', seed) END,"
             " printf('0x%x', fingerprint), '0x' || nullif(lower(hex(digest)), '') FROM games",
             _PROVENANCE,
         )
+        if not (game := self.game_id.to_store()):
+            return table
+        rules = "CASE WHEN digest IS NULL THEN info END"
+        query = f"SELECT id, json_patch(?, coalesce({rules}, '{{}}')) FROM games"
+        details = self._frame(query, {"id": pl.Int64, "game_details": pl.String}, json.dumps(game))
+        return table.join(details, "id", maintain_order="left")
 
     def _pages(self, query: str, ids: Collection[int]) -> Iterator[sqlite3.Cursor]:
         ordered = sorted(ids)
@@ -263,8 +264,9 @@ class Reader:
             marks = ", ".join("?" * len(page))
             yield self._connection.execute(f"{query} WHERE g.id IN ({marks}) ORDER BY g.id", page)
 
-    def _frame(self, query: str, schema: dict[str, Any]) -> pl.DataFrame:
-        return pl.DataFrame(self._connection.execute(query).fetchall(), schema, orient="row")
+    def _frame(self, query: str, schema: dict[str, Any], *values: Any) -> pl.DataFrame:
+        rows = self._connection.execute(query, values).fetchall()
+        return pl.DataFrame(rows, schema, orient="row")
 
 
 def locate(league: str | os.PathLike[str]) -> Path | None:

@@ -1,31 +1,30 @@
-"""Between a row of `games` and the record that SGF and the analyses work with."""
+"""Convert between a row of the table `games` and a GameRecord or a game's rules."""
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE
+from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE, RULE_COLUMNS, RULES
 from goleague.selfplay.core import game_record
-from goleague.selfplay.core.game_record import BOOK_REMARK, Edit, GameRecord, read_date
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.writer import rule_set
-from goleague.selfplay.games.go.rules.coords import fingerprint
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import BOOK_REMARK, SIDES, Edit, GameRecord, read_date
 
-_SHARED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
+_COPIED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
 
 
-def to_row(record: GameRecord, origin: str) -> dict[str, Any]:
-    """All but the players and the digest."""
+def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
+    """Return every column of an imported game, except for its players and its digest."""
     colours, edits = record.colours.tobytes(), {EDITS: record.edits} if record.edits else {}
-    return {name: getattr(record, name) for name in _SHARED} | {
+    return {name: getattr(record, name) for name in _COPIED} | {
         "source": IMPORTED,
-        "fingerprint": fingerprint(record.moves, record.size),
+        "fingerprint": _on_board(game, record.size).fingerprint(record.moves),
         "move_count": len(record.moves),
         "moves": record.moves.astype(MOVE).tobytes(),
         "notes": None if record.notes is None else record.notes.astype(NOTE).tobytes(),
-        "colours": None if colours == Go.colours(len(colours)).tobytes() else colours,
+        "colours": None if colours == alternating(game, len(colours)) else colours,
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
         "date": read_date(record.info.get("DT", "")),
@@ -33,30 +32,53 @@ def to_row(record: GameRecord, origin: str) -> dict[str, Any]:
     }
 
 
-def to_record(game: Mapping[str, Any]) -> GameRecord:
-    """From one of a reader's `whole_games`."""
-    moves, colours, setup = game["moves"], game["colours"], game["setup"]
-    info = json.loads(game["info"]) if game["source"] == IMPORTED else _own_info(game)
+def to_record(row: Mapping[str, Any], game: type[Game]) -> GameRecord:
+    """Convert one row of `Reader.whole_games`."""
+    info = json.loads(row["info"]) if row["source"] == IMPORTED else _own_info(row, game)
     return GameRecord(
-        **{name: game[name] for name in (*_SHARED, "black", "white")},
-        moves=moves,
-        colours=np.frombuffer(colours, np.uint8) if colours else Go.colours(len(moves)),
-        setup=setup and np.frombuffer(setup, np.uint8),
-        notes=game["notes"].astype(game_record.NOTE) if game["notes"]["visits"].any() else None,
+        **{name: row[name] for name in (*_COPIED, *SIDES)},
+        moves=row["moves"],
+        colours=np.frombuffer(row["colours"] or alternating(game, len(row["moves"])), np.uint8),
+        setup=row["setup"] and np.frombuffer(row["setup"], np.uint8),
+        notes=row["notes"].astype(game_record.NOTE) if row["notes"]["visits"].any() else None,
         edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),
         info=info,
     )
 
 
-def _own_info(game: Mapping[str, Any]) -> dict[str, str]:
-    rules = Go(game["size"], game["komi"], game["ko"], bool(game["suicide"]))
-    remarks = [f"Area scoring, {rules}.", f"Ended by: {game['ending']}.", game["cause"]]
-    if game["dead"]:
-        remarks.append(f"Dead stones, by the {game['settled_by']}: {game['dead']}.")
-    remarks += [BOOK_REMARK.format(game["book_moves"])] if game["book_moves"] else []
-    return {
-        "GN": f"Game {game['id']}",
-        "DT": game["finished_at"][:10],
-        "RU": rule_set(rules),
-        "GC": " ".join(filter(None, remarks)),
-    } | ({} if game["winner"] else {"RE": "Void"})
+@lru_cache(2048)
+def alternating(game: type[Game], moves: int) -> bytes:
+    """Return the colours that NULL stands for: the sides take turns, from the game's first."""
+    return game.colours(moves).tobytes()
+
+
+@lru_cache(32)
+def rule_columns(game: Game) -> Mapping[str, Any]:
+    """Return the columns that hold the rules of a game that the league played."""
+    others = {name: value for name, value in game.rules.items() if name not in RULE_COLUMNS}
+    columns = {name: game.rules.get(name) for name in RULE_COLUMNS}
+    return columns | {"info": json.dumps({RULES: others}) if others else None}
+
+
+def rules_in(row: Mapping[str, Any], game: type[Game]) -> Game:
+    """Return the rules of a game that the league played. This undoes `rule_columns`."""
+    rules = {name: row[name] for name in RULE_COLUMNS}
+    rules["suicide"] = None if row["suicide"] is None else bool(row["suicide"])
+    return game.with_rules(**rules, **json.loads(row["info"])[RULES] if row["info"] else {})
+
+
+@lru_cache(32)
+def _on_board(game: type[Game], size: int) -> Game:
+    return game.with_rules(size=size)
+
+
+def _own_info(row: Mapping[str, Any], game: type[Game]) -> dict[str, str]:
+    info = {"GN": f"Game {row['id']}", "DT": row["finished_at"][:10]}
+    info |= game.records().rules_info(rules_in(row, game))
+    remarks = [info.get("GC"), f"Ended by: {row['ending']}.", row["cause"]]
+    if row["dead"]:
+        remarks.append(f"Dead stones, by the {row['settled_by']}: {row['dead']}.")
+    if row["book_moves"]:
+        remarks.append(BOOK_REMARK.format(row["book_moves"]))
+    info["GC"] = " ".join(filter(None, remarks))
+    return info if row["winner"] else info | {"RE": "Void"}

@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,9 @@ from goleague.selfplay.core.errors import LeagueError
 
 FILE = "league.sqlite"
 VERSION = 3
+NAMED_GAME_VERSION = 4
+"""The format version of a league whose settings name its game. Its tables are those of version 3,
+but a release that knows only Go must refuse the file."""
 PLAYED, IMPORTED = "league", "import"
 """Two values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
@@ -24,6 +26,13 @@ EDITS = "edits"
 a name in lower case."""
 START = "(book_moves > 0) + (varied_moves > 0)"
 """A game's `repeats.Start`, in SQL."""
+RULE_COLUMNS = ("size", "komi", "ko", "suicide")
+RULES = "rules"
+"""In the `info` of a league's own game, the rules that are not among the RULE_COLUMNS."""
+PLAY_SETTINGS = ("visits", "seconds", "search", "resign", "schedule", "seed")
+"""The keys of the `settings` table that say, together with the rules, how play goes on."""
+RUN_COLUMNS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
+"""The columns of `players` that give a checkpoint's place in its training run."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
@@ -61,12 +70,12 @@ CREATE TABLE games (
     book_moves INTEGER NOT NULL DEFAULT 0,
     moves BLOB NOT NULL,
     notes BLOB,
-    colours BLOB,  -- NULL where they alternate from Black.
+    colours BLOB,  -- NULL where they alternate from the game's first side.
     setup BLOB,
-    origin TEXT,  -- These four are for imported games only: the file,
-    date TEXT,
-    info TEXT,  -- JSON of the other properties of its root, and its edits,
-    digest BLOB,  -- and what makes it the same record as another.
+    origin TEXT,  -- The file of an imported game.
+    date TEXT,  -- The date of an imported game.
+    info TEXT,  -- JSON of an imported game's other facts and edits, or of rules without a column.
+    digest BLOB,  -- The hash by which an imported game is known when it is imported again.
     settled_by TEXT,  -- Who said which stones were dead. NULL is the board as it stood.
     dead TEXT,  -- Their GTP vertices, with spaces between.
     varied_moves INTEGER NOT NULL DEFAULT 0,  -- The last of the book moves, which we drew.
@@ -159,19 +168,6 @@ def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
             connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM main.{table}")
 
 
-def players_in(connection: sqlite3.Connection) -> list[dict[str, Any]]:
-    """Every column of everyone, in the order of joining."""
-    cursor = connection.execute("SELECT * FROM players ORDER BY coalesce(seniority, id), id")
-    columns = [column[0] for column in cursor.description]
-    return [dict(zip(columns, row, strict=True)) for row in cursor]
-
-
-def last_played_in(connection: sqlite3.Connection) -> str:
-    """When the latest rated game ended, or nothing."""
-    query = f"SELECT coalesce(max(finished_at), '') FROM games WHERE source = '{PLAYED}'"
-    return str(connection.execute(query).fetchone()[0])
-
-
 def stored_path(path: Path, league: Path) -> str:
     """From the league's folder if both are under the working directory, so that they can move."""
     path, league = path.parent.resolve() / path.name, league.resolve()
@@ -192,10 +188,10 @@ def version_of(connection: sqlite3.Connection, path: Path) -> int:
     ).fetchone()
     if tables and application != APPLICATION_ID:
         raise LeagueError(f"{path} is another program's database. Choose another folder.")
-    if version > VERSION:
+    if version > NAMED_GAME_VERSION:
         raise LeagueError(
-            f"{path} has format version {version}, and this league reads up to {VERSION}. "
-            "Upgrade league."
+            f"{path} has format version {version}, and this release reads up to "
+            f"{NAMED_GAME_VERSION}. Upgrade league."
         )
     return int(version) if tables else 0
 

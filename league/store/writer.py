@@ -12,25 +12,26 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goleague.league.store.connections import journal_for_run
+from goleague.league.store.database import Database, GameId
 from goleague.league.store.repeats import Played
+from goleague.league.store.rows import rule_columns
 from goleague.league.store.schema import (
     FILE,
     MOVE,
+    NAMED_GAME_VERSION,
     NOTE,
     PLAYED,
     START,
     SUPERSEDED,
+    VERSION,
     explained,
-    last_played_in,
-    players_in,
     prepare_for_writing,
     version_of,
 )
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.locks import locked
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
 _PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
@@ -48,16 +49,35 @@ class KnownPlayer(NamedTuple):
         return self.games + self.voids > 0
 
 
-class Writer:
-    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
-        self._connection, self.folder = connection, folder
-        self._waiting: list[dict[str, Any]] = []
-        self.counted, self.keeps_notes = self._count(), True
-        self.outlook: dict[str, Any] | None = None
-        """What is left of the run. It is stored with the next games, for whoever watches."""
+class Writer(Database):
+    """The changes that runs, imports and merges make to a league."""
 
-    def settings(self) -> dict[str, Any]:
-        return {k: json.loads(v) for k, v in self._connection.execute("SELECT * FROM settings")}
+    def __init__(self, connection: sqlite3.Connection, folder: Path, flag: str) -> None:
+        super().__init__(connection, folder)
+        self._flag = flag
+        self._waiting: list[dict[str, Any]] = []
+        self.counted = self._count()
+        """The number of rated games that are committed."""
+        self.keeps_notes = True
+        self.outlook: dict[str, Any] | None = None
+        """What is left of the run. It is stored with the next games, for the dashboard."""
+
+    def set_game(self, game: type[Game] | GameId) -> None:
+        """Make this a league of that game. Refuse if it holds games of another game or version."""
+        if (wanted := GameId(game.name, game.version)) == self.game_id:
+            return
+        if self._waiting or self.last_game():
+            raise LeagueError(
+                f"{self.folder} is a league of {self.game_id.described_beside(wanted)}, so it "
+                f"cannot hold games of {wanted.described_beside(self.game_id)}.",
+                f"Give another {self._flag}.",
+            )
+        with self._transaction():
+            self._connection.execute("DELETE FROM settings WHERE key IN ('game', 'game_version')")
+            self._store_settings(wanted.to_store())
+            version = NAMED_GAME_VERSION if wanted.to_store() else VERSION
+            self._connection.execute(f"PRAGMA user_version = {version}")
+        self.game_id = wanted
 
     def players(self) -> list[KnownPlayer]:
         query = """
@@ -72,12 +92,6 @@ class Writer:
     def names(self) -> dict[str, str]:
         """By identity."""
         return dict(self._connection.execute("SELECT identity, name FROM players"))
-
-    def rows_of_players(self) -> list[dict[str, Any]]:
-        return players_in(self._connection)
-
-    def last_played(self) -> str:
-        return last_played_in(self._connection)
 
     def games_of_superseded(self, but: Collection[str]) -> int:
         """Among those that are `counted`, `but` for these identities, which are coming back."""
@@ -110,8 +124,7 @@ class Writer:
 
     def remember(self, settings: Mapping[str, Any]) -> None:
         with self._transaction():
-            pairs = [(key, json.dumps(value)) for key, value in settings.items()]
-            self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
+            self._store_settings(settings)
 
     def dismiss_untried(self, but: Collection[str] = ()) -> None:
         """Forget the players who never got a game, `but` for these identities."""
@@ -153,20 +166,21 @@ class Writer:
         self,
         ids: tuple[int, int],
         round_: int,
-        rules: Go,
-        order: GameRequest,
+        game: Game,
+        request: GameRequest,
         result: GameResult,
         source: str = PLAYED,
     ) -> None:
         """Hold a game for the next commit."""
+        self.set_game(type(game))
         self._waiting.append(
             {
-                **vars(rules),
+                **rule_columns(game),
                 "black": ids[0],
                 "white": ids[1],
                 "round": round_ if result.winner else None,
                 "source": source,
-                "seed": order.seed,
+                "seed": request.seed,
                 "winner": result.winner,
                 "ending": result.ending,
                 "margin": result.margin,
@@ -179,10 +193,10 @@ class Writer:
                 "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
                 "fingerprint": result.fingerprint,
                 "move_count": len(result.moves),
-                "book_moves": len(order.opening),
-                "varied_moves": order.varied_moves,
+                "book_moves": len(request.opening),
+                "varied_moves": request.varied_moves,
                 "settled_by": result.settled_by,
-                "dead": " ".join(to_vertex(stone, rules.size) for stone in result.dead) or None,
+                "dead": " ".join(map(game.format_move, result.dead)) or None,
                 "moves": result.moves.astype(MOVE).tobytes(),
                 "notes": result.notes.astype(NOTE).tobytes() if self.keeps_notes else None,
             }
@@ -194,17 +208,13 @@ class Writer:
             return True
         try:
             with self._transaction(patience=_COMMIT_PATIENCE):
-                query = f"{_insert('games', self._waiting[0])} ON CONFLICT DO NOTHING"
-                last = self._connection.execute("SELECT max(id) FROM games").fetchone()[0]
-                self._connection.executemany(query, self._waiting)
-                added = self._count(after=last or 0)
-                outlook = "outlook", json.dumps(self.outlook)
-                self._connection.execute("REPLACE INTO settings VALUES (?, ?)", outlook)
+                _, counted = self._insert_games(self._waiting)
+                self._store_settings({"outlook": self.outlook})
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 return False
             raise
-        self.counted += added
+        self.counted += counted
         self._waiting.clear()
         return True
 
@@ -218,10 +228,8 @@ class Writer:
         if not rows:
             return 0
         with self._transaction():
-            query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
-            last = self._connection.execute("SELECT max(id) FROM games").fetchone()[0]
-            added = self._connection.executemany(query, rows).rowcount
-        self.counted += self._count(after=last or 0)
+            added, counted = self._insert_games(rows)
+        self.counted += counted
         return added
 
     def keys_of_games(self) -> Iterator[tuple[int, int, int | None, int, int]]:
@@ -245,6 +253,16 @@ class Writer:
         with self._transaction():
             values = [(run, row["steps"], json.dumps(row)) for row in rows]
             self._connection.executemany("REPLACE INTO training VALUES (?, ?, ?)", values)
+
+    def _insert_games(self, rows: Sequence[Mapping[str, Any]]) -> tuple[int, int]:
+        """Return how many of the rows were new, and how many of those are rated games."""
+        last = self.last_game()
+        query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
+        return self._connection.executemany(query, rows).rowcount, self._count(after=last)
+
+    def _store_settings(self, settings: Mapping[str, Any]) -> None:
+        pairs = [(key, json.dumps(value)) for key, value in settings.items()]
+        self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
 
     def _count(self, after: int = 0) -> int:
         query = f"SELECT count(*) FROM games WHERE id > ? AND {_COUNTS}"
@@ -290,4 +308,4 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
         stack.enter_context(journal_for_run(connection, folder))
         connection.execute("PRAGMA synchronous = FULL")
         prepare_for_writing(connection, version)
-        yield Writer(connection, folder)
+        yield Writer(connection, folder, flag)

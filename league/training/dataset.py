@@ -80,7 +80,7 @@ def read_dataset(
 
 
 def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> TrainingGame:
-    record, size = to_record(game).unedited(), game["size"]
+    record, size = to_record(game, Go).unedited(), game["size"]
     teaches = np.array([not teachers or game[side] in teachers for side in ("black", "white")])
     is_taught = teaches[record.colours - BLACK] & (
         np.arange(len(record.moves)) >= record.book_moves

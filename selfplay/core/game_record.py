@@ -21,6 +21,8 @@ Array: TypeAlias = NDArray[Any]
 
 NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "u4")])
 """The mover's evaluation of one move. Unknown figures are NaN, and unknown visits are 0."""
+SIDES = ("black", "white")
+"""The names of the two players' fields in a record, and of their columns in every table."""
 BOOK_REMARK = "Moves 1 to {} are from an opening book."
 
 _ENDING_LETTERS = {"resignation": "R", "forfeit": "F", "time": "T"}

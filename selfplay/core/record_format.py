@@ -23,6 +23,8 @@ class RecordFormat(ABC):
     unread_suffixes: ClassVar[tuple[str, ...]] = ()
     """The endings of the game's other formats. An import reports such files as left out."""
     media_type: ClassVar[str] = "text/plain"
+    own_mark: ClassVar[bytes | None] = None
+    """A regular expression that matches only files from `write`, which an export may replace."""
     no_record: ClassVar[str] = "it holds no game."
     """The cause for a file in which `parse` finds nothing."""
 

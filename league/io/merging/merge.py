@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from goleague.league.io.imports import StrPath, as_paths
+from goleague.league.io.imports import BATCH, as_paths
 from goleague.league.io.merging.parts import Part, Row, part_of_league, require_same_rules
 from goleague.league.io.merging.players import enter_players
 from goleague.league.store.reader import locate
+from goleague.league.store.schema import PLAY_SETTINGS
 from goleague.league.store.writer import Writer, write_league
-from goleague.league.tournament.stored_settings import REMEMBERED
 from goleague.selfplay.core.errors import LeagueError
-
-_BATCH = 2000  # Games to a commit.
+from goleague.selfplay.core.validation import FilePath
 
 
 @dataclass(frozen=True)
@@ -31,8 +30,8 @@ class Merge:
 
 
 def merge(
-    leagues: StrPath | Sequence[StrPath],
-    out: StrPath,
+    leagues: FilePath | Sequence[FilePath],
+    out: FilePath,
     *,
     progress: Callable[[int], object] = lambda read: None,
 ) -> Merge:
@@ -67,11 +66,13 @@ def as_one_league(parts: Sequence[Part]) -> Iterator[Merge]:
 def _add(parts: Sequence[Part], store: Writer, progress: Callable[[int], object]) -> Merge:
     read, added, warnings = 0, 0, []
     for part in parts:
+        if part.game_id:
+            store.set_game(part.game_id)
         ids, runs, notes = enter_players(part, store)
         warnings += notes
         _add_settings(part, ids, runs, store)
         newcomers, games = _NewGames(store, ids), part.games()
-        while batch := list(islice(games, _BATCH)):
+        while batch := list(islice(games, BATCH)):
             added += store.add_rows([row for game in batch if (row := newcomers.take(game))])
             progress(read := read + len(batch))
     return Merge(added, read - added, len(store.names()), tuple(warnings), store.folder)
@@ -83,7 +84,8 @@ def _add_settings(
     """The first league with games of its own says how play goes on."""
     known = store.settings()
     if part.rules and not store.counted:
-        store.remember({key: part.settings.get(key) for key in REMEMBERED} | vars(*part.rules))
+        (game,) = part.rules
+        store.remember({key: part.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
     focus = (ids[player] for player in part.settings.get("focus") or () if player in ids)
     store.remember({"focus": [*dict.fromkeys([*known.get("focus", ()), *focus])]})
     for run in dict.fromkeys(run for run, _ in part.training):

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from goleague.league.store.database import GameId
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import restored_path
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.game import Go
 
 Row: TypeAlias = dict[str, Any]
 
@@ -19,7 +20,9 @@ class Part:
     path: Path
     label: str
     """It comes before the names of its checkpoints, where another league has the same."""
-    rules: set[Go]
+    game_id: GameId | None
+    """None if it holds no game."""
+    rules: set[Game]
     """Of its own rated games."""
     players: list[Row]
     """In the order of joining, with absolute paths."""
@@ -43,10 +46,19 @@ def part_of_league(league: Path, with_moves: bool = True) -> Part:
             player["path"] = player["path"] and restored_path(player["path"], folder)
         label, logs = printable(folder.resolve().name), reader.training_rows()
         facts = reader.settings(), reader.last_played(), logs
-        return Part(folder, label, reader.rules(), players, games, *facts)
+        game_id = reader.game_id if reader.last_game() else None
+        return Part(folder, label, game_id, reader.rules(), players, games, *facts)
 
 
 def require_same_rules(parts: Sequence[Part]) -> None:
+    """Refuse leagues of different games, or whose rated games have different rules."""
+    games = {part.game_id: part.path for part in reversed(parts) if part.game_id}
+    if len(games) > 1:
+        (game, path), (other, other_path), *_ = games.items()
+        raise LeagueError(
+            f"{other_path} has games of {other.described_beside(game)}, and {path} of "
+            f"{game.described_beside(other)}. They cannot share one scale: rate them apart."
+        )
     places = {rules: part.path for part in reversed(parts) for rules in part.rules}
     if len(places) > 1:
         (rules, path), (others, other_path), *_ = places.items()

@@ -16,10 +16,8 @@ from goleague.league.players.identity import (
     short_id,
 )
 from goleague.league.players.succession import Entry, as_superseded, in_words, successions
-from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, stored_path
+from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, stored_path
 from goleague.league.store.writer import Writer
-
-_IN_A_RUN = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
 
 
 class Entered(NamedTuple):
@@ -37,7 +35,7 @@ def enter_players(part: Part, store: Writer) -> Entered:
         if (match := matches.get(player["id"])) and player["role"] == SUPERSEDED:
             match |= as_superseded(match)
         elif match and (match["role"], player["role"]) == ("baseline", "checkpoint"):
-            match |= {column: player[column] for column in _IN_A_RUN}
+            match |= {column: player[column] for column in RUN_COLUMNS}
     newcomers = [player for player in placed if player["id"] not in matches]
     matched = {match["id"] for match in matches.values()}
     others = [row for row in known if row["id"] not in matched]
@@ -45,7 +43,7 @@ def enter_players(part: Part, store: Writer) -> Entered:
         notes = _set_apart(others, placed, inherit=True)
     else:
         notes = _set_apart(newcomers, known, inherit=False)
-    store.change_players({row["id"]: {c: row[c] for c in ("name", *_IN_A_RUN)} for row in known})
+    store.change_players({row["id"]: {c: row[c] for c in ("name", *RUN_COLUMNS)} for row in known})
     names = assign_names(
         {player["identity"]: player["name"] for player in newcomers}, store.names()
     )

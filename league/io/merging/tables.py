@@ -7,28 +7,33 @@ from typing import Any
 import polars as pl
 
 from goleague.league.io.merging.parts import Part, Row
-from goleague.league.io.result_text import by_colour
+from goleague.league.io.result_text import winner_in
 from goleague.league.players.identity import as_identity, shareable, short_id
+from goleague.league.store.database import GameId
 from goleague.league.store.reader import Reader
-from goleague.league.store.repeats import SCORES
-from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY
+from goleague.league.store.rows import rules_in
+from goleague.league.store.schema import (
+    IMPORTED,
+    PLAYED,
+    RULE_COLUMNS,
+    RULES,
+    RUN_COLUMNS,
+    SELF_PLAY,
+)
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game, load_game
+from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.game import Go
 
-COLUMNS = {
-    name: (name.replace("_", " "),)
-    for name in (
-        *("id", "moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
-        *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
-        *("black_id", "white_id", "black_details", "white_details"),
-    )
-}
-"""Those that are read, beside the players, the result, the board, the komi and the handicap."""
+_REQUIRED = (
+    *("id", "moves", "source", "ending", "cause", "round", "book_moves", "varied_moves"),
+    *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
+    *("black_id", "white_id", "black_details", "white_details"),
+)
+COLUMNS = {name: (name.replace("_", " "),) for name in (*_REQUIRED, "game_details")}
+"""The columns of an export that are read, beside its players, result, size, komi and handicap."""
 
-_SEATS = ("black", "white")
-_DETAILS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source", "loader")
-_WINNERS: dict[float | None, str] = {score: winner for winner, score in SCORES.items()}
+_DETAILS = (*RUN_COLUMNS, "loader")
 
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
@@ -44,7 +49,7 @@ def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
     seated = {
         f"{seat}_{name}": pl.col(f"{seat}_id").replace_strict(texts, return_dtype=pl.String)
         for name, texts in (("id", ids), ("details", details))
-        for seat in _SEATS
+        for seat in SIDES
     }
     table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**seated)
     return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
@@ -53,28 +58,33 @@ def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
 def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
     """`table` has the rows of an export, as text, each with its `line`."""
     advice = "Export it again, or rate the league itself."
-    if lacking := [name for name in (*COLUMNS, "size", "komi", "handicap") if name not in table]:
+    if lacking := [name for name in (*_REQUIRED, "size", "komi", "handicap") if name not in table]:
         raise LeagueError(f"{path} is an export without its column {lacking[0]}. {advice}")
     players: dict[str, Row] = {}
-    games, rules = [], set()
+    rows, game_ids, rules = [], set(), set()
     for cells in table.iter_rows(named=True):
         try:
-            for seat in _SEATS:
-                if cells[f"{seat}_id"] not in players:
-                    players[cells[f"{seat}_id"]] = _player(cells, seat)
-            games.append(game := _game(cells))
-            if game["source"] == PLAYED:
-                rules.add(Go(game["size"], game["komi"], game["ko"], bool(game["suicide"])))
-        except (ArithmeticError, KeyError, LeagueError, TypeError, ValueError) as error:
+            for side in SIDES:
+                if cells[f"{side}_id"] not in players:
+                    players[cells[f"{side}_id"]] = _player(cells, side)
+            details = json.loads(cells.get("game_details") or "{}")
+            game_ids.add(game_id := GameId.stored_in(details))
+            rows.append(row := _game(cells, details))
+            if row["source"] == PLAYED:
+                rules.add(_rules(row, game_id))
+        except LeagueError as error:
+            raise LeagueError(f"{path}, {unit} {cells['line']}: {error}") from error
+        except (ArithmeticError, KeyError, TypeError, ValueError) as error:
             raise LeagueError(
                 f"{path}, {unit} {cells['line']} is not as `league export` wrote it. {advice}"
             ) from error
-    rows = sorted(players.values(), key=lambda player: player.pop("place"))
-    focus = [player["id"] for player in rows if player.pop("is_in_focus")]
-    last = max((game["finished_at"] for game in games if game["source"] == PLAYED), default="")
-    return Part(
-        path, printable(path.stem), rules, rows, lambda: iter(games), {"focus": focus}, last
-    )
+    if len(game_ids) > 1:
+        raise LeagueError(f"{path} joins the exports of different games. Rate them apart.")
+    ordered = sorted(players.values(), key=lambda player: player.pop("place"))
+    settings = {"focus": [player["id"] for player in ordered if player.pop("is_in_focus")]}
+    last = max((row["finished_at"] for row in rows if row["source"] == PLAYED), default="")
+    label, game = printable(path.stem), next(iter(game_ids), None)
+    return Part(path, label, game, rules, ordered, lambda: iter(rows), settings, last)
 
 
 def _player(cells: Row, seat: str) -> Row:
@@ -89,18 +99,23 @@ def _player(cells: Row, seat: str) -> Row:
     }
 
 
-def _game(cells: Row) -> Row:
-    black, white = (int(cells[f"{seat}_id"], 16) for seat in _SEATS)
+def _game(cells: Row, details: Row) -> Row:
+    black, white = (int(cells[f"{seat}_id"], 16) for seat in SIDES)
     source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
     counts = ("size", "handicap", "book_moves", "varied_moves")
+    winner = winner_in(cells["result"].lower())
+    if cells["result"] and not winner:
+        raise ValueError("the result names no winner")
     return {
         "id": cells["id"],
         "black": black,
         "white": white,
         "source": IMPORTED if cells["digest"] else source,
-        "winner": _WINNERS[by_colour(cells["result"].lower())] if cells["result"] else None,
+        "winner": winner,
         "at_fault": {"B": black, "W": white}.get(cells["at_fault"]),
-        **{name: cells[name] for name in ("ending", "cause", "ko", "finished_at")},
+        **{name: cells[name] for name in ("ending", "cause", "finished_at")},
+        "ko": cells["ko"] or None,
+        "info": json.dumps({RULES: details[RULES]}) if RULES in details else None,
         "komi": _number(cells["komi"]) if cells["komi"] else None,
         **{
             name: int(_number(cells[name])) if cells[name] else None
@@ -113,6 +128,14 @@ def _game(cells: Row) -> Row:
         "move_count": int(_number(cells["moves"])),
         "moves": b"",
     }
+
+
+def _rules(row: Row, game_id: GameId) -> Game:
+    """An empty cell must not be taken for the rule's default."""
+    game = rules_in(row, load_game(game_id.name))
+    if any(row[name] is None for name in RULE_COLUMNS if name in game.rule_names()):
+        raise ValueError("a rule is missing")
+    return game
 
 
 def _number(text: str) -> float:

@@ -87,7 +87,7 @@ def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("PRAGMA user_version = 4", "version 4.*Upgrade"),
+        ("PRAGMA user_version = 5", "version 5.*Upgrade"),
         ("PRAGMA application_id = 1", "another program"),
         (None, "damaged"),
     ],

@@ -21,6 +21,7 @@ class Sgf(RecordFormat):
     suffixes = (".sgf", ".sgfs")
     unread_suffixes = (".gib", ".ngf", ".ugf", ".ugi")
     media_type = "application/x-go-sgf"
+    own_mark = rb"AP\[league:"
     no_record = "it holds no SGF game, which would begin with (;."
 
     def parse(self, data: bytes) -> Iterator[GameRecord | str]:

@@ -1,0 +1,71 @@
+"""What the reader and the writer of a league both ask of its file."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from goleague.league.store.schema import PLAYED
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+
+
+class GameId(NamedTuple):
+    """The name and version of a `Game`, as a file stores them. The game need not be installed."""
+
+    name: str = DEFAULT_GAME
+    version: int = 1
+
+    @classmethod
+    def stored_in(cls, facts: Mapping[str, Any]) -> "GameId":
+        """Read the keys `game` and `game_version`. A file without them holds the default game."""
+        return cls(facts["game"], facts["game_version"]) if "game" in facts else cls()
+
+    def to_store(self) -> dict[str, Any]:
+        return {} if self == GameId() else {"game": self.name, "game_version": self.version}
+
+    def described_beside(self, other: "GameId") -> str:
+        """Return its name, with its version if only that tells it from the other."""
+        return f"{self.name}, version {self.version}" if self.name == other.name else self.name
+
+
+class Database:
+    """An open league."""
+
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._connection, self.folder = connection, folder
+        self.game_id = GameId.stored_in(self.settings())
+
+    @property
+    def game(self) -> type[Game]:
+        """The game that the league's games are of. Each of them has its own rules."""
+        return load_game(self.game_id.name)
+
+    def settings(self) -> dict[str, Any]:
+        rows = self._connection.execute("SELECT key, value FROM settings")
+        return {key: json.loads(value) for key, value in rows}
+
+    def setting(self, key: str) -> Any:
+        """Return one stored setting, or None if there is none."""
+        row = self._connection.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
+        return row and json.loads(row[0])
+
+    def rows_of_players(self) -> list[dict[str, Any]]:
+        """Return every column of every player, in the order in which they joined."""
+        query = "SELECT * FROM players ORDER BY coalesce(seniority, id), id"
+        return list(as_dicts(self._connection.execute(query)))
+
+    def last_game(self) -> int:
+        """Return the id of the last game, or 0."""
+        return int(self._connection.execute("SELECT max(id) FROM games").fetchone()[0] or 0)
+
+    def last_played(self) -> str:
+        """Return when the latest rated game ended, in ISO form, or an empty text."""
+        query = f"SELECT coalesce(max(finished_at), '') FROM games WHERE source = '{PLAYED}'"
+        return str(self._connection.execute(query).fetchone()[0])
+
+
+def as_dicts(cursor: sqlite3.Cursor) -> Iterator[dict[str, Any]]:
+    """Fetch all rows at once, which ends the read. Of two columns with one name, the last wins."""
+    columns = [column[0] for column in cursor.description]
+    return (dict(zip(columns, row, strict=True)) for row in cursor.fetchall())

@@ -36,7 +36,17 @@ def measure(options: Options) -> list[Case]:
         few, many = (_visit(size, count) for count in (_FEW, games))
         name, peer = f"{size}×{size}, {games:,} games", f"the time with {_FEW:,} games"
         first = "first_view_seconds"
-        cases.append(Case(name, peer, "seconds to the first view", many[first], few[first], many))
+        cases.append(
+            Case(
+                name,
+                peer,
+                "seconds to the first view",
+                many[first],
+                few[first],
+                many,
+                better="lower",
+            )
+        )
     return cases
 
 

@@ -40,7 +40,9 @@ def measure(options: Options) -> list[Case]:
     name = f"{games:,} games of {mixed:,} mixed players, and of a chain of {chained:,}"
     ours = details.pop("mixed_fit_seconds")
     peer = "the time of choix, which gives no intervals"
-    return [Case(name, peer, "CPU seconds for the mixed players", ours, theirs, details)]
+    return [
+        Case(name, peer, "CPU seconds for the mixed players", ours, theirs, details, better="lower")
+    ]
 
 
 def _save(path: Path, elo: Floats, pairs: Indices, rng: np.random.Generator) -> None:

@@ -1,14 +1,16 @@
 """What the benchmarks share."""
 
+import math
 import resource
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field, replace
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Literal
 
 import psutil
 
@@ -73,16 +75,31 @@ def shipped_network(name: str) -> Path:
 
 @dataclass(frozen=True)
 class Case:
+    """One measurement of ours, and the same measurement of a peer."""
+
     name: str
     peer: str
     unit: str
     ours: float
     theirs: float
     details: dict[str, float] = field(default_factory=dict)
+    better: Literal["higher", "lower"] = "higher"
+    """Which way of the ratio favours us."""
 
     @property
     def ratio(self) -> float:
         return self.ours / self.theirs
+
+
+def worst_case(cases: Iterable[Case]) -> Case:
+    """Return the case that favours us least. Half the peer's speed is as bad as twice its cost."""
+
+    def advantage(case: Case) -> float:
+        if case.better == "higher":
+            return case.ratio
+        return case.theirs / case.ours if case.ours else math.inf
+
+    return min(cases, key=advantage)
 
 
 @dataclass(frozen=True)

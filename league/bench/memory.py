@@ -25,7 +25,7 @@ def _case(size: int, games: int) -> Case:
         _peak_megabytes(Path(folder), 2)  # Compiling takes memory too, but only once.
         few, many = (_peak_megabytes(Path(folder), count) for count in (games, 10 * games))
     name = f"{size}×{size}, {_CHECKPOINTS} checkpoints, {10 * games:,} games"
-    return Case(name, f"the memory of {games:,} games", "peak MB", many, few)
+    return Case(name, f"the memory of {games:,} games", "peak MB", many, few, better="lower")
 
 
 def _peak_megabytes(folder: Path, games: int) -> float:

@@ -28,4 +28,12 @@ def _case(size: int, games: int, options: Options) -> Case:
         coordinator = time.process_time() - start
     details = {"coordinator_milliseconds_a_game": 1000 * coordinator / games}
     name = f"{size}×{size}, {_CHECKPOINTS:,} checkpoints, {games:,} games, the coordinator"
-    return Case(name, "the whole run", "CPU seconds", coordinator, timed.cpu_seconds, details)
+    return Case(
+        name,
+        "the whole run",
+        "CPU seconds",
+        coordinator,
+        timed.cpu_seconds,
+        details,
+        better="lower",
+    )

@@ -47,7 +47,9 @@ def measure(options: Options) -> list[Case]:
             say(f"{name}: {len(seeds):,} times")
             details = {"standard_error": (0.05 * 0.95 / len(seeds)) ** 0.5}
             share = fmean(processes.map(is_wrong, seeds, chunksize=10))
-            cases.append(Case(name, "the stated risk", "share", share, 0.05, details))
+            cases.append(
+                Case(name, "the stated risk", "share", share, 0.05, details, better="lower")
+            )
     return cases
 
 

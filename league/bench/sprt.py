@@ -77,5 +77,15 @@ def measure(options: Options) -> list[Case]:
                 }
                 rate = verdicts.count(wrong) / matches
                 title = f"{name}, truly {elo:g}"
-                cases.append(Case(title, "the stated risk", "wrong verdicts", rate, risk, details))
+                cases.append(
+                    Case(
+                        title,
+                        "the stated risk",
+                        "wrong verdicts",
+                        rate,
+                        risk,
+                        details,
+                        better="lower",
+                    )
+                )
     return cases

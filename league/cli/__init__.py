@@ -27,11 +27,14 @@ from goleague.league.cli import (
     tune,
     viewing,
 )
+from goleague.league.cli.help import PlainCommand, PlainGroup, general
 from goleague.selfplay.core.errors import LeagueError, describe
 from goleague.selfplay.core.text_files import printable
 
 app = typer.Typer(
-    help="Rate a folder of Go checkpoints by playing them against each other.",
+    cls=PlainGroup,
+    help="Rate a folder of Go checkpoints by playing them against each other.\n\n"
+    "Start with `league demo`. `league COMMAND --help` explains a command.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -48,18 +51,18 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         tune.tune,
         gtp.gtp,
     ),
-    "What has it learnt?": (
+    "Study games and networks": (
         *(analyses.joseki, analyses.openings, analyses.style),
         *(networks.ask, networks.accuracy, networks.review, evaluate.evaluate),
     ),
-    "Look": (viewing.dashboard, viewing.report),
-    "Games": (records.import_games, records.merge, records.games, records.export),
+    "View results": (viewing.dashboard, viewing.report),
+    "Import and export": (records.import_games, records.merge, records.games, records.export),
     "Train and measure": (train.train, fit.fit, experiment.experiment, bench.bench),
 }
 _NAMES = {"evaluate": "eval", "import_games": "import"}
-for panel, commands in _COMMANDS.items():
+for title, commands in _COMMANDS.items():
     for command in commands:
-        app.command(_NAMES.get(command.__name__), rich_help_panel=panel)(command)
+        app.command(_NAMES.get(command.__name__), cls=PlainCommand, rich_help_panel=title)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -71,20 +74,21 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _options(
     _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+        bool, general(None, "Show the version and exit.", "--version", callback=_show_version)
     ] = False,
 ) -> None:
     pass
 
 
 def main() -> None:
+    """Run the command line. An error ends it with one line on stderr and exit status 1."""
     try:
         import goleague.selfplay.core.locks  # noqa: F401
     except ImportError as error:  # This is Windows.
         sys.exit(f"Error: {error}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not fail in an ASCII locale.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # A scheduler's SIGTERM, or a closed terminal, stops a run as gently as Ctrl-C does.
+    # A job scheduler's SIGTERM, or a closed terminal, stops a run as cleanly as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
@@ -93,6 +97,6 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("LEAGUE_DEBUG"):
             raise
-        unforeseen = f"{describe(error)}. LEAGUE_DEBUG=1 shows where."
-        message = str(error) if isinstance(error, LeagueError) else unforeseen
+        unexpected = f"{describe(error)}. LEAGUE_DEBUG=1 shows where."
+        message = str(error) if isinstance(error, LeagueError) else unexpected
         sys.exit("Error: " + printable(message))

@@ -3,51 +3,83 @@
 from collections.abc import Callable
 from dataclasses import fields
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from goleague import league
-from goleague.league.cli import selecting
-from goleague.league.cli.options import group
+from goleague.league.cli.help import group
+from goleague.league.cli.options import with_flags
 from goleague.league.cli.output import Json, Plot, check_plot, show
-from goleague.league.cli.selecting import Games, Reference, selection_from
+from goleague.league.cli.selecting import REFERENCE_HELP, SELECTION_FLAGS, Games, selection_from
 
-_which, _dates = group("Which lines"), group("Dates and changes")
+_lines, _changes = group("Which sequences"), group("Changes over time")
 
 
-def _lines_command(name: str, summary: str) -> Callable[..., None]:
+def _sequences_command(name: str, description: str) -> Callable[..., None]:
+    """Make `openings` or `joseki`, which take the same flags."""
+
     def command(
         context: typer.Context,
         games: Games,
-        length: Annotated[int | None, _which("L", "Only lines of so many moves, up to 20.")] = None,
-        top: Annotated[int, _which("K", "How many. Default: 10.")] = 10,
+        length: Annotated[
+            int | None,
+            _lines("N", "List only sequences of N moves, from 1 to 20. Default: any length."),
+        ] = None,
+        top: Annotated[int, _lines("N", "How many sequences to list. Default: 10.")] = 10,
         sort: Annotated[
-            str | None, _which("NAME", "interest (default), count (default with --length) or time.")
+            str | None,
+            _lines(
+                "NAME",
+                "Sort by interest (long and often repeated), count, or time of adoption. "
+                "Default: interest, or count with --length.",
+            ),
         ] = None,
         line: Annotated[
-            str | None, _which("MOVES", "This line and its continuations, such as 'D4 C3'.")
+            str | None,
+            _lines(
+                "MOVES",
+                "List this sequence and its continuations, as in 'D4 C3'. Default: all sequences.",
+            ),
         ] = None,
-        known: Annotated[bool, _which(None, "Every line that has a name.", "--known")] = False,
-        transpositions: Annotated[
-            bool, _which(None, "Add positions, with their move orders.", "--transpositions")
+        known: Annotated[
+            bool, _lines(None, "List every sequence that has a name.", "--known")
         ] = False,
-        reference: Reference = None,
-        after: Annotated[str | None, _dates("TIME", "What changed after this.")] = None,
+        transpositions: Annotated[
+            bool,
+            _lines(
+                None,
+                "Also list positions, with the move orders that reach them.",
+                "--transpositions",
+            ),
+        ] = False,
+        reference: Annotated[list[Path] | None, _lines("GAMES", REFERENCE_HELP)] = None,
+        after: Annotated[
+            str | None,
+            _changes(
+                "TIME",
+                "Show which sequences rose and fell after TIME. Default: the second half of the "
+                "games is compared with the first.",
+            ),
+        ] = None,
         between: Annotated[
-            tuple[str, str] | None, _dates("TIME TIME", "Compare these, such as 2010..2015 2020.")
+            tuple[str, str] | None,
+            _changes(
+                "TIME TIME",
+                "Compare two times or ranges, as in --between 2010..2015 2020. "
+                "Default: see --after.",
+            ),
         ] = None,
         adoption: Annotated[
-            float, _dates("SHARE", "That makes a line adopted. Default: 0.01.")
+            float,
+            _changes(
+                "SHARE",
+                "A sequence counts as adopted once it occurs in this share of the games (or "
+                "corners) of "
+                "two periods in a row. Default: 0.01.",
+            ),
         ] = 0.01,
-        by: selecting.By = None,
-        periods: selecting.Periods = None,
-        size: selecting.Size = None,
-        source: selecting.Source = None,
-        run: selecting.Run = None,
-        player: selecting.Player = None,
-        since: selecting.Since = None,
-        until: selecting.Until = None,
         plot: Plot = None,
         as_json: Json = False,
     ) -> None:
@@ -55,35 +87,34 @@ def _lines_command(name: str, summary: str) -> Callable[..., None]:
         from goleague.league.display.sequences import print_sequences
 
         check_plot(plot)
-        question: dict[str, Any] = {f.name: context.params[f.name] for f in fields(OpeningQuery)}
+        query: dict[str, Any] = {f.name: context.params[f.name] for f in fields(OpeningQuery)}
         report = getattr(league, name)(
-            games, selection_from(context), reference=reference or None, **question
+            games, selection_from(context), reference=reference or None, **query
         )
         show(report, partial(print_sequences, changes_first=bool(after or between)), plot, as_json)
 
-    command.__name__, command.__doc__ = name, summary
-    return command
+    command.__name__, command.__doc__ = name, description
+    return with_flags(SELECTION_FLAGS)(command)
 
 
-openings = _lines_command("openings", "Count and date whole-board openings, under symmetry.")
-joseki = _lines_command("joseki", "Find and date corner sequences; under 13×13, whole-board lines.")
+openings = _sequences_command(
+    "openings",
+    "Count the openings of a set of games, and show when each was adopted.\n\n"
+    "Openings that differ only by a symmetry of the board count as one.",
+)
+joseki = _sequences_command(
+    "joseki",
+    "Count the corner sequences of Go games, and show when each was adopted.\n\n"
+    "Boards smaller than 13×13 have no separate corners, so there it counts whole-board openings.",
+)
 
 
-def style(
-    context: typer.Context,
-    games: Games,
-    by: selecting.By = None,
-    periods: selecting.Periods = None,
-    size: selecting.Size = None,
-    source: selecting.Source = None,
-    run: selecting.Run = None,
-    player: selecting.Player = None,
-    since: selecting.Since = None,
-    until: selecting.Until = None,
-    plot: Plot = None,
-    as_json: Json = False,
-) -> None:
-    """Show captures, ko fights, height, local answers, length and results over time."""
+@with_flags(SELECTION_FLAGS)
+def style(context: typer.Context, games: Games, plot: Plot = None, as_json: Json = False) -> None:
+    """Show how the style of play changes over time.
+
+    In Go it measures captures, ko fights, the height of moves, local replies, length and results.
+    """
     from goleague.league.display.analyses import print_style
 
     check_plot(plot)

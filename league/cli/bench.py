@@ -3,81 +3,140 @@
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
-import typer
-from typer import Option
-
+from goleague.league.cli.help import argument, group, with_section
+from goleague.league.cli.options import FLOAT32_HELP
 from goleague.league.cli.output import Json, print_json
-from goleague.selfplay.core.checks import require_choice
+from goleague.selfplay.core.validation import OneOf, check
 
-_BENCHMARKS = {
-    "match": "speed, beside `katago match`",
-    "strength": "the score against KataGo",
-    "league": "the cost of rating a pool, beside KataGo's round robin",
-    "inference": "each arithmetic, beside torch's float32",
-    "gpu": "trees on the GPU, beside trees on the CPU",
-    "cluster": "workers on Ray, beside plain ones",
-    "coordinator": "the games a second that it takes from simulated workers",
-    "board": "playouts beside OpenSpiel, and search beside mctx",
-    "rollouts": "the learnt policy's speed, and its score against uniform playouts",
-    "workers": "two, beside one",
-    "memory": "a league, beside one of ten times the games",
-    "schedule": "games saved over a round robin",
-    "overhead": "the scheduler's share of a large league",
-    "fit": "rating a million games, beside choix",
-    "sprt": "its error rates",
-    "referee": "the winners of games with dead stones, beside KataGo's",
-    "repeats": "the SPRT and intervals, for players who repeat their games",
-    "recipes": "fast beside alphago-zero, after equal CPU time",
-    "ablations": "fast, beside itself without each of its parts",
-    "import": "reading SGF, beside sgfmill",
-    "joseki": "200,000 games, beside 50,000",
-    "dashboard": "200,000 games in a browser, beside 2,000",
+
+class Benchmark(NamedTuple):
+    """What `league bench NAME` runs, and what its help says."""
+
+    function: str
+    """`MODULE.FUNCTION` within `league/bench`. It takes `Options` and returns a list of `Case`."""
+    summary: str
+
+
+BENCHMARKS = {
+    "match": Benchmark("match.measure", "Compare moves per CPU second with `katago match`."),
+    "strength": Benchmark(
+        "strength.measure", "Play our search against KataGo's, with the same network."
+    ),
+    "league": Benchmark(
+        "league.measure", "Compare the CPU time to rate a pool with a round robin by KataGo."
+    ),
+    "inference": Benchmark(
+        "inference.measure", "Compare each inference backend with torch's float32."
+    ),
+    "gpu": Benchmark("gpu.measure", "Compare tree search on the GPU with tree search on the CPU."),
+    "cluster": Benchmark("cluster.measure", "Compare workers on Ray with local workers."),
+    "coordinator": Benchmark(
+        "coordinator.measure", "Count the games per second that one coordinator can store."
+    ),
+    "board": Benchmark("board.measure", "Compare playouts with OpenSpiel, and search with mctx."),
+    "rollouts": Benchmark(
+        "rollouts.measure", "Time the learnt rollout policy, and play it against uniform playouts."
+    ),
+    "workers": Benchmark("workers.measure", "Compare the speed of two workers with that of one."),
+    "memory": Benchmark("memory.measure", "Compare a league's peak memory at ten times the games."),
+    "schedule": Benchmark(
+        "schedule.measure", "Count the games that adaptive pairing saves over a round robin."
+    ),
+    "overhead": Benchmark(
+        "overhead.measure", "Measure the coordinator's share of the CPU time of a large league."
+    ),
+    "fit": Benchmark("fit.measure", "Compare the time to rate a million games with choix."),
+    "sprt": Benchmark("sprt.measure", "Compare the SPRT's error rates with its stated risks."),
+    "referee": Benchmark(
+        "referee.measure", "Compare our winners of games with dead stones with KataGo's."
+    ),
+    "repeats": Benchmark(
+        "repeats.measure", "Check the SPRT and the intervals on players that repeat their games."
+    ),
+    "recipes": Benchmark(
+        "recipes.measure", "Compare the recipes fast and alphago-zero after equal CPU time."
+    ),
+    "ablations": Benchmark(
+        "ablations.measure", "Compare the recipe fast with itself without each of its parts."
+    ),
+    "import": Benchmark("importing.measure", "Compare the speed of importing SGF with sgfmill."),
+    "joseki": Benchmark(
+        "joseki.measure", "Compare the speed of counting sequences in 200,000 games and in 50,000."
+    ),
+    "dashboard": Benchmark(
+        "dashboard.measure", "Compare the time to show 200,000 games and 2,000 in a browser."
+    ),
 }
-_LOWER_IS_BETTER = {"sprt", "repeats", "memory", "overhead", "dashboard", "fit"}
-_LISTING = "\n".join(f"{name}: {text}" for name, text in _BENCHMARKS.items())
+
+_work, _arithmetic = group("What is measured"), group("Arithmetic")
+_OWN_DEFAULT = "Default: each benchmark has its own."
 
 
+@with_section("Benchmarks", {name: benchmark.summary for name, benchmark in BENCHMARKS.items()})
 def bench(
-    name: Annotated[str, typer.Argument(metavar="NAME", help=f"\b\n{_LISTING}")] = "match",
+    name: Annotated[str, argument("[NAME]", "The benchmark to run. Default: match.")] = "match",
     network: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="A KataGo network, or two. Default: KataGo's own."),
+        _work(
+            "FILE",
+            "A KataGo network to play with. Give two to play them against each other. "
+            "Default: the small networks that come with KataGo.",
+        ),
     ] = None,
-    size: Annotated[list[int] | None, Option(metavar="N", help="Only this board.")] = None,
-    games: Annotated[int | None, Option(metavar="N", min=2, help="Games in each part.")] = None,
-    float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
-    avx2: Annotated[
-        bool, Option("--avx2", help="For match: also play as a CPU without AVX-512 would.")
-    ] = False,
-    repetitions: Annotated[int | None, Option(metavar="N", min=2, help="Of a simulation.")] = None,
+    size: Annotated[
+        list[int] | None, _work("N", f"Measure only this board size. {_OWN_DEFAULT}")
+    ] = None,
+    games: Annotated[
+        int | None, _work("N", f"How many games each case has, at least 2. {_OWN_DEFAULT}", min=2)
+    ] = None,
+    repetitions: Annotated[
+        int | None,
+        _work("N", f"How often a simulation is repeated, at least 2 times. {_OWN_DEFAULT}", min=2),
+    ] = None,
     seconds: Annotated[
         float | None,
-        Option(metavar="S", min=0.1, help="For each side of a timed benchmark."),
+        _work("S", f"How many seconds each side of a timed case runs. {_OWN_DEFAULT}", min=0.1),
     ] = None,
     collection: Annotated[
-        Path | None, Option(metavar="SGF", help="For import and joseki: a file, folder or archive.")
+        Path | None,
+        _work(
+            "SGF",
+            "The file, folder or archive of games that import and joseki read. "
+            "Default: ../shared/sgf/pro19.tar.gz if it exists and --games is not given, or else "
+            "random games.",
+        ),
     ] = None,
+    float32: Annotated[bool, _arithmetic(None, FLOAT32_HELP, "--float32")] = False,
+    avx2: Annotated[
+        bool, _arithmetic(None, "In match, also play as a CPU without AVX-512 would.", "--avx2")
+    ] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure speed, strength, memory or accuracy, as a ratio beside a peer in the same run."""
-    require_choice("NAME", name, _BENCHMARKS)
+    """Measure speed, strength, memory or accuracy against a peer on this machine.
 
-    from goleague.league.bench.harness import Options
+    Each case reports the ratio of our figure to the peer's, and whether a higher or a lower ratio
+    is better. The summary is the worst case.
+    """
+    check("NAME", name, Annotated[str, OneOf(BENCHMARKS)])
+
+    from goleague.league.bench.harness import Options, worst_case
 
     options = Options(
         network or [], size or [], games, float32, repetitions, seconds, collection, avx2
     )
-    module = "importing" if name == "import" else name
-    cases = import_module(f"goleague.league.bench.{module}").measure(options)
+    module, function = BENCHMARKS[name].function.split(".")
+    cases = getattr(import_module(f"goleague.league.bench.{module}"), function)(options)
+    worst = worst_case(cases)
     if as_json:
-        worst = max if name in _LOWER_IS_BETTER else min
         rows = [{**asdict(case), "ratio": case.ratio} for case in cases]
-        print_json({"name": name, "ratio": worst(case.ratio for case in cases), "cases": rows})
+        print_json({"name": name, "ratio": worst.ratio, "worst": worst.name, "cases": rows})
         return
     for case in cases:
-        print(f"{case.name}: {case.ratio:.2f}× {case.peer}")
+        print(f"{case.name}: {case.ratio:.2f}× {case.peer} ({case.better} is better)")
         print(f"  {case.unit}: {case.ours:,.5g} against {case.theirs:,.5g}")
         for key, value in case.details.items():
             print(f"  {key.replace('_', ' ')}: {value:,.5g}")
+    if len(cases) > 1:
+        print(f"The worst case is {worst.name}, at {worst.ratio:.2f}× {worst.peer}.")

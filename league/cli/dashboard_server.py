@@ -6,14 +6,14 @@ import socket
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 from goleague.league.store.reader import read_league
-from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import Range, validated_call
 
 HOST, _PORTS = "127.0.0.1", range(8501, 8601)
-_FLAGS = {
+_STREAMLIT_FLAGS = {
     "browser.gatherUsageStats": "false",
     "server.showEmailPrompt": "false",
     "server.fileWatcherType": "none",
@@ -33,6 +33,7 @@ _FLAGS = {
 def serve(
     leagues: Sequence[Path], port: int | None, host: str, opens_browser: bool, loader: str | None
 ) -> NoReturn:
+    """Replace this process with the dashboard's server."""
     port = free_port(host, port)
     arguments = command(leagues, port, host, opens_browser, loader)
     print(f"The dashboard is at {address(host, port)}. Ctrl-C stops it.", flush=True)
@@ -46,11 +47,12 @@ def serve(
 def command(
     leagues: Sequence[Path], port: int, host: str, opens_browser: bool, loader: str | None
 ) -> list[str]:
+    """Return the command line that starts Streamlit. A league that cannot be read is refused."""
     has_screen = sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
-    flags = {"server.address": host, "server.port": port} | _FLAGS
+    flags = {"server.address": host, "server.port": port} | _STREAMLIT_FLAGS
     flags["server.headless"] = str(not (opens_browser and has_screen)).lower()
     words = [f"--{name}={value}" for name, value in flags.items()]
-    if _is_loopback(host):  # Else any web page could reach it, under a name of its own.
+    if _is_loopback(host):  # Without this, any web page could reach it by DNS rebinding.
         words += [f"--server.allowedHosts={name}" for name in {"localhost", HOST, host}]
     words.append("--")
     for league in leagues:
@@ -60,8 +62,9 @@ def command(
     return [sys.executable, "-P", "-m", "goleague.dashboard", *words]
 
 
-def free_port(host: str, port: int | None) -> int:
-    require_range("port", port, 1, 65_535)
+@validated_call
+def free_port(host: str, port: Annotated[int | None, Range(1, 65_535)]) -> int:
+    """Return `port` if it is free, or the first free port if it is None."""
     family, cause = socket.AF_INET6 if ":" in host else socket.AF_INET, None
     for candidate in _PORTS if port is None else [port]:
         try:

@@ -6,31 +6,46 @@ from typing import Annotated
 import typer
 
 from goleague.league.cli import options
+from goleague.league.cli.help import argument, output
 from goleague.league.cli.output import Json, show, stopped, write_figure
 from goleague.league.config import Settings, folder_named_after
 from goleague.league.experiments.config import BUNDLED, read_experiment
-from goleague.selfplay.core.checks import require_range
+from goleague.selfplay.core.validation import Range, check
 
 
+@options.with_flags(options.WORKER_FLAGS)
 def experiment(
     context: typer.Context,
     name: Annotated[
-        str, typer.Argument(help=f"{', '.join(BUNDLED)}; or a settings file.", show_default=False)
+        str,
+        argument("NAME", f"One of {', '.join(BUNDLED)}; or a TOML file that describes your own."),
     ],
+    scale: Annotated[
+        float,
+        options.schedule(
+            "X", "Multiply the experiment's games and training hours by X. Default: 1."
+        ),
+    ] = 1,
     folder: Annotated[
         Path | None,
-        typer.Option("--out", metavar="DIR", help="Default: data/games/NAME-experiment."),
+        output(
+            "DIR",
+            "The folder that keeps the networks, the games and the figure. "
+            "Default: data/games/NAME-experiment.",
+            "--out",
+        ),
     ] = None,
-    scale: Annotated[float, typer.Option(metavar="X", help="Times its games and hours.")] = 1,
-    workers: options.Workers = None,
-    device: options.Device = None,
-    ray: options.Ray = None,
     as_json: Json = False,
 ) -> None:
-    """Repeat one of the AlphaGo papers' comparisons at a small size, and draw it."""
-    require_range("scale", scale, 0.001, 100_000)
-    Settings(**(machine := options.flags_of(context)))
-    protocol = read_experiment(name, scale)
+    """Reproduce a comparison from the AlphaGo papers at a small size, and plot it.
+
+    Repeat the command to resume.
+    """
+    check("scale", scale, Annotated[float, Range(0.001, 100_000)])
+    Settings(
+        **(machine := options.given_settings(context))
+    )  # This refuses a bad flag before any training.
+    config = read_experiment(name, scale)
 
     from goleague.analysis.figures.experiments import experiment_figure
     from goleague.league.display.matches import print_experiment
@@ -40,7 +55,7 @@ def experiment(
     keep_freed_memory()
     folder = (folder or folder_named_after(Path(name).stem, "experiment")).expanduser()
     try:
-        result = run_experiment(protocol, folder, machine)
+        result = run_experiment(config, folder, machine)
     except KeyboardInterrupt:
         stopped("Every step so far is kept: repeat the command to go on.")
     show(result, print_experiment, None, as_json)

@@ -4,24 +4,33 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
+from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.output import Json, counting, print_json, to_json
+
+_games = group("Which games")
 
 
 def fit(
     model: Annotated[
-        str, Argument(help="patterns, for rollouts; or evaluation, for alphabeta.", metavar="MODEL")
+        str,
+        argument(
+            "MODEL",
+            "What to learn: patterns, the move policy of rollout; or evaluation, the position "
+            "value of alphabeta.",
+        ),
     ],
-    source: Annotated[Path, Argument(help="The league to learn from.", metavar="LEAGUE")],
-    out: Annotated[Path, Option(metavar="FILE.json", help="For the weights.")],
+    source: Annotated[Path, argument("LEAGUE", "The league whose games to learn from.")],
+    out: Annotated[Path, output("FILE.json", "The file to write the weights to.")],
     teacher: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Whose moves. Repeatable. Default: all.")
+        list[str] | None,
+        _games("NAME", "Learn only from this player's moves. Default: all players."),
     ] = None,
-    size: Annotated[int | None, Option(metavar="N", help="Default: the commonest board.")] = None,
+    size: Annotated[
+        int | None, _games("N", "Use only games of this board size. Default: the commonest size.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Learn a fast rollout policy or a linear evaluation from games."""
+    """Learn a fast rollout policy or a linear evaluation from games of Go."""
     from goleague.league.training.fit import fit_model
 
     with counting("games") as progress:
@@ -29,9 +38,9 @@ def fit(
     if as_json:
         print_json(to_json(fitted))
         return
-    guessed, player = ("moves", "rollout") if model == "patterns" else ("winners", "alphabeta")
+    predicted, player = ("moves", "rollout") if model == "patterns" else ("winners", "alphabeta")
     print(
         f"{fitted.out}: {fitted.weights:,} weights from {fitted.games:,} games. It predicts "
-        f"{fitted.accuracy:.1%} of the {guessed} in {fitted.held_out:,} others.\n"
+        f"{fitted.accuracy:.1%} of the {predicted} in {fitted.held_out:,} held-out games.\n"
         f"Play it as {shlex.quote(f'{player}@{model}={fitted.out}')}"
     )

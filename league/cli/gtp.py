@@ -8,29 +8,40 @@ from typing import Annotated, BinaryIO
 import typer
 
 from goleague.league.cli import options
+from goleague.league.cli.help import argument
 from goleague.league.config import Settings
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 
 
+@options.explains_players
+@options.with_flags(
+    {
+        "loader": options.Loader,
+        **options.RULE_FLAGS,
+        **options.SEARCH_FLAGS,
+        "device": options.Device,
+        "float32": options.Float32,
+    }
+)
 def gtp(
     context: typer.Context,
-    player: Annotated[str, typer.Argument(help=f"{options.PLAYERS}.", show_default=False)],
-    loader: options.Loader = None,
-    size: options.Size = None,
-    komi: options.Komi = None,
-    ko: options.Ko = None,
-    suicide: options.Suicide = None,
-    visits: Annotated[int | None, options.how("N", "A move. Default: the clock, or 3 s.")] = None,
-    seconds: options.Seconds = None,
-    search: options.Search = None,
-    resign: options.Resign = None,
-    seed: Annotated[int | None, options.how("N", "Default: a new one.")] = None,
-    device: options.Device = None,
-    float32: options.Float32 = None,
+    player: Annotated[str, argument("PLAYER", "The player that chooses the moves.")],
+    visits: Annotated[
+        int | None,
+        options.search(
+            "N",
+            "Search visits per move. Default: what the game's clock allows, or else 3 seconds' "
+            "worth.",
+        ),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        options.search("N", "Seed of all random choices. Default: a new one at each start."),
+    ] = None,
 ) -> None:
-    """Be a GTP engine on stdin and stdout, for Sabaki, Lizzie, GoGui or a server."""
-    settings = Settings(**options.flags_of(context))
-    # Not `sys.stdin`, whose lock the reading thread would still hold when Python exits.
+    """Run a player as a GTP engine, for Sabaki, Lizzie, GoGui or a Go server."""
+    settings = Settings(**options.given_settings(context))
+    # With `sys.stdin`, the reading thread would still hold that file's lock when Python exits.
     streams = open(0, "rb", closefd=False), sys.stdout.buffer  # noqa: SIM115
     try:
         with redirect_stdout(sys.stderr), suppress(BrokenPipeError):  # A loader may print.

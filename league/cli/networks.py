@@ -1,29 +1,62 @@
-"""The commands that consult networks: `ask`, `accuracy` and `review`."""
+"""The commands that put positions to networks: `ask`, `accuracy` and `review`."""
 
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from goleague import league
+from goleague.league.cli import options
+from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.output import Json, Plot, check_plot, counting, show
 
+_position, _networks = group("The position"), group("The networks")
+_positions, _review = group("The positions"), group("The review")
+
 Checkpoints = Annotated[
-    Path, Argument(help="A league, a pool, or one checkpoint.", show_default=False)
+    Path, argument("CHECKPOINTS", "A league, a folder of checkpoints, or one checkpoint.")
 ]
-Size = Annotated[int | None, Option(metavar="N", help="Default: the league's or checkpoints'.")]
-Komi = Annotated[float | None, Option(metavar="K", help="Default: the game's or league's.")]
-Every = Annotated[int, Option(metavar="N", help="Only every Nth checkpoint, and the last.")]
-Loader = Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="As for run.")]
-Device = Annotated[str, Option(metavar="D", help="auto, cpu, cuda[:N] or mps.")]
+Size = Annotated[
+    int | None,
+    options.rules("N", "The size of the board. Default: the league's or the checkpoints' size."),
+]
+Komi = Annotated[
+    float | None,
+    options.rules(
+        "POINTS",
+        "Komi, in points for White. Default: that of the game record, the league or the "
+        "checkpoint.",
+    ),
+]
+Every = Annotated[
+    int, _networks("N", "Use only every Nth checkpoint of each run, and its last. Default: 1.")
+]
+Loader = Annotated[str | None, _networks("MODULE:FUNCTION", options.LOADER_HELP)]
+Device = Annotated[str, _networks("NAME", options.DEVICE_HELP)]
 
 
 def ask(
     checkpoints: Checkpoints,
-    line: Annotated[str, Option(metavar="MOVES", help="To play from the position.")] = "",
-    moves: Annotated[str, Option(metavar="MOVES", help="The position, such as 'E5 C3'.")] = "",
-    sgf: Annotated[Path | None, Option(metavar="FILE", help="A game with the position.")] = None,
-    at: Annotated[int | None, Option(metavar="N", help="Ask about this move of that game.")] = None,
+    moves: Annotated[
+        str,
+        _position(
+            "MOVES", "The moves that lead to the position, as in 'E5 C3'. Default: none.", "--moves"
+        ),
+    ] = "",
+    sgf: Annotated[
+        Path | None,
+        _position("FILE", "Take the position from this game record. Default: see --moves."),
+    ] = None,
+    at: Annotated[
+        int | None,
+        _position("N", "Take the position before move N of --sgf. Default: its last position."),
+    ] = None,
+    line: Annotated[
+        str,
+        _position(
+            "MOVES",
+            "Show the probability of playing these moves from the position. Default: the move at "
+            "--at, or else the six likeliest moves.",
+        ),
+    ] = "",
     size: Size = None,
     komi: Komi = None,
     every: Every = 1,
@@ -32,7 +65,7 @@ def ask(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Show each checkpoint's value of a position, and its probability of playing a line."""
+    """Show how each checkpoint values a position, and which moves it would play."""
     from goleague.league.display.analyses import print_opinions
 
     check_plot(plot)
@@ -56,9 +89,12 @@ def ask(
 def accuracy(
     checkpoints: Checkpoints,
     reference: Annotated[
-        list[Path], Option(metavar="GAMES", help="A league or SGF.", show_default=False)
+        list[Path],
+        _positions("GAMES", "The games to predict: a league, or game records (SGF, for Go)."),
     ],
-    positions: Annotated[int, Option(metavar="N", help="To draw from the reference.")] = 2000,
+    positions: Annotated[
+        int, _positions("N", "How many positions to draw from those games. Default: 2,000.")
+    ] = 2000,
     size: Size = None,
     every: Every = 1,
     loader: Loader = None,
@@ -71,7 +107,7 @@ def accuracy(
 
     check_plot(plot)
     with counting("checkpoints") as progress:
-        marks = league.accuracy(
+        result = league.accuracy(
             checkpoints,
             reference,
             positions=positions,
@@ -81,33 +117,46 @@ def accuracy(
             device=device,
             progress=progress,
         )
-    show(marks, print_accuracy, plot, as_json)
+    show(result, print_accuracy, plot, as_json)
 
 
 def review(
     games: Annotated[
         list[Path],
-        Argument(metavar="GAME...", help="SGF, or a league with --game.", show_default=False),
+        argument("GAME...", "Game records (SGF, for Go), or a league together with --game."),
     ],
-    net: Annotated[
-        Path, Option(metavar="FILE", help="The network that judges.", show_default=False)
-    ],
+    net: Annotated[Path, _review("FILE", "The checkpoint that judges the moves.")],
     game: Annotated[
-        list[int] | None, Option(metavar="ID", help="Only this one. Repeatable.")
+        list[int] | None,
+        _review(
+            "ID",
+            "Review only the game with this id, as `league games` lists it. Default: every game "
+            "of the records, up to 100.",
+        ),
     ] = None,
-    out: Annotated[
-        Path | None, Option(metavar="FILE.sgf", help="Default: GAME's name with -review, here.")
-    ] = None,
-    visits: Annotated[int, Option(metavar="N", help="For each position.")] = 32,
-    top: Annotated[int, Option(metavar="K", help="Mistakes, and surprises, a game.")] = 5,
+    visits: Annotated[int, _review("N", "Search visits per position. Default: 32.")] = 32,
+    top: Annotated[
+        int,
+        _review(
+            "N", "How many mistakes, and how many surprising moves, to mark per game. Default: 5."
+        ),
+    ] = 5,
     komi: Komi = None,
     loader: Loader = None,
     device: Device = "auto",
-    float32: Annotated[bool, Option("--float32", help="Never use 16 bits.")] = False,
+    float32: Annotated[bool, _networks(None, options.FLOAT32_HELP, "--float32")] = False,
+    out: Annotated[
+        Path | None,
+        output(
+            "FILE",
+            "The file to write the annotated games to. Default: GAME-review.sgf for Go, in the "
+            "current folder.",
+        ),
+    ] = None,
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Annotate a game with its win rate by move, its largest mistakes, and better lines."""
+    """Annotate a game with win rates, its largest mistakes and better moves."""
     from goleague.league.display.analyses import print_review
 
     check_plot(plot)

@@ -1,119 +1,313 @@
-"""The flags that the commands which play games share, and how they become settings."""
+"""The flags that several commands share, and how they become `Settings`."""
 
+import inspect
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from goleague.league.config import MATCH_VISITS, Settings, read_toml
+from goleague.league.cli.help import general, group, with_section
+from goleague.league.config import (
+    DEFAULT_PRECISION,
+    ENGINE_GAMES,
+    MATCH_VISITS,
+    Settings,
+    read_toml,
+)
 from goleague.selfplay.core.errors import LeagueError
 
 _SETTINGS_FILE = Path("league.toml")
-OF_THE_FILES_RUN = ("out", "games", "precision", "schedule", "baseline")
+ONLY_FOR_RUN = ("out", "games", "precision", "schedule", "baseline")
+"""The keys of a settings file that `match`, `scale` and `tune` ignore."""
 
+pool, players, rules = group("The pool"), group("Players"), group("Game and rules")
+search, openings = group("Search"), group("Openings")
+schedule, machine = group("Which games are played"), group("The machine")
 
-def group(panel: str) -> Callable[..., Any]:
-    def option(metavar: str | None, text: str, *names: str) -> Any:
-        return typer.Option(
-            *names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False
-        )
-
-    return option
-
-
-who, rules, how = group("Who plays"), group("Rules"), group("Search and openings")
-length, _machine = group("The games"), group("The machine")
-
-PLAYERS = (
-    "A checkpoint, random, rollout@visits=1000, alphabeta@depth=3, gnugo@level=1, "
-    "katago@model=FILE or leelaz@model=FILE"
+explains_players = with_section(
+    "A PLAYER is one of these",
+    {
+        "FILE": "A checkpoint. Search options may follow @, as in net.bin.gz@visits=64,cpuct=1.5.",
+        "random": "Random legal moves. In Go, it does not fill its own eyes.",
+        "rollout@visits=N": "Tree search with random playouts. Default: 1,000 visits per move.",
+        "alphabeta@depth=N": "Alpha-beta search, for Go. Default: a depth of 3 moves.",
+        "gnugo@level=N": "GNU Go, at a level from 0 to 10. Default: 10.",
+        "katago@model=FILE": "KataGo itself, with that network. Default: 32 visits per move.",
+        "leelaz@model=FILE": "Leela Zero with that network. Default: 32 visits per move.",
+    },
 )
 
-Pattern = Annotated[str | None, who("GLOB", "Take only the files or folders that match.")]
+Pattern = Annotated[
+    str | None,
+    pool(
+        "GLOB",
+        "Use only the files or folders that match, as in '*000.pt'. Default: all checkpoints.",
+    ),
+]
 StepsRegex = Annotated[
     str | None,
-    who("REGEX", "Find the steps in each name with this; its first group is the number."),
+    pool(
+        "REGEX",
+        "Read each checkpoint's training steps from its name, as the first group of REGEX. "
+        "Default: from its metadata, a checkpoints.csv or the number in its name.",
+    ),
 ]
-Loader = Annotated[
-    str | None, who("MODULE:FUNCTION", "Your function from a path to (module, encoding).")
+
+LOADER_HELP = (
+    "Load checkpoints with your own function, which takes a path and returns a torch module and "
+    "its input encoding. Default: the built-in readers."
+)
+Loader = Annotated[str | None, players("MODULE:FUNCTION", LOADER_HELP)]
+_Check = Annotated[
+    bool | None,
+    players(None, "Refuse a network in which `league check` finds a problem. Default: on."),
 ]
-Engine = Annotated[list[str] | None, who("NAME=COMMAND", "A GTP engine. Repeatable.")]
-Referee = Annotated[
-    str | None, who("PLAYER", "Says which stones are dead where engines do not agree.")
+_Engine = Annotated[
+    list[str] | None,
+    players(
+        "NAME=COMMAND",
+        "Add an external engine (GTP, for Go), as in 'mine=./go --gtp'. Default: none.",
+    ),
 ]
-Check = Annotated[
-    bool | None, who(None, "Whether to refuse a network that `league check` faults (default).")
+_Referee = Annotated[
+    str | None,
+    players(
+        "PLAYER",
+        "The player that says which stones are dead when a game with an engine ends in doubt. "
+        "Default: random playouts decide.",
+    ),
 ]
-Size = Annotated[int | None, rules("N", "5 to 19. Default: the checkpoints', else 19.")]
-Komi = Annotated[float | None, rules("K", "Default: as trained; else 7 on 9×9, or 7.5.")]
+
+GameName = Annotated[
+    str | None,
+    rules("NAME", "The game to play. Default: the league's or the checkpoints', or else go."),
+]
+Size = Annotated[
+    int | None,
+    rules("N", "Board size, from 5 to 19 in Go. Default: the checkpoints' size, or else 19 in Go."),
+]
+Komi = Annotated[
+    float | None,
+    rules(
+        "POINTS",
+        "Komi, in points for White. Default: as the checkpoints were trained, or else 7 on 9×9 "
+        "and 7.5 on other boards.",
+    ),
+]
 Ko = Annotated[
     str | None,
-    rules("RULE", "positional, situational or simple. Default: as trained, else positional."),
+    rules(
+        "RULE",
+        "Go's ko rule: positional, situational or simple. Default: as the checkpoints were "
+        "trained, or else positional.",
+    ),
 ]
 Suicide = Annotated[
-    bool | None, rules(None, "Whether suicide is legal. Default: as trained, else not.")
+    bool | None,
+    rules(
+        None,
+        "Allow the suicide of two or more stones in Go. Default: as the checkpoints were trained, "
+        "or else off.",
+    ),
 ]
-Visits = Annotated[int | None, how("N", "A move. Default: what takes minutes here.")]
-MatchVisits = Annotated[int | None, how("N", f"A move. Default: {MATCH_VISITS}.")]
-Seconds = Annotated[float | None, how("S", "A move, in place of visits.")]
-Search = Annotated[str | None, how("OPTIONS", "Such as temperature=1,noise=0.25.")]
-Resign = Annotated[bool | None, how(None, "Whether lost games are resigned (default).")]
-Book = Annotated[Path | None, how("SGF", "Start each pair of games from one of these openings.")]
-BookMoves = Annotated[int | None, how("N", "Of an opening, at most. Default: 20 on 9×9.")]
-Opening = Annotated[list[str] | None, how("MOVES", "Start from this, such as 'E5 C3'. Repeatable.")]
-Games = Annotated[int | None, length("N", "Stop at this total, earlier games included.")]
+
+_Visits = Annotated[int | None, search("N", f"Search visits per move. Default: {MATCH_VISITS}.")]
+_Seconds = Annotated[
+    float | None,
+    search("S", "Search for S seconds per move, in place of --visits. Default: no time limit."),
+]
+_Search = Annotated[
+    str | None,
+    search(
+        "OPTIONS",
+        "Change search options, as in temperature=1,noise=0.25. Default: the standard search.",
+    ),
+]
+_Resign = Annotated[bool | None, search(None, "Let players resign lost games. Default: on.")]
+
+_Book = Annotated[
+    Path | None,
+    openings(
+        "FILE",
+        "Start each pair of games from an opening in this file (SGF, for Go). Default: no book.",
+    ),
+]
+_BookMoves = Annotated[
+    int | None,
+    openings(
+        "N",
+        "Use at most N moves of each book opening. Default: a quarter of the board's points, "
+        "which is 20 on 9×9.",
+    ),
+]
+_Opening = Annotated[
+    list[str] | None,
+    openings("MOVES", "Start pairs of games with these moves, as in 'E5 C3'. Default: none."),
+]
+
+Games = Annotated[
+    int | None,
+    schedule(
+        "N",
+        "Stop when the league has N games, earlier ones included. Default: about three minutes of "
+        "play, or no limit with --precision.",
+    ),
+]
 Precision = Annotated[
-    float | None, length("ELO", "Stop once every 95% error is within this. Default: 100.")
+    float | None,
+    schedule(
+        "ELO",
+        "Stop when every checkpoint's 95% interval about the mean is within ±ELO. "
+        f"Default: {DEFAULT_PRECISION:g}, unless you give --games.",
+    ),
 ]
 Schedule = Annotated[
-    str | None, length("NAME", "adaptive (default), round-robin, offset or gauntlet.")
+    str | None,
+    schedule(
+        "NAME",
+        "How players are paired: adaptive, round-robin, offset or gauntlet. Default: adaptive.",
+    ),
 ]
-Seed = Annotated[int | None, length("N", "Default: drawn once for the league.")]
-Config = Annotated[Path | None, length("FILE", "Settings. Default: ./league.toml.")]
-Workers = Annotated[int | None, _machine("N", "Default: one a core or GPU; 2 for a lone GPU.")]
-Device = Annotated[str | None, _machine("D", "auto (default), cpu, cuda[:N] or mps.")]
-Ray = Annotated[str | None, _machine("ADDRESS", "Play on a Ray cluster: HOST:PORT, auto or local.")]
-Float32 = Annotated[bool | None, _machine(None, "Never use 16 bits.", "--float32")]
-GpuMemory = Annotated[
-    float | None, _machine("GB", "The most that play takes of each CUDA GPU's memory. Default: 2.")
+_Seed = Annotated[
+    int | None,
+    schedule("N", "Seed of all random choices. Default: a random one, which the league keeps."),
 ]
-MoveTimeout = Annotated[float | None, _machine("S", "For an engine. Default: 60.")]
-EngineGames = Annotated[
-    int | None, _machine("N", "At once, a worker. Default: 4; 1 on a scale of seconds.")
+
+Workers = Annotated[
+    int | None,
+    machine(
+        "N",
+        "How many worker processes play. Default: one per core, as memory allows; on GPUs, one "
+        "per GPU and at least 2.",
+    ),
 ]
+DEVICE_HELP = (
+    "Where networks run: cpu, cuda, cuda:N or mps. Default: auto, which takes a GPU if one works."
+)
+Device = Annotated[str | None, machine("NAME", DEVICE_HELP)]
+Ray = Annotated[
+    str | None,
+    machine(
+        "ADDRESS",
+        "Play on a Ray cluster: HOST:PORT of its head, auto to find a running one, or local to "
+        "start one. Default: this machine, without Ray.",
+    ),
+]
+FLOAT32_HELP = "Run networks in 32 bits, even where 16 are faster."
+Float32 = Annotated[bool | None, machine(None, FLOAT32_HELP, "--float32")]
+_GpuMemory = Annotated[
+    float | None,
+    machine("GB", "Use at most this many gigabytes of each CUDA GPU's memory. Default: 2."),
+]
+_MoveTimeout = Annotated[
+    float | None,
+    machine("S", "How many seconds an external engine may take for one move. Default: 60."),
+]
+_EngineGames = Annotated[
+    int | None,
+    machine(
+        "N",
+        "How many games with an external engine each worker plays at once. "
+        f"Default: {ENGINE_GAMES}, or 1 in `league scale --seconds`.",
+    ),
+]
+Config = Annotated[
+    Path | None,
+    general(
+        "FILE",
+        "Read settings from this TOML file. Flags override it. Default: ./league.toml, if it "
+        "exists.",
+    ),
+]
+
+RULE_FLAGS = {"size": Size, "komi": Komi, "ko": Ko, "suicide": Suicide}
+SEARCH_FLAGS = {"visits": _Visits, "seconds": _Seconds, "search": _Search, "resign": _Resign}
+WORKER_FLAGS = {"workers": Workers, "device": Device, "ray": Ray}
+PLAY_FLAGS = {
+    "seed": _Seed,
+    "loader": Loader,
+    "check": _Check,
+    "engine": _Engine,
+    "referee": _Referee,
+    **RULE_FLAGS,
+    **SEARCH_FLAGS,
+    "book": _Book,
+    "book_moves": _BookMoves,
+    "opening": _Opening,
+    **WORKER_FLAGS,
+    "float32": Float32,
+    "gpu_memory": _GpuMemory,
+    "move_timeout": _MoveTimeout,
+    "engine_games": _EngineGames,
+    "config": Config,
+}
+"""What `run`, `match`, `scale` and `tune` all take."""
+
+
+def with_flags(
+    flags: Mapping[str, Any], without: Collection[str] = ()
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Add flags to a command, which reads their values from its `typer.Context`.
+
+    `flags` maps each name to its annotation. A parameter of the command's own takes precedence.
+    """
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        own = inspect.signature(command).parameters
+        added = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+            for name, flag in flags.items()
+            if name not in own and name not in without
+        ]
+
+        @wraps(command)
+        def with_own_arguments(**values: Any) -> None:
+            command(**{name: values[name] for name in own})
+
+        vars(with_own_arguments)["__signature__"] = inspect.Signature([*own.values(), *added])
+        return with_own_arguments
+
+    return decorate
 
 
 def settings_from(context: typer.Context, ignored: Collection[str] = ()) -> Settings:
-    """The command's flags, over the settings file's values for them that are not `ignored`."""
-    flags = flags_of(context)
-    written = read_toml(config) if (config := settings_file(context.params["config"])) else {}
+    """Lay the command's flags over the settings file, whose `ignored` keys are left out."""
+    flags = given_settings(context)
+    in_file = read_toml(config) if (config := settings_file(context.params["config"])) else {}
     kept = context.params.keys() - set(ignored)
-    for rivals in ({"visits", "seconds"}, {"games", "precision"}):
-        if rivals & flags.keys():  # One on the command line replaces the file's, of either kind.
-            kept -= rivals
-    return Settings(**{key: value for key, value in written.items() if key in kept} | flags)
+    for alternatives in ({"visits", "seconds"}, {"games", "precision"}):
+        if alternatives & flags.keys():  # Either flag replaces both of the file's keys.
+            kept -= alternatives
+    return Settings(**{key: value for key, value in in_file.items() if key in kept} | flags)
 
 
-def flags_of(context: typer.Context) -> dict[str, Any]:
-    """Those that were given, and are settings."""
-    given = {key: value for key, value in context.params.items() if value not in (None, (), [])}
+def given_flags(context: typer.Context) -> dict[str, Any]:
+    """Return the command's parameters that have a value."""
+    return {key: value for key, value in context.params.items() if value not in (None, (), [])}
+
+
+def given_settings(context: typer.Context) -> dict[str, Any]:
+    """Return the fields of `Settings` that the command line gives."""
+    given = given_flags(context)
     flags = {field.name: given[field.name] for field in fields(Settings) if field.name in given}
     if "engine" in flags:
-        flags["engine"] = _engines(flags["engine"])
+        flags["engine"] = _parse_engines(flags["engine"])
     return flags
 
 
 def settings_file(given: str | None) -> Path | None:
+    """Return the settings file that applies, if any, and name it on stderr."""
     if not (given or _SETTINGS_FILE.is_file()):
         return None
     print(f"Settings    {given or _SETTINGS_FILE}", file=sys.stderr)
     return Path(given or _SETTINGS_FILE)
 
 
-def _engines(texts: list[str]) -> dict[str, str]:
+def _parse_engines(texts: list[str]) -> dict[str, str]:
     engines: dict[str, str] = {}
     for text in texts:
         name, _, command = (part.strip() for part in text.partition("="))

@@ -5,24 +5,26 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
+
+from goleague.league.cli.help import output
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from goleague.league.standings.standings import Standings
 
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on stdout.")]
-
+Json = Annotated[bool, output(None, "Print the result as one JSON value on stdout.", "--json")]
 Plot = Annotated[
-    Path | None, typer.Option(metavar="FILE.html", help="Write a figure, for any browser.")
+    Path | None,
+    output("FILE.html", "Also write a figure that opens in any browser. Default: no figure."),
 ]
 
-KEPT = "Every counted game is kept: repeat the command to go on."
+GAMES_ARE_KEPT = "Every counted game is kept: repeat the command to go on."
 _INTERRUPTED = 130
 _REDRAW_SECONDS, _LOG_SECONDS = 0.2, 10
 
@@ -32,47 +34,54 @@ def print_json(value: Any) -> None:
 
 
 def stopped(advice: str) -> NoReturn:
+    """End a command that Ctrl-C interrupted."""
     print(f"Stopped. {advice}", file=sys.stderr)
     raise typer.Exit(_INTERRUPTED) from None
 
 
 def to_json(value: Any) -> Any:
-    """A table becomes a list of rows, and a result an object of its fields."""
+    """Turn a table into a list of rows, and a result into an object of its fields.
+
+    A dataclass field with `metadata={"json": False}` is left out.
+    """
     if hasattr(value, "to_dicts"):
         return value.to_dicts()
-    if is_dataclass(value) or hasattr(value, "_asdict"):
-        named = vars(value) if is_dataclass(value) else value._asdict()
-        return {name: to_json(field) for name, field in named.items()}
+    if is_dataclass(value):
+        names = [field.name for field in fields(value) if field.metadata.get("json", True)]
+        return {name: to_json(getattr(value, name)) for name in names}
+    if hasattr(value, "_asdict"):
+        return {name: to_json(item) for name, item in value._asdict().items()}
     if isinstance(value, tuple):
         return list(map(to_json, value))
     return str(value) if isinstance(value, Path) else value
 
 
-def show(finding: Any, printer: Callable[..., None], plot: Path | None, as_json: bool) -> None:
-    """`printer` takes a console and the finding."""
+def show(result: Any, printer: Callable[..., None], plot: Path | None, as_json: bool) -> None:
+    """Print a result as JSON or with `printer(console, result)`, and write its figure to `plot`."""
     from goleague.league.display.terminal import make_console
 
     if as_json:
-        print_json(to_json(finding))
+        print_json(to_json(result))
     else:
-        printer(make_console(), finding)
+        printer(make_console(), result)
     if plot:
         from goleague import analysis
 
-        write_figure(analysis.plot(finding), plot)
+        write_figure(analysis.plot(result), plot)
 
 
 def write_figure(figure: "Figure", path: Path) -> None:
     from goleague.analysis.figures.parts import TOOLBAR
     from goleague.league.tables import written_for_user
 
-    title = "<head><title>Figure · league</title>"  # By this, a later command knows it for ours.
+    title = "<head><title>Figure · league</title>"  # It marks a file that we may overwrite.
     with written_for_user(path.expanduser()) as file:
         file.write(figure.to_html(config=dict(TOOLBAR)).replace("<head>", title, 1).encode())
     print(f"Wrote the figure to {path}.", file=sys.stderr)
 
 
 def check_plot(plot: Path | None) -> None:
+    """Refuse a --plot that cannot be written, before any work is done."""
     from goleague.league.io.outputs import require_writable
 
     if plot:
@@ -87,7 +96,7 @@ def show_standings(standings: "Standings", as_json: bool) -> None:
 
 @contextmanager
 def counting(noun: str) -> Iterator[Callable[..., None]]:
-    """Progress on stderr, which also gets whatever a loader prints."""
+    """Yield a function that reports progress on stderr. Whatever a loader prints goes there too."""
     is_live = sys.stderr.isatty()
     pause = _REDRAW_SECONDS if is_live else _LOG_SECONDS
     due = time.monotonic() + pause

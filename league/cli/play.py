@@ -10,8 +10,8 @@ import typer
 
 from goleague import league
 from goleague.league.cli import options, viewing
-from goleague.league.cli.options import length, who
-from goleague.league.cli.output import KEPT, Json, show_standings, stopped
+from goleague.league.cli.help import output
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, show_standings, stopped
 from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
 from goleague.selfplay.core.errors import LeagueError
 
@@ -19,100 +19,127 @@ if TYPE_CHECKING:
     from goleague.league.standings.standings import Standings
 
 
+@options.explains_players
+@options.with_flags(options.PLAY_FLAGS)
 def run(
     context: typer.Context,
-    pool: Annotated[Path | None, who("DIR", "Checkpoints. Sub-folders are separate runs.")] = None,
+    pool: Annotated[
+        Path | None,
+        options.pool(
+            "DIR",
+            "The folder of checkpoints to rate. Each sub-folder is a separate training run. "
+            "Default: none, so that only baselines and engines play.",
+        ),
+    ] = None,
     pattern: options.Pattern = None,
     steps_regex: options.StepsRegex = None,
-    every: Annotated[int | None, who("N", "Take only every Nth checkpoint of a run.")] = None,
-    loader: options.Loader = None,
+    every: Annotated[
+        int | None, options.pool("N", "Use only every Nth checkpoint of each run. Default: 1.")
+    ] = None,
     engine_template: Annotated[
-        str | None, who("COMMAND", "Play the pool through GTP: 'mine -w {checkpoint}'.")
+        str | None,
+        options.pool(
+            "COMMAND",
+            "Play each checkpoint through your own engine, as in 'mine -w {checkpoint}'. "
+            "Default: the built-in search.",
+        ),
+    ] = None,
+    watch: Annotated[
+        bool | None,
+        options.pool(
+            None, "Keep running, and rate new checkpoints as they are written.", "--watch"
+        ),
+    ] = None,
+    max_idle: Annotated[
+        float | None,
+        options.pool("S", "End --watch after S seconds with nothing to play. Default: never."),
     ] = None,
     baseline: Annotated[
         list[str] | None,
-        who(
+        options.players(
             "PLAYER",
-            f"{options.PLAYERS}; or none. Repeatable. Default: random, rollouts and GNU Go.",
+            "Add a player from outside the pool, or give none for no baselines. Default: random, "
+            "rollout@visits=200 and, if it is installed, gnugo@level=1; with --engine, none.",
         ),
     ] = None,
-    check: options.Check = None,
-    engine: options.Engine = None,
-    referee: options.Referee = None,
-    size: options.Size = None,
-    komi: options.Komi = None,
-    ko: options.Ko = None,
-    suicide: options.Suicide = None,
-    visits: options.Visits = None,
-    seconds: options.Seconds = None,
-    search: options.Search = None,
-    resign: options.Resign = None,
-    book: options.Book = None,
-    book_moves: options.BookMoves = None,
-    opening: options.Opening = None,
-    out: Annotated[Path | None, length("LEAGUE", "Default: data/games/<the pool's name>.")] = None,
-    precision: options.Precision = None,
     games: options.Games = None,
+    precision: options.Precision = None,
     schedule: options.Schedule = None,
     challenger: Annotated[
-        list[str] | None, length("NAME", "Runs the gauntlet. Default: each run's last.")
+        list[str] | None,
+        options.schedule(
+            "NAME",
+            "The player that meets all others in a gauntlet. Default: each run's last checkpoint.",
+        ),
+    ] = None,
+    visits: Annotated[
+        int | None,
+        options.search(
+            "N",
+            "Search visits per move. Default: 8 to 400, so that the run takes about three minutes.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        output(
+            "LEAGUE", "The folder that keeps the games. Default: data/games/<name of the pool>."
+        ),
     ] = None,
     notes: Annotated[
-        bool | None,
-        length(None, "Whether each move's win rate, lead and prior are kept (default)."),
+        bool | None, output(None, "Store each move's win rate, lead and prior. Default: on.")
     ] = None,
-    watch: Annotated[
-        bool | None, length(None, "Keep rating checkpoints as they are written.", "--watch")
-    ] = None,
-    max_idle: Annotated[float | None, length("S", "End a watch after idling this long.")] = None,
-    seed: options.Seed = None,
-    config: options.Config = None,
-    workers: options.Workers = None,
-    device: options.Device = None,
-    ray: options.Ray = None,
-    float32: options.Float32 = None,
-    gpu_memory: options.GpuMemory = None,
-    move_timeout: options.MoveTimeout = None,
-    engine_games: options.EngineGames = None,
     as_json: Json = False,
 ) -> None:
-    """Play a pool of checkpoints against each other and baselines, and rate them."""
+    """Rate a folder of checkpoints by playing them against each other and baselines.
+
+    Repeat the command to resume, or to add new checkpoints. A league remembers its rules, search
+    settings, seed, schedule and stopping rule, which then replace the defaults below.
+    """
     settings = options.settings_from(context)
     standings = _play(lambda: league.run(settings), league_folder(settings), as_json)
     if not as_json:
-        _suggest(standings, _more_games(standings))
+        _print_next_steps(standings, _advice_on_precision(standings))
 
 
 def demo(
-    out: Annotated[Path, typer.Option(metavar="LEAGUE", help="Where to keep it.")] = DEMO_LEAGUE,
-    pool: Annotated[Path, typer.Option(metavar="DIR", help="For the checkpoints.")] = DEFAULT_POOL,
-    games: Annotated[int, typer.Option(metavar="N", help="The league's total.")] = DEMO_GAMES,
+    games: Annotated[
+        int, options.schedule("N", f"Stop when the league has N games. Default: {DEMO_GAMES:,}.")
+    ] = DEMO_GAMES,
+    pool: Annotated[
+        Path, output("DIR", f"The folder to copy the checkpoints to. Default: {DEFAULT_POOL}.")
+    ] = DEFAULT_POOL,
+    out: Annotated[
+        Path, output("LEAGUE", f"The folder that keeps the games. Default: {DEMO_LEAGUE}.")
+    ] = DEMO_LEAGUE,
     no_dashboard: Annotated[
-        bool, typer.Option("--no-dashboard", help="End with the table, and open nothing.")
+        bool, output(None, "Print the table, and do not open the dashboard.", "--no-dashboard")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Write out the checkpoints of a real 9×9 training run, rate them, and show the league."""
+    """Rate the bundled checkpoints of a 9×9 training run, and open the dashboard."""
     standings = _play(lambda: league.demo(out, pool=pool, games=games), out, as_json)
     if not as_json:
-        _suggest(standings, f"Rate them in full:   league run --pool {shlex.quote(f'{pool}/')}")
+        _print_next_steps(
+            standings, f"Rate with search:    league run --pool {shlex.quote(f'{pool}/')}"
+        )
     if not (no_dashboard or as_json):
         viewing.dashboard([out])
 
 
 def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Standings":
+    """Run `job` and print its standings. After Ctrl-C, print those of the games so far."""
     try:
         standings = job()
     except KeyboardInterrupt:
         with suppress(LeagueError):
             if (standings := league.rate(folder)).games:
                 show_standings(standings, as_json)
-        stopped(KEPT)
+        stopped(GAMES_ARE_KEPT)
     show_standings(standings, as_json)
     return standings
 
 
-def _more_games(standings: "Standings") -> str:
+def _advice_on_precision(standings: "Standings") -> str:
     if standings.precision is None and (standings.players["tier"] > 0).any():
         return "Measure the gaps:    add the baselines that the notes suggest"
     if standings.precision is None:
@@ -124,13 +151,13 @@ def _more_games(standings: "Standings") -> str:
     )
 
 
-def _suggest(standings: "Standings", first: str) -> None:
+def _print_next_steps(standings: "Standings", first: str) -> None:
     if standings.left_out:
-        print(f"Note: left out or retired, as said above: {', '.join(standings.left_out)}.")
+        print(f"Note: these players were left out or retired: {', '.join(standings.left_out)}.")
     folder = shlex.quote(str(standings.league))
     print(
         f"\nNext\n  {first}\n"
-        f"  Look closer:         league rate {folder} --cross-table --nash --trend\n"
-        f"  See it all:          league dashboard {folder}\n"
-        f"  Look at the games:   league export {folder} --out games.sgf"
+        f"  Show more tables:    league rate {folder} --cross-table --nash --trend\n"
+        f"  Open the dashboard:  league dashboard {folder}\n"
+        f"  Export the games:    league export {folder} --out games.sgf"
     )

@@ -4,19 +4,25 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
 from goleague import league
+from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.output import Json, show_standings
 from goleague.selfplay.core.errors import LeagueError
 
+_reading, _model = group("Reading results"), group("The rating model")
+_extras = group("More results")
+
 
 class Prior(StrEnum):
+    """The values of --prior."""
+
     firth = "firth"
     none = "none"
 
 
 class Colour(StrEnum):
+    """The values of --one-zero."""
+
     black = "black"
     white = "white"
 
@@ -24,45 +30,73 @@ class Colour(StrEnum):
 def rate(
     sources: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="SOURCE...",
-            help="Leagues; SGF; files with black, white and result as CSV, TSV or Parquet; PGN; "
-            "or gogui-twogtp's .dat files.",
-            show_default=False,
+        argument(
+            "SOURCE...",
+            "The results to rate: leagues; SGF; PGN; gogui-twogtp's .dat files; or CSV, TSV or "
+            "Parquet with the columns black, white and result.",
         ),
     ],
-    anchor: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME=ELO",
-            help="Hold a player at a rating (repeatable), or put the checkpoints' `mean` at 0. "
-            "Default: the first checkpoint is 0.",
-        ),
-    ] = None,
-    prior: Annotated[Prior, typer.Option(help="none is plain maximum likelihood.")] = Prior.firth,
-    colour_term: Annotated[bool, typer.Option(help="Fit an advantage for Black.")] = True,
     one_zero: Annotated[
-        Colour | None, typer.Option(help="Who won where a file says 1-0, or 1.", show_default=False)
+        Colour | None,
+        _reading(
+            "COLOUR",
+            "Who won where a table says 1-0 or 1: black or white. "
+            "Default: such a table is refused.",
+        ),
     ] = None,
     size: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Of games from elsewhere. Default: the commonest."),
+        _reading(
+            "N",
+            "Of SGF and imported games, rate only this board size. Default: the commonest size.",
+        ),
     ] = None,
+    anchor: Annotated[
+        list[str] | None,
+        _model(
+            "NAME=ELO",
+            "Fix a player's rating, as in gnugo=1800; or give mean to put the checkpoints' mean at "
+            "0. Default: the first checkpoint is at 0.",
+        ),
+    ] = None,
+    prior: Annotated[
+        Prior,
+        _model(
+            "NAME",
+            "The prior: firth, which keeps ratings finite, or none for plain maximum likelihood. "
+            "Default: firth.",
+        ),
+    ] = Prior.firth,
+    colour_term: Annotated[
+        bool, _model(None, "Fit an advantage for playing Black. Default: on.")
+    ] = True,
     cross_table: Annotated[
-        bool, typer.Option("--cross-table", help="Add each pair's score, actual and expected.")
+        bool, _extras(None, "Add the actual and expected score of each pair.", "--cross-table")
     ] = False,
     nash: Annotated[
-        bool, typer.Option("--nash", help="Add Nash averaging, which cycles do not mislead.")
+        bool,
+        _extras(
+            None, "Add Nash averaging, a ranking that allows for cycles among players.", "--nash"
+        ),
     ] = False,
     trend: Annotated[
-        bool, typer.Option("--trend", help="Add a smooth curve along each run.")
+        bool, _extras(None, "Add a smoothed rating along each training run.", "--trend")
     ] = False,
     rank: Annotated[
-        str | None, typer.Option(metavar="NAME=RANK", help="Add kyu and dan, from one such as 6k.")
+        str | None,
+        _extras(
+            "NAME=RANK",
+            "Add kyu and dan ranks, given one player's, as in gnugo=6k. Default: no ranks.",
+        ),
     ] = None,
-    elo_a_rank: Annotated[float, typer.Option(metavar="ELO", help="For --rank.")] = 230,
+    elo_a_rank: Annotated[
+        float, _extras("ELO", "The Elo difference between two adjacent ranks. Default: 230.")
+    ] = 230,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the ratings: .csv, .tsv or .parquet.")
+        Path | None,
+        output(
+            "FILE", "Also write the ratings to a .csv, .tsv or .parquet file. Default: no file."
+        ),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -74,7 +108,7 @@ def rate(
         require_writable(out, TABLE_SUFFIXES, inputs=[source.expanduser() for source in sources])
     standings = league.rate(
         sources,
-        anchor=_anchors(anchor or []),
+        anchor=_parse_anchors(anchor or []),
         prior=prior.value,
         colour_term=colour_term,
         one_zero=one_zero.value if one_zero else None,
@@ -90,7 +124,7 @@ def rate(
     show_standings(standings, as_json)
 
 
-def _anchors(texts: list[str]) -> dict[str, float] | Literal["mean"]:
+def _parse_anchors(texts: list[str]) -> dict[str, float] | Literal["mean"]:
     if texts == ["mean"]:
         return "mean"
     anchors = {}

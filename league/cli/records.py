@@ -5,32 +5,37 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
 
 from goleague import league
 from goleague.league.cli import selecting
+from goleague.league.cli.help import argument, group, output
+from goleague.league.cli.options import with_flags
 from goleague.league.cli.output import Json, counting, print_json, stopped, to_json
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
 
-_SHOWN = 20
+_REFUSALS_SHOWN = 20
+
+_notable = group("Notable games")
+_Target = Annotated[
+    Path, output("LEAGUE", "The league to add the games to. It is created if it does not exist.")
+]
 
 
 def import_games(
     paths: Annotated[
         list[Path],
-        Argument(
-            metavar="PATH...",
-            help="SGF files, folders, and zip or tar archives.",
-            show_default=False,
+        argument(
+            "PATH...", "Game records (SGF, for Go) in files, folders, or zip or tar archives."
         ),
     ],
-    out: Annotated[
-        Path, Option(metavar="LEAGUE", help="It is made if need be.", show_default=False)
-    ],
+    out: _Target,
     as_json: Json = False,
 ) -> None:
-    """Add games from SGF to a league. A bad game is refused, and the rest are imported."""
+    """Add game records to a league.
+
+    A game that cannot be read is refused with its cause, and the others are imported.
+    """
     try:
         with counting("games") as progress:
             done = league.import_games(paths, out, progress=progress)
@@ -43,9 +48,9 @@ def import_games(
         others = f" ({len(done.refused) - 1:,} more are refused.)" * (len(done.refused) > 1)
         raise LeagueError(f"Nothing is imported. {source}: {cause}{others}")
     if not as_json:
-        for source, cause in done.refused.head(_SHOWN).iter_rows():
+        for source, cause in done.refused.head(_REFUSALS_SHOWN).iter_rows():
             print(printable(f"Refused {source}: {cause}"))
-        rest = " (--json lists them all)" * (len(done.refused) > _SHOWN)
+        rest = " (--json lists them all)" * (len(done.refused) > _REFUSALS_SHOWN)
         print(
             f"Imported: {done.imported:,}. Duplicates: {done.duplicates:,}. "
             f"Refused: {len(done.refused):,}{rest}."
@@ -54,15 +59,14 @@ def import_games(
 
 
 def merge(
-    leagues: Annotated[
-        list[Path], Argument(metavar="LEAGUE...", help="Their folders.", show_default=False)
-    ],
-    out: Annotated[
-        Path, Option(metavar="LEAGUE", help="It is made if need be.", show_default=False)
-    ],
+    leagues: Annotated[list[Path], argument("LEAGUE...", "The leagues whose games to copy.")],
+    out: _Target,
     as_json: Json = False,
 ) -> None:
-    """Join leagues into one. Players are matched by identity, and each game counts once."""
+    """Merge several leagues into one.
+
+    Players are matched by their weights and settings, not by name. Each game counts once.
+    """
     try:
         with counting("games") as progress:
             done = league.merge(leagues, out, progress=progress)
@@ -78,7 +82,7 @@ def merge(
 
 
 def games(
-    folder: Annotated[Path, Argument(metavar="LEAGUE", help="Its folder.", show_default=False)],
+    folder: Annotated[Path, argument("LEAGUE", "A league's folder, or its name under data/games.")],
     as_json: Json = False,
 ) -> None:
     """List a league's games."""
@@ -95,43 +99,45 @@ def games(
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
 
 
+@with_flags(selecting.SELECTION_FLAGS)
 def export(
     context: typer.Context,
     games: selecting.Games,
     out: Annotated[
         Path,
-        Option(
-            metavar="FILE",
-            help="Ends in .sgf, .csv, .tsv or .parquet. With no ending, a folder of SGF files.",
-            show_default=False,
+        output(
+            "FILE",
+            "The file to write: game records (.sgf, for Go), or a table of results (.csv, .tsv or "
+            ".parquet). A name with no suffix is a folder, with one file per game.",
         ),
     ],
-    notable: Annotated[bool, Option("--notable", help="Only notable games, with reasons.")] = False,
+    notable: Annotated[
+        bool, _notable(None, "Write only notable games, and say why each is notable.", "--notable")
+    ] = False,
     kind: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME",
-            help="Of notable games: upset, comeback, close, ko, capture, joseki, stage or "
-            "surprise. Repeatable.",
+        _notable(
+            "NAME",
+            "Write only notable games of this kind. Go has upset, comeback, close, ko, capture, "
+            "joseki, stage and surprise. Default: all kinds, with --notable.",
         ),
     ] = None,
     top: Annotated[
-        int | None, Option(metavar="K", help="Notable games a kind. Default: 5.")
+        int | None, _notable("N", "How many notable games of each kind to write. Default: 5.")
     ] = None,
     opening: Annotated[
-        str | None, Option(metavar="MOVES", help="Only games that begin so.")
+        str | None,
+        selecting.which_games(
+            "MOVES",
+            "Use only games that begin with these moves, as in 'E5 C3'. Default: any opening.",
+        ),
     ] = None,
-    player: selecting.Player = None,
-    since: selecting.Since = None,
-    until: selecting.Until = None,
-    by: selecting.By = None,
-    periods: selecting.Periods = None,
-    size: selecting.Size = None,
-    source: selecting.Source = None,
-    run: selecting.Run = None,
     as_json: Json = False,
 ) -> None:
-    """Write a league's games, or the notable ones, as SGF; or their results as a table."""
+    """Write games as game records, or their results as a table.
+
+    With no flag that selects games, it writes all of them.
+    """
     from goleague.analysis.notable import KINDS
     from goleague.analysis.words import counted
     from goleague.league.display.terminal import make_console, print_warnings

@@ -1,40 +1,81 @@
-"""The flags that choose games and divide their time."""
+"""The flags that select games and divide them into periods, for the analyses and `export`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from goleague import league
-from goleague.league.cli.options import group
+from goleague.league.cli.help import argument, group
 
 if TYPE_CHECKING:
     from goleague.league.queries.selection import Selection
 
-_games = group("Which games")
+which_games, _time = group("Which games"), group("Time")
 
+REFERENCE_HELP = (
+    "Games to compare with. A sequence found in them is marked rediscovered, any other novel. "
+    "Default: no comparison."
+)
 Games = Annotated[
     list[Path],
-    typer.Argument(
-        metavar="LEAGUE", help="A league; or SGF files, folders and archives.", show_default=False
+    argument(
+        "GAMES...", "One league, or game records (SGF, for Go) in files, folders or archives."
     ),
 ]
-Reference = Annotated[
-    list[Path] | None, _games("GAMES", "A league or SGF to compare with, such as professionals'.")
-]
-By = Annotated[
-    str | None, _games("AXIS", "steps, decade, year, month, day, hour, folder or order.")
-]
-Periods = Annotated[int | None, _games("N", "Merge time into at most so many.")]
-Size = Annotated[int | None, _games("N", "Only this board.")]
-Source = Annotated[str | None, _games("NAME", "self-play, league, import or all.")]
-Run = Annotated[str | None, _games("NAME", "Only this training run.")]
-Player = Annotated[str | None, _games("NAME", "Only this player.")]
-Since = Annotated[str | None, _games("TIME", "Steps or a date, such as 10k or 2016-03.")]
-Until = Annotated[str | None, _games("TIME", "It is included.")]
+SELECTION_FLAGS = {
+    "size": Annotated[
+        int | None,
+        which_games("N", "Use only games of this board size. Default: the commonest size."),
+    ],
+    "source": Annotated[
+        str | None,
+        which_games(
+            "NAME",
+            "Use only games of this origin: self-play, league, import or all. Default: self-play "
+            "if there is any, or else all.",
+        ),
+    ],
+    "run": Annotated[
+        str | None,
+        which_games(
+            "NAME",
+            "Use only this training run. Default: all runs, or the one with the most games when "
+            "time is in steps.",
+        ),
+    ],
+    "player": Annotated[
+        str | None, which_games("NAME", "Use only this player. Default: all players.")
+    ],
+    "since": Annotated[
+        str | None,
+        _time(
+            "TIME",
+            "Leave out games before TIME, in training steps or as a date, as in 10k or 2016-03. "
+            "Default: no limit.",
+        ),
+    ],
+    "until": Annotated[str | None, _time("TIME", "Leave out games after TIME. Default: no limit.")],
+    "by": Annotated[
+        str | None,
+        _time(
+            "UNIT",
+            "Measure time by steps, decade, year, month, day, hour, folder or order (of the file "
+            "names). Default: steps if most games have them, or else their dates, folders or "
+            "order.",
+        ),
+    ],
+    "periods": Annotated[
+        int | None,
+        _time(
+            "N",
+            "Merge time into at most N periods with equal numbers of games. Default: more than 40 "
+            "are merged into 4 to 20, unless they are years or the calendar unit of --by.",
+        ),
+    ],
+}
 
 
 def selection_from(context: typer.Context) -> "Selection":
-    names = (field.name for field in fields(league.Selection))
-    return league.Selection(**{name: context.params.get(name) for name in names})
+    """Read the values of `SELECTION_FLAGS`."""
+    return league.Selection(**{name: context.params[name] for name in SELECTION_FLAGS})

@@ -7,57 +7,55 @@ import typer
 
 from goleague import league
 from goleague.league.cli import options
-from goleague.league.cli.options import length, who
-from goleague.league.cli.output import KEPT, Json, show, stopped
+from goleague.league.cli.help import argument, group, output
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, show, stopped
 from goleague.selfplay.core.errors import LeagueError
 
-_tuning = options.group("The tuning")
+_tuning = group("Tuning")
 
 
+@options.explains_players
+@options.with_flags(options.PLAY_FLAGS, without=["opening"])
 def tune(
     context: typer.Context,
-    player: Annotated[str, typer.Argument(help="A checkpoint, or rollout.", show_default=False)],
+    player: Annotated[str, argument("PLAYER", "The player to tune: a checkpoint, or rollout.")],
     vary: Annotated[
         list[str] | None,
-        _tuning("OPTION=LOW:HIGH", "Repeatable. Default: cpuct=0.2:5 and fpu=0:0.8."),
+        _tuning(
+            "OPTION=LOW:HIGH",
+            "Vary a search option within this range. Default: cpuct=0.2:5 and fpu=0:0.8.",
+        ),
     ] = None,
-    trials: Annotated[int, _tuning("N", "In all, earlier ones included. Default: 30.")] = 30,
-    trial_games: Annotated[int, _tuning("N", "Of each trial. Default: 32.")] = 32,
-    confirm: Annotated[int, _tuning("N", "Fresh games for the winner. Default: 200.")] = 200,
-    against: Annotated[str | None, who("PLAYER", "In the trials. Default: itself.")] = None,
-    loader: options.Loader = None,
-    check: options.Check = None,
-    engine: options.Engine = None,
-    referee: options.Referee = None,
-    size: options.Size = None,
-    komi: options.Komi = None,
-    ko: options.Ko = None,
-    suicide: options.Suicide = None,
-    visits: options.MatchVisits = None,
-    seconds: options.Seconds = None,
-    search: options.Search = None,
-    resign: options.Resign = None,
-    book: options.Book = None,
-    book_moves: options.BookMoves = None,
-    out: Annotated[Path | None, length("LEAGUE", "Default: data/games/<player>-tuning.")] = None,
-    seed: options.Seed = None,
-    config: options.Config = None,
-    workers: options.Workers = None,
-    device: options.Device = None,
-    ray: options.Ray = None,
-    float32: options.Float32 = None,
-    gpu_memory: options.GpuMemory = None,
-    move_timeout: options.MoveTimeout = None,
-    engine_games: options.EngineGames = None,
+    trials: Annotated[
+        int, _tuning("N", "How many settings to try, earlier ones included. Default: 30.")
+    ] = 30,
+    trial_games: Annotated[int, _tuning("N", "How many games each trial plays. Default: 32.")] = 32,
+    confirm: Annotated[
+        int,
+        _tuning(
+            "N",
+            "How many new games the best setting plays against the untuned player. Default: 200.",
+        ),
+    ] = 200,
+    against: Annotated[
+        str | None, _tuning("PLAYER", "The opponent in the trials. Default: the untuned player.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        output("LEAGUE", "The folder that keeps the games. Default: data/games/<player>-tuning."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find a player's best search options by Bayesian optimisation, and confirm the winner."""
+    """Find a player's best search options by Bayesian optimisation.
+
+    It needs the extra `tune`. Repeat the command to resume, or with more --trials to go on.
+    """
     from goleague.league.display.matches import print_tuning
 
-    settings = options.settings_from(context, ignored=options.OF_THE_FILES_RUN)
-    ranges = dict(map(_range, vary or ()))
+    settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)
+    ranges = dict(map(_parse_range, vary or ()))
     try:
-        found = league.tune(
+        result = league.tune(
             player,
             settings,
             vary=ranges,
@@ -67,11 +65,11 @@ def tune(
             confirm=confirm,
         )
     except KeyboardInterrupt:
-        stopped(KEPT)
-    show(found, print_tuning, None, as_json)
+        stopped(GAMES_ARE_KEPT)
+    show(result, print_tuning, None, as_json)
 
 
-def _range(text: str) -> tuple[str, list[float]]:
+def _parse_range(text: str) -> tuple[str, list[float]]:
     name, _, ends = text.partition("=")
     try:
         return name.strip(), [float(end) for end in ends.split(":")]

@@ -3,31 +3,37 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from goleague import league
+from goleague.league.cli.help import argument, group, output
+from goleague.league.cli.options import LOADER_HELP
 from goleague.league.cli.output import Json, print_json
+from goleague.league.cli.selecting import REFERENCE_HELP
+
+_server, _networks, _openings = group("The server"), group("The networks"), group("Openings")
 
 
 def dashboard(
     leagues: Annotated[
         list[Path] | None,
-        Argument(
-            metavar="[LEAGUE]...",
-            help="Those under data/games are always on offer.",
-            show_default=False,
+        argument(
+            "[LEAGUE]...", "Leagues to show in addition to those under data/games. Default: none."
         ),
     ] = None,
     port: Annotated[
-        int | None, Option(metavar="N", help="Default: the first free from 8501.")
+        int | None, _server("N", "Port to listen on. Default: the first free one from 8501.")
     ] = None,
     host: Annotated[
-        str, Option(metavar="ADDRESS", help="Another lets other machines in.")
+        str,
+        _server(
+            "ADDRESS", "Address to listen on. Default: 127.0.0.1, which allows only this machine."
+        ),
     ] = "127.0.0.1",
-    browser: Annotated[bool, Option(help="Open it, where there is a screen.")] = True,
-    loader: Annotated[str | None, Option(metavar="MODULE:FUNCTION", help="As for run.")] = None,
+    browser: Annotated[
+        bool, _server(None, "Open the dashboard in a browser, if there is a screen. Default: on.")
+    ] = True,
+    loader: Annotated[str | None, _networks("MODULE:FUNCTION", LOADER_HELP)] = None,
 ) -> None:
-    """Show leagues in a browser, also while they run."""
+    """Show leagues in a browser, including those that are still playing."""
     from goleague.league.cli.dashboard_server import serve
 
     serve(leagues or [], port, host, browser, loader)
@@ -36,19 +42,15 @@ def dashboard(
 def report(
     folder: Annotated[
         Path | None,
-        Argument(
-            metavar="[LEAGUE]", help="Default: the latest under data/games.", show_default=False
-        ),
+        argument("[LEAGUE]", "The league to report on. Default: the latest under data/games."),
     ] = None,
-    out: Annotated[Path, Option(metavar="FILE.html", help="Where to write it.")] = Path(
+    reference: Annotated[Path | None, _openings("LEAGUE", REFERENCE_HELP)] = None,
+    out: Annotated[Path, output("FILE.html", "The file to write. Default: report.html.")] = Path(
         "report.html"
     ),
-    reference: Annotated[
-        Path | None, Option(metavar="LEAGUE", help="Games that tell rediscovered from novel.")
-    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write the main findings as one HTML file that works offline."""
+    """Write a league's main results as one HTML file that works offline."""
     from goleague.league.store.reader import latest_league
 
     folder = folder or latest_league()

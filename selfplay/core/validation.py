@@ -18,8 +18,8 @@ a number, and a string is not a `Sequence[str]`. The value that pydantic returns
 because stored JSON and player identities would change if 1 became 1.0. Only NumPy scalars are
 converted, to the equal Python numbers.
 
-Importing pydantic takes about as long as the rest of `league --help`. So it is imported when the
-first value is checked, and defaults are not checked.
+pydantic is slow to import, and a worker may never need it. So it is imported when the first value
+is checked, and defaults are not checked.
 """
 
 import difflib

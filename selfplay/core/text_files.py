@@ -1,16 +1,17 @@
 """Read text as people and their editors really save it."""
 
-import codecs
+from collections.abc import Sequence
 from pathlib import Path
 
 from goleague.selfplay.core.errors import LeagueError
 
 _MAX_BYTES = 1 << 30
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _ARCHIVES = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or Windows-1252, with any line ends."""
+    """Return a file's text, as `decode_text` gives it."""
     if path.suffix.lower() in _ARCHIVES:
         raise LeagueError(f"{path} is compressed. Unpack it, and give the file inside.")
     try:
@@ -22,18 +23,24 @@ def read_text(path: Path) -> str:
     return decode_text(data)
 
 
-def decode_text(data: bytes) -> str:
-    """Return the text in a file's bytes, with `\\n` for every line end."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
+def decode_text(data: bytes, encoding: str | None = None) -> str:
+    """Return the text with `\\n` for every line end. Bytes that make no character become U+FFFD."""
+    text = data.decode(encoding or detect_encoding(data), "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
 
 
+def detect_encoding(data: bytes, legacy: Sequence[str] = ("cp1252",)) -> str:
+    """Choose between Unicode's encodings and the `legacy` ones.
+
+    Each further candidate makes it likelier that a short file in Windows-1252 is misread.
+    """
+    import chardet  # It is slow to import, and most commands read no text file.
+
+    unpadded = data.rstrip(b"\0\x1a")  # Padding would make it look like a binary file.
+    found = chardet.detect(unpadded, include_encodings=[*_UNICODE, *legacy], max_bytes=_MAX_BYTES)
+    return found["encoding"] or "cp1252"
+
+
 def printable(text: str) -> str:
-    """Safe to store and to print."""
+    """Replace each character that is not safe to store or print with a question mark."""
     return "".join(c if c.isprintable() else "?" for c in text)

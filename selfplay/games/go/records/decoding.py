@@ -1,4 +1,4 @@
-"""From a file's bytes to text.
+"""Decode an SGF file, which may name its encoding in CA, and may be damaged UTF-8.
 
 This comes before parsing, as the second byte of a GBK, Big5 or Shift JIS character can be `]` or
 a backslash. A file's CA is only a hint: it is often missing, and sometimes false.
@@ -8,16 +8,8 @@ import codecs
 import re
 from contextlib import suppress
 
-import chardet
+from goleague.selfplay.core.text_files import decode_text, detect_encoding
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    b"(\0": "utf-16-le",
-    b"\0(": "utf-16-be",
-}
 _DECLARED = re.compile(rb"(?<![A-Z])CA\s*\[\s*([\w-]{1,20})\s*\]")
 _LEGACY = re.compile(r"cp(874|9\d\d|12\d\d)|iso8859|gb|big5|euc|shift|koi8")
 _SUPERSETS = {
@@ -36,33 +28,29 @@ _NARROW = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 def decode(data: bytes) -> str:
-    """With `\\n` for every line end. Bytes that make no character become U+FFFD."""
-    text = data.decode(_encoding(data), "replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    return decode_text(data, _encoding(data))
 
 
 def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS.items():
-        if data.startswith(mark):
-            return encoding
+    if b"\0" in data[:4]:  # This is UTF-16 or UTF-32, whose bytes the tests below would misjudge.
+        return detect_encoding(data)
     if data.isascii() or not (first := _HIGH.search(data)):
         return "ascii"
     sample = data[max(0, first.start() - 1000) : first.start() + _SAMPLE]
     rest, wide = _WIDE.subn(b"", sample)
     strays = len(_HIGH.findall(_NARROW.sub(b"", rest)))
-    # Two bytes of GBK are often valid UTF-8 by chance. Threes seldom are.
+    # Two bytes of GBK are often valid UTF-8 by chance, but three seldom are.
     if wide and strays <= max(2, wide // 3) and (wide > 1 or not strays):
         return "utf-8"
     if (declared := _declared(data)) and _fits(sample, declared):
         return declared if strays or _is_multibyte(declared) else "utf-8"
     if not strays:
         return "utf-8"
-    guess = chardet.detect(sample, include_encodings=_GUESSES)["encoding"]
-    return _widened(guess) if guess else declared or "cp1252"
+    return _widened(detect_encoding(sample, _GUESSES))
 
 
 def _declared(data: bytes) -> str | None:
-    """The encoding that CA names, if that is one from before Unicode."""
+    """Return the encoding that CA names, if that is one from before Unicode."""
     if match := _DECLARED.search(data, 0, _SAMPLE):
         with suppress(LookupError):
             return name if _LEGACY.match(name := _widened(match[1].decode())) else None
@@ -75,7 +63,7 @@ def _widened(encoding: str) -> str:
 
 
 def _fits(sample: bytes, encoding: str) -> bool:
-    """A few bad bytes are damage, and not another encoding."""
+    """Tell whether the sample is in that encoding, allowing for a few damaged bytes."""
     return sample.decode(encoding, "replace").count("\ufffd") <= len(_HIGH.findall(sample)) // 8
 
 

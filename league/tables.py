@@ -1,4 +1,4 @@
-"""Tables in files: read as people and spreadsheets really save them, and written safely."""
+"""Read tables as people and spreadsheets save them, and write tables that are safe to open."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 
 _SEPARATORS = ",;\t| "
 _TITLE_ROWS = 20
-_END = "\uffff"  # A last line, which an open quote would swallow.
+_END = "\uffff"  # This last line is added to the text, and ends up in a cell if a quote is open.
 _FORMULA = r"'*[=+\-@]"  # A spreadsheet runs a cell that starts so, unless a ' is put before it.
 
 
@@ -34,7 +34,7 @@ def is_parquet(path: Path) -> bool:
 
 
 def read_table(path: Path, columns: Headings, required: Sequence[str]) -> pl.DataFrame:
-    """Each row's `line` (in Parquet, its number) and its cells, as trimmed text.
+    """Return each row's `line` (in Parquet, its number) and its cells, as trimmed text.
 
     The header of a text file is the first row with all the `required` columns, under any separator.
     """
@@ -61,7 +61,7 @@ def parse_table(path: Path, text: str, columns: Headings, required: Sequence[str
 
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
-    """As CSV, TSV or Parquet, by the ending."""
+    """Write CSV, TSV or Parquet, according to the file's ending."""
     if (suffix := path.suffix.lower()) not in TABLE_SUFFIXES:
         raise LeagueError(f"{path} must end in one of {', '.join(TABLE_SUFFIXES)}.")
     data = table_bytes(table, suffix)
@@ -81,6 +81,7 @@ def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
 
 @contextmanager
 def written_for_user(path: Path) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all, and explain any failure in a LeagueError."""
     try:
         with written_whole(path) as file:
             yield file
@@ -91,7 +92,7 @@ def written_for_user(path: Path) -> Iterator[BinaryIO]:
 
 
 def _places(header: Sequence[str], columns: Headings) -> dict[str, int]:
-    """Where two headings fit one column, the one that `columns` lists first is taken."""
+    """Return each column's index. Of two fitting headings, the one that is listed first wins."""
     words = [re.sub(r"[\W_]+", " ", cell.lower()).strip() for cell in header]
     found = {name: [h for h in headings if h in words] for name, headings in columns.items()}
     return {name: words.index(headings[0]) for name, headings in found.items() if headings}
@@ -134,7 +135,11 @@ def _rows(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str
 
 
 def _split(path: Path, text: str, separator: str, width: int) -> pl.DataFrame:
-    """`line`, a column for each of `width` cells, and whether the row `overflows` them."""
+    """Return each row's `line`, its first `width` cells, and whether it `overflows` them.
+
+    `polars.read_csv` cannot do this: it misreads a quote after a space, and refuses one inside a
+    cell, as in `19" board`.
+    """
     if '"' in text or separator == " ":
         rows = ((line, "\0".join(cells)) for line, cells in _rows(path, text, separator))
         table, separator = pl.DataFrame(rows, ["line", "row"], orient="row"), "\0"
@@ -168,7 +173,7 @@ def _records(
 def _repeated_headers(
     path: Path, table: pl.DataFrame, header: list[str], places: dict[str, int]
 ) -> list[int]:
-    """Their lines. Files that were joined end to end have them."""
+    """Return the lines that repeat the header, as they do in files that were joined end to end."""
     headings, lines = [header[place].lower() for place in places.values()], []
     suspects = table.filter(pl.col(next(iter(places))).str.to_lowercase().is_in(headings))
     for line, *cells in suspects.select("line", pl.col(*places).str.to_lowercase()).iter_rows():

@@ -1,1 +1,1 @@
-"""What comes in: imported games, other leagues, and files of results."""
+"""Bring in games and results from record files, other leagues and tables."""

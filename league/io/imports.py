@@ -1,4 +1,4 @@
-"""`league import`: SGF into a league."""
+"""Import files of game records into a league."""
 
 import os
 import re
@@ -34,9 +34,11 @@ _OWN_GAME = re.compile(r"Game (\d{1,15})")
 
 @dataclass(frozen=True)
 class Import:
+    """The outcome of an import."""
+
     imported: int
     duplicates: int
-    """Records that the league had, or that came twice."""
+    """The number of records that the league already had, or that were given twice."""
     refused: pl.DataFrame
     """The `source` and `cause` of each game or file that was left out."""
     league: Path
@@ -138,7 +140,7 @@ def store_games(
     once: bool,
     progress: Callable[[int], object] = lambda read: None,
 ) -> Import:
-    """A record that comes again is kept, unless each is to be there only `once`."""
+    """Add records to the league in `out`. With `once`, a record that it has is not added again."""
     read = imported = 0
     refused: list[SkippedFile] = []
     with ExitStack() as stack:
@@ -182,7 +184,7 @@ class _Importer:
         return replace(record, info={**record.info, **names}) if names else record
 
     def _is_own(self, record: GameRecord) -> bool:
-        """Whether it is an export of a game that this league played."""
+        """Tell whether a record is an export of a game that this league played."""
         if not (number := _OWN_GAME.fullmatch(record.info.get("GN", ""))):
             return False
         moves = record.moves.astype(MOVE).tobytes()

@@ -1,24 +1,27 @@
-"""Whatever `league rate` is given, as one source of results."""
+"""Read the leagues, records and results files that `league rate` is given as one ResultSet."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import polars as pl
 
 from goleague.league.io.imports import as_league, game_of_records
 from goleague.league.io.merging.merge import as_one_league
-from goleague.league.io.merging.parts import Part, part_of_league
+from goleague.league.io.merging.merge_input import MergeInput, input_from_league
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.io.results_file import by_name, read_files
 from goleague.league.store.reader import locate
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game_record import SIDES
+from goleague.selfplay.core.validation import OneOf, check
 
 
 def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> ResultSet:
-    if one_zero not in (None, "black", "white"):
-        raise LeagueError(f"one_zero must be black or white, not {one_zero!r}.")
+    """`one_zero` is the side that won a 1-0, and `size` chooses among games on several boards."""
+    if one_zero is not None:
+        check("one_zero", one_zero, Annotated[str, OneOf(SIDES)])
     if not paths:
         raise LeagueError("Give at least one league, or one file of results.")
     if records := [path for path in paths if not locate(path) and game_of_records(path)]:
@@ -32,35 +35,35 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
     if len(paths) == 1 and leagues:
         return from_league(paths[0], size)
     files = read_files([path for path in paths if path not in leagues], one_zero)
-    parts = {path: part_of_league(path, with_moves=False) for path in leagues}
-    parts |= {part.path: part for part in files.exports}
-    if not parts:
+    inputs = {path: input_from_league(path, with_moves=False) for path in leagues}
+    inputs |= {export.path: export for export in files.exports}
+    if not inputs:
         return by_name(files, size)
-    source = _from_parts([parts[path] for path in paths if path in parts], size)
+    results = _from_merged([inputs[path] for path in paths if path in inputs], size)
     if not files.games:
-        return source
-    sizes = (rules.size for part in parts.values() for rules in part.rules)
-    return _joined(source, by_name(files, size or next(sizes, None), [*source.descriptions]))
+        return results
+    sizes = (rules.size for source in inputs.values() for rules in source.rules)
+    return _joined(results, by_name(files, size or next(sizes, None), [*results.descriptions]))
 
 
 def _from_records(paths: Sequence[Path], size: int | None) -> ResultSet:
     with as_league(paths, keeps_duplicates=False) as (folder, warnings):
-        source = from_league(folder, size)
-    if not source.games:
+        results = from_league(folder, size)
+    if not results.games:
         raise LeagueError(
             f"{', '.join(map(str, paths))} has no even game with a result between two named "
-            f"players. {' '.join(source.warnings)}"
+            f"players. {' '.join(results.warnings)}"
         )
-    return replace(source, league=None, warnings=[*warnings, *source.warnings])
+    return replace(results, league=None, warnings=[*warnings, *results.warnings])
 
 
-def _from_parts(parts: Sequence[Part], size: int | None) -> ResultSet:
-    with as_one_league(parts) as merged:
-        source = from_league(merged.league, size)
+def _from_merged(inputs: Sequence[MergeInput], size: int | None) -> ResultSet:
+    with as_one_league(inputs) as merged:
+        results = from_league(merged.league, size)
     twice = [f"Games that came twice, and count once: {merged.duplicates:,}."] * bool(
         merged.duplicates
     )
-    return replace(source, league=None, warnings=[*twice, *merged.warnings, *source.warnings])
+    return replace(results, league=None, warnings=[*twice, *merged.warnings, *results.warnings])
 
 
 def _joined(leagues: ResultSet, files: ResultSet) -> ResultSet:

@@ -1,4 +1,4 @@
-"""Where a command may write the file that it is asked for."""
+"""Keep a command's output from overwriting its input, a pool or a training run."""
 
 import os
 import re
@@ -69,7 +69,7 @@ def _our_mark(suffix: str) -> bytes | None:
 
 
 def _owner(path: Path, inputs: Sequence[Path]) -> str | None:
-    """The training run or the pool that a file is part of."""
+    """Name the training run or the pool that a file is part of, if there is one."""
     folder = path.parent.resolve()
     for above in (folder, *folder.parents):
         if (above / RUN_SETTINGS).exists():
@@ -81,7 +81,7 @@ def _owner(path: Path, inputs: Sequence[Path]) -> str | None:
 
 
 def _lies_with_checkpoints(name: str, folder: Path) -> bool:
-    """Beside them or their folders. What is named like a trainer's log may lie further up."""
+    """Tell whether a file lies beside checkpoints or their folders, or is a log above them."""
     beside = list(folder.iterdir())
     for numbered in steps_in_folders([path.name for path in beside if path.is_dir()]):
         beside += (folder / numbered).glob("*")

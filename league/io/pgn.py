@@ -1,4 +1,4 @@
-"""The results in a PGN file, as BayesElo and Ordo read them. The moves may be of any game."""
+"""Read the results in a PGN file, as BayesElo and Ordo do. The moves may be of any game."""
 
 import re
 from collections.abc import Iterator
@@ -30,10 +30,13 @@ def is_pgn(path: Path, text: str) -> bool:
 
 
 def read_pgn(path: Path, text: str) -> pl.DataFrame:
-    """`line`, `black`, `white`, `result`, `score` and `is_repeat`. In PGN, 1-0 is White's win."""
+    """Return each game's `line`, `black`, `white`, `result`, Black's `score` and `is_repeat`.
+
+    In PGN, 1-0 is White's win.
+    """
     rows: list[tuple[int, str, str, str, float | None]] = []
     for line, game in _games(path, text):
-        black, white = (game.get(seat, "").strip("?") and game[seat] for seat in ("black", "white"))
+        black, white = (game.get(side, "").strip("?") and game[side] for side in ("black", "white"))
         said = {re.sub(r"\s", "", game.get(key, "")).replace("–", "-") for key in ("result", "end")}
         scores = {_BLACKS_SCORES.get(result) for result in said - {"", "*", "?"}}
         if not (black and white):
@@ -45,7 +48,7 @@ def read_pgn(path: Path, text: str) -> pl.DataFrame:
 
 
 def _games(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each one's first line, its tags in lower case, and as `end` the result after its moves."""
+    """Yield each game's first line and its tags. The tag `end` is the result after its moves."""
     game: dict[str, str] = {}
     line, counted, first_line = 1, 0, 1
     for token in _TOKEN.finditer(text):

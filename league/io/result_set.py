@@ -1,4 +1,4 @@
-"""Results, and whatever else is known of their players."""
+"""The input of a rating: results, and what is known of their players."""
 
 import os
 from collections import Counter, defaultdict
@@ -9,14 +9,14 @@ from typing import Any
 
 import polars as pl
 
-from goleague.league.io.imported import comparable
+from goleague.league.io.even_games import even_games
 from goleague.league.players.identity import as_identity, is_imported, shareable
 from goleague.league.store.reader import read_league
 from goleague.league.store.repeats import Start
 from goleague.league.store.schema import SUPERSEDED
 
-_CLOCKS = ("steps", "training_games", "hours")
-_TRAINING_ORDER = (*_CLOCKS, "modified", "name")
+_TIME_UNITS = ("steps", "training_games", "hours")
+_TRAINING_ORDER = (*_TIME_UNITS, "modified", "name")
 _ONLY_SELF_PLAY = (
     "This league has only self-play games, which count in no rating. Rate the run's checkpoints "
     "with `league run --pool DIR`."
@@ -25,20 +25,23 @@ _ONLY_SELF_PLAY = (
 
 @dataclass(frozen=True)
 class ResultSet:
+    """Results from one league, or from several leagues and files together."""
+
     results: pl.DataFrame
-    """As a reader's."""
+    """It has the columns of `Reader.results`."""
     runs: list[list[str]]
-    """The checkpoints of each, in training order as far as it is known."""
+    """The checkpoints of each training run, in training order as far as it is known."""
     sequences: list[list[str]]
     """Parts of the runs, in which each checkpoint is surely later than the one before."""
     unknown: int
+    """The number of games with no known result."""
     warnings: list[str] = field(default_factory=list)
     faults: list[tuple[str, str, int, str]] = field(default_factory=list)
     doubts: int = 0
     league: Path | None = None
     players: pl.DataFrame | None = None
     focus: list[str] = field(default_factory=list)
-    """Whose mean the errors are about. Everyone's, if there are not two."""
+    """Errors are measured from the mean of these players, or of all if they are fewer than two."""
     descriptions: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
@@ -60,23 +63,25 @@ class ResultSet:
 
 
 def from_league(league: str | os.PathLike[str], size: int | None = None) -> ResultSet:
-    """`size` chooses among imported games."""
+    """Read a league's results. `size` chooses among the boards of its imported games."""
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
         focus, descriptions, doubts = reader.focus(), reader.descriptions(), reader.doubts()
         is_all_self_play = players.is_empty() and reader.last_game() > 0
         own_size = reader.setting("size") if len(results) else None
-        imported = comparable(reader.catalogue(only_imported=True), size or own_size)
+        imported = even_games(reader.catalogue(only_imported=True), size or own_size)
     results = imported.results if size and own_size != size else results.vstack(imported.results)
-    seated = pl.concat([results["black"], results["white"]]).implode()
+    playing = pl.concat([results["black"], results["white"]]).implode()
     is_own = pl.col("name").is_in(
         [n for n, facts in descriptions.items() if not is_imported(facts)]
     )
-    players = players.filter(is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(seated))
+    players = players.filter(
+        is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(playing)
+    )
     checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
     runs: dict[tuple[str, str], list[str]] = {}
     for name, run in checkpoints.select("name", "run").iter_rows():
-        runs.setdefault((run, _way_of_playing(descriptions[name])), []).append(name)
+        runs.setdefault((run, _search_key(descriptions[name])), []).append(name)
     voids = sum(count for _, ending, count, _ in faults if ending == "void")
     return ResultSet(
         results,
@@ -93,10 +98,10 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Resu
     )
 
 
-def _way_of_playing(facts: dict[str, Any]) -> str:
-    """One run at two budgets makes two curves, and so it does with any other change of search.
+def _search_key(facts: dict[str, Any]) -> str:
+    """Return a key for the search settings, since one run under two of them makes two curves.
 
-    The weight of the `score` is no choice, but follows from what a network predicts.
+    The weight of the `score` is left out, because it follows from what a network predicts.
     """
     search = {key: value for key, value in facts.get("search", {}).items() if key != "score"}
     kept = ("kind", "search_version", "mix", "command", "version", "files", "copy")
@@ -104,20 +109,22 @@ def _way_of_playing(facts: dict[str, Any]) -> str:
 
 
 def _in_sure_order(checkpoints: pl.DataFrame, runs: Iterable[list[str]]) -> list[list[str]]:
-    """A modification time proves nothing, since copying a folder scrambles those.
+    """Split runs into sequences of known order. Modification times are not trusted for that.
 
     Checkpoints of one moment, such as a network and its moving average, go to separate sequences,
-    and so do those that are timed by different clocks.
+    and so do those whose training is measured in different units.
     """
-    times = {name: tuple(time) for name, *time in checkpoints.select("name", *_CLOCKS).iter_rows()}
+    times = {
+        name: tuple(time) for name, *time in checkpoints.select("name", *_TIME_UNITS).iter_rows()
+    }
     sequences: list[list[str]] = []
     for run in runs:
         parts: dict[tuple[int, int], list[str]] = defaultdict(list)
         seen: Counter[tuple[float | None, ...]] = Counter()
         timed = [name for name in run if any(value is not None for value in times[name])]
         for name in sorted(timed, key=lambda name: ([value or 0 for value in times[name]], name)):
-            clock = [value is not None for value in times[name]].index(True)
-            parts[clock, seen[times[name]]].append(name)
+            unit = [value is not None for value in times[name]].index(True)
+            parts[unit, seen[times[name]]].append(name)
             seen[times[name]] += 1
         sequences += parts.values()
     return sequences

@@ -1,4 +1,4 @@
-"""The many ways to write who won."""
+"""Read the many ways in which a table may say who won."""
 
 import re
 from collections.abc import Collection
@@ -35,7 +35,7 @@ def by_colour(text: str) -> float | None:
 
 
 def by_number(texts: Collection[str]) -> dict[str, float]:
-    """Those of a file's results that are numbers, as the score of the side that `1-0` favours.
+    """Read those of a file's results that are numbers, as scores of the side that wins a `1-0`.
 
     A lone 0 is a draw beside -1, and beside SGF's results. Otherwise it is a loss. Beside other
     numbers, all may be margins, and none is known.

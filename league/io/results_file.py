@@ -1,4 +1,4 @@
-"""Other people's results: CSV, TSV, Parquet, PGN and gogui-twogtp's `.dat`."""
+"""Read files of results: CSV, TSV, Parquet, PGN and gogui-twogtp's `.dat`."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -8,9 +8,14 @@ from typing import NamedTuple
 
 import polars as pl
 
-from goleague.league.io.imported import as_results, causes_of_unevenness, commonest_size, without
+from goleague.league.io.even_games import (
+    as_results,
+    causes_of_unevenness,
+    commonest_size,
+    drop_games,
+)
 from goleague.league.io.merging import tables as exports
-from goleague.league.io.merging.parts import Part
+from goleague.league.io.merging.merge_input import MergeInput
 from goleague.league.io.pgn import is_pgn, read_pgn
 from goleague.league.io.result_set import ResultSet
 from goleague.league.io.result_text import Colour, by_colour, by_number
@@ -36,24 +41,28 @@ _TABLE_RESULTS = "such as B, W+3.5, draw or the winner's name"
 _PGN_RESULTS = "of 1-0, 0-1 or 1/2-1/2"
 
 
-class Files(NamedTuple):
-    exports: list[Part]
+class ResultFiles(NamedTuple):
+    """The contents of some results files."""
+
+    exports: list[MergeInput]
     games: dict[Path, pl.DataFrame]
-    """The rows that know their players only by name."""
+    """The rows that are not from an export, and so give only the players' names."""
     unknown: int
     warnings: list[str]
 
 
-def read_files(paths: Sequence[Path], one_zero: Colour | None) -> Files:
+def read_files(paths: Sequence[Path], one_zero: Colour | None) -> ResultFiles:
     texts = {path: read_text(path) for path in paths if not is_parquet(path)}
     programs, warnings = name_programs({p: text for p, text in texts.items() if is_twogtp(text)})
-    parts, games, unknown = [], {}, 0
+    exported, games, unknown = [], {}, 0
     for path in paths:
         unit = "line" if path in texts else "row"
         examples = _PGN_RESULTS if is_pgn(path, texts.get(path, "")) else _TABLE_RESULTS
         table = _read(path, texts.pop(path, None), programs)
         if "black_id" in table and "fingerprint" in table and len(table):
-            parts.append(exports.part_of_table(path, table.filter(pl.col("black_id") != ""), unit))
+            exported.append(
+                exports.input_from_table(path, table.filter(pl.col("black_id") != ""), unit)
+            )
             if (table := table.filter(black_id="")).is_empty():
                 continue
         if "score" not in table:
@@ -62,15 +71,15 @@ def read_files(paths: Sequence[Path], one_zero: Colour | None) -> Files:
         unknown, warnings = unknown + table["score"].null_count(), warnings + causes
         if games[path].is_empty():
             raise LeagueError(f"{path} has no game between two players with a result {examples}.")
-    return Files(parts, games, unknown, warnings)
+    return ResultFiles(exported, games, unknown, warnings)
 
 
-def by_name(files: Files, size: int | None, others: Sequence[str] = ()) -> ResultSet:
-    """Of the files' `games`. They are to be rated with a league whose players are the `others`."""
+def by_name(files: ResultFiles, size: int | None, others: Sequence[str] = ()) -> ResultSet:
+    """Sum up the files' `games`. `others` are the players of any league that is rated with them."""
     _require_one_league(files.games, others)
     games, warnings = pl.concat(map(_with_board, files.games.values())), [*files.warnings]
     size = size or commonest_size(games.filter("is_own")) or commonest_size(games)
-    games, counts = without(games, causes_of_unevenness(size))
+    games, counts = drop_games(games, causes_of_unevenness(size))
     warnings += [f"Games left out of the ratings: {counts}."] * bool(counts)
     if games.is_empty() and not others:
         raise LeagueError(f"{', '.join(map(str, files.games))} has no even game: {counts}.")
@@ -86,7 +95,7 @@ def by_name(files: Files, size: int | None, others: Sequence[str] = ()) -> Resul
 
 
 def _read(path: Path, text: str | None, programs: Mapping[Program, str]) -> pl.DataFrame:
-    """Parquet has no `text`."""
+    """Read one file of any of the formats. `text` is None for Parquet."""
     columns = _REQUIRED | _BOARD | exports.COLUMNS
     if text is None:
         return read_table(path, columns, list(_REQUIRED))
@@ -115,7 +124,7 @@ def _with_scores(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl
 
 
 def _usable(path: Path, table: pl.DataFrame, unit: str) -> tuple[pl.DataFrame, list[str]]:
-    """The games between two players that have a result, and what to say of the others."""
+    """Return the games between two players that have a result, and warnings about the others."""
     warnings = []
     if len(unclear := table.filter(pl.col("score").is_null())):
         line, result = unclear.select("line", "result").row(0)
@@ -133,7 +142,7 @@ def _usable(path: Path, table: pl.DataFrame, unit: str) -> tuple[pl.DataFrame, l
 
 
 def _with_board(table: pl.DataFrame) -> pl.DataFrame:
-    """With the numbers that tell an even game, as far as the file has them."""
+    """Add the columns that tell whether a game is even. They are null if the file lacks them."""
 
     def number(column: str) -> pl.Expr:
         text = pl.col(column) if column in table else pl.lit(None, pl.String)
@@ -150,7 +159,7 @@ def _with_board(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _is_bare_export(table: pl.DataFrame) -> bool:
-    """A league's table of games without its players' ids, as earlier versions wrote it."""
+    """Tell whether it is a league's table without players' ids, as earlier releases wrote it."""
     return all(column in table for column in ("source", "round", "book_moves"))
 
 
@@ -177,7 +186,7 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
     colours = {text: score for text in texts if (score := by_colour(text)) is not None}
     if colours and len(colours) == len(texts):  # No name or number is in doubt.
         return table.with_columns(score=pl.col("text").replace_strict(colours))
-    is_black, is_white = (pl.col("text") == pl.col(seat).str.to_lowercase() for seat in SIDES)
+    is_black, is_white = (pl.col("text") == pl.col(side).str.to_lowercase() for side in SIDES)
     is_black &= pl.col("result") != pl.col("white")
     spelt, named = pl.col("spelt"), pl.col("named")
     table = table.with_columns(
@@ -209,15 +218,15 @@ def _scored(table: pl.DataFrame, one_zero: Colour | None, where: str) -> pl.Data
 
 def _could_be_names(table: pl.DataFrame) -> bool:
     result, score = pl.col("result"), pl.col("score")
-    is_black, is_white = (result == pl.col(seat) for seat in SIDES)
+    is_black, is_white = (result == pl.col(side) for side in SIDES)
     differs = (is_black & (score == 0)) | (is_white & (score == 1))
     return bool(table.select((is_black | is_white | (score == 0.5)).all() & differs.any()).item())
 
 
 def _names(results: pl.DataFrame) -> list[str]:
-    """In order of appearance."""
-    debuts = results.filter(pl.any_horizontal(pl.col(SIDES).is_first_distinct()))
-    return list(dict.fromkeys(chain.from_iterable(debuts.select(SIDES).iter_rows())))
+    """Return the players in their order of appearance."""
+    first_games = results.filter(pl.any_horizontal(pl.col(SIDES).is_first_distinct()))
+    return list(dict.fromkeys(chain.from_iterable(first_games.select(SIDES).iter_rows())))
 
 
 def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
@@ -229,6 +238,6 @@ def _usual_spellings(results: pl.DataFrame, names: list[str]) -> dict[str, str]:
     if len(spellings) == len(names):
         return {}
     folded = results.select(pl.col(SIDES).replace(keys))
-    rivals = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
-    merged = (forms for key, forms in spellings.items() if key not in rivals)
+    distinct = set(folded.filter(pl.col("black") == pl.col("white"))["black"])
+    merged = (forms for key, forms in spellings.items() if key not in distinct)
     return {other: first for first, *others in merged for other in others}

@@ -1,4 +1,4 @@
-"""The `.dat` table of a gogui-twogtp match.
+"""Read the `.dat` table of a gogui-twogtp match.
 
 Its header names two programs "Black" and "White", and its results keep to those titles: in a game
 with ALT 1 the colours were swapped, and `B+R` says that "Black" won, with the white stones.
@@ -28,13 +28,15 @@ def is_twogtp(text: str) -> bool:
 
 
 class Program(NamedTuple):
+    """One of the two programs that a file's header names."""
+
     label: str
     words: tuple[str, ...]
     """Its command without any seed, and then its version."""
 
 
 def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[str]]:
-    """Each one's name, and notes. Programs that share a label are told apart by their commands."""
+    """Return each program's name, and warnings. Commands tell apart programs with one label."""
     by_label: dict[str, dict[Program, None]] = defaultdict(dict)
     for path, text in files.items():
         for program in _programs(path, text):
@@ -57,7 +59,7 @@ def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[s
 
 
 def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataFrame:
-    """The columns of `read_pgn`, by the colours really played, and the `size` and `komi`."""
+    """Return the columns of `read_pgn`, by the colours really played, with `size` and `komi`."""
     first, second = (names[program] for program in _programs(path, text))
     if first == second:
         first, second = f"{first} [1]", f"{second} [2]"
@@ -68,14 +70,14 @@ def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataF
     for row in parse_table(path, text, _COLUMNS, ["res_b", "res_w", "alt"]).iter_rows(named=True):
         if row["alt"] not in ("0", "1"):
             raise LeagueError(
-                f"{path}, line {row['line']}: ALT must be 0 or 1. Mend the row, or delete it."
+                f"{path}, line {row['line']}: ALT must be 0 or 1. Correct the row, or delete it."
             )
         score, is_repeat = _agreed_score(row), row.get("dup", "") not in ("", "-")
-        seats = first, second
+        players = first, second
         if row["alt"] == "1":
-            seats, score = (second, first), None if score is None else 1 - score
-        verdicts = "an error" if row.get("err") == "1" else f"{row['res_b']} and {row['res_w']}"
-        rows.append((row["line"], *seats, verdicts, score, is_repeat))
+            players, score = (second, first), None if score is None else 1 - score
+        reported = "an error" if row.get("err") == "1" else f"{row['res_b']} and {row['res_w']}"
+        rows.append((row["line"], *players, reported, score, is_repeat))
     schema = {"line": int, "black": str, "white": str, "result": str, "score": float}
     return pl.DataFrame(rows, schema | {"is_repeat": bool}, orient="row").with_columns(**board)
 
@@ -99,10 +101,10 @@ def _field(path: Path, text: str, key: str) -> str:
 
 
 def _agreed_score(row: dict[str, str]) -> float | None:
-    """The referee's, or else that of the programs that gave one."""
+    """Return the referee's score, or else the one on which the programs agree."""
     referee, *programs = (
         0.5 if (text := row.get(key, "").lower()) == "0" else by_colour(text)
         for key in ("res_r", "res_b", "res_w")
     )
-    opinions = {referee} - {None} or {*programs} - {None}
-    return opinions.pop() if len(opinions) == 1 and row.get("err") != "1" else None
+    scores = {referee} - {None} or {*programs} - {None}
+    return scores.pop() if len(scores) == 1 and row.get("err") != "1" else None

@@ -1,1 +1,1 @@
-"""The record: one SQLite file a league. It never looks inside a game's moves."""
+"""The store: one SQLite file for each league. It never interprets a game's moves."""

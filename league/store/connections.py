@@ -21,7 +21,7 @@ _READ_SECONDS, _ATTEMPTS = 30, 5
 
 
 def is_local(folder: Path) -> bool:
-    """Whether its file system is known to be one of this machine's own."""
+    """Tell whether a folder is on a kind of file system that is known to be local."""
     mounts = psutil.disk_partitions(all=True)
     above = [mount for mount in mounts if folder.resolve().is_relative_to(mount.mountpoint)]
     nearest = max(reversed(above), key=lambda mount: len(mount.mountpoint), default=None)
@@ -30,15 +30,15 @@ def is_local(folder: Path) -> bool:
 
 @contextmanager
 def journal_for_run(connection: sqlite3.Connection, folder: Path) -> Iterator[None]:
-    """WAL lets readers and the writer pass each other, but needs memory that they all share.
+    """Choose the journal mode. WAL lets readers work beside the writer, but needs shared memory.
 
     So it is used on a local disk only, and only while a run lasts. At rest the file can then be
     moved anywhere, and be read with locks by someone who may not write to its folder.
     """
     if is_local(folder):
-        _set_journal(connection, "wal")  # If a reader is in the way, the other mode works too.
+        _set_journal(connection, "wal")  # If a reader prevents this, the old mode works too.
     else:
-        while not _set_journal(connection, "delete"):  # Readers soon let go.
+        while not _set_journal(connection, "delete"):  # Readers release the file soon.
             time.sleep(0.1)
     try:
         yield
@@ -59,7 +59,7 @@ def _set_journal(connection: sqlite3.Connection, mode: str) -> bool:
 
 @contextmanager
 def connect_for_reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """With SQLite's locks; or, where opening it would take a write, on a private copy.
+    """Open the file with SQLite's locks, or open a private copy if opening would need a write.
 
     That is so after a crash, and for a file left in WAL mode in a folder that is read-only.
     """
@@ -86,7 +86,7 @@ def _in_place(path: Path, stack: ExitStack) -> sqlite3.Connection | None:
 
 
 def _on_copy(path: Path, stack: ExitStack) -> sqlite3.Connection | None:
-    """None if a run wrote to it meanwhile."""
+    """Return None if a run wrote to the file while it was being copied."""
     folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="league-read-")))
     try:
         before = _stamps(path)

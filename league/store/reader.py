@@ -36,7 +36,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 
-_PAGE = 500  # Games in one read. Under the rollback journal, a read holds up the writer.
+_PAGE = 500  # So many games are read at once, since a read can block the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
 
 _NAMES = "nullif(b.name, '') AS black, nullif(w.name, '') AS white"
@@ -99,18 +99,18 @@ class Reader(Database):
     """The queries that ratings, analyses and exports make of a league."""
 
     def players(self) -> pl.DataFrame:
-        """Those to be rated, in the order of joining: checkpoints first, the superseded last."""
+        """Return the players to rate, in the order of joining, with checkpoints first."""
         query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
         order = f"role != 'checkpoint', role = '{SUPERSEDED}', coalesce(seniority, id), id"
         return self._frame(f"{query} ORDER BY {order}", _PLAYERS)
 
     def times(self) -> pl.DataFrame:
-        """Everyone's `name`, `role`, `run` and `steps`."""
+        """Return every player's `name`, `role`, `run` and `steps`."""
         schema = {name: _PLAYERS[name] for name in ("name", "role", "run", "steps")}
         return self._frame(f"SELECT {', '.join(schema)} FROM players", schema)
 
     def focus(self) -> list[str]:
-        """Those whom the last run was to rate."""
+        """Return the names of the players that the last run set out to rate."""
         query = f"SELECT id, name FROM players WHERE role != '{SUPERSEDED}'"
         names = dict(self._connection.execute(query))
         return [names[player] for player in self.setting("focus") or () if player in names]
@@ -122,7 +122,7 @@ class Reader(Database):
         return set(map(self.rules_of, as_dicts(self._connection.execute(query))))
 
     def descriptions(self) -> dict[str, dict[str, Any]]:
-        """By name, the facts of each player's identity, and its file's `path`."""
+        """Return by name the facts of each player's identity, and its file's `path`."""
         rows = self._connection.execute("SELECT name, identity, path FROM players")
         return {
             name: json.loads(identity) | {"path": path and restored_path(path, self.folder)}
@@ -130,7 +130,10 @@ class Reader(Database):
         }
 
     def results(self) -> pl.DataFrame:
-        """Of its own play, by ordered pair and `start`: Black's `score`, `games` and `distinct`."""
+        """Sum up the league's own rated games, in a row for each ordered pair and `start`.
+
+        `score` is Black's mean. Of the `games`, so many are `distinct`, and so many are `draws`.
+        """
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
             f" count(*), count(DISTINCT fingerprint), {START} AS start,"
@@ -140,7 +143,7 @@ class Reader(Database):
         )
 
     def doubts(self, ids: Collection[int] = ()) -> int:
-        """The games that are void because the winner was in doubt: all, or those among `ids`."""
+        """Count the games that are void as their winner is unclear: all, or those among `ids`."""
         query = (
             "SELECT black, white FROM games"
             f" WHERE winner IS NULL AND source = '{PLAYED}' AND at_fault IS NULL"
@@ -148,7 +151,7 @@ class Reader(Database):
         return sum(not ids or {*pair} <= {*ids} for pair in self._connection.execute(query))
 
     def faults(self) -> list[tuple[str, str, int, str]]:
-        """Name, ending, count and latest cause of each player's void and forfeited games."""
+        """Return the name, ending, count and last cause of each player's voids and forfeits."""
         query = (
             "SELECT name, ending, count(*), cause, max(games.id) FROM games"
             " JOIN players ON players.id = at_fault GROUP BY at_fault, ending"
@@ -156,11 +159,11 @@ class Reader(Database):
         return [row[:-1] for row in self._connection.execute(query)]
 
     def games(self) -> pl.DataFrame:
-        """An imported game's `source` is its file."""
+        """Return a row for each game. The `source` of an imported game is its file."""
         return self.catalogue().with_columns(source=pl.coalesce("origin", "source")).select(*_GAMES)
 
     def catalogue(self, only_imported: bool = False) -> pl.DataFrame:
-        """All about each game but its moves and notes."""
+        """Return a row for each game with all that analyses need, except moves and notes."""
         query = (
             f"SELECT g.id, {_NAMES}, winner, size, komi, handicap, move_count, source, ending,"
             " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)),"
@@ -176,7 +179,7 @@ class Reader(Database):
         return table.with_columns(pl.col("has_setup", "has_notes").cast(pl.Boolean)).sort("id")
 
     def boards(self, ids: Collection[int]) -> Iterator[tuple[bytes, bytes, bytes | None]]:
-        """The `moves`, `colours` and `setup` of these games by id, as far as any first edit."""
+        """Yield the `moves`, `colours` and `setup` of these games, by id, up to any first edit."""
         query = (
             f"SELECT moves, colours, setup, CASE WHEN instr(info, '{EDITS}')"
             f" THEN json_extract(info, '$.{EDITS}[0][0]') END FROM games g"
@@ -188,7 +191,7 @@ class Reader(Database):
                 yield moves[: end and MOVE.itemsize * end], colours[:end], setup
 
     def sizes(self) -> list[int]:
-        """Of the boards, the commonest first."""
+        """Return the sizes of the boards, the commonest first."""
         query = "SELECT size FROM games GROUP BY size ORDER BY count(*) DESC, size DESC"
         return [size for (size,) in self._connection.execute(query)]
 
@@ -197,7 +200,7 @@ class Reader(Database):
         return self._connection.execute(query).fetchone() is not None
 
     def training(self) -> pl.DataFrame:
-        """The logs of training runs, with each row's `run`."""
+        """Return the logs of training runs, with each row's `run`."""
         rows = [{"run": run} | figures for run, figures in self.training_rows()]
         return pl.DataFrame(rows, infer_schema_length=None)
 
@@ -208,16 +211,19 @@ class Reader(Database):
         return [(run, json.loads(figures)) for run, figures in rows]
 
     def by_opening(self, ids: tuple[int, int]) -> Iterator[tuple[int, int, bytes, str]]:
-        """Two players' games from a book: round, the first's seat (0 is Black), line and winner."""
+        """Yield the games of two players that began from a book.
+
+        Each has its round, the first player's side (0 is Black), its opening and its winner.
+        """
         query = (
             "SELECT round, ?, substr(moves, 1, 2 * (book_moves - varied_moves)), winner FROM games"
             " WHERE black = ? AND white = ? AND round IS NOT NULL AND book_moves > varied_moves"
         )
-        for seated in ((0, *ids), (1, *ids[::-1])):
-            yield from self._connection.execute(query, seated).fetchall()
+        for values in ((0, *ids), (1, *ids[::-1])):
+            yield from self._connection.execute(query, values).fetchall()
 
     def whole_games(self, ids: Collection[int] | None = None) -> Iterator[dict[str, Any]]:
-        """Every column of these games or all, with names for players and arrays for the moves."""
+        """Yield every column of these games, or of all, with players' names and arrays of moves."""
         wanted = range(1, self.last_game() + 1) if ids is None else ids
         for cursor in self._pages(f"SELECT g.*, {_NAMES} {_NAMED}", wanted):
             for row in as_dicts(cursor):
@@ -270,7 +276,7 @@ class Reader(Database):
 
 
 def locate(league: str | os.PathLike[str]) -> Path | None:
-    """A league's folder, given that, its database, or its name under `data/games`."""
+    """Find a league's folder from its path, its database's path, or its name in `data/games`."""
     path = Path(league).expanduser()
     if path.name == FILE and path.is_file():
         return path.parent
@@ -279,7 +285,7 @@ def locate(league: str | os.PathLike[str]) -> Path | None:
 
 
 def known_leagues() -> list[Path]:
-    """Those under `data/games`, the last written first."""
+    """Return the leagues under `data/games`, the last written first."""
     files = [file for file in LEAGUES.glob(f"*/{FILE}") if file.is_file()]
     return [file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime)]
 

@@ -16,14 +16,14 @@ NAMED_GAME_VERSION = 4
 """The format version of a league whose settings name its game. Its tables are those of version 3,
 but a release that knows only Go must refuse the file."""
 PLAYED, IMPORTED = "league", "import"
-"""Two values of a game's `source`. The second is also the `role` of its players."""
+"""These are values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
 SUPERSEDED = "superseded"
 """The `role` of a player whose file, loader or engine now gives another."""
 EDITS = "edits"
-"""In a game's `info`, the stones that are added or taken away between moves. No SGF property has
-a name in lower case."""
+"""In a game's `info`, the stones that are added or taken away between moves. All other keys are in
+upper case."""
 START = "(book_moves > 0) + (varied_moves > 0)"
 """A game's `repeats.Start`, in SQL."""
 RULE_COLUMNS = ("size", "komi", "ko", "suicide")
@@ -78,7 +78,7 @@ CREATE TABLE games (
     digest BLOB,  -- The hash by which an imported game is known when it is imported again.
     settled_by TEXT,  -- Who said which stones were dead. NULL is the board as it stood.
     dead TEXT,  -- Their GTP vertices, with spaces between.
-    varied_moves INTEGER NOT NULL DEFAULT 0,  -- The last of the book moves, which we drew.
+    varied_moves INTEGER NOT NULL DEFAULT 0,  -- So many of the last book moves were random.
     UNIQUE (black, white, round)
 );
 {_RESULTS_INDEX}
@@ -97,7 +97,7 @@ BEGIN;
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- Values are JSON.
 CREATE TABLE players (
     id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL UNIQUE,  -- Empty for the one who stands for all whom records do not name.
+    name TEXT NOT NULL UNIQUE,  -- One player with an empty name stands for all unnamed ones.
     identity TEXT NOT NULL UNIQUE,  -- JSON of everything that decides its play.
     role TEXT NOT NULL DEFAULT 'baseline',  -- 'checkpoint' once it has been in the pool.
     run TEXT,
@@ -107,7 +107,7 @@ CREATE TABLE players (
     modified REAL,
     time_source TEXT,
     path TEXT,
-    loader TEXT,  -- The name of the one that last opened it. It is never run from here.
+    loader TEXT,  -- The loader that last opened it. It is never run from here.
     seniority INTEGER  -- The id of the player whose place it took in the order of joining.
 );
 {_GAMES}
@@ -169,7 +169,7 @@ def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
 
 
 def stored_path(path: Path, league: Path) -> str:
-    """From the league's folder if both are under the working directory, so that they can move."""
+    """Return the path as text, relative to the league if both are under the working directory."""
     path, league = path.parent.resolve() / path.name, league.resolve()
     is_near = all(place.is_relative_to(Path.cwd()) for place in (path, league))
     text = os.path.relpath(path, league) if is_near else str(path)
@@ -181,7 +181,7 @@ def restored_path(text: str, league: Path) -> str:
 
 
 def version_of(connection: sqlite3.Connection, path: Path) -> int:
-    """0 for a file with nothing in it yet. Raises for one that we must not touch."""
+    """Return the format version, or 0 for an empty file. Refuse a newer or foreign file."""
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) "
         "FROM pragma_application_id, pragma_user_version"

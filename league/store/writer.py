@@ -33,11 +33,14 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.locks import locked
 
-_COUNTS = f"winner IS NOT NULL AND source = '{PLAYED}'"
-_PATIENCE, _COMMIT_PATIENCE = 600, 0.25  # Seconds on a locked file. Play must not wait for it.
+_IS_RATED = f"winner IS NOT NULL AND source = '{PLAYED}'"
+# These are seconds to wait for a locked file. A commit during play gives up soon, and is retried.
+_TIMEOUT, _COMMIT_TIMEOUT = 600, 0.25
 
 
 class KnownPlayer(NamedTuple):
+    """A player of a league, with the numbers of its finished and its void games."""
+
     identity: str
     name: str
     role: str
@@ -81,34 +84,34 @@ class Writer(Database):
 
     def players(self) -> list[KnownPlayer]:
         query = """
-            WITH seats AS (
+            WITH sides AS (
                 SELECT black AS id, winner FROM games UNION ALL SELECT white, winner FROM games
             )
-            SELECT identity, name, role, count(winner), count(seats.id) - count(winner)
-            FROM players LEFT JOIN seats USING (id) GROUP BY id
+            SELECT identity, name, role, count(winner), count(sides.id) - count(winner)
+            FROM players LEFT JOIN sides USING (id) GROUP BY id
         """
         return [KnownPlayer(*row) for row in self._connection.execute(query)]
 
     def names(self) -> dict[str, str]:
-        """By identity."""
+        """Return the players' names by identity."""
         return dict(self._connection.execute("SELECT identity, name FROM players"))
 
     def games_of_superseded(self, but: Collection[str]) -> int:
-        """Among those that are `counted`, `but` for these identities, which are coming back."""
+        """Count the rated games of superseded players, `but` for those with these identities."""
         query = f"""
             WITH gone AS (
                 SELECT id FROM players WHERE role = '{SUPERSEDED}'
                 AND identity NOT IN (SELECT value FROM json_each(?))
             )
-            SELECT count(*) FROM games WHERE {_COUNTS} AND (black IN gone OR white IN gone)
+            SELECT count(*) FROM games WHERE {_IS_RATED} AND (black IN gone OR white IN gone)
         """
         return int(self._connection.execute(query, [json.dumps(list(but))]).fetchone()[0])
 
     def latest_games(self, player: int, count: int) -> list[tuple[int, Any, Any]]:
-        """Of those with notes: its side (0 is Black), the moves and the notes."""
+        """Return its side (0 is Black), the moves and the notes of a player's latest games."""
         query = (
             "SELECT white = :player, moves, notes FROM games WHERE :player IN (black, white)"
-            f" AND notes IS NOT NULL AND {_COUNTS} ORDER BY id DESC LIMIT :count"
+            f" AND notes IS NOT NULL AND {_IS_RATED} ORDER BY id DESC LIMIT :count"
         )
         rows = self._connection.execute(query, {"player": player, "count": count})
         return [
@@ -127,7 +130,7 @@ class Writer(Database):
             self._store_settings(settings)
 
     def dismiss_untried(self, but: Collection[str] = ()) -> None:
-        """Forget the players who never got a game, `but` for these identities."""
+        """Delete the players who have no game, `but` for these identities."""
         with self._transaction():
             self._connection.execute(
                 "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
@@ -137,10 +140,10 @@ class Writer(Database):
             )
 
     def enter(self, players: list[dict[str, Any]]) -> list[int]:
-        """Add or update players, and return their ids. One who was superseded is so no longer."""
+        """Add or update players, and return their ids. A superseded one is restored."""
         ids = []
         with self._transaction():
-            # Names may be changing hands, and must be unique at every step.
+            # Two players may swap names, and names must be unique at every step.
             self._connection.executemany(
                 f"UPDATE players SET name = identity, role = replace(role, '{SUPERSEDED}',"
                 " 'baseline') WHERE identity = :identity",
@@ -157,9 +160,9 @@ class Writer(Database):
         return ids
 
     def rounds(self) -> Iterator[Played]:
-        """Every counted game, sorted."""
+        """Yield every rated game, sorted by its players and its round."""
         columns = f"black, white, round, winner, fingerprint, {START}"
-        query = f"SELECT {columns} FROM games WHERE {_COUNTS} ORDER BY 1, 2, 3"
+        query = f"SELECT {columns} FROM games WHERE {_IS_RATED} ORDER BY 1, 2, 3"
         return map(Played._make, self._connection.execute(query))
 
     def add(
@@ -203,11 +206,11 @@ class Writer(Database):
         )
 
     def commit(self) -> bool:
-        """False if another program is in the way. The games are then kept for the next try."""
+        """Return False if another program has locked the file. The games then go on waiting."""
         if not self._waiting:
             return True
         try:
-            with self._transaction(patience=_COMMIT_PATIENCE):
+            with self._transaction(timeout=_COMMIT_TIMEOUT):
                 _, counted = self._insert_games(self._waiting)
                 self._store_settings({"outlook": self.outlook})
         except sqlite3.OperationalError as error:
@@ -219,9 +222,9 @@ class Writer(Database):
         return True
 
     def commit_at_last(self) -> None:
-        """Wait for as long as another program is in the way."""
+        """Commit, however long another program keeps the file locked."""
         while not self.commit():
-            time.sleep(_COMMIT_PATIENCE)
+            time.sleep(_COMMIT_TIMEOUT)
 
     def add_rows(self, rows: Sequence[Mapping[str, Any]]) -> int:
         """Commit whole rows of `games`, and return how many were new."""
@@ -233,12 +236,12 @@ class Writer(Database):
         return added
 
     def keys_of_games(self) -> Iterator[tuple[int, int, int | None, int, int]]:
-        """Black, White, round, seed and fingerprint of every game that was not imported."""
+        """Yield Black, White, round, seed and fingerprint of each game that was not imported."""
         columns = "black, white, round, seed, fingerprint"
         return self._connection.execute(f"SELECT {columns} FROM games WHERE digest IS NULL")
 
     def has_played(self, game: int, black: str | None, white: str | None, moves: bytes) -> bool:
-        """Whether that is a game of this league's own."""
+        """Tell whether this league itself played a game with that id, players and moves."""
         query = (
             "SELECT 1 FROM games g JOIN players b ON b.id = black JOIN players w ON w.id = white"
             " WHERE g.id = ? AND b.name = ? AND w.name = ? AND moves = ? AND digest IS NULL"
@@ -265,12 +268,12 @@ class Writer(Database):
         self._connection.executemany("REPLACE INTO settings VALUES (?, ?)", pairs)
 
     def _count(self, after: int = 0) -> int:
-        query = f"SELECT count(*) FROM games WHERE id > ? AND {_COUNTS}"
+        query = f"SELECT count(*) FROM games WHERE id > ? AND {_IS_RATED}"
         return int(self._connection.execute(query, [after]).fetchone()[0])
 
     @contextmanager
-    def _transaction(self, patience: float = _PATIENCE) -> Iterator[None]:
-        self._connection.execute(f"PRAGMA busy_timeout = {patience * 1000:.0f}")
+    def _transaction(self, timeout: float = _TIMEOUT) -> Iterator[None]:
+        self._connection.execute(f"PRAGMA busy_timeout = {timeout * 1000:.0f}")
         with self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
@@ -286,7 +289,7 @@ def _insert(table: str, row: Mapping[str, Any]) -> str:
 
 @contextmanager
 def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
-    """Open a league or make one, and keep other runs out of it. `flag` is how it was named."""
+    """Open or make a league, and lock out other writers. Errors advise changing the `flag`."""
     path = folder / FILE
     with ExitStack() as stack:
         try:
@@ -302,7 +305,7 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
             ) from error
         stack.enter_context(explained(path))
         connection = stack.enter_context(
-            closing(sqlite3.connect(path, timeout=_PATIENCE, isolation_level=None))
+            closing(sqlite3.connect(path, timeout=_TIMEOUT, isolation_level=None))
         )
         version = version_of(connection, path)
         stack.enter_context(journal_for_run(connection, folder))

@@ -26,7 +26,7 @@ _ALWAYS_ALLOWED = 32 << 20
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".zst")
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz)$")
-_LITTER = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
+_HIDDEN = re.compile(r"(^|/)(\.[^./]|__MACOSX/)")
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -130,12 +130,12 @@ def record_files(paths: Iterable[Path], records: RecordFormat) -> _Files:
 
 
 def _walk(folder: Path, records: RecordFormat) -> Iterator[Path]:
-    """In the order in which people count: 2 before 10."""
+    """Yield the record files and archives in a folder, in natural order: 2 comes before 10."""
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=_unlistable, followlinks=True):
         visited.add(Path(parent).resolve())
         fresh = (name for name in folders if Path(parent, name).resolve() not in visited)
-        folders[:] = sorted((name for name in fresh if not _LITTER.match(f"{name}/")), key=_natural)
+        folders[:] = sorted((name for name in fresh if not _HIDDEN.match(f"{name}/")), key=_natural)
         wanted = (name for name in files if _is_wanted(name, records))
         yield from (Path(parent, name) for name in sorted(wanted, key=_natural))
 
@@ -149,7 +149,7 @@ def _natural(name: str) -> str:
 
 
 def _is_wanted(name: str, records: RecordFormat) -> bool:
-    return _has_suffix(name, records) and not _LITTER.search(name)
+    return _has_suffix(name, records) and not _HIDDEN.search(name)
 
 
 def _has_suffix(name: str, records: RecordFormat) -> bool:
@@ -212,7 +212,7 @@ def _peek(stream: IO[bytes]) -> bytes:
 def _whole(
     name: str, stream: IO[bytes], size: int | None, allowance: _Allowance
 ) -> tuple[str, bytes] | SkippedFile:
-    """A compressed stream has no `size`."""
+    """Read a file to its end. `size` is None if the stream is being decompressed."""
     if size is not None:
         return SkippedFile(name, _TOO_LARGE) if size > MAX_BYTES else (name, stream.read())
     data = io.BytesIO()
@@ -243,7 +243,7 @@ def _tar_members(stream: IO[bytes], allowance: _Allowance, records: RecordFormat
             allowance.spend(tarfile.BLOCKSIZE + member.size)
             if member.isfile() and not member.issparse() and _is_wanted(member.name, records):
                 yield member.name, member.size, partial(_read_at, stream, member)
-        if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile keeps quiet.
+        if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile does not check this.
             raise EOFError("it ends before its closing blocks")
 
 
@@ -266,7 +266,7 @@ def _of_members(
             continue
         try:
             data = read()
-        except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # The next may be whole.
+        except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # Others may be readable.
             yield _damaged(name, error)
         else:
             yield from _contents(name, io.BytesIO(data), size, allowance, records, depth)

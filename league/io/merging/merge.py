@@ -1,4 +1,4 @@
-"""`league merge`: several leagues as one, in which each game counts once."""
+"""Merge several leagues into one, in which each game counts once."""
 
 import tempfile
 from collections import Counter
@@ -9,8 +9,13 @@ from itertools import islice
 from pathlib import Path
 
 from goleague.league.io.imports import BATCH, as_paths
-from goleague.league.io.merging.parts import Part, Row, part_of_league, require_same_rules
-from goleague.league.io.merging.players import enter_players
+from goleague.league.io.merging.merge_input import (
+    MergeInput,
+    Row,
+    input_from_league,
+    require_same_rules,
+)
+from goleague.league.io.merging.players import merge_players
 from goleague.league.store.reader import locate
 from goleague.league.store.schema import PLAY_SETTINGS
 from goleague.league.store.writer import Writer, write_league
@@ -20,11 +25,13 @@ from goleague.selfplay.core.validation import FilePath
 
 @dataclass(frozen=True)
 class Merge:
+    """The outcome of a merge."""
+
     added: int
     duplicates: int
-    """Games that the league had, or that came twice."""
+    """The number of games that the league already had, or that were given twice."""
     players: int
-    """In all."""
+    """The number of players in the merged league."""
     warnings: tuple[str, ...]
     league: Path
 
@@ -37,7 +44,7 @@ def merge(
 ) -> Merge:
     """Add the games of leagues to another, which is made if need be. They are left as they are.
 
-    `progress` hears how many have been read.
+    `progress` is called with the number of games that have been read.
     """
     for path in (paths := as_paths(leagues)):
         if path.is_file() and not locate(path):
@@ -45,73 +52,76 @@ def merge(
                 f"{path} is a file, and only leagues have the moves to merge. Give its league, or "
                 "rate it with the others by `league rate`."
             )
-    parts, folder = list(map(part_of_league, paths)), locate(out)
-    require_same_rules([*map(part_of_league, filter(None, [folder])), *parts])
+    sources, folder = list(map(input_from_league, paths)), locate(out)
+    require_same_rules([*map(input_from_league, filter(None, [folder])), *sources])
     folder = folder or Path(out).expanduser()
     with write_league(folder) as store:
-        others = [part for part in parts if not part.path.samefile(folder)]
+        others = [source for source in sources if not source.path.samefile(folder)]
         return _add(others, store, progress)
 
 
 @contextmanager
-def as_one_league(parts: Sequence[Part]) -> Iterator[Merge]:
-    """One that is then thrown away."""
-    require_same_rules(parts)
+def as_one_league(sources: Sequence[MergeInput]) -> Iterator[Merge]:
+    """Merge them into a temporary league."""
+    require_same_rules(sources)
     with tempfile.TemporaryDirectory(prefix="league-merged-") as folder:
         with write_league(Path(folder)) as store:
-            merged = _add(parts, store, lambda _: None)
+            merged = _add(sources, store, lambda _: None)
         yield merged
 
 
-def _add(parts: Sequence[Part], store: Writer, progress: Callable[[int], object]) -> Merge:
+def _add(sources: Sequence[MergeInput], store: Writer, progress: Callable[[int], object]) -> Merge:
     read, added, warnings = 0, 0, []
-    for part in parts:
-        if part.game_id:
-            store.set_game(part.game_id)
-        ids, runs, notes = enter_players(part, store)
+    for source in sources:
+        if source.game_id:
+            store.set_game(source.game_id)
+        ids, runs, notes = merge_players(source, store)
         warnings += notes
-        _add_settings(part, ids, runs, store)
-        newcomers, games = _NewGames(store, ids), part.games()
+        _add_settings(source, ids, runs, store)
+        new_games, games = _NewGames(store, ids), source.games()
         while batch := list(islice(games, BATCH)):
-            added += store.add_rows([row for game in batch if (row := newcomers.take(game))])
+            added += store.add_rows([row for game in batch if (row := new_games.take(game))])
             progress(read := read + len(batch))
     return Merge(added, read - added, len(store.names()), tuple(warnings), store.folder)
 
 
 def _add_settings(
-    part: Part, ids: Mapping[int, int], runs: Mapping[str, str], store: Writer
+    source: MergeInput, ids: Mapping[int, int], runs: Mapping[str, str], store: Writer
 ) -> None:
-    """The first league with games of its own says how play goes on."""
+    """Copy the focus and the training logs. The first league with rated games gives the rest."""
     known = store.settings()
-    if part.rules and not store.counted:
-        (game,) = part.rules
-        store.remember({key: part.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
-    focus = (ids[player] for player in part.settings.get("focus") or () if player in ids)
+    if source.rules and not store.counted:
+        (game,) = source.rules
+        store.remember({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
+    focus = (ids[player] for player in source.settings.get("focus") or () if player in ids)
     store.remember({"focus": [*dict.fromkeys([*known.get("focus", ()), *focus])]})
-    for run in dict.fromkeys(run for run, _ in part.training):
+    for run in dict.fromkeys(run for run, _ in source.training):
         name = runs.get(run, run)
-        store.log_training(name, [row for its_run, row in part.training if its_run == run])
-        store.remember({f"training/{name}": part.settings.get(f"training/{run}", {})})
+        store.log_training(name, [row for its_run, row in source.training if its_run == run])
+        store.remember({f"training/{name}": source.settings.get(f"training/{run}", {})})
 
 
 class _NewGames:
-    """A game is known by its players, its seed and its moves; an imported one by its digest."""
+    """Finds the games of one input that the merged league lacks, and gives them free rounds.
+
+    A game is identified by its players, its seed and its moves, and an imported one by its digest.
+    """
 
     def __init__(self, store: Writer, ids: Mapping[int, int]) -> None:
         self._ids = ids
         self._known: set[tuple[int, int, int, int]] = set()
         self._listed: set[Hashable] = set()
-        """A table may list a game twice. Otherwise one league's games are all its own."""
+        """The games of this input so far. An edited table may list one twice."""
         self._rounds: set[tuple[int, int, int]] = set()
         self._ends: Counter[frozenset[int]] = Counter()
-        """The first round of each pairing after all that are taken."""
+        """For each pairing, the round that follows its last."""
         self._moved: dict[tuple[frozenset[int], int], int] = {}
         for black, white, round_, seed, fingerprint in store.keys_of_games():
             self._known.add((black, white, seed, fingerprint))
             self._occupy(black, white, round_)
 
     def take(self, game: Row) -> Row | None:
-        """As the merged league is to have it, unless it has it already."""
+        """Return the game's row for the merged league, or None if the league has the game."""
         black, white = self._ids[game["black"]], self._ids[game["white"]]
         row = game | {"black": black, "white": white, "at_fault": self._ids.get(game["at_fault"])}
         del row["id"]
@@ -128,7 +138,7 @@ class _NewGames:
         return row
 
     def _free_round(self, black: int, white: int, round_: int) -> int:
-        """Its own if that is free. The two games of a pair move together."""
+        """Return that round if it is free, or else a new one, which both games of a pair get."""
         pairing = frozenset((black, white))
         wanted = self._moved.get((pairing, round_), round_)
         if (black, white, wanted) in self._rounds:

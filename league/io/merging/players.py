@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
-from goleague.league.io.merging.parts import Part, Row
+from goleague.league.io.merging.merge_input import MergeInput, Row
 from goleague.league.players.identity import (
     are_alike,
     as_identity,
@@ -20,17 +20,18 @@ from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, sto
 from goleague.league.store.writer import Writer
 
 
-class Entered(NamedTuple):
+class PlayerMapping(NamedTuple):
+    """What one input's player ids and run names become in the merged league."""
+
     ids: dict[int, int]
     runs: dict[str, str]
-    """What the part's ids and the names of its runs have become."""
     notes: list[str]
 
 
-def enter_players(part: Part, store: Writer) -> Entered:
+def merge_players(source: MergeInput, store: Writer) -> PlayerMapping:
     known = store.rows_of_players()
-    matches, runs = _matches(part.players, known), _runs(part, known)
-    placed = [_placed(player, runs, store.folder) for player in part.players]
+    matches, runs = _matches(source.players, known), _runs(source, known)
+    placed = [_placed(player, runs, store.folder) for player in source.players]
     for player in placed:
         if (match := matches.get(player["id"])) and player["role"] == SUPERSEDED:
             match |= as_superseded(match)
@@ -39,10 +40,10 @@ def enter_players(part: Part, store: Writer) -> Entered:
     newcomers = [player for player in placed if player["id"] not in matches]
     matched = {match["id"] for match in matches.values()}
     others = [row for row in known if row["id"] not in matched]
-    if part.last_played >= store.last_played():
-        notes = _set_apart(others, placed, inherit=True)
+    if source.last_played >= store.last_played():
+        notes = _supersede(others, placed, inherit=True)
     else:
-        notes = _set_apart(newcomers, known, inherit=False)
+        notes = _supersede(newcomers, known, inherit=False)
     store.change_players({row["id"]: {c: row[c] for c in ("name", *RUN_COLUMNS)} for row in known})
     names = assign_names(
         {player["identity"]: player["name"] for player in newcomers}, store.names()
@@ -50,20 +51,22 @@ def enter_players(part: Part, store: Writer) -> Entered:
     rows = [player | {"name": names[player["identity"]]} for player in newcomers]
     entered = store.enter([{c: value for c, value in row.items() if c != "id"} for row in rows])
     ids = dict(zip((player["id"] for player in newcomers), entered, strict=True))
-    return Entered(ids | {player: match["id"] for player, match in matches.items()}, runs, notes)
+    return PlayerMapping(
+        ids | {player: match["id"] for player, match in matches.items()}, runs, notes
+    )
 
 
-def _set_apart(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> list[str]:
-    """Change the rows as one league would have, had it played all these games in that order."""
-    olds, news = (
+def _supersede(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> list[str]:
+    """Mark earlier players as superseded, as one league would that played all games in order."""
+    old_rows, new_rows = (
         {_entry(row): row for row in rows if row["role"] not in (SUPERSEDED, SELF_PLAY)}
         for rows in (earlier, later)
     )
-    found = successions(list(olds), list(news))
+    found = successions(list(old_rows), list(new_rows))
     for old, new, _ in reversed(found):
         if new and inherit:
-            news[new]["seniority"] = olds[old]["seniority"] or olds[old]["id"]
-        olds[old] |= as_superseded(olds[old])
+            new_rows[new]["seniority"] = old_rows[old]["seniority"] or old_rows[old]["id"]
+        old_rows[old] |= as_superseded(old_rows[old])
     return in_words(found)
 
 
@@ -79,7 +82,7 @@ def _file_of(row: Row) -> str:
 
 
 def _matches(players: Sequence[Row], known: Sequence[Row]) -> dict[int, Row]:
-    """The `known` row of each of the players that has one, by id."""
+    """Return by id the `known` row of each of the players that has one."""
     by_id = {short_id(row["identity"]): row for row in known}
     loaded: dict[str, list[tuple[Row, Row]]] = defaultdict(list)
     for row in known:
@@ -88,28 +91,33 @@ def _matches(players: Sequence[Row], known: Sequence[Row]) -> dict[int, Row]:
     matches = {}
     for player in players:
         facts = json.loads(player["identity"])
-        kin = loaded[as_identity(facts, without=("outputs", "id"))]
-        alike = (row for row, its in kin if are_alike(its["outputs"], facts.get("outputs", ())))
+        candidates = loaded[as_identity(facts, without=("outputs", "id"))]
+        alike = (
+            row for row, its in candidates if are_alike(its["outputs"], facts.get("outputs", ()))
+        )
         if match := by_id.get(short_id(player["identity"])) or next(alike, None):
             matches[player["id"]] = match
     return matches
 
 
-def _runs(part: Part, known: Sequence[Row]) -> dict[str, str]:
-    """Two runs are one if they share a checkpoint, unless a name and steps differ in weights."""
+def _runs(source: MergeInput, known: Sequence[Row]) -> dict[str, str]:
+    """Return the name that each of the input's runs gets in the merged league.
+
+    Two runs are one if they share a checkpoint, unless they have different weights at some step.
+    """
     there, runs = _weights_by_run(known), {}
-    for run, ours in _weights_by_run(part.players).items():
+    for run, ours in _weights_by_run(source.players).items():
         shared = Counter({r: len({*ours.values()} & {*its.values()}) for r, its in there.items()})
         related = [other for other, _ in (+shared).most_common()]
         timed = {key: weights for key, weights in ours.items() if key[1] is not None}
         same = (r for r in related if all(there[r].get(k, w) == w for k, w in timed.items()))
-        unused = (name for name in _names_for(run, part.label) if name not in there)
+        unused = (name for name in _names_for(run, source.label) if name not in there)
         runs[run] = next(chain(same, unused))
     return runs
 
 
 def _weights_by_run(players: Sequence[Row]) -> dict[str, dict[tuple[str, int | None], str]]:
-    """And then by each checkpoint's file and steps."""
+    """Return the hashes of the checkpoints by run, and then by file name and steps."""
     runs: dict[str, dict[tuple[str, int | None], str]] = defaultdict(dict)
     for player in players:
         weights = json.loads(player["identity"]).get("weights")
@@ -125,7 +133,7 @@ def _names_for(run: str, label: str) -> Iterator[str]:
 
 
 def _placed(player: Row, runs: dict[str, str], league: Path) -> Row:
-    """Under the name of its run, and with its path, as the merged league has them."""
+    """Return the player's row with its run, name and path as the merged league has them."""
     row = player | {"path": player["path"] and stored_path(Path(player["path"]), league)}
     row["seniority"] = None  # Its ids are another league's.
     if (run := runs.get(player["run"], player["run"])) != player["run"]:

@@ -1,4 +1,4 @@
-"""An exported table carries all that a rating needs of its league, and is read back as one."""
+"""Add to an exported table all that a rating needs, and read such a table back as a league."""
 
 import json
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from goleague.league.io.merging.parts import Part, Row
+from goleague.league.io.merging.merge_input import MergeInput, Row
 from goleague.league.io.result_text import winner_in
 from goleague.league.players.identity import as_identity, shareable, short_id
 from goleague.league.store.database import GameId
@@ -37,7 +37,7 @@ _DETAILS = (*RUN_COLUMNS, "loader")
 
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
-    """Each row is whole, so that the table can be sorted and filtered."""
+    """Add the identities of the game and its players to each row, so that it can stand alone."""
     players, focus = reader.rows_of_players(), reader.setting("focus") or ()
     ids = {player["id"]: short_id(player["identity"]) for player in players}
     details = {}
@@ -46,17 +46,17 @@ def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         facts |= {"place": place, "is_in_focus": player["id"] in focus}
         facts["is"] = shareable(json.loads(player["identity"]))
         details[player["id"]] = json.dumps(facts, separators=(",", ":"))
-    seated = {
-        f"{seat}_{name}": pl.col(f"{seat}_id").replace_strict(texts, return_dtype=pl.String)
+    by_side = {
+        f"{side}_{name}": pl.col(f"{side}_id").replace_strict(texts, return_dtype=pl.String)
         for name, texts in (("id", ids), ("details", details))
-        for seat in SIDES
+        for side in SIDES
     }
-    table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**seated)
+    table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**by_side)
     return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
 
 
-def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
-    """`table` has the rows of an export, as text, each with its `line`."""
+def input_from_table(path: Path, table: pl.DataFrame, unit: str) -> MergeInput:
+    """Read the rows of an export, given as text with their `line`, which errors call a `unit`."""
     advice = "Export it again, or rate the league itself."
     if lacking := [name for name in (*_REQUIRED, "size", "komi", "handicap") if name not in table]:
         raise LeagueError(f"{path} is an export without its column {lacking[0]}. {advice}")
@@ -84,15 +84,15 @@ def part_of_table(path: Path, table: pl.DataFrame, unit: str) -> Part:
     settings = {"focus": [player["id"] for player in ordered if player.pop("is_in_focus")]}
     last = max((row["finished_at"] for row in rows if row["source"] == PLAYED), default="")
     label, game = printable(path.stem), next(iter(game_ids), None)
-    return Part(path, label, game, rules, ordered, lambda: iter(rows), settings, last)
+    return MergeInput(path, label, game, rules, ordered, lambda: iter(rows), settings, last)
 
 
-def _player(cells: Row, seat: str) -> Row:
-    details: dict[str, Any] = dict(json.loads(cells[f"{seat}_details"]))
+def _player(cells: Row, side: str) -> Row:
+    details: dict[str, Any] = dict(json.loads(cells[f"{side}_details"]))
     return {column: details.get(column) for column in (*_DETAILS, "is_in_focus")} | {
-        "id": int(cells[f"{seat}_id"], 16),
-        "name": cells[seat],
-        "identity": as_identity(details["is"] | {"id": cells[f"{seat}_id"]}),
+        "id": int(cells[f"{side}_id"], 16),
+        "name": cells[side],
+        "identity": as_identity(details["is"] | {"id": cells[f"{side}_id"]}),
         "role": details["role"],
         "path": None,
         "place": int(details["place"]),
@@ -100,7 +100,7 @@ def _player(cells: Row, seat: str) -> Row:
 
 
 def _game(cells: Row, details: Row) -> Row:
-    black, white = (int(cells[f"{seat}_id"], 16) for seat in SIDES)
+    black, white = (int(cells[f"{side}_id"], 16) for side in SIDES)
     source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
     counts = ("size", "handicap", "book_moves", "varied_moves")
     winner = winner_in(cells["result"].lower())

@@ -1,4 +1,4 @@
-"""Results from several places: merged leagues, and tables that rate as their leagues do."""
+"""Merged leagues, and exported tables, which must give the same ratings as their leagues."""
 
 import shutil
 from pathlib import Path
@@ -93,13 +93,15 @@ def test_a_player_that_one_league_superseded_stays_so():
     play("a", loader=LOADER, check=False, games=6)
     shutil.copytree("a", "b")
     make_mistake("")
-    mended = play("b", loader=LOADER, games=6)
+    corrected = play("b", loader=LOADER, games=6)
     assert sorted(rate(["a", "b"]).players.select("name", "role").rows()) == sorted(
-        mended.players.select("name", "role").rows()
+        corrected.players.select("name", "role").rows()
     )
 
 
-@pytest.mark.parametrize("sources", ["broken mended", "mended broken", "mended.csv broken.csv"])
+@pytest.mark.parametrize(
+    "sources", ["broken corrected", "corrected broken", "corrected.csv broken.csv"]
+)
 def test_of_two_loaders_for_the_same_weights_the_later_supersedes(sources):
     shutil.rmtree("pool")
     write_pool(454, 870, 25051)
@@ -107,8 +109,8 @@ def test_of_two_loaders_for_the_same_weights_the_later_supersedes(sources):
     play("broken", loader=LOADER, check=False, games=12)
     make_mistake("")
     Path("pool/step_454.pt").unlink()
-    play("mended", loader=LOADER, games=6)
-    for name in ("broken", "mended"):
+    play("corrected", loader=LOADER, games=6)
+    for name in ("broken", "corrected"):
         export(name, f"{name}.csv")
     both = rate(sources.split())
     present = both.players.filter(role="checkpoint").sort("steps")

@@ -1,4 +1,4 @@
-"""Other people's results, and tables that we write."""
+"""Files of results, and the tables that league writes."""
 
 import csv
 import json
@@ -39,6 +39,29 @@ def test_results_read_the_same_however_they_were_saved(content):
     Path("clean.csv").write_text(CLEAN)
     Path("saved.csv").write_bytes(content)
     assert rate("saved.csv").players.equals(rate("clean.csv").players)
+
+
+@pytest.mark.parametrize(
+    ("text", "black"),
+    [
+        ('black,white,result\n "Lee, S", b, B', "Lee, S"),
+        ('black,white,result,note\na,b,B,19" board\n', "a"),
+        ('black,white,result\n"Al" Smith,b,B', "Al Smith"),
+        ("black;white;result;time (min, sec)\na;b;B;1", "a"),
+        ('black  white  result\n"a  z"  b  B', "a  z"),
+    ],
+)
+def test_quotes_and_separators_are_read_as_people_type_them(text, black):
+    Path("a.csv").write_text(text)
+    assert column(rate("a.csv"), "score") == {black: 1, "b": 0}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("padding", [b"", b"\0" * 300])
+def test_text_is_decoded_even_if_its_only_accent_comes_late(encoding, padding):
+    for text in ("Åsa,José\n", "a,b\n" * 100_000 + "Åsa,José\n"):
+        Path("a.txt").write_bytes(text.encode(encoding) + padding)
+        assert read_text(Path("a.txt")).endswith("Åsa,José\n")
 
 
 def test_an_unknown_result_is_left_out_and_never_a_draw():

@@ -1,5 +1,8 @@
+"""The league's file: commits, locks, readers beside a run, and exports."""
+
 import json
 import os
+import resource
 import shutil
 import sqlite3
 import subprocess
@@ -35,7 +38,7 @@ def result(winner="B", ending="passes", margin=2.5, **fault):
     )
 
 
-def record(store, *results):
+def add_games(store, *results):
     ids = store.enter(
         [{"name": n, "identity": json.dumps({"is": n}), "role": "baseline"} for n in NAMES]
     )
@@ -45,8 +48,8 @@ def record(store, *results):
 
 def test_a_game_counts_once_and_only_when_committed():
     with write_league(FOLDER) as store:
-        record(store, result())
-        record(store, result())
+        add_games(store, result())
+        add_games(store, result())
         assert (store.counted, len(games(FOLDER))) == (0, 0)
         store.commit()
         assert (store.counted, len(games(FOLDER))) == (1, 1)
@@ -65,7 +68,7 @@ def test_a_second_writer_is_refused():
     ("disk", "mode"),
     [("ext4", "wal"), ("nfs4", "delete"), ("wekafs", "delete"), ("virtiofs", "delete")],
 )
-def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
+def test_a_reader_only_delays_a_commit(disk, mode, monkeypatch):
     mounts = [
         SimpleNamespace(mountpoint=m, fstype=t) for m, t in [("/", "xfs"), (str(Path.cwd()), disk)]
     ]
@@ -74,7 +77,7 @@ def test_a_reader_in_the_way_only_delays_a_commit(disk, mode, monkeypatch):
         write_league(FOLDER) as store,
         closing(sqlite3.connect(FOLDER / "league.sqlite")) as reader,
     ):
-        record(store, result())
+        add_games(store, result())
         assert reader.execute("PRAGMA journal_mode").fetchone() == (mode,)
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM games").fetchall()
@@ -111,7 +114,7 @@ def test_a_file_that_is_newer_foreign_or_damaged_is_left_alone(script, cause):
 
 def test_every_ending_exports_as_sgf_with_names_intact():
     with write_league(FOLDER) as store:
-        record(
+        add_games(
             store,
             result(),
             result("W", margin=-4.0),
@@ -139,7 +142,7 @@ def test_every_ending_exports_as_sgf_with_names_intact():
 def test_exported_results_rate_as_the_league_does(name):
     with write_league(FOLDER) as store:
         void = result(None, "void", None, at_fault=0, cause='it said "no",\nand exited.')
-        record(store, result(), result(), result("W"), result("draw"), void)
+        add_games(store, result(), result(), result("W"), result("draw"), void)
         store.commit()
     assert export(FOLDER, name) == 5
     ours, theirs = rate(FOLDER), rate(name)
@@ -160,7 +163,32 @@ def test_the_best_checkpoint_may_be_one_that_has_left_the_pool():
     assert rate(FOLDER, colour_term=False).best == "a"
 
 
-def test_a_failed_export_leaves_the_old_file():
+@contextmanager
+def files_limited_to(size):
+    """A write that would make a file larger fails, as it does on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("name", ["games.sgf", "games.csv", "games.parquet"])
+def test_an_export_that_fails_halfway_leaves_the_old_file(name):
+    with write_league(FOLDER) as store:
+        add_games(store, *[result()] * 100)
+        store.commit()
+    path = Path("out", name)
+    export(FOLDER, path)
+    half = path.stat().st_size // 2
+    path.write_text("precious")
+    with pytest.raises(LeagueError, match="File too large"), files_limited_to(half):
+        export(FOLDER, path)
+    assert [(file, file.read_text()) for file in path.parent.iterdir()] == [(path, "precious")]
+
+
+def test_a_refused_export_leaves_the_old_file():
     with write_league(FOLDER):
         pass
     Path("games.sgf").write_text("precious")
@@ -183,8 +211,8 @@ with read_league(sys.argv[1]) as reader:
 
 
 @contextmanager
-def guest_reader():
-    """In a process that may not write to the folder. Yields a function that counts the games."""
+def read_only_reader():
+    """Start a reader that may not write to the folder. Yield a function that counts the games."""
     without_roots_rights = [program("setpriv"), "--bounding-set=-all"] if not os.geteuid() else []
     command = [*without_roots_rights, sys.executable, "-P", "-c", READER, FOLDER]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as process:
@@ -203,13 +231,13 @@ def guest_reader():
 
 
 @pytest.mark.parametrize("is_local", [True, False])
-def test_one_who_may_not_write_reads_a_running_league_with_locks(is_local, monkeypatch):
+def test_a_user_without_write_access_reads_a_running_league_with_locks(is_local, monkeypatch):
     monkeypatch.setattr(connections, "is_local", lambda folder: is_local)
     with write_league(FOLDER) as store:
-        record(store, result())
+        add_games(store, result())
         store.commit()
-        with guest_reader() as count:
-            record(store, result())
+        with read_only_reader() as count:
+            add_games(store, result())
             assert count("BEGIN") == 1
             assert (store.commit(), count()) == (is_local, 1)
             count("ROLLBACK")
@@ -219,15 +247,15 @@ def test_one_who_may_not_write_reads_a_running_league_with_locks(is_local, monke
 @pytest.mark.parametrize(("at_rest", "seen"), [(None, 2), ("wal", 1)])
 def test_a_run_may_start_while_such_a_reader_reads(at_rest, seen):
     with write_league(FOLDER) as store:
-        record(store, result())
+        add_games(store, result())
         store.commit()
     if at_rest:  # As the last release left its leagues. The reader then has a copy.
         with closing(sqlite3.connect(FOLDER / "league.sqlite")) as connection:
             connection.execute(f"PRAGMA journal_mode = {at_rest}")
-    with guest_reader() as count:
+    with read_only_reader() as count:
         assert count() == 1
         with write_league(FOLDER) as store:
-            record(store, result())
+            add_games(store, result())
             store.commit()
             assert count() == seen
 
@@ -235,7 +263,7 @@ def test_a_run_may_start_while_such_a_reader_reads(at_rest, seen):
 def test_a_league_whose_run_was_killed_in_a_commit_reads_as_it_was_before(monkeypatch):
     monkeypatch.setattr(connections, "is_local", lambda folder: False)
     with write_league(FOLDER) as store:
-        record(store, result())
+        add_games(store, result())
         store.commit()
         store._connection.executescript(
             "PRAGMA cache_size = 1; BEGIN; UPDATE games SET notes = zeroblob(1e6), winner = 'W';"

@@ -1,1 +1,1 @@
-"""Games as SGF."""
+"""Read and write Go records in SGF."""

@@ -1,4 +1,4 @@
-"""The stones after each move of one game, for showing it. Nothing here waits for a compiler."""
+"""The stones after each move of one record. This needs no compiled code, so it starts at once."""
 
 from collections.abc import Iterable
 
@@ -15,13 +15,15 @@ _COLOURS = {None: EMPTY, "b": BLACK, "w": WHITE}
 
 
 class OccupiedPoint(LeagueError):
+    """A record plays the move with that number on a stone."""
+
     def __init__(self, move: int) -> None:
         super().__init__(f"Move {move} is on an occupied point. Give another.")
         self.move = move
 
 
 def boards_of(record: GameRecord) -> Array:
-    """[moves + 1, size²]: before each move, with any edits made, and at the end."""
+    """Return [moves + 1, size²]: the board before each move, with its edits, and at the end."""
     size, board, edits = record.size, Board(record.size), record.edits_by_move()
     boards = np.zeros((len(record.moves) + 1, size * size), np.uint8)
     if record.setup is not None:

@@ -1,4 +1,4 @@
-"""Openings from SGF: every variation of every game, as far as a set number of moves."""
+"""Read openings from SGF: every variation of every game, as far as a set number of moves."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -1,4 +1,4 @@
-"""Komi, results and handicaps, in the ways that people write them."""
+"""Read komi, results and handicaps in the many ways that people write them."""
 
 import re
 import unicodedata
@@ -31,19 +31,23 @@ _ENDINGS = {
 
 
 class SgfResult(NamedTuple):
+    """What RE says. The margin is Black's."""
+
     winner: Winner | None
     ending: str
     margin: float | None = None
 
 
 class Komi(NamedTuple):
+    """What KM says, and whether the record counts in stones of two points each."""
+
     points: float | None
     is_in_stones: bool = False
 
 
 @lru_cache(1024)
 def read_komi(text: str, is_fox: bool = False) -> Komi:
-    """Fox writes hundredths, and other programs pass them on."""
+    """Read KM. The Fox server writes hundredths of a point, and other programs copy them."""
     text = _plain(text)
     if not _KOMI.fullmatch(text):
         points = _amount(text)
@@ -95,7 +99,7 @@ def _plain(text: str) -> str:
 
 
 def _amount(text: str) -> float | None:
-    """Points, from words such as 6目半, 반집 or 2又3/4子."""
+    """Return the points in words such as 6目半, 반집 or 2又3/4子."""
     for match in _AMOUNT.finditer(text):
         value = float((match["whole"] or "0").replace(",", "."))
         value += int(match["above"] or 0) / int(match["below"] or 1)

@@ -1,4 +1,4 @@
-"""The main line of each game tree in some text, as servers and editors really write it.
+"""Parse the main line of each game tree in SGF, as servers and editors really write it.
 
 sgfmill's parser refuses many real files, takes the variations of others for games, and spends
 most of its time on nodes that hold only a move. Here a run of those is a single token, and so
@@ -48,18 +48,20 @@ _UNCLOSED = "it ends before its game tree is closed. Is the file cut short?"
 
 @dataclass
 class MainLine:
+    """The properties and moves of one game tree's first variation, still as text."""
+
     properties: dict[str, str] = field(default_factory=dict)
-    """The first value of each, from any node. Only the root gives a C."""
+    """The first value of each property, from any node. Only the root gives a C."""
     moves: str = ""
-    """Three letters each, as in `BpdWtt`."""
+    """Each move is three letters, as in `BpdWtt`."""
     comments: dict[int, str] = field(default_factory=dict)
-    """By the index of their move."""
+    """The comments, by the index of their move."""
     setup: list[tuple[str, list[str]]] = field(default_factory=list)
     """AB, AW and AE before the first move, in order."""
     later_setup: list[tuple[int, str, list[str]]] = field(default_factory=list)
-    """Any others, each after the number of moves before it."""
+    """All later ones, each with the number of moves before it."""
     fault: str | None = None
-    """Why it cannot be trusted."""
+    """The cause for which the game cannot be read, if there is one."""
     _is_root: bool = True
     _node_move: int = 0  # The index of the move that this node has, or would have.
 
@@ -94,7 +96,7 @@ class MainLine:
 
 
 def main_lines(text: str) -> Iterator[MainLine]:
-    """Text between and around the trees is passed over."""
+    """Yield each tree's main line. Text between and around the trees is ignored."""
     at = 0
     while start := _START.search(text, at):
         line = MainLine()
@@ -106,7 +108,7 @@ def main_lines(text: str) -> Iterator[MainLine]:
 
 
 def _read_tree(text: str, at: int, line: MainLine) -> int:
-    """Returns where the tree ends. Its main line ends at the first `)`."""
+    """Fill in the `line`, and return where the tree ends. Its main line ends at the first `)`."""
     depth, is_main = 1, True
     while token := _TOKEN.match(text, at):
         at, kind = token.end(), token.lastgroup
@@ -131,7 +133,7 @@ def _read_tree(text: str, at: int, line: MainLine) -> int:
         elif kind == "close":
             depth, is_main = depth - 1, False
         elif kind == "bracket" and is_main:
-            line.fault = line.fault or f"it has a stray bracket after move {line.count}. Mend it."
+            line.fault = line.fault or f"it has a stray bracket after move {line.count}. Remove it."
         elif kind == "game":
             break
         if depth > MAX_NESTING:
@@ -146,12 +148,12 @@ def _read_tree(text: str, at: int, line: MainLine) -> int:
 
 
 def _short(name: str) -> str:
-    """`SiZe` is SZ."""
+    """Return a property's short name: the old form `SiZe` is SZ."""
     return name if name.isupper() else "".join(filter(str.isupper, name)) or name.upper()
 
 
 def _read_values(text: str, at: int, is_text: bool) -> tuple[list[str], int]:
-    """And where they end. There are none if one is cut short."""
+    """Return a property's values and where they end. There are none if one is cut short."""
     values = []
     while opening := _NEXT_VALUE.match(text, at):
         start = opening.end()
@@ -168,7 +170,7 @@ def _read_values(text: str, at: int, is_text: bool) -> tuple[list[str], int]:
 
 
 def _is_bare(text: str, part: re.Match[str]) -> bool:
-    """Whether the `]` that ends this part is text, which its writer failed to escape."""
+    """Tell whether the `]` that ends this part is text, which its writer failed to escape."""
     if _GOES_ON.match(text, part.end()):
         return False
     return "[" in part[0] or bool(_CLOSES_AGAIN.match(text, part.end()))

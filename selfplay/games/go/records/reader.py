@@ -1,4 +1,4 @@
-"""Game records from SGF. Whether their moves can be played is not checked here."""
+"""Read game records from SGF. Whether their moves can be played is not checked here."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
 class _Unreadable(Exception):
-    pass
+    """One game tree cannot be read. The text is the cause."""
 
 
 def parse_sgf(data: bytes) -> Iterator[GameRecord | str]:
@@ -117,7 +117,7 @@ def _setup(line: MainLine, size: int, handicap: int) -> Array | None:
 
 
 def _edits(line: MainLine, size: int) -> tuple[Edit, ...]:
-    """Those after the last move only mark the dead stones, or begin a diagram."""
+    """Ignore set-up after the last move, which only marks dead stones or begins a diagram."""
     stones = {
         (before, point): _STONES[name]
         for before, name, values in line.later_setup

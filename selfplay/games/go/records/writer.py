@@ -1,4 +1,4 @@
-"""Write a game record as SGF, with remarks if there are any."""
+"""Write a game record as SGF, with any annotations."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +13,7 @@ from goleague.selfplay.core.game_record import (
     Annotation,
     Edit,
     GameRecord,
+    blank_notes,
     describe_note,
     result_text,
 )
@@ -20,7 +21,7 @@ from goleague.selfplay.games.go.rules.coords import to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import Rules
 
 NOTABLE = "Notable: "
-"""Begins each line that is put before a root's comment, and that reading takes off again."""
+"""This begins each reason that is put before the root's comment. The reader removes them."""
 
 _LETTERS = {BLACK: "B", WHITE: "W"}
 
@@ -28,28 +29,30 @@ _Node = dict[str, list[bytes]]
 
 
 def to_sgf(
-    record: GameRecord, reasons: Iterable[str] = (), remarks: Mapping[int, Annotation] | None = None
+    record: GameRecord,
+    reasons: Iterable[str] = (),
+    annotations: Mapping[int, Annotation] | None = None,
 ) -> bytes:
-    """One game tree, in UTF-8. Trees written one after another make a collection.
+    """Return one game tree, in UTF-8. Trees written one after another make a collection.
 
-    `remarks` are by the index of their move.
+    `annotations` are by the index of their move.
     """
     tree = branch = _tree([_root(record, reasons)])
     edits = record.edits_by_move()
+    notes = blank_notes(len(record.moves)) if record.notes is None else record.notes
     for index, (move, colour) in enumerate(zip(record.moves.tolist(), record.colours, strict=True)):
         if index in edits:
             branch.sequence.append(_setup(edits[index], record.size))
-        remark = (remarks or {}).get(index) or Annotation()
-        if remark.better:
-            branch.children = [_tree([]), _variation(remark, colour, record.size)]
+        annotation = (annotations or {}).get(index) or Annotation()
+        if annotation.better:
+            branch.children = [_tree([]), _variation(annotation, colour, record.size)]
             branch = branch.children[0]
-        is_noted = record.notes is not None and record.notes[index]["visits"]
-        note = [describe_note(record.notes[index], colour)] if is_noted else []  # type: ignore[index]
-        node = _move(move, colour, record.size, "\n".join(note + remark.lines))
-        if remark.is_marked:
+        note = [describe_note(notes[index], colour)] if notes[index]["visits"] else []
+        node = _move(move, colour, record.size, "\n".join(note + annotation.lines))
+        if annotation.is_marked:
             node["HO"] = [b"1"]
             node |= {"TR": node[_LETTERS[colour]]} if move < record.size**2 else {}
-        if remark.is_mistake:
+        if annotation.is_mistake:
             node["BM"] = [b"1"]
         branch.sequence.append(node)
     data: bytes = serialise_game_tree(tree, wrap=None)
@@ -57,7 +60,7 @@ def to_sgf(
 
 
 def rule_set(rules: Rules) -> str:
-    """The nearest name that viewers know."""
+    """Return the nearest name of a rule set that SGF viewers know."""
     if rules.suicide:
         return "NZ" if rules.ko == "situational" else "Tromp-Taylor"
     return "AGA" if rules.ko == "situational" else "Chinese"
@@ -108,11 +111,11 @@ def _move(move: int, colour: int, size: int, comment: str = "") -> _Node:
     return node | {"C": [_escaped(comment)]} if comment else node
 
 
-def _variation(remark: Annotation, colour: int, size: int) -> Coarse_game_tree:
-    first, *rest = remark.better
+def _variation(annotation: Annotation, colour: int, size: int) -> Coarse_game_tree:
+    first, *rest = annotation.better
     colours = (BLACK + WHITE - colour, colour)
     later = [_move(move, colours[turn % 2], size) for turn, move in enumerate(rest)]
-    return _tree([_move(first, colour, size, remark.on_better), *later])
+    return _tree([_move(first, colour, size, annotation.on_better), *later])
 
 
 def _tree(nodes: list[_Node]) -> Coarse_game_tree:

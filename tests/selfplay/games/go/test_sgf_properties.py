@@ -1,4 +1,4 @@
-"""Seeded: what we write we read back, and damage never gives a traceback."""
+"""Random records are read back as they were written, and damaged ones never cause a crash."""
 
 import io
 import random
@@ -53,8 +53,8 @@ def any_record(rng):
 def test_what_we_write_we_and_sgfmill_read_back():
     for seed in range(300):
         written = any_record(random.Random(seed))
-        remarks = {0: Annotation(["a]b"], is_marked=True, is_mistake=True, better=[0, 1])}
-        data = to_sgf(written, ["a reason\nof two lines"], remarks)
+        annotations = {0: Annotation(["a]b"], is_marked=True, is_mistake=True, better=[0, 1])}
+        data = to_sgf(written, ["a reason\nof two lines"], annotations)
         read = read_one(data)
         assert digest(read) == digest(written), seed
         assert (read.ending, read.margin) == (written.ending, written.margin)

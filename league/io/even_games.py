@@ -1,4 +1,4 @@
-"""Which games from elsewhere can share one scale of Elo."""
+"""Choose the games from elsewhere that can be rated on one Elo scale."""
 
 from typing import NamedTuple
 
@@ -6,22 +6,25 @@ import polars as pl
 
 from goleague.league.store.repeats import SCORES, Start
 
-_KOMI_RANGE = 3.0  # Points from the median. Old komi of 4.5 is in, and none at all is out.
+_KOMI_RANGE = 3.0  # Komi may be so many points from the median: 4.5 is kept, and 0 is not.
 
 
-class Comparable(NamedTuple):
+class EvenGames(NamedTuple):
+    """The imported games that are rated, and what is said about the others."""
+
     results: pl.DataFrame
-    """As a reader's."""
+    """It has the columns of `Reader.results`."""
     unknown: int
+    """The number of games with no known result."""
     warnings: list[str]
 
 
-def comparable(games: pl.DataFrame, size: int | None) -> Comparable:
-    """The even games of a catalogue on one board, by default the commonest."""
+def even_games(games: pl.DataFrame, size: int | None) -> EvenGames:
+    """Sum up the even games of a `Reader.catalogue` on one board, by default the commonest."""
     size, is_decided = size or commonest_size(games), pl.col("winner").is_not_null()
     unknown = len(games.filter(~is_decided, size=size or 0))
     other_boards, *uneven = causes_of_unevenness(size).items()
-    games, counts = without(
+    games, counts = drop_games(
         games,
         dict([other_boards, ("with no known result", ~is_decided), *uneven])
         | {
@@ -29,12 +32,12 @@ def comparable(games: pl.DataFrame, size: int | None) -> Comparable:
             "with one player on both sides": pl.col("black") == pl.col("white"),
         },
     )
-    # Records without moves repeat nothing.
+    # A record without moves never counts as a repeat.
     line = pl.when(pl.col("moves") > 0).then("fingerprint").otherwise("id")
     score = pl.col("winner").replace_strict(SCORES, return_dtype=pl.Float64)
     results = as_results(games.with_columns(score=score), distinct=line.n_unique())
     warnings = [f"Imported games left out of the ratings: {counts}."] * bool(counts)
-    return Comparable(results, unknown, warnings)
+    return EvenGames(results, unknown, warnings)
 
 
 def commonest_size(games: pl.DataFrame) -> int | None:
@@ -51,8 +54,8 @@ def causes_of_unevenness(size: int | None) -> dict[str, pl.Expr]:
     }
 
 
-def without(games: pl.DataFrame, causes: dict[str, pl.Expr]) -> tuple[pl.DataFrame, str]:
-    """The games to which none of the causes applies, and in words how many each took."""
+def drop_games(games: pl.DataFrame, causes: dict[str, pl.Expr]) -> tuple[pl.DataFrame, str]:
+    """Return the games to which no cause applies, and a text that counts the others by cause."""
     counts = []
     for cause, applies in causes.items():
         kept = games.filter(~applies.fill_null(False))
@@ -62,7 +65,7 @@ def without(games: pl.DataFrame, causes: dict[str, pl.Expr]) -> tuple[pl.DataFra
 
 
 def as_results(games: pl.DataFrame, distinct: pl.Expr) -> pl.DataFrame:
-    """As a reader's, from a row for each game with Black's `score`."""
+    """Make the table of `Reader.results` from a row for each game, with Black's `score`."""
     return games.group_by("black", "white", maintain_order=True).agg(
         score=pl.col("score").mean(),
         games=pl.len().cast(pl.Int64),

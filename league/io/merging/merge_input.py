@@ -1,4 +1,4 @@
-"""What one league brings to a merge, whether it comes from its folder or from a table."""
+"""The inputs of a merge, and the check that they fit together."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,16 +16,18 @@ Row: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Part:
+class MergeInput:
+    """The contents of one league, read from its folder or from an exported table."""
+
     path: Path
     label: str
-    """It comes before the names of its checkpoints, where another league has the same."""
+    """It is put before the names of its checkpoints, if another league has the same names."""
     game_id: GameId | None
     """None if it holds no game."""
     rules: set[Game]
-    """Of its own rated games."""
+    """The rules of the rated games that it played itself."""
     players: list[Row]
-    """In the order of joining, with absolute paths."""
+    """They are in the order of joining, and their paths are absolute."""
     games: Callable[[], Iterator[Row]]
     settings: dict[str, Any]
     last_played: str
@@ -34,7 +36,7 @@ class Part:
     """The rows of its training logs, each with its run."""
 
 
-def part_of_league(league: Path, with_moves: bool = True) -> Part:
+def input_from_league(league: Path, with_moves: bool = True) -> MergeInput:
     def games() -> Iterator[Row]:
         with read_league(league) as reader:
             for game in reader.rows_of_games():
@@ -47,19 +49,19 @@ def part_of_league(league: Path, with_moves: bool = True) -> Part:
         label, logs = printable(folder.resolve().name), reader.training_rows()
         facts = reader.settings(), reader.last_played(), logs
         game_id = reader.game_id if reader.last_game() else None
-        return Part(folder, label, game_id, reader.rules(), players, games, *facts)
+        return MergeInput(folder, label, game_id, reader.rules(), players, games, *facts)
 
 
-def require_same_rules(parts: Sequence[Part]) -> None:
+def require_same_rules(sources: Sequence[MergeInput]) -> None:
     """Refuse leagues of different games, or whose rated games have different rules."""
-    games = {part.game_id: part.path for part in reversed(parts) if part.game_id}
+    games = {source.game_id: source.path for source in reversed(sources) if source.game_id}
     if len(games) > 1:
         (game, path), (other, other_path), *_ = games.items()
         raise LeagueError(
             f"{other_path} has games of {other.described_beside(game)}, and {path} of "
             f"{game.described_beside(other)}. They cannot share one scale: rate them apart."
         )
-    places = {rules: part.path for part in reversed(parts) for rules in part.rules}
+    places = {rules: source.path for source in reversed(sources) for rules in source.rules}
     if len(places) > 1:
         (rules, path), (others, other_path), *_ = places.items()
         raise LeagueError(

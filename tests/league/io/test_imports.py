@@ -1,3 +1,5 @@
+"""Importing SGF from files, folders and archives, and what a league then does with it."""
+
 import gzip
 import io
 import shutil

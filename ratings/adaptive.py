@@ -9,6 +9,8 @@ which lowers a weighted sum of variances by c x'Qx, with Q = S M S for that sum'
 best pairing is taken, S and Q are updated as if it had been played, and so on. Both updates need
 only the entries of the players concerned, so the games are chosen within a shortlist of players.
 
+For an expected score p, w is p (1 - p) divided by the dispersion, which draws bring below 1.
+
 A *block* is the games that are chosen together for one worker. They share few networks.
 """
 
@@ -19,6 +21,7 @@ from typing import Self
 
 import numpy as np
 
+from goleague.ratings.draw_rates import dispersion
 from goleague.ratings.expected_errors import ExpectedErrors
 from goleague.ratings.pair_counts import game_information
 from goleague.ratings.schedules import OFFSETS
@@ -141,6 +144,7 @@ class _Candidates:
     players: Indices
     focus: Mask
     strengths: Floats
+    draw_rates: Floats
     costs: Floats
     networks: Indices
     is_engine: Mask
@@ -162,6 +166,7 @@ class _Candidates:
             players=np.arange(errors.size),
             focus=errors.focus,
             strengths=errors.strengths,
+            draw_rates=errors.draw_rates,
             costs=np.maximum(resources.costs / typical, 1),
             networks=resources.networks,
             is_engine=resources.is_engine,
@@ -234,6 +239,8 @@ class _Candidates:
         shrink = 1 / np.sqrt(1 + np.pi / 8 * _quadratic(self.s, 0.0))
         p_times_q = game_information(shrink * np.abs(log_odds).clip(self.gap_floor, _MAX_LOG_ODDS))
         single = shrink * p_times_q
+        if self.draw_rates.any():
+            single /= dispersion(np.minimum.outer(self.draw_rates, self.draw_rates), p_times_q)
         both = single + single.T
         tilt = (single - single.T) / both
         of_colour = both * (1 - tilt**2)

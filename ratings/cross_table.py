@@ -1,7 +1,8 @@
 """Tests of what each pair of players scored against each other.
 
-The tests are exact binomial ones, with a draw as half a win, which errs on the safe side. Each
-family of tests raises a false alarm in at most one league of twenty.
+Whether one player beats another is an exact sign test of their wins and losses. Whether a score
+differs from the ratings is a binomial test with a draw as half a win, which errs on the safe side.
+Each family of tests raises a false alarm in at most one league of twenty.
 """
 
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ class CrossTable:
     second: Indices
     games: Floats
     points: Floats
+    draws: Floats
     expected: Floats
     """The points that the ratings and the colours predict."""
     as_black: Floats
@@ -37,6 +39,7 @@ class CrossTable:
         columns = (
             counts.games,
             np.where(is_first, counts.points, counts.games - counts.points),
+            counts.draws,
             counts.games * special.expit(np.where(is_first, log_odds, -log_odds)),
             counts.games * is_first,
         )
@@ -80,10 +83,11 @@ class CrossTable:
         return bool(abs(self.as_black[row] / self.games[row] - 0.5) <= 0.1)
 
     def _significant(self, points: Floats, tested: Mask, sides: int) -> tuple[Indices, Floats]:
-        least = sides * 0.5**self.games
+        wins, decisive = points - self.draws / 2, self.games - self.draws
+        least = sides * 0.5**decisive
         threshold = _threshold(least[tested])
         rows = np.flatnonzero(tested & (least <= threshold))
-        p_values = sides * _at_least(points[rows], self.games[rows], 0.5)
+        p_values = sides * _at_least(wins[rows], decisive[rows], 0.5)
         return rows[p_values <= threshold], p_values[p_values <= threshold]
 
 

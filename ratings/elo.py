@@ -17,6 +17,7 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Indices, Mask
 
 _ESTIMATES = ("elo", "se", "low", "high", "se_mean")
+_ROUNDING = 0.01  # A mean score may have been rounded to two decimal places.
 _GROUP_COLUMNS = {
     "group": pl.Int64,
     "reference": pl.String,
@@ -49,9 +50,12 @@ def fit(
     prior: Literal["firth", "none"] = "firth",
     colour_term: bool = True,
 ) -> Ratings:
-    """Fit Bradley-Terry ratings to `results`: `black`, `white`, `score`, and optionally `games`.
+    """Fit Bradley-Terry ratings to `results`: `black`, `white` and `score`.
 
-    `score` is Black's: 1, 0.5 or 0, or the mean of a row that stands for several `games`.
+    `score` is Black's: 1, 0.5 or 0. With a column `games`, a row stands for so many games, and
+    `score` is their mean. A mean does not show how many were drawn, so a column `draws` may say
+    that. Draws narrow the intervals, and without that column only single games count as drawn.
+
     Players whom no games link are rated in separate groups. In each, the `anchor`s are held at
     their Elo, or failing that the first player is held at 0: first in `players`, else in
     `results`. "The mean" is that of a group's members in `mean_of` if there are two or more,
@@ -107,25 +111,40 @@ def fit_groups(
 
 
 def _count_pairs(results: pl.DataFrame, players: Sequence[str]) -> tuple[list[str], PairCounts]:
-    if absent := {"black", "white", "score"} - set(results.columns):
-        raise RatingError(f"The results need the columns {', '.join(sorted(absent))}.")
-    results = results.select(
-        pl.col("black", "white").cast(pl.String),
-        pl.col("score").cast(pl.Float64),
-        games=pl.col("games").cast(pl.Float64) if "games" in results.columns else 1.0,
-    )
-    valid = pl.col("score").is_between(0, 1) & (pl.col("games") > 0)
-    if any(results.null_count().row(0)) or not results.select(valid.all()).item():
-        raise RatingError("Every result needs two players, and a score from 0 to 1.")
-    results = results.filter(pl.col("black") != pl.col("white"))
+    results = _checked(results).filter(pl.col("black") != pl.col("white"))
     sides = pl.concat([results["black"], results["white"]])
     known = sides.unique()
     codes = sides.cast(pl.Enum(known)).to_physical().to_numpy().reshape(2, -1)
     by_appearance = known.gather(pl.Series(codes.T.ravel()).unique(maintain_order=True))
     names = list(dict.fromkeys([*players, *by_appearance]))
     black, white = known.cast(pl.Enum(names)).to_physical().to_numpy().astype(np.intp)[codes]
-    games, score = results["games"].to_numpy(), results["score"].to_numpy()
-    return names, PairCounts.summed(len(names), black, white, games, games * score)
+    games, score, draws = (results[column].to_numpy() for column in ("games", "score", "draws"))
+    return names, PairCounts(len(names), black, white, games, games * score, draws).summed()
+
+
+def _checked(results: pl.DataFrame) -> pl.DataFrame:
+    """Return the five columns that the fit uses, with defaults for `games` and `draws`."""
+    if absent := {"black", "white", "score"} - set(results.columns):
+        raise RatingError(f"The results need the columns {', '.join(sorted(absent))}.")
+    score = pl.col("score").cast(pl.Float64)
+    games = pl.col("games").cast(pl.Float64) if "games" in results.columns else pl.lit(1.0)
+    draws = pl.col("draws") if "draws" in results.columns else (score == 0.5) & (games == 1)
+    results = results.select(
+        pl.col("black", "white").cast(pl.String), score, games=games, draws=draws.cast(pl.Float64)
+    )
+    is_valid = score.is_between(0, 1) & (games > 0)
+    if any(results.drop("draws").null_count().row(0)) or not results.select(is_valid.all()).item():
+        raise RatingError("Every result needs two players, and a score from 0 to 1.")
+    most_draws = games * (1 - (2 * score - 1).abs() + _ROUNDING)
+    is_possible = pl.col("draws").is_between(0, most_draws).fill_null(False)
+    if len(impossible := results.filter(~is_possible)):
+        row = impossible.row(0, named=True)
+        raise RatingError(
+            f"{row['black']} cannot score {row['score']:g} against {row['white']} in "
+            f"{row['games']:g} games with {row['draws']} draws. The column draws must count the "
+            "drawn games of its row."
+        )
+    return results
 
 
 def _check_anchors(anchor: Mapping[str, float] | str | None, names: list[str]) -> dict[str, float]:

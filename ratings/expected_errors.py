@@ -8,8 +8,9 @@ from scipy import sparse
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csgraph
 
-from goleague.ratings.information import Information, InformationLayout
-from goleague.ratings.likelihood import EXACT_TOLERANCE, maximise
+from goleague.ratings.draw_rates import expected_dispersions
+from goleague.ratings.estimate import Estimate
+from goleague.ratings.likelihood import EXACT_TOLERANCE
 from goleague.ratings.pair_counts import PairCounts, Totals
 from goleague.ratings.threads import one_thread
 from goleague.ratings.tiers import LONGEST_SWEEP, WIDEST_GAP, tier_reference, tiers_of
@@ -45,6 +46,7 @@ class ExpectedErrors:
         self.covariance = np.zeros((self.size + 1,) * 2)
         """The covariance of the strengths of those who can play, and last of Black's advantage."""
         self.tiers = np.zeros(self.size, np.intp)
+        self.draw_rates = np.zeros(self.size)
 
     @property
     def strengths(self) -> Floats:
@@ -134,6 +136,7 @@ class ExpectedErrors:
         games = self.played + self.expected
         excess = np.maximum(self.variances() / allowed - 1, 0)
         as_newcomer = np.minimum(excess, 1) * _TYPICAL_GAME_VARIANCE / allowed
+        as_newcomer *= 1 - self.draw_rates
         needs = np.where(games < _FEW_GAMES, as_newcomer, excess * games)
         until_own_tier = np.maximum(LONGEST_SWEEP - games, 2)
         needs = np.where(self.is_swept, np.minimum(needs, until_own_tier), needs)[self.focus]
@@ -160,14 +163,12 @@ class ExpectedErrors:
         # Firth's objective can have two peaks, so an exact fit starts where the printed one does.
         start = np.zeros(len(kept)) if exact else self._parameters[kept]
         tolerance = EXACT_TOLERANCE if exact else _ROUGH_TOLERANCE
-        fitted, information = maximise(counts, start, np.zeros(1, np.intp), True, True, tolerance)
-        if self._pending:
-            counts += _unfinished(counts.players, self._pending)
-            layout = InformationLayout(counts, information.layout.free)
-            information = Information(layout, counts.weights(fitted))
-        self._parameters[kept], self._is_exact = fitted, exact
+        pending = _unfinished(counts.players, self._pending) if self._pending else None
+        estimate = Estimate(counts, start, np.zeros(1, np.intp), True, True, tolerance, pending)
+        self._parameters[kept], self._is_exact = estimate.parameters, exact
+        self.draw_rates = estimate.draw_rates[: self.size]
         wanted = np.r_[: self.size, -1]
-        self.covariance = information.solve(np.eye(len(kept))[:, wanted])[wanted]
+        self.covariance = estimate.covariance.times(np.eye(len(kept))[:, wanted])[wanted]
         self.tiers = tiers_of(self.strengths)
 
     @one_thread
@@ -176,7 +177,8 @@ class ExpectedErrors:
         touched = np.r_[np.union1d(begun.black, begun.white), self.size]
         design = (begun.black[:, None] == touched) * 1.0 - (begun.white[:, None] == touched)
         design[:, -1] = 1
-        information = design.T * begun.weights(self._parameters) @ design
+        dispersions = expected_dispersions(begun, self._parameters, self.draw_rates)
+        information = design.T * (begun.weights(self._parameters) / dispersions) @ design
         rows = self.covariance[touched]
         core = np.linalg.solve(np.eye(len(touched)) + information @ rows[:, touched], information)
         self.covariance -= rows.T @ (core @ rows)

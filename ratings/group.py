@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from goleague.ratings.likelihood import maximise
+from goleague.ratings.estimate import Estimate
 from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.units import ELO, Z95, Floats, Indices, Mask
 
@@ -40,8 +40,9 @@ class Group:
         fixed, levels = np.array(list(self._anchors)), np.array(list(self._anchors.values()))
         start = np.append(np.full(len(names), levels.mean()), 0) / ELO
         start[fixed] = levels / ELO
-        self.parameters, self._information = maximise(counts, start, fixed, firth, colour)
-        self._variances = self._information.variances * ELO**2
+        estimate = Estimate(counts, start, fixed, firth, colour)
+        self.parameters, self._covariance = estimate.parameters, estimate.covariance
+        self._variances = self._covariance.variances * ELO**2
         self.elo: Floats = self.parameters[:-1] * ELO
         self.elo[fixed] = levels
         if centred:
@@ -64,12 +65,12 @@ class Group:
 
     def least_errors(self) -> Floats:
         """Return the errors if all other ratings were exact. No gap has a smaller error."""
-        return ELO / np.sqrt(self._information.diagonal[:-1])
+        return ELO * self._covariance.least_errors()
 
     def times_covariance(self, weights: Floats) -> Floats:
         """Return the ratings' covariance times `weights`, which has a row for each player."""
         padded = np.concatenate([weights, np.zeros_like(weights[:1])])
-        return self._information.solve(padded)[:-1] * ELO**2
+        return self._covariance.times(padded)[:-1] * ELO**2
 
     def covariance(self, members: Indices) -> Floats:
         """Return the covariance of these players' ratings, relative to the reference."""

@@ -30,8 +30,8 @@ class Information:
 
     def __init__(self, layout: InformationLayout, weights: Floats) -> None:
         counts, self.layout, self.weights = layout.counts, layout, weights
-        self.diagonal = np.append(counts.by_player(weights, weights), weights.sum())
-        entries = np.concatenate([-weights, counts.by_player(weights, -weights), self.diagonal])
+        diagonal = np.append(counts.by_player(weights, weights), weights.sum())
+        entries = np.concatenate([-weights, counts.by_player(weights, -weights), diagonal])
         values = np.bincount(layout.cells, entries, layout.pattern.cells + 1)
         self._factor = BandedCholesky(layout.pattern, values.astype(np.float64, copy=False))
         self.log_determinant = self._factor.log_determinant

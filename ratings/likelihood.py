@@ -1,6 +1,7 @@
 """Maximise the Bradley-Terry likelihood of one connected group. A draw scores half a point."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy import linalg, special
@@ -36,6 +37,22 @@ def maximise(
             return _newton(counts, layout, start, firth, tolerance)
     layout = InformationLayout(counts, free)
     return _newton(counts, layout, np.append(start[:-1], 0), firth, tolerance)
+
+
+def rescale_penalty(
+    parameters: Floats, information: Information, dispersions: Floats, tolerance: float
+) -> tuple[Floats, Information]:
+    """Fit again from Firth's maximum, with each row's extra games times its dispersion.
+
+    Those games cancel a bias that is proportional to the variance of the scores. Where draws lower
+    that variance, the whole penalty would shrink every gap, and a long chain would add that up.
+    """
+    layout, extra = information.layout, information.leverages * dispersions
+    counts = layout.counts
+    penalised = replace(counts, games=counts.games + extra, points=counts.points + extra / 2)
+    with suppress(NoMaximumError):  # Only the whole penalty keeps the advantage in bounds.
+        parameters, _ = _newton(penalised, layout, parameters, False, tolerance)
+    return parameters, Information(layout, counts.weights(parameters))
 
 
 def _colour_is_identifiable(counts: PairCounts, free: Indices) -> bool:

@@ -17,10 +17,11 @@ from goleague.ratings.units import Floats, Indices, Pair
 
 
 class Totals(NamedTuple):
-    """The games of one Black against one White, and Black's points in them."""
+    """The games of one Black against one White, Black's points, and how many games were drawn."""
 
     games: float = 0
     points: float = 0
+    draws: float = 0
 
 
 @dataclass(frozen=True)
@@ -32,16 +33,7 @@ class PairCounts:
     white: Indices
     games: Floats
     points: Floats
-
-    @classmethod
-    def summed(
-        cls, players: int, black: Indices, white: Indices, games: Floats, points: Floats
-    ) -> Self:
-        """Add up the rows that have the same Black and White."""
-        both = games + 1j * points  # As complex numbers, one sparse matrix sums both columns.
-        sums = sparse.csr_array((both, (black, white)), (players, players)).tocoo()
-        black, white = np.array(sums.coords, np.intp)
-        return cls(players, black, white, sums.data.real.copy(), sums.data.imag.copy())
+    draws: Floats
 
     @classmethod
     def from_totals(cls, players: int, totals: Mapping[Pair, Totals]) -> Self:
@@ -54,6 +46,19 @@ class PairCounts:
         return PairCounts(
             self.players, *(np.r_[getattr(self, c), getattr(other, c)] for c in columns)
         )
+
+    def summed(self) -> "PairCounts":
+        """Add up the rows that have the same Black and White."""
+        shape, drawn = (self.players, self.players), self.draws > 0
+        both = self.games + 1j * self.points  # One matrix of complex numbers sums two columns.
+        sums = sparse.csr_array((both, (self.black, self.white)), shape).tocoo()
+        black, white = np.array(sums.coords, np.intp)
+        rows = np.searchsorted(
+            black * self.players + white, self.black[drawn] * self.players + self.white[drawn]
+        )
+        draws = np.bincount(rows, self.draws[drawn], len(black)).astype(np.float64)
+        games, points = sums.data.real.copy(), sums.data.imag.copy()
+        return PairCounts(self.players, black, white, games, points, draws)
 
     def among(self, members: Indices) -> "PairCounts":
         """Return the rows between `members`, who are numbered again from 0."""

@@ -1,7 +1,7 @@
 """Simulated leagues: the real scheduler and dispatcher, with random results in place of games."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -110,6 +110,8 @@ class Simulation:
     rng: np.random.Generator
     costs: Floats | None = None
     advantage: float = 0.0
+    draw_chance: Callable[[float, float], float] = lambda expected_score, mean_elo: 0.0
+    """The chance of a draw, given Black's expected score and the two players' mean Elo."""
     history: PairingHistory = field(default_factory=lambda: PairingHistory(()))
 
     def play(self, league: SimulatedLeague, concurrency: Concurrency = CONCURRENCY) -> pl.DataFrame:
@@ -125,13 +127,20 @@ class Simulation:
                 break
             now, game_id = heapq.heappop(ending)
             black, white = dispatcher.in_play[game_id].pair
-            chance = special.expit((self.elo[black] - self.elo[white] + self.advantage) / ELO)
-            winner: Winner = "B" if self.rng.random() < chance else "W"
+            winner = self._winner(self.elo[black], self.elo[white])
             dispatcher.finish(simulated_result(game_id, winner, (costs[black], costs[white])))
         return results_frame(self.history)
+
+    def _winner(self, black: float, white: float) -> Winner:
+        """Sample a result. Draws come equally from wins and losses, to keep the expected score."""
+        expected = special.expit((black - white + self.advantage) / ELO)
+        distance = self.rng.random() - expected
+        if abs(distance) < self.draw_chance(expected, (black + white) / 2) / 2:
+            return "draw"
+        return "B" if distance < 0 else "W"
 
 
 def results_frame(history: PairingHistory) -> pl.DataFrame:
     """Return the results as `fit` takes them, with each player's id as its name."""
-    rows = [(str(b), str(w), p / n, n) for (b, w), (n, p) in history.results.items()]
-    return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")
+    rows = [(str(b), str(w), p / n, n, d) for (b, w), (n, p, d) in history.results.items()]
+    return pl.DataFrame(rows, ["black", "white", "score", "games", "draws"], orient="row")

@@ -44,6 +44,7 @@ BENCHMARKS = {
     "schedule": Benchmark(
         "schedule.measure", "Count the games that adaptive pairing saves over a round robin."
     ),
+    "draws": Benchmark("draws.measure", "Check the intervals and the stopping rule under draws."),
     "overhead": Benchmark(
         "overhead.measure", "Measure the coordinator's share of the CPU time of a large league."
     ),

@@ -126,7 +126,9 @@ def quick_standings(league: Path) -> Standings:
 def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[Group]]:
     """Fit the ratings. Repeats add no weight, but the table's `games` and `score` count all."""
     names = () if source.players is None else source.players["name"].to_list()
-    evidence = source.results.with_columns(games="distinct")
+    evidence = source.results.with_columns(
+        games="distinct", draws=pl.col("draws") * pl.col("distinct") / pl.col("games")
+    )
     ratings, groups = fit_groups(evidence, names, mean_of=source.focus, **options)
     if source.repeated:
         games, score = pl.col("games"), pl.col("score")

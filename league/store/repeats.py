@@ -1,8 +1,8 @@
 """A game that repeats another is no new evidence.
 
 Dropping the repeats would bias a score, since short games repeat by honest chance more often than
-long ones. So games that began in one way keep their mean score, and count for as many as are
-distinct. Every rating, interval and test goes by this rule.
+long ones. So games that began in one way keep their mean score and their share of draws, and count
+for as many as are distinct. Every rating, interval and test goes by this rule.
 """
 
 from collections.abc import Collection
@@ -46,21 +46,26 @@ class Played(NamedTuple):
 
 @dataclass
 class Evidence:
-    """Counts the games that began in one way, how many are distinct, and one side's points."""
+    """Counts the games that began in one way, the distinct ones, one side's points and draws."""
 
     games: int = 0
     distinct: int = 0
     points: float = 0.0
+    draws: int = 0
 
     def __add__(self, other: "Evidence") -> "Evidence":
         return Evidence(
-            self.games + other.games, self.distinct + other.distinct, self.points + other.points
+            self.games + other.games,
+            self.distinct + other.distinct,
+            self.points + other.points,
+            self.draws + other.draws,
         )
 
     def add(self, score: float, is_repeat: bool) -> None:
         self.games += 1
         self.distinct += not is_repeat
         self.points += score
+        self.draws += score == SCORES["draw"]
 
     def weighted(self, amount: float) -> float:
         """Scale a sum over all the games down to the distinct ones."""
@@ -77,4 +82,5 @@ def weighted_totals(by_start: Collection[Evidence]) -> Totals:
     return Totals(
         games=sum(evidence.distinct for evidence in by_start),
         points=sum(evidence.weighted(evidence.points) for evidence in by_start),
+        draws=sum(evidence.weighted(evidence.draws) for evidence in by_start),
     )

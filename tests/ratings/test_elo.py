@@ -23,6 +23,15 @@ def results(*rows):
     return pl.DataFrame(rows, ["black", "white", "score", "games"], orient="row")
 
 
+def mean_scores(dataset):
+    """The reference's errors take no account of draws, and neither does a fit of mean scores."""
+    games = pl.read_csv(shared(f"ratings/data/{dataset}.csv"))
+    score = pl.col("result").replace_strict({"B": 1.0, "D": 0.5, "W": 0.0})
+    return games.group_by("black", "white", maintain_order=True).agg(
+        score=score.mean(), games=pl.len()
+    )
+
+
 def column(ratings, name):
     return dict(ratings.players.select("name", name).iter_rows())
 
@@ -35,13 +44,25 @@ def test_ratings_match_the_reference_to_a_hundredth(dataset):
     ]
     assert len(cases) >= 3
     for model, reference in cases:
-        standings = rate(shared(f"ratings/data/{dataset}.csv"), **MODELS[model])
+        if expected["results"].get("D"):
+            standings = fit(mean_scores(dataset), **MODELS[model])
+        else:
+            standings = rate(shared(f"ratings/data/{dataset}.csv"), **MODELS[model])
         for theirs, ours in [("elo", "elo"), ("se", "se"), ("se_mean_centred", "se_mean")]:
             for name, value in reference.get(theirs, {}).items():
                 assert column(standings, ours)[name] == pytest.approx(value, abs=0.01)
         group = standings.groups.row(column(standings, "group")[reference["anchor"]], named=True)
         for key in ("black_advantage", "black_advantage_se"):
             assert group[key] == pytest.approx(reference.get(key), abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["mle", "mle_colour"])
+def test_draws_in_a_file_narrow_the_errors_and_move_no_maximum_likelihood_rating(model):
+    expected = json.loads(shared("ratings/data/expected.json").read_text())["datasets"]["league12"]
+    standings = rate(shared("ratings/data/league12.csv"), **MODELS[model])
+    assert column(standings, "elo") == pytest.approx(expected[model]["elo"], abs=0.01)
+    for name, error in expected[model]["se_mean_centred"].items():
+        assert 0.93 * error < column(standings, "se_mean")[name] < 0.995 * error
 
 
 def test_three_wins_in_four():
@@ -156,6 +177,9 @@ def test_any_small_league_gets_finite_ratings():
         (CHAIN, {"prior": "flat"}, "firth or none"),
         (CHAIN.drop("score"), {}, "columns score"),
         (results(("a", "b", 2.0, 1)), {}, "from 0 to 1"),
+        (CHAIN.with_columns(draws=9), {}, "c cannot score 0.8 against b in 20 games with 9"),
+        (CHAIN.with_columns(draws=-1), {}, "must count the drawn games"),
+        (CHAIN.with_columns(draws=None), {}, "must count the drawn games"),
     ],
 )
 def test_bad_arguments_are_named(table, options, cause):

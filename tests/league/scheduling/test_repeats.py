@@ -70,7 +70,8 @@ def test_two_games_played_again_and_again_decide_nothing(test):
     )
 
 
-def test_stored_repeats_do_not_narrow_an_interval():
+@pytest.mark.parametrize("second", ["W", "draw"])
+def test_stored_repeats_do_not_narrow_an_interval(second):
     def rated(name, rounds):
         with write_league(Path(name)) as store:
             a, b = store.enter([{"name": n, "identity": f'{{"is": "{n}"}}'} for n in "ab"])
@@ -87,7 +88,7 @@ def test_stored_repeats_do_not_narrow_an_interval():
                     | {"black": black, "white": white, "winner": winner, "round": round_}
                     | {"fingerprint": black}
                     for round_ in range(rounds)
-                    for black, white, winner in ((a, b, "B"), (b, a, "W"))
+                    for black, white, winner in ((a, b, "B"), (b, a, second))
                 ]
             )
         return rate(name)

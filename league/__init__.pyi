@@ -15,11 +15,11 @@ from .queries.selection import Selection as Selection
 from .queries.styles import style as style
 from .standings.standings import Standings as Standings
 from .standings.standings import rate as rate
+from .tournament.check import check as check
+from .tournament.convention_checker import Check as Check
 from .tournament.demo import demo as demo
 from .tournament.match import Match as Match
 from .tournament.match import match as match
-from .tournament.network_check import Check as Check
-from .tournament.network_check import check as check
 from .tournament.run import run as run
 from .tournament.scale import Scaling as Scaling
 from .tournament.scale import scale as scale

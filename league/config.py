@@ -1,28 +1,24 @@
-"""What a run is asked to do, from flags, a `league.toml` or a notebook."""
+"""What the user asks of a command that plays, from flags, a `league.toml` or Python."""
 
-import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
-from goleague.league.players.step_names import compile_steps_regex
-from goleague.selfplay.core.checks import (
-    LIST,
-    NUMBER,
-    PATH,
-    require_choice,
-    require_kind,
-    require_known,
-    require_range,
-)
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.core.text_files import read_text
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
+from goleague.selfplay.core.validation import (
+    FilePath,
+    OneOf,
+    Range,
+    check,
+    require_known,
+    validated,
+)
 from goleague.selfplay.search.params import SearchParams
 
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
@@ -31,33 +27,13 @@ SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
 DEFAULT_PRECISION = 100.0
 ENGINE_GAMES = 4
 MATCH_VISITS = 32
-"""Of a match, a tuning or a referee. No verdict may depend on how busy the machine is."""
+"""The default in a match and for a referee. A verdict must not depend on the machine's speed."""
+RULE_NAMES = ("size", "komi", "ko", "suicide")
 RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
+SEED_RANGE = Range(0, 2**63 - 1)
 
 _REPEATABLE = ("baseline", "challenger", "opening", "teacher")
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(["pool", "out", "book"], PATH),
-    **dict.fromkeys(["komi", "seconds", "move_timeout", "precision", "max_idle"], NUMBER),
-    "gpu_memory": NUMBER,
-    **dict.fromkeys(["size", "visits", "games", "workers", "engine_games", "seed"], int),
-    **dict.fromkeys(["every", "book_moves"], int),
-    **dict.fromkeys(["suicide", "resign", "notes", "float32", "watch", "check"], bool),
-    **dict.fromkeys(["baseline", "challenger", "opening"], LIST),
-    "engine": Mapping,
-}
-RANGES = {
-    "games": (1, 100_000_000),
-    "precision": (1, 1000),
-    "every": (1, 1_000_000),
-    "max_idle": (0, 10**8),
-    "book_moves": (1, 361),
-    "workers": (1, 512),
-    "gpu_memory": (0.1, 10_000),
-    "engine_games": (1, 64),
-    "move_timeout": (0.01, 86_400),
-    "seed": (0, 2**63 - 1),
-}
-_CLUSTER_RANGES = {"workers": (1, 100_000)}
+_MAX_LOCAL_WORKERS, _MAX_CLUSTER_WORKERS = 512, 100_000
 _ADDRESS = re.compile(r"local|auto|([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
 
@@ -78,17 +54,36 @@ class StopRule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """The options of `league run`, under the names of its flags.
+class PlayOptions:
+    """The settings that a league remembers, and that a later command may change."""
 
-    None leaves a choice to what the league remembers, or else to a default.
+    visits: int | None = None
+    seconds: float | None = None
+    search: str | None = None
+    resign: bool | None = None
+    schedule: str | None = None
+    seed: int | None = None
+
+    def overridden_by(self, asked: "PlayOptions") -> Self:
+        """Take every option that is asked for. A budget of either kind replaces both kinds."""
+        given = {name: value for name, value in vars(asked).items() if value is not None}
+        if asked.visits or asked.seconds:
+            given |= {"visits": asked.visits, "seconds": asked.seconds}
+        return replace(self, **given)
+
+
+@validated(kw_only=True)
+class Settings:
+    """What the user asked for, under the names of the flags of `league run`.
+
+    None means that the user said nothing. The league's stored choice then holds, or else a default.
     """
 
-    pool: str | os.PathLike[str] | None = None
-    out: str | os.PathLike[str] | None = None
+    pool: FilePath | None = None
+    out: FilePath | None = None
     pattern: str | None = None
     steps_regex: str | None = None
-    every: int | None = None
+    every: Annotated[int | None, Range(1, 1_000_000)] = None
     loader: str | None = None
     engine_template: str | None = None
     baseline: Sequence[str] | None = None
@@ -96,6 +91,7 @@ class Settings:
     referee: str | None = None
     check: bool = True
 
+    game: str | None = None
     size: int | None = None
     komi: float | None = None
     ko: str | None = None
@@ -105,75 +101,108 @@ class Settings:
     seconds: float | None = None
     search: str | None = None
     resign: bool | None = None
-    book: str | os.PathLike[str] | None = None
-    book_moves: int | None = None
+    book: FilePath | None = None
+    book_moves: Annotated[int | None, Range(1, 361)] = None
     opening: Sequence[str] | None = None
 
-    games: int | None = None
-    precision: float | None = None
-    schedule: str | None = None
+    games: Annotated[int | None, Range(1, 100_000_000)] = None
+    precision: Annotated[float | None, Range(1, 1000)] = None
+    schedule: Annotated[str | None, OneOf(SCHEDULE_NAMES)] = None
     challenger: Sequence[str] | None = None
-    seed: int | None = None
+    seed: Annotated[int | None, SEED_RANGE] = None
     notes: bool = True
     watch: bool = False
-    max_idle: float | None = None
+    max_idle: Annotated[float | None, Range(0, 10**8)] = None
 
     workers: int | None = None
     device: str = "auto"
     ray: str | None = None
     float32: bool = False
-    gpu_memory: float = 2.0
-    move_timeout: float = 60.0
-    engine_games: int | None = None
+    gpu_memory: Annotated[float, Range(0.1, 10_000)] = 2.0
+    move_timeout: Annotated[float, Range(0.01, 86_400)] = 60.0
+    engine_games: Annotated[int | None, Range(1, 64)] = None
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            if (value := getattr(self, field.name)) is not None:
-                require_kind(field.name, value, _TYPES.get(field.name, str))
-        for name, (low, high) in (RANGES | (_CLUSTER_RANGES if self.ray else {})).items():
-            require_range(name, getattr(self, name), low, high)
-        if self.ray is not None and not _ADDRESS.fullmatch(self.ray):
-            raise LeagueError(
-                f"ray must be local, auto or the HOST:PORT of a cluster's head, not {self.ray!r}."
-            )
-        if self.ray and self.device not in ("auto", "cpu", "cuda"):
-            raise LeagueError(f"With --ray, --device is auto, cpu or cuda, not {self.device!r}.")
-        if self.schedule is not None:
-            require_choice("schedule", self.schedule, SCHEDULE_NAMES)
-        if self.challenger and self.schedule not in (None, "gauntlet"):
-            raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
-        if self.book_moves and self.book is None:
-            raise LeagueError("--book-moves needs the openings too: --book FILE.sgf.")
-        if self.opening and self.book:
-            raise LeagueError("Give either --opening or --book: each says how games begin.")
-        if self.max_idle is not None and not self.watch:
-            raise LeagueError("--max-idle ends a watch. Add --watch, or leave it out.")
+        self._check_players()
+        self._check_rules()
+        self._check_play()
+        check_worker_options(self.workers, self.device, self.ray)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """The rules that the user gave, as `Game.with_rules` takes them."""
+        return {name: value for name in RULE_NAMES if (value := getattr(self, name)) is not None}
+
+    @property
+    def play_options(self) -> PlayOptions:
+        options = PlayOptions(**{it.name: getattr(self, it.name) for it in fields(PlayOptions)})
+        return replace(options, schedule="gauntlet") if self.challenger else options
+
+    @property
+    def steps_pattern(self) -> re.Pattern[str] | None:
+        return None if self.steps_regex is None else _compile_steps_regex(self.steps_regex)
+
+    @property
+    def opens_any_format(self) -> bool:
+        """Whether the user's own loader or engine opens the checkpoints."""
+        return bool(self.loader or self.engine_template)
+
+    def require_unset(self, names: Sequence[str], job: str) -> None:
+        """Refuse the settings that a command would ignore. `job` begins the message."""
+        for name in names:
+            if getattr(self, name):
+                raise LeagueError(f"{job} has no use for the setting {name}. Leave it out.")
+
+    def _check_players(self) -> None:
         for name, command in (self.engine or {}).items():
-            if not (isinstance(name, str) and name.isprintable() and name.strip()):
+            if not (name.isprintable() and name.strip()):
                 raise LeagueError(f"--engine needs a name, as in mine={command!r}.")
-        if re.search("visits|seconds", self.search or ""):
-            raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
         if self.steps_regex is not None:
-            compile_steps_regex(self.steps_regex)
+            _compile_steps_regex(self.steps_regex)
         if self.loader and self.engine_template:
             raise LeagueError("Give either --loader or --engine-template: each opens the pool.")
         if self.engine_template and "{checkpoint}" not in self.engine_template:
             raise LeagueError(
                 "--engine-template must say where the file goes, as in 'mine -w {checkpoint}'."
             )
-        Go(MAX_SIZE if self.size is None else self.size, self.komi or 0, self.ko or "simple")
-        SearchParams(self.visits, self.seconds)
 
-    def rules_for(self, size: int, trained: Go | None = None) -> Go:
-        return Go.with_rules(trained, size=size, komi=self.komi, ko=self.ko, suicide=self.suicide)
+    def _check_rules(self) -> None:
+        """A board size alone may be meant for the game of the league or of its checkpoints."""
+        if self.game is not None or self.rules.keys() - {"size"}:
+            load_game(DEFAULT_GAME if self.game is None else self.game).with_rules(**self.rules)
+        elif self.size is not None and self.size < 1:
+            raise LeagueError(f"size must be positive, not {self.size}.")
 
-    def require_unset(self, names: Sequence[str], job: str) -> None:
-        for name in names:
-            if getattr(self, name):
-                raise LeagueError(f"{job} has no use for the setting {name}. Leave it out.")
+    def _check_play(self) -> None:
+        SearchParams(self.visits, self.seconds)  # This checks their ranges.
+        if re.search("visits|seconds", self.search or ""):
+            raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
+        if self.challenger and self.schedule not in (None, "gauntlet"):
+            raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
+        if self.book_moves and self.book is None:
+            raise LeagueError("--book-moves needs the openings too. Add --book FILE.")
+        if self.opening and self.book:
+            raise LeagueError("Give either --opening or --book: each says how games begin.")
+        if self.max_idle is not None and not self.watch:
+            raise LeagueError("--max-idle ends a watch. Add --watch, or leave it out.")
+
+
+def check_worker_options(workers: int | None, device: str, ray: str | None) -> None:
+    """Refuse bad values of the three settings that say where games are played."""
+    check("device", device, str)
+    if ray is not None and not _ADDRESS.fullmatch(check("ray", ray, str)):
+        raise LeagueError(
+            f"ray must be local, auto or the HOST:PORT of a cluster's head, not {ray!r}."
+        )
+    if ray and device not in ("auto", "cpu", "cuda"):
+        raise LeagueError(f"With --ray, --device is auto, cpu or cuda, not {device!r}.")
+    if workers is not None:
+        most = _MAX_CLUSTER_WORKERS if ray else _MAX_LOCAL_WORKERS
+        check("workers", workers, Annotated[int, Range(1, most)])
 
 
 def league_folder(settings: Settings) -> Path:
+    """Return the league of `league run`: its `out`, or else a folder named after the pool."""
     if settings.out is not None:
         return Path(settings.out).expanduser()
     return LEAGUES / (Path(settings.pool or "baselines").expanduser().resolve().name or "pool")
@@ -185,41 +214,58 @@ def folder_named_after(player: str, purpose: str) -> Path:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """The settings of play in a file, checked. Its paths are relative to the file."""
+    """Return the checked settings of play in a file. Its paths are relative to the file."""
     options, _ = read_tables(path)
-    with blaming(path):
-        replace(Settings(watch=True, book=""), **options)  # The command line may add those two.
+    with errors_naming(path):
+        # The command line may add the --watch or the --book that another setting needs.
+        replace(Settings(watch=True, book=""), **options)
     for key in options.keys() & {"pool", "out", "book"}:
         options[key] = path.parent / Path(options[key]).expanduser()
     return options
 
 
 def read_tables(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The top of a settings file and its `[train]` table, spelt as in Python."""
-    try:
-        top = respelt(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
-    with blaming(path):
+    """Return the top level of a settings file and its `[train]` table, both as keywords."""
+    top = as_keywords(parse_toml(path))
+    with errors_naming(path):
         require_known(top, ["train", *(field.name for field in fields(Settings))], "league run")
     if not isinstance(training := top.pop("train", {}), dict):
         raise LeagueError(f"{path}: train must be a table. Begin it with a line [train].")
-    return top, respelt(training)
+    return top, as_keywords(training)
+
+
+def parse_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
 
 
 @contextmanager
-def blaming(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
+    """Put the file's path before the message of any LeagueError."""
     try:
         yield
     except LeagueError as error:
         raise LeagueError(f"{path}: {error}") from error
 
 
-def respelt(written: Mapping[str, Any]) -> dict[str, Any]:
+def as_keywords(table: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn keys that are written like flags, such as `no-resign = true`, into Python's keywords."""
     options = {}
-    for key, value in written.items():
+    for key, value in table.items():
         name = key.replace("-", "_").lower()
         if name.startswith("no_") and isinstance(value, bool):
             name, value = name.removeprefix("no_"), not value
         options[name] = [value] if name in _REPEATABLE and isinstance(value, str) else value
     return options
+
+
+def _compile_steps_regex(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as error:
+        raise LeagueError(
+            f"--steps-regex {text!r} is not a regular expression ({error}). Write one whose first "
+            r"group is the steps, as in '_(\d+)_'."
+        ) from error

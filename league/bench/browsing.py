@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goleague.league.cli.dashboard_server import HOST, address
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.protocol.presets import require_program
+from goleague.selfplay.core.programs import require_program
 
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page

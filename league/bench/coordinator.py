@@ -9,7 +9,6 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -18,13 +17,12 @@ from scipy import special
 
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.bench.simulation import simulated_pool, training_curve
-from goleague.league.config import Settings
+from goleague.league.config import StopRule
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.league_dispatcher import GameSetup
-from goleague.league.standings.standings import quick_standings
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_config import TournamentConfig
 from goleague.league.workers.messages import (
     Answer,
     FromWorker,
@@ -58,17 +56,14 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
     name = f"{schedule}, {checkpoints:,} checkpoints, {_WORKERS} workers"
     say(f"{name}: {games:,} games")
     rng, listener = np.random.default_rng(0), ProgressListener()
-    settings = Settings(games=games, schedule=schedule, seed=0, workers=_WORKERS)
+    config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule(games), schedule=schedule)
     crew = SimulatedWorkers(training_curve(rng, checkpoints), rng, listener)
     with tempfile.TemporaryDirectory() as folder, write_league(Path(folder)) as store:
-        tournament = Tournament(store, crew, listener)
-        tournament.hire(settings)
-        lineup = enter(simulated_pool(checkpoints), store)
-        play = tournament.stage(
-            lineup, settings, partial(quick_standings, Path(folder)), GameSetup(Go(9, 7), 0)
-        )
+        crew.start(WorkerConfig(workers=_WORKERS))
+        participants = enter(simulated_pool(checkpoints), store)
+        loop = Tournament(config, store, crew, listener).game_loop(participants)
         wall, cpu = time.perf_counter(), time.process_time()
-        play.to_the_end()
+        loop.run()
         wall, cpu = time.perf_counter() - wall - crew.wall, time.process_time() - cpu - crew.cpu
     details = {"games": store.counted, "games_a_cpu_second": store.counted / cpu}
     return Case(name, "the target", "games a second", store.counted / wall, _TARGET, details)

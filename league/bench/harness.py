@@ -20,7 +20,7 @@ from goleague.league.standings.standings import Standings
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.run import run_with_listener
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.protocol.presets import require_program
+from goleague.selfplay.core.programs import require_program
 
 _TICK = 0.01  # Of the clocks of other processes. A very short run can end within one.
 VISITS = 32

@@ -10,8 +10,8 @@ from sgfmill import sgf
 
 from goleague.league.bench.harness import cpu_seconds
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.programs import require_program
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.protocol.presets import require_program
 from goleague.selfplay.games.go.rules.coords import fingerprint, from_sgfmill
 
 _GAME_THREADS = 8

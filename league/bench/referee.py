@@ -11,7 +11,6 @@ import numpy as np
 
 from goleague.league.bench.harness import B10C128, Case, Options, say, shipped_network
 from goleague.league.config import Settings
-from goleague.league.players.notation import hash_file
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.demo import SERIES
 from goleague.league.tournament.match import match
@@ -22,6 +21,7 @@ from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.games.go.rules.scoring import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import command_line
+from goleague.selfplay.players.options import hash_file
 
 _NAME = "GNU Go"
 _GNUGO = (

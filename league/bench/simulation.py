@@ -22,7 +22,7 @@ from goleague.league.scheduling.league_dispatcher import (
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
-from goleague.league.tournament.schedules import league_scheduler
+from goleague.league.tournament.tournament_config import league_scheduler
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.arena.requests import Ending, GameResult
 from goleague.selfplay.core.colours import Winner

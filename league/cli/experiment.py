@@ -48,7 +48,7 @@ def experiment(
     config = read_experiment(name, scale)
 
     from goleague.analysis.figures.experiments import experiment_figure
-    from goleague.league.display.matches import print_experiment
+    from goleague.league.cli.match_results import print_experiment
     from goleague.league.experiments.runner import run_experiment
     from goleague.selfplay.core.machine import keep_freed_memory
 

@@ -51,17 +51,21 @@ def gtp(
 
 
 def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) -> None:
-    from goleague.league.players.participant import check_notation, from_notation
+    from goleague.league.players.notation import PlayerDefaults, search_params
+    from goleague.league.players.participant import from_notation
+    from goleague.selfplay.games.go.game import Go
 
-    (participant,) = check_notation([text], settings)
+    defaults = PlayerDefaults(search_params(settings.play_options), settings.loader)
+    (participant,) = from_notation([text], Go.with_rules(**settings.rules), defaults)
 
     from goleague.selfplay.games.go.protocol.server import board_of, serve
     from goleague.selfplay.networks.devices import choose_device
     from goleague.selfplay.networks.trained_rules import trained_rules
 
     trained = trained_rules(participant.weights.path) if participant.weights else None
-    rules = settings.rules_for(settings.size or board_of(participant.player), trained)
-    (participant,) = from_notation([text], settings, rules)
+    size = settings.size or board_of(participant.player)
+    rules = Go.with_rules(trained, **settings.rules | {"size": size})
+    (participant,) = from_notation([text], rules, defaults)
     seed = secrets.randbits(31) if settings.seed is None else settings.seed
     device = choose_device(settings.device)
     serve(participant.name, participant.player, rules, device, settings.float32, seed, streams)

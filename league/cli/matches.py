@@ -67,7 +67,7 @@ def match(
 
     The exit status is 3 if A fails --sprt or --gate, and 4 if --sprt is undecided at the last game.
     """
-    from goleague.league.display.matches import print_match
+    from goleague.league.cli.match_results import print_match
     from goleague.league.display.terminal import make_console
 
     settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)
@@ -126,7 +126,7 @@ def scale(
     as_json: Json = False,
 ) -> None:
     """Rate players at several search budgets, and give their Elo gain per doubling."""
-    from goleague.league.display.matches import print_scaling
+    from goleague.league.cli.match_results import print_scaling
     from goleague.league.display.terminal import make_console
 
     settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)

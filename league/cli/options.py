@@ -233,6 +233,7 @@ PLAY_FLAGS = {
     "check": _Check,
     "engine": _Engine,
     "referee": _Referee,
+    "game": GameName,
     **RULE_FLAGS,
     **SEARCH_FLAGS,
     "book": _Book,

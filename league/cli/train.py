@@ -10,7 +10,7 @@ from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.help import general, group, output
 from goleague.league.cli.output import Json, print_json, stopped
-from goleague.league.config import DEFAULT_POOL, blaming, read_tables
+from goleague.league.config import DEFAULT_POOL, errors_naming, read_tables
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import require_known
 from goleague.selfplay.games.go.game import Go
@@ -251,7 +251,7 @@ def train(
 def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) -> dict[str, Any]:
     """Return the file's rules and `[train]` table, without the keys that the flags override."""
     top, table = read_tables(config)
-    with blaming(config):
+    with errors_naming(config):
         require_known(table, context.params.keys() - {"config", "as_json"}, "league train")
     in_file = {key: top[key] for key in top.keys() & _RULES} | table
     for key in in_file.keys() & _PATHS:

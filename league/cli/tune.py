@@ -50,7 +50,7 @@ def tune(
 
     It needs the extra `tune`. Repeat the command to resume, or with more --trials to go on.
     """
-    from goleague.league.display.matches import print_tuning
+    from goleague.league.cli.match_results import print_tuning
 
     settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)
     ranges = dict(map(_parse_range, vary or ()))

@@ -1,9 +1,10 @@
-"""A run's choices and progress, on stderr."""
+"""Show a command's choices and progress on stderr."""
 
 import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 from rich.console import Console, Group, RenderableType
 from rich.live import Live
@@ -15,14 +16,14 @@ from goleague.analysis.words import duration, number
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import make_console, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary
-from goleague.league.progress import LiveSummary, Progress, ProgressListener, TrainingProgress
-from goleague.league.standings.standings import Standings
+from goleague.league.progress import Progress, ProgressListener, TrainingProgress
+from goleague.league.standings.standings import quick_standings
 from goleague.selfplay.training.game_runner import Figures
 
 _LIVE_ROWS = 12
-_LOG_SECONDS = 10  # Between lines of progress when stderr is not a terminal.
+_LOG_SECONDS = 10  # A line of progress is written this often when stderr is not a terminal.
 _TRAINING_LOG_SECONDS = 60
-_REST = 50  # Times as long as the live table took to make, however large the league.
+_PAUSE_FACTOR = 50  # The table is kept this many times as long as it took to compute.
 
 
 def _out_of(progress: Progress) -> str:
@@ -48,8 +49,8 @@ def _summary(progress: Progress) -> str:
     return ", ".join(parts)
 
 
-class _Display(ProgressListener):
-    """Redraws itself in a terminal, and writes a line now and then anywhere else."""
+class LiveDisplay(ProgressListener):
+    """Redraws the progress in a terminal. Anywhere else, it writes a line now and then."""
 
     def __init__(self, console: Console, live: Live) -> None:
         self._console, self._live = console, live
@@ -57,7 +58,7 @@ class _Display(ProgressListener):
         self._compiled, self._stage = 0, ""
         self._table: RenderableType = ""
         self._rated_games, self._next_rating, self._next_line = 0, 0.0, 0.0
-        self._scoreboard: LiveSummary | None = None
+        self._league: Path | None = None
         live.update(self._spinner)
 
     def choice(self, topic: str, text: str) -> None:
@@ -76,7 +77,7 @@ class _Display(ProgressListener):
         self._status("Compiling", f"function {self._compiled}, {function}")
 
     def checking(self, done: int, total: int) -> None:
-        self._status("Rehearsing", f"{done} of {total} players")
+        self._status("Checking", f"{done} of {total} players")
 
     def playing(self, progress: Progress) -> None:
         if not self._console.is_terminal:
@@ -88,16 +89,16 @@ class _Display(ProgressListener):
         self._stage = "Playing"
 
     def finished(self, progress: Progress) -> None:
-        if self._stage != "Waiting":  # Else the pool changed, but no game was due.
+        if self._stage != "Waiting":  # Otherwise the pool changed, but no game was due.
             self._live.update("")
-            self._stage, self._scoreboard = "", progress.scoreboard
+            self._stage, self._league = "", progress.league
         if progress.played:
             self.note(_summary(progress))
 
     def waiting(self, text: str, newest: Sequence[str] = ()) -> None:
         if self._stage == "Waiting":
             return
-        if self._scoreboard and isinstance(now := self._scoreboard(), Standings) and now.games:
+        if self._league and (now := quick_standings(self._league)).games:
             self._table = standings_table(now, _LIVE_ROWS)
             for row in now.players.drop_nulls("elo").iter_rows(named=True):
                 if row["name"] in newest:
@@ -105,11 +106,11 @@ class _Display(ProgressListener):
         self._status("Waiting", text)
         self._live.update(Group("", self._table, "", self._spinner))
 
-    def training(self, learning: TrainingProgress) -> None:
+    def training(self, progress: TrainingProgress) -> None:
         if self._console.is_terminal:
-            self._live.update(training_panel(learning))
+            self._live.update(training_panel(progress))
         else:
-            self._status("Training", training_summary(learning), _TRAINING_LOG_SECONDS)
+            self._status("Training", training_summary(progress), _TRAINING_LOG_SECONDS)
 
     def checkpointed(self, figures: Figures) -> None:
         if not self._console.is_terminal:
@@ -118,10 +119,12 @@ class _Display(ProgressListener):
     def _refresh_table(self, progress: Progress) -> None:
         start = time.monotonic()
         if progress.counted > self._rated_games and start > self._next_rating:
-            now = progress.scoreboard()
-            self._table = plain(now) if isinstance(now, str) else standings_table(now, _LIVE_ROWS)
+            if progress.summary:
+                self._table = plain(progress.summary())
+            else:
+                self._table = standings_table(quick_standings(progress.league), _LIVE_ROWS)
             self._rated_games = progress.counted
-            self._next_rating = start + max(1, _REST * (time.monotonic() - start))
+            self._next_rating = start + max(1, _PAUSE_FACTOR * (time.monotonic() - start))
 
     def _status(self, stage: str, text: str, interval: float = _LOG_SECONDS) -> None:
         self._spinner.update(text=plain(f"{stage}: {text}"))
@@ -135,11 +138,12 @@ class _Display(ProgressListener):
 
 @contextmanager
 def show_progress(quiet: bool) -> Iterator[ProgressListener]:
+    """Give a listener that shows the progress, or one that shows nothing if `quiet`."""
     console = make_console(stderr=True)
     live = Live(console=console, transient=True, redirect_stdout=False, redirect_stderr=False)
     if console.is_terminal and not quiet:
         live.start()
     try:
-        yield ProgressListener() if quiet else _Display(console, live)
+        yield ProgressListener() if quiet else LiveDisplay(console, live)
     finally:
         live.stop()

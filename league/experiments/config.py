@@ -1,52 +1,63 @@
-"""An experiment's settings file."""
+"""Read and check an experiment's settings file."""
 
 import math
 import re
-import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from goleague.league.config import RUN_ONLY, Settings, blaming, respelt
-from goleague.selfplay.core.checks import LIST, NUMBER, require_kind, require_known
+from goleague.league.config import (
+    RULE_NAMES,
+    RUN_ONLY,
+    Settings,
+    as_keywords,
+    errors_naming,
+    parse_toml,
+)
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.text_files import read_text
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
+from goleague.selfplay.core.validation import check, require_known
 
 Table: TypeAlias = dict[str, Any]
 
 BUNDLED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 REFERENCE = re.compile(r"\{([\w-]+)(/\*)?\}")
-"""To a step's league or last checkpoint; with the star, to checkpoints along its run."""
-SERIES = "bundled"
+"""`{step}` stands for a step's league or last checkpoint, `{step/*}` for several checkpoints."""
+BUNDLED_STEP = "bundled"
+"""The name of a step that every experiment has: the training run of `league demo`."""
 
-_RULES = ("size", "komi", "ko", "suicide")
+_RULES = ("game", *RULE_NAMES)
 _LENGTHS = ("games", "hours", "cpu_hours")
-_OF_PLAY = {field.name for field in fields(Settings)} - {*RUN_ONLY, *_RULES, "out", "baseline"}
+_PLAY_SETTINGS = {field.name for field in fields(Settings)} - {
+    *RUN_ONLY,
+    *_RULES,
+    "out",
+    "baseline",
+}
 
 
 @dataclass(frozen=True)
 class ExperimentConfig:
+    """The games to play, the networks to train on them, and the players to rate."""
+
     title: str
     rules: Table
     games: dict[str, Table]
-    """Each has a `player`, who meets itself."""
+    """The steps that make games, by name. Each has a `player`, who plays itself."""
     train: dict[str, Table]
     players: dict[str, list[str]]
-    """By the label of their series."""
+    """The PLAYERs to rate, by the label of their series."""
     rate: Table
 
 
 def read_experiment(name: str, scale: float) -> ExperimentConfig:
-    """A bundled one or a file, with every length multiplied by `scale`."""
+    """Read a bundled experiment or a file, and multiply its games and hours by `scale`."""
     path = BUNDLED.get(name) or Path(name).expanduser()
     if not path.is_file():
         raise LeagueError(f"{name} is no file, and not one of {', '.join(BUNDLED)}.")
-    try:
-        written = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise LeagueError(f"{path} is not valid TOML: {error}.") from error
-    with blaming(path):
+    written = parse_toml(path)
+    with errors_naming(path):
         require_known(
             written, [*_RULES, "title", "games", "train", "players", "rate"], "league experiment"
         )
@@ -57,11 +68,11 @@ def read_experiment(name: str, scale: float) -> ExperimentConfig:
         }
         rules = {key: written[key] for key in _RULES if key in written}
         rate = _scaled(_table(written, "rate"), scale)
-        protocol = ExperimentConfig(
+        config = ExperimentConfig(
             str(written.get("title", path.stem)), rules, games, train, players, rate
         )
-        _check(protocol)
-    return protocol
+        _check(config)
+    return config
 
 
 def _table(holder: Mapping[str, Any], name: str) -> Table:
@@ -76,39 +87,44 @@ def _steps(written: Table, kind: str, scale: float) -> dict[str, Table]:
 
 
 def _scaled(table: Table, scale: float) -> Table:
-    table = respelt(table)
+    table = as_keywords(table)
     for key in table.keys() & _LENGTHS:
-        require_kind(key, table[key], int if key == "games" else NUMBER)
+        check(key, table[key], int if key == "games" else float)
         table[key] = 2 * math.ceil(scale * table[key] / 2) if key == "games" else scale * table[key]
     return table
 
 
-def _check(protocol: ExperimentConfig) -> None:
-    """What can be known before hours are spent."""
-    from goleague.league.training.config import check
+def _check(config: ExperimentConfig) -> None:
+    """Find every mistake that can be found before hours are spent."""
+    from goleague.league.training.config import check as check_training
 
-    known = {SERIES}
-    for name, step in (*protocol.games.items(), *protocol.train.items()):
+    rules = dict(config.rules)
+    Settings(**rules)
+    load_game(rules.pop("game", DEFAULT_GAME)).with_rules(**rules)
+    known = {BUNDLED_STEP}
+    for name, step in (*config.games.items(), *config.train.items()):
         if name in {*known, "league"} or not re.fullmatch(r"[\w-]+", name):
             raise LeagueError(f"{name!r} cannot name a step. Give each a plain name of its own.")
         _require_known_steps(list(step.values()), known)
         known.add(name)
-    for step in protocol.games.values():
-        require_kind("player", step.get("player"), str)
-        require_known(step, {*_OF_PLAY, "player"}, "league match")
-        Settings(**protocol.rules, **{key: step[key] for key in step.keys() - {"player"}})
-    for step in protocol.train.values():
-        check({key: step[key] for key in step.keys() - {*_LENGTHS, "source", "start", "finisher"}})
-    require_known(protocol.rate, _OF_PLAY, "league run")
-    Settings(**protocol.rules, **protocol.rate)
-    if not protocol.players:
+    for step in config.games.values():
+        check("player", step.get("player"), str)
+        require_known(step, {*_PLAY_SETTINGS, "player"}, "league match")
+        Settings(**config.rules, **{key: step[key] for key in step.keys() - {"player"}})
+    for step in config.train.values():
+        check_training(
+            {key: step[key] for key in step.keys() - {*_LENGTHS, "source", "start", "finisher"}}
+        )
+    require_known(config.rate, _PLAY_SETTINGS, "league run")
+    Settings(**config.rules, **config.rate)
+    if not config.players:
         raise LeagueError("it has nobody to rate. Add a table [players].")
-    for label, texts in protocol.players.items():
-        require_kind(label, texts, LIST)
-        _require_known_steps(texts, {SERIES, *protocol.train})
+    for label, texts in config.players.items():
+        check(label, texts, Sequence[str])
+        _require_known_steps(texts, {BUNDLED_STEP, *config.train})
 
 
 def _require_known_steps(values: list[Any], known: set[str]) -> None:
     for name, is_starred in REFERENCE.findall(" ".join(map(str, values))):
-        if name not in known or (is_starred and name == SERIES):
+        if name not in known or (is_starred and name == BUNDLED_STEP):
             raise LeagueError(f"{{{name}{is_starred}}} is no earlier step that fits there.")

@@ -1,7 +1,7 @@
-"""Play, train and rate as a protocol says. Every step resumes by itself."""
+"""Play, train and rate as an experiment's file says. Every step resumes by itself."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,22 +10,27 @@ import polars as pl
 
 from goleague.league.config import Settings
 from goleague.league.display.live import show_progress
-from goleague.league.experiments import config as protocols
-from goleague.league.experiments.config import REFERENCE, ExperimentConfig, Table
-from goleague.league.players.participant import Participant
+from goleague.league.experiments.config import BUNDLED_STEP, REFERENCE, ExperimentConfig, Table
 from goleague.league.standings.standings import rate
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.demo import SERIES
 from goleague.league.tournament.match import match
-from goleague.league.tournament.scale import play_ladders
+from goleague.league.tournament.requested_players import (
+    RequestedPlayers,
+    RequiredPlayer,
+    baseline_texts,
+)
+from goleague.league.tournament.scale import play_series
 from goleague.league.training.trainer import Training, train
 from goleague.ratings.units import Z95
 
-_CHECKPOINTS = 6  # Along each run, after its start.
+_CHECKPOINTS = 6  # So many of each run are rated, evenly spread after its start.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
+    """The result of `league experiment`."""
+
     title: str
     points: pl.DataFrame
     """`series`, `name`, `elo` about the mean, its 95% `error`, `games`, `group`, the training
@@ -35,6 +40,8 @@ class Experiment:
 
 
 class _Point(NamedTuple):
+    """One player to rate, which is one point of the figure."""
+
     series: str
     name: str
     player: str
@@ -42,39 +49,38 @@ class _Point(NamedTuple):
 
 
 def run_experiment(
-    protocol: ExperimentConfig, folder: Path, machine: Table, quiet: bool = False
+    config: ExperimentConfig, folder: Path, machine: Table, quiet: bool = False
 ) -> Experiment:
-    """`machine` has `workers`, `device` and `ray`, where they are given."""
-    paths, runs = {protocols.SERIES: max(SERIES.glob("*.safetensors"))}, dict[str, Training]()
+    """Run every step in `folder`. `machine` has any of the settings `workers`, `device`, `ray`."""
+    paths, runs = {BUNDLED_STEP: max(SERIES.glob("*.safetensors"))}, dict[str, Training]()
 
     def filled(value: Any) -> Any:
         is_text = isinstance(value, str)
         return REFERENCE.sub(lambda found: str(paths[found[1]]), value) if is_text else value
 
-    for name, step in protocol.games.items():
+    for name, step in config.games.items():
         asked, paths[name] = {key: filled(value) for key, value in step.items()}, folder / name
         player = asked.pop("player")
         match(
             player,
             player,
-            Settings(**protocol.rules | asked | machine, out=paths[name]),
+            Settings(**config.rules | asked | machine, out=paths[name]),
             quiet=quiet,
         )
-    for name, step in protocol.train.items():
+    for name, step in config.train.items():
         asked = {key: filled(value) for key, value in step.items()}
         usable = machine | {"ray": None} if "source" in step else machine
-        runs[name] = train(folder / name, **protocol.rules | asked | usable, quiet=quiet)
+        runs[name] = train(folder / name, **config.rules | asked | usable, quiet=quiet)
         paths[name] = runs[name].checkpoint
-    points = [point._replace(player=filled(point.player)) for point in _points(protocol, runs)]
+    points = [point._replace(player=filled(point.player)) for point in _points(config, runs)]
     league = folder / "league"
-    settings = Settings(**protocol.rules | protocol.rate | machine, out=league, baseline=["none"])
-
-    def labelled(index: int, participant: Participant) -> Participant:
-        return replace(participant, name=points[index].name, series=points[index].series)
-
+    settings = Settings(**config.rules | config.rate | machine, out=league)
+    players = RequestedPlayers(
+        required=[RequiredPlayer(point.player, point.series, point.name) for point in points],
+        baselines=baseline_texts((), settings.engine or {}, settings.referee),
+    )
     with show_progress(quiet) as listener:
-        texts = [point.player for point in points]
-        names, _ = play_ladders(texts, settings.engine or {}, labelled, settings, listener)
+        names, _ = play_series(settings, players, listener, league)
     standings = rate(league, anchor="mean")
     table = pl.DataFrame(points, schema_overrides={"cpu_hours": pl.Float64}, orient="row")
     table = table.with_columns(name=pl.Series(names))
@@ -90,13 +96,11 @@ def run_experiment(
         "cpu_hours",
         "seconds",
     )
-    return Experiment(
-        title=protocol.title, points=table, warnings=standings.warnings, league=league
-    )
+    return Experiment(title=config.title, points=table, warnings=standings.warnings, league=league)
 
 
-def _points(protocol: ExperimentConfig, runs: dict[str, Training]) -> Iterator[_Point]:
-    for label, texts in protocol.players.items():
+def _points(config: ExperimentConfig, runs: dict[str, Training]) -> Iterator[_Point]:
+    for label, texts in config.players.items():
         for number, text in enumerate(texts, start=1):
             if not ((found := REFERENCE.search(text)) and found[2]):
                 yield _Point(label, f"{label} {number}" if len(texts) > 1 else label, text)

@@ -10,7 +10,7 @@ from goleague.selfplay.core.text_files import printable
 from goleague.selfplay.networks.formats import BUILT_IN, sniff
 
 SUFFIXES = (".safetensors", ".bin.gz", ".txt.gz", ".bin", ".gz", ".pt", ".pth", ".ckpt")
-"""Of the files that are taken without a loader or an engine."""
+"""The extensions of the files that are taken without a loader or an engine."""
 
 _WEIGHTS_SUFFIXES = (*SUFFIXES, ".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
 _ONLY_WEIGHTS = re.compile(
@@ -25,12 +25,12 @@ _TENSORFLOW_PART = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
 
 
 def name_of(path: Path) -> str:
-    """A path without its extension, as text that is safe to store and to print."""
+    """Return a path without its extension, as text that is safe to store and to print."""
     return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
 
 
 def stem_of(path: Path) -> str:
-    """What the files of one checkpoint have in common."""
+    """Return the part of the name that the files of one checkpoint have in common."""
     return _EXTENSION.sub("", _TENSORFLOW_PART.sub("", path.name))
 
 
@@ -39,7 +39,8 @@ def is_tensorflow_part(path: Path) -> bool:
 
 
 def is_built_in(path: Path) -> bool:
-    with suppress(OSError):  # Trying the checkpoint will name the fault.
+    """Whether the file is a network in a format that needs no loader."""
+    with suppress(OSError):  # The check of the player will report this.
         return path.is_file() and sniff(path) in BUILT_IN
     return False
 
@@ -49,12 +50,12 @@ def may_be_weights(path: Path) -> bool:
 
 
 def has_ending_of_weights(path: Path) -> bool:
-    """One that is seldom used for anything else, unlike `.pkl` or `.npz`."""
+    """Whether its extension is seldom used for anything but weights, unlike `.pkl` or `.npz`."""
     return bool(_ONLY_WEIGHTS.search(path.name))
 
 
 def likeliest_first(paths: Collection[Path]) -> list[Path]:
-    """By how likely each is to be the network."""
+    """Sort paths by how likely each is to be the network."""
 
     def rank(path: Path) -> tuple[bool, bool, int]:
         name = path.name.lower()

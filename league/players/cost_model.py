@@ -1,4 +1,4 @@
-"""Defaults for visits and games that give a first answer in minutes on the machine at hand."""
+"""Estimates of what games cost, and default visits and games that give an answer in minutes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,63 +6,59 @@ from statistics import fmean
 
 from goleague.league.players.participant import Participant
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.players.specs import (
-    AlphaBetaPlayer,
-    EnginePlayer,
-    NetworkPlayer,
-    RolloutPlayer,
-)
+from goleague.selfplay.players.specs import NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.params import MAX_VISITS
 
 TARGET_SECONDS = 180
-GAMES_A_PLAYER = 20  # Added to the total. Each game has two players, so each plays twice this.
-_FEWEST_GAMES_A_PLAYER, _MOST_GAMES_A_PLAYER = 4, 100
-_BASELINE_SHARE = 0.25  # Of the games of a checkpoint.
+GAMES_A_PLAYER = 20
+"""What each player adds to a league's total. A game has two players, so each plays twice this."""
+
+_MIN_GAMES_A_PLAYER, _MAX_GAMES_A_PLAYER = 4, 100
+_BASELINE_SHARE = 0.25  # A baseline plays this share of the games that a checkpoint plays.
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
-_HEADROOM = 10  # Reuse and the cache give a timed search more visits than it evaluates.
-_FRESH = 0.7  # The share of visits that tree reuse does not supply.
+_HEADROOM = 10  # Tree reuse and the cache give a timed search more visits than it evaluates.
+_NEW_VISITS_SHARE = 0.7  # Tree reuse supplies the rest of a move's visits.
 
 
 class CostModel:
-    """Rough costs from the rehearsals."""
+    """Estimates how long a tournament takes on these workers, from the players' checks."""
 
-    def __init__(self, line: Sequence[Participant], game: Game, workers: int) -> None:
-        self._line, self._game, self._workers = line, game, workers
+    def __init__(self, participants: Sequence[Participant], game: Game, workers: int) -> None:
+        self._participants, self._game, self._workers = participants, game, workers
 
     def seconds_a_game(self, visits: int) -> float:
-        """Of the whole machine, if those without a budget of their own get `visits`."""
-        costs = [
-            seconds_a_game(with_visits(participant, visits), self._game)
-            for participant in self._line
-        ]
-        shares = [_BASELINE_SHARE if participant.run is None else 1 for participant in self._line]
+        """Return the wall time per game, if the networks without a budget get `visits`."""
+        costs = [seconds_a_game(with_visits(it, visits), self._game) for it in self._participants]
+        shares = [_BASELINE_SHARE if it.run is None else 1 for it in self._participants]
         return 2 * fmean(costs, shares) / self._workers
 
     def visits_for(self, games: int) -> int:
+        """Return the most visits at which so many games fit into the target time."""
         affordable = (v for v in _VISITS if games * self.seconds_a_game(v) <= TARGET_SECONDS)
         return next(affordable, _VISITS[-1])
 
     def games_a_player(self, visits: int) -> int:
-        """An even number, so that every pair is complete."""
-        seconds = max(self.seconds_a_game(visits), 1e-6) * len(self._line)
+        """Return what each player may add to the total. It is even, so every pair is complete."""
+        seconds = max(self.seconds_a_game(visits), 1e-6) * len(self._participants)
         affordable = int(TARGET_SECONDS / seconds) // 2 * 2
-        return max(_FEWEST_GAMES_A_PLAYER, min(_MOST_GAMES_A_PLAYER, affordable))
+        return max(_MIN_GAMES_A_PLAYER, min(_MAX_GAMES_A_PLAYER, affordable))
 
 
 def lacks_budget(participant: Participant) -> bool:
+    """Whether it is a network that has been given neither visits nor seconds."""
     return isinstance(participant.player, NetworkPlayer) and not participant.player.search.budget
 
 
-def with_visits(participant: Participant, visits: int) -> Participant:
+def with_visits(participant: Participant, visits: int | None) -> Participant:
+    """Give these visits to a network that lacks a budget. Any other player is unchanged."""
     if not (isinstance(player := participant.player, NetworkPlayer) and lacks_budget(participant)):
         return participant
-    return replace(
-        participant, player=replace(player, search=replace(player.search, visits=visits))
-    )
+    search = replace(player.search, visits=visits or 1)
+    return replace(participant, player=replace(player, search=search))
 
 
 def most_visits(participant: Participant) -> int:
-    """The largest tree that it needs."""
+    """Return the visits that its search tree must have room for."""
     if not isinstance(participant.player, NetworkPlayer | RolloutPlayer):
         return 1
     search = participant.player.search
@@ -74,13 +70,11 @@ def most_visits(participant: Participant) -> int:
 
 
 def seconds_a_game(participant: Participant, game: Game) -> float:
-    """A guess at its own share, on one core."""
+    """Estimate the seconds of one core that this player's own moves take in one game."""
     assert participant.check
-    seconds_a_move = 0.0
-    match participant.player:
-        case NetworkPlayer(search=search) | RolloutPlayer(search=search):
-            searching = (search.visits or 0) * _FRESH * participant.check.seconds
-            seconds_a_move = search.seconds or searching
-        case EnginePlayer() | AlphaBetaPlayer():
-            seconds_a_move = participant.check.seconds
+    seconds_a_move = participant.check.seconds
+    if isinstance(participant.player, NetworkPlayer | RolloutPlayer):  # Its check timed one visit.
+        search = participant.player.search
+        searching = (search.visits or 0) * _NEW_VISITS_SHARE * participant.check.seconds
+        seconds_a_move = search.seconds or searching
     return seconds_a_move * game.typical_moves / 2

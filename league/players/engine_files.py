@@ -1,4 +1,4 @@
-"""The files that an engine's command names. They are part of who it is."""
+"""Find the files that an engine's command names. They are part of its identity."""
 
 import re
 import shlex
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 from goleague.league.players.checkpoint_names import has_ending_of_weights
-from goleague.selfplay.games.go.protocol.presets import find_program
+from goleague.selfplay.core.programs import find_program
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.specs import EnginePlayer, Player, Weights
 
@@ -23,30 +23,36 @@ _BOOK_FLAG = re.compile("book|opening", re.IGNORECASE)
 
 
 class EngineFiles:
-    """Make this before the engines are tried. A file that they then write to is their output."""
+    """The input files of engines.
+
+    Make this before the engines are tried. A file that changes after that is an engine's output.
+    """
 
     def __init__(self, players: Iterable[Player]) -> None:
-        commands = {player.command for player in players if _is_users(player)}
-        self._stamps = {c: {path: _stamp(path) for path in _named_by(c)} for c in commands}
+        commands = {player.command for player in players if _has_own_command(player)}
+        self._states = {c: {path: _size_and_time(path) for path in _named_by(c)} for c in commands}
         self._files: dict[tuple[str, ...], tuple[Weights, ...]] = {}
 
     def added_to(self, player: Player) -> Player:
-        if not (isinstance(player, EnginePlayer) and player.command in self._stamps):
+        """Return the player with the hashes of its input files, if it is one of the engines."""
+        if not (isinstance(player, EnginePlayer) and player.command in self._states):
             return player
         if player.command not in self._files:
-            stamps = self._stamps[player.command]
-            inputs = (path for path, stamp in stamps.items() if stamp and stamp == _stamp(path))
-            self._files[player.command] = tuple(_weighed(inputs))
+            states = self._states[player.command]
+            inputs = (
+                path for path, state in states.items() if state and state == _size_and_time(path)
+            )
+            self._files[player.command] = tuple(_hashed(inputs))
         return replace(player, files=self._files[player.command])
 
 
-def _is_users(player: Player) -> TypeGuard[EnginePlayer]:
-    """A preset's command names only the program, which reports its version."""
+def _has_own_command(player: Player) -> TypeGuard[EnginePlayer]:
+    """Whether the user wrote the command. A preset names only a program that reports a version."""
     return isinstance(player, EnginePlayer) and tuple(shlex.split(player.label)) == player.command
 
 
 def _named_by(command: tuple[str, ...]) -> Iterator[Path]:
-    """Whole words, and the values in words such as `--model=FILE` or `a=FILE,b=FILE`."""
+    """Yield the files that are whole words, or values as in `--model=FILE` or `a=FILE,b=FILE`."""
     if program := find_program(command[0]):
         yield from _files_at(Path(program))
     folder, words = Path(), list(_words_of(command))
@@ -65,7 +71,7 @@ def _named_by(command: tuple[str, ...]) -> Iterator[Path]:
 
 
 def _words_of(command: tuple[str, ...]) -> Iterator[str]:
-    """With those of a script that is given to a shell, as in `sh -c "cd go && ./engine"`."""
+    """Yield its words, and those of a shell script as in `sh -c "cd go && ./engine"`."""
     for before, word in pairwise(("", *command)):
         yield word
         if re.fullmatch(r"-\w*c", before):
@@ -82,7 +88,7 @@ def _is_output(flag: str, value: str) -> bool:
 
 
 def _files_at(path: Path) -> list[Path]:
-    """Of a folder only its weights, since it may hold anything else."""
+    """Return the file at a path. From a folder, which may hold anything, take only weights."""
     with suppress(OSError):  # A word may be too long for a file's name.
         if path.is_dir():
             near = (file for pattern in ("*", "*/*") for file in sorted(path.glob(pattern)))
@@ -95,13 +101,13 @@ def _files_at(path: Path) -> list[Path]:
     return []
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
+def _size_and_time(path: Path) -> tuple[int, int] | None:
     with suppress(OSError):
         return path.stat().st_size, path.stat().st_mtime_ns
     return None
 
 
-def _weighed(paths: Iterable[Path]) -> Iterator[Weights]:
+def _hashed(paths: Iterable[Path]) -> Iterator[Weights]:
     for path in paths:
         with suppress(OSError):
             yield Weights(path, digest(path))

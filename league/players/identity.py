@@ -22,7 +22,7 @@ from goleague.selfplay.players.specs import (
 )
 from goleague.selfplay.search import params as search_settings
 
-_TOLERANCE, _LEAST_TOLERANCE = 0.03, 0.001  # Of a signature: as a share, and for each number.
+_TOLERANCE, _MIN_TOLERANCE = 0.03, 0.001  # Relative, and absolute for each number.
 
 
 def identify(
@@ -32,10 +32,11 @@ def identify(
     self_play: str = "",
     signature: Signature = (),
 ) -> str:
-    """Everything that decides its play, as JSON. Paths and arithmetic are no part of it.
+    """Return everything that decides how a player plays, as JSON, without paths or arithmetic.
 
-    `self_play` names the training run that it plays for, apart from any rated twin. A loader
-    counts by the `signature` of its outputs; leagues of format 2 and before have its name.
+    `self_play` names the training run that it plays for, so that it differs from the rated player
+    with the same weights. A loader is known by the `signature` of its outputs. Without one it is
+    known by its name, as in leagues of formats 1 and 2.
     """
     facts: dict[str, Any] = {"kind": "random"}
     match player:
@@ -76,25 +77,25 @@ def as_identity(facts: Mapping[str, Any], without: Sequence[str] = ()) -> str:
 def are_alike(ours: Sequence[Sequence[float]], theirs: Sequence[Sequence[float]]) -> bool:
     """Whether two signatures differ by no more than two machines' arithmetic might."""
     return len(ours) == len(theirs) and all(
-        math.dist(a, b) <= max(_TOLERANCE * math.hypot(*a), _LEAST_TOLERANCE * math.sqrt(len(a)))
+        math.dist(a, b) <= max(_TOLERANCE * math.hypot(*a), _MIN_TOLERANCE * math.sqrt(len(a)))
         for a, b in zip(ours, theirs, strict=True)
     )
 
 
 def short_id(identity: str) -> str:
-    """What an exported table knows a player by. One that is read from such a table has it."""
+    """Return a player's id in exported tables. A player that is read from one keeps its id."""
     return str(json.loads(identity).get("id") or f"0x{sha256(identity.encode()).hexdigest()[:16]}")
 
 
 def shareable(facts: Mapping[str, Any]) -> dict[str, Any]:
-    """With a hash in place of an engine's command, which may hold paths or passwords."""
+    """Put a hash in place of an engine's command, which may hold paths or passwords."""
     if isinstance(command := facts.get("command"), list):
         return {**facts, "command": sha256(json.dumps(command).encode()).hexdigest()[:16]}
     return dict(facts)
 
 
 def identify_imported(name: str) -> str:
-    """All that a record says of its player."""
+    """Return the identity of an imported game's player, of whom only the name is known."""
     return as_identity({"kind": "imported", "name": name})
 
 
@@ -103,7 +104,7 @@ def is_imported(facts: Mapping[str, Any]) -> bool:
 
 
 def loader_name(player: Player) -> str | None:
-    """`./nets/mine.py:load` and `nets.mine:load` are one loader."""
+    """Return one spelling of the loader: `./nets/mine.py:load` becomes `nets.mine:load`."""
     if not (isinstance(player, NetworkPlayer) and player.loader):
         return None
     source, _, function = player.loader.rpartition(":")
@@ -113,9 +114,9 @@ def loader_name(player: Player) -> str | None:
 
 
 def assign_names(wanted: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:
-    """Each player's own name if no other has it, else its old one, else one with a suffix.
+    """Give each player the name it wants if that is free, else its old one, else one with a suffix.
 
-    All three are names by identity: those that this run asks for, and the league's.
+    `wanted` has this run's names and `known` the league's. Like the result, they are by identity.
     """
     holders = {
         name: identity for identity, name in known.items() if wanted.get(identity, name) == name
@@ -130,7 +131,7 @@ def assign_names(wanted: Mapping[str, str], known: Mapping[str, str]) -> dict[st
 
 
 def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
-    """`name@visits=64` if only the search differs from the holder's, else `name~1a2b3c`."""
+    """Return `name@visits=64` if only the search differs from the holder's, else a tagged name."""
     ours, theirs = (json.loads(text) | {"id": None} for text in (identity, holders[name]))
     search, their_search = ours.pop("search", {}), theirs.pop("search", {})
     keys = search.keys() | (their_search.keys() - {"visits", "seconds"})
@@ -144,6 +145,6 @@ def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
 
 
 def tagged(name: str, identity: str) -> str:
-    """Such as `name~1a2b3c`, which no other player has."""
+    """Return a name such as `name~1a2b3c`, which no other player has."""
     tag = f"~{sha256(identity.encode()).hexdigest()[:6]}"
     return name.removesuffix(tag) + tag

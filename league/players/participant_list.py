@@ -1,28 +1,25 @@
-"""Who plays in a run, under which names, and until when."""
+"""The participants of a tournament, with their ids in the league's store."""
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self
 
 from goleague.league.players.identity import assign_names
 from goleague.league.players.participant import Participant
-from goleague.league.players.training_time import BY_MODIFICATION
-from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import Writer
 from goleague.ratings.units import Pair
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.trained_rules import trained_rules
-from goleague.selfplay.players.specs import NetworkPlayer
 
 
 @dataclass(frozen=True)
 class ParticipantList:
+    """Who plays. A participant has a *place* in this list, and an *id* in the store."""
+
     members: list[Participant]
-    """Baselines, then each run's checkpoints in training order."""
+    """The baselines, and then each run's checkpoints in training order."""
     ids: list[int]
-    """The id of each in the store."""
+    """The id at each place."""
 
     @cached_property
     def focus(self) -> list[bool]:
@@ -45,9 +42,7 @@ class ParticipantList:
 
     def without(self, ids: Collection[int]) -> Self:
         kept = [place for place, player in enumerate(self.ids) if player not in ids]
-        return replace(
-            self, members=[self.members[i] for i in kept], ids=[self.ids[i] for i in kept]
-        )
+        return type(self)([self.members[i] for i in kept], [self.ids[i] for i in kept])
 
 
 def enter(participants: Sequence[Participant], store: Writer) -> ParticipantList:
@@ -60,57 +55,24 @@ def enter(participants: Sequence[Participant], store: Writer) -> ParticipantList
     return ParticipantList([named[index] for index in order], [ids[index] for index in order])
 
 
-def announce(lineup: ParticipantList, rules: Go, listener: ProgressListener) -> None:
-    """The board, the pool and the search."""
-    listener.choice("Board", str(rules))
-    if pool := [participant.checkpoint for participant in lineup.members if participant.checkpoint]:
-        sources = Counter(checkpoint.time.source for checkpoint in pool)
-        times = ", ".join(f"{source} ({count})" for source, count in sources.items())
-        listener.choice("Checkpoints", f"{len(pool)}, with training time from {times}")
-    if others := [participant.name for participant in lineup.members if participant.run is None]:
-        listener.choice(
-            "Baselines" if len(others) < len(lineup.members) else "Players", ", ".join(others)
-        )
-    networks = [e.player for e in lineup.members if isinstance(e.player, NetworkPlayer)]
-    if networks:
-        budgets = list(dict.fromkeys(network.search.budget for network in networks))
-        budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
-        arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
-        listener.choice("Search", f"{budget} a move, in {' or '.join(arithmetic)}")
-    undated = sum(checkpoint.time.source == BY_MODIFICATION for checkpoint in pool)
-    if undated > max(1, len(pool) // 2):
-        listener.note(
-            "Modification times may not be the order of training, so no regression or forgetting "
-            "is reported from them. Give the steps with --steps-regex, or in a checkpoints.csv."
-        )
-    warn_of_other_rules(lineup.members, rules, listener)
-
-
-def warn_of_other_rules(
-    participants: Sequence[Participant], rules: Go, listener: ProgressListener
-) -> None:
-    """Once for each set of rules that some of these networks were trained under."""
-    examples: dict[str, str] = {}
+def without_duplicates(
+    participants: Sequence[Participant],
+) -> tuple[list[Participant], dict[str, str]]:
+    """Keep the first of each identity. Also return, by name, whom each of the others duplicates."""
+    kept: dict[str, Participant] = {}
+    duplicates = {}
     for participant in participants:
-        if difference := _other_rules(participant, rules):
-            examples.setdefault(difference, participant.name)
-    for difference, name in examples.items():
-        listener.warn(f"Networks such as {name} {difference}")
+        first = kept.setdefault(participant.identity, participant)
+        if first.name != participant.name:
+            duplicates[participant.name] = first.name
+    return list(kept.values()), duplicates
 
 
-def _other_rules(participant: Participant, rules: Go) -> str | None:
-    if participant.check and (komi := participant.check.komi) not in (None, rules.komi):
-        return (
-            f"judge every position as if komi were {komi:g}, and here it is {rules.komi:g}. "
-            f"Consider --komi {komi:g}."
-        )
-    trained = trained_rules(participant.weights.path) if participant.weights else None
-    if not trained or replace(trained, size=rules.size) == rules:
-        return None
-    flags = [f"--komi {trained.komi:g}"] * (trained.komi != rules.komi)
-    flags += [f"--ko {trained.ko}"] * (trained.ko != rules.ko)
-    flags += [f"--{'no-' * rules.suicide}suicide"] * (trained.suicide != rules.suicide)
-    return (
-        f"were trained on {trained}, and may misjudge positions under this league's rules. "
-        f"Consider {' '.join(flags)}, in a new league."
-    )
+def enter_league(
+    participants: Sequence[Participant], challengers: Collection[str], store: Writer
+) -> ParticipantList:
+    """Enter all the players of a league, and store whom its precision is about."""
+    marked = [replace(it, is_challenger=it.name in challengers) for it in participants]
+    entered = enter(marked, store)
+    store.remember({"focus": list(compress(entered.ids, entered.focus))})
+    return entered

@@ -1,4 +1,4 @@
-"""The checkpoints in a folder, by run and in training order."""
+"""Find the checkpoints in a folder, and list them by run and in training order."""
 
 import math
 from collections import defaultdict
@@ -32,7 +32,7 @@ class CheckpointFile:
 
     name: str
     run: str
-    """Its sub-folder of the pool, or nothing."""
+    """Its sub-folder of the pool. It is empty for a file in the pool itself."""
     path: Path
     time: TrainingTime
     alternatives: tuple[tuple[str, Path], ...] = ()
@@ -41,6 +41,8 @@ class CheckpointFile:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A `CheckpointFile` whose weights have been hashed."""
+
     name: str
     run: str
     weights: Weights
@@ -48,8 +50,9 @@ class Checkpoint:
     alternatives: tuple[tuple[str, Path], ...] = ()
 
     def next_alternative(self) -> "Checkpoint | None":
+        """Return the checkpoint under its next alternative path that can be read."""
         for index, (name, path) in enumerate(self.alternatives, start=1):
-            with _noting_failure({}, name, path):
+            with _recording_failure({}, name, path):
                 weights = Weights(path, checkpoint_files.digest(path))
                 return Checkpoint(name, self.run, weights, self.time, self.alternatives[index:])
         return None
@@ -57,15 +60,18 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Pool:
+    """What was found in a folder of checkpoints."""
+
     checkpoints: list[Checkpoint]
-    """By run, in training order."""
+    """They are sorted by run, and then in training order."""
     unreadable: dict[str, str]
-    """Causes by name."""
+    """Why each of the other checkpoints cannot be read, by name."""
     side_files: Sequence[Path] = ()
-    """Those that were passed over, although their endings could be a checkpoint's."""
+    """The files that were skipped, although their extensions could be a checkpoint's."""
 
 
 def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
+    """Return every Nth checkpoint of each run, and always the run's last."""
     if not folder.is_dir():
         state = "is a file, not a folder" if folder.exists() else "does not exist"
         raise LeagueError(f"The pool {folder} {state}. Give --pool a folder with {wanted}.")
@@ -81,15 +87,15 @@ def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
             f"--steps-regex {wanted.steps_regex.pattern!r} matches no checkpoint in {folder}, such "
             f"as {printable(groups[0].stem.name)}. Mend it, or leave it out."
         )
-    listings, unreadable = scan(folder, groups, wanted)
-    runs = [_by_moment(run) for _, run in groupby(listings, lambda listing: listing.run)]
+    files, unreadable = scan(folder, groups, wanted)
+    runs = [_by_moment(run) for _, run in groupby(files, lambda file: file.run)]
     kept = [moment for run in runs for moment in (*run[:-1:every], run[-1])]
-    pool = hashed_pool([listing for moment in kept for listing in moment], unreadable)
+    pool = hashed_pool([file for moment in kept for file in moment], unreadable)
     return replace(pool, side_files=side_files)
 
 
 def single(path: Path) -> Pool:
-    """The pool of one checkpoint."""
+    """Return a pool that holds only this checkpoint."""
     group = FileGroup(path.with_name(name_of(Path(path.name))), (path,), (path,))
     return hashed_pool(*scan(path.parent, [group], PoolFilter()))
 
@@ -106,31 +112,31 @@ def require_room(folder: Path, checkpoints: int, every: int) -> None:
 def scan(
     folder: Path, groups: Sequence[FileGroup], wanted: PoolFilter
 ) -> tuple[list[CheckpointFile], dict[str, str]]:
-    """By run and in training order, and why the others cannot be read."""
+    """Return the checkpoints by run and in training order, and why any others cannot be read."""
     sidecars = _read_sidecars(sidecar_files(folder, groups))
     steps = {} if wanted.steps_regex else _steps_in_names(groups)
-    listings, unreadable = [], dict[str, str]()
+    files, unreadable = [], dict[str, str]()
     for group in groups:
         (name, path), *others = ((name_of(path.relative_to(folder)), path) for path in group.paths)
         run = name_of(group.stem.with_name("_").relative_to(folder)).rpartition("/")[0]
         row = next(filter(None, map(sidecars.get, [path, folder / name, group.stem])), None)
-        with _noting_failure(unreadable, name, path):
+        with _recording_failure(unreadable, name, path):
             modified = max(member.stat().st_mtime for member in group.members)
             time = find_training_time(path, modified, row, steps.get(group.stem))
             if (given := _given_steps(folder, group, wanted)) is not None:
                 time = replace(time, source="name", steps=given)
-            listings.append(CheckpointFile(name, run, path, time, tuple(others)))
-    return sorted(listings, key=lambda found: (found.run, found.time.order, found.name)), unreadable
+            files.append(CheckpointFile(name, run, path, time, tuple(others)))
+    return sorted(files, key=lambda found: (found.run, found.time.order, found.name)), unreadable
 
 
 def hashed_pool(
-    listings: Sequence[CheckpointFile],
+    files: Sequence[CheckpointFile],
     unreadable: dict[str, str],
     digest: Callable[[Path], str] = checkpoint_files.digest,
 ) -> Pool:
     pool = Pool([], dict(unreadable))
-    for it in listings:
-        with _noting_failure(pool.unreadable, it.name, it.path):
+    for it in files:
+        with _recording_failure(pool.unreadable, it.name, it.path):
             weights = Weights(it.path, digest(it.path))
             pool.checkpoints.append(Checkpoint(it.name, it.run, weights, it.time, it.alternatives))
     return pool
@@ -143,13 +149,13 @@ def sidecar_files(folder: Path, groups: Sequence[FileGroup]) -> list[Path]:
 
 
 def _by_moment(run: Iterator[CheckpointFile]) -> list[list[CheckpointFile]]:
-    """Checkpoints of one moment in training are kept or thinned out together."""
+    """Group the checkpoints of one moment in training, which are kept or skipped together."""
     moments: list[list[CheckpointFile]] = []
-    for listing in run:
-        if moments and listing.time.is_same_as(moments[-1][0].time):
-            moments[-1].append(listing)
+    for file in run:
+        if moments and file.time.is_same_as(moments[-1][0].time):
+            moments[-1].append(file)
         else:
-            moments.append([listing])
+            moments.append([file])
     return moments
 
 
@@ -174,7 +180,7 @@ def _read_sidecars(tables: list[Path]) -> dict[Path, dict[str, Any]]:
 
 
 @contextmanager
-def _noting_failure(causes: dict[str, str], name: str, file: Path) -> Iterator[None]:
+def _recording_failure(causes: dict[str, str], name: str, file: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -39,7 +39,7 @@ class PoolFilter:
 
     pattern: str | None = None
     any_format: bool = False
-    """A loader or an engine opens the checkpoints, so they may be of any kind."""
+    """Whether a loader or an engine opens the checkpoints, so that they may be of any kind."""
     steps_regex: re.Pattern[str] | None = None
 
     def __str__(self) -> str:
@@ -52,37 +52,39 @@ class PoolFilter:
 
 @dataclass(frozen=True)
 class FileGroup:
-    """All that is on disk of one checkpoint."""
+    """The files and folders that make up one checkpoint."""
 
     stem: Path
-    """Its folder, or its files' path without extension. The name has its steps."""
+    """Its folder, or its files' path without extension. The steps are read from this name."""
     paths: tuple[Path, ...]
     """The files, prefix or folder by which it might be opened, the likeliest first."""
     members: tuple[Path, ...]
-    """Files, and folders in a format of their own."""
+    """Its files, and any folders that are a format of their own, such as a SavedModel."""
 
 
 class Layout(NamedTuple):
+    """The files of a pool, sorted into checkpoints and others."""
+
     checkpoints: list[FileGroup]
     side_files: list[Path]
-    """Those that were passed over, although their endings could be a checkpoint's."""
+    """The files that were skipped, although their extensions could be a checkpoint's."""
 
 
 def find_checkpoints(pool: Path, wanted: PoolFilter) -> Layout:
     if wanted.pattern:
         return Layout(_grouped(pool, _matching(pool, wanted.pattern), wanted), [])
     files = sorted(_candidates(pool, wanted.any_format))
-    aside = side_files(files)
-    groups = _grouped(pool, [file for file in files if file not in aside], wanted)
+    skipped = side_files(files)
+    groups = _grouped(pool, [file for file in files if file not in skipped], wanted)
     if wanted.any_format:
-        strays = _strays(groups, wanted)
-        groups = [group for group in groups if group not in strays]
-        aside.update(member for group in strays for member in group.members)
-    return Layout(groups, sorted(aside))
+        unrelated = _unrelated_files(groups, wanted)
+        groups = [group for group in groups if group not in unrelated]
+        skipped.update(member for group in unrelated for member in group.members)
+    return Layout(groups, sorted(skipped))
 
 
 def _walk(pool: Path, stops_at_markers: bool) -> Iterator[Path]:
-    """Each file and sub-folder. A folder in a format of its own may stand for its files."""
+    """Yield each file and sub-folder. A folder that is a format may stand for its files."""
     visited = set()
     for parent, folders, files in os.walk(pool, followlinks=True):
         here = Path(parent)
@@ -104,7 +106,7 @@ def _walk(pool: Path, stops_at_markers: bool) -> Iterator[Path]:
 
 
 def _matching(pool: Path, pattern: str) -> list[Path]:
-    """Files; or folders, if the pattern ends in a slash or no file matches."""
+    """Return the matching files; or folders, if the pattern ends in a slash or no file matches."""
     found = [path for path in _walk(pool, stops_at_markers=False) if path.match(pattern)]
     folders = set(filter(Path.is_dir, found))
     files = [] if pattern.endswith("/") else [path for path in found if path not in folders]
@@ -121,8 +123,8 @@ def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
             yield path  # Leela Zero's server names its files by their hashes.
 
 
-def _strays(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
-    """Files of another format than the pool's series, such as `loss.npy` or a page of notes."""
+def _unrelated_files(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
+    """Return the files in another format than the pool's series, such as `loss.npy` or notes."""
     endings = {group: {_ending(member) for member in group.members} for group in groups}
     doubtful = {group for group in groups if not any(map(_is_surely_checkpoint, group.members))}
     numbered = {group for group in groups if _steps_of_file(group.stem.name, wanted) is not None}
@@ -136,7 +138,7 @@ def _strays(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
 
 
 def _is_text(group: FileGroup) -> bool:
-    """Or has no ending."""
+    """Whether all its files end in `.txt` or have no extension."""
     return all(_ending(path) in _TEXT_ENDINGS and not path.is_dir() for path in group.members)
 
 
@@ -153,16 +155,16 @@ def _grouped(pool: Path, files: Iterable[Path], wanted: PoolFilter) -> list[File
     by_stem: dict[Path, list[Path]] = defaultdict(list)
     for file in files:
         by_stem[file.with_name(stem_of(file))].append(file)
-    groups = [_of_files(stem, files, wanted.any_format) for stem, files in by_stem.items()]
+    groups = [_group_of_files(stem, files, wanted.any_format) for stem, files in by_stem.items()]
     folders = _checkpoint_folders(pool, groups, wanted)
     inside = {group for members in folders.values() for group in members}
     return [
         *(group for group in groups if group not in inside),
-        *(group for item in folders.items() for group in _of_folder(*item, wanted)),
+        *(group for item in folders.items() for group in _groups_of_folder(*item, wanted)),
     ]
 
 
-def _of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
+def _group_of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
     """Files that differ only in their endings are one checkpoint."""
     paths = likeliest_first(files)
     if any_format and len(files) > 1:
@@ -178,7 +180,7 @@ def _of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
 def _checkpoint_folders(
     pool: Path, groups: Sequence[FileGroup], wanted: PoolFilter
 ) -> dict[Path, list[FileGroup]]:
-    """The folders that are named by their steps and are no runs, each with its contents."""
+    """Return the folders that each hold one moment of training, with their contents."""
     named = _step_folders({f for g in groups for f in g.stem.parents if pool in f.parents}, wanted)
     contents: dict[Path, list[FileGroup]] = defaultdict(list)
     for group in groups:
@@ -192,7 +194,7 @@ def _checkpoint_folders(
 
 
 def _is_run(folder: Path, steps: int | None, stems: Sequence[str], wanted: PoolFilter) -> bool:
-    """As `42/` is if it holds `best.pt` or `step_500.pt`. `step_42/` needs a series in it."""
+    """`42/` is a run if it holds `best.pt` or `step_500.pt`; `step_42/` needs a series."""
     inner_steps = {_steps_of_file(stem, wanted) for stem in stems} - {None}
     if _ONLY_STEPS.fullmatch(folder.name):
         return len(inner_steps) > 1
@@ -200,7 +202,7 @@ def _is_run(folder: Path, steps: int | None, stems: Sequence[str], wanted: PoolF
 
 
 def _step_folders(folders: Collection[Path], wanted: PoolFilter) -> dict[Path, int | None]:
-    """Those whose names give steps, and any such as `best` or `latest` beside them."""
+    """Return the folders whose names give steps, and any `best` or `latest` beside them."""
     siblings: dict[Path, list[str]] = defaultdict(list)
     for folder in folders:
         siblings[folder.parent].append(folder.name)
@@ -220,8 +222,8 @@ def _steps_of_file(stem: str, wanted: PoolFilter) -> int | None:
     return steps_by_regex(wanted.steps_regex, stem) if wanted.steps_regex else steps_in_name(stem)
 
 
-def _of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter) -> list[FileGroup]:
-    """One checkpoint, unless it holds several networks or the pattern asks for several files."""
+def _groups_of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter) -> list[FileGroup]:
+    """A folder is one checkpoint, unless it holds several networks or matching files."""
     networks = [group for group in inside if wanted.pattern or is_built_in(group.paths[0])]
     weights = [group for group in inside if any(map(may_be_weights, group.members))]
     if not networks and len(weights) > 1 and any(_VERSION.search(g.stem.name) for g in weights):

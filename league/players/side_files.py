@@ -1,4 +1,4 @@
-"""What trainers write beside their checkpoints: logs, settings, optimiser states and games."""
+"""Recognise what trainers write beside checkpoints: logs, settings, optimiser states, games."""
 
 import re
 from collections.abc import Sequence
@@ -27,32 +27,32 @@ _NEUTRAL_WORD = re.compile(
 
 
 def is_clutter(file: Path) -> bool:
-    """Its name alone shows that it holds no network."""
+    """Whether its name alone shows that it holds no network."""
     return bool(_CLUTTER.search(file.name))
 
 
 def is_clutter_folder(name: str) -> bool:
-    """Hidden, or full of packages or of KataGo's training data."""
+    """Whether it is hidden, or holds Python packages or KataGo's training data."""
     return bool(_CLUTTER_FOLDER.fullmatch(name))
 
 
 def side_files(files: Sequence[Path]) -> set[Path]:
-    """Such as `optimizer_100.pt`, if the pool has a network for it to belong to.
+    """Return the files such as `optimizer_100.pt` that belong to a network of the pool.
 
-    A word of its own, as in `big_buffer.pt`, makes a file a network.
+    A file counts as a network if its name has a word of its own, as `big_buffer.pt` does.
     """
     words = {file: re.findall("[a-z]+", stem_of(file).lower()) for file in files}
     named = (file for file in files if _has_side_word(file, words[file]))
-    suspects = {file for file in named if not is_built_in(file)}
-    networks = [file for file in files if file not in suspects]
-    if not (suspects and networks):
+    candidates = {file for file in named if not is_built_in(file)}
+    networks = [file for file in files if file not in candidates]
+    if not (candidates and networks):
         return set()
     shared = {word for file in networks for word in words[file]}
     series = any(steps_in_name(stem_of(file)) is not None for file in networks)
     places = {file.parent for file in networks if steps_in_name(file.parent.name) is not None}
     return {
         file
-        for file in suspects
+        for file in candidates
         if all(word in shared or _is_known(word) for word in words[file])
         and (series or file.parent in places or steps_in_name(stem_of(file)) is None)
     }

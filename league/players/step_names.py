@@ -1,4 +1,4 @@
-"""The training steps in checkpoints' names."""
+"""Read the training steps from the names of checkpoints and of their folders."""
 
 import math
 import re
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from goleague.selfplay.core.errors import LeagueError
 
 _UNITS = {"k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
-_MOST_STEPS = 10**16
+_MAX_STEPS = 10**16
 _VALUE = r"\d{1,15}(?:\.\d{1,9})?(?:e\+?\d{1,2})?"
 _NUMBER = re.compile(
     rf"(?<![\da-z])(?:(?P<label>[a-z]+)(?P<gap>[-_=. ]?))?(?P<value>{_VALUE})(?P<unit>[kmbg])?"
@@ -25,7 +25,7 @@ _NO_STEPS = re.compile(
     r"|(?<=[_=])-\d+(\.\d+)?|(?<=-)-1"  # OpenSpiel calls its latest `checkpoint--1`.
     r")(?!\d)"
 )
-_FEWEST_BARE_STEPS = 10  # Folders named 0, 1 and 2 are more likely seeds.
+_MIN_BARE_STEPS = 10  # Folders named 0, 1 and 2 are more likely seeds.
 
 _STEP_WORD = re.compile(r"(global|train|time)?steps?")
 _ROUND_WORD = re.compile(r"it|iters?|iterations?|ep|epochs?|gen|generation")
@@ -38,9 +38,9 @@ _RUN_WORD = re.compile(r"run|exp|experiment|job|slurm|trial|fold|v|version")
 
 
 class _Clue(IntEnum):
-    """How surely a number counts training."""
+    """How strongly a name suggests that one of its numbers counts the training."""
 
-    WEAK = 0  # As in `v2` or `az7`: only if nothing else does.
+    WEAK = 0  # A number like that of `v2` or `az7` is used only if there is no other.
     BARE = 1
     CHECKPOINT = 2
     ROUND = 3
@@ -48,6 +48,8 @@ class _Clue(IntEnum):
 
 
 class _Number(NamedTuple):
+    """A number in a name that may be the steps."""
+
     value: int
     clue: _Clue
     head: str
@@ -55,7 +57,7 @@ class _Number(NamedTuple):
 
 
 def steps_in_run(stems: Collection[str]) -> dict[str, int | None]:
-    """Of names that differ only in their numbers, the number that varies is the steps."""
+    """Return the steps of each name. Among similar names, they are the number that varies."""
     families: dict[object, dict[str, list[_Number]]] = defaultdict(dict)
     texts = _without_digit_groups(stems)
     for stem, text in texts.items():
@@ -68,15 +70,17 @@ def steps_in_run(stems: Collection[str]) -> dict[str, int | None]:
         if column := _steps_column(columns):
             steps |= {stem: number.value for stem, number in zip(family, column, strict=True)}
             constants |= {other[0].head for other in columns if not _varies(other)}
-    return {stem: _alone(texts[stem], constants) for stem in stems if stem not in steps} | steps
+    return {
+        stem: _steps_from_one_name(texts[stem], constants) for stem in stems if stem not in steps
+    } | steps
 
 
 def steps_in_name(stem: str) -> int | None:
-    return _alone(_without_digit_groups([stem])[stem], ())
+    return _steps_from_one_name(_without_digit_groups([stem])[stem], ())
 
 
 def steps_in_folders(names: Collection[str]) -> dict[str, int]:
-    """Of the folders in one place, those that number checkpoints and not seeds or experiments."""
+    """Return the steps of the sibling folders that number checkpoints, not seeds or experiments."""
     steps = {name: n for name, n in steps_in_run(names).items() if n is not None}
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for name in steps:
@@ -85,7 +89,7 @@ def steps_in_folders(names: Collection[str]) -> dict[str, int]:
     counting = {
         name
         for shape, family in families.items()
-        if max(family.values()) >= _FEWEST_BARE_STEPS and (shape == "#" or len(family) > 1)
+        if max(family.values()) >= _MIN_BARE_STEPS and (shape == "#" or len(family) > 1)
         for name in family
     }
     return {
@@ -96,13 +100,13 @@ def steps_in_folders(names: Collection[str]) -> dict[str, int]:
 
 
 def labelled_steps(stem: str) -> int | None:
-    """Only where the name plainly numbers a checkpoint, as `step_120` and `ckpt07` do."""
+    """Return the steps only if the name labels them, as `step_120` and `ckpt07` do."""
     is_plain = any(number.clue >= _Clue.CHECKPOINT for number in _numbers(stem))
     return steps_in_name(stem) if is_plain else None
 
 
 def runs_among(names: Sequence[str]) -> list[list[str]]:
-    """Names that plainly number checkpoints and differ only in their numbers, in order."""
+    """Group the names that label their steps and differ only in numbers, each group in order."""
     runs: dict[str, dict[str, int]] = defaultdict(dict)
     for name in names:
         folder, _, stem = name.rpartition("/")
@@ -114,26 +118,16 @@ def runs_among(names: Sequence[str]) -> list[list[str]]:
 
 
 def place_in_run(name: str) -> tuple[str, int] | None:
-    """The run and the steps of a player whose name plainly numbers a checkpoint."""
+    """Return the run and the steps of a player whose name labels its steps."""
     folder, _, stem = name.rpartition("/")
-    if katago := re.search(r"-s(\d{1,15}[kKmMbBgG]?)-d\d", name):  # Each size counts for itself.
+    if katago := re.search(r"-s(\d{1,15}[kKmMbBgG]?)-d\d", name):  # Each network size is a run.
         return name[: katago.start()], _parsed(katago[1]) or 0
     steps = labelled_steps(stem)
     return None if steps is None else (folder or _shape(stem), steps)
 
 
-def compile_steps_regex(text: str) -> re.Pattern[str]:
-    try:
-        return re.compile(text)
-    except re.error as error:
-        raise LeagueError(
-            f"--steps-regex {text!r} is not a regular expression ({error}). Write one whose first "
-            r"group is the steps, as in '_(\d+)_'."
-        ) from error
-
-
 def steps_by_regex(regex: re.Pattern[str], *texts: str) -> int | None:
-    """From the first text that matches: the group `steps`, else the first group, else all."""
+    """Read the first text that matches: its group `steps`, else its first group, else the match."""
     for match in filter(None, map(regex.search, texts)):
         found = match["steps" if "steps" in regex.groupindex else min(1, regex.groups)] or ""
         if (steps := _parsed(found)) is None and found != "-1":
@@ -146,11 +140,11 @@ def steps_by_regex(regex: re.Pattern[str], *texts: str) -> int | None:
 
 
 def _parsed(text: str) -> int | None:
-    """`12000`, `12_000`, `12k` or `1.2e4`. A fraction, such as a loss, is no count."""
+    """Read `12000`, `12_000`, `12k` or `1.2e4`. A fraction, such as a loss, gives None."""
     if not (match := re.fullmatch(rf"({_VALUE})([kmbg]?)", re.sub("[_,]", "", text.lower()))):
         return None
     value = float(match[1]) * _UNITS.get(match[2], 1)
-    is_count = value < _MOST_STEPS and math.isclose(value, round(value), rel_tol=1e-12)
+    is_count = value < _MAX_STEPS and math.isclose(value, round(value), rel_tol=1e-12)
     return round(value) if is_count else None
 
 
@@ -183,7 +177,7 @@ def _without_digit_groups(stems: Collection[str]) -> dict[str, str]:
 
 
 def _is_one_number(head: str, spellings: Sequence[str]) -> bool:
-    """`128_200` is more likely two, and so are `19_001` and `19_002`."""
+    """Whether `_` groups digits. It does not in `128_200`, nor in `19_001` beside `19_002`."""
     if re.search(r"steps?[-_=]$", head, re.IGNORECASE) or "," in spellings[0]:
         return True
     if all(text.endswith("_000") for text in spellings):
@@ -193,7 +187,7 @@ def _is_one_number(head: str, spellings: Sequence[str]) -> bool:
 
 
 def _clue(number: re.Match[str]) -> _Clue | None:
-    """None for a number that is surely something else."""
+    """Return None for a number that is surely not the steps."""
     label, noun, is_joined = number["label"] or "", number["noun"] or "", not number["gap"]
     rest = number.string[number.end() :]
     if label == "s" and is_joined and (number["unit"] or re.match(r"-d\d", rest)):
@@ -215,10 +209,10 @@ def _varies(column: Sequence[_Number]) -> bool:
 
 
 def _steps_column(columns: Sequence[Sequence[_Number]]) -> Sequence[_Number] | None:
-    """A column is the numbers at one place in the names of a family."""
+    """Choose the steps. A column holds the numbers at one position in similar names."""
     strong = [column for column in columns if column[0].clue > _Clue.WEAK]
     varying = list(filter(_varies, strong or columns))
-    best = max(varying, key=_merit, default=None)
+    best = max(varying, key=_column_rank, default=None)
     if best and best[0].clue == _Clue.STEP:
         for rounds in (column for column in varying if column[0].clue == _Clue.ROUND):
             by_round = [
@@ -229,8 +223,8 @@ def _steps_column(columns: Sequence[Sequence[_Number]]) -> Sequence[_Number] | N
     return best
 
 
-def _merit(column: Sequence[_Number]) -> tuple[int, int, int]:
-    """A label decides. Failing that, checkpoints are saved at round intervals, and each once."""
+def _column_rank(column: Sequence[_Number]) -> tuple[int, int, int]:
+    """Rank by label first. Then prefer numbers at round intervals, and then distinct ones."""
     values = _values(column)
     interval = math.gcd(*values)
     return max(column[0].clue, _Clue.CHECKPOINT), interval * (interval >= 5), len(set(values))
@@ -240,8 +234,8 @@ def _values(column: Sequence[_Number]) -> list[int]:
     return [number.value for number in column]
 
 
-def _alone(stem: str, constants: Collection[str]) -> int | None:
-    """The number with the clearest label, else the largest. `constants` describe the whole run."""
+def _steps_from_one_name(stem: str, constants: Collection[str]) -> int | None:
+    """Choose the number with the clearest label, or the largest. Skip a run's `constants`."""
     numbers = [number for number in _numbers(stem) if number.head not in constants]
     if not re.fullmatch(r"[a-zA-Z]+\d+", stem):
         numbers = [number for number in numbers if number.clue > _Clue.WEAK]

@@ -1,4 +1,4 @@
-"""Which players have taken the place of which others, and why."""
+"""Work out which players have replaced which others, and why. This changes no league."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,7 +21,7 @@ _NEW_MEANING = "A name now stands for another command, file or kind of player"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A player, as a league has it or would have it."""
+    """A player as a league has stored it, or is about to."""
 
     name: str
     identity: str
@@ -29,23 +29,23 @@ class Entry:
     path: str | None
     loader: str | None = None
     claims_name: bool = True
-    """Or else another may have the same name, and be no successor."""
+    """If False, another player may have the same name without replacing this one."""
 
     @cached_property
-    def essence(self) -> str:
-        """The same at any budget, and with any options of search."""
+    def base_identity(self) -> str:
+        """The identity without the search, so that it is the same at any budget."""
         return as_identity(self.facts, without=("search", "copy", "id"))
 
     @property
-    def opener(self) -> str | None:
-        """The loader or the engine that plays its weights."""
+    def loader_or_engine(self) -> str | None:
+        """What opens and plays its weights."""
         if self.facts.get("kind") == "engine":
             return as_identity(self.facts, without=("weights", "copy", "id"))
         return self.loader or self.facts.get("loader")
 
     @property
     def keys(self) -> Iterator[tuple[str, str]]:
-        """What it would share with a player who takes its place."""
+        """The path, weights, name and command. A player that replaces it shares one of these."""
         weights = self.facts.get("weights")
         shared = {"path": self.path, "weights": weights, "name": self.claims_name and self.name}
         shared["command"] = not weights and self.facts.get("command")
@@ -56,35 +56,40 @@ class Entry:
 
 
 class Succession(NamedTuple):
+    """A player that is superseded, and its successor if that is present."""
+
     old: Entry
     new: Entry | None
     cause: str
 
 
 def successions(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Succession]:
-    """Of those `earlier` ones that are not among the present at any budget, in their order.
+    """Find which `earlier` players are superseded. One that is present at any budget is not.
 
     A changed loader or engine also supersedes its checkpoints that are not present.
     """
-    essences, by_key = {new.essence for new in present}, defaultdict(list)
+    base_identities, by_key = {new.base_identity for new in present}, defaultdict(list)
     for new in present:
         for key in new.keys:
             by_key[key].append(new)
-    absent = [old for old in earlier if old.essence not in essences]
+    absent = [old for old in earlier if old.base_identity not in base_identities]
     direct: dict[Entry, Succession] = {}
     outdated: dict[str | None, str] = {}
     for old in absent:
         for new in (new for key in old.keys for new in by_key[key]):
             if cause := _change(old, new):
-                direct[old], outdated[old.essence] = Succession(old, new, cause), cause
-                if old.opener and not old.differs_in(new, "weights"):
-                    outdated[old.opener] = cause
+                direct[old], outdated[old.base_identity] = Succession(old, new, cause), cause
+                if old.loader_or_engine and not old.differs_in(new, "weights"):
+                    outdated[old.loader_or_engine] = cause
                 break
-    causes = {old: outdated.get(old.essence) or outdated.get(old.opener) for old in absent}
+    causes = {
+        old: outdated.get(old.base_identity) or outdated.get(old.loader_or_engine) for old in absent
+    }
     return [direct.get(old, Succession(old, None, cause)) for old, cause in causes.items() if cause]
 
 
 def _change(old: Entry, new: Entry) -> str | None:
+    """Return why `new` replaces `old`, or None if it does not."""
     if old.path and old.path == new.path and old.differs_in(new, "weights"):
         return _NEW_WEIGHTS
     if not old.differs_in(new, "kind", "weights", "command"):
@@ -98,12 +103,12 @@ def _change(old: Entry, new: Entry) -> str | None:
 
 
 def as_superseded(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The columns of a stored player that change."""
+    """Return the columns that change when a stored player is superseded."""
     return {"name": tagged(row["name"], row["identity"]), "role": SUPERSEDED}
 
 
 def in_words(found: Sequence[Succession]) -> list[str]:
-    """A note for each cause."""
+    """Return one note for each cause."""
     by_cause: dict[str, list[Entry]] = defaultdict(list)
     for old, _, cause in found:
         by_cause[cause].append(old)

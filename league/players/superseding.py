@@ -1,4 +1,7 @@
-"""A plain name means what is there now. Whoever was there before is set apart, with its games."""
+"""Mark the stored players that today's players replace.
+
+A plain name means what is there now. A superseded player keeps its games under a tagged name.
+"""
 
 import json
 from collections.abc import Sequence
@@ -8,31 +11,49 @@ from typing import Any
 
 from goleague.league.players.identity import is_imported, tagged
 from goleague.league.players.participant import Participant
+from goleague.league.players.participant_list import without_duplicates
 from goleague.league.players.succession import Entry, as_superseded, in_words, successions
 from goleague.league.progress import ProgressListener
 from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, restored_path, stored_path
 from goleague.league.store.writer import Writer
 
 
+def distinct_players(
+    participants: Sequence[Participant],
+    store: Writer,
+    listener: ProgressListener,
+    before: Sequence[Participant] = (),
+) -> list[Participant]:
+    """Supersede whom these replace, and return one participant for each identity.
+
+    Duplicates are reported, unless they were already duplicates among the players `before`.
+    """
+    distinct, duplicates = without_duplicates(supersede(participants, store, listener))
+    for name, original in sorted(duplicates.items() - without_duplicates(before)[1].items()):
+        listener.note(f"{name} is the same player as {original}, and plays under that name.")
+    return distinct
+
+
 def supersede(
     participants: Sequence[Participant], store: Writer, listener: ProgressListener
 ) -> list[Participant]:
-    """Set apart those whom these players replace, and return these with their seniority."""
-    present = [_entering(participant, store.folder) for participant in participants]
+    """Mark the players that these replace, and return these with the seniority they inherit."""
+    present = [_entry_of_participant(participant, store.folder) for participant in participants]
     rows = {row["identity"]: row for row in store.rows_of_players() if row["role"] != SUPERSEDED}
-    identities, meanings = {p.identity for p in present}, {p.name: p.essence for p in present}
-    stored = [_stored(row, store.folder) for row in rows.values() if row["role"] != SELF_PLAY]
+    identities, meanings = {p.identity for p in present}, {p.name: p.base_identity for p in present}
+    stored = [_entry_of_row(row, store.folder) for row in rows.values() if row["role"] != SELF_PLAY]
     absent = [
         old for old in stored if old.identity not in identities and not is_imported(old.facts)
     ]
     found = successions(absent, present)
 
     # One that is here at another budget is not superseded, but may have to give up its name.
-    essences = set(meanings.values())
+    base_identities = set(meanings.values())
     changes: dict[int, dict[str, Any]] = {
         rows[old.identity]["id"]: {"name": tagged(old.name, old.identity)}
         for old in absent
-        if old.essence in essences and meanings.get(old.name, old.essence) != old.essence
+        if old.base_identity in base_identities
+        and meanings.get(old.name, old.base_identity) != old.base_identity
     }
     seniorities: dict[str, int] = {}
     for old, new, _ in found:
@@ -43,15 +64,15 @@ def supersede(
     store.change_players(changes)
     for note in in_words(found):
         listener.warn(note)
-    return [replace(e, seniority=seniorities.get(e.identity)) for e in participants]
+    return [replace(it, seniority=seniorities.get(it.identity)) for it in participants]
 
 
-def _stored(row: dict[str, Any], league: Path) -> Entry:
+def _entry_of_row(row: dict[str, Any], league: Path) -> Entry:
     path = row["path"] and restored_path(row["path"], league)
     return Entry(row["name"], row["identity"], json.loads(row["identity"]), path, row["loader"])
 
 
-def _entering(participant: Participant, league: Path) -> Entry:
+def _entry_of_participant(participant: Participant, league: Path) -> Entry:
     weights = participant.weights
     path = restored_path(stored_path(weights.path, league), league) if weights else None
     return Entry(participant.name, participant.identity, json.loads(participant.identity), path)

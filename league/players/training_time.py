@@ -27,8 +27,10 @@ _GROUPED = re.compile(r"\d{1,3}([,.'’\s])\d{3}(\1\d{3})*")  # noqa: RUF001
 
 @dataclass(frozen=True)
 class TrainingTime:
+    """A checkpoint's steps, games and hours of training, as far as they are known."""
+
     source: str
-    """`metadata`, `sidecar`, `name` or `modification time`."""
+    """Where they were read: `metadata`, `sidecar`, `name` or `modification time`."""
     modified: float
     steps: int | None = None
     games: int | None = None
@@ -36,12 +38,12 @@ class TrainingTime:
 
     @property
     def order(self) -> tuple[float, ...]:
-        """A file that says nothing, such as `latest.pt`, follows those that do."""
+        """A key for sorting. A file without a training time, such as `latest.pt`, comes last."""
         known = (self.steps, self.games, self.hours)
         return (*(math.inf if value is None else value for value in known), self.modified)
 
     def is_same_as(self, other: "TrainingTime") -> bool:
-        """As for a checkpoint and its moving average."""
+        """Whether both are of one moment, as a checkpoint and its moving average are."""
         return self.source != BY_MODIFICATION and self.order[:-1] == other.order[:-1]
 
 
@@ -60,7 +62,7 @@ def find_training_time(
 
 
 def read_sidecar(path: Path) -> dict[str, dict[str, Any]]:
-    """Steps, games and hours by checkpoint, named as the table names it."""
+    """Return the steps, games and hours of each checkpoint, under the name in the table."""
     table = {}
     for row in read_table(path, _COLUMNS, required=["name"]).iter_rows(named=True):
         line, name = row.pop("line"), row.pop("name")
@@ -89,7 +91,7 @@ def _number(column: str, text: str) -> float:
 
 
 def _metadata(path: Path) -> dict[str, Any]:
-    with suppress(PlayerError, AttributeError):  # The rehearsal names what is wrong with a file.
+    with suppress(PlayerError, AttributeError):  # The check of the player will report this.
         if path.is_file() and sniff(path) is Format.LEAGUE:
             training = read_header(path).get("training", {})
             facts = {key: training.get(key) for key in ("steps", "games", "hours")}

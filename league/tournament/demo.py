@@ -1,4 +1,4 @@
-"""A league that needs nothing but the package: one real training run, and baselines."""
+"""`league demo`: rate the checkpoints of a real training run that come with the package."""
 
 import filecmp
 import os
@@ -12,7 +12,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_whole
 
 SERIES = Path(__file__).with_name("series")
-_VISITS = 1  # Thousands of Elo take many games to span, and these are the quickest.
+_VISITS = 1  # It takes many games to span thousands of Elo, so each must be quick.
 
 
 def demo(
@@ -29,7 +29,7 @@ def demo(
 
 
 def write_series(pool: Path) -> None:
-    """A folder with other checkpoints is refused: they would be rated as one run with ours."""
+    """Copy the checkpoints. Refuse a folder with others, which would be rated as the same run."""
     series = {pool / file.name: file for file in SERIES.glob("*.safetensors")}
     try:
         groups = find_checkpoints(pool, PoolFilter()).checkpoints

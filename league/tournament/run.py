@@ -1,35 +1,21 @@
-"""`league run`, from settings to standings."""
+"""`league run`: rate a pool of checkpoints and baselines, once or while the pool grows."""
 
 import math
 import time
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from goleague.league.config import Settings, league_folder
 from goleague.league.display.live import show_progress
-from goleague.league.players.participant import (
-    Participant,
-    baseline_texts,
-    check_notation,
-    from_pool,
-    pool_filter,
-)
 from goleague.league.players.pool import Pool, discover
-from goleague.league.players.pool_watcher import PoolScanner, PoolWatcher
+from goleague.league.players.pool_layout import PoolFilter
+from goleague.league.players.pool_scanner import PoolScanner
 from goleague.league.progress import ProgressListener
-from goleague.league.standings.standings import Standings, quick_standings, rate
-from goleague.league.tournament.game_loop import GameLoop
-from goleague.league.tournament.player_checks import choose_rules
-from goleague.league.tournament.pool_run import PoolRun
-from goleague.league.tournament.stored_settings import recall
-from goleague.league.tournament.tournament import Tournament, open_tournament
+from goleague.league.standings.standings import Standings, rate
+from goleague.league.tournament.pool_watcher import PoolWatcher
+from goleague.league.tournament.requested_players import RequestedPlayers, baseline_texts
+from goleague.league.tournament.tournament import Tournament
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.games.go.game import Go
-
-_NAP_SECONDS = 0.5
 
 
 def run(settings: Settings, *, quiet: bool = False) -> Standings:
@@ -43,114 +29,74 @@ def run(settings: Settings, *, quiet: bool = False) -> Standings:
 
 
 def run_with_listener(settings: Settings, listener: ProgressListener) -> Standings:
-    folder, watch = league_folder(settings), PoolScanner(settings) if settings.watch else None
-    pool = watch.pool if watch else _find_pool(settings)
-    check_notation(baseline_texts(settings), settings)
+    folder, pool = league_folder(settings), _open_pool(settings, listener)
+    players = RequestedPlayers(pool=pool, baselines=_baselines(settings))
     cpu_before = time.process_time()
-    with open_tournament(folder, settings.ray, listener) as tournament:
-        settings = recall(settings, pool, tournament.store)
-        listener.choice("League", str(folder))
-        if pool.side_files:
-            listener.choice("Side files", _passed_over(pool.side_files))
-        tournament.hire(settings)
-        rules, checkpoints = (
-            _first_arrivals(watch, settings, tournament)
-            if watch
-            else _audition(pool, settings, tournament)
-        )
-        pool_run = PoolRun(settings, rules, checkpoints, tournament)
-        play = tournament.stage(
-            pool_run.opening_lineup,
-            pool_run.settings,
-            partial(quick_standings, folder),
-            pool_run.setup,
-            superseded_games=pool_run.set_apart,
-        )
-        if watch:
-            with PoolWatcher(watch, rules, pool_run.settings, tournament.inspector) as lookout:
-                _follow(lookout, pool_run, play, tournament)
+    with Tournament.open(settings, players, listener, folder) as tournament:
+        if isinstance(pool, PoolWatcher):
+            # The watcher's worker stays on this machine, which may lack a cluster's device.
+            retired = _play_and_watch(tournament, pool, "auto" if settings.ray else settings.device)
+            retired = pool.faults | retired
         else:
-            before = tournament.store.counted
-            play.to_the_end()
-            play.require_two_left()
-            if tournament.store.counted == before:
-                listener.note("That is reached already, so there is nothing to play.")
-        cpu_seconds, gpu_seconds = tournament.crew.cpu_seconds(), tournament.crew.gpu_seconds()
+            retired = _play_once(tournament)
+        workers = tournament.workers
+        cpu_seconds, gpu_seconds = workers.cpu_seconds(), workers.gpu_seconds()
     return replace(
         rate(folder),
-        left_out=tournament.left_out | play.retired,
+        left_out={**tournament.left_out, **retired},
         cpu_hours=(cpu_seconds + time.process_time() - cpu_before) / 3600,
         gpu_hours=gpu_seconds / 3600,
     )
 
 
-def _find_pool(settings: Settings) -> Pool:
-    if settings.pool is not None:
-        folder = Path(settings.pool).expanduser()
-        return discover(folder, pool_filter(settings), settings.every or 1)
-    if not settings.baseline and not settings.engine:
-        raise LeagueError("Nobody is to play. Give a folder of checkpoints: --pool checkpoints/")
-    return Pool([], {})
-
-
-def _passed_over(files: Sequence[Path]) -> str:
-    others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
-    return f"passed over {printable(str(files[0]))}{others}; --pattern chooses files outright"
-
-
-def _audition(
-    pool: Pool, settings: Settings, tournament: Tournament
-) -> tuple[Go, list[Participant]]:
-    for name, cause in pool.unreadable.items():
-        tournament.leave_out(name, cause)
-    rules = choose_rules(settings, pool.checkpoints, baseline_texts(settings), tournament.crew)
-    ready = tournament.rehearse(from_pool(pool.checkpoints, settings, rules), rules, settings)
-    if settings.pool is not None and not ready:
-        raise LeagueError("No checkpoint in the pool can play. The causes are above.")
-    return rules, ready
-
-
-def _first_arrivals(
-    watch: PoolScanner, settings: Settings, tournament: Tournament
-) -> tuple[Go, list[Participant]]:
-    """The board is not fixed until a checkpoint can play on it."""
-    deadline, has_changed = _idle_deadline(settings), True
-    while True:
-        if has_changed:
-            rules = choose_rules(settings, watch.pool.checkpoints, [], tournament.crew)
-            news = watch.audition(rules, tournament.crew)
-            tournament.hold_back(news.faults)
-            if news.ready:
-                return rules, tournament.accept(news.ready, rules, settings)
-        if time.monotonic() > deadline and not watch.has_unsettled:
+def _open_pool(settings: Settings, listener: ProgressListener) -> Pool | PoolWatcher | None:
+    if settings.pool is None:
+        if settings.watch:
+            raise LeagueError("--watch needs the folder that training writes to: --pool DIR.")
+        if not settings.baseline and not settings.engine:
             raise LeagueError(
-                f"No checkpoint that can play came to {settings.pool} in {settings.max_idle:g} s. "
-                "Check --pool, or give a longer --max-idle."
+                "Nobody is to play. Give a folder of checkpoints: --pool checkpoints/"
             )
-        tournament.listener.waiting(f"for a first checkpoint in {settings.pool}")
-        time.sleep(watch.pause)
-        has_changed = watch.look()
+        return None
+    folder, every = Path(settings.pool).expanduser(), settings.every or 1
+    wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
+    if settings.watch:
+        return PoolWatcher(PoolScanner(folder, wanted, every), settings.max_idle, listener)
+    return discover(folder, wanted, every)
 
 
-def _follow(
-    lookout: PoolWatcher, pool_run: PoolRun, play: GameLoop, tournament: Tournament
-) -> None:
-    """Play, idle until the pool changes, and again."""
-    settings = pool_run.settings
-    while True:
-        play.to_the_end(lambda: pool_run.admit(news) if (news := lookout.news()) else None)
-        if tournament.store.counted >= (play.stop.stored_games or math.inf):
-            return
-        deadline = _idle_deadline(settings)
-        newest = {e.run: e.name for e in play.lineup.members if e.checkpoint}
-        while not (news := lookout.news(_NAP_SECONDS)):
-            if lookout.quiet_until > deadline:
-                return
-            tournament.listener.waiting(
-                f"for new checkpoints in {settings.pool}", [*newest.values()]
-            )
-        play.change(pool_run.admit(news))
+def _baselines(settings: Settings) -> list[str] | None:
+    """Return the user's baselines and engines, or None to take the game's default baselines."""
+    texts = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
+    return texts if texts or settings.baseline else None
 
 
-def _idle_deadline(settings: Settings) -> float:
-    return time.monotonic() + (math.inf if settings.max_idle is None else settings.max_idle)
+def _play_once(tournament: Tournament) -> dict[str, str]:
+    """Play to the stop rule, and return why any players were retired."""
+    games_before = tournament.store.counted
+    loop = tournament.play(tournament.participants)
+    loop.require_two_players()
+    if tournament.store.counted == games_before:
+        tournament.listener.note("That is reached already, so there is nothing to play.")
+    return loop.retired
+
+
+def _play_and_watch(tournament: Tournament, watcher: PoolWatcher, device: str) -> dict[str, str]:
+    """Play, idle until the pool changes, and play again. Return why any players were retired."""
+    config, loop = tournament.config, tournament.game_loop(tournament.participants)
+    own_worker = replace(config.workers, device=device, workers=1)
+
+    def add_new_players() -> bool:
+        if (checkpoints := watcher.poll()) is not None:
+            loop.change(tournament.add_players(checkpoints))
+        return checkpoints is not None
+
+    with watcher.in_background(tournament.checker, config.player_defaults, own_worker):
+        while True:
+            loop.run(add_new_players)
+            if tournament.store.counted >= (config.stop.stored_games or math.inf):
+                return loop.retired
+            newest = {it.run: it.name for it in loop.participants.members if it.checkpoint}
+            if (checkpoints := watcher.wait_for_change([*newest.values()])) is None:
+                return loop.retired
+            loop.change(tournament.add_players(checkpoints))

@@ -1,68 +1,69 @@
-"""What a league remembers from one run to the next."""
+"""What a league remembers from one command to the next."""
 
-from collections.abc import Collection
-from dataclasses import asdict, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from goleague.league.config import Settings, league_folder
-from goleague.league.players.pool import Pool
-from goleague.league.store.schema import SUPERSEDED, restored_path, stored_path
+from goleague.league.config import PlayOptions, StopRule
+from goleague.league.players.pool import Checkpoint
+from goleague.league.store.schema import PLAY_SETTINGS, restored_path, stored_path
 from goleague.league.store.writer import Writer
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.game import Go
-
-_RULES = ("size", "komi", "ko", "suicide")
-REMEMBERED = (*_RULES, "visits", "seconds", "search", "resign", "schedule", "seed")
+from goleague.selfplay.core.game import Game
 
 
-def recall(settings: Settings, pool: Pool, store: Writer) -> Settings:
-    """Fill in what the league remembers, and refuse what contradicts its games."""
-    known = store.settings() if store.counted else {}
-    known_pool = known.get("pool") and Path(restored_path(known["pool"], store.folder))
-    if settings.out is None and known_pool not in (None, _pool_path(settings)):
-        identities = "".join(player.identity for player in store.players())
-        if not any(checkpoint.weights.sha256 in identities for checkpoint in pool.checkpoints):
+@dataclass(frozen=True)
+class StoredSettings:
+    """The choices in a league's `settings` table. They bind only once the league has a game."""
+
+    game: Game | None = None
+    options: PlayOptions = field(default_factory=PlayOptions)
+    stop: StopRule = field(default_factory=StopRule)
+    pool: Path | None = None
+    """The absolute path of its folder of checkpoints."""
+
+    @classmethod
+    def load(cls, store: Writer) -> Self:
+        if not store.counted:
+            return cls()
+        table = store.settings()
+        rules = {name: table[name] for name in store.game.rule_names() if name in table}
+        return cls(
+            store.game.with_rules(**rules) if rules else None,
+            PlayOptions(**{name: table.get(name) for name in PLAY_SETTINGS}),
+            StopRule(table.get("games"), table.get("precision")),
+            Path(restored_path(table["pool"], store.folder)) if table.get("pool") else None,
+        )
+
+    def save(self, store: Writer) -> None:
+        table = asdict(self.options) | (self.game.rules if self.game else {})
+        table |= {"games": self.stop.games, "precision": self.stop.precision}
+        table["pool"] = self.pool and stored_path(self.pool, store.folder)
+        if self.options.schedule == "gauntlet":  # It answers one question, so it is not repeated.
+            del table["schedule"]
+        store.remember(table)
+
+    def rules_with(self, asked: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the rules that are fixed already. Refuse any that contradicts the league's."""
+        stored = self.game.rules if self.game else {}
+        for name, value in asked.items():
+            if stored.get(name, value) != value:
+                raise LeagueError(
+                    f"This league is played on {self.game}, so {name} cannot be {value}. Leave "
+                    "that setting out, or start another league with --out."
+                )
+        return {**asked, **stored}
+
+    def require_same_pool(
+        self, pool: Path | None, checkpoints: Iterable[Checkpoint], store: Writer
+    ) -> None:
+        """Refuse a pool that shares only its folder's name with the league's. A pool may move."""
+        if self.pool in (None, pool):
+            return
+        identities = "".join(store.names())
+        if not any(checkpoint.weights.sha256 in identities for checkpoint in checkpoints):
             raise LeagueError(
-                f"{league_folder(settings)} is the league of another pool, {known_pool}. Give "
-                "--out a new folder, or that one to rate both pools together."
+                f"{store.folder} is the league of another pool, {self.pool}. Give --out a new "
+                "folder, or that one to rate both pools together."
             )
-    for key in _RULES:
-        if key in known and getattr(settings, key) not in (None, known[key]):
-            raise LeagueError(
-                f"This league is played on {Go(*(known[k] for k in _RULES))}, so {key} cannot "
-                f"be {getattr(settings, key)}. Leave that setting out, or start another league "
-                "with --out."
-            )
-    silent = [key for key in REMEMBERED if getattr(settings, key) is None]
-    if settings.visits or settings.seconds:
-        silent = [key for key in silent if key not in ("visits", "seconds")]
-    if settings.challenger:
-        silent = [key for key in silent if key != "schedule"]
-    return replace(settings, **{key: known[key] for key in silent if key in known})
-
-
-def grown_total(store: Writer, present: Collection[str], share: int, counted: int) -> int:
-    """The remembered total, with a share more for each player who has not had one."""
-    known = store.players()
-    untried = set(present) - {player.identity for player in known if player.was_tried}
-    newcomers = untried - {player.identity for player in known}
-    remembered: int = store.settings()["games"]
-    if counted < remembered:  # Those who were waiting have their share in it already.
-        absent = [player for player in known if player.identity not in present]
-        gone = [player for player in absent if not player.was_tried or player.role == SUPERSEDED]
-        return remembered + share * max(0, len(newcomers) - len(gone))
-    return counted + share * len(untried)
-
-
-def to_remember(settings: Settings, rules: Go) -> dict[str, Any]:
-    """What `recall` and `grown_total` will find next time."""
-    given = {key: getattr(settings, key) for key in (*REMEMBERED, "games", "precision")}
-    if settings.schedule == "gauntlet":  # It answers one question, and is no way to go on.
-        del given["schedule"]
-    pool = _pool_path(settings)
-    return given | asdict(rules) | {"pool": pool and stored_path(pool, league_folder(settings))}
-
-
-def _pool_path(settings: Settings) -> Path | None:
-    return None if settings.pool is None else Path(settings.pool).expanduser().resolve()

@@ -1,16 +1,19 @@
-"""A league's record and the workers who play for it, as `run`, `match` and `scale` all need."""
+"""A league's store with the workers who play for it. Every command that plays goes through this."""
 
-import math
+import random
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from goleague.league.config import ENGINE_GAMES, MATCH_VISITS, Settings, StopRule
-from goleague.league.players.cost_model import CostModel, most_visits, with_visits
+from goleague.league.config import Settings, StopRule
+from goleague.league.players.cost_model import most_visits, with_visits
 from goleague.league.players.participant import Participant, from_notation
-from goleague.league.players.participant_list import ParticipantList
-from goleague.league.players.recognition import complete_identities, recognised
+from goleague.league.players.participant_list import ParticipantList, enter_league
+from goleague.league.players.recognition import upgrade_identities, with_stored_signatures
+from goleague.league.players.superseding import distinct_players
 from goleague.league.progress import LiveSummary, ProgressListener
 from goleague.league.scheduling.league_dispatcher import (
     GameSetup,
@@ -19,131 +22,153 @@ from goleague.league.scheduling.league_dispatcher import (
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
+from goleague.league.store.schema import FILE
 from goleague.league.store.writer import Writer, write_league
+from goleague.league.tournament.announcements import warn_of_other_rules
+from goleague.league.tournament.convention_checker import ConventionChecker
 from goleague.league.tournament.game_loop import GameLoop
-from goleague.league.tournament.network_check import Inspector
-from goleague.league.tournament.player_checks import choose_rules, rehearse
-from goleague.league.tournament.schedules import league_scheduler
+from goleague.league.tournament.player_checker import PlayerChecker
+from goleague.league.tournament.requested_players import RequestedPlayers
+from goleague.league.tournament.setup import Setup, parse_players
+from goleague.league.tournament.tournament_config import TournamentConfig, league_scheduler
 from goleague.league.workers.local_workers import open_workers
-from goleague.league.workers.messages import CheckStoredGames
-from goleague.league.workers.workers import WorkerConfig, Workers
-from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.players.specs import Player
-
-_RECALLED_GAMES = 12
+from goleague.league.workers.workers import Workers
 
 
 @dataclass
 class Tournament:
+    """Plays games into a league. The package's docstring describes its whole life."""
+
+    config: TournamentConfig
     store: Writer
-    crew: Workers
+    workers: Workers
     listener: ProgressListener
-    left_out: dict[str, str] = field(default_factory=dict)
-    inspector: Inspector = field(default_factory=Inspector)
-    _held_back: set[str] = field(default_factory=set)
+    players: Sequence[Participant] = ()
+    """All who passed their check: the required players, the pool's checkpoints, the baselines."""
+    participants: ParticipantList = field(default_factory=lambda: ParticipantList([], []))
+    """The distinct `players`, entered in the league. A match enters its two sides itself."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each of the others failed its check, by name."""
+    conventions: ConventionChecker | None = None
+    _entered_before: set[int] = field(default_factory=set, init=False)
 
-    def hire(self, settings: Settings) -> None:
-        useful = math.ceil(settings.games / 2) if settings.games else math.inf
-        self.crew.start(WorkerConfig(settings.device, settings.loader, settings.workers, useful))
-        self.listener.choice("Workers", str(self.crew))
-
-    def leave_out(self, name: str, cause: str) -> None:
-        self.left_out[name] = cause
-        self.listener.warn(f"{name} is left out: {cause}")
-
-    def hold_back(self, faults: Mapping[str, str]) -> None:
-        """The watched files that cannot play as they are now, in place of those before."""
-        for name in self._held_back - faults.keys():
-            del self.left_out[name]
-        for name, cause in faults.items():
-            if self.left_out.get(name) != cause:
-                self.listener.warn(f"{name} waits until it is written again: {cause}")
-        self.left_out |= faults
-        self._held_back = set(faults)
-
-    def rehearse(
-        self, participants: Sequence[Participant], rules: Go, settings: Settings
-    ) -> list[Participant]:
-        """Those who can play, ready."""
-        exact = settings.float32
-        ready = rehearse(participants, rules, exact, self.crew, self.listener, self.leave_out)
-        return self.accept(ready, rules, settings)
-
-    def cast(self, players: Sequence[str], settings: Settings) -> tuple[Go, list[Participant]]:
-        """The rules for these players, and them ready. All must be able to play."""
-        rules = choose_rules(settings, [], players, self.crew)
-        return rules, self.accept(self._all_ready(players, rules, settings), rules, settings)
-
-    def referee(self, rules: Go, settings: Settings) -> Player | None:
-        if settings.referee is None:
-            return None
-        (referee,) = self._all_ready([settings.referee], rules, settings)
-        self.listener.choice("Referee", referee.name)
-        return with_visits(referee, settings.visits or MATCH_VISITS).player
-
-    def accept(
-        self, ready: Sequence[Participant], rules: Go, settings: Settings
-    ) -> list[Participant]:
-        """Refuse networks that are wrongly loaded, and know the rest again. No game is in play."""
-        if settings.check:
-            for note in self.inspector.require_sound(ready, rules, self.crew):
-                self.listener.note(note)
-
-        def played_so(participant: Participant, player: int) -> bool:
-            games = self.store.latest_games(player, _RECALLED_GAMES)
-            ((_, answer),) = self.crew.map([CheckStoredGames(participant.player, rules, games)])
-            return answer is True
-
-        complete_identities(ready := recognised(ready, self.store), self.store, played_so)
-        return ready
-
-    def _all_ready(
-        self, players: Sequence[str], rules: Go, settings: Settings
-    ) -> list[Participant]:
-        def refuse(name: str, cause: str) -> None:
-            raise LeagueError(f"{name} cannot play: {cause}")
-
-        participants = from_notation(players, settings, rules)
-        return rehearse(participants, rules, settings.float32, self.crew, self.listener, refuse)
-
-    def budget(self, participants: Sequence[Participant], rules: Go) -> CostModel:
-        return CostModel(participants, rules, max(1, len(self.crew)))
-
-    def stage(
-        self,
-        lineup: ParticipantList,
+    @classmethod
+    @contextmanager
+    def open(
+        cls,
         settings: Settings,
-        scoreboard: LiveSummary,
-        setup: GameSetup,
-        planner: SchedulerFactory | None = None,
-        superseded_games: int = 0,
+        players: RequestedPlayers,
+        listener: ProgressListener,
+        folder: Path | None,
+        match_games: int | None = None,
+    ) -> Iterator["Tournament"]:
+        """Set up a tournament in the league at `folder`, or in a temporary league if that is None.
+
+        With `match_games`, it is for matches of about that length between two players. These leave
+        the settings of an existing league as they are.
+        """
+        if not (folder and (folder / FILE).exists()):
+            parse_players(settings, players)  # A mistake must not leave a folder behind.
+        with ExitStack() as stack:
+            workers = stack.enter_context(open_workers(settings.ray, listener))
+            place = folder or Path(stack.enter_context(TemporaryDirectory(prefix="league-match-")))
+            store = stack.enter_context(write_league(place))
+            setup = Setup(settings, players, store, workers, listener, match_games)
+            if folder:
+                listener.choice("League", str(folder))
+            setup.start_workers()
+            checker, ready = setup.check_players()
+            if match_games:
+                config, ready = setup.choose_for_matches(checker, ready)
+                participants = ParticipantList([], [])
+            else:
+                config, ready, participants = setup.choose_for_league(checker, ready)
+            yield cls(
+                config,
+                store,
+                workers,
+                listener,
+                ready,
+                participants,
+                setup.left_out,
+                checker.conventions,
+            )
+
+    @property
+    def checker(self) -> PlayerChecker:
+        game, float32 = self.config.game, self.config.float32
+        return PlayerChecker(self.workers, self.listener, game, float32, self.conventions)
+
+    def check_players(self, texts: Sequence[str]) -> list[Participant]:
+        """Make more PLAYERs ready to play, while no game is in play. All must be able to."""
+        parsed = from_notation(texts, self.config.game, self.config.player_defaults)
+        return self._with_visits(self.checker.accept(self.checker.require_all(parsed), self.store))
+
+    def add_players(self, checkpoints: Sequence[Participant]) -> ParticipantList:
+        """Replace the pool's checkpoints by these checked ones, and return the new participants."""
+        recognised = with_stored_signatures(checkpoints, self.store)
+        # No worker is free to compare stored games, so no network of an old format is recognised.
+        upgrade_identities(recognised, self.store, could_have_played=lambda *_: False)
+        baselines = [player for player in self.players if player.run is None]
+        before, self.players = self.players, self._with_visits([*recognised, *baselines])
+        distinct = distinct_players(self.players, self.store, self.listener, before)
+        self._entered_before.update(self.participants.ids)
+        self.participants = enter_league(distinct, self.config.challengers, self.store)
+        is_new = (player not in self._entered_before for player in self.participants.ids)
+        joining = list(compress(self.participants.members, is_new))
+        for participant in joining:
+            self.listener.note(f"{participant.name} joins.")
+        warn_of_other_rules(joining, self.config.game, self.listener)
+        return self.participants
+
+    def play(
+        self,
+        participants: ParticipantList,
+        scheduler: SchedulerFactory | None = None,
+        *,
+        stop: StopRule | None = None,
+        summary: LiveSummary | None = None,
     ) -> GameLoop:
-        """Open the workers' arenas."""
-        self.store.keeps_notes = settings.notes
-        rules, visits = setup.game, max(map(most_visits, lineup.members))
-        self.crew.open_arenas(
-            rules,
-            lambda hardware: hardware.capacity(rules.size, visits),
-            settings.float32,
-            gpu_bytes=settings.gpu_memory * 2**30,
-        )
-        smallest = min(self.crew.capacities.values(), key=lambda capacity: capacity.tables)
-        room = Concurrency(0, smallest, settings.engine_games or ENGINE_GAMES)
-        stop = StopRule(settings.games, settings.precision, superseded_games)
-        schedule = settings.schedule or ("gauntlet" if settings.challenger else "adaptive")
-        planner = planner or league_scheduler(schedule, stop, rules)
-        fixtures = LeagueDispatcher(
-            lineup, PairingHistory(self.store.rounds()), room, planner, setup
-        )
-        for worker, capacity in self.crew.capacities.items():
-            fixtures.join(worker, capacity)
-        return GameLoop(fixtures, self.crew, self.store, self.listener, scoreboard, rules, stop)
+        """Play until the scheduler has no more games. The loop then tells who was retired."""
+        loop = self.game_loop(participants, scheduler, stop=stop, summary=summary)
+        loop.run()
+        return loop
 
+    def game_loop(
+        self,
+        participants: ParticipantList,
+        scheduler: SchedulerFactory | None = None,
+        *,
+        stop: StopRule | None = None,
+        summary: LiveSummary | None = None,
+    ) -> GameLoop:
+        """Open the workers' arenas, and return a loop that is ready to run.
 
-@contextmanager
-def open_tournament(
-    folder: Path, ray: str | None, listener: ProgressListener
-) -> Iterator[Tournament]:
-    with open_workers(ray, listener) as crew, write_league(folder) as store:
-        yield Tournament(store, crew, listener)
+        The scheduler and the stop rule are the config's, unless they are given.
+        """
+        config, game, stop = self.config, self.config.game, stop or self.config.stop
+        visits = max(map(most_visits, participants.members))
+        self.store.keeps_notes = config.keeps_notes
+        self.workers.open_arenas(
+            game,
+            lambda hardware: hardware.capacity(game.size, visits),
+            config.float32,
+            gpu_bytes=config.gpu_memory * 2**30,
+        )
+        smallest = min(self.workers.capacities.values(), key=lambda capacity: capacity.tables)
+        book = random.Random(config.seed).sample(config.book, len(config.book))
+        dispatcher = LeagueDispatcher(
+            participants,
+            PairingHistory(self.store.rounds()),
+            Concurrency(0, smallest, config.engine_games),
+            scheduler or league_scheduler(config.schedule, stop, game),
+            GameSetup(game, config.seed, book, config.referee),
+        )
+        for worker, capacity in self.workers.capacities.items():
+            dispatcher.join(worker, capacity)
+        return GameLoop(dispatcher, self.workers, self.store, self.listener, game, stop, summary)
+
+    def _with_visits(self, players: Sequence[Participant]) -> list[Participant]:
+        return [
+            with_visits(player, self.config.player_defaults.search.visits) for player in players
+        ]

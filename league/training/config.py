@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self, get_type_hints
 
-from goleague.league.config import RANGES
+from goleague.league.config import SEED_RANGE
 from goleague.league.players.notation import with_options
 from goleague.league.training.dataset import DatasetVersion
 from goleague.selfplay.core.checks import (
@@ -93,7 +93,7 @@ def check(given: Mapping[str, Any]) -> None:
     for name, value in given.items():
         require_kind(name, value, _KINDS[name])
     require_choice("recipe", given.get("recipe", "fast"), RECIPES)
-    require_range("seed", given.get("seed"), *RANGES["seed"])
+    require_range("seed", given.get("seed"), SEED_RANGE.low, SEED_RANGE.high)
 
 
 def new_config(given: Mapping[str, Any]) -> TrainingConfig:

@@ -7,12 +7,12 @@ from typing import Any
 
 import torch
 
-from goleague.league.players.notation import hash_file
 from goleague.league.training.config import TrainingConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Weights
 from goleague.selfplay.training.folder import HIDDEN

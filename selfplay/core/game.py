@@ -3,10 +3,12 @@
 import importlib
 import importlib.util
 import pkgutil
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,8 @@ DEFAULT_GAME = "go"
 
 Opening: TypeAlias = tuple[int, ...]
 """Legal moves from the start of a game."""
+
+_Player = TypeVar("_Player")
 
 _BUILT_IN, _PLUGIN_PREFIX = "goleague.selfplay.games", "goleague_"
 
@@ -123,6 +127,36 @@ class Game(ABC):
     def default_baselines(cls) -> list[str]:
         """Return the players that a pool is rated against when the user names none."""
         return ["random", "rollout@visits=200"]
+
+    @classmethod
+    def player_options(cls) -> Mapping[str, Sequence[str]]:
+        """Return the game's own kinds of PLAYER, such as an engine, each with its options' names.
+
+        Under `network` and `rollout` are any options that it adds to those shared kinds.
+        """
+        return {}
+
+    def make_player(
+        self, kind: str, options: Mapping[str, str], timeout: float, resigns: bool
+    ) -> tuple[Any, dict[str, object]]:
+        """Return a `Player` of one of the game's own kinds, and the options that its name shows.
+
+        If there are none to show, it is named as the user wrote it. Bad values raise a LeagueError.
+        """
+        raise NotImplementedError(f"{self.name} lists the player {kind}, but does not make it.")
+
+    def customise_player(self, player: _Player, options: Mapping[str, str]) -> _Player:
+        """Apply the options that the game adds to a network or to `rollout`."""
+        return player
+
+    @property
+    def opening_moves(self) -> int:
+        """How many moves are taken from each line of a book, unless the user says."""
+        return max(1, int(self.typical_moves / 4))
+
+    def parse_opening(self, text: str) -> Opening:
+        """Read the first moves of a game, legal or not. Raises ValueError as `parse_move` does."""
+        return tuple(map(self.parse_move, re.findall(r"[^\s,;]+", text)))
 
 
 @cache

@@ -21,7 +21,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from goleague.league.players.notation import Context, parse_player
+from goleague.league.players.notation import PlayerDefaults, parse_player
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.rules.coords import to_vertex
@@ -155,8 +155,8 @@ def _player(text, rules):
         path = Path(f"{name}-{rules.size}.pt")
         path.write_text(json.dumps([rules.size, name]))
         text = f"{path}{at}{options}"
-    context = Context(rules, SearchParams(visits=24, resign=0), f"{__file__}:load", timeout=60)
-    return parse_player(text, context)[1]
+    defaults = PlayerDefaults(SearchParams(visits=24, resign=0), f"{__file__}:load", timeout=60)
+    return parse_player(text, rules, defaults)[1]
 
 
 def _vertices(moves, rules):

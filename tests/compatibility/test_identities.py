@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from goleague.league.players.identity import identify, identify_imported
-from goleague.league.players.notation import Context, parse_player
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.league.players.notation import PlayerDefaults, parse_player
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import EnginePlayer, Weights
 from goleague.selfplay.search.params import SearchParams
 
@@ -17,7 +17,9 @@ NETWORK = "run/step-0000029.safetensors"
 
 
 def player(text, loader=None):
-    return parse_player(text, Context(Rules(5, 2.5), SearchParams(visits=8), loader, timeout=60))[1]
+    return parse_player(
+        text, Go(5, 2.5), PlayerDefaults(SearchParams(visits=8), loader, timeout=60)
+    )[1]
 
 
 def engine(command, **files):

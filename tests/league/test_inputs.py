@@ -9,12 +9,12 @@ import pytest
 from goleague.league import Settings
 from goleague.league.cli import play
 from goleague.league.config import read_toml
-from goleague.league.players.notation import Context, parse_command, parse_player
+from goleague.league.players.notation import PlayerDefaults, parse_command, parse_player
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.params import SearchParams
 
-CONTEXT = Context(Go(9, 7), SearchParams(visits=8, noise=0.1), None, 60)
+GO, DEFAULTS = Go(9, 7), PlayerDefaults(SearchParams(visits=8, noise=0.1))
 
 
 def test_every_setting_is_a_flag():
@@ -77,11 +77,11 @@ def test_a_mistake_in_a_settings_file_is_named(text, cause):
 def test_options_follow_the_at_sign_and_paths_may_hold_one():
     Path("me@lab").mkdir()
     Path("me@lab/a@b.pt").touch()
-    name, player = parse_player("me@lab/a@b.pt@seconds=0.5,cpuct=2", CONTEXT)
+    name, player = parse_player("me@lab/a@b.pt@seconds=0.5,cpuct=2", GO, DEFAULTS)
     assert name == "a@b@seconds=0.5,cpuct=2"
     assert player.search == SearchParams(seconds=0.5, cpuct=2, noise=0.1)
-    assert parse_player("me@lab/a@b.pt", CONTEXT)[1].search == CONTEXT.search
-    assert parse_player("rollout", CONTEXT)[1].search.visits == 1000
+    assert parse_player("me@lab/a@b.pt", GO, DEFAULTS)[1].search == DEFAULTS.search
+    assert parse_player("rollout", GO, DEFAULTS)[1].search.visits == 1000
 
 
 @pytest.mark.parametrize(
@@ -99,7 +99,7 @@ def test_options_follow_the_at_sign_and_paths_may_hold_one():
 )
 def test_a_bad_player_is_named(text, cause):
     with pytest.raises(LeagueError, match=f"{text}.*{cause}"):
-        parse_player(text, CONTEXT)
+        parse_player(text, GO, DEFAULTS)
 
 
 def test_a_command_is_split_but_never_given_to_a_shell():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from goleague.selfplay.games.go.protocol.presets import find_program
+from goleague.selfplay.core.programs import find_program
 
 ROOT = Path(__file__).parents[2]
 KATAGO_HOME = ROOT / ".engines" / "katago"

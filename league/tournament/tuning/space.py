@@ -1,12 +1,12 @@
-"""The options that are varied, as a unit cube."""
+"""The options that are varied, with their ranges mapped to a unit cube."""
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Annotated, TypeAlias
 
-from goleague.selfplay.core.checks import LIST, NUMBER, require_choice
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import OneOf, check
 
 Choice: TypeAlias = dict[str, float]
 """A value for each option."""
@@ -20,7 +20,7 @@ _TUNABLE = (
 
 @dataclass(frozen=True)
 class Axis:
-    """One that spans a factor of ten or more is searched on a log scale."""
+    """One option and its range. A range that spans a factor of ten is searched on a log scale."""
 
     name: str
     low: float
@@ -31,7 +31,7 @@ class Axis:
         return 0 < 10 * self.low <= self.high
 
     def value_at(self, share: float) -> float:
-        """To three figures, so that a player's name can say it."""
+        """Return the value at a share of the range, to three figures so that a name can hold it."""
         value = self.low + share * (self.high - self.low)
         if self._is_logarithmic:
             value = self.low * (self.high / self.low) ** share
@@ -46,8 +46,10 @@ class Axis:
 def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[Axis]:
     axes = []
     for name, ends in ranges.items():
-        require_choice("The option to vary", name, _TUNABLE)
-        are_numbers = isinstance(ends, LIST) and all(isinstance(end, NUMBER) for end in ends)
+        check("The option to vary", name, Annotated[str, OneOf(_TUNABLE)])
+        are_numbers = isinstance(ends, list | tuple) and all(
+            isinstance(end, int | float) for end in ends
+        )
         if not (are_numbers and len(ends) == 2 and ends[0] < ends[1]):
             raise LeagueError(f"{name} needs a low end and a higher one, as in --vary {name}=0:1.")
         axes.append(Axis(name, float(ends[0]), float(ends[1])))

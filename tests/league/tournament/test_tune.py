@@ -6,7 +6,7 @@ import pytest
 from scipy.special import expit
 
 from goleague.league import Settings, games, tune
-from goleague.league.tournament.match import Ring
+from goleague.league.tournament.tuning import tuner
 from goleague.league.tournament.tuning.space import Axis
 from goleague.selfplay import LeagueError
 from support import missing
@@ -41,7 +41,7 @@ def test_wide_ranges_are_logarithmic():
 
 
 def test_from_a_bad_setting_a_stopped_tuning_finds_a_stronger_one(monkeypatch):
-    play, matches = Ring.play, []
+    play, matches = tuner.play_match, []
 
     def interrupted(*arguments):
         matches.append(play(*arguments))
@@ -50,7 +50,7 @@ def test_from_a_bad_setting_a_stopped_tuning_finds_a_stronger_one(monkeypatch):
         return matches[-1]
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Ring, "play", interrupted)
+        patch.setattr(tuner, "play_match", interrupted)
         tune(BAD, SETTINGS, **ASKED, trials=9, confirm=60, quiet=True)
     before = games("out")
     found = tune(BAD, SETTINGS, **ASKED, trials=9, confirm=60, quiet=True)

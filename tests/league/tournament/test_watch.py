@@ -10,7 +10,7 @@ import pytest
 from goleague.league import Settings, rate
 from goleague.league.players.pool import discover
 from goleague.league.players.pool_layout import PoolFilter
-from goleague.league.players.pool_watcher import PoolScanner
+from goleague.league.players.pool_scanner import PoolScanner
 from goleague.league.progress import ProgressListener
 from goleague.league.tournament.run import run_with_listener
 from goleague.selfplay import LeagueError
@@ -30,19 +30,23 @@ def test_thinning_keeps_every_nth_and_the_last_of_each_run():
 
 
 def test_a_file_is_taken_once_it_stops_changing_and_thinning_outlives_deletions():
-    watch = PoolScanner(Settings(pool=make_pool(POOL), watch=True, every=2))
-    assert names(watch.pool) == []
-    assert (watch.look(), names(watch.pool), watch.look()) == (True, ["net0", "net2"], False)
+    scanner = PoolScanner(make_pool(POOL), PoolFilter(), every=2)
+    assert names(scanner.pool) == []
+    assert (scanner.rescan(), names(scanner.pool), scanner.rescan()) == (
+        True,
+        ["net0", "net2"],
+        False,
+    )
     (POOL / "net0.safetensors").unlink()
     for step in (3, 4):
         growing = save_network(POOL / f"net{step}.safetensors", step, steps=100 * step)
-    watch.look()
+    scanner.rescan()
     os.utime(growing, (0, 0))
-    assert (watch.look(), names(watch.pool)) == (True, ["net2"])
-    assert (watch.look(), names(watch.pool)) == (True, ["net2", "net4"])
+    assert (scanner.rescan(), names(scanner.pool)) == (True, ["net2"])
+    assert (scanner.rescan(), names(scanner.pool)) == (True, ["net2", "net4"])
     (POOL / "checkpoints.csv").write_text("na")
-    watch.look()
-    assert (watch.look(), names(watch.pool), len(watch.pool.unreadable)) == (
+    scanner.rescan()
+    assert (scanner.rescan(), names(scanner.pool), len(scanner.pool.unreadable)) == (
         True,
         ["net2", "net4"],
         1,
@@ -50,26 +54,26 @@ def test_a_file_is_taken_once_it_stops_changing_and_thinning_outlives_deletions(
 
 
 def test_a_folder_is_taken_once_all_its_files_stop_changing_and_arrives_once():
-    watch = PoolScanner(Settings(pool=POOL, watch=True, every=2))
+    scanner = PoolScanner(POOL, PoolFilter(), every=2)
     for steps in (1, 2, 3):
         save_network(POOL / f"step_{steps}" / "model.safetensors")
         (POOL / f"step_{steps}" / "model.ckpt").write_text("half")
-    watch.look()
+    scanner.rescan()
     (POOL / "step_3" / "model.ckpt").write_text("the whole")
-    assert (watch.look(), names(watch.pool)) == (True, ["step_1/model"])
-    assert (watch.look(), names(watch.pool)) == (True, ["step_1/model", "step_3/model"])
+    assert (scanner.rescan(), names(scanner.pool)) == (True, ["step_1/model"])
+    assert (scanner.rescan(), names(scanner.pool)) == (True, ["step_1/model", "step_3/model"])
 
 
 def test_a_choice_stands_when_a_later_name_changes_which_number_is_the_steps():
-    watch = PoolScanner(Settings(pool=POOL, watch=True, every=2))
+    scanner = PoolScanner(POOL, PoolFilter(), every=2)
     for steps in (1, 2, 3):
         save_network(POOL / f"net_256_{steps}.safetensors", steps)
-        watch.look()
-        watch.look()
-    assert names(watch.pool) == ["net_256_1", "net_256_3"]
+        scanner.rescan()
+        scanner.rescan()
+    assert names(scanner.pool) == ["net_256_1", "net_256_3"]
 
 
-class Diary(ProgressListener):
+class RecordingListener(ProgressListener):
     def __init__(self):
         self.warnings, self.idles_after, self.is_to_stop = [], None, False
 
@@ -86,21 +90,24 @@ def test_a_watch_waits_rates_idles_and_rates_again():
     settings = Settings(
         pool=POOL, baseline=["none"], watch=True, precision=200, visits=2, workers=1
     )
-    whole, diary = save_network(Path("net.safetensors"), 9, steps=900).read_bytes(), Diary()
+    whole, listener = (
+        save_network(Path("net.safetensors"), 9, steps=900).read_bytes(),
+        RecordingListener(),
+    )
     with ThreadPoolExecutor() as threads:
-        watching = threads.submit(run_with_listener, settings, diary)
+        watching = threads.submit(run_with_listener, settings, listener)
         try:
-            wait_until(lambda: diary.idles_after == [])
+            wait_until(lambda: listener.idles_after == [])
             make_pool(POOL, count=2)
-            wait_until(lambda: diary.idles_after == ["net1"])
+            wait_until(lambda: listener.idles_after == ["net1"])
             first = rate("pool")
             (POOL / "late.safetensors").write_bytes(whole[: len(whole) // 2])
-            assert "half-written" in wait_until(lambda: diary.warnings)[0]
+            assert "half-written" in wait_until(lambda: listener.warnings)[0]
             assert rate("pool").games == first.games
             (POOL / "late.safetensors").write_bytes(whole)
-            wait_until(lambda: diary.idles_after == ["late"])
+            wait_until(lambda: listener.idles_after == ["late"])
         finally:
-            diary.is_to_stop = True
+            listener.is_to_stop = True
     assert isinstance(watching.exception(), KeyboardInterrupt)
     second = rate("pool")
     assert (len(second.players), second.games > first.games) == (3, True)

@@ -7,14 +7,15 @@ import numpy as np
 import polars as pl
 import pytest
 
-from goleague.league import Settings, games
+from goleague.league import games
 from goleague.league.bench.coordinator import SimulatedWorkers
 from goleague.league.bench.simulation import simulated_pool
+from goleague.league.config import StopRule
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_config import TournamentConfig
 from goleague.league.workers.messages import Answer, WorkerExited, WorkerReport
 from goleague.league.workers.workers import WorkerConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
@@ -55,12 +56,10 @@ class Nodes(SimulatedWorkers):
 
 
 def play_on(crew, schedule="round-robin", total=3000):
-    settings = Settings(games=total, schedule=schedule, seed=0, workers=2)
+    config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule(total), schedule=schedule)
     with write_league(Path("out")) as store:
-        tournament = Tournament(store, crew, ProgressListener())
-        tournament.hire(settings)
-        play = tournament.stage(enter(POOL, store), settings, str, GameSetup(Go(9, 7), 0))
-        play.to_the_end()
+        crew.start(WorkerConfig(workers=2))
+        play = Tournament(config, store, crew, ProgressListener()).play(enter(POOL, store))
     played = games("out").drop_nulls("winner")
     assert len(played) == total
     counts = dict(pl.concat([played["black"], played["white"]]).value_counts().iter_rows())

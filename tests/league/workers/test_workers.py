@@ -20,13 +20,14 @@ from goleague.league.bench.simulation import (
     simulated_result,
     training_curve,
 )
+from goleague.league.config import StopRule
 from goleague.league.players.participant_list import enter
 from goleague.league.progress import ProgressListener
-from goleague.league.scheduling.league_dispatcher import GameSetup
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.writer import write_league
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_config import TournamentConfig
 from goleague.league.workers.hardware import take_device
 from goleague.league.workers.local_workers import LocalWorkers
 from goleague.league.workers.messages import (
@@ -85,12 +86,10 @@ class Unreliable(SimulatedWorkers):
 
 
 def play_on(crew, schedule):
-    settings = Settings(games=600, schedule=schedule, seed=0, workers=3)
+    config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule(600), schedule=schedule)
     with write_league(Path("out")) as store:
-        tournament = Tournament(store, crew, ProgressListener())
-        tournament.hire(settings)
-        lineup = enter(simulated_pool(6), store)
-        tournament.stage(lineup, settings, str, GameSetup(Go(9, 7), 0)).to_the_end()
+        crew.start(WorkerConfig(workers=3))
+        Tournament(config, store, crew, ProgressListener()).play(enter(simulated_pool(6), store))
 
 
 @pytest.mark.parametrize("schedule", ["round-robin", "adaptive"])

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from goleague.league.players.notation import Context, parse_player
+from goleague.league.players.notation import PlayerDefaults, parse_player
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
@@ -17,7 +17,7 @@ def player(text, rules):
         program(text.partition("@")[0])
     if "B6" in text:
         text = text.replace("B6", str(katago_network(B6)))
-    return parse_player(text, Context(rules, SearchParams(8), None, 60))[1]
+    return parse_player(text, rules, PlayerDefaults(SearchParams(8)))[1]
 
 
 @pytest.mark.parametrize("rules", [Go(7, 9), Go(6, 3.5, "situational", suicide=True)], ids=str)

@@ -15,6 +15,7 @@ import pytest
 import torch
 
 from goleague.league import Settings, match
+from goleague.league.players.notation import PlayerDefaults
 from goleague.league.players.participant import from_notation
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.game import Go
@@ -35,7 +36,7 @@ RULES, CPU = Go(5, 0.5), torch.device("cpu")
 
 
 def engine(text, source, sink, rules=RULES):
-    (participant,) = from_notation([str(text)], Settings(), rules)
+    (participant,) = from_notation([str(text)], rules, PlayerDefaults())
     serve(participant.name, participant.player, rules, CPU, True, 1, (source, sink))
 
 

@@ -1,4 +1,4 @@
-"""The outcomes of matches, scaling curves, tunings and experiments."""
+"""Print the results of matches, scaling curves, tunings and experiments."""
 
 from typing import TYPE_CHECKING
 
@@ -67,7 +67,7 @@ def _print_openings(console: Console, match: Match) -> None:
 
 def print_scaling(console: Console, scaling: Scaling) -> None:
     table = make_table(
-        ["Player"], [scaling.unit.title(), "Elo", "95% interval", "Games", "A doubling"]
+        ["Player"], [scaling.unit.title(), "Elo", "95% interval", "Games", "Elo a doubling"]
     )
     label = pl.when(pl.col("player").is_first_distinct()).then("player").otherwise(pl.lit(""))
     rows = scaling.points.with_columns(player=label).rows(named=True)
@@ -109,11 +109,12 @@ def print_tuning(console: Console, tuning: Tuning) -> None:
 
 def print_experiment(console: Console, experiment: "Experiment") -> None:
     console.print(plain(experiment.title, "bold"))
-    table = make_table(["Player"], ["Elo", "±Mean", "Games", "ms a move"])
+    table = make_table(["Player"], ["Elo", "95% error", "Games", "ms a move"])
     for row in experiment.points.iter_rows(named=True):
         figures = (number(row[column]) for column in ("elo", "error", "games"))
         table.add_row(
             plain(row["name"]), *figures, number(row["seconds"] and 1000 * row["seconds"], 2)
         )
     console.print(table)
+    console.print("The ratings and their errors are relative to the mean of these players.")
     print_warnings(console, experiment.warnings)

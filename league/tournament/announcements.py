@@ -1,0 +1,122 @@
+"""Tell the user what a tournament has chosen, and warn of choices that may mislead."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from goleague.league.config import StopRule
+from goleague.league.players.participant import Participant
+from goleague.league.players.training_time import BY_MODIFICATION
+from goleague.league.progress import ProgressListener
+from goleague.league.store.writer import Writer
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.text_files import printable
+from goleague.selfplay.networks.trained_rules import trained_rules
+from goleague.selfplay.players.specs import NetworkPlayer
+
+
+def announce_side_files(files: Sequence[Path], listener: ProgressListener) -> None:
+    if files:
+        others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
+        skipped = f"passed over {printable(str(files[0]))}{others}"
+        listener.choice("Side files", f"{skipped}; --pattern chooses files outright")
+
+
+def announce_players(
+    participants: Sequence[Participant], game: Game, listener: ProgressListener
+) -> None:
+    """Report the board, the checkpoints, the other players and the networks' search."""
+    listener.choice("Board", str(game))
+    if checkpoints := [it.checkpoint for it in participants if it.checkpoint]:
+        sources = Counter(checkpoint.time.source for checkpoint in checkpoints)
+        times = ", ".join(f"{source} ({count})" for source, count in sources.items())
+        listener.choice("Checkpoints", f"{len(checkpoints)}, with training time from {times}")
+    if others := [it.name for it in participants if it.run is None]:
+        topic = "Baselines" if len(others) < len(participants) else "Players"
+        listener.choice(topic, ", ".join(others))
+    if networks := [it.player for it in participants if isinstance(it.player, NetworkPlayer)]:
+        budgets = list(dict.fromkeys(network.search.budget for network in networks))
+        budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
+        arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
+        listener.choice("Search", f"{budget} a move, in {' or '.join(arithmetic)}")
+    undated = sum(checkpoint.time.source == BY_MODIFICATION for checkpoint in checkpoints)
+    if undated > max(1, len(checkpoints) // 2):
+        listener.note(
+            "Modification times may not be the order of training, so no regression or forgetting "
+            "is reported from them. Give the steps with --steps-regex, or in a checkpoints.csv."
+        )
+    warn_of_other_rules(participants, game, listener)
+
+
+def announce_stop_rule(
+    stop: StopRule,
+    stored_games: int,
+    is_default: bool,
+    is_watched: bool,
+    listener: ProgressListener,
+) -> None:
+    limits = [f"±{stop.precision:g} Elo about the mean"] if stop.precision else []
+    limits += [f"{stop.games:,} games in all"] if stop.games else []
+    text = " or ".join(limits)
+    if len(limits) > 1:
+        text += ", whichever is first"
+    if counted := stored_games - stop.superseded_games:
+        text += f"; {counted:,} are played"
+    if is_default:
+        text += " (change it with --precision or --games)"
+    listener.choice("Idles at" if is_watched else "Stops at", text)
+
+
+def warn_of_unrated(
+    participants: Sequence[Participant], stop: StopRule, store: Writer, listener: ProgressListener
+) -> None:
+    """Warn if the league has reached its total, so that some players will get no game."""
+    if stop.stored_games and stop.stored_games <= store.counted:
+        rated = {player.identity for player in store.players() if player.games}
+        if unrated := [it.name for it in participants if it.identity not in rated]:
+            listener.warn(
+                f"The league has its {stop.games:,} games, but none of {', '.join(unrated[:5])}. "
+                "To rate every player, give more --games, or --precision in its place."
+            )
+
+
+def warn_of_other_rules(
+    participants: Iterable[Participant], game: Game, listener: ProgressListener
+) -> None:
+    """Warn once for each other set of rules that some of these networks expect."""
+    examples: dict[str, str] = {}
+    for participant in participants:
+        if difference := _other_rules(participant, game):
+            examples.setdefault(difference, participant.name)
+    for difference, name in examples.items():
+        listener.warn(f"Networks such as {name} {difference}")
+
+
+def _other_rules(participant: Participant, game: Game) -> str | None:
+    komi = participant.check.komi if participant.check else None
+    if komi not in (None, game.rules.get("komi")):
+        return (
+            f"judge every position as if komi were {komi:g}, and here it is "
+            f"{game.rules['komi']:g}. Consider --komi {komi:g}."
+        )
+    trained = trained_rules(participant.weights.path) if participant.weights else None
+    if not (trained and (flags := _flags_for(trained.rules | {"size": game.size}, game))):
+        return None
+    return (
+        f"were trained on {trained}, and may misjudge positions under this league's rules. "
+        f"Consider {flags}, in a new league."
+    )
+
+
+def _flags_for(rules: Mapping[str, Any], game: Game) -> str:
+    """Return the flags that would change the game's rules into these."""
+    flags = []
+    for name, value in rules.items():
+        if value == game.rules.get(name):
+            continue
+        if isinstance(value, bool):
+            flags.append(f"--{name}" if value else f"--no-{name}")
+        else:
+            flags.append(f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}")
+    return " ".join(flags)

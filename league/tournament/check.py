@@ -1,0 +1,60 @@
+"""`league check`. It loads the networks in this process, since workers take seconds to start."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from goleague.league.config import Settings
+from goleague.league.players.notation import PlayerDefaults
+from goleague.league.players.participant import Participant, from_pool, try_alternatives
+from goleague.league.players.pool import discover, single
+from goleague.league.players.pool_layout import PoolFilter
+from goleague.league.tournament.convention_checker import Check, ConventionChecker
+from goleague.league.tournament.game_choice import choose_rules, game_of_checkpoints
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
+from goleague.selfplay.games.go.conventions.problems import Diagnosis
+from goleague.selfplay.networks.checkpoint_files import exists
+
+
+def check(source: str | os.PathLike[str], settings: Settings | None = None) -> Check:
+    """Look for the usual mistakes of a loader in a checkpoint, or in a pool's most trained ones.
+
+    It uses these settings: the loader, the game and its rules, the device, and those that choose a
+    pool's checkpoints.
+    """
+    from goleague.selfplay.games.go.conventions.diagnosis import diagnose
+    from goleague.selfplay.networks.devices import choose_device
+    from goleague.selfplay.networks.inference import Backend
+    from goleague.selfplay.networks.loading import load_network
+
+    path, settings = Path(source).expanduser(), settings or Settings()
+    if not exists(path):
+        raise LeagueError(f"{path} does not exist. Give a checkpoint, or a folder of them.")
+    wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
+    pool = discover(path, wanted) if path.is_dir() else single(path)
+    device, loader, rules = choose_device(settings.device), settings.loader, settings.rules
+    named_game = load_game(settings.game) if settings.game else None
+
+    def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:
+        assert participant.weights
+        file = participant.weights.path
+        try:
+            network = load_network(file, loader)
+            kind = named_game or game_of_checkpoints([file]) or load_game(DEFAULT_GAME)
+            game = choose_rules(kind, rules, [file], [network.board_size])
+            network._require_size(game.size)
+            return diagnose(Backend(network, device), game)
+        except PlayerError as error:
+            return error
+
+    def diagnose_all(chosen: Sequence[Participant]) -> list[Diagnosis | PlayerError]:
+        tried = try_alternatives(chosen, lambda batch: enumerate(map(diagnose_one, batch)))
+        answers = {index: answer for index, _, answer in tried}
+        return [answers[index] for index in range(len(chosen))]
+
+    participants = from_pool(pool.checkpoints, PlayerDefaults(loader=loader))
+    result = ConventionChecker().check(participants, diagnose_all)
+    if not result.checked:
+        raise LeagueError(next(iter([*result.warnings, *pool.unreadable.values()])))
+    return result

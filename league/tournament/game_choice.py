@@ -1,0 +1,45 @@
+"""Choose the game and the rules that neither the user nor the league has fixed."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.networks.trained_rules import preferred_rules, trained_rules
+
+T = TypeVar("T")
+
+
+def game_of_checkpoints(checkpoints: Iterable[Path]) -> type[Game] | None:
+    """Return the game that most of the checkpoints were trained for, if any of them says."""
+    return _most_common(type(game) for game in map(trained_rules, checkpoints) if game)
+
+
+def choose_rules(
+    game: type[Game],
+    given: Mapping[str, Any],
+    checkpoints: Sequence[Path],
+    board_sizes: Iterable[int | None],
+) -> Game:
+    """Return the game under the `given` rules, and otherwise under those that suit most networks.
+
+    `board_sizes` are the sizes that the networks were made for. It is read only if none is given.
+    """
+    size = given.get("size") or _most_common(n for n in board_sizes if n and _has_board(game, n))
+    size = size or game.with_rules().size
+    usual = _most_common(filter(None, (preferred_rules(path, size) for path in checkpoints)))
+    return game.with_rules(usual, **{**given, "size": size})
+
+
+def _has_board(game: type[Game], size: int) -> bool:
+    with suppress(LeagueError):
+        game.with_rules(size=size)
+        return True
+    return False
+
+
+def _most_common(votes: Iterable[T]) -> T | None:
+    return next((choice for choice, _ in Counter(votes).most_common(1)), None)

@@ -1,0 +1,258 @@
+"""The steps of `Tournament.open`, which turn the user's `Settings` into a `TournamentConfig`."""
+
+import math
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from goleague.league.config import MATCH_VISITS, PlayOptions, Settings, StopRule, league_folder
+from goleague.league.players.cost_model import CostModel, lacks_budget, with_visits
+from goleague.league.players.notation import PlayerDefaults, parse_command, search_params
+from goleague.league.players.participant import Participant, from_notation, from_pool
+from goleague.league.players.participant_list import (
+    ParticipantList,
+    enter_league,
+    without_duplicates,
+)
+from goleague.league.players.superseding import distinct_players
+from goleague.league.progress import ProgressListener
+from goleague.league.store.writer import Writer
+from goleague.league.tournament import announcements
+from goleague.league.tournament.convention_checker import ConventionChecker
+from goleague.league.tournament.game_choice import choose_rules, game_of_checkpoints
+from goleague.league.tournament.openings import book_openings, given_openings
+from goleague.league.tournament.player_checker import PlayerChecker, board_sizes
+from goleague.league.tournament.pool_watcher import PoolWatcher
+from goleague.league.tournament.requested_players import RequestedPlayers
+from goleague.league.tournament.stored_settings import StoredSettings
+from goleague.league.tournament.tournament_config import (
+    TournamentConfig,
+    choose_stop_rule,
+    default_visits,
+)
+from goleague.league.workers.workers import WorkerConfig, Workers
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, Opening, load_game
+from goleague.selfplay.players.specs import Player
+
+
+def parse_players(
+    settings: Settings, players: RequestedPlayers, game: Game | None = None
+) -> list[Participant]:
+    """Find every mistake that needs no worker to find, and return the required players.
+
+    Without a `game`, they are parsed for the one that a new league would have.
+    """
+    if game is None:
+        kind = _game_of(settings, players, otherwise=load_game(DEFAULT_GAME))
+        game = kind.with_rules(**settings.rules)
+    if settings.engine_template:
+        parse_command(settings.engine_template)
+    if settings.book is not None and not Path(settings.book).expanduser().exists():
+        raise LeagueError(
+            f"The book {settings.book} does not exist. Give a file of {game.records().name} "
+            "records, or a folder of them."
+        )
+    defaults = _player_defaults(settings, players, settings.play_options)
+    required = players.parse_required(game, defaults)
+    referee = [settings.referee] if settings.referee else []
+    from_notation([*referee, *players.baselines_of(type(game)), *players.later], game, defaults)
+    return required
+
+
+class Setup:
+    """Holds the choices of a tournament while they are being made."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        players: RequestedPlayers,
+        store: Writer,
+        workers: Workers,
+        listener: ProgressListener,
+        match_games: int | None,
+    ) -> None:
+        """Merge the user's settings with the league's, and refuse any that contradict its games."""
+        self._settings, self._players, self._listener = settings, players, listener
+        self._store, self._workers = store, workers
+        self._pool = None if settings.pool is None else Path(settings.pool).expanduser().resolve()
+        self._stored = StoredSettings.load(store)
+        if settings.game:
+            store.set_game(load_game(settings.game))
+        if settings.out is None and store.folder == league_folder(settings):
+            self._stored.require_same_pool(self._pool, players.checkpoints, store)
+        self._rules = self._stored.rules_with(settings.rules)
+        if self._stored.game:  # For a new league, this was done before its folder was made.
+            parse_players(settings, players, self._stored.game)
+        self._options = self._stored.options.overridden_by(settings.play_options)
+        self._defaults = _player_defaults(settings, players, self._options)
+        self._asked_stop = StopRule(match_games or settings.games, settings.precision)
+        self._conventions = ConventionChecker() if settings.check else None
+        self.left_out: dict[str, str] = {}
+        """Why each player that failed its check cannot play, by name."""
+
+    def start_workers(self) -> None:
+        announcements.announce_side_files(self._players.current_pool.side_files, self._listener)
+        self._workers.start(self._worker_config)
+        self._listener.choice("Workers", str(self._workers))
+
+    def check_players(self) -> tuple[PlayerChecker, list[Participant]]:
+        """Fix the game and its rules. Return a checker for those, and the players who pass it."""
+        players = self._players
+        if isinstance(players.pool, PoolWatcher):
+            checker, ready = players.pool.wait_for_first(self._new_checker, self._defaults)
+        else:
+            for name, cause in players.current_pool.unreadable.items():
+                self._leave_out(name, cause)
+            checker = self._new_checker()
+            checkpoints = from_pool(players.checkpoints, self._defaults)
+            ready = checker.those_who_can_play(checkpoints, self._leave_out)
+            if players.pool and not ready:
+                raise LeagueError("No checkpoint in the pool can play. The causes are above.")
+        game = checker.game
+        self._store.set_game(type(game))
+        ready = checker.require_all(players.parse_required(game, self._defaults)) + ready
+        baselines = from_notation(players.baselines_of(type(game)), game, self._defaults)
+        ready += checker.those_who_can_play(baselines, self._leave_out)
+        return checker, checker.accept(ready, self._store)
+
+    def choose_for_matches(
+        self, checker: PlayerChecker, ready: Sequence[Participant]
+    ) -> tuple[TournamentConfig, list[Participant]]:
+        """Make the remaining choices, print them, and save them unless the league has its own."""
+        config, options, players = self._configure(checker, ready, MATCH_VISITS)
+        if self._stored.game is None:
+            StoredSettings(config.game, options).save(self._store)
+        announcements.announce_players(without_duplicates(players)[0], config.game, self._listener)
+        return config, players
+
+    def choose_for_league(
+        self, checker: PlayerChecker, ready: Sequence[Participant]
+    ) -> tuple[TournamentConfig, list[Participant], ParticipantList]:
+        """Make the remaining choices, save them, enter the players, and print the choices."""
+        store, listener, is_watched = self._store, self._listener, self._settings.watch
+        self._require_two(ready)
+        costs = CostModel(ready, checker.game, max(1, len(self._workers)))
+        visits = default_visits(costs, len(ready), self._asked_stop.games, is_watched)
+        config, options, players = self._configure(checker, ready, visits)
+        self._require_two(without_duplicates(players)[0])
+        _require_challengers(config.challengers, without_duplicates(players)[0])
+
+        distinct = distinct_players(players, store, listener)
+        games_a_player = costs.games_a_player(options.visits or 1)
+        stop = choose_stop_rule(
+            self._asked_stop, self._stored.stop, distinct, games_a_player, store, is_watched
+        )
+        StoredSettings(config.game, options, stop, self._pool).save(store)
+        store.dismiss_untried(but=[player.identity for player in distinct])
+        participants = enter_league(distinct, config.challengers, store)
+
+        announcements.announce_players(participants.members, config.game, listener)
+        listener.choice("Schedule", f"{config.schedule}, seed {config.seed}")
+        is_default = self._asked_stop == StopRule()
+        announcements.announce_stop_rule(stop, store.counted, is_default, is_watched, listener)
+        announcements.warn_of_unrated(participants.members, stop, store, listener)
+        return replace(config, stop=stop), players, participants
+
+    @property
+    def _worker_config(self) -> WorkerConfig:
+        settings, games = self._settings, self._asked_stop.games
+        useful = math.ceil(games / 2) if games else math.inf
+        return WorkerConfig(settings.device, settings.loader, settings.workers, useful)
+
+    def _new_checker(self) -> PlayerChecker:
+        """Choose the game and its rules for the pool as it is now."""
+        settings, players, kind = self._settings, self._players, self._store.game
+        if self._stored.game is None:
+            kind = _game_of(settings, players, otherwise=kind)
+        named = players.named_checkpoints(kind)
+        networks = [] if settings.engine_template else players.checkpoints
+        sizes = board_sizes(networks, named, settings.loader, self._workers)
+        files = [checkpoint.weights.path for checkpoint in players.checkpoints] + named
+        game = choose_rules(kind, self._rules, files, sizes)
+        return PlayerChecker(
+            self._workers, self._listener, game, settings.float32, self._conventions
+        )
+
+    def _configure(
+        self, checker: PlayerChecker, ready: Sequence[Participant], visits: int
+    ) -> tuple[TournamentConfig, PlayOptions, list[Participant]]:
+        """Return the config, the options to save, and the players, all with a budget and a seed."""
+        settings, options = self._settings, self._options
+        seed = secrets.randbelow(2**31) if options.seed is None else options.seed
+        if any(map(lacks_budget, ready)):
+            options = replace(options, visits=visits)
+        config = TournamentConfig(
+            game=checker.game,
+            seed=seed,
+            stop=self._asked_stop,
+            schedule=options.schedule or "adaptive",
+            challengers=settings.challenger or (),
+            player_defaults=_player_defaults(settings, self._players, options),
+            book=self._openings(checker.game),
+            referee=self._referee(checker),
+            keeps_notes=settings.notes,
+            workers=self._worker_config,
+            float32=settings.float32,
+            gpu_memory=settings.gpu_memory,
+            engine_games=settings.engine_games or self._players.engine_games,
+        )
+        return config, replace(options, seed=seed), [with_visits(it, visits) for it in ready]
+
+    def _openings(self, game: Game) -> list[Opening]:
+        settings = self._settings
+        if settings.opening:
+            return given_openings(settings.opening, game, self._workers)
+        if settings.book is None:
+            return []
+        path = Path(settings.book).expanduser()
+        return book_openings(path, settings.book_moves, game, self._workers, self._listener)
+
+    def _referee(self, checker: PlayerChecker) -> Player | None:
+        if self._settings.referee is None:
+            return None
+        parsed = from_notation([self._settings.referee], checker.game, self._defaults)
+        (referee,) = checker.require_all(parsed)
+        self._listener.choice("Referee", referee.name)
+        return with_visits(referee, MATCH_VISITS).player
+
+    def _leave_out(self, name: str, cause: str) -> None:
+        self.left_out[name] = cause
+        self._listener.warn(f"{name} is left out: {cause}")
+
+    def _require_two(self, players: Sequence[Participant]) -> None:
+        if len(players) < 2 and not self._settings.watch:
+            raise LeagueError(
+                f"A league needs two different players, and {len(players)} can play. Add "
+                "checkpoints to the pool, or a --baseline such as random."
+            )
+
+
+def _game_of(settings: Settings, players: RequestedPlayers, otherwise: type[Game]) -> type[Game]:
+    """Return the game that the user names, or else the one that the checkpoints were made for."""
+    if settings.game:
+        return load_game(settings.game)
+    files = [checkpoint.weights.path for checkpoint in players.checkpoints]
+    return game_of_checkpoints(files + players.named_checkpoints(otherwise)) or otherwise
+
+
+def _player_defaults(
+    settings: Settings, players: RequestedPlayers, options: PlayOptions
+) -> PlayerDefaults:
+    return PlayerDefaults(
+        search_params(options),
+        settings.loader,
+        settings.move_timeout,
+        {**(settings.engine or {}), **players.engines},
+        settings.engine_template,
+    )
+
+
+def _require_challengers(challengers: Sequence[str], players: Sequence[Participant]) -> None:
+    names = [player.name for player in players]
+    for name in challengers:
+        if name not in names:
+            raise LeagueError(
+                f"The challenger {name!r} is not among the players. Give a name such as {names[0]}."
+            )

@@ -1,0 +1,28 @@
+"""Find external programs, such as engines."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+from goleague.selfplay.core.errors import LeagueError
+
+_HOW_TO_INSTALL = {
+    "chromium": "Install it: apt install chromium.",
+    "gnugo": "Install GNU Go: apt install gnugo, or brew install gnu-go.",
+    "katago": "Install KataGo, from conda-forge or its own releases, and put it on PATH.",
+    "leelaz": "Install Leela Zero: apt install leela-zero, or brew install leela-zero.",
+}
+
+
+def find_program(name: str) -> str | None:
+    """Look on PATH, beside this Python, and where Debian puts games."""
+    folders = [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent), "/usr/games"]
+    return shutil.which(os.path.expanduser(name), path=os.pathsep.join(folders))  # noqa: PTH111
+
+
+def require_program(name: str) -> str:
+    if program := find_program(name):
+        return program
+    advice = _HOW_TO_INSTALL.get(name, "Check that it is executable, or give its full path.")
+    raise LeagueError(f"The program {name} was not found. {advice}")

@@ -1,1 +1,1 @@
-"""Benchmarks, each a ratio beside a peer measured in the same run."""
+"""The benchmarks of `league bench`. Each compares us with a peer that runs on the same machine."""

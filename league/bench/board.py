@@ -1,4 +1,4 @@
-"""The board and the search with no network to wait for, beside OpenSpiel and mctx with pgx."""
+"""Compare playouts with OpenSpiel, and search without a network with mctx and pgx."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ _OUR_GAMES = 128
 _THEIR_GAMES = (16, 64, 256)  # The fastest of these counts.
 
 Job = Callable[[], int]
-"""Does some work, and returns how much."""
+"""A job does some work and returns how many units it did."""
 
 
 def measure(options: Options) -> list[Case]:
@@ -37,7 +37,7 @@ def measure(options: Options) -> list[Case]:
 def _playouts(rules: Go, seconds: float) -> Case:
     name = f"{rules.size}×{rules.size} playouts"
     say(name)
-    ours, theirs = _race(seconds, lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
+    ours, theirs = _speeds(seconds, lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
     return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
 
 
@@ -47,15 +47,15 @@ def _search(rules: Go, batches: Sequence[int], seconds: float) -> Case:
     logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
     search = FreeSearch(rules, logits, VISITS, _OUR_GAMES)
     peers = [_mctx(rules, logits, games) for games in batches]
-    ours, *theirs = _race(seconds, search.step, *peers)
+    ours, *theirs = _speeds(seconds, search.step, *peers)
     return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))
 
 
-def _race(seconds_each: float, *jobs: Job) -> list[float]:
-    """Each job's work per CPU second. They take turns, so that noise falls on all alike."""
+def _speeds(seconds_each: float, *jobs: Job) -> list[float]:
+    """Return each job's work per CPU second. They take turns, so that noise affects all alike."""
     work, seconds = np.zeros(len(jobs)), np.zeros(len(jobs))
     for job in jobs:
-        job()  # Compiles.
+        job()  # The first call compiles.
     for _ in range(_TURNS):
         for index, job in enumerate(jobs):
             start = time.process_time()
@@ -66,7 +66,7 @@ def _race(seconds_each: float, *jobs: Job) -> list[float]:
 
 
 def _open_spiel(rules: Go, count: int) -> Job:
-    """A search of one simulation is `count` rollouts from the empty board, all in C++."""
+    """The job is a search of one simulation, which plays `count` rollouts entirely in C++."""
     import pyspiel
 
     game = pyspiel.load_game("go", {"board_size": rules.size, "komi": rules.komi})
@@ -81,7 +81,7 @@ def _open_spiel(rules: Go, count: int) -> Job:
 
 
 def _mctx(rules: Go, logits: Array, games: int) -> Job:
-    """One searched move in each of a batch of games, compiled whole."""
+    """The job searches and plays one move in each of `games` games, as one compiled function."""
     import jax
     import jax.numpy as jnp
     import mctx

@@ -1,4 +1,4 @@
-"""A real dashboard in a real browser."""
+"""Start a dashboard and drive it with a browser, for the benchmark and for the tests."""
 
 import socket
 import subprocess
@@ -9,24 +9,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from goleague.league.cli.dashboard_server import HOST, address
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.programs import require_program
 
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
 
-_PATIENCE, _POLL = 180, 0.02  # Seconds.
+_HOST = "127.0.0.1"
+_TIMEOUT_SECONDS, _POLL_SECONDS = 180, 0.02
 _ROW_PIXELS = 35
-_FAULT = "[data-testid=stException]"
-_IS_SHOWN = """sign => {
+_EXCEPTION = "[data-testid=stException]"
+_IS_SHOWN = """selector => {
     const widgets = [...document.querySelectorAll(".stBidiComponent *")].map(it => it.shadowRoot);
     return document.querySelector("[data-test-script-state=notRunning]")
-        && [document, ...widgets].some(root => root?.querySelector(sign));
+        && [document, ...widgets].some(root => root?.querySelector(selector));
 }"""
 
 
 class Server(NamedTuple):
+    """A running dashboard."""
+
     url: str
     pid: int
 
@@ -35,8 +37,8 @@ class Server(NamedTuple):
 def dashboard(
     words: Sequence[object], home: Path, python: str = sys.executable
 ) -> Iterator[Server]:
-    """`league dashboard WORDS` in the folder `home`, from the moment that its port answers."""
-    with socket.create_server((HOST, 0)) as probe:
+    """Run `league dashboard WORDS` in the folder `home`, and yield once its port answers."""
+    with socket.create_server((_HOST, 0)) as probe:
         port = probe.getsockname()[1]
     command = [python, "-P", "-m", "goleague.league", "dashboard", *map(str, words)]
     command += ["--no-browser", f"--port={port}"]
@@ -45,8 +47,8 @@ def dashboard(
             while not _answers(port):
                 if process.poll() is not None:
                     raise LeagueError("The dashboard did not start. Its message is above.")
-                time.sleep(_POLL)
-            yield Server(address(HOST, port), process.pid)
+                time.sleep(_POLL_SECONDS)
+            yield Server(f"http://{_HOST}:{port}", process.pid)
         finally:
             process.kill()
 
@@ -56,23 +58,25 @@ def browser_page() -> Iterator["Page"]:
     try:
         from playwright.sync_api import sync_playwright
     except ImportError as error:
-        raise LeagueError("This needs a browser's driver: pip install playwright") from error
+        raise LeagueError(
+            "This needs Playwright to drive a browser: pip install playwright"
+        ) from error
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=require_program("chromium"))
         context = browser.new_context(viewport={"width": 1366, "height": 768})
-        context.set_default_timeout(1000 * _PATIENCE)
+        context.set_default_timeout(1000 * _TIMEOUT_SECONDS)
         yield context.new_page()
 
 
-def await_view(page: "Page", sign: str) -> None:
-    """Until the script has ended, and a frame has something that the CSS selector `sign` finds."""
-    page.wait_for_function(_IS_SHOWN, arg=f"{sign}, {_FAULT}")
-    if page.locator(_FAULT).count():
-        raise LeagueError(f"{page.url} failed: {page.inner_text(_FAULT)}")
+def await_view(page: "Page", selector: str) -> None:
+    """Wait until Streamlit's script has ended and the CSS `selector` finds something."""
+    page.wait_for_function(_IS_SHOWN, arg=f"{selector}, {_EXCEPTION}")
+    if page.locator(_EXCEPTION).count():
+        raise LeagueError(f"{page.url} failed: {page.inner_text(_EXCEPTION)}")
 
 
 def point_at(page: "Page", target: "Locator", row: int | None = None) -> None:
-    """At its middle, whatever covers it; or at a `row` of a table, which is drawn on a canvas."""
+    """Move the mouse to the target's middle, or to a `row` of a table that is drawn on a canvas."""
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
     assert box is not None
@@ -87,4 +91,4 @@ def press(page: "Page") -> None:
 
 def _answers(port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
+        return probe.connect_ex((_HOST, port)) == 0

@@ -1,4 +1,4 @@
-"""Games for the benchmarks of importing and analysis."""
+"""The collection of SGF that the benchmarks `import` and `joseki` read."""
 
 import io
 import tarfile
@@ -16,7 +16,7 @@ _GAMES, _MOVES = 2000, 200
 
 
 def collection(options: Options, folder: Path) -> Path:
-    """The one asked for; else the professional games beside a checkout; else random ones."""
+    """Return --collection, or else the professional games next to a checkout, or random games."""
     if options.collection or (_PROFESSIONAL.is_file() and not options.games):
         return options.collection or _PROFESSIONAL
     say("These are random games. --collection gives real ones.")

@@ -1,7 +1,7 @@
-"""How many games a second one coordinator takes in, from workers that answer at once.
+"""Count the games per second that one coordinator can take from workers that answer at once.
 
-All is real but the games and Ray's own calls: the plan, the fixtures, the pickled mail of each
-node, and the commits.
+The scheduler, the dispatcher, each node's pickled messages and the commits are real. The games and
+Ray's own calls are not.
 """
 
 import pickle
@@ -40,9 +40,9 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.inference_stats import InferenceStats
 
-_TARGET = 5000
-_WORKERS, _A_NODE, _GAMES = 256, 32, 200_000
-_A_REPORT = 2  # Games. At the target, that is what a worker ends in one of a foreman's rounds.
+_TARGET = 5000  # Games per second.
+_WORKERS, _WORKERS_PER_NODE, _GAMES = 256, 32, 200_000
+_GAMES_PER_REPORT = 2  # At the target, a worker ends this many between two polls of its node.
 _MOVES = 80
 _NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "i4")])
 _LEAGUES = [("round-robin", 40), ("adaptive", 40), ("offset", 1000), ("adaptive", 1000)]
@@ -66,58 +66,63 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
         loop.run()
         wall, cpu = time.perf_counter() - wall - crew.wall, time.process_time() - cpu - crew.cpu
     details = {"games": store.counted, "games_a_cpu_second": store.counted / cpu}
-    return Case(name, "the target", "games a second", store.counted / wall, _TARGET, details)
+    return Case(name, "the target", "games per second", store.counted / wall, _TARGET, details)
 
 
 class SimulatedWorkers(Workers):
-    """For players whose files are named by their places in `elo`."""
+    """Workers that draw results at random. A player's file is named after its index in `elo`."""
 
     def __init__(self, elo: Floats, rng: np.random.Generator, listener: ProgressListener) -> None:
         super().__init__(listener)
         self._elo, self._rng = elo, rng
-        self._tables: dict[int, deque[GameRequest]] = {}
-        self._outward: list[ToNode] = []
-        self._turns: Iterator[int] = iter(())
+        self._queues: dict[int, deque[GameRequest]] = {}
+        self._to_nodes: list[ToNode] = []
+        self._next_node: Iterator[int] = iter(())
         self.wall = self.cpu = 0.0
-        """Spent on the nodes' side, which is not the coordinator's."""
+        """The seconds spent simulating the nodes, which do not count as the coordinator's."""
 
-    def start(self, terms: WorkerConfig) -> None:
-        assert terms.workers
-        self._tables = {worker: deque() for worker in range(terms.workers)}
-        self.hardware = dict.fromkeys(self._tables, Hardware("cpu", "dice"))
-        self._outward = [ToNode() for _ in range(0, terms.workers, _A_NODE)]
-        self._turns = cycle(range(len(self._outward)))
+    def start(self, config: WorkerConfig) -> None:
+        assert config.workers
+        self._queues = {worker: deque() for worker in range(config.workers)}
+        self.hardware = dict.fromkeys(self._queues, Hardware("cpu", "simulated"))
+        self._to_nodes = [ToNode() for _ in range(0, config.workers, _WORKERS_PER_NODE)]
+        self._next_node = cycle(range(len(self._to_nodes)))
 
     def close(self) -> None:
         pass
 
     def _send(self, worker: int, message: ToWorker) -> None:
-        self._outward[worker // _A_NODE].messages.append((worker, message))
+        self._to_nodes[worker // _WORKERS_PER_NODE].messages.append((worker, message))
 
     def _poll(self, timeout: float) -> list[tuple[int, FromWorker]]:
-        node = next(self._turns)
-        mail, self._outward[node] = pickle.dumps(self._outward[node]), ToNode()
+        node = next(self._next_node)
+        sent, self._to_nodes[node] = pickle.dumps(self._to_nodes[node]), ToNode()
         wall, cpu = time.perf_counter(), time.process_time()
-        reply = pickle.dumps(FromNode(list(self._exchange(node, pickle.loads(mail)))))
+        reply = pickle.dumps(FromNode(list(self._exchange(node, pickle.loads(sent)))))
         self.wall += time.perf_counter() - wall
         self.cpu += time.process_time() - cpu
-        homeward: FromNode = pickle.loads(reply)
-        return homeward.messages
+        received: FromNode = pickle.loads(reply)
+        return received.messages
 
-    def _exchange(self, node: int, outward: ToNode) -> Iterator[tuple[int, FromWorker]]:
-        for worker, message in outward.messages:
+    def _exchange(self, node: int, to_node: ToNode) -> Iterator[tuple[int, FromWorker]]:
+        for worker, message in to_node.messages:
             if isinstance(message, Request):
                 yield worker, Answer(None)
             else:
-                self._tables[worker] += message
-        for worker in range(node * _A_NODE, (node + 1) * _A_NODE):
-            if orders := self._tables.get(worker):
-                ended = [self._result(orders.popleft()) for _ in range(min(_A_REPORT, len(orders)))]
+                self._queues[worker] += message
+        for worker in range(node * _WORKERS_PER_NODE, (node + 1) * _WORKERS_PER_NODE):
+            if requests := self._queues.get(worker):
+                ended = [
+                    self._result(requests.popleft())
+                    for _ in range(min(_GAMES_PER_REPORT, len(requests)))
+                ]
                 yield worker, WorkerReport(ended, 0, InferenceStats(), 0.0)
 
-    def _result(self, order: GameRequest) -> GameResult:
-        black, white = (self._elo[int(label_of(player))] for player in (order.black, order.white))
+    def _result(self, request: GameRequest) -> GameResult:
+        black, white = (
+            self._elo[int(label_of(player))] for player in (request.black, request.white)
+        )
         winner: Winner = "B" if self._rng.random() < special.expit((black - white) / ELO) else "W"
         moves, notes = np.zeros(_MOVES, np.uint16), np.ones(_MOVES, _NOTE)
-        facts = moves, order.seed, notes, (1.0, 1.0), ("float32", "float32")
-        return GameResult(order.id, winner, "passes", 1.0, *facts)
+        facts = moves, request.seed, notes, (1.0, 1.0), ("float32", "float32")
+        return GameResult(request.id, winner, "passes", 1.0, *facts)

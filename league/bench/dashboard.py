@@ -1,4 +1,4 @@
-"""The dashboard of 200 checkpoints and 200,000 games, beside that of 2,000 games."""
+"""Time the dashboard in a browser, for a league of 200,000 games and for one of 2,000."""
 
 import tempfile
 import time
@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from playwright.sync_api import Page
 
 _CHECKPOINTS, _GAMES, _FEW, _ROUNDS = 200, 200_000, 2000, 5
-_GLANCE = 0.5  # Seconds between two clicks.
+_SECONDS_BETWEEN_CLICKS = 0.5
 _POINT = ".st-key-elo .point"
-_SIGNS = {  # What is drawn last of each view.
+_LAST_DRAWN = {  # These CSS selectors find what each view draws last.
     "player": ".st-key-opponents canvas",
     "game": ".viewer .curve",
     "standings": ".st-key-cross-table .textpoint",
@@ -33,7 +33,7 @@ _SIGNS = {  # What is drawn last of each view.
 def measure(options: Options) -> list[Case]:
     games, cases = max(options.games or _GAMES, _FEW), []
     for size in options.sizes or (9,):
-        few, many = (_visit(size, count) for count in (_FEW, games))
+        few, many = (_time_views(size, count) for count in (_FEW, games))
         name, peer = f"{size}×{size}, {games:,} games", f"the time with {_FEW:,} games"
         first = "first_view_seconds"
         cases.append(
@@ -50,8 +50,8 @@ def measure(options: Options) -> list[Case]:
     return cases
 
 
-def _visit(size: int, games: int) -> dict[str, float]:
-    """Seconds are from the address or the click to the finished picture."""
+def _time_views(size: int, games: int) -> dict[str, float]:
+    """Time each view, from opening the address or clicking until the page is fully drawn."""
     with tempfile.TemporaryDirectory() as home, browser_page() as page:
         say(f"{games:,} games on {size}×{size}")
         synthetic_league(Path(home, "league"), _CHECKPOINTS, games, size)
@@ -60,31 +60,35 @@ def _visit(size: int, games: int) -> dict[str, float]:
             figures = {"start_up_seconds": time.monotonic() - start}
             opening = partial(page.goto, server.url, wait_until="commit")
             figures["first_view_seconds"] = _timed(page, opening, _POINT)
-            first, *cached = (_tour(page) for _ in range(1 + _ROUNDS))
-            figures["new_games_seconds"] = _news(page, Path(home, "league"), games, size)
+            first, *cached = (_click_through(page) for _ in range(1 + _ROUNDS))
+            figures["new_games_seconds"] = _seconds_to_show_new_games(
+                page, Path(home, "league"), games, size
+            )
             figures["server_peak_MB"] = peak_megabytes(server.pid)
-    figures |= {f"{view}_first_seconds": first[view] for view in _SIGNS}
-    return figures | {f"{v}_cached_seconds": median(tour[v] for tour in cached) for v in _SIGNS}
+    figures |= {f"{view}_first_seconds": first[view] for view in _LAST_DRAWN}
+    return figures | {
+        f"{v}_cached_seconds": median(times[v] for times in cached) for v in _LAST_DRAWN
+    }
 
 
-def _tour(page: "Page") -> dict[str, float]:
-    """From the curve to a game, and then through the menu."""
-    return {view: _click(page, view) for view in _SIGNS}
+def _click_through(page: "Page") -> dict[str, float]:
+    """Click from the Elo curve to a player and a game, and then through the menu."""
+    return {view: _click(page, view) for view in _LAST_DRAWN}
 
 
 def _click(page: "Page", view: str) -> float:
     if view == "player":
         point_at(page, page.locator(_POINT).nth(_CHECKPOINTS // 2))
     elif view == "game":
-        point_at(page, page.locator(_SIGNS["games"]).first, row=0)
+        point_at(page, page.locator(_LAST_DRAWN["games"]).first, row=0)
     else:
         point_at(page, page.get_by_test_id("stSidebarNavLink").filter(has_text=view))
-    time.sleep(_GLANCE)
-    return _timed(page, partial(press, page), _SIGNS[view])
+    time.sleep(_SECONDS_BETWEEN_CLICKS)
+    return _timed(page, partial(press, page), _LAST_DRAWN[view])
 
 
-def _news(page: "Page", league: Path, games: int, size: int) -> float:
-    """The longest wait of a few, on the page that reads most. Each starts as the last one ends."""
+def _seconds_to_show_new_games(page: "Page", league: Path, games: int, size: int) -> float:
+    """Add a game several times, and return the longest wait on the page that reads the most."""
     _click(page, "games")
     waits = []
     for more in range(1, _ROUNDS + 1):
@@ -95,8 +99,8 @@ def _news(page: "Page", league: Path, games: int, size: int) -> float:
     return max(waits)
 
 
-def _timed(page: "Page", action: Callable[[], object], sign: str) -> float:
+def _timed(page: "Page", action: Callable[[], object], selector: str) -> float:
     start = time.monotonic()
     action()
-    await_view(page, sign)
+    await_view(page, selector)
     return time.monotonic() - start

@@ -1,4 +1,4 @@
-"""A collection read, replayed and stored, beside sgfmill's parsing and replaying alone."""
+"""Compare importing SGF with sgfmill, which only parses and replays the games."""
 
 import tempfile
 import time
@@ -32,12 +32,13 @@ def measure(options: Options) -> list[Case]:
         ours = (done.imported + done.duplicates) / (time.process_time() - start)
     say("sgfmill")
     start = time.process_time()
-    theirs = sum(map(_replays, files)) / (time.process_time() - start)
+    replayed = sum(map(_replays, files))
+    theirs = replayed / (time.process_time() - start)
     if not (ours and theirs):
         raise LeagueError(f"{path} has no game that both can replay. Give another --collection.")
-    details = {"imported": done.imported, "refused": len(done.refused)}
+    details = {"imported": done.imported, "refused": len(done.refused), "their_games": replayed}
     peer = "sgfmill, which is handed each file's bytes and stores nothing"
-    return [Case(path.name, peer, "games a CPU second", ours, theirs, dict(details))]
+    return [Case(path.name, peer, "games per CPU second", ours, theirs, dict(details))]
 
 
 def _replays(data: bytes) -> bool:

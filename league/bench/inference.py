@@ -1,4 +1,4 @@
-"""Each way to run a network on this CPU beside torch's float32, and what it changes."""
+"""Compare each way to run a network on this CPU with torch's float32, in speed and in outputs."""
 
 import math
 import time
@@ -21,7 +21,7 @@ from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.search.capacity import plan_capacity
 
 _CPU = torch.device("cpu")
-_POINTS = 200_000  # Of all positions together.
+_POINTS = 200_000  # The positions have about this many board points in all.
 _TEMPERATURE = 0.7
 
 
@@ -42,16 +42,16 @@ def measure(options: Options) -> list[Case]:
 def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
     network, batch = load_network(path), plan_capacity(size, 1, on_gpu=False).batch
     methods = ["float32", *(["bfloat16"] * torch.cpu._is_avx512_bf16_supported()), *KERNELS]
-    runners = {method: Backend(network, _CPU, method) for method in methods}
-    positions = own_play(runners[methods[-1]], Go(size, default_komi(size)), games)
-    for runner in runners.values():  # The first call sets things up.
-        runner(runner.encode(positions[:batch], np.zeros(batch, np.uint8)), size)
+    backends = {method: Backend(network, _CPU, method) for method in methods}
+    positions = own_play(backends[methods[-1]], Go(size, default_komi(size)), games)
+    for backend in backends.values():  # The first call sets things up.
+        backend(backend.encode(positions[:batch], np.zeros(batch, np.uint8)), size)
     seconds, same_move, win_error = (dict.fromkeys(methods, 0.0) for _ in range(3))
     for part in np.array_split(positions, math.ceil(len(positions) / batch)):
         inputs, outputs = network.encoder(part, np.zeros(len(part), np.uint8)), {}
-        for method, runner in runners.items():  # In turns, so that drift favours none.
+        for method, backend in backends.items():  # They take turns, so drift favours none.
             start = time.process_time()
-            outputs[method] = ours = runner(inputs, size)
+            outputs[method] = ours = backend(inputs, size)
             seconds[method] += time.process_time() - start
             exact = outputs["float32"]
             same_move[method] += (ours.policy.argmax(1) == exact.policy.argmax(1)).sum()
@@ -59,6 +59,7 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
     count = len(positions)
     for method in methods[1:]:
         details = {
+            "games": games,
             "positions": count,
             "top_moves_kept": same_move[method] / count,
             "mean_win_rate_error": win_error[method] / count,
@@ -68,12 +69,14 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
         yield Case(name, "torch's float32", "evaluations per CPU second", *speeds, details)
 
 
-def own_play(runner: Backend, rules: Go, count: int) -> Array:
-    """The distinct positions of some games of its policy, up to where most games are decided."""
+def own_play(backend: Backend, rules: Go, count: int) -> Array:
+    """Return the distinct positions of `count` games of the policy, until most are decided."""
     games, rng, positions = [GoState(rules) for _ in range(count)], np.random.default_rng(0), []
     for _ in range(round(0.6 * rules.size**2)):
         positions.append(np.array([game.position for game in games]))
-        logits = runner(runner.encode(positions[-1], np.zeros(count, np.uint8)), rules.size).policy
+        logits = backend(
+            backend.encode(positions[-1], np.zeros(count, np.uint8)), rules.size
+        ).policy
         draws = logits + _TEMPERATURE * rng.gumbel(size=logits.shape)
         draws[:, -1] = -1e9  # It passes only if it must.
         for game, row in zip(games, draws, strict=True):

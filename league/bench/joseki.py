@@ -1,4 +1,4 @@
-"""Openings and joseki of 200,000 games, beside those of a quarter as many."""
+"""Time the count of openings and joseki in 200,000 games, and in a quarter as many."""
 
 import tempfile
 import time
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from goleague.league import games as list_games
 from goleague.league.bench.collections import collection
 from goleague.league.bench.harness import Case, Options, alone, say
 from goleague.league.io.imports import store_games
@@ -31,18 +32,26 @@ def measure(options: Options) -> list[Case]:
         if not found:
             raise LeagueError(f"{path} has no game on 19×19. Give another --collection.")
         league, varied, figures = Path(folder, "league"), _varied(found), []
+        stored = []
         for more in (games // 4, games - games // 4):
             say(f"Adding {more:,} games")
             store_games(islice(varied, more), league, Go, once=False)
-            figures.append(alone(_study, league))
+            stored.append(len(list_games(league)))
+            figures.append(alone(_count_sequences, league))
     (few, few_megabytes), (many, megabytes) = figures
-    details = {"seconds": many, "peak_MB": megabytes, "peak_MB_for_a_quarter": few_megabytes}
+    details = {
+        "games": stored[1],
+        "games_for_a_quarter": stored[0],
+        "seconds": many,
+        "peak_MB": megabytes,
+        "peak_MB_for_a_quarter": few_megabytes,
+    }
     name, peer = f"{games:,} games from {path.name}", f"the speed with {games // 4:,} games"
-    return [Case(name, peer, "games a second", games / many, games // 4 / few, details)]
+    return [Case(name, peer, "games per second", games / many, games // 4 / few, details)]
 
 
 def _varied(found: list[FoundRecord]) -> Iterator[FoundRecord]:
-    """Each game again and again, with its moves shuffled from some point on: new lines appear."""
+    """Repeat the games without end, shuffling each from a random move on to make new sequences."""
     rng = np.random.default_rng(0)
     for source, record in cycle(found):
         moves = record.moves.copy()
@@ -50,7 +59,7 @@ def _varied(found: list[FoundRecord]) -> Iterator[FoundRecord]:
         yield FoundRecord(source, replace(record, moves=moves))
 
 
-def _study(league: Path) -> float:
+def _count_sequences(league: Path) -> float:
     from goleague.league.queries.game_statistics import joseki, openings
 
     start = time.monotonic()

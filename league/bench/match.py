@@ -1,4 +1,4 @@
-"""Moves per CPU second beside `katago match`, with the same networks, rules and visits."""
+"""Compare moves per CPU second with `katago match`, given the same networks, rules and visits."""
 
 import os
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ _AVX2_ONLY = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "OPENBLAS_CORETYPE": "Haswell",
 }
-_GAMES = {B6C96: (64, 8), B10C128: (32, 4)}  # On a small board and on a large one.
+_GAMES = {B6C96: (64, 8), B10C128: (32, 4)}  # The games on a small board and on a large one.
 
 
 def measure(options: Options) -> list[Case]:
@@ -43,11 +43,11 @@ def measure(options: Options) -> list[Case]:
 
 
 def _cases(options: Options, size: int, games: int) -> Iterator[Case]:
-    """KataGo's builds use AVX2 at most, so one run of it serves both of ours."""
-    networks, settings = options.network_pair(), options.duel(size, games)
+    """KataGo's builds use AVX2 at most, so one run of KataGo is the peer of both our cases."""
+    networks, settings = options.network_pair(), options.two_networks(size, games)
     name = f"{' against '.join(dict.fromkeys(path.name for path in networks))}, {size}×{size}"
     say(f"{name}: katago match, {games} games")
-    lengths, seconds = katago_match(networks, Go(size, default_komi(size)), games, VISITS)
+    theirs = katago_match(networks, Go(size, default_komi(size)), games, VISITS)
     machines: dict[str, dict[str, str]] = {name: {}}
     machines |= {f"{name}, AVX2 only": _AVX2_ONLY} if options.avx2 else {}
     for label, environment in machines.items():
@@ -56,13 +56,16 @@ def _cases(options: Options, size: int, games: int) -> Iterator[Case]:
             warm_caches(settings)
             ours = timed_league(settings)
         details = {
-            "our_distinct_games": len(ours.distinct_moves),
-            "their_distinct_games": len(lengths),
-            "our_moves_a_game": float(np.mean(ours.distinct_moves)),
-            "their_moves_a_game": float(np.mean(lengths)),
-            "our_evaluations_a_move": ours.evaluations / sum(ours.distinct_moves),
-            "our_share_outside_the_network": ours.outside_network,
+            "our_games": ours.standings.games,
+            "their_games": theirs.games,
+            "our_distinct_games": len(ours.distinct_lengths),
+            "their_distinct_games": len(theirs.distinct_lengths),
+            "our_moves_a_game": float(np.mean(ours.distinct_lengths)),
+            "their_moves_a_game": float(np.mean(theirs.distinct_lengths)),
+            "our_evaluations_a_move": ours.evaluations / sum(ours.distinct_lengths),
+            "our_share_outside_the_network": 1 - ours.network_seconds / ours.play_cpu_seconds,
             "our_seconds_to_the_first_game": ours.start_seconds,
         }
-        speeds = sum(ours.distinct_moves) / ours.cpu_seconds, sum(lengths) / seconds
-        yield Case(label, "katago match", "moves per CPU second", *speeds, details)
+        our_speed = sum(ours.distinct_lengths) / ours.cpu_seconds
+        their_speed = sum(theirs.distinct_lengths) / theirs.cpu_seconds
+        yield Case(label, "katago match", "moves per CPU second", our_speed, their_speed, details)

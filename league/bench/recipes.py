@@ -1,4 +1,4 @@
-"""Train by several recipes for the same CPU time, and rate the last checkpoints together."""
+"""Train with several recipes for the same CPU time, and rate their last checkpoints together."""
 
 import json
 import shutil
@@ -19,54 +19,72 @@ from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.machine import cores
 
-_VISITS, _GAMES_A_RIVAL = 16, 200
+_VISITS, _GAMES_PER_RECIPE = 16, 200
 _UNTRAINED = "untrained"
+_ABLATIONS = {
+    "no-gumbel": "--search gumbel=0,noise=0.25,trust=0,final_temperature=0.1",
+    "no-playout-cap": "--search quick=0,settled=0",
+    "no-auxiliary": "--no-auxiliary",
+    "no-pooling": "--no-pooling",
+    "no-katago-inputs": "--inputs alphago-zero",
+    "no-bootstrap": "--bootstrap 0",
+    "no-muon": "--optimiser sgd --learning-rate 0.02 --weight-decay 0.0002",
+}
 
 
-class Terms(NamedTuple):
+class TrainingBudget(NamedTuple):
+    """The board that every recipe trains on, and the CPU seconds that each gets."""
+
     size: int
     komi: float
     seconds: float
-    """Of CPU time, for each run."""
 
 
-def measure(options: Options) -> list[Case]:
-    """With its default visits and generations, the rival would hardly have begun in this time."""
+def measure_recipes(options: Options) -> list[Case]:
+    """alphago-zero gets fewer visits and smaller generations, or it would hardly begin to learn."""
     flags = "--recipe alphago-zero --visits 48 --generation 64 --gate-games 20"
-    return contest({"alphago-zero": flags}, Terms(6, 3.5, 240), options)
+    return compare_recipes({"alphago-zero": flags}, TrainingBudget(6, 3.5, 240), options)
 
 
-def contest(rivals: Mapping[str, str], terms: Terms, options: Options) -> list[Case]:
-    """`fast` beside each rival, which is given by its flags. The ratio is the odds of a win."""
-    terms = Terms((options.sizes or [terms.size])[0], terms.komi, options.seconds or terms.seconds)
+def measure_ablations(options: Options) -> list[Case]:
+    """Compare `fast` with itself without each of its parts."""
+    return compare_recipes(_ABLATIONS, TrainingBudget(7, 8.5, 150), options)
+
+
+def compare_recipes(
+    variants: Mapping[str, str], budget: TrainingBudget, options: Options
+) -> list[Case]:
+    """Compare `fast` with each variant, given as flags. The ratio is the odds that `fast` wins."""
+    budget = TrainingBudget(
+        (options.sizes or [budget.size])[0], budget.komi, options.seconds or budget.seconds
+    )
     warm_up(lambda _: None)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as threads:
-        pool, league, entries = (
-            Path(scratch, "pool"),
-            Path(scratch, "league"),
-            {"fast": "", **rivals},
-        )
+        pool, league = Path(scratch, "pool"), Path(scratch, "league")
+        entries = {"fast": "", **variants}
         jobs = [
-            threads.submit(_train, Path(scratch, name), entries[name], terms) for name in entries
+            threads.submit(_train, Path(scratch, name), entries[name], budget) for name in entries
         ]
         runs = {name: job.result() for name, job in zip(entries, jobs, strict=True)}
         pool.mkdir()
         for name, report in runs.items():
             shutil.copy(report["checkpoint"], pool / f"{name}.safetensors")
-        games = options.games or _GAMES_A_RIVAL * len(entries)
+        games = options.games or _GAMES_PER_RECIPE * len(entries)
         say(f"{games} games among the last checkpoints and an untrained one")
         shutil.copy(min(Path(scratch, "fast").glob("step-*")), pool / f"{_UNTRAINED}.safetensors")
-        play: dict[str, Any] = {"komi": terms.komi, "visits": _VISITS, "games": games, "seed": 1}
+        play: dict[str, Any] = {"komi": budget.komi, "visits": _VISITS, "games": games, "seed": 1}
         run(Settings(pool=pool, out=league, baseline=["none"], **play), quiet=True)
-        return [_case(name, league, runs["fast"], runs[name]) for name in rivals]
+        return [_case(name, league, runs["fast"], runs[name]) for name in variants]
 
 
-def _train(folder: Path, flags: str, terms: Terms) -> dict[str, Any]:
-    say(f"{folder.name}: {terms.seconds:g} CPU seconds on {terms.size}×{terms.size}")
-    (settings := folder.with_suffix(".toml")).touch()  # In place of any league.toml.
+def _train(folder: Path, flags: str, budget: TrainingBudget) -> dict[str, Any]:
+    say(f"{folder.name}: {budget.seconds:g} CPU seconds on {budget.size}×{budget.size}")
+    (settings := folder.with_suffix(".toml")).touch()  # This keeps out any league.toml.
     command = [sys.executable, "-P", "-m", "goleague.league", "train", "--json"]
     command += ["--out", str(folder), "--config", str(settings)]
-    command += f"--size {terms.size} --komi {terms.komi} --cpu-hours {terms.seconds / 3600}".split()
+    command += (
+        f"--size {budget.size} --komi {budget.komi} --cpu-hours {budget.seconds / 3600}".split()
+    )
     command += f"--seed 1 --device cpu --workers 1 --generation 32 {flags}".split()
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:

@@ -1,4 +1,4 @@
-"""Whether the right side wins when GNU Go leaves dead stones, by KataGo's own count."""
+"""Check our winners of games in which GNU Go leaves dead stones against KataGo's count."""
 
 import tempfile
 from collections import Counter
@@ -27,8 +27,8 @@ _NAME = "GNU Go"
 _GNUGO = (
     "gnugo --mode gtp --level 1 --chinese-rules --positional-superko --never-resign --seed {seed}"
 )
-_GAMES = {9: 80}  # Against each opponent.
-_GAMES_ELSEWHERE, _VISITS, _REFEREES_VISITS, _PATIENCE = 10, 8, 50, 600
+_GAMES = {9: 80}  # These are the games against each opponent.
+_GAMES_ELSEWHERE, _VISITS, _REFEREES_VISITS, _TIMEOUT_SECONDS = 10, 8, 50, 600
 _CHECKPOINTS = ("step-0001160", "step-0002839")
 _SIGNS = {"B": 1, "W": -1, "draw": 0, "0": 0}
 
@@ -38,25 +38,25 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(size: int, options: Options) -> Case:
-    rules, tally = Go.with_rules(size=size), Counter[str]()
+    rules, counts = Go.with_rules(size=size), Counter[str]()
     games = list(played_games(size, options.games or _GAMES.get(size, _GAMES_ELSEWHERE)))
     say(f"KataGo counts {len(games):,} games")
     for game, margin in zip(games, katagos_margins(games, rules), strict=True):
         board, truth = GoState(rules), np.sign(margin)
         board.replay(game["moves"])
-        alone = count_by_playouts(board)
-        tally["void"] += game["winner"] is None
-        tally["right"] += _SIGNS.get(game["winner"]) == truth
-        tally["wrong_as_the_board_stands"] += np.sign(board.margin()) != truth
-        tally["wrong_by_playouts_alone"] += alone.is_sure and alone.winner != truth
-        tally["void_by_playouts_alone"] += not alone.is_sure
-    right, decided = tally.pop("right"), len(games) - tally["void"]
-    details = {name: float(count) for name, count in tally.items()}
+        by_playouts = count_by_playouts(board)
+        counts["void"] += game["winner"] is None
+        counts["right"] += _SIGNS.get(game["winner"]) == truth
+        counts["wrong_as_the_board_stands"] += np.sign(board.margin()) != truth
+        counts["wrong_by_playouts_alone"] += by_playouts.is_sure and by_playouts.winner != truth
+        counts["void_by_playouts_alone"] += not by_playouts.is_sure
+    right, decided = counts.pop("right"), len(games) - counts["void"]
+    details = {name: float(count) for name, count in counts.items()}
     return Case(f"{size}×{size}", "those not void", "right winners", right, decided, details)
 
 
 def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
-    """Against random play, itself, and on 9×9 two checkpoints of about its strength."""
+    """Play GNU Go against random, itself and, on 9×9, two checkpoints of about its strength."""
     opponents = [f"{SERIES / name}.safetensors" for name in _CHECKPOINTS] * (size == 9)
     for opponent in ("random", _NAME, *opponents):
         say(f"{size}×{size}: {games:,} games against {Path(opponent).name}")
@@ -71,9 +71,9 @@ def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
 
 
 def katagos_margins(games: Sequence[dict[str, Any]], rules: Go) -> Iterator[float]:
-    """Black's. It is not shown the last passes, after which it counts the board as it stands."""
+    """Yield Black's margins. The last passes are left out, or KataGo would remove no stones."""
     model = hash_file(shipped_network(B10C128))
-    katago = presets.katago(rules, _PATIENCE, model, _REFEREES_VISITS, resign=False)
+    katago = presets.katago(rules, _TIMEOUT_SECONDS, model, _REFEREES_VISITS, resign=False)
     with closing(GtpProcess(command_line(katago, seed=0))) as engine:
         for game in games:
             moves = [to_vertex(move, rules.size) for move in game["moves"].tolist()]
@@ -81,6 +81,8 @@ def katagos_margins(games: Sequence[dict[str, Any]], rules: Go) -> Iterator[floa
                 moves.pop()
             commands = [f"boardsize {rules.size}", "clear_board", f"komi {rules.komi}"]
             commands += [f"play {'bw'[turn % 2]} {move}" for turn, move in enumerate(moves)]
-            *_, score = (engine.ask(command, _PATIENCE) for command in (*commands, "final_score"))
+            *_, score = (
+                engine.ask(command, _TIMEOUT_SECONDS) for command in (*commands, "final_score")
+            )
             winner, _, points = score.partition("+")
             yield _SIGNS[winner] * float(points or 0)

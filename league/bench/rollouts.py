@@ -1,4 +1,4 @@
-"""The learnt rollout policy: the cost of a move, and its worth to MCTS at equal time."""
+"""Time the learnt rollout policy, and play it against uniform playouts at equal time."""
 
 import math
 import time
@@ -15,9 +15,9 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.rules.state import GoState
 
-_PAPERS_SPEED = 500_000  # Moves a second: 2 µs each.
+_PAPERS_SPEED = 500_000  # The AlphaGo paper's rollouts take 2 µs per move.
 _SECONDS, _GAMES = 2.0, 100
-# A move's share of those seconds. Equal priors need hundreds of visits to try each move at all.
+# Each move gets this share of those seconds. Equal priors need more, to try every move at all.
 _SHARES = {"patterns": 1 / 200, "equal": 1 / 20}
 
 
@@ -30,7 +30,7 @@ def measure(options: Options) -> list[Case]:
 
 
 def _speed(size: int, seconds: float) -> Case:
-    """Whole games from the empty board, each with its setting up and its count."""
+    """Time whole games from the empty board, including their set-up and scoring."""
     state, factors = blank(ROLLOUT), factors_of(bundled("patterns"))
     leaves = np.array([GoState(Go(size, default_komi(size))).position] * 64)
     symmetry, leads = np.zeros(len(leaves), np.uint8), np.zeros(len(leaves), np.float32)

@@ -1,4 +1,4 @@
-"""Our search against real KataGo over GTP with the same network: at equal visits, then time."""
+"""Play our search against KataGo with the same network, at equal visits and at equal CPU time."""
 
 import math
 from contextlib import closing
@@ -14,7 +14,7 @@ from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.specs import Weights
 
 _GAMES = 400
-_ENGINES_AT_ONCE = 32  # Enough games to give our network a batch.
+_ENGINES_AT_ONCE = 32  # This many games fill our network's batches.
 _STARTS = 3
 
 
@@ -22,8 +22,8 @@ def measure(options: Options) -> list[Case]:
     cases = []
     for size in options.sizes or (9,):
         start_up = _start_up_seconds(options.network_pair()[0], size)
-        cases.append(even := _case(options, size, "visits", VISITS, start_up))
-        visits = max(1, int(VISITS / even.details["our_cpu_time_over_theirs"]))
+        cases.append(equal_visits := _case(options, size, "visits", VISITS, start_up))
+        visits = max(1, int(VISITS / equal_visits.details["our_cpu_time_over_theirs"]))
         cases.append(_case(options, size, "CPU time", visits, start_up))
     return cases
 
@@ -45,22 +45,22 @@ def _case(options: Options, size: int, equal: str, visits: int, start_up: float)
     timed = timed_league(settings)
     table = timed.standings.players
     score = table.filter(~table["name"].str.starts_with("katago@"))["score"].item()
-    # In a very short match, the noise in `start_up` can exceed the thinking.
-    thinking = max(timed.engine_cpu_seconds - games * start_up, 0.1 * timed.engine_cpu_seconds)
+    # In a very short match, the noise in `start_up` can exceed the time spent searching.
+    searching = max(timed.play.engines - games * start_up, 0.1 * timed.play.engines)
     details = {
         "games": games,
-        "distinct_games": len(timed.distinct_moves),
+        "distinct_games": len(timed.distinct_lengths),
         "standard_error": math.sqrt(score * (1 - score) / games),
         "our_visits": visits,
-        "their_cpu_seconds_a_move": 2 * thinking / timed.moves,
-        "our_cpu_time_over_theirs": timed.play_cpu_seconds / thinking,
+        "their_cpu_seconds_a_move": 2 * searching / timed.moves,
+        "our_cpu_time_over_theirs": timed.play_cpu_seconds / searching,
     }
     name = f"{size}×{size}, equal {equal}"
     return Case(name, "an even score against KataGo", "score", score, 0.5, details)
 
 
 def _start_up_seconds(network: Path, size: int) -> float:
-    """Every game starts a new KataGo, which is not to count as its thinking."""
+    """Time the start of KataGo. Each game starts a new one, and that time is not counted."""
     rules = Go(size, default_komi(size))
     player = presets.katago(rules, 60, Weights(network, digest(network)), visits=1, resign=True)
     start = cpu_seconds()

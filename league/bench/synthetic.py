@@ -1,4 +1,4 @@
-"""A large league that nobody played: dice for results, and openings that drift with training."""
+"""Write a large league without playing it. Results are random, and openings shift with training."""
 
 import json
 from collections.abc import Iterator
@@ -14,18 +14,18 @@ from goleague.league.store.writer import write_league
 from goleague.ratings.units import ELO
 from goleague.selfplay.core.game_record import Array
 
-_CLIMB, _NOISE = 3000, 30  # In Elo.
+_ELO_GAIN, _ELO_NOISE = 3000, 30
 _GAPS = (1, 2, 4, 8, 16)
-_FILLED = 0.7  # Of the board, by the end of a game.
+_FILLED = 0.7  # A game ends when this share of the board is filled.
 _BATCH = 5000
 
 
 def synthetic_league(folder: Path, checkpoints: int, games: int, size: int) -> None:
     """Every game has its moves and their evaluations, so the file is as large as a real one."""
     rng, progress = np.random.default_rng(0), np.linspace(0, 1, checkpoints)
-    elos = _CLIMB * -np.expm1(-3 * progress) + rng.normal(0, _NOISE, checkpoints)
+    elos = _ELO_GAIN * -np.expm1(-3 * progress) + rng.normal(0, _ELO_NOISE, checkpoints)
     early, late = rng.normal(0, 2, (2, size**2))
-    tastes = early + np.outer(progress, late - early)
+    logits = early + np.outer(progress, late - early)
     with write_league(folder) as league:
         ids = np.array(league.enter([_player(index) for index in range(checkpoints)]))
         league.remember({"size": size})
@@ -35,9 +35,9 @@ def synthetic_league(folder: Path, checkpoints: int, games: int, size: int) -> N
             upper = np.minimum(lower + rng.choice(_GAPS, count), checkpoints - 1)
             black, white = rng.permuted([lower, upper], axis=0)
             black_wins = rng.random(count) < expit((elos[black] - elos[white]) / ELO)
-            rows = _games(rng, size, tastes[black], black_wins)
-            seats = zip(rows, ids[black].tolist(), ids[white].tolist(), strict=True)
-            league.add_rows([row | {"black": b, "white": w} for row, b, w in seats])
+            rows = _games(rng, size, logits[black], black_wins)
+            pairings = zip(rows, ids[black].tolist(), ids[white].tolist(), strict=True)
+            league.add_rows([row | {"black": b, "white": w} for row, b, w in pairings])
 
 
 def _player(index: int) -> dict[str, Any]:
@@ -48,11 +48,11 @@ def _player(index: int) -> dict[str, Any]:
 
 
 def _games(
-    rng: np.random.Generator, size: int, tastes: Array, black_wins: Array
+    rng: np.random.Generator, size: int, logits: Array, black_wins: Array
 ) -> Iterator[dict[str, Any]]:
     """No point is played twice, so any game can be replayed."""
     length = int(_FILLED * size**2)
-    moves = np.argsort(-tastes - rng.gumbel(size=tastes.shape))[:, :length].astype(MOVE)
+    moves = np.argsort(-logits - rng.gumbel(size=logits.shape))[:, :length].astype(MOVE)
     drift = np.where(black_wins, 3, -3)[:, None] / length
     for_black = np.cumsum(rng.normal(drift, 2 / length**0.5, moves.shape), axis=1)
     notes = np.zeros(moves.shape, NOTE)
@@ -63,7 +63,7 @@ def _games(
         "ending": "resignation",
         "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
     }
-    for line, noted, won in zip(moves, notes, black_wins, strict=True):
+    for line, its_notes, won in zip(moves, notes, black_wins, strict=True):
         yield (
             rules
             | ended
@@ -72,6 +72,6 @@ def _games(
                 "fingerprint": hash(tuple(line.tolist())),
                 "move_count": length,
                 "moves": line.tobytes(),
-                "notes": noted.tobytes(),
+                "notes": its_notes.tobytes(),
             }
         )

@@ -31,7 +31,7 @@ BENCHMARKS = {
         "inference.measure", "Compare each inference backend with torch's float32."
     ),
     "gpu": Benchmark("gpu.measure", "Compare tree search on the GPU with tree search on the CPU."),
-    "cluster": Benchmark("cluster.measure", "Compare workers on Ray with local workers."),
+    "cluster": Benchmark("parallel.measure_cluster", "Compare workers on Ray with local workers."),
     "coordinator": Benchmark(
         "coordinator.measure", "Count the games per second that one coordinator can store."
     ),
@@ -39,14 +39,19 @@ BENCHMARKS = {
     "rollouts": Benchmark(
         "rollouts.measure", "Time the learnt rollout policy, and play it against uniform playouts."
     ),
-    "workers": Benchmark("workers.measure", "Compare the speed of two workers with that of one."),
-    "memory": Benchmark("memory.measure", "Compare a league's peak memory at ten times the games."),
+    "workers": Benchmark(
+        "parallel.measure_workers", "Compare the speed of two workers with that of one."
+    ),
+    "memory": Benchmark(
+        "large_pool.measure_memory", "Compare a league's peak memory at ten times the games."
+    ),
     "schedule": Benchmark(
         "schedule.measure", "Count the games that adaptive pairing saves over a round robin."
     ),
     "draws": Benchmark("draws.measure", "Check the intervals and the stopping rule under draws."),
     "overhead": Benchmark(
-        "overhead.measure", "Measure the coordinator's share of the CPU time of a large league."
+        "large_pool.measure_overhead",
+        "Measure the coordinator's share of the CPU time of a large league.",
     ),
     "fit": Benchmark("fit.measure", "Compare the time to rate a million games with choix."),
     "sprt": Benchmark("sprt.measure", "Compare the SPRT's error rates with its stated risks."),
@@ -57,10 +62,11 @@ BENCHMARKS = {
         "repeats.measure", "Check the SPRT and the intervals on players that repeat their games."
     ),
     "recipes": Benchmark(
-        "recipes.measure", "Compare the recipes fast and alphago-zero after equal CPU time."
+        "recipes.measure_recipes", "Compare the recipes fast and alphago-zero after equal CPU time."
     ),
     "ablations": Benchmark(
-        "ablations.measure", "Compare the recipe fast with itself without each of its parts."
+        "recipes.measure_ablations",
+        "Compare the recipe fast with itself without each of its parts.",
     ),
     "import": Benchmark("importing.measure", "Compare the speed of importing SGF with sgfmill."),
     "joseki": Benchmark(

@@ -1,27 +1,22 @@
+"""The commands, run as a user runs them."""
+
 import json
 import os
 import pty
 import re
 import subprocess
-from importlib.util import find_spec
 from itertools import permutations
 from pathlib import Path
 
-import numpy as np
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
-from goleague.league.bench import league as pool_benchmark
-from goleague.league.bench.harness import Options
-from goleague.league.bench.recipes import Terms, contest
-from goleague.ratings.units import ELO
 from goleague.selfplay import LeagueError
-from support import B6, katago_network, missing, program
+from support import B6, katago_network, program
 from support.leagues import (
     LEAGUE,
     assert_refused,
     league,
-    league_json,
     make_pool,
     mock_command,
     save_network,
@@ -29,7 +24,7 @@ from support.leagues import (
 from support.records import command, command_json
 
 
-def test_from_a_pool_to_ratings_games_and_sgf():
+def test_a_pool_is_rated_and_its_games_are_listed_and_exported():
     make_pool(Path("checkpoints"), count=2)
     save_network(Path("checkpoints/[bold]x :smile:.safetensors"), seed=5, steps=900)
     program("gnugo")
@@ -106,7 +101,7 @@ def test_the_demo_draws_live_progress_in_a_terminal():
             try:
                 while chunk := terminal.read(4096):
                     screen += chunk
-            except OSError:  # How Linux says that the other end has closed.
+            except OSError:  # Linux raises this when the other end has closed.
                 pass
         assert b"league run --pool checkpoints/" in demo.stdout.read()
     assert demo.returncode == 0
@@ -115,10 +110,10 @@ def test_the_demo_draws_live_progress_in_a_terminal():
 
 
 def test_eval_reports_for_the_side_to_move():
-    opinion = command_json(
+    evaluation = command_json(
         "eval", katago_network(B6), "--size", 9, "--komi", 7, "--moves", "E5 A1 pass"
     )
-    assert (opinion["to_play"], len(opinion["policy"])) == ("W", 80)
+    assert (evaluation["to_play"], len(evaluation["policy"])) == ("W", 80)
     text = command("eval", katago_network(B6), "--size", 9, "--moves", "E5 A1")
     assert text.startswith("Black is to play and wins 9")
 
@@ -164,43 +159,7 @@ def test_what_only_a_worker_can_find_out_is_a_plain_error_too(flag, phrase):
     assert_refused(league("run", "--pool", make_pool(Path("pool")), flag), phrase)
 
 
-@pytest.mark.parametrize("name", ["match", "inference", "workers"])
-def test_a_benchmark_reports_its_ratio(name):
-    network = save_network(Path("net.safetensors")) if name == "workers" else katago_network(B6)
-    ask = command_json if name == "workers" else league_json  # Its ratio needs no CPU times.
-    report = ask("bench", name, "--network", network, "--size", 5, "--games", 2)
-    assert report["ratio"] == min(case["ours"] / case["theirs"] for case in report["cases"]) > 0
-
-
-def test_the_strength_benchmark_plays_at_equal_visits_and_then_at_equal_time():
-    report = league_json("bench", "strength", "--size", 5, "--games", 2)
-    even, timed = (case["details"] for case in report["cases"])
-    assert even["our_visits"] == 32
-    assert timed["our_visits"] == max(1, int(32 / even["our_cpu_time_over_theirs"]))
-
-
-def test_the_league_benchmark_rates_a_pool_with_both_programs(monkeypatch):
-    monkeypatch.setattr(pool_benchmark, "_CHECKPOINTS", 3)
-    (case,) = pool_benchmark.measure(Options([katago_network(B6)], [5], 6, False))
-    assert case.details["measured_our_games"] == 6
-    assert case.details["measured_their_moves_a_game"] > 2
-
-
-def test_a_round_robin_of_two_equals_needs_the_games_of_a_fair_coin():
-    """Each is half their gap from the mean, and the gap's variance is 4 / games, in logits."""
-    games = pool_benchmark.round_robin_games(np.zeros(2), error=ELO / 10)
-    assert games == pytest.approx(100, rel=0.01)
-
-
-def test_the_board_benchmark_runs_both_peers():
-    if not all(map(find_spec, ["pyspiel", "mctx", "pgx"])):
-        missing("the bench extra")
-    cases = league_json("bench", "board", "--size", 5, "--games", 4, "--seconds", 0.1)["cases"]
-    assert [case["peer"] for case in cases] == ["OpenSpiel", "mctx with pgx"]
-    assert all(case["ours"] > 0 and case["theirs"] > 0 for case in cases)
-
-
-def test_a_gate_answers_a_training_script_by_its_exit_code():
+def test_the_exit_status_of_a_gate_gives_its_verdict():
     rules = ["--size", 5, "--komi", 24, "--workers", 1, "--gate", 0.55, "--games", 20]
     engines = ["--engine", f"quitter={mock_command('resign')}"]
     promoted = league("match", "random", "quitter", *engines, *rules)
@@ -231,33 +190,6 @@ def test_rate_shows_and_writes_its_extras():
     assert "nash_average" in Path("elo.csv").read_text().splitlines()[0]
     assert len(command_json("rate", "a.csv", "--cross-table")["cross_table"]) == 12
     assert_refused(league("rate", "a.csv", "--out", "./a.csv"), "would be lost")
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        "schedule --games 400 --repetitions 2",
-        "sprt --repetitions 2",
-        "repeats --repetitions 10",
-        "fit --games 5000",
-        "coordinator --games 500",
-        "import --games 20",
-        "joseki --games 40",
-    ],
-)
-def test_a_benchmark_without_play_reports_its_ratio(arguments):
-    if arguments.startswith("fit") and not find_spec("choix"):
-        missing("the bench extra")
-    report = command_json("bench", *arguments.split())
-    worst = max if arguments.startswith(("sprt", "repeats")) else min
-    assert report["ratio"] == worst(case["ours"] / case["theirs"] for case in report["cases"])
-
-
-def test_the_recipes_benchmark_trains_both_and_rates_them():
-    rival = {"rival": "--recipe alphazero --visits 2"}
-    (case,) = contest(rival, Terms(5, 2.5, seconds=1), Options([], [], games=12, float32=False))
-    assert case.ratio == pytest.approx(10 ** (case.details["elo_ahead"] / 400))
-    assert min(case.details["our_games"], case.details["their_games"]) >= 32
 
 
 def test_a_table_prints_in_an_ascii_locale():

@@ -1,4 +1,4 @@
-"""Runs that are stopped, killed or starved of disk."""
+"""Runs that are stopped, killed or out of disk space."""
 
 import json
 import os
@@ -44,19 +44,20 @@ def recorded():
 
 @contextmanager
 def endless_run():
-    """A run with games counted and an engine stuck, and all the processes that it has started."""
+    """Yield a run that has counted games and has a stuck engine, and the processes it started."""
     engine = ["--engine", f"stuck={mock_command('hang', 2)}", "--engine-games", "1"]
     command = [*LEAGUE, *RUN, *engine, "--games", "10000000", "--workers", "2", "--json"]
     pipe = subprocess.PIPE
     run = subprocess.Popen(command, stdout=pipe, stderr=pipe, text=True, start_new_session=True)
 
-    def family():
+    def descendants():
         children = psutil.Process(run.pid).children(recursive=True)
-        return children if len(children) == 8 else []  # Twice: worker, reaper, engine, its child.
+        # Each of the two workers has a reaper, an engine and the engine's child.
+        return children if len(children) == 8 else []
 
     try:
         wait_until(recorded)
-        yield run, wait_until(family)
+        yield run, wait_until(descendants)
     finally:
         run.kill()
         run.communicate()
@@ -72,30 +73,30 @@ def assert_resumes(before):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_run_prints_its_table_and_leaves_no_process(stop):
-    with endless_run() as (run, family):
+    with endless_run() as (run, processes):
         assert_refused(league(*RUN), "Another run is playing in out")
         before = recorded()
         os.killpg(run.pid, stop)
         stdout, stderr = run.communicate(timeout=60)
-        assert not any(map(is_running, family[:2]))
-        wait_until(lambda: not any(map(is_running, family)))
+        assert not any(map(is_running, processes[:2]))
+        wait_until(lambda: not any(map(is_running, processes)))
     assert (run.returncode, json.loads(stdout)["games"]) == (130, len(recorded()))
     assert "repeat the command" in stderr
     assert "Traceback" not in stderr
     assert_resumes(before)
 
 
-@pytest.mark.parametrize("victims", ["coordinator", "worker", "both"])
-def test_kill_9_loses_no_counted_game_and_leaves_no_process(victims):
-    with endless_run() as (run, family):
+@pytest.mark.parametrize("killed", ["coordinator", "worker", "both"])
+def test_kill_9_loses_no_counted_game_and_leaves_no_process(killed):
+    with endless_run() as (run, processes):
         before = recorded()
-        if victims != "coordinator":
+        if killed != "coordinator":
             psutil.Process(run.pid).children()[0].kill()
-        if victims != "worker":
+        if killed != "worker":
             run.kill()
         stderr = run.communicate(timeout=60)[1]
-        wait_until(lambda: not any(map(is_running, family)))
-    assert victims != "worker" or "A worker was killed by signal 9" in stderr
+        wait_until(lambda: not any(map(is_running, processes)))
+    assert killed != "worker" or "A worker was killed by signal 9" in stderr
     assert_resumes(before)
 
 

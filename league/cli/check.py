@@ -16,7 +16,7 @@ from goleague.league.cli.output import Json, print_json, to_json
 _HAS_PROBLEMS = 3
 
 
-@options.with_flags(options.RULE_FLAGS | {"device": options.Device, "config": options.Config})
+@options.with_flags(options.GAME_FLAGS | {"device": options.Device, "config": options.Config})
 def check(
     context: typer.Context,
     source: Annotated[

@@ -82,9 +82,11 @@ _Referee = Annotated[
     ),
 ]
 
-GameName = Annotated[
+_GameName = Annotated[
     str | None,
-    rules("NAME", "The game to play. Default: the league's or the checkpoints', or else go."),
+    rules(
+        "NAME", "The game to play. Default: that of the league or of the checkpoints, or else go."
+    ),
 ]
 Size = Annotated[
     int | None,
@@ -225,6 +227,7 @@ Config = Annotated[
 ]
 
 RULE_FLAGS = {"size": Size, "komi": Komi, "ko": Ko, "suicide": Suicide}
+GAME_FLAGS = {"game": _GameName, **RULE_FLAGS}
 SEARCH_FLAGS = {"visits": _Visits, "seconds": _Seconds, "search": _Search, "resign": _Resign}
 WORKER_FLAGS = {"workers": Workers, "device": Device, "ray": Ray}
 PLAY_FLAGS = {
@@ -233,8 +236,7 @@ PLAY_FLAGS = {
     "check": _Check,
     "engine": _Engine,
     "referee": _Referee,
-    "game": GameName,
-    **RULE_FLAGS,
+    **GAME_FLAGS,
     **SEARCH_FLAGS,
     "book": _Book,
     "book_moves": _BookMoves,

@@ -9,7 +9,7 @@ import typer
 from goleague import league
 from goleague.league.cli import selecting
 from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.options import with_flags
+from goleague.league.cli.options import rules, with_flags
 from goleague.league.cli.output import Json, counting, print_json, stopped, to_json
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
@@ -30,6 +30,14 @@ def import_games(
         ),
     ],
     out: _Target,
+    game: Annotated[
+        str | None,
+        rules(
+            "NAME",
+            "The game that the records are of. "
+            "Default: the league's, or else the one whose format the files are in.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Add game records to a league.
@@ -38,7 +46,7 @@ def import_games(
     """
     try:
         with counting("games") as progress:
-            done = league.import_games(paths, out, progress=progress)
+            done = league.import_games(paths, out, game=game, progress=progress)
     except KeyboardInterrupt:
         stopped("Repeat the command to go on: no game is imported twice.")
     if as_json:

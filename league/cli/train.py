@@ -1,6 +1,7 @@
 """`league train`."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,9 +13,8 @@ from goleague.league.cli.help import general, group, output
 from goleague.league.cli.output import Json, print_json, stopped
 from goleague.league.config import DEFAULT_POOL, errors_naming, read_tables
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.core.validation import require_known
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 
 if TYPE_CHECKING:
     from goleague.league.training.trainer import Training
@@ -23,7 +23,6 @@ _run, _network = group("The run"), group("The network")
 _games, _learning = group("Games to learn from"), group("Learning")
 
 _LIMITS, _PATHS = {"games", "hours", "cpu_hours"}, {"out", "record", "source", "start", "finisher"}
-_RULES = {"size", "komi", "ko", "suicide"}
 
 
 @options.with_flags(options.RULE_FLAGS | options.WORKER_FLAGS)
@@ -192,6 +191,12 @@ def train(
             "Checkpoints hold a moving average of the weights over N training steps. Default: 100.",
         ),
     ] = None,
+    game: Annotated[
+        str | None,
+        options.rules(
+            "NAME", "The game to learn. Default: that of --start or --source, or else go."
+        ),
+    ] = None,
     size: Annotated[
         int | None,
         options.rules(
@@ -253,7 +258,7 @@ def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) 
     top, table = read_tables(config)
     with errors_naming(config):
         require_known(table, context.params.keys() - {"config", "as_json"}, "league train")
-    in_file = {key: top[key] for key in top.keys() & _RULES} | table
+    in_file = {key: top[key] for key in top.keys() & options.GAME_FLAGS} | table
     for key in in_file.keys() & _PATHS:
         if isinstance(in_file[key], str):
             in_file[key] = config.parent / Path(in_file[key]).expanduser()
@@ -262,12 +267,10 @@ def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) 
 
 
 def conclude(result: "Training") -> None:
+    """Print what the run has done, and the commands that may follow it."""
     from goleague.analysis.words import cost, counted
 
-    rules, command = Go(**result.rules), ["league", "run", "--pool", str(result.out)]
-    usual = Go(rules.size, default_komi(rules.size))
-    command += [f"--komi={rules.komi:g}"] * (rules.komi != usual.komi)
-    command += [f"--ko={rules.ko}"] * (rules.ko != usual.ko) + ["--suicide"] * rules.suicide
+    command = ["league", "run", "--pool", str(result.out), *_unusual_rules(result.rules)]
     if (every := len(result.history) // 15) > 1:
         command += ["--every", str(every)]
     print(
@@ -276,3 +279,15 @@ def conclude(result: "Training") -> None:
         f"  Rate the run:        {shlex.join(command)}\n"
         "  Train further:       repeat the command with a higher total"
     )
+
+
+def _unusual_rules(stored: dict[str, Any]) -> Iterator[str]:
+    """Yield a flag for each rule that differs from the game's default on that board."""
+    usual = load_game(stored.get("game", DEFAULT_GAME)).with_rules(size=stored["size"]).rules
+    for name in options.RULE_FLAGS:
+        if (value := stored.get(name)) == usual.get(name):
+            continue
+        if isinstance(value, bool):
+            yield f"--{name}" if value else f"--no-{name}"
+        else:
+            yield f"--{name}={value:g}" if isinstance(value, float) else f"--{name}={value}"

@@ -1,4 +1,4 @@
-"""Everything that plays Go: rules, networks, search and players.
+"""Everything that plays: games, networks, search, players, the arena and training.
 
 The names in `__init__.pyi` are public, and are imported on first use. All else is private.
 """

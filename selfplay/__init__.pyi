@@ -1,5 +1,5 @@
 from .core.errors import LeagueError as LeagueError
-from .games.go.networks.evaluation import Evaluation as Evaluation
-from .games.go.networks.evaluation import evaluate as evaluate
-from .networks.alphago_zero import AlphaGoZeroNet as AlphaGoZeroNet
-from .networks.custom import Position as Position
+from .games.go.alphago_zero_net import AlphaGoZeroNet as AlphaGoZeroNet
+from .games.go.evaluation import Evaluation as Evaluation
+from .games.go.evaluation import evaluate as evaluate
+from .games.go.features.custom import Position as Position

@@ -44,14 +44,14 @@ def race(options: Options, size: int, device: torch.device, device_bytes: int) -
     speeds, details = [], {}
     for whose, free in (("our", device_bytes), ("their", None)):
         say(f"{size}×{size}: trees on the {'GPU' if free else 'CPU'}")
-        capacity = plan_capacity(size, VISITS, on_gpu=True, device_bytes=free)
-        capacity = replace(capacity, tables=options.games or capacity.tables)
+        capacity = plan_capacity(rules, VISITS, on_gpu=True, device_bytes=free)
+        capacity = replace(capacity, games=options.games or capacity.games)
         with Arena(rules, capacity, device, _refuse, cpu_trees=not free) as arena:
             if free and not arena.searches_on_device:
                 raise LeagueError("Search on the GPU is off. Unset LEAGUE_CPU_TREES.")
             speeds.append(_moves_a_second(arena, orders, options.seconds or _SECONDS))
-        details[f"{whose}_games_in_play"] = float(capacity.tables)
-        details[f"{whose}_leaves_a_batch"] = arena.meter.evaluations / arena.meter.batches
+        details[f"{whose}_games_in_play"] = float(capacity.games)
+        details[f"{whose}_leaves_a_batch"] = arena.stats.evaluations / arena.stats.batches
     return Case(f"{size}×{size}", "CPU trees", "moves a second", speeds[0], speeds[1], details)
 
 

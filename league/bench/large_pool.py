@@ -78,7 +78,7 @@ def _save_untrained_pool(folder: Path, checkpoints: int, size: int) -> None:
     """Write networks of 2 blocks and 32 channels with random weights."""
     import torch
 
-    from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+    from goleague.selfplay.games.go.alphago_zero_net import AlphaGoZeroNet
 
     torch.manual_seed(0)
     for step in range(checkpoints):

@@ -18,6 +18,7 @@ from goleague.ratings.units import Z95
 from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.machine import cores
+from goleague.selfplay.games.go.game import Go
 
 _VISITS, _GAMES_PER_RECIPE = 16, 200
 _UNTRAINED = "untrained"
@@ -58,7 +59,7 @@ def compare_recipes(
     budget = TrainingBudget(
         (options.sizes or [budget.size])[0], budget.komi, options.seconds or budget.seconds
     )
-    warm_up(lambda _: None)
+    warm_up(Go.with_rules(), lambda _: None)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as threads:
         pool, league = Path(scratch, "pool"), Path(scratch, "league")
         entries = {"fast": "", **variants}

@@ -32,7 +32,7 @@ Outcomes: TypeAlias = Callable[[ScheduledGame], tuple[Winner, int]]
 
 _REPETITIONS, _GAMES, _MOST_GAMES = 1000, 200, 100_000
 # Few games are in play at once, as with external engines.
-_CONCURRENCY = replace(CONCURRENCY, capacity=Capacity(tables=4, batch=4, visits=1))
+_CONCURRENCY = replace(CONCURRENCY, capacity=Capacity(games=4, batch=4, visits=1))
 
 
 def measure(options: Options) -> list[Case]:

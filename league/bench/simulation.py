@@ -24,7 +24,7 @@ from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.tournament.tournament_config import league_scheduler
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.arena.requests import Ending, GameResult
+from goleague.selfplay.arena.requests import GameResult
 from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.game import Go
@@ -33,7 +33,7 @@ from goleague.selfplay.search.capacity import plan_capacity
 from goleague.selfplay.search.params import SearchParams
 
 CONCURRENCY = Concurrency(
-    workers=2, capacity=plan_capacity(9, visits=32, on_gpu=False), engine_games=4
+    workers=2, capacity=plan_capacity(Go(9, 7), visits=32, on_gpu=False), engine_games=4
 )
 _MOVES, _MOVE_STATS = np.zeros(0, np.uint16), np.zeros(0, np.void)
 _fingerprints = count()
@@ -95,7 +95,7 @@ def simulated_result(
 ) -> GameResult:
     """Return a result that by default repeats no other. Without a winner, the game is in doubt."""
     game = _MOVES, next(_fingerprints) if fingerprint is None else fingerprint, _MOVE_STATS
-    ending: Ending = "passes" if winner else "void"
+    ending = "passes" if winner else "void"
     return GameResult(game_id, winner, ending, None, *game, (seconds[0], seconds[1]), (None, None))
 
 

@@ -8,9 +8,9 @@ from goleague.league.bench.harness import VISITS, Case, Options, cpu_seconds, sa
 from goleague.league.config import Settings
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
+from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
-from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.specs import Weights
 
 _GAMES = 400
@@ -65,6 +65,6 @@ def _start_up_seconds(network: Path, size: int) -> float:
     player = presets.katago(rules, 60, Weights(network, digest(network)), visits=1, resign=True)
     start = cpu_seconds()
     for _ in range(_STARTS):
-        with closing(Engine(player, rules)) as engine:
+        with closing(GtpClient(player, rules)) as engine:
             engine.choose([])
     return (cpu_seconds() - start) / _STARTS

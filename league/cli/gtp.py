@@ -58,7 +58,7 @@ def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) ->
     defaults = PlayerDefaults(search_params(settings.play_options), settings.loader)
     (participant,) = from_notation([text], Go.with_rules(**settings.rules), defaults)
 
-    from goleague.selfplay.games.go.protocol.server import board_of, serve
+    from goleague.selfplay.games.go.gtp_server import board_of, serve
     from goleague.selfplay.networks.devices import choose_device
     from goleague.selfplay.networks.trained_rules import trained_rules
 

@@ -106,7 +106,7 @@ class AdaptiveScheduler(Scheduler):
             return False
         self._errors.refresh(self._turnover)
         # Two blocks fill a worker, and two workers share the last games.
-        games = min(left, 2 * math.ceil(min(concurrency.capacity.tables, left) / 4))
+        games = min(left, 2 * math.ceil(min(concurrency.capacity.games, left) / 4))
         spread = _BLOCKS_PER_PLAYER * games * self._errors.size // (2 * left)
         networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))
         costs = map(self._history.seconds_a_game, self._participants.ids, self._estimated_seconds)

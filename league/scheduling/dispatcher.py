@@ -44,7 +44,7 @@ class WorkerLoad:
 
     def has_room(self, share: float = 1) -> bool:
         """Return whether less than that share of its slots is in use."""
-        return self.games < share * self.capacity.tables
+        return self.games < share * self.capacity.games
 
 
 class Dispatcher:
@@ -115,7 +115,7 @@ class Dispatcher:
         if not self._loads:
             return
         # When the games left cannot fill every worker, each fills the same share of its slots.
-        slots = sum(load.capacity.tables for load in self._loads.values())
+        slots = sum(load.capacity.games for load in self._loads.values())
         share = min(1, self.games_left() / slots)
         yield from self._assign_passed_on()
         yield from self._assign_engine_games(share)
@@ -157,7 +157,7 @@ class Dispatcher:
     def _offer_to_all(self, pairs: list[Pair], block_length: int | None = None) -> None:
         self._engine_queue += filter(self.has_engine, pairs)
         others = list(filterfalse(self.has_engine, pairs))
-        length = block_length or self._concurrency.capacity.tables
+        length = block_length or self._concurrency.capacity.games
         self._blocks += (others[start : start + length] for start in range(0, len(others), length))
 
     def _assign_engine_games(self, share: float) -> Iterator[ScheduledGame]:
@@ -219,7 +219,7 @@ class Dispatcher:
 
     def _may_take(self, load: WorkerLoad, share: float) -> bool:
         """A worker that passes games on must not move all that are left into that list."""
-        is_ahead = load.barred and len(self._passed_on) >= self._concurrency.capacity.tables
+        is_ahead = load.barred and len(self._passed_on) >= self._concurrency.capacity.games
         return load.has_room(share) and not is_ahead
 
     def _can_play(self, load: WorkerLoad, pair: Pair) -> bool:

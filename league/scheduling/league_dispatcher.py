@@ -11,11 +11,11 @@ from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.dispatcher import Dispatcher, ScheduledGame, WorkerLoad
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency, Scheduler
+from goleague.league.scheduling.varied_openings import VariedOpenings
 from goleague.league.store.repeats import Played, Start
 from goleague.ratings.units import Pair
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.game import Game, Opening
-from goleague.selfplay.games.go.varied_openings import VariedOpenings
 from goleague.selfplay.players.specs import Player
 
 SchedulerFactory: TypeAlias = Callable[[ParticipantList, PairingHistory, Concurrency], Scheduler]
@@ -52,8 +52,8 @@ class LeagueDispatcher(Dispatcher):
         self._history, self._new_scheduler = history, new_scheduler
         self._scheduler: Scheduler | None = None
         self._setup, self._ids = setup, count()
-        self._varied = VariedOpenings(setup.game.size, setup.seed)
-        self._after_doubts = VariedOpenings(setup.game.size, setup.seed + 2**63)
+        self._varied = VariedOpenings(setup.game, setup.seed)
+        self._after_doubts = VariedOpenings(setup.game, setup.seed + 2**63)
         self.change(participants)
 
     @property

@@ -94,7 +94,7 @@ def warn_of_other_rules(
 
 
 def _other_rules(participant: Participant, game: Game) -> str | None:
-    komi = participant.check.komi if participant.check else None
+    komi = participant.check.fixed_rules.get("komi") if participant.check else None
     if komi not in (None, game.rules.get("komi")):
         return (
             f"judge every position as if komi were {komi:g}, and here it is "

@@ -11,9 +11,9 @@ from goleague.league.players.pool import discover, single
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.tournament.convention_checker import Check, ConventionChecker
 from goleague.league.tournament.game_choice import choose_rules, game_of_checkpoints
+from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
-from goleague.selfplay.games.go.conventions.problems import Diagnosis
 from goleague.selfplay.networks.checkpoint_files import exists
 
 
@@ -43,7 +43,7 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
             network = load_network(file, loader)
             kind = named_game or game_of_checkpoints([file]) or load_game(DEFAULT_GAME)
             game = choose_rules(kind, rules, [file], [network.board_size])
-            network._require_size(game.size)
+            network._require_game(game)
             return diagnose(Backend(network, device), game)
         except PlayerError as error:
             return error

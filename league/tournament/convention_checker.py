@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 from goleague.analysis.words import some_of
 from goleague.league.players.participant import Participant
+from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.conventions.problems import Diagnosis
 
 Diagnose: TypeAlias = Callable[[Sequence[Participant]], Sequence[Diagnosis | PlayerError | None]]
 """Tests each network. The answer is None if its game has no such test."""

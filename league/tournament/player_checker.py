@@ -19,9 +19,9 @@ from goleague.league.workers.messages import (
     ReadBoardSize,
 )
 from goleague.league.workers.workers import Workers
+from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.games.go.conventions.problems import Diagnosis
 from goleague.selfplay.networks.formats import Format, sniff
 from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights

@@ -151,7 +151,7 @@ class Tournament:
         self.store.keeps_notes = config.keeps_notes
         self.workers.open_arenas(
             game,
-            lambda hardware: hardware.capacity(game.size, visits),
+            lambda hardware: hardware.capacity(game, visits),
             config.float32,
             gpu_bytes=config.gpu_memory * 2**30,
         )

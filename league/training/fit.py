@@ -10,7 +10,7 @@ from goleague.league.tables import written_for_user
 from goleague.league.training.dataset import read_dataset
 from goleague.selfplay.core.checks import require_choice
 from goleague.selfplay.games.go.classical.fitting import fit_evaluation, fit_patterns
-from goleague.selfplay.games.go.classical.models import KINDS
+from goleague.selfplay.games.go.classical.models import KINDS, as_file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,6 @@ def fit_model(
     fit = fit_patterns if kind == "patterns" else fit_evaluation
     model, accuracy = fit(lessons, held_out, progress)
     with written_for_user(out) as file:
-        file.write(model.as_file(kind))
+        file.write(as_file(model, kind))
     counts = {"games": len(lessons), "held_out": len(held_out), "weights": len(model.weights)}
     return Fitted(out=out, accuracy=accuracy, **counts)

@@ -10,8 +10,8 @@ import torch
 from goleague.league.training.config import TrainingConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.files import written_whole
-from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Weights
@@ -20,19 +20,19 @@ from goleague.selfplay.training.folder import HIDDEN
 _FINISHER = "finisher"
 
 
-def read_start(path: Path) -> AlphaGoZeroNet:
+def read_start(path: Path) -> ResNet:
     try:
         network = load_network(path)
     except PlayerError as error:
         raise LeagueError(f"start {path}: {error}") from error
-    if not isinstance(network, AlphaGoZeroNet):
+    if not isinstance(network, ResNet):
         raise LeagueError(f"start {path} is another program's. Give one from `league train`.")
     return network
 
 
-def shaped_by(start: AlphaGoZeroNet, given: Mapping[str, Any]) -> dict[str, Any]:
+def shaped_by(start: ResNet, given: Mapping[str, Any]) -> dict[str, Any]:
     """The settings, with the board and the design of the network that training begins with."""
-    shape = {"size": start.board_size} | asdict(start._design)
+    shape = {"size": start.board_size} | asdict(start.architecture)
     for name, value in shape.items():
         if given.get(name, value) != value:
             raise LeagueError(f"{name} is {value} in the --start, not {given[name]}. Leave it out.")

@@ -54,9 +54,9 @@ class WorkerGameRunner:
             return
         rules, visits = self._course.rules, search.visits or 1
         self._crew.open_arenas(
-            rules, lambda on: on.capacity(rules.size, visits, keeps_policies=True), exact=False
+            rules, lambda on: on.capacity(rules, visits, keeps_policies=True), exact=False
         )
-        self._room = {worker: c.tables for worker, c in self._crew.capacities.items()}
+        self._room = {worker: c.games for worker, c in self._crew.capacities.items()}
         self._tuned_on = model_of(machine.device)
 
     def start(self, orders: Sequence[GameRequest]) -> None:
@@ -126,7 +126,7 @@ class WorkerGameRunner:
                         for result in results:
                             self._take(result, self._crew.node_of(worker))
                     case Joined(capacity):
-                        self._room[worker] = capacity.tables
+                        self._room[worker] = capacity.games
                     case Left(orders):
                         del self._room[worker]
                         self._queue.extendleft(reversed(orders))

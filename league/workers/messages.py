@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.core.game import Opening
-from goleague.selfplay.games.go.conventions.problems import Diagnosis
+from goleague.selfplay.core.diagnosis import Diagnosis
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, Opening
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
@@ -30,9 +30,9 @@ class Hardware:
     free_bytes: int = 0
     """The free memory of that GPU. When an arena is sized, it is only this worker's share."""
 
-    def capacity(self, size: int, visits: int, keeps_policies: bool = False) -> Capacity:
+    def capacity(self, game: Game, visits: int, keeps_policies: bool = False) -> Capacity:
         on_gpu = self.kind != "cpu"
-        return plan_capacity(size, visits, on_gpu, self.free_bytes or None, keeps_policies)
+        return plan_capacity(game, visits, on_gpu, self.free_bytes or None, keeps_policies)
 
 
 class Request(Generic[T]):
@@ -49,6 +49,7 @@ class SetUp(Request[Hardware]):
     loader: str | None
     path: list[str]
     """Folders to add to `sys.path`."""
+    game_name: str = DEFAULT_GAME
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,9 @@ class PlayerRequest(Request[T]):
 @dataclass(frozen=True)
 class ReadBoardSize(PlayerRequest[int | None]):
     """Say which board size a network was made for, or None if its file does not tell."""
+
+    game_name: str = DEFAULT_GAME
+    """What it plays, if a loader opens it."""
 
 
 @dataclass(frozen=True)

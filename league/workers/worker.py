@@ -40,17 +40,14 @@ from goleague.league.workers.messages import (
 )
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.warmup import warm_up
+from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.core.game import Opening
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.core.game import Game, Opening, load_game
 from goleague.selfplay.networks.custom import import_loader
-from goleague.selfplay.networks.formats import Format, read_header, sniff
 from goleague.selfplay.networks.inference import Backend
-from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.loading import declared_size, load_network
 from goleague.selfplay.networks.memory import release_memory, reporting_memory
 from goleague.selfplay.networks.signature import fits_record
-from goleague.selfplay.players import reaper
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity
@@ -100,17 +97,17 @@ class Worker:
                 return None
             case CheckOpenings(game, openings):
                 return [_is_legal(opening, game) for opening in openings]
-            case ReadBoardSize(NetworkPlayer() as player):
-                return _board_size(player)
+            case ReadBoardSize(NetworkPlayer() as player, game_name):
+                with suppress(OSError):
+                    return declared_size(player.weights.path, player.loader, game_name)
+                return None
             case CheckPlayer(player, game, exact):
                 return self._check_player(player, game, exact)
             case CheckConventions(NetworkPlayer() as player, game):
-                from goleague.selfplay.games.go.conventions.diagnosis import diagnose
-
-                with self._loaded(player) as backend:
-                    return diagnose(backend, game)
+                with self._loaded(player, game) as backend:
+                    return game.check_network(backend)
             case CheckStoredGames(NetworkPlayer() as player, game, stored):
-                with self._loaded(player) as backend:
+                with self._loaded(player, game) as backend:
                     return fits_record(backend, game, stored)
         raise TypeError(f"A worker cannot answer {request}")
 
@@ -121,10 +118,12 @@ class Worker:
         if request.loader:
             import_loader(request.loader)
         torch.set_num_threads(1)
-        warm_up(self._report_compiling, first=request.index)
+        warm_up(
+            load_game(request.game_name).with_rules(), self._report_compiling, first=request.index
+        )
         return hardware
 
-    def _open_arena(self, game: Go, capacity: Capacity, exact: bool) -> None:
+    def _open_arena(self, game: Game, capacity: Capacity, exact: bool) -> None:
         if self._arena:
             self._arena.close()
             self._arena = None  # A GPU's memory has room for only one.
@@ -132,7 +131,7 @@ class Worker:
         self._method_for = cache(partial(self._fastest_method, game, exact))
         self._cpu_before = _cpu_seconds()
 
-    def _check_player(self, player: Player, game: Go, exact: bool) -> PlayerCheck:
+    def _check_player(self, player: Player, game: Game, exact: bool) -> PlayerCheck:
         if isinstance(player, NetworkPlayer):
             player = replace(player, tuned_on=self._model)
         try:
@@ -141,9 +140,9 @@ class Worker:
             release_memory(self._device)
 
     @contextmanager
-    def _loaded(self, player: NetworkPlayer) -> Iterator[Backend]:
+    def _loaded(self, player: NetworkPlayer, game: Game) -> Iterator[Backend]:
         try:
-            yield Backend(load_network(player.weights.path, player.loader), self._device)
+            yield Backend(load_network(player.weights.path, player.loader, game.name), self._device)
         finally:
             release_memory(self._device)
 
@@ -154,7 +153,7 @@ class Worker:
         untuned = NetworkPlayer(player.weights, SearchParams(), player.loader)
         return replace(player, method=self._method_for(untuned))
 
-    def _fastest_method(self, game: Go, exact: bool, player: NetworkPlayer) -> str:
+    def _fastest_method(self, game: Game, exact: bool, player: NetworkPlayer) -> str:
         with suppress(PlayerError):  # The arena will meet the same error, and report it.
             if isinstance(tuned := self._check_player(player, game, exact).player, NetworkPlayer):
                 return tuned.method
@@ -165,7 +164,7 @@ class Worker:
         if results or time.monotonic() > self._last_report + _REPORT_SECONDS:
             cpu_seconds = _cpu_seconds() - self._cpu_before
             self._connection.send(
-                WorkerReport(results, arena.moves_played, arena.meter, cpu_seconds)
+                WorkerReport(results, arena.moves_played, arena.stats, cpu_seconds)
             )
             self._last_report = time.monotonic()
 
@@ -176,18 +175,8 @@ class Worker:
         self._connection.send(Compiling(function))
 
 
-def _board_size(player: NetworkPlayer) -> int | None:
-    with suppress(OSError):
-        kind = sniff(path := player.weights.path)
-        if kind is Format.LEAGUE:
-            return read_header(path).get("board_size")
-        if kind is not Format.KATAGO:
-            return load_network(path, player.loader).board_size
-    return None
-
-
-def _is_legal(opening: Opening, game: Go) -> bool:
-    state = GoState(game)
+def _is_legal(opening: Opening, game: Game) -> bool:
+    state = game.new_state()
     try:
         for move in opening:
             state.play(move)

@@ -1,4 +1,4 @@
-"""Plays many games at once, between players of any kinds."""
+"""Play many games at once, between players of any kinds."""
 
 import time
 import warnings
@@ -11,15 +11,13 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from goleague.selfplay.arena.active_game import ActiveGame, Termination, new_slot
+from goleague.selfplay.arena.active_game import ActiveGame
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
-from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
-from goleague.selfplay.games.go.classical.mixing import Mixer
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.referee import settle
-from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.core.state import State
+from goleague.selfplay.core.termination import Termination, in_doubt
 from goleague.selfplay.networks.memory import release_memory
 from goleague.selfplay.players.engine import EngineManager
 from goleague.selfplay.players.network_cache import NetworkCache
@@ -31,8 +29,17 @@ from goleague.selfplay.players.specs import (
     RandomPlayer,
     RolloutPlayer,
 )
-from goleague.selfplay.search import buffers as halls
 from goleague.selfplay.search import kernels
+from goleague.selfplay.search.allocation import new_side, new_slot
+from goleague.selfplay.search.buffers import (
+    BUSY,
+    ENGINE,
+    FIRST_NETWORK,
+    FREE,
+    OVER,
+    RANDOM,
+    SEARCHER,
+)
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.gpu.startup import cuda_slots
 from goleague.selfplay.search.inference_stats import InferenceStats
@@ -46,36 +53,36 @@ class Arena:
     """`start` games while there is `room`, and call `step` until their results come out.
 
     On a CUDA device it searches there, unless it is told to keep `cpu_trees`. Where that does not
-    work, `warn` hears why. `on_compile` hears of a wait for the compiler.
+    work, it calls `warn` with the reason. It calls `on_compile` before it waits for the compiler.
     """
 
     def __init__(
         self,
-        rules: Go,
+        game: Game,
         capacity: Capacity,
         device: torch.device,
         warn: Callable[[str], None] = warnings.warn,
         on_compile: Callable[[str], None] = lambda _: None,
         cpu_trees: bool = False,
     ) -> None:
-        self.meter = InferenceStats()
-        self._rules, self._capacity, self._device = rules, capacity, device
-        self._shelf = NetworkCache(device, capacity.device_bytes)
-        self._engines = EngineManager(rules, capacity.tables)
-        on_host = replace(capacity.on_host or capacity, keeps_policies=capacity.keeps_policies)
+        self.stats = InferenceStats()
+        self._game, self._capacity, self._device = game, capacity, device
+        self._networks = NetworkCache(game, device, capacity.device_bytes)
+        self._engines = EngineManager(game, capacity.games)
+        on_cpu = replace(capacity.on_cpu or capacity, keeps_policies=capacity.keeps_policies)
         if device.type == "mps":  # torch can abort when two threads use it.
-            on_host = replace(on_host, batches_in_flight=1)
-        self._host = CpuSlots(rules, on_host, self._shelf.__getitem__, self.meter)
-        self._places: list[Slots] = [self._host]  # A game goes to the first that can serve it.
+            on_cpu = replace(on_cpu, batches_in_flight=1)
+        self._cpu = CpuSlots(game, on_cpu, self._networks.__getitem__, self.stats)
+        self._all_slots: list[Slots] = [self._cpu]  # A game goes to the first that can play it.
         if not cpu_trees:
-            runners = self._shelf.runner
-            tables = cuda_slots(rules, capacity, device, runners, self.meter, warn, on_compile)
-            self._places[:0] = [tables] if tables else []
-        self._queues = {place: deque[ActiveGame]() for place in self._places}
-        self._sittings: dict[tuple[Slots, int], ActiveGame] = {}
-        self._thinking: dict[Future[int], int] = {}
-        self._settling: dict[Future[Termination], int] = {}
-        self._pondering: set[int] = set()  # The rows whose own minds are at work.
+            backends = self._networks.backend
+            on_gpu = cuda_slots(game, capacity, device, backends, self.stats, warn, on_compile)
+            self._all_slots[:0] = [on_gpu] if on_gpu else []
+        self._queues = {slots: deque[ActiveGame]() for slots in self._all_slots}
+        self._active: dict[tuple[Slots, int], ActiveGame] = {}
+        self._engine_moves: dict[Future[int], int] = {}
+        self._adjudications: dict[Future[Termination], int] = {}
+        self._searching: set[int] = set()  # The rows whose own Searcher has begun a move.
         self._results: list[GameResult] = []
         self._finished_moves = 0
 
@@ -86,148 +93,162 @@ class Arena:
         self.close()
 
     def close(self) -> None:
-        self._host.close()
+        self._cpu.close()
         self._engines.close()
-        self._shelf.close()
+        self._networks.close()
 
     @property
     def searches_on_device(self) -> bool:
-        return self._places[0] is not self._host
+        return self._all_slots[0] is not self._cpu
 
     @property
     def room(self) -> int:
-        return self._capacity.tables - len(self._sittings) - sum(map(len, self._queues.values()))
+        """How many more games it takes."""
+        return self._capacity.games - len(self._active) - sum(map(len, self._queues.values()))
 
     @property
     def is_busy(self) -> bool:
-        return self.room < self._capacity.tables or bool(self._results)
+        return self.room < self._capacity.games or bool(self._results)
 
     @property
     def moves_played(self) -> int:
-        return self._finished_moves + sum(place.moves_in_play for place in self._places)
+        return self._finished_moves + sum(slots.moves_in_play for slots in self._all_slots)
 
-    def start(self, order: GameRequest) -> None:
-        sitting = ActiveGame(order, new_slot(order, self._rules))
+    def start(self, request: GameRequest) -> None:
+        active = ActiveGame(
+            self._game, request, new_slot(self._game, request.seed, request.opening)
+        )
         for side in range(2):
             try:
-                sitting.table["seats"][side] = self._seat(sitting, side)
+                active.slot["sides"][side] = self._prepare_player(active, side)
             except PlayerError as error:
-                self._report(sitting, Termination(None, "void", at_fault=side, cause=str(error)))
+                self._report(active, Termination(None, "void", at_fault=side, cause=str(error)))
                 return
-        is_mixed = any(isinstance(self._shelf[n], Mixer) for n in sitting.networks.values())
-        places = [self._host] if is_mixed else self._places
-        self._queues[next(p for p in places if p.serves(sitting.table["seats"]))].append(sitting)
+        is_mixed = any(map(self._networks.is_mixed, active.networks.values()))
+        choices = [self._cpu] if is_mixed else self._all_slots
+        self._queues[next(s for s in choices if s.can_play(active.slot["sides"]))].append(active)
 
     def step(self) -> list[GameResult]:
         """Do a little work, and return the games that have ended."""
         worked = False
-        for place in self._places:
-            self._fill(place)
-            worked |= place.step()
-        worked |= self._attend_to_minds()
-        self._attend_to_engines(patience=0 if worked else _IDLE_SECONDS)
-        for place in self._places:
-            for row in np.flatnonzero(place.waits_for == halls.OVER).tolist():
-                sitting, fault = self._sittings[place, row], place.faults.pop(row, None)
-                outcome = sitting.void(fault) if fault else sitting.judge()
-                if sitting.engines and outcome.margin is not None:
-                    self._settling[self._engines.submit(self._settle, sitting)] = row
-                    place.waits_for[row] = halls.BUSY
-                else:
-                    self._finish(place, row, outcome)
+        for slots in self._all_slots:
+            self._fill(slots)
+            worked |= slots.step()
+        worked |= self._step_searchers()
+        self._poll_engines(timeout=0 if worked else _IDLE_SECONDS)
+        for slots in self._all_slots:
+            for row in np.flatnonzero(slots.waits_for == OVER).tolist():
+                self._score(slots, row)
         results, self._results = self._results, []
         if results and not self.is_busy:  # A watch can idle for hours, beside the user's training.
-            for place in self._places:
-                place.release()
+            for slots in self._all_slots:
+                slots.release()
             release_memory(self._device)
         return results
 
-    def _seat(self, sitting: ActiveGame, side: int) -> Record:
-        match player := (sitting.order.black, sitting.order.white)[side]:
+    def _prepare_player(self, active: ActiveGame, side: int) -> Record:
+        """Load or start whatever the player needs, and return its SIDE record."""
+        seed, search = active.request.seed + side, SearchParams()
+        match player := (active.request.black, active.request.white)[side]:
             case RandomPlayer():
-                evaluator, search = halls.RANDOM, SearchParams()
+                evaluator = RANDOM
             case EnginePlayer():
-                sitting.engines[side] = self._engines.borrow(player, sitting.order.seed + side)
-                evaluator, search = halls.ENGINE, SearchParams()
+                evaluator, active.engines[side] = ENGINE, self._engines.borrow(player, seed)
             case AlphaBetaPlayer():
-                sitting.minds[side] = AlphaBeta(player, sitting.order.seed + side)
-                evaluator, search = halls.SEARCHER, SearchParams()
+                evaluator, active.searchers[side] = SEARCHER, self._game.alphabeta(player, seed)
             case RolloutPlayer(search=search) | NetworkPlayer(search=search):
-                if (evaluator := self._shelf.borrow(player)) >= halls.FIRST_NETWORK:
-                    sitting.networks[side] = evaluator
-        return halls.new_side(self._host.hall, evaluator, search)
+                if (evaluator := self._networks.borrow(player)) >= FIRST_NETWORK:
+                    active.networks[side] = evaluator
+        return new_side(self._game, self._cpu.buffers, evaluator, search)
 
-    def _fill(self, place: Slots) -> None:
-        if queue := self._queues[place]:
-            for row in place.free_rows(len(queue)):
-                sitting = self._sittings[place, row] = queue.popleft()
-                place.records[row] = sitting.table
-                sitting.table = place.records[row]
-                place.open(row)
+    def _fill(self, slots: Slots) -> None:
+        if queue := self._queues[slots]:
+            for row in slots.free_rows(len(queue)):
+                active = self._active[slots, row] = queue.popleft()
+                slots.records[row] = active.slot
+                active.slot = slots.records[row]
+                slots.start(row)
 
-    def _attend_to_minds(self) -> bool:
-        """A slice of thought for each. Returns whether there was any."""
-        rows = np.flatnonzero(self._host.waits_for == halls.SEARCHER).tolist()
+    def _step_searchers(self) -> bool:
+        """Let each Searcher whose turn it is think a little. Returns whether there was any."""
+        rows = np.flatnonzero(self._cpu.waits_for == SEARCHER).tolist()
         for row in rows:
-            sitting, start = self._sittings[self._host, row], time.perf_counter()
-            mind, seat = sitting.minds[sitting.side], sitting.table["seats"][sitting.side]
-            if row not in self._pondering:
-                self._pondering.add(row)
-                mind.begin(sitting.table["position"])
-            if not mind.think():
-                self._pondering.remove(row)
-                was_legal = kernels.play_engine_move(self._host.hall, row, mind.decide())
+            active, start = self._active[self._cpu, row], time.perf_counter()
+            searcher, player = active.searchers[active.side], active.slot["sides"][active.side]
+            if row not in self._searching:
+                self._searching.add(row)
+                searcher.begin(active.slot["position"])
+            if not searcher.think():
+                self._searching.remove(row)
+                was_legal = self._play_if_legal(row, searcher.decide())
                 assert was_legal
-            seat["game_seconds"] += time.perf_counter() - start
+            player["game_seconds"] += time.perf_counter() - start
         return bool(rows)
 
-    def _attend_to_engines(self, patience: float) -> None:
-        host = self._host
-        for row in np.flatnonzero(host.waits_for == halls.ENGINE).tolist():
-            sitting = self._sittings[host, row]
-            engine = sitting.engines[sitting.side]
-            answer = self._engines.submit(engine.choose, sitting.moves.tolist())
-            self._thinking[answer], host.waits_for[row] = row, halls.BUSY
-        pending: list[Future[Any]] = [*self._thinking, *self._settling]
-        for done in wait(pending, patience, FIRST_COMPLETED).done if pending else ():
-            if done in self._settling:
-                self._finish(host, self._settling.pop(done), done.result())
-            elif outcome := self._take_answer(row := self._thinking.pop(done), done):
-                self._finish(host, row, outcome)
+    def _poll_engines(self, timeout: float) -> None:
+        """Ask each engine whose turn it is for a move, and take the answers that have come."""
+        cpu = self._cpu
+        for row in np.flatnonzero(cpu.waits_for == ENGINE).tolist():
+            active = self._active[cpu, row]
+            answer = self._engines.submit(active.engines[active.side].choose, active.moves.tolist())
+            self._engine_moves[answer], cpu.waits_for[row] = row, BUSY
+        pending: list[Future[Any]] = [*self._engine_moves, *self._adjudications]
+        for done in wait(pending, timeout, FIRST_COMPLETED).done if pending else ():
+            if done in self._adjudications:
+                self._finish(cpu, self._adjudications.pop(done), done.result())
+            elif termination := self._play_engine_move(row := self._engine_moves.pop(done), done):
+                self._finish(cpu, row, termination)
 
-    def _settle(self, sitting: ActiveGame) -> Termination:
-        """Runs on an engine's thread."""
-        engines, referee = sitting.engines.values(), sitting.order.referee
-        try:
-            return sitting.settled(*settle(self._rules, sitting.moves.tolist(), engines, referee))
-        except PlayerError as error:
-            return sitting.doubt(f"the referee failed: {error}")
-
-    def _take_answer(self, row: int, answer: Future[int]) -> Termination | None:
-        sitting = self._sittings[self._host, row]
+    def _play_engine_move(self, row: int, answer: Future[int]) -> Termination | None:
+        active = self._active[self._cpu, row]
         try:
             move = answer.result()
         except PlayerError as error:
-            return sitting.void(str(error))
+            return active.void(str(error))
         if move == RESIGN:
-            return sitting.resignation()
-        if kernels.play_engine_move(self._host.hall, row, move):
+            return active.resignation()
+        if self._play_if_legal(row, move):
             return None
-        return sitting.forfeit(f"it played {to_vertex(move, self._rules.size)}, which is illegal.")
+        return active.forfeit(f"it played {self._game.format_move(move)}, which is illegal.")
 
-    def _finish(self, place: Slots, row: int, outcome: Termination) -> None:
-        sitting, is_kept = self._sittings.pop((place, row)), self._capacity.keeps_policies
-        policies = place.take_policies(row, len(sitting.moves)) if is_kept else None
-        self._report(sitting, outcome, policies)
-        place.waits_for[row] = halls.FREE
+    def _play_if_legal(self, row: int, move: int) -> bool:
+        position, game = self._cpu.records[row]["position"], self._game
+        if is_legal := move in State(position, game.max_moves, game.format_move).legal_moves():
+            kernels.play_move(self._cpu.buffers, row, move)
+        return is_legal
+
+    def _score(self, slots: Slots, row: int) -> None:
+        """Decide the result of a game that is over. One with an engine in it is adjudicated."""
+        active, fault = self._active[slots, row], slots.faults.pop(row, None)
+        if fault:
+            self._finish(slots, row, active.void(fault))
+        elif active.engines and not active.slot["resigned"]:
+            self._adjudications[self._engines.submit(self._adjudicate, active)] = row
+            slots.waits_for[row] = BUSY
+        else:
+            self._finish(slots, row, active.score())
+
+    def _adjudicate(self, active: ActiveGame) -> Termination:
+        """This runs on an engine's thread."""
+        engines, referee = list(active.engines.values()), active.request.referee
+        try:
+            return self._game.adjudicate(active.moves.tolist(), active.score(), engines, referee)
+        except PlayerError as error:
+            return in_doubt(f"the referee failed: {error}")
+
+    def _finish(self, slots: Slots, row: int, termination: Termination) -> None:
+        active, is_kept = self._active.pop((slots, row)), self._capacity.keeps_policies
+        policies = slots.take_policies(row, len(active.moves)) if is_kept else None
+        self._report(active, termination, policies)
+        slots.waits_for[row] = FREE
 
     def _report(
-        self, sitting: ActiveGame, outcome: Termination, policies: Array | None = None
+        self, active: ActiveGame, termination: Termination, policies: Array | None = None
     ) -> None:
-        arithmetic = {side: self._shelf[n].arithmetic for side, n in sitting.networks.items()}
-        self._results.append(result := sitting.result(outcome, arithmetic, policies))
+        arithmetic = {side: self._networks.arithmetic(n) for side, n in active.networks.items()}
+        self._results.append(result := active.result(termination, arithmetic, policies))
         self._finished_moves += len(result.moves)
-        for side, engine in sitting.engines.items():
-            self._engines.give_back(engine, healthy=side != outcome.at_fault)
-        for number in sitting.networks.values():
-            self._shelf.give_back(number)
+        for side, engine in active.engines.items():
+            self._engines.give_back(engine, healthy=side != termination.at_fault)
+        for number in active.networks.values():
+            self._networks.give_back(number)

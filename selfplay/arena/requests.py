@@ -1,54 +1,53 @@
-"""What goes into an arena and what comes out: plain data, which needs no torch or Numba."""
+"""What goes into an arena and what comes out. This is plain data, which needs no torch or Numba."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.core.game import Opening
+from goleague.selfplay.core.termination import SettledBy
 from goleague.selfplay.players.specs import Player
-
-Ending: TypeAlias = Literal["passes", "move cap", "resignation", "forfeit", "void"]
-SettledBy: TypeAlias = Literal["engines", "playouts", "referee"]
 
 
 @dataclass(frozen=True)
 class GameRequest:
+    """One game to play."""
+
     id: int
-    """Comes back on the result."""
+    """The caller's number for it, which its result repeats."""
     black: Player
     white: Player
     seed: int
-    opening: tuple[int, ...] = ()
-    """Legal moves that the game starts with."""
+    opening: Opening = ()
     varied_moves: int = 0
-    """How many of those, at the end, were drawn to keep the players from repeating a game."""
+    """How many moves at the end of the opening were drawn to keep the game from being a repeat."""
     referee: Player | None = None
-    """Who says which stones are dead, where engines do not agree."""
+    """Who decides the result where the engines do not agree on it."""
 
 
 @dataclass(frozen=True)
 class GameResult:
+    """One game that has ended. `Termination` explains the fields that it shares with that."""
+
     id: int
     winner: Winner | None
-    """None for a void game."""
-    ending: Ending
+    ending: str
     margin: float | None
-    """Black's, for a game that was counted."""
     moves: NDArray[np.uint16]
     fingerprint: int
-    """The same for games that repeat each other, also turned or mirrored."""
+    """The same for games that repeat each other, even under a symmetry."""
     notes: NDArray[np.void]
     """For each move, the mover's `win`, `lead` and `visits`, and the move's `prior`."""
     seconds: tuple[float, float]
-    """Black's and White's."""
+    """Black's and White's thinking time."""
     arithmetic: tuple[str | None, str | None]
+    """The number format in which each side's network ran, if it has one."""
     at_fault: int | None = None
-    """For a forfeit or a void game: 0 for Black, 1 for White. None if the winner is in doubt."""
     cause: str | None = None
     settled_by: SettledBy | None = None
-    """Who said which stones were `dead`. None for a board that was counted as it stood."""
     dead: tuple[int, ...] = ()
     policies: NDArray[np.float16] | None = None
-    """If kept: for each move, what its search concluded. Zeros for one that is not to be learnt."""
+    """If kept, [moves, max_legal]: each search's policy target, over the legal moves in ascending
+    order. The row of a move that is not to be learnt holds zeros."""

@@ -5,19 +5,28 @@ import importlib.util
 import pkgutil
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.diagnosis import Diagnosis
+from goleague.selfplay.core.encoder import Encoder
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.network_format import NetworkFormat
+from goleague.selfplay.core.termination import Termination
 
 if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
+
+if TYPE_CHECKING:
+    from goleague.selfplay.core.rules import CompiledRules
+    from goleague.selfplay.core.state import LegalMoves, State
 
 DEFAULT_GAME = "go"
 """The game of a league, a checkpoint or a training run that names none."""
@@ -28,6 +37,20 @@ Opening: TypeAlias = tuple[int, ...]
 _Player = TypeVar("_Player")
 
 _BUILT_IN, _PLUGIN_PREFIX = "goleague.selfplay.games", "goleague_"
+_VARIED_MOVES, _MOST_MISSES = range(2, 9, 2), 200
+
+
+class SearchConstants(NamedTuple):
+    """The numbers in the search that depend on the game."""
+
+    dirichlet_alpha: float
+    """Of the noise at the root. AlphaZero takes about 10 over the usual number of legal moves."""
+    temperature_half_life: float
+    """In moves. In each, the temperature goes halfway to its final value."""
+    first_resignation: int
+    """The number of moves before which nobody resigns."""
+    margin_scale: float = 1.0
+    """How many points away from the expected margin count half as much as any number could."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +67,12 @@ class Game(ABC):
     """Raise it with any change to the rules that could alter a result."""
     first_side: ClassVar[int]
     """BLACK or WHITE."""
+
+    has_margin: ClassVar[bool] = False
+    """Whether a game that ends on the board is won by a number of points."""
+
+    training_rules: ClassVar[Mapping[str, Any]] = {}
+    """The rules of a new training run, where they differ from the defaults."""
 
     size: int
     """The number of squares or points along one side of the board."""
@@ -97,9 +126,81 @@ class Game(ABC):
         """The number of logits in a network's policy."""
 
     @property
+    def pass_move(self) -> int | None:
+        """The move that passes, in a game that has one."""
+        return None
+
+    @property
     def symmetries(self) -> NDArray[np.uint16]:
         """[symmetries, policy_size]: where each takes each logit. The first changes nothing."""
         return np.arange(self.policy_size, dtype=np.uint16)[None]
+
+    @property
+    def square_symmetries(self) -> NDArray[np.uint16]:
+        """[symmetries, size²]: where each takes each square, which is as the first logits go."""
+        if len(self.symmetries) == 1:
+            return np.arange(self.size**2, dtype=np.uint16)[None]
+        return self.symmetries[:, : self.size**2]
+
+    @property
+    @abstractmethod
+    def search_constants(self) -> SearchConstants: ...
+
+    @property
+    @abstractmethod
+    def kernels(self) -> "CompiledRules":
+        """The rules as compiled code."""
+
+    @abstractmethod
+    def new_state(self, seed: int = 0) -> "State":
+        """Return the starting position. `seed` is for its random moves."""
+
+    @abstractmethod
+    def ending(self, position: Any) -> str:
+        """Say in a word or two why a position is the end of its game."""
+
+    @classmethod
+    def for_record(cls, record: GameRecord) -> Self:
+        """Return the game under the rules that are nearest to a record's."""
+        return cls.with_rules(size=record.size)
+
+    def positions_of(self, record: GameRecord) -> NDArray[Any]:
+        """Return the position before each move of a record. Raises ValueError if one is illegal."""
+        return self.new_state().replay(record.moves)
+
+    def legal_moves(self, positions: NDArray[Any], symmetry: Any = 0) -> "LegalMoves":
+        """Return the legal moves of each position, and which logits they have under a symmetry."""
+        from goleague.selfplay.core.state import LegalMoves
+
+        rows = self.symmetries[np.broadcast_to(symmetry, len(positions))]
+        return LegalMoves.of(positions, rows, self.max_legal)
+
+    def random_state(self, moves: int, seed: int) -> "State":
+        """Return the position after so many random moves, or the last one before the game ended."""
+        state = self.new_state(seed)
+        for _ in range(moves):
+            before = np.array([state.position])[0]
+            state.play(state.random_move())
+            if state.is_over:
+                state.position = before
+                break
+        return state
+
+    def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
+        """Yield different moves to add to `line`, for players who would otherwise repeat a game."""
+        generator, seen = np.random.default_rng(seed), set[int]()
+        for length in _VARIED_MOVES:
+            misses = 0
+            while misses < _MOST_MISSES:
+                state, misses = self.new_state(int(generator.integers(2**63))), misses + 1
+                state.replay(np.array(line))
+                while len(state.moves) < len(line) + length and not state.is_over:
+                    state.play(state.random_move())
+                key = self.fingerprint(np.array(state.moves, np.uint16))
+                if not state.is_over and key not in seen:
+                    seen.add(key)
+                    misses = 0
+                    yield tuple(state.moves[len(line) :])
 
     @abstractmethod
     def parse_move(self, text: str) -> int:
@@ -157,6 +258,47 @@ class Game(ABC):
     def parse_opening(self, text: str) -> Opening:
         """Read the first moves of a game, legal or not. Raises ValueError as `parse_move` does."""
         return tuple(map(self.parse_move, re.findall(r"[^\s,;]+", text)))
+
+    # Networks. `Any` stands for the classes of the layers above, which the docstrings name.
+
+    @classmethod
+    @abstractmethod
+    def encoders(cls) -> Mapping[str, Encoder]:
+        """Return the game's input encodings by name. The first is the default."""
+
+    @classmethod
+    def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
+        """Return an encoder that shows each position to a function from the user's loader."""
+        raise PlayerError(f"its loader must name an encoding: {' or '.join(cls.encoders())}.")
+
+    @classmethod
+    def network_formats(cls) -> Sequence[NetworkFormat]:
+        """Return the other programs' network files that a built-in game can read."""
+        return ()
+
+    def check_network(self, backend: Any) -> Diagnosis | None:
+        """Look for the usual mistakes of a loader in a `Backend`. None means there is no check."""
+        return None
+
+    # Players other than networks, `random` and `rollout`. A game may have none of them.
+
+    def engine_client(self, player: Any) -> Any:
+        """Return the `Engine` that speaks the game's protocol to an `EnginePlayer`."""
+        raise PlayerError(f"league knows no protocol for engines that play {self.name}.")
+
+    def adjudicate(
+        self, moves: Sequence[int], on_board: Termination, engines: Sequence[Any], referee: Any
+    ) -> Termination:
+        """Correct the result of a game that an `Engine` played out. `referee` may be None."""
+        return on_board
+
+    def alphabeta(self, player: Any, seed: int) -> Any:
+        """Return the `Searcher` of an `AlphaBetaPlayer`."""
+        raise PlayerError(f"there is no alpha-beta search for {self.name}.")
+
+    def mixed_evaluator(self, mix: Any, backend: Any) -> Any:
+        """Return an `Evaluator` that adds the learnt rollouts of a `Mix` to a `Backend` or None."""
+        raise PlayerError(f"there are no learnt rollouts for {self.name}.")
 
 
 @cache

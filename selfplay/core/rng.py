@@ -28,15 +28,15 @@ def mix(a: int | np.uint64, b: int | np.uint64) -> np.uint64:
 
 
 @inline
-def next_32_bits(owner: Record) -> np.uint64:
-    owner.rng += _GOLDEN
-    return mix(owner.rng, 0) >> np.uint64(32)
+def next_32_bits(generator: Record) -> np.uint64:
+    generator.rng += _GOLDEN
+    return mix(generator.rng, 0) >> np.uint64(32)
 
 
 @inline
-def below(owner: Record, limit: int) -> np.uint32:
+def below(generator: Record, limit: int) -> np.uint32:
     """An integer in [0, limit)."""
-    return np.uint32((next_32_bits(owner) * np.uint64(limit)) >> np.uint64(32))
+    return np.uint32((next_32_bits(generator) * np.uint64(limit)) >> np.uint64(32))
 
 
 @inline
@@ -46,16 +46,18 @@ def fraction(bits: np.uint64) -> float:
 
 
 @inline
-def uniform(owner: Record) -> float:
-    return fraction(next_32_bits(owner))
+def uniform(generator: Record) -> float:
+    return fraction(next_32_bits(generator))
 
 
 @helper
-def gamma(owner: Record, shape: float) -> float:
+def gamma(generator: Record, shape: float) -> float:
     """A Gamma(shape, 1) variate (Marsaglia and Tsang, 2000), drawn at shape + 1 and scaled."""
     d = shape + 2 / 3
     while True:
-        x = math.sqrt(-2 * math.log(uniform(owner))) * math.cos(2 * math.pi * uniform(owner))
+        x = math.sqrt(-2 * math.log(uniform(generator))) * math.cos(
+            2 * math.pi * uniform(generator)
+        )
         v = (1 + x / math.sqrt(9 * d)) ** 3
-        if v > 0 and math.log(uniform(owner)) < x * x / 2 + d - d * v + d * math.log(v):
-            return d * v * math.pow(uniform(owner), 1 / shape)
+        if v > 0 and math.log(uniform(generator)) < x * x / 2 + d - d * v + d * math.log(v):
+            return d * v * math.pow(uniform(generator), 1 / shape)

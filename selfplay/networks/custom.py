@@ -4,81 +4,30 @@ import copy
 import importlib.util
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 from weakref import WeakSet
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.core.jit import Array, Record
-from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
-from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
-from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.position import RECENT
-from goleague.selfplay.games.go.rules.state import legal_mask, unpad
+from goleague.selfplay.core.game import DEFAULT_GAME, Game
 from goleague.selfplay.networks.memory import lack_of_memory
-from goleague.selfplay.networks.network import BackendConfig, Encoder, Forward, Network, Prediction
+from goleague.selfplay.networks.network import BackendConfig, Forward, Network, Prediction
 
-_ENCODERS: dict[str, Encoder] = {
-    e.name: e for e in (AlphaGoZeroEncoder(), KataGoEncoder(), AlphaGoEncoder())
-}
-_SIGNS = np.array([0, 1, -1, 0], np.int8)  # By EMPTY, BLACK, WHITE, EDGE.
 _uncopied: WeakSet[nn.Module] = WeakSet()
 
 
-@dataclass(frozen=True)
-class Position:
-    """What a custom encoding is shown. A move is `row * size + column`; `size²` is a pass."""
-
-    boards: Array
-    """int8 [8, size, size]: now and the seven boards before. Black is 1 and White is -1."""
-    to_play: int
-    """1 for Black, -1 for White."""
-    moves: Array
-    """Every move so far."""
-    legal: Array
-    """bool [size² + 1]."""
-    komi: float
-
-
-class _FunctionEncoder:
-    """Calls the user's function on each position, already turned by its symmetry."""
-
-    def __init__(self, function: Callable[[Position], Any]) -> None:
-        self.function = function
-        self.name = getattr(function, "__qualname__", type(function).__qualname__)
-
-    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        rows = [self.function(_view(p, s)) for p, s in zip(positions, symmetry, strict=True)]
-        inputs = zip(*rows, strict=True) if isinstance(rows[0], tuple) else [rows]
-        return tuple(np.stack([np.asarray(x, np.float32) for x in column]) for column in inputs)
-
-
-def _view(position: Record, symmetry: int) -> Position:
-    size, count = int(position["board"]["width"]), int(position["move_count"])
-    image = symmetries(size)[symmetry]
-    source = np.argsort(image)
-    boards = unpad(position["recent"][(count - np.arange(RECENT)) % RECENT], size)
-    return Position(
-        boards=_SIGNS[boards.reshape(RECENT, -1)[:, source[:-1]]].reshape(boards.shape),
-        to_play=1 if position["to_play"] == BLACK else -1,
-        moves=image[position["moves"][:count]].astype(np.int64),
-        legal=legal_mask(position)[source],
-        komi=float(position["komi"]),
-    )
-
-
 class CustomNet(Network):
-    def __init__(self, module: nn.Module, encoder: Encoder) -> None:
+    """A user's torch module behind the Network interface."""
+
+    def __init__(self, module: nn.Module, encoder: Encoder, game_name: str = DEFAULT_GAME) -> None:
         super().__init__()
+        self.game_name = game_name
         self.trunk, self.encoder = _private_copy(module).eval(), encoder
         size = getattr(module, "board_size", None)
         self.board_size = size if isinstance(size, int) else None
@@ -121,7 +70,7 @@ class CustomNet(Network):
 
 
 def _private_copy(module: nn.Module) -> nn.Module:
-    """A loader may pour each checkpoint into one module, which would make them all play alike."""
+    """A loader may load each checkpoint into one module, which would make them all play alike."""
     try:
         return copy.deepcopy(module)
     except Exception as error:
@@ -133,7 +82,7 @@ def _private_copy(module: nn.Module) -> nn.Module:
         return module
 
 
-def read_custom(path: Path, loader: str) -> Network:
+def read_custom(path: Path, loader: str, game: type[Game]) -> Network:
     function = import_loader(loader)
     try:
         loaded = function(path)
@@ -142,12 +91,13 @@ def read_custom(path: Path, loader: str) -> Network:
             f"{loader} could not open it ({describe(error)}). "
             "It may be half-written, or belong to another model."
         ) from error
-    names = " or ".join(map(repr, _ENCODERS))
+    encoders = game.encoders()
+    names = " or ".join(map(repr, encoders))
     match loaded:
-        case nn.Module() as module, str(name) if name in _ENCODERS:
-            return CustomNet(module, _ENCODERS[name])
+        case nn.Module() as module, str(name) if name in encoders:
+            return CustomNet(module, encoders[name], game.name)
         case nn.Module() as module, encoding if callable(encoding):
-            return CustomNet(module, _FunctionEncoder(encoding))
+            return CustomNet(module, game.custom_encoder(encoding), game.name)
     raise PlayerError(
         f"{loader} must return (module, encoding): a torch module, and {names} or a function "
         "from a position to its planes."
@@ -156,7 +106,7 @@ def read_custom(path: Path, loader: str) -> Network:
 
 @cache
 def import_loader(loader: str) -> Callable[[Path], Any]:
-    """The function named `MODULE:FUNCTION`, where MODULE may also be a path to a `.py` file."""
+    """Return the function named `MODULE:FUNCTION`, where MODULE may be the path of a `.py` file."""
     source, _, name = loader.rpartition(":")
     if not source or not name:
         raise LeagueError(f"--loader {loader!r} must look like MODULE:FUNCTION, as in model:load.")
@@ -183,7 +133,7 @@ def import_loader(loader: str) -> Callable[[Path], Any]:
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Under a name of its own, since another module may have the file's."""
+    """Import a file under a name of its own, since another module may have the file's."""
     spec = importlib.util.spec_from_file_location(f"{path.stem}_{len(sys.modules)}", path.resolve())
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor
 
 from goleague.selfplay.core.errors import LeagueError, describe
-from goleague.selfplay.games.go.features.alphago_zero import PLANES
-from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
+from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.precision import full_precision
+from goleague.selfplay.networks.resnet import ResNet
 
 _CPU = torch.device("cpu")
 _SIZE, _POSITIONS = 9, 16
@@ -62,8 +63,9 @@ def _fault_of(device: torch.device, trains: bool) -> str | None:
     for has_extras in (False, True):
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(0)
-            network = AlphaGoZeroNet(_SIZE, 2, 16, pooling=has_extras, auxiliary=has_extras)
-            planes = torch.rand(_POSITIONS, PLANES, _SIZE, _SIZE).round()
+            architecture = Architecture(2, 16, pooling=has_extras, auxiliary=has_extras)
+            network = ResNet(load_game(DEFAULT_GAME).with_rules(size=_SIZE), architecture)
+            planes = torch.rand(_POSITIONS, network.encoder.planes, _SIZE, _SIZE).round()
         for what, compute in (("outputs", _outputs), ("gradients", _gradients))[: 1 + trains]:
             expected = compute(copy.deepcopy(network), planes, _CPU)
             try:
@@ -75,13 +77,13 @@ def _fault_of(device: torch.device, trains: bool) -> str | None:
     return None
 
 
-def _outputs(network: AlphaGoZeroNet, planes: Tensor, device: torch.device) -> list[Tensor]:
+def _outputs(network: ResNet, planes: Tensor, device: torch.device) -> list[Tensor]:
     with torch.no_grad(), full_precision(device):
         prediction = network.eval().to(device)(planes.to(device))
     return [output.cpu() for output in prediction if output is not None]
 
 
-def _gradients(network: AlphaGoZeroNet, planes: Tensor, device: torch.device) -> list[Tensor]:
+def _gradients(network: ResNet, planes: Tensor, device: torch.device) -> list[Tensor]:
     layout = training_layout(device)
     network.train().to(device, memory_format=layout)  # type: ignore[call-overload]
     with torch.enable_grad(), full_precision(device):

@@ -2,8 +2,9 @@
 
 import gzip
 import json
-import re
 import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
@@ -11,47 +12,81 @@ from typing import Any
 
 import safetensors
 
-from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
+from goleague.selfplay.core.network_format import NetworkFormat
 from goleague.selfplay.networks.checkpoint_files import exists
 
 VERSION = 1
 HEADER_KEY = "goleague"
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_KATAGO_START = re.compile(rb"\s*[!-~\x80-\xff]+\s+\d{1,3}\s+\d{1,3}\s+\d{1,3}\s")
-_LEELA_ZERO_START = re.compile(rb"(\xef\xbb\xbf)?\s*\d{1,3}[ \t]*[\r\n]\s*([-+.\deE]+[ \t]+){18}")
 
 
 class Format(Enum):
+    """What a checkpoint's first bytes say of it."""
+
     LEAGUE = auto()
-    KATAGO = auto()
-    LEELA_ZERO = auto()
+    FOREIGN = auto()  # One of a game's `network_formats`.
     STATE_DICT = auto()  # Weights without an architecture: torch's or another program's.
     UNKNOWN = auto()
 
 
-BUILT_IN = (Format.LEAGUE, Format.KATAGO, Format.LEELA_ZERO)
+BUILT_IN = (Format.LEAGUE, Format.FOREIGN)
+
+
+class EngineOnlyNetwork(PlayerError, ABC):
+    """A network in a known format that only its own program can run."""
+
+    @abstractmethod
+    def advised(self, game: Game, visits: int | None, resigns: bool) -> PlayerError:
+        """Return the same error, with the command that runs that program in this league."""
 
 
 def sniff(path: Path) -> Format:
-    if not path.is_file() and exists(path):  # A folder or a prefix.
-        return Format.UNKNOWN
-    with path.open("rb") as file:
-        start = file.read(4096)
-    if start.startswith(_GZIP_MAGIC):
-        with suppress(zlib.error):
-            start = zlib.decompressobj(wbits=31).decompress(start, 4096)
-    if _LEELA_ZERO_START.match(start):
-        return Format.LEELA_ZERO
-    if _KATAGO_START.match(start):
-        return Format.KATAGO
+    start = _first_bytes(path)
+    if _foreign_format(start):
+        return Format.FOREIGN
     if start[8:10] == b'{"':
         return Format.LEAGUE if f'"{HEADER_KEY}":'.encode() in start else Format.STATE_DICT
     return Format.STATE_DICT if start.startswith((b"PK\x03\x04", b"\x80")) else Format.UNKNOWN
 
 
+def foreign_format(path: Path) -> tuple[type[Game], NetworkFormat] | None:
+    """Return the game and the format of another program's network, if a built-in game reads it."""
+    return _foreign_format(_first_bytes(path))
+
+
+def foreign_formats() -> list[tuple[type[Game], NetworkFormat]]:
+    games = map(load_game, built_in_games())
+    return [(game, kind) for game in games for kind in game.network_formats()]
+
+
+def _foreign_format(start: bytes) -> tuple[type[Game], NetworkFormat] | None:
+    return next(((game, kind) for game, kind in foreign_formats() if kind.matches(start)), None)
+
+
+def _first_bytes(path: Path) -> bytes:
+    if not path.is_file() and exists(path):  # A folder or a prefix.
+        return b""
+    with path.open("rb") as file:
+        start = file.read(4096)
+    if start.startswith(_GZIP_MAGIC):
+        with suppress(zlib.error):
+            return zlib.decompressobj(wbits=31).decompress(start, 4096)
+    return start
+
+
+def game_in(header: Mapping[str, Any]) -> type[Game]:
+    """Return the game that one of our checkpoints plays, from its header."""
+    try:
+        return load_game(header.get("game", DEFAULT_GAME))
+    except LeagueError as error:
+        raise PlayerError(f"its game is not installed. {error}") from error
+
+
 def read_header(path: Path) -> dict[str, Any]:
-    """What one of our own checkpoints says about itself."""
+    """Return what one of our own checkpoints says about itself."""
     try:
         with safetensors.safe_open(path, framework="numpy") as file:
             header: dict[str, Any] = json.loads(file.metadata()[HEADER_KEY])

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from goleague.selfplay.core.errors import OutOfMemory, PlayerError, UnfitOutputs, describe
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
 from goleague.selfplay.networks.memory import reporting_memory
@@ -44,7 +45,7 @@ class Outputs(NamedTuple):
 
 
 class Backend:
-    """Safe to call from another thread, which is how inference overlaps with tree work.
+    """A network on one device, in one arithmetic. Any thread may call it.
 
     When memory runs out it works in smaller batches, and raises OutOfMemory if one position is
     too much. It tries larger ones again later, since training beside it may have given some back.
@@ -101,23 +102,25 @@ class Backend:
                 "Are --size and the encoding the ones it was trained with?"
             ) from error
 
-    def __call__(self, inputs: tuple[Array, ...], size: int) -> Outputs:
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> Outputs:
         """Raises PlayerError unless the outputs are fit to search with."""
         try:
-            return checked(self.predict(inputs), size)
+            return checked(self.predict(inputs), game)
         except PlayerError as error:
             if self.arithmetic == "float32":
                 raise
             raise PlayerError(f"{error} That was in {self.arithmetic}: try --float32.") from error
 
 
-def checked(prediction: Prediction, size: int) -> Outputs:
+def checked(prediction: Prediction, game: Game) -> Outputs:
+    """Return the outputs as arrays. Raises PlayerError unless they are fit to search with."""
     policy, value = _to_array(prediction.policy), _to_array(prediction.value)
     lead = np.zeros_like(value) if prediction.lead is None else _to_array(prediction.lead)
-    if policy.shape[1] != size * size + 1:
+    if policy.shape[1] != game.policy_size:
         raise PlayerError(
-            f"its policy has {policy.shape[1]} moves, where {size}×{size} has {size * size + 1} "
-            "with the pass. Give the --size that it was trained on."
+            f"its policy has {policy.shape[1]} moves, where {game.size}×{game.size} has "
+            f"{game.policy_size}.",
+            "Give the --size that it was trained on.",
         )
     policy = np.maximum(policy, np.float32(LOWEST_LOGIT))  # A model may mask moves with -inf.
     if not np.isfinite(policy.sum() + value.sum() + lead.sum()):

@@ -34,7 +34,7 @@ def fold_units(network: nn.Module) -> None:
 
 
 class Block(nn.Module):
-    """With `pooling`, the mean over the board of the first unit biases the second."""
+    """Two units. With `pooling`, the mean over the board of the first unit biases the second."""
 
     def __init__(self, channels: int, residual: bool, pooling: bool) -> None:
         super().__init__()
@@ -52,17 +52,19 @@ class Block(nn.Module):
 
 
 class Tower(nn.Module):
-    """`features` are the inputs that belong to no point, such as komi."""
+    """A stem and its blocks. `features` are the inputs that belong to no square, such as komi."""
 
-    def __init__(self, design: Architecture, planes: int, features: int) -> None:
+    def __init__(self, architecture: Architecture, planes: int, features: int) -> None:
         super().__init__()
-        residual = design.architecture.endswith("res")
-        self.stem = Unit(planes, design.channels, 3)
-        self.features = nn.Linear(features, design.channels, bias=False) if features else None
+        residual = architecture.architecture.endswith("res")
+        self.stem = Unit(planes, architecture.channels, 3)
+        self.features = nn.Linear(features, architecture.channels, bias=False) if features else None
         self.blocks = nn.Sequential(
             *(
-                Block(design.channels, residual, pooling=design.pooling and index % 2 == 1)
-                for index in range(design.blocks)
+                Block(
+                    architecture.channels, residual, pooling=architecture.pooling and index % 2 == 1
+                )
+                for index in range(architecture.blocks)
             )
         )
 
@@ -74,53 +76,59 @@ class Tower(nn.Module):
         return result.float()
 
 
-def policy_head(design: Architecture, area: int) -> nn.Module:
-    if design.pooling:
-        return _PooledPolicy(design.channels)
-    return nn.Sequential(Unit(design.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, area + 1))
+def policy_head(architecture: Architecture, area: int, policy_size: int) -> nn.Module:
+    if architecture.pooling:
+        return _PooledPolicy(architecture.channels, *divmod(policy_size, area))
+    layers = Unit(architecture.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size)
+    return nn.Sequential(*layers)
 
 
 class _PooledPolicy(nn.Module):
-    """Every point shares its weights, so what is learnt in one place is known in all."""
+    """Gives whole `planes` of logits with weights that all squares share, and then `others`."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, planes: int, others: int) -> None:
         super().__init__()
-        self.points, self.passing = nn.Linear(channels, 1), nn.Linear(channels, 1)
+        self.points = nn.Linear(channels, planes)
+        self.passing = nn.Linear(channels, others) if others else None
 
     def forward(self, x: Tensor) -> Tensor:
         points = _by_point(x)
-        return torch.cat([self.points(points).squeeze(2), self.passing(points.mean(1))], dim=1)
+        logits: Tensor = self.points(points).transpose(1, 2).flatten(1)
+        return torch.cat([logits, self.passing(points.mean(1))], dim=1) if self.passing else logits
 
 
 class ValueOutputs(NamedTuple):
+    """What the value head predicts for the side to move."""
+
     value: Tensor
     lead: Tensor | None = None
     ownership: Tensor | None = None
 
 
 class ValueHead(nn.Module):
-    """With auxiliary targets, the lead is built on the ownership and the value on the lead.
+    """Predicts the value. With auxiliary targets, the lead is built on the ownership
+    and the value on the lead.
 
     A game has one result but an owner for every point, so that is where a young network learns.
     """
 
-    def __init__(self, design: Architecture, size: int) -> None:
+    def __init__(self, architecture: Architecture, size: int) -> None:
         super().__init__()
-        channels, self.lead_unit = design.channels, 2.0 * size
-        width = _POOLED_VALUE_WIDTH if design.pooling else _VALUE_WIDTH
+        channels, self.lead_unit = architecture.channels, 2.0 * size
+        width = _POOLED_VALUE_WIDTH if architecture.pooling else _VALUE_WIDTH
         summary = (
             [Unit(channels, channels, 1), nn.AdaptiveAvgPool2d(1)]
-            if design.pooling
+            if architecture.pooling
             else [Unit(channels, 1, 1)]
         )
         self.hidden = nn.Sequential(
             *summary,
             nn.Flatten(),
-            nn.Linear(channels if design.pooling else size**2, width),
+            nn.Linear(channels if architecture.pooling else size**2, width),
             nn.ReLU(),
         )
-        self.outputs = nn.Linear(width, 3 if design.auxiliary else 1)
-        self.ownership = nn.Linear(channels, 1) if design.auxiliary else None
+        self.outputs = nn.Linear(width, 3 if architecture.auxiliary else 1)
+        self.ownership = nn.Linear(channels, 1) if architecture.auxiliary else None
 
     def forward(self, x: Tensor) -> ValueOutputs:
         outputs = self.outputs(self.hidden(x))

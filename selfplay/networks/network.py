@@ -1,31 +1,23 @@
 """The one interface between search and a network of any kind."""
 
 import copy
-from collections.abc import Callable
-from typing import NamedTuple, Protocol, TypeAlias
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor, nn
 
+from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.core.jit import Array
+from goleague.selfplay.core.game import DEFAULT_GAME, Game
 
 LOWEST_LOGIT, HIGHEST_VALUE = -1e4, 1.01
 
 
-class Encoder(Protocol):
-    """Turns positions into a network's inputs."""
-
-    name: str
-
-    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        """Planes [batch, channel, row, column] seen through each row's symmetry, then the rest."""
-
-
 class Prediction(NamedTuple):
-    """Everything is from the side of the player to move."""
+    """A network's outputs, all for the side to move."""
 
-    policy: Tensor  # [batch, moves] logits, pass last.
+    policy: Tensor  # [batch, policy_size] logits.
     value: Tensor  # [batch] in [-1, 1].
     lead: Tensor | None = None  # [batch] in points, komi included.
     ownership: Tensor | None = None  # [batch, points] in [-1, 1].
@@ -52,30 +44,38 @@ class Network(nn.Module):
     """Takes its encoder's arrays as tensors and returns a `Prediction`."""
 
     encoder: Encoder
-    board_size: int | None = None  # None: any size.
-    _komi: float | None = None  # Of one that was trained with a single komi, and cannot see it.
     trunk: nn.Module  # Nearly all the arithmetic. The heads stay in float32.
+    game_name: str = DEFAULT_GAME
+    board_size: int | None = None  # None: any size.
+    _fixed_rules: Mapping[str, Any] = {}  # Those that it was trained with, and has no input for.
 
-    def _require_size(self, size: int) -> None:
-        if self.board_size not in (None, size):
-            own = self.board_size
+    def _require_game(self, game: Game) -> None:
+        if self.game_name != game.name:
             raise PlayerError(
-                f"it plays on {own}×{own}, not {size}×{size}. Use it with --size {own}."
+                f"it plays {self.game_name}, not {game.name}.",
+                f"Use it with --game {self.game_name}.",
+            )
+        if (own := self.board_size) not in (None, game.size):
+            raise PlayerError(
+                f"it plays on {own}×{own}, not {game.size}×{game.size}.",
+                f"Use it with --size {own}.",
             )
 
     def _nbytes(self, method: BackendConfig) -> int:
         return round(method.growth * sum(weights.nbytes for weights in self.parameters()))
 
     def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
-        """A version for inference only. This network keeps its float32 weights."""
-        twin = copy.deepcopy(self).eval().requires_grad_(False)
+        """Return a copy for inference only. This network keeps its float32 weights."""
+        network = copy.deepcopy(self).eval().requires_grad_(False)
         dtype, layout, winograd = method
-        twin._fold()
+        network._fold()
         if winograd:
-            twin.trunk, dtype = twin._rebuilt_trunk(dtype), torch.float32
-        twin.trunk.to(dtype)
-        twin.to(device, memory_format=layout)  # type: ignore[call-overload]
-        return lambda planes, *rest: twin(planes.to(dtype).contiguous(memory_format=layout), *rest)
+            network.trunk, dtype = network._rebuilt_trunk(dtype), torch.float32
+        network.trunk.to(dtype)
+        network.to(device, memory_format=layout)  # type: ignore[call-overload]
+        return lambda planes, *rest: network(
+            planes.to(dtype).contiguous(memory_format=layout), *rest
+        )
 
     def _fold(self) -> None:
         """Merge whatever layers can be merged once training is over."""

@@ -9,13 +9,10 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
+from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.position import POSITION
-from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.inference import Backend
-from goleague.selfplay.players.specs import Signature
 
 _POSITIONS = 16
 _DEEPEST_LOGIT = 12  # Below the best move's. Moves rarer than that are never played.
@@ -26,14 +23,14 @@ _CONFIDENT, _FEWEST_CONFIDENT = 0.6, 8
 _MOST_MISFITS = 0.3
 
 
-def signature(runner: Backend, rules: Go) -> Signature:
-    """On fixed positions: the values, a projection of each policy, and the leads.
+def signature(backend: Backend, game: Game) -> tuple[tuple[float, ...], ...]:
+    """Return the values, a projection of each policy, and the leads, on fixed positions.
 
     Leagues store it, so neither the positions nor the projection may ever change.
     """
-    positions, legal = _fixed_positions(rules)
-    with _seeded(runner.device):
-        outputs = runner(runner.encode(positions, np.zeros(_POSITIONS, np.uint8)), rules.size)
+    positions, legal = _fixed_positions(game)
+    with _seeded(backend.device):
+        outputs = backend(backend.encode(positions, np.zeros(_POSITIONS, np.uint8)), game)
     logits = np.where(legal, outputs.policy, -np.inf)
     logits = np.maximum(logits, logits.max(axis=1, keepdims=True) - _DEEPEST_LOGIT)
     centred = legal * (logits - logits.mean(axis=1, keepdims=True, where=legal))
@@ -44,15 +41,12 @@ def signature(runner: Backend, rules: Go) -> Signature:
 
 
 @cache
-def _fixed_positions(rules: Go) -> tuple[Array, Array]:
-    """From all along random games, with each colour to move in turn, and their legal moves."""
-    positions = np.zeros(_POSITIONS, POSITION)
-    for index in range(_POSITIONS):
-        game = GoState(rules, seed=index)
-        for _ in range(2 * (1 + index * rules.size**2 // (2 * _POSITIONS + 8)) + index % 2):
-            game.play(game.random_move())
-        positions[index] = game.position
-    return positions, np.array([legal_mask(position) for position in positions])
+def _fixed_positions(game: Game) -> tuple[Array, Array]:
+    """Return positions from all along random games, and a mask of their legal logits."""
+    steps = [1 + index * game.size**2 // (2 * _POSITIONS + 8) for index in range(_POSITIONS)]
+    states = [game.random_state(2 * step + seed % 2, seed) for seed, step in enumerate(steps)]
+    legal = game.legal_moves(positions := np.array([state.position for state in states]))
+    return positions, legal.scatter(legal.is_move, game.policy_size)
 
 
 @contextmanager
@@ -69,23 +63,28 @@ def _seeded(device: torch.device) -> Iterator[None]:
             np.random.set_state(numpy_state)
 
 
-def fits_record(runner: Backend, rules: Go, games: Sequence[tuple[int, Array, Array]]) -> bool:
-    """Whether it could have played these games: its side (0 is Black), the moves and their notes.
+def fits_record(backend: Backend, game: Game, games: Sequence[tuple[int, Array, Array]]) -> bool:
+    """Return whether it could have played these games: each a side (0 is Black), moves and notes.
 
     This is for players that were stored without a signature. A note has the prior of the move in
-    one of the eight symmetries, and the chance of winning after the search.
+    one of the symmetries, and the chance of winning after the search.
     """
     noted = []
     for side, moves, notes in games:
-        positions = GoState(rules).replay(moves)
-        turns = [turn for turn in range(side, len(moves), 2) if notes["visits"][turn]]
+        positions = game.new_state().replay(moves)
+        turns = np.flatnonzero((positions["to_play"] == BLACK + side) & (notes["visits"] > 0))
         noted += [(positions[turn], moves[turn], notes[turn]) for turn in turns]
     misfits, contradictions = [], []
+    symmetry = np.arange(len(game.symmetries), dtype=np.uint8)
     for position, move, note in noted[:: 1 + len(noted) // _NOTED_MOVES]:
-        seen = runner.encode(np.array([position] * 8), np.arange(8, dtype=np.uint8))
-        outputs = runner(seen, rules.size)
-        logits = np.take_along_axis(outputs.policy, symmetries(rules.size), axis=1)
-        priors = softmax(np.where(legal_mask(position), logits, -np.inf), axis=1)[:, move]
+        copies = np.array([position] * len(symmetry))
+        outputs, legal = (
+            backend(backend.encode(copies, symmetry), game),
+            game.legal_moves(copies, symmetry),
+        )
+        priors = softmax(legal.gather(outputs.policy), axis=1)[
+            legal.is_move & (legal.moves == move)
+        ]
         ratios = (priors + 1e-3) / (float(note["prior"]) + 1e-3)
         misfits.append(np.abs(np.log(ratios)).min() > np.log(_PRIOR_FACTOR))
         if abs(value := outputs.value.mean()) > _CONFIDENT:

@@ -1,33 +1,55 @@
-"""The rules that a checkpoint was trained under, where its format tells."""
+"""The game and the rules that a checkpoint was trained for, where its format tells.
+
+These functions return None for a damaged file. Whoever loads it will say what is wrong.
+"""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.formats import Format, network_in, read_header, sniff
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.networks.formats import (
+    Format,
+    foreign_format,
+    game_in,
+    network_in,
+    read_header,
+    sniff,
+)
 
-LEELA_ZERO_KOMI = 7.5
-"""Its networks have no input for komi, and judge every position with this one."""
 RUN_SETTINGS = Path(".training", "run.json")
-"""Beside the checkpoints of a training run."""
+"""Where a training run keeps its settings, beside its checkpoints."""
+
+_DAMAGE = (OSError, LeagueError, KeyError, TypeError, ValueError)
 
 
-def trained_rules(checkpoint: Path) -> Go | None:
-    """For one of ours: from its header, or else from the run that it lies in. Else None."""
-    # Whoever loads the checkpoint will name what is wrong with it.
-    with suppress(OSError, LeagueError, KeyError, TypeError, ValueError):
-        if (file := network_in(checkpoint)).is_file() and sniff(file) is Format.LEAGUE:
-            header, run = read_header(file), file.resolve().parent / RUN_SETTINGS
-            said = header.get("rules") or json.loads(run.read_bytes())["settings"]
-            return Go(header["board_size"], said["komi"], said["ko"], bool(said["suicide"]))
+def checkpoint_game(checkpoint: Path) -> str | None:
+    """Return the name of the game that a checkpoint in a built-in format plays."""
+    with suppress(*_DAMAGE):
+        if sniff(file := network_in(checkpoint)) is Format.LEAGUE:
+            return game_in(read_header(file)).name
+        if foreign := foreign_format(file):
+            return foreign[0].name
     return None
 
 
-def preferred_rules(checkpoint: Path, size: int) -> Go | None:
-    """Those under which it plays its best on that board, if that is known."""
-    with suppress(OSError):
-        if sniff(network_in(checkpoint)) is Format.LEELA_ZERO:
-            return Go(size, LEELA_ZERO_KOMI)
-    return rules if (rules := trained_rules(checkpoint)) and rules.size == size else None
+def trained_rules(checkpoint: Path) -> Game | None:
+    """Return the rules of one of our checkpoints, from its header or from the run that it is in."""
+    with suppress(*_DAMAGE):
+        if sniff(file := network_in(checkpoint)) is Format.LEAGUE:
+            header, run = read_header(file), file.resolve().parent / RUN_SETTINGS
+            stored = (
+                header["rules"] if "rules" in header else json.loads(run.read_bytes())["settings"]
+            )
+            game, stored = game_in(header), stored | {"size": header["board_size"]}
+            return game.with_rules(**{name: stored[name] for name in game.rule_names()})
+    return None
+
+
+def preferred_rules(checkpoint: Path, size: int) -> Game | None:
+    """Return the rules under which it plays its best on that board, if they are known."""
+    with suppress(*_DAMAGE):
+        if (foreign := foreign_format(network_in(checkpoint))) and foreign[1].fixed_rules:
+            return foreign[0].with_rules(size=size, **foreign[1].fixed_rules)
+    return game if (game := trained_rules(checkpoint)) and game.size == size else None

@@ -1,110 +1,52 @@
-"""Playing games against GTP engines without ever waiting for one."""
+"""Play games against other programs without ever waiting for one. A game gives the protocol."""
 
-import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from typing import Any, TypeVar
 
-from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.protocol.gtp_process import GtpError, GtpProcess
-from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
-from goleague.selfplay.players.searcher import RESIGN
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import EnginePlayer
 
-_MIN_START_SECONDS = 10  # Loading a network may take longer than a move.
 _IDLE_PROCESSES = 4
 
 _Answer = TypeVar("_Answer")
 
 
-class Engine:
-    """One process, which plays one game at a time. It starts when it is first needed."""
+class Engine(ABC):
+    """One process, which plays one game at a time. Its methods raise PlayerError if it fails."""
 
-    def __init__(self, player: EnginePlayer, rules: Rules) -> None:
-        self.player, self._rules = player, rules
-        self.seconds = 0.0  # Spent on this game.
-        self._gtp: GtpProcess | None = None
-        self._commands: set[str] = set()
-        self._seed = 0
-        self._moves_known: int | None = None
+    player: EnginePlayer
+    seconds: float
+    """The time that it has spent on this game."""
 
     @property
+    @abstractmethod
     def is_reusable(self) -> bool:
-        is_dead = self._gtp is not None and self._gtp.is_closed
-        return not (is_dead or any("{seed}" in word for word in self.player.command))
+        """Whether the same process can play another game."""
 
-    def new_game(self, seed: int) -> None:
-        self._seed, self._moves_known, self.seconds = seed, None, 0.0
+    @abstractmethod
+    def new_game(self, seed: int) -> None: ...
 
+    @abstractmethod
     def version(self) -> str:
-        """Its name and version, on one line. Some engines add their usage text."""
-        parts = []
-        for command in ("name", "version"):
-            with suppress(GtpError):
-                parts += self._ask(command).splitlines()[:1]
-        return " ".join(parts)[:200]
+        """Return its name and version, on one line."""
 
+    @abstractmethod
     def choose(self, moves: Sequence[int]) -> int:
-        """Its move after these, or RESIGN. Legality is for the caller to judge."""
-        start, size = time.perf_counter(), self._rules.size
-        self._catch_up(moves)
-        self._moves_known = len(moves) + 1
-        reply = self._ask(f"genmove {'bw'[len(moves) % 2]}")
-        self.seconds += time.perf_counter() - start
-        try:
-            return RESIGN if reply.lower() == "resign" else from_vertex(reply, size)
-        except ValueError as error:
-            raise PlayerError(f"its move makes no sense: {error}.") from error
+        """Return its move after these, or RESIGN. The caller checks that the move is legal."""
 
-    def dead_stones(self, moves: Sequence[int]) -> list[int] | None:
-        """Those that it calls dead after these moves. None if it cannot or will not say."""
-        with suppress(PlayerError, ValueError):
-            self._catch_up(moves)
-            if "final_status_list" in self._commands:
-                vertices = self._ask("final_status_list dead").split()
-                return [from_vertex(vertex, self._rules.size) for vertex in vertices]
-        return None
-
+    @abstractmethod
     def interrupt(self) -> None:
-        if self._gtp:
-            self._gtp.interrupt()
+        """Make any call that waits for it, on another thread, fail at once."""
 
-    def close(self) -> None:
-        if self._gtp:
-            self._gtp.close()
-
-    def _catch_up(self, moves: Sequence[int]) -> None:
-        if self._moves_known is None:
-            self._set_up()
-        for number in range(self._moves_known or 0, len(moves)):
-            self._ask(f"play {'bw'[number % 2]} {to_vertex(moves[number], self._rules.size)}")
-        self._moves_known = len(moves)
-
-    def _set_up(self) -> None:
-        for command in (f"boardsize {self._rules.size}", "clear_board", f"komi {self._rules.komi}"):
-            self._ask(command)
-        if "set_random_seed" in self._commands:
-            with suppress(GtpError):
-                self._ask(f"set_random_seed {_in_range(self._seed)}")
-        # Games have no clock, so none is sent: Pachi takes GTP's "no limit" for a second a move.
-        # Only Leela Zero starts with a clock of its own, of one hour, that has to be taken away.
-        with suppress(GtpError):
-            if "time_settings" in self._commands and self._ask("name") == "Leela Zero":
-                self._ask("time_settings 0 1 0")
-
-    def _ask(self, command: str) -> str:
-        if self._gtp is None:
-            self._gtp = GtpProcess(command_line(self.player, self._seed))
-            with suppress(GtpError):
-                patience = max(self.player.timeout, _MIN_START_SECONDS)
-                self._commands = set(self._gtp.ask("list_commands", patience).split())
-        return self._gtp.ask(command, self.player.timeout)
+    @abstractmethod
+    def close(self) -> None: ...
 
 
 def command_line(player: EnginePlayer, seed: int) -> list[str]:
-    words = [word.replace("{seed}", str(_in_range(seed))) for word in player.command]
+    """Fill in the player's command. Raises PlayerError if a file that it names has changed."""
+    words = [word.replace("{seed}", str(engine_seed(seed))) for word in player.command]
     for file in player.files:
         if file.path.exists():  # A cluster's node may do without it.
             file.require_unchanged()
@@ -114,15 +56,16 @@ def command_line(player: EnginePlayer, seed: int) -> list[str]:
     return words
 
 
-def _in_range(seed: int) -> int:
+def engine_seed(seed: int) -> int:
+    """Return a seed that every engine accepts: a positive 32-bit number."""
     return seed % (2**31 - 1) + 1
 
 
 class EngineManager:
     """Lends out engines, lets each think on its own thread, and keeps a few for the next game."""
 
-    def __init__(self, rules: Rules, threads: int) -> None:
-        self._rules = rules
+    def __init__(self, game: Game, threads: int) -> None:
+        self._game = game
         self._threads = ThreadPoolExecutor(threads, "engine")
         self._lent: set[Engine] = set()
         self._idle: list[Engine] = []
@@ -131,7 +74,7 @@ class EngineManager:
         if engine := next((idle for idle in self._idle if idle.player == player), None):
             self._idle.remove(engine)
         else:
-            engine = Engine(player, self._rules)
+            engine = self._game.engine_client(player)
         engine.new_game(seed)
         self._lent.add(engine)
         return engine

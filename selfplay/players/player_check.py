@@ -1,21 +1,22 @@
-"""Try a player before the long run, so that a bad one fails in the first seconds."""
+"""Try a player before the long run, so that a bad one fails in the first seconds, and time it."""
 
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import cache
 
+import numpy as np
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.networks.katago.engine import UnsupportedNetwork
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.jit import Record
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.custom import CustomNet
+from goleague.selfplay.networks.formats import EngineOnlyNetwork
 from goleague.selfplay.networks.inference import METHODS, Backend
 from goleague.selfplay.networks.loading import load_network
-from goleague.selfplay.networks.network import Network
 from goleague.selfplay.networks.signature import signature
-from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
     EnginePlayer,
@@ -25,61 +26,87 @@ from goleague.selfplay.players.specs import (
     PlayerCheck,
     RolloutPlayer,
 )
+from goleague.selfplay.search.params import SearchParams
+from goleague.selfplay.search.positions import search_positions
 
-# These are only for choosing defaults.
-_PLAYOUT_SECONDS_A_POINT, _PATTERN_SECONDS_A_POINT, _NODE_SECONDS_A_POINT = 1.5e-7, 6e-7, 2e-8
-_EMPTY_SHARE, _BRANCHING = 0.6, 0.6
+_TIMED_GAMES, _TIMED_VISITS = 16, 32
+_LONGEST_TRIAL_SECONDS = 0.05  # Deeper alpha-beta searches are estimated from shallower ones.
 
 
-def check_player(player: Player, rules: Go, device: torch.device, exact: bool) -> PlayerCheck:
-    """Raises PlayerError with the cause if it cannot play."""
+def check_player(player: Player, game: Game, device: torch.device, exact: bool) -> PlayerCheck:
+    """Raises PlayerError with the cause if it cannot play. With `exact`, networks use float32."""
     match player:
         case NetworkPlayer():
-            network = _load(player, rules)
-            method, seconds, predicts_lead = autotune(network, device, rules, exact)
-            search = player.search if predicts_lead else replace(player.search, score=0.0)
-            seconds += _playout_seconds(player.mix, rules) if player.mix else 0
-            nbytes = network._nbytes(METHODS[method])
-            loader = player.loader if isinstance(network, CustomNet) else None
-            tuned = replace(player, search=search, method=method, loader=loader)
-            outputs = signature(Backend(network, device), rules) if loader else ()
-            return PlayerCheck(tuned, seconds, network.encoder.name, nbytes, network._komi, outputs)
+            return _check_network(player, game, device, exact)
         case EnginePlayer():
-            return _rehearse_engine(player, rules)
+            return _check_engine(player, game)
         case RolloutPlayer():
-            return PlayerCheck(player, _playout_seconds(player.mix, rules))
+            return PlayerCheck(player, _rollout_seconds(player.mix, game))
         case AlphaBetaPlayer():
-            return PlayerCheck(
-                player, player.seconds or _alphabeta_seconds(player.depth or 1, rules)
-            )
+            return PlayerCheck(player, player.seconds or _alphabeta_seconds(player, game))
     return PlayerCheck(player, 0.0)
 
 
-def _load(player: NetworkPlayer, rules: Go) -> Network:
+def _check_network(
+    player: NetworkPlayer, game: Game, device: torch.device, exact: bool
+) -> PlayerCheck:
     try:
-        return load_network(player.weights.path, player.loader)
-    except UnsupportedNetwork as error:  # Its advice is fitted to this league.
-        search = player.search
-        raise UnsupportedNetwork(error.what, rules, search.visits, search.resign > 0) from None
+        network = load_network(player.weights.path, player.loader, game.name)
+    except EngineOnlyNetwork as error:
+        raise error.advised(game, player.search.visits, player.search.resign > 0) from None
+    method, seconds, predicts_lead = autotune(network, device, game, exact)
+    search = player.search if predicts_lead else replace(player.search, score=0.0)
+    loader = player.loader if isinstance(network, CustomNet) else None
+    return PlayerCheck(
+        replace(player, search=search, method=method, loader=loader),
+        seconds + (_rollout_seconds(player.mix, game) if player.mix else 0),
+        version=network.encoder.name,
+        nbytes=network._nbytes(METHODS[method]),
+        fixed_rules=network._fixed_rules,
+        signature=signature(Backend(network, device), game) if loader else (),
+    )
 
 
-def _playout_seconds(mix: Mix | None, rules: Go) -> float:
-    return (_PATTERN_SECONDS_A_POINT if mix else _PLAYOUT_SECONDS_A_POINT) * rules.size**2
-
-
-def _alphabeta_seconds(depth: int, rules: Go) -> float:
-    moves = _EMPTY_SHARE * rules.size**2
-    return float(_NODE_SECONDS_A_POINT * rules.size**2 * moves ** (_BRANCHING * (depth + 1)))
-
-
-def _rehearse_engine(player: EnginePlayer, rules: Go, retries: int = 1) -> PlayerCheck:
-    with closing(Engine(player, rules)) as engine:
+def _check_engine(player: EnginePlayer, game: Game, retries: int = 1) -> PlayerCheck:
+    legal = game.new_state().legal_moves().tolist()
+    with closing(game.engine_client(player)) as engine:
         engine.new_game(seed=retries)
         version, start = engine.version(), time.perf_counter()
         try:
-            engine.choose([rules.size**2 // 2])
+            engine.choose([legal[(len(legal) - 1) // 2]])
             return PlayerCheck(player, time.perf_counter() - start, version)
         except PlayerError:
-            if not retries:  # One crash is no reason to leave out an engine that speaks GTP.
+            if not retries:  # One crash is no reason to leave out an engine that has answered.
                 raise
-    return _rehearse_engine(player, rules, retries - 1)
+    return _check_engine(player, game, retries - 1)
+
+
+@cache
+def _rollout_seconds(mix: Mix | None, game: Game) -> float:
+    """Time one visit of a search by rollouts alone. The first search may have to compile."""
+    alone = replace(mix, rollouts=1.0, priors="patterns") if mix else None
+    evaluator = game.mixed_evaluator(alone, None) if alone else None
+    positions = np.array([_middle_game(game)] * _TIMED_GAMES)
+    for visits in (2, _TIMED_VISITS):
+        start = time.thread_time()
+        list(search_positions(game, positions, evaluator, SearchParams(visits), _TIMED_GAMES))
+    return (time.thread_time() - start) / (_TIMED_GAMES * _TIMED_VISITS)
+
+
+def _alphabeta_seconds(player: AlphaBetaPlayer, game: Game) -> float:
+    """Time one move at each depth in turn, and extrapolate once that would take too long."""
+    position, depth, times = _middle_game(game), player.depth or 1, list[float]()
+    while len(times) < depth and (len(times) < 3 or times[-1] < _LONGEST_TRIAL_SECONDS):
+        searcher = game.alphabeta(replace(player, depth=len(times) + 1), seed=0)
+        start = time.thread_time()
+        searcher.begin(position)
+        while searcher.think():
+            pass
+        times.append(max(time.thread_time() - start, 1e-6))
+    # Odd and even depths prune differently, so the growth is taken over two.
+    growth = (times[-1] / times[-3]) ** 0.5 if len(times) < depth else 1
+    return float(times[-1] * growth ** (depth - len(times)))
+
+
+def _middle_game(game: Game) -> Record:
+    return game.random_state(int(game.typical_moves / 2), seed=0).position

@@ -1,4 +1,4 @@
-"""A player that thinks about one position, a little at a time."""
+"""The interface of a player that searches one position, a little at a time."""
 
 from typing import NamedTuple, Protocol
 
@@ -8,7 +8,7 @@ RESIGN = -1
 
 
 class Candidate(NamedTuple):
-    """A move, from its mover's side."""
+    """A move at the root of a search, as the side that would play it sees it."""
 
     visits: int
     win: float
@@ -22,7 +22,7 @@ class Searcher(Protocol):
     """`begin`, `think` for as long as there is time, and then `decide`, or just `begin` again."""
 
     def reseed(self, seed: int) -> None:
-        """For a new game."""
+        """Forget the last game, and draw the moves of the next from this seed."""
 
     def begin(
         self, position: Record, is_endless: bool = False, avoided: Array | None = None
@@ -30,18 +30,18 @@ class Searcher(Protocol):
         """The game must not be over. An endless search takes no notice of the player's budget.
 
         `avoided` is [Black and White, moves]: for how many plies from here each move is ruled out.
-        A side that is left with no move passes.
+        A side that is left with no move plays its last legal one, which in Go is the pass.
         """
 
     def think(self) -> bool:
         """Returns whether there is more to do."""
 
     def candidates(self) -> list[Candidate]:
-        """So far, the best first."""
+        """Return the moves that were searched so far, the best first."""
 
     def ownership(self) -> Array | None:
-        """By move, from −1 (the opponent's) to 1, if it has an opinion."""
+        """Return who will own each square, from −1 (the opponent) to 1, if it predicts that."""
         return None
 
     def decide(self) -> int:
-        """A move, or RESIGN."""
+        """Return a move, or RESIGN."""

@@ -1,14 +1,16 @@
 """Descriptions of players: small values that can be sent to a worker."""
 
-from collections.abc import Iterator
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.classical.models import Model
+from goleague.selfplay.core.validation import OneOf, Range, check, validated
 from goleague.selfplay.networks.checkpoint_files import digest, digest_of_parts, parts_of
 from goleague.selfplay.search.params import SearchParams
 
@@ -53,21 +55,40 @@ class Weights:
 
 @dataclass(frozen=True)
 class RandomPlayer:
-    """Plays any legal move that does not fill its own eye."""
+    """Plays the game's `random_move`. In Go that is any legal move that fills no own eye."""
 
 
 @dataclass(frozen=True)
+class LinearModel:
+    """The weights of a rollout policy or an evaluation. They travel with the player."""
+
+    text: str = field(repr=False)
+    """Its weights by name, as canonical JSON."""
+
+    @classmethod
+    def of(cls, weights: Mapping[str, float]) -> "LinearModel":
+        return cls(json.dumps(weights, sort_keys=True, separators=(",", ":")))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(json.loads(self.text))
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+@validated
 class Mix:
     """How a search uses the fast policy of local patterns, beside any network."""
 
-    patterns: Model
+    patterns: LinearModel
     rollouts: float
     """A rollout's share in a leaf's value: AlphaGo's λ."""
-    priors: str
+    priors: Annotated[str, OneOf(PRIORS)]
 
     def __post_init__(self) -> None:
-        require_range("lambda", self.rollouts, 0, 1)
-        require_choice("priors", self.priors, PRIORS)
+        check("lambda", self.rollouts, Annotated[float, Range(0, 1)])
 
     @property
     def needs_network(self) -> bool:
@@ -84,24 +105,27 @@ class RolloutPlayer:
 
 @dataclass(frozen=True)
 class AlphaBetaPlayer:
-    """It stops at whichever of `depth` and CPU `seconds` it reaches first."""
+    """Alpha-beta search, which stops at whichever of `depth` and CPU `seconds` it reaches first."""
 
-    evaluation: Model
+    evaluation: LinearModel
     depth: int | None = None
     seconds: float | None = None
 
     def __post_init__(self) -> None:
-        require_range("depth", self.depth, 1, MAX_DEPTH if self.seconds else _MAX_UNTIMED_DEPTH)
+        deepest = MAX_DEPTH if self.seconds else _MAX_UNTIMED_DEPTH
+        check("depth", self.depth, Annotated[int, Range(1, deepest)] | None)
         SearchParams(seconds=self.seconds)  # Checks the range.
 
 
 @dataclass(frozen=True)
 class NetworkPlayer:
+    """MCTS with a network's priors and values."""
+
     weights: Weights
     search: SearchParams
     loader: str | None = None
     method: str = "float32/nchw"
-    """How to run it: a key of `inference.METHODS`. The rehearsal finds a better one."""
+    """How to run it: a key of `inference.METHODS`. `check_player` finds a faster one."""
     tuned_on: str | None = None
     """The hardware that the method was chosen on. A worker with other hardware chooses again."""
     mix: Mix | None = None
@@ -109,7 +133,7 @@ class NetworkPlayer:
 
 @dataclass(frozen=True)
 class EnginePlayer:
-    """A GTP program."""
+    """Another program, which speaks the game's protocol."""
 
     command: tuple[str, ...]
     """`{seed}` and `{checkpoint}` are filled in. With a seed, every game gets a new process.
@@ -132,7 +156,7 @@ def weights_of(player: object) -> Weights | None:
 
 
 def label_of(player: Player) -> str:
-    """For messages from where its name is not known."""
+    """Describe a player for a message, where its name in the league is not known."""
     if weights := weights_of(player):
         return str(weights.path)
     if isinstance(player, EnginePlayer):
@@ -147,12 +171,12 @@ class PlayerCheck:
     player: Player
     """Ready to play, with its method chosen."""
     seconds: float
-    """A visit, or a move of a player that has none."""
+    """The time of one visit, or of one move for a player that has no visits."""
     version: str = ""
     """A network's encoding, or the name and version that an engine reports."""
     nbytes: int = 0
     """Of a network's weights."""
-    komi: float | None = None
-    """The only one that a network knows."""
+    fixed_rules: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """The rules that a network assumes, because it has no input for them."""
     signature: Signature = ()
     """Of a network that a loader opened."""

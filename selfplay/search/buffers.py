@@ -1,28 +1,22 @@
-"""The memory of all the games in play: a *hall* of tables, each with two seats and two trees."""
+"""The memory of all the games in play. Each game has a *slot*, with two sides and two trees."""
 
-import math
-from dataclasses import asdict
-from typing import NamedTuple
+from functools import cache, wraps
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.jit import Array, Record, inline, macro, record
-from goleague.selfplay.games.go.rules.area import AREA
-from goleague.selfplay.games.go.rules.board import BOARD
-from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.position import MAX_MOVES, POSITION
-from goleague.selfplay.search.params import SearchParams
-from goleague.selfplay.search.tree import HEADER, NODE, Tree
+from goleague.selfplay.core.jit import Array, F, Record, inline, macro, record
+from goleague.selfplay.core.rules import rules_of
+from goleague.selfplay.search.tree import HEADER, Tree
 
-# What a table waits for. From ENGINE on, these are also the seats' *evaluators*; each network
-# has its own number, counted from FIRST_NETWORK.
+# What a slot waits for. From ENGINE on, these are also the sides' *evaluators*; each network has
+# its own number, counted from FIRST_NETWORK.
 FREE, BUSY, OVER, ENGINE, SEARCHER, RANDOM, ROLLOUT, FIRST_NETWORK = range(8)
-
-_CACHE_BYTES = 32 << 20
 
 SIDE = record(
     evaluator=np.int64,
+    # The fields of `SearchParams`.
     visits=np.int64,
     seconds=np.float64,
     cpuct=np.float64,
@@ -37,89 +31,80 @@ SIDE = record(
     gumbel=np.int64,
     quick=np.float64,
     settled=np.float64,
+    # The fields of the game's `SearchConstants`.
+    dirichlet_alpha=np.float64,
+    temperature_half_life=np.float64,
+    margin_scale=np.float64,
+    first_resignation=np.int64,
+    # What changes during the game.
     tree=HEADER,
-    only_looks=np.bool_,  # It plays no move: its table is OVER once it has searched.
+    only_searches=np.bool_,  # It plays no move: its slot is OVER once it has searched.
     budget=np.int64,  # The visits of this move, or 0 until its root is evaluated.
     is_quick=np.bool_,
-    candidates=np.int64,  # Of this move's Gumbel search,
-    luck=np.uint64,  # and the seed of its noise.
+    gumbel_candidates=np.int64,
+    gumbel_seed=np.uint64,
     hopeless_turns=np.int32,
-    confident=np.bool_,  # It would accept the opponent's resignation.
+    accepts_resignation=np.bool_,
     move_seconds=np.float64,
     game_seconds=np.float64,
 )
+"""One player in one game. Compiled code calls such a record `player`."""
 
 MOVE_STATS = record(win=np.float32, lead=np.float32, prior=np.float32, visits=np.int32)
 """What the mover's search made of one move."""
 
-GAME_SLOT = record(
-    waits_for=np.int64,
-    seed=np.uint64,
-    rng=np.uint64,
-    leaf=np.int64,  # The node that waits for its evaluation.
-    searcher=np.int64,  # The seat that last did any work, and pays for the time.
-    resigned=np.bool_,  # The player to move has.
-    margin=np.float64,  # Black's, once the game is over by count.
-    seats=(SIDE, 2),  # Black, White.
-    position=POSITION,
-    notes=(MOVE_STATS, MAX_MOVES),
-)
 
-SCRATCH = record(area=AREA, board=BOARD)
-
-
-class SearchBuffers(NamedTuple):
-    tables: Array  # [tables] of TABLE
-    nodes: Array  # [tables, 2, capacity] of NODE
-    priors: Array  # [tables, 2, capacity, moves]
-    policies: Array  # [tables, move cap or 0, moves]: what each search concluded, for training
-    cache_keys: Array  # [slots]
-    cache: Array  # [slots, moves + 2]: priors, value and lead
-    images: Array  # [8, moves], from `coords.symmetries`
-    scratch: Array  # [1] of SCRATCH
-
-
-def allocate_buffers(
-    size: int, tables: int, visits: int, policies: int = 0, cache_bytes: int = _CACHE_BYTES
-) -> SearchBuffers:
-    """Room for searches of up to `visits`, and for the `policies` of so many moves a game.
-
-    Pages that no search reaches are never touched.
-    """
-    moves = size * size + 1
-    slots = max(1, cache_bytes // (4 * moves))
-    return SearchBuffers(
-        tables=np.zeros(tables, GAME_SLOT),
-        nodes=np.zeros((tables, 2, visits + 1), NODE),
-        priors=np.zeros((tables, 2, visits + 1, moves), np.float32),
-        policies=np.zeros((tables, policies, moves), np.float32),
-        cache_keys=np.zeros(slots, np.uint64),
-        cache=np.zeros((slots, moves + 2), np.float32),
-        images=symmetries(size),
-        scratch=np.zeros(1, SCRATCH),
+@cache
+def slot_type(position: np.dtype[np.void]) -> np.dtype[np.void]:
+    """Return the record of one game in play, for a game with that type of position."""
+    return record(
+        waits_for=np.int64,
+        seed=np.uint64,
+        rng=np.uint64,
+        leaf=np.int64,  # The node that waits for its evaluation.
+        searcher=np.int64,  # The side that last did any work, and is charged for the time.
+        last_move=np.int64,  # If not 0, the game is scored at this move count, ended or not.
+        resigned=np.bool_,  # The side to move has resigned.
+        value=np.float64,  # Black's, once the game has ended on the board.
+        margin=np.float64,  # Black's too.
+        sides=(SIDE, 2),  # Black, White.
+        position=position,
+        notes=(MOVE_STATS, position["moves"].shape),
     )
 
 
-def new_side(hall: SearchBuffers, evaluator: int, search: SearchParams) -> Record:
-    """A search without a number of visits ends when its tree is full, if not before."""
-    room = hall.nodes.shape[2] - 1
-    if search.visits and search.visits > room:
-        raise ValueError(f"this hall has room for {room} visits, not {search.visits}")
-    seat = np.zeros(1, SIDE)[0]
-    budget = {"visits": search.visits or room, "seconds": search.seconds or math.inf}
-    for name, value in (asdict(search) | budget).items():
-        seat[name] = value
-    seat["evaluator"] = evaluator
-    seat["confident"] = evaluator in (ENGINE, SEARCHER)  # They cannot say so. Random play never is.
-    return seat
+class SearchBuffers(NamedTuple):
+    """All that the search kernels read and write. Priors and policies are by legal move."""
+
+    slots: Array  # [slots] of `slot_type`
+    nodes: Array  # [slots, 2, nodes] of NODE
+    moves: Array  # [slots, 2, nodes, max_legal]
+    priors: Array  # [slots, 2, nodes, max_legal]
+    policies: Array  # [slots, max_moves or 0, max_legal]: each search's result, for training
+    cache_keys: Array  # [entries]
+    cache: Array  # [entries, max_legal + 2]: priors, value and lead
+    symmetries: Array  # `Game.symmetries`
+    scratch: Array  # [1] of the game's scratch record
+
+
+def search_kernel(function: F) -> F:
+    """Make a kernel that is compiled for whichever game its first argument, the buffers, holds."""
+
+    @wraps(function)
+    def call(buffers: SearchBuffers, *arguments: Any) -> Any:
+        return rules_of(buffers.slots.dtype["position"]).kernel(function)(buffers, *arguments)
+
+    return cast(F, call)
 
 
 @inline
-def side_to_play(table: Record) -> int:
-    return int(table.position.to_play - BLACK)
+def side_to_play(slot: Record) -> int:
+    """Return 0 for Black and 1 for White."""
+    return int(slot.position.to_play - BLACK)
 
 
 @macro
-def tree_of(hall: SearchBuffers, row: int, side: int) -> Tree:
-    seat = hall.tables[row].seats[side]
-    return Tree(seat.tree, hall.nodes[row, side], hall.priors[row, side], seat.focus)
+def tree_of(buffers: SearchBuffers, row: int, side: int) -> Tree:
+    player = buffers.slots[row].sides[side]
+    nodes, moves = buffers.nodes[row, side], buffers.moves[row, side]
+    return Tree(player.tree, nodes, moves, buffers.priors[row, side], player.focus)

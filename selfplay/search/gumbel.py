@@ -1,76 +1,77 @@
 """Gumbel search at the root (Danihelka et al., 2022), which improves a policy with few visits.
 
 A few candidates are drawn from the policy, and the worse half is dropped again and again. A move's
-*merit* is its log prior plus its scaled value. Its *standing* is that plus the noise that drew it.
-Below the root, the search is PUCT.
+improved logit is its log prior plus its scaled value. Its *score* is that plus the noise that drew
+it. Below the root, the search is PUCT.
 """
 
 import math
 
 from goleague.selfplay.core.jit import Array, Record, helper, inline
 from goleague.selfplay.core.rng import fraction, mix
-from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child
+from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child, index_of_move
 from goleague.selfplay.search.utility import gumbel_of, score_frame, temperature_at, utility
 
 _VISITS_THAT_DOUBLE_TRUST = 50.0
 
 
 @helper
-def count_candidates(tree: Tree, seat: Record) -> int:
-    """For a root that has just been evaluated."""
+def count_candidates(tree: Tree, player: Record) -> int:
+    """Return how many moves to consider at a root that has just been evaluated."""
     legal = 0
-    for prior in tree.priors[tree.header.root]:
+    for prior in tree.priors[tree.header.root, : tree.nodes[tree.header.root].legal]:
         legal += prior != UNAVAILABLE
-    return int(min(legal, seat.gumbel, seat.budget - 1))
+    return int(min(legal, player.gumbel, player.budget - 1))
 
 
 @helper
-def next_candidate(tree: Tree, seat: Record, position: Record) -> int:
-    """The root's child that the next simulation goes to."""
+def next_candidate(tree: Tree, player: Record, position: Record) -> int:
+    """Return the root's child that the next simulation goes to."""
     root, priors = tree.nodes[tree.header.root], tree.priors[tree.header.root]
-    visits = _round_of(root.visits - 1, seat.budget - 1, seat.candidates)
+    visits = _round_of(root.visits - 1, player.budget - 1, player.gumbel_candidates)
     if visits > 0:
-        return _best_of(tree, seat, position, visits)
-    highest, temperature = -math.inf, temperature_at(seat, position)
-    for move in range(len(priors)):
-        if priors[move] != UNAVAILABLE:
-            standing = _log(priors[move]) + temperature * _noise(seat, move)
-            if standing > highest:
-                root.untried, root.untried_prior, highest = move, priors[move], standing
+        return _best_of(tree, player, position, visits)
+    highest, temperature = -math.inf, temperature_at(player, position)
+    for index in range(root.legal):
+        if priors[index] != UNAVAILABLE:
+            noise = _noise(player, tree.moves[tree.header.root, index])
+            score = _log(priors[index]) + temperature * noise
+            if score > highest:
+                root.untried, root.untried_prior, highest = index, priors[index], score
     return add_child(tree, tree.header.root)
 
 
 @inline
-def survivor(tree: Tree, seat: Record, position: Record) -> int:
-    """The child to play."""
-    return _best_of(tree, seat, position, _most_visits(tree))
+def best_candidate(tree: Tree, player: Record, position: Record) -> int:
+    """Return the child to play, once the search is over."""
+    return _best_of(tree, player, position, _most_visits(tree))
 
 
 @helper
-def write_improved_policy(tree: Tree, seat: Record, position: Record, policy: Array) -> None:
-    """The softmax of the merits. An untried move is taken to be as good as the policy's average."""
+def write_improved_policy(tree: Tree, player: Record, position: Record, policy: Array) -> None:
+    """Write the softmax of the improved logits. An untried move gets the policy's mean value."""
     root, priors = tree.nodes[tree.header.root], tree.priors[tree.header.root]
-    centre, scale = score_frame(root, position)
-    trust, average, tried = _trust(tree, seat), 0.0, 0.0
-    for move in range(len(priors)):
-        policy[move] = -math.inf
+    centre, scale = score_frame(root, player)
+    trust, average, tried = _trust(tree, player), 0.0, 0.0
+    for index in range(root.legal):
+        policy[index] = -math.inf
     at = root.first_child
     while at != NONE:
         child = tree.nodes[at]
-        worth = -utility(child, seat, -centre, scale)
-        policy[child.move] = _log(child.prior) + trust * worth
-        average, tried = average + child.prior * worth, tried + child.prior
+        q = -utility(child, player, -centre, scale)
+        policy[index_of_move(tree, child)] = _log(child.prior) + trust * q
+        average, tried = average + child.prior * q, tried + child.prior
         at = child.next_sibling
     average /= tried + 1e-30
-    for move in range(len(priors)):
-        if priors[move] != UNAVAILABLE:
-            policy[move] = _log(priors[move]) + trust * average
-    _softmax(policy)
+    for index in range(root.legal):
+        if priors[index] != UNAVAILABLE:
+            policy[index] = _log(priors[index]) + trust * average
+    _softmax(policy[: root.legal])
 
 
 @inline
 def _round_of(done: int, simulations: int, candidates: int) -> int:
-    """How many visits the candidate whose turn it is has had, under sequential halving."""
+    """Return the visits so far of the candidate whose turn it is, under sequential halving."""
     if candidates == 1:
         return done
     halvings, visits = math.ceil(math.log2(candidates)), 0
@@ -83,27 +84,27 @@ def _round_of(done: int, simulations: int, candidates: int) -> int:
 
 
 @helper
-def _best_of(tree: Tree, seat: Record, position: Record, visits: int) -> int:
-    """The child with the highest standing among those with so many visits."""
+def _best_of(tree: Tree, player: Record, position: Record, visits: int) -> int:
+    """Return the child with the highest score among those with so many visits."""
     root = tree.nodes[tree.header.root]
-    centre, scale = score_frame(root, position)
-    trust, temperature = _trust(tree, seat), temperature_at(seat, position)
+    centre, scale = score_frame(root, player)
+    trust, temperature = _trust(tree, player), temperature_at(player, position)
     best, highest = NONE, -math.inf
     at = root.first_child
     while at != NONE:
         child = tree.nodes[at]
         if child.visits == visits:
-            standing = _log(child.prior) - trust * utility(child, seat, -centre, scale)
-            standing += temperature * _noise(seat, child.move)
-            if standing > highest:
-                best, highest = at, standing
+            score = _log(child.prior) - trust * utility(child, player, -centre, scale)
+            score += temperature * _noise(player, child.move)
+            if score > highest:
+                best, highest = at, score
         at = child.next_sibling
     return best
 
 
 @inline
-def _trust(tree: Tree, seat: Record) -> float:
-    return float(seat.trust * (1 + _most_visits(tree) / _VISITS_THAT_DOUBLE_TRUST))
+def _trust(tree: Tree, player: Record) -> float:
+    return float(player.trust * (1 + _most_visits(tree) / _VISITS_THAT_DOUBLE_TRUST))
 
 
 @inline
@@ -115,9 +116,9 @@ def _most_visits(tree: Tree) -> int:
 
 
 @inline
-def _noise(seat: Record, move: int) -> float:
-    """Hashed, so that it stays the same throughout a search without being stored."""
-    return gumbel_of(fraction(mix(seat.luck, move)))
+def _noise(player: Record, move: int) -> float:
+    """Hash a move's noise, so that it stays the same throughout a search without being stored."""
+    return gumbel_of(fraction(mix(player.gumbel_seed, move)))
 
 
 @inline

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass
 class InferenceStats:
-    """An arena's running totals."""
+    """The running totals of one arena's networks."""
 
     evaluations: int = 0
     batches: int = 0

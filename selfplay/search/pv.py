@@ -1,4 +1,4 @@
-"""What a tree has found, for Python."""
+"""Read from a search tree its best moves and its principal variation."""
 
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.search.buffers import SearchBuffers
@@ -7,14 +7,14 @@ from goleague.selfplay.search.tree import NONE
 _LONGEST_LINE = 12
 
 
-def root_of(hall: SearchBuffers, row: int, side: int) -> tuple[Array, Record]:
-    """A tree's nodes, and the root among them."""
-    nodes = hall.nodes[row, side]
-    return nodes, nodes[hall.tables[row]["seats"][side]["tree"]["root"]]
+def root_of(buffers: SearchBuffers, row: int, side: int) -> tuple[Array, Record]:
+    """Return a tree's nodes, and the root among them."""
+    nodes = buffers.nodes[row, side]
+    return nodes, nodes[buffers.slots[row]["sides"][side]["tree"]["root"]]
 
 
 def ranked_children(nodes: Array, node: Record) -> list[Record]:
-    """The most visited first."""
+    """Return a node's children, the most visited first."""
     children, at = [], node["first_child"]
     while at != NONE:
         children.append(nodes[at])
@@ -31,6 +31,6 @@ def principal_variation(nodes: Array, node: Record) -> list[int]:
 
 
 def win_and_lead(node: Record) -> tuple[float, float]:
-    """The chance of winning and the lead of the player to move there."""
+    """Return the chance of winning and the lead of the side to move at a node."""
     value, lead = (float(node[name] / node["visits"]) for name in ("value_sum", "lead_sum"))
     return min(max((1 + value) / 2, 0.0), 1.0), lead

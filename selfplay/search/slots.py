@@ -1,23 +1,25 @@
-"""Where games in play are kept and moved on: in this process's memory, or on a GPU."""
+"""Where the games in play are kept and advanced: in this process's memory, or on a GPU."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
 
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search import kernels
+from goleague.selfplay.search.allocation import allocate_buffers
 from goleague.selfplay.search.batcher import Batcher, Evaluator
-from goleague.selfplay.search.buffers import FREE, OVER, allocate_buffers
+from goleague.selfplay.search.buffers import FREE, OVER
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
 
 
 class Slots(ABC):
-    """Fill in a FREE record and `open` it; `step` until it is OVER; read it and mark it FREE.
+    """A record for each game that can be in play at once.
 
-    In between, only its `waits_for` and its count of moves are sure to be kept up.
+    Fill in a FREE record and `start` it, `step` until it is OVER, then read it and mark it FREE.
+    In between, only its `waits_for` and its count of moves are sure to be up to date.
     """
 
     def __init__(self, records: Array) -> None:
@@ -30,7 +32,7 @@ class Slots(ABC):
         return int(self.records["position"]["move_count"][self.waits_for != FREE].sum())
 
     def free_rows(self, wanted: int) -> list[int]:
-        """Up to so many, in which games can be opened now."""
+        """Return up to so many rows in which games can start now."""
         rows: list[int] = np.flatnonzero(self.waits_for == FREE)[:wanted].tolist()
         return rows
 
@@ -38,49 +40,49 @@ class Slots(ABC):
         """With no game in play, give up any memory that other programs could use."""
 
     @abstractmethod
-    def serves(self, seats: Array) -> bool:
-        """Whether a game between these two can be played here."""
+    def can_play(self, sides: Array) -> bool:
+        """Return whether a game between these two can be played here."""
 
     @abstractmethod
-    def open(self, row: int) -> None: ...
+    def start(self, row: int) -> None: ...
 
     @abstractmethod
     def step(self) -> bool:
-        """Do a little work. False if there was none."""
+        """Do a little work. Returns False if there was none."""
 
     @abstractmethod
     def take_policies(self, row: int, moves: int) -> Array:
-        """What the searches of a game concluded, where the capacity keeps that."""
+        """Return the policy targets of a game and clear them, where the capacity keeps them."""
 
 
 class CpuSlots(Slots):
-    """Trees in the CPU's memory, wherever the networks run."""
+    """Keeps the trees in the CPU's memory, wherever the networks run."""
 
     def __init__(
         self,
-        rules: Go,
+        game: Game,
         capacity: Capacity,
         evaluators: Callable[[int], Evaluator],
-        meter: InferenceStats,
+        stats: InferenceStats,
     ) -> None:
-        policies = rules.move_cap if capacity.keeps_policies else 0
-        self.hall = allocate_buffers(rules.size, capacity.tables, capacity.visits, policies)
-        super().__init__(self.hall.tables)
+        policies = game.max_moves if capacity.keeps_policies else 0
+        self.buffers = allocate_buffers(game, capacity.games, capacity.visits, policies)
+        super().__init__(self.buffers.slots)
         batch, overlap = capacity.batch, capacity.batches_in_flight > 1
-        self._batcher = Batcher(self.hall, evaluators, self._fail, batch, overlap, meter)
+        self._batcher = Batcher(game, self.buffers, evaluators, self._fail, batch, overlap, stats)
 
-    def serves(self, seats: Array) -> bool:
+    def can_play(self, sides: Array) -> bool:
         return True
 
-    def open(self, row: int) -> None:
-        kernels.start_game(self.hall, row)
+    def start(self, row: int) -> None:
+        kernels.start_game(self.buffers, row)
 
     def step(self) -> bool:
         return self._batcher.step()
 
     def take_policies(self, row: int, moves: int) -> Array:
-        policies = self.hall.policies[row, :moves].astype(np.float16)
-        self.hall.policies[row, :moves] = 0
+        policies = self.buffers.policies[row, :moves].astype(np.float16)
+        self.buffers.policies[row, :moves] = 0
         return policies
 
     def close(self) -> None:

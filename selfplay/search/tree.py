@@ -13,18 +13,19 @@ import numpy as np
 from goleague.selfplay.core.jit import Array, Record, helper, inline, record
 
 NONE = -1
-UNAVAILABLE = -1.0  # In `Tree.priors`: the move is illegal, or already has its node.
+UNAVAILABLE = -1.0  # In `Tree.priors`: the move is ruled out, or already has its node.
 
 NODE = record(
     parent=np.int32,
     first_child=np.int32,
     next_sibling=np.int32,  # Also links the free list.
-    move=np.int16,
-    untried=np.int16,  # The untried move with the highest prior, or NONE.
+    move=np.uint16,  # The one that leads here.
+    legal=np.int16,  # How many legal moves there are here, once the node is expanded.
+    untried=np.int16,  # The index among them of the untried one with the highest prior, or NONE.
+    pending=np.int16,  # The leaves from here down that wait for one batch, each as a virtual loss.
     prior=np.float32,
     untried_prior=np.float32,
     visits=np.int32,
-    pending=np.int32,  # The leaves from here down that wait for one batch, each as a virtual loss.
     value_sum=np.float32,  # The estimates times the visits, for the player to move at this node.
     lead_sum=np.float32,
     own_value=np.float32,  # What its evaluator said.
@@ -35,9 +36,12 @@ HEADER = record(root=np.int32, free=np.int32, used=np.int32)
 
 
 class Tree(NamedTuple):
+    """A view of the search's buffers. Only the first `legal` moves and priors of a node count."""
+
     header: Record
-    nodes: Array  # [capacity] of NODE
-    priors: Array  # [capacity, moves]
+    nodes: Array  # [nodes] of NODE
+    moves: Array  # [nodes, max_legal], in ascending order
+    priors: Array  # [nodes, max_legal]
     focus: float
 
 
@@ -45,14 +49,14 @@ class Tree(NamedTuple):
 def reset_tree(tree: Tree) -> None:
     """Start again from a bare root."""
     tree.header.free, tree.header.used = NONE, 0
-    tree.header.root = _allocate(tree, NONE, NONE, 1.0)
+    tree.header.root = _allocate(tree, NONE, 0, 1.0)
 
 
 @helper
 def add_child(tree: Tree, parent: int) -> int:
     """Give the parent's best untried move a node."""
     node = tree.nodes[parent]
-    child = _allocate(tree, parent, node.untried, node.untried_prior)
+    child = _allocate(tree, parent, int(tree.moves[parent, node.untried]), node.untried_prior)
     tree.nodes[child].next_sibling, node.first_child = node.first_child, child
     tree.priors[parent, node.untried] = UNAVAILABLE
     find_untried(tree, parent)
@@ -61,11 +65,22 @@ def add_child(tree: Tree, parent: int) -> int:
 
 @helper
 def find_untried(tree: Tree, index: int) -> None:
-    priors, best, highest = tree.priors[index], NONE, np.float32(UNAVAILABLE)
-    for move in range(len(priors)):
-        if priors[move] > highest:
-            best, highest = move, priors[move]
-    tree.nodes[index].untried, tree.nodes[index].untried_prior = best, highest
+    """Note at a node which of its untried moves has the highest prior."""
+    node, priors = tree.nodes[index], tree.priors[index]
+    best, highest = NONE, np.float32(UNAVAILABLE)
+    for at in range(np.uint16(node.legal)):
+        if priors[at] > highest:
+            best, highest = at, priors[at]
+    node.untried, node.untried_prior = best, highest
+
+
+@helper
+def index_of_move(tree: Tree, child: Record) -> int:
+    """Return where a child's move stands among the legal moves of its parent."""
+    at = 0
+    while tree.moves[child.parent, at] != child.move:
+        at += 1
+    return at
 
 
 @helper
@@ -76,7 +91,7 @@ def back_up(tree: Tree, leaf: int, value: float, lead: float) -> None:
         node = tree.nodes[index]
         node.visits += 1
         if tree.focus and index != leaf:
-            _reweigh(tree, node)
+            _reweight(tree, node)
         else:
             node.value_sum += value
             node.lead_sum += lead
@@ -84,7 +99,7 @@ def back_up(tree: Tree, leaf: int, value: float, lead: float) -> None:
 
 
 @inline
-def _reweigh(tree: Tree, node: Record) -> None:
+def _reweight(tree: Tree, node: Record) -> None:
     """Estimate a node anew from its children, the better ones counting for more than their visits.
 
     A plain mean is dragged down by every bad move that was tried, though none would be played. The
@@ -151,5 +166,5 @@ def _allocate(tree: Tree, parent: int, move: int, prior: float) -> int:
     node = tree.nodes[index]
     node.parent, node.move, node.prior = parent, move, prior
     node.first_child = node.next_sibling = node.untried = NONE
-    node.visits = node.pending = node.value_sum = node.lead_sum = 0
+    node.legal = node.visits = node.pending = node.value_sum = node.lead_sum = 0
     return index

@@ -1,4 +1,4 @@
-"""What every kind of search agrees on: the worth of a node, and how much to leave to chance."""
+"""What PUCT and Gumbel search share: the utility of a node, and the temperature."""
 
 import math
 
@@ -6,25 +6,28 @@ from goleague.selfplay.core.jit import Record, inline
 
 
 @inline
-def score_frame(root: Record, position: Record) -> tuple[float, float]:
-    """Points count most around the margin expected, so a won game is still worth playing well."""
-    return 0.8 * root.lead_sum / max(root.visits, 1), 1.25 * position.board.width
+def score_frame(root: Record, player: Record) -> tuple[float, float]:
+    """Return the margin around which points count most, and how far from it they still count.
+
+    That margin is near the one expected, so that a won game is still worth playing well.
+    """
+    return 0.8 * root.lead_sum / max(root.visits, 1), player.margin_scale
 
 
 @inline
-def utility(node: Record, seat: Record, centre: float, scale: float) -> float:
-    """What a node is worth to the player to move there."""
+def utility(node: Record, player: Record, centre: float, scale: float) -> float:
+    """Return a node's mean value plus its score utility, for the side to move there."""
     excess = node.lead_sum / node.visits - centre
-    return float(node.value_sum / node.visits + seat.score * excess / (scale + abs(excess)))
+    return float(node.value_sum / node.visits + player.score * excess / (scale + abs(excess)))
 
 
 @inline
-def temperature_at(seat: Record, position: Record) -> float:
-    cooling = 0.5 ** (position.move_count / position.board.width)
-    return float(seat.final_temperature + (seat.temperature - seat.final_temperature) * cooling)
+def temperature_at(player: Record, position: Record) -> float:
+    decay = 0.5 ** (position.move_count / player.temperature_half_life)
+    return float(player.final_temperature + (player.temperature - player.final_temperature) * decay)
 
 
 @inline
 def gumbel_of(chance: float) -> float:
-    """From a uniform number. Added to log weights, it makes the largest a draw from them."""
+    """Turn a uniform number into Gumbel noise. The largest noisy log weight is a weighted draw."""
     return -math.log(-math.log(chance))

@@ -1,10 +1,17 @@
 """Fill a batch from one tree: a line that waits for its evaluation counts as lost meanwhile.
 
-The hall has one table, whose seat only looks. `avoided` is as a `Mind` takes it.
+The buffers have one slot, whose player only searches. `avoided` is as a `Mind` takes it.
 """
 
-from goleague.selfplay.core.jit import Array, helper, inline, kernel
-from goleague.selfplay.search.buffers import OVER, ROLLOUT, SearchBuffers, side_to_play, tree_of
+from goleague.selfplay.core.jit import Array, helper, inline
+from goleague.selfplay.search.buffers import (
+    OVER,
+    ROLLOUT,
+    SearchBuffers,
+    search_kernel,
+    side_to_play,
+    tree_of,
+)
 from goleague.selfplay.search.expand import expand_by_rollout, symmetry_for
 from goleague.selfplay.search.simulation import receive, simulate
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, find_untried
@@ -14,38 +21,38 @@ _ROLLOUT_SLICE = 128
 _LEAST_PRIOR = 1e-20
 
 
-@kernel
+@search_kernel
 def gather(
-    hall: SearchBuffers, avoided: Array, nodes: Array, leaves: Array, symmetry: Array
+    buffers: SearchBuffers, avoided: Array, nodes: Array, leaves: Array, symmetry: Array
 ) -> int:
     """Find up to as many leaves as there are `nodes`, and return their number.
 
-    A rollout player's leaves are settled here and now.
+    A rollout player's leaves are evaluated at once, and are not returned.
     """
-    table, count = hall.tables[0], 0
-    seat, tree = table.seats[side_to_play(table)], tree_of(hall, 0, side_to_play(table))
-    rolls_out = seat.evaluator == ROLLOUT
+    slot, count = buffers.slots[0], 0
+    player, tree = slot.sides[side_to_play(slot)], tree_of(buffers, 0, side_to_play(slot))
+    rolls_out = player.evaluator == ROLLOUT
     for _ in range(_ROLLOUT_SLICE if rolls_out else _SLICE):
-        is_spent = count and tree.nodes[tree.header.root].visits + count >= seat.budget
-        if is_spent or count == len(nodes) or table.waits_for == OVER:
+        is_spent = count and tree.nodes[tree.header.root].visits + count >= player.budget
+        if is_spent or count == len(nodes) or slot.waits_for == OVER:
             break
-        needs_value = simulate(hall, 0, leaves[count])
+        needs_value = simulate(buffers, 0, leaves[count])
         if needs_value and not rolls_out:
-            if tree.nodes[table.leaf].pending:  # Even as a loss it is the best line.
+            if tree.nodes[slot.leaf].pending:  # Even as a loss it is the best line.
                 break
-            _add_pending(tree, table.leaf, 1)
-            nodes[count], symmetry[count] = table.leaf, symmetry_for(table, leaves[count])
+            _add_pending(tree, slot.leaf, 1)
+            nodes[count], symmetry[count] = slot.leaf, symmetry_for(buffers, slot, leaves[count])
             count += 1
-        elif table.waits_for != OVER:
+        elif slot.waits_for != OVER:
             if needs_value:
-                expand_by_rollout(hall, tree, table.leaf, leaves[count], table)
-            _restrict(tree, table.leaf, avoided, side_to_play(table))
+                expand_by_rollout(buffers, tree, slot.leaf, leaves[count], slot)
+            _restrict(tree, slot.leaf, avoided, side_to_play(slot))
     return count
 
 
-@kernel
+@search_kernel
 def deliver(
-    hall: SearchBuffers,
+    buffers: SearchBuffers,
     avoided: Array,
     nodes: Array,
     leaves: Array,
@@ -54,12 +61,14 @@ def deliver(
     value: Array,
     lead: Array,
 ) -> None:
-    table = hall.tables[0]
+    slot = buffers.slots[0]
     for index, node in enumerate(nodes):
-        table.leaf = node
-        _add_pending(tree_of(hall, 0, table.searcher), node, -1)
-        receive(hall, 0, leaves[index], symmetry[index], policy[index], value[index], lead[index])
-        _restrict(tree_of(hall, 0, table.searcher), node, avoided, table.searcher)
+        slot.leaf = node
+        _add_pending(tree_of(buffers, 0, slot.searcher), node, -1)
+        receive(
+            buffers, 0, leaves[index], symmetry[index], policy[index], value[index], lead[index]
+        )
+        _restrict(tree_of(buffers, 0, slot.searcher), node, avoided, slot.searcher)
 
 
 @helper
@@ -72,18 +81,19 @@ def _restrict(tree: Tree, index: int, avoided: Array, root_side: int) -> None:
     while at != NONE:
         depth, at = depth + 1, tree.nodes[at].parent
     until, has_changed, total = avoided[(root_side + depth) % 2], False, 0.0
-    for move in range(len(priors)):
-        if depth < until[move]:
-            priors[move], has_changed = UNAVAILABLE, True
-        elif priors[move] != UNAVAILABLE:
-            total += priors[move] + _LEAST_PRIOR
+    for at in range(node.legal):
+        move = tree.moves[index, at]
+        if move < len(until) and depth < until[move]:
+            priors[at], has_changed = UNAVAILABLE, True
+        elif priors[at] != UNAVAILABLE:
+            total += priors[at] + _LEAST_PRIOR
     if not has_changed:
         return
-    for move in range(len(priors)):
-        if priors[move] != UNAVAILABLE:
-            priors[move] = (priors[move] + _LEAST_PRIOR) / total
+    for at in range(node.legal):
+        if priors[at] != UNAVAILABLE:
+            priors[at] = (priors[at] + _LEAST_PRIOR) / total
     if total == 0:
-        priors[len(priors) - 1] = 1
+        priors[node.legal - 1] = 1
     find_untried(tree, index)
 
 

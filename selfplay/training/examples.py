@@ -8,12 +8,12 @@ import numpy as np
 
 from goleague.selfplay.arena.requests import GameResult
 from goleague.selfplay.core.colours import BLACK, WHITE, Winner
+from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.jit import Array, record
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.replay import positions_of
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
-from goleague.selfplay.networks.network import Encoder
 
 _FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
 
@@ -100,7 +100,9 @@ class Examples:
         if lesson.policies is None:
             examples["policy"][np.arange(len(taught)), lesson.moves[taught]] = 1
         else:
-            examples["policy"] = lesson.policies[taught]
+            examples["policy"] = lesson.rules.legal_moves(positions).scatter(
+                lesson.policies[taught], lesson.rules.policy_size
+            )
         if masks:
             examples["policy"][~np.array(list(map(legal_mask, positions)))] = np.nan
 

@@ -12,10 +12,11 @@ from torch.nn import functional
 from torch.optim import Optimizer
 
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
+from goleague.selfplay.games.go.alphago_zero_net import AlphaGoZeroNet
 from goleague.selfplay.networks.devices import training_layout
 from goleague.selfplay.networks.layers import Block, ValueOutputs
 from goleague.selfplay.networks.network import Prediction
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.training.examples import TrainingBatch
 from goleague.selfplay.training.muon import Muon
 from goleague.selfplay.training.recipes import Recipe
@@ -37,17 +38,17 @@ class Learner:
         size: int,
         device: torch.device,
         seed: int,
-        start: AlphaGoZeroNet | None = None,
+        start: ResNet | None = None,
     ) -> None:
         self._recipe, self._device, self._size = recipe, device, size
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            network = AlphaGoZeroNet(size, **asdict(recipe.design))
+            network: ResNet = AlphaGoZeroNet(size, **asdict(recipe.design))
         if start:
             network.load_state_dict(start.state_dict())
         self._layout = training_layout(device)
         self._network = network.to(device, memory_format=self._layout)  # type: ignore[call-overload]
-        self.averaged: AlphaGoZeroNet = copy.deepcopy(self._network).eval()
+        self.averaged: ResNet = copy.deepcopy(self._network).eval()
         """What checkpoints hold."""
         self._optimisers = _paced_optimisers(self._network, recipe)
         self.steps = 0
@@ -98,9 +99,9 @@ class Learner:
         network, inputs = self._network, list(map(self._tensor, batch.inputs))
         policy, objective = self._tensor(batch.policy), self._recipe.objective
         if objective == "value":
-            return self._value_losses(network.value(network._tower(-1, *inputs)), batch)
+            return self._value_losses(network.value(network.tower(-1, *inputs)), batch)
         if objective == "policy":
-            logits = network.policy(network._tower(0, *inputs))
+            logits = network.policy(network.tower(0, *inputs))
             return {"policy": functional.cross_entropy(logits, policy)}
         prediction: Prediction = network(*inputs)
         if objective == "reinforce":
@@ -163,7 +164,7 @@ def _squared_error(prediction: Tensor, target: Tensor) -> Tensor:
     return _errors(prediction, target).square().mean()
 
 
-def _paced_optimisers(network: AlphaGoZeroNet, recipe: Recipe) -> list[tuple[Optimizer, float]]:
+def _paced_optimisers(network: ResNet, recipe: Recipe) -> list[tuple[Optimizer, float]]:
     """Each with its share of the learning rate."""
     parts: dict[nn.Module, float] = {network: 1}
     if recipe.objective == "reinforce":

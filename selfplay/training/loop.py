@@ -14,9 +14,9 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError, UnfitOutputs
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.alphago_zero import AlphaGoZeroNet
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.inference import PLAIN
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.training.examples import Examples, TrainingGame
 from goleague.selfplay.training.folder import HIDDEN, STATE, checkpoint_file, is_whole, readable
 from goleague.selfplay.training.game_runner import Counters, Figures, GameRunner, TrainingLimits
@@ -41,7 +41,7 @@ class Loop:
         source: DataSource,
         host: GameRunner,
         device: torch.device,
-        start: AlphaGoZeroNet | None = None,
+        start: ResNet | None = None,
     ) -> None:
         self._folder, self._recipe, self._rules, self._seed = folder, recipe, rules, seed
         self._source, self._host, self._device = source, host, device

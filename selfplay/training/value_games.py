@@ -75,6 +75,6 @@ class ValueGames:
     def _cut(self, moves: Array, rng: np.random.Generator) -> tuple[int, ...]:
         game = GoState(self._rules)
         game.replay(moves[: rng.integers(max(1, len(moves) - 1))])
-        if len(points := np.flatnonzero(game.legal_moves()[:-1])):
+        if len(points := game.legal_moves()[:-1]):
             game.play(int(rng.choice(points)))
         return tuple(game.moves)

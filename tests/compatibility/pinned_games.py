@@ -24,8 +24,8 @@ import torch
 from goleague.league.players.notation import PlayerDefaults, parse_player
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.arena.requests import GameRequest
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.mcts_searcher import MctsSearcher
 from goleague.selfplay.players.searcher import RESIGN
@@ -37,14 +37,14 @@ from support.arenas import play_requests
 FILE = Path(__file__).with_name("pinned_games.json")
 ENCODINGS = ("alphago-zero", "katago", "alphago")
 LIGHT = "rollout@visits=60"
-FIVE, NINE, NINETEEN = Rules(5, 2.5), Rules(9, 7.0), Rules(19, 7.5)
+FIVE, NINE, NINETEEN = Go(5, 2.5), Go(9, 7.0), Go(19, 7.5)
 
 
 @dataclass(frozen=True)
 class ArenaGame:
     """A whole game in the arena. A player named after an encoding is a hash network."""
 
-    rules: Rules
+    rules: Go
     black: str
     white: str
     seed: int = 1
@@ -54,7 +54,8 @@ class ArenaGame:
         request = GameRequest(0, *players, self.seed)
         (result,) = play_requests(self.rules, [request], Capacity(2, 2, 64, keeps_policies=True))
         visits = result.notes["visits"].astype(int)
-        policies = result.policies.astype(float)
+        legal = self.rules.legal_moves(self.rules.new_state().replay(result.moves))
+        policies = legal.scatter(result.policies.astype(float), self.rules.policy_size)
         child_visits = np.rint(policies * (visits[:, None] - 1)).astype(int)
         for side, text in enumerate((self.black, self.white)):
             if "gumbel" in text:  # Its policies are softmaxes, and not shares of the visits.
@@ -73,14 +74,14 @@ class ArenaGame:
 class GtpGame:
     """The single-game searcher of `league gtp` plays both sides, for at most `moves` moves."""
 
-    rules: Rules
+    rules: Go
     player: str
     moves: int = 40
     seed: int = 1
 
     def play(self):
         player = _player(self.player, self.rules)
-        searcher = MctsSearcher(player, self.rules.size, torch.device("cpu"), self.seed)
+        searcher = MctsSearcher(player, self.rules, torch.device("cpu"), self.seed)
         state, moves, lines, wins = GoState(self.rules), [], [], []
         while not state.is_over and len(moves) < self.moves:
             searcher.begin(state.position)
@@ -117,10 +118,10 @@ GAMES = {
     "gumbel": ArenaGame(FIVE, "alphago-zero@gumbel=8", "katago@gumbel=3,quick=0.25"),
     "gumbel against puct on 9x9": ArenaGame(NINE, "alphago@visits=8,gumbel=4", "katago@visits=8"),
     # With this seed, each of the four rules gives a different game.
-    "positional superko": ArenaGame(Rules(5, 2.0, "positional"), LIGHT, LIGHT, seed=151),
-    "situational superko": ArenaGame(Rules(5, 2.0, "situational"), LIGHT, LIGHT, seed=151),
-    "simple ko": ArenaGame(Rules(5, 2.0, "simple"), LIGHT, LIGHT, seed=151),
-    "suicide": ArenaGame(Rules(5, 2.0, suicide=True), LIGHT, LIGHT, seed=151),
+    "positional superko": ArenaGame(Go(5, 2.0, "positional"), LIGHT, LIGHT, seed=151),
+    "situational superko": ArenaGame(Go(5, 2.0, "situational"), LIGHT, LIGHT, seed=151),
+    "simple ko": ArenaGame(Go(5, 2.0, "simple"), LIGHT, LIGHT, seed=151),
+    "suicide": ArenaGame(Go(5, 2.0, suicide=True), LIGHT, LIGHT, seed=151),
     "random": ArenaGame(NINE, "random", "random"),
     "light rollouts": ArenaGame(FIVE, LIGHT, "rollout@visits=20,gumbel=4"),
     "light rollouts on 9x9": ArenaGame(NINE, "rollout@visits=16", "random"),
@@ -146,7 +147,7 @@ def load(path):
     """The loader of the files that `_player` writes."""
     size, encoding = json.loads(path.read_text())
     encoder = AlphaGoZeroNet(size, blocks=1, channels=8, inputs=encoding).encoder
-    return HashNetwork(encoder, Rules(size, 0)), encoding
+    return HashNetwork(encoder, Go(size, 0)), encoding
 
 
 def _player(text, rules):

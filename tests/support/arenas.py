@@ -8,22 +8,22 @@ from goleague.selfplay.search.capacity import Capacity
 
 def play_all(rules, pairs, capacity=None):
     """The results of the games (black, white), in the order given."""
-    orders = [GameRequest(index, *pair, seed=index + 1) for index, pair in enumerate(pairs)]
-    return play_requests(rules, orders, capacity)
+    requests = [GameRequest(index, *pair, seed=index + 1) for index, pair in enumerate(pairs)]
+    return play_requests(rules, requests, capacity)
 
 
-def play_requests(rules, orders, capacity=None):
+def play_requests(rules, requests, capacity=None):
     with Arena(rules, capacity or Capacity(16, 16, 400), torch.device("cpu")) as arena:
-        return play_in(arena, orders)
+        return play_in(arena, requests)
 
 
-def play_in(arena, orders):
-    waiting, results = list(orders), {}
+def play_in(arena, requests):
+    waiting, results = list(requests), {}
     while waiting or arena.is_busy:
         while waiting and arena.room:
             arena.start(waiting.pop(0))
         results |= {result.id: result for result in arena.step()}
-    return [results[order.id] for order in orders]
+    return [results[order.id] for order in requests]
 
 
 def score(rules, first, second, games):

@@ -8,7 +8,7 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.board import place, point_of
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
 from goleague.selfplay.games.go.rules.position import forget_history
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 
 
 @njit
@@ -36,7 +36,7 @@ def play(game, vertices):
 
 
 def is_legal(game, vertex):
-    return game.legal_moves()[from_vertex(vertex, game.rules.size)]
+    return legal_mask(game.position)[from_vertex(vertex, game.rules.size)]
 
 
 def vertices(mask):
@@ -49,7 +49,9 @@ def wander(rules, seed, reckless=0.1):
     while not game.is_over:
         careless = rng.random() < reckless
         game.play(
-            int(rng.choice(np.flatnonzero(game.legal_moves()))) if careless else game.random_move()
+            int(rng.choice(np.flatnonzero(legal_mask(game.position))))
+            if careless
+            else game.random_move()
         )
         yield game
 

@@ -57,13 +57,13 @@ def requests_for(pairs):
     return [GameRequest(index, *pair, index + 1) for index, pair in enumerate(pairs)]
 
 
-def play_both_ways(rules, orders, capacity, device):
+def play_both_ways(rules, requests, capacity, device):
     """The device's results, once they are seen to be the CPU's; and its arena."""
     with Arena(rules, capacity, CPU, cpu_trees=True) as arena:
-        expected = play_in(arena, orders)
+        expected = play_in(arena, requests)
     with Arena(rules, capacity, device, warn=_fail) as arena:
         assert arena.searches_on_device
-        results = play_in(arena, orders)
+        results = play_in(arena, requests)
     for found, wanted in zip(results, expected, strict=True):
         assert_same(found, wanted)
     assert arena.moves_played == sum(len(result.moves) for result in results)

@@ -1,22 +1,38 @@
 """Go behind the Game interface."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.game import Game, Opening
+from goleague.selfplay.core.diagnosis import Diagnosis
+from goleague.selfplay.core.encoder import Encoder
+from goleague.selfplay.core.game import Game, Opening, SearchConstants
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.network_format import NetworkFormat
 from goleague.selfplay.core.programs import find_program
+from goleague.selfplay.core.termination import Termination
 from goleague.selfplay.games.go import players
+from goleague.selfplay.games.go.networks.formats import NETWORK_FORMATS
 from goleague.selfplay.games.go.rules import coords
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi, nearest_komi
+from goleague.selfplay.games.go.varied_openings import mirrored_openings
+from goleague.selfplay.players.specs import AlphaBetaPlayer, EnginePlayer, Mix, Player
 
 if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
+
+if TYPE_CHECKING:
+    from goleague.selfplay.core.rules import CompiledRules
+    from goleague.selfplay.games.go.rules.state import GoState
+    from goleague.selfplay.networks.inference import Backend
+    from goleague.selfplay.players.engine import Engine
+    from goleague.selfplay.players.searcher import Searcher
+    from goleague.selfplay.search.batcher import Evaluator
 
 _MOVES_A_POINT = 0.8
 _OPENING_WORD = re.compile(r"([BW])\[([a-z])([a-z])\]|[^\s,;]+")
@@ -29,11 +45,14 @@ class Go(Rules, Game):
     name = "go"
     version = 1
     first_side = BLACK
+    has_margin = True
+    training_rules: ClassVar[Mapping[str, Any]] = {"size": 9}
 
     @classmethod
     def _complete(cls, rules: dict[str, Any]) -> dict[str, Any]:
         size = rules.get("size", MAX_SIZE)
-        return rules | {"size": size, "komi": float(rules.get("komi", default_komi(size)))}
+        komi, suicide = rules.get("komi", default_komi(size)), rules.get("suicide", False)
+        return rules | {"size": size, "komi": float(komi), "suicide": bool(suicide)}
 
     @property
     def max_moves(self) -> int:
@@ -52,8 +71,49 @@ class Go(Rules, Game):
         return self.size**2 + 1
 
     @property
+    def pass_move(self) -> int:
+        return self.size**2
+
+    @property
     def symmetries(self) -> NDArray[np.uint16]:
         return coords.symmetries(self.size)
+
+    @property
+    def search_constants(self) -> SearchConstants:
+        return SearchConstants(
+            dirichlet_alpha=0.03 * 361 / self.size**2,  # AlphaGo Zero's, scaled to the board.
+            temperature_half_life=self.size,
+            first_resignation=self.size**2 // 4,
+            margin_scale=1.25 * self.size,
+        )
+
+    @property
+    def kernels(self) -> "CompiledRules":
+        from goleague.selfplay.games.go.rules.kernels import COMPILED_RULES
+
+        return COMPILED_RULES
+
+    def new_state(self, seed: int = 0) -> "GoState":
+        from goleague.selfplay.games.go.rules.state import GoState
+
+        return GoState(self, seed=seed)
+
+    def ending(self, position: Any) -> str:
+        return "passes" if position["ended_at"] == position["move_count"] else "move cap"
+
+    @classmethod
+    def for_record(cls, record: GameRecord) -> Self:
+        komi = None if record.komi is None else nearest_komi(record.komi)
+        return cls.with_rules(size=record.size, komi=komi)
+
+    def positions_of(self, record: GameRecord) -> NDArray[Any]:
+        """A record from elsewhere need not keep to turns or to these rules."""
+        from goleague.selfplay.games.go.rules.replay import positions_of
+
+        return positions_of(self, record.moves, record.colours, record.setup)
+
+    def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
+        return mirrored_openings(self.size, line, seed)
 
     def parse_move(self, text: str) -> int:
         return coords.from_vertex(text, self.size)
@@ -104,3 +164,52 @@ class Go(Rules, Game):
         if self.size**2 in moves:
             raise ValueError("an opening cannot have a pass")
         return tuple(moves)
+
+    @classmethod
+    def encoders(cls) -> Mapping[str, Encoder]:
+        from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
+        from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+        from goleague.selfplay.games.go.features.katago import KataGoEncoder
+
+        return {kind.name: kind() for kind in (AlphaGoZeroEncoder, KataGoEncoder, AlphaGoEncoder)}
+
+    @classmethod
+    def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
+        from goleague.selfplay.games.go.features.custom import FunctionEncoder
+
+        return FunctionEncoder(function)
+
+    @classmethod
+    def network_formats(cls) -> Sequence[NetworkFormat]:
+        return NETWORK_FORMATS
+
+    def check_network(self, backend: "Backend") -> Diagnosis:
+        from goleague.selfplay.games.go.conventions.diagnosis import diagnose
+
+        return diagnose(backend, self)
+
+    def engine_client(self, player: EnginePlayer) -> "Engine":
+        from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
+
+        return GtpClient(player, self)
+
+    def adjudicate(
+        self,
+        moves: Sequence[int],
+        on_board: Termination,
+        engines: Sequence[Any],
+        referee: Player | None,
+    ) -> Termination:
+        from goleague.selfplay.games.go.referee import adjudicate
+
+        return adjudicate(self, moves, on_board, engines, referee)
+
+    def alphabeta(self, player: AlphaBetaPlayer, seed: int) -> "Searcher":
+        from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
+
+        return AlphaBeta(player, seed)
+
+    def mixed_evaluator(self, mix: Mix, backend: "Backend | None") -> "Evaluator":
+        from goleague.selfplay.games.go.classical.mixing import MixedEvaluator
+
+        return MixedEvaluator(mix, backend)

@@ -6,13 +6,14 @@ from typing import Annotated
 
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import OneOf, Range, check
-from goleague.selfplay.games.go.classical.models import Model, bundled, read_model
+from goleague.selfplay.games.go.classical.models import bundled, read_model
 from goleague.selfplay.games.go.networks.katago.engine import DEFAULT_VISITS
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.players.options import PlayerOptions, hash_file, parse_number
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
+    LinearModel,
     Mix,
     NetworkPlayer,
     Player,
@@ -85,6 +86,6 @@ def _alphabeta(options: PlayerOptions) -> AlphaBetaPlayer:
     return AlphaBetaPlayer(_model("evaluation", options), depth, seconds)
 
 
-def _model(kind: str, options: PlayerOptions) -> Model:
+def _model(kind: str, options: PlayerOptions) -> LinearModel:
     text = options.get(kind, "bundled")
     return bundled(kind) if text == "bundled" else read_model(Path(text).expanduser(), kind)

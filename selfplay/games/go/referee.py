@@ -9,11 +9,13 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from goleague.selfplay.arena.requests import SettledBy
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.core.termination import SettledBy, Termination, in_doubt, winner_of
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
+from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 from goleague.selfplay.games.go.rules.life import playout_owners
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.scoring import (
@@ -24,7 +26,6 @@ from goleague.selfplay.games.go.rules.scoring import (
 )
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import PLAIN
-from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.mcts_searcher import MctsSearcher
 from goleague.selfplay.players.searcher import RESIGN, Searcher
 from goleague.selfplay.players.specs import (
@@ -38,61 +39,73 @@ from goleague.selfplay.players.specs import (
 _thinking = threading.Lock()  # Several threads settle games, and share one built-in referee.
 
 
-def settle(
-    rules: Rules, moves: Sequence[int], engines: Collection[Engine], referee: Player | None
-) -> tuple[Count, SettledBy]:
-    """By the two engines if they agree; else by the `referee`, or failing one by our playouts.
+def adjudicate(
+    game: Game,
+    moves: Sequence[int],
+    on_board: Termination,
+    engines: Collection[GtpClient],
+    referee: Player | None,
+) -> Termination:
+    """Count the game again without its dead stones. Raises PlayerError if the referee fails."""
+    count, judge = settle(game, moves, engines, referee)
+    if not count.is_sure:
+        return in_doubt("the winner depends on stones that could live or die.")
+    winner = winner_of(count.margin)
+    return on_board._replace(winner=winner, margin=count.margin, settled_by=judge, dead=count.dead)
 
-    Raises PlayerError if the referee fails.
-    """
-    game = _replayed(rules, moves)
+
+def settle(
+    game: Game, moves: Sequence[int], engines: Collection[GtpClient], referee: Player | None
+) -> tuple[Count, SettledBy]:
+    """Believe the two engines if they agree, or else the `referee`, or without one our playouts."""
+    state = _replayed(Rules(**game.rules), moves)
     listed = [dead for engine in engines if (dead := engine.dead_stones(moves)) is not None]
-    claims = [_count_with(game, dead) for dead in listed]
+    claims = [_count_with(state, dead) for dead in listed]
     winners = [claim.winner for claim in claims]
     agreed = len(claims) == 2 and winners[0] == winners[1]
     if agreed and any(listed):
         return min(claims, key=lambda claim: abs(claim.margin)), "engines"
-    count = _ask_referee(referee, game) if referee else count_by_playouts(game, winners)
+    count = _ask_referee(referee, game, state) if referee else count_by_playouts(state, winners)
     if agreed and not count.is_sure:  # Some engines never list a stone, so that is weak evidence.
         return claims[0], "engines"
     return count, "referee" if referee else "playouts"
 
 
-def _ask_referee(referee: Player, game: GoState) -> Count:
+def _ask_referee(referee: Player, game: Game, state: GoState) -> Count:
     """It is not shown the last passes, after which some engines call every stone alive."""
-    moves = game.moves
-    while moves and moves[-1] == game.rules.size**2:
+    moves = state.moves
+    while moves and moves[-1] == state.rules.size**2:
         moves.pop()
     if isinstance(referee, EnginePlayer):
-        with closing(Engine(referee, game.rules)) as engine:
+        with closing(GtpClient(referee, state.rules)) as engine:
             if (dead := engine.dead_stones(moves)) is None:
                 raise PlayerError("it gave no answer to `final_status_list dead`.")
-        return _count_with(game, dead)
+        return _count_with(state, dead)
     with _thinking:
-        ownership = _ownership(_mind_of(referee, game.rules.size), _replayed(game.rules, moves))
-    return count_by_ownership(game, ownership)
+        ownership = _ownership(_searcher_of(referee, game), _replayed(state.rules, moves))
+    return count_by_ownership(state, ownership)
 
 
-def _ownership(mind: Searcher, game: GoState) -> Array:
-    """What it predicts; or if it predicts none, what is left once it has played both sides on."""
-    game = game.resumed(game.to_play)
-    mind.reseed(0)
-    mind.begin(game.position)
-    if (predicted := mind.ownership()) is not None:
-        return predicted if game.to_play == BLACK else -predicted
-    while not game.is_over:
-        mind.begin(game.position)
-        while mind.think():
+def _ownership(searcher: Searcher, state: GoState) -> Array:
+    """Return the ownership that it predicts, or else what is left when it has played on."""
+    state = state.resumed(state.to_play)
+    searcher.reseed(0)
+    searcher.begin(state.position)
+    if (predicted := searcher.ownership()) is not None:
+        return predicted if state.to_play == BLACK else -predicted
+    while not state.is_over:
+        searcher.begin(state.position)
+        while searcher.think():
             pass
-        move = mind.decide()
-        game.play(game.rules.size**2 if move == RESIGN else move)
-    ownership: Array = playout_owners(game.position).mean(axis=0)
+        move = searcher.decide()
+        state.play(state.rules.size**2 if move == RESIGN else move)
+    ownership: Array = playout_owners(state.position).mean(axis=0)
     return ownership
 
 
 @lru_cache(1)
-def _mind_of(player: Player, size: int) -> Searcher:
-    """On the CPU, since the arena's own thread has the accelerator."""
+def _searcher_of(player: Player, game: Game) -> Searcher:
+    """It runs on the CPU, since the arena's own thread has the accelerator."""
     assert not isinstance(player, EnginePlayer)
     if isinstance(player, AlphaBetaPlayer):
         return AlphaBeta(player, seed=0)
@@ -100,15 +113,14 @@ def _mind_of(player: Player, size: int) -> Searcher:
         player = replace(player, method=PLAIN)
     if isinstance(player, NetworkPlayer | RolloutPlayer):
         player = replace(player, search=replace(player.search, resign=0))
-    return MctsSearcher(player, size, torch.device("cpu"), seed=0)
+    return MctsSearcher(player, game, torch.device("cpu"), seed=0)
 
 
-def _count_with(game: GoState, dead: Collection[int]) -> Count:
-    return count_without(game, np.isin(np.arange(game.rules.size**2), list(dead)))
+def _count_with(state: GoState, dead: Collection[int]) -> Count:
+    return count_without(state, np.isin(np.arange(state.rules.size**2), list(dead)))
 
 
 def _replayed(rules: Rules, moves: Sequence[int]) -> GoState:
-    game = GoState(rules)
-    for move in moves:
-        game.play(move)
-    return game
+    state = GoState(rules)
+    state.replay(np.array(moves))
+    return state

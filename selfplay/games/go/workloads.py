@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record, blank, kernel
 from goleague.selfplay.core.rng import GENERATOR
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
@@ -9,8 +10,9 @@ from goleague.selfplay.games.go.rules.board import BOARD
 from goleague.selfplay.games.go.rules.playout import play_out
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
-from goleague.selfplay.search import buffers as halls
+from goleague.selfplay.search.allocation import allocate_buffers, new_side
 from goleague.selfplay.search.batcher import Batcher
+from goleague.selfplay.search.buffers import FIRST_NETWORK
 from goleague.selfplay.search.kernels import start_game
 from goleague.selfplay.search.params import SearchParams
 
@@ -34,25 +36,25 @@ def _play_out_many(board: Record, position: Record, generator: Record, count: in
 class FreeSearch:
     """Whole games whose leaves get their 17 planes, and then fixed logits at no cost."""
 
-    def __init__(self, rules: Rules, logits: Array, visits: int, games: int) -> None:
+    def __init__(self, game: Game, logits: Array, visits: int, games: int) -> None:
         self.encode = AlphaGoZeroEncoder()
         self._policy, self._zeros = np.tile(logits, (games, 1)), np.zeros(games, np.float32)
-        self._hall = halls.allocate_buffers(rules.size, games, visits, cache_bytes=0)
-        self._seat = halls.new_side(self._hall, halls.FIRST_NETWORK, SearchParams(visits, resign=0))
-        self._batcher = Batcher(self._hall, lambda _: self, print, games)
-        self._opening, self._started = GoState(rules).position, 0
+        self._buffers = allocate_buffers(game, games, visits, cache_bytes=0)
+        self._player = new_side(game, self._buffers, FIRST_NETWORK, SearchParams(visits, resign=0))
+        self._batcher = Batcher(game, self._buffers, lambda _: self, print, games)
+        self._opening, self._started = game.new_state().position, 0
 
-    def __call__(self, inputs: tuple[Array, ...], size: int) -> tuple[Array, Array, Array]:
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, Array, Array]:
         return self._policy, self._zeros, self._zeros
 
     def step(self) -> int:
         """Returns how many leaves were evaluated."""
-        waits_for = self._hall.tables["waits_for"]
-        for row in np.flatnonzero(waits_for < halls.FIRST_NETWORK).tolist():
-            table, self._started = self._hall.tables[row], self._started + 1
-            table["seed"], table["position"] = self._started, self._opening
-            table["seats"][:] = self._seat
-            start_game(self._hall, row)
-        before = self._batcher.meter.evaluations
+        waits_for = self._buffers.slots["waits_for"]
+        for row in np.flatnonzero(waits_for < FIRST_NETWORK).tolist():
+            slot, self._started = self._buffers.slots[row], self._started + 1
+            slot["seed"], slot["position"] = self._started, self._opening
+            slot["sides"][:] = self._player
+            start_game(self._buffers, row)
+        before = self._batcher.stats.evaluations
         self._batcher.step()
-        return self._batcher.meter.evaluations - before
+        return self._batcher.stats.evaluations - before

@@ -1,8 +1,10 @@
 """Play a few moves of a few games on the device and on the CPU, and compare all that they record.
 
-Run as `python -m` with a device's name, it says what went wrong and exits with status 1.
+Run as `python -m` with a device, a game and its rules in JSON, it says what went wrong and
+exits with status 1.
 """
 
+import json
 import os
 import signal
 import sys
@@ -12,36 +14,29 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError, describe
-from goleague.selfplay.core.jit import Array, Record, blank
-from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
-from goleague.selfplay.games.go.features.katago import KataGoEncoder
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.core.game import Game, load_game
+from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.networks.inference import Backend
-from goleague.selfplay.networks.network import Encoder, Network, Prediction
-from goleague.selfplay.search.buffers import (
-    FIRST_NETWORK,
-    GAME_SLOT,
-    OVER,
-    RANDOM,
-    SearchBuffers,
-    new_side,
-)
+from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.search.allocation import new_side, new_slot
+from goleague.selfplay.search.buffers import FIRST_NETWORK, OVER, RANDOM, SearchBuffers
 from goleague.selfplay.search.capacity import Capacity
+from goleague.selfplay.search.device_layout import device_encoders
 from goleague.selfplay.search.gpu.cuda_slots import CudaSlots
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.slots import CpuSlots, Slots
 
 _VISITS, _MOVES = 10, 4
-_ZERO, _KATAGO = FIRST_NETWORK, FIRST_NETWORK + 1
+_FIRST, _LAST = FIRST_NETWORK, FIRST_NETWORK + 1  # The first and the last of the game's encoders.
 _PUCT, _GUMBEL = SearchParams(_VISITS, noise=0.25), SearchParams(_VISITS, gumbel=4)
-_GAMES = [  # The share of the board that random moves have filled, and the two seats.
-    (0.1, (_ZERO, _PUCT), (_ZERO, _PUCT)),
-    (0.4, (_KATAGO, _PUCT), (_ZERO, _GUMBEL)),
-    (0.6, (_KATAGO, _GUMBEL), (_KATAGO, _GUMBEL)),
-    (0.9, (RANDOM, SearchParams()), (_KATAGO, _PUCT)),
+_GAMES = [  # The random moves before the search, as a share of the squares, and the two sides.
+    (0.1, (_FIRST, _PUCT), (_FIRST, _PUCT)),
+    (0.4, (_LAST, _PUCT), (_FIRST, _GUMBEL)),
+    (0.6, (_LAST, _GUMBEL), (_LAST, _GUMBEL)),
+    (0.9, (RANDOM, SearchParams()), (_LAST, _PUCT)),
 ]
 _MOST_STEPS = 8 * _VISITS * _MOVES
 _ROUNDING = 1e-3  # A GPU fuses multiplications with additions, and has its own exp and log.
@@ -50,13 +45,12 @@ _PATIENCE_SECONDS = 900
 
 
 class HashNetwork(Network):
-    """Outputs that are a hash of every input, and exact on any device and in any batch."""
+    """A network whose outputs are a hash of its inputs, exact on any device and in any batch."""
 
-    def __init__(self, encoder: Encoder, rules: Go, seed: int = 0) -> None:
+    def __init__(self, encoder: Encoder, game: Game, seed: int = 0) -> None:
         super().__init__()
-        self.encoder = encoder
-        sample = encoder(np.array([GoState(rules).position]), np.zeros(1, np.uint8))
-        shape = rules.size**2 + 3, sum(array.size for array in sample)
+        self.encoder, self.game_name = encoder, game.name
+        shape = game.policy_size + 2, encoder.planes * game.size**2 + encoder.features
         self.trunk = nn.Linear(shape[1], shape[0], bias=False, device="meta")
         weights = np.random.default_rng(seed).integers(1, _PRIME, shape).astype(np.float32)
         self.trunk.weight = nn.Parameter(torch.from_numpy(weights))
@@ -67,51 +61,51 @@ class HashNetwork(Network):
         return Prediction(hashes[:, 2:] / 32, hashes[:, 0] / 256, hashes[:, 1] / 16)
 
 
-def compare(rules: Go, device: torch.device) -> None:
+def compare(game: Game, device: torch.device) -> None:
     """Raises LeagueError at the first difference."""
-    capacity = Capacity(len(_GAMES), len(_GAMES), _VISITS, keeps_policies=True, ladder_readers=2)
-    host = CpuSlots(rules, capacity, _runners(rules, torch.device("cpu")), InferenceStats())
-    tables = CudaSlots(rules, capacity, device, _runners(rules, device), InferenceStats())
-    games = [_lay_table(rules, host.hall, row) for row in range(len(_GAMES))]
-    for expected, found in zip(_play(host, games), _play(tables, games), strict=True):
+    capacity = Capacity(len(_GAMES), len(_GAMES), _VISITS, keeps_policies=True, encoder_threads=2)
+    on_cpu = CpuSlots(game, capacity, _backends(game, torch.device("cpu")), InferenceStats())
+    on_gpu = CudaSlots(game, capacity, device, _backends(game, device), InferenceStats())
+    starts = [_starting_slot(game, on_cpu.buffers, row) for row in range(len(_GAMES))]
+    for expected, found in zip(_play(on_cpu, starts), _play(on_gpu, starts), strict=True):
         for what, values in expected.items():
             if not np.allclose(found[what], values, rtol=0, atol=_ROUNDING, equal_nan=True):
                 raise LeagueError(f"its {what} differ from the CPU's in the self-check.")
 
 
-def _runners(rules: Go, device: torch.device) -> Callable[[int], Backend]:
-    encoders: dict[int, Encoder] = {_ZERO: AlphaGoZeroEncoder(), _KATAGO: KataGoEncoder()}
-    return {n: Backend(HashNetwork(e, rules), device) for n, e in encoders.items()}.__getitem__
+def _backends(game: Game, device: torch.device) -> Callable[[int], Backend]:
+    encoders = device_encoders(game)
+    networks = {_FIRST: HashNetwork(encoders[0], game), _LAST: HashNetwork(encoders[-1], game)}
+    return {number: Backend(network, device) for number, network in networks.items()}.__getitem__
 
 
-def _lay_table(rules: Go, hall: SearchBuffers, row: int) -> Record:
-    (filled, *seats), table, game = _GAMES[row], blank(GAME_SLOT), GoState(rules, seed=row)
-    for _ in range(int(filled * rules.size**2)):
-        game.play(game.random_move())
-    game.position["move_cap"] = game.position["move_count"] + _MOVES
-    table["seed"], table["position"] = row, game.position
-    for side, (evaluator, search) in enumerate(seats):
-        table["seats"][side] = new_side(hall, evaluator, search)
-    return table
+def _starting_slot(game: Game, buffers: SearchBuffers, row: int) -> Record:
+    share, *sides = _GAMES[row]
+    slot = new_slot(game, seed=row)
+    slot["position"] = game.random_state(int(share * game.size**2), seed=row).position
+    slot["last_move"] = slot["position"]["move_count"] + _MOVES
+    for side, (evaluator, search) in enumerate(sides):
+        slot["sides"][side] = new_side(game, buffers, evaluator, search)
+    return slot
 
 
-def _play(tables: Slots, games: list[Record]) -> list[dict[str, Array]]:
-    for row, table in zip(tables.free_rows(len(games)), games, strict=True):
-        tables.records[row] = table
-        tables.open(row)
+def _play(slots: Slots, starts: list[Record]) -> list[dict[str, Array]]:
+    for row, slot in zip(slots.free_rows(len(starts)), starts, strict=True):
+        slots.records[row] = slot
+        slots.start(row)
     for _ in range(_MOST_STEPS):
-        tables.step()
-    if tables.faults or (tables.waits_for != OVER).any():
+        slots.step()
+    if slots.faults or (slots.waits_for != OVER).any():
         raise LeagueError("the games of its self-check did not end as they should.")
     return [
         {
-            "moves": table["position"]["moves"],
-            "visit counts": table["notes"]["visits"],
-            "values": np.stack([table["notes"][name] for name in ("win", "lead", "prior")]),
-            "policies": tables.take_policies(row, table["position"]["move_cap"]),
-            "scores": table["margin"],
+            "moves": slot["position"]["moves"],
+            "visit counts": slot["notes"]["visits"],
+            "values": np.stack([slot["notes"][name] for name in ("win", "lead", "prior")]),
+            "policies": slots.take_policies(row, slot["last_move"]),
+            "scores": slot["margin"],
         }
-        for row, table in enumerate(tables.records)
+        for row, slot in enumerate(slots.records)
     ]
 
 
@@ -123,7 +117,7 @@ def main() -> None:
     except RuntimeError:
         sys.exit(os.EX_TEMPFAIL)  # The GPU is full, or admits one process at a time.
     try:
-        compare(Go(int(sys.argv[2]), 7.5), device)
+        compare(load_game(sys.argv[2]).with_rules(**json.loads(sys.argv[3])), device)
     except Exception as error:
         sys.exit(str(error) if isinstance(error, LeagueError) else f"{describe(error)}.")
 

@@ -1,4 +1,4 @@
-"""Tables whose boards and trees are on a CUDA device."""
+"""Slots whose positions and trees are on a CUDA device."""
 
 import time
 from collections.abc import Callable
@@ -9,15 +9,15 @@ import torch
 
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import OutOfMemory
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.memory import reporting_memory
-from goleague.selfplay.search.buffers import FIRST_NETWORK, FREE, GAME_SLOT, OVER, RANDOM
+from goleague.selfplay.search import device_layout as layout
+from goleague.selfplay.search.buffers import FIRST_NETWORK, FREE, OVER, RANDOM, slot_type
 from goleague.selfplay.search.capacity import Capacity
-from goleague.selfplay.search.gpu import layout
-from goleague.selfplay.search.gpu.device_arrays import DeviceArrays
-from goleague.selfplay.search.gpu.device_batch import ENCODINGS, ROUNDS
+from goleague.selfplay.search.gpu.device_batch import ROUNDS
+from goleague.selfplay.search.gpu.device_memory import DeviceMemory
 from goleague.selfplay.search.gpu.runtime import select
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.slots import Slots
@@ -34,24 +34,24 @@ class CudaSlots(Slots):
 
     def __init__(
         self,
-        rules: Go,
+        game: Game,
         capacity: Capacity,
         device: torch.device,
-        runners: Callable[[int], Backend],
-        meter: InferenceStats,
+        backends: Callable[[int], Backend],
+        stats: InferenceStats,
     ) -> None:
-        super().__init__(np.zeros(capacity.tables, GAME_SLOT))
+        super().__init__(np.zeros(capacity.games, slot_type(game.kernels.position)))
         select(device)
-        self._rules, self._capacity, self._device = rules, capacity, device
-        self._runners, self._meter = runners, meter
-        self._allocated: DeviceArrays | None = None
-        self._most_rows = capacity.tables
-        self._arrivals: list[int] = []
+        self._game, self._capacity, self._device = game, capacity, device
+        self._backends, self._stats = backends, stats
+        self._allocated: DeviceMemory | None = None
+        self._most_rows = capacity.games
+        self._starting: list[int] = []
         self._playing: Array = np.zeros(0, np.int64)
         self._round, self._clock = 0, 0.0
 
     @property
-    def _arrays(self) -> DeviceArrays:
+    def _memory(self) -> DeviceMemory:
         assert self._allocated
         return self._allocated
 
@@ -66,56 +66,56 @@ class CudaSlots(Slots):
         return [row for row in rows if row < self._rows]
 
     def release(self) -> None:
-        self._allocated, self._most_rows = None, self._capacity.tables
+        self._allocated, self._most_rows = None, self._capacity.games
 
     def _grow_to(self, rows: int) -> None:
         """Where memory runs out, fewer games play at once and the others wait."""
         while (rows := min(rows, self._most_rows)) > self._rows:
-            capacity = replace(self._capacity, tables=rows)
+            capacity = replace(self._capacity, games=rows)
             try:
                 with reporting_memory(f"making room for a search on {self._device}"):
-                    parts = self._rules, capacity, self._device, self._runners, self._meter
-                    larger = DeviceArrays(*parts)
+                    parts = self._game, capacity, self._device, self._backends, self._stats
+                    larger = DeviceMemory(*parts)
             except OutOfMemory:
                 if rows == 1:
                     raise
                 self._most_rows = rows // 2
             else:
                 if self._allocated:
-                    larger.take_over(self._allocated)
+                    larger.copy_games_from(self._allocated)
                 self._allocated = larger
 
-    def serves(self, seats: Array) -> bool:
-        """Engines and encodings in Python need the host. A playout would hold up every round, and
+    def can_play(self, sides: Array) -> bool:
+        """Engines and encodings in Python need the host. A rollout would hold up every round, and
         a search by the clock needs one that is read more than once a period.
         """
 
-        def is_served(evaluator: int) -> bool:
+        def runs_here(evaluator: int) -> bool:
             if evaluator < FIRST_NETWORK:
                 return evaluator == RANDOM
-            return type(self._runners(evaluator).encoder) in ENCODINGS
+            return self._backends(evaluator).encoder.on_device is not None
 
-        evaluators = seats["evaluator"].tolist()
-        is_timed = np.isfinite(seats["seconds"]).any()
-        return all(map(is_served, evaluators)) and max(evaluators) >= FIRST_NETWORK and not is_timed
+        evaluators = sides["evaluator"].tolist()
+        is_timed = np.isfinite(sides["seconds"]).any()
+        return all(map(runs_here, evaluators)) and max(evaluators) >= FIRST_NETWORK and not is_timed
 
-    def open(self, row: int) -> None:
-        table = self.records[row]
-        self.waits_for[row] = table["seats"]["evaluator"][table["position"]["to_play"] - BLACK]
-        self._arrivals.append(row)
+    def start(self, row: int) -> None:
+        slot = self.records[row]
+        self.waits_for[row] = slot["sides"]["evaluator"][slot["position"]["to_play"] - BLACK]
+        self._starting.append(row)
 
     def step(self) -> bool:
         if self._round == 0 and not self._open_period():
             return False
-        self._arrays.queue_round(self._round)
+        self._memory.queue_round(self._round)
         self._round = (self._round + 1) % ROUNDS
         if self._round == 0:
             self._close_period()
         return True
 
     def take_policies(self, row: int, moves: int) -> Array:
-        policies = self._arrays.policies[row, 0, :moves].half().cpu().numpy()
-        self._arrays.policies[row, 0, :moves].zero_()
+        policies = self._memory.policies[row, 0, :moves].half().cpu().numpy()
+        self._memory.policies[row, 0, :moves].zero_()
         return policies
 
     def _open_period(self) -> bool:
@@ -124,34 +124,34 @@ class CudaSlots(Slots):
         self._playing = np.flatnonzero((self.waits_for != FREE) & (self.waits_for != OVER))
         if not len(self._playing):
             return False
-        if rows := self._arrivals:
-            desk = np.zeros(1, layout.SLOT_STATUS)
-            desk["stage"] = layout.SEATED
-            self._arrays.tables.write(rows, self.records[rows])
-            self._arrays.desks.write(rows, desk)
+        if rows := self._starting:
+            status = np.zeros(1, layout.SLOT_STATUS)
+            status["stage"] = layout.STARTING
+            self._memory.slots.write(rows, self.records[rows])
+            self._memory.statuses.write(rows, status)
             rows.clear()
-        seated = np.unique(self.records["seats"]["evaluator"][self._playing])
-        networks = seated[seated >= FIRST_NETWORK]
+        in_play = np.unique(self.records["sides"]["evaluator"][self._playing])
+        networks = in_play[in_play >= FIRST_NETWORK]
         waiting = np.bincount(self.waits_for[self._playing], minlength=networks[-1] + 1)
-        self._arrays.batch.open_period(networks, waiting[networks])
+        self._memory.batch.open_period(networks, waiting[networks])
         return True
 
     def _close_period(self) -> None:
-        rows, seconds = self._playing, self.records["seats"]["game_seconds"]
-        desks = self._arrays.desks.read()[rows]
-        self._arrays.batch.close_period()
-        self.waits_for[rows] = desks["waits_for"]
-        self.records["position"]["move_count"][rows] = desks["move_count"]
-        seconds[rows, desks["side"]] += (time.perf_counter() - self._clock) / len(rows)
+        rows, seconds = self._playing, self.records["sides"]["game_seconds"]
+        statuses = self._memory.statuses.read()[rows]
+        self._memory.batch.close_period()
+        self.waits_for[rows] = statuses["waits_for"]
+        self.records["position"]["move_count"][rows] = statuses["move_count"]
+        seconds[rows, statuses["side"]] += (time.perf_counter() - self._clock) / len(rows)
 
-        is_faulty = desks["stage"] == layout.FAULTY
+        is_faulty = statuses["stage"] == layout.FAULTY
         causes: dict[int, str] = {}
-        for row, desk in zip(rows[is_faulty].tolist(), desks[is_faulty], strict=True):
-            if (network := int(desk["waits_for"])) not in causes:
-                leaf = self._arrays.leaves.read([row])
-                causes[network] = self._arrays.batch.explain(network, leaf, desk["symmetry"])
+        for row, status in zip(rows[is_faulty].tolist(), statuses[is_faulty], strict=True):
+            if (network := int(status["waits_for"])) not in causes:
+                leaf = self._memory.leaves.read([row])
+                causes[network] = self._memory.batch.explain(network, leaf, status["symmetry"])
             self.faults[row] = causes[network]
-        if ended := rows[is_faulty | (desks["stage"] == layout.OVER)].tolist():
-            tables = self._arrays.tables.read(ended)[:, 0]
-            tables["waits_for"], tables["seats"]["game_seconds"] = OVER, seconds[ended]
-            self.records[ended] = tables
+        if ended := rows[is_faulty | (statuses["stage"] == layout.ENDED)].tolist():
+            slots = self._memory.slots.read(ended)[:, 0]
+            slots["waits_for"], slots["sides"]["game_seconds"] = OVER, seconds[ended]
+            self.records[ended] = slots

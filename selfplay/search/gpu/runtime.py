@@ -15,14 +15,14 @@ import torch
 from numba import cuda
 from numpy.typing import DTypeLike
 
-from goleague.selfplay.core.jit import Array, cached_by_sources
+from goleague.selfplay.core.jit import Array, cached_by_sources, renamed
 from goleague.selfplay.core.machine import one_at_a_time
 
 # A warp waits for every branch that any of its threads takes, so blocks are far short of a warp.
 _BLOCK = 8
 
 
-class Buffer:
+class DeviceArray:
     """A zeroed array on the device. `bytes` is torch's view, by row, and `array` is a kernel's."""
 
     def __init__(self, device: torch.device, shape: tuple[int, ...], dtype: DTypeLike) -> None:
@@ -33,16 +33,16 @@ class Buffer:
 
     @property
     def floats(self) -> torch.Tensor:
-        """Of a float32 buffer."""
+        """torch's view of a float32 buffer."""
         return self.bytes.view(torch.float32).view(self._shape)
 
     def read(self, rows: Sequence[int] | slice = slice(None)) -> Array:
-        """A copy, which waits for all the work that is queued."""
+        """Return a copy, which waits for all the work that is queued."""
         data = self.bytes[rows].to("cpu", copy=True).numpy()
         return data.view(self._dtype).reshape(-1, *self._shape[1:])
 
     def write(self, rows: Sequence[int] | slice, values: Array) -> None:
-        """One value fills all the rows."""
+        """Copy values to the device. A single one fills all the rows."""
         data = np.ascontiguousarray(values, self._dtype).reshape(len(values), -1).view(np.uint8)
         self.bytes[rows] = torch.from_numpy(data).to(self.bytes.device)
 
@@ -55,23 +55,31 @@ def select(device: torch.device) -> None:
         cuda.select_device(index)
 
 
-def bind(kernel: Callable[..., None], threads: int, *arguments: Any) -> Callable[..., None]:
-    """A launch on torch's stream, which waits for nothing. Calls supply any integers left."""
+def bind(
+    kernel: Callable[..., None], modules: tuple[str, ...], threads: int, *arguments: Any
+) -> Callable[..., None]:
+    """Return a launch on torch's stream, which waits for nothing. Calls supply any integers left.
+
+    `modules` are those of the game, which the kernel's code comes from without importing them.
+    """
     scalars = kernel.__code__.co_argcount - len(arguments)
     if numba.config.ENABLE_CUDASIM:
         warnings.filterwarnings("ignore", "overflow encountered in scalar")  # Hashes wrap.
         return partial(cuda.jit(kernel)[math.ceil(threads / _BLOCK), _BLOCK], *arguments)
-    compiled = _compile(kernel, (*map(numba.typeof, arguments), *[numba.int64] * scalars))
+    compiled = _compile(kernel, modules, (*map(numba.typeof, arguments), *[numba.int64] * scalars))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*Grid size")  # A small arena is no mistake.
         return partial(compiled[math.ceil(threads / _BLOCK), _BLOCK, _stream()], *arguments)
 
 
 @cache
-def _compile(kernel: Callable[..., None], types: tuple[Any, ...]) -> Any:
+def _compile(kernel: Callable[..., None], modules: tuple[str, ...], types: tuple[Any, ...]) -> Any:
     """Given its types, a kernel is spared finding them at every launch."""
-    with one_at_a_time("compiling-cuda"), cached_by_sources(kernel) as is_cached:
-        return cuda.jit(types, cache=is_cached, lto=False)(kernel)
+    with (
+        one_at_a_time("compiling-cuda"),
+        cached_by_sources(kernel.__module__, *modules) as is_cached,
+    ):
+        return cuda.jit(types, cache=is_cached, lto=False)(renamed(kernel, str(modules)))
 
 
 def _stream() -> Any:

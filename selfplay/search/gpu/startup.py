@@ -1,6 +1,7 @@
 """Decide whether to search on the device. Until that is wanted, numba-cuda is not imported."""
 
 import hashlib
+import json
 import os
 import signal
 import subprocess
@@ -8,43 +9,45 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
-from pathlib import Path
 
 import numba
 import torch
 
+from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import LeagueError, describe, describe_exit
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import source_digest
 from goleague.selfplay.core.machine import cache_folder, one_at_a_time
-from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
-from goleague.selfplay.players import reaper
 from goleague.selfplay.search.capacity import Capacity
+from goleague.selfplay.search.device_layout import device_encoders
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.slots import Slots
 
 _CHECK = [sys.executable, "-P", "-m", "goleague.selfplay.search.gpu.check"]
+_KERNELS = "goleague.selfplay.search.gpu.kernels"
 _LASTING = (signal.SIGABRT, signal.SIGALRM, signal.SIGBUS, signal.SIGSEGV)  # A crash, or a hang.
 
 
 def cuda_slots(
-    rules: Go,
+    game: Game,
     capacity: Capacity,
     device: torch.device,
-    runners: Callable[[int], Backend],
-    meter: InferenceStats,
+    backends: Callable[[int], Backend],
+    stats: InferenceStats,
     warn: Callable[[str], None],
     on_compile: Callable[[str], None],
 ) -> Slots | None:
-    """None where they are not wanted; and, with a warning, where they do not work."""
-    if not _has_cuda(device) or os.environ.get("LEAGUE_CPU_TREES"):
+    """Return None where they are not wanted, and, with a warning, where they do not work."""
+    if not _has_cuda(device) or os.environ.get("LEAGUE_CPU_TREES") or not device_encoders(game):
         return None
     try:
-        _check_apart(rules, device, on_compile)
-        from goleague.selfplay.search.gpu import check, cuda_slots
+        _check_apart(game, device, on_compile)
+        from goleague.selfplay.search.gpu.check import compare
+        from goleague.selfplay.search.gpu.cuda_slots import CudaSlots
 
-        check.compare(rules, device)
-        return cuda_slots.CudaSlots(rules, capacity, device, runners, meter)
+        compare(game, device)
+        return CudaSlots(game, capacity, device, backends, stats)
     except Exception as error:
         cause = str(error) if isinstance(error, LeagueError) else f"{describe(error)}."
     torch.cuda.empty_cache()
@@ -59,15 +62,15 @@ def _has_cuda(device: torch.device) -> bool:
     return bool(device.type == "cuda" or numba.config.ENABLE_CUDASIM)
 
 
-def _check_apart(rules: Go, device: torch.device, on_compile: Callable[[str], None]) -> None:
+def _check_apart(game: Game, device: torch.device, on_compile: Callable[[str], None]) -> None:
     """Kernels that are new to a machine are compiled and checked in a process of their own first.
 
     One that crashes or hangs takes its process's use of the GPU with it, inference included.
     """
     gpu = torch.cuda.get_device_name(device) if device.type == "cuda" else "simulator"
-    written = Path(__file__).with_name("kernels.py").stat().st_mtime  # Numba's cache heeds it.
-    facts = repr([gpu, written, _numba_cuda_version(), numba.__version__, sys.version]).encode()
-    folder = cache_folder("kernels", source_digest("goleague.selfplay.search.gpu.kernels"))
+    facts = repr([gpu, _numba_cuda_version(), numba.__version__, sys.version]).encode()
+    encoders = (type(encoder).__module__ for encoder in device_encoders(game))
+    folder = cache_folder("kernels", source_digest(_KERNELS, game.kernels.module, *encoders))
     verdict = folder and folder / f"checked-{hashlib.sha256(facts).hexdigest()[:16]}"
     with one_at_a_time("checking-cuda"):
         if verdict and verdict.exists():
@@ -75,7 +78,7 @@ def _check_apart(rules: Go, device: torch.device, on_compile: Callable[[str], No
                 raise LeagueError(f"{fault} To check again, delete {verdict}.")
             return
         on_compile("search on the GPU")
-        code, lines = _run([*_CHECK, str(device), str(rules.size)])
+        code, lines = _run([*_CHECK, str(device), game.name, json.dumps(game.rules)])
         if code == os.EX_TEMPFAIL:  # The check is left to the process that has the GPU.
             return
         fault = f"its self-check {describe_exit(code)}." if code else ""
@@ -87,7 +90,7 @@ def _check_apart(rules: Go, device: torch.device, on_compile: Callable[[str], No
 
 
 def _run(command: list[str]) -> tuple[int, list[str]]:
-    """Its exit code and its stderr. It does not outlive this process."""
+    """Return its exit code and its stderr. It does not outlive this process."""
     process = subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, start_new_session=True
     )

@@ -11,6 +11,7 @@ from goleague.league import Settings, games, match, rate, run
 from goleague.league.bench import repeats
 from goleague.league.bench.repeats import by_opening, simulated_match
 from goleague.league.scheduling.match import MatchScore
+from goleague.league.scheduling.varied_openings import VariedOpenings
 from goleague.league.store.repeats import Played
 from goleague.league.store.writer import write_league
 from goleague.ratings.head_to_head import Gate, Sprt
@@ -18,7 +19,6 @@ from goleague.selfplay import LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.state import GoState
-from goleague.selfplay.games.go.varied_openings import VariedOpenings
 from support import program
 
 GNUGO = "gnugo --mode gtp --level 0 --chinese-rules --positional-superko --seed {}"
@@ -136,7 +136,7 @@ def test_a_round_that_always_ends_in_doubt_gets_another_opening():
 @pytest.mark.parametrize("size", [5, 6, 9, 19])
 @pytest.mark.parametrize("line", [(), (12,), (6, 7, 11, 12)])
 def test_varied_openings_are_legal_and_all_different(size, line):
-    openings, boards = VariedOpenings(size, seed=size), []
+    openings, boards = VariedOpenings(Go(size, 7), seed=size), []
     for moves in filter(None, (openings.after(line, index) for index in range(300))):
         game = GoState(Go(size, 7))
         game.replay(np.array(line + moves))
@@ -147,4 +147,4 @@ def test_varied_openings_are_legal_and_all_different(size, line):
 
 def test_running_out_of_openings_is_an_error():
     with pytest.raises(LeagueError, match="every varied opening on 5×5"):
-        VariedOpenings(5, seed=0).alone(10**6)
+        VariedOpenings(Go(5, 7), seed=0).alone(10**6)

@@ -34,8 +34,8 @@ def test_a_trained_network_survives_saving_and_folding(tmp_path):
     network.save(tmp_path / "a.safetensors", steps=np.int64(5), hours=torch.tensor(0.5))
     assert read_header(tmp_path / "a.safetensors")["training"] == {"steps": 5, "hours": 0.5}
     assert [path.name for path in tmp_path.iterdir()] == ["a.safetensors"]
-    runner = Backend(load_network(tmp_path / "a.safetensors"), torch.device("cpu"), "float32")
-    outputs, expected = runner((planes.numpy(),), 7), network.eval()(planes)
+    backend = Backend(load_network(tmp_path / "a.safetensors"), torch.device("cpu"), "float32")
+    outputs, expected = backend((planes.numpy(),), Go(7, 7)), network.eval()(planes)
     assert outputs.policy == pytest.approx(expected.policy.detach().numpy(), abs=1e-5)
     assert outputs.value == pytest.approx(expected.value.detach().numpy(), abs=1e-5)
 

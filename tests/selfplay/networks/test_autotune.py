@@ -56,7 +56,7 @@ def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
     ours, reference = chosen(inputs, 9), exact(inputs, 9)
     assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
     assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
-    in_float32 = Backend(network, DEVICE, "float32")(inputs, 9)
+    in_float32 = Backend(network, DEVICE, "float32")(inputs, Go(9, 7))
     assert np.abs(in_float32.policy - reference.policy).max() < 5e-4
 
 
@@ -65,7 +65,7 @@ def test_the_half_precision_path_of_a_gpu_agrees_when_run_on_the_cpu(method):
     network = load_network(katago_network(B6))
     inputs = network.encoder(autotune._probes(RULES)[:4], np.zeros(4, np.uint8))
     assert autotune.agree(
-        Backend(network, CPU, method)(inputs, 9), Backend(network, CPU)(inputs, 9)
+        Backend(network, CPU, method)(inputs, Go(9, 7)), Backend(network, CPU)(inputs, Go(9, 7))
     )
 
 

@@ -106,4 +106,4 @@ def test_weights_that_are_not_numbers_show(layer, method):
     network = AlphaGoZeroNet(5, 1, 4)
     network.trunk[0].get_submodule(layer).conv.weight.data[0, 0, 0, 0] = np.nan
     with pytest.raises(PlayerError, match="NaN"):
-        Backend(network, CPU, method)((np.ones((1, 17, 5, 5), np.uint8),), 5)
+        Backend(network, CPU, method)((np.ones((1, 17, 5, 5), np.uint8),), Go(5, 7))

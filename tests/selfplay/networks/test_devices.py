@@ -82,7 +82,7 @@ def test_training_on_mps_keeps_clear_of_the_layout_that_it_gets_wrong():
 
 
 def test_mps_is_used_from_one_thread():
-    capacity = plan_capacity(5, 4, on_gpu=True)
+    capacity = plan_capacity(Go(5, 7), 4, on_gpu=True)
     with Arena(RULES, capacity, MPS) as on_mps, Arena(RULES, capacity, CPU) as elsewhere:
         assert elsewhere._host._batcher._thread
         assert not on_mps._host._batcher._thread
@@ -125,7 +125,7 @@ def test_float32_is_exact_whatever_a_models_file_has_set_and_that_is_restored(li
     subprocess.run([sys.executable, "-c", PRECISION, *lines], check=True)
 
 
-def test_a_runner_computes_under_that_guard():
+def test_a_backend_computes_under_that_guard():
     network, seen = AlphaGoZeroNet(5, 1, 8), []
     network.register_forward_hook(lambda *_: seen.append(torch.get_float32_matmul_precision()))
     torch.set_float32_matmul_precision("medium")
@@ -197,9 +197,9 @@ def test_batches_grow_again_once_there_is_memory():
 
     network, planes, batches = AlphaGoZeroNet(5, 1, 8), torch.rand(8, 17, 5, 5), []
     network.register_forward_pre_hook(starve)
-    runner = Backend(network, CPU)
+    backend = Backend(network, CPU)
     for _ in range(201):
-        runner.forward(planes)
+        backend.forward(planes)
     assert (batches[:3], batches[-1]) == ([8, 4, 2], 8)
 
 
@@ -226,7 +226,7 @@ def test_training_out_of_memory_has_not_diverged(owner, monkeypatch):
 def test_a_worker_is_held_to_its_share_beside_the_weights(monkeypatch):
     limits = []
     monkeypatch.setattr(network_cache, "limit_memory", lambda device, nbytes: limits.append(nbytes))
-    networks = network_cache.NetworkCache(CPU, device_bytes=1000)
+    networks = network_cache.NetworkCache(Go(5, 7), CPU, device_bytes=1000)
     number = networks.borrow(NetworkPlayer(weights(save_network(Path("net"))), SearchParams(1)))
     nbytes = networks[number].nbytes
     networks.close()

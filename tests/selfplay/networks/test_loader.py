@@ -11,11 +11,11 @@ import pytest
 import torch
 
 from goleague.selfplay import LeagueError, evaluate
+from goleague.selfplay.games.go.evaluation import evaluate_game
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.networks.evaluation import evaluate_game
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader, read_custom
 from support import ROOT
 from support.boards import wander
@@ -95,7 +95,7 @@ def test_a_custom_encoding_sees_the_position_through_its_symmetry():
     for move in seen[6].moves:
         turned.play(int(move))
     assert turned.moves == symmetries(7)[6, game.moves].tolist()
-    assert (turned.legal_moves() == seen[6].legal).all()
+    assert (legal_mask(turned.position) == seen[6].legal).all()
     assert seen[6].komi == 5.5
 
 

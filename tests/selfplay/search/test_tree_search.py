@@ -20,21 +20,21 @@ def test_games_depend_on_their_seeds_and_not_on_batches_cache_or_overlap():
     assert usual.moves == Games(search, Linear(), 12, batch=5, overlap=True).until().moves
     assert usual.moves[:1] == Games(search, Linear(), 1).until().moves
     assert len({tuple(moves) for moves in usual.moves}) == 12
-    assert usual.batcher.meter.evaluations < 0.9 * uncached.batcher.meter.evaluations
+    assert usual.batcher.stats.evaluations < 0.9 * uncached.batcher.stats.evaluations
 
 
 def test_visits_are_the_roots_total_and_the_tree_is_reused():
     games = Games(SearchParams(50, resign=0), Linear(), 4, cache_bytes=0).until()
-    for table, moves in zip(games.tables, games.moves, strict=True):
-        assert set(table["notes"]["visits"][: len(moves)]) == {50}
-        assert table["seats"]["tree"]["used"].max() <= 50
-    assert games.batcher.meter.evaluations < 0.9 * 50 * sum(map(len, games.moves))
+    for slot, moves in zip(games.slots, games.moves, strict=True):
+        assert set(slot["notes"]["visits"][: len(moves)]) == {50}
+        assert slot["sides"]["tree"]["used"].max() <= 50
+    assert games.batcher.stats.evaluations < 0.9 * 50 * sum(map(len, games.moves))
 
 
 def test_a_policy_comes_back_through_whichever_symmetry_it_was_asked_in():
     class BesideTheLastMove(Fixed):
-        def __call__(self, inputs, size):
-            policy, value, lead = super().__call__(inputs, size)
+        def __call__(self, inputs, game):
+            policy, value, lead = super().__call__(inputs, game)
             for row, planes in zip(policy, inputs[0], strict=True):
                 y, x = np.argwhere(planes[1])[0]
                 row[5 * (4 - y) + 4 - x] = 30  # The point opposite the stone.
@@ -44,7 +44,8 @@ def test_a_policy_comes_back_through_whichever_symmetry_it_was_asked_in():
         SearchParams(1), BesideTheLastMove(), 40, play(GoState(RULES), "B5"), cache_bytes=0
     )
     games.batcher.step()
-    assert set(games.hall.nodes["untried"][:, 1, 0]) == {23}
+    best = games.buffers.nodes["untried"][:, 1, 0]
+    assert set(games.buffers.moves[np.arange(40), 1, 0, best]) == {23}
 
 
 def test_search_finds_the_pass_that_wins_and_shuns_the_one_that_loses():
@@ -60,8 +61,8 @@ def test_search_finds_the_pass_that_wins_and_shuns_the_one_that_loses():
 @pytest.mark.parametrize(("weight", "expected"), [(0.35, 20), (0.0, 0)])
 def test_among_equal_wins_the_score_decides(weight, expected):
     class LikesTheCentre(Fixed):
-        def __call__(self, inputs, size):
-            policy, value, _ = super().__call__(inputs, size)
+        def __call__(self, inputs, game):
+            policy, value, _ = super().__call__(inputs, game)
             policy[:, 12] = -0.1
             mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
             return policy, value, 10 * (mine - theirs)
@@ -74,7 +75,7 @@ def test_among_equal_wins_the_score_decides(weight, expected):
 @pytest.mark.parametrize("focus", [0, 2.5])
 def test_a_nodes_value_is_the_mean_of_its_subtree_unless_better_moves_are_in_focus(focus):
     games = Games(SearchParams(200, focus=focus), Linear(), 1)
-    nodes, tree = games.hall.nodes[0, 0], games.tables[0]["seats"][0]["tree"]
+    nodes, tree = games.buffers.nodes[0, 0], games.slots[0]["sides"][0]["tree"]
     while nodes["visits"][tree["root"]] < 150:
         games.batcher.step()
     gains = []
@@ -100,8 +101,8 @@ def test_root_noise_is_dirichlet():
     games = Games(SearchParams(100, noise=0.25), Fixed(), 300, batch=300, cache_bytes=0)
     games.batcher.step()
     games.batcher.step()
-    priors = games.hall.priors[:, 0, 0].copy()
-    priors[priors < 0] = games.hall.nodes["prior"][:, 0, 1]  # The one child so far.
+    priors = games.buffers.priors[:, 0, 0].copy()
+    priors[priors < 0] = games.buffers.nodes["prior"][:, 0, 1]  # The one child so far.
     noise = (priors - 0.75 / 26) / 0.25
     assert noise.sum(1) == pytest.approx(1, abs=1e-4)
     assert noise.var() == pytest.approx(1 / 26 * 25 / 26 / (26 * 10.83 / 25 + 1), rel=0.1)
@@ -111,13 +112,13 @@ def test_a_budget_in_seconds_ends_the_search_when_its_share_is_spent():
     games = Games(SearchParams(seconds=1000.0), Fixed(), 2, cache_bytes=0)
     for _ in range(10):
         games.batcher.step()
-    kernels.charge(games.hall, np.array([0, 1]), 1500.0)
+    kernels.add_seconds(games.buffers, np.array([0, 1]), 1500.0)
     games.batcher.step()
     assert games.moves == [[], []]
-    kernels.charge(games.hall, np.array([1]), 300.0)
+    kernels.add_seconds(games.buffers, np.array([1]), 300.0)
     games.batcher.step()
     assert [len(moves) for moves in games.moves] == [0, 1]
-    assert games.tables[1]["notes"]["visits"][0] == 11
+    assert games.slots[1]["notes"]["visits"][0] == 11
 
 
 @pytest.mark.parametrize(
@@ -125,8 +126,8 @@ def test_a_budget_in_seconds_ends_the_search_when_its_share_is_spent():
 )
 def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, threshold, resigns):
     class Gloomy(Fixed):
-        def __call__(self, inputs, size):
-            policy, value, lead = super().__call__(inputs, size)
+        def __call__(self, inputs, game):
+            policy, value, lead = super().__call__(inputs, game)
             policy[:, 25] = -30
             return (
                 policy,
@@ -135,15 +136,15 @@ def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, th
             )
 
     games = Games(SearchParams(1, resign=threshold), Gloomy(), 1).until()
-    assert games.tables[0]["resigned"] == resigns
+    assert games.slots[0]["resigned"] == resigns
     assert (len(games.moves[0]) == 6) == resigns
 
 
 @pytest.mark.parametrize(("trust", "expected"), [(10, 12), (0, 25)])
 def test_a_good_move_found_late_is_played_only_if_values_are_trusted(trust, expected):
     class CentreWins(Fixed):
-        def __call__(self, inputs, size):
-            policy, value, lead = super().__call__(inputs, size)
+        def __call__(self, inputs, game):
+            policy, value, lead = super().__call__(inputs, game)
             policy[:] = -9
             policy[:, 12], policy[:, 25] = 0, 2.5
             mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))

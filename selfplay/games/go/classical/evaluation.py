@@ -7,7 +7,7 @@ import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
-from goleague.selfplay.games.go.classical.models import TERMS, Model
+from goleague.selfplay.games.go.classical.models import TERMS
 from goleague.selfplay.games.go.rules.board import (
     POINTS,
     Point,
@@ -20,6 +20,7 @@ from goleague.selfplay.games.go.rules.board import (
 )
 from goleague.selfplay.games.go.rules.playout import is_eye
 from goleague.selfplay.games.go.rules.ruleset import EMPTY
+from goleague.selfplay.players.specs import LinearModel
 
 _COUNT = len(TERMS)
 _TURN, _KOMI, _STONES, _INFLUENCE, _LIBERTIES, _CHAINS, _EYES, _FIRST_LINE = range(8)
@@ -29,7 +30,7 @@ _REACH = 3  # The steps that influence spreads.
 TALLY = record(terms=(np.float32, _COUNT), reach=(np.uint8, (2, POINTS)))
 
 
-def weights_of(model: Model) -> Array:
+def weights_of(model: LinearModel) -> Array:
     weights = model.weights
     return np.array([weights.get(term, 0) for term in TERMS], np.float32)
 

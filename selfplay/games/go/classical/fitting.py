@@ -12,9 +12,10 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.games.go.classical import patterns
 from goleague.selfplay.games.go.classical.evaluation import TALLY, tally_each
-from goleague.selfplay.games.go.classical.models import PATTERNS, TERMS, Model
+from goleague.selfplay.games.go.classical.models import PATTERNS, TERMS
 from goleague.selfplay.games.go.rules.board import POINTS, point_of
 from goleague.selfplay.games.go.rules.position import pass_move
+from goleague.selfplay.players.specs import LinearModel
 from goleague.selfplay.training.examples import TrainingGame
 
 _EPOCHS, _RATE = 2, 0.3
@@ -34,7 +35,7 @@ _PUPIL = record(
 
 
 class Fit(NamedTuple):
-    model: Model
+    model: LinearModel
     accuracy: float
     """The share of held-out moves, or winners, that are its first choice."""
 
@@ -56,7 +57,7 @@ def fit_patterns(
         progress(done, len(order))
     telling = np.argsort(-(weights**2) * squares, kind="stable")[:_KEPT]
     rounded = {str(number): round(float(weights[number]), 2) for number in telling}
-    model = Model.of({number: weight for number, weight in rounded.items() if weight})
+    model = LinearModel.of({number: weight for number, weight in rounded.items() if weight})
     pupil, weights = blank(_PUPIL), patterns.spread(model)
     for lesson in held_out:
         _learn(pupil, shared, weights, squares, 0.0, *_moves_of(lesson))
@@ -79,7 +80,7 @@ def fit_evaluation(
         return value, -special.expit(-logits) @ terms / len(terms) + _RIDGE * weights
 
     weights = optimize.minimize(loss, np.zeros(len(TERMS)), jac=True, method="BFGS").x / scale
-    model = Model.of(dict(zip(TERMS, weights.round(5).tolist(), strict=True)))
+    model = LinearModel.of(dict(zip(TERMS, weights.round(5).tolist(), strict=True)))
     return Fit(model, float(np.mean(exam @ weights > 0)))
 
 

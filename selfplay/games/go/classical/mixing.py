@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, blank
 from goleague.selfplay.games.go.classical.rollouts import (
     ROLLOUT,
@@ -16,22 +17,20 @@ from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players.specs import Mix
 
 
-class Mixer:
-    """Its own work is done as it encodes, and travels behind the network's inputs."""
+class MixedEvaluator:
+    """Plays its rollouts in `encode`, which appends their results to the network's inputs."""
 
-    def __init__(self, mix: Mix, runner: Backend | None) -> None:
+    def __init__(self, mix: Mix, backend: Backend | None) -> None:
         self._mix, self._factors, self._state = mix, factors_of(mix.patterns), blank(ROLLOUT)
-        self._runner = runner if mix.needs_network else None
-        self.arithmetic = self._runner.arithmetic if self._runner else None
-        self.nbytes = self._runner.nbytes if self._runner else 0
+        self._backend = backend
         # Compiles now, and not on a move's clock.
-        self._own_work(np.array([GoState(Rules(5, 0.5)).position]), np.zeros(1, np.uint8))
+        self._roll_out(np.array([GoState(Rules(5, 0.5)).position]), np.zeros(1, np.uint8))
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        inputs = self._runner.encode(positions, symmetry) if self._runner else ()
-        return (*inputs, *self._own_work(positions, symmetry))
+        inputs = self._backend.encode(positions, symmetry) if self._backend else ()
+        return (*inputs, *self._roll_out(positions, symmetry))
 
-    def _own_work(self, positions: Array, symmetry: Array) -> tuple[Array, Array]:
+    def _roll_out(self, positions: Array, symmetry: Array) -> tuple[Array, Array]:
         images = symmetries(int(positions["board"]["width"][0]))[symmetry]
         logits, leads = np.empty(images.shape, np.float32), np.zeros(len(images), np.float32)
         if self._mix.priors != "network":
@@ -41,13 +40,13 @@ class Mixer:
             roll_out(self._state, self._factors, positions, symmetry, leads)
         return logits, leads
 
-    def __call__(self, inputs: tuple[Array, ...], size: int) -> tuple[Array, Array, Array]:
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, Array, Array]:
         logits, leads = inputs[-2:]
-        if not self._runner:
+        if not self._backend:
             return logits, np.sign(leads), leads
-        opinion, share = self._runner(inputs[:-2], size), np.float32(self._mix.rollouts)
+        outputs, share = self._backend(inputs[:-2], game), np.float32(self._mix.rollouts)
         return (
-            opinion.policy if self._mix.priors == "network" else logits,
-            (1 - share) * opinion.value + share * np.sign(leads),
-            (1 - share) * opinion.lead + share * leads,
+            outputs.policy if self._mix.priors == "network" else logits,
+            (1 - share) * outputs.value + share * np.sign(leads),
+            (1 - share) * outputs.lead + share * leads,
         )

@@ -1,14 +1,12 @@
 """The files of the two linear models. Reading them needs no Numba."""
 
-import hashlib
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.players.specs import LinearModel
 
 VERSION = 1
 KINDS = ("patterns", "evaluation")
@@ -33,35 +31,16 @@ RESCUE, REVENGE, PATTERNS = range(EXTENSIONS + 4, EXTENSIONS + 7)
 _MOST_BYTES = 4 << 20
 
 
-@dataclass(frozen=True)
-class Model:
-    """It is small, so it travels whole with its player."""
-
-    text: str = field(repr=False)
-    """Its weights by name, as canonical JSON."""
-
-    @classmethod
-    def of(cls, weights: Mapping[str, float]) -> "Model":
-        return cls(json.dumps(weights, sort_keys=True, separators=(",", ":")))
-
-    @property
-    def weights(self) -> dict[str, float]:
-        return dict(json.loads(self.text))
-
-    @cached_property
-    def sha256(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()
-
-    def as_file(self, kind: str) -> bytes:
-        return f'{{"version":{VERSION},"kind":"{kind}","weights":{self.text}}}\n'.encode()
+def as_file(model: LinearModel, kind: str) -> bytes:
+    return f'{{"version":{VERSION},"kind":"{kind}","weights":{model.text}}}\n'.encode()
 
 
 @cache
-def bundled(kind: str) -> Model:
+def bundled(kind: str) -> LinearModel:
     return read_model(Path(__file__).with_name(f"{kind}.json"), kind)
 
 
-def read_model(path: Path, kind: str) -> Model:
+def read_model(path: Path, kind: str) -> LinearModel:
     advice = f"`league fit {kind}` writes such a file."
     try:
         with path.open("rb") as file:
@@ -78,7 +57,7 @@ def read_model(path: Path, kind: str) -> Model:
     for name, weight in weights.items():
         if not (_is_known(name, kind) and math.isfinite(weight)):
             raise LeagueError(f"{path} has an unknown or endless weight, {name[:40]!r}. {advice}")
-    return Model.of(weights)
+    return LinearModel.of(weights)
 
 
 def _is_known(name: str, kind: str) -> bool:

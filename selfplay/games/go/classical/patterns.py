@@ -26,7 +26,6 @@ from goleague.selfplay.games.go.classical.models import (
     RESCUE,
     REVENGE,
     SPOTS,
-    Model,
 )
 from goleague.selfplay.games.go.rules.board import (
     NO_POINT,
@@ -43,6 +42,7 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.playout import is_eye
 from goleague.selfplay.games.go.rules.position import pass_move
 from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
+from goleague.selfplay.players.specs import LinearModel
 
 MOST_RESPONSES = 40
 RESPONSES = record(
@@ -145,7 +145,7 @@ def _note_once(found: Record, point: Point, pattern: int) -> None:
         found.count += 1
 
 
-def spread(model: Model) -> Array:
+def spread(model: LinearModel) -> Array:
     """A weight for every pattern, from those of one orientation each."""
     weights, known = np.zeros(PATTERNS, np.float32), model.weights
     numbers = np.array(list(map(int, known)), np.int64)

@@ -13,7 +13,6 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.core.rng import mix, uniform
 from goleague.selfplay.games.go.classical import patterns
-from goleague.selfplay.games.go.classical.models import Model
 from goleague.selfplay.games.go.rules.board import (
     BOARD,
     NO_POINT,
@@ -32,6 +31,7 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.playout import settled_margin
 from goleague.selfplay.games.go.rules.position import pass_move, pass_would_end
 from goleague.selfplay.games.go.rules.ruleset import EMPTY
+from goleague.selfplay.players.specs import LinearModel
 
 _BUCKET = 16
 _BUCKETS = -(-POINTS // _BUCKET)
@@ -54,7 +54,7 @@ ROLLOUT = record(
 
 
 @lru_cache(4)
-def factors_of(model: Model) -> Array:
+def factors_of(model: LinearModel) -> Array:
     """What each pattern multiplies a move's odds by."""
     factors: Array = np.exp(patterns.spread(model).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT))
     return factors

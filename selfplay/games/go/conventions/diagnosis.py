@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from goleague.selfplay.core.diagnosis import Diagnosis, Problem
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.corrections import Correction
 from goleague.selfplay.games.go.conventions.positions import EACH, sample_for
-from goleague.selfplay.games.go.conventions.problems import Diagnosis, Problem
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.inference import Backend, Outputs
 from goleague.selfplay.networks.network import LOWEST_LOGIT
@@ -85,9 +86,9 @@ class _Attempt(NamedTuple):
 
 
 @torch_threads(1)
-def diagnose(runner: Backend, rules: Rules) -> Diagnosis:
+def diagnose(backend: Backend, game: Game) -> Diagnosis:
     """Raises PlayerError if the network does not run."""
-    trial = _Trial(runner, rules)
+    trial = _Trial(backend, game)
     outputs = trial.outputs(_ALL)
     skill = trial.skill(outputs.policy, outputs.value)
     problems = [_TRAINING_MODE] if trial.is_unsteady(outputs) else trial.mistakes(outputs)
@@ -97,16 +98,17 @@ def diagnose(runner: Backend, rules: Rules) -> Diagnosis:
 
 
 class _Trial:
-    def __init__(self, runner: Backend, rules: Rules) -> None:
-        self._runner, self._size, self._sample = runner, rules.size, sample_for(rules)
-        self._inputs = runner.encode(self._sample.positions, np.zeros(len(_ALL), np.uint8))
+    def __init__(self, backend: Backend, game: Game) -> None:
+        self._backend, self._game, self._size = backend, game, game.size
+        self._sample = sample_for(Rules(**game.rules))
+        self._inputs = backend.encode(self._sample.positions, np.zeros(len(_ALL), np.uint8))
 
     def outputs(self, rows: Array, planes: Correction | None = None) -> Outputs:
         parts = []
         for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
             first, *others = (inputs[batch] for inputs in self._inputs)
             first = planes.apply(first, self._sample.colours[batch]) if planes else first
-            parts.append(self._runner((first, *others), self._size))
+            parts.append(self._backend((first, *others), self._game))
         return Outputs(*map(np.concatenate, zip(*parts, strict=True)))
 
     def skill(self, policy: Array, values: Array) -> _Skill:

@@ -15,6 +15,7 @@ from functools import cache
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.games.go.features.ladders import (
     FRAME,
@@ -60,8 +61,14 @@ _SCRATCH = record(
 )
 
 
-class AlphaGoEncoder:
-    name = "alphago"
+class AlphaGoEncoder(Encoder):
+    """Stones, their ages and liberties, and what each move would capture or risk."""
+
+    name, planes, is_binary, is_common = "alphago", PLANES, True, False
+
+    @property
+    def policy_planes(self) -> int:
+        return POLICY_PLANES
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         size = int(positions["board"]["width"][0])

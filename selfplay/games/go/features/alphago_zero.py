@@ -4,9 +4,12 @@ Planes 2k and 2k + 1 hold the mover's and the opponent's stones k moves ago, for
 are empty before the start of the game. Plane 16 is all ones when Black is to move.
 """
 
+from typing import Any
+
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
 from goleague.selfplay.core.jit import Array, Record, inline, kernel
 from goleague.selfplay.games.go.rules.board import opponent, point_at
 from goleague.selfplay.games.go.rules.coords import symmetries
@@ -15,8 +18,17 @@ from goleague.selfplay.games.go.rules.position import RECENT, ago
 PLANES = 2 * RECENT + 1
 
 
-class AlphaGoZeroEncoder:
-    name = "alphago-zero"
+def _encode_on_device(
+    position: Record, image: Array, planes: Array, features: Array, workspaces: Any, thread: int
+) -> None:
+    _encode_position(position, image, planes)
+
+
+class AlphaGoZeroEncoder(Encoder):
+    """The stones of the last eight positions, and the colour to move."""
+
+    name, planes, is_binary = "alphago-zero", PLANES, True
+    on_device = DeviceEncoder(inline(_encode_on_device))
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         size = int(positions["board"]["width"][0])
@@ -28,11 +40,11 @@ class AlphaGoZeroEncoder:
 @kernel
 def _encode(positions: Array, symmetry: Array, images: Array, planes: Array) -> None:
     for index in range(len(positions)):
-        encode_position(positions[index], images[symmetry[index]], planes[index])
+        _encode_position(positions[index], images[symmetry[index]], planes[index])
 
 
 @inline
-def encode_position(position: Record, image: Array, planes: Array) -> None:
+def _encode_position(position: Record, image: Array, planes: Array) -> None:
     """Fill `planes`, which is [points, PLANES]."""
     board, mover = position.board, position.to_play
     for row in range(board.width):

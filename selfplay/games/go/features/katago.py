@@ -9,12 +9,13 @@
 The others belong to rules and handicaps that this project does not play, and stay 0.
 """
 
-from functools import cache
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.core.rng import mix
 from goleague.selfplay.games.go.features.ladders import FRAME, LADDERS, find_ladders, frames_needed
@@ -67,8 +68,23 @@ def build_workspace(size: int, memos: int) -> Workspace:
     return Workspace(np.zeros(1, _SCRATCH), frames, np.zeros(memos, _MEMO))
 
 
-class KataGoEncoder:
-    name = "katago"
+def _encode_on_device(
+    position: Record, image: Array, planes: Array, features: Array, workspaces: Any, thread: int
+) -> None:
+    for point in range(planes.shape[0]):
+        for plane in range(PLANES):
+            planes[point, plane] = 0
+    for feature in range(GLOBALS):
+        features[feature] = 0
+    space = Workspace(workspaces[0][thread], workspaces[1][thread], workspaces[2][thread])
+    _encode_position(space, position, image, planes, features)
+
+
+class KataGoEncoder(Encoder):
+    """Stones, liberties, ladders, territory and recent moves, with the rules as features."""
+
+    name, planes, features, is_binary = "katago", PLANES, GLOBALS, True
+    on_device = DeviceEncoder(inline(_encode_on_device), partial(build_workspace, memos=1 << 10))
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         size = int(positions["board"]["width"][0])
@@ -98,14 +114,14 @@ def _encode(
     space = Workspace(scratch, frames, memos)  # Numba is slow to find the type of a named tuple.
     for index in range(len(positions)):
         image = images[symmetry[index]]
-        encode_position(space, positions[index], image, planes[index], features[index])
+        _encode_position(space, positions[index], image, planes[index], features[index])
 
 
 @inline
-def encode_position(
+def _encode_position(
     space: Workspace, position: Record, image: Array, planes: Array, features: Array
 ) -> None:
-    """Into zeros. `planes` is [points, PLANES]."""
+    """Fill `planes`, which is [points, PLANES], and `features`. Both must hold zeros."""
     _encode_board(space, position, image, planes)
     _encode_history(space, position, image, planes, features)
     _encode_rules(position, features)

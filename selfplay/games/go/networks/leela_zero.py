@@ -15,12 +15,12 @@ from torch import Tensor, nn
 
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZeroEncoder
+from goleague.selfplay.games.go.rules.ruleset import LEELA_ZERO_RULES
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import damaged, diverged, unzipped
 from goleague.selfplay.networks.layers import Tower, Unit, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
-from goleague.selfplay.networks.trained_rules import LEELA_ZERO_KOMI
 
 _LINES, _LINES_A_BLOCK = 19, 8
 _THEIR_PLANES = [*(age + 8 * side for age in range(8) for side in range(2)), 16, 17]
@@ -28,14 +28,14 @@ _THEIR_PLANES = [*(age + 8 * side for age in range(8) for side in range(2)), 16,
 
 class LeelaZeroNet(Network):
     encoder = AlphaGoZeroEncoder()
-    _komi = LEELA_ZERO_KOMI
+    _fixed_rules = LEELA_ZERO_RULES
     trunk: Tower
 
     def __init__(self, size: int, design: Architecture, width: int, is_blacks_value: bool) -> None:
         super().__init__()
         self.board_size, self._is_blacks_value = size, is_blacks_value
         self.trunk = Tower(design, PLANES + 1, 0)
-        self.policy = policy_head(design, size**2)
+        self.policy = policy_head(design, size**2, size**2 + 1)
         self.value = nn.Sequential(
             *(Unit(design.channels, 1, 1), nn.Flatten()),
             *(nn.Linear(size**2, width), nn.ReLU(), nn.Linear(width, 1), nn.Tanh()),

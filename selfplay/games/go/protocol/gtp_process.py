@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NoReturn
 
+from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import PlayerError, describe_exit
 from goleague.selfplay.games.go.protocol.presets import located
-from goleague.selfplay.players import reaper
 
 _MAX_REPLY = 1 << 20
 _MAX_STDERR = 64 << 20  # During one command.

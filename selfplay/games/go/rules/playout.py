@@ -37,20 +37,20 @@ def is_eye(board: Record, point: Point, colour: int) -> bool:
 
 
 @helper
-def random_move(position: Record, owner: Record) -> int:
+def random_move(position: Record, generator: Record) -> int:
     """A uniform choice among the legal moves that fill no own eye; a pass if there is none."""
     board, chosen, seen = position.board, pass_move(position), 0
     for slot in range(board.empty_count):
         point = board.empties[slot]
         if not is_eye(board, point, position.to_play) and is_legal_point(position, point):
             seen += 1
-            if below(owner, seen) == 0:
+            if below(generator, seen) == 0:
                 chosen = move_of(board, point)
     return chosen
 
 
 @helper
-def play_out(board: Record, position: Record, owner: Record) -> float:
+def play_out(board: Record, position: Record, generator: Record) -> float:
     """Finish the game at random on a scratch board, under simple ko and without suicide.
 
     Returns Black's margin.
@@ -58,7 +58,7 @@ def play_out(board: Record, position: Record, owner: Record) -> float:
     copy_board(board, position.board)
     colour, passes, moves = position.to_play, 0, 0
     while passes < 2 and moves < position.move_cap:
-        point = _random_point(board, colour, owner)
+        point = _random_point(board, colour, generator)
         if point == NO_POINT:
             passes += 1
             board.ko = NO_POINT
@@ -71,10 +71,10 @@ def play_out(board: Record, position: Record, owner: Record) -> float:
 
 
 @inline
-def _random_point(board: Record, colour: int, owner: Record) -> Point:
+def _random_point(board: Record, colour: int, generator: Record) -> Point:
     """Draw without replacement, by moving each rejected point to the back of the list."""
     for left in range(board.empty_count, 0, -1):
-        slot, back = below(owner, left), np.uint16(left - 1)
+        slot, back = below(generator, left), np.uint16(left - 1)
         point: Point = board.empties[slot]
         if not is_eye(board, point, colour) and is_playable(board, point, colour):
             return point

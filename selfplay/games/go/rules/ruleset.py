@@ -8,18 +8,20 @@ MIN_SIZE, MAX_SIZE = 5, 19
 MAX_KOMI = 400
 KO_RULES = ("positional", "situational", "simple")
 POSITIONAL, SITUATIONAL, SIMPLE = range(3)
+LEELA_ZERO_RULES = {"komi": 7.5}
+"""Its networks have no input for komi, and judge every position with this one."""
 
 EMPTY, EDGE = 0, 3
 """What a point of the board can hold, beside BLACK and WHITE."""
 
 
 def default_komi(size: int) -> float:
-    """7 on 9×9, where that is fair and makes draws possible; 7.5 elsewhere."""
+    """Return 7 on 9×9, where that is fair and makes draws possible, and 7.5 elsewhere."""
     return 7.0 if size == 9 else 7.5
 
 
 def nearest_komi(points: float) -> float:
-    """A record may give any number, and Rules take only halves."""
+    """Round a record's komi, which may be any number, to one that Rules accept."""
     return min(max(round(2 * points) / 2, -MAX_KOMI), MAX_KOMI)
 
 

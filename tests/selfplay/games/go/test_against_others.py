@@ -11,6 +11,7 @@ from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.rules.coords import to_sgfmill, to_vertex
 from goleague.selfplay.games.go.rules.ruleset import KO_RULES
+from goleague.selfplay.games.go.rules.state import legal_mask
 from support import B6, katago_network, program
 from support.boards import last_move_as_gtp, wander
 from support.katago import oracle
@@ -48,7 +49,7 @@ def test_superko_matches_a_list_of_every_board(ko, suicide):
                 turns = "bw" if ko == "positional" else last
                 repeats = any((str(trial.board), turn) in seen for turn in turns)
                 bans += repeats and not forbidden
-                assert game.legal_moves()[move] == (not forbidden and not repeats)
+                assert legal_mask(game.position)[move] == (not forbidden and not repeats)
     assert bans > 5
 
 
@@ -64,7 +65,9 @@ def test_legality_matches_gnu_go(ko, suicide):
             for game in wander(rules, seed):
                 gtp.ask(last_move_as_gtp(game), 10)
                 theirs = gtp.ask(f"all_legal {'bw'[len(game.moves) % 2]}", 10).split()
-                ours = [to_vertex(int(m), size) for m in np.flatnonzero(game.legal_moves()[:-1])]
+                ours = [
+                    to_vertex(int(m), size) for m in np.flatnonzero(legal_mask(game.position)[:-1])
+                ]
                 assert set(ours) == set(theirs)
 
 

@@ -11,7 +11,7 @@ from goleague.selfplay.games.go.classical.models import TERMS, bundled
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.board import point_of
 from goleague.selfplay.games.go.rules.playout import is_eye
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.players.specs import AlphaBetaPlayer, RandomPlayer
 from support.arenas import play_all, score
 from support.boards import diagram, play
@@ -30,11 +30,11 @@ def terms_of(game):
 
 
 def searched(game, depth):
-    mind = AlphaBeta(player(depth), seed=1)
-    mind.begin(game.position)
-    while mind.think():
+    searcher = AlphaBeta(player(depth), seed=1)
+    searcher.begin(game.position)
+    while searcher.think():
         pass
-    return mind
+    return searcher
 
 
 def minimax(game, depth, move):
@@ -48,7 +48,7 @@ def minimax(game, depth, move):
 
 def sensible(game):
     board = game.position.view(np.recarray).board
-    points = np.flatnonzero(game.legal_moves()[:-1]).tolist()
+    points = np.flatnonzero(legal_mask(game.position)[:-1]).tolist()
     return [*(m for m in points if not is_eye(board, point_of(board, m), game.to_play)), 25]
 
 
@@ -69,10 +69,10 @@ def test_pruning_finds_what_plain_minimax_finds(seed, depth):
     game = GoState(Go(5, 30, "simple"), seed=seed)
     for _ in range(18):
         game.play(game.random_move())
-    mind = searched(game, depth)
+    searcher = searched(game, depth)
     values = {move: minimax(game, depth, move) for move in sensible(game)[:-1]}
-    assert mind._state["value"] == pytest.approx(values[mind.decide()], abs=1e-4)
-    assert values[mind.decide()] > max(values.values()) - 0.05  # Its whims are smaller.
+    assert searcher._state["value"] == pytest.approx(values[searcher.decide()], abs=1e-4)
+    assert values[searcher.decide()] > max(values.values()) - 0.05  # Its whims are smaller.
 
 
 def test_it_answers_a_pass_with_a_pass_only_if_that_wins():

@@ -7,7 +7,7 @@ from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from support.boards import diagram, vertices, wander
@@ -39,7 +39,7 @@ def chain_at(board, point):
 def expected(game, board):
     """The planes up to the ladders, by sgfmill's board."""
     size, mover = game.rules.size, ".bw"[game.to_play]
-    planes, legal = np.zeros((44, size, size), np.uint8), game.legal_moves()
+    planes, legal = np.zeros((44, size, size), np.uint8), legal_mask(game.position)
     for move in range(size * size):
         point = divmod(move, size)
         stone = board.get(*point)
@@ -113,5 +113,5 @@ def test_the_policy_gets_48_planes_and_the_value_49():
     inputs, cpu = (planes_of(GoState(Go(5, 0)))[None],), torch.device("cpu")
     for method in KERNELS:
         assert autotune.agree(
-            Backend(network, cpu, method)(inputs, 5), Backend(network, cpu)(inputs, 5)
+            Backend(network, cpu, method)(inputs, Go(5, 7)), Backend(network, cpu)(inputs, Go(5, 7))
         )

@@ -9,7 +9,7 @@ from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.players.engine import Engine
+from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.searcher import RESIGN
 from goleague.selfplay.players.specs import EnginePlayer, RandomPlayer
@@ -99,12 +99,12 @@ def test_the_rehearsal_finds_a_program_that_is_no_engine(command, cause):
 @pytest.mark.parametrize(("name", "gets_a_clock"), [("Pachi", False), ("Leela Zero", True)])
 def test_a_clock_is_sent_only_to_take_leela_zeros_own_away(name, gets_a_clock, monkeypatch):
     monkeypatch.setenv("MOCK_NAME", name)
-    with closing(Engine(engine(mock_command("pass")), RULES)) as process:
+    with closing(GtpClient(engine(mock_command("pass")), RULES)) as process:
         assert (process.choose([]) == RESIGN) == gets_a_clock
 
 
 def test_a_pass_is_never_taken_back(monkeypatch):
     """Asked to clean up, Leela Zero fills its own seki."""
     monkeypatch.setenv("MOCK_COMMANDS", "undo\nkgs-genmove_cleanup")
-    with closing(Engine(engine(mock_command("pass")), RULES)) as passer:
+    with closing(GtpClient(engine(mock_command("pass")), RULES)) as passer:
         assert passer.choose([]) == 81

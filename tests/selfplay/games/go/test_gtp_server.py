@@ -19,8 +19,8 @@ from goleague.league.players.notation import PlayerDefaults
 from goleague.league.players.participant import from_notation
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.games.go.gtp_server import serve
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
-from goleague.selfplay.games.go.protocol.server import serve
 from goleague.selfplay.games.go.protocol.time_control import TimeControl
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
@@ -192,11 +192,11 @@ def test_an_analysis_streams_until_the_next_command(command, figures):
     os.close(writing_end)
 
 
-def searched(mind, game):
-    mind.begin(game.position)
-    while mind.think():
+def searched(searcher, game):
+    searcher.begin(game.position)
+    while searcher.think():
         pass
-    return pv.root_of(mind._hall, 0, game.to_play - 1)
+    return pv.root_of(searcher._hall, 0, game.to_play - 1)
 
 
 def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
@@ -204,11 +204,11 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
     monkeypatch.setattr(
         Backend, "__call__", lambda s, x, n: batches.append(len(x[0])) or run(s, x, n)
     )
-    mind = mcts_searcher.MctsSearcher(
+    searcher = mcts_searcher.MctsSearcher(
         NetworkPlayer(weights(net), SearchParams(2000)), 5, CPU, seed=1
     )
-    nodes, root = searched(mind, GoState(RULES))
-    assert root["visits"] == 2000 == 1 + sum(each.visits for each in mind.candidates())
+    nodes, root = searched(searcher, GoState(RULES))
+    assert root["visits"] == 2000 == 1 + sum(each.visits for each in searcher.candidates())
     assert max(batches) == 64
     assert np.mean(batches) > 20
     assert not nodes["pending"].any()
@@ -218,11 +218,11 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
 def test_a_leaf_at_a_time_it_plays_the_arenas_game(net, monkeypatch):
     monkeypatch.setattr(mcts_searcher, "_VISITS_A_LEAF", 10**6)
     player = NetworkPlayer(weights(net), SearchParams(20, resign=0))
-    mind, game = mcts_searcher.MctsSearcher(player, 5, CPU, seed=1), GoState(RULES)
+    searcher, game = mcts_searcher.MctsSearcher(player, RULES, CPU, seed=1), GoState(RULES)
     while not game.is_over:
-        searched(mind, game)
-        game.play(mind.decide())
-    (result,) = play_requests(RULES, [GameRequest(0, player, player, int(mind._table["seed"]))])
+        searched(searcher, game)
+        game.play(searcher.decide())
+    (result,) = play_requests(RULES, [GameRequest(0, player, player, int(searcher._table["seed"]))])
     assert game.moves == result.moves.tolist()
 
 

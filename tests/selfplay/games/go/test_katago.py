@@ -6,11 +6,11 @@ import pytest
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.games.go.evaluation import evaluate_game
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.networks.evaluation import evaluate_game
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries
 from goleague.selfplay.games.go.rules.ruleset import KO_RULES
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
 from support import B6, B10, B28, katago_network, shared
@@ -81,10 +81,12 @@ def test_every_version_matches_the_live_engine(version, tmp_path):
 
 
 def test_symmetries_are_numbered_as_the_engine_numbers_them():
-    runner = Backend(load_network(katago_network(B6)), torch.device("cpu"))
+    backend = Backend(load_network(katago_network(B6)), torch.device("cpu"))
     game = play(GoState(Go(9, 7)), OPENING)
-    outputs = runner(runner.encode(np.array([game.position] * 8), np.arange(8, dtype=np.uint8)), 9)
-    legal = game.legal_moves()
+    outputs = backend(
+        backend.encode(np.array([game.position] * 8), np.arange(8, dtype=np.uint8)), Go(9, 7)
+    )
+    legal = legal_mask(game.position)
     with oracle(katago_network(B6)) as katago:
         katago.set_up(game)
         for symmetry in range(8):

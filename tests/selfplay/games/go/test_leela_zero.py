@@ -57,9 +57,9 @@ def saved(content, name="net.txt"):
     return Path(name)
 
 
-def heat_map(runner, game):
+def heat_map(backend, game):
     """As the engine prints it: thousandths, rounded down, and 0 on stones."""
-    outputs = runner(runner.encode(np.array([game.position]), np.zeros(1, np.uint8)), 19)
+    outputs = backend(backend.encode(np.array([game.position]), np.zeros(1, np.uint8)), Go(19, 7))
     heat = (1000 * torch.from_numpy(outputs.policy[0]).softmax(0)).int().numpy()
     heat[:-1][game.stones.ravel() > 0] = 0
     return heat, (1 + outputs.value[0]) / 2
@@ -88,14 +88,14 @@ def test_reference_values(moves, wins, heat):
 @pytest.mark.parametrize("version", [1, 2])
 def test_outputs_are_those_of_the_live_engine(version):
     path = saved(gzip.compress(text(version), 1), "net.gz")
-    runner, script, ours = Backend(load_network(path), CPU), [], []
+    backend, script, ours = Backend(load_network(path), CPU), [], []
     for handicap in ([], ["D4", "Q16", "D16"]):
         game = GoState(RULES, [from_vertex(vertex, 19) for vertex in handicap], seed=version)
         script += ["clear_board", *["fixed_handicap 3"] * bool(handicap)]
         for turn in range(330):
             if turn < 10 or turn % 20 < 3:
                 script.append("heatmap 0")
-                ours.append(heat_map(runner, game))
+                ours.append(heat_map(backend, game))
             move = 361 if turn in (40, 100, 101) else game.random_move()
             script.append(f"play {'.bw'[game.to_play]} {to_vertex(move, 19)}")
             game.play(move)
@@ -114,7 +114,7 @@ def test_every_arithmetic_agrees(method):
     network = load_network(saved(text(2, size=9, width=32)))
     inputs = network.encoder(autotune._probes(Go(9, 7))[:8], np.arange(8, dtype=np.uint8))
     assert autotune.agree(
-        Backend(network, CPU, method)(inputs, 9), Backend(network, CPU)(inputs, 9)
+        Backend(network, CPU, method)(inputs, Go(9, 7)), Backend(network, CPU)(inputs, Go(9, 7))
     )
 
 

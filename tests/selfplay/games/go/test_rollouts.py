@@ -12,7 +12,7 @@ from goleague.league import Settings, match, run
 from goleague.selfplay import LeagueError
 from goleague.selfplay.core.jit import blank
 from goleague.selfplay.games.go.classical import models, patterns, rollouts
-from goleague.selfplay.games.go.classical.mixing import Mixer
+from goleague.selfplay.games.go.classical.mixing import MixedEvaluator
 from goleague.selfplay.games.go.classical.models import bundled
 from goleague.selfplay.games.go.classical.rollouts import _draw, _play
 from goleague.selfplay.games.go.game import Go
@@ -36,7 +36,7 @@ def ask(evaluator, game, symmetry=0):
 
 
 def logits_of(game, symmetry=0):
-    return ask(Mixer(Mix(PATTERNS, 1, "patterns"), None), game, symmetry)[0]
+    return ask(MixedEvaluator(Mix(PATTERNS, 1, "patterns"), None), game, symmetry)[0]
 
 
 @njit
@@ -103,16 +103,18 @@ def test_learnt_rollouts_beat_uniform_ones():
 
 
 def test_lambda_weighs_the_rollout_against_the_network():
-    runner = Backend(load_network(save_network(Path("a.safetensors"), size=7)), torch.device("cpu"))
+    backend = Backend(
+        load_network(save_network(Path("a.safetensors"), size=7)), torch.device("cpu")
+    )
     game = play(GoState(RULES), "D4 C3")
-    policy, value, _ = ask(runner, game)
-    _, result, margin = ask(Mixer(Mix(PATTERNS, 1, "equal"), None), game)
+    policy, value, _ = ask(backend, game)
+    _, result, margin = ask(MixedEvaluator(Mix(PATTERNS, 1, "equal"), None), game)
     assert result == np.sign(margin) != 0
     for share in (0, 0.25, 1):
-        mixed = ask(Mixer(Mix(PATTERNS, share, "network"), runner), game)
+        mixed = ask(MixedEvaluator(Mix(PATTERNS, share, "network"), backend), game)
         np.testing.assert_array_equal(mixed[0], policy)
         assert mixed[1] == pytest.approx((1 - share) * value + share * result)
-    without_policy = ask(Mixer(Mix(PATTERNS, 0, "patterns"), runner), game)
+    without_policy = ask(MixedEvaluator(Mix(PATTERNS, 0, "patterns"), backend), game)
     np.testing.assert_array_equal(without_policy[0], logits_of(game))
 
 

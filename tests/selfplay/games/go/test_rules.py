@@ -5,7 +5,7 @@ from goleague.selfplay import LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import fingerprint, from_vertex, symmetries, to_vertex
 from goleague.selfplay.games.go.rules.ruleset import KO_RULES
-from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 from support.boards import diagram, is_legal, play, wander
 
 KO = """
@@ -82,7 +82,7 @@ def test_a_turned_game_is_the_same_game(symmetry):
     turned = GoState(rules)
     for game in wander(rules, seed=symmetry):
         turned.play(int(image[game.moves[-1]]))
-        assert (turned.legal_moves()[image] == game.legal_moves()).all()
+        assert (legal_mask(turned.position)[image] == legal_mask(game.position)).all()
     assert turned.margin() == game.margin()
     assert fingerprint(np.array(turned.moves), 7) == fingerprint(np.array(game.moves), 7)
     assert fingerprint(np.array(game.moves[1:]), 7) != fingerprint(np.array(game.moves), 7)

@@ -33,13 +33,11 @@ RULES, SMALL, RANDOM = Go(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
 
 
 def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(mock):
-    from goleague.selfplay.search.gpu import check, kernels
+    from goleague.selfplay.search.gpu import check
 
     check.compare(Go(19, 7.5), mock)
-    public = {
-        n for n, f in vars(kernels).items() if getattr(f, "__module__", "") == kernels.__name__
-    }
-    assert set(mock_gpu.launched) == {name for name in public if not name.startswith("_")}
+    launched = sorted(name.partition("_")[0] for name in mock_gpu.launched)
+    assert launched == ["deliver", "encode", "encode", "gather"]
     for kernel in mock_gpu.launched.values():
         ptx, cubin = kernel.library.get_asm_str(), kernel.library.get_cubin().code
         assert cubin.startswith(b"\x7fELF")
@@ -57,16 +55,22 @@ def test_whole_games_are_the_cpus(rules, device):
     noisy = SearchParams(12, focus=0, noise=0.25, quick=0.3, resign=0.45)
     zero = hash_player(rules.size, "alphago-zero", noisy)
     gumbel = hash_player(rules.size, "katago", SearchParams(9, gumbel=4, settled=0.45), seed=1)
-    hasty = hash_player(rules.size, "katago", SearchParams(1), seed=2, spoiler="no lead")
-    pairs = [(zero, gumbel), (gumbel, gumbel), (hasty, zero), (RANDOM, gumbel), (zero, zero)] * 2
-    orders = [*requests_for(pairs), GameRequest(-1, zero, hasty, 2**63, opening=(0, 7, 1))]
-    capacity = Capacity(9, 4, 12, keeps_policies=True, ladder_readers=3)
-    results, arena = play_both_ways(rules, orders, capacity, device)
-    assert not arena._host.records["seed"].any()
+    one_visit = hash_player(rules.size, "katago", SearchParams(1), seed=2, spoiler="no lead")
+    pairs = [
+        (zero, gumbel),
+        (gumbel, gumbel),
+        (one_visit, zero),
+        (RANDOM, gumbel),
+        (zero, zero),
+    ] * 2
+    requests = [*requests_for(pairs), GameRequest(-1, zero, one_visit, 2**63, opening=(0, 7, 1))]
+    capacity = Capacity(9, 4, 12, keeps_policies=True, encoder_threads=3)
+    results, arena = play_both_ways(rules, requests, capacity, device)
+    assert not arena._cpu.records["seed"].any()
     assert all(result.policies.any() and sum(result.seconds) > 0 for result in results)
     assert {"passes", "resignation"} <= {result.ending for result in results}
     assert (
-        0 < arena.meter.evaluations < sum(result.notes["visits"].sum() for result in results) * 1.1
+        0 < arena.stats.evaluations < sum(result.notes["visits"].sum() for result in results) * 1.1
     )
 
 
@@ -78,10 +82,10 @@ def test_games_that_the_device_does_not_serve_are_played_beside_it(device):
     timed = replace(net, search=SearchParams(4, seconds=1000))
     engine = EnginePlayer(tuple(shlex.split(mock_command("pass"))), "mock", 60)
     others = [custom, timed, engine, RolloutPlayer(SearchParams(8))]
-    orders = requests_for([(net, net), *((net, other) for other in others), (RANDOM, RANDOM)])
-    capacity = Capacity(6, 4, 8, 2, keeps_policies=True, on_host=Capacity(5, 2, 8, 2))
-    _, arena = play_both_ways(RULES, orders, capacity, device)
-    assert sorted(arena._host.records["seed"]) == [2, 3, 4, 5, 6]
+    requests = requests_for([(net, net), *((net, other) for other in others), (RANDOM, RANDOM)])
+    capacity = Capacity(6, 4, 8, 2, keeps_policies=True, on_cpu=Capacity(5, 2, 8, 2))
+    _, arena = play_both_ways(RULES, requests, capacity, device)
+    assert sorted(arena._cpu.records["seed"]) == [2, 3, 4, 5, 6]
 
 
 def test_an_unfit_network_voids_only_its_own_games_and_in_the_cpus_words(device):
@@ -91,8 +95,8 @@ def test_an_unfit_network_voids_only_its_own_games_and_in_the_cpus_words(device)
         hash_player(5, "alphago-zero", SearchParams(3), spoiler=name) for name in fit + unfit
     ]
     players.append(replace(players[4], method="bfloat16"))
-    orders = requests_for([(RANDOM, player) for player in players] + [(players[0],) * 2] * 6)
-    results, _ = play_both_ways(RULES, orders, Capacity(10, 8, 3), device)
+    requests = requests_for([(RANDOM, player) for player in players] + [(players[0],) * 2] * 6)
+    results, _ = play_both_ways(RULES, requests, Capacity(10, 8, 3), device)
     assert [r.at_fault for r in results] == [None] * 3 + [1] * 7 + [None] * 6
     assert "--float32" in results[9].cause
 
@@ -106,7 +110,7 @@ def test_a_fault_that_needs_a_large_batch_still_voids_the_game(device):
 
 def test_the_host_reads_the_device_once_a_period(device, monkeypatch):
     from goleague.selfplay.search.gpu.device_batch import ROUNDS
-    from goleague.selfplay.search.gpu.runtime import Buffer
+    from goleague.selfplay.search.gpu.runtime import DeviceArray
 
     player, copies = hash_player(5, "katago", SearchParams(8)), []
     with Arena(RULES, SMALL, device) as arena:
@@ -114,11 +118,11 @@ def test_the_host_reads_the_device_once_a_period(device, monkeypatch):
         arena.step()
         for name in ("cpu", "numpy", "item", "tolist", "__bool__"):
             monkeypatch.setattr(torch.Tensor, name, lambda _, name=name: copies.append(name))
-        monkeypatch.setattr(Buffer, "read", lambda *_: copies.append("read"))
-        monkeypatch.setattr(Buffer, "write", lambda *_: copies.append("write"))
+        monkeypatch.setattr(DeviceArray, "read", lambda *_: copies.append("read"))
+        monkeypatch.setattr(DeviceArray, "write", lambda *_: copies.append("write"))
         for _ in range(ROUNDS - 2):
             arena.step()
-        assert (copies, arena.meter.batches) == ([], ROUNDS - 1)
+        assert (copies, arena.stats.batches) == ([], ROUNDS - 1)
 
 
 @pytest.mark.parametrize(("size", "visits", "teaches"), [(9, 32, False), (19, 200, True)])
@@ -129,10 +133,10 @@ def test_a_full_arena_leaves_half_its_share_to_the_networks(
 
     share, taken, view = 120 << 20, [], runtime._view
     monkeypatch.setattr(runtime, "_view", lambda m, *rest: taken.append(m.nbytes) or view(m, *rest))
-    capacity = plan_capacity(size, visits, True, share, teaches)
+    capacity = plan_capacity(Go(size, 7), visits, True, share, teaches)
     place = cuda_slots.CudaSlots(Go(size, 7), capacity, mock, None, None)
     assert not taken
-    assert len(place.free_rows(10**6)) == capacity.tables
+    assert len(place.free_rows(10**6)) == capacity.games
     assert 0.4 * share < sum(taken) <= 0.5 * share
 
 
@@ -141,17 +145,17 @@ def test_memory_follows_the_games_in_play_and_growing_changes_no_game(device):
         hash_player(5, "katago", SearchParams(4)),
         Capacity(4096, 64, 4, keeps_policies=True),
     )
-    orders, results, rows = requests_for([(player, player)] * 40), [], []
+    requests, results, rows = requests_for([(player, player)] * 40), [], []
     with Arena(RULES, capacity, device) as arena:
-        for arriving in (orders[:3], orders[3:]):
+        for arriving in (requests[:3], requests[3:]):
             for order in arriving:
                 arena.start(order)
             results += [result for _ in range(20) for result in arena.step()]
-            rows.append(arena._places[0]._rows)
+            rows.append(arena._all_slots[0]._rows)
         while arena.is_busy:
             results += arena.step()
-        assert [*rows, arena._places[0]._rows] == [16, 64, 0]
-    expected = play_requests(RULES, orders, replace(capacity, tables=40))
+        assert [*rows, arena._all_slots[0]._rows] == [16, 64, 0]
+    expected = play_requests(RULES, requests, replace(capacity, tables=40))
     for found, wanted in zip(sorted(results, key=lambda r: r.id), expected, strict=True):
         assert_same(found, wanted)
 
@@ -161,13 +165,13 @@ def test_without_memory_for_all_games_fewer_play_at_once(room, device, monkeypat
     from goleague.selfplay.search.gpu import cuda_slots
 
     def scarce(rules, capacity, *rest):
-        if capacity.tables > room:
+        if capacity.games > room:
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return arrays(rules, capacity, *rest)
 
-    arrays, player = cuda_slots.DeviceArrays, hash_player(5, "katago", SearchParams(2))
+    arrays, player = cuda_slots.DeviceMemory, hash_player(5, "katago", SearchParams(2))
     with Arena(RULES, Capacity(32, 8, 2), device) as arena:
-        monkeypatch.setattr(cuda_slots, "DeviceArrays", scarce)
+        monkeypatch.setattr(cuda_slots, "DeviceMemory", scarce)
         with nullcontext() if room else pytest.raises(OutOfMemory, match="Memory ran out"):
             results = play_in(arena, requests_for([(player, player)] * 12))
             assert all(result.winner for result in results)
@@ -187,9 +191,9 @@ def flip_a_plane(patch):
 
 
 def launch_nothing(patch):
-    from goleague.selfplay.search.gpu import device_arrays
+    from goleague.selfplay.search.gpu import device_memory
 
-    patch.setattr(device_arrays, "bind", lambda *_: lambda *_: None)
+    patch.setattr(device_memory, "bind", lambda *_: lambda *_: None)
 
 
 def run_out_of_memory(patch):
@@ -201,7 +205,7 @@ def run_out_of_memory(patch):
 
 def miscompile(patch):
     patch.setattr(
-        "goleague.selfplay.search.gpu.kernels.gather", lambda floor, lanes, claims, round_: {}
+        "goleague.selfplay.search.gpu.kernels.gather", lambda device, ranges, claims, round_: {}
     )
 
 
@@ -227,17 +231,17 @@ def uninstall(patch):
 )
 def test_any_trouble_warns_once_and_leaves_the_trees_on_the_cpu(trouble, phrase, mock, monkeypatch):
     rules, warnings = Go(9, 7), []
-    orders = requests_for([(hash_player(9, "alphago-zero", SearchParams(1)), RANDOM)] * 5)
+    requests = requests_for([(hash_player(9, "alphago-zero", SearchParams(1)), RANDOM)] * 5)
     with monkeypatch.context() as patch:
         trouble(patch)
-        arena = Arena(rules, replace(SMALL, on_host=Capacity(1, 1, 8)), mock, warnings.append)
+        arena = Arena(rules, replace(SMALL, on_cpu=Capacity(1, 1, 8)), mock, warnings.append)
     with arena:
-        results = play_in(arena, orders)
+        results = play_in(arena, requests)
     assert not arena.searches_on_device
     assert len(warnings) == 1
     assert phrase in warnings[0]
     monkeypatch.setenv("LEAGUE_CPU_TREES", "1")
-    for found, wanted in zip(results, play_requests(rules, orders), strict=True):
+    for found, wanted in zip(results, play_requests(rules, requests), strict=True):
         assert_same(found, wanted)
 
 
@@ -270,12 +274,12 @@ def test_a_worker_searches_there_or_tells_its_coordinator_why_not(
 ):
     if not has_numba_cuda:
         uninstall(monkeypatch)
-    sent, capacity = [], Hardware("cuda", "a GPU", 1, free_bytes=1 << 24).capacity(5, visits=4)
+    sent, capacity = [], Hardware("cuda", "a GPU", 1, free_bytes=1 << 24).capacity(RULES, visits=4)
     worker = Worker(SimpleNamespace(send=sent.append))
     worker.answer(OpenArena(RULES, capacity, exact=False))
     with worker._arena as arena:
         assert arena.searches_on_device == has_numba_cuda
-    assert capacity.tables < capacity.on_host.tables  # So little memory is what limits it.
+    assert capacity.games < capacity.on_cpu.games  # So little memory is what limits it.
     assert [type(message) for message in sent] == [Compiling if has_numba_cuda else WorkerWarning]
 
 
@@ -294,14 +298,17 @@ def test_the_benchmark_says_that_it_needs_a_gpu(monkeypatch):
 @pytest.mark.parametrize("size", [9, 19])
 def test_a_thousand_games_at_once_are_the_cpus_but_for_near_ties(size, cuda):
     """Among millions of choices, a GPU's exp and fused arithmetic can tip a few."""
-    rules, capacity = Go(size, 7.5), plan_capacity(size, 8, True, torch.cuda.mem_get_info()[0])
+    rules, capacity = (
+        Go(size, 7.5),
+        plan_capacity(Go(size, 7), 8, True, torch.cuda.mem_get_info()[0]),
+    )
     first, second = (
         hash_player(size, name, SearchParams(8)) for name in ("katago", "alphago-zero")
     )
-    orders = requests_for([(first, second)] * 1000)
+    requests = requests_for([(first, second)] * 1000)
     with Arena(rules, capacity, cuda, pytest.fail) as arena:
-        results = play_in(arena, orders)[::20]
-    pairs = zip(results, play_requests(rules, orders[::20]), strict=True)
+        results = play_in(arena, requests)[::20]
+    pairs = zip(results, play_requests(rules, requests[::20]), strict=True)
     assert sum(np.array_equal(found.moves, wanted.moves) for found, wanted in pairs) >= 48
 
 

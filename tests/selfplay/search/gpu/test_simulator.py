@@ -28,15 +28,15 @@ def test_whole_games_in_the_simulator_are_the_cpus():
 
 
 def main():
-    with Arena(RULES, plan_capacity(5, 1, True, 1 << 24), CPU, cpu_trees=True):
+    with Arena(RULES, plan_capacity(Go(5, 7), 1, True, 1 << 24), CPU, cpu_trees=True):
         assert "numba.cuda" not in sys.modules
     startup.cache_folder = lambda *_: Path.cwd()  # So that no earlier check is remembered.
     zero = hash_player(5, "alphago-zero", SearchParams(4, noise=0.25))
     gumbel = hash_player(5, "katago", SearchParams(3, gumbel=2), seed=1)
-    orders = requests_for([(zero, gumbel), (RandomPlayer(), zero), (gumbel, RandomPlayer())])
-    capacity = Capacity(2, 2, 4, keeps_policies=True, ladder_readers=1)
-    results, arena = play_both_ways(RULES, orders, capacity, CPU)
-    assert not arena._host.records["seed"].any()
+    requests = requests_for([(zero, gumbel), (RandomPlayer(), zero), (gumbel, RandomPlayer())])
+    capacity = Capacity(2, 2, 4, keeps_policies=True, encoder_threads=1)
+    results, arena = play_both_ways(RULES, requests, capacity, CPU)
+    assert not arena._cpu.records["seed"].any()
     assert all(result.ending == "passes" and result.policies.any() for result in results)
     assert list(Path.cwd().glob("checked-*"))
 

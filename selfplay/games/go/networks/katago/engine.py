@@ -1,7 +1,9 @@
 """The command that makes KataGo's own engine play by a league's rules."""
 
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
+from goleague.selfplay.networks.formats import EngineOnlyNetwork
 
 CONFIG = "{katago.cfg}"
 """In an engine's command, this stands for the path of our settings for KataGo."""
@@ -25,7 +27,7 @@ def katago_command(rules: Rules, visits: int, resign: bool) -> tuple[str, ...]:
     )
 
 
-class UnsupportedNetwork(PlayerError):
+class UnsupportedNetwork(EngineOnlyNetwork):
     """One of KataGo's that only its own engine can run. The message has the command for that."""
 
     def __init__(
@@ -41,3 +43,6 @@ class UnsupportedNetwork(PlayerError):
             f"the player katago@model=FILE,visits={visits}, or a pool with --engine-template "
             f"'{' '.join(katago_command(rules, visits, resign))}'."
         )
+
+    def advised(self, game: Game, visits: int | None, resigns: bool) -> PlayerError:
+        return UnsupportedNetwork(self.what, Rules(**game.rules), visits, resigns)

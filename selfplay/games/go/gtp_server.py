@@ -1,7 +1,8 @@
-"""From a description of a player to an engine on two streams."""
+"""Run one of our players as a GTP engine, on two streams."""
 
 import math
 import os
+from dataclasses import asdict
 from functools import cache
 from typing import BinaryIO
 
@@ -27,7 +28,7 @@ _SECONDS = 3.0  # A move of a player that has neither a budget nor a clock.
 
 
 def board_of(player: Player) -> int:
-    """The size that it declares, or else the usual."""
+    """Return the size of board that a player declares, or else 19."""
     if isinstance(player, NetworkPlayer):
         return load_network(player.weights.path, player.loader).board_size or MAX_SIZE
     return MAX_SIZE
@@ -51,26 +52,26 @@ def serve(
     seeds = np.random.default_rng(seed)
 
     @cache
-    def rehearsed(size: int) -> Player:
+    def checked_player(size: int) -> Player:
         return check_player(player, Go.with_rules(size=size), device, exact).player
 
-    def mind_for(rules: Rules) -> Searcher:
-        mind = _mind(rehearsed(rules.size), rules.size, device)
-        mind.begin(GoState(rules).position)  # Compiling must not be on anyone's clock.
-        mind.think()
-        mind.decide()
-        mind.reseed(int(seeds.integers(2**63)))
-        return mind
+    def searcher_for(rules: Rules) -> Searcher:
+        searcher = _searcher(checked_player(rules.size), Go(**asdict(rules)), device)
+        searcher.begin(GoState(rules).position)  # Compiling must not be on anyone's clock.
+        searcher.think()
+        searcher.decide()
+        searcher.reseed(int(seeds.integers(2**63)))
+        return searcher
 
-    wire = GtpStream(*streams)
+    stream = GtpStream(*streams)
     seconds = (
         _SECONDS if isinstance(player, NetworkPlayer) and not player.search.budget else math.inf
     )
-    wire.serve(Commands(name, mind_for, rules, seconds, wire.has_input).table())
+    stream.serve(Commands(name, searcher_for, rules, seconds, stream.has_input).table())
 
 
-def _mind(player: Player, size: int, device: torch.device) -> Searcher:
+def _searcher(player: Player, game: Go, device: torch.device) -> Searcher:
     assert not isinstance(player, EnginePlayer)
     if isinstance(player, AlphaBetaPlayer):
         return AlphaBeta(player, seed=0)
-    return MctsSearcher(player, size, device, seed=0)
+    return MctsSearcher(player, game, device, seed=0)

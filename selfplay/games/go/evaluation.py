@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +48,7 @@ def evaluate(
     try:
         model = load_network(Path(network), loader)
         size = (model.board_size or MAX_SIZE) if size is None else size
-        game = GoState(
+        state = GoState(
             Go.with_rules(
                 trained_rules(Path(network)), size=size, komi=komi, ko=ko, suicide=suicide
             )
@@ -56,29 +56,29 @@ def evaluate(
         vertices = moves.replace(",", " ").split() if isinstance(moves, str) else moves
         for number, vertex in enumerate(vertices, start=1):
             try:
-                game.play(from_vertex(vertex, size))
+                state.play(from_vertex(vertex, size))
             except ValueError as error:
                 raise LeagueError(
                     f"Move {number}: {error}. Give the moves in order from Black's first, as in "
                     '"E5 C3 pass".'
                 ) from error
-        return evaluate_game(model, game)
+        return evaluate_game(model, state)
     except PlayerError as error:
         raise LeagueError(f"{network}: {error}") from error
 
 
-def evaluate_game(network: Network, game: GoState) -> Evaluation:
-    size = game.rules.size
-    network._require_size(size)
-    runner = Backend(network, torch.device("cpu"))
-    prediction = runner.predict(runner.encode(np.array([game.position]), np.zeros(1, np.uint8)))
-    outputs = checked(prediction, size)
-    legal = np.flatnonzero(game.legal_moves())
+def evaluate_game(network: Network, state: GoState) -> Evaluation:
+    size, rules = state.rules.size, Go(**asdict(state.rules))
+    network._require_game(rules)
+    backend = Backend(network, torch.device("cpu"))
+    prediction = backend.predict(backend.encode(np.array([state.position]), np.zeros(1, np.uint8)))
+    outputs = checked(prediction, rules)
+    legal = state.legal_moves()
     policy = torch.from_numpy(outputs.policy[0, legal]).softmax(0).tolist()
     owners = [] if prediction.ownership is None else prediction.ownership[0].tolist()
     no_result = 0.0 if prediction.no_result is None else float(prediction.no_result[0])
     return Evaluation(
-        to_play=".BW"[game.to_play],
+        to_play=".BW"[state.to_play],
         policy={to_vertex(int(move), size): p for move, p in zip(legal, policy, strict=True)},
         win=(1 + float(outputs.value[0]) - no_result) / 2,
         lead=None if prediction.lead is None else float(outputs.lead[0]),

@@ -1,0 +1,47 @@
+"""How positions become the inputs of a network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+
+class DeviceEncoder(NamedTuple):
+    """An encoder as a compiled helper, with which a GPU encodes its own leaves."""
+
+    encode: Callable[..., None]
+    """It takes `(position, symmetry, planes, features, workspaces, thread)`.
+
+    `symmetry` is a row of `Game.symmetries`. It must overwrite all of `planes`, which is [squares,
+    planes], and of `features`. Its scratch memory is row `thread` of each of the `workspaces`.
+    """
+    workspace: Callable[[int], tuple[NDArray[Any], ...]] | None = None
+    """Given the board's size, it returns the scratch memory of one thread."""
+
+
+class Encoder(ABC):
+    """Turns a batch of positions into planes, and perhaps features that belong to no square."""
+
+    name: str
+    """Part of a player's identity, so it must never change."""
+    planes: int
+    features: int = 0
+    is_binary: bool = False
+    """Whether the planes hold only 0 and 1, so that training may store them as bits."""
+    is_common: bool = True
+    """Whether workers compile it when they start, rather than when a network needs it."""
+    on_device: DeviceEncoder | None = None
+    """Without one, the search trees of its networks stay on the CPU."""
+
+    @property
+    def policy_planes(self) -> int:
+        """How many of the planes a separate policy network sees."""
+        return self.planes
+
+    @abstractmethod
+    def __call__(self, positions: NDArray[Any], symmetry: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+        """Return planes [batch, planes, rows, columns], and then any features [batch, features].
+
+        `symmetry` says through which row of `Game.symmetries` each position is seen.
+        """

@@ -1,0 +1,19 @@
+"""The network files of other programs, which a game can offer to read."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class NetworkFormat(NamedTuple):
+    """One such kind of file. Only `read` may import torch."""
+
+    name: str
+    """The program that writes it, as messages name it."""
+    matches: Callable[[bytes], object]
+    """Whether a file is of this kind, from its first 4 kB, after any gzip."""
+    read: Callable[[Path], Any]
+    """It returns a `Network`, or raises PlayerError."""
+    fixed_rules: Mapping[str, Any] = {}
+    """The rules that its networks assume, because they have no input for them."""
+    plays_any_size: bool = False

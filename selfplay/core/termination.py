@@ -1,0 +1,33 @@
+"""How a game ended."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from goleague.selfplay.core.colours import Winner
+
+SettledBy: TypeAlias = Literal["engines", "playouts", "referee"]
+
+
+class Termination(NamedTuple):
+    """The winner of a game and the reason. A game with no winner is void, and is not rated."""
+
+    winner: Winner | None
+    ending: str
+    """`resignation`, `forfeit`, `void`, or what `Game.ending` says."""
+    margin: float | None = None
+    """Black's, for a game that ended on the board and has a score."""
+    at_fault: int | None = None
+    """For a forfeit or a void game: 0 for Black, 1 for White. None if the winner is in doubt."""
+    cause: str | None = None
+    settled_by: SettledBy | None = None
+    """Who said which stones were `dead`. None for a board that was scored as it stood."""
+    dead: tuple[int, ...] = ()
+
+
+def winner_of(black_value: float) -> Winner:
+    """Return Black for a positive value or margin, White for a negative one, and else a draw."""
+    return "B" if black_value > 0 else "W" if black_value < 0 else "draw"
+
+
+def in_doubt(cause: str) -> Termination:
+    """Return a void game for which neither player is at fault."""
+    return Termination(None, "void", cause=cause)

@@ -1,0 +1,28 @@
+"""Our own network for Go, as users build it."""
+
+from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks.architecture import Architecture
+from goleague.selfplay.networks.resnet import ResNet
+
+
+class AlphaGoZeroNet(ResNet):
+    """By default a residual tower over 17 planes, with a policy head and a value head.
+
+    `forward` takes planes [batch, 17, size, size] and returns a named tuple whose `policy` is
+    logits [batch, size² + 1] and whose `value` is [batch], for the player to move. The keywords
+    are the flags of `league train`. With KataGo's `inputs` it takes 22 planes and 19 features.
+    """
+
+    def __init__(
+        self,
+        board_size: int,
+        blocks: int = 6,
+        channels: int = 64,
+        *,
+        architecture: str = "dual-res",
+        inputs: str = "alphago-zero",
+        pooling: bool = False,
+        auxiliary: bool = False,
+    ) -> None:
+        shape = Architecture(blocks, channels, architecture, inputs, pooling, auxiliary)
+        super().__init__(Go.with_rules(size=board_size), shape)

@@ -1,4 +1,4 @@
-"""Turns tables of games into files and findings.
+"""Analyses of played games and of networks, and their figures.
 
 The names in `__init__.pyi` are public, and are imported on first use. All else is private.
 """

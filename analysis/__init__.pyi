@@ -1,6 +1,6 @@
 from .accuracy import Accuracy as Accuracy
 from .figures.plots import plot as plot
-from .go.style import Style as Style
 from .openings.sequences import Sequences as Sequences
 from .opinions import Opinions as Opinions
 from .review import Review as Review
+from .style import Style as Style

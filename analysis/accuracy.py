@@ -1,17 +1,17 @@
-"""How well a network predicts the moves and results of a collection."""
+"""How well a network predicts the moves and results of some games."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import BLACKS_POINTS, IS_PLAYED_OUT, Corpus
+from goleague.analysis.corpus import BLACK_SCORE, IS_PLAYED_OUT, Corpus
+from goleague.analysis.game_analysis import analysis_of
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import nearest_komi
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import Array, GameRecord
 
 if TYPE_CHECKING:
     from goleague.selfplay.players.analyzer import RawEval
@@ -22,41 +22,50 @@ _LEAST_PROBABILITY = 1e-9
 
 @dataclass(frozen=True, kw_only=True)
 class Accuracy:
+    """The result of `league accuracy`."""
+
     size: int
     games: int
     positions: int
-    """Every checkpoint is shown the same."""
+    """Every checkpoint is shown the same positions."""
     checkpoints: pl.DataFrame
-    """With `moves`, `log_loss`, `results` and `value_error`, and a column `…_se` for each."""
+    """It has `moves`, `log_loss`, `results` and `value_error`, and a column `…_se` for each."""
     warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class PositionSample:
-    """Each array is by position."""
+    """Positions drawn from recorded games. Each array has one item for each position."""
 
     positions: Array
     game: Array
+    """The index of its game."""
     move: Array
+    """The move that was played."""
     result: Array
-    """The mover's points, or NaN."""
+    """The mover's score in that game, or NaN."""
 
-    def marks(self, glance: "RawEval") -> pl.DataFrame:
-        """One row. A win counts 1 and a loss −1 in `value_error`, as in the AlphaGo Zero paper."""
-        chance = glance.policy[np.arange(len(self.move)), self.move]
+    def measure(self, evaluation: "RawEval") -> pl.DataFrame:
+        """Return one row with each of MEASURES and its standard error.
+
+        A win counts 1 and a loss −1 in `value_error`, as in the AlphaGo Zero paper.
+        """
+        moves, policy, win = evaluation.moves, evaluation.policy, evaluation.win
+        probability = (policy * (moves == self.move[:, None])).sum(axis=1)
+        favourite = moves[np.arange(len(moves)), policy.argmax(axis=1)]
         is_decisive = np.abs(self.result - 0.5) > 0
-        each = {
-            "moves": 1.0 * (glance.policy.argmax(axis=1) == self.move),
-            "log_loss": -np.log(chance.clip(min=_LEAST_PROBABILITY)),
-            "results": np.where(is_decisive, (glance.win > 0.5) == self.result, np.nan),
-            "value_error": (2 * (glance.win - self.result)) ** 2,
+        by_position = {
+            "moves": 1.0 * (favourite == self.move),
+            "log_loss": -np.log(probability.clip(min=_LEAST_PROBABILITY)),
+            "results": np.where(is_decisive, (win > 0.5) == self.result, np.nan),
+            "value_error": (2 * (win - self.result)) ** 2,
         }
-        table = pl.DataFrame(each, nan_to_null=True).with_columns(game=self.game)
+        table = pl.DataFrame(by_position, nan_to_null=True).with_columns(game=self.game)
         return table.select(column for name in MEASURES for column in _mean_and_error(name))
 
 
 def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
-    """The positions of one game are no independent evidence, so their residuals are summed."""
+    """The positions of one game are not independent, so the error sums their residuals by game."""
     value, game = pl.col(name), pl.col("game")
     squares = (value - value.mean()) * (
         value.sum().over(game) - value.count().over(game) * value.mean()
@@ -66,28 +75,25 @@ def _mean_and_error(name: str) -> tuple[pl.Expr, pl.Expr]:
     return value.mean(), pl.when(games > 1).then(error).alias(f"{name}_se")
 
 
-def sample_positions(corpus: Corpus, rules: Go, count: int) -> PositionSample:
-    """Moves drawn evenly, and the same each time. None is a pass, from a book, or in a bad game.
+def sample_positions(corpus: Corpus, game: Game, count: int) -> PositionSample:
+    """Draw moves evenly, and the same ones each time, but no passes and no moves from a book.
 
-    A position has its game's komi, or that of the `rules` where that is unknown.
+    A position is under the rules that its record states, and otherwise under those of `game`.
     """
-    from goleague.selfplay.games.go.rules.position import POSITION
-    from goleague.selfplay.games.go.rules.replay import positions_of, replay
-
-    games, table = corpus.games, corpus.table
-    (game_of, turn), booked = games.places(), table["book_moves"].to_numpy()
-    is_sound = np.concatenate([replay(part)[1] == 0 for _, part in games.parts()])
-    is_chosen = (games.moves < games.size**2) & (turn >= booked[game_of])
-    if not len(eligible := np.flatnonzero(is_chosen & is_sound[game_of])):
-        raise LeagueError("The reference has no move to predict. Give another --reference.")
+    analysis, games, table = analysis_of(game), corpus.games, corpus.table
+    (game_of, turn), book_moves = games.places(), table["book_moves"].to_numpy()
+    is_chosen = (games.moves != game.pass_move) & (turn >= book_moves[game_of])
+    if not len(eligible := np.flatnonzero(is_chosen & analysis.can_replay(games)[game_of])):
+        raise LeagueError("The reference has no move to predict.", "Give another --reference.")
     drawn = np.sort(np.random.default_rng(0).choice(eligible, min(count, len(eligible)), False))
-    game, positions = game_of[drawn], np.empty(len(drawn), POSITION)
-    for index in np.unique(game).tolist():
-        here, komi = np.flatnonzero(game == index), table["komi"][index]
-        own = rules if komi is None else replace(rules, komi=nearest_komi(komi))
-        positions[here] = positions_of(own, *games.game(index))[turn[drawn[here]]]
-    for_black = (
-        table.select(pl.when(IS_PLAYED_OUT).then(BLACKS_POINTS)).to_series().to_numpy()[game]
-    )
-    result = np.where(games.colours[drawn] == BLACK, for_black, 1 - for_black)
-    return PositionSample(positions, game, games.moves[drawn], result)
+    indices, parts = game_of[drawn], []
+    for index in np.unique(indices).tolist():
+        (moves, colours, setup), komi = games.game(index), table["komi"][index]
+        record = GameRecord(size=game.size, moves=moves, colours=colours, setup=setup, komi=komi)
+        source = f"Game {table['id'][index]} of the reference"
+        replay = analysis_of(analysis.game_of(record)).replay(record, source)
+        parts.append(replay.positions[turn[drawn[indices == index]]])
+    scores = table.select(pl.when(IS_PLAYED_OUT).then(BLACK_SCORE)).to_series().to_numpy()[indices]
+    result = np.where(games.colours[drawn] == BLACK, scores, 1 - scores)
+    positions = np.concatenate(parts, dtype=parts[0].dtype)
+    return PositionSample(positions, indices, games.moves[drawn], result)

@@ -1,87 +1,116 @@
-"""What each checkpoint makes of one position, and of a line from it."""
+"""How each checkpoint evaluates one position, and a line from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.coords import symmetries, to_vertex
+from goleague.analysis.diagram import Diagram
+from goleague.analysis.game_analysis import analysis_of
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import Array, GameRecord
 
 if TYPE_CHECKING:
     from goleague.selfplay.players.analyzer import RawEval
 
-_CANDIDATES = 6
+_CANDIDATES, _LONGEST_LINE = 6, 100
 
 
 @dataclass(frozen=True, kw_only=True)
 class Opinions:
-    """Chances and leads are those of `to_play`. A move's probability includes its mirror images."""
+    """The result of `league ask`.
+
+    Chances and leads are those of `to_play`. A move's probability includes its mirror images.
+    """
 
     size: int
     stones: str
-    """A letter for each point, row by row from the top: `B`, `W` or `.`."""
+    """The position as text. In Go it is `B`, `W` or `.` for each point, row by row from the top."""
     to_play: str
     line: str
-    """A key, as in `B[dd];W[cc]`. It is empty if only the position was asked about."""
+    """The line's key. It is empty if only the position was asked about."""
     checkpoints: pl.DataFrame
     moves: pl.DataFrame
     """For each checkpoint, the `probability` of each `move` of the line, or of the likeliest."""
     warnings: tuple[str, ...] = ()
+    line_text: str = field(repr=False, metadata={"json": False})
+    diagram: Diagram = field(repr=False, metadata={"json": False})
 
 
-@dataclass(frozen=True)
 class PositionQuery:
-    size: int
-    stones: Array
-    """[positions, size²]: before each move of the line, and after the last."""
-    to_play: Array
-    line: list[int]
+    """The position at the end of `start` and a written `line` from it, which may be empty."""
 
-    def answers(
-        self, names: Sequence[str], glances: Sequence["RawEval"]
-    ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """A row for each checkpoint, and the `moves` of Opinions."""
-        policies = np.array([glance.policy for glance in glances])
-        first = self._merged(policies[:, 0], 0)
-        is_turn = self.to_play[-1] == self.to_play[0]
-        wins = np.array([glance.win for glance in glances])
+    def __init__(self, game: Game, start: GameRecord, line: str, turn: int | None = None) -> None:
+        """`turn` is who begins the line, if that is not the side to move."""
+        self.game, self._start, self._first = game, start, len(start.moves)
+        self._analysis = analysis_of(game)
+        moves, colours = self._analysis.read_line(line, turn or self._analysis.turn_after(start))
+        if len(moves) > _LONGEST_LINE:
+            raise LeagueError(f"A line has at most {_LONGEST_LINE} moves, not {len(moves):,}.")
+        self._line, self._key = moves, self._analysis.line_key(moves, colours)
+        self._replay = self._analysis.replay(
+            start.extended(moves, colours), "The position and line"
+        )
+        self._replay.require_legal(self._first)
+        is_over = self._replay.final_win is not None
+        self.positions = self._replay.positions[self._first : -1 if is_over else None]
+        """Those to evaluate: before each move of the line, and after it unless the game is over."""
+        if not len(self.positions):
+            raise LeagueError("The game is over in this position. Choose an earlier one.")
+
+    def opinions(
+        self, checkpoints: pl.DataFrame, evaluations: Sequence["RawEval"], warnings: tuple[str, ...]
+    ) -> Opinions:
+        """Put together each checkpoint's evaluation of `positions`."""
+        first, to_play = self._policies(evaluations, 0), self._replay.to_play[self._first :]
+        wins = np.array([evaluation.win for evaluation in evaluations])
         columns = {
             "win": wins[:, 0],
-            "lead": [glance.lead[0] for glance in glances],
-            "favourite": [to_vertex(move, self.size) for move in first.argmax(axis=1)],
+            "lead": [evaluation.lead[0] for evaluation in evaluations],
+            "favourite": list(map(self.game.format_move, first.argmax(axis=1).tolist())),
             "favourite_probability": first.max(axis=1),
         }
-        if self.line:
-            moves = self.line
+        if moves := self._line:
             chances = np.column_stack(
                 [
-                    self._merged(policies[:, turn], turn)[:, self._least_images(turn)[move]]
+                    self._policies(evaluations, turn)[:, self._least_images(turn, np.array(move))]
                     for turn, move in enumerate(moves)
                 ]
             )
+            final_win = self._replay.final_win
+            last = wins[:, -1] if final_win is None else np.full(len(wins), final_win)
             columns["probability"] = chances.prod(axis=1)
-            columns["win_after"] = wins[:, -1] if is_turn else 1 - wins[:, -1]
+            columns["win_after"] = last if to_play[-1] == to_play[0] else 1 - last
         else:
             ranked = np.argsort(-first.max(axis=0), kind="stable")[:_CANDIDATES]
             moves = [move for move in ranked.tolist() if first[:, move].any()]
             chances = first[:, moves]
         rows = [
-            (name, turn + 1 if self.line else 1, to_vertex(move, self.size), chance)
-            for name, row in zip(names, chances.tolist(), strict=True)
+            (name, turn + 1 if self._line else 1, self.game.format_move(move), chance)
+            for name, row in zip(checkpoints["name"], chances.tolist(), strict=True)
             for turn, (move, chance) in enumerate(zip(moves, row, strict=True))
         ]
-        by_move = pl.DataFrame(rows, ["name", "number", "move", "probability"], orient="row")
-        return pl.DataFrame(columns).fill_nan(None), by_move
+        return Opinions(
+            size=self.game.size,
+            stones=self._replay.describe(self._first),
+            to_play=".BW"[to_play[0]],
+            line=self._key,
+            checkpoints=checkpoints.hstack(pl.DataFrame(columns).fill_nan(None)),
+            moves=pl.DataFrame(rows, ["name", "number", "move", "probability"], orient="row"),
+            warnings=warnings,
+            line_text=self._analysis.line_text(self._key, int(to_play[0])),
+            diagram=self._analysis.line_diagram(self._key, self._start),
+        )
 
-    def _least_images(self, turn: int) -> Array:
-        """By move, the first of those that the board's own symmetries make equal to it."""
-        images, stones = symmetries(self.size), self.stones[turn]
-        least: Array = images[(stones[images[:, :-1]] == stones).all(axis=1)].min(axis=0)
-        return least
+    def _policies(self, evaluations: Sequence["RawEval"], turn: int) -> Array:
+        """Return [checkpoints, moves], where equivalent moves are added up in the first of them."""
+        least = self._least_images(turn, evaluations[0].moves[turn].clip(min=0))
+        return np.array([np.bincount(least, it.policy[turn]) for it in evaluations]).clip(max=1)
 
-    def _merged(self, policies: Array, turn: int) -> Array:
-        least = self._least_images(turn)
-        return np.array([np.bincount(least, policy) for policy in policies]).clip(max=1)
+    def _least_images(self, turn: int, moves: Array) -> Array:
+        """Return for each move the least that the position's symmetries make equivalent to it."""
+        symmetries = self._replay.symmetries_of(self._first + turn)
+        return moves if symmetries is None else symmetries[:, moves].min(axis=0)

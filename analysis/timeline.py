@@ -1,10 +1,14 @@
-"""When each player of each game played: in training steps, by the calendar, or in order."""
+"""When each player of each game played: in training steps, by the calendar, or in order.
 
+A *side* is one player of one game. Its index is twice that of the game, plus 1 for White.
+"""
+
+import datetime
 import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,9 +17,11 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, read_date
 
 UNDATED, NOT_COUNTED = -1, -2
-SEATS = ("black", "white")
 
-_CALENDAR = {"decade": 3, "year": 4, "month": 7, "day": 10, "hour": 13}  # Letters of a date.
+Time: TypeAlias = str | float | datetime.date
+"""A time as a user gives it, such as `"10k"`, `2016` or `"2016-03"`."""
+
+_CALENDAR = {"decade": 3, "year": 4, "month": 7, "day": 10, "hour": 13}  # Characters of a date.
 AXES = ("steps", *_CALENDAR, "folder", "order")
 _ENOUGH_PERIODS = {"year": 3, "month": 6, "day": 6, "hour": 6}
 _MOST_UNMERGED, _MERGED, _GAMES_A_PERIOD = 40, (4, 20), 100
@@ -24,26 +30,29 @@ _DATE_DIGITS = 14
 
 @dataclass(frozen=True)
 class Timeline:
+    """The periods into which some games are divided, and the period of each side of each game."""
+
     by: str
+    """One of AXES."""
     labels: pl.Series
-    """Of the periods, in order. A merged one has the label of its start."""
+    """The label of each period, in order. A merged period has the label of its start."""
     periods: Array
     """[games, 2]: an index into `labels`, or UNDATED or NOT_COUNTED, for Black and for White."""
     times: Array
     """[games, 2]: steps, a date's digits, or a place in order. NaN where unknown."""
     unit_labels: pl.Series
     units: Array
-    """The same as `labels` and `periods`, before any were merged or left out."""
+    """These two are `labels` and `periods` before any period was merged or left out."""
     is_merged: bool
     folders: tuple[str, ...] = ()
 
-    def earliest(self, seats: Array) -> Any:
-        """The label of the first unit that has one of these seats, or None."""
-        units = self.units.ravel()[seats]
+    def earliest(self, sides: Array) -> Any:
+        """Return the label of the first unmerged period with one of these sides, or None."""
+        units = self.units.ravel()[sides]
         return self.unit_labels[int(units[units >= 0].min())] if (units >= 0).any() else None
 
     def span(self, text: object) -> tuple[float, float]:
-        """The first and last of the `times` that are meant by `2016`, `10k` or `2010..2016`."""
+        """Return the first and last time that `2016`, `10k` or `2010..2016` stands for."""
         if str(text) in self.folders:
             return (place := self.folders.index(str(text))), place
         first, dots, last = (part.strip() for part in str(text).partition(".."))
@@ -60,16 +69,19 @@ class Timeline:
                 )
                 return number, number
         example = f", such as {self.labels[len(self.labels) // 2]}" if len(self.labels) else ""
-        raise LeagueError(f"{text!r} is no time here. Time goes by {self.by}{example}; see --by.")
+        raise LeagueError(
+            f"{text!r} is not a time. These games are dated by {self.by}{example}.",
+            "Give such a time, or change the unit with --by.",
+        )
 
     def within(self, low: float, high: float) -> Array:
-        """[games, 2]: which counted seats are."""
+        """Return a mask, [games, 2], of the counted sides whose time is in this range."""
         inside: Array = (self.times >= low) & (self.times <= high) & (self.periods != NOT_COUNTED)
         return inside
 
-    def only(self, seats: Array) -> "Timeline":
-        """With the other seats not counted, and without the periods that are then empty."""
-        periods = np.where(seats, self.periods, NOT_COUNTED)
+    def only(self, sides: Array) -> "Timeline":
+        """Count only the sides in the mask, and drop the periods that are then empty."""
+        periods = np.where(sides, self.periods, NOT_COUNTED)
         kept = np.unique(periods[periods >= 0])
         periods = np.where(periods >= 0, np.searchsorted(kept, periods), periods)
         return replace(self, labels=self.labels.gather(kept), periods=periods)
@@ -85,14 +97,14 @@ def time_label(time: object, by: str) -> str:
 
 
 def axes_with_times(table: pl.DataFrame, has_steps: bool) -> list[str]:
-    """Those on which one of these games has a place."""
-    letters = table.select(pl.col("date").str.len_bytes().max()).item() or 0
-    units = [unit for unit, needed in _CALENDAR.items() if letters >= needed]
+    """Return the axes on which at least one of these games has a time."""
+    characters = table.select(pl.col("date").str.len_bytes().max()).item() or 0
+    units = [unit for unit, needed in _CALENDAR.items() if characters >= needed]
     return [*["steps"] * has_steps, *units, *["folder"] * bool(table["origin"].count()), "order"]
 
 
 def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
-    """Steps where most players have them, else the date, else the folder, else the order."""
+    """Choose steps if most players have them, else the date, else the folder, else the order."""
     if has_steps:
         return "steps"
     dates = table.filter(pl.col("origin").is_not_null())["date"].drop_nulls()
@@ -111,9 +123,10 @@ def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
 def build_timeline(
     table: pl.DataFrame, by: str, steps: Array, periods: int | None, may_merge: bool
 ) -> Timeline:
-    """`table` has each game's `id`, `date` and `origin`; `steps` is [games, 2], with NaN.
+    """Date games from their `id`, `date` and `origin`, or from `steps`: [games, 2], or NaN.
 
-    Periods are merged to at most `periods`; or, if they `may_merge`, wherever there are many.
+    Periods are merged to at most `periods`. Without that, and with `may_merge`, they are merged
+    if there are many.
     """
     folders: tuple[str, ...] = ()
     if by == "steps":
@@ -132,19 +145,19 @@ def build_timeline(
             times = keys.to_numpy()
         times = np.repeat(times.astype(float)[:, None], 2, axis=1)
         keys = keys.gather(np.repeat(np.arange(len(table)), 2))
-    seats = pl.DataFrame({"key": keys, "time": times.ravel()})
-    units = seats.drop_nulls("key").group_by("key").agg(pl.min("time"), seats=pl.len()).sort("time")
+    sides = pl.DataFrame({"key": keys, "time": times.ravel()})
+    units = sides.drop_nulls("key").group_by("key").agg(pl.min("time"), sides=pl.len()).sort("time")
     if periods is None and may_merge and len(units) > _MOST_UNMERGED:
         periods = int(np.clip(len(table) // _GAMES_A_PERIOD, *_MERGED))
     period = pl.int_range(pl.len())
     if periods and len(units) > periods:
-        before = pl.col("seats").cum_sum() - pl.col("seats")
-        period = (before.cast(pl.Int64) * periods // pl.sum("seats")).rank("dense") - 1
+        before = pl.col("sides").cum_sum() - pl.col("sides")
+        period = (before.cast(pl.Int64) * periods // pl.sum("sides")).rank("dense") - 1
     units = units.with_columns(
         period=period.cast(pl.Int32), unit=pl.int_range(pl.len(), dtype=pl.Int32)
     )
     labels = units.filter(pl.col("period").is_first_distinct())["key"].rename("period")
-    placed = seats.join(units, "key", "left", maintain_order="left").select("period", "unit")
+    placed = sides.join(units, "key", "left", maintain_order="left").select("period", "unit")
     period_of, unit_of = (c.to_numpy().reshape(-1, 2) for c in placed.fill_null(UNDATED))
     is_merged = len(labels) < len(units)
     return Timeline(by, labels, period_of, times, units["key"], unit_of, is_merged, folders)
@@ -163,14 +176,14 @@ def _file() -> pl.Expr:
 
 
 def _folders(table: pl.DataFrame) -> pl.Series:
-    """Without the folders that all are inside."""
+    """Return each game's folder, without the parent folders that all games share."""
     paths = table.select(_file().str.replace(r"(^|[/!])[^/!]*$", "")).to_series()
-    first, last = str(paths.min()), str(paths.max())  # What these two share, all do.
+    first, last = str(paths.min()), str(paths.max())  # All paths share what these two share.
     ends = (mark.end() for mark in re.finditer("[/!]", first))
     return paths.str.slice(max((end for end in ends if last.startswith(first[:end])), default=0))
 
 
 def _natural(names: pl.Expr) -> pl.Expr:
-    """A key under which 2 sorts before 10."""
+    """Return a key under which 2 sorts before 10."""
     padded = names.str.replace_all(r"(\d+)", "0" * 15 + "${1}")
     return padded.str.replace_all(r"0*(\d{16})", "${1}")

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+SIDE_NAMES = {"B": "Black", "W": "White"}
+
 
 def counted(count: int, noun: str) -> str:
     """Return `1 game` or `1,200 games`."""

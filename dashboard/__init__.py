@@ -1,3 +1,3 @@
-"""The top layer, kept for pages that show a league. It has no public names."""
+"""The Streamlit pages that show a league. They compute nothing, and have no public names."""
 
 __all__: list[str] = []

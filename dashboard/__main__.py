@@ -1,4 +1,4 @@
-"""What `league dashboard` starts. It takes Streamlit's flags, `--`, and then the app's."""
+"""The server that `league dashboard` starts. It takes Streamlit's flags, `--`, then our own."""
 
 import sys
 import threading

@@ -1,4 +1,4 @@
-"""The script that Streamlit runs for each view."""
+"""The script that Streamlit runs on every interaction."""
 
 from goleague.dashboard.frame import main
 

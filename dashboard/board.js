@@ -1,13 +1,11 @@
-// The SVG is ours, with no user's text in it. One of its units is one line of the board.
+// Reports the move that a click on a diagram plays. One unit of the SVG is one square.
 export default function ({ data, parentElement, setTriggerValue }) {
   const holder = parentElement.querySelector(".board");
-  holder.innerHTML = data.svg;
+  holder.innerHTML = data.svg; // A diagram never holds a user's text.
   holder.onclick = (event) => {
     const toBoard = holder.firstChild.getScreenCTM().inverse();
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toBoard);
-    const [column, row] = [Math.round(x), Math.round(y)];
-    if (Math.min(column, row) >= 0 && Math.max(column, row) < data.size) {
-      setTriggerValue("move", row * data.size + column);
-    }
+    const move = data.clicks[`${Math.round(y)},${Math.round(x)}`];
+    if (move !== undefined) setTriggerValue("move", move);
   };
 }

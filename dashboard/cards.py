@@ -1,51 +1,40 @@
-"""Lines of play as small multiples."""
+"""Lines of play as cards, each with a board, a curve of its frequency and some facts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.figures.games import plot_frequencies
-from goleague.analysis.go.diagrams import line_svg, replayed
-from goleague.analysis.go.names import full_name
 from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.sequences import Sequences, scorer_of
+from goleague.analysis.openings.line_stats import full_name
+from goleague.analysis.openings.sequences import Sequences, describe_results, diagram_of
 from goleague.analysis.words import counted, share
 from goleague.dashboard import links, widgets
+from goleague.league.queries.charts import CARDS_PER_ROW, LineCards
 
-_COLUMNS = 3
 
-
-def show_cards(report: Sequences, figures: Sequence[Any]) -> None:
-    """`figures` are those of `curves_of`."""
-    rows = report.sequences.with_row_index("number", 1).iter_slices(_COLUMNS)
-    for index, (lines, figure) in enumerate(zip(rows, figures, strict=True)):
+def show_cards(cards: LineCards) -> None:
+    rows = cards.report.sequences.with_row_index("number", 1).iter_slices(CARDS_PER_ROW)
+    for index, (lines, figure) in enumerate(zip(rows, cards.curves, strict=True)):
+        diagrams = [diagram_of(cards.report, key) for key in lines["moves"]]
         with st.container(border=True, gap="xsmall"):
-            for column, key in zip(st.columns(_COLUMNS), lines["moves"], strict=False):
-                board = line_svg(key, report.size, report.region == "corner")
-                column.container(horizontal_alignment="center").image(board, width=220)
+            for column, diagram in zip(st.columns(CARDS_PER_ROW), diagrams, strict=False):
+                column.container(horizontal_alignment="center").image(diagram.svg, width=220)
             st.plotly_chart(figure, key=f"cards/{index}", config={"displayModeBar": False})
-            for column, row in zip(st.columns(_COLUMNS), lines.rows(named=True), strict=False):
+            columns = st.columns(CARDS_PER_ROW)
+            for column, row, diagram in zip(
+                columns, lines.rows(named=True), diagrams, strict=False
+            ):
                 with column.container(gap="xsmall"):
-                    _describe(report, row)
-    shares = report.frequency.join(report.sequences.select("moves", "vertices"), "moves")
-    widgets.download(shares, "frequency")
-    widgets.notes_on_games(report.warnings)
+                    _describe(cards.report, row, diagram.caption)
+    widgets.download(cards.frequencies, "frequency")
 
 
-def curves_of(report: Sequences) -> list[Any]:
-    rows = report.sequences.iter_slices(_COLUMNS)
-    return [plot_frequencies(report, lines["moves"].to_list(), _COLUMNS) for lines in rows]
-
-
-def _describe(report: Sequences, row: Mapping[str, Any]) -> None:
+def _describe(report: Sequences, row: Mapping[str, Any], caption: str) -> None:
     title = widgets.literal(f"{row['number']}. {full_name(row) or row['vertices']}")
     st.markdown(f"**{title}** {_badge(row)}")
     facts = [f"{counted(row['count'], 'time')} ({share(row['share'])})"]
-    if row["score"] is not None:
-        results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
-        facts.append(f"{scorer_of(report)} scores {row['score']:.0%}: {results}")
-    facts += [describe_dates(row, report.by), replayed(row["moves"], report.size)]
+    facts += [describe_results(report, row), describe_dates(row, report.by), caption]
     st.caption("  \n".join(widgets.literal(fact[0].upper() + fact[1:]) for fact in facts if fact))
     with st.container(horizontal=True, gap="xsmall"):
         for it in row["examples"]:

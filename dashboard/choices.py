@@ -1,74 +1,68 @@
 """The choices that several pages offer."""
 
-from typing import NamedTuple
-
-import polars as pl
 import streamlit as st
 
-from goleague.analysis.timeline import axes_with_times
-from goleague.dashboard import leagues, links
-from goleague.league.queries.keeping import kept
-from goleague.league.queries.league_view import LeagueView
+from goleague.analysis.words import counted
+from goleague.dashboard import leagues, links, widgets
+from goleague.league.queries import evaluations, summaries
+from goleague.league.queries.game_lists import selection_options
+from goleague.league.queries.league_view import LeagueView, current_view
 from goleague.league.queries.selection import Selection
-from goleague.league.queries.summaries import enough_games
 from goleague.league.standings.standings import Standings
 
 
-class _Offer(NamedTuple):
-    sources: list[str]
-    runs: list[str]
-    axes: list[str]
-
-
-def size_of(league_view: LeagueView) -> int | None:
-    """None where there is only one."""
-    if len(sizes := league_view.sizes()) < 2:
+def choose_size(league: LeagueView) -> int | None:
+    """Return None for a league with only one board size."""
+    if len(sizes := league.sizes()) < 2:
         return None
     with st.sidebar:
         return int(links.choose("Board", "size", sizes, sizes[0], show="{0}×{0}".format))
 
 
-def selection_of(league_view: LeagueView) -> Selection:
-    size = size_of(league_view)
-    sources = _on_offer(league_view, size, None).sources
+def choose_selection(league: LeagueView) -> Selection:
+    size = choose_size(league)
+    sources = selection_options(league, size, None).sources
     with st.sidebar:
         source = run = None
         if len(sources) > 1:
             usual = "self-play" if "self-play" in sources else "all"
             source = links.choose("Games", "source", [*sources, "all"], usual)
-        offer = _on_offer(league_view, size, None if source == "all" else source)
-        if len(offer.runs) > 1:
-            run = links.choose("Run", "run", offer.runs, placeholder="The largest")
-        by = links.choose("Time", "by", offer.axes, placeholder="Automatic")
+        options = selection_options(league, size, None if source == "all" else source)
+        if len(options.runs) > 1:
+            run = links.choose("Run", "run", options.runs, placeholder="The largest")
+        by = links.choose("Time", "by", options.axes, placeholder="Automatic")
     return Selection(size=size, source=source, run=run, by=by)
 
 
-def least_games(standings: Standings) -> int:
-    """On offer only where many players have very few."""
-    if not (usual := enough_games(standings)):
+def choose_least_games(standings: Standings) -> int:
+    """This is offered only where many players have very few games."""
+    if not (options := summaries.least_games_options(standings)):
         return 0
-    games = standings.players["games"]
-    options = [least for least in (0, usual, 10 * usual) if (games >= least).sum() > 1]
     with st.sidebar:
-        return int(links.switch("Fewest games", "least", options, usual))
+        return int(
+            links.switch("Fewest games", "least", options, summaries.enough_games(standings))
+        )
 
 
-def reference_of(label: str, others_only: bool = True) -> LeagueView | None:
-    offer = leagues.on_offer(leagues.arguments().league)
-    labels = [name for name in offer if name != links.read("league") or not others_only]
+def choose_reference(label: str, others_only: bool = True) -> LeagueView | None:
+    folders = leagues.folders_by_label()
+    labels = [name for name in folders if name != links.read("league") or not others_only]
     chosen = links.choose(label, "reference", labels, placeholder="None", width=300)
-    return leagues.league_view_of(offer[chosen]) if chosen else None
+    return current_view(folders[chosen]) if chosen else None
 
 
-@kept(8)
-def _on_offer(league_view: LeagueView, size: int | None, source: str | None) -> _Offer:
-    """Only what leaves some games."""
-    wanted = {"size": size, "source": source}
-    games = league_view.catalogue().filter(True, **{key: it for key, it in wanted.items() if it})
-    seated = pl.concat([games["black"], games["white"]]).unique().implode()
-    players = league_view.roster().filter(pl.col("name").is_in(seated))
-    return _Offer(
-        games["source"].unique().sort().to_list(),
-        players.filter(pl.col("run") != "")["run"].unique().sort().to_list(),
-        axes_with_times(games, has_steps=players["steps"].count() > 0),
-    )
+def has_checkpoints(league: LeagueView, loader: str | None) -> bool:
+    """Tell whether there is a checkpoint to ask, and say on the page which ones are missing."""
+    if not evaluations.knows_network_files(league):
+        why = "This page needs the files of checkpoints, and the league has none. This rates some:"
+        widgets.nothing_to_show(why, widgets.RUN)
+        return False
+    with st.spinner("Loading the networks"):
+        known = len(evaluations.all_checkpoints(league, loader).table)
+        present = len(evaluations.present_checkpoints(league, loader).table)
+    if not present:
+        why = "The checkpoints' files are gone. If they have moved, this tells the league where:"
+        widgets.nothing_to_show(why, "league run --pool FOLDER --out LEAGUE")
+    elif present < known:
+        widgets.notes([f"The file is missing for {counted(known - present, 'checkpoint')}."])
+    return bool(present)

@@ -1,4 +1,4 @@
-"""What is around every page: the menu, the choice of league, refreshing, and plain errors."""
+"""What surrounds every page: the menu, the choice of league, refreshing, and error messages."""
 
 import time
 from functools import partial
@@ -9,10 +9,9 @@ from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.go.diagrams import board_svg
 from goleague.dashboard import leagues, links, widgets
-from goleague.league.queries.league_view import LeagueView
-from goleague.league.queries.summaries import how_far
+from goleague.league.queries.league_view import LeagueView, current_view
+from goleague.league.queries.summaries import run_status
 from goleague.selfplay.core.errors import LeagueError
 
 _TITLES = {
@@ -26,77 +25,89 @@ _TITLES = {
     "player": "Player",
     "game": "Game",
 }
-_HIDDEN = ("player", "game")
-_STILL = ("game", "position")  # New games change nothing there.
+_NOT_IN_MENU = ("player", "game")
+_NEVER_REDRAWN = ("game", "position")  # New games change nothing there.
 _POLL_SECONDS, _REST_SECONDS = 2, 3
-_ICON = board_svg(5, {0: 1, 6: 1, 1: 2, 5: 2}, reach=2)
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 4" stroke="#1B1B1B" stroke-width=".08">'
+    '<rect width="4" height="4" rx=".3" fill="#E8C88C" stroke="none"/>'
+    '<circle cx="1" cy="1" r=".86"/><circle cx="3" cy="1" r=".86" fill="#fff"/>'
+    '<circle cx="3" cy="3" r=".86"/><circle cx="1" cy="3" r=".86" fill="#fff"/></svg>'
+)
 
 
 def main() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
     st.html(Path(__file__).with_name("frame.css"))
-    links.navigate({page: _page(page) for page in _TITLES})
+    folders = leagues.folders_by_label()
+    folder = folders.get(links.league_label(list(folders)))
+    league = _latest(folder) if folder else ""
+    titles, hidden = dict(_TITLES), list(_NOT_IN_MENU)
+    if isinstance(league, LeagueView):
+        analysis = league.analysis(None)
+        hidden += [] if analysis.has_joseki else ["joseki"]
+        titles |= {} if analysis.has_style else {"style": "Training"}
+    pages = {}
+    for page, title in titles.items():
+        visibility: Any = "hidden" if page in hidden else "visible"
+        show = partial(_show, page, title, folders, league)
+        pages[page] = st.Page(show, title=title, url_path=page, visibility=visibility)
+    links.navigate(pages)
 
 
-def _page(page: str) -> Any:
-    seen: Any = "hidden" if page in _HIDDEN else "visible"
-    return st.Page(partial(_show, page), title=_TITLES[page], url_path=page, visibility=seen)
-
-
-def _show(page: str) -> None:
-    offer = leagues.on_offer(leagues.arguments().league)
-    if not offer:
+def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | str) -> None:
+    if not folders:
         st.title("No league yet")
-        widgets.nothing(
-            "There is none under data/games. Any of these makes one:",
-            "league demo",
-            *widgets.FILLERS,
-        )
+        why = "There is no league under data/games. Any of these commands makes one:"
+        widgets.nothing_to_show(why, "league demo", widgets.RUN, widgets.IMPORT)
         return
     with st.sidebar:
-        label = links.choose_league(list(offer))
+        label = links.choose_league(list(folders))
         is_live = st.toggle("Follow new games", value=True, key="live")
         status = st.container()
     if label is None:
         widgets.problem(f"There is no league {links.read('league')!r} here. Choose another.")
         return
-    # A click is about what was drawn, so a page keeps its league_view until `_follow` drops it.
-    place, shown = st.session_state.get("in view", (None, None))
-    if place != (label, page):
-        st.session_state["in view"] = (label, page), (shown := _latest(offer[label]))
-    _draw(page, shown)
+    # A click refers to what was drawn, so a page keeps its LeagueView until `_follow` drops it.
+    shown_on, shown = st.session_state.get("shown", (None, None))
+    if shown_on != (label, page):
+        st.session_state["shown"] = (label, page), (shown := latest)
+    _draw(page, title, shown)
     follow = st.fragment(_follow, run_every=_POLL_SECONDS if is_live else None)
-    redraw_after = time.monotonic() + _REST_SECONDS if is_live and page not in _STILL else inf
+    may_redraw = is_live and page not in _NEVER_REDRAWN
     with status:
-        follow(offer[label], shown, redraw_after)
+        follow(folders[label], shown, time.monotonic() + _REST_SECONDS if may_redraw else inf)
 
 
-def _draw(page: str, league_view: LeagueView | str) -> None:
+def _draw(page: str, title: str, league: LeagueView | str) -> None:
     try:
-        if isinstance(league_view, str):
-            widgets.problem(league_view)
-        elif league_view.headline()["games"]:
-            import_module(f"goleague.dashboard.views.{page}").show(league_view)
+        if isinstance(league, str):
+            widgets.problem(league)
+        elif league.headline()["games"]:
+            import_module(f"goleague.dashboard.views.{page}").show(league)
         else:
-            st.title(_TITLES[page])
-            widgets.nothing("This league has no games yet. These add some:", *widgets.FILLERS)
+            st.title(title)
+            why = "This league has no games yet. These commands add some:"
+            widgets.nothing_to_show(why, widgets.RUN, widgets.IMPORT)
     except LeagueError as error:
-        widgets.problem(str(error))
+        widgets.problem(error.message)
 
 
 def _follow(folder: Path, shown: LeagueView | str, redraw_after: float) -> None:
     """Say how far the league has come, and redraw the page if it has changed."""
     if isinstance(latest := _latest(folder), LeagueView):
-        st.caption(widgets.literal(how_far(latest)[0]))
+        st.caption(widgets.literal(run_status(latest)[0]))
     if latest != shown and time.monotonic() > redraw_after:
-        st.session_state.pop("in view", None)
+        st.session_state.pop("shown", None)
         st.rerun()
 
 
 def _latest(folder: Path) -> LeagueView | str:
-    """Or why it cannot be read."""
+    """Return the league as it is now, or the reason why it cannot be read."""
     try:
-        (league_view := leagues.league_view_of(folder)).headline()
+        league = current_view(folder)
+        league.headline()
+        league.game()
     except LeagueError as error:
-        return str(error)
-    return league_view
+        return error.message
+    return league

@@ -1,21 +1,15 @@
-"""The leagues on offer, and the league_view of each as it stands."""
+"""The dashboard's arguments, and the leagues that it offers."""
 
 import argparse
 import sys
-import threading
-from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from goleague.league.queries.league_view import LeagueView, stamp_of
+from goleague.league.queries.league_view import current_view
 from goleague.league.store.reader import known_leagues
 from goleague.selfplay.core.errors import LeagueError
-
-_OPEN = 3
-_almanacs: OrderedDict[Path, tuple[Hashable, LeagueView]] = OrderedDict()
-_lock = threading.Lock()
 
 
 def arguments(given: Sequence[str] | None = None) -> argparse.Namespace:
@@ -25,30 +19,19 @@ def arguments(given: Sequence[str] | None = None) -> argparse.Namespace:
     return parser.parse_args(sys.argv[1:] if given is None else given)
 
 
-def on_offer(named: Sequence[Path]) -> dict[str, Path]:
-    """By label: those named, and then those under `data/games`, the last written first."""
-    offer: dict[str, Path] = {}
-    for folder in dict.fromkeys(path.resolve() for path in [*named, *known_leagues()]):
-        label = str(folder) if folder.name in offer else folder.name
-        offer[label.encode(errors="replace").decode()] = folder
-    return offer
-
-
-def league_view_of(folder: Path) -> LeagueView:
-    """The same one for every visitor, until something is written to the league."""
-    with _lock:
-        stamp = stamp_of(folder)
-        if folder not in _almanacs or _almanacs[folder][0] != stamp:
-            _almanacs[folder] = stamp, LeagueView(folder)
-        _almanacs.move_to_end(folder)
-        if len(_almanacs) > _OPEN:
-            _almanacs.popitem(last=False)
-        return _almanacs[folder][1]
+def folders_by_label(given: Sequence[str] | None = None) -> dict[str, Path]:
+    """List the leagues in the arguments, and then those under `data/games`, the latest first."""
+    folders: dict[str, Path] = {}
+    paths = [*arguments(given).league, *known_leagues()]
+    for folder in dict.fromkeys(path.resolve() for path in paths):
+        label = str(folder) if folder.name in folders else folder.name
+        folders[label.encode(errors="replace").decode()] = folder
+    return folders
 
 
 def warm_up(given: Sequence[str]) -> None:
-    """Work on the first view while the browser starts."""
-    for folder in list(on_offer(arguments(given).league).values())[:1]:
-        with suppress(LeagueError):  # The page will say it.
-            league_view_of(folder).standings(None, None)
-    import_module("goleague.analysis.figures.ratings")
+    """Compute the first page's ratings while the browser starts."""
+    for folder in list(folders_by_label(given).values())[:1]:
+        with suppress(LeagueError):  # The page will show the error.
+            current_view(folder).standings(None, None)
+    import_module("goleague.league.queries.charts")

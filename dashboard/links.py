@@ -1,4 +1,4 @@
-"""A view's state lives in its address, so that every view can be linked to."""
+"""Widgets whose state is kept in the page's address, so that every view can be linked to."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ _Option = TypeVar("_Option")
 
 
 def navigate(pages: Mapping[str, Any]) -> None:
-    """Show the one that the address names."""
+    """Show the menu, and the page that the address names."""
     st.session_state["pages"] = pages
     script = Path(__file__).with_name("history.js").read_text("utf-8")
     with st.sidebar:
@@ -54,13 +54,13 @@ def choose(
     widget: Callable[..., Any] = st.selectbox,
     **looks: Any,
 ) -> Any:
-    """A widget over `options`. Only the select box shows users' text as it is."""
+    """Offer `options` in a widget. Only the select box shows users' text as it is."""
     values = {str(option): option for option in options}
     if (asked := read(name)) and asked not in values:
-        st.toast(literal(f"{label}: {asked[:80]!r} is not on offer here, and is left out."))
+        st.toast(literal(f"{label}: {asked[:80]!r} is not a choice here, and is ignored."))
         write(name, None)
     key = _bind(name, values, default)
-    changed = {"key": key, "on_change": _note, "args": (name, key), "format_func": show}
+    changed = {"key": key, "on_change": _store, "args": (name, key), "format_func": show}
     if widget is st.selectbox and default is None:
         looks = {"index": None, "placeholder": "Any"} | looks
     return widget(label, options, **changed, **looks)
@@ -76,17 +76,22 @@ def switch(
 
 def enter(label: str, name: str, **looks: Any) -> str:
     st.session_state[key := f"link/{name}"] = read(name) or ""
-    return str(st.text_input(label, key=key, on_change=_note, args=(name, key), **looks)).strip()
+    return str(st.text_input(label, key=key, on_change=_store, args=(name, key), **looks)).strip()
+
+
+def league_label(labels: list[str]) -> str:
+    """Return the league in the address, or else put there the one last chosen, or the first."""
+    if read("league") is None and labels:
+        write("league", st.session_state.get("league", labels[0]))
+    return read("league") or ""
 
 
 def choose_league(labels: list[str]) -> str | None:
-    """It outlasts a change of page. A change of league clears the rest, and a wrong one is None."""
+    """Return None if the address names no such league. A change of league clears other choices."""
 
     def change() -> None:
         st.query_params.from_dict({"league": st.session_state["link/league"]})
 
-    if read("league") is None:
-        write("league", st.session_state.get("league", labels[0]))
     key = _bind("league", {label: label for label in labels}, None)
     if label := st.selectbox("League", labels, key=key, on_change=change):
         st.session_state["league"] = label
@@ -98,7 +103,7 @@ def _bind(name: str, values: Mapping[str, object], default: object) -> str:
     return key
 
 
-def _note(name: str, key: str) -> None:
+def _store(name: str, key: str) -> None:
     write(name, st.session_state[key])
 
 

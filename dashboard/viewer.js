@@ -2,7 +2,6 @@
 const STEPS = {
   ArrowLeft: -1, ArrowRight: 1, ArrowUp: -10, ArrowDown: 10, Home: -Infinity, End: Infinity,
 };
-const STONES = ["empty", "black", "white"];
 const PLOT = { left: 36, right: 394, top: 8, bottom: 150 };
 
 function add(parent, tag, attributes, text = "") {
@@ -12,29 +11,15 @@ function add(parent, tag, attributes, text = "") {
   return parent.appendChild(element);
 }
 
-function everyBoard({ setup, turns }) {
-  const boards = [Uint8Array.from(setup)];
-  for (const { changes } of turns) {
-    const board = boards.at(-1).slice();
-    changes.forEach(([point, colour]) => (board[point] = colour));
-    boards.push(board);
-  }
-  return boards;
-}
-
 // Returns a function that shows the board after a move.
-function drawBoard(holder, data) {
-  holder.innerHTML = data.svg; // Ours, with no user's text in it.
-  const place = (point) => ({ cx: point % data.size, cy: Math.floor(point / data.size) });
-  const stones = data.setup.map((_, at) => add(holder.firstChild, "circle", { ...place(at), r: 0.47 }));
-  const ring = add(holder.firstChild, "circle", { r: 0.24 });
-  const boards = everyBoard(data);
-  return (move) => {
-    boards[move].forEach((colour, at) => stones[at].setAttribute("class", STONES[colour]));
-    const last = data.turns[move - 1]?.move;
-    ring.setAttribute("class", `ring on-${STONES[boards[move][last] ?? 0]}`);
-    Object.entries(place(last ?? 0)).forEach(([name, value]) => ring.setAttribute(name, value));
-  };
+function drawBoard(holder, { svg, shapes, toggles }) {
+  holder.innerHTML = svg; // A diagram never holds a user's text.
+  const shown = new Set();
+  const positions = toggles.map((changed) => {
+    changed.forEach((shape) => shown.delete(shape) || shown.add(shape));
+    return [...shown];
+  });
+  return (move) => (holder.firstChild.innerHTML = positions[move].map((at) => shapes[at]).join(""));
 }
 
 // Returns a function that marks a move.
@@ -46,17 +31,17 @@ function drawGraph(svg, turns, seek) {
     add(svg, "path", { class: "grid", d: `M${PLOT.left} ${y(win)}H${PLOT.right}` });
     add(svg, "text", { x: PLOT.left - 5, y: y(win) + 4, "text-anchor": "end" }, `${100 * win}%`);
   }
-  const step = [10, 20, 50, 100, 500, 2000].find((step) => turns.length / step < 8);
+  const step = [2, 5, 10, 20, 50, 100, 500, 2000].find((step) => turns.length / step < 8);
   for (let move = 0; move <= turns.length; move += step) {
     add(svg, "text", { x: x(move), y: PLOT.bottom + 16, "text-anchor": "middle" }, move);
   }
-  const judged = turns.map((turn, at) => ({ ...turn, at })).filter((turn) => turn.blackWins !== null);
-  for (const side of STONES.slice(1)) {
-    const own = judged.filter(({ colour }) => STONES[colour] === side);
+  const evaluated = turns.map((turn, at) => ({ ...turn, at })).filter((turn) => turn.blackWins !== null);
+  for (const side of ["black", "white"]) {
+    const own = evaluated.filter((turn) => turn.side === side);
     const points = own.map(({ at, blackWins }) => `${x(at + 1)},${y(blackWins)}`);
     add(svg, "polyline", { class: `curve by-${side}`, points: points.join(" ") });
   }
-  svg.parentElement.hidden = !judged.length;
+  svg.parentElement.hidden = !evaluated.length;
   svg.onpointerdown = svg.onpointermove = (event) => {
     if (event.buttons !== 1) return;
     const at = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse());
@@ -71,7 +56,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const { turns } = data;
   const slider = find("input");
   const views = [drawBoard(find(".board"), data), drawGraph(find(".graph svg"), turns, seek)];
-  let current, noting;
+  let current, addressTimer;
 
   function seek(move) {
     current = Math.min(Math.max(move, 0), turns.length);
@@ -80,8 +65,8 @@ export default function ({ data, parentElement, setTriggerValue }) {
     slider.value = current;
     find(".title").textContent = `Move ${current} of ${turns.length}${turn ? `: ${turn.title}` : ""}`;
     find(".note").textContent = turn?.note ?? "";
-    clearTimeout(noting); // Browsers limit how often an address may change.
-    noting = setTimeout(() => {
+    clearTimeout(addressTimer); // Browsers limit how often an address may change.
+    addressTimer = setTimeout(() => {
       const address = new URL(location);
       address.searchParams.set("move", current);
       history.replaceState(history.state, "", address);
@@ -105,7 +90,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   parentElement.release?.();
   document.addEventListener("keydown", onKey);
   parentElement.release = () => {
-    clearTimeout(noting);
+    clearTimeout(addressTimer);
     document.removeEventListener("keydown", onKey);
   };
   const asked = Number.parseInt(new URL(location).searchParams.get("move"));

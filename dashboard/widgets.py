@@ -1,7 +1,7 @@
-"""Charts, tables and text, made safe for users' names."""
+"""Charts, tables and text. Whatever a user wrote is shown as it is, never as markup."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,21 +9,21 @@ import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.parts import TOOLBAR
-from goleague.league.queries.summaries import without_flags
+from goleague.analysis.notable import NotableGame
+from goleague.league.queries.export import records_file
+from goleague.league.queries.league_view import LeagueView
 from goleague.league.tables import table_bytes
 
-FILLERS = ("league run --pool checkpoints/", "league import GAMES.sgf --out data/games/NAME")
+RUN, IMPORT = "league run --pool checkpoints/", "league import GAMES --out data/games/NAME"
 
 _ROW_PIXELS, _MOST_ROWS = 35, 12
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
 _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
-# Within what escapes do not stop: a URL or emoji, an e-mail address, an arrow or dash, and www.
+# Streamlit acts on these despite escapes: URLs, emoji, e-mail addresses, arrows, dashes and www.
 _ACTIVE = re.compile(
     r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
 )
-_CONTROLS = {"by": "Time", "run": "the run", "size": "size", "source": "the source"}
-_FLAGS = re.compile(rf"(?<= )--({'|'.join(_CONTROLS)})\b")
-_WIDTHS = {"kind": 90}  # The others are fitted, to their first ten rows.
+_WIDTHS = {"kind": 90}  # The other columns are fitted to their first ten rows.
 _HEADINGS = {
     "id": "Game",
     "as_black": "As Black",
@@ -36,7 +36,7 @@ _HEADINGS = {
 
 
 def literal(text: object) -> str:
-    """For wherever Streamlit reads Markdown. An invisible joiner breaks up what is `_ACTIVE`."""
+    """Escape text for Markdown. An invisible joiner breaks up whatever `_ACTIVE` matches."""
     escaped = re.sub(r"[!-/:-@\[-`{-~]", lambda mark: f"\\{mark[0]}", " ".join(str(text).split()))
     return _ACTIVE.sub("\u2060", escaped)
 
@@ -46,21 +46,18 @@ def notes(warnings: Iterable[str]) -> None:
         st.caption(literal(warning))
 
 
-def notes_on_games(warnings: Iterable[str]) -> None:
-    notes(without_flags(warnings))
-
-
 def problem(message: str) -> None:
-    st.warning(literal(_FLAGS.sub(lambda flag: _CONTROLS[flag[1]], message)))
+    st.warning(literal(message))
 
 
-def nothing(why: str, *commands: str) -> None:
+def nothing_to_show(why: str, *commands: str) -> None:
+    """Say why a page is empty, and which commands would fill it."""
     st.info(literal(why))
     st.code("\n".join(commands), language=None)
 
 
 def chart(figure: Any, data: pl.DataFrame, name: str, is_clickable: bool = False) -> Any:
-    """With a button for its data. Returns the `customdata` of a point that was just clicked."""
+    """Show a figure and a button for its data. Returns a clicked point's `customdata`."""
     config = TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": name}}
     action: Any = "rerun" if is_clickable else "ignore"
     event = st.plotly_chart(
@@ -79,12 +76,21 @@ def download(data: pl.DataFrame, name: str) -> None:
     )
 
 
-def download_sgf(label: str, name: str, content: Callable[[], bytes]) -> None:
-    st.download_button(label, content, f"{name}.sgf", "application/x-go-sgf", on_click="ignore")
+def download_records(
+    label: str, name: str, league: LeagueView, ids: list[int], notable: list[NotableGame]
+) -> None:
+    """Offer some games as one file. The name of its format takes the place of `{}` in `label`."""
+    record_format = league.game().records()
+    content, file = (
+        partial(records_file, league.folder, ids, notable),
+        name + record_format.suffixes[0],
+    )
+    label = label.format(record_format.name)
+    st.download_button(label, content, file, record_format.media_type, on_click="ignore")
 
 
-def listing(data: pl.DataFrame, name: str) -> None:
-    """The first rows, as text. It spares the browser the code of a `table`."""
+def text_table(data: pl.DataFrame, name: str) -> None:
+    """Show the first rows as Markdown, which loads much faster than a `table`."""
 
     def cell(value: object) -> str:
         if isinstance(value, int | float):
@@ -96,13 +102,13 @@ def listing(data: pl.DataFrame, name: str) -> None:
     rows += [list(map(cell, row)) for row in data.head(_MOST_ROWS).iter_rows()]
     st.markdown("\n".join(f"| {' | '.join(row)} |" for row in rows))
     download(data, name)
-    notes([f"The data has all {len(data):,}."] * (len(data) > _MOST_ROWS))
+    notes([f"“Data” has all {len(data):,} rows."] * (len(data) > _MOST_ROWS))
 
 
 def table(
     data: pl.DataFrame, name: str, is_clickable: bool = False, rows: int = _MOST_ROWS
 ) -> Mapping[str, Any] | None:
-    """Sortable. Returns the row of a cell that was just clicked."""
+    """Show a sortable table, and return the row of a cell that was just clicked."""
     columns, shares = {}, [column for column in data.columns if _SHARES.fullmatch(column)]
     for column, kind in data.schema.items():
         label = _heading(column)

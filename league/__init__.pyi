@@ -7,12 +7,12 @@ from .queries.export import export as export
 from .queries.export import games as games
 from .queries.game_statistics import joseki as joseki
 from .queries.game_statistics import openings as openings
+from .queries.game_statistics import style as style
 from .queries.networks import accuracy as accuracy
 from .queries.networks import ask as ask
 from .queries.report import report as report
 from .queries.reviews import review as review
 from .queries.selection import Selection as Selection
-from .queries.styles import style as style
 from .standings.standings import Standings as Standings
 from .standings.standings import rate as rate
 from .tournament.check import check as check

@@ -1,4 +1,4 @@
-"""Figures of what checkpoints say, over training."""
+"""Figures of the checkpoints' evaluations and accuracy over training."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,11 +8,9 @@ import polars as pl
 from plotly.subplots import make_subplots
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.figures.parts import Cell, Scale, finish, text, training_time
-from goleague.analysis.go.diagrams import board_svg, numbered
-from goleague.analysis.go.keys import parse_line
+from goleague.analysis.figures.parts import Subplot, TimeAxis, escaped, finish, training_time
 from goleague.analysis.opinions import Opinions
-from goleague.analysis.words import counted
+from goleague.analysis.words import SIDE_NAMES, counted
 from goleague.ratings.units import Z95
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -20,7 +18,7 @@ _ACCURACIES = {"moves": "Moves predicted", "results": "Results predicted"}
 
 
 def plot_opinions(opinions: Opinions, is_titled: bool = True) -> go.Figure:
-    side, size = "Black" if opinions.to_play == "B" else "White", opinions.size
+    side = SIDE_NAMES[opinions.to_play]
     figure = make_subplots(
         *(2, 2),
         specs=[[{"rowspan": 2}, {}], [None, {}]],
@@ -28,14 +26,14 @@ def plot_opinions(opinions: Opinions, is_titled: bool = True) -> go.Figure:
         vertical_spacing=0.2,
         subplot_titles=[f"{side} to play", "Probability of each move", f"{side} wins"],
     )
-    stones = {move: ".BW".index(it) for move, it in enumerate(opinions.stones) if it != "."}
-    played, numbers = numbered(*parse_line(opinions.line, size))
-    Cell(figure, 1, 1).board(board_svg(size, stones | played, numbers, has_coordinates=True))
+    Subplot(figure, 1, 1).board(opinions.diagram)
 
-    policy, value, table = Cell(figure, 1, 2), Cell(figure, 2, 2), opinions.checkpoints
-    for cell in (policy, value):
-        table = table.with_columns(x=_places(cell, table))
-        cell.y_axis(tickformat=".1~%", range=[0, 1] if cell is value else None, rangemode="tozero")
+    policy, value, table = Subplot(figure, 1, 2), Subplot(figure, 2, 2), opinions.checkpoints
+    for subplot in (policy, value):
+        table = table.with_columns(x=_draw_time_axis(subplot, table))
+        subplot.y_axis(
+            tickformat=".1~%", range=[0, 1] if subplot is value else None, rangemode="tozero"
+        )
     values = {"win": "before", "win_after": "after the line"} if opinions.line else {"win": ""}
     for index, (prefix, run) in enumerate(_runs(table)):
         style: dict[str, Any] = {
@@ -59,15 +57,15 @@ def plot_opinions(opinions: Opinions, is_titled: bool = True) -> go.Figure:
 
 
 def plot_accuracy(accuracy: Accuracy) -> go.Figure:
-    """Over time, and against Elo where that is known."""
+    """Draw the accuracy over time, and against Elo where that is known."""
     table = accuracy.checkpoints
     columns = 2 if table["elo"].count() else 1
     titles = [title for title in _ACCURACIES.values() for _ in range(columns)]
     figure = make_subplots(2, columns, subplot_titles=titles, vertical_spacing=0.2)
     for row, name in enumerate(_ACCURACIES, start=1):
-        over_time = Cell(figure, row, 1)
+        over_time = Subplot(figure, row, 1)
         for colour, (prefix, run) in enumerate(
-            _runs(table.with_columns(x=_places(over_time, table)))
+            _runs(table.with_columns(x=_draw_time_axis(over_time, table)))
         ):
             means, reach = run[name], Z95 * run[f"{name}_se"]
             style = {"name": prefix.strip(), "legendgroup": prefix, "hovertext": _names(run)}
@@ -75,7 +73,7 @@ def plot_accuracy(accuracy: Accuracy) -> go.Figure:
             over_time.curve(run["x"].to_list(), means, band, colour, showlegend=is_listed, **style)
             if columns == 2:
                 bars = {"array": reach.to_list(), "thickness": 1, "width": 0}
-                elo, by_elo = run["elo"].to_list(), Cell(figure, row, 2)
+                elo, by_elo = run["elo"].to_list(), Subplot(figure, row, 2)
                 by_elo.curve(elo, means, None, colour, mode="markers", error_y=bars, **style)
                 by_elo.x_axis(title="Elo")
     figure.update_yaxes(tickformat=".1~%")
@@ -83,18 +81,19 @@ def plot_accuracy(accuracy: Accuracy) -> go.Figure:
     return finish(figure, title, 680)
 
 
-def _places(cell: Cell, checkpoints: pl.DataFrame) -> pl.Series:
+def _draw_time_axis(subplot: Subplot, checkpoints: pl.DataFrame) -> pl.Series:
+    """Returns the coordinate of each checkpoint."""
     times = training_time(checkpoints)
-    scale = Scale.of(times, times.name)
-    scale.draw(cell)
-    return pl.Series(scale.places(times), dtype=pl.Float64, strict=False)
+    time_axis = TimeAxis.of(times, times.name)
+    time_axis.draw(subplot)
+    return pl.Series(time_axis.coordinates(times), dtype=pl.Float64, strict=False)
 
 
 def _runs(checkpoints: pl.DataFrame) -> Iterator[tuple[str, pl.DataFrame]]:
-    """Each with a prefix for its labels, if there are several."""
+    """Split the checkpoints by run. If there are several, each has a prefix for its labels."""
     runs = checkpoints.partition_by("run")
-    return ((f"{text(run['run'][0] or 'top folder')} " * (len(runs) > 1), run) for run in runs)
+    return ((f"{escaped(run['run'][0] or 'top folder')} " * (len(runs) > 1), run) for run in runs)
 
 
 def _names(checkpoints: pl.DataFrame) -> list[str]:
-    return [text(name) for name in checkpoints["name"]]
+    return [escaped(name) for name in checkpoints["name"]]

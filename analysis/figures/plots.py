@@ -1,17 +1,17 @@
-"""The figure of any finding."""
+"""Chooses the figure for the result of a command."""
 
 import plotly.graph_objects as go
 
 from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.figures import games, networks
-from goleague.analysis.go.style import Style
 from goleague.analysis.openings.sequences import Sequences
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
+from goleague.analysis.style import Style
 
 
 def plot(finding: Sequences | Style | Opinions | Accuracy | Review) -> go.Figure:
-    """The figure that `--plot` writes."""
+    """Return the figure that `--plot` writes."""
     match finding:
         case Sequences():
             return games.plot_sequences(finding)

@@ -8,16 +8,16 @@ from goleague.analysis.figures.parts import (
     COLOURS,
     GREY,
     LETTER_PIXELS,
-    Cell,
-    Scale,
+    Subplot,
+    TimeAxis,
+    escaped,
     finish,
-    panels,
     shortened,
-    text,
+    subplot_grid,
 )
 from goleague.analysis.figures.ratings import draw_curves
-from goleague.analysis.go.names import full_name
 from goleague.analysis.openings.frequency import DATES
+from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences
 
 _LOGGED = {
@@ -34,20 +34,20 @@ _ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 58
 
 def plot_losses(log: pl.DataFrame) -> go.Figure:
     names = [name for name in _LOGGED if name in log.columns and log[name].count()]
-    figure, height = panels((len(names) + 1) // 2, 2, [_LOGGED[name] for name in names])
-    scale, runs = Scale.of(log["steps"], "steps"), log.partition_by("run")
+    figure, height = subplot_grid((len(names) + 1) // 2, 2, [_LOGGED[name] for name in names])
+    time_axis, runs = TimeAxis.of(log["steps"], "steps"), log.partition_by("run")
     for index, name in enumerate(names):
-        cell = Cell(figure, index // 2 + 1, index % 2 + 1)
+        subplot = Subplot(figure, index // 2 + 1, index % 2 + 1)
         for colour, run in enumerate(runs):
-            label = text(run["run"][0])
+            label = escaped(run["run"][0])
             style = {"name": label, "legendgroup": label, "showlegend": not index, "mode": "lines"}
-            cell.curve(scale.places(run["steps"]), run[name], None, colour, **style)
-        scale.draw(cell)
+            subplot.curve(time_axis.coordinates(run["steps"]), run[name], None, colour, **style)
+        time_axis.draw(subplot)
     return finish(figure, "", height)
 
 
 def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
-    """A row for each line, numbered in order. By steps, the Elo curve stands above them."""
+    """Draw the dates of each line in a row. If time is in steps, the Elo curve is above them."""
     lines = report.sequences.with_row_index("number", 1)
     has_elo = report.by == "steps" and len(checkpoints.drop_nulls(["steps", "elo"])) > 1
     heights = [*[_ELO_PIXELS] * has_elo, _ROW_PIXELS * (len(lines) + 1)]
@@ -57,19 +57,19 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
     times = pl.concat([lines[name].alias("time") for name in DATES]).drop_nulls()
     known = checkpoints["steps"].drop_nulls().alias("time") if has_elo else times.clear()
     every = report.periods["period"].alias("time")
-    scale = Scale.of(
+    time_axis = TimeAxis.of(
         pl.concat([every, times, known]) if has_elo or times.dtype == pl.String else times,
         report.by,
     )
     if has_elo:
-        draw_curves(Cell(figure, 1, 1), checkpoints, scale, "steps")
-        Cell(figure, 1, 1).x_axis(title="")
-    cell, end = Cell(figure, len(heights), 1), every[-1] if len(every) else None
+        draw_curves(Subplot(figure, 1, 1), checkpoints, time_axis, "steps")
+        Subplot(figure, 1, 1).x_axis(title="")
+    subplot, end = Subplot(figure, len(heights), 1), every[-1] if len(every) else None
     spans = lines.drop_nulls("adopted").select(
         "number", "adopted", pl.col("abandoned").fill_null(pl.lit(end))
     )
-    cell.add(  # One trace with gaps.
-        x=[x for _, *span in spans.rows() for x in (*scale.places(span), None)],
+    subplot.add(  # One trace with gaps.
+        x=[x for _, *span in spans.rows() for x in (*time_axis.coordinates(span), None)],
         y=[y for number in spans["number"] for y in (number, number, None)],
         **{"mode": "lines", "opacity": 0.3, "hoverinfo": "skip"},
         line={"color": COLOURS[0], "width": 7},
@@ -78,20 +78,24 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
         _MARKS.items(), (GREY, *COLOURS[::2][:2], COLOURS[1]), strict=True
     ):
         dated = lines.drop_nulls(name)
-        cell.add(
-            **{"x": scale.places(dated[name]), "y": dated["number"].to_list(), "mode": "markers"},
+        subplot.add(
+            **{
+                "x": time_axis.coordinates(dated[name]),
+                "y": dated["number"].to_list(),
+                "mode": "markers",
+            },
             **{"name": name.replace("_", " ").capitalize(), "showlegend": True},
             marker={"symbol": symbol, "size": 10, "color": ink},
             hovertext=[
-                f"{line}<br>{text(time)}" for line, time in dated.select("vertices", name).rows()
+                f"{line}<br>{escaped(time)}" for line, time in dated.select("vertices", name).rows()
             ],
             hoverinfo="text+name",
         )
-    scale.draw(cell)
+    time_axis.draw(subplot)
     labels = [_label(row) for row in lines.iter_rows(named=True)]
-    cell.y_axis(
+    subplot.y_axis(
         tickvals=lines["number"].to_list(),
-        ticktext=list(map(text, labels)),
+        ticktext=list(map(escaped, labels)),
         range=[len(lines) + 0.7, 0.3],
         zeroline=False,
     )

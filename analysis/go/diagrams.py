@@ -1,97 +1,98 @@
-"""Boards as SVG. One unit is one line, and the top left point is at the origin."""
+"""Go boards as diagrams. One unit is the distance between two lines."""
 
-import base64
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
-from goleague.analysis.go.keys import parse_line
+import numpy as np
+
+from goleague.analysis.diagram import INK, Diagram, background, heat_map, text_at
 from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.games.go.records.boards import boards_of
 from goleague.selfplay.games.go.rules.coords import star_points, to_vertex
 
-_WOOD, _GRID, _INK, _HEAT = "#E8C88C", "#6B5630", "#1B1B1B", "#0B4F8A"
-_DARKEST = 0.1  # At least, so that a flat policy looks pale.
-_SHADED, _LABELLED = 0.02, 0.15  # Of that.
+_WOOD, _GRID = "#E8C88C", "#6B5630"
 
 
-def board_svg(
-    size: int,
-    stones: Mapping[int, int],
-    labels: Mapping[int, str] | None = None,
-    heat: Mapping[int, float] | None = None,
-    reach: int | None = None,
-    has_coordinates: bool = False,
-) -> str:
-    """The top left `reach` lines. All is by move; `heat` is shares, and labels are never users'."""
-    reach, labels, heat = reach or size, labels or {}, heat or {}
-    start, end = -1.3 if has_coordinates else -0.6, reach - 0.4
-    stop, width = reach - (1 if reach == size else 0.5), end - start
+def empty_board(size: int, reach: int, has_coordinates: bool) -> Diagram:
+    """Draw the `reach` lines nearest to the top left corner."""
+    start = -1.3 if has_coordinates else -0.6
+    stop, width = reach - (1 if reach == size else 0.5), reach - 0.4 - start
     grid = "".join(f"M0 {line}H{stop}M{line} 0V{stop}" for line in range(reach))
-    parts = [
-        f'<rect x="{start}" y="{start}" width="{width}" height="{width}" rx=".15" fill="{_WOOD}"/>',
+    shapes = [
+        background(start, width, _WOOD),
         f'<path d="{grid}" stroke="{_GRID}" stroke-width=".04" stroke-linecap="square"/>',
     ]
     for row, column in star_points(9 if size > 13 else 5, size):
         if max(row, column) < reach:
-            parts.append(f'<circle cx="{column}" cy="{row}" r=".1" fill="{_GRID}"/>')
+            shapes.append(f'<circle cx="{column}" cy="{row}" r=".1" fill="{_GRID}"/>')
     for line in range(reach * has_coordinates):
-        letter = to_vertex(line, size)[0]
-        parts += [_text(line, -0.9, letter, _GRID, 0.4), _text(-0.9, line, size - line, _GRID, 0.4)]
-    parts += _heat({move: it for move, it in heat.items() if move < size * size}, size)
+        shapes.append(text_at(line, -0.9, to_vertex(line, size)[0], _GRID, 0.4))
+        shapes.append(text_at(-0.9, line, size - line, _GRID, 0.4))
+    return Diagram(start, width, shapes)
+
+
+def position_diagram(
+    record: GameRecord, labels: Mapping[int, str], heat: Mapping[int, float]
+) -> Diagram:
+    """Draw the stones that stand after the record's moves."""
+    size, stones = record.size, _stones_on(boards_of(record)[-1])
+    board = empty_board(size, size, has_coordinates=True)
+    points = {move: share for move, share in heat.items() if move < size * size}
+    shapes = [*board.shapes, *heat_map(points, size, _WOOD, 0.42), *_stones(stones, labels, size)]
+    clicks = {divmod(move, size): move for move in range(size * size) if move not in stones}
+    return replace(board, shapes=shapes, clicks=clicks)
+
+
+def game_diagrams(record: GameRecord) -> Iterator[Diagram]:
+    """Draw every position of a game, with a ring on the latest stone."""
+    size, board = record.size, empty_board(record.size, record.size, has_coordinates=True)
+    for points, last in zip(boards_of(record), [None, *record.moves.tolist()], strict=True):
+        stones = _stones_on(points)
+        shapes = [*board.shapes, *(_stone(move, colour, size) for move, colour in stones.items())]
+        if last is not None and last in stones:
+            (row, column), ink = divmod(last, size), _ink_on(stones[last])
+            ring = f'r=".24" fill="none" stroke="{ink}" stroke-width=".08"'
+            shapes.append(f'<circle cx="{column}" cy="{row}" {ring}/>')
+        yield replace(board, shapes=shapes)
+
+
+def numbered_diagram(
+    board: Diagram, start: GameRecord, moves: Sequence[int], colours: Sequence[int]
+) -> Diagram:
+    """Draw a line as books do: captured stones stay, and a point shows the first stone on it."""
+    size, first = start.size, {move: moves.index(move) for move in moves}
+    stones = _stones_on(boards_of(start)[-1]) | {m: colours[turn] for m, turn in first.items()}
+    labels = {move: str(turn + 1) for move, turn in first.items()}
+    caption = ", ".join(
+        f"{turn + 1} is a pass" if move == size * size else f"{turn + 1} at {first[move] + 1}"
+        for turn, move in enumerate(moves)
+        if move == size * size or first[move] < turn
+    )
+    return replace(board, shapes=[*board.shapes, *_stones(stones, labels, size)], caption=caption)
+
+
+def _stones_on(points: Array) -> dict[int, int]:
+    """Return the colour of each stone, by its move."""
+    moves = np.flatnonzero(points)
+    return dict(zip(moves.tolist(), points[moves].tolist(), strict=True))
+
+
+def _stones(stones: Mapping[int, int], labels: Mapping[int, str], size: int) -> Iterator[str]:
     for move, colour in stones.items():
         if move < size * size:
-            (row, column), is_black = divmod(move, size), colour == BLACK
-            fill, ink = (_INK, "#fff") if is_black else ("#fff", _INK)
-            outline = f'fill="{fill}" stroke="{_INK}" stroke-width=".04"'
-            parts.append(f'<circle cx="{column}" cy="{row}" r=".47" {outline}/>')
-            parts += [_text(column, row, labels[move], ink, 0.54)] if move in labels else []
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{start} {start} {width} {width}" '
-        f'role="img" font-family="sans-serif" text-anchor="middle">{"".join(parts)}</svg>'
-    )
+            yield _stone(move, colour, size)
+            if move in labels:
+                yield text_at(move % size, move // size, labels[move], _ink_on(colour), 0.54)
 
 
-def line_svg(key: str, size: int, is_corner: bool) -> str:
-    """With numbered stones. A point that is played twice shows its first; see `replayed`."""
-    moves, colours = parse_line(key, size)
-    reach = size // 2 if is_corner else size
-    return board_svg(size, *numbered(moves, colours), reach=reach)
+@cache
+def _stone(move: int, colour: int, size: int) -> str:
+    (row, column), fill = divmod(move, size), INK if colour == BLACK else "#fff"
+    paint = f'fill="{fill}" stroke="{INK}" stroke-width=".04"'
+    return f'<circle cx="{column}" cy="{row}" r=".47" {paint}/>'
 
 
-def numbered(moves: Sequence[int], colours: Sequence[int]) -> tuple[dict[int, int], dict[int, str]]:
-    first = {move: moves.index(move) for move in moves}
-    return {m: colours[t] for m, t in first.items()}, {m: str(t + 1) for m, t in first.items()}
-
-
-def replayed(key: str, size: int) -> str:
-    """What a diagram cannot show, as books put it: `17 at 9, 20 is a pass`."""
-    moves, _ = parse_line(key, size)
-    return ", ".join(
-        f"{turn + 1} is a pass" if move == size * size else f"{turn + 1} at {moves.index(move) + 1}"
-        for turn, move in enumerate(moves)
-        if move == size * size or moves.index(move) < turn
-    )
-
-
-def as_uri(svg: str) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}"
-
-
-def _heat(heat: Mapping[int, float], size: int) -> Iterable[str]:
-    """Darker is more, and the larger shares are written out in per cent."""
-    darkest = max([_DARKEST, *heat.values()])
-    for move, share in heat.items():
-        (row, column), strength = divmod(move, size), share / darkest
-        box = f'x="{column - 0.46}" y="{row - 0.46}" width=".92" height=".92" rx=".14"'
-        if strength >= _LABELLED:
-            yield f'<rect {box} fill="{_WOOD}"/>'
-        if strength >= _SHADED:
-            yield f'<rect {box} fill="{_HEAT}" opacity="{strength:.2f}"/>'
-        if strength >= _LABELLED:
-            yield _text(
-                column, row, f"{100 * share:.0f}", "#fff" if strength > 0.55 else _INK, 0.42
-            )
-
-
-def _text(x: float, y: float, content: object, ink: str, height: float) -> str:
-    """Browsers round tiny fonts up, so it is set large and scaled down."""
-    place = f'transform="translate({x} {y}) scale({height / 20})"'
-    return f'<text {place} y="7" font-size="20" fill="{ink}">{content}</text>'
+def _ink_on(colour: int) -> str:
+    return "#fff" if colour == BLACK else INK

@@ -1,17 +1,20 @@
 """The usual names of corner sequences and of Black's formations. They are model-labelled."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from goleague.analysis.go.keys import COLOUR_SHIFT, END, to_key
-from goleague.analysis.go.tokenizer import DEPTH, Region
-from goleague.analysis.openings.tree import OpeningTree
+from goleague.analysis.go.keys import parse_line
+from goleague.analysis.go.tokenizer import COLOUR_SHIFT, GoTokenizer
+from goleague.analysis.tokenizer import DEPTH, END
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.games.go.game import Go
 
-# In the top left corner of a 19×19 board, with `-` for a turn that is played elsewhere.
+SIZE = 19
+"""The board on which the lines below are written."""
+
+# These are in the top left corner, with `-` for a turn that is played elsewhere.
 JOSEKI = {
     "4-4 point, early 3-3 invasion": "D16 C17",
     "4-4 point, 3-3 invasion: the old hane and connection": (
@@ -48,7 +51,7 @@ JOSEKI = {
     "5-4 point, inside attachment": "D15 D17 C17",
     "3-3 point, shoulder hit": "C17 D16",
 }
-# Black's first stones, in any order and whatever White does.
+# These are Black's first stones, in any order and whatever White does.
 FORMATIONS = {
     "Nirensei": "Q16 Q4",
     "Sanrensei": "Q16 Q4 Q10",
@@ -61,46 +64,30 @@ FORMATIONS = {
     "Diagonal star points": "Q16 D4",
     "Tengen": "K10",
 }
-_FOR_SIZE = 19
 
 
-def named_joseki(tree: OpeningTree) -> dict[str, Array]:
-    """The tokens of each that fits the tree's corners."""
-    if not tree.region.is_corner:
-        return {}
-    lines = {name: Region(_FOR_SIZE, True).parse(text) for name, text in JOSEKI.items()}
-    reach = tree.region.size // 2
+def joseki_within(reach: int) -> dict[str, Array]:
+    """Return the folded tokens of each joseki that stays within so many lines of its corner."""
+    tokenizer = GoTokenizer(Go.with_rules(size=SIZE), is_corner=True)
+    lines = {name: parse_line(text, SIZE) for name, text in JOSEKI.items()}
     return {
-        name: tokens
-        for name, tokens in lines.items()
-        if max(np.max(tokens & 31), np.max(tokens >> 5 & 31)) <= reach
+        name: tokenizer.fold(tokenizer.encode(moves, colours)[None])[0]
+        for name, (moves, colours) in lines.items()
+        if np.max(np.divmod(moves, SIZE)) < reach
     }
 
 
-def name_of(tokens: Array, named: dict[str, Array]) -> tuple[str | None, int]:
-    """The longest named start of a line, and its length."""
-    starts = [(n, len(t)) for n, t in named.items() if np.array_equal(t, tokens[: len(t)])]
-    return max(starts, key=lambda start: start[1], default=(None, 0))
-
-
-def full_name(row: Mapping[str, Any]) -> str | None:
-    """From a row of `sequences`."""
-    return row["name"] and f"{row['name']}{', continued' * (row['named_moves'] < row['length'])}"
-
-
-def formations(tree: OpeningTree) -> Iterator[tuple[str, str, Array]]:
-    """Each one's name, its stones, and the seats that played it."""
-    if tree.region != Region(_FOR_SIZE, False):
-        return
-    tokens = tree.rows.tokens[:, : DEPTH // 2]
+def formations(openings: Array) -> Iterator[tuple[str, Array, Array]]:
+    """Yield each formation's name and stones, and a mask of the openings that begin with it."""
+    tokenizer = GoTokenizer(Go.with_rules(size=SIZE), is_corner=False)
+    tokens = openings[:, : DEPTH // 2]
     is_black = tokens >> COLOUR_SHIFT == BLACK
-    blacks = np.take_along_axis(
-        np.where(is_black, tokens, END), np.argsort(~is_black, 1, "stable"), 1
-    )
-    sets: dict[int, Array] = {}
+    black_first = np.argsort(~is_black, axis=1, kind="stable")
+    blacks = np.take_along_axis(np.where(is_black, tokens, END), black_first, axis=1)
+    played: dict[int, Array] = {}
     for name, text in FORMATIONS.items():
-        stones = tree.region.fold(tree.region.parse(" - ".join(text.split()))[None], is_set=True)
-        if (count := stones.shape[1]) not in sets:
-            sets[count] = tree.region.fold(blacks[:, :count], is_set=True)
-        seats = 2 * tree.rows.game[(sets[count] == stones).all(axis=1)]
-        yield name, to_key(stones[0]), seats[tree.is_counted[seats]]
+        count = len(moves := parse_line(text, SIZE)[0])
+        if count not in played:
+            played[count] = tokenizer.fold_sets(blacks[:, :count])
+        (stones,) = tokenizer.fold_sets(tokenizer.encode(moves, [BLACK] * count)[None])
+        yield name, stones, (played[count] == stones).all(axis=1)

@@ -1,43 +1,43 @@
-"""What was played next from one opening, in the orientation of whoever asks."""
+"""What was played after one opening, in the orientation in which that opening is given."""
 
 from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import BLACKS_POINTS
-from goleague.analysis.go.keys import COLOUR_SHIFT, point_codes
-from goleague.analysis.go.tokenizer import DEPTH
-from goleague.analysis.openings.tree import OpeningTree, lines_in
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.analysis.corpus import BLACK_SCORE
+from goleague.analysis.openings.tree import OpeningTree, nodes_in
+from goleague.analysis.tokenizer import DEPTH
 
 _SCHEMA = {"move": pl.String, "count": pl.Int64, "black_score": pl.Float64, "example": pl.Int64}
 
 
 def next_moves(tree: OpeningTree, moves: Sequence[int], period: int | None = None) -> pl.DataFrame:
-    """The commonest first. `points` are the moves that symmetry makes equal.
+    """Return a row for each next move, the commonest first, in all periods or in the one given.
 
-    `period` is an index into the timeline's.
+    `equivalents` lists the moves that symmetry makes equal, and `example` is the latest game's id.
     """
-    size, table = tree.region.size, tree.corpus.table
-    rows, equals = [], []
+    game, tokenizer, table = tree.corpus.game, tree.tokenizer, tree.corpus.table
+    rows, equivalents = [], []
     if len(moves) < DEPTH:
-        every = np.array([[*moves, move] for move in range(size * size + 1)])
-        colours = Go.colours(len(moves) + 1).astype(np.uint16) << COLOUR_SHIFT
-        folded = tree.region.fold(colours | point_codes(size)[every])
-        scores = table.select(BLACKS_POINTS).to_series()
-        for line in lines_in(tree.continuations(tree.find(folded[0, :-1]))):
-            _, seats = tree.occurrences(line)
-            games = seats[period is None or tree.periods[seats] == period].ravel() // 2
-            points = np.flatnonzero(folded[:, -1] == tree.tokens(line)[-1]).tolist()
-            if points and len(games):
-                latest = table["id"][int(games.max())]
-                rows.append(
-                    (to_vertex(points[0], size), len(games), scores.gather(games).mean(), latest)
-                )
-                equals.append(points)
-    found = pl.DataFrame(rows, _SCHEMA, orient="row")
-    share, points_of = pl.col("count") / pl.sum("count"), pl.Series(equals, dtype=pl.List(pl.Int64))
-    found = found.with_columns(share=share, points=points_of)
+        colours, scores = (
+            game.colours(len(moves) + 1).tolist(),
+            table.select(BLACK_SCORE).to_series(),
+        )
+        asked = tokenizer.encode(moves, colours[:-1])
+        parent = tree.find(tokenizer.fold(asked[None])[0]) if moves else tree.root
+        for node in nodes_in(tree.continuations(parent)):
+            _, sides = tree.occurrences(node)
+            games = sides[period is None or tree.periods[sides] == period].ravel() // 2
+            images = np.array(tokenizer.images(tree.tokens(node)))
+            lines = map(tokenizer.decode, images[(images[:, :-1] == asked).all(axis=1)])
+            equal = sorted({line[-1] for line, movers in lines if movers == colours})
+            if equal and len(games):
+                score, latest = scores.gather(games).mean(), table["id"][int(games.max())]
+                rows.append((game.format_move(equal[0]), len(games), score, latest))
+                equivalents.append(equal)
+    found = pl.DataFrame(rows, _SCHEMA, orient="row").with_columns(
+        share=pl.col("count") / pl.sum("count"),
+        equivalents=pl.Series(equivalents, dtype=pl.List(pl.Int64)),
+    )
     return found.sort("count", descending=True, maintain_order=True)

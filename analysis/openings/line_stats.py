@@ -1,88 +1,103 @@
-"""The row that describes one line: its counts, results, dates, name and examples."""
+"""Builds the row that describes one line: its counts, results, dates, name and examples."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import BLACKS_POINTS
-from goleague.analysis.go.keys import COLOUR_SHIFT, parse_line, to_key, to_vertices
-from goleague.analysis.go.names import formations, name_of, named_joseki
-from goleague.analysis.openings.frequency import DATES, FrequencyCounter, History
-from goleague.analysis.openings.tree import OpeningTree, lines_in
-from goleague.selfplay.core.colours import BLACK
+from goleague.analysis.corpus import BLACK_SCORE
+from goleague.analysis.openings.frequency import DATES, FrequencyCounter, PeriodCounts
+from goleague.analysis.openings.tree import OpeningTree, nodes_in
+from goleague.selfplay.core.colours import COLOUR_NAMES, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.go.rules.coords import to_vertex
 
 _EXAMPLES, _CONTINUATIONS = 3, 3
 _COUNTS = ("length", "count", "games", "wins", "draws", "losses")
 
 
-class Profile(NamedTuple):
+class LineSummary(NamedTuple):
+    """A line's row in the table `sequences`, and its counts by period."""
+
     row: dict[str, Any]
-    history: History
+    counts: PeriodCounts
 
 
 class LineStats:
+    """Describes the lines of one tree. Results are those of the side that begins a line."""
+
     def __init__(
         self, tree: OpeningTree, adoption: float, reference: OpeningTree | None = None
     ) -> None:
         self._tree, self._adoption, self._reference = tree, adoption, reference
-        self._historian, self._named = FrequencyCounter(tree), named_joseki(tree)
+        self._counter = FrequencyCounter(tree)
+        self._named = tree.analysis.named_lines(tree.tokenizer)
         table = tree.corpus.table
-        self._points, self._ids = (
-            table.select(BLACKS_POINTS).to_series().to_numpy(),
+        self._black_scores = table.select(BLACK_SCORE).to_series().to_numpy()
+        self._ids, self._sources = (
             table["id"].to_numpy(),
+            table["origin"].fill_null(table["source"]),
         )
-        self._sources = table["origin"].fill_null(table["source"])
 
-    def games(self) -> Array:
-        """By period. A game between two periods is in both."""
-        black, white = self._tree.corpus.timeline.periods[self._historian.rows_by_seat[::2] > 0].T
+    def games_by_period(self) -> Array:
+        """A game whose players are of two periods counts in both."""
+        timeline = self._tree.corpus.timeline
+        black, white = timeline.periods[self._counter.rows_by_side[::2] > 0].T
         periods = np.append(black, white[white != black])
-        return np.bincount(periods[periods >= 0], minlength=len(self._tree.corpus.timeline.labels))
+        return np.bincount(periods[periods >= 0], minlength=len(timeline.labels))
 
-    def chances_among(self, seats: Array) -> float:
-        return float(self._historian.rows_by_seat[seats].sum()) / 2
+    def chances_among(self, sides: Array) -> float:
+        """Return the number of games, or corners, in which these sides could play a line."""
+        return float(self._counter.rows_by_side[sides].sum()) / 2
 
-    def of_line(self, tokens: Array) -> Profile:
-        tree, line = self._tree, self._tree.find(tokens)
-        rows, seats = tree.occurrences(line)
-        name, named_moves = name_of(tokens, self._named)
-        further = tree.continuations(line).head(_CONTINUATIONS)
-        side = None if tree.region.is_corner else int(tokens[-1] >> COLOUR_SHIFT != BLACK)
-        turns, is_swapped = tree.rows.turns[rows, line.length - 1], tree.rows.is_swapped[rows]
-        profile = self._profile(seats, side, is_swapped, turns)
-        profile.row.update(
+    def of_line(self, tokens: Array) -> LineSummary:
+        tree, node = self._tree, self._tree.find(tokens)
+        rows, sides = tree.occurrences(node)
+        name, named_moves = longest_named_start(tokens, self._named)
+        further = tree.continuations(node).head(_CONTINUATIONS)
+        colour = None if tree.tokenizer.is_corner else tree.tokenizer.decode(tokens)[1][-1]
+        turns = tree.rows.turns[rows, node.length - 1]
+        summary = self._summarise(sides, colour, tree.rows.is_white[rows, 0], turns)
+        summary.row.update(
             self._against_reference(tokens),
-            moves=to_key(tokens),
-            vertices=to_vertices(tokens, tree.region.size),
-            length=line.length,
+            moves=(key := tree.key(tokens)),
+            vertices=tree.analysis.line_text(key),
+            length=node.length,
             name=name,
             named_moves=named_moves,
             continuations=[
-                {"move": to_key(tree.tokens(branch)[-1:]), "count": count}
-                for branch, count in zip(lines_in(further), further["count"], strict=True)
+                {"move": tree.key(tree.tokens(branch), node.length), "count": count}
+                for branch, count in zip(nodes_in(further), further["count"], strict=True)
             ],
         )
-        return profile
+        return summary
 
-    def of_known(self) -> list[Profile]:
-        """The named joseki, or for the whole board Black's formations."""
-        profiles, size = [self.of_line(t) for t in self._named.values()], self._tree.region.size
-        for name, stones, seats in formations(self._tree):
-            points = [to_vertex(move, size) for move in parse_line(stones, size)[0]]
-            profiles.append(self._profile(seats, 0, np.zeros(len(seats), bool), turns=None))
-            profiles[-1].row.update(
-                moves=stones, vertices=f"Black at {' '.join(points)}", name=name
+    def of_named(self) -> list[LineSummary]:
+        """Describe every named line, and on the whole board every named formation."""
+        tree, game = self._tree, self._tree.corpus.game
+        summaries = [self.of_line(tokens) for tokens in self._named.values()]
+        formations = () if tree.tokenizer.is_corner else tree.analysis.formations(tree.rows.tokens)
+        for name, tokens, is_played in formations:
+            sides = 2 * tree.rows.game[is_played] + (game.first_side == WHITE)
+            sides = sides[tree.is_counted[sides]]
+            summary = self._summarise(sides, game.first_side, sides % 2 == 1, turns=None)
+            moves = " ".join(map(game.format_move, tree.tokenizer.decode(tokens)[0]))
+            summary.row.update(
+                moves=tree.key(tokens),
+                vertices=f"{COLOUR_NAMES[game.first_side]} at {moves}",
+                length=len(tokens),
+                name=name,
+                named_moves=len(tokens),
+                continuations=[],
             )
-            profiles[-1].row.update(length=len(points), named_moves=len(points), continuations=[])
-        if not profiles:
-            raise LeagueError(f"No line has a name on {size}×{size}. Leave out --known.")
-        return profiles
+            summaries.append(summary)
+        if not summaries:
+            board = f"{game.size}×{game.size}"
+            raise LeagueError(f"No line has a name on {board}.", "Leave out --known.")
+        return summaries
 
-    def table(self, profiles: list[Profile]) -> pl.DataFrame:
+    def table(self, summaries: list[LineSummary]) -> pl.DataFrame:
         schema: dict[str, Any] = {
             **dict.fromkeys(["moves", "vertices", "name"], pl.String),
             **dict.fromkeys(["named_moves", *_COUNTS], pl.Int64),
@@ -96,33 +111,40 @@ class LineStats:
         }
         if self._reference:
             schema |= {"status": pl.String, "reference_count": pl.Int64, "known_moves": pl.Int64}
-        return pl.DataFrame([profile.row for profile in profiles], schema)
+        return pl.DataFrame([summary.row for summary in summaries], schema)
 
-    def frequencies(self, profiles: list[Profile]) -> pl.DataFrame:
-        blank = self._historian.history(np.zeros(0, np.int64), None)
-        histories = {"": blank} | {profile.row["moves"]: profile.history for profile in profiles}
+    def frequencies(self, summaries: list[LineSummary]) -> pl.DataFrame:
+        blank = self._counter.count(np.zeros(0, np.int64), None)  # It gives an empty table columns.
+        lines = {"": blank} | {summary.row["moves"]: summary.counts for summary in summaries}
         frames = (
-            h.frequency().select(pl.lit(k).alias("moves"), pl.all()) for k, h in histories.items()
+            counts.frequency().select(pl.lit(key).alias("moves"), pl.all())
+            for key, counts in lines.items()
         )
         return pl.concat(frames).filter(pl.col("moves") != "")
 
-    def _profile(
-        self, seats: Array, side: int | None, is_swapped: Array, turns: Array | None
-    ) -> Profile:
-        history, games = self._historian.history(seats, side), seats // 2
-        points = np.abs(is_swapped - self._points[games])
-        wins, draws, losses = (int((points == value).sum()) for value in (1, 0.5, 0))
-        could = self._tree.is_counted & (
-            side is None or np.arange(len(self._tree.periods)) % 2 == side
+    def _summarise(
+        self, sides: Array, colour: int | None, white_began: Array, turns: Array | None
+    ) -> LineSummary:
+        """`colour` is the only one that can end the line, or None if both can."""
+        counts, games, timeline = (
+            self._counter.count(sides, colour),
+            sides // 2,
+            self._tree.corpus.timeline,
         )
-        chances = self.chances_among(could) * (1 if side is None else 2)
-        earliest = np.lexsort((games, self._tree.corpus.timeline.times.ravel()[seats]))
+        scores = np.abs(white_began - self._black_scores[games])
+        wins, draws, losses = (int((scores == value).sum()) for value in (1, 0.5, 0))
+        if colour is None:
+            chances = self.chances_among(self._tree.is_counted)
+        else:
+            has_colour = np.arange(len(self._tree.periods)) % 2 == (colour == WHITE)
+            chances = 2 * self.chances_among(self._tree.is_counted & has_colour)
+        earliest = np.lexsort((games, timeline.times.ravel()[sides]))
         earliest = earliest[np.sort(np.unique(games[earliest], return_index=True)[1])]
-        row = history.dates(self._adoption) | {
-            "first_seen": self._tree.corpus.timeline.earliest(seats),
-            "count": len(seats),
+        row = counts.dates(self._adoption) | {
+            "first_seen": timeline.earliest(sides),
+            "count": len(sides),
             "games": len(earliest),
-            "share": min(1.0, len(seats) / chances) if chances else 0.0,
+            "share": min(1.0, len(sides) / chances) if chances else 0.0,
             **{"wins": wins, "draws": draws, "losses": losses},
             "score": (wins + draws / 2) / decided if (decided := wins + draws + losses) else None,
             "examples": [
@@ -134,16 +156,27 @@ class LineStats:
                 for index in earliest[:_EXAMPLES]
             ],
         }
-        return Profile(row, history)
+        return LineSummary(row, counts)
 
     def _against_reference(self, tokens: Array) -> dict[str, Any]:
-        """`known_moves` is how far the reference has the line."""
+        """`known_moves` is the number of the line's first moves that the reference has."""
         if not self._reference:
             return {}
         starts = (self._reference.find(tokens[:length]) for length in range(1, len(tokens) + 1))
-        counts = [line.end - line.start for line in starts]
+        counts = [node.end - node.start for node in starts]
         return {
             "status": "rediscovered" if counts[-1] else "novel",
             "reference_count": counts[-1],
             "known_moves": sum(map(bool, counts)),
         }
+
+
+def longest_named_start(tokens: Array, named: Mapping[str, Array]) -> tuple[str | None, int]:
+    """Return the name and the length of the longest named line that begins this one."""
+    starts = [(n, len(t)) for n, t in named.items() if np.array_equal(t, tokens[: len(t)])]
+    return max(starts, key=lambda start: start[1], default=(None, 0))
+
+
+def full_name(row: Mapping[str, Any]) -> str | None:
+    """Return the name of a row of `sequences`, and say if the line goes on beyond the named one."""
+    return row["name"] and f"{row['name']}{', continued' * (row['named_moves'] < row['length'])}"

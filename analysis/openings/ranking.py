@@ -1,49 +1,52 @@
-"""Which lines to list: the most telling ones, and those whose popularity changed most."""
+"""Chooses the lines to list: the most interesting ones, and those whose popularity changed most."""
 
 import numpy as np
 import polars as pl
 from scipy.special import xlogy
 
-from goleague.analysis.go.tokenizer import DEPTH
-from goleague.analysis.openings.tree import Line, OpeningTree
+from goleague.analysis.openings.tree import OpeningNode, OpeningTree
+from goleague.analysis.tokenizer import DEPTH
 from goleague.selfplay.core.game_record import Array
 
 _CANDIDATES = 20_000
-_BY_CHANCE = 4  # Repeats that count for next to nothing.
+_BY_CHANCE = 4  # So many repeats may be chance, and count for almost nothing.
 _SIGNIFICANT = 15.1  # χ² with one degree of freedom, at 0.0001: thousands of lines are tried.
 
 
-def candidates(tree: OpeningTree, trunk: Line, length: int | None, **among: Array) -> pl.DataFrame:
-    """The lines from the trunk that were played twice, of two moves or more or of one length."""
-    lengths = [length] if length else range(min(max(2, trunk.length + 1), DEPTH), DEPTH + 1)
-    return pl.concat(tree.level(trunk, length, least=2, **among) for length in lengths)
+def candidates(
+    tree: OpeningTree, parent: OpeningNode, length: int | None, **among: Array
+) -> pl.DataFrame:
+    """Return the repeated lines under a node: those of one length, or all of two moves or more."""
+    lengths = [length] if length else range(min(max(2, parent.length + 1), DEPTH), DEPTH + 1)
+    return pl.concat(tree.level(parent, length, least=2, **among) for length in lengths)
 
 
 def most_interesting(tree: OpeningTree, lines: pl.DataFrame, top: int) -> pl.DataFrame:
-    """A line is worth its repeats times the square of its length, as both are hard to come by.
+    """Rank lines by their repeats times the square of their length.
 
-    Each is chosen for what it adds to those before it, and none is the start of another.
+    Only the moves that a line adds to those above it count, and none is the start of another.
     """
     count = pl.col("count")
     lines = lines.with_columns(repeats=pl.max_horizontal(count - _BY_CHANCE, count / 1000))
-    worth = pl.col("repeats") * pl.max_horizontal(pl.col("length") - 1, 1) ** 2
-    lines = lines.sort(worth, descending=True, maintain_order=True).head(_CANDIDATES)
+    interest = pl.col("repeats") * pl.max_horizontal(pl.col("length") - 1, 1) ** 2
+    lines = lines.sort(interest, descending=True, maintain_order=True).head(_CANDIDATES)
     tokens = tree.rows.tokens[lines["start"].to_numpy()]
     repeats, lengths = lines["repeats"].to_numpy(), lines["length"].to_numpy()
-    told, chosen = np.ones(len(lines), np.int64), list[int]()
+    covered, chosen = np.ones(len(lines), np.int64), list[int]()
     while len(chosen) < top and repeats.any():
-        best = int((repeats * (np.maximum(lengths - 1, 1) ** 2 - (told - 1) ** 2)).argmax())
+        best = int((repeats * (np.maximum(lengths - 1, 1) ** 2 - (covered - 1) ** 2)).argmax())
         chosen.append(best)
         shared = np.cumprod(tokens == tokens[best], axis=1).sum(axis=1).clip(max=lengths[best])
         repeats = np.where(_is_related(lines, best), 0, repeats)
-        told = np.maximum(told, np.minimum(shared, lengths))
+        covered = np.maximum(covered, np.minimum(shared, lengths))
     return lines[chosen]
 
 
 def most_changed(lines: pl.DataFrame, before: float, after: float, top: int) -> pl.DataFrame:
-    """By the G statistic of the counts `before` and `after`, out of so many chances.
+    """Rank lines by the G statistic of their counts `before` and `after`.
 
-    None is the start of another, and a change that chance would explain is left out.
+    The arguments of those names are the chances to play a line in each of the two times.
+    No line is the start of another, and a change that chance would explain is left out.
     """
     counts, chances = lines.select("before", "after").to_numpy(), np.array([before, after])
     chances = np.maximum(chances, counts).clip(min=1e-9)
@@ -61,7 +64,7 @@ def most_changed(lines: pl.DataFrame, before: float, after: float, top: int) -> 
 
 
 def _is_related(lines: pl.DataFrame, index: int) -> Array:
-    """Which are that line, a start of it, or a continuation: those whose rows overlap its."""
+    """Return a mask of that line, its starts and its continuations. Their rows overlap."""
     starts, ends = lines["start"].to_numpy(), lines["end"].to_numpy()
     related: Array = (starts < ends[index]) & (ends > starts[index])
     return related

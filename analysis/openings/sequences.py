@@ -2,45 +2,46 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.go.keys import to_key
-from goleague.analysis.go.tokenizer import DEPTH
+from goleague.analysis.diagram import Diagram
+from goleague.analysis.game_analysis import GameAnalysis
 from goleague.analysis.openings import ranking
 from goleague.analysis.openings.frequency import ADOPTION
 from goleague.analysis.openings.line_stats import LineStats
-from goleague.analysis.openings.tree import Line, OpeningTree, lines_in
-from goleague.analysis.timeline import time_label
-from goleague.selfplay.core.checks import require_choice, require_range
+from goleague.analysis.openings.transpositions import transpositions
+from goleague.analysis.openings.tree import OpeningNode, OpeningTree, nodes_in
+from goleague.analysis.timeline import Time, time_label
+from goleague.analysis.tokenizer import DEPTH
+from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.core.validation import OneOf, Range, validated
 
 SORTS = ("interest", "count", "time")
 _CORNER_LENGTH, _OPENING_LENGTH = 6, 4
-_FAVOURED, _PERIODS = 3, 20
+_FAVOURITE_COUNT, _MOST_PERIODS = 3, 20
 
 
-@dataclass(frozen=True, kw_only=True)
+@validated(kw_only=True)
 class OpeningQuery:
-    length: int | None = None
-    top: int = 10
-    sort: str | None = None
+    """The flags of `league openings` and `league joseki` that choose lines and times."""
+
+    length: Annotated[int | None, Range(1, DEPTH)] = None
+    top: Annotated[int, Range(1, 100_000)] = 10
+    sort: Annotated[str | None, OneOf(SORTS)] = None
     line: str | None = None
     known: bool = False
     transpositions: bool = False
-    after: str | int | None = None
-    between: Sequence[str | int] | None = None
-    adoption: float = ADOPTION
+    after: Time | None = None
+    between: Sequence[Time] | None = None
+    adoption: Annotated[float, Range(0, 1)] = ADOPTION
 
     def __post_init__(self) -> None:
-        require_range("length", self.length, 1, DEPTH)
-        require_range("top", self.top, 1, 100_000)
-        require_range("adoption", self.adoption, 0, 1)
-        require_choice("sort", self.sort or SORTS[0], SORTS)
         if self.between is not None and (self.after is not None or len(self.between) != 2):
             raise LeagueError("Give either --after TIME, or --between TIME TIME.")
         if self.known and (self.line is not None or self.length):
@@ -49,129 +50,143 @@ class OpeningQuery:
 
 @dataclass(frozen=True, kw_only=True)
 class Sequences:
-    """Lines of play, counted and dated. Results are those of the side that a key calls B."""
+    """The result of `league openings` or `league joseki`: lines of play, counted and dated.
+
+    The wins, losses and score of a line are those of the side that begins it.
+    """
 
     size: int
     region: str
     """`corner` or `board`."""
     by: str
-    """What a `period` is."""
+    """The unit of time of a `period`."""
     games: int
     excluded: Mapping[str, int]
-    """Games, by cause."""
+    """The number of games left out, by cause."""
     length: int
-    """That of `total`, `distinct`, `positions` and each period's favourite."""
+    """The length of the lines in `total`, `distinct`, `positions` and each period's favourite."""
     total: int
     distinct: int
     sequences: pl.DataFrame
     frequency: pl.DataFrame
-    """For each line of `sequences` and `changes`, and each period."""
+    """A row for each line of `sequences` and `changes` in each period."""
     periods: pl.DataFrame
     compared: tuple[str, str] | None
     changes: pl.DataFrame
     main_line: pl.DataFrame
     positions: pl.DataFrame | None = None
     warnings: tuple[str, ...] = ()
+    analysis: GameAnalysis = field(repr=False, metadata={"json": False})
 
 
-def scorer_of(report: Sequences) -> str:
-    """Whose a line's `score` is. In a corner, either colour may have played first."""
-    return "Its opener" if report.region == "corner" else "Black"
+def diagram_of(report: Sequences, key: str) -> Diagram:
+    return report.analysis.line_diagram(key, is_corner=report.region == "corner")
 
 
-def survey(
-    tree: OpeningTree, question: OpeningQuery, reference: OpeningTree | None = None
+def describe_results(report: Sequences, row: Mapping[str, Any]) -> str:
+    """Put the results of a row of `sequences` into words, if it has any."""
+    if row["score"] is None:
+        return ""
+    is_corner = report.region == "corner"  # There, either colour may have played first.
+    side = "Its opener" if is_corner else COLOUR_NAMES[report.analysis.game.first_side]
+    results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
+    return f"{side} scores {row['score']:.0%}: {results}"
+
+
+def summarise_lines(
+    tree: OpeningTree, query: OpeningQuery, reference: OpeningTree | None = None
 ) -> Sequences:
-    region, profiler = tree.region, LineStats(tree, question.adoption, reference)
-    asked = None if question.line is None else region.parse(question.line)
-    trunk = tree.root if asked is None else tree.find(asked)
-    length = question.length or trunk.length or _usual_length(tree, question)
-    if length < trunk.length:
-        raise LeagueError(f"--length must be at least {trunk.length}, which --line has.")
-    compared, before, after = _sides(tree, question)
-    pool = ranking.candidates(tree, trunk, question.length, before=before, after=after)
-    chances = profiler.chances_among(before), profiler.chances_among(after)
-    changed = ranking.most_changed(pool, *chances, question.top)
+    stats = LineStats(tree, query.adoption, reference)
+    asked = None if query.line is None else tree.analysis.tokens_of(query.line, tree.tokenizer)
+    parent = tree.root if asked is None else tree.find(asked)
+    length = query.length or parent.length or _usual_length(tree, query)
+    if length < parent.length:
+        raise LeagueError(f"--length must be at least {parent.length}, which --line has.")
+    compared, before, after = _compared_times(tree, query)
+    candidates = ranking.candidates(tree, parent, query.length, before=before, after=after)
+    chances = stats.chances_among(before), stats.chances_among(after)
+    changed = ranking.most_changed(candidates, *chances, query.top)
 
-    if question.known:
-        listed = profiler.of_known()
+    if query.known:
+        listed = stats.of_named()
     else:
-        lines = [tree.tokens(line) for line in _choose(tree, trunk, question, length, pool)]
-        listed = [profiler.of_line(tokens) for tokens in ([] if asked is None else [asked]) + lines]
-    risers = [profiler.of_line(tree.tokens(line)) for line in lines_in(changed)]
-    sequences, level = profiler.table(listed), tree.level(tree.root, length)
+        lines = [tree.tokens(node) for node in _choose(tree, parent, query, length, candidates)]
+        listed = [stats.of_line(tokens) for tokens in ([] if asked is None else [asked]) + lines]
+    changed_lines = [stats.of_line(tree.tokens(node)) for node in nodes_in(changed)]
+    sequences, level = stats.table(listed), tree.level(tree.root, length)
     report = Sequences(
-        size=region.size,
-        region="corner" if region.is_corner else "board",
+        size=tree.corpus.size,
+        region="corner" if tree.tokenizer.is_corner else "board",
         by=tree.corpus.timeline.by,
         games=int(tree.is_eligible.sum()),
         excluded=tree.excluded,
         length=length,
         total=int(level["count"].sum()),
         distinct=len(level),
-        sequences=_sorted(sequences, question, tree),
-        frequency=profiler.frequencies(listed + risers),
-        periods=_periods(tree, length, profiler),
+        sequences=_sorted(sequences, query, tree),
+        frequency=stats.frequencies(listed + changed_lines),
+        periods=_periods(tree, length, stats),
         compared=compared,
-        changes=profiler.table(risers).hstack(changed.select("before", "after", "g")),
-        main_line=_main_line(tree, trunk),
+        changes=stats.table(changed_lines).hstack(changed.select("before", "after", "g")),
+        main_line=_main_line(tree, parent),
         warnings=tree.corpus.warnings,
+        analysis=tree.analysis,
     )
-    if not question.transpositions:
+    if not query.transpositions:
         return report
-    from goleague.analysis.go.transpositions import positions  # Nothing else here needs Numba.
-
-    reached_by = None if asked is None else trunk
-    return replace(report, positions=positions(tree, length, question.top, reached_by))
+    reached_by = None if asked is None else parent
+    return replace(report, positions=transpositions(tree, length, query.top, reached_by))
 
 
-def _usual_length(tree: OpeningTree, question: OpeningQuery) -> int:
-    """It is shortened where the games are too varied for a period to have a favourite."""
-    length = _CORNER_LENGTH if tree.region.is_corner else _OPENING_LENGTH
-    enough = _FAVOURED * min(len(tree.corpus.timeline.labels), _PERIODS)
-    while (
-        question.sort != "count" and length > 2 and tree.level(tree.root, length, enough).is_empty()
-    ):
+def _usual_length(tree: OpeningTree, query: OpeningQuery) -> int:
+    """Return the default length, or less if the games are too varied to have a favourite."""
+    length = _CORNER_LENGTH if tree.tokenizer.is_corner else _OPENING_LENGTH
+    enough = _FAVOURITE_COUNT * min(len(tree.corpus.timeline.labels), _MOST_PERIODS)
+    while query.sort != "count" and length > 2 and tree.level(tree.root, length, enough).is_empty():
         length -= 1
     return length
 
 
 def _choose(
-    tree: OpeningTree, trunk: Line, question: OpeningQuery, length: int, pool: pl.DataFrame
-) -> list[Line]:
-    """Without a sort, a stated length or line asks for counts, and else for what is of interest."""
-    if trunk.length == length and question.sort in (None, "count"):
-        return list(lines_in(tree.continuations(trunk).head(question.top)))
-    is_counted = question.sort == "count" or (question.length and question.sort != "interest")
-    if is_counted or pool.is_empty():
-        chosen = tree.level(trunk, length).sort("count", descending=True, maintain_order=True)
+    tree: OpeningTree,
+    parent: OpeningNode,
+    query: OpeningQuery,
+    length: int,
+    candidates: pl.DataFrame,
+) -> list[OpeningNode]:
+    """Choose lines. The default is by count for a given length or line, else by interest."""
+    if parent.length == length and query.sort in (None, "count"):
+        return list(nodes_in(tree.continuations(parent).head(query.top)))
+    is_counted = query.sort == "count" or (query.length and query.sort != "interest")
+    if is_counted or candidates.is_empty():
+        chosen = tree.level(parent, length).sort("count", descending=True, maintain_order=True)
     else:
-        chosen = ranking.most_interesting(tree, pool, question.top)
-    return [line for line in lines_in(chosen.head(question.top)) if line != trunk]
+        chosen = ranking.most_interesting(tree, candidates, query.top)
+    return [node for node in nodes_in(chosen.head(query.top)) if node != parent]
 
 
-def _sorted(sequences: pl.DataFrame, question: OpeningQuery, tree: OpeningTree) -> pl.DataFrame:
-    if question.sort == "time":
+def _sorted(sequences: pl.DataFrame, query: OpeningQuery, tree: OpeningTree) -> pl.DataFrame:
+    if query.sort == "time":
         labels = tree.corpus.timeline.unit_labels
         date = pl.coalesce("adopted", "first_seen")
         place = date.replace_strict(labels, range(len(labels)), default=None, return_dtype=pl.Int64)
         return sequences.sort(place, nulls_last=True, maintain_order=True)
-    if question.known and question.sort == "count":
+    if query.known and query.sort == "count":
         return sequences.sort("count", descending=True, maintain_order=True)
     return sequences
 
 
-def _sides(
-    tree: OpeningTree, question: OpeningQuery
+def _compared_times(
+    tree: OpeningTree, query: OpeningQuery
 ) -> tuple[tuple[str, str] | None, Array, Array]:
-    """What to compare, in words and as masks over the seats. By default, two halves."""
+    """Return the two times in words and as masks over the sides. The default is two halves."""
     timeline, periods = tree.corpus.timeline, tree.periods
-    if question.between is not None:
-        first, second = map(str, question.between)
+    if query.between is not None:
+        first, second = map(str, query.between)
         words, spans = (first, second), [timeline.span(first), timeline.span(second)]
-    elif question.after is not None:
-        last = timeline.span(question.after)[1]
-        words = f"up to {question.after}", f"after {question.after}"
+    elif query.after is not None:
+        last = timeline.span(query.after)[1]
+        words = f"up to {query.after}", f"after {query.after}"
         spans = [(-math.inf, last), (math.nextafter(last, math.inf), math.inf)]
     elif len(timeline.labels) > 1:
         middle = max(1, int(np.median(periods[periods >= 0]) + 0.5))
@@ -190,11 +205,11 @@ def _sides(
     return words, before, after
 
 
-def _periods(tree: OpeningTree, length: int, profiler: LineStats) -> pl.DataFrame:
+def _periods(tree: OpeningTree, length: int, stats: LineStats) -> pl.DataFrame:
     """`diversity` is one over the chance that two of a period's lines are the same."""
     is_new, counts = tree.branches(tree.root, length)
     starts = np.flatnonzero(is_new)[np.cumsum(is_new) - 1]
-    periods = tree.periods[tree.seats(tree.root._replace(length=length))]
+    periods = tree.periods[tree.sides(tree.root._replace(length=length))]
     played = pl.DataFrame({"index": periods, "start": starts}).filter(counts & (periods >= 0))
     uses = pl.col("len").cast(pl.Int64)
     pairs = (uses * (uses - 1)).sum()
@@ -210,18 +225,18 @@ def _periods(tree: OpeningTree, length: int, profiler: LineStats) -> pl.DataFram
             diversity=pl.when(pairs > 0).then(uses.sum() * (uses.sum() - 1) / pairs),
         )
     )
-    keys = [to_key(tree.rows.tokens[start, :length]) for start in figures["start"]]
+    keys = [tree.key(tree.rows.tokens[start, :length]) for start in figures["start"]]
     figures = figures.drop("start").insert_column(1, pl.Series("favourite", keys, pl.String))
-    every = pl.DataFrame({"period": tree.corpus.timeline.labels, "games": profiler.games()})
+    every = pl.DataFrame({"period": tree.corpus.timeline.labels, "games": stats.games_by_period()})
     joined = every.with_row_index().join(figures.cast({"index": pl.UInt32}), "index", "left")
     return joined.sort("index").drop("index").filter(pl.col("games") > 0)
 
 
-def _main_line(tree: OpeningTree, line: Line) -> pl.DataFrame:
-    """The commonest move at each step, for as long as two games agree."""
+def _main_line(tree: OpeningTree, node: OpeningNode) -> pl.DataFrame:
+    """Follow the commonest move at each step, for as long as two games have it."""
     steps: list[Any] = []
-    while len(further := tree.continuations(line)) and further["count"][0] > 1:
-        line, counts = next(lines_in(further)), further["count"]
-        steps.append((to_key(tree.tokens(line)), counts[0], counts[0] / counts.sum()))
+    while len(further := tree.continuations(node)) and further["count"][0] > 1:
+        node, counts = next(nodes_in(further)), further["count"]
+        steps.append((tree.key(tree.tokens(node)), counts[0], counts[0] / counts.sum()))
     schema = {"moves": pl.String, "count": pl.Int64, "chosen": pl.Float64}
     return pl.DataFrame(steps, schema, orient="row")

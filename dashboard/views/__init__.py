@@ -1,1 +1,1 @@
-"""One module a page, each with a `show` that takes a league_view."""
+"""One module for each page, with a function `show` that takes a LeagueView."""

@@ -1,42 +1,34 @@
-"""One game, move by move."""
+"""The page of one game, move by move."""
 
 import streamlit as st
 
 from goleague.dashboard import boards, links, widgets
-from goleague.dashboard.views.games import reasons_for
-from goleague.league.queries.export import sgf_of
+from goleague.league.queries import positions
+from goleague.league.queries.game_lists import reasons_for
 from goleague.league.queries.league_view import LeagueView
-from goleague.selfplay.core.game_record import result_text
 
-_ABOUT = ("EV", "RO", "DT", "GC", "C")
+_SHOWN_INFO = ("EV", "RO", "DT", "GC", "C")
 
 
-def show(league_view: LeagueView) -> None:
+def show(league: LeagueView) -> None:
     if (game := links.number("id")) is None:
         links.go("games")
-    record = league_view.record(game)
+    record = league.record(game)
     st.title(f"Game {game}", anchor=False)
     black, white = (widgets.literal(name or "unnamed") for name in (record.black, record.white))
-    komi = "komi unknown" if record.komi is None else f"komi {record.komi:g}"
-    result = "Draw" if record.winner == "draw" else result_text(record) or "No result"
-    facts = [result, komi, *[f"handicap {record.handicap}"] * bool(record.handicap)]
-    st.markdown(
-        f"Black **{black}** against White **{white}** · {widgets.literal(' · '.join(facts))}"
-    )
-    picks = reasons_for(league_view, game) if links.read("notable") else []
-    for pick in picks:
-        st.info(widgets.literal(f"{pick.kind.title()}: {pick.reason}"))
-    if (move := boards.viewer(record, game)) is not None:
+    result = widgets.literal(" · ".join(positions.describe_result(league, record)))
+    st.markdown(f"Black **{black}** against White **{white}** · {result}")
+    reasons = reasons_for(league, game) if links.read("notable") else []
+    for notable in reasons:
+        st.info(widgets.literal(f"{notable.kind.title()}: {notable.reason}"))
+    if (move := boards.viewer(positions.playback(league, record), game)) is not None:
         links.go("position", game=game, move=move)
     if record.notes is None:
-        st.caption(
-            f"It has no evaluations. For some: `league review LEAGUE --game {game} --net FILE`"
-        )
+        command = f"league review LEAGUE --game {game} --net FILE"
+        st.caption(f"This game has no evaluations. `{command}` computes some.")
     with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.download_sgf(
-            "Download SGF", f"game-{game}", lambda: sgf_of(league_view.folder, [game], picks)
-        )
+        widgets.download_records("Download {}", f"game-{game}", league, [game], reasons)
         for colour, name in (("Black", record.black), ("White", record.white)):
             if name:
                 links.link(f":blue[{colour}'s games]", "games", player=name)
-    widgets.notes(record.info[name][:1000] for name in _ABOUT if name in record.info)
+    widgets.notes(record.info[name][:1000] for name in _SHOWN_INFO if name in record.info)

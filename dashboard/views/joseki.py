@@ -1,62 +1,36 @@
-"""Corner sequences, and when each was found."""
+"""The page of corner sequences, and of when each was found."""
 
-from dataclasses import replace
-from typing import Any
-
-import polars as pl
 import streamlit as st
 
-from goleague.analysis.figures.training import plot_discoveries
-from goleague.analysis.openings.sequences import OpeningQuery, Sequences
 from goleague.dashboard import cards, choices, links, widgets
-from goleague.league.queries import summaries
-from goleague.league.queries.keeping import kept
+from goleague.league.queries import charts
 from goleague.league.queries.league_view import LeagueView
-from goleague.league.queries.selection import Selection
+
+_INTERESTING, _NAMED = "most interesting", "named"
 
 
-def show(league_view: LeagueView) -> None:
+def show(league: LeagueView) -> None:
     st.title("Joseki")
-    selection = choices.selection_of(league_view)
+    selection = choices.choose_selection(league)
     with st.spinner("Counting sequences"):
-        has_corners = league_view.tree(selection, True).region.is_corner
+        has_corners = league.tree(selection, True).tokenizer.is_corner
     with st.container(horizontal=True, vertical_alignment="bottom"):
         top = links.switch("How many", "top", [6, 9, 15, 30], 6)
-        is_named = (
-            has_corners
-            and links.switch("Which", "which", ["most telling", "named"], "most telling") == "named"
-        )
-        reference = choices.reference_of("Known from")
+        which = has_corners and links.switch("Which", "which", [_INTERESTING, _NAMED], _INTERESTING)
+        reference = choices.choose_reference("Known from")
     with st.spinner("Dating sequences"):
-        report, timeline, curves = _findings(league_view, selection, top, is_named, reference)
-    if report.sequences.is_empty():
-        widgets.nothing("No sequence is repeated yet. These add games:", *widgets.FILLERS)
+        lines, timeline = charts.joseki_charts(league, selection, top, which == _NAMED, reference)
+    if lines.report.sequences.is_empty():
+        why = "No sequence is repeated yet. These commands add games:"
+        widgets.nothing_to_show(why, widgets.RUN, widgets.IMPORT)
         return
-    widgets.chart(timeline, report.sequences, "discoveries")
+    widgets.chart(timeline, lines.report.sequences, "discoveries")
     if not has_corners:
-        st.caption("On this board the corners are not apart, so these are whole-board lines.")
+        st.caption("This board is too small for separate corners, so these are whole-board lines.")
     if not reference:
         st.caption(
-            "To tell rediscovered from novel, add games with `league import GAMES --out "
-            "data/games/NAME`, and choose them above."
+            "To see which sequences are rediscovered and which are novel, add other games with "
+            f"`{widgets.IMPORT}`, and choose them above."
         )
-    cards.show_cards(report, curves)
-
-
-@kept(8)
-def _findings(
-    league_view: LeagueView,
-    selection: Selection,
-    top: int,
-    is_named: bool,
-    reference: LeagueView | None,
-) -> tuple[Sequences, Any, Any]:
-    report = league_view.sequences(
-        selection,
-        True,
-        OpeningQuery(top=top, sort="count" if is_named else "time", known=is_named),
-        reference,
-    )
-    report = replace(report, sequences=report.sequences.filter(pl.col("count") > 0).head(top))
-    timeline = plot_discoveries(report, summaries.checkpoints_behind(league_view, selection))
-    return report, timeline, cards.curves_of(report)
+    cards.show_cards(lines)
+    widgets.notes(league.notes(selection))

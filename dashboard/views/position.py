@@ -1,73 +1,70 @@
-"""Two checkpoints on one position, and that position across training."""
+"""The page of one position: two checkpoints side by side, and then all of them over training."""
 
-import polars as pl
 import streamlit as st
 
 from goleague.analysis.figures.networks import plot_opinions
-from goleague.analysis.go.diagrams import board_svg
-from goleague.dashboard import boards, links, widgets
+from goleague.dashboard import boards, choices, leagues, links, widgets
 from goleague.league.queries import evaluations
 from goleague.league.queries.league_view import LeagueView
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.records.boards import boards_of
-from goleague.selfplay.games.go.rules.coords import to_vertex
 
 
-def show(league_view: LeagueView) -> None:
+def show(league: LeagueView) -> None:
     st.title("Position")
-    if not evaluations.has_networks(league_view):
+    if not choices.has_checkpoints(league, loader := leagues.arguments().loader):
         return
-    panel = evaluations.panel_of(league_view)
-    game, move = links.number("game"), links.number("move")
-    if game is not None:
-        links.link(
-            f":blue[From game {game}{f', after move {move}' * (move is not None)}]",
-            "game",
-            id=game,
-            move=move,
-        )
-    line = links.enter(
-        "Moves" if game is None else "Further moves", "moves", placeholder="E5 C3, or click a board"
-    )
-    place = evaluations.Place(game, move, line)
-    record = evaluations.record_at(league_view, place)
+    address = _choose_address(league)
+    position = evaluations.position_at(league, loader, address)
+    analysis = position.analysis
+    if position.is_over:
+        st.info("The game is over in this position. Choose an earlier one.")
+        boards.clickable_board(position.diagram, "over")
+        boards.line_controls("moves", analysis, None)
+        return
 
-    names = panel.table["name"].to_list()
-    run = panel.table.filter(pl.col("run").eq_missing(pl.col("run").mode().min()))["name"]
-    stones = boards_of(record)[-1]
-    standing = {point: int(stones[point]) for point in stones.nonzero()[0].tolist()}
-    last = {int(move): "•" for move in record.moves[-1:]}
-    side, clicks = COLOUR_NAMES[record.turn_at(len(record.moves), Go.first_side)], []
-    for column, key, usual in zip(
-        st.columns(2, gap="large"), "ab", (run[(len(run) - 1) // 2], run[-1]), strict=True
-    ):
+    networks, clicks = evaluations.present_checkpoints(league, loader), []
+    side = COLOUR_NAMES[analysis.turn_after(position.record)]
+    columns, usual_names = st.columns(2, gap="large"), evaluations.pair_to_compare(networks)
+    for column, key, usual in zip(columns, "ab", usual_names, strict=True):
         with column:
-            name = links.choose("Checkpoint", key, names, usual)
+            name = links.choose("Checkpoint", key, networks.table["name"].to_list(), usual)
             try:
                 with st.spinner("Asking"):
-                    policy, win, lead = evaluations.glance(league_view, name, place)
+                    policy = evaluations.policy_at(league, loader, address, name)
+                clicks.append(_show_policy(policy, side, key))
             except PlayerError as error:
-                widgets.problem(str(error))
-                continue
-            points = "" if lead is None else f", with a lead of {lead:+.1f}"
-            st.markdown(f"{side} to play wins **{win:.1%}**{points}. Pass: {policy[-1]:.1%}.")
-            svg = board_svg(
-                record.size, standing, last, dict(enumerate(policy)), has_coordinates=True
-            )
-            clicked = boards.clickable_board(svg, record.size, key)
-            clicks += [clicked] if clicked is not None and policy[clicked] > 0 else []
-            vertices = [to_vertex(move, record.size) for move in range(len(policy))]
-            widgets.download(
-                pl.DataFrame({"move": vertices, "probability": policy}), f"policy-{key}"
-            )
-    boards.line_controls("moves", record.size, clicks[0] if clicks else None)
-    st.caption("The policy in per cent: the mean over the 8 symmetries, without search.")
+                widgets.problem(error.message)
+    boards.line_controls("moves", analysis, next((it for it in clicks if it is not None), None))
+    count = len(analysis.game.symmetries)
+    mean = f", averaged over the {count} symmetries" * (count > 1)
+    st.caption(f"The boards show the policy in per cent, without search{mean}.")
 
     st.header("Across training")
     with st.spinner("Asking the checkpoints"):
-        opinions = evaluations.opinions(league_view, place)
-    data = opinions.moves.join(opinions.checkpoints, "name")
-    widgets.chart(plot_opinions(opinions, is_titled=False), data, "opinions")
+        opinions = evaluations.opinions_at(league, loader, address)
+    figure = plot_opinions(opinions, is_titled=False)
+    widgets.chart(figure, evaluations.opinions_table(opinions), "opinions")
     widgets.notes(["A move's probability here includes its mirror images.", *opinions.warnings])
+
+
+def _choose_address(league: LeagueView) -> evaluations.PositionAddress:
+    game, move = links.number("game"), links.number("move")
+    if game is not None:
+        after = f", after move {move}" * (move is not None)
+        links.link(f":blue[From game {game}{after}]", "game", id=game, move=move)
+    label, example = (
+        "Moves" if game is None else "Further moves",
+        league.analysis(None).example_line,
+    )
+    return evaluations.PositionAddress(game, move, links.enter(label, "moves", placeholder=example))
+
+
+def _show_policy(view: evaluations.PolicyView, side: str, key: str) -> int | None:
+    """Show one checkpoint's evaluation, and return the move that was just clicked."""
+    lead = "" if view.lead is None else f", with a lead of {view.lead:+.1f}"
+    passes = "" if view.pass_probability is None else f" Pass: {view.pass_probability:.1%}."
+    st.markdown(f"{side} to play wins **{view.win:.1%}**{lead}.{passes}")
+    clicked = boards.clickable_board(view.diagram, key)
+    widgets.download(view.policy, f"policy-{key}")
+    return clicked

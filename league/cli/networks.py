@@ -158,15 +158,15 @@ def review(
 ) -> None:
     """Annotate a game with win rates, its largest mistakes and better moves."""
     from goleague.league.display.analyses import print_review
+    from goleague.league.queries.reviews import default_review_file
 
     check_plot(plot)
-    name = "-".join([games[0].resolve().stem, *map(str, (game or [])[:3]), "review.sgf"])
     with counting("positions") as progress:
         result = league.review(
             games,
             net,
             game=game or (),
-            out=out or name,
+            out=out or default_review_file(games, game or (), net),
             visits=visits,
             top=top,
             komi=komi,

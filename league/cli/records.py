@@ -146,22 +146,21 @@ def export(
 
     With no flag that selects games, it writes all of them.
     """
-    from goleague.analysis.notable import KINDS
     from goleague.analysis.words import counted
     from goleague.league.display.terminal import make_console, print_warnings
     from goleague.league.queries.export import TOP, write_games
 
-    kinds = [name.strip() for text in kind or () for name in text.split(",")] or KINDS * notable
-    if top is not None and not kinds:
+    kinds = [name.strip() for text in kind or () for name in text.split(",")]
+    if top is not None and not (notable or kinds):
         raise LeagueError("--top counts notable games. Add --notable, or leave it out.")
     selection, top = selecting.selection_from(context), TOP if top is None else top
-    written = write_games(games, out.expanduser(), selection, opening, kinds, top)
+    written = write_games(games, out.expanduser(), selection, opening, notable, kinds, top)
     if as_json:
         print_json(to_json(written) | {"out": str(out)})
         return
     for game, name, move, reason in written.notable.iter_rows():
         print(printable(f"{name:<8}  game {game}, move {move}: {reason}"))
-    if absent := [name for name in kinds if name not in written.notable["kind"]]:
+    if absent := [name for name in written.kinds if name not in written.notable["kind"]]:
         print(f"No game is notable as: {', '.join(absent)}.")
     print(f"Wrote {counted(written.games, 'game')} to {out}.")
     print_warnings(make_console(), written.warnings)

@@ -1,32 +1,28 @@
-"""The findings of `league style`, `ask`, `accuracy` and `review`."""
+"""Prints the results of `league style`, `ask`, `accuracy` and `review`."""
 
 import polars as pl
 from rich.console import Console
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.go.keys import key_as_vertices
-from goleague.analysis.go.style import MEASURES, SHARES, Style
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
+from goleague.analysis.style import Style
 from goleague.analysis.timeline import time_label
-from goleague.analysis.words import counted, number, percent, share
+from goleague.analysis.words import SIDE_NAMES, counted, number, percent, share
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.ratings.units import Z95
-
-_HEADINGS = ("Captures", "Kos", "Height", "Local", "Moves", "Margin", "Resigned", "Black")
-_DIGITS = {"ko_fights": 2, "height": 2, "length": 0}
-_SIDES = {"B": "Black", "W": "White"}
 
 
 def print_style(console: Console, style: Style) -> None:
     games = counted(style.games, "game")
     console.print(plain(f"Style in {games} on {style.size}×{style.size}", "bold"))
-    headings = [style.by.title(), "Games", *_HEADINGS]
-    names = int(style.by == "folder")  # Only such a label may be folded.
+    headings = [style.by.title(), "Games", *(measure.heading for measure in style.measures)]
+    names = int(style.by == "folder")  # Only a folder's name may be wrapped.
     table = make_table(headings[:names], headings[names:])
     for row in style.periods.iter_rows(named=True):
         means = (
-            percent(row[m]) if m in SHARES else number(row[m], _DIGITS.get(m, 1)) for m in MEASURES
+            percent(row[it.name]) if it.is_share else number(row[it.name], it.digits)
+            for it in style.measures
         )
         table.add_row(plain(time_label(row["period"], style.by)), number(row["games"]), *means)
     console.print(table)
@@ -34,8 +30,7 @@ def print_style(console: Console, style: Style) -> None:
 
 
 def print_opinions(console: Console, opinions: Opinions) -> None:
-    side = _SIDES[opinions.to_play]
-    line = key_as_vertices(opinions.line, opinions.size, ".BW".index(opinions.to_play))
+    side, line = SIDE_NAMES[opinions.to_play], opinions.line_text
     console.print(plain(f"{side} to play{f' {line}' * bool(line)}", "bold"))
     figures = ["Steps", f"{side} wins", "Favourite", *["Plays it", "Wins after"] * bool(line)]
     table = make_table(["Checkpoint"], figures)

@@ -1,4 +1,4 @@
-"""The findings of `league openings` and `league joseki`."""
+"""Prints the results of `league openings` and `league joseki`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,17 +9,16 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from goleague.analysis.go.keys import key_as_vertices
-from goleague.analysis.go.names import full_name
 from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.sequences import Sequences, scorer_of
+from goleague.analysis.openings.line_stats import full_name
+from goleague.analysis.openings.sequences import Sequences, describe_results
 from goleague.analysis.timeline import time_label
 from goleague.analysis.words import counted, number, share
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
 _EXCLUDED = {
     "no_moves": "with no moves",
-    "setup_handicap_or_white_first": "with handicap, set-up stones or White first",
+    "setup_handicap_or_white_first": "with handicap, set-up stones or the wrong side first",
     "book": "from a book",
 }
 _PERIODS, _ORDERS = 20, 4
@@ -39,13 +38,11 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
 
 
 def _print_lines(console: Console, report: Sequences) -> None:
-    side = scorer_of(report)
     table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
     for rank, row in enumerate(report.sequences.iter_rows(named=True), start=1):
         lines = [f"{counted(row['count'], 'time')} ({share(row['share'])})."]
-        if row["score"] is not None:
-            results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
-            lines[0] += f" {side} scores {row['score']:.0%}: {results}."
+        if results := describe_results(report, row):
+            lines[0] += f" {results}."
         if dates := describe_dates(row, report.by):
             lines.append(f"{dates[0].upper()}{dates[1:]}.")
         if examples := ", ".join(str(example["game"]) for example in row["examples"]):
@@ -74,7 +71,7 @@ def _print_positions(console: Console, report: Sequences) -> None:
     table = make_table(["Commonest move orders"], ["Count", "Orders"])
     for row in report.positions.iter_rows(named=True):
         orders = (
-            f"{key_as_vertices(o['moves'], report.size)} ({o['count']:,})"
+            f"{report.analysis.line_text(o['moves'])} ({o['count']:,})"
             for o in row["orders"][:_ORDERS]
         )
         table.add_row("\n  ".join(orders), number(row["count"]), number(row["move_orders"]))
@@ -94,7 +91,7 @@ def _print_periods(console: Console, report: Sequences) -> None:
     for row in periods[shown].iter_rows(named=True):
         figures = (number(row[name]) for name in ("favourite_count", "games", "distinct"))
         period = time_label(row["period"], report.by)
-        line = key_as_vertices(row["favourite"], report.size)
+        line = report.analysis.line_text(row["favourite"])
         table.add_row(plain(period), line, *figures, number(row["diversity"], 1))
     console.print(table)
 
@@ -102,7 +99,7 @@ def _print_periods(console: Console, report: Sequences) -> None:
 def _print_main_line(console: Console, report: Sequences) -> None:
     if len(steps := report.main_line.filter(pl.col("count") * 100 >= pl.first("count"))):
         moves, count, _ = steps.row(-1)
-        console.print(f"\nMain line: {key_as_vertices(moves, report.size)} ({count:,} times)")
+        console.print(f"\nMain line: {report.analysis.line_text(moves)} ({count:,} times)")
 
 
 def _described(row: Mapping[str, Any]) -> Text:

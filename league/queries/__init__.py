@@ -1,1 +1,1 @@
-"""What the games show and what the networks say: each command gathers for one analysis."""
+"""Read-only questions about leagues, records and checkpoints, for commands and for pages."""

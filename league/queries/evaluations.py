@@ -1,119 +1,159 @@
-"""Answers from a league's networks. It imports torch only when one is wanted."""
+"""What a league's own networks say, for the dashboard. It imports torch only when they are asked.
+
+`loader` is always the one that the user named when starting the dashboard.
+"""
 
 import math
+import threading
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-import streamlit as st
+import polars as pl
+from cachetools import LRUCache, cached
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.go.keys import parse_line
-from goleague.analysis.opinions import Opinions
-from goleague.analysis.words import counted
-from goleague.dashboard import leagues, widgets
-from goleague.league.queries.keeping import kept
-from goleague.league.queries.league_view import LeagueView
+from goleague.analysis.diagram import Diagram
+from goleague.analysis.game_analysis import GameAnalysis, analysis_of
+from goleague.analysis.opinions import Opinions, PositionQuery
+from goleague.league.queries.league_view import LeagueView, cached_in_view
+from goleague.league.queries.selection import require_game
 from goleague.selfplay.core.game_record import GameRecord
-from goleague.selfplay.games.go.game import Go
 
 if TYPE_CHECKING:
     from goleague.league.queries.checkpoint_set import CheckpointSet
 
-_ASKED, _POSITIONS = 24, 1000
-_DEVICE = "cpu"  # A GPU is for the training beside it.
+_MOST_CHECKPOINTS, _POSITIONS = 24, 1000
+_DEVICE = "cpu"  # Any GPU is left to the user's training.
 
 
-class Place(NamedTuple):
-    """The position after `move` of a `game`, or the empty board; and then a `line`."""
+class PositionAddress(NamedTuple):
+    """The position after `move` of the game with the id `game`, or the start; then a `line`."""
 
     game: int | None
     move: int | None
     line: str
 
 
-def has_networks(league_view: LeagueView) -> bool:
-    """If not, the page says so."""
-    players = league_view.source(None).descriptions.values()
-    if not any(facts["kind"] == "network" and facts["path"] for facts in players):
-        why = "This needs checkpoints' files, and this league knows of none. This rates some:"
-        widgets.nothing(why, widgets.FILLERS[0])
-        return False
-    with st.spinner("Loading the networks"):
-        gone = len(_everyone(league_view).table) - (left := len(panel_of(league_view).table))
-    if not left:
-        why = "The checkpoints' files are gone. If they have moved, this tells the league where:"
-        widgets.nothing(why, "league run --pool FOLDER --out LEAGUE")
-    elif gone:
-        widgets.notes([f"Left out, for want of a file: {counted(gone, 'checkpoint')}."])
-    return bool(left)
+class AskedPosition(NamedTuple):
+    """A position whose line is legal."""
+
+    analysis: GameAnalysis
+    record: GameRecord
+    diagram: Diagram
+    is_over: bool
 
 
-def panel_of(league_view: LeagueView) -> "CheckpointSet":
-    """Less those that have been pruned, which can happen at any time."""
-    panel = _everyone(league_view)
-    return panel.only([name for name, file in panel.weights.items() if file.path.is_file()])
+class PolicyView(NamedTuple):
+    """One checkpoint's evaluation of a position, for the side to move."""
+
+    win: float
+    lead: float | None
+    pass_probability: float | None
+    diagram: Diagram
+    """It shows the policy, and only legal moves can be clicked."""
+    policy: pl.DataFrame
+    """Each legal `move` and its `probability`."""
 
 
-@kept()
-def _everyone(league_view: LeagueView) -> "CheckpointSet":
+def knows_network_files(league: LeagueView) -> bool:
+    players = league.source(None).descriptions.values()
+    return any(facts["kind"] == "network" and facts["path"] for facts in players)
+
+
+def present_checkpoints(league: LeagueView, loader: str | None) -> "CheckpointSet":
+    """Leave out the checkpoints whose files have been deleted, which can happen at any time."""
+    networks = all_checkpoints(league, loader)
+    return networks.only([name for name, file in networks.weights.items() if file.path.is_file()])
+
+
+@cached_in_view()
+def all_checkpoints(league: LeagueView, loader: str | None) -> "CheckpointSet":
     from goleague.league.queries.checkpoint_set import find_checkpoint_set
 
-    return find_checkpoint_set(league_view.folder, leagues.arguments().loader, every=1)
+    return find_checkpoint_set(league.folder, loader, every=1)
 
 
-def record_at(league_view: LeagueView, place: Place) -> GameRecord:
-    start = _start(league_view, place)
-    return start.extended(
-        *parse_line(place.line, start.size, start.turn_at(len(start.moves), Go.first_side))
+def pair_to_compare(networks: "CheckpointSet") -> tuple[str, str]:
+    """Return the middle and the last checkpoint of the largest run."""
+    names = networks.table.filter(pl.col("run").eq_missing(pl.col("run").mode().min()))["name"]
+    return names[(len(names) - 1) // 2], names[-1]
+
+
+@cached_in_view(16)
+def position_at(league: LeagueView, loader: str | None, address: PositionAddress) -> AskedPosition:
+    networks = present_checkpoints(league, loader)
+    if address.game is None:
+        start = GameRecord.of(game := networks.rules(None, None))
+    else:
+        whole = league.record(address.game)
+        start = whole.first(len(whole.moves) if address.move is None else address.move)
+        game = analysis_of(networks.rules(start.size, None)).game_of(start)
+    record = (analysis := analysis_of(game)).extend(start, address.line)
+    diagram = analysis.diagram(record, _last_move_marked(record), {})
+    replay = analysis.replay(record, "The position and line")
+    replay.require_legal(len(start.moves))
+    return AskedPosition(analysis, record, diagram, replay.final_win is not None)
+
+
+@cached_in_view(64)
+def policy_at(
+    league: LeagueView, loader: str | None, address: PositionAddress, name: str
+) -> PolicyView:
+    analysis, record, _, _ = position_at(league, loader, address)
+    query, network = PositionQuery(analysis.game, record, ""), present_checkpoints(league, loader)
+    _, (raw,) = network.only([name]).ask_each(
+        analysis.game, _DEVICE, lambda analyzer: analyzer.evaluate(query.positions)
+    )
+    is_move = raw.moves[0] >= 0
+    policy = dict(zip(raw.moves[0, is_move].tolist(), raw.policy[0, is_move].tolist(), strict=True))
+    diagram = analysis.diagram(record, _last_move_marked(record), policy)
+    clicks = {square: move for square, move in diagram.clicks.items() if move in policy}
+    moves = list(map(analysis.game.format_move, policy))
+    return PolicyView(
+        win=float(raw.win[0]),
+        lead=None if math.isnan(raw.lead[0]) else float(raw.lead[0]),
+        pass_probability=policy.get(analysis.game.pass_move),
+        diagram=replace(diagram, clicks=clicks),
+        policy=pl.DataFrame({"move": moves, "probability": list(policy.values())}),
     )
 
 
-@kept(64)
-def glance(
-    league_view: LeagueView, name: str, place: Place
-) -> tuple[list[float], float, float | None]:
-    """The policy, the chance of winning, and the lead."""
-    from goleague.league.queries.networks import glance_at
+@cached_in_view(16)
+def opinions_at(league: LeagueView, loader: str | None, address: PositionAddress) -> Opinions:
+    """Ask up to 24 checkpoints, evenly spaced. The warnings name no flags."""
+    from goleague.league.queries.networks import answer
 
-    panel = panel_of(league_view).only([name])
-    policy, win, lead = glance_at(panel, _start(league_view, place), place.line, _DEVICE)
-    return policy[0].tolist(), float(win[0]), None if math.isnan(lead[0]) else float(lead[0])
+    analysis, record, _, _ = position_at(league, loader, address)
+    networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)
+    opinions = answer(networks, PositionQuery(analysis.game, record, ""), _DEVICE)
+    return replace(opinions, warnings=tuple(notice.message for notice in networks.notices))
 
 
-@kept(16)
-def opinions(league_view: LeagueView, place: Place) -> Opinions:
-    from goleague.league.queries.networks import inquire
-    from goleague.league.queries.records import rules_of
+def opinions_table(opinions: Opinions) -> pl.DataFrame:
+    return opinions.moves.join(opinions.checkpoints, "name")
 
-    panel, record = panel_of(league_view).thinned(_ASKED), record_at(league_view, place)
-    rules = rules_of(record, panel.rules(record.size, None), None)
-    return inquire(
-        panel, rules, record, record.turn_at(len(record.moves), Go.first_side), "", _DEVICE
+
+def accuracy_on(league: LeagueView, loader: str | None, reference: LeagueView) -> Accuracy:
+    """Accuracy is computed again when a checkpoint is added, but not when games are."""
+    require_game(reference.folder.name, reference.game(), league.game().name)
+    networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)
+    files = tuple((name, networks.weights[name].sha256) for name in networks.table["name"])
+    games = None if reference is league else reference.headline()["games"]
+    accuracy = _accuracy((files, reference.folder, games), networks, reference)
+    measures = accuracy.checkpoints.drop(networks.table.drop("name").columns)
+    return replace(
+        accuracy, checkpoints=networks.table.join(measures, "name", maintain_order="left")
     )
 
 
-def accuracy_on(league_view: LeagueView, reference: LeagueView) -> Accuracy:
-    """A league's own new games set no new exam, but a new checkpoint does."""
-    panel = panel_of(league_view).thinned(_ASKED)
-    files = [(name, panel.weights[name].sha256) for name in panel.table["name"]]
-    edition = None if reference is league_view else reference.headline()["games"]
-    marks = _accuracy(panel, files, reference.folder, edition)
-    measures = marks.checkpoints.drop(panel.table.drop("name").columns)
-    return replace(marks, checkpoints=panel.table.join(measures, "name", maintain_order="left"))
+@cached(LRUCache(8), key=lambda key, *_: key, condition=threading.Condition())
+def _accuracy(key: object, networks: "CheckpointSet", reference: LeagueView) -> Accuracy:
+    from goleague.league.queries.networks import measure_accuracy
+
+    game = networks.rules(None, None)
+    accuracy = measure_accuracy(networks, game, reference.folder, _POSITIONS, _DEVICE)
+    return replace(accuracy, warnings=tuple(notice.message for notice in networks.notices))
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _accuracy(
-    _panel: "CheckpointSet", files: object, reference: Path, edition: int | None
-) -> Accuracy:
-    from goleague.league.queries.networks import examine
-
-    return examine(_panel, _panel.rules(None, None), reference, _POSITIONS, _DEVICE)
-
-
-def _start(league_view: LeagueView, place: Place) -> GameRecord:
-    if place.game is None:
-        return GameRecord.of(panel_of(league_view).rules(None, None))
-    record = league_view.record(place.game)
-    return record.first(len(record.moves) if place.move is None else place.move)
+def _last_move_marked(record: GameRecord) -> dict[int, str]:
+    return dict.fromkeys(record.moves[-1:].tolist(), "•")

@@ -1,43 +1,49 @@
-"""Games out of a league: as a table, or as SGF."""
+"""Games out of a league: as a table, or as records in their game's format."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated
 
 import polars as pl
 
-from goleague.analysis.notable import KINDS, Pick
+from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.notable import NotableGame
 from goleague.league.io.imports import as_paths
 from goleague.league.io.merging.tables import with_provenance
 from goleague.league.io.outputs import require_writable
-from goleague.league.queries import game_filters
-from goleague.league.queries.selection import Collection, Selection, open_collection
+from goleague.league.queries.game_filters import matching_games, notable_games
+from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
-from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Annotation
-from goleague.selfplay.games.go.records.writer import to_sgf
+from goleague.selfplay.core.validation import OneOf, Range, check, validated_call
 
 TOP = 5
-_PICKS = {"id": pl.Int64, "kind": pl.String, "move": pl.Int64, "reason": pl.String}
+NOTABLE_COLUMNS = {"id": pl.Int64, "kind": pl.String, "move": pl.Int64, "reason": pl.String}
 
 
-class Written(NamedTuple):
+@dataclass(frozen=True)
+class ExportResult:
+    """What `league export` wrote."""
+
     games: int
     notable: pl.DataFrame
     warnings: tuple[str, ...]
+    kinds: Sequence[str] = field(metadata={"json": False})
+    """The kinds of notable games that were looked for."""
 
 
 def games(league: str | os.PathLike[str]) -> pl.DataFrame:
-    """One row a game. A void game has no `winner`, and its `cause` says why."""
+    """Return a row for each game. A void game has no `winner`, and its `cause` says why."""
     with read_league(league) as reader:
         return reader.games()
 
 
 def export(
-    league: Collection,
+    league: GameFiles,
     out: str | os.PathLike[str],
     selection: Selection | None = None,
     *,
@@ -46,96 +52,104 @@ def export(
     kind: Sequence[str] = (),
     top: int = TOP,
 ) -> int:
-    """Write the games that pass the filters, and return how many.
+    """Write the games that pass the filters, and return how many there are.
 
-    By the ending of `out` they are one SGF collection; the table of `games` as CSV, TSV or
-    Parquet; or, with no ending, a folder of SGF files. `notable` keeps the `top` of each `kind`.
+    The ending of `out` chooses between one file of records, such as `.sgf` in Go; the table of
+    `games` as CSV, TSV or Parquet; and, with no ending, a folder with one file for each record.
+    `notable` keeps only the `top` games of each `kind`.
     """
-    kinds = [kind] if isinstance(kind, str) else kind or KINDS * notable
-    return write_games(league, Path(out).expanduser(), selection, opening, kinds, top).games
+    kinds, target = [kind] if isinstance(kind, str) else kind, Path(out).expanduser()
+    return write_games(league, target, selection, opening, notable, kinds, top).games
 
 
+@validated_call
 def write_games(
-    league: Collection,
+    league: GameFiles,
     out: Path,
     selection: Selection | None,
     opening: str | None,
+    notable: bool,
     kinds: Sequence[str],
-    top: int,
-) -> Written:
-    require_range("top", top, 1, 100_000)
-    for kind in kinds:
-        require_choice("kind", kind, KINDS)
+    top: Annotated[int, Range(1, 100_000)],
+) -> ExportResult:
+    game, selection = game_in(league), selection or Selection()
+    known, suffix = analysis_of(game.with_rules()).notable_finder.kinds, game.records().suffixes[0]
+    kinds = [check("kind", kind, Annotated[str, OneOf(known)]) for kind in dict.fromkeys(kinds)]
+    kinds = kinds or known * notable
     is_folder = out.is_dir() or not out.suffix
     if not is_folder:
-        require_writable(out, [".sgf", *TABLE_SUFFIXES], inputs=as_paths(league))
-    with open_collection(league) as opened:
-        reader, selection, chosen = opened.reader, selection or Selection(), list[Pick]()
+        require_writable(out, [suffix, *TABLE_SUFFIXES], inputs=as_paths(league))
+    with open_games(league) as source:
+        reader, found = source.reader, list[NotableGame]()
         if not reader.last_game():
-            raise LeagueError(f"{opened.name} has no games yet. `league run` plays some.")
+            raise LeagueError(f"{source.name} has no games yet. `league run` plays some.")
         if kinds:
-            chosen = game_filters.notable(
-                opened, selection, opening, list(dict.fromkeys(kinds)), top
-            )
-            if not (ids := list(dict.fromkeys(pick.game for pick in chosen))):
+            found = notable_games(source, selection, opening, kinds, top)
+            if not (ids := list(dict.fromkeys(it.game for it in found))):
                 raise LeagueError(
-                    f"{opened.name} has no notable game of the kind {' or '.join(kinds)}. Give "
-                    "another --kind, or wider filters."
+                    f"{source.name} has no notable game of the kind {' or '.join(kinds)}.",
+                    "Give another --kind, or wider filters.",
                 )
         elif selection == Selection() and opening is None:
             ids = reader.games()["id"].to_list()
         else:
-            ids = game_filters.matching(opened, selection, opening)
-        reasons = pl.DataFrame(chosen, _PICKS, orient="row")
+            ids = matching_games(source, selection, opening)
+        reasons = pl.DataFrame(found, NOTABLE_COLUMNS, orient="row")
         if is_folder:
-            _write_folder(_trees(reader, ids, chosen), out, len(str(max(ids))))
-        elif out.suffix.lower() == ".sgf":
+            _write_folder(reader, ids, found, out)
+        elif out.suffix.lower() == suffix:
             with written_for_user(out) as file:
-                file.writelines(tree for _, _, tree in _trees(reader, ids, chosen))
+                file.writelines(record for _, _, record in _records(reader, ids, found))
         elif kinds:
             table = reasons.join(reader.games(), "id", maintain_order="left")
             write_table(with_provenance(table, reader), out)
         else:
             table = reader.games().filter(pl.col("id").is_in(ids))
             write_table(with_provenance(table, reader), out)
-    return Written(len(ids), reasons, tuple(dict.fromkeys(opened.warnings)))
+    return ExportResult(len(ids), reasons, tuple(dict.fromkeys(source.warnings)), kinds)
 
 
-def sgf_of(league: Path, ids: list[int], chosen: list[Pick]) -> bytes:
+def records_file(league: Path, ids: list[int], notable: list[NotableGame]) -> bytes:
+    """Return the content of a file with these games."""
     with read_league(league) as reader:
-        return b"".join(tree for _, _, tree in _trees(reader, ids, chosen))
+        return b"".join(record for _, _, record in _records(reader, ids, notable))
 
 
-def _trees(reader: Reader, ids: list[int], chosen: list[Pick]) -> Iterator[tuple[int, str, bytes]]:
-    """Each game's id, its first kind or `game`, and its SGF. Notable ones keep their order."""
-    by_game: dict[int, list[Pick]] = {}
-    for pick in chosen:
-        by_game.setdefault(pick.game, []).append(pick)
-    for some in [[game] for game in ids] if chosen else [ids]:
-        for game in reader.whole_games(some):
-            own = by_game.get(game["id"], [])
-            reasons = [f"{pick.kind}: {pick.reason} See move {pick.move}." for pick in own]
-            tree = to_sgf(reader.record(game), reasons, _marks(own))
-            yield game["id"], own[0].kind if own else "game", tree
+def _records(
+    reader: Reader, ids: list[int], notable: list[NotableGame]
+) -> Iterator[tuple[int, str, bytes]]:
+    """Yield each game's id, its first kind or `game`, and its record. Notable games keep order."""
+    by_game: dict[int, list[NotableGame]] = {}
+    for entry in notable:
+        by_game.setdefault(entry.game, []).append(entry)
+    write = reader.game.records().write
+    for batch in [[game] for game in ids] if notable else [ids]:
+        for row in reader.whole_games(batch):
+            own = by_game.get(row["id"], [])
+            reasons = [f"{entry.kind}: {entry.reason} See move {entry.move}." for entry in own]
+            record = write(reader.record(row), reasons, _annotations(own))
+            yield row["id"], own[0].kind if own else "game", record
 
 
-def _marks(own: list[Pick]) -> Mapping[int, Annotation]:
-    remarks: dict[int, Annotation] = {}
-    for pick in own:
-        remark = remarks.setdefault(pick.move - 1, Annotation(is_marked=True))
-        remark.lines.append(f"{pick.kind.title()}: {pick.reason}")
-    return remarks
+def _annotations(notable: list[NotableGame]) -> Mapping[int, Annotation]:
+    annotations: dict[int, Annotation] = {}
+    for entry in notable:
+        annotation = annotations.setdefault(entry.move - 1, Annotation(is_marked=True))
+        annotation.lines.append(f"{entry.kind.title()}: {entry.reason}")
+    return annotations
 
 
-def _write_folder(trees: Iterator[tuple[int, str, bytes]], folder: Path, digits: int) -> None:
-    """It must hold no SGF yet, which would be overwritten or mixed with these."""
+def _write_folder(reader: Reader, ids: list[int], notable: list[NotableGame], folder: Path) -> None:
+    """The folder must hold no records yet, which would be overwritten or mixed with these."""
+    record_format, digits = reader.game.records(), len(str(max(ids)))
+    suffix = record_format.suffixes[0]
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.glob("*.sgf")):
-            raise LeagueError(f"{folder} has SGF files already. Give --out a new folder.")
-        for game, kind, tree in trees:
-            (folder / f"{kind}-{game:0{digits}}.sgf").write_bytes(tree)
+        if any(folder.glob(f"*{suffix}")):
+            message = f"{folder} has {record_format.name} files already."
+            raise LeagueError(message, "Give --out a new folder.")
+        for game, kind, record in _records(reader, ids, notable):
+            (folder / f"{kind}-{game:0{digits}}{suffix}").write_bytes(record)
     except OSError as error:
-        raise LeagueError(
-            f"{folder} cannot be written ({error.strerror}). Give another --out."
-        ) from error
+        message = f"{folder} cannot be written ({error.strerror})."
+        raise LeagueError(message, "Give another --out.") from error

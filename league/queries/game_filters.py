@@ -1,4 +1,4 @@
-"""Which games `league export` writes."""
+"""Finds the games that pass some filters, or are notable, on every board size of a league."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -8,76 +8,78 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import Corpus
-from goleague.analysis.go.tokenizer import DEPTH, Region
-from goleague.analysis.notable import NotableFinder, Pick
+from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.notable import NotableGame
+from goleague.analysis.tokenizer import DEPTH
 from goleague.league.io.result_set import from_league
 from goleague.league.queries.selection import GameSource, Selection, select
 from goleague.league.standings.standings import fit_source
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.core.game_record import SIDES, Array, GameRecord
 
 
-def matching(opened: GameSource, selection: Selection, opening: str | None) -> list[int]:
-    """The ids of the games that pass the filters."""
+def matching_games(source: GameSource, selection: Selection, opening: str | None) -> list[int]:
+    """Return the ids of the games that pass the filters."""
     if selection.since is None and selection.until is None:
-        selection = replace(selection, by="order")  # By steps, baselines would have no place.
-    corpora = _each_size(opened, selection, opening, DEPTH)
+        selection = replace(selection, by="order")  # By steps, the baselines would be left out.
+    corpora = _each_size(source, selection, opening, DEPTH)
     return sorted(game for corpus in corpora for game in corpus.table["id"])
 
 
-def notable(
-    opened: GameSource, selection: Selection, opening: str | None, kinds: Sequence[str], top: int
-) -> list[Pick]:
-    def records(ids: Collection[int]) -> Iterator[tuple[int, GameRecord]]:
-        return ((game["id"], opened.reader.record(game)) for game in opened.reader.whole_games(ids))
+def notable_games(
+    source: GameSource, selection: Selection, opening: str | None, kinds: Sequence[str], top: int
+) -> list[NotableGame]:
+    """Return the `top` games of each kind among those that pass the filters."""
 
-    picks = []
-    for corpus in _each_size(opened, selection, opening, None):
-        gaps = _gaps(opened, corpus) if "upset" in kinds else np.full(len(corpus.table), np.nan)
-        picks += NotableFinder(corpus, records, gaps, top).picks(kinds)
-    return picks
+    def records(ids: Collection[int]) -> Iterator[tuple[int, GameRecord]]:
+        return ((row["id"], source.reader.record(row)) for row in source.reader.whole_games(ids))
+
+    found = []
+    for corpus in _each_size(source, selection, opening, None):
+        gaps = _elo_gaps(source, corpus) if "upset" in kinds else np.full(len(corpus.table), np.nan)
+        found += analysis_of(corpus.game).notable_finder(corpus, records, gaps, top).find(kinds)
+    return found
 
 
 def _each_size(
-    opened: GameSource, selection: Selection, opening: str | None, most_moves: int | None
+    source: GameSource, selection: Selection, opening: str | None, most_moves: int | None
 ) -> Iterator[Corpus]:
-    """A filter may fit only some boards. If it fits none, the commonest board says why."""
-    sizes, errors = [selection.size] if selection.size else opened.reader.sizes(), []
+    """A filter may fit only some boards. If it fits none, the commonest board's error is raised."""
+    sizes, errors = [selection.size] if selection.size else source.reader.sizes(), []
     for size in sizes:
         try:
             chosen = replace(selection, size=size, source=selection.source or "all")
-            corpus = select(opened, chosen, most_moves)
-            opened.warnings.extend(corpus.warnings * (selection.by != "order"))
-            yield corpus if opening is None else _opening_with(corpus, opening, opened.name)
+            corpus = select(source, chosen, most_moves)
+            source.warnings.extend(corpus.warnings * (selection.by != "order"))
+            yield corpus if opening is None else _with_opening(corpus, opening, source.name)
         except LeagueError as error:
             errors.append(error)
     if errors and len(errors) == len(sizes):
         raise errors[0]
 
 
-def _opening_with(corpus: Corpus, opening: str, name: str) -> Corpus:
-    region = Region(corpus.size, is_corner=False)
-    tokens = region.parse(opening)
-    begins = (region.rows(corpus.games).tokens[:, : len(tokens)] == tokens).all(axis=1)
+def _with_opening(corpus: Corpus, opening: str, name: str) -> Corpus:
+    analysis = analysis_of(corpus.game)
+    tokenizer = analysis.tokenizer(in_corners=False)
+    tokens = analysis.tokens_of(opening, tokenizer)
+    begins = (tokenizer.rows(corpus.games).tokens[:, : len(tokens)] == tokens).all(axis=1)
     if not (begins := begins & ~corpus.table["has_setup"].to_numpy()).any():
-        raise LeagueError(f"No game of {name} opens with {opening!r}. See `league openings`.")
+        raise LeagueError(f"No game of {name} opens with {opening!r}.", "See `league openings`.")
     return corpus.only(begins)
 
 
-def _gaps(opened: GameSource, corpus: Corpus) -> Array:
-    """Black's Elo less White's, for the even games between players on one scale."""
+def _elo_gaps(source: GameSource, corpus: Corpus) -> Array:
+    """Return Black's Elo minus White's for the even games within one group, and else NaN."""
     table = corpus.table
     with suppress(RatingError):
-        ratings = fit_source(from_league(opened.reader.folder, corpus.size))[0].players
-        for seat in ("black", "white"):
-            own = ratings.select(
-                pl.col("name").alias(seat), pl.col("elo", "group").name.prefix(seat)
-            )
-            table = table.join(own, seat, "left", maintain_order="left")
+        ratings = fit_source(from_league(source.reader.folder, corpus.size))[0].players
+        for side in SIDES:
+            figures = pl.col("elo", "group").name.prefix(f"{side}_")
+            own = ratings.select(pl.col("name").alias(side), figures)
+            table = table.join(own, side, "left", maintain_order="left")
         is_even = (pl.col("handicap") == 0) & ~pl.col("has_setup")
-        gap = pl.when(is_even, pl.col("blackgroup") == pl.col("whitegroup"))
-        return (
-            table.select(gap.then(pl.col("blackelo") - pl.col("whiteelo"))).to_series().to_numpy()
-        )
+        is_comparable = pl.when(is_even, pl.col("black_group") == pl.col("white_group"))
+        gap = is_comparable.then(pl.col("black_elo") - pl.col("white_elo"))
+        return table.select(gap).to_series().to_numpy()
     return np.full(len(table), np.nan)

@@ -1,94 +1,131 @@
-"""All that can be said of a league at one moment. Each part is worked out once, when wanted."""
+"""One league at one moment. Each answer about it is computed when first asked for, and kept."""
 
 import re
+import threading
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import polars as pl
+from cachetools import LRUCache, cached
+from cachetools.keys import methodkey
 
 from goleague.analysis.corpus import Corpus
-from goleague.analysis.go.style import Style, measure_style
-from goleague.analysis.notable import KINDS, Pick
-from goleague.analysis.openings.sequences import OpeningQuery, Sequences, survey
-from goleague.analysis.openings.tree import OpeningTree, build_tree
+from goleague.analysis.game_analysis import GameAnalysis, analysis_of
+from goleague.analysis.notable import NotableGame
+from goleague.analysis.openings.sequences import OpeningQuery, Sequences, summarise_lines
+from goleague.analysis.openings.tree import OpeningTree
+from goleague.analysis.style import Style
 from goleague.league.io.result_set import ResultSet, from_league
-from goleague.league.queries import game_filters
-from goleague.league.queries.game_statistics import require_games
-from goleague.league.queries.keeping import Keeper, kept
-from goleague.league.queries.selection import GameSource, Selection, select
+from goleague.league.queries.game_filters import matching_games, notable_games
+from goleague.league.queries.game_statistics import build_tree
+from goleague.league.queries.selection import (
+    GameSource,
+    Selection,
+    league_game,
+    require_game,
+    select,
+)
 from goleague.league.standings.standings import Standings, current, rate_source
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import FILE
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 
 _BUDGET = re.compile(r"(.*)@(visits|seconds)=([\d.]+)")
+_Query = TypeVar("_Query", bound=Callable[..., Any])
+
+_views: LRUCache[Path, tuple[Hashable, "LeagueView"]] = LRUCache(3)
+_views_lock = threading.Lock()
 
 
-def stamp_of(folder: Path) -> Hashable:
-    """It changes with anything that is written to the league."""
-    with read_league(folder) as reader:
-        facts: list[object] = [reader.last_game()]
-    for name in (FILE, f"{FILE}-wal"):
-        with suppress(FileNotFoundError):
-            if (file := (folder / name).stat()).st_size:  # A reader leaves an empty log.
-                facts += file.st_ino, file.st_size, file.st_mtime_ns
-    return tuple(facts)
+def cached_in_view(most: int = 1) -> Callable[[_Query], _Query]:
+    """Cache the `most` latest answers of a function in the LeagueView that is its first argument.
+
+    The answers are freed with the view, which matters because a running league gets a new view
+    every few seconds. A thread that wants an answer waits for one that is computing it.
+    """
+
+    def decorate(query: _Query) -> _Query:
+        @wraps(query)
+        def ask(view: "LeagueView", *arguments: Hashable) -> Any:
+            if query not in view.queries:
+                with_cache = cached(LRUCache(most), methodkey, condition=threading.Condition())
+                view.queries.setdefault(query, with_cache(query))
+            return view.queries[query](view, *arguments)
+
+        return cast(_Query, ask)
+
+    return decorate
 
 
-class LeagueView(Keeper):
+class LeagueView:
+    """Answers questions about a league. A `size` of None means its commonest board."""
+
     def __init__(self, folder: Path) -> None:
-        super().__init__()
         self.folder = folder
+        self.queries: dict[object, Callable[..., Any]] = {}
+        """The functions under `cached_in_view`, each with this view's cache."""
 
-    @kept()
+    def game(self) -> type[Game]:
+        return type(self.analysis(None).game)
+
+    @cached_in_view(4)
+    def analysis(self, size: int | None) -> GameAnalysis:
+        """Return the analysis of the league's game. Here None is the board that it plays on."""
+        with read_league(self.folder) as reader:
+            return analysis_of(league_game(reader, size))
+
+    @cached_in_view()
     def headline(self) -> dict[str, Any]:
-        """The `games` in all, when the last `finished_at`, and a run's `outlook`."""
+        """Return the number of `games`, when the last `finished_at`, and a run's `outlook`."""
         with read_league(self.folder) as reader:
             last = next(reader.whole_games([reader.last_game()]), {})
             facts = {"games": reader.last_game(), "finished_at": last.get("finished_at")}
             return facts | {"outlook": reader.setting("outlook")}
 
-    @kept()
+    @cached_in_view()
     def catalogue(self) -> pl.DataFrame:
         with read_league(self.folder) as reader:
             return reader.catalogue()
 
-    @kept()
-    def roster(self) -> pl.DataFrame:
-        """Everyone's `name`, `role`, `run` and `steps`."""
+    @cached_in_view()
+    def players(self) -> pl.DataFrame:
+        """Return every player's `name`, `role`, `run` and `steps`."""
         with read_league(self.folder) as reader:
             return reader.times()
 
-    @kept()
+    @cached_in_view()
     def sizes(self) -> list[int]:
-        """The commonest first. Only imported games can differ."""
+        """Return the boards of a league with imported games, the commonest first, or else none."""
         with read_league(self.folder) as reader:
             return reader.sizes() if reader.has_imported() else []
 
-    @kept()
+    @cached_in_view()
     def log(self) -> pl.DataFrame:
+        """Return the logs of the training runs."""
         with read_league(self.folder) as reader:
             return reader.training()
 
-    @kept(4)
+    @cached_in_view(4)
     def source(self, size: int | None) -> ResultSet:
         return from_league(self.folder, size)
 
-    @kept(4)
+    @cached_in_view(4)
     def standings(self, size: int | None, anchor: str | None) -> Standings:
-        """Its players also have their `curve`, and their `order` in it."""
+        """Here the players also have their `curve`, and their `order` in it."""
         source = self.source(size)
         held = anchor if anchor in (None, "mean") else {anchor: 0.0}
         return _with_curves(rate_source(source, self.folder.name, True, anchor=held), source)
 
-    @kept(4)
-    def ladders(self, size: int | None) -> pl.DataFrame:
-        """The players that differ from another only in `budget`, with their `ladder` and `unit`."""
+    @cached_in_view(4)
+    def budget_series(self, size: int | None) -> pl.DataFrame:
+        """Return the players that differ only in their `budget`, with their `series` and `unit`."""
         rows = []
         for name, facts in self.source(size).descriptions.items():
             search = dict(facts.get("search", {}))
@@ -97,66 +134,101 @@ class LeagueView(Keeper):
                 rows.append((name, repr((facts.get("weights"), search)), unit, budget))
             elif named := _BUDGET.fullmatch(name):
                 rows.append((name, named[1], named[2], float(named[3])))
-        schema = {"name": pl.String, "kin": pl.String, "unit": pl.String, "budget": pl.Float64}
-        rungs = pl.DataFrame(rows, schema, orient="row").join(
+        schema = {"name": pl.String, "rest": pl.String, "unit": pl.String, "budget": pl.Float64}
+        players = pl.DataFrame(rows, schema, orient="row").join(
             current(self.standings(size, None).players), "name"
         )
-        family = "kin", "unit", "group"
+        same_series = "rest", "unit", "group"
         return (
-            rungs.drop_nulls("elo")
-            .filter(pl.col("budget").n_unique().over(family) > 1)
-            .with_columns(ladder=pl.min("name").over(family).str.replace("@.*", ""))
-            .select("ladder", "unit", "budget", "name", "elo", "low", "high", "games")
+            players.drop_nulls("elo")
+            .filter(pl.col("budget").n_unique().over(same_series) > 1)
+            .with_columns(series=pl.min("name").over(same_series).str.replace("@.*", ""))
+            .select("series", "unit", "budget", "name", "elo", "low", "high", "games")
         )
 
-    @kept(2)
+    @cached_in_view(2)
     def corpus(self, selection: Selection) -> Corpus:
-        with self.opened() as opened:
-            return select(opened, selection)
+        with self._open() as source:
+            return select(source, selection)
 
-    @kept(3)
+    def notes(self, selection: Selection) -> list[str]:
+        """Say which games the selection leaves out, in words that name no flag."""
+        return [notice.message for notice in self.corpus(selection).notices]
+
+    def has_corners(self, selection: Selection) -> bool:
+        """Tell whether the selected games have joseki that differ from their openings."""
+        analysis = analysis_of(self.corpus(selection).game)
+        return analysis.has_joseki and analysis.tokenizer(in_corners=True).is_corner
+
+    @cached_in_view(3)
     def tree(self, selection: Selection, in_corners: bool) -> OpeningTree:
-        return require_games(build_tree(self.corpus(selection), in_corners), self.folder.name)
+        return build_tree(self.corpus(selection), in_corners, self.folder.name)
 
-    @kept(16)
+    @cached_in_view(16)
     def sequences(
         self,
         selection: Selection,
         in_corners: bool,
-        question: OpeningQuery,
+        query: OpeningQuery,
         reference: "LeagueView | None",
     ) -> Sequences:
         tree = self.tree(selection, in_corners)
+        if reference is None:
+            return summarise_lines(tree, query)
+        require_game(reference.folder.name, reference.game(), self.game().name)
         everything = Selection(size=tree.corpus.size, source="all", by="order")
-        return survey(tree, question, reference.tree(everything, in_corners) if reference else None)
+        return summarise_lines(tree, query, reference.tree(everything, in_corners))
 
-    @kept(8)
+    @cached_in_view(8)
     def style(self, selection: Selection) -> Style:
-        return measure_style(self.corpus(selection))
+        corpus = self.corpus(selection)
+        return analysis_of(corpus.game).style(corpus)
 
-    @kept(4)
-    def notable(self, top: int) -> list[Pick]:
-        with self.opened() as opened:
-            return game_filters.notable(opened, Selection(), None, KINDS, top)
+    def notable_kinds(self) -> tuple[str, ...]:
+        return self.analysis(None).notable_finder.kinds
 
-    @kept(8)
-    def opening_with(self, opening: str) -> Sequence[int]:
-        with self.opened() as opened:
-            return game_filters.matching(opened, Selection(), opening)
+    @cached_in_view(4)
+    def notable(self, top: int) -> list[NotableGame]:
+        with self._open() as source:
+            return notable_games(source, Selection(), None, self.notable_kinds(), top)
+
+    @cached_in_view(8)
+    def games_with_opening(self, opening: str) -> Sequence[int]:
+        with self._open() as source:
+            return matching_games(source, Selection(), opening)
 
     def record(self, game: int) -> GameRecord:
         with read_league(self.folder) as reader:
-            if not 1 <= game <= reader.last_game() or not (
-                rows := list(reader.whole_games([game]))
-            ):
-                raise LeagueError(f"{self.folder.name} has no game {game}. Choose one under Games.")
-        return reader.record(rows[0])
+            if 1 <= game <= reader.last_game():
+                for row in reader.whole_games([game]):
+                    return reader.record(row)
+        raise LeagueError(f"{self.folder.name} has no game {game}. Choose one under Games.")
 
     @contextmanager
-    def opened(self) -> Iterator[GameSource]:
+    def _open(self) -> Iterator[GameSource]:
         catalogue = self.catalogue()
         with read_league(self.folder) as reader:
             yield GameSource(self.folder.name, reader, [], catalogue)
+
+
+def current_view(folder: Path) -> LeagueView:
+    """Return the same view to every caller, until something is written to the league."""
+    with _views_lock:
+        stamp = _stamp(folder)
+        if folder not in _views or _views[folder][0] != stamp:
+            _views[folder] = stamp, LeagueView(folder)
+        return _views[folder][1]
+
+
+def _stamp(folder: Path) -> Hashable:
+    """Return a value that changes whenever anything is written to the league."""
+    with read_league(folder) as reader:
+        facts: list[object] = [reader.last_game()]
+    for name in (FILE, f"{FILE}-wal"):
+        with suppress(FileNotFoundError):
+            if (file := (folder / name).stat()).st_size:  # A reader leaves an empty log.
+                facts += file.st_ino, file.st_size, file.st_mtime_ns
+    return tuple(facts)
 
 
 def _with_curves(standings: Standings, source: ResultSet) -> Standings:
@@ -170,7 +242,7 @@ def _with_curves(standings: Standings, source: ResultSet) -> Standings:
         )
         curve = f"{label}, {budget or 'other'}" if labels.count(label) > 1 else label
         seen[curve] += 1
-        curve += f" ({seen[curve]})" * (seen[curve] > 1)  # They differ in another way.
+        curve += f" ({seen[curve]})" * (seen[curve] > 1)  # These differ in another setting.
         rows += [(name, curve, order) for order, name in enumerate(names, start=1)]
     curves = pl.DataFrame(
         rows, {"name": pl.String, "curve": pl.String, "order": pl.Int64}, orient="row"

@@ -1,30 +1,30 @@
-"""`league ask` and `league accuracy`: questions for every checkpoint, with no games played."""
+"""`league ask` and `league accuracy`, which question every checkpoint and play no games."""
 
 import os
+from typing import Annotated
 
 import numpy as np
 import polars as pl
 
 from goleague.analysis.accuracy import Accuracy, sample_positions
-from goleague.analysis.go.keys import parse_line
+from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.opinions import Opinions, PositionQuery
 from goleague.league.queries.checkpoint_set import (
     CheckpointSet,
-    Progress,
+    ProgressCallback,
     find_checkpoint_set,
-    silently,
+    no_progress,
 )
-from goleague.league.queries.records import positions_in, read_records, rules_of
-from goleague.league.queries.selection import Collection, select_reference
-from goleague.selfplay.core.checks import require_range
+from goleague.league.queries.selection import (
+    GameFiles,
+    open_games,
+    select_records,
+    select_reference,
+)
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array, GameRecord
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.coords import to_sgf_point, to_vertex
-from goleague.selfplay.games.go.rules.state import legal_mask, unpad
-from goleague.selfplay.players.analyzer import RawEval
-
-_LONGEST_LINE = 100
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.validation import Range, check, validated_call
 
 
 def ask(
@@ -39,131 +39,91 @@ def ask(
     every: int = 1,
     loader: str | None = None,
     device: str = "auto",
-    progress: Progress = silently,
+    progress: ProgressCallback = no_progress,
 ) -> Opinions:
-    """Each checkpoint's value of a position, and its probability of playing a `line` from there.
+    """Return each checkpoint's value of a position, and its probability of playing `line` there.
 
     `checkpoints` is a league, a pool or one file. The position is the one after `moves`, or the
-    one before move `at` of an `sgf` game; the line is then that move, unless another is given.
+    one before move `at` of the record in the file `sgf`. The line is then that move, unless
+    another is given.
     """
-    panel = find_checkpoint_set(checkpoints, loader, every)
+    networks = find_checkpoint_set(checkpoints, loader, every)
     if (sgf is None and at is not None) or (sgf is not None and moves):
         raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
     if sgf is None:
-        rules = panel.rules(size, komi)
-        game = start = GameRecord.of(rules).extended(*parse_line(moves, rules.size))
-        _legal_positions(start, rules, 0)
-    else:
-        source, game = read_records(sgf, most=1)[0][0]
-        rules = rules_of(game, panel.rules(game.size, None), komi)
-        if size not in (None, game.size):
-            raise LeagueError(f"{source} is on {game.size}×{game.size}. Leave out --size.")
-        require_range("at", at, 1, len(game.moves))
-        start = game.first(len(game.moves) if at is None else at - 1)
-        line = line or ("" if at is None else _key(game.first(at), at - 1))
-    return inquire(
-        panel, rules, start, game.turn_at(len(start.moves), Go.first_side), line, device, progress
-    )
+        analysis = analysis_of(game := networks.rules(size, komi))
+        start = analysis.extend(GameRecord.of(game), moves)
+        analysis.replay(start, "The position and line").require_legal(0)
+        return answer(networks, PositionQuery(game, start, line), device, progress)
+    with open_games(sgf, networks.game.name) as files:
+        ((source, record),) = select_records(files, (), most=1)
+    if size not in (None, record.size):
+        raise LeagueError(f"{source} is on {record.size}×{record.size}.", "Leave out --size.")
+    check("at", at, Annotated[int | None, Range(1, len(record.moves))])
+    analysis = analysis_of(networks.rules(record.size, None))
+    game = networks.game.with_rules(analysis.game_of(record), komi=komi)
+    played = len(record.moves) if at is None else at - 1
+    if at is not None and not line:
+        line = analysis.line_key(
+            record.moves[played:at].tolist(), record.colours[played:at].tolist()
+        )
+    query = PositionQuery(game, record.first(played), line, record.turn_at(played, game.first_side))
+    return answer(networks, query, device, progress)
 
 
-def inquire(
-    panel: CheckpointSet,
-    rules: Go,
-    start: GameRecord,
-    turn: int,
-    line: str,
+def answer(
+    networks: CheckpointSet,
+    query: PositionQuery,
     device: str,
-    progress: Progress = silently,
+    progress: ProgressCallback = no_progress,
 ) -> Opinions:
-    whole, played = start.extended(*parse_line(line, start.size, turn)), len(start.moves)
-    require_range("the length of a line", len(whole.moves) - played, 0, _LONGEST_LINE)
-    # With no line, a pass says whose turn it is.
-    asked = (
-        whole
-        if len(whole.moves) > played
-        else start.extended(*parse_line("pass", start.size, turn))
+    table, evaluations = networks.ask_each(
+        query.game, device, lambda analyzer: analyzer.evaluate(query.positions), progress
     )
-    positions = _legal_positions(asked, rules, played)[played : len(whole.moves) + 1]
-    stones = unpad(positions["board"]["stones"], rules.size).reshape(len(positions), -1)
-    inquiry = PositionQuery(rules.size, stones, positions["to_play"], whole.moves[played:].tolist())
-    table, glances = panel.consult(rules, device, lambda it: it.glance(positions), progress)
-    answers, by_move = inquiry.answers(table["name"].to_list(), glances)
-    return Opinions(
-        size=rules.size,
-        stones="".join(".BW"[stone] for stone in stones[0]),
-        to_play=".BW"[positions["to_play"][0]],
-        line=_key(whole, played),
-        checkpoints=table.hstack(answers),
-        moves=by_move,
-        warnings=panel.warnings,
-    )
+    return query.opinions(table, evaluations, networks.warnings)
 
 
-def glance_at(panel: CheckpointSet, start: GameRecord, line: str, device: str) -> RawEval:
-    """The first checkpoint's, at the end of the line."""
-    rules = rules_of(start, panel.rules(start.size, None), None)
-    whole = start.extended(
-        *parse_line(line, start.size, start.turn_at(len(start.moves), Go.first_side))
-    )
-    asked = whole.extended(
-        *parse_line("pass", whole.size, whole.turn_at(len(whole.moves), Go.first_side))
-    )
-    position = _legal_positions(asked, rules, len(start.moves))[-2:-1]
-    return panel.consult(rules, device, lambda it: it.glance(position), silently)[1][0]
-
-
+@validated_call
 def accuracy(
     checkpoints: str | os.PathLike[str],
-    reference: Collection,
+    reference: GameFiles,
     *,
-    positions: int = 2000,
+    positions: Annotated[int, Range(1, 50_000)] = 2000,
     size: int | None = None,
     every: int = 1,
     loader: str | None = None,
     device: str = "auto",
-    progress: Progress = silently,
+    progress: ProgressCallback = no_progress,
 ) -> Accuracy:
-    """How well each checkpoint predicts the moves and results of the `reference`, without search.
+    """Measure how well each checkpoint, without search, predicts the games of `reference`.
 
     `checkpoints` is a league, which adds their Elo; or a pool, or one file.
     """
-    require_range("positions", positions, 1, 50_000)
-    panel = find_checkpoint_set(checkpoints, loader, every)
-    return examine(panel, panel.rules(size, None), reference, positions, device, progress)
+    networks = find_checkpoint_set(checkpoints, loader, every)
+    game = networks.rules(size, None)
+    return measure_accuracy(networks, game, reference, positions, device, progress)
 
 
-def examine(
-    panel: CheckpointSet,
-    rules: Go,
-    reference: Collection,
+def measure_accuracy(
+    networks: CheckpointSet,
+    game: Game,
+    reference: GameFiles,
     positions: int,
     device: str,
-    progress: Progress = silently,
+    progress: ProgressCallback = no_progress,
 ) -> Accuracy:
-    corpus = select_reference(reference, rules.size)
-    exam = sample_positions(corpus, rules, positions)
-    table, marks = panel.consult(
-        rules, device, lambda it: exam.marks(it.glance(exam.positions, is_averaged=False)), progress
+    corpus = select_reference(reference, game)
+    sample = sample_positions(corpus, game, positions)
+    table, rows = networks.ask_each(
+        game,
+        device,
+        lambda analyzer: sample.measure(analyzer.evaluate(sample.positions, is_averaged=False)),
+        progress,
     )
     return Accuracy(
-        size=rules.size,
-        games=len(np.unique(exam.game)),
-        positions=len(exam.game),
-        checkpoints=table.hstack(pl.concat(marks)),
-        warnings=(*corpus.warnings, *panel.warnings),
+        size=game.size,
+        games=len(np.unique(sample.game)),
+        positions=len(sample.game),
+        checkpoints=table.hstack(pl.concat(rows)),
+        warnings=(*corpus.warnings, *networks.warnings),
     )
-
-
-def _legal_positions(game: GameRecord, rules: Go, recorded: int) -> Array:
-    """The first moves are `recorded`, and may have been played under other rules."""
-    positions = positions_in(game, rules, "The position and line")
-    for index, move in enumerate(game.moves[recorded:].tolist(), start=recorded):
-        if not legal_mask(positions[index])[move]:
-            vertex = to_vertex(move, rules.size)
-            raise LeagueError(f"Move {index + 1}, {vertex}, is illegal there. Give another.")
-    return positions
-
-
-def _key(game: GameRecord, start: int) -> str:
-    turns = zip(game.colours[start:], game.moves[start:].tolist(), strict=True)
-    return ";".join(f"{'.BW'[colour]}[{to_sgf_point(move, game.size)}]" for colour, move in turns)

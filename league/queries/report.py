@@ -13,17 +13,13 @@ from plotly.offline import get_plotlyjs
 
 from goleague.analysis import words
 from goleague.analysis.elo_curves import axes_of
-from goleague.analysis.figures import games, ratings, training
+from goleague.analysis.figures import games, ratings
 from goleague.analysis.figures.parts import TOOLBAR
-from goleague.analysis.go.diagrams import as_uri, line_svg, replayed
-from goleague.analysis.go.names import full_name
-from goleague.analysis.go.tokenizer import SMALLEST_WITH_CORNERS
 from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.sequences import OpeningQuery
-from goleague.analysis.words import counted, some_of
-from goleague.league.display.standings import rating_interval
+from goleague.analysis.openings.line_stats import full_name
+from goleague.analysis.openings.sequences import OpeningQuery, diagram_of
 from goleague.league.io.outputs import require_writable
-from goleague.league.queries import summaries
+from goleague.league.queries import charts, summaries
 from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
@@ -42,26 +38,30 @@ def report(
     *,
     reference: str | os.PathLike[str] | None = None,
 ) -> Path:
-    """Write it, and return its path. A `reference` league tells rediscovered lines from novel."""
+    """Write the report, and return its path.
+
+    A line that the league `reference` has is marked rediscovered, and any other novel.
+    """
     require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
-    league_view, known = _open(league), None if reference is None else _open(reference)
-    if not league_view.headline()["games"]:
+    view, known = _open(league), None if reference is None else _open(reference)
+    if not view.headline()["games"]:
         raise LeagueError(f"{league} has no games yet. `league run` plays some.")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"figure": _figure, "interval": rating_interval}
-    environment.filters |= {name: getattr(words, name) for name in ("number", "percent", "share")}
+    environment.filters |= {"figure": _figure, "interval": summaries.rating_interval}
+    environment.filters |= {"reference": summaries.reference_sentence}
+    environment.filters |= {"number": words.number, "percent": words.percent, "share": words.share}
     page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
-    style = league_view.style(Selection())
     html = page.render(
-        name=league_view.folder.resolve().name,
+        name=view.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=f"{counted(league_view.headline()['games'], 'game')}, as of {date.today()}.",
-        **_ratings(league_view),
-        sections=_lines(league_view, known),
-        style=games.plot_style(style).update_layout(title=None) if len(style.periods) > 1 else None,
-        notes=summaries.without_flags(style.warnings),
-        losses=training.plot_losses(league_view.log()) if len(league_view.log()) else None,
-        notable=[pick for pick in league_view.notable(_NOTABLE) if pick.kind != "stage"],
+        status=f"{words.counted(view.headline()['games'], 'game')}, as of {date.today()}.",
+        **_ratings(view),
+        sections=_line_sections(view, known),
+        style=_style(view),
+        notes=view.notes(Selection()),
+        losses=charts.losses_chart(view) if len(view.log()) else None,
+        notable=[notable for notable in view.notable(_NOTABLE) if notable.kind != "stage"],
+        record_format=view.game().records().name,
     )
     with written_for_user(target) as file:
         file.write(html.encode())
@@ -73,59 +73,61 @@ def _open(league: str | os.PathLike[str]) -> LeagueView:
         return LeagueView(reader.folder)
 
 
-def _ratings(league_view: LeagueView) -> dict[str, Any]:
-    standings = summaries.usual_standings(league_view, None)
-    group = next(iter(summaries.groups_with_checkpoints(standings)), None)
-    rated = current(standings.players).drop_nulls("elo")
-    least = summaries.enough_games(standings)
+def _ratings(league: LeagueView) -> dict[str, Any]:
+    standings = summaries.anchored_standings(league, None)
+    first_group = next(iter(summaries.groups_with_checkpoints(standings)), None)
+    rated, least = current(standings.players).drop_nulls("elo"), summaries.enough_games(standings)
     players = rated.filter(pl.col("games") >= least)
     facts: dict[str, Any] = {
         "standings": standings,
         "players": players.head(_PLAYERS).rows(named=True),
-        "superseded": some_of(standings.players.filter(role=SUPERSEDED)["name"].to_list()),
+        "unlisted": len(rated) - len(players.head(_PLAYERS)),
+        "superseded": words.some_of(standings.players.filter(role=SUPERSEDED)["name"].to_list()),
+        "best": summaries.strongest_sentence(standings, first_group),
+        "cross_table_players": summaries.CROSS_TABLE_PLAYERS,
         "elo": None,
-        "cross": None,
+        "cross_table": None,
     }
-    if group is not None:
-        chart = summaries.chart_of(standings, group, least)
-        figure = ratings.plot_elo(*chart[:2], standings.regressions, axes_of(chart.checkpoints)[0])
-        facts |= {"elo": figure, "reference": chart.reference}
-    if len(players) and standings.cross_table is not None:
-        facts["cross"] = ratings.plot_cross_table(
-            standings.cross_table, players["name"][: summaries.CROSSED].to_list()
+    if first_group is not None:
+        checkpoints, baselines, reference = summaries.rated_group(standings, first_group, least)
+        elo = ratings.plot_elo(
+            checkpoints, baselines, standings.regressions, axes_of(checkpoints)[0]
         )
-    return facts | {
-        "best": summaries.best_of(standings, group),
-        "crossed": summaries.CROSSED,
-        "unlisted": len(rated) - len(facts["players"]),
-    }
+        facts |= {"elo": elo, "reference": reference}
+    if len(players) and standings.cross_table is not None:
+        names = players["name"][: summaries.CROSS_TABLE_PLAYERS].to_list()
+        facts["cross_table"] = ratings.plot_cross_table(standings.cross_table, names)
+    return facts
 
 
-def _lines(league_view: LeagueView, reference: LeagueView | None) -> list[dict[str, Any]]:
-    """On a small board joseki are openings, and stand once."""
-    sections, selection = [], Selection()
-    has_corners = league_view.corpus(selection).size >= SMALLEST_WITH_CORNERS
-    for title, in_corners in [("Joseki", True)] * has_corners + [("Openings", False)]:
+def _line_sections(league: LeagueView, reference: LeagueView | None) -> list[dict[str, Any]]:
+    """Return the joseki, where they differ from the openings, and then the openings."""
+    sections, selection, query = [], Selection(), OpeningQuery(top=_LINES, sort="time")
+    kinds = [("Joseki", True)] * league.has_corners(selection) + [("Openings", False)]
+    for title, in_corners in kinds:
         with suppress(NoOpenings):
-            found = league_view.sequences(
-                selection, in_corners, OpeningQuery(top=_LINES, sort="time"), reference
-            )
+            found = league.sequences(selection, in_corners, query, reference)
             cards = [
                 row
                 | {"title": full_name(row), "dates": describe_dates(row, found.by)}
-                | {"board": as_uri(line_svg(row["moves"], found.size, found.region == "corner"))}
-                | {"replayed": replayed(row["moves"], found.size)}
+                | {"diagram": diagram_of(found, row["moves"])}
                 | {"curve": games.plot_frequencies(found, [row["moves"]], 1)}
                 for row in found.sequences.iter_rows(named=True)
             ]
-            checkpoints = summaries.checkpoints_behind(league_view, selection)
-            timeline = training.plot_discoveries(found, checkpoints) if cards else None
+            timeline = charts.discoveries_chart(league, selection, found) if cards else None
             sections.append(
                 {"title": title, "games": found.games, "cards": cards, "timeline": timeline}
             )
     return sections
 
 
+def _style(league: LeagueView) -> Any:
+    """Return the figure, if the game has measures of style and there are periods to compare."""
+    if league.analysis(None).has_style and len((style := league.style(Selection())).periods) > 1:
+        return games.plot_style(style).update_layout(title=None)
+    return None
+
+
 def _figure(figure: Any) -> Markup:
-    """Plotly escapes what it puts in a script."""
+    """This is safe as markup, since Plotly escapes what it puts in a script."""
     return Markup(figure.to_html(full_html=False, include_plotlyjs=False, config=dict(TOOLBAR)))

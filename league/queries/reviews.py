@@ -1,87 +1,100 @@
-"""`league review`."""
+"""`league review`, which searches every position of some games with one network."""
 
 import os
-import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
 import polars as pl
 
-from goleague.analysis.review import Review, annotate, judge, rank
+from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.review import Review, annotate, evaluate_moves, rank_moves
 from goleague.league.io.imports import as_paths
 from goleague.league.io.outputs import require_writable
 from goleague.league.players.checkpoint_names import name_of
-from goleague.league.queries.checkpoint_set import Progress, silently
-from goleague.league.queries.records import positions_in, read_records, rules_of
-from goleague.league.queries.selection import Collection
+from goleague.league.queries.checkpoint_set import ProgressCallback, no_progress
+from goleague.league.queries.selection import GameFiles, game_in, open_games, select_records
 from goleague.league.tables import written_for_user
-from goleague.selfplay.core.checks import require_range
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.trained_rules import trained_rules
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.validation import Range, validated_call
+from goleague.selfplay.networks.trained_rules import checkpoint_game, trained_rules
 from goleague.selfplay.players.analyzer import Analyzer
 from goleague.selfplay.search.params import MAX_VISITS
 
 _MOST_GAMES = 100
+_GAME_COLUMNS = {
+    "game": pl.Int64,
+    **dict.fromkeys(["source", "black", "white", "winner"], pl.String),
+    "komi": pl.Float64,
+}
 
 
+@validated_call
 def review(
-    games: Collection,
+    games: GameFiles,
     net: str | os.PathLike[str],
     *,
     game: Sequence[int] = (),
     out: str | os.PathLike[str] | None = None,
-    visits: int = 32,
-    top: int = 5,
+    visits: Annotated[int, Range(2, MAX_VISITS)] = 32,
+    top: Annotated[int, Range(1, 10_000)] = 5,
     komi: float | None = None,
     loader: str | None = None,
     device: str = "auto",
     float32: bool = False,
-    progress: Progress = silently,
+    progress: ProgressCallback = no_progress,
 ) -> Review:
-    """Search every position of some SGF games, or of the games of a league with the ids `game`.
+    """Search every position of some records, or of the games of a league with the ids `game`.
 
-    Each game's `top` mistakes and surprises are marked in the SGF, which is written to `out`.
+    Each game's `top` mistakes and surprises are marked in the records that are written to `out`.
     """
-    require_range("visits", visits, 2, MAX_VISITS)
-    require_range("top", top, 1, 10_000)
-    found, warnings = read_records(games, game, most=_MOST_GAMES)
-    warnings += [f"{source} has no moves." for source, record in found if not len(record.moves)]
+    network = Path(net).expanduser()
+    with open_games(games, checkpoint_game(network)) as files:
+        found, game_class = select_records(files, game, _MOST_GAMES), files.reader.game
+    warnings = files.warnings + [
+        f"{it.source} has no moves." for it in found if not len(it.record.moves)
+    ]
     if not (found := [entry for entry in found if len(entry.record.moves)]):
         raise LeagueError(f"{warnings[-1]} Give a game to review.")
     target = None if out is None else Path(out).expanduser()
     if target:
-        files = [Path(source.rpartition("#")[0] or source) for source, _ in found]
-        require_writable(target, [".sgf"], inputs=[*as_paths(games), *files])
-    trained = trained_rules(Path(net).expanduser())
-    rules = [rules_of(r, Go.with_rules(trained, size=r.size), komi) for _, r in found]
+        inputs = [*as_paths(games), *(Path(name.rpartition("#")[0] or name) for name, _ in found)]
+        require_writable(target, game_class.records().suffixes[:1], inputs)
+    trained = trained_rules(network)
+    rules = [_rules(game_class, trained, record, komi) for _, record in found]
     for (source, record), own in zip(found, rules, strict=True):
-        positions_in(record, own, source)  # A bad record must not wait for the others' search.
-        if komi is None and record.komi is None:
-            warnings.append(f"{source} gives no komi, so {own.komi:g} is taken. See --komi.")
+        analysis_of(own).replay(record, source)  # This refuses a bad record before any search.
+        if "komi" in own.rules and komi is None and record.komi is None:
+            warnings.append(
+                f"{source} gives no komi, so {own.rules['komi']:g} is taken. See --komi."
+            )
 
-    total, done, judged = sum(len(record.moves) + 1 for _, record in found), count(1), []
+    total, done, evaluated = sum(len(record.moves) + 1 for _, record in found), count(1), []
     try:
         for (source, record), own in zip(found, rules, strict=True):
-            analyst = Analyzer(Path(net).expanduser(), own, loader, device, may_round=not float32)
-            positions = positions_in(record, own, source)
-            judged.append(
-                judge(record, positions, analyst, visits, lambda: progress(next(done), total))
+            analyzer = Analyzer(network, own, loader, device, may_round=not float32)
+            replay = analysis_of(own).replay(record, source)
+            evaluated.append(
+                evaluate_moves(replay, analyzer, visits, lambda: progress(next(done), total))
             )
     except PlayerError as error:
-        cause = re.sub(r"Use it with --size \d+", "Give a --net for the game's board", str(error))
-        raise LeagueError(f"{net}: {cause}") from error
-    moves, mistakes, surprises = rank(judged, top)
+        # This command has no --size: the record decides the board.
+        hint = "Give a --net for the game's board." if "--size" in error.hint else error.hint
+        raise LeagueError(f"{net}: {error.message}", hint) from error
+    pass_move = rules[0].pass_move
+    pass_text = None if pass_move is None else rules[0].format_move(pass_move)
+    moves, mistakes, surprises = rank_moves(evaluated, top, pass_text)
     rows = [
-        (number, source, record.black, record.white, record.winner, float(own.komi))
+        (number, source, record.black, record.white, record.winner, own.rules.get("komi"))
         for number, (source, record), own in zip(count(1), found, rules)
     ]
-    texts = dict.fromkeys(["source", "black", "white", "winner"], pl.String)
     result = Review(
-        network=name_of(Path(Path(net).name)),
+        network=name_of(Path(network.name)),
         visits=visits,
-        games=pl.DataFrame(rows, {"game": pl.Int64, **texts, "komi": pl.Float64}, orient="row"),
+        games=pl.DataFrame(rows, _GAME_COLUMNS, orient="row"),
         moves=moves,
         mistakes=mistakes,
         surprises=surprises,
@@ -90,5 +103,18 @@ def review(
     )
     if target:
         with written_for_user(target) as file:
-            file.writelines(annotate(r, n, result) for n, (_, r) in enumerate(found, start=1))
+            for number, (_, record), own in zip(count(1), found, rules):
+                file.write(annotate(own, record, number, result))
     return result
+
+
+def default_review_file(games: Sequence[Path], ids: Sequence[int], net: Path) -> str:
+    """Return a name such as `GAME-review.sgf`."""
+    suffix = game_in(games, checkpoint_game(net.expanduser())).records().suffixes[0]
+    return "-".join([games[0].resolve().stem, *map(str, ids[:3]), f"review{suffix}"])
+
+
+def _rules(game: type[Game], trained: Game | None, record: GameRecord, komi: float | None) -> Game:
+    """The user's komi goes before the record's rules, and those before the network's."""
+    usual = game.with_rules(trained, size=record.size)
+    return game.with_rules(analysis_of(usual).game_of(record), komi=komi)

@@ -1,183 +1,229 @@
-"""Which of a league's games to study, and how to divide their time."""
+"""Which games to analyse, and how to divide their time into periods."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from pathlib import Path
+from typing import Annotated, TypeAlias
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
-from goleague.analysis.timeline import AXES, NOT_COUNTED, SEATS, build_timeline, choose_axis
+from goleague.analysis.corpus import Corpus, Notice
+from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, choose_axis
 from goleague.league.io.imports import as_league, as_paths, game_of_records
 from goleague.league.store.reader import Reader, locate, read_league
 from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY, SUPERSEDED
-from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+from goleague.selfplay.core.game_record import SIDES, Array
 from goleague.selfplay.core.packed_games import pack
-from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.core.record_files import FoundRecord, has_records
+from goleague.selfplay.core.validation import FilePath, OneOf, Range, validated
 
-Collection: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-"""A league; or SGF files, folders and archives."""
+GameFiles: TypeAlias = FilePath | Sequence[FilePath]
+"""A league; or files, folders and archives of game records."""
 
 SOURCES = (SELF_PLAY, PLAYED, IMPORTED, "all")
 
 
-@dataclass(frozen=True, kw_only=True)
+@validated(kw_only=True)
 class Selection:
-    """None leaves a choice to what the games offer."""
+    """Filters on games, and their unit of time. None leaves the choice to what the games offer."""
 
     size: int | None = None
-    source: str | None = None
+    source: Annotated[str | None, OneOf(SOURCES)] = None
     """`self-play`, `league`, `import` or `all`."""
     run: str | None = None
     player: str | None = None
-    since: str | int | None = None
-    until: str | int | None = None
-    by: str | None = None
+    since: Time | None = None
+    until: Time | None = None
+    by: Annotated[str | None, OneOf(AXES)] = None
     """`steps`, `decade`, `year`, `month`, `day`, `hour`, `folder` or `order`."""
-    periods: int | None = None
-
-    def __post_init__(self) -> None:
-        require_range("periods", self.periods, 1, 1000)
-        for name, choices in (("source", SOURCES), ("by", AXES)):
-            if getattr(self, name) is not None:
-                require_choice(name, getattr(self, name), choices)
+    periods: Annotated[int | None, Range(1, 1000)] = None
 
 
 @dataclass(frozen=True)
 class GameSource:
+    """An open league, which may be a temporary one that holds the games of some files."""
+
     name: str
     reader: Reader
     warnings: list[str]
     catalogue: pl.DataFrame | None = None
-    """The reader's, if it is at hand."""
+    """The reader's, if it has been read already."""
 
 
 @contextmanager
-def open_collection(collection: Collection) -> Iterator[GameSource]:
-    paths = as_paths(collection)
+def open_games(files: GameFiles, game_name: str | None = None) -> Iterator[GameSource]:
+    """Records are read as those of `game_name`, or else of the game that their names suggest."""
+    paths = as_paths(files)
     name = ", ".join(map(str, paths))
-    if len(paths) == 1 and (
-        locate(paths[0]) or not (paths[0].is_file() or game_of_records(paths[0]))
-    ):
+    if _is_league(paths, game_name):
         with read_league(paths[0]) as reader:
+            require_game(name, reader.game, game_name)
             yield GameSource(name, reader, [])
     elif leagues := [path for path in paths if locate(path)]:
-        raise LeagueError(f"{leagues[0]} is a league. Give it alone, or give only SGF.")
+        raise LeagueError(f"{leagues[0]} is a league. Give it alone, or give only game records.")
     else:
-        with as_league(paths, True) as (folder, warnings), read_league(folder) as reader:
+        with as_league(paths, True, game_name) as (folder, warnings), read_league(folder) as reader:
             yield GameSource(name, reader, warnings)
 
 
-def select(opened: GameSource, selection: Selection, most_moves: int | None = None) -> Corpus:
-    """With `most_moves`, the games are cut short there."""
-    reader, warnings = opened.reader, list(opened.warnings)
-    table = _with_players(opened)
-    table = _narrowed(table, selection, opened.name, warnings)
-    steps, counted = _steps(table, selection, warnings)
+def game_in(files: GameFiles, game_name: str | None = None) -> type[Game]:
+    """Return the game that `open_games` would find, without reading any record."""
+    if _is_league(paths := as_paths(files), game_name):
+        with read_league(paths[0]) as reader:
+            return reader.game
+    if game_name:
+        return load_game(game_name)
+    return next(filter(None, map(game_of_records, paths)), load_game(DEFAULT_GAME))
+
+
+def require_game(name: str, found: type[Game], wanted: str | None) -> None:
+    if wanted not in (None, found.name):
+        raise LeagueError(f"{name} is a league of {found.name}. Give games of {wanted}.")
+
+
+def league_game(reader: Reader, size: int | None) -> Game:
+    """Return the game under the league's rules, or on another board under the default rules."""
+    rules = {name: reader.setting(name) for name in reader.game.rule_names()}
+    return reader.game.with_rules(**(rules if size in (None, rules["size"]) else {"size": size}))
+
+
+def select(source: GameSource, selection: Selection, most_moves: int | None = None) -> Corpus:
+    """Read the games that pass the filters. With `most_moves`, they are cut short there."""
+    notices = list(map(Notice, source.warnings))
+    table = _filtered(_with_players(source), selection, source.name, notices)
+    steps, counted = _steps(table, selection, notices)
     by = selection.by or choose_axis(table, has_steps=len(np.unique(steps[steps >= 0])) > 1)
     if by != "steps":
         counted = _wanted(table, selection)
     may_merge = by in ("steps", "order") or (by != "year" and selection.by is None)
     timeline = build_timeline(table, by, steps, selection.periods, may_merge)
     if timeline.labels.is_empty():
-        raise LeagueError(f"No game of {opened.name} has a time by {by}. Give another --by.")
+        raise LeagueError(f"No game of {source.name} has a time by {by}.", "Give another --by.")
     if selection.since is not None or selection.until is not None:
-        counted &= timeline.within(
-            *timeline.span(f"{selection.since or ''}..{selection.until or ''}")
-        )
+        span = timeline.span(f"{selection.since or ''}..{selection.until or ''}")
+        counted &= timeline.within(*span)
     timeline = timeline.only(counted)
     if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
-        raise LeagueError(f"{opened.name} has no game in that time. Widen --since and --until.")
+        raise LeagueError(f"{source.name} has no game in that time.", "Widen --since and --until.")
     if timeline.is_merged:
-        warnings.append("Periods are merged, and each is named by its start. See --periods.")
+        notices.append(
+            Notice("Periods are merged, and each is named by its start.", "See --periods.")
+        )
     table, end = table.filter(kept), most_moves and 2 * most_moves
     boards = (
-        (cut := moves[:end], (colours or Go.colours(len(cut) // 2).tobytes())[:most_moves], setup)
-        for moves, colours, setup in reader.boards(table["id"].to_list())
+        (moves[:end], colours[:most_moves], setup)
+        for moves, colours, setup in source.reader.boards(table["id"].to_list())
     )
-    return Corpus(table, pack(table["size"][0], boards), timeline.of_games(kept), tuple(warnings))
+    game = league_game(source.reader, table["size"][0])
+    return Corpus(game, table, pack(game.size, boards), timeline.of_games(kept), tuple(notices))
 
 
-def select_reference(reference: Collection, size: int, most_moves: int | None = None) -> Corpus:
-    with open_collection(reference) as opened:
-        corpus = select(opened, Selection(size=size, source="all", by="order"), most_moves)
-    return replace(corpus, warnings=tuple(opened.warnings))  # Its time is of no concern.
+def select_reference(reference: GameFiles, game: Game, most_moves: int | None = None) -> Corpus:
+    """Read all games on that game's board, without the notices about their time."""
+    with open_games(reference, game.name) as source:
+        corpus = select(source, Selection(size=game.size, source="all", by="order"), most_moves)
+    return replace(corpus, notices=tuple(map(Notice, source.warnings)))
 
 
-def _with_players(opened: GameSource) -> pl.DataFrame:
-    table = opened.reader.catalogue() if opened.catalogue is None else opened.catalogue
-    players = opened.reader.times()
+def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[FoundRecord]:
+    """Read a few whole games, or all. Games in files count from 1, in the order of reading."""
+    last = source.reader.last_game()
+    if absent := [game for game in ids if not 1 <= game <= last]:
+        raise LeagueError(f"{source.name} has no game {absent[0]}. Give one from 1 to {last}.")
+    if not 1 <= (count := len(set(ids)) or last) <= most:
+        hint = f"Choose up to {most} with --game ID." if most > 1 else "Give a file with one."
+        raise LeagueError(f"{source.name} has {count:,} games.", hint)
+    return [
+        FoundRecord(row["origin"] or f"{source.name}#{row['id']}", source.reader.record(row))
+        for row in source.reader.whole_games(set(ids) or None)
+    ]
+
+
+def _is_league(paths: list[Path], game_name: str | None) -> bool:
+    """A path that holds no records is taken for a league, whose reader says what is wrong."""
+    if len(paths) > 1 or locate(path := paths[0]):
+        return len(paths) == 1
+    if game_name:
+        return not (path.is_file() or has_records(path, load_game(game_name).records()))
+    return not (path.is_file() or game_of_records(path))
+
+
+def _with_players(source: GameSource) -> pl.DataFrame:
+    table = source.reader.catalogue() if source.catalogue is None else source.catalogue
+    players = source.reader.times()
     if table.is_empty():
-        raise LeagueError(f"{opened.name} has no games yet. `league run` plays some.")
-    for seat in SEATS:
-        named = players.rename({c: f"{seat}_{c}".removesuffix("_name") for c in players.columns})
-        table = table.join(named, seat, "left", maintain_order="left")
+        raise LeagueError(f"{source.name} has no games yet. `league run` plays some.")
+    for side in SIDES:
+        named = players.rename({c: f"{side}_{c}".removesuffix("_name") for c in players.columns})
+        table = table.join(named, side, "left", maintain_order="left")
     return table
 
 
-def _narrowed(
-    table: pl.DataFrame, selection: Selection, name: str, warnings: list[str]
+def _filtered(
+    table: pl.DataFrame, selection: Selection, name: str, notices: list[Notice]
 ) -> pl.DataFrame:
-    if selection.source == "all":
-        selection, source = replace(selection, source=None), "all"
-    else:
-        source = selection.source or ""
-    columns = {"source": ["source"], "size": ["size"], "player": SEATS}
-    for flag, names in (columns | {"run": [f"{seat}_run" for seat in SEATS]}).items():
-        if (value := getattr(selection, flag)) is not None:
-            present = pl.concat([table[column] for column in names]).drop_nulls()
-            table = table.filter(pl.any_horizontal(pl.col(names) == value))
+    """Apply all filters but those of time, and keep one board size."""
+    filters = {
+        "source": (None if selection.source == "all" else selection.source, ["source"]),
+        "size": (selection.size, ["size"]),
+        "player": (selection.player, list(SIDES)),
+        "run": (selection.run, [f"{side}_run" for side in SIDES]),
+    }
+    for flag, (value, columns) in filters.items():
+        if value is not None:
+            present = pl.concat([table[column] for column in columns]).drop_nulls()
+            table = table.filter(pl.any_horizontal(pl.col(columns) == value))
             if table.is_empty():
                 common = present.rename("it").value_counts(sort=True)["it"].head(5).cast(pl.String)
                 raise LeagueError(
-                    f"{name} has no game with --{flag} {value}"
+                    f"{name} has no game with the {flag} {value}"
                     f"{' and the other choices' * (len(present) == 0)}. "
-                    f"The commonest: {', '.join(common) or 'none'}."
+                    f"The commonest: {', '.join(common) or 'none'}.",
+                    f"Give another --{flag}.",
                 )
-    if not source and 0 < len(own := table.filter(source=SELF_PLAY)) < len(table):
-        warnings.append(
-            f"These are the self-play games. --source all adds {len(table) - len(own):,} others."
-        )
+    if not selection.source and 0 < len(own := table.filter(source=SELF_PLAY)) < len(table):
+        hint = f"--source all adds {len(table) - len(own):,} others."
+        notices.append(Notice("These are the self-play games.", hint))
         table = own
     size = table["size"].mode().max()
     if others := len(table.filter(pl.col("size") != size)):
-        warnings.append(f"Games on other boards are left out: {others:,}. See --size.")
+        notices.append(Notice(f"Games on other boards are left out: {others:,}.", "See --size."))
     return table.filter(size=size)
 
 
-def _seats(table: pl.DataFrame, test: pl.Expr, column: str) -> Array:
-    """[games, 2]: an expression of `it`, which is each seat's column."""
-    answers = (table.select(it=f"{seat}{column}").select(test).to_series() for seat in SEATS)
+def _by_side(table: pl.DataFrame, test: pl.Expr, suffix: str) -> Array:
+    """Return [games, 2] from an expression in `it`, which is each side's column with the suffix."""
+    answers = (table.select(it=f"{side}{suffix}").select(test).to_series() for side in SIDES)
     return np.column_stack([answer.to_numpy() for answer in answers])
 
 
 def _wanted(table: pl.DataFrame, selection: Selection) -> Array:
+    """Return a mask of the sides that are the selection's player and run."""
     wanted = np.ones((len(table), 2), bool)
-    for column, value in (("", selection.player), ("_run", selection.run)):
+    for suffix, value in (("", selection.player), ("_run", selection.run)):
         if value is not None:
-            wanted &= _seats(table, pl.col("it").eq_missing(value), column)
+            wanted &= _by_side(table, pl.col("it").eq_missing(value), suffix)
     return wanted
 
 
-def _steps(table: pl.DataFrame, selection: Selection, warnings: list[str]) -> tuple[Array, Array]:
-    """The steps of the seats of one run, and the seats that count if time goes by steps."""
+def _steps(table: pl.DataFrame, selection: Selection, notices: list[Notice]) -> tuple[Array, Array]:
+    """Return the steps of the sides of one run, and the sides that count if time goes by steps."""
     wanted = _wanted(table, selection)
-    steps = _seats(table, pl.col("it").cast(pl.Float64), "_steps")
+    steps = _by_side(table, pl.col("it").cast(pl.Float64), "_steps")
     is_outside_run = pl.col("it").is_in(["baseline", SUPERSEDED]).fill_null(False)
-    is_baseline = _seats(table, is_outside_run, "_role")
+    is_baseline = _by_side(table, is_outside_run, "_role")
     has_steps = wanted & ~is_baseline & (steps >= 0)
     if not has_steps.any() or (
         selection.by != "steps" and 2 * has_steps.sum() < (wanted & ~is_baseline).sum()
     ):
         return np.full_like(steps, np.nan), wanted
-    runs = _seats(table, pl.col("it").fill_null(""), "_run")
+    runs = _by_side(table, pl.col("it").fill_null(""), "_run")
     ranked = pl.Series("run", runs[has_steps], pl.String).value_counts().sort("count", "run")["run"]
     if len(ranked) > 1 and selection.by in (None, "steps"):
-        others = ", ".join(map(repr, ranked.reverse()[1:6]))
-        warnings.append(f"Time is that of the run {ranked[-1]!r}. --run chooses among {others}.")
+        hint = f"--run chooses among {', '.join(map(repr, ranked.reverse()[1:6]))}."
+        notices.append(Notice(f"Time is that of the run {ranked[-1]!r}.", hint))
     return np.where(has_steps & (runs == ranked[-1]), steps, np.nan), wanted & ~is_baseline

@@ -1,58 +1,62 @@
-"""Small tables and sentences from a league_view, which the dashboard and the report share."""
+"""Small tables and sentences about a league's ratings, which the dashboard and the report share."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from goleague.analysis.corpus import BLACKS_POINTS
+from goleague.analysis.elo_curves import AXES, crossings
 from goleague.analysis.words import counted, duration, interval
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, current, strongest
+from goleague.league.standings.warnings import fault_warnings
+from goleague.league.store.schema import SUPERSEDED
 
-CROSSED = 26
-"""Players in a cross-table."""
+CROSS_TABLE_PLAYERS = 26
 _QUIET_SECONDS = 600
-_ENOUGH, _MANY = 10, 10  # Games, and players.
+_ENOUGH_GAMES, _MANY_PLAYERS = 10, 10
 
 
-class Chart(NamedTuple):
-    """Those of one group, whose ratings share a scale."""
+class RatedGroup(NamedTuple):
+    """The players of one group, whose ratings are on one scale."""
 
     checkpoints: pl.DataFrame
     baselines: pl.DataFrame
     reference: str
+    """What their ratings are relative to."""
+
+    @property
+    def table(self) -> pl.DataFrame:
+        players = pl.concat([self.checkpoints, self.baselines])
+        return players.select("name", "curve", *AXES.values(), "elo", "low", "high", "games")
+
+    @property
+    def curves(self) -> list[str]:
+        return self.checkpoints["curve"].unique(maintain_order=True).to_list()
+
+    def baselines_passed(self, axis: str) -> pl.DataFrame:
+        """Return the first checkpoint of each curve that is above each baseline."""
+        passed = crossings(self.checkpoints, self.baselines)
+        passed = passed.join(self.checkpoints, ["name", "curve"]).sort("curve", "order", "share")
+        return passed.select("baseline", "curve", AXES[axis], first_above="name")
 
 
-def groups_with_checkpoints(standings: Standings) -> list[int]:
-    """The one with most first."""
-    rated = standings.players.drop_nulls(["curve", "elo"]).group_by("group").len()
-    return rated.sort("len", "group", descending=[True, False])["group"].to_list()
+class PlayerTables(NamedTuple):
+    """The standings, with each player's games and score `as_black` and `as_white`."""
+
+    everyone: pl.DataFrame
+    present: pl.DataFrame
+    superseded: pl.DataFrame
+    """These two have only the columns to show."""
+    rated_names: list[str]
+    """Those of the present players who have a rating."""
 
 
-def chart_of(standings: Standings, group: int, least: int = 0, curve: str | None = None) -> Chart:
-    """Of those with `least` games or more."""
-    players = current(standings.players).drop_nulls("elo")
-    players = players.filter(pl.col("games") >= least, group=group)
-    checkpoints = players.drop_nulls("curve").sort("curve", "order")
-    return Chart(
-        checkpoints.filter(curve=curve) if curve else checkpoints,
-        players.filter(pl.col("curve").is_null()),
-        zero_of(standings, group),
-    )
-
-
-def zero_of(standings: Standings, group: int) -> str:
-    """What the group's ratings are relative to."""
-    return str(standings.groups.filter(group=group)["reference"][0])
-
-
-def how_far(league_view: LeagueView) -> tuple[str, float | None]:
-    """In words, and as a share if a run has games left."""
-    facts = league_view.headline()
+def run_status(league: LeagueView) -> tuple[str, float | None]:
+    """Say how far the league has come, and return the share done if a run has games left."""
+    facts = league.headline()
     text, outlook = f"{counted(facts['games'], 'game')}.", facts["outlook"]
     if not facts["finished_at"]:
         return text, None
@@ -71,135 +75,169 @@ def how_far(league_view: LeagueView) -> tuple[str, float | None]:
     return f"{text}.", outlook["counted"] / outlook["total"]
 
 
-def best_of(standings: Standings, group: int | None) -> tuple[str, str, str] | None:
-    """Words before a name, the name, and words after it. A `group` is that of a chart."""
-    name = standings.best if group is None else strongest(chart_of(standings, group).checkpoints)
+def groups_with_checkpoints(standings: Standings) -> list[int]:
+    """The group with the most checkpoints comes first."""
+    rated = standings.players.drop_nulls(["curve", "elo"]).group_by("group").len()
+    return rated.sort("len", "group", descending=[True, False])["group"].to_list()
+
+
+def rated_group(
+    standings: Standings, group: int, least_games: int = 0, curve: str | None = None
+) -> RatedGroup:
+    players = current(standings.players).drop_nulls("elo")
+    players = players.filter(pl.col("games") >= least_games, group=group)
+    checkpoints = players.drop_nulls("curve").sort("curve", "order")
+    return RatedGroup(
+        checkpoints.filter(curve=curve) if curve else checkpoints,
+        players.filter(pl.col("curve").is_null()),
+        reference_of(standings, group),
+    )
+
+
+def reference_of(standings: Standings, group: int) -> str:
+    """Return what the group's ratings are relative to."""
+    return str(standings.groups.filter(group=group)["reference"][0])
+
+
+def reference_sentence(standings: Standings) -> str:
+    if (count := len(standings.groups)) > 1:
+        return f"There are {count:,} groups that no games link. Compare ratings only within one."
+    return f"Elo is relative to {standings.groups['reference'][0]}."
+
+
+def strongest_sentence(standings: Standings, group: int | None) -> tuple[str, str, str] | None:
+    """Name the strongest player, or a group's strongest checkpoint, between two pieces of text."""
+    name = standings.best if group is None else strongest(rated_group(standings, group).checkpoints)
     if name is None:
         return None
     player = standings.players.row(by_predicate=pl.col("name") == name, named=True)
     where = f" in group {player['group']}" * (len(standings.groups) > 1)
-    return f"The strongest confidently rated{where} is", name, f", at {_rating_text(player)}."
+    error = f"95% interval {rating_interval(player)}" if player["se"] else "the reference"
+    rating = f", at {player['elo']:z,.0f} Elo ({error})."
+    return f"The strongest confidently rated{where} is", name, rating
 
 
-def _rating_text(player: Mapping[str, Any]) -> str:
-    error = (
-        f"95% interval {interval(player['low'], player['high'])}"
-        if player["se"]
-        else "the reference"
-    )
-    return f"{player['elo']:z,.0f} Elo ({error})"
-
-
-def references_text(standings: Standings) -> str:
-    groups = standings.groups
-    if len(groups) > 1:
-        return (
-            f"There are {len(groups):,} groups that no games link. Compare ratings only within one."
-        )
-    return f"Elo is relative to {groups['reference'][0]}."
+def rating_interval(player: Mapping[str, Any]) -> str:
+    if player["se"] is None:
+        return ""
+    return interval(player["low"], player["high"]) if player["se"] else "reference"
 
 
 def enough_games(standings: Standings) -> int:
-    """Where many players have a game or two, they top the table by luck. 0 if all can be listed."""
-    games = standings.players["games"]
-    return _ENOUGH * (min((games >= _ENOUGH).sum(), (games < _ENOUGH).sum()) >= _MANY)
+    """Return the fewest games with which a player is listed by default.
+
+    It is 0, unless many players have so few games that some would top the table by luck.
+    """
+    has_enough = standings.players["games"] >= _ENOUGH_GAMES
+    return _ENOUGH_GAMES * (min(has_enough.sum(), (~has_enough).sum()) >= _MANY_PLAYERS)
+
+
+def least_games_options(standings: Standings) -> list[int]:
+    """Return the thresholds that leave at least two players, or none if all can be listed."""
+    usual, games = enough_games(standings), standings.players["games"]
+    return [least for least in (0, usual, 10 * usual) if usual and (games >= least).sum() > 1]
 
 
 def usual_anchor(standings: Standings) -> str | None:
-    """The mean, if the first checkpoint has so few games that it would blur all the others."""
+    """Choose the mean if the first checkpoint has so few games as to widen all intervals."""
     in_chart = pl.col("group").is_in(groups_with_checkpoints(standings)[:1])
     reference = standings.players.filter(in_chart, se=0)
     return "mean" if (reference["games"] < enough_games(standings)).any() else None
 
 
-def usual_standings(league_view: LeagueView, size: int | None) -> Standings:
-    """So that every page gives a player the same Elo."""
-    return league_view.standings(size, usual_anchor(league_view.standings(size, None)))
+def anchored_standings(
+    league: LeagueView, size: int | None, anchor: str | None = None
+) -> Standings:
+    """Anchor at a rated player or the mean, or else as usual, so that all pages agree on Elo."""
+    unanchored = league.standings(size, None)
+    if anchor not in ("mean", *unanchored.players.drop_nulls("elo")["name"]):
+        anchor = usual_anchor(unanchored)
+    return league.standings(size, anchor)
 
 
-def without_flags(warnings: Iterable[str]) -> list[str]:
-    """Less their closing advice, which is for the command line."""
-    return [re.sub(r"(?<=\.) (See )?--.*", "", warning) for warning in warnings]
+def player_tables(
+    league: LeagueView, size: int | None, standings: Standings, least_games: int
+) -> PlayerTables:
+    players = _with_colours(league, size, standings).filter(pl.col("games") >= least_games)
+    columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
+    columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
+    present, superseded = current(players), players.filter(role=SUPERSEDED)
+    names = present.drop_nulls("elo")["name"].to_list()
+    return PlayerTables(players, present.select(columns), superseded.select(columns), names)
 
 
-def pairs_of(league_view: LeagueView, size: int | None) -> pl.DataFrame:
-    pairs = league_view.standings(size, None).cross_table
+def player_row(
+    league: LeagueView, size: int | None, standings: Standings, name: str
+) -> dict[str, Any] | None:
+    return next(
+        _with_colours(league, size, standings).filter(name=name).iter_rows(named=True), None
+    )
+
+
+def faults_of(league: LeagueView, size: int | None, name: str) -> list[str]:
+    """Describe the games that a player's engine failed to finish."""
+    return list(fault_warnings([it for it in league.source(size).faults if it[0] == name]))
+
+
+def opponents_of(
+    league: LeagueView, size: int | None, standings: Standings, name: str
+) -> pl.DataFrame:
+    """Return a player's results against each opponent, the strongest first."""
+    elos = standings.players.select("elo", opponent="name")
+    met = pair_results(league, size).filter(name=name).join(elos, "opponent")
+    columns = "opponent", "elo", "games", "score", "expected", "surprising"
+    return met.sort("elo", descending=True).select(columns)
+
+
+def pair_results(league: LeagueView, size: int | None) -> pl.DataFrame:
+    pairs = league.standings(size, None).cross_table
     assert pairs is not None
     return pairs
 
 
-def players_of(league_view: LeagueView, size: int | None, standings: Standings) -> pl.DataFrame:
-    """The standings, with each player's games and score `as_black` and `as_white`."""
-    results, games = league_view.source(size).results, pl.col("games")
-    table = standings.players
-    for seat, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
-        figures = {
-            f"games_as_{seat}": games.sum(),
-            f"as_{seat}": (score * games).sum() / games.sum(),
-        }
-        side = results.group_by(name=seat).agg(**figures)
-        table = table.join(side, "name", "left", maintain_order="left")
-    return table
+def regressions(standings: Standings) -> pl.DataFrame:
+    return standings.regressions.sort("drop", descending=True).rename({"se": "error"})
 
 
-def repeats(league_view: LeagueView, size: int | None) -> pl.DataFrame:
-    pairs = league_view.source(size).results.group_by("black", "white", maintain_order=True)
-    results = pairs.agg(pl.sum("games"), repeated=pl.sum("games") - pl.sum("distinct"))
-    repeated = results.filter(pl.col("repeated") > 0).select("black", "white", "games", "repeated")
-    return repeated.sort("repeated", descending=True, maintain_order=True)
-
-
-def find_games(
-    league_view: LeagueView,
-    player: str | None = None,
-    opponent: str | None = None,
-    result: str | None = None,
-    opening: str | None = None,
-    run: str | None = None,
-    **equal: object,
-) -> pl.DataFrame:
-    """Those with evaluations first, and then the latest.
-
-    `result` is a `winner`, or the player's `won` or `lost`.
-    """
-    games = league_view.catalogue().filter(
-        True, **{k: v for k, v in equal.items() if v is not None}
+def diagnostics(league: LeagueView, size: int | None) -> dict[str, pl.DataFrame]:
+    """Return, by title, the tables of what the ratings do not explain or do not count."""
+    source, cycles = league.source(size), league.standings(size, None).cycles
+    surprises = pair_results(league, size).filter(
+        "surprising", pl.col("score") > pl.col("expected")
     )
-    if player and player == opponent:
-        games = games.filter(black=player, white=player)
-    for name in filter(None, (player, opponent)):
-        games = games.filter(pl.col("black", "white").eq(name).pipe(pl.any_horizontal))
-    if run:
-        members = league_view.roster().filter(run=run)["name"].implode()
-        games = games.filter(pl.col("black", "white").is_in(members).pipe(pl.any_horizontal))
-    if result in ("won", "lost"):
-        points = pl.when(pl.col("black") == player).then(BLACKS_POINTS).otherwise(1 - BLACKS_POINTS)
-        games = games.filter(points == (result == "won"))
-    elif result:
-        games = games.filter(winner=result)
-    if opening:
-        games = games.filter(pl.col("id").is_in(league_view.opening_with(opening)))
-    return games.sort("has_notes", "id", descending=True)
+    pairs = source.results.group_by("black", "white", maintain_order=True)
+    repeats = pairs.agg(pl.sum("games"), repeated=pl.sum("games") - pl.sum("distinct"))
+    repeats = repeats.filter(pl.col("repeated") > 0)
+    return {
+        "Surprises": surprises.select("name", "opponent", "games", "score", "expected"),
+        "Cycles": pl.DataFrame({"cycle": [" beats ".join([*it, it[0]]) for it in cycles]}),
+        "Repeated games": repeats.sort("repeated", descending=True, maintain_order=True),
+        "Engine failures": pl.DataFrame(
+            source.faults, ["name", "ending", "games", "latest_cause"], orient="row"
+        ),
+    }
 
 
-def listed(games: pl.DataFrame) -> pl.DataFrame:
-    """The columns that people look at, with each `result` as SGF has it."""
-    how = pl.col("ending").replace_strict(
-        {"resignation": "R", "time": "T", "forfeit": "F"}, default=None
-    )
-    margin = pl.col("margin").abs().cast(pl.String).str.strip_suffix(".0")
-    won = pl.format("{}+{}", "winner", pl.coalesce(how, margin, pl.lit("")))
-    result = pl.when(winner="draw").then(pl.lit("draw")).otherwise(won).fill_null(pl.col("ending"))
-    return games.select("id", "black", "white", result.alias("result"), "moves", "date", "source")
-
-
-def checkpoints_behind(league_view: LeagueView, selection: Selection) -> pl.DataFrame:
-    """The rated ones of the run whose steps are the time of these games, as Progress has them."""
-    corpus = league_view.corpus(selection)
+def checkpoints_behind(league: LeagueView, selection: Selection) -> pl.DataFrame:
+    """Return the rated checkpoints of the run whose steps date the selected games."""
+    corpus = league.corpus(selection)
     runs = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode().implode()
-    standings = usual_standings(league_view, corpus.size)
+    standings = anchored_standings(league, corpus.size)
     for group in groups_with_checkpoints(standings):
-        checkpoints = chart_of(standings, group, enough_games(standings)).checkpoints
+        checkpoints = rated_group(standings, group, enough_games(standings)).checkpoints
         if len(own := checkpoints.filter(pl.col("run").is_in(runs))):
             return own
     return standings.players.clear()
+
+
+def _with_colours(league: LeagueView, size: int | None, standings: Standings) -> pl.DataFrame:
+    results, games, table = league.source(size).results, pl.col("games"), standings.players
+    for side, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
+        figures = {
+            f"games_as_{side}": games.sum(),
+            f"as_{side}": (score * games).sum() / games.sum(),
+        }
+        table = table.join(
+            results.group_by(name=side).agg(**figures), "name", "left", maintain_order="left"
+        )
+    return table

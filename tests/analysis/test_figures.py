@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from goleague.analysis import plot
-from goleague.analysis.go.diagrams import board_svg
+from goleague.analysis.go.diagrams import empty_board
 from goleague.league import accuracy, ask, joseki, review, style
 from goleague.selfplay import LeagueError
 from support import program
@@ -35,14 +35,16 @@ def test_each_figure_draws_its_findings_numbers():
     opinions = ask(pool, "C3")
     names = ("probability", "win", "win_after")
     assert curves(plot(opinions)) == [opinions.checkpoints[name].to_list() for name in names]
-    marks = accuracy(pool, games)
-    assert curves(plot(marks)) == [marks.checkpoints[n].to_list() for n in ("moves", "results")]
-    judged = review(games, pool / "net0.safetensors", game=[2], visits=2)
-    assert curves(plot(judged)) == [judged.moves["black_win"].to_list()]
+    measured = accuracy(pool, games)
+    assert curves(plot(measured)) == [
+        measured.checkpoints[n].to_list() for n in ("moves", "results")
+    ]
+    reviewed = review(games, pool / "net0.safetensors", game=[2], visits=2)
+    assert curves(plot(reviewed)) == [reviewed.moves["black_win"].to_list()]
 
 
 def test_a_corner_has_only_its_own_star_point():
-    assert [board_svg(19, {}, reach=reach).count("<circle") for reach in (9, 19)] == [1, 9]
+    assert [empty_board(19, reach, False).svg.count("<circle") for reach in (9, 19)] == [1, 9]
 
 
 def test_a_browser_draws_the_file_and_users_text_stays_text():

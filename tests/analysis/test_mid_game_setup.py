@@ -6,10 +6,9 @@ import pytest
 from sgfmill import sgf
 
 from goleague import league
-from goleague.league.queries.records import positions_in
+from goleague.analysis.game_analysis import analysis_of
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.boards import boards_of
-from goleague.selfplay.games.go.rules.state import unpad
 from support.leagues import save_network
 from support.records import read_one
 
@@ -35,8 +34,9 @@ def test_boards_and_networks_see_the_edits():
     assert boards[3, [1, 5, 6, 10]].tolist() == [1, 2, 0, 2]
     assert boards[-1, [6, 12]].tolist() == [2, 1]
     for part in (game, game.first(3), game.first(2)):
-        stones = unpad(positions_in(part, Go(5, 0.5), "it")["board"]["stones"], 5)
-        assert stones.reshape(-1, 25).tolist() == boards[: len(part.moves) + 1].tolist()
+        replay = analysis_of(Go(5, 0.5)).replay(part, "it")
+        stones = [replay.stones(index).tolist() for index in range(len(replay.positions))]
+        assert stones == boards[: len(part.moves) + 1].tolist()
 
 
 def test_a_move_on_a_stone_that_was_added_is_refused():

@@ -11,7 +11,7 @@ import pytest
 from sgfmill import sgf
 
 from goleague.analysis.accuracy import PositionSample
-from goleague.analysis.review import rank
+from goleague.analysis.review import rank_moves
 from goleague.league import accuracy, ask, import_games, review
 from goleague.selfplay import LeagueError, evaluate
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries, to_vertex
@@ -68,15 +68,18 @@ def test_a_bad_position_is_refused(question, cause):
         ask(LAST, **question)
 
 
-def test_accuracy_is_whole_on_a_networks_own_choices():
+def test_accuracy_is_perfect_on_a_networks_own_choices():
     moves = []
-    for _ in range(8):  # Each position of the exam is seen through the next symmetry.
+    for _ in range(8):  # Each position of the sample is seen through the next symmetry.
         image = symmetries(9)[len(moves)]
         opinion = evaluate(LAST, [to_vertex(int(image[move]), 9) for move in moves])
         best = from_vertex(max(opinion.policy, key=opinion.policy.get), 9)
         moves.append(image.tolist().index(best))
-    marks = accuracy(LAST, save("own.sgf", record(moves, 9)))
-    assert (marks.positions, marks.checkpoints.select("moves", "results").row(0)) == (8, (1, None))
+    measured = accuracy(LAST, save("own.sgf", record(moves, 9)))
+    assert (measured.positions, measured.checkpoints.select("moves", "results").row(0)) == (
+        8,
+        (1, None),
+    )
 
 
 def test_accuracy_rises_with_a_leagues_elo():
@@ -162,13 +165,17 @@ def test_a_record_says_whose_turn_it_is(text, question, side):
     assert ask(LAST, sgf="game.sgf", **question).to_play == side
 
 
-def test_a_wild_move_in_a_settled_game_is_no_surprise():
+def test_an_unlikely_move_in_a_decided_game_is_no_surprise():
     figures = {"prior": [0.001, 0.002, 0.003], "win": [0.01, 0.5, 0.99], "loss": [0.0] * 3}
-    _, _, surprises = rank([pl.DataFrame(figures | {"move": ["A1", "A2", "A3"]})], top=5)
+    _, _, surprises = rank_moves([pl.DataFrame(figures | {"move": ["A1", "A2", "A3"]})], top=5)
     assert surprises.select("move", "surprise").rows() == [("A2", 2)]
 
 
 def test_accuracy_is_a_share_of_positions_with_an_error_over_games():
-    exam = PositionSample(None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan))
-    marks = exam.marks(RawEval(np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None))
-    assert marks.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)
+    sample = PositionSample(
+        None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan)
+    )
+    measured = sample.measure(
+        RawEval(np.array([[0, 1]] * 4), np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None)
+    )
+    assert measured.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)

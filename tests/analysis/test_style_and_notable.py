@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from sgfmill import sgf, sgf_grammar
 
-from goleague.analysis.notable import KINDS
+from goleague.analysis.go.notable import GoNotableFinder
 from goleague.league import Selection, export, games, import_games, style
 from goleague.selfplay import LeagueError
 from support import ROOT
@@ -37,9 +37,9 @@ def test_each_measure_of_style():
 
 @pytest.fixture
 def league():
-    """Games 1 to 6 are each notable in one way. The rest are dull, and `strong` wins them."""
+    """Games 1 to 6 are each notable in one way. The rest are ordinary, and `strong` wins them."""
 
-    def dull(seed, winner="B", black="strong", white="weak", **facts):
+    def ordinary(seed, winner="B", black="strong", white="weak", **facts):
         points = [0, 2, 4, 6, 8, 18, 20, 22, 24, 26, 36, 38, 40, 42, 44, 54, 56, 58, 60, 62]
         moves = random.Random(seed).sample(points, len(points))
         return record(moves, 9, 2000 + seed % 3, winner=winner, black=black, white=white, **facts)
@@ -47,23 +47,23 @@ def league():
     unlikely = notes_for([0.4] * 10 + [0.5] + [0.7] * 9)
     unlikely["prior"][[4, 10, 11]] = 0.0001, 0.002, 0.00001  # Only move 11 was Black's and right.
     notable = [
-        dull(1, "W"),
-        dull(2, notes=notes_for([0.5] * 6 + [0.1, 0.05, 0.3] + [0.9] * 11)),
-        dull(3, ending="count", margin=0.5),
+        ordinary(1, "W"),
+        ordinary(2, notes=notes_for([0.5] * 6 + [0.1, 0.05, 0.3] + [0.9] * 11)),
+        ordinary(3, ending="count", margin=0.5),
         record(KO, 9, 2000),
         record(CAPTURE, 9, 2001),
-        dull(4, notes=unlikely),
+        ordinary(4, notes=unlikely),
     ]
-    rest = [dull(n) if n % 2 else dull(n, "W", "weak", "strong") for n in range(5, 25)]
+    rest = [ordinary(n) if n % 2 else ordinary(n, "W", "weak", "strong") for n in range(5, 25)]
     import_games(save("games.sgf", *notable, *rest), "league")
     return "league"
 
 
 def test_each_kind_finds_its_game_and_its_move(league):
     report = command_json("export", league, "--notable", "--top", 1, "--out", "out.sgf")
-    picks = pl.DataFrame(report["notable"])
-    assert set(picks["kind"]) == set(KINDS)
-    found = picks.filter(~pl.col("kind").is_in(["joseki", "stage"])).select("kind", "id", "move")
+    notable = pl.DataFrame(report["notable"])
+    assert set(notable["kind"]) == set(GoNotableFinder.kinds)
+    found = notable.filter(~pl.col("kind").is_in(["joseki", "stage"])).select("kind", "id", "move")
     assert found.rows() == [
         ("upset", 1, 20),
         ("comeback", 2, 10),
@@ -72,11 +72,11 @@ def test_each_kind_finds_its_game_and_its_move(league):
         ("capture", 5, 11),
         ("surprise", 6, 11),
     ]
-    stages = picks.filter(kind="stage").join(games(league), "id", maintain_order="left")
+    stages = notable.filter(kind="stage").join(games(league), "id", maintain_order="left")
     assert stages["date"].to_list() == ["2000", "2001", "2002"]
 
     trees = sgf_grammar.parse_sgf_collection(Path("out.sgf").read_bytes())
-    assert len(trees) == report["games"] == picks["id"].n_unique()
+    assert len(trees) == report["games"] == notable["id"].n_unique()
     nodes = sgf.Sgf_game.from_coarse_game_tree(trees[1]).get_main_sequence()
     assert "comeback: at move 8 both sides give Black 10% or less" in nodes[0].get("C")
     assert nodes[10].get("TR") == {nodes[10].get_move()[1]}
@@ -95,7 +95,7 @@ def test_filters_and_a_folder(league):
     with pytest.raises(LeagueError, match="no notable game of the kind ko"):
         export(league, "a.sgf", Selection(since=2001), kind=["ko"])
     with pytest.raises(LeagueError, match="kind must be one of"):
-        export(league, "a.sgf", kind=["picks"])
+        export(league, "a.sgf", kind=["famous"])
     with pytest.raises(LeagueError, match="would be lost"):
         export("games.sgf", "games.sgf", notable=True)
 
@@ -109,4 +109,8 @@ def test_every_board_of_a_mixed_league_has_its_notable_games():
 
 def test_the_reference_league_has_every_kind():
     text = command("export", ROOT / "data/games/reference", "--notable", "--out", "out.sgf")
-    assert {line.split()[0] for line in text.splitlines()} == {*KINDS, "Wrote", "Note:"}
+    assert {line.split()[0] for line in text.splitlines()} == {
+        *GoNotableFinder.kinds,
+        "Wrote",
+        "Note:",
+    }

@@ -48,7 +48,7 @@ def test_games_are_found_by_run(view):
 
 
 @pytest.mark.parametrize("name", ["own", "imported"])
-def test_every_time_on_offer_has_games(view, name):
+def test_every_offered_time_axis_has_games(view, name):
     app = view(f"openings?league={name}&view=first")
     axes = app.selectbox("link/by").options
     assert ("steps" in axes, "day" in axes) == (name == "own",) * 2
@@ -56,9 +56,9 @@ def test_every_time_on_offer_has_games(view, name):
         assert not view(f"openings?league={name}&view=first&by={axis}").warning
 
 
-def test_a_choice_that_is_not_on_offer_is_not_dropped_in_silence(view):
+def test_a_choice_that_is_not_offered_is_reported(view):
     app = view("games?league=own&player=nobody")
-    assert "Player: 'nobody' is not on offer" in plain(app.toast)
+    assert "Player: 'nobody' is not a choice" in plain(app.toast)
     assert "player" not in app.query_params
 
 
@@ -81,7 +81,7 @@ def test_pruned_checkpoints_are_left_out_and_moved_ones_are_found(view):
     Path("pool/net0.safetensors").write_bytes(b"another")
     app = view("position?league=odd")
     assert app.selectbox("link/a").options == ["net0", "net2"]
-    assert "for want of a file: 1 checkpoint." in plain(app.caption)
+    assert "The file is missing for 1 checkpoint." in plain(app.caption)
     assert plain(app.warning).startswith("net0 is left out")
     assert app.get("plotly_chart")
 

@@ -38,8 +38,8 @@ def tab():
 
 @pytest.fixture
 def page(tab, server, home):
-    """Whatever a test does: no other host, no user's markup at work, no fault, and no writing."""
-    database, strays = home / "data/games/own" / FILE, []
+    """Every test must reach no other host, run no user's markup, and leave the league unchanged."""
+    database, faults = home / "data/games/own" / FILE, []
     before = database.read_bytes()
 
     def guard(route):
@@ -47,18 +47,18 @@ def page(tab, server, home):
         if url.startswith((f"{server}/", "file:")) and not url.endswith("/x"):
             route.continue_()
         else:
-            strays.append(url)
+            faults.append(url)
             route.abort()
 
     def note(event):
-        strays.append(event)
+        faults.append(event)
 
     tab.route("**", guard)
     tab.on("pageerror", note)
     yield tab
     tab.remove_listener("pageerror", note)
     tab.unroute("**")
-    assert not strays
+    assert not faults
     assert database.read_bytes() == before
 
 
@@ -107,7 +107,7 @@ def test_from_the_curve_to_a_move_and_its_file(page, server):
     point = moves[1][1]
     vertex = to_vertex(25 if point is None else 5 * (4 - point[0]) + point[1], 5)
     expect(title).to_have_text(f"Move 2 of {len(moves)}: White {vertex}")
-    stones = page.locator(".viewer circle.black, .viewer circle.white")
+    stones = page.locator(".viewer circle[r='.47']")
     expect(stones).to_have_count(sum(point is not None for _, point in moves[:2]))
 
     click(page, page.locator(".graph .grid").nth(1))
@@ -148,8 +148,8 @@ def test_a_cell_of_the_cross_table_lists_its_games(page, server):
     see(page, ".st-key-games canvas")
     games = downloaded(page, "SGF of 10 games")
     assert games.count(b"(;") == 10
-    for seat in ("player", "opponent"):
-        assert games.count(address(page)[seat].replace("]", r"\]").encode()) >= 10
+    for side in ("player", "opponent"):
+        assert games.count(address(page)[side].replace("]", r"\]").encode()) >= 10
 
 
 def test_the_explorer_follows_clicks_on_the_board(page, server):

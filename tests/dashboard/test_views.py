@@ -83,7 +83,7 @@ def test_a_page_with_nothing_to_show_names_the_command(view, address, command):
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_one_game_with_no_facts_is_no_fault(view, page):
+def test_one_game_with_no_facts_breaks_no_page(view, page):
     league.import_games(save("bare.sgf", record("", 9)), "data/games/bare")
     assert view(f"{page}?league=bare&id=1").title
 
@@ -114,3 +114,18 @@ def test_a_click_is_about_the_league_as_it_was_drawn(view):
     league.import_games(save("b.sgf", record("B2", 5)), "data/games/live")
     assert app.run().dataframe[0].value["id"].tolist() == [1]
     assert view("games?league=live").dataframe[0].value["id"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("openings?league=reference", "These are the self-play games."),
+        ("joseki?league=own&reference=large", "large has no game with the size 5."),
+    ],
+)
+def test_a_page_names_no_flag_of_the_command_line(view, address, message):
+    league.import_games(save("large.sgf", record("E5", 9)), "data/games/large")
+    app = view(address)
+    shown = [it for it in (*app.caption, *app.warning) if message in plain([it])]
+    assert len(shown) == 1
+    assert "--" not in plain(shown)

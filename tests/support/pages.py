@@ -1,4 +1,4 @@
-"""Reading pages, and names that a careless one would act on."""
+"""Helpers that read pages, and player names that a page must not treat as markup."""
 
 import json
 

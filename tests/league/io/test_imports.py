@@ -128,7 +128,7 @@ def test_time_is_steps_else_the_date_else_the_folder_else_the_order():
     assert found["order"].periods["length"].to_list() == [1, 2]
     assert style("dates.sgf", Selection(since=2002, until="2002-06")).games == 1
     for time in ("soon", "2002-13", "2002-02-30"):
-        with pytest.raises(LeagueError, match=f"'{time}' is no time here"):
+        with pytest.raises(LeagueError, match=f"'{time}' is not a time"):
             style("dates.sgf", Selection(since=time))
 
 

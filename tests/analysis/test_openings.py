@@ -20,10 +20,10 @@ def test_no_symmetry_changes_a_games_lines(size):
         moves = np.array(random_moves(size, seed, 80))
         save("one.sgf", record(moves, size))
         save("eight.sgf", *(record(image[moves], size) for image in symmetries(size)))
-        for study in (joseki, openings):
-            once = counts(study("one.sgf", length=8))
+        for analyse in (joseki, openings):
+            once = counts(analyse("one.sgf", length=8))
             assert once
-            assert counts(study("eight.sgf", length=8)) == {k: 8 * n for k, n in once.items()}
+            assert counts(analyse("eight.sgf", length=8)) == {k: 8 * n for k, n in once.items()}
 
 
 def test_a_corner_has_no_colour_shows_tenuki_and_ends_before_the_middle():
@@ -38,8 +38,8 @@ def test_a_corner_has_no_colour_shows_tenuki_and_ends_before_the_middle():
 
 
 @pytest.fixture
-def fashions():
-    """Of 50 games a year, so many have the pincer. The others have an enclosure."""
+def pincer_games():
+    """There are 50 games a year. Some have the pincer, and the others an enclosure."""
     pincers = {2000: 0, 2001: 1, 2002: 10, 2003: 40, 2004: 20, 2005: 2}
     return save(
         "games.sgf",
@@ -51,31 +51,33 @@ def fashions():
     )
 
 
-def test_a_line_is_dated_named_and_listed_once(fashions):
-    report = joseki(fashions)
+def test_a_line_is_dated_named_and_listed_once(pincer_games):
+    report = joseki(pincer_games)
     pincer, enclosure = report.sequences.rows(named=True)
     assert (pincer["vertices"], pincer["count"]) == (PINCER, 73)
     dates = [pincer[name] for name in ("first_seen", "adopted", "peak", "abandoned")]
     assert dates == [2001, 2002, 2003, 2005]
-    assert joseki(fashions, Selection(periods=2)).sequences.select("first_seen", "peak").row(0) == (
+    assert joseki(pincer_games, Selection(periods=2)).sequences.select("first_seen", "peak").row(
+        0
+    ) == (
         2001,
         2003,
     )
     assert enclosure["name"] == "3-4 point, knight's enclosure"
     peak = report.frequency.filter(moves=pincer["moves"], period=2003).row(0, named=True)
     assert [peak[k] for k in ("share", "low", "high")] == pytest.approx([0.2, 0.1505, 0.2609], 1e-3)
-    periods = joseki(fashions, length=2).periods
+    periods = joseki(pincer_games, length=2).periods
     assert periods["favourite"][2:4].to_list() == ["B[cd];B[ec]", "B[dd];W[cf]"]
     assert periods["diversity"][[0, 4]].to_list() == pytest.approx([1, 2450 / (380 + 870)])
 
 
-def test_what_rose_and_fell_between_two_times(fashions):
-    changes = joseki(fashions, between=["2000..2001", 2003]).changes
+def test_what_rose_and_fell_between_two_times(pincer_games):
+    changes = joseki(pincer_games, between=["2000..2001", 2003]).changes
     shares = {line: (a, b) for line, a, b in changes.select("vertices", "before", "after").rows()}
     assert shares == {PINCER: (1 / 400, 0.2), "C16 - E17": (99 / 400, 0.05)}
-    assert joseki(fashions, between=[2000, 2001]).changes.is_empty()
+    assert joseki(pincer_games, between=[2000, 2001]).changes.is_empty()
     with pytest.raises(LeagueError, match=r"no game to compare.*2000 to 2005"):
-        joseki(fashions, after=2005)
+        joseki(pincer_games, after=2005)
 
 
 def test_continuations_transpositions_and_a_reference():
@@ -103,7 +105,7 @@ def test_a_line_is_dated_by_whoever_played_its_last_move_and_boards_stay_apart()
     assert counts(openings("games.sgf", Selection(size=19), length=1)) == {"B[jj]": 1}
 
 
-def test_a_match_from_chosen_openings_is_tabled_and_is_no_choice_of_its_players():
+def test_a_match_from_chosen_openings_lists_them_and_has_no_openings_of_its_own():
     settings = Settings(size=5, games=10, workers=1, out="out", opening=["C3 B2", "a1"], seed=1)
     result = match("rollout@visits=8", "random", settings, quiet=True)
     assert [row.opening for row in result.openings] == ["A1", "C3 B2"]
@@ -132,7 +134,7 @@ def test_the_commands_report_on_the_reference_league():
         ({"line": "D16 Z9"}, "'Z9' is no move"),
         ({"line": "D16 Q4"}, "does not stay in one 9×9 corner"),
         ({"reference": "absent"}, "absent"),
-        ({"selection": Selection(player="nobody")}, "no game with --player nobody"),
+        ({"selection": Selection(player="nobody")}, "no game with the player nobody"),
     ],
 )
 def test_a_bad_question_is_refused(question, cause):

@@ -5,7 +5,7 @@ Each command says who is to play (`requested_players`), and then does this:
     with Tournament.open(settings, players, listener, folder) as tournament:
         tournament.play(participants, scheduler)
 
-`Tournament.open`, in `tournament`, sets everything up in this order:
+`Tournament.open` takes these steps, which are in `tournament_setup`:
 
 1. It parses the players, so that a typing mistake leaves no folder behind.
 2. It locks the league's store, and merges the user's settings with its `stored_settings`.

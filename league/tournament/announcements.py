@@ -94,12 +94,14 @@ def warn_of_other_rules(
 
 
 def _other_rules(participant: Participant, game: Game) -> str | None:
-    komi = participant.check.fixed_rules.get("komi") if participant.check else None
-    if komi not in (None, game.rules.get("komi")):
-        return (
-            f"judge every position as if komi were {komi:g}, and here it is "
-            f"{game.rules['komi']:g}. Consider --komi {komi:g}."
+    assumed = participant.check.fixed_rules if participant.check else {}
+    if flags := _flags_for(assumed, game):
+        differences = " and ".join(
+            f"{name} were {_as_text(value)}, and here it is {_as_text(game.rules[name])}"
+            for name, value in assumed.items()
+            if value != game.rules[name]
         )
+        return f"judge every position as if {differences}. Consider {flags}."
     trained = trained_rules(participant.weights.path) if participant.weights else None
     if not (trained and (flags := _flags_for(trained.rules | {"size": game.size}, game))):
         return None
@@ -118,5 +120,9 @@ def _flags_for(rules: Mapping[str, Any], game: Game) -> str:
         if isinstance(value, bool):
             flags.append(f"--{name}" if value else f"--no-{name}")
         else:
-            flags.append(f"--{name} {value:g}" if isinstance(value, float) else f"--{name} {value}")
+            flags.append(f"--{name} {_as_text(value)}")
     return " ".join(flags)
+
+
+def _as_text(rule: object) -> str:
+    return f"{rule:g}" if isinstance(rule, float) else str(rule)

@@ -23,7 +23,6 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
     It uses these settings: the loader, the game and its rules, the device, and those that choose a
     pool's checkpoints.
     """
-    from goleague.selfplay.games.go.conventions.diagnosis import diagnose
     from goleague.selfplay.networks.devices import choose_device
     from goleague.selfplay.networks.inference import Backend
     from goleague.selfplay.networks.loading import load_network
@@ -39,14 +38,20 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
     def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:
         assert participant.weights
         file = participant.weights.path
+        kind = named_game or game_of_checkpoints([file]) or load_game(DEFAULT_GAME)
         try:
-            network = load_network(file, loader)
-            kind = named_game or game_of_checkpoints([file]) or load_game(DEFAULT_GAME)
+            network = load_network(file, loader, kind.name)
             game = choose_rules(kind, rules, [file], [network.board_size])
             network._require_game(game)
-            return diagnose(Backend(network, device), game)
+            diagnosis = game.check_network(Backend(network, device))
         except PlayerError as error:
             return error
+        if diagnosis is None:
+            raise LeagueError(
+                f"There is no test of a network's conventions for {kind.name}. To see whether "
+                f"{participant.name} is loaded correctly, try it against random in `league match`."
+            )
+        return diagnosis
 
     def diagnose_all(chosen: Sequence[Participant]) -> list[Diagnosis | PlayerError]:
         tried = try_alternatives(chosen, lambda batch: enumerate(map(diagnose_one, batch)))

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game
-from goleague.selfplay.networks.trained_rules import preferred_rules, trained_rules
+from goleague.selfplay.core.game import Game, load_game
+from goleague.selfplay.networks.trained_rules import checkpoint_game, preferred_rules
 
 T = TypeVar("T")
 
 
 def game_of_checkpoints(checkpoints: Iterable[Path]) -> type[Game] | None:
     """Return the game that most of the checkpoints were trained for, if any of them says."""
-    return _most_common(type(game) for game in map(trained_rules, checkpoints) if game)
+    name = _most_common(filter(None, map(checkpoint_game, checkpoints)))
+    return load_game(name) if name else None
 
 
 def choose_rules(

@@ -158,7 +158,8 @@ class GameLoop:
                 self._retire(
                     player,
                     f"{_MAX_DOUBTS} of its games in a row have no sure winner. In the last, "
-                    f"{cause} Have it capture dead stones, or give another --referee.",
+                    f"{cause} Have it play each game out (in Go, capture dead stones), or give "
+                    "another --referee.",
                 )
 
     def _count_failure(self, player: int, node: str, cause: str) -> None:

@@ -121,7 +121,11 @@ class PlayerChecker:
 
 
 def board_sizes(
-    pool: Sequence[Checkpoint], named: Sequence[Path], loader: str | None, workers: Workers
+    pool: Sequence[Checkpoint],
+    named: Sequence[Path],
+    loader: str | None,
+    game: type[Game],
+    workers: Workers,
 ) -> Iterator[int | None]:
     """Yield the board sizes of a few networks from all along the pool and the named files."""
     networks: list[Weights] = []
@@ -131,7 +135,9 @@ def board_sizes(
             networks.append(checkpoint.weights)
             checkpoint = checkpoint.next_alternative() if loader else None
     networks += map(hash_file, named[:: 1 + len(named) // _NETWORKS_ASKED_FOR_SIZE])
-    requests = [ReadBoardSize(NetworkPlayer(it, SearchParams(), loader)) for it in networks]
+    requests = [
+        ReadBoardSize(NetworkPlayer(it, SearchParams(), loader), game.name) for it in networks
+    ]
     for _, answer in workers.map(requests):
         yield None if isinstance(answer, PlayerError) else answer
 

@@ -25,8 +25,8 @@ from goleague.league.tournament.requested_players import (
     RequiredPlayer,
     baseline_texts,
 )
-from goleague.league.tournament.setup import parse_players
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_setup import parse_players
 from goleague.ratings.group import Group
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game

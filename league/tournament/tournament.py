@@ -29,8 +29,8 @@ from goleague.league.tournament.convention_checker import ConventionChecker
 from goleague.league.tournament.game_loop import GameLoop
 from goleague.league.tournament.player_checker import PlayerChecker
 from goleague.league.tournament.requested_players import RequestedPlayers
-from goleague.league.tournament.setup import Setup, parse_players
 from goleague.league.tournament.tournament_config import TournamentConfig, league_scheduler
+from goleague.league.tournament.tournament_setup import TournamentSetup, parse_players
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import Workers
 
@@ -73,7 +73,7 @@ class Tournament:
             workers = stack.enter_context(open_workers(settings.ray, listener))
             place = folder or Path(stack.enter_context(TemporaryDirectory(prefix="league-match-")))
             store = stack.enter_context(write_league(place))
-            setup = Setup(settings, players, store, workers, listener, match_games)
+            setup = TournamentSetup(settings, players, store, workers, listener, match_games)
             if folder:
                 listener.choice("League", str(folder))
             setup.start_workers()
@@ -155,7 +155,7 @@ class Tournament:
             config.float32,
             gpu_bytes=config.gpu_memory * 2**30,
         )
-        smallest = min(self.workers.capacities.values(), key=lambda capacity: capacity.tables)
+        smallest = min(self.workers.capacities.values(), key=lambda capacity: capacity.games)
         book = random.Random(config.seed).sample(config.book, len(config.book))
         dispatcher = LeagueDispatcher(
             participants,

@@ -20,8 +20,8 @@ from goleague.league.players.participant import Participant
 from goleague.league.progress import ProgressListener
 from goleague.league.tournament.match import Match, play_match
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
-from goleague.league.tournament.setup import parse_players
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_setup import parse_players
 from goleague.league.tournament.tuning.space import DEFAULT_RANGES, Axis, Choice, axes_of
 from goleague.ratings.units import Floats
 from goleague.selfplay.core.errors import LeagueError
@@ -132,7 +132,7 @@ class Tuner:
         times = Counter[tuple[float, ...]]()
         for trial in range(total := max(trials, len(self._chosen))):
             if trial == len(self._chosen):
-                self._chosen.append(self.choice_at(self._next_point(trial)))
+                self._chosen.append(self.choice_at(self._next_coordinates(trial)))
                 self._store.remember({_KEY: self._definition | {"trials": self._chosen}})
             choice = self._chosen[trial]
             times[key := tuple(choice.values())] += 1
@@ -151,10 +151,11 @@ class Tuner:
         from goleague.league.tournament.tuning.surrogate import Surrogate
 
         points, games = np.array(list(self._results.values()), float).T
-        return Surrogate(self._points_tried(), points, games, self._seed)
+        return Surrogate(self._coordinates_tried(), points, games, self._seed)
 
-    def choice_at(self, point: Floats) -> Choice:
-        return {a.name: a.value_at(float(at)) for a, at in zip(self._axes, point, strict=True)}
+    def choice_at(self, coordinates: Floats) -> Choice:
+        pairs = zip(self._axes, coordinates.tolist(), strict=True)
+        return {axis.name: axis.value_at(share) for axis, share in pairs}
 
     def participant(self, choice: Choice) -> Participant:
         (participant,) = self._tournament.check_players([with_values(self._player, choice)])
@@ -168,16 +169,16 @@ class Tuner:
         names = [*(axis.name for axis in self._axes), "games", "share"]
         table = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
         return table.with_columns(
-            pl.col("share").cast(float), elo=model.elo_at(self._points_tried())
+            pl.col("share").cast(float), elo=model.elo_at(self._coordinates_tried())
         )
 
-    def _next_point(self, trial: int) -> Floats:
+    def _next_coordinates(self, trial: int) -> Floats:
         if trial >= _INITIAL_TRIALS * len(self._axes):
             return self.model().most_promising()
-        point: Floats = qmc.Halton(len(self._axes), seed=self._seed).random(trial + 1)[-1]
-        return point
+        coordinates: Floats = qmc.Halton(len(self._axes), seed=self._seed).random(trial + 1)[-1]
+        return coordinates
 
-    def _points_tried(self) -> Floats:
+    def _coordinates_tried(self) -> Floats:
         axes = self._axes
         return np.array([list(map(Axis.share_of, axes, key)) for key in self._results])
 

@@ -153,9 +153,9 @@ def test_a_regression_or_forgetting_needs_an_order_that_is_sure(times, is_claime
         rows = [{"name": n, "identity": f'{{"is": "{n}"}}', "role": "checkpoint"} for n in "abc"]
         ids = store.enter([row | time for row, time in zip(rows, times, strict=True)])
         for round_, pair in product(range(60), combinations(ids, 2)):
-            for seats, winner in ((pair, "B"), (pair[::-1], "W")):
+            for sides, winner in ((pair, "B"), (pair[::-1], "W")):
                 result = simulated_result(0, winner if round_ % 9 else "draw", (1, 1))
-                store.add(seats, round_, Go(9, 7), GameRequest(0, None, None, 0), result)
+                store.add(sides, round_, Go(9, 7), GameRequest(0, None, None, 0), result)
         store.commit()
     standings = rate("out")
     assert (len(standings.regressions) > 0, len(standings.forgetting) > 0) == (is_claimed,) * 2

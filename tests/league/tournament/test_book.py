@@ -48,3 +48,11 @@ def test_networks_and_engines_play_each_legal_opening_with_both_colours(capfd):
     assert games("out").group_by("round", "book_moves").len()["len"].to_list() == [2] * 3
     export("out", "games.sgf")
     assert Path("games.sgf").read_text().count("Moves 1 to 3 are from an opening book") == 2
+
+
+def test_an_opening_of_go_is_written_as_vertices_or_as_sgf_in_turn():
+    go = Go(5, 7)
+    assert go.parse_opening("C3, b4") == go.parse_opening("B[cc];W[bb]") == (12, 6)
+    for text in ("W[cc]", "B[cc]B[bb]", "B[ff]", "C3 pass", "B[]", "F1"):
+        with pytest.raises(ValueError, match=r"turn|pass|point"):
+            go.parse_opening(text)

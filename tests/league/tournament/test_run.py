@@ -93,7 +93,7 @@ def test_a_player_is_its_weights_and_its_search():
     save_network(POOL / "latest.safetensors", seed=9)
     play(games=6)
     (POOL / "net0.safetensors").rename(POOL / "first.safetensors")
-    shutil.copy(POOL / "first.safetensors", POOL / "twin.safetensors")
+    shutil.copy(POOL / "first.safetensors", POOL / "duplicate.safetensors")
     (POOL / "net1.safetensors").unlink()
     save_network(POOL / "latest.safetensors", seed=10)
     counts = played(play(games=8))

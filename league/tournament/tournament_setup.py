@@ -61,7 +61,7 @@ def parse_players(
     return required
 
 
-class Setup:
+class TournamentSetup:
     """Holds the choices of a tournament while they are being made."""
 
     def __init__(
@@ -168,7 +168,7 @@ class Setup:
             kind = _game_of(settings, players, otherwise=kind)
         named = players.named_checkpoints(kind)
         networks = [] if settings.engine_template else players.checkpoints
-        sizes = board_sizes(networks, named, settings.loader, self._workers)
+        sizes = board_sizes(networks, named, settings.loader, kind, self._workers)
         files = [checkpoint.weights.path for checkpoint in players.checkpoints] + named
         game = choose_rules(kind, self._rules, files, sizes)
         return PlayerChecker(

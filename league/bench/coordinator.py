@@ -57,14 +57,17 @@ def _case(schedule: str, checkpoints: int, games: int) -> Case:
     say(f"{name}: {games:,} games")
     rng, listener = np.random.default_rng(0), ProgressListener()
     config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule(games), schedule=schedule)
-    crew = SimulatedWorkers(training_curve(rng, checkpoints), rng, listener)
+    workers = SimulatedWorkers(training_curve(rng, checkpoints), rng, listener)
     with tempfile.TemporaryDirectory() as folder, write_league(Path(folder)) as store:
-        crew.start(WorkerConfig(workers=_WORKERS))
+        workers.start(WorkerConfig(workers=_WORKERS))
         participants = enter(simulated_pool(checkpoints), store)
-        loop = Tournament(config, store, crew, listener).game_loop(participants)
+        loop = Tournament(config, store, workers, listener).game_loop(participants)
         wall, cpu = time.perf_counter(), time.process_time()
         loop.run()
-        wall, cpu = time.perf_counter() - wall - crew.wall, time.process_time() - cpu - crew.cpu
+        wall, cpu = (
+            time.perf_counter() - wall - workers.wall,
+            time.process_time() - cpu - workers.cpu,
+        )
     details = {"games": store.counted, "games_a_cpu_second": store.counted / cpu}
     return Case(name, "the target", "games per second", store.counted / wall, _TARGET, details)
 

@@ -1,4 +1,4 @@
-"""`league bench`."""
+"""`league bench`: the list of benchmarks, and the printing of their cases."""
 
 from dataclasses import asdict
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""`league check`."""
+"""`league check`, which finds the usual mistakes in loading a network."""
 
 import gc
 import sys

@@ -1,4 +1,4 @@
-"""`league eval`."""
+"""`league eval`, which prints a network's raw outputs for a Go position."""
 
 import sys
 from contextlib import redirect_stdout

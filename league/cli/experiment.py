@@ -1,4 +1,4 @@
-"""`league experiment`."""
+"""`league experiment`, which runs one of the papers' comparisons."""
 
 from pathlib import Path
 from typing import Annotated
@@ -42,9 +42,8 @@ def experiment(
     Repeat the command to resume.
     """
     check("scale", scale, Annotated[float, Range(0.001, 100_000)])
-    Settings(
-        **(machine := options.given_settings(context))
-    )  # This refuses a bad flag before any training.
+    machine = options.given_settings(context)
+    Settings(**machine)  # This refuses a bad flag before any training.
     config = read_experiment(name, scale)
 
     from goleague.analysis.figures.experiments import experiment_figure

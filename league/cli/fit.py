@@ -1,4 +1,4 @@
-"""`league fit`."""
+"""`league fit`, which learns the linear models of Go's classical players."""
 
 import shlex
 from pathlib import Path

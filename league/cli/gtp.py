@@ -1,4 +1,4 @@
-"""`league gtp`."""
+"""`league gtp`, which serves a player over the Go Text Protocol."""
 
 import secrets
 import sys

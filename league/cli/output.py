@@ -71,6 +71,7 @@ def show(result: Any, printer: Callable[..., None], plot: Path | None, as_json: 
 
 
 def write_figure(figure: "Figure", path: Path) -> None:
+    """Write a figure as one HTML file that works offline."""
     from goleague.analysis.figures.parts import TOOLBAR
     from goleague.league.tables import written_for_user
 

@@ -1,4 +1,4 @@
-"""`league rate`."""
+"""`league rate`, which fits ratings to results that already exist."""
 
 from enum import StrEnum
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`league train`."""
+"""`league train`: its flags, its settings file and its closing summary."""
 
 import shlex
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""`league tune`."""
+"""`league tune`, which optimises a player's search options."""
 
 from pathlib import Path
 from typing import Annotated

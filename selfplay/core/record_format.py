@@ -46,8 +46,9 @@ class RecordFormat(ABC):
         """Return the bytes of one record. Several of them in a row must make a valid file.
 
         `reasons` say why the game is notable, and `annotations` are by the index of their move. A
-        format may leave both out. It should keep `info["GN"]`, by which a league knows its own
-        games when they are imported again.
+        format may leave both out. A league recognises a game that is imported again by
+        `info["GN"]` and the players' names, so keep the first. Where a league had to rename a
+        player, `info["PB"]` or `info["PW"]` has the name to write.
         """
 
     def faults(self, records: Sequence[GameRecord]) -> list[str | None]:

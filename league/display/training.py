@@ -1,4 +1,4 @@
-"""A training run's losses and throughput, for people."""
+"""Shows a training run's losses and throughput in a terminal."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -28,16 +28,16 @@ _COLUMNS = {
 }
 
 
-def training_panel(learning: TrainingProgress) -> RenderableType:
-    bar = ProgressBar(1, learning.share_done, width=60)
-    table = history_table(learning.history[-_ROWS:]) if learning.history else ""
-    return Group("", table, "", bar, "", training_summary(learning))
+def training_panel(progress: TrainingProgress) -> RenderableType:
+    bar = ProgressBar(1, progress.share_done, width=60)
+    table = history_table(progress.history[-_ROWS:]) if progress.history else ""
+    return Group("", table, "", bar, "", training_summary(progress))
 
 
 def history_table(rows: Sequence[Figures]) -> Table:
     shown = [key for key in _COLUMNS if key in rows[-1]]
     if "held_out_accuracy" in shown:
-        shown.remove("game_length")  # It is the teacher's, and 80 columns are full.
+        shown.remove("game_length")  # It never changes, and the table must fit 80 columns.
     table = make_table(["Checkpoint"], [_COLUMNS[key][0] for key in shown])
     for row in rows:
         table.add_row(str(row["checkpoint"]), *(_cell(key, row.get(key)) for key in shown))
@@ -45,18 +45,19 @@ def history_table(rows: Sequence[Figures]) -> Table:
 
 
 def checkpoint_line(row: Figures) -> str:
+    """Return one row of the table as a line of text, for a log file."""
     cells = {_COLUMNS[key][0].lower(): _cell(key, row.get(key)) for key in _COLUMNS}
     figures = ", ".join(f"{heading} {cell}" for heading, cell in cells.items() if cell)
     return f"{row['checkpoint']}: {figures}"
 
 
-def training_summary(learning: TrainingProgress) -> str:
-    parts = [f"{learning.share_done:.0%}"]
-    parts += [f"{name} loss {loss:.2f}" for name, loss in list(learning.losses.items())[:2]]
-    if learning.moves:
-        parts.append(f"{learning.moves / learning.seconds:,.0f} moves/s")
-        parts.append(f"{learning.evaluations / learning.seconds:,.0f} evaluations/s")
-    if (left := learning.seconds_left) is not None:
+def training_summary(progress: TrainingProgress) -> str:
+    parts = [f"{progress.share_done:.0%}"]
+    parts += [f"{name} loss {loss:.2f}" for name, loss in list(progress.losses.items())[:2]]
+    if progress.moves:
+        parts.append(f"{progress.moves / progress.seconds:,.0f} moves/s")
+        parts.append(f"{progress.evaluations / progress.seconds:,.0f} evaluations/s")
+    if (left := progress.seconds_left) is not None:
         parts.append(f"about {duration(left)} left")
     return ", ".join(parts)
 

@@ -96,7 +96,7 @@ def _scaled(table: Table, scale: float) -> Table:
 
 def _check(config: ExperimentConfig) -> None:
     """Find every mistake that can be found before hours are spent."""
-    from goleague.league.training.config import check as check_training
+    from goleague.league.training.config import check_settings
 
     rules = dict(config.rules)
     Settings(**rules)
@@ -112,7 +112,7 @@ def _check(config: ExperimentConfig) -> None:
         require_known(step, {*_PLAY_SETTINGS, "player"}, "league match")
         Settings(**config.rules, **{key: step[key] for key in step.keys() - {"player"}})
     for step in config.train.values():
-        check_training(
+        check_settings(
             {key: step[key] for key in step.keys() - {*_LENGTHS, "source", "start", "finisher"}}
         )
     require_known(config.rate, _PLAY_SETTINGS, "league run")

@@ -1,1 +1,1 @@
-"""`league train`: settings, workers and a record for the training loop."""
+"""`league train` and `league fit`: their settings, their games, and what they write down."""

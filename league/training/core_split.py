@@ -12,11 +12,13 @@ from goleague.league.workers.messages import Hardware
 from goleague.selfplay.core.machine import cores
 from goleague.selfplay.networks.devices import choose_device
 
-_GAMES_A_WORKER, _GAMES_A_GPU_WORKER = 32, 256
+_GAMES_PER_WORKER, _GAMES_PER_GPU_WORKER = 32, 256
 
 
 @dataclass(frozen=True)
 class CoreSplit:
+    """The learner's device and threads, and the number of self-play workers beside it."""
+
     device: torch.device
     workers: int
     threads: int = 1
@@ -27,13 +29,16 @@ class CoreSplit:
         return f"learning on {self.device}{threads}{workers if self.workers else ''}"
 
 
-def fullest_generation(workers: Iterable[Hardware]) -> int:
-    """The fewest games that keep every worker's batches full."""
-    return sum(_GAMES_A_WORKER if w.kind == "cpu" else _GAMES_A_GPU_WORKER for w in workers)
+def smallest_full_generation(workers: Iterable[Hardware]) -> int:
+    """Return the fewest games that keep every worker's batches full."""
+    return sum(_GAMES_PER_WORKER if w.kind == "cpu" else _GAMES_PER_GPU_WORKER for w in workers)
 
 
 def split_cores(device: str, workers: int | None, plays: bool) -> CoreSplit:
-    """Learning is a third of a CPU's work. One thread can share its core, but several stall."""
+    """Divide the machine. On a CPU, learning is about a third of the work.
+
+    A learner with one thread can share its core with a worker, but several threads would stall.
+    """
     chosen = choose_device(device, trains=True)
     if chosen.type != "cpu":
         gpus = count_gpus(device, chosen)

@@ -1,4 +1,4 @@
-"""A league's games as lessons for supervised learning."""
+"""Reads a league's games for supervised learning."""
 
 import hashlib
 import os
@@ -8,13 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from goleague.league.store.reader import read_league
-from goleague.league.store.rows import to_record
+from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.schema import IMPORTED
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi, nearest_komi
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.training.examples import TrainingGame
 
 _HELD_OUT_ONE_IN = 20
@@ -28,19 +26,21 @@ class DatasetVersion(NamedTuple):
 
 
 class Dataset(NamedTuple):
-    rules: Go
-    lessons: list[TrainingGame]
+    """The games to learn from and to test on, and the rules that most of them have."""
+
+    game: Game
+    training: list[TrainingGame]
     held_out: list[TrainingGame]
-    edition: DatasetVersion
+    version: DatasetVersion
 
 
 def read_dataset(
     league: str | os.PathLike[str],
     teachers: Sequence[str],
     size: int | None,
-    edition: DatasetVersion | None = None,
+    version: DatasetVersion | None = None,
 ) -> Dataset:
-    """The moves of the teachers, or of everyone, on the given board or else the commonest.
+    """Read the moves of the teachers, or of everyone, on the given board or else the commonest.
 
     A game is held out by its fingerprint, so that no repeat of it is trained on.
     """
@@ -50,54 +50,50 @@ def read_dataset(
             raise LeagueError(
                 f"teacher {absent[0]!r} is no player of {league}. `league games` lists them."
             )
-        last_game = edition.last_game if edition else reader.last_game()
+        last_game = version.last_game if version else reader.last_game()
         games = [
-            (lesson, game["fingerprint"] % _HELD_OUT_ONE_IN == 0)
-            for game in reader.whole_games()
-            if game["id"] <= last_game
-            if size in (None, game["size"])
-            if game["source"] == IMPORTED or (game["winner"] and game["ending"] != "forfeit")
-            if (lesson := _lesson(game, teachers)).is_taught.any()
+            (played, row["fingerprint"] % _HELD_OUT_ONE_IN == 0)
+            for row in reader.whole_games()
+            if row["id"] <= last_game and size in (None, row["size"])
+            if row["source"] == IMPORTED or (row["winner"] and row["ending"] != "forfeit")
+            if (played := _training_game(reader, row, teachers)).is_example.any()
         ]
-    size = size or (mode(lesson.rules.size for lesson, _ in games) if games else None)
-    games = [game for game in games if game[0].rules.size == size]
-    rules = mode(lesson.rules for lesson, _ in games) if games else None
-    lessons, held_out = ([g for g, is_held in games if is_held == kind] for kind in (False, True))
-    if not (rules and lessons and held_out):
+    size = size or (mode(played.game.size for played, _ in games) if games else None)
+    games = [(played, is_held) for played, is_held in games if played.game.size == size]
+    training = [played for played, is_held in games if not is_held]
+    held_out = [played for played, is_held in games if is_held]
+    if not (training and held_out):
         board = f" on {size}×{size}" if size else ""
         raise LeagueError(
             f"{league} has {len(games):,} games{board} to learn from, too few to hold one in "
             f"{_HELD_OUT_ONE_IN} out. Add some thousands with `league import` or "
             "`league match A B --out LEAGUE`."
         )
-    digest = hashlib.sha256(b"".join(lesson.moves.tobytes() for lesson in lessons)).hexdigest()
-    if edition and digest != edition.digest:
+    digest = hashlib.sha256(b"".join(played.moves.tobytes() for played in training)).hexdigest()
+    if version and digest != version.digest:
         raise LeagueError(
             f"{league} does not have the games that this run has been learning. Give the --source "
             "that it began with, or another --out."
         )
-    return Dataset(rules, lessons, held_out, DatasetVersion(last_game, digest))
+    game = mode(played.game for played, _ in games)
+    return Dataset(game, training, held_out, DatasetVersion(last_game, digest))
 
 
-def _lesson(game: Mapping[str, Any], teachers: Sequence[str]) -> TrainingGame:
-    record, size = to_record(game, Go).unedited(), game["size"]
-    teaches = np.array([not teachers or game[side] in teachers for side in ("black", "white")])
-    is_taught = teaches[record.colours - BLACK] & (
-        np.arange(len(record.moves)) >= record.book_moves
-    )
-    if game["source"] != IMPORTED:
-        rules = Go(size, game["komi"], game["ko"], bool(game["suicide"]))
-        is_counted = record.margin is not None
-        return TrainingGame(
-            rules, record.moves, record.winner, is_counted, game["notes"]["win"], is_taught
-        )
+def _training_game(reader: Reader, row: Mapping[str, Any], teachers: Sequence[str]) -> TrainingGame:
+    record = reader.record(row).unedited()
+    black, white = (not teachers or row[side] in teachers for side in ("black", "white"))
+    is_example = np.where(record.colours == BLACK, black, white)
+    is_example[: record.book_moves] = False
+    if row["source"] != IMPORTED:
+        is_scored, wins = record.margin is not None, row["notes"]["win"]
+        game = reader.rules_of(row)
+        return TrainingGame(game, record.moves, record.winner, is_scored, wins, is_example)
     return TrainingGame(
-        Go(size, default_komi(size) if record.komi is None else nearest_komi(record.komi)),
+        reader.game.for_record(record),
         record.moves,
         None if record.ending in ("forfeit", "time") else record.winner,
-        is_counted=False,  # People leave dead stones on the board.
+        is_scored=False,  # People stop before the board itself shows the score.
         wins=np.full(len(record.moves), np.nan),
-        is_taught=is_taught,
-        colours=record.colours,
-        setup=record.setup,
+        is_example=is_example,
+        imported=record,
     )

@@ -1,4 +1,4 @@
-"""The checkpoints from elsewhere that a run builds on: its `start`, and its `finisher`."""
+"""The checkpoints from elsewhere that a run builds on: its `start` and its `finisher`."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -30,49 +30,51 @@ def read_start(path: Path) -> ResNet:
     return network
 
 
-def shaped_by(start: ResNet, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings, with the board and the design of the network that training begins with."""
-    shape = {"size": start.board_size} | asdict(start.architecture)
+def with_shape_of(start: ResNet, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Add the network's game, board and architecture to the settings, which must not differ."""
+    shape = {"game": start.game_name, "size": start.board_size} | asdict(start.architecture)
     for name, value in shape.items():
         if given.get(name, value) != value:
             raise LeagueError(f"{name} is {value} in the --start, not {given[name]}. Leave it out.")
     return shape | dict(given)
 
 
-def require_fitting(course: TrainingConfig, finisher: Path | None) -> None:
-    objective = course.recipe.objective
-    if finisher and not (objective == "value" and course.recipe.search):
-        raise LeagueError(f"The recipe {course.name} has no use for finisher. Leave it out.")
-    if objective in ("reinforce", "value") and course.recipe.search and not course.start:
+def hashes(**paths: Path | None) -> dict[str, str]:
+    """Return the hash of each checkpoint that is given, under the same name."""
+    for name, path in paths.items():
+        if path and path.is_dir():
+            raise LeagueError(f"{name} {path} is a folder. Give one checkpoint in it.")
+    return {name: hash_file(path).sha256 for name, path in paths.items() if path}
+
+
+def require_right_checkpoints(config: TrainingConfig, finisher: Path | None) -> None:
+    """Refuse a finisher that the recipe does not use, or the lack of a start that it needs."""
+    recipe, name = config.recipe, config.recipe_name
+    if finisher and not (recipe.objective == "value" and recipe.search):
+        raise LeagueError(f"The recipe {name} has no use for finisher. Leave it out.")
+    if recipe.objective in ("reinforce", "value") and recipe.search and not config.start:
         raise LeagueError(
-            f"The recipe {course.name} builds on a policy. Give --start the last checkpoint of "
-            "a run by --recipe alphago-policy."
+            f"The recipe {name} builds on a policy. Give --start the last checkpoint of a run by "
+            "--recipe alphago-policy."
         )
 
 
-def engage_finisher(
-    course: TrainingConfig, given: Path | None, folder: Path, device: torch.device
+def prepare_finisher(
+    config: TrainingConfig, given: Path | None, folder: Path, device: torch.device
 ) -> NetworkPlayer | None:
-    """The run keeps a copy, so that it can be resumed whatever becomes of the file."""
-    if not course.finisher:
+    """Return the run's finisher. The run keeps a copy, so that it can resume without the file."""
+    if not config.finisher:
         return None
-    assert course.recipe.search
-    copy = Weights(folder / HIDDEN / _FINISHER, course.finisher)
+    assert config.recipe.search
+    copy = Weights(folder / HIDDEN / _FINISHER, config.finisher)
     try:
         if given:
             with written_whole(copy.path) as file:
                 file.write(replace(copy, path=given).read()[""])
         copy.require_unchanged()
-        player = NetworkPlayer(copy, course.recipe.search)
-        ready = check_player(player, course.rules, device, exact=False).player
+        player = NetworkPlayer(copy, config.recipe.search)
+        ready = check_player(player, config.game, device, exact=False).player
     except PlayerError as error:
         raise LeagueError(f"finisher {given or copy.path}: {error}") from error
     assert isinstance(ready, NetworkPlayer)
     return ready
-
-
-def digests(**paths: Path | None) -> dict[str, str]:
-    for name, path in paths.items():
-        if path and path.is_dir():
-            raise LeagueError(f"{name} {path} is a folder. Give one checkpoint in it.")
-    return {name: hash_file(path).sha256 for name, path in paths.items() if path}

@@ -1,39 +1,41 @@
-"""`league train`, from settings to a folder of checkpoints."""
+"""`league train`, from its settings to a folder of checkpoints."""
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from goleague.analysis.words import counted
-from goleague.league.config import Settings
+from goleague.league.config import check_worker_options
 from goleague.league.display.live import show_progress
 from goleague.league.progress import ProgressListener
+from goleague.league.store.reader import read_league
 from goleague.league.store.writer import write_league
 from goleague.league.training import initial_weights
-from goleague.league.training.config import TrainingConfig, check, new_config, resumed_config
-from goleague.league.training.core_split import fullest_generation, split_cores
+from goleague.league.training.config import RunOptions, TrainingConfig, as_path, check_settings
+from goleague.league.training.core_split import smallest_full_generation, split_cores
 from goleague.league.training.dataset import Dataset, read_dataset
-from goleague.league.training.run_options import RunOptions, as_path
 from goleague.league.training.training_log import TrainingLog, as_table
 from goleague.league.training.worker_game_runner import WorkerGameRunner
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import DEFAULT_GAME
 from goleague.selfplay.networks.formats import network_in
 from goleague.selfplay.networks.memory import reporting_memory
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.networks.threads import torch_threads
 from goleague.selfplay.networks.trained_rules import trained_rules
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.training import folder as folders
-from goleague.selfplay.training.game_runner import TrainingLimits
-from goleague.selfplay.training.loop import Loop
+from goleague.selfplay.training.game_runner import GameRunner, TrainingLimits
 from goleague.selfplay.training.past_opponents import PastOpponents
 from goleague.selfplay.training.self_play import SelfPlay
 from goleague.selfplay.training.sources import DatasetSource, DataSource
+from goleague.selfplay.training.training_loop import TrainingLoop
 from goleague.selfplay.training.value_games import ValueGames
 
 _MEMORY_ADVICE = (
@@ -50,9 +52,9 @@ class Training:
     record: Path
     recipe: str
     rules: dict[str, Any]
-    """`size`, `komi`, `ko` and `suicide`, as `Settings` takes them."""
+    """The rules as `Settings` takes them. For any game but the default, `game` is among them."""
     checkpoint: Path
-    """The last."""
+    """The last checkpoint."""
     steps: int
     games: int
     hours: float
@@ -81,143 +83,169 @@ def train(
 ) -> Training:
     """Train until one of the totals, or else for an hour. The same call resumes a stopped run.
 
-    `settings` are the other flags of `league train`, such as `recipe="alphazero", size=7`.
+    `settings` are the other flags of `league train`, such as `recipe="alphazero", size=7`. Without
+    a `game`, the game is that of the run, of the `start` or of the `source`, or else Go.
     """
-    given = {name: value for name, value in settings.items() if value is not None}
-    check(given)
-    Settings(workers=workers, device=device, ray=ray)  # Checks them.
+    check_worker_options(workers, device, ray)
     folder = as_path("out", out)
-    saved, arranged = _recall(folder)
-    arranged = arranged.changed(
-        TrainingLimits(games, hours, cpu_hours),
-        record=record,
-        record_every=record_every,
-        source=source,
-    )
-    limits, league = arranged.limits, arranged.record or folder / folders.RECORD
-    machine = split_cores(device, workers, plays=not arranged.source)
+    saved, options = _read_saved(folder)
+    limits = TrainingLimits(games, hours, cpu_hours)
+    options = options.changed(limits, record=record, record_every=record_every, source=source)
     start = network_in(as_path("start", start)) if start else None
     finisher = network_in(as_path("finisher", finisher)) if finisher else None
     network = initial_weights.read_start(start) if start else None
-    given = initial_weights.shaped_by(network, given) if network else given
-    if start and not (saved or arranged.source) and (rules := trained_rules(start)):
-        given = asdict(rules) | given
-    given |= initial_weights.digests(start=start, finisher=finisher)
-    course = resumed_config(saved, given, folder) if saved else new_config(given)
-    course, syllabus = _with_games(course, given, arranged.source, is_new=not saved)
-    initial_weights.require_fitting(course, finisher)
-    if ray and syllabus:
+
+    given = {name: value for name, value in settings.items() if value is not None}
+    given = check_settings({"game": _implied_game(saved, network, options.source)} | given)
+    given = initial_weights.with_shape_of(network, given) if network else given
+    if start and not (saved or options.source) and (trained_under := trained_rules(start)):
+        given = trained_under.rules | given
+    given |= initial_weights.hashes(start=start, finisher=finisher)
+    config = saved.resumed(given, folder) if saved else TrainingConfig.new(given)
+    config, dataset = _with_dataset(config, given, options.source, is_new=not saved)
+    initial_weights.require_right_checkpoints(config, finisher)
+    if ray and dataset:
         raise LeagueError("ray has no use in a supervised run, which plays no games. Leave it out.")
+    split = split_cores(device, workers, plays=not dataset)
+    league = options.record or folder / folders.RECORD
 
     with (
         show_progress(quiet) as listener,
-        open_workers(ray, listener) as crew,
+        open_workers(ray, listener) as self_play,
         folders.claimed(folder),
         write_league(league, flag="--record") as store,
-        torch_threads(machine.threads),
-        reporting_memory(f"training on {machine.device}", _MEMORY_ADVICE),
+        torch_threads(split.threads),
+        reporting_memory(f"training on {split.device}", _MEMORY_ADVICE),
     ):
-        if not syllabus:
-            plays_on = "cpu" if machine.device.type == "cpu" and not ray else device
-            crew.start(WorkerConfig(plays_on, workers=workers if ray else machine.workers))
+        store.set_game(type(config.game))
+        if not dataset:
+            plays_on = "cpu" if split.device.type == "cpu" and not ray else device
+            count = workers if ray else split.workers
+            self_play.start(WorkerConfig(plays_on, workers=count, game_name=config.game.name))
             if not saved and "generation" not in given:
-                course = _fitted_to(crew, course)
-        kept = TrainingLog(store, folder, course, arranged.record_every)
-        host = WorkerGameRunner(crew, kept, course, limits, listener)
-        folders.write_settings(folder, course.flat() | arranged.stored(folder))
-        _announce(course, syllabus, folder, listener)
+                config = _with_full_generations(config, self_play)
+        log = TrainingLog(store, folder, config, options.record_every)
+        folders.write_settings(folder, config.to_flat() | options.to_flat(folder))
+        _show_choices(config, dataset, folder, listener)
         listener.choice("Record", str(league))
-        listener.choice("Stop", f"at {limits}")
-        listener.choice("Machine", str(replace(machine, workers=len(crew))))
-        host.open_arenas(machine)
-        player = initial_weights.engage_finisher(course, finisher, folder, machine.device)
-        games_from = _source(course, syllabus, folder, host, player)
-        basis = course.recipe, course.rules, course.seed
-        loop = Loop(folder, *basis, games_from, host, machine.device, network)
-        if limits.share_used(loop.clock) >= 1:
-            listener.note("That is reached already, so there is nothing to train.")
-        elif loop.clock.steps:
-            listener.note(f"Going on from {loop.clock.checkpoint}.")
-        try:
-            loop.run(limits)
-        except KeyboardInterrupt:
-            listener.note(f"The last checkpoint is {folders.checkpoint_file(folder, loop.clock)}.")
-            raise
+        listener.choice("Stop", f"at {options.limits}")
+        listener.choice("Machine", str(replace(split, workers=len(self_play))))
+
+        runner = WorkerGameRunner(self_play, log, config, options.limits, split.device, listener)
+        if not dataset:
+            runner.open_arenas()
+        player = initial_weights.prepare_finisher(config, finisher, folder, split.device)
+        data = _data_source(config, dataset, folder, runner, player)
+        loop = TrainingLoop(
+            folder, config.recipe, config.game, config.seed, data, runner, split.device, network
+        )
+        _run(loop, options.limits, folder, listener)
+    game = config.game
     return Training(
         out=folder,
         record=league,
-        recipe=course.name,
-        rules=asdict(course.rules),
-        checkpoint=folders.checkpoint_file(folder, loop.clock),
+        recipe=config.recipe_name,
+        rules=game.rules if game.name == DEFAULT_GAME else {"game": game.name} | game.rules,
+        checkpoint=folders.checkpoint_file(folder, loop.counters),
         history=as_table(loop.history),
-        **vars(loop.clock),
+        **vars(loop.counters),
     )
 
 
-def _recall(folder: Path) -> tuple[TrainingConfig | None, RunOptions]:
-    if not (saved := folders.read_settings(folder)):
+def _read_saved(folder: Path) -> tuple[TrainingConfig | None, RunOptions]:
+    if not (flat := folders.read_settings(folder)):
         return None, RunOptions()
     with folders.readable(folder / folders.HIDDEN):
-        return TrainingConfig.from_flat(saved), RunOptions.restored(saved, folder)
+        return TrainingConfig.from_flat(flat), RunOptions.from_flat(flat, folder)
 
 
-def _with_games(
-    course: TrainingConfig, given: Mapping[str, Any], source: Path | None, is_new: bool
+def _implied_game(saved: TrainingConfig | None, start: ResNet | None, source: Path | None) -> str:
+    if saved:
+        return saved.game.name
+    if start:
+        return start.game_name
+    if not source:
+        return DEFAULT_GAME
+    with read_league(source) as reader:
+        return reader.game.name
+
+
+def _with_dataset(
+    config: TrainingConfig, given: Mapping[str, Any], source: Path | None, is_new: bool
 ) -> tuple[TrainingConfig, Dataset | None]:
-    """A new run's teacher decides its rules."""
-    recipe = course.recipe
-    if bool(recipe.search) == bool(source):
+    """Read the games of a supervised run, which decide its rules."""
+    name = config.recipe_name
+    if config.recipe.search:
+        if source:
+            raise LeagueError(
+                f"The recipe {name} plays its own games. Leave out --source, or give --recipe "
+                "supervised."
+            )
+        return config, None
+    if not source:
+        raise LeagueError(f"The recipe {name} needs a league's games: --source LEAGUE.")
+    size = given.get("size") if is_new else config.game.size
+    dataset = read_dataset(source, config.teacher, size, config.dataset)
+    if (found := dataset.game.name) != config.game.name:
         raise LeagueError(
-            f"The recipe {course.name} plays its own games. Leave out --source, or give --recipe "
-            "supervised."
-            if recipe.search
-            else f"The recipe {course.name} needs a league's games: --source LEAGUE."
+            f"{source} is a league of {found}, not of {config.game.name}. Give another --source."
         )
-    if source:
-        size = given.get("size") if is_new else course.rules.size
-        syllabus = read_dataset(source, course.teacher, size, course.edition)
-        for name, value in asdict(syllabus.rules).items():
-            if given.get(name, value) != value:
-                raise LeagueError(
-                    f"{source} was played with {name} {value}, not {given[name]}. Leave {name} out."
-                )
-        return replace(course, rules=syllabus.rules, edition=syllabus.edition), syllabus
-    return course, None
+    for rule, value in dataset.game.rules.items():
+        if given.get(rule, value) != value:
+            raise LeagueError(
+                f"{source} was played with {rule} {value}, not {given[rule]}. Leave {rule} out."
+            )
+    return replace(config, game=dataset.game, dataset=dataset.version), dataset
 
 
-def _fitted_to(crew: Workers, course: TrainingConfig) -> TrainingConfig:
-    recipe, fullest = course.recipe, fullest_generation(crew.hardware.values())
-    generation = min(max(recipe.generation, fullest), recipe.window)
-    return replace(course, recipe=replace(recipe, generation=generation))
+def _with_full_generations(config: TrainingConfig, workers: Workers) -> TrainingConfig:
+    """Lengthen the generations until they fill the batches of all the workers."""
+    recipe, full = config.recipe, smallest_full_generation(workers.hardware.values())
+    generation = min(max(recipe.generation, full), recipe.window)
+    return replace(config, recipe=replace(recipe, generation=generation))
 
 
-def _source(
-    course: TrainingConfig,
-    syllabus: Dataset | None,
+def _data_source(
+    config: TrainingConfig,
+    dataset: Dataset | None,
     folder: Path,
-    host: WorkerGameRunner,
+    runner: GameRunner,
     finisher: NetworkPlayer | None,
 ) -> DataSource:
-    if syllabus:
-        return DatasetSource(
-            syllabus.lessons, syllabus.held_out, course.recipe.generation, course.seed
-        )
-    parts = course.recipe, course.rules, course.seed, folder, host
-    if course.recipe.objective == "value":
-        return ValueGames(*parts, finisher)
-    return PastOpponents(*parts) if course.recipe.objective == "reinforce" else SelfPlay(*parts)
+    recipe = config.recipe
+    if dataset:
+        return DatasetSource(dataset.training, dataset.held_out, recipe.generation, config.seed)
+    if recipe.objective == "value":
+        return ValueGames(recipe, config.game, config.seed, folder, runner, finisher)
+    if recipe.objective == "reinforce":
+        return PastOpponents(recipe, config.game, config.seed, folder, runner)
+    return SelfPlay(recipe, config.game, config.seed, folder, runner)
 
 
-def _announce(
-    course: TrainingConfig, syllabus: Dataset | None, folder: Path, listener: ProgressListener
+def _show_choices(
+    config: TrainingConfig, dataset: Dataset | None, folder: Path, listener: ProgressListener
 ) -> None:
-    recipe, design = course.recipe, course.recipe.design
-    listener.choice("Run", f"{folder}, by the recipe {course.name}, with seed {course.seed}")
-    listener.choice("Board", str(course.rules))
+    recipe, design = config.recipe, config.recipe.design
+    listener.choice("Run", f"{folder}, by the recipe {config.recipe_name}, with seed {config.seed}")
+    listener.choice("Board", str(config.game))
     shape = f"{counted(design.blocks, 'block')} of {counted(design.channels, 'channel')}"
     listener.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
-    if syllabus:
-        games = f"{len(syllabus.lessons):,} to learn and {len(syllabus.held_out):,} held out"
+    if dataset:
+        games = f"{len(dataset.training):,} to learn and {len(dataset.held_out):,} held out"
     else:
         games = f"self-play at {recipe.search and recipe.search.budget}"
     listener.choice("Games", f"{games}, with a checkpoint every {recipe.generation:,}")
+
+
+def _run(
+    loop: TrainingLoop, limits: TrainingLimits, folder: Path, listener: ProgressListener
+) -> None:
+    if limits.share_used(loop.counters) >= 1:
+        listener.note("That is reached already, so there is nothing to train.")
+    elif loop.counters.steps:
+        listener.note(f"Going on from {loop.counters.checkpoint}.")
+    try:
+        loop.run(limits)
+    except KeyboardInterrupt:
+        listener.note(f"The last checkpoint is {folders.checkpoint_file(folder, loop.counters)}.")
+        raise

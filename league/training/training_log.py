@@ -1,4 +1,4 @@
-"""What a training run writes down: its games and its log in a league, and the log as a table."""
+"""What a training run writes down beside its checkpoints."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -22,52 +22,56 @@ LOG = "training.csv"
 
 
 class TrainingLog:
-    """A run is known in a league by the name of its folder."""
+    """Stores a run's games and figures in a league, and the figures in `training.csv` too.
 
-    def __init__(self, store: Writer, folder: Path, course: TrainingConfig, every: int) -> None:
-        self._store, self._folder, self._course, self._every = store, folder, course, every
+    The league knows the run by the name of its folder.
+    """
+
+    def __init__(self, store: Writer, folder: Path, config: TrainingConfig, every: int) -> None:
+        """It stores one game in `every`."""
+        self._store, self._folder, self._config, self._every = store, folder, config, every
         self._run, self._logged = printable(folder.resolve().name), 0
         key = f"training/{self._run}"
-        if store.has_training(self._run) and store.settings()[key].get("token") != course.token:
+        if store.has_training(self._run) and store.settings()[key].get("token") != config.token:
             raise LeagueError(
                 f"That league has the record of another run named {self._run}. Give another "
                 "--record, or another name to --out."
             )
-        store.remember({key: course.flat()})
+        store.remember({key: config.to_flat()})
 
-    def keep(
+    def add_games(
         self,
         players: Sequence[Counters],
-        orders: Sequence[GameRequest],
+        requests: Sequence[GameRequest],
         results: Sequence[GameResult],
     ) -> None:
-        """A game's round is its number in the run, so that one played again is kept once."""
-        clocks = {checkpoint_file(self._folder, clock): clock for clock in players}
+        """A game's round is its number in the run, so a game played again is stored once."""
+        by_file = {checkpoint_file(self._folder, counters): counters for counters in players}
 
         @cache
         def id_of(weights: Weights) -> int:
-            return self._enter(clocks[weights.path], weights)
+            return self._add_player(by_file[weights.path], weights)
 
-        for order, result in zip(orders, results, strict=True):
-            if order.id % self._every == 0:
-                ids = id_of(weights_of(order.black)), id_of(weights_of(order.white))
-                self._store.add(ids, order.id, self._course.rules, order, result, SELF_PLAY)
+        for request, result in zip(requests, results, strict=True):
+            if request.id % self._every == 0:
+                ids = id_of(weights_of(request.black)), id_of(weights_of(request.white))
+                self._store.add(ids, request.id, self._config.game, request, result, SELF_PLAY)
         self._store.commit_at_last()
 
-    def log(self, history: Sequence[Figures]) -> None:
+    def add_history(self, history: Sequence[Figures]) -> None:
         if history:
             self._store.log_training(self._run, history[self._logged :])
             self._logged = len(history)
             write_table(as_table(history), self._folder / LOG)
 
-    def _enter(self, clock: Counters, weights: Weights) -> int:
-        recipe = self._course.recipe
+    def _add_player(self, counters: Counters, weights: Weights) -> int:
+        recipe = self._config.recipe
         assert recipe.search
-        player = NetworkPlayer(weights, recipe.search)  # Whatever the threshold of the day.
+        player = NetworkPlayer(weights, recipe.search)  # Its identity ignores the resign threshold.
         identity = identify(player, recipe.design.inputs, self_play=self._run)
-        wanted = {identity: f"{self._run}/{clock.checkpoint} ({SELF_PLAY})"}
+        wanted = {identity: f"{self._run}/{counters.checkpoint} ({SELF_PLAY})"}
         row = {"name": assign_names(wanted, self._store.names())[identity], "identity": identity}
-        time = {"steps": clock.steps, "training_games": clock.games, "hours": clock.hours}
+        time = {"steps": counters.steps, "training_games": counters.games, "hours": counters.hours}
         role = {"role": SELF_PLAY, "run": self._run, "time_source": "metadata"}
         return self._store.enter([row | role | time])[0]
 

@@ -1,155 +1,175 @@
-"""Play a training run's games on the league's workers, and keep them in its record."""
+"""Plays a training run's games on the league's workers, and shows the run's progress."""
 
 import math
 import time
-from collections import deque
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import torch
+
 from goleague.league.progress import ProgressListener, TrainingProgress
+from goleague.league.scheduling.dispatcher import Dispatcher, ScheduledGame
+from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.training.config import TrainingConfig
-from goleague.league.training.core_split import CoreSplit
 from goleague.league.training.training_log import TrainingLog
 from goleague.league.workers.hardware import model_of
 from goleague.league.workers.messages import WorkerReport
 from goleague.league.workers.workers import Joined, Left, Workers
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.players.specs import NetworkPlayer
+from goleague.selfplay.players.specs import NetworkPlayer, Player
 from goleague.selfplay.training.game_runner import Counters, Figures, TrainingLimits
 
 _REFRESH_SECONDS = 0.25
-_BATCHES_A_BLOCK = 2
+_BATCHES_PER_BLOCK = 2
 
 
 class WorkerGameRunner:
-    """The training loop's `Host`. For supervised learning the crew is empty."""
+    """The `GameRunner` of `league train`. A supervised run has no workers, and starts no games."""
+
+    _dispatcher: Dispatcher
+    _longest_block: int
 
     def __init__(
         self,
-        crew: Workers,
-        record: TrainingLog,
-        course: TrainingConfig,
+        workers: Workers,
+        log: TrainingLog,
+        config: TrainingConfig,
         limits: TrainingLimits,
+        device: torch.device,
         listener: ProgressListener,
     ) -> None:
-        self._crew, self._record, self._course = crew, record, course
-        self._limits, self._listener = limits, listener
-        self._room: dict[int, int] = {}
-        self._tuned_on: str | None = None
-        self._learns_on_gpu = False
-        self._queue: deque[GameRequest] = deque()
-        self._in_play: dict[int, GameRequest] = {}
-        self._failed_nodes: dict[str, str] = {}
-        """Why each gets no more games."""
+        """`device` is the learner's."""
+        self._workers, self._log, self._config = workers, log, config
+        self._limits, self._device, self._listener = limits, device, listener
+        self._tuned_on = model_of(device)
+        self._player_ids: dict[str, int] = {}
+        """By the hash of their weights."""
         self._results: dict[int, GameResult] = {}
+        self._failed_nodes: dict[str, str] = {}
+        """Why each of these nodes gets no more games."""
         self._history: Sequence[Figures] = []
         self._losses: Mapping[str, float] = {}
-        self._shares: list[tuple[float, float]] = []  # Of the limits, and when each was used.
+        self._shares_used: list[tuple[float, float]] = []
+        """For each checkpoint: when it was written, and the share of the limits used by then."""
         self._next_refresh = 0.0
 
-    def open_arenas(self, machine: CoreSplit) -> None:
-        self._learns_on_gpu = machine.device.type != "cpu"
-        if not (search := self._course.recipe.search):
-            return
-        rules, visits = self._course.rules, search.visits or 1
-        self._crew.open_arenas(
-            rules, lambda on: on.capacity(rules, visits, keeps_policies=True), exact=False
+    def open_arenas(self) -> None:
+        """Call this before starting any game."""
+        game, search = self._config.game, self._config.recipe.search
+        assert search
+        visits = search.visits or 1
+        self._workers.open_arenas(
+            game, lambda hardware: hardware.capacity(game, visits, keeps_policies=True), exact=False
         )
-        self._room = {worker: c.games for worker, c in self._crew.capacities.items()}
-        self._tuned_on = model_of(machine.device)
+        smallest = min(self._workers.capacities.values(), key=lambda capacity: capacity.games)
+        self._dispatcher = Dispatcher(Concurrency(0, smallest, engine_games=0))
+        self._longest_block = _BATCHES_PER_BLOCK * smallest.batch
+        for worker, capacity in self._workers.capacities.items():
+            self._dispatcher.join(worker, capacity)
 
-    def start(self, orders: Sequence[GameRequest]) -> None:
-        """The loop chose their methods on the learner's device, which a worker may not have."""
-        for order in orders:
-            assert isinstance(order.black, NetworkPlayer) and isinstance(order.white, NetworkPlayer)
-            black, white = (replace(p, tuned_on=self._tuned_on) for p in (order.black, order.white))
-            self._queue.append(replace(order, black=black, white=white))
+    def start(self, requests: Sequence[GameRequest]) -> None:
+        # A few games of one network on every worker would run in small batches, so they go out in
+        # blocks. Two generations are in play at once.
+        per_worker = math.ceil(2 * self._config.recipe.generation / max(1, len(self._workers)))
+        games = list(map(self._scheduled, requests))
+        self._dispatcher.enqueue(games, min(self._longest_block, per_worker))
         self._dispatch()
 
-    def collect(self, orders: Sequence[GameRequest]) -> list[GameResult]:
-        for order in orders:
-            while order.id not in self._results:
+    def collect(self, requests: Sequence[GameRequest]) -> list[GameResult]:
+        for request in requests:
+            while request.id not in self._results:
                 self._receive(_REFRESH_SECONDS)
-        return [self._results.pop(order.id) for order in orders]
+        return [self._results.pop(request.id) for request in requests]
 
-    def keep(
+    def store(
         self,
         players: Sequence[Counters],
-        orders: Sequence[GameRequest],
+        requests: Sequence[GameRequest],
         results: Sequence[GameResult],
     ) -> None:
-        self._record.keep(players, orders, results)
+        self._log.add_games(players, requests, results)
 
-    def attend(self, losses: Mapping[str, float]) -> None:
+    def after_step(self, losses: Mapping[str, float]) -> None:
         self._losses = losses
         self._receive(0)
 
-    def log(self, clock: Counters, history: Sequence[Figures]) -> None:
-        self._record.log(history)
-        if self._shares:
+    def log(self, counters: Counters, history: Sequence[Figures]) -> None:
+        self._log.add_history(history)
+        if self._shares_used:
             self._listener.checkpointed(history[-1])
         self._history = history
-        self._shares.append((time.monotonic(), self._limits.share_used(clock)))
+        self._shares_used.append((time.monotonic(), self._limits.share_used(counters)))
 
     def cpu_seconds(self) -> float:
-        return time.process_time() + self._crew.cpu_seconds()
+        return time.process_time() + self._workers.cpu_seconds()
 
     def gpu_seconds(self) -> float:
-        """The learner's GPU is one of the workers', if they have any."""
-        return self._crew.gpu_seconds() or time.monotonic() * self._learns_on_gpu
+        """If the workers have GPUs, the learner's is one of those."""
+        return self._workers.gpu_seconds() or time.monotonic() * (self._device.type != "cpu")
+
+    def _scheduled(self, request: GameRequest) -> ScheduledGame:
+        (black_id, black), (white_id, white) = map(self._enter, (request.black, request.white))
+        request = replace(request, black=black, white=white)
+        return ScheduledGame((black_id, white_id), request.id, request)
+
+    def _enter(self, player: Player) -> tuple[int, Player]:
+        """Return a player's id, and the player marked as tuned on the learner's device."""
+        assert isinstance(player, NetworkPlayer)
+        player_id = self._player_ids.setdefault(player.weights.sha256, len(self._player_ids))
+        self._dispatcher.add_player(player_id, player)
+        return player_id, replace(player, tuned_on=self._tuned_on)
 
     def _dispatch(self) -> None:
-        """In blocks, since a few games of a network on each worker would run in small batches."""
-        share = math.ceil(2 * self._course.recipe.generation / max(1, len(self._room)))
-        sound = [w for w in self._room if self._crew.node_of(w) not in self._failed_nodes]
-        if self._room and not sound:
+        workers = self._dispatcher.workers
+        failed = [w for w in workers if self._workers.node_of(w) in self._failed_nodes]
+        if failed and len(failed) == len(workers):
             raise LeagueError(
                 f"A checkpoint failed in self-play: {[*self._failed_nodes.values()][-1]} Repeat "
                 "the command to go on from the last one."
             )
-        while self._queue and any(map(self._room.__getitem__, sound)):
-            worker = max(sound, key=self._room.__getitem__)
-            block = min(_BATCHES_A_BLOCK * self._crew.capacities[worker].batch, share)
-            games = min(self._room[worker], block, len(self._queue))
-            orders = [self._queue.popleft() for _ in range(games)]
-            self._in_play |= {order.id: order for order in orders}
-            self._crew.play(worker, orders)
-            self._room[worker] -= games
+        for worker in failed:
+            self._dispatcher.bar(worker, self._player_ids.values())
+        by_worker = defaultdict(list)
+        for game in self._dispatcher.assign():
+            by_worker[game.worker].append(game.request)
+        for worker, requests in by_worker.items():
+            self._workers.play(worker, requests)
 
-    def _receive(self, patience: float) -> None:
-        while events := list(self._crew.receive(patience)):
+    def _receive(self, timeout: float) -> None:
+        while events := list(self._workers.receive(timeout)):
             for worker, event in events:
                 match event:
                     case WorkerReport(results):
-                        self._room[worker] += len(results)
                         for result in results:
-                            self._take(result, self._crew.node_of(worker))
+                            self._take(result)
                     case Joined(capacity):
-                        self._room[worker] = capacity.games
-                    case Left(orders):
-                        del self._room[worker]
-                        self._queue.extendleft(reversed(orders))
-            patience = 0
-        self._dispatch()
+                        self._dispatcher.join(worker, capacity)
+                    case Left(requests):
+                        self._dispatcher.leave(worker, requests)
+            self._dispatch()
+            timeout = 0
         if time.monotonic() > self._next_refresh:
             self._next_refresh = time.monotonic() + _REFRESH_SECONDS
-            self._listener.training(self._learning())
+            self._listener.training(self._progress())
 
-    def _take(self, result: GameResult, node: str) -> None:
-        order = self._in_play.pop(result.id)
+    def _take(self, result: GameResult) -> None:
+        """Keep a result. A void game is queued again, for another node."""
+        game = self._dispatcher.finish(result)
         if result.winner:
             self._results[result.id] = result
             return
-        self._queue.appendleft(order)
+        self._dispatcher.enqueue([game])
+        node = self._workers.node_of(game.worker)
         if node and node not in self._failed_nodes:
             self._listener.warn(f"A node gets no more games, since one failed: {result.cause}")
         self._failed_nodes[node] = str(result.cause)
 
-    def _learning(self) -> TrainingProgress:
-        reports, now = self._crew.reports.values(), time.monotonic()
-        (started, before), (marked, share) = self._shares[0], self._shares[-1]
-        end = started + (marked - started) * (1 - before) / (share - before or math.nan)
+    def _progress(self) -> TrainingProgress:
+        reports, now = self._workers.reports.values(), time.monotonic()
+        (started, before), (latest, share) = self._shares_used[0], self._shares_used[-1]
+        end = started + (latest - started) * (1 - before) / (share - before or math.nan)
         return TrainingProgress(
             history=self._history,
             share_done=min(1, share),

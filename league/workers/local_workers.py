@@ -30,7 +30,9 @@ class LocalWorkers(Workers):
     _processes: Processes | None = None
 
     def start(self, config: WorkerConfig) -> None:
-        self._processes = self._processes or Processes(config.device, config.loader, sys.path)
+        self._processes = self._processes or Processes(
+            config.device, config.loader, sys.path, config.game_name
+        )
         # Start few: only a worker can tell if there is a GPU, and each would take memory on it.
         first = config.workers or min(default_workers(), _FEWEST_GPU_WORKERS)
         self._grow_to(min(first, config.useful))

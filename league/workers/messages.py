@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, Opening
-from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
@@ -49,14 +48,15 @@ class SetUp(Request[Hardware]):
     loader: str | None
     path: list[str]
     """Folders to add to `sys.path`."""
-    game_name: str = DEFAULT_GAME
+    game_name: str
+    """The game whose kernels to load now. Those of any other are loaded when they are needed."""
 
 
 @dataclass(frozen=True)
 class OpenArena(Request[None]):
     """Get ready to play games, and drop any that are in play."""
 
-    game: Go
+    game: Game
     capacity: Capacity
     exact: bool
     """Whether networks must run in float32."""
@@ -66,7 +66,7 @@ class OpenArena(Request[None]):
 class CheckOpenings(Request[list[bool]]):
     """Say which of the openings are legal."""
 
-    game: Go
+    game: Game
     openings: Sequence[Opening]
 
 
@@ -82,30 +82,33 @@ class ReadBoardSize(PlayerRequest[int | None]):
     """Say which board size a network was made for, or None if its file does not tell."""
 
     game_name: str = DEFAULT_GAME
-    """What it plays, if a loader opens it."""
+    """The game that it plays, if a loader opens it."""
 
 
 @dataclass(frozen=True)
 class CheckPlayer(PlayerRequest[PlayerCheck]):
     """Try a player, measure what it costs, and find the fastest way to run its network."""
 
-    game: Go
+    game: Game
     exact: bool
     """Whether networks must run in float32."""
 
 
 @dataclass(frozen=True)
-class CheckConventions(PlayerRequest[Diagnosis]):
-    """Look for the usual mistakes in how a network's inputs and outputs are laid out."""
+class CheckConventions(PlayerRequest[Diagnosis | None]):
+    """Look for the usual mistakes in how a network's inputs and outputs are laid out.
 
-    game: Go
+    The answer is None for a game that has no such check.
+    """
+
+    game: Game
 
 
 @dataclass(frozen=True)
 class CheckStoredGames(PlayerRequest[bool]):
     """Say whether a network could have played these games."""
 
-    game: Go
+    game: Game
     stored: Sequence[tuple[int, NDArray[np.uint16], NDArray[np.void]]]
     """For each game: the player's side (0 is Black), the moves, and their statistics."""
 

@@ -44,10 +44,15 @@ class Processes:
     """
 
     def __init__(
-        self, device: str, loader: str | None, path: list[str], folder: Path | None = None
+        self,
+        device: str,
+        loader: str | None,
+        path: list[str],
+        game_name: str,
+        folder: Path | None = None,
     ) -> None:
         """The workers run in `folder`, and also look for modules in `path`."""
-        self._setup, self._folder = (device, loader, path), folder
+        self._setup, self._folder = (device, loader, path, game_name), folder
         self._processes: dict[int, _Process] = {}
         self._numbers = count()
 

@@ -118,9 +118,8 @@ class Worker:
         if request.loader:
             import_loader(request.loader)
         torch.set_num_threads(1)
-        warm_up(
-            load_game(request.game_name).with_rules(), self._report_compiling, first=request.index
-        )
+        game = load_game(request.game_name).with_rules()
+        warm_up(game, self._report_compiling, first=request.index)
         return hardware
 
     def _open_arena(self, game: Game, capacity: Capacity, exact: bool) -> None:

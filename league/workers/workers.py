@@ -25,7 +25,7 @@ from goleague.league.workers.messages import (
 )
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import LeagueError, OutOfMemory, PlayerError, describe_exit
-from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.core.game import DEFAULT_GAME, Game
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.capacity import Capacity
 
@@ -48,6 +48,8 @@ class WorkerConfig:
     """None means as many as the hardware has room for."""
     useful: float = math.inf
     """The most workers for which there is work."""
+    game_name: str = DEFAULT_GAME
+    """The game whose kernels the workers load as they start."""
 
 
 @dataclass(frozen=True)
@@ -144,7 +146,7 @@ class Workers(ABC):
 
     def open_arenas(
         self,
-        game: Go,
+        game: Game,
         capacity_for: Callable[[Hardware], Capacity],
         exact: bool,
         gpu_bytes: float = math.inf,

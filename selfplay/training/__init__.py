@@ -1,1 +1,1 @@
-"""Train a network: one loop, which recipes set up. Its host plays the games and keeps them."""
+"""Trains a network with one loop, which a recipe configures. A `GameRunner` plays its games."""

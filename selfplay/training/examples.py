@@ -1,4 +1,4 @@
-"""From a game to the positions that a network learns from, and from those to batches."""
+"""Turns played games into stored training examples, and those into batches."""
 
 import math
 from dataclasses import dataclass
@@ -7,143 +7,188 @@ from typing import NamedTuple
 import numpy as np
 
 from goleague.selfplay.arena.requests import GameResult
-from goleague.selfplay.core.colours import BLACK, WHITE, Winner
+from goleague.selfplay.core.colours import BLACK, Winner
 from goleague.selfplay.core.encoder import Encoder
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.jit import Array, record
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.coords import symmetries
-from goleague.selfplay.games.go.rules.replay import positions_of
-from goleague.selfplay.games.go.rules.state import GoState, legal_mask
+from goleague.selfplay.core.state import LegalMoves
 
-_FOR_BLACK = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
+_BLACKS_VALUE = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
 
 
 @dataclass(frozen=True)
 class TrainingGame:
-    """A finished game, as far as training cares."""
+    """What training needs of one played game."""
 
-    rules: Go
+    game: Game
     moves: Array
     winner: Winner | None
-    is_counted: bool
-    """It ended on the board, so that its margin and its territories are known."""
+    is_scored: bool
+    """Whether it ended on the board with a score, so that its margin and ownership are known."""
     wins: Array
-    """For each move, the mover's estimate of its chances, or NaN."""
-    is_taught: Array
-    """For each move, whether to learn its position."""
+    """For each move, the mover's estimate of its chance to win, or NaN."""
+    is_example: Array
+    """For each move, whether to learn from the position before it."""
     policies: Array | None = None
-    """For each move, the policy to learn. Without them, that is the move itself."""
-    colours: Array | None = None
-    """Of a game from elsewhere, which need not keep to turns or to our rules."""
-    setup: Array | None = None
+    """[moves, max_legal]: the search's share for each legal move, in ascending order of moves.
+    Without them, the policy target is the move that was played."""
+    move_chances: Array | None = None
+    """For each move, the target of the move that was played, if that is not to be 1."""
+    imported: GameRecord | None = None
+    """The record of a game from elsewhere, which need not keep to turns or to our rules."""
 
     @classmethod
-    def of(cls, result: GameResult, rules: Go) -> "TrainingGame":
+    def of(cls, result: GameResult, game: Game) -> "TrainingGame":
+        """The examples of a self-play game are the moves that had a full search."""
         assert result.winner and result.policies is not None
         return cls(
-            rules,
+            game,
             result.moves,
             result.winner,
-            is_counted=result.margin is not None,
+            is_scored=result.margin is not None,
             wins=result.notes["win"],
-            is_taught=result.policies.max(axis=1) > 0,
+            is_example=result.policies.max(axis=1) > 0,
             policies=result.policies,
         )
 
+    @property
+    def colours(self) -> Array:
+        """Who played each move."""
+        return self.imported.colours if self.imported else self.game.colours(len(self.moves))
+
     def positions(self) -> Array:
-        """Those that are taught. Raises ValueError for an illegal move."""
-        taught = np.flatnonzero(self.is_taught)
-        if self.colours is None:
-            return GoState(self.rules).replay(self.moves)[taught]
-        return positions_of(self.rules, self.moves, self.colours, self.setup)[taught]
+        """Return the positions of the examples. Raises ValueError for an illegal move."""
+        examples = np.flatnonzero(self.is_example)
+        if self.imported:
+            return self.game.positions_of(self.imported)[examples]
+        return self.game.new_state().replay(self.moves)[examples]
 
 
 class TrainingBatch(NamedTuple):
-    """Targets are for the player to move. An unknown one is NaN."""
+    """Inputs and targets. Targets are for the player to move, and an unknown one is NaN."""
 
     inputs: tuple[Array, ...]
     policy: Array
+    """[batch, policy_size]."""
     value: Array
     lead: Array
     ownership: Array
+    """[batch, squares], or [batch, 0] in a game without ownership."""
 
 
 class Examples:
-    """Packs positions small enough for a window of many games: 560 bytes each on 9×9."""
+    """Packs positions into the records of the replay buffer, and unpacks those into batches.
 
-    def __init__(self, encoder: Encoder, rules: Go) -> None:
-        self._encoder, self._size = encoder, rules.size
-        start = GoState(rules).replay(np.zeros(1, int))
-        planes, *features = encoder(start, np.zeros(1, np.uint8))
-        self._planes, area = planes.shape[1], rules.size**2
+    The records are stored in files, so their layout must not change for an existing game. On 9×9,
+    one of Go's takes 560 bytes.
+    """
+
+    def __init__(self, encoder: Encoder, game: Game, marks_illegal: bool = False) -> None:
+        """With `marks_illegal`, the policy target of an illegal move is NaN instead of 0."""
+        self._encoder, self._game = encoder, game
+        self._illegal = math.nan if marks_illegal else 0
+        self._is_sparse = game.policy_size > game.max_legal
+        start = game.new_state()
+        planes, *_ = encoder(np.array([start.position]), np.zeros(1, np.uint8))
+        self._board, ownership = planes.shape[2:], start.ownership()
+        bits = np.uint8, (math.ceil(planes.size / 8),)
+        indices = {"policy_indices": (np.uint16, (game.max_legal,))} if self._is_sparse else {}
         self.dtype = record(
-            planes=(np.uint8, (-(-area * self._planes // 8),)),  # Bits, by point and plane.
-            features=(np.float32, (features[0].shape[1] if features else 0,)),
-            policy=(np.float16, (area + 1,)),
+            planes=bits if encoder.is_binary else (planes.dtype, (planes.size,)),  # By square.
+            features=(np.float32, (encoder.features,)),
+            policy=(np.float16, (min(game.policy_size, game.max_legal),)),
+            **indices,  # With these, `policy` has a share for each legal move, and then NaN.
             value=np.float32,
             lead=np.float32,
-            ownership=(np.int8, (area,)),
+            ownership=(np.int8, (0 if ownership is None else ownership.size,)),
         )
 
-    def pack(
-        self, lesson: TrainingGame, bootstrap: float = 0.0, draws: bool = True, masks: bool = False
-    ) -> Array:
-        """With `masks`, illegal moves are NaN in the policy. Raises ValueError if one is played."""
-        positions, taught = lesson.positions(), np.flatnonzero(lesson.is_taught)
-        examples = np.zeros(len(taught), self.dtype)
-        if not len(taught):
-            return examples
-        planes, *features = self._encoder(positions, np.zeros(len(taught), np.uint8))
-        examples["planes"] = np.packbits(planes.transpose(0, 2, 3, 1).reshape(len(taught), -1), 1)
-        if features:
-            examples["features"] = features[0]
-        if lesson.policies is None:
-            examples["policy"][np.arange(len(taught)), lesson.moves[taught]] = 1
-        else:
-            examples["policy"] = lesson.rules.legal_moves(positions).scatter(
-                lesson.policies[taught], lesson.rules.policy_size
-            )
-        if masks:
-            examples["policy"][~np.array(list(map(legal_mask, positions)))] = np.nan
+    def pack(self, played: TrainingGame, bootstrap: float = 0.0, draws: bool = True) -> Array:
+        """Return a game's examples. Raises ValueError if it has an illegal move.
 
-        side = np.where(positions["to_play"] == BLACK, 1, -1)
-        result = _FOR_BLACK[lesson.winner] if draws or lesson.winner != "draw" else math.nan
-        examples["value"] = side * black_returns(result, lesson.wins, bootstrap)[taught]
-        examples["lead"] = np.nan
-        if lesson.is_counted:
-            game = GoState(lesson.rules)
-            game.replay(lesson.moves)
-            owners, examples["lead"] = game.owners().ravel(), side * game.margin()
-            examples["ownership"] = np.outer(side, (owners == BLACK) * 1 - (owners == WHITE))
+        `bootstrap` and `draws` are as in a `Recipe`.
+        """
+        positions = played.positions()
+        examples = np.zeros(len(positions), self.dtype)
+        if len(examples):
+            self._pack_inputs(positions, examples)
+            self._pack_policies(played, positions, examples)
+            self._pack_results(played, bootstrap, draws, examples)
         return examples
 
     def unpack(self, examples: Array, symmetry: Array) -> TrainingBatch:
-        """Each example is turned by its own symmetry."""
-        count, size = len(examples), self._size
-        rows, moves = np.arange(count)[:, None], symmetries(size)[symmetry]
-        points = moves[:, :-1]
-        bits = np.unpackbits(examples["planes"], axis=1, count=size * size * self._planes)
-        planes = bits.reshape(count, -1, self._planes)[rows, points].reshape(count, size, size, -1)
-        features = [examples["features"]] if examples["features"].size else []
-        is_counted = ~np.isnan(examples["lead"])[:, None]
+        """Return a batch in which each example is seen through its own symmetry."""
+        count, planes = len(examples), examples["planes"]
+        rows, squares = np.arange(count)[:, None], self._game.square_symmetries[symmetry]
+        if self._encoder.is_binary:
+            planes = np.unpackbits(planes, axis=1, count=squares.shape[1] * self._encoder.planes)
+        planes = planes.reshape(count, -1, self._encoder.planes)[rows, squares]
+        planes = planes.reshape(count, *self._board, -1).transpose(0, 3, 1, 2)
+        policy, ownership = examples["policy"], examples["ownership"]
+        if self._is_sparse:
+            indices = examples["policy_indices"]
+            legal = LegalMoves(indices, indices, is_move=~np.isnan(policy))
+            policy = legal.scatter(policy, self._game.policy_size, self._illegal)
+        if ownership.size:
+            is_scored = ~np.isnan(examples["lead"])[:, None]
+            ownership = np.where(is_scored, ownership[rows, squares], np.nan)
         return TrainingBatch(
-            inputs=(planes.transpose(0, 3, 1, 2), *features),
-            policy=examples["policy"][rows, moves],
+            inputs=(planes, examples["features"]) if self._encoder.features else (planes,),
+            policy=policy[rows, self._game.symmetries[symmetry]],
             value=examples["value"],
             lead=examples["lead"],
-            ownership=np.where(is_counted, examples["ownership"][rows, points], np.nan),
+            ownership=ownership,
         )
 
+    def _pack_inputs(self, positions: Array, examples: Array) -> None:
+        planes, *features = self._encoder(positions, np.zeros(len(positions), np.uint8))
+        by_square = planes.transpose(0, 2, 3, 1).reshape(len(positions), -1)
+        examples["planes"] = np.packbits(by_square, 1) if self._encoder.is_binary else by_square
+        if features:
+            examples["features"] = features[0]
 
-def black_returns(result: float, wins: Array, bootstrap: float) -> Array:
-    """Black's value target before each move: the result, pulled toward each estimate on the way.
+    def _pack_policies(self, played: TrainingGame, positions: Array, examples: Array) -> None:
+        """A move of an imported game that the run's rules forbid gets no target."""
+        legal, chosen = played.game.legal_moves(positions), played.is_example
+        if played.policies is not None:
+            shares = played.policies[chosen]
+        else:
+            chances = 1 if played.move_chances is None else played.move_chances[chosen, None]
+            shares = (legal.moves == played.moves[chosen, None]).astype(np.float16) * chances
+        if self._is_sparse:
+            examples["policy"] = np.where(legal.is_move, shares, np.nan)
+            examples["policy_indices"] = legal.indices
+        else:
+            examples["policy"] = legal.scatter(shares, self._game.policy_size, self._illegal)
 
-    The early moves of a game have little to do with its result, and a young value head that is
-    taught the result alone learns the games by heart.
+    def _pack_results(
+        self, played: TrainingGame, bootstrap: float, draws: bool, examples: Array
+    ) -> None:
+        signs = np.where(played.colours == BLACK, 1, -1)
+        result = _BLACKS_VALUE[played.winner] if draws or played.winner != "draw" else math.nan
+        values = signs * value_targets(
+            result, signs * (2 * played.wins.astype(float) - 1), bootstrap
+        )
+        examples["value"], examples["lead"] = values[played.is_example], np.nan
+        if played.is_scored:
+            end, signs = played.game.new_state(), signs[played.is_example]
+            end.replay(played.moves)
+            _, margin = end.outcome()
+            examples["lead"] = signs * (margin if end.to_play == BLACK else -margin)
+            if (ownership := end.ownership()) is not None:
+                examples["ownership"] = np.outer(signs, ownership)
+
+
+def value_targets(result: float, estimates: Array, bootstrap: float) -> Array:
+    """Return the target before each move: the result, pulled toward each later estimate by TD(λ).
+
+    All are values for one and the same side, and an estimate may be NaN. The early moves of a game
+    have little to do with its result, so a new value head that learns only results memorises them.
     """
-    returns, later = np.empty(len(wins)), result
-    for turn, win in reversed(list(enumerate(wins.tolist()))):
-        if not math.isnan(win):
-            later += bootstrap * ((2 * win - 1) * (-1) ** turn - later)
-        returns[turn] = later
-    return returns
+    targets, later = np.empty(len(estimates)), result
+    for turn, estimate in reversed(list(enumerate(estimates.tolist()))):
+        if not math.isnan(estimate):
+            later += bootstrap * (estimate - later)
+        targets[turn] = later
+    return targets

@@ -1,4 +1,4 @@
-"""A run's folder: checkpoints in plain sight, and what resuming needs in a hidden sub-folder."""
+"""A run's folder, which holds its checkpoints, and in a hidden folder what resuming needs."""
 
 import json
 from collections.abc import Iterator
@@ -18,11 +18,11 @@ VERSION = 1
 HIDDEN, STATE = RUN_SETTINGS.parent.name, "state.pt"
 RECORD = "record"
 
-_BYSTANDERS = (".log", ".out", ".err", ".toml", ".sh", ".md")
+_HARMLESS_SUFFIXES = (".log", ".out", ".err", ".toml", ".sh", ".md")
 
 
-def checkpoint_file(folder: Path, clock: Counters) -> Path:
-    return folder / f"{clock.checkpoint}.safetensors"
+def checkpoint_file(folder: Path, counters: Counters) -> Path:
+    return folder / f"{counters.checkpoint}.safetensors"
 
 
 def is_whole(checkpoint: Path) -> bool:
@@ -33,7 +33,7 @@ def is_whole(checkpoint: Path) -> bool:
 
 
 def read_settings(folder: Path) -> dict[str, Any] | None:
-    """Those of the run in a folder, or None if it is free for a new one. Refuses any other."""
+    """Return the settings of the run in a folder, or None if it has no run and is fit for one."""
     path = folder / RUN_SETTINGS
     if not (folder / HIDDEN / STATE).exists():
         _require_free(folder)
@@ -76,7 +76,7 @@ def claimed(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def readable(path: Path) -> Iterator[None]:
-    """Around the reading of a run's own files."""
+    """Explain any failure to read one of the run's own files."""
     try:
         yield
     except LeagueError:
@@ -93,9 +93,9 @@ def readable(path: Path) -> Iterator[None]:
 def _require_free(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise LeagueError(f"{folder} is a file, not a folder. Give another --out.")
-    ours = (RECORD,) if (folder / HIDDEN).exists() else ()  # Of a start that came to nothing.
+    ours = (RECORD,) if (folder / HIDDEN).exists() else ()  # Left by a run that failed to start.
     for path in sorted(folder.glob("[!.]*")):
-        if path.suffix not in _BYSTANDERS and path.name not in ours:
+        if path.suffix not in _HARMLESS_SUFFIXES and path.name not in ours:
             raise LeagueError(
                 f"{folder} holds files of no run that can be resumed, such as {path.name}. Give "
                 f"--out a new or empty folder, such as {folder / 'new'}."

@@ -1,48 +1,22 @@
-"""What passes between the training loop and its host. It needs no torch or Numba."""
+"""What passes between the training loop and whoever plays its games. It needs no torch or Numba."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Annotated, Protocol, TypeAlias
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.core.checks import NUMBER, require_kind, require_range
+from goleague.selfplay.core.validation import Range, validated
 
 Figures: TypeAlias = dict[str, float | str | None]
-"""A row of the training log."""
+"""One row of the training log."""
 
+_Hours: TypeAlias = Annotated[float | None, Range(0.0001, 1_000_000_000)]
 _UNITS = {"games": "game", "hours": "hour", "cpu_hours": "CPU hour"}
 
 
 @dataclass(frozen=True)
-class TrainingLimits:
-    """A run ends with the generation that reaches any of these totals."""
-
-    games: int | None = None
-    hours: float | None = None
-    cpu_hours: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, limit in self._set().items():
-            require_kind(name, limit, int if name == "games" else NUMBER)
-            require_range(name, limit, 1 if name == "games" else 0.0001, 1_000_000_000)
-
-    def __str__(self) -> str:
-        totals = [
-            f"{limit:,.10g} {_UNITS[name]}{'s' * (limit != 1)}"
-            for name, limit in self._set().items()
-        ]
-        return " or ".join(totals)
-
-    def share_used(self, clock: "Counters") -> float:
-        return max(float(getattr(clock, name)) / limit for name, limit in self._set().items())
-
-    def _set(self) -> dict[str, float]:
-        return {name: limit for name, limit in vars(self).items() if limit is not None}
-
-
-@dataclass(frozen=True)
 class Counters:
-    """How far a run has come."""
+    """How far a run has come, including the time before any resume."""
 
     steps: int = 0
     games: int = 0
@@ -52,31 +26,57 @@ class Counters:
 
     @property
     def checkpoint(self) -> str:
+        """The name of the checkpoint that is written at this point."""
         return f"step-{self.steps:07}"
 
 
+@validated
+class TrainingLimits:
+    """A run ends with the generation that reaches any of these totals."""
+
+    games: Annotated[int | None, Range(1, 1_000_000_000)] = None
+    hours: _Hours = None
+    cpu_hours: _Hours = None
+
+    def __str__(self) -> str:
+        totals = [
+            f"{limit:,.10g} {_UNITS[name]}{'s' * (limit != 1)}"
+            for name, limit in self._given().items()
+        ]
+        return " or ".join(totals)
+
+    def share_used(self, counters: Counters) -> float:
+        """Return how much of the nearest limit is used. At 1 or more the run is over."""
+        return max(float(getattr(counters, name)) / limit for name, limit in self._given().items())
+
+    def _given(self) -> dict[str, float]:
+        return {name: limit for name, limit in vars(self).items() if limit is not None}
+
+
 class GameRunner(Protocol):
-    def start(self, orders: Sequence[GameRequest]) -> None:
+    """Plays and stores the games of a training run, and is told of its progress."""
+
+    def start(self, requests: Sequence[GameRequest]) -> None:
         """Have these games played, beside any that are in play."""
 
-    def collect(self, orders: Sequence[GameRequest]) -> list[GameResult]:
-        """Wait for their results, none of them void."""
+    def collect(self, requests: Sequence[GameRequest]) -> list[GameResult]:
+        """Wait for the results of these games. None of them is void."""
 
-    def keep(
+    def store(
         self,
         players: Sequence[Counters],
-        orders: Sequence[GameRequest],
+        requests: Sequence[GameRequest],
         results: Sequence[GameResult],
     ) -> None:
-        """Record games among these checkpoints. After a resume they may come twice."""
+        """Store games among these checkpoints. After a resume, a game may come a second time."""
 
-    def attend(self, losses: Mapping[str, float]) -> None:
-        """Called after every training step, so that play and the display go on."""
+    def after_step(self, losses: Mapping[str, float]) -> None:
+        """The loop calls this after every training step, so that play and the display go on."""
 
-    def log(self, clock: Counters, history: Sequence[Figures]) -> None:
-        """Called at the start, and with one more row for each checkpoint."""
+    def log(self, counters: Counters, history: Sequence[Figures]) -> None:
+        """The loop calls this at the start, and with one more row after each checkpoint."""
 
     def cpu_seconds(self) -> float:
-        """Of every process that works for the run."""
+        """Return the CPU time of every process that works for the run."""
 
     def gpu_seconds(self) -> float: ...

@@ -2,7 +2,6 @@
 
 import copy
 import math
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -11,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.optim import Optimizer
 
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.alphago_zero_net import AlphaGoZeroNet
 from goleague.selfplay.networks.devices import training_layout
 from goleague.selfplay.networks.layers import Block, ValueOutputs
 from goleague.selfplay.networks.network import Prediction
@@ -21,49 +20,51 @@ from goleague.selfplay.training.examples import TrainingBatch
 from goleague.selfplay.training.muon import Muon
 from goleague.selfplay.training.recipes import Recipe
 
-_WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0}
+_LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0}
 _WARM_UP_STEPS = 20
-_ACTORS_PACE = 0.1  # The policy gradient is mostly noise, while its baseline must learn quickly.
-_DIVERGED = 10  # Times the policy loss of a blind guess.
+_ACTOR_RATE_SHARE = 0.1  # The policy gradient is mostly noise, but its baseline must learn fast.
+_LOSS_LIMIT = 10  # The limit of any loss, as a multiple of the loss of a uniform policy.
 
 
 class Diverged(Exception):
-    """The message says how that shows."""
+    """Training has diverged. The message gives the evidence."""
 
 
 class Learner:
+    """Trains a network a batch at a time, and keeps a moving average of its weights."""
+
     def __init__(
         self,
         recipe: Recipe,
-        size: int,
+        game: Game,
         device: torch.device,
         seed: int,
         start: ResNet | None = None,
     ) -> None:
-        self._recipe, self._device, self._size = recipe, device, size
+        self._recipe, self._device, self._game = recipe, device, game
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            network: ResNet = AlphaGoZeroNet(size, **asdict(recipe.design))
+            network = ResNet(game, recipe.design)
         if start:
             network.load_state_dict(start.state_dict())
         self._layout = training_layout(device)
         self._network = network.to(device, memory_format=self._layout)  # type: ignore[call-overload]
         self.averaged: ResNet = copy.deepcopy(self._network).eval()
-        """What checkpoints hold."""
-        self._optimisers = _paced_optimisers(self._network, recipe)
+        """The network that checkpoints hold."""
+        self._optimisers = _optimisers_with_shares(self._network, recipe)
         self.steps = 0
 
-    def step(self, batch: TrainingBatch, pace: float) -> dict[str, float]:
-        """Learn at this share of the recipe's rate. Returns the losses, or raises Diverged."""
+    def step(self, batch: TrainingBatch, rate_share: float) -> dict[str, float]:
+        """Learn at this share of the recipe's rate, and return the losses. Raises Diverged."""
         losses = self._losses(batch)
         values = dict(zip(losses, torch.stack([*losses.values()]).tolist(), strict=True))
-        limit = _DIVERGED * math.log(self._size**2 + 1)
+        limit = _LOSS_LIMIT * math.log(self._game.policy_size)
         for name, value in values.items():
             if not value < limit:
                 raise Diverged(f"its {name} loss is {value:.3g}")
-        torch.stack([_WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
+        torch.stack([_LOSS_WEIGHTS[name] * loss for name, loss in losses.items()]).sum().backward()
         self.steps += 1
-        rate = self._recipe.learning_rate * pace * min(1, self.steps / _WARM_UP_STEPS)
+        rate = self._recipe.learning_rate * rate_share * min(1, self.steps / _WARM_UP_STEPS)
         for optimiser, share in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate * share
@@ -73,8 +74,8 @@ class Learner:
         return values
 
     @torch.inference_mode()
-    def examine(self, batch: TrainingBatch) -> tuple[Array, Array]:
-        """For each position: is the checkpoint's first choice the target's? Its value's error²."""
+    def test(self, batch: TrainingBatch) -> tuple[Array, Array]:
+        """Return for each position whether the top move is right, and the value's squared error."""
         prediction = self.averaged(*map(self._tensor, batch.inputs))
         hits = prediction.policy.argmax(1).cpu().numpy() == batch.policy.argmax(1)
         return hits, (prediction.value.cpu().numpy() - batch.value) ** 2
@@ -116,11 +117,11 @@ class Learner:
     ) -> dict[str, Tensor]:
         losses = {"value": _squared_error(prediction.value, self._tensor(batch.value))}
         if prediction.lead is not None and prediction.ownership is not None:
-            lead, unit = self._tensor(batch.lead), 2 * self._size
+            lead, unit = self._tensor(batch.lead), 2 * self._game.size
             errors = _errors(prediction.lead, lead) / unit
             losses["lead"] = functional.huber_loss(errors, torch.zeros_like(errors), delta=0.5)
-            owners = self._tensor(batch.ownership)
-            losses["ownership"] = _squared_error(prediction.ownership, owners)
+            ownership = self._tensor(batch.ownership)
+            losses["ownership"] = _squared_error(prediction.ownership, ownership)
         return losses
 
     def _tensor(self, array: Array) -> Tensor:
@@ -131,7 +132,7 @@ class Learner:
 
     @torch.no_grad()
     def _update_average(self) -> None:
-        """Over a tenth of the steps at most, since a young network changes fast."""
+        """Average over at most a tenth of the steps so far, since a new network changes fast."""
         share = 1 / min(self._recipe.average, 1 + self.steps / 10)
         pairs = zip(_tensors(self.averaged), _tensors(self._network), strict=True)
         for average, latest in pairs:
@@ -143,7 +144,7 @@ def _tensors(network: nn.Module) -> list[Tensor]:
 
 
 def _reinforce(logits: Tensor, moves: Tensor, advantages: Tensor) -> Tensor:
-    """Williams's (1992). An advantage is the result less the value tower's forecast of it.
+    """Return the REINFORCE loss (Williams, 1992). An advantage is the result less its forecast.
 
     `moves` has the chance with which the played move was drawn, and NaN for illegal ones. A move
     counts less as it falls below that chance, or a loser's logit would be pushed down without end.
@@ -156,7 +157,7 @@ def _reinforce(logits: Tensor, moves: Tensor, advantages: Tensor) -> Tensor:
 
 
 def _errors(prediction: Tensor, target: Tensor) -> Tensor:
-    """0 where the target is unknown."""
+    """Return the differences, which are 0 where the target is unknown."""
     return torch.where(target.isnan(), 0, prediction - target)
 
 
@@ -164,13 +165,13 @@ def _squared_error(prediction: Tensor, target: Tensor) -> Tensor:
     return _errors(prediction, target).square().mean()
 
 
-def _paced_optimisers(network: ResNet, recipe: Recipe) -> list[tuple[Optimizer, float]]:
-    """Each with its share of the learning rate."""
+def _optimisers_with_shares(network: ResNet, recipe: Recipe) -> list[tuple[Optimizer, float]]:
+    """Return each optimiser with its share of the learning rate."""
     parts: dict[nn.Module, float] = {network: 1}
     if recipe.objective == "reinforce":
         actor = nn.ModuleList([network.trunk[0], network.policy])
         critic = nn.ModuleList([network.trunk[1], network.value])
-        parts = {actor: _ACTORS_PACE, critic: 1}
+        parts = {actor: _ACTOR_RATE_SHARE, critic: 1}
     return [(one, share) for part, share in parts.items() for one in _optimisers(part, recipe)]
 
 

@@ -14,7 +14,7 @@ _ADAMS_RMS = 0.2  # Updates are scaled to it, so that one learning rate serves b
 
 
 class Muon(torch.optim.Optimizer):
-    """A convolution counts as a matrix with one row for each output channel."""
+    """The optimiser. It treats a convolution as a matrix with a row for each output channel."""
 
     def __init__(self, parameters: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": lr, "weight_decay": weight_decay})
@@ -33,7 +33,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
-    """The same singular vectors, with all singular values near 1, by Newton-Schulz iteration."""
+    """Bring all singular values near 1 by Newton-Schulz iteration, and keep the vectors."""
     a, b, c = _QUINTIC
     x: Tensor = matrix / (matrix.norm() + 1e-12)
     for _ in range(_ITERATIONS):

@@ -1,75 +1,61 @@
 """Everything that decides how a network is trained, and the named sets of such choices."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Annotated
 
-from goleague.selfplay.core.checks import require_choice, require_range
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.validation import OneOf, Range, check, validated
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.search.params import SearchParams
 
 OPTIMISERS = ("sgd", "muon")
 OBJECTIVES = ("both", "policy", "reinforce", "value")
 
-_RANGES = {
-    "generation": (1, 100_000),
-    "window": (1, 10_000_000),
-    "recency": (0.01, 1),
-    "reuse": (0.01, 100),
-    "bootstrap": (0, 1),
-    "batch": (2, 65_536),
-    "learning_rate": (1e-8, 1e4),
-    "weight_decay": (0, 1),
-    "average": (1, 1_000_000),
-    "gate": (0, 1),
-    "gate_games": (2, 100_000),
-    "false_resignations": (0, 0.5),
-}
 
-
-@dataclass(frozen=True, kw_only=True)
+@validated(kw_only=True)
 class Recipe:
+    """The network, the games that it learns from, and how it learns. Runs store its fields."""
+
     design: Architecture
     search: SearchParams | None
-    """That of self-play. With none, the games are a teacher's."""
-    objective: str = "both"
-    """Which heads learn. `reinforce` is the policy by its gradient, with the value as baseline."""
-    generation: int = 64
-    """The games from one checkpoint to the next."""
-    gate: float = 0.0
-    """The score against the best so far that lets a checkpoint play. With 0 the latest does."""
-    gate_games: int = 40
-    false_resignations: float = 0.0
-    """The share to tune the resignation threshold for. With 0 every game is played out."""
+    """The search of self-play. With None, the games come from a league."""
+    objective: Annotated[str, OneOf(OBJECTIVES)] = "both"
+    """Which heads learn. `reinforce` is the policy gradient, with the value as its baseline."""
+    generation: Annotated[int, Range(1, 100_000)] = 64
+    """The number of games from one checkpoint to the next."""
+    gate: Annotated[float, Range(0, 1)] = 0.0
+    """The score against the best so far that lets a checkpoint play. With 0 the latest plays."""
+    gate_games: Annotated[int, Range(2, 100_000)] = 40
+    false_resignations: Annotated[float, Range(0, 0.5)] = 0.0
+    """The share of resignations that may be wrong. With 0 every game is played out."""
 
-    window: int = 4096
-    """The most games to learn from at once,"""
-    recency: float = 1.0
-    """and the most as a share of all so far, which clears out the first ones early."""
-    reuse: float = 4.0
+    window: Annotated[int, Range(1, 10_000_000)] = 4096
+    """The most games that the replay buffer holds."""
+    recency: Annotated[float, Range(0.01, 1)] = 1.0
+    """The largest share of all games so far that it holds, which drops the first ones early."""
+    reuse: Annotated[float, Range(0.01, 100)] = 4.0
     """How often a position is learnt, on average."""
     augment: bool = True
+    """Whether each example is seen through a random symmetry of the board."""
     draws: bool = True
-    """Whether a draw teaches the value 0, or no value at all."""
-    bootstrap: float = 0.0
+    """Whether the value target of a draw is 0. Otherwise it has none."""
+    bootstrap: Annotated[float, Range(0, 1)] = 0.0
     """How far each move's search pulls the value target from the result: 1 − λ of TD(λ)."""
 
-    optimiser: str = "sgd"
-    batch: int = 128
-    learning_rate: float = 0.02
-    weight_decay: float = 2e-4
-    """Under SGD this is the gradient of c‖θ‖², so twice the paper's c."""
-    average: int = 1
-    """Checkpoints are a moving average of the weights over so many steps."""
+    optimiser: Annotated[str, OneOf(OPTIMISERS)] = "sgd"
+    batch: Annotated[int, Range(2, 65_536)] = 128
+    learning_rate: Annotated[float, Range(1e-8, 1e4)] = 0.02
+    weight_decay: Annotated[float, Range(0, 1)] = 2e-4
+    """Under SGD this is the gradient of c‖θ‖², so it is twice the paper's c."""
+    average: Annotated[int, Range(1, 1_000_000)] = 1
+    """Checkpoints are a moving average of the weights over this many steps."""
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
-            require_range(name, getattr(self, name), low, high)
-        require_choice("optimiser", self.optimiser, OPTIMISERS)
         if self.window < self.generation:
             raise LeagueError(
                 f"window ({self.window:,}) must hold a generation ({self.generation:,} games)."
             )
-        require_choice("objective", self.objective, OBJECTIVES)
         if self.objective != "both" and not self.design.architecture.startswith("sep"):
             raise LeagueError("architecture must be sep-conv or sep-res: the heads learn apart.")
         if self.objective == "reinforce" and (not self.search or self.search.budget != "1 visit"):
@@ -77,10 +63,29 @@ class Recipe:
         fewest = 2 if self.objective in ("both", "policy") else 1
         if self.search and (self.search.seconds or (self.search.visits or 0) < fewest):
             raise LeagueError(
-                f"visits must be {fewest} or more, and seconds unset: a search is the lesson."
+                f"visits must be {fewest} or more, and seconds unset: the search gives the targets."
             )
         if self.search and self.search.resign:
             raise LeagueError("resign is tuned during training. Set false_resignations instead.")
+
+    def adapted_to(self, game: Game) -> "Recipe":
+        """Use the game's own inputs if it lacks these, and drop any targets that it lacks."""
+        inputs, encoders = self.design.inputs, game.encoders()
+        inputs = inputs if inputs in encoders else next(iter(encoders))
+        auxiliary = self.design.auxiliary and _has_ownership(game)
+        return replace(self, design=replace(self.design, inputs=inputs, auxiliary=auxiliary))
+
+    def require_fit_for(self, game: Game) -> None:
+        check("inputs", self.design.inputs, Annotated[str, OneOf(list(game.encoders()))])
+        if self.design.auxiliary and not _has_ownership(game):
+            raise LeagueError(
+                "auxiliary trains the network to predict who will own each square, and in "
+                f"{game.name} nobody does. Leave it out."
+            )
+
+
+def _has_ownership(game: Game) -> bool:
+    return game.new_state().ownership() is not None
 
 
 _PAPERS_SEARCH = SearchParams(

@@ -1,4 +1,4 @@
-"""The recent games that batches are drawn from: one file a generation, so that a run can resume."""
+"""The examples of recent games, from which batches are drawn."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from goleague.selfplay.core.jit import Array
 
 
 class ReplayBuffer:
-    """A generation is known by the number of its first game."""
+    """Keeps each generation in memory and in a file, under the number of its first game."""
 
     def __init__(self, folder: Path, generations: list[int]) -> None:
         self._folder = folder
@@ -28,13 +28,13 @@ class ReplayBuffer:
         self._examples[first_game] = examples
 
     def forget_before(self, game: float) -> None:
-        """The newest generation stays in any case, and the files until `sweep`."""
+        """Drop the generations that began before this game, except the newest. Their files stay."""
         for first in self.generations[:-1]:
             if first < game:
                 del self._examples[first]
 
-    def sweep(self) -> None:
-        """Delete what no saved state needs any more."""
+    def delete_old_files(self) -> None:
+        """Call this after saving a state, since the state before it still needs those files."""
         for file in {*self._folder.glob("*.npy")} - {*map(self._file, self._examples)}:
             file.unlink()
 

@@ -1,4 +1,4 @@
-"""Games for a value network, each of which teaches one position (Silver et al., 2016)."""
+"""Games for a value network, each of which gives one example (Silver et al., 2016)."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.game import Game, Opening
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.training.examples import TrainingGame
 from goleague.selfplay.training.game_runner import Counters, GameRunner
 from goleague.selfplay.training.recipes import Recipe
 from goleague.selfplay.training.sources import Generation, Snapshot, game_seeds
 
-_CUTS_A_GAME = 4
+_OPENINGS_PER_GAME = 4
 
 
 class ValueGames:
-    """The run's own policy opens, one move is random, and the `finisher` plays both sides on.
+    """The run's own policy opens a game, one move is random, and the `finisher` plays the rest.
 
-    A game's positions share one result, and a network that saw them all would learn it by heart.
+    Only the position after the random move is learnt. All the positions of a game share one
+    result, so a network that saw them all would memorise it.
     """
 
     held_out: Sequence[TrainingGame] = ()
@@ -31,30 +31,29 @@ class ValueGames:
     def __init__(
         self,
         recipe: Recipe,
-        rules: Go,
+        game: Game,
         seed: int,
         folder: Path,
-        host: GameRunner,
+        runner: GameRunner,
         finisher: NetworkPlayer | None,
     ) -> None:
         assert recipe.search
-        self._generation, self._search, self._rules = recipe.generation, recipe.search, rules
-        self._seed, self._folder, self._host, self._finisher = seed, folder, host, finisher
+        self._generation, self._search, self._game = recipe.generation, recipe.search, game
+        self._seed, self._folder, self._runner, self._finisher = seed, folder, runner, finisher
 
     def supply(self, latest: Counters, method: str, last_game: float) -> Generation:
         count = int(min(self._generation, last_game - latest.games))
         rng = np.random.default_rng([self._seed, latest.games])
         opener = Snapshot(latest, method).player(self._folder, self._search)
-        stems = self._play(opener, [()] * -(-count // _CUTS_A_GAME), latest.games, 0)
-        openings = [self._cut(stems[game // _CUTS_A_GAME].moves, rng) for game in range(count)]
+        whole = self._play(opener, [()] * -(-count // _OPENINGS_PER_GAME), latest.games, 0)
+        openings = [self._opening(whole[n // _OPENINGS_PER_GAME].moves, rng) for n in range(count)]
         results = self._play(self._finisher or opener, openings, latest.games, 1)
-        lessons = []
+        games = []
         for opening, result in zip(openings, results, strict=True):
-            is_taught = np.arange(len(result.moves)) == len(opening)
-            lessons.append(
-                replace(TrainingGame.of(result, self._rules), is_taught=is_taught, policies=None)
-            )
-        return Generation(lessons, {})
+            played = TrainingGame.of(result, self._game)
+            is_example = np.arange(len(result.moves)) == len(opening)
+            games.append(replace(played, is_example=is_example, policies=None))
+        return Generation(games, {})
 
     def state(self) -> dict[str, Any]:
         return {}
@@ -63,18 +62,20 @@ class ValueGames:
         pass
 
     def _play(
-        self, player: NetworkPlayer, openings: Sequence[tuple[int, ...]], *place: int
+        self, player: NetworkPlayer, openings: Sequence[Opening], *key: int
     ) -> list[GameResult]:
-        seeds = game_seeds(len(openings), self._seed, *place)
-        orders = [
+        seeds = game_seeds(len(openings), self._seed, *key)
+        requests = [
             GameRequest(n, player, player, seeds[n], opening) for n, opening in enumerate(openings)
         ]
-        self._host.start(orders)
-        return self._host.collect(orders)
+        self._runner.start(requests)
+        return self._runner.collect(requests)
 
-    def _cut(self, moves: Array, rng: np.random.Generator) -> tuple[int, ...]:
-        game = GoState(self._rules)
-        game.replay(moves[: rng.integers(max(1, len(moves) - 1))])
-        if len(points := game.legal_moves()[:-1]):
-            game.play(int(rng.choice(points)))
-        return tuple(game.moves)
+    def _opening(self, moves: Array, rng: np.random.Generator) -> Opening:
+        """Return the start of a game, and a random move unless that would end the game."""
+        state = self._game.new_state()
+        state.replay(moves[: rng.integers(max(1, len(moves) - 1))])
+        start = tuple(state.moves)
+        if choices := [move for move in state.legal_moves() if move != self._game.pass_move]:
+            state.play(int(rng.choice(choices)))
+        return start if state.is_over else tuple(state.moves)

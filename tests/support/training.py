@@ -8,34 +8,35 @@ import torch
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.training.game_runner import TrainingLimits
-from goleague.selfplay.training.loop import Loop
 from goleague.selfplay.training.recipes import RECIPES
 from goleague.selfplay.training.self_play import SelfPlay
+from goleague.selfplay.training.training_loop import TrainingLoop
 from support.arenas import play_requests
 
 RULES = Go(5, 2.5)
-TEACHING = Capacity(64, 64, 64, keeps_policies=True)
+WITH_POLICIES = Capacity(64, 64, 64, keeps_policies=True)
 
 
-class Host:
-    """Plays each set of orders by itself, so that every batch is the same from run to run."""
+class InProcessRunner:
+    """A `GameRunner` that plays each set of requests alone, so that batches never vary."""
 
-    def __init__(self):
-        self.kept, self.orders = [], []
+    def __init__(self, game=RULES):
+        self._game = game
+        self.stored, self.requests = [], []
 
-    def start(self, orders):
-        self.orders += orders
+    def start(self, requests):
+        self.requests += requests
 
-    def collect(self, orders):
-        return play_requests(RULES, orders, TEACHING)
+    def collect(self, requests):
+        return play_requests(self._game, requests, WITH_POLICIES)
 
-    def keep(self, players, orders, results):
-        self.kept += [(players[0].checkpoint, result) for result in results]
+    def store(self, players, requests, results):
+        self.stored += [(players[0].checkpoint, result) for result in results]
 
-    def attend(self, losses):
+    def after_step(self, losses):
         pass
 
-    def log(self, clock, history):
+    def log(self, counters, history):
         pass
 
     def cpu_seconds(self):
@@ -53,9 +54,9 @@ def tiny(name, visits=8, **changes):
     return replace(recipe, **usual | changes)
 
 
-def train(folder, recipe, games, source=None, host=None, start=None):
-    host = host or Host()
-    source = source or SelfPlay(recipe, RULES, 1, folder, host)
-    loop = Loop(folder, recipe, RULES, 1, source, host, torch.device("cpu"), start)
+def train(folder, recipe, games, source=None, runner=None, start=None):
+    runner = runner or InProcessRunner()
+    source = source or SelfPlay(recipe, RULES, 1, folder, runner)
+    loop = TrainingLoop(folder, recipe, RULES, 1, source, runner, torch.device("cpu"), start)
     loop.run(TrainingLimits(games))
     return loop

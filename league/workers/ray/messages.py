@@ -14,6 +14,7 @@ class NodeConfig:
     workers: int
     device: str
     loader_files: LoaderFiles
+    game_name: str
 
 
 @dataclass

@@ -70,7 +70,7 @@ class NodeAgent:
         self._cache = CheckpointCache(folder, config.loader_files.folder)
         working_folder, self._loader = config.loader_files.recreate(folder / "loader")
         self._processes = Processes(
-            config.device, self._loader, config.loader_files.path, working_folder
+            config.device, self._loader, config.loader_files.path, config.game_name, working_folder
         )
         self._stack.callback(self._processes.close)
         self._processes.grow_to(config.workers)

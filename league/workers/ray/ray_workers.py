@@ -130,7 +130,7 @@ class RayWorkers(Workers):
             resource, room = node.room_for_workers(config.device, ours[node.id])
             if node.id not in barred and (workers := int(min(room, wanted))):
                 device = config.device if resource == "GPU" else "cpu"
-                node_config = NodeConfig(workers, device, self._loader_files)
+                node_config = NodeConfig(workers, device, self._loader_files, config.game_name)
                 self._clients.append(NodeClient(node, resource, node_config, self._objects))
                 wanted -= workers
 

@@ -20,7 +20,7 @@ from goleague.selfplay.training.recipes import RECIPES
 from goleague.selfplay.training.value_games import ValueGames
 from support.arenas import score
 from support.leagues import save_network, weights
-from support.training import RULES, Host, train
+from support.training import RULES, InProcessRunner, train
 
 RUN, DESIGN = Path("run"), Architecture(1, 8, "sep-conv", "alphago", pooling=True)
 
@@ -44,31 +44,37 @@ def test_a_losing_move_that_is_already_unlikely_is_pushed_no_further():
     assert logits.grad.numpy() == pytest.approx(np.array([[-0.25, 0.25], [0, 0]]), abs=1e-6)
 
 
-def test_a_policy_improves_against_its_earlier_selves():
+def test_a_policy_improves_against_its_earlier_checkpoints():
     recipe = RECIPES["alphago-reinforce"]
     recipe = replace(
         recipe, design=DESIGN, generation=128, window=128, batch=128, learning_rate=0.05
     )
-    train(RUN, recipe, 768, PastOpponents(recipe, RULES, 1, RUN, host := Host()), host)
+    train(
+        RUN, recipe, 768, PastOpponents(recipe, RULES, 1, RUN, runner := InProcessRunner()), runner
+    )
     first, *_, last = sorted(RUN.glob("*.safetensors"))
     old, new = (NetworkPlayer(weights(f), recipe.search, method=WINOGRAD) for f in (first, last))
     assert score(RULES, new, old, 100) > 0.7
-    rivals = {(order.black, order.white)[1 - order.id % 2].weights for order in host.orders}
-    assert len(rivals) == 2
+    opponents = {
+        (request.black, request.white)[1 - request.id % 2].weights for request in runner.requests
+    }
+    assert len(opponents) == 2
 
 
 def test_a_value_network_gets_one_position_of_each_of_the_finishers_games():
     recipe = replace(RECIPES["alphago-value"], design=DESIGN, generation=24)
     save_network(RUN / f"{Counters().checkpoint}.safetensors")
     finisher = NetworkPlayer(weights(save_network(Path("other"), seed=1)), recipe.search)
-    source = ValueGames(recipe, RULES, 1, RUN, host := Host(), finisher)
-    lessons, _ = source.supply(Counters(), WINOGRAD, last_game=20)
-    orders = host.orders[5:]
-    assert [order.black == order.white == finisher for order in host.orders] == [0] * 5 + [1] * 20
-    assert [np.flatnonzero(lesson.is_taught).tolist() for lesson in lessons] == [
-        [len(order.opening)] for order in orders
+    source = ValueGames(recipe, RULES, 1, RUN, runner := InProcessRunner(), finisher)
+    games, _ = source.supply(Counters(), WINOGRAD, last_game=20)
+    requests = runner.requests[5:]
+    assert [request.black == request.white == finisher for request in runner.requests] == [
+        0
+    ] * 5 + [1] * 20
+    assert [np.flatnonzero(played.is_example).tolist() for played in games] == [
+        [len(request.opening)] for request in requests
     ]
-    assert len({order.opening for order in orders}) > 17
+    assert len({request.opening for request in requests}) > 17
 
 
 def test_the_three_stages_follow_each_other_and_resume():

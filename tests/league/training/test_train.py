@@ -20,7 +20,7 @@ from goleague.league.cli.train import conclude
 from goleague.league.display.training import training_panel
 from goleague.league.progress import TrainingProgress
 from goleague.league.store.writer import write_league
-from goleague.league.training.config import TrainingConfig, new_config
+from goleague.league.training.config import TrainingConfig
 from goleague.league.training.dataset import read_dataset
 from goleague.selfplay import LeagueError
 from support.leagues import (
@@ -85,10 +85,10 @@ def test_a_killed_run_resumes_and_is_rated_without_its_self_play():
     assert [row["games"] for row in report["history"]] == [*range(4, total, 4), total]
     assert before.items() <= snapshot("checkpoints").items()
     assert pl.read_csv("checkpoints/training.csv")["steps"][-1] == report["steps"]
-    kept = games("both")
-    assert kept["round"].to_list() == list(range(0, total, 2))
-    players = [report["history"][game // 4]["player"] for game in kept["round"]]
-    assert kept["black"].to_list() == [f"checkpoints/{name} (self-play)" for name in players]
+    stored = games("both")
+    assert stored["round"].to_list() == list(range(0, total, 2))
+    players = [report["history"][game // 4]["player"] for game in stored["round"]]
+    assert stored["black"].to_list() == [f"checkpoints/{name} (self-play)" for name in players]
     rows = execute("both", "SELECT figures FROM training ORDER BY steps")
     assert [json.loads(row)["value_loss"] for (row,) in rows] == [
         row["value_loss"] for row in report["history"]
@@ -99,13 +99,13 @@ def test_a_killed_run_resumes_and_is_rated_without_its_self_play():
     standings = run(Settings(out="both", games=4, workers=1, **pool), quiet=True)
     assert (standings.games, standings.players["games"].to_list()) == (4, [4, 4])
     assert standings.players["training_games"].max() == total
-    assert len(games("both")) == len(kept) + 4
+    assert len(games("both")) == len(stored) + 4
 
 
 @pytest.fixture(scope="module")
-def taught(tmp_path_factory):
+def supervised(tmp_path_factory):
     """A league, and a supervised run on it."""
-    folder = tmp_path_factory.mktemp("taught")
+    folder = tmp_path_factory.mktemp("supervised")
     players = {"baseline": ["rollout@visits=8", "random"], "schedule": "round-robin"}
     run(
         Settings(out=folder / "source", size=5, games=120, workers=1, seed=1, **players), quiet=True
@@ -115,16 +115,16 @@ def taught(tmp_path_factory):
     return folder / "source", result
 
 
-def test_supervised_learning_takes_the_leagues_board_and_holds_games_out(taught):
-    source, result = taught
+def test_supervised_learning_takes_the_leagues_board_and_holds_games_out(supervised):
+    source, result = supervised
     assert (result.recipe, result.games, len(result.history)) == ("supervised", 60, 2)
     assert result.history["held_out_accuracy"].is_between(0.01, 0.9).all()
     everyone, one = read_dataset(source, [], None), read_dataset(source, ["random"], 5)
-    assert len(everyone.lessons) + len(everyone.held_out) == 120
-    learnt = {lesson.moves.tobytes() for lesson in everyone.lessons}
-    assert not learnt & {lesson.moves.tobytes() for lesson in everyone.held_out}
-    for lesson in one.lessons:  # Only the random player leaves no estimates.
-        assert (lesson.is_taught == (lesson.wins != lesson.wins)).all()
+    assert len(everyone.training) + len(everyone.held_out) == 120
+    learnt = {played.moves.tobytes() for played in everyone.training}
+    assert not learnt & {played.moves.tobytes() for played in everyone.held_out}
+    for played in one.training:  # Only the random player leaves no estimates.
+        assert (played.is_example == (played.wins != played.wins)).all()
 
 
 @pytest.mark.parametrize(
@@ -136,8 +136,8 @@ def test_supervised_learning_takes_the_leagues_board_and_holds_games_out(taught)
         ({"source": "other"}, "other does not have the games that this run has been learning"),
     ],
 )
-def test_a_folder_that_holds_another_run_is_not_touched(change, cause, taught):
-    source, result = taught
+def test_a_folder_that_holds_another_run_is_not_touched(change, cause, supervised):
+    source, result = supervised
     before = snapshot(result.out)
     shutil.copytree(source, "other")
     execute("other", "DELETE FROM games WHERE id < 9")
@@ -146,8 +146,8 @@ def test_a_folder_that_holds_another_run_is_not_touched(change, cause, taught):
     assert snapshot(result.out) == before
 
 
-def test_a_run_can_be_moved_and_extended_at_another_learning_rate(taught):
-    _, result = taught
+def test_a_run_can_be_moved_and_extended_at_another_learning_rate(supervised):
+    _, result = supervised
     shutil.copytree(result.out, "moved")
     assert train("moved", quiet=True).steps == result.steps  # It knows its source and its total.
     more = train("moved", games=90, learning_rate=1e-4, quiet=True)
@@ -155,8 +155,8 @@ def test_a_run_can_be_moved_and_extended_at_another_learning_rate(taught):
     assert (more.games, more.history["learning_rate"][-1] <= 1e-4) == (90, True)
 
 
-def test_a_resumed_run_keeps_to_its_games_when_their_league_grows(taught):
-    source, result = taught
+def test_a_resumed_run_keeps_to_its_games_when_their_league_grows(supervised):
+    source, result = supervised
     shutil.copytree(source, "grown")
     columns = "black, white, source, size, komi, ko, suicide, winner, ending, move_count, moves"
     columns += ", notes, fingerprint"
@@ -166,32 +166,32 @@ def test_a_resumed_run_keeps_to_its_games_when_their_league_grows(taught):
     assert epochs[2] == pytest.approx(3 * epochs[0])
 
 
-def test_the_rules_of_a_supervised_run_are_those_of_its_games(taught):
+def test_the_rules_of_a_supervised_run_are_those_of_its_games(supervised):
     with pytest.raises(LeagueError, match=r"was played with komi 7\.5, not 0\.5"):
-        train("run", recipe="supervised", source=taught[0], komi=0.5)
+        train("run", recipe="supervised", source=supervised[0], komi=0.5)
 
 
-def test_the_live_table_fits_a_terminal_late_in_a_long_run(taught):
+def test_the_live_table_fits_a_terminal_late_in_a_long_run(supervised):
     rows = [
         row | {"games": 1_200_000, "games_per_second": 1234.5}
-        for row in taught[1].history.to_dicts()
+        for row in supervised[1].history.to_dicts()
     ]
-    learning = TrainingProgress(rows, 0.5, {"policy": 1.234}, 0, 0, seconds=9, seconds_left=9)
+    progress = TrainingProgress(rows, 0.5, {"policy": 1.234}, 0, 0, seconds=9, seconds_left=9)
     console = Console(width=80, file=io.StringIO())
-    console.print(training_panel(learning))
+    console.print(training_panel(progress))
     screen = console.file.getvalue()
     assert re.search(rf"{rows[-1]['checkpoint']} +1,200,000 .*% .* 1,234\.5\n", screen)
     assert "50%, policy loss 1.23, about 9 s left" in screen
 
 
-def test_the_command_that_it_suggests_keeps_the_rules(capsys, taught):
+def test_the_command_that_it_suggests_keeps_the_rules(capsys, supervised):
     rules = {"size": 9, "komi": -3.0, "ko": "simple", "suicide": True}
-    conclude(replace(taught[1], out=Path("my run"), rules=rules))
+    conclude(replace(supervised[1], out=Path("my run"), rules=rules))
     assert "run --pool 'my run' --komi=-3 --ko=simple --suicide\n" in capsys.readouterr().out
 
 
-def test_a_league_does_not_mix_two_runs_of_one_name(taught):
-    source, result = taught
+def test_a_league_does_not_mix_two_runs_of_one_name(supervised):
+    source, result = supervised
     shutil.copytree(result.record, "record")
     asked = {"recipe": "supervised", "source": source, "games": 1, "quiet": True}
     asked |= {"blocks": 1, "channels": 8, "generation": 30, "seed": 1}  # Just as the first.
@@ -208,18 +208,18 @@ def test_a_league_does_not_mix_two_runs_of_one_name(taught):
         ('{"version": 1, "settings": {"size": 5}}', "damaged"),
     ],
 )
-def test_unreadable_settings_of_a_run_are_refused(content, cause, taught):
-    shutil.copytree(taught[1].out, "run")
+def test_unreadable_settings_of_a_run_are_refused(content, cause, supervised):
+    shutil.copytree(supervised[1].out, "run")
     Path("run/.training/run.json").write_text(content)
     with pytest.raises(LeagueError, match=cause):
         train("run")
 
 
 def test_a_run_from_before_a_search_option_goes_on_without_it():
-    course = new_config({"search": "focus=1"})
-    stored = course.flat()
+    config = TrainingConfig.new({"search": "focus=1"})
+    stored = config.to_flat()
     del stored["search"]["focus"]
-    assert TrainingConfig.from_flat(stored).recipe.search == replace(course.recipe.search, focus=0)
+    assert TrainingConfig.from_flat(stored).recipe.search == replace(config.recipe.search, focus=0)
 
 
 def test_other_peoples_checkpoints_are_not_touched():

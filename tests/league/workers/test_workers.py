@@ -186,7 +186,7 @@ def test_a_foreman_asks_once_for_a_file_and_voids_the_games_of_one_that_is_gone(
         return {r.id: r for m in exchange() if isinstance(m, WorkerReport) for r in m.results}
 
     with closing(NodeAgent("n1")) as foreman:
-        foreman.start(NodeConfig(1, "cpu", LoaderFiles.here(None)))
+        foreman.start(NodeConfig(1, "cpu", LoaderFiles.here(None), "go"))
         wait_until(lambda: any(isinstance(message, Hardware) for message in exchange()))
         orders = [GameRequest(n, RandomPlayer(), players[n % 2], seed=n) for n in range(4)]
         outward.messages += [(0, OpenArena(Go(5, 0.5), SMALL, True)), (0, orders)]

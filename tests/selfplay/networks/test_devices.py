@@ -75,7 +75,7 @@ def test_training_on_mps_keeps_clear_of_the_layout_that_it_gets_wrong():
     learnt = []
     for device in (CPU, MPS):
         with FakeMps() if device == MPS else torch.device(CPU):
-            learner = Learner(recipe, 5, device, seed=0)
+            learner = Learner(recipe, RULES, device, seed=0)
             learner.step(batch, pace=1)
         learnt.append(learner.state()["network"])
     torch.testing.assert_close(*learnt, atol=1e-6, rtol=1e-4)

@@ -1,3 +1,5 @@
+"""Training examples of Go, the replay buffer, the resignation threshold, and Muon."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -10,27 +12,28 @@ from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.specs import RolloutPlayer
 from goleague.selfplay.search.params import SearchParams
-from goleague.selfplay.training.examples import Examples, TrainingGame, black_returns
+from goleague.selfplay.training.examples import Examples, TrainingGame, value_targets
 from goleague.selfplay.training.muon import orthogonalised
 from goleague.selfplay.training.replay_buffer import ReplayBuffer
-from goleague.selfplay.training.resignation import THRESHOLDS, choose_threshold, try_thresholds
+from goleague.selfplay.training.self_play import THRESHOLDS, choose_threshold, try_thresholds
+from support import ROOT
 from support.arenas import play_all
-from support.training import RULES, TEACHING
+from support.training import RULES, WITH_POLICIES
 
 
 def rollout_games(count, **search):
     player = RolloutPlayer(SearchParams(16, focus=0, **{"resign": 0} | search))
-    return play_all(RULES, [(player, player)] * count, TEACHING)
+    return play_all(RULES, [(player, player)] * count, WITH_POLICIES)
 
 
 @pytest.mark.parametrize("inputs", ["alphago-zero", "katago"])
 def test_a_turned_example_is_the_example_of_the_turned_game(inputs):
     examples = Examples(AlphaGoZeroNet(5, 0, 1, inputs=inputs).encoder, RULES)
-    lesson = replace(TrainingGame.of(rollout_games(1)[0], RULES), policies=None)
-    plain = np.zeros(len(lesson.moves), int)
+    played = replace(TrainingGame.of(rollout_games(1)[0], RULES), policies=None)
+    plain = np.zeros(len(played.moves), int)
     for symmetry, image in enumerate(symmetries(5)):
-        turned = examples.pack(replace(lesson, moves=np.argsort(image)[lesson.moves]))
-        ours = examples.unpack(examples.pack(lesson), plain + symmetry)
+        turned = examples.pack(replace(played, moves=np.argsort(image)[played.moves]))
+        ours = examples.unpack(examples.pack(played), plain + symmetry)
         np.testing.assert_equal(tuple(ours), tuple(examples.unpack(turned, plain)))
 
 
@@ -47,7 +50,8 @@ def test_inputs_are_those_of_play_and_targets_are_for_the_side_to_move():
             game.play(int(move))
         seen = encoder(np.array([game.position]), np.zeros(1, np.uint8))
         np.testing.assert_equal([x[-1] for x in batch.inputs], [x[0] for x in seen])
-        assert (batch.policy == result.policies[turns]).all()
+        legal = RULES.legal_moves(RULES.new_state().replay(result.moves)[turns])
+        assert (batch.policy == legal.scatter(result.policies[turns], RULES.policy_size)).all()
         assert (batch.value == sides * np.sign(result.margin)).all()
         assert (batch.lead == sides * result.margin).all()
         assert (batch.ownership.sum(1) == sides * (result.margin + RULES.komi)).all()
@@ -56,18 +60,18 @@ def test_inputs_are_those_of_play_and_targets_are_for_the_side_to_move():
 @pytest.mark.parametrize(("draws", "value"), [(True, 0), (False, np.nan)])
 def test_what_a_game_does_not_tell_is_unknown(draws, value):
     examples = Examples(AlphaGoZeroNet(5, 0, 1).encoder, RULES)
-    lesson = TrainingGame(Go(5, 0), np.array([12]), "draw", False, np.ones(1), np.ones(1, bool))
-    batch = examples.unpack(examples.pack(lesson, draws=draws), np.zeros(1, int))
+    played = TrainingGame(Go(5, 0), np.array([12]), "draw", False, np.ones(1), np.ones(1, bool))
+    batch = examples.unpack(examples.pack(played, draws=draws), np.zeros(1, int))
     np.testing.assert_equal(batch.value, [value])
     assert np.isnan([*batch.lead, *batch.ownership[0]]).all()
     with pytest.raises(ValueError, match="C3 is illegal"):
-        examples.pack(replace(lesson, moves=np.array([12, 12])))
+        examples.pack(replace(played, moves=np.array([12, 12])))
 
 
 def test_bootstrapping_is_td_lambda_and_skips_moves_without_a_search():
-    wins = np.array([0.5, np.nan, 0.25, 1.0])  # For Black: 0, unknown, -0.5, -1.
-    assert black_returns(1, wins, 0).tolist() == [1, 1, 1, 1]
-    assert black_returns(1, wins, 0.5).tolist() == [-0.125, -0.25, -0.25, 0]
+    estimates = np.array([0, np.nan, -0.5, -1])
+    assert value_targets(1, estimates, 0).tolist() == [1, 1, 1, 1]
+    assert value_targets(1, estimates, 0.5).tolist() == [-0.125, -0.25, -0.25, 0]
 
 
 @pytest.mark.parametrize("index", [9, 29])
@@ -88,14 +92,14 @@ def test_the_threshold_is_the_highest_with_few_enough_false_resignations():
     assert choose_threshold([sound] * 19, 0.05) == choose_threshold([], 0.05) == (0, None)
 
 
-def test_the_window_draws_evenly_from_recent_games_and_keeps_files_until_it_is_swept(tmp_path):
-    window = ReplayBuffer(tmp_path, [])
+def test_the_replay_buffer_draws_evenly_from_recent_games_and_keeps_old_files_until_told(tmp_path):
+    buffer = ReplayBuffer(tmp_path, [])
     for first, count in [(0, 50), (10, 100), (20, 300)]:
-        window.add(first, np.full(count, first))
-    window.forget_before(10)
+        buffer.add(first, np.full(count, first))
+    buffer.forget_before(10)
     assert len(ReplayBuffer(tmp_path, [0, 10, 20])) == 450
-    window.sweep()
-    drawn = ReplayBuffer(tmp_path, window.generations).sample(4000, np.random.default_rng(0))
+    buffer.delete_old_files()
+    drawn = ReplayBuffer(tmp_path, buffer.generations).sample(4000, np.random.default_rng(0))
     assert (set(drawn), len(list(tmp_path.iterdir()))) == ({10, 20}, 2)
     assert (drawn == 10).mean() == pytest.approx(0.25, abs=0.02)
 
@@ -107,3 +111,8 @@ def test_muons_update_keeps_the_directions_and_levels_their_sizes():
     inner = left.T @ orthogonalised(matrix) @ right.T
     torch.testing.assert_close(inner, inner.diag().diag(), atol=1e-3, rtol=0)
     assert 0.6 < inner.diag().min() < inner.diag().max() < 1.25
+
+
+def test_examples_of_go_have_the_layout_of_the_stored_replay_files():
+    stored = np.load(ROOT / "tests/compatibility/files/run/.training/games-0.npy")
+    assert Examples(RULES.encoders()["katago"], RULES).dtype == stored.dtype

@@ -105,7 +105,7 @@ def _signed_terms(lessons: Sequence[TrainingGame], progress: Callable[[int, int]
 
 
 def _moves_of(lesson: TrainingGame) -> tuple[Array, Array]:
-    return lesson.positions(), lesson.moves[lesson.is_taught].astype(np.int64)
+    return lesson.positions(), lesson.moves[lesson.is_example].astype(np.int64)
 
 
 @kernel

@@ -27,8 +27,8 @@ def synthetic_league(folder: Path, checkpoints: int, games: int, size: int) -> N
     early, late = rng.normal(0, 2, (2, size**2))
     logits = early + np.outer(progress, late - early)
     with write_league(folder) as league:
-        ids = np.array(league.enter([_player(index) for index in range(checkpoints)]))
-        league.remember({"size": size})
+        ids = np.array(league.save_players([_player(index) for index in range(checkpoints)]))
+        league.save_settings({"size": size})
         for first in range(0, games, _BATCH):
             count = min(_BATCH, games - first)
             lower = rng.integers(checkpoints - 1, size=count)

@@ -198,7 +198,7 @@ class _Importer:
                 {"name": given[identity], "identity": identity} | _training_time(name)
                 for identity, name in wanted.items()
             ]
-            self._ids |= zip(wanted.values(), self._store.enter(rows), strict=True)
+            self._ids |= zip(wanted.values(), self._store.save_players(rows), strict=True)
 
 
 def _training_time(name: str) -> dict[str, Any]:

@@ -37,7 +37,8 @@ def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] 
     """Refuse, before any long work, a file that cannot or must not be written."""
     inputs = list(inputs)
     if path.suffix.lower() not in endings:
-        raise LeagueError(f"{path} must end in {' or '.join(endings)}.")
+        listed = " or ".join(filter(None, [", ".join(endings[:-1]), endings[-1]]))
+        raise LeagueError(f"{path} must end in {listed}.")
     if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
         raise LeagueError(f"{path} is what is read, and would be lost. Give another name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())

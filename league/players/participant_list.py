@@ -50,7 +50,7 @@ def enter(participants: Sequence[Participant], store: Writer) -> ParticipantList
     wanted = {participant.identity: participant.name for participant in participants}
     names = assign_names(wanted, store.names())
     named = [replace(participant, name=names[participant.identity]) for participant in participants]
-    ids = store.enter([participant.as_row(store.folder) for participant in named])
+    ids = store.save_players([participant.as_row(store.folder) for participant in named])
     order = sorted(range(len(ids)), key=lambda index: named[index].run is not None)
     return ParticipantList([named[index] for index in order], [ids[index] for index in order])
 
@@ -74,5 +74,5 @@ def enter_league(
     """Enter all the players of a league, and store whom its precision is about."""
     marked = [replace(it, is_challenger=it.name in challengers) for it in participants]
     entered = enter(marked, store)
-    store.remember({"focus": list(compress(entered.ids, entered.focus))})
+    store.save_settings({"focus": list(compress(entered.ids, entered.focus))})
     return entered

@@ -125,12 +125,12 @@ class Writer(Database):
                 query = f"UPDATE players SET {_assignments(columns)} WHERE id = {player:d}"
                 self._connection.execute(query, columns)
 
-    def remember(self, settings: Mapping[str, Any]) -> None:
+    def save_settings(self, settings: Mapping[str, Any]) -> None:
         with self._transaction():
             self._store_settings(settings)
 
-    def dismiss_untried(self, but: Collection[str] = ()) -> None:
-        """Delete the players who have no game, `but` for these identities."""
+    def delete_players_without_games(self, but: Collection[str] = ()) -> None:
+        """Players with the identities in `but` are kept."""
         with self._transaction():
             self._connection.execute(
                 "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
@@ -139,7 +139,7 @@ class Writer(Database):
                 [json.dumps(list(but))],
             )
 
-    def enter(self, players: list[dict[str, Any]]) -> list[int]:
+    def save_players(self, players: list[dict[str, Any]]) -> list[int]:
         """Add or update players, and return their ids. A superseded one is restored."""
         ids = []
         with self._transaction():
@@ -221,7 +221,7 @@ class Writer(Database):
         self._waiting.clear()
         return True
 
-    def commit_at_last(self) -> None:
+    def commit_blocking(self) -> None:
         """Commit, however long another program keeps the file locked."""
         while not self.commit():
             time.sleep(_COMMIT_TIMEOUT)

@@ -85,7 +85,7 @@ class GameLoop:
         finally:
             if not self._store.commit():
                 self._listener.warn("Another program holds the league's file. Waiting for it.")
-                self._store.commit_at_last()
+                self._store.commit_blocking()
         self._listener.finished(self._progress())
 
     def require_two_players(self) -> None:

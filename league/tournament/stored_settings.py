@@ -42,7 +42,7 @@ class StoredSettings:
         table["pool"] = self.pool and stored_path(self.pool, store.folder)
         if self.options.schedule == "gauntlet":  # It answers one question, so it is not repeated.
             del table["schedule"]
-        store.remember(table)
+        store.save_settings(table)
 
     def rules_with(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Return the rules that are fixed already. Refuse any that contradicts the league's."""

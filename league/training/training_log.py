@@ -37,7 +37,7 @@ class TrainingLog:
                 f"That league has the record of another run named {self._run}. Give another "
                 "--record, or another name to --out."
             )
-        store.remember({key: config.to_flat()})
+        store.save_settings({key: config.to_flat()})
 
     def add_games(
         self,
@@ -56,7 +56,7 @@ class TrainingLog:
             if request.id % self._every == 0:
                 ids = id_of(weights_of(request.black)), id_of(weights_of(request.white))
                 self._store.add(ids, request.id, self._config.game, request, result, SELF_PLAY)
-        self._store.commit_at_last()
+        self._store.commit_blocking()
 
     def add_history(self, history: Sequence[Figures]) -> None:
         if history:
@@ -73,7 +73,7 @@ class TrainingLog:
         row = {"name": assign_names(wanted, self._store.names())[identity], "identity": identity}
         time = {"steps": counters.steps, "training_games": counters.games, "hours": counters.hours}
         role = {"role": SELF_PLAY, "run": self._run, "time_source": "metadata"}
-        return self._store.enter([row | role | time])[0]
+        return self._store.save_players([row | role | time])[0]
 
 
 def as_table(history: Sequence[Figures]) -> pl.DataFrame:

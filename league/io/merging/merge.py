@@ -92,13 +92,13 @@ def _add_settings(
     known = store.settings()
     if source.rules and not store.counted:
         (game,) = source.rules
-        store.remember({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
+        store.save_settings({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
     focus = (ids[player] for player in source.settings.get("focus") or () if player in ids)
-    store.remember({"focus": [*dict.fromkeys([*known.get("focus", ()), *focus])]})
+    store.save_settings({"focus": [*dict.fromkeys([*known.get("focus", ()), *focus])]})
     for run in dict.fromkeys(run for run, _ in source.training):
         name = runs.get(run, run)
         store.log_training(name, [row for its_run, row in source.training if its_run == run])
-        store.remember({f"training/{name}": source.settings.get(f"training/{run}", {})})
+        store.save_settings({f"training/{name}": source.settings.get(f"training/{run}", {})})
 
 
 class _NewGames:

@@ -49,8 +49,10 @@ def merge_players(source: MergeInput, store: Writer) -> PlayerMapping:
         {player["identity"]: player["name"] for player in newcomers}, store.names()
     )
     rows = [player | {"name": names[player["identity"]]} for player in newcomers]
-    entered = store.enter([{c: value for c, value in row.items() if c != "id"} for row in rows])
-    ids = dict(zip((player["id"] for player in newcomers), entered, strict=True))
+    new_ids = store.save_players(
+        [{c: value for c, value in row.items() if c != "id"} for row in rows]
+    )
+    ids = dict(zip((player["id"] for player in newcomers), new_ids, strict=True))
     return PlayerMapping(
         ids | {player: match["id"] for player, match in matches.items()}, runs, notes
     )

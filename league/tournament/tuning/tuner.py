@@ -133,7 +133,7 @@ class Tuner:
         for trial in range(total := max(trials, len(self._chosen))):
             if trial == len(self._chosen):
                 self._chosen.append(self.choice_at(self._next_coordinates(trial)))
-                self._store.remember({_KEY: self._definition | {"trials": self._chosen}})
+                self._store.save_settings({_KEY: self._definition | {"trials": self._chosen}})
             choice = self._chosen[trial]
             times[key := tuple(choice.values())] += 1
             games = times[key] * self._games

@@ -184,7 +184,7 @@ def test_supervised_learning_takes_imported_games_with_all_their_oddities():
 def test_an_import_finds_a_league_by_its_short_name_and_keeps_its_players_apart():
     Path("pool").mkdir()
     with write_league(Path("data/games/pool")) as store:
-        store.enter([{"name": "w", "identity": '{"kind": "random"}'}])
+        store.save_players([{"name": "w", "identity": '{"kind": "random"}'}])
     Path("a.sgf").write_bytes(game("a") + b"(;B[zz])")
     assert import_games("a.sgf", "pool").league == Path("data/games/pool")
     assert not list(Path("pool").iterdir())

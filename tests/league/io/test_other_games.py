@@ -44,7 +44,9 @@ class Variant(TicTacToe):
 def played(folder, game, seed=0):
     """Store five games between two players, one of them a draw, as a run would."""
     with write_league(Path(folder)) as store:
-        ids = store.enter([{"name": n, "identity": json.dumps({"is": n})} for n in ("p", "q")])
+        ids = store.save_players(
+            [{"name": n, "identity": json.dumps({"is": n})} for n in ("p", "q")]
+        )
         for round_, winner in enumerate(["W", "W", "B", "draw", "W"]):
             moves = np.array([round_, 8, 7], np.uint16)
             facts = moves, round_, blank_notes(3), (0.0, 0.0), (None, None)

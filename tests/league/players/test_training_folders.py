@@ -151,7 +151,7 @@ def test_the_steps_regex_is_a_flag_and_a_setting():
 def test_a_regression_or_forgetting_needs_an_order_that_is_sure(times, is_claimed):
     with write_league(Path("out")) as store:
         rows = [{"name": n, "identity": f'{{"is": "{n}"}}', "role": "checkpoint"} for n in "abc"]
-        ids = store.enter([row | time for row, time in zip(rows, times, strict=True)])
+        ids = store.save_players([row | time for row, time in zip(rows, times, strict=True)])
         for round_, pair in product(range(60), combinations(ids, 2)):
             for sides, winner in ((pair, "B"), (pair[::-1], "W")):
                 result = simulated_result(0, winner if round_ % 9 else "draw", (1, 1))

@@ -74,7 +74,7 @@ def test_two_games_played_again_and_again_decide_nothing(test):
 def test_stored_repeats_do_not_narrow_an_interval(second):
     def rated(name, rounds):
         with write_league(Path(name)) as store:
-            a, b = store.enter([{"name": n, "identity": f'{{"is": "{n}"}}'} for n in "ab"])
+            a, b = store.save_players([{"name": n, "identity": f'{{"is": "{n}"}}'} for n in "ab"])
             game = {
                 "source": "league",
                 "size": 9,

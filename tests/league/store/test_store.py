@@ -39,7 +39,7 @@ def result(winner="B", ending="passes", margin=2.5, **fault):
 
 
 def add_games(store, *results):
-    ids = store.enter(
+    ids = store.save_players(
         [{"name": n, "identity": json.dumps({"is": n}), "role": "baseline"} for n in NAMES]
     )
     for round_, outcome in enumerate(results, start=store.counted):
@@ -153,8 +153,8 @@ def test_exported_results_rate_as_the_league_does(name):
 def test_the_best_checkpoint_may_be_one_that_has_left_the_pool():
     with write_league(FOLDER) as store:
         rows = [{"name": n, "identity": f'{{"is": "{n}"}}', "role": "checkpoint"} for n in "abc"]
-        a, b, c = store.enter(rows)
-        store.remember({"focus": [b, c]})
+        a, b, c = store.save_players(rows)
+        store.save_settings({"focus": [b, c]})
         for round_, pair in product(range(40), [(a, b), (a, c), (b, c)]):
             winner = "W" if round_ % 5 == 0 else "B"
             game = replace(result(winner), fingerprint=round_)

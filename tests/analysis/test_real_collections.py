@@ -65,7 +65,7 @@ def test_professional_games(facts):
         games = dict(ask(tree, top=1).periods.select("period", "games").iter_rows())
         counted = games, by_period(tree, "B[dd]"), by_period(tree, INVASION)
         for period, expected in pro[key].items():
-            wanted = [expected[n] for n in ("games", "corners_source_4_4", "direct_3_3_invasions")]
+            wanted = [expected[n] for n in ("games", "corners_opened_4_4", "direct_3_3_invasions")]
             assert [counts[int(period)] for counts in counted] == wanted
     adopted = ask(corners, line=INVASION, adoption=0.05).sequences["adopted"][0]
     assert adopted == pro["direct_3_3_invasion_by_year"]["adopted_at_5_percent"]

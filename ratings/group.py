@@ -11,6 +11,8 @@ from goleague.ratings.estimate import Estimate
 from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.units import ELO, Z95, Floats, Indices, Mask
 
+MEAN_REFERENCE = "mean = 0"
+
 
 class Group:
     """The fit of two or more linked players.
@@ -98,7 +100,7 @@ class Group:
         anchors = ", ".join(
             f"{self.names[index]} = {elo:g}" for index, elo in self._anchors.items()
         )
-        row: dict[str, Any] = {"reference": "mean = 0" if self._centred else anchors}
+        row: dict[str, Any] = {"reference": MEAN_REFERENCE if self._centred else anchors}
         if self._variances[-1] > 0:
             row["black_advantage"] = self.parameters[-1] * ELO
             row["black_advantage_se"] = np.sqrt(self._variances[-1])

@@ -1,16 +1,17 @@
 """The table of ratings, and the cross-table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 import polars as pl
 from rich.console import Console
 from rich.table import Table
 
-from goleague.analysis.words import cost, interval, number, percent
+from goleague.analysis.words import cost, counted, interval, number, percent
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.standings.standings import Standings, current
 from goleague.league.store.schema import SUPERSEDED
+from goleague.ratings.group import MEAN_REFERENCE
 from goleague.ratings.units import Z95
 
 _Columns: TypeAlias = dict[str, tuple[str, Callable[[Any], str]]]
@@ -31,30 +32,83 @@ _DIMMED = ("baseline", SUPERSEDED)
 
 
 def rating_interval(row: Mapping[str, Any]) -> str:
+    """Return the 95% interval of a player's rating. Both are relative to the same reference."""
     if not row["se"]:
         return "" if row["se"] is None else "reference"
     return interval(row["low"], row["high"])
 
 
 def standings_table(standings: Standings, limit: int | None = None) -> Table:
-    players, has_tiers = standings.players, _has_tiers(standings)
+    """Return the first `limit` players, with a caption that names the reference."""
+    table = _player_table(standings, limit)
+    table.caption = plain("\n".join(reference_lines(standings)))
+    table.caption_justify = "left"
+    return table
+
+
+def print_standings(console: Console, standings: Standings) -> None:
+    console.print(_player_table(standings))
+    console.print()
+    if standings.cross_table is not None:
+        _print_cross_table(console, standings.cross_table, standings.players["name"].to_list())
+    print_references(console, standings)
+    for line in _footer(standings):
+        console.print(plain(line))
+    print_warnings(console, standings.warnings)
+
+
+def print_references(console: Console, standings: Standings) -> None:
+    for line in reference_lines(standings):
+        console.print(plain(line))
+
+
+def reference_lines(standings: Standings) -> list[str]:
+    """Say for each group what its ratings are relative to, and which colour is ahead."""
+    lines = []
+    for group in standings.groups.drop_nulls("reference").iter_rows(named=True):
+        text = f"Group {group['group']}: " * (len(standings.groups) > 1)
+        text += f"Elo and intervals are relative to {group['reference']}."
+        if (advantage := group["black_advantage"]) is not None:
+            colour, error = "White" if advantage < 0 else "Black", Z95 * group["black_advantage_se"]
+            text += f" {colour}'s advantage is {number(abs(advantage))} ± {number(error)} Elo."
+        lines.append(text)
+    return lines
+
+
+def precision_line(standings: Standings) -> str | None:
+    """Say what `--precision` measures, since the table's intervals may have another reference."""
+    if standings.precision is None:
+        return None
+    players = standings.players
+    has_pool = "role" in players.columns and (players["role"] == "checkpoint").sum() > 1
+    who = "checkpoint" if has_pool else "player"
+    mean = f"the mean of the {who}s" + " in its tier" * _has_tiers(standings)
+    text = (
+        f"Relative to {mean}, every current {who}'s 95% interval is within "
+        f"±{number(standings.precision)} Elo, which is what --precision measures."
+    )
+    if not _has_tiers(standings) and MEAN_REFERENCE not in standings.groups["reference"]:
+        text += " `league rate --anchor mean` shows those intervals."
+    return text
+
+
+def _player_table(standings: Standings, limit: int | None = None) -> Table:
+    players = standings.players
     first_superseded = len(current(players))
     extras = {column: extra for column, extra in _EXTRAS.items() if column in players.columns}
     times = [c for c in _TIME_COLUMNS if c in players.columns and players[c].count()]
     extras |= {column: _TIME_COLUMNS[column] for column in times[:1]}
     extras |= {"group": ("Group", number)} if len(standings.groups) > 1 else {}
-    extras |= {"tier": ("Tier", number)} if has_tiers else {}
-    headings = ["Elo", "95% interval", "±Mean", "Games", "Score"]
+    extras |= {"tier": ("Tier", number)} if _has_tiers(standings) else {}
+    headings = ["Elo", "95% interval", "Games", "Score"]
     table = make_table(["Player"], headings + [heading for heading, _ in extras.values()])
     for place, row in enumerate(players[:limit].iter_rows(named=True)):
         if place == first_superseded:
             table.add_row()
             table.add_row("Superseded", style="italic")
-        error = row["se_tier" if has_tiers else "se_mean"]
         cells = [
             number(row["elo"]),
             rating_interval(row),
-            number(error and Z95 * error),
             number(row["games"]),
             percent(row["score"]),
             *(show(row[column]) for column, (_, show) in extras.items()),
@@ -63,44 +117,23 @@ def standings_table(standings: Standings, limit: int | None = None) -> Table:
     return table
 
 
-def print_standings(console: Console, standings: Standings) -> None:
-    console.print(standings_table(standings))
-    console.print()
-    if standings.cross_table is not None:
-        _print_cross_table(console, standings.cross_table, standings.players["name"].to_list())
-    print_references(console, standings)
+def _footer(standings: Standings) -> Iterator[str]:
     columns = standings.players.columns
-    has_pool = "role" in columns and "checkpoint" in standings.players["role"]
-    whose = "checkpoints'" if has_pool else "players'"
-    lines = [
-        f"{standings.games:,} games. ±Mean is the 95% error about the {whose} mean"
-        + (" within a tier; tiers are too far apart to measure." if _has_tiers(standings) else ".")
-    ]
+    yield f"The ratings come from {counted(standings.games, 'game')}."
+    if precision := precision_line(standings):
+        yield precision
+    if _has_tiers(standings):
+        yield "The gap between two tiers is too wide to measure."
     if len(current(standings.players)) < len(standings.players):
-        lines.append("A superseded player's file, loader or engine has changed since it played.")
+        yield "A superseded player's file, loader or engine has changed since it played."
     if "trend" in columns:
-        lines.append(
-            "Trend assumes smooth progress. It softens real regressions: do not gate on it."
-        )
+        yield "Trend assumes smooth progress. It softens real regressions: do not gate on it."
     if "nash_average" in columns:
-        lines.append("Nash is Elo against the Mix of players that nobody can beat.")
+        yield "Nash is Elo against the Mix of players that nobody can beat."
     if standings.cpu_hours is not None:
-        lines.append(f"This run cost {cost(standings.cpu_hours, standings.gpu_hours or 0)}.")
+        yield f"This run cost {cost(standings.cpu_hours, standings.gpu_hours or 0)}."
     if standings.best:
-        lines.append(f"Strongest confidently rated: {standings.best}.")
-    for line in lines:
-        console.print(plain(line))
-    print_warnings(console, standings.warnings)
-
-
-def print_references(console: Console, standings: Standings) -> None:
-    for group in standings.groups.drop_nulls("reference").iter_rows(named=True):
-        text = f"Group {group['group']}: " * (len(standings.groups) > 1)
-        text += f"Elo and intervals are relative to {group['reference']}."
-        if group["black_advantage"] is not None:
-            advantage, error = group["black_advantage"], Z95 * group["black_advantage_se"]
-            text += f" Black's advantage is {number(advantage)} ± {number(error)}."
-        console.print(plain(text))
+        yield f"Strongest confidently rated: {standings.best}."
 
 
 def _has_tiers(standings: Standings) -> bool:
@@ -110,11 +143,11 @@ def _has_tiers(standings: Standings) -> bool:
 def _print_cross_table(console: Console, pairs: pl.DataFrame, names: list[str]) -> None:
     table = _matrix(pairs, names) if len(names) <= _WIDEST_MATRIX else None
     if table and console.measure(table).maximum < console.width:
-        legend = "Each row's score in % against each column, actual/expected."
+        legend = "Each cell is the row's score in % against the column, as actual/expected."
     else:
         ahead = pairs.filter(pl.col("score") > pl.col("expected"))
         table = _pair_list(ahead.sort("p_value", "name").head(_MOST_PAIRS))
-        legend = f"The least expected of {len(pairs) // 2:,} pairs. --json lists all."
+        legend = f"These are the least expected of {len(pairs) // 2:,} pairs. --json lists all."
     console.print(table)
     console.print(f"{legend} A * marks a significant surprise, allowing for the many pairs.\n")
 

@@ -11,7 +11,6 @@ from goleague.league.bench.harness import VISITS, Case, Options, say
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.workloads import FreeSearch, light_playouts
 
 _TURNS, _SECONDS = 5, 3.0
@@ -27,26 +26,26 @@ def measure(options: Options) -> list[Case]:
         raise LeagueError(
             f"The peers {', '.join(absent)} are missing. In a clone: pip install '.[bench]'"
         )
-    boards = [Go(size, default_komi(size)) for size in options.sizes or (9, 19)]
+    boards = [Go.with_rules(size=size) for size in options.sizes or (9, 19)]
     batches = [options.games] if options.games else _THEIR_GAMES
     seconds = options.seconds or _SECONDS
-    playouts = [_playouts(rules, seconds) for rules in boards]
-    return playouts + [_search(rules, batches, seconds) for rules in boards]
+    playouts = [_playouts(game, seconds) for game in boards]
+    return playouts + [_search(game, batches, seconds) for game in boards]
 
 
-def _playouts(rules: Go, seconds: float) -> Case:
-    name = f"{rules.size}×{rules.size} playouts"
+def _playouts(game: Go, seconds: float) -> Case:
+    name = f"{game.size}×{game.size} playouts"
     say(name)
-    ours, theirs = _speeds(seconds, lambda: light_playouts(rules, 500), _open_spiel(rules, 50))
+    ours, theirs = _speeds(seconds, lambda: light_playouts(game, 500), _open_spiel(game, 50))
     return Case(name, "OpenSpiel", "playouts per CPU second", ours, theirs)
 
 
-def _search(rules: Go, batches: Sequence[int], seconds: float) -> Case:
-    name = f"{rules.size}×{rules.size} search"
+def _search(game: Go, batches: Sequence[int], seconds: float) -> Case:
+    name = f"{game.size}×{game.size} search"
     say(name)
-    logits = np.random.default_rng(0).normal(0, 2, rules.size**2 + 1).astype(np.float32)
-    search = FreeSearch(rules, logits, VISITS, _OUR_GAMES)
-    peers = [_mctx(rules, logits, games) for games in batches]
+    logits = np.random.default_rng(0).normal(0, 2, game.size**2 + 1).astype(np.float32)
+    search = FreeSearch(game, logits, VISITS, _OUR_GAMES)
+    peers = [_mctx(game, logits, games) for games in batches]
     ours, *theirs = _speeds(seconds, search.step, *peers)
     return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))
 
@@ -65,29 +64,29 @@ def _speeds(seconds_each: float, *jobs: Job) -> list[float]:
     return list(map(float, work / seconds))
 
 
-def _open_spiel(rules: Go, count: int) -> Job:
+def _open_spiel(game: Go, count: int) -> Job:
     """The job is a search of one simulation, which plays `count` rollouts entirely in C++."""
     import pyspiel
 
-    game = pyspiel.load_game("go", {"board_size": rules.size, "komi": rules.komi})
+    peer = pyspiel.load_game("go", {"board_size": game.size, "komi": game.komi})
     evaluator = pyspiel.RandomRolloutEvaluator(count, 0)
-    bot = pyspiel.MCTSBot(game, evaluator, 2.0, 1, 100, False, 0, False)
+    bot = pyspiel.MCTSBot(peer, evaluator, 2.0, 1, 100, False, 0, False)
 
     def job() -> int:
-        bot.mcts_search(game.new_initial_state())
+        bot.mcts_search(peer.new_initial_state())
         return count
 
     return job
 
 
-def _mctx(rules: Go, logits: Array, games: int) -> Job:
+def _mctx(game: Go, logits: Array, games: int) -> Job:
     """The job searches and plays one move in each of `games` games, as one compiled function."""
     import jax
     import jax.numpy as jnp
     import mctx
     from pgx.go import Go
 
-    go = Go(size=rules.size, komi=rules.komi)
+    go = Go(size=game.size, komi=game.komi)
     step, zeros = jax.vmap(go.step), jnp.zeros(games)
 
     def priors(state: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from goleague.league.bench.harness import Case, Options, alone, say
+from goleague.league.bench.harness import Case, Options, in_new_process, say
 from goleague.league.standings.standings import rate
 from goleague.ratings import fit
 from goleague.ratings.threads import one_thread
@@ -58,7 +58,7 @@ def _save(path: Path, elo: Floats, pairs: Indices, rng: np.random.Generator) -> 
 
 def _alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
     say(f"{file.stem}: {job.__name__.strip('_')}")
-    return alone(job, file)
+    return in_new_process(job, file)
 
 
 def _fit(file: Path) -> float:

@@ -211,7 +211,7 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def alone(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
+def in_new_process(job: Callable[[Path], float], file: Path) -> tuple[float, float]:
     """Run `job(file)` in a new process. Return its result and that process's peak megabytes."""
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
         return process.submit(job, file).result(), process.submit(peak_megabytes).result()

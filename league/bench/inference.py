@@ -14,8 +14,6 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.core.machine import keep_freed_memory
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
-from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.search.capacity import plan_capacity
@@ -40,18 +38,19 @@ def measure(options: Options) -> list[Case]:
 
 
 def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
-    network, batch = load_network(path), plan_capacity(size, 1, on_gpu=False).batch
+    game = Go.with_rules(size=size)
+    network, batch = load_network(path), plan_capacity(game, 1, on_gpu=False).batch
     methods = ["float32", *(["bfloat16"] * torch.cpu._is_avx512_bf16_supported()), *KERNELS]
     backends = {method: Backend(network, _CPU, method) for method in methods}
-    positions = own_play(backends[methods[-1]], Go(size, default_komi(size)), games)
+    positions = own_play(backends[methods[-1]], game, games)
     for backend in backends.values():  # The first call sets things up.
-        backend(backend.encode(positions[:batch], np.zeros(batch, np.uint8)), size)
+        backend(backend.encode(positions[:batch], np.zeros(batch, np.uint8)), game)
     seconds, same_move, win_error = (dict.fromkeys(methods, 0.0) for _ in range(3))
     for part in np.array_split(positions, math.ceil(len(positions) / batch)):
         inputs, outputs = network.encoder(part, np.zeros(len(part), np.uint8)), {}
         for method, backend in backends.items():  # They take turns, so drift favours none.
             start = time.process_time()
-            outputs[method] = ours = backend(inputs, size)
+            outputs[method] = ours = backend(inputs, game)
             seconds[method] += time.process_time() - start
             exact = outputs["float32"]
             same_move[method] += (ours.policy.argmax(1) == exact.policy.argmax(1)).sum()
@@ -69,17 +68,16 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
         yield Case(name, "torch's float32", "evaluations per CPU second", *speeds, details)
 
 
-def own_play(backend: Backend, rules: Go, count: int) -> Array:
+def own_play(backend: Backend, game: Go, count: int) -> Array:
     """Return the distinct positions of `count` games of the policy, until most are decided."""
-    games, rng, positions = [GoState(rules) for _ in range(count)], np.random.default_rng(0), []
-    for _ in range(round(0.6 * rules.size**2)):
-        positions.append(np.array([game.position for game in games]))
-        logits = backend(
-            backend.encode(positions[-1], np.zeros(count, np.uint8)), rules.size
-        ).policy
-        draws = logits + _TEMPERATURE * rng.gumbel(size=logits.shape)
-        draws[:, -1] = -1e9  # It passes only if it must.
-        for game, row in zip(games, draws, strict=True):
-            game.play(int(np.where(game.legal_moves(), row, -np.inf).argmax()))
+    states, rng, positions = [game.new_state() for _ in range(count)], np.random.default_rng(0), []
+    for _ in range(round(0.6 * game.size**2)):
+        positions.append(np.array([state.position for state in states]))
+        logits = backend(backend.encode(positions[-1], np.zeros(count, np.uint8)), game).policy
+        noisy = logits + _TEMPERATURE * rng.gumbel(size=logits.shape)
+        noisy[:, -1] = -1e9  # It passes only if it must.
+        for state, row in zip(states, noisy, strict=True):
+            legal = state.legal_moves()
+            state.play(int(legal[row[legal].argmax()]))
     seen = np.concatenate(positions)
     return seen[list({position.tobytes(): row for row, position in enumerate(seen)}.values())]

@@ -20,7 +20,6 @@ from goleague.ratings import fit
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.formats import unzipped
 
 _CHECKPOINTS, _GAMES, _SAMPLE = 12, 400, 66
@@ -45,7 +44,7 @@ def _case(options: Options, pool: list[Path], size: int) -> Case:
     error = float(np.sqrt(np.mean(table["se_mean"].to_numpy() ** 2)))
     their_games = round_robin_games(table["elo"].to_numpy(), error)
 
-    sample, game = min(_SAMPLE, options.games or _SAMPLE), Go(size, default_komi(size))
+    sample, game = min(_SAMPLE, options.games or _SAMPLE), Go.with_rules(size=size)
     say(f"{size}×{size}: katago match, {sample} games of the round robin")
     start_up = katago_match(pool, game, games=1, visits=1).cpu_seconds
     played = katago_match(pool, game, sample, VISITS)

@@ -21,7 +21,6 @@ from goleague.league.bench.harness import (
 )
 from goleague.league.bench.katago_match import katago_match
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 
 _AVX2_ONLY = {
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -47,7 +46,7 @@ def _cases(options: Options, size: int, games: int) -> Iterator[Case]:
     networks, settings = options.network_pair(), options.two_networks(size, games)
     name = f"{' against '.join(dict.fromkeys(path.name for path in networks))}, {size}×{size}"
     say(f"{name}: katago match, {games} games")
-    theirs = katago_match(networks, Go(size, default_komi(size)), games, VISITS)
+    theirs = katago_match(networks, Go.with_rules(size=size), games, VISITS)
     machines: dict[str, dict[str, str]] = {name: {}}
     machines |= {f"{name}, AVX2 only": _AVX2_ONLY} if options.avx2 else {}
     for label, environment in machines.items():

@@ -38,19 +38,19 @@ def measure(options: Options) -> list[Case]:
 
 
 def _case(size: int, options: Options) -> Case:
-    rules, counts = Go.with_rules(size=size), Counter[str]()
-    games = list(played_games(size, options.games or _GAMES.get(size, _GAMES_ELSEWHERE)))
-    say(f"KataGo counts {len(games):,} games")
-    for game, margin in zip(games, katagos_margins(games, rules), strict=True):
-        board, truth = GoState(rules), np.sign(margin)
-        board.replay(game["moves"])
+    game, counts = Go.with_rules(size=size), Counter[str]()
+    rows = list(played_games(size, options.games or _GAMES.get(size, _GAMES_ELSEWHERE)))
+    say(f"KataGo counts {len(rows):,} games")
+    for row, margin in zip(rows, katagos_margins(rows, game), strict=True):
+        board, truth = GoState(game), np.sign(margin)
+        board.replay(row["moves"])
         by_playouts = count_by_playouts(board)
-        counts["void"] += game["winner"] is None
-        counts["right"] += _SIGNS.get(game["winner"]) == truth
+        counts["void"] += row["winner"] is None
+        counts["right"] += _SIGNS.get(row["winner"]) == truth
         counts["wrong_as_the_board_stands"] += np.sign(board.margin()) != truth
         counts["wrong_by_playouts_alone"] += by_playouts.is_sure and by_playouts.winner != truth
         counts["void_by_playouts_alone"] += not by_playouts.is_sure
-    right, decided = counts.pop("right"), len(games) - counts["void"]
+    right, decided = counts.pop("right"), len(rows) - counts["void"]
     details = {name: float(count) for name, count in counts.items()}
     return Case(f"{size}×{size}", "those not void", "right winners", right, decided, details)
 
@@ -70,16 +70,16 @@ def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
                 yield from league.whole_games()
 
 
-def katagos_margins(games: Sequence[dict[str, Any]], rules: Go) -> Iterator[float]:
+def katagos_margins(rows: Sequence[dict[str, Any]], game: Go) -> Iterator[float]:
     """Yield Black's margins. The last passes are left out, or KataGo would remove no stones."""
     model = hash_file(shipped_network(B10C128))
-    katago = presets.katago(rules, _TIMEOUT_SECONDS, model, _REFEREES_VISITS, resign=False)
+    katago = presets.katago(game, _TIMEOUT_SECONDS, model, _REFEREES_VISITS, resign=False)
     with closing(GtpProcess(command_line(katago, seed=0))) as engine:
-        for game in games:
-            moves = [to_vertex(move, rules.size) for move in game["moves"].tolist()]
+        for row in rows:
+            moves = [to_vertex(move, game.size) for move in row["moves"].tolist()]
             while moves and moves[-1] == "pass":
                 moves.pop()
-            commands = [f"boardsize {rules.size}", "clear_board", f"komi {rules.komi}"]
+            commands = [f"boardsize {game.size}", "clear_board", f"komi {game.komi}"]
             commands += [f"play {'bw'[turn % 2]} {move}" for turn, move in enumerate(moves)]
             *_, score = (
                 engine.ask(command, _TIMEOUT_SECONDS) for command in (*commands, "final_score")

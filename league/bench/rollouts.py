@@ -12,7 +12,6 @@ from goleague.selfplay.core.jit import blank
 from goleague.selfplay.games.go.classical.models import bundled
 from goleague.selfplay.games.go.classical.rollouts import ROLLOUT, factors_of, roll_out
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.games.go.rules.state import GoState
 
 _PAPERS_SPEED = 500_000  # The AlphaGo paper's rollouts take 2 µs per move.
@@ -32,7 +31,7 @@ def measure(options: Options) -> list[Case]:
 def _speed(size: int, seconds: float) -> Case:
     """Time whole games from the empty board, including their set-up and scoring."""
     state, factors = blank(ROLLOUT), factors_of(bundled("patterns"))
-    leaves = np.array([GoState(Go(size, default_komi(size))).position] * 64)
+    leaves = np.array([GoState(Go.with_rules(size=size)).position] * 64)
     symmetry, leads = np.zeros(len(leaves), np.uint8), np.zeros(len(leaves), np.float32)
     roll_out(state, factors, leaves, symmetry, leads)
     state["moves"], start, rng = 0, time.process_time(), np.random.default_rng(0)

@@ -9,7 +9,6 @@ from goleague.league.config import Settings
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
-from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.specs import Weights
 
@@ -61,10 +60,10 @@ def _case(options: Options, size: int, equal: str, visits: int, start_up: float)
 
 def _start_up_seconds(network: Path, size: int) -> float:
     """Time the start of KataGo. Each game starts a new one, and that time is not counted."""
-    rules = Go(size, default_komi(size))
-    player = presets.katago(rules, 60, Weights(network, digest(network)), visits=1, resign=True)
+    game = Go.with_rules(size=size)
+    player = presets.katago(game, 60, Weights(network, digest(network)), visits=1, resign=True)
     start = cpu_seconds()
     for _ in range(_STARTS):
-        with closing(GtpClient(player, rules)) as engine:
+        with closing(GtpClient(player, game)) as engine:
             engine.choose([])
     return (cpu_seconds() - start) / _STARTS

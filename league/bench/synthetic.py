@@ -59,19 +59,15 @@ def _games(
     notes["lead"] = for_black * (-1) ** np.arange(length)
     notes["win"], notes["prior"], notes["visits"] = expit(notes["lead"]), 0.3, 32
     rules = {"source": PLAYED, "size": size, "komi": 7.5, "ko": "positional", "suicide": False}
-    ended = {
-        "ending": "resignation",
-        "finished_at": datetime.now(UTC).isoformat(timespec="seconds"),
-    }
+    now = datetime.now(UTC).isoformat(timespec="seconds")
     for line, its_notes, won in zip(moves, notes, black_wins, strict=True):
-        yield (
-            rules
-            | ended
-            | {
-                "winner": "B" if won else "W",
-                "fingerprint": hash(tuple(line.tolist())),
-                "move_count": length,
-                "moves": line.tobytes(),
-                "notes": its_notes.tobytes(),
-            }
-        )
+        yield {
+            **rules,
+            "ending": "resignation",
+            "finished_at": now,
+            "winner": "B" if won else "W",
+            "fingerprint": hash(tuple(line.tolist())),
+            "move_count": length,
+            "moves": line.tobytes(),
+            "notes": its_notes.tobytes(),
+        }

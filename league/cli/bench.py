@@ -68,9 +68,12 @@ BENCHMARKS = {
         "recipes.measure_ablations",
         "Compare the recipe fast with itself without each of its parts.",
     ),
-    "import": Benchmark("importing.measure", "Compare the speed of importing SGF with sgfmill."),
+    "import": Benchmark(
+        "sgf_collection.measure_import", "Compare the speed of importing SGF with sgfmill."
+    ),
     "joseki": Benchmark(
-        "joseki.measure", "Compare the speed of counting sequences in 200,000 games and in 50,000."
+        "sgf_collection.measure_joseki",
+        "Compare the speed of counting sequences in 200,000 games and in 50,000.",
     ),
     "dashboard": Benchmark(
         "dashboard.measure", "Compare the time to show 200,000 games and 2,000 in a browser."

@@ -196,3 +196,38 @@ def test_a_table_prints_in_an_ascii_locale():
     Path("a.csv").write_text("black,white,result\nZoë,b,B\n")
     done = league("rate", "a.csv", env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert (done.returncode, "Zo\\xeb" in done.stdout) == (0, True)
+
+
+def test_game_selects_another_game_for_training_play_and_import():
+    Path("league.toml").write_text('game = "tictactoe"\n[train]\nblocks = 1\nchannels = 8')
+    text = command("train", "--games", 8, "--generation", 8, "--visits", 4, "--workers", 1)
+    assert "league run --pool checkpoints\n" in text
+    Path("league.toml").unlink()
+
+    flags = ["--game", "tictactoe", "--games", 4, "--workers", 1, "--out", "played"]
+    assert command_json("match", "random", "rollout@visits=8", *flags)["league"] == "played"
+    played = command_json("games", "played")
+    assert {game["size"] for game in played} == {3}
+
+    command("export", "played", "--out", "records")
+    imported = command_json("import", "records", "--game", "tictactoe", "--out", "copy")
+    assert imported["imported"] + imported["duplicates"] == len(played)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run --baseline random --baseline rollout",
+        "match random rollout",
+        "scale rollout",
+        "tune rollout",
+        "check net.safetensors",
+        "train",
+        "import game.sgf --out league",
+    ],
+)
+def test_an_unknown_game_is_refused_by_name(arguments):
+    Path("game.sgf").write_text("(;B[dd])")
+    save_network(Path("net.safetensors"))
+    with pytest.raises(LeagueError, match="There is no game 'draughts'"):
+        command(*arguments.split(), "--game", "draughts")

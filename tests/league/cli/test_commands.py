@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
+from goleague.league.tournament.demo import SERIES
 from goleague.selfplay import LeagueError
 from support import B6, katago_network, program
 from support.leagues import (
@@ -123,7 +124,8 @@ def test_eval_reports_for_the_side_to_move():
     [
         ("run", "--pool"),
         ("run --pool absent", "absent does not exist"),
-        ("run --pool . --size 25", "from 5 to 19"),
+        ("run --baseline random --baseline rollout --size 25", "from 5 to 19"),
+        ("run --pool SERIES --size 25", "from 5 to 19"),
         ("run --baseline pachi", "'pachi'"),
         ("run --engine gnugo", "NAME=COMMAND"),
         ("run --pool . --engine-template mine", "{checkpoint}"),
@@ -147,7 +149,7 @@ def test_eval_reports_for_the_side_to_move():
 )
 def test_bad_input_gets_a_plain_error_and_leaves_nothing_behind(arguments, phrase):
     with pytest.raises(LeagueError, match=re.escape(phrase)):
-        command(*arguments.split())
+        command(*(SERIES if word == "SERIES" else word for word in arguments.split()))
     assert not list(Path().iterdir())
 
 

@@ -172,10 +172,10 @@ def test_supervised_learning_takes_imported_games_with_all_their_oddities():
     save("games.sgf", *(record(random_moves(5, n, 12), 5, **facts[n % 3]) for n in range(90)))
     Path("odd.sgf").write_text("(;SZ[5]HA[2]AB[bb][dd]RE[W+R];W[cc];W[cb];B[])(;SZ[9];B[ee])")
     import_games(["games.sgf", "odd.sgf"], "league")
-    syllabus = read_dataset("league", [], None)
-    lessons = syllabus.training + syllabus.held_out
-    assert (len(lessons), sum(lesson.winner is None for lesson in lessons)) == (91, 60)
-    assert not any(lesson.is_scored for lesson in lessons)
+    dataset = read_dataset("league", [], None)
+    examples = dataset.training + dataset.held_out
+    assert (len(examples), sum(example.winner is None for example in examples)) == (91, 60)
+    assert not any(example.is_scored for example in examples)
     shape = {"blocks": 1, "channels": 8, "generation": 91, "seed": 1, "quiet": True}
     history = train("run", recipe="supervised", source="league", games=91, **shape).history
     assert history.select(pl.col("policy_loss", "value_loss").is_finite().all()).row(0) == (1, 1)

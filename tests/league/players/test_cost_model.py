@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from goleague.league.bench.simulation import simulated_pool
-from goleague.league.players.cost_model import CostModel, seconds_a_game
+from goleague.league.players.cost_model import TARGET_SECONDS, CostModel, seconds_a_game
 from goleague.selfplay.core.game import load_game
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.search.params import SearchParams
 
 
@@ -25,3 +26,15 @@ def test_longer_games_on_the_same_board_get_fewer_visits():
     players = with_search(simulated_pool(6, seconds=1e-3), SearchParams())
     visits = [CostModel(players, game(), workers=2).visits_for(120) for game in (usual, longer)]
     assert visits == [400, 8]
+
+
+def test_a_slower_machine_gets_fewer_visits_and_then_fewer_games():
+    choices = []
+    for seconds in (1e-5, 1e-3, 1.0):
+        players = simulated_pool(6, seconds=seconds)
+        players = [replace(e, player=replace(e.player, search=SearchParams())) for e in players]
+        costs = CostModel(players, game=Go(9, 7), workers=2)
+        visits = costs.visits_for(120)
+        choices.append((visits, costs.games_a_player(visits)))
+        assert seconds == 1 or 120 * costs.seconds_a_game(visits) <= TARGET_SECONDS
+    assert choices == [(400, 100), (64, 20), (8, 4)]

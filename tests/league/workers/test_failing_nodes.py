@@ -1,4 +1,4 @@
-"""A player that fails on some nodes of a cluster, with dice for games."""
+"""A player that fails on some nodes of a cluster. The results are drawn at random."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +25,7 @@ POOL = simulated_pool(4)
 
 
 class Nodes(SimulatedWorkers):
-    """A worker a node. `faults` has the places in the pool of those who fail on each."""
+    """Nodes of one worker each. `faults` has, by node, the indices of the players that fail."""
 
     def __init__(self, faults, leaver=None):
         super().__init__(np.zeros(len(POOL)), np.random.default_rng(0), ProgressListener())
@@ -37,33 +37,33 @@ class Nodes(SimulatedWorkers):
     def _poll(self, timeout):
         self._polls += 1
         if self._leaver is not None and self._polls == 20:
-            del self._tables[self._leaver]
+            del self._queues[self._leaver]
             yield self._leaver, WorkerExited("left", has_crashed=False)
         for worker, message in super()._poll(timeout):
             if isinstance(message, WorkerReport):
                 message = replace(
-                    message, results=[self._spoilt(worker, r) for r in message.results]
+                    message, results=[self._voided(worker, r) for r in message.results]
                 )
             yield worker, message
 
-    def _spoilt(self, worker, result):
-        order = self._in_play[worker][result.id]
-        failing = [POOL[place].player for place in self._faults.get(worker, ())]
-        for side, player in enumerate((order.black, order.white)):
+    def _voided(self, worker, result):
+        request = self._in_play[worker][result.id]
+        failing = [POOL[index].player for index in self._faults.get(worker, ())]
+        for side, player in enumerate((request.black, request.white)):
             if player in failing:
                 return replace(result, winner=None, ending="void", at_fault=side, cause="No.")
         return result
 
 
-def play_on(crew, schedule="round-robin", total=3000):
+def play_on(workers, schedule="round-robin", total=3000):
     config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule(total), schedule=schedule)
     with write_league(Path("out")) as store:
-        crew.start(WorkerConfig(workers=2))
-        play = Tournament(config, store, crew, ProgressListener()).play(enter(POOL, store))
+        workers.start(WorkerConfig(workers=2))
+        loop = Tournament(config, store, workers, ProgressListener()).play(enter(POOL, store))
     played = games("out").drop_nulls("winner")
     assert len(played) == total
     counts = dict(pl.concat([played["black"], played["white"]]).value_counts().iter_rows())
-    return list(play.retired), [counts.get(participant.name, 0) for participant in POOL]
+    return list(loop.retired), [counts.get(participant.name, 0) for participant in POOL]
 
 
 @pytest.mark.parametrize("schedule", ["round-robin", "adaptive"])
@@ -87,15 +87,15 @@ def test_of_two_who_have_no_node_in_common_one_plays_on():
 
 
 class Answering(Nodes):
-    """A call's one argument says what each node answers."""
+    """A request to these workers is a list of what each node answers."""
 
     def __init__(self):
         super().__init__({})
         self.start(WorkerConfig(workers=3))
         self._answers = []
 
-    def _send(self, worker, call):
-        self._answers.append((worker, Answer(call[worker])))
+    def _send(self, worker, request):
+        self._answers.append((worker, Answer(request[worker])))
 
     def _poll(self, timeout):
         return [self._answers.pop(0)] if hasattr(self, "_answers") else super()._poll(timeout)
@@ -103,15 +103,15 @@ class Answering(Nodes):
 
 def test_a_player_is_tried_on_each_node_before_it_is_left_out():
     no = PlayerError("No.")
-    calls = [[no, no, 1], [no, no, no], [LeagueError("Full."), 2, no]]
-    assert dict(Answering().map(calls)) == {0: 1, 1: no, 2: 2}
+    requests = [[no, no, 1], [no, no, no], [LeagueError("Full."), 2, no]]
+    assert dict(Answering().map(requests)) == {0: 1, 1: no, 2: 2}
     with pytest.raises(LeagueError, match="Full"):
         list(Answering().map([[no, LeagueError("Full."), no]]))
 
 
-def test_a_call_that_every_node_leaves_with_is_given_up_although_new_nodes_keep_coming():
+def test_a_request_that_every_node_leaves_with_is_given_up_although_new_nodes_keep_coming():
     class Replaced(Answering):
-        def _send(self, worker, call):
+        def _send(self, worker, request):
             self._answers.append((worker, WorkerExited("left", has_crashed=False)))
             self.hardware[max(self.hardware) + 1] = self.hardware[worker]
 

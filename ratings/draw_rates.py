@@ -38,10 +38,10 @@ def estimate_draw_rates(
     for _ in range(_ITERATIONS):
         of_group = min(counts.draws.sum() / even_games(of_group).sum(), 1)
     games, draws = (counts.by_player(each, each) for each in (even_games(of_group), counts.draws))
-    in_all = games.copy()
+    in_all = games
     if pending:
         more = 4 * pending.weights(parameters)
-        in_all += pending.by_player(more, more)
+        in_all = games + pending.by_player(more, more)
     ceilings = in_all / (in_all + _DECISIVE_GAMES)
     of_players = np.minimum(_shrunk(draws, games, of_group), ceilings)
     prior = _lower_of_pair(of_players, counts)
@@ -61,17 +61,18 @@ def expected_dispersions(games: PairCounts, parameters: Floats, of_players: Floa
 
 
 def _lower_of_pair(of_players: Floats, counts: PairCounts) -> Floats:
-    """A pair's rate is taken to be the lower of its players', which errs towards wide intervals."""
+    """Return the lower of each row's two players' rates, which errs towards wide intervals."""
     rates: Floats = np.minimum(of_players[counts.black], of_players[counts.white])
     return rates
 
 
 def _falloff(rates: Floats | float, information: Floats) -> Floats:
-    """Return d / (4 p (1 - p)) as a share of the draw rate. It falls from 1 to at least 1/2."""
+    """Return d / (4 p (1 - p)) as a share of the draw rate. It lies between 1/2 and 1."""
     middle = 1 + rates**2
     falloff: Floats = 2 / (middle + np.sqrt(np.maximum(middle**2 - 16 * rates**2 * information, 0)))
     return falloff
 
 
 def _shrunk(draws: Floats, games: Floats, prior: Floats | float) -> Floats:
+    """Return the share of draws, pulled towards the prior while there are few games."""
     return (draws + _PRIOR_GAMES * prior) / (games + _PRIOR_GAMES)

@@ -1,7 +1,7 @@
 """Gaps too wide to measure, and the *tiers* of players between them.
 
 Across 800 Elo the weaker side wins one game in 100, and a game tells a 25th of what an even one
-does. Firth's penalty puts a gap there after 50 straight wins, so none is declared on less.
+does. Firth's penalty puts a gap there after 50 straight wins, or a few less if there are draws.
 """
 
 import numpy as np

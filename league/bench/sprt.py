@@ -76,16 +76,6 @@ def measure(options: Options) -> list[Case]:
                     "mean_games": sum(lengths) / matches,
                 }
                 rate = verdicts.count(wrong) / matches
-                title = f"{name}, truly {elo:g}"
-                cases.append(
-                    Case(
-                        title,
-                        "the stated risk",
-                        "wrong verdicts",
-                        rate,
-                        risk,
-                        details,
-                        better="lower",
-                    )
-                )
+                labels = f"{name}, truly {elo:g}", "the stated risk", "wrong verdicts"
+                cases.append(Case(*labels, rate, risk, details, better="lower"))
     return cases

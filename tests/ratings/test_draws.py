@@ -19,6 +19,7 @@ from goleague.ratings.information import Information, InformationLayout
 from goleague.ratings.pair_counts import PairCounts, Totals
 from goleague.ratings.units import ELO, Z95
 from support.fakes import column, rated, series
+from support.records import command_json
 
 
 def results(black, white, wins, draws, losses):
@@ -184,3 +185,25 @@ def test_a_run_with_draws_stops_at_the_printed_precision(schedule, rate):
     assert 0 < Z95 * fit(played).players["se_mean"].max() <= 25
     assert played["games"].sum() >= 30
     assert simulation.play(league).equals(played)
+
+
+@pytest.mark.parametrize("model", [davidson, bayeselo])
+@pytest.mark.parametrize("score", [0.5, 0.7, 0.99])
+def test_the_simulated_draws_follow_their_models(model, score):
+    def constant(score):
+        draw = model(0.7, score)
+        product = (score - draw / 2) * (1 - score - draw / 2)
+        return draw / (math.sqrt(product) if model is davidson else product)
+
+    assert model(0.7, 0.5) == pytest.approx(0.7)
+    assert constant(score) == pytest.approx(constant(0.6))
+
+
+def test_the_benchmark_reports_the_games_and_the_draws_of_its_leagues(monkeypatch):
+    scenario = DrawScenario(davidson, 0.7, 0.7, rise=100, checkpoints=4)
+    monkeypatch.setattr("goleague.league.bench.draws._SCENARIOS", {"small": scenario})
+    (case,) = command_json("bench", "draws", "--repetitions", 2)["cases"]
+    leagues = pl.DataFrame([scenario.score(seed) for seed in range(2)])
+    assert case["details"]["games"] == leagues["games"].mean()
+    assert case["ours"] == pytest.approx(1 - leagues["coverage"].mean())
+    assert 0.5 < case["details"]["share_drawn"] < 0.85

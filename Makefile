@@ -4,7 +4,7 @@ PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 FOLDERS := ratings league selfplay analysis dashboard
 TOO_OLD := league needs Python 3.11 or newer. Name one, as in: make demo PYTHON=python3.13
 
-.PHONY: demo test lint types engines
+.PHONY: demo test lint types engines gpu-check
 
 demo: .venv/installed
 	-@sh .ci/install-engines gnugo
@@ -32,6 +32,10 @@ engines: .venv/installed-dev
 	-$(PIP) --editable '.[bench]'
 	-$(PIP) --editable '.[ray,tune]'
 	-$(PIP) --editable '.[cuda]'
+
+# For a machine with a GPU, whose Python already has the dependencies. PARTS chooses some parts.
+gpu-check:
+	$(PYTHON) .ci/gpu_check.py $(PARTS)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("$(TOO_OLD)")'

@@ -46,6 +46,7 @@ def test_float32_can_be_demanded(measurements):
     assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, RULES, exact=True).method == "float32"
 
 
+@pytest.mark.gpu
 def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
     """Runs on a GPU where there is one."""
     network = load_network(katago_network(B6))

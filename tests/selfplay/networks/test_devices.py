@@ -26,6 +26,8 @@ from support.accelerator import CPU, FakeMps
 from support.leagues import save_network, weights
 from support.training import tiny
 
+pytestmark = pytest.mark.gpu
+
 MPS, RULES = torch.device("mps"), Go(5, 0.5)
 
 

@@ -29,6 +29,8 @@ from support.arenas import play_in, play_requests, replay
 from support.devices import assert_same, hash_player, play_both_ways, requests_for
 from support.leagues import mock_command, save_network, weights
 
+pytestmark = pytest.mark.gpu
+
 RULES, SMALL, RANDOM = Go(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
 
 

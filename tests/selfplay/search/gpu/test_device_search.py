@@ -157,7 +157,7 @@ def test_memory_follows_the_games_in_play_and_growing_changes_no_game(device):
         while arena.is_busy:
             results += arena.step()
         assert [*rows, arena._all_slots[0]._rows] == [16, 64, 0]
-    expected = play_requests(RULES, requests, replace(capacity, tables=40))
+    expected = play_requests(RULES, requests, replace(capacity, games=40))
     for found, wanted in zip(sorted(results, key=lambda r: r.id), expected, strict=True):
         assert_same(found, wanted)
 

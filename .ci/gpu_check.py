@@ -153,8 +153,8 @@ def check(part: Callable[[Commands], None]) -> tuple[bool, str]:
     log.write_text("")
     try:
         part(Commands(log))
-    except CheckFailed as error:
-        failure = error
+    except Exception as error:  # Whatever it is, the other parts must still run.
+        failure = f"{type(error).__name__}: {error}"
     verdict = f"FAILED  {failure}" if failure else "passed"
     line = f"{part.__name__:<8}{time.monotonic() - started:4.0f} s  {verdict}"
     print(f"\n== {line}\n{log.read_text(errors='replace')}", flush=True)

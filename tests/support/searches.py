@@ -7,7 +7,6 @@ import pytest
 
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.allocation import allocate_buffers, new_side
 from goleague.selfplay.search.batcher import Batcher
@@ -37,15 +36,17 @@ class Fixed(Linear):
 
 
 class Games:
-    def __init__(self, search, evaluator, count, start=None, batch=64, overlap=False, **buffers):
-        self.buffers = allocate_buffers(RULES, count, search.visits or 1000, **buffers)
+    def __init__(
+        self, search, evaluator, count, start=None, batch=64, overlap=False, game=RULES, **buffers
+    ):
+        self.buffers = allocate_buffers(game, count, search.visits or 1000, **buffers)
         self.slots = self.buffers.slots
         for row, slot in enumerate(self.slots):
-            slot["seed"], slot["position"] = row + 1, (start or GoState(RULES)).position
-            slot["sides"][:] = new_side(RULES, self.buffers, FIRST_NETWORK, search)
+            slot["seed"], slot["position"] = row + 1, (start or game.new_state()).position
+            slot["sides"][:] = new_side(game, self.buffers, FIRST_NETWORK, search)
             kernels.start_game(self.buffers, row)
         self.batcher = Batcher(
-            RULES, self.buffers, lambda _: evaluator, pytest.fail, batch, overlap
+            game, self.buffers, lambda _: evaluator, pytest.fail, batch, overlap
         )
 
     def until(self, moves=math.inf):

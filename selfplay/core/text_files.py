@@ -1,12 +1,11 @@
 """Read text as people and their editors really save it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from goleague.selfplay.core.errors import LeagueError
 
 _MAX_BYTES = 1 << 30
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _ARCHIVES = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
 
 
@@ -29,15 +28,15 @@ def decode_text(data: bytes, encoding: str | None = None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
 
 
-def detect_encoding(data: bytes, legacy: Sequence[str] = ("cp1252",)) -> str:
-    """Choose between Unicode's encodings and the `legacy` ones.
+def detect_encoding(data: bytes) -> str:
+    """Choose between Unicode's encodings and Windows-1252.
 
     Each further candidate makes it likelier that a short file in Windows-1252 is misread.
     """
     import chardet  # It is slow to import, and most commands read no text file.
 
     unpadded = data.rstrip(b"\0\x1a")  # Padding would make it look like a binary file.
-    found = chardet.detect(unpadded, include_encodings=[*_UNICODE, *legacy], max_bytes=_MAX_BYTES)
+    found = chardet.detect(unpadded, include_encodings=_ENCODINGS, max_bytes=_MAX_BYTES)
     return found["encoding"] or "cp1252"
 
 

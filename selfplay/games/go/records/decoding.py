@@ -46,7 +46,10 @@ def _encoding(data: bytes) -> str:
         return declared if strays or _is_multibyte(declared) else "utf-8"
     if not strays:
         return "utf-8"
-    return _widened(detect_encoding(sample, _GUESSES))
+    import chardet  # It is slow to import, and few files need it.
+
+    guess = chardet.detect(sample, include_encodings=_GUESSES)["encoding"]
+    return _widened(guess) if guess else declared or "cp1252"
 
 
 def _declared(data: bytes) -> str | None:

@@ -97,10 +97,10 @@ def test_the_temperature_falls_with_the_games_half_life(half_life, share):
 
 @pytest.mark.parametrize(("first", "moves"), [(0, 4), (5, 6)])
 def test_nobody_resigns_before_the_games_first_resignation(first, moves):
-    drawing_line = np.zeros(18)
-    drawing_line[[4, 1, 7]], drawing_line[[9, 11, 15, 17]] = [60, 30, 30], 30
+    no_lines = np.zeros(18)
+    no_lines[[4, 1, 3]], no_lines[[9, 11, 15, 17]] = [60, 30, 30], 30
     game = with_constants(first_resignation=first)
-    games = Games(SearchParams(1), Constant(drawing_line, -1.0), 40, game=game).until()
+    games = Games(SearchParams(1), Constant(no_lines, -1.0), 40, game=game).until()
     lengths = [len(played) for played in games.moves]
     assert min(np.array(lengths)[games.slots["resigned"]]) == moves
 

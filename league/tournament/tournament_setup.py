@@ -45,8 +45,7 @@ def parse_players(
     Without a `game`, they are parsed for the one that a new league would have.
     """
     if game is None:
-        kind = _game_of(settings, players, otherwise=load_game(DEFAULT_GAME))
-        game = kind.with_rules(**settings.rules)
+        game = _game_of_new_league(settings, players).with_rules(**settings.rules)
     if settings.engine_template:
         parse_command(settings.engine_template)
     if settings.book is not None and not Path(settings.book).expanduser().exists():
@@ -94,7 +93,7 @@ class TournamentSetup:
 
     def start_workers(self) -> None:
         announcements.announce_side_files(self._players.current_pool.side_files, self._listener)
-        self._workers.start(self._worker_config)
+        self._workers.start(self._worker_config(self._choose_game().name))
         self._listener.choice("Workers", str(self._workers))
 
     def check_players(self) -> tuple[PlayerChecker, list[Participant]]:
@@ -155,17 +154,20 @@ class TournamentSetup:
         announcements.warn_of_unrated(participants.members, stop, store, listener)
         return replace(config, stop=stop), players, participants
 
-    @property
-    def _worker_config(self) -> WorkerConfig:
+    def _worker_config(self, game_name: str) -> WorkerConfig:
         settings, games = self._settings, self._asked_stop.games
         useful = math.ceil(games / 2) if games else math.inf
-        return WorkerConfig(settings.device, settings.loader, settings.workers, useful)
+        return WorkerConfig(settings.device, settings.loader, settings.workers, useful, game_name)
+
+    def _choose_game(self) -> type[Game]:
+        """Return the league's game if it has any games, and otherwise choose one."""
+        if self._store.last_game():
+            return self._store.game
+        return _game_of_new_league(self._settings, self._players)
 
     def _new_checker(self) -> PlayerChecker:
         """Choose the game and its rules for the pool as it is now."""
-        settings, players, kind = self._settings, self._players, self._store.game
-        if self._stored.game is None:
-            kind = _game_of(settings, players, otherwise=kind)
+        settings, players, kind = self._settings, self._players, self._choose_game()
         named = players.named_checkpoints(kind)
         networks = [] if settings.engine_template else players.checkpoints
         sizes = board_sizes(networks, named, settings.loader, kind, self._workers)
@@ -193,7 +195,7 @@ class TournamentSetup:
             book=self._openings(checker.game),
             referee=self._referee(checker),
             keeps_notes=settings.notes,
-            workers=self._worker_config,
+            workers=self._worker_config(checker.game.name),
             float32=settings.float32,
             gpu_memory=settings.gpu_memory,
             engine_games=settings.engine_games or self._players.engine_games,
@@ -229,12 +231,13 @@ class TournamentSetup:
             )
 
 
-def _game_of(settings: Settings, players: RequestedPlayers, otherwise: type[Game]) -> type[Game]:
-    """Return the game that the user names, or else the one that the checkpoints were made for."""
+def _game_of_new_league(settings: Settings, players: RequestedPlayers) -> type[Game]:
+    """Return the game that the user names, or else the checkpoints' game, or else the default."""
     if settings.game:
         return load_game(settings.game)
+    default = load_game(DEFAULT_GAME)
     files = [checkpoint.weights.path for checkpoint in players.checkpoints]
-    return game_of_checkpoints(files + players.named_checkpoints(otherwise)) or otherwise
+    return game_of_checkpoints(files + players.named_checkpoints(default)) or default
 
 
 def _player_defaults(

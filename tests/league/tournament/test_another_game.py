@@ -120,3 +120,10 @@ def test_a_mistake_is_refused_before_a_folder_is_made():
         with pytest.raises(LeagueError, match=player):
             match("random", player, NAMED)
     assert not list(Path().iterdir())
+
+
+def test_a_league_that_got_no_game_is_not_bound_to_the_one_that_was_named():
+    with pytest.raises(LeagueError, match="an illegal move"):
+        match("random", "rollout", replace(NAMED, opening=["b2 b2"]), quiet=True)
+    match("random", "rollout@visits=2", replace(UNNAMED, size=5, games=2), quiet=True)
+    assert games("out")["size"].to_list() == [5, 5]

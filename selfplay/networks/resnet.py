@@ -13,8 +13,6 @@ from torch import Tensor, nn
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
-from goleague.selfplay.games.go.features import alphago as alphago
-from goleague.selfplay.games.go.features import katago as katago
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, game_in, read_header

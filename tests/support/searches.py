@@ -45,9 +45,7 @@ class Games:
             slot["seed"], slot["position"] = row + 1, (start or game.new_state()).position
             slot["sides"][:] = new_side(game, self.buffers, FIRST_NETWORK, search)
             kernels.start_game(self.buffers, row)
-        self.batcher = Batcher(
-            game, self.buffers, lambda _: evaluator, pytest.fail, batch, overlap
-        )
+        self.batcher = Batcher(game, self.buffers, lambda _: evaluator, pytest.fail, batch, overlap)
 
     def until(self, moves=math.inf):
         while (self.slots["position"]["move_count"] < moves).any() and self.batcher.step():

@@ -12,17 +12,30 @@ from goleague.selfplay.core.game import load_game
 from goleague.selfplay.core.rules import CompiledRules
 from support import ROOT
 
-# It plays a1, b1, a2, b2, a3 through a shared helper, and counts the kernels that were cached.
+# `descend` is shared by all games, and is too large to be inlined. Here it plays square 3. The
+# script prints the mover's marks, and whether the kernel came from the cache.
+PROBE = """
+from goleague.selfplay.search.buffers import tree_of
+from goleague.selfplay.search.puct import descend
+from goleague.selfplay.search.tree import reset_tree
+def probe(buffers):
+    tree, slot = tree_of(buffers, 0, 1), buffers.slots[0]
+    reset_tree(tree)
+    tree.nodes[0].visits, tree.nodes[0].legal, tree.nodes[0].untried = 1, 1, 0
+    tree.moves[0, 0], slot.sides[1].margin_scale = 3, 1
+    descend(tree, slot.sides[1], slot.position)
+"""
 PLAY = """
-import sys, numpy
+import sys
 from goleague.selfplay.core.game import load_game
+from goleague.selfplay.search.allocation import allocate_buffers, new_slot
+from probe import probe
 for name in sys.argv[1:]:
     game = load_game(name)()
-    state = game.new_state()
-    state.replay(numpy.array([6, 7, 3, 4]))
-    kernels = game.kernels._kernels.values()
-    print(state.position["to_play"], state.position["marks"].sum(), end=" ")
-    print(sum(len(kernel.stats.cache_hits) for kernel in kernels))
+    buffers = allocate_buffers(game, slots=1, visits=1)
+    buffers.slots[0] = new_slot(game, seed=0)
+    (kernel := game.kernels.kernel(probe))(buffers)
+    print(buffers.slots[0]["position"]["marks"].sum(), len(kernel.stats.cache_hits))
 """
 
 
@@ -33,6 +46,7 @@ def run(folder, script, *arguments):
 
 
 def copy_game(folder, name):
+    (folder / "probe.py").write_text(PROBE)
     package = folder / f"goleague_{name}"
     shutil.copytree(ROOT / "tests/goleague_tictactoe", package)
     for file in package.glob("*.py"):
@@ -51,8 +65,8 @@ def test_games_that_were_compiled_apart_keep_their_own_rules_in_one_process(tmp_
     edit(rules, "    path=np.uint64,", "    path=np.uint64,\n    more=np.int64,")
     edit(rules, "|= 1 << move", "|= 1 << move + 9")
     apart = [run(tmp_path, PLAY, name)[0] for name in ("first", "second")]
-    assert apart == ["2 216 0", f"2 {216 << 9} 0"]
-    assert run(tmp_path, PLAY, "first", "second") == ["2 216 1", f"2 {216 << 9} 1"]
+    assert apart == ["8 0", f"{8 << 9} 0"]
+    assert run(tmp_path, PLAY, "first", "second") == ["8 1", f"{8 << 9} 1"]
 
 
 def test_an_edit_to_a_game_outside_goleague_reaches_the_shared_kernels(tmp_path):
@@ -64,9 +78,9 @@ def test_an_edit_to_a_game_outside_goleague_reaches_the_shared_kernels(tmp_path)
         "import numpy as np",
         "import numpy as np\nfrom .constants import SHIFT",
     )
-    assert run(tmp_path, PLAY, "edited") + run(tmp_path, PLAY, "edited") == ["2 216 0", "2 216 1"]
+    assert run(tmp_path, PLAY, "edited") + run(tmp_path, PLAY, "edited") == ["8 0", "8 1"]
     edit(package / "constants.py", "0", "9")
-    assert run(tmp_path, PLAY, "edited") == [f"2 {216 << 9} 0"]
+    assert run(tmp_path, PLAY, "edited") == [f"{8 << 9} 0"]
 
 
 def test_an_edit_to_a_helper_in_another_file_is_seen_and_a_copy_shares_the_cache(tmp_path):

@@ -11,7 +11,7 @@ from goleague.league.bench.harness import VISITS, Case, Options, say
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.workloads import FreeSearch, light_playouts
+from goleague.selfplay.games.go.workloads import FixedPolicySearch, light_playouts
 
 _TURNS, _SECONDS = 5, 3.0
 _OUR_GAMES = 128
@@ -44,7 +44,7 @@ def _search(game: Go, batches: Sequence[int], seconds: float) -> Case:
     name = f"{game.size}×{game.size} search"
     say(name)
     logits = np.random.default_rng(0).normal(0, 2, game.size**2 + 1).astype(np.float32)
-    search = FreeSearch(game, logits, VISITS, _OUR_GAMES)
+    search = FixedPolicySearch(game, logits, VISITS, _OUR_GAMES)
     peers = [_mctx(game, logits, games) for games in batches]
     ours, *theirs = _speeds(seconds, search.step, *peers)
     return Case(name, "mctx with pgx", "leaves per CPU second", ours, max(theirs))

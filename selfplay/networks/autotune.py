@@ -23,22 +23,26 @@ from goleague.selfplay.networks.cpu.vectors import FEATURES
 from goleague.selfplay.networks.inference import KERNELS, METHODS, PLAIN, Backend, Outputs, checked
 from goleague.selfplay.networks.network import Network
 
-_MAX_POLICY_SHIFT = 0.03  # Mean total variation: how often a sampled move could differ.
+_MAX_POLICY_SHIFT = 0.03  # This mean total variation is how often a sampled move could differ.
 _MAX_WIN_ERROR = 0.01
 _PROBES, _TURNS = 32, 4
-_PROBE_WORK = 2e10  # Weights × points × positions; keeps the largest networks to a few probes.
+_PROBE_WORK = 2e10  # This limits weights × points × positions, so large networks get few probes.
 
 
 class Autotune(NamedTuple):
     """How to run one network on one device."""
 
-    method: str  # A key of `METHODS`.
-    seconds: float  # For one position.
+    method: str  # This is a key of `METHODS`.
+    seconds: float  # One position takes this long.
     predicts_lead: bool
 
 
 def autotune(network: Network, device: torch.device, game: Game, exact: bool = False) -> Autotune:
-    """With `exact`, only float32 will do. Raises PlayerError if the network does not work."""
+    """Return the fastest method whose outputs agree with float32.
+
+    With `exact`, only methods in float32 are tried. Raises PlayerError if the network does not
+    work.
+    """
     network._require_game(game)
     work = game.size**2 * max(1, sum(weights.numel() for weights in network.parameters()))
     positions = _probes(game)[: int(np.clip(_PROBE_WORK / work, 2, _PROBES))]
@@ -48,8 +52,8 @@ def autotune(network: Network, device: torch.device, game: Game, exact: bool = F
     reference, predicts_lead = checked(prediction, game), prediction.lead is not None
     if device.type != "cpu" and _differs_on_cpu(network, inputs, reference, game):
         raise LeagueError(
-            f"On {device}, a network's outputs differ from the CPU's, so its games would be "
-            "wrong. Give --device cpu, or try another version of torch."
+            f"On {device}, a network's outputs differ from the CPU's, so its games would be wrong.",
+            "Give --device cpu, or try another version of torch.",
         )
     costs = _costs(network, device, inputs, game)
     for method in sorted(costs, key=costs.__getitem__):
@@ -65,7 +69,10 @@ def autotune(network: Network, device: torch.device, game: Game, exact: bool = F
 def _differs_on_cpu(
     network: Network, inputs: tuple[Array, ...], found: Outputs, game: Game
 ) -> bool:
-    """A model that is tied to its GPU, or that draws random numbers, cannot be compared."""
+    """Return whether the CPU's outputs disagree with `found`.
+
+    A model that is tied to its GPU, or that draws random numbers, cannot be compared and so passes.
+    """
     with suppress(PlayerError):
         on_cpu = Backend(network, torch.device("cpu"))
         expected = on_cpu(inputs, game)
@@ -74,6 +81,7 @@ def _differs_on_cpu(
 
 
 def agree(trial: Outputs, reference: Outputs) -> bool:
+    """Return whether two methods' outputs are close enough to play alike."""
     policies = [torch.from_numpy(outputs.policy).softmax(1) for outputs in (trial, reference)]
     shift = float((policies[0] - policies[1]).abs().sum(1).mean()) / 2
     win_error = float(np.abs(trial.value - reference.value).mean()) / 2
@@ -111,7 +119,7 @@ def _costs(
 def _measure(
     network: Network, device: torch.device, inputs: tuple[Array, ...], game: Game
 ) -> dict[str, float]:
-    """Take the best of several turns each, so that a busy moment slows all methods alike."""
+    """Time the methods in turns and take each one's best, so that a busy moment slows all alike."""
     if device.type != "cpu":  # A GPU's speed only shows on a full batch.
         inputs = tuple(np.repeat(x, 8, axis=0) for x in inputs)
     backends = {PLAIN: Backend(network, device)}
@@ -134,7 +142,10 @@ def _measure(
 
 
 def _candidates(network: Network, device: torch.device) -> list[tuple[str, ...]]:
-    """Of each tuple, the first that runs is timed. NCHW is for models that need it."""
+    """Return groups of methods.
+
+    Only the first of a group that runs is timed. NCHW comes second, for models that need it.
+    """
     lower = ["bfloat16"] if device.type == "cpu" else ["float16", "bfloat16"]
     candidates = [("float32",), *((arithmetic, f"{arithmetic}/nchw") for arithmetic in lower)]
     if device.type == "cpu" and network._has_kernels:

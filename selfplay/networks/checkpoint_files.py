@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-# They may change or come later, and must not make a new player of the same weights.
+# Logs may change or come later, and must not make a new player of the same weights.
 _LOGS = re.compile(
     r"\.(csv|err|examples|lock|log|out|tmp)$|^(\._|\.DS_Store|events\.out|.*\blog\.txt$)", re.I
 )
@@ -15,12 +15,12 @@ _ONNX_DATA = (".data", "_data")
 
 
 def exists(path: Path) -> bool:
-    """As a file, a folder or a prefix."""
+    """Return whether there is a checkpoint at this path, as a file, a folder or a prefix."""
     return path.exists() or (path.parent.is_dir() and bool(_sharing_prefix(path)))
 
 
 def parts_of(path: Path) -> dict[str, Path]:
-    """Its files, by what each adds to the checkpoint's path."""
+    """Return a checkpoint's files, by the text that each adds to the checkpoint's path."""
     if path.is_dir():
         files = [file for file in path.rglob("*") if file.is_file() and not _LOGS.search(file.name)]
     elif path.suffix == ".onnx" and path.is_file():
@@ -31,7 +31,7 @@ def parts_of(path: Path) -> dict[str, Path]:
 
 
 def digest(path: Path) -> str:
-    """SHA-256 of a lone file. Renaming a checkpoint of any kind leaves its digest as it is."""
+    """Return a hash that renaming leaves as it is. For a single file, it is the file's SHA-256."""
     digests = {}
     for part, file in parts_of(path).items():
         with file.open("rb") as stream:
@@ -40,7 +40,7 @@ def digest(path: Path) -> str:
 
 
 def digest_of_parts(contents: Mapping[str, bytes]) -> str:
-    """The same for a checkpoint that has been read."""
+    """Return the `digest` of a checkpoint whose files have already been read."""
     return _combined({part: hashlib.sha256(data).hexdigest() for part, data in contents.items()})
 
 

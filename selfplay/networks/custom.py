@@ -54,7 +54,7 @@ class CustomNet(Network):
         return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
 
     def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
-        """Foreign code may mix types in any way, so autocast decides what runs in 16 bits."""
+        """Use autocast for 16 bits, since a user's code may mix types in any way."""
         dtype, layout, _ = method
         self.to(device, torch.float32)
 
@@ -70,7 +70,7 @@ class CustomNet(Network):
 
 
 def _private_copy(module: nn.Module) -> nn.Module:
-    """A loader may load each checkpoint into one module, which would make them all play alike."""
+    """Copy a module, since a loader may put every checkpoint's weights into the same one."""
     try:
         return copy.deepcopy(module)
     except Exception as error:
@@ -83,6 +83,7 @@ def _private_copy(module: nn.Module) -> nn.Module:
 
 
 def read_custom(path: Path, loader: str, game: type[Game]) -> Network:
+    """Open a checkpoint with the user's loader. Raises PlayerError if that fails."""
     function = import_loader(loader)
     try:
         loaded = function(path)
@@ -109,11 +110,14 @@ def import_loader(loader: str) -> Callable[[Path], Any]:
     """Return the function named `MODULE:FUNCTION`, where MODULE may be the path of a `.py` file."""
     source, _, name = loader.rpartition(":")
     if not source or not name:
-        raise LeagueError(f"--loader {loader!r} must look like MODULE:FUNCTION, as in model:load.")
+        raise LeagueError(
+            f"The loader {loader!r} must look like MODULE:FUNCTION.",
+            "An example is --loader model:load.",
+        )
     if source == "__main__":
         raise LeagueError(
-            f"--loader {loader}: workers cannot see a script's or a notebook's functions. Put the "
-            "loader in a file of its own."
+            f"Workers cannot see the loader {loader}, which is in a script or a notebook.",
+            "Put it in a file of its own, and name that with --loader.",
         )
     is_file = source.endswith(".py")
     folder = Path(source).resolve().parent if is_file else Path.cwd()
@@ -123,17 +127,19 @@ def import_loader(loader: str) -> Callable[[Path], Any]:
         module = _import_file(Path(source)) if is_file else importlib.import_module(source)
     except (Exception, SystemExit) as error:
         raise LeagueError(
-            f"--loader {loader}: cannot import {source} from {folder} ({describe(error)}). "
-            "Run league from the folder that holds it, or give the path of its .py file."
+            f"league cannot import the loader {loader} from {folder} ({describe(error)}).",
+            "Run league from the folder that holds it, or give --loader the path of its .py file.",
         ) from error
     function: Callable[[Path], Any] | None = getattr(module, name, None)
     if not callable(function):
-        raise LeagueError(f"--loader {loader}: {module.__file__} has no function {name!r}.")
+        raise LeagueError(
+            f"{module.__file__} has no function {name!r}.", f"Check --loader {loader}."
+        )
     return function
 
 
 def _import_file(path: Path) -> ModuleType:
-    """Import a file under a name of its own, since another module may have the file's."""
+    """Import a file under a unique name, since another module may be called the same."""
     spec = importlib.util.spec_from_file_location(f"{path.stem}_{len(sys.modules)}", path.resolve())
     assert spec and spec.loader
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

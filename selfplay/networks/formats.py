@@ -26,9 +26,9 @@ _GZIP_MAGIC = b"\x1f\x8b"
 class Format(Enum):
     """What a checkpoint's first bytes say of it."""
 
-    LEAGUE = auto()
-    FOREIGN = auto()  # One of a game's `network_formats`.
-    STATE_DICT = auto()  # Weights without an architecture: torch's or another program's.
+    LEAGUE = auto()  # This is one of our own checkpoints.
+    FOREIGN = auto()  # This is one of a game's `network_formats`.
+    STATE_DICT = auto()  # These are weights without an architecture, from torch or elsewhere.
     UNKNOWN = auto()
 
 
@@ -44,6 +44,7 @@ class EngineOnlyNetwork(PlayerError, ABC):
 
 
 def sniff(path: Path) -> Format:
+    """Return the format of a checkpoint, from its first bytes."""
     start = _first_bytes(path)
     if _foreign_format(start):
         return Format.FOREIGN
@@ -67,7 +68,7 @@ def _foreign_format(start: bytes) -> tuple[type[Game], NetworkFormat] | None:
 
 
 def _first_bytes(path: Path) -> bytes:
-    if not path.is_file() and exists(path):  # A folder or a prefix.
+    if not path.is_file() and exists(path):  # It is a folder or a prefix.
         return b""
     with path.open("rb") as file:
         start = file.read(4096)
@@ -82,7 +83,7 @@ def game_in(header: Mapping[str, Any]) -> type[Game]:
     try:
         return load_game(header.get("game", DEFAULT_GAME))
     except LeagueError as error:
-        raise PlayerError(f"its game is not installed. {error}") from error
+        raise PlayerError(f"its game is not installed. {error.message}", error.hint) from error
 
 
 def read_header(path: Path) -> dict[str, Any]:
@@ -102,7 +103,10 @@ def read_header(path: Path) -> dict[str, Any]:
 
 
 def network_in(path: Path) -> Path:
-    """A folder such as KataGo's `models/NAME` stands for its one file in a built-in format."""
+    """Return the network's file.
+
+    A folder such as KataGo's `models/NAME` stands for its only file in a built-in format.
+    """
     if not path.is_dir():
         return path
     files = [file for file in path.glob("[!.]*") if file.is_file() and sniff(file) in BUILT_IN]

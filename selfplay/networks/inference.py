@@ -20,9 +20,9 @@ from goleague.selfplay.networks.network import (
 )
 from goleague.selfplay.networks.precision import full_precision
 
-PLAIN = "float32/nchw"  # What any torch module expects.
+PLAIN = "float32/nchw"  # Any torch module can run this way.
 WINOGRAD, INT16 = "float32/winograd", "int16/winograd"
-KERNELS = (WINOGRAD, INT16) if HAS_INT16 else (WINOGRAD,)  # Ours, that this CPU can run.
+KERNELS = (WINOGRAD, INT16) if HAS_INT16 else (WINOGRAD,)  # This CPU can run these of ours.
 METHODS = {
     "float32": BackendConfig(torch.float32, torch.channels_last),
     PLAIN: BackendConfig(torch.float32, torch.contiguous_format),
@@ -41,7 +41,7 @@ class Outputs(NamedTuple):
 
     policy: Array
     value: Array
-    lead: Array  # Zeros from a network that has no score head.
+    lead: Array  # A network that has no score head gives zeros.
 
 
 class Backend:
@@ -70,7 +70,7 @@ class Backend:
         return self.forward(*map(torch.from_numpy, inputs))
 
     def forward(self, *inputs: torch.Tensor) -> Prediction:
-        """The outputs stay on the device, and are not checked."""
+        """Run the network on tensors. The outputs stay on the device, and are not checked."""
         if len(inputs[0]) > self._largest_batch:
             self._split_calls += 1
             if self._split_calls % _CALLS_BEFORE_GROWING == 0:
@@ -98,22 +98,23 @@ class Backend:
             raise
         except Exception as error:
             raise PlayerError(
-                f"it failed on inputs of shape {list(inputs[0].shape[1:])} ({describe(error)}). "
-                "Are --size and the encoding the ones it was trained with?"
+                f"it failed on inputs of shape {list(inputs[0].shape[1:])} ({describe(error)}).",
+                "Are --size and the encoding the ones it was trained with?",
             ) from error
 
     def __call__(self, inputs: tuple[Array, ...], game: Game) -> Outputs:
-        """Raises PlayerError unless the outputs are fit to search with."""
+        """Run the network on arrays. Raises PlayerError unless a search can use the outputs."""
         try:
             return checked(self.predict(inputs), game)
         except PlayerError as error:
             if self.arithmetic == "float32":
                 raise
-            raise PlayerError(f"{error} That was in {self.arithmetic}: try --float32.") from error
+            hint = f"{error.hint} That was in {self.arithmetic}: try --float32.".lstrip()
+            raise PlayerError(error.message, hint) from error
 
 
 def checked(prediction: Prediction, game: Game) -> Outputs:
-    """Return the outputs as arrays. Raises PlayerError unless they are fit to search with."""
+    """Return the outputs as arrays. Raises PlayerError unless a search can use them."""
     policy, value = _to_array(prediction.policy), _to_array(prediction.value)
     lead = np.zeros_like(value) if prediction.lead is None else _to_array(prediction.lead)
     if policy.shape[1] != game.policy_size:

@@ -12,8 +12,8 @@ from goleague.selfplay.networks.architecture import Architecture
 _VALUE_WIDTH, _POOLED_VALUE_WIDTH = 256, 64
 
 
-class Unit(nn.Module):
-    """Convolution, batch normalisation, whatever else is to be added, ReLU."""
+class ConvUnit(nn.Module):
+    """A convolution, batch normalisation and ReLU. Any further terms are added before the ReLU."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int) -> None:
         super().__init__()
@@ -28,17 +28,18 @@ class Unit(nn.Module):
 
 
 def fold_units(network: nn.Module) -> None:
-    for unit in [module for module in network.modules() if isinstance(module, Unit)]:
+    """Merge each batch normalisation into its convolution, for inference."""
+    for unit in [module for module in network.modules() if isinstance(module, ConvUnit)]:
         assert isinstance(unit.norm, nn.BatchNorm2d)
         unit.conv, unit.norm = fuse_conv_bn_eval(unit.conv, unit.norm), nn.Identity()
 
 
-class Block(nn.Module):
+class TowerBlock(nn.Module):
     """Two units. With `pooling`, the mean over the board of the first unit biases the second."""
 
     def __init__(self, channels: int, residual: bool, pooling: bool) -> None:
         super().__init__()
-        self.first, self.second = Unit(channels, channels, 3), Unit(channels, channels, 3)
+        self.first, self.second = ConvUnit(channels, channels, 3), ConvUnit(channels, channels, 3)
         self.residual = residual
         self.pooled = nn.Linear(channels, channels, bias=False) if pooling else None
 
@@ -51,19 +52,18 @@ class Block(nn.Module):
         return result
 
 
-class Tower(nn.Module):
+class ConvTower(nn.Module):
     """A stem and its blocks. `features` are the inputs that belong to no square, such as komi."""
 
     def __init__(self, architecture: Architecture, planes: int, features: int) -> None:
         super().__init__()
         residual = architecture.architecture.endswith("res")
-        self.stem = Unit(planes, architecture.channels, 3)
-        self.features = nn.Linear(features, architecture.channels, bias=False) if features else None
+        channels, pooling = architecture.channels, architecture.pooling
+        self.stem = ConvUnit(planes, channels, 3)
+        self.features = nn.Linear(features, channels, bias=False) if features else None
         self.blocks = nn.Sequential(
             *(
-                Block(
-                    architecture.channels, residual, pooling=architecture.pooling and index % 2 == 1
-                )
+                TowerBlock(channels, residual, pooling=pooling and index % 2 == 1)
                 for index in range(architecture.blocks)
             )
         )
@@ -79,7 +79,7 @@ class Tower(nn.Module):
 def policy_head(architecture: Architecture, area: int, policy_size: int) -> nn.Module:
     if architecture.pooling:
         return _PooledPolicy(architecture.channels, *divmod(policy_size, area))
-    layers = Unit(architecture.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size)
+    layers = ConvUnit(architecture.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size)
     return nn.Sequential(*layers)
 
 
@@ -106,10 +106,10 @@ class ValueOutputs(NamedTuple):
 
 
 class ValueHead(nn.Module):
-    """Predicts the value. With auxiliary targets, the lead is built on the ownership
-    and the value on the lead.
+    """Predicts the value and, with auxiliary targets, the lead and the ownership.
 
-    A game has one result but an owner for every point, so that is where a young network learns.
+    The lead is built on the ownership, and the value on the lead. A game has one result but an
+    owner for every point, so a network learns the ownership first.
     """
 
     def __init__(self, architecture: Architecture, size: int) -> None:
@@ -117,9 +117,9 @@ class ValueHead(nn.Module):
         channels, self.lead_unit = architecture.channels, 2.0 * size
         width = _POOLED_VALUE_WIDTH if architecture.pooling else _VALUE_WIDTH
         summary = (
-            [Unit(channels, channels, 1), nn.AdaptiveAvgPool2d(1)]
+            [ConvUnit(channels, channels, 1), nn.AdaptiveAvgPool2d(1)]
             if architecture.pooling
-            else [Unit(channels, 1, 1)]
+            else [ConvUnit(channels, 1, 1)]
         )
         self.hidden = nn.Sequential(
             *summary,
@@ -143,5 +143,5 @@ class ValueHead(nn.Module):
 
 
 def _by_point(x: Tensor) -> Tensor:
-    """[batch, points, channels], which costs nothing when channels are last in memory."""
+    """Return [batch, points, channels], which costs nothing when channels are last in memory."""
     return x.flatten(2).transpose(1, 2)

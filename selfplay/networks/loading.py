@@ -19,7 +19,10 @@ from goleague.selfplay.networks.resnet import read_resnet
 
 
 def load_network(path: Path, loader: str | None = None, game_name: str = DEFAULT_GAME) -> Network:
-    """Raises PlayerError. A file in no built-in format goes to `loader`, and plays that game."""
+    """Open a checkpoint, or raise PlayerError.
+
+    A file in no built-in format goes to `loader`, and plays the game `game_name`.
+    """
     with reporting_memory(f"loading {path}"):
         return _load(path, loader, game_name)
 

@@ -29,11 +29,11 @@ class BackendConfig(NamedTuple):
 
     dtype: torch.dtype
     layout: torch.memory_format
-    winograd: bool = False  # On a CPU, with the trunk rebuilt from our own kernels.
+    winograd: bool = False  # The trunk is rebuilt from our own CPU kernels.
 
     @property
     def growth(self) -> float:
-        """The memory that it needs, beside float32 weights. Winograd makes 49 cells of 9."""
+        """It needs this many times the memory of float32 weights. Winograd makes 49 cells of 9."""
         return self.dtype.itemsize / 4 * 49 / 9 if self.winograd else 1
 
 
@@ -44,10 +44,10 @@ class Network(nn.Module):
     """Takes its encoder's arrays as tensors and returns a `Prediction`."""
 
     encoder: Encoder
-    trunk: nn.Module  # Nearly all the arithmetic. The heads stay in float32.
+    trunk: nn.Module  # This has nearly all the arithmetic. The heads stay in float32.
     game_name: str = DEFAULT_GAME
-    board_size: int | None = None  # None: any size.
-    _fixed_rules: Mapping[str, Any] = {}  # Those that it was trained with, and has no input for.
+    board_size: int | None = None  # None means that it plays on any size.
+    _fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
 
     def _require_game(self, game: Game) -> None:
         if self.game_name != game.name:
@@ -82,8 +82,9 @@ class Network(nn.Module):
 
     @property
     def _has_kernels(self) -> bool:
-        """Whether there is a `_rebuilt_trunk`."""
+        """This says whether the network has a `_rebuilt_trunk`."""
         return False
 
     def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+        """Return the trunk, rebuilt from our own CPU kernels."""
         raise NotImplementedError

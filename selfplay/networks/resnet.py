@@ -16,7 +16,7 @@ from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, game_in, read_header
-from goleague.selfplay.networks.layers import Tower, ValueHead, fold_units, policy_head
+from goleague.selfplay.networks.layers import ConvTower, ValueHead, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
 
 _FAMILY = "alphago-zero"
@@ -45,10 +45,10 @@ class ResNet(Network):
                 f"inputs must be one of {', '.join(encoders)}; not {architecture.inputs!r}."
             )
         self.encoder = encoder = encoders[architecture.inputs]
-        self._planes = [encoder.planes]  # Of each tower.
+        self._planes = [encoder.planes]  # Each tower sees this many planes.
         if architecture.architecture.startswith("sep"):
             self._planes.insert(0, encoder.policy_planes)
-        towers = (Tower(architecture, planes, encoder.features) for planes in self._planes)
+        towers = (ConvTower(architecture, planes, encoder.features) for planes in self._planes)
         self.trunk = nn.ModuleList(towers)
         self.policy = policy_head(architecture, game.size**2, game.policy_size)
         self.value = ValueHead(architecture, game.size)
@@ -83,7 +83,7 @@ class ResNet(Network):
             "board_size": self.board_size,
             "design": asdict(self.architecture),
             "training": {
-                key: float(value) if key == "hours" else int(value)  # Tensors are welcome.
+                key: float(value) if key == "hours" else int(value)  # A value may be a tensor.
                 for key, value in training.items()
                 if value is not None
             },
@@ -106,7 +106,9 @@ class ResNet(Network):
         return True
 
     def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        return nn.ModuleList(cpu.WinogradTower(cast(Tower, tower), dtype) for tower in self.trunk)
+        return nn.ModuleList(
+            cpu.WinogradTower(cast(ConvTower, tower), dtype) for tower in self.trunk
+        )
 
 
 def read_resnet(path: Path) -> ResNet:

@@ -15,12 +15,12 @@ from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.inference import Backend
 
 _POSITIONS = 16
-_DEEPEST_LOGIT = 12  # Below the best move's. Moves rarer than that are never played.
+_DEEPEST_LOGIT = 12  # Moves this far below the best one's logit are never played.
 
-_NOTED_MOVES = 48
-_PRIOR_FACTOR = 1.35  # By which 16-bit arithmetic may have moved a stored prior.
+_CHECKED_MOVES = 48
+_PRIOR_FACTOR = 1.35  # 16-bit arithmetic may have changed a stored prior by this factor.
 _CONFIDENT, _FEWEST_CONFIDENT = 0.6, 8
-_MOST_MISFITS = 0.3
+_MAX_MISMATCHES = 0.3
 
 
 def signature(backend: Backend, game: Game) -> tuple[tuple[float, ...], ...]:
@@ -51,7 +51,7 @@ def _fixed_positions(game: Game) -> tuple[Array, Array]:
 
 @contextmanager
 def _seeded(device: torch.device) -> Iterator[None]:
-    """A model may draw random numbers, to choose a symmetry for one."""
+    """Seed every random generator for a while, since a model may draw a symmetry, for example."""
     python_state, numpy_state = random.getstate(), np.random.get_state()
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
         for seed in (random.seed, np.random.seed, torch.manual_seed):
@@ -64,30 +64,28 @@ def _seeded(device: torch.device) -> Iterator[None]:
 
 
 def fits_record(backend: Backend, game: Game, games: Sequence[tuple[int, Array, Array]]) -> bool:
-    """Return whether it could have played these games: each a side (0 is Black), moves and notes.
+    """Return whether the network could have played these games.
 
-    This is for players that were stored without a signature. A note has the prior of the move in
-    one of the symmetries, and the chance of winning after the search.
+    This is for players that were stored without a signature. Each game is a side (0 is Black), its
+    moves, and their search statistics. These have the prior of the move in one of the symmetries,
+    and the chance of winning after the search.
     """
-    noted = []
-    for side, moves, notes in games:
+    searched = []
+    for side, moves, move_stats in games:
         positions = game.new_state().replay(moves)
-        turns = np.flatnonzero((positions["to_play"] == BLACK + side) & (notes["visits"] > 0))
-        noted += [(positions[turn], moves[turn], notes[turn]) for turn in turns]
-    misfits, contradictions = [], []
+        turns = np.flatnonzero((positions["to_play"] == BLACK + side) & (move_stats["visits"] > 0))
+        searched += [(positions[turn], moves[turn], move_stats[turn]) for turn in turns]
+    mismatches, contradictions = [], []
     symmetry = np.arange(len(game.symmetries), dtype=np.uint8)
-    for position, move, note in noted[:: 1 + len(noted) // _NOTED_MOVES]:
+    for position, move, stats in searched[:: 1 + len(searched) // _CHECKED_MOVES]:
         copies = np.array([position] * len(symmetry))
-        outputs, legal = (
-            backend(backend.encode(copies, symmetry), game),
-            game.legal_moves(copies, symmetry),
-        )
-        priors = softmax(legal.gather(outputs.policy), axis=1)[
-            legal.is_move & (legal.moves == move)
-        ]
-        ratios = (priors + 1e-3) / (float(note["prior"]) + 1e-3)
-        misfits.append(np.abs(np.log(ratios)).min() > np.log(_PRIOR_FACTOR))
+        outputs = backend(backend.encode(copies, symmetry), game)
+        legal = game.legal_moves(copies, symmetry)
+        is_played = legal.is_move & (legal.moves == move)
+        priors = softmax(legal.gather(outputs.policy), axis=1)[is_played]
+        ratios = (priors + 1e-3) / (float(stats["prior"]) + 1e-3)
+        mismatches.append(np.abs(np.log(ratios)).min() > np.log(_PRIOR_FACTOR))
         if abs(value := outputs.value.mean()) > _CONFIDENT:
-            contradictions.append(value * (float(note["win"]) - 0.5) < 0)
-    tests = (found for found in (misfits, contradictions) if len(found) >= _FEWEST_CONFIDENT)
-    return all(np.mean(found) <= _MOST_MISFITS for found in tests)
+            contradictions.append(value * (float(stats["win"]) - 0.5) < 0)
+    tests = (found for found in (mismatches, contradictions) if len(found) >= _FEWEST_CONFIDENT)
+    return all(np.mean(found) <= _MAX_MISMATCHES for found in tests)

@@ -13,7 +13,7 @@ from torch.optim import Optimizer
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.devices import training_layout
-from goleague.selfplay.networks.layers import Block, ValueOutputs
+from goleague.selfplay.networks.layers import TowerBlock, ValueOutputs
 from goleague.selfplay.networks.network import Prediction
 from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.training.examples import TrainingBatch
@@ -179,7 +179,7 @@ def _optimisers(network: nn.Module, recipe: Recipe) -> list[Optimizer]:
     rate, decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimiser == "sgd":
         return [torch.optim.SGD(network.parameters(), rate, momentum=0.9, weight_decay=decay)]
-    blocks = [module for module in network.modules() if isinstance(module, Block)]
+    blocks = [module for module in network.modules() if isinstance(module, TowerBlock)]
     hidden = [unit.conv.weight for block in blocks for unit in (block.first, block.second)]
     rest = [x for x in network.parameters() if all(x is not weights for weights in hidden)]
     adam = torch.optim.AdamW(rest, rate, betas=(0.9, 0.99), weight_decay=decay, foreach=True)

@@ -6,7 +6,7 @@ from goleague.selfplay.networks.resnet import ResNet
 
 
 class AlphaGoZeroNet(ResNet):
-    """By default a residual tower over 17 planes, with a policy head and a value head.
+    """AlphaGo Zero's network: by default a residual tower over 17 planes, with two heads.
 
     `forward` takes planes [batch, 17, size, size] and returns a named tuple whose `policy` is
     logits [batch, size² + 1] and whose `value` is [batch], for the player to move. The keywords

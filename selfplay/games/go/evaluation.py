@@ -21,17 +21,17 @@ from goleague.selfplay.networks.trained_rules import trained_rules
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A network's raw opinion, for the player to move."""
+    """A network's outputs for one position, without search, for the player to move."""
 
     to_play: str
-    """`B` or `W`."""
+    """This is `B` or `W`."""
     policy: dict[str, float]
-    """GTP vertex or `pass` → probability, over the legal moves."""
+    """Each legal move, as a GTP vertex or `pass`, has its probability."""
     win: float
     lead: float | None
-    """In points, from a network that predicts the score."""
+    """The lead is in points. It is None unless the network predicts the score."""
     ownership: dict[str, float] | None
-    """GTP vertex → from -1 (the opponent's) to 1 (the mover's), from one that predicts that."""
+    """Each GTP vertex has a number from -1 (the opponent's) to 1 (the mover's), if predicted."""
 
 
 def evaluate(
@@ -48,11 +48,8 @@ def evaluate(
     try:
         model = load_network(Path(network), loader)
         size = (model.board_size or MAX_SIZE) if size is None else size
-        state = GoState(
-            Go.with_rules(
-                trained_rules(Path(network)), size=size, komi=komi, ko=ko, suicide=suicide
-            )
-        )
+        trained = trained_rules(Path(network))
+        state = GoState(Go.with_rules(trained, size=size, komi=komi, ko=ko, suicide=suicide))
         vertices = moves.replace(",", " ").split() if isinstance(moves, str) else moves
         for number, vertex in enumerate(vertices, start=1):
             try:
@@ -62,17 +59,18 @@ def evaluate(
                     f"Move {number}: {error}. Give the moves in order from Black's first, as in "
                     '"E5 C3 pass".'
                 ) from error
-        return evaluate_game(model, state)
+        return evaluate_state(model, state)
     except PlayerError as error:
-        raise LeagueError(f"{network}: {error}") from error
+        raise LeagueError(f"{network}: {error.message}", error.hint) from error
 
 
-def evaluate_game(network: Network, state: GoState) -> Evaluation:
-    size, rules = state.rules.size, Go(**asdict(state.rules))
-    network._require_game(rules)
+def evaluate_state(network: Network, state: GoState) -> Evaluation:
+    """Evaluate the current position of a game with a network that is already loaded."""
+    size, game = state.rules.size, Go(**asdict(state.rules))
+    network._require_game(game)
     backend = Backend(network, torch.device("cpu"))
     prediction = backend.predict(backend.encode(np.array([state.position]), np.zeros(1, np.uint8)))
-    outputs = checked(prediction, rules)
+    outputs = checked(prediction, game)
     legal = state.legal_moves()
     policy = torch.from_numpy(outputs.policy[0, legal]).softmax(0).tolist()
     owners = [] if prediction.ownership is None else prediction.ownership[0].tolist()

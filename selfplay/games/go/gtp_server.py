@@ -12,9 +12,9 @@ import torch
 from goleague.selfplay.core.machine import keep_freed_memory
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.protocol.commands import Commands
+from goleague.selfplay.games.go.protocol.commands import GtpCommands
 from goleague.selfplay.games.go.protocol.gtp_stream import GtpStream
-from goleague.selfplay.games.go.protocol.presets import located
+from goleague.selfplay.games.go.protocol.presets import with_local_paths
 from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.loading import load_network
@@ -24,7 +24,7 @@ from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.searcher import Searcher
 from goleague.selfplay.players.specs import AlphaBetaPlayer, EnginePlayer, NetworkPlayer, Player
 
-_SECONDS = 3.0  # A move of a player that has neither a budget nor a clock.
+_SECONDS = 3.0  # A move takes this long if the player has neither a budget nor a clock.
 
 
 def board_of(player: Player) -> int:
@@ -43,9 +43,13 @@ def serve(
     seed: int,
     streams: tuple[BinaryIO, BinaryIO],
 ) -> None:
-    """Raises PlayerError if it cannot play at all. An engine takes this process's place."""
+    """Answer GTP commands until the controller quits.
+
+    If the player is itself an engine, its program replaces this process. Raises PlayerError if the
+    player cannot play.
+    """
     if isinstance(player, EnginePlayer):
-        command = located(command_line(player, seed))
+        command = with_local_paths(command_line(player, seed))
         os.execv(command[0], command)
     torch.set_num_threads(1)
     keep_freed_memory()
@@ -57,17 +61,16 @@ def serve(
 
     def searcher_for(rules: Rules) -> Searcher:
         searcher = _searcher(checked_player(rules.size), Go(**asdict(rules)), device)
-        searcher.begin(GoState(rules).position)  # Compiling must not be on anyone's clock.
+        searcher.begin(GoState(rules).position)  # A first search compiles the kernels.
         searcher.think()
         searcher.decide()
         searcher.reseed(int(seeds.integers(2**63)))
         return searcher
 
     stream = GtpStream(*streams)
-    seconds = (
-        _SECONDS if isinstance(player, NetworkPlayer) and not player.search.budget else math.inf
-    )
-    stream.serve(Commands(name, searcher_for, rules, seconds, stream.has_input).table())
+    has_no_budget = isinstance(player, NetworkPlayer) and not player.search.budget
+    seconds = _SECONDS if has_no_budget else math.inf
+    stream.serve(GtpCommands(name, searcher_for, rules, seconds, stream.has_input).handlers())
 
 
 def _searcher(player: Player, game: Go, device: torch.device) -> Searcher:

@@ -7,7 +7,6 @@ from typing import Annotated
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import OneOf, Range, check
 from goleague.selfplay.games.go.classical.models import bundled, read_model
-from goleague.selfplay.games.go.networks.katago.engine import DEFAULT_VISITS
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.players.options import PlayerOptions, hash_file, parse_number
@@ -37,6 +36,7 @@ _GNUGO_LEVEL, _ALPHABETA_DEPTH = 10, 3
 def make_player(
     rules: Rules, kind: str, options: PlayerOptions, timeout: float, resigns: bool
 ) -> tuple[Player, dict[str, object]]:
+    """Return an alpha-beta player or an engine, and the options that its name shows."""
     if kind == "alphabeta":
         return _alphabeta(options), {}
     if kind == "gnugo":
@@ -46,8 +46,8 @@ def make_player(
     if "model" not in options:
         raise LeagueError(f"it needs a network, as in {kind}@model=net.gz,visits=32.")
     model = Path(options["model"]).expanduser()
-    visits = parse_number("visits", options.get("visits", DEFAULT_VISITS), int)
-    SearchParams(visits)  # This checks the range.
+    visits = parse_number("visits", options.get("visits", presets.DEFAULT_VISITS), int)
+    SearchParams(visits)  # This refuses a number of visits that is out of range.
     player = _ENGINES_WITH_MODEL[kind](rules, timeout, hash_file(model), visits, resigns)
     return player, {"model": model, "visits": visits}
 

@@ -19,7 +19,7 @@ from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 from goleague.selfplay.games.go.rules.life import playout_owners
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.scoring import (
-    Count,
+    FinalScore,
     count_by_ownership,
     count_by_playouts,
     count_without,
@@ -36,7 +36,9 @@ from goleague.selfplay.players.specs import (
     RolloutPlayer,
 )
 
-_thinking = threading.Lock()  # Several threads settle games, and share one built-in referee.
+_referee_lock = (
+    threading.Lock()
+)  # Several threads settle games, and they share one built-in referee.
 
 
 def adjudicate(
@@ -56,8 +58,12 @@ def adjudicate(
 
 def settle(
     game: Game, moves: Sequence[int], engines: Collection[GtpClient], referee: Player | None
-) -> tuple[Count, SettledBy]:
-    """Believe the two engines if they agree, or else the `referee`, or without one our playouts."""
+) -> tuple[FinalScore, SettledBy]:
+    """Return the score, and who decided it.
+
+    The two engines decide if they agree. Otherwise the `referee` does or, if there is none, our
+    playouts.
+    """
     state = _replayed(Rules(**game.rules), moves)
     listed = [dead for engine in engines if (dead := engine.dead_stones(moves)) is not None]
     claims = [_count_with(state, dead) for dead in listed]
@@ -71,8 +77,11 @@ def settle(
     return count, "referee" if referee else "playouts"
 
 
-def _ask_referee(referee: Player, game: Game, state: GoState) -> Count:
-    """It is not shown the last passes, after which some engines call every stone alive."""
+def _ask_referee(referee: Player, game: Game, state: GoState) -> FinalScore:
+    """Count with the referee's dead stones.
+
+    It is not shown the last passes, after which some engines call every stone alive.
+    """
     moves = state.moves
     while moves and moves[-1] == state.rules.size**2:
         moves.pop()
@@ -81,13 +90,13 @@ def _ask_referee(referee: Player, game: Game, state: GoState) -> Count:
             if (dead := engine.dead_stones(moves)) is None:
                 raise PlayerError("it gave no answer to `final_status_list dead`.")
         return _count_with(state, dead)
-    with _thinking:
+    with _referee_lock:
         ownership = _ownership(_searcher_of(referee, game), _replayed(state.rules, moves))
     return count_by_ownership(state, ownership)
 
 
 def _ownership(searcher: Searcher, state: GoState) -> Array:
-    """Return the ownership that it predicts, or else what is left when it has played on."""
+    """Return the ownership that a searcher predicts, or else let it finish the game to find out."""
     state = state.resumed(state.to_play)
     searcher.reseed(0)
     searcher.begin(state.position)
@@ -105,7 +114,7 @@ def _ownership(searcher: Searcher, state: GoState) -> Array:
 
 @lru_cache(1)
 def _searcher_of(player: Player, game: Game) -> Searcher:
-    """It runs on the CPU, since the arena's own thread has the accelerator."""
+    """Return the referee's searcher. It runs on the CPU, since the arena's thread has the GPU."""
     assert not isinstance(player, EnginePlayer)
     if isinstance(player, AlphaBetaPlayer):
         return AlphaBeta(player, seed=0)
@@ -116,7 +125,7 @@ def _searcher_of(player: Player, game: Game) -> Searcher:
     return MctsSearcher(player, game, torch.device("cpu"), seed=0)
 
 
-def _count_with(state: GoState, dead: Collection[int]) -> Count:
+def _count_with(state: GoState, dead: Collection[int]) -> FinalScore:
     return count_without(state, np.isin(np.arange(state.rules.size**2), list(dead)))
 
 

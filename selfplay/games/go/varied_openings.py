@@ -14,9 +14,9 @@ from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.rules.coords import symmetries
 
 _PAIRS_OF_STONES = range(2, 6)
-# The lowest line for a stone, and whether it may touch the other colour. Each is used up in turn.
+# A style is the lowest line for a stone, and whether it may touch the other colour.
 _STYLES = ((3, False), (2, False), (1, False), (1, True))
-_MOST_MISSES = 200  # Draws in a row that give nothing new.
+_MAX_MISSES = 200  # After this many draws in a row give nothing new, the next style is tried.
 
 
 def mirrored_openings(size: int, line: Opening, seed: int) -> Iterator[Opening]:
@@ -28,7 +28,7 @@ def mirrored_openings(size: int, line: Opening, seed: int) -> Iterator[Opening]:
         points = [row * size + column for row, column in product(inner, inner)]
         free = [point for point in points if taken.isdisjoint((point, last - point))]
         misses = 0
-        while misses < _MOST_MISSES and len(free) > 2 * pairs:
+        while misses < _MAX_MISSES and len(free) > 2 * pairs:
             moves = [move for p in generator.sample(free, pairs) for move in (p, last - p)]
             misses += 1
             if (
@@ -41,7 +41,10 @@ def mirrored_openings(size: int, line: Opening, seed: int) -> Iterator[Opening]:
 
 
 def _is_quiet(moves: Sequence[int], size: int, may_touch: bool) -> bool:
-    """The second side's stones mirror the first's, so only those need checking."""
+    """Return whether each stone keeps a liberty and, unless it may, touches no enemy.
+
+    The second side's stones mirror the first's, so only the first's are checked.
+    """
     neighbours = [set(_neighbours(move, size)) for move in moves[::2]]
     if len(set(moves)) < len(moves) or any(near <= set(moves) for near in neighbours):
         return False
@@ -49,6 +52,7 @@ def _is_quiet(moves: Sequence[int], size: int, may_touch: bool) -> bool:
 
 
 def _key(moves: Sequence[int], size: int) -> bytes:
+    """Return bytes that are equal for all rotations and reflections of a position."""
     stones = 2 * symmetries(size)[:, np.array(moves)] + np.arange(len(moves)) % 2
     return min(map(np.ndarray.tobytes, np.sort(stones, axis=1)))
 

@@ -1,4 +1,4 @@
-"""The kernels at full speed with no network behind them, for benchmarks."""
+"""Playouts and search with no network behind them, so that benchmarks can time the kernels."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _generator = blank(GENERATOR)
 
 
 def light_playouts(rules: Rules, count: int) -> int:
-    """Play and score games from the empty board."""
+    """Play and score games from the empty board, and return their number."""
     _play_out_many(blank(BOARD), GoState(rules).position, _generator, count)
     return count
 
@@ -33,8 +33,8 @@ def _play_out_many(board: Record, position: Record, generator: Record, count: in
     return total
 
 
-class FreeSearch:
-    """Whole games whose leaves get their 17 planes, and then fixed logits at no cost."""
+class FixedPolicySearch:
+    """Plays games whose leaves are encoded as 17 planes, and then get fixed logits at no cost."""
 
     def __init__(self, game: Game, logits: Array, visits: int, games: int) -> None:
         self.encode = AlphaGoZeroEncoder()
@@ -48,7 +48,7 @@ class FreeSearch:
         return self._policy, self._zeros, self._zeros
 
     def step(self) -> int:
-        """Returns how many leaves were evaluated."""
+        """Advance every game by one batch, and return how many leaves were evaluated."""
         waits_for = self._buffers.slots["waits_for"]
         for row in np.flatnonzero(waits_for < FIRST_NETWORK).tolist():
             slot, self._started = self._buffers.slots[row], self._started + 1

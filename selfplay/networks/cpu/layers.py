@@ -18,9 +18,9 @@ from goleague.selfplay.networks.cpu.vectors import (
     WIDE,
     add_times,
     at_least,
+    broadcast,
     load,
     plus,
-    spread,
     store,
     times,
 )
@@ -30,10 +30,10 @@ _LARGEST_SUM = 2**31 - 1
 
 
 class Convolution:
-    """3×3, in float32 or int16.
+    """A 3×3 convolution, in float32 or int16.
 
-    Given a `relu_scale`, it takes relu(scale × x + shift) for its input. Of boards with more
-    channels than its weights have, it reads the first.
+    Given a `relu_scale`, it takes relu(scale × x + shift) for its input. If a board has more
+    channels than the weights have, it reads the first ones.
     """
 
     def __init__(
@@ -59,7 +59,11 @@ class Convolution:
         shift: Array | None = None,
         bias: Array | None = None,
     ) -> Array:
-        """`onto` is a skip connection, and is overwritten. `shift` and `bias` are by board."""
+        """Convolve `x`.
+
+        `onto` is a skip connection, and is overwritten. `shift` and `bias` have one row, or one for
+        each board.
+        """
         y = empty(*x.shape[:3], len(self._unit)) if onto is None else onto
         convolve(
             *(x, self._scale, self._shift if shift is None else shift, self._floor_in),
@@ -91,7 +95,10 @@ class Stem:
 
 
 def pool(x: Array, first: int = 0, relu_shift: Array | None = None) -> tuple[Array, Array]:
-    """Each board's means and maxima of the channels from `first` on, or of relu(those + shift)."""
+    """Return each board's means and maxima of the channels from `first` on.
+
+    With `relu_shift`, they are those of relu(x + shift).
+    """
     channels = x.shape[3] - first
     shift = np.zeros(channels, np.float32) if relu_shift is None else relu_shift
     means, peaks = np.empty((2, len(x), channels), np.float32)
@@ -100,7 +107,7 @@ def pool(x: Array, first: int = 0, relu_shift: Array | None = None) -> tuple[Arr
 
 
 def padded(tensor: Tensor, axes: int = 1) -> Array:
-    """With whole wide vectors along its first axes."""
+    """Return the tensor as an array, with its first axes padded to whole wide vectors."""
     shape = [-(-n // WIDE) * WIDE if axis < axes else n for axis, n in enumerate(tensor.shape)]
     array = np.zeros(shape, np.float32)
     array[tuple(map(slice, tensor.shape))] = tensor.numpy()
@@ -108,12 +115,12 @@ def padded(tensor: Tensor, axes: int = 1) -> Array:
 
 
 def empty(*shape: int) -> Array:
-    """torch's memory starts on a cache line, and NumPy's need not."""
+    """Return an array that starts on a cache line, as torch's do and NumPy's need not."""
     return torch.empty(shape, dtype=torch.float32).numpy()
 
 
 def as_tensor(x: Array, channels: int) -> Tensor:
-    """[board, channel, row, column], in the same memory."""
+    """Return a view of the boards as [board, channel, row, column]."""
     return torch.from_numpy(x[..., :channels].transpose(0, 3, 1, 2))
 
 
@@ -132,13 +139,13 @@ def _floor(is_relu: bool) -> float:
 
 
 def _in_float32(weights: Array) -> tuple[Array, Array]:
-    """The `weights` and the `unit` of `convolve`."""
+    """Return the `weights` and the `unit` that `convolve` takes in float32."""
     panels = weights.reshape(-1, WIDE, *weights.shape[1:]).swapaxes(1, 2)
     return weight_cells(panels), np.ones(len(weights), np.float32)
 
 
 def _in_int16(weights: Array) -> tuple[Array, Array]:
-    """Each output's unit is as fine as it can be if no sum is ever to overflow."""
+    """Return the same in int16. Each output's unit is the finest with which no sum overflows."""
     inputs = weights.shape[1]
     cells = weight_cells(weights.reshape(-1, WIDE, inputs // 2, 2, 3, 3).swapaxes(1, 2))
     magnitudes = np.abs(cells)
@@ -146,12 +153,12 @@ def _in_int16(weights: Array) -> tuple[Array, Array]:
     budget = _LARGEST_SUM / (RANGE + 1) - inputs / 2  # Rounding may add a half to each weight.
     unit = np.maximum(sums / budget, peaks / RANGE) + 1e-30
     cells /= unit[:, None, :, None].repeat(2, axis=3)
-    with np.errstate(invalid="ignore"):  # A NaN lives on in the unit.
+    with np.errstate(invalid="ignore"):  # A NaN still shows, in the unit.
         return np.rint(cells, out=cells).astype(np.int16).view(np.int32)[..., 0], unit.ravel()
 
 
-class _Scratch(threading.local):
-    """All convolutions of a thread work in the same memory, which so stays in the cache."""
+class _ConvolutionScratch(threading.local):
+    """Memory that all convolutions of a thread share, so that it stays in the cache."""
 
     def __init__(self) -> None:
         self._memory = empty(2, 0)
@@ -169,11 +176,12 @@ class _Scratch(threading.local):
         return self._views[key]
 
 
-_SCRATCH = _Scratch()
+_SCRATCH = _ConvolutionScratch()
 
 
 @kernel
 def _scatter(planes: Array, taps: Array, bias: Array, y: Array) -> None:
+    """Convolve by adding the taps of each input that is not 0 to the outputs around it."""
     size, channels = y.shape[1], y.shape[3]
     for board in range(len(y)):
         out, offsets = y[board], bias[min(board, len(bias) - 1)]
@@ -184,11 +192,11 @@ def _scatter(planes: Array, taps: Array, bias: Array, y: Array) -> None:
             for column in range(size):
                 for plane, value in enumerate(planes[board, row, column]):
                     if value:
-                        _stamp(taps[plane], value, out, row, column)
+                        _add_taps(taps[plane], value, out, row, column)
 
 
 @inline
-def _stamp(taps: Array, value: float, y: Array, row: int, column: int) -> None:
+def _add_taps(taps: Array, value: float, y: Array, row: int, column: int) -> None:
     """Add the taps around a point, as far as the board goes."""
     size, channels, reach = len(y), y.shape[2], len(taps) // 2
     left, right = max(0, column - reach), min(size, column + reach + 1)
@@ -203,10 +211,10 @@ def _pool(x: Array, first: int, shift: Array, floor: float, means: Array, peaks:
     points, width = x.shape[1] * x.shape[2], x.shape[3]
     for board in range(len(x)):
         for c in range(0, len(shift), LANES):
-            total, peak = spread(0.0), spread(-math.inf)
+            total, peak = broadcast(0.0), broadcast(-math.inf)
             for point in range(board * points, (board + 1) * points):
                 value = plus(load(x, point * width + first + c), load(shift, c))
-                value = at_least(value, spread(floor))
+                value = at_least(value, broadcast(floor))
                 total, peak = plus(total, value), at_least(peak, value)
             store(means, board * len(shift) + c, times(1 / points, total))
             store(peaks, board * len(shift) + c, peak)

@@ -1,4 +1,4 @@
-"""The tower of our own networks."""
+"""The tower of our own networks, rebuilt from our own CPU kernels."""
 
 from typing import cast
 
@@ -11,13 +11,15 @@ from goleague.selfplay.networks.cpu.layers import Convolution, Stem, as_tensor, 
 
 
 class WinogradTower(nn.Module):
-    """Stands in for a `layers.Tower` whose units are folded."""
+    """Computes the same as a `layers.ConvTower` whose units are folded, in float32 or int16."""
 
-    def __init__(self, tower: layers.Tower, dtype: torch.dtype) -> None:
+    def __init__(self, tower: layers.ConvTower, dtype: torch.dtype) -> None:
         super().__init__()
         self._channels = tower.stem.conv.out_channels
         self._stem = Stem(tower.stem.conv, tower.features, ends_in_relu=True)
-        self._blocks = [_Block(cast(layers.Block, block), dtype) for block in tower.blocks]
+        self._blocks = [
+            _WinogradBlock(cast(layers.TowerBlock, block), dtype) for block in tower.blocks
+        ]
 
     def forward(self, planes: Tensor, features: Tensor | None) -> Tensor:
         x = self._stem(planes, features)
@@ -26,8 +28,10 @@ class WinogradTower(nn.Module):
         return as_tensor(x, self._channels)
 
 
-class _Block:
-    def __init__(self, block: layers.Block, dtype: torch.dtype) -> None:
+class _WinogradBlock:
+    """Computes the same as a `layers.TowerBlock`."""
+
+    def __init__(self, block: layers.TowerBlock, dtype: torch.dtype) -> None:
         self._first, self._second = (
             Convolution(unit.conv.weight, dtype, bias=unit.conv.bias, ends_in_relu=True)
             for unit in (block.first, block.second)

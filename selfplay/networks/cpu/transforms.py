@@ -39,7 +39,7 @@ _OUT = _powers(TILE).T * _LENGTHS / np.diag(_powers(SIDE) @ _IN.T)
 
 
 def weight_cells(weights: Array) -> Array:
-    """From [..., 3, 3] to [cells, ...]."""
+    """Transform weights [..., 3, 3] into [cells, ...]."""
     cells: Array = np.kron(_WEIGHTS, _WEIGHTS).astype(np.float32) @ weights.reshape(-1, 9).T
     return cells.reshape(CELLS, *weights.shape[:-2])
 
@@ -59,14 +59,14 @@ def load_line(array: Array, at: int, step: int) -> Vectors:
 
 @inline
 def expand(inputs: Vectors) -> Vectors:
-    """Seven inputs to seven cells."""
+    """Transform seven inputs into seven cells."""
     last = add_times(_every_other(_IN[6], inputs, 0), _IN[6, 6], inputs[6])
     return (*_pair(_IN[0], inputs), *_pair(_IN[2], inputs), *_pair(_IN[4], inputs), last)
 
 
 @inline
 def contract(cells: Vectors) -> Vectors:
-    """Seven cells to five outputs."""
+    """Transform seven cells into five outputs."""
     # The rows of _IN for −p are minus the mirror of those for p, which swaps sums and differences.
     even = minus(cells[0], cells[1]), minus(cells[2], cells[3]), minus(cells[4], cells[5])
     odd = plus(cells[0], cells[1]), plus(cells[2], cells[3]), plus(cells[4], cells[5])
@@ -81,7 +81,7 @@ def contract(cells: Vectors) -> Vectors:
 
 @inline
 def _pair(row: Array, inputs: Vectors) -> Vectors:
-    """The cells of p and −p, whose rows differ only in the signs of their even terms."""
+    """Return the cells of p and −p, whose rows differ only in the signs of their even terms."""
     even, odd = _every_other(row, inputs, 0), _every_other(row, inputs, 1)
     return plus(odd, even), minus(odd, even)
 

@@ -15,7 +15,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 
 _, _, FEATURES = cpu_target.target_context.codegen().magic_tuple()
-"""What Numba compiles for, as in `+avx2,-avx512f`."""
+"""These are the CPU features that Numba compiles for, as in `+avx2,-avx512f`."""
 
 HAS_INT16 = "+avx2" in FEATURES
 LANES = 16 if "+avx512bw" in FEATURES else 8
@@ -25,11 +25,13 @@ Vector: TypeAlias = Any
 
 _FLOAT, _INT, _SHORT = ir.FloatType(), ir.IntType(32), ir.IntType(16)
 _PAIR_PRODUCTS = {8: "llvm.x86.avx2.pmadd.wd", 16: "llvm.x86.avx512.pmaddw.d.512"}[LANES]
-_LANES_A_CACHE_LINE = 16
+_LANES_PER_CACHE_LINE = 16
 _ROUNDER = 1.5 * 2**23  # Added to a small float, it leaves the nearest integer in the low bits.
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
+    """Numba's type for an LLVM vector of float32 or int32."""
+
     def __init__(self, dtype: Any, lanes: int) -> None:
         super().__init__(f"{dtype}x{lanes}")
         self.llvm = ir.VectorType(_FLOAT if dtype == types.float32 else _INT, lanes)
@@ -40,9 +42,10 @@ _VECTOR = _VectorType(types.float32, LANES)
 
 
 def _primitive(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a function for kernels of one that gets LLVM's builder, and arrays as pointers.
+    """Turn a function that emits LLVM code into one that kernels can call.
 
-    `result` is a type, or a function that finds it from the first argument's.
+    It gets LLVM's builder and then the arguments, with arrays as pointers. `result` is the type of
+    its result, or a function that finds that from the first argument's type.
     """
 
     def define(emit: Callable[..., Any]) -> Any:
@@ -71,8 +74,8 @@ def _wide_like(array: Any) -> Any:
     return _VectorType(array.dtype, WIDE)
 
 
-def _spread(builder: Any, number: Any, lanes: int = LANES) -> Any:
-    """A vector stays as it is."""
+def _broadcast(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    """Return a vector with the number in every lane. A vector stays as it is."""
     if isinstance(number.type, ir.VectorType):
         return number
     if number.type == ir.DoubleType():
@@ -100,20 +103,20 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
-spread = _primitive(_VECTOR)(_spread)
+broadcast = _primitive(_VECTOR)(_broadcast)
 plus = _primitive(_VECTOR)(ir.IRBuilder.fadd)
 minus = _primitive(_VECTOR)(ir.IRBuilder.fsub)
 
 
 @_primitive(_VECTOR)
 def times(builder: Any, factor: Any, vector: Any) -> Any:
-    return builder.fmul(_spread(builder, factor), vector)
+    return builder.fmul(_broadcast(builder, factor), vector)
 
 
 @_primitive(lambda total: total)
 def add_times(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
-    """Of wide integers, each lane gets the sum of its pair's two products."""
-    factor = _spread(builder, factor, vector.type.count)
+    """Return total + factor × vector. An integer lane gains the sum of its pair's two products."""
+    factor = _broadcast(builder, factor, vector.type.count)
     if vector.type.element == _FLOAT:
         product = builder.fmul(factor, vector, flags=["contract"])
         return builder.fadd(total, product, flags=["contract"])
@@ -126,15 +129,15 @@ def add_times(builder: Any, total: Any, factor: Any, vector: Any) -> Any:
 
 @_primitive(_VECTOR)
 def at_least(builder: Any, vector: Any, floor: Any) -> Any:
-    """NaN stays NaN."""
+    """Return the larger of each two lanes. NaN stays NaN."""
     return builder.select(builder.fcmp_ordered("<", vector, floor), floor, vector)
 
 
 @_primitive(_VECTOR)
 def larger_magnitude(builder: Any, magnitude: Any, vector: Any) -> Any:
-    """Compared as integers, so that NaN is the largest."""
+    """Return max(magnitude, |vector|). Lanes are compared as integers, so NaN is the largest."""
     old, new = _bits(builder, magnitude), _bits(builder, vector)
-    new = builder.and_(new, _spread(builder, _INT(2**31 - 1)))
+    new = builder.and_(new, _broadcast(builder, _INT(2**31 - 1)))
     return builder.bitcast(
         builder.select(builder.icmp_signed(">", old, new), old, new), vector.type
     )
@@ -163,20 +166,20 @@ def wide_zeros(builder: Any, data: Any) -> Any:
 
 @_primitive(types.none)
 def store(builder: Any, data: Any, offset: Any, vector: Any) -> None:
-    """Into float32 or, rounded, into int16."""
+    """Store a vector into an array of float32 or, rounded, into one of int16."""
     lanes = vector.type.count
     if vector.type.element == _INT:
         vector = builder.sitofp(vector, ir.VectorType(_FLOAT, lanes))
     if data.type.pointee == _SHORT:
-        rounded = builder.fadd(vector, _spread(builder, _FLOAT(_ROUNDER), lanes))
+        rounded = builder.fadd(vector, _broadcast(builder, _FLOAT(_ROUNDER), lanes))
         vector = builder.trunc(_bits(builder, rounded), ir.VectorType(_SHORT, lanes))
     builder.store(vector, _address(builder, data, offset, lanes), align=2)
 
 
 @_primitive(types.none)
 def prefetch_wide(builder: Any, data: Any, offset: Any) -> None:
-    """The offset may lie beyond the array."""
-    for lane in range(0, WIDE, _LANES_A_CACHE_LINE):
+    """Start loading a wide vector into the cache. The offset may lie beyond the array."""
+    for lane in range(0, WIDE, _LANES_PER_CACHE_LINE):
         address = builder.gep(data, [builder.add(offset, offset.type(lane))])
         to_read, to_second_level, as_data = _INT(0), _INT(2), _INT(1)
         arguments = builder.bitcast(address, cgutils.voidptr_t), to_read, to_second_level, as_data

@@ -24,23 +24,23 @@ from goleague.selfplay.networks.cpu.vectors import (
     WIDE,
     add_times,
     at_least,
+    broadcast,
     larger_magnitude,
     largest_lane,
     load,
     load_wide,
     plus,
     prefetch_wide,
-    spread,
     store,
     times,
     wide_zeros,
 )
 
 RANGE = 32_000.0
-"""No transformed input is larger."""
+"""No transformed input is larger than this."""
 
 GROUP = 24
-"""Tiles at a time."""
+"""This many tiles are convolved at a time."""
 
 
 @kernel
@@ -59,11 +59,12 @@ def convolve(
     after: Array,
     magnitudes: Array,
 ) -> None:
-    """y = max(floor_out, unit × conv(max(floor_in, scale × x + shift)) + bias, + y if `is_added`).
+    """Set y to max(floor_out, unit × conv(max(floor_in, scale × x + shift)) + bias).
 
-    Boards are [board, row, column, channel]. `shift` and `bias` have one row, or one a board.
-    `weights` are [cell, wide vector of outputs, input, lane], with two inputs to an int32. The
-    rest is scratch: [GROUP, CELLS, inputs], [GROUP, CELLS, outputs] and [GROUP].
+    With `is_added`, the old y is added inside the outer max. Boards are [board, row, column,
+    channel]. `shift` and `bias` have one row, or one for each board. `weights` are [cell, wide
+    vector of outputs, input, lane], with two inputs to an int32. The last three arrays are scratch
+    memory: [GROUP, CELLS, inputs], [GROUP, CELLS, outputs] and [GROUP].
     """
     across = -(-x.shape[1] // TILE)
     tiles, patch = len(x) * across * across, after
@@ -89,6 +90,7 @@ def convolve(
 
 @inline
 def _place(tile: int, across: int) -> tuple[int, int, int]:
+    """Return the board, the top row and the left column of a tile."""
     return tile // (across * across), TILE * (tile // across % across), TILE * (tile % across)
 
 
@@ -96,8 +98,8 @@ def _place(tile: int, across: int) -> tuple[int, int, int]:
 def _cut_patch(
     x: Array, top: int, left: int, scale: Array, shift: Array, floor: float, patch: Array
 ) -> float:
-    """Activate the inputs, with zeros off the board. Returns the largest magnitude."""
-    size, channels, largest = len(x), len(scale), spread(0.0)
+    """Fill `patch` with activated inputs, and 0 off the board. Returns the largest magnitude."""
+    size, channels, largest = len(x), len(scale), broadcast(0.0)
     for i in range(SIDE):
         for j in range(SIDE):
             row, column, target = top + i, left + j, (i * SIDE + j) * channels
@@ -105,12 +107,12 @@ def _cut_patch(
                 source = (row * size + column) * x.shape[2]
                 for c in range(0, channels, LANES):
                     value = add_times(load(shift, c), load(scale, c), load(x, source + c))
-                    value = at_least(value, spread(floor))
+                    value = at_least(value, broadcast(floor))
                     largest = larger_magnitude(largest, value)
                     store(patch, target + c, value)
             else:
                 for c in range(0, channels, LANES):
-                    store(patch, target + c, spread(0.0))
+                    store(patch, target + c, broadcast(0.0))
     return float(largest_lane(largest))
 
 
@@ -131,7 +133,7 @@ def _transform_in(patch: Array, factor: float, cells: Array) -> None:
 
 @helper
 def _multiply(before: Array, weights: Array, after: Array, used: int, tall: int, wide: int) -> None:
-    """The integers are sets of slots, as bits.
+    """Multiply each cell by its weights. `used`, `tall` and `wide` are sets of slots, as bits.
 
     The last row of cells serves only a tile's fifth row, so only `tall` tiles need it, and likewise
     the last column. That saves a seventh of the work on 9×9.
@@ -147,7 +149,7 @@ def _multiply(before: Array, weights: Array, after: Array, used: int, tall: int,
 
 @inline
 def _take_six(slots: int) -> tuple[int, tuple[int, ...]]:
-    """Slot 0 stands in for any that are missing."""
+    """Return the slots that remain, and the lowest six. Slot 0 stands in for missing ones."""
     slots, r0 = slots & slots - 1, trailing_zeros(slots) % 64
     slots, r1 = slots & slots - 1, trailing_zeros(slots) % 64
     slots, r2 = slots & slots - 1, trailing_zeros(slots) % 64
@@ -161,7 +163,7 @@ def _take_six(slots: int) -> tuple[int, tuple[int, ...]]:
 def _multiply_six(
     before: Array, panel: Array, after: Array, cell: int, output: int, six: tuple[int, ...]
 ) -> None:
-    """The sums of six tiles fit in the registers together."""
+    """Multiply one cell of six tiles, whose sums fit in the registers together."""
     a0, a1, a2 = before[six[0], cell], before[six[1], cell], before[six[2], cell]
     a3, a4, a5 = before[six[3], cell], before[six[4], cell], before[six[5], cell]
     s0 = s1 = s2 = s3 = s4 = s5 = wide_zeros(panel)
@@ -205,4 +207,4 @@ def _transform_out(
                     value = add_times(offset, factor, line[j])
                     if is_added:
                         value = plus(value, load(y, at))
-                    store(y, at, at_least(value, spread(floor)))
+                    store(y, at, at_least(value, broadcast(floor)))

@@ -13,7 +13,7 @@ from scipy.special import expit
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, kernel, record
 from goleague.selfplay.core.rng import uniform
-from goleague.selfplay.games.go.classical.evaluation import TALLY, evaluate, weights_of
+from goleague.selfplay.games.go.classical.evaluation import TERM_COUNTS, evaluate, weights_of
 from goleague.selfplay.games.go.classical.patterns import is_sensible
 from goleague.selfplay.games.go.rules.area import AREA, black_margin
 from goleague.selfplay.games.go.rules.board import (
@@ -34,8 +34,10 @@ from goleague.selfplay.players.searcher import Candidate, Searcher
 from goleague.selfplay.players.specs import MAX_DEPTH, AlphaBetaPlayer
 from goleague.selfplay.search.utility import gumbel_of
 
-_SLICE = 40_000  # Points: a slice has this many over the board's area in nodes.
-_WHIM = 0.1  # The noise on the root's moves, in logits. It halves every `size` moves.
+_WORK_PER_CALL = (
+    40_000  # One call of `think` searches this many nodes, divided by the board's area.
+)
+_ROOT_NOISE = 0.1  # The root's moves get this much noise, in logits. It halves every `size` moves.
 
 _FRAME = record(
     board=BOARD,
@@ -44,7 +46,7 @@ _FRAME = record(
     beta=np.float64,
     count=np.int64,
     tried=np.int64,
-    moves=(np.uint16, POINTS),  # NO_POINT passes.
+    moves=(np.uint16, POINTS),  # NO_POINT stands for a pass.
 )
 
 _STATE = record(
@@ -54,19 +56,22 @@ _STATE = record(
     ply=np.int64,
     nodes=np.int64,
     best=np.uint16,
-    value=np.float64,  # Of the best, without its whim.
-    whims=(np.float64, POINTS),
-    history=(np.int64, (2, POINTS)),  # How often a move has been the best so far, by colour.
-    tally=TALLY,
+    value=np.float64,  # This is the value of the best move, without its noise.
+    noise=(np.float64, POINTS),
+    history=(np.int64, (2, POINTS)),  # Each colour's moves gain here whenever they are the best.
+    counts=TERM_COUNTS,
     area=AREA,
 )
 
 
 class AlphaBeta(Searcher):
+    """Searches one position at a time, to a depth or for a time, over a linear evaluation."""
+
     def __init__(self, player: AlphaBetaPlayer, seed: int) -> None:
         self._player, self._weights = player, weights_of(player.evaluation)
         self._state = blank(_STATE)
-        self.begin(GoState(Rules(5, 0.5)).position)  # Compiles now, and not on a move's clock.
+        # A first search compiles the kernels, so that no timed move pays for that.
+        self.begin(GoState(Rules(5, 0.5)).position)
         self.decide()
         self.reseed(seed)
 
@@ -85,7 +90,7 @@ class AlphaBeta(Searcher):
             self._restrict_root(position, avoided[position["to_play"] - BLACK] == 0)
 
     def _restrict_root(self, position: Record, is_allowed: Array) -> None:
-        """Deeper moves stay free. A move that it would not consider is tried if it must be."""
+        """Keep only the allowed moves at the root. If it would consider none of them, keep all."""
         root, legal = self._frames[0], np.flatnonzero(legal_mask(position) & is_allowed).tolist()
         points = [_as_point(root["board"], move) for move in legal]
         usual = [point for point in root["moves"][: root["count"]].tolist() if point in points]
@@ -94,7 +99,7 @@ class AlphaBeta(Searcher):
 
     def think(self) -> bool:
         state, start = self._state, time.thread_time()
-        _search(state, self._frames, self._weights, self._depth, _SLICE // self._size**2)
+        _search(state, self._frames, self._weights, self._depth, _WORK_PER_CALL // self._size**2)
         self._seconds -= time.thread_time() - start
         is_forced = self._frames[0]["count"] == 1
         may_stop = state["depth"] > 1 and (self._seconds <= 0 or is_forced)
@@ -125,21 +130,25 @@ def _as_point(board: Record, move: int) -> int:
 
 @kernel
 def _begin(state: Record, root: Record, position: Record) -> None:
-    """It passes only when it leads on the board, or has nothing else; and then, if that wins."""
+    """List the root's moves.
+
+    A pass is among them only if the mover leads on the board or has no other move. A pass that wins
+    at once is the only move.
+    """
     board, colour = root.board, position.to_play
     copy_board(board, position.board)
     margin = black_margin(state.area, position)
     is_ahead = margin > 0 if colour == BLACK else margin < 0
     root.colour, root.count = colour, 0
-    whim = _WHIM * 0.5 ** (position.move_count / board.width) + 1e-4
+    noise_scale = _ROOT_NOISE * 0.5 ** (position.move_count / board.width) + 1e-4
     for slot in range(0 if is_ahead and pass_would_end(position) else board.empty_count):
         point = board.empties[slot]
         if is_sensible(board, point, colour) and is_legal_point(position, point):
-            _offer(root, point)
+            _add_move(root, point)
     if is_ahead or root.count == 0:
-        _offer(root, np.uint16(NO_POINT))
+        _add_move(root, np.uint16(NO_POINT))
     for point in range(board.span):
-        state.whims[point] = whim * gumbel_of(uniform(state))
+        state.noise[point] = noise_scale * gumbel_of(uniform(state))
         state.history[0, point] = state.history[1, point] = 0
     state.komi, state.best, state.depth, state.ply = position.komi, root.moves[0], 1, 0
     root.alpha, root.beta, root.tried, state.nodes = -math.inf, math.inf, 0, 0
@@ -147,7 +156,7 @@ def _begin(state: Record, root: Record, position: Record) -> None:
 
 @kernel
 def _search(state: Record, frames: Array, weights: Array, deepest: int, steps: int) -> None:
-    """`state.depth` is the iteration under way."""
+    """Take so many steps of the search. `state.depth` is the depth of the iteration under way."""
     for _ in range(steps):
         frame = frames[state.ply]
         if state.depth > deepest:
@@ -156,7 +165,7 @@ def _search(state: Record, frames: Array, weights: Array, deepest: int, steps: i
             _try_next(state, frames, weights)
         elif state.ply:
             state.ply -= 1
-            _conclude(state, frames[state.ply], -frame.alpha)
+            _back_up(state, frames[state.ply], -frame.alpha)
         else:
             state.depth += 1
             frame.alpha, frame.tried = -math.inf, 0
@@ -174,22 +183,25 @@ def _try_next(state: Record, frames: Array, weights: Array) -> None:
     state.nodes += 1
     child.colour = opponent(frame.colour)
     if state.ply + 1 == state.depth:
-        _conclude(state, frame, -evaluate(state.tally, weights, board, child.colour, state.komi))
+        _back_up(state, frame, -evaluate(state.counts, weights, board, child.colour, state.komi))
         return
-    child.alpha, child.beta = -frame.beta, _whim(state, point) - frame.alpha
+    child.alpha, child.beta = -frame.beta, _noise(state, point) - frame.alpha
     child.count = child.tried = 0
     for slot in range(board.empty_count):
-        if board.empties[slot] != board.ko and is_sensible(
-            board, board.empties[slot], child.colour
-        ):
-            _offer(child, board.empties[slot])
-    _offer(child, np.uint16(NO_POINT))
+        reply = board.empties[slot]
+        if reply != board.ko and is_sensible(board, reply, child.colour):
+            _add_move(child, reply)
+    _add_move(child, np.uint16(NO_POINT))
     state.ply += 1
 
 
 @inline
 def _pick(state: Record, frame: Record) -> Point:
-    """The last iteration's choice goes first, so that an unfinished one can only improve on it."""
+    """Return the next move to try, by the history heuristic.
+
+    At the root the last iteration's best move goes first, so that an unfinished iteration can only
+    improve on it.
+    """
     history, moves, first = state.history[frame.colour - BLACK], frame.moves, frame.tried
     chosen = first
     for index in range(first, frame.count):
@@ -204,22 +216,22 @@ def _pick(state: Record, frame: Record) -> Point:
 
 
 @inline
-def _conclude(state: Record, frame: Record, value: float) -> None:
-    """Take in the value of the move that was tried last."""
+def _back_up(state: Record, frame: Record, value: float) -> None:
+    """Update a frame with the value of the move that it tried last."""
     point = frame.moves[frame.tried - 1]
-    if value + _whim(state, point) > frame.alpha:
-        frame.alpha = value + _whim(state, point)
+    if value + _noise(state, point) > frame.alpha:
+        frame.alpha = value + _noise(state, point)
         state.history[frame.colour - BLACK, point] += (state.depth - state.ply) ** 2
         if state.ply == 0:
             state.best, state.value = point, value
 
 
 @inline
-def _whim(state: Record, point: Point) -> float:
-    return float(state.whims[point]) if state.ply == 0 else 0.0
+def _noise(state: Record, point: Point) -> float:
+    return float(state.noise[point]) if state.ply == 0 else 0.0
 
 
 @inline
-def _offer(frame: Record, point: Point) -> None:
+def _add_move(frame: Record, point: Point) -> None:
     frame.moves[frame.count] = point
     frame.count += 1

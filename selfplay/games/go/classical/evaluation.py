@@ -1,4 +1,4 @@
-"""What a board is worth without search: a weighted sum of counts, the logit of winning.
+"""The value of a board without search: a weighted sum of counts, which is the logit of winning.
 
 The counts are `models.TERMS`. Those that name no side are the mover's less the opponent's.
 """
@@ -25,37 +25,39 @@ from goleague.selfplay.players.specs import LinearModel
 _COUNT = len(TERMS)
 _TURN, _KOMI, _STONES, _INFLUENCE, _LIBERTIES, _CHAINS, _EYES, _FIRST_LINE = range(8)
 _STONES_IN_ATARI, _CHAINS_IN_ATARI, _STONES_WITH_TWO = range(_FIRST_LINE + 2, _COUNT, 2)
-_REACH = 3  # The steps that influence spreads.
+_REACH = 3  # Influence spreads this many steps.
 
-TALLY = record(terms=(np.float32, _COUNT), reach=(np.uint8, (2, POINTS)))
+TERM_COUNTS = record(terms=(np.float32, _COUNT), reach=(np.uint8, (2, POINTS)))
 
 
 def weights_of(model: LinearModel) -> Array:
+    """Return the model's weights in the order of `TERMS`."""
     weights = model.weights
     return np.array([weights.get(term, 0) for term in TERMS], np.float32)
 
 
 @kernel
-def tally_each(tally: Record, positions: Array, terms: Array) -> None:
+def count_terms(counts: Record, positions: Array, terms: Array) -> None:
+    """Fill a row of `terms` for each position."""
     for index in range(len(positions)):
         position = positions[index]
-        _count(tally, position.board, position.to_play, position.komi)
+        _count(counts, position.board, position.to_play, position.komi)
         for term in range(_COUNT):
-            terms[index, term] = tally.terms[term]
+            terms[index, term] = counts.terms[term]
 
 
 @inline
-def evaluate(tally: Record, weights: Array, board: Record, mover: int, komi: float) -> float:
-    _count(tally, board, mover, komi)
+def evaluate(counts: Record, weights: Array, board: Record, mover: int, komi: float) -> float:
+    _count(counts, board, mover, komi)
     total = 0.0
     for term in range(_COUNT):
-        total += weights[term] * tally.terms[term]
+        total += weights[term] * counts.terms[term]
     return total
 
 
 @helper
-def _count(tally: Record, board: Record, mover: int, komi: float) -> None:
-    terms, width = tally.terms, board.width
+def _count(counts: Record, board: Record, mover: int, komi: float) -> None:
+    terms, width = counts.terms, board.width
     for term in range(_COUNT):
         terms[term] = 0
     terms[_TURN], terms[_KOMI] = 1, -komi if mover == BLACK else komi
@@ -75,7 +77,7 @@ def _count(tally: Record, board: Record, mover: int, komi: float) -> None:
             if count_neighbours(board, point, colour):
                 terms[_LIBERTIES] += sign
                 terms[_EYES] += sign * is_eye(board, point, colour)
-    terms[_INFLUENCE] = _influence(tally, board, mover)
+    terms[_INFLUENCE] = _influence(counts, board, mover)
 
 
 @inline
@@ -91,19 +93,22 @@ def _count_chain(terms: Array, board: Record, head: Point, is_other: int) -> Non
 
 
 @inline
-def _influence(tally: Record, board: Record, mover: int) -> int:
-    """The empty points that are nearer to one colour. Colours spread as bits, so a tie is both."""
+def _influence(counts: Record, board: Record, mover: int) -> int:
+    """Return the mover's lead in empty points that are nearer to one colour than to the other.
+
+    Colours spread as bits, so a point at equal distances gets both and counts for neither.
+    """
     for point in range(board.span):
         stone = board.stones[point] if is_stone(board, np.uint16(point)) else EMPTY
-        tally.reach[0, point] = tally.reach[1, point] = stone
+        counts.reach[0, point] = counts.reach[1, point] = stone
     for step in range(_REACH):
-        old, new = tally.reach[step & 1], tally.reach[~step & 1]
+        old, new = counts.reach[step & 1], counts.reach[~step & 1]
         for slot in range(board.empty_count):
             point = board.empties[slot]
             north, west, east, south = neighbours(board, point)
             new[point] = old[point] or old[north] | old[west] | old[east] | old[south]
     lead = 0
     for slot in range(board.empty_count):
-        nearest = tally.reach[_REACH & 1, board.empties[slot]]
+        nearest = counts.reach[_REACH & 1, board.empties[slot]]
         lead += int(nearest == mover) - int(nearest == opponent(mover))
     return lead

@@ -18,12 +18,15 @@ from goleague.selfplay.players.specs import Mix
 
 
 class MixedEvaluator:
-    """Plays its rollouts in `encode`, which appends their results to the network's inputs."""
+    """Mixes a network's outputs with learnt rollouts, or uses the rollouts alone.
+
+    It plays the rollouts in `encode`, which appends their results to the network's inputs.
+    """
 
     def __init__(self, mix: Mix, backend: Backend | None) -> None:
         self._mix, self._factors, self._state = mix, factors_of(mix.patterns), blank(ROLLOUT)
         self._backend = backend
-        # Compiles now, and not on a move's clock.
+        # A first rollout compiles the kernels, so that no timed move pays for that.
         self._roll_out(np.array([GoState(Rules(5, 0.5)).position]), np.zeros(1, np.uint8))
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:

@@ -18,7 +18,7 @@ TERMS = (
     *("own chains in atari", "other chains in atari"),
     *("own stones with two liberties", "other stones with two liberties"),
 )
-"""Of the evaluation."""
+"""The evaluation has a weight for each of these."""
 
 # A pattern's number is one of these offsets plus its code. See `patterns.py`.
 SHAPES = 0
@@ -26,17 +26,19 @@ CROSSES = SHAPES + (1 << 20)
 REPLIES = CROSSES + (1 << 12)
 SPOTS = REPLIES + 12 * (1 << 16)
 EXTENSIONS = SPOTS + 12
-RESCUE, REVENGE, PATTERNS = range(EXTENSIONS + 4, EXTENSIONS + 7)
+RESCUE, RECAPTURE, PATTERNS = range(EXTENSIONS + 4, EXTENSIONS + 7)
 
-_MOST_BYTES = 4 << 20
+_MAX_BYTES = 4 << 20
 
 
 def as_file(model: LinearModel, kind: str) -> bytes:
+    """Return the contents of the JSON file that `read_model` reads."""
     return f'{{"version":{VERSION},"kind":"{kind}","weights":{model.text}}}\n'.encode()
 
 
 @cache
 def bundled(kind: str) -> LinearModel:
+    """Return the model of that kind that comes with league."""
     return read_model(Path(__file__).with_name(f"{kind}.json"), kind)
 
 
@@ -44,7 +46,7 @@ def read_model(path: Path, kind: str) -> LinearModel:
     advice = f"`league fit {kind}` writes such a file."
     try:
         with path.open("rb") as file:
-            written = json.loads(file.read(_MOST_BYTES))
+            written = json.loads(file.read(_MAX_BYTES))
         if written["version"] > VERSION:
             raise LeagueError(f"{path} has format version {written['version']}. Upgrade league.")
         if written["kind"] != kind:
@@ -56,7 +58,9 @@ def read_model(path: Path, kind: str) -> LinearModel:
         raise LeagueError(f"{path} is damaged, or is not a file of {kind}. {advice}") from error
     for name, weight in weights.items():
         if not (_is_known(name, kind) and math.isfinite(weight)):
-            raise LeagueError(f"{path} has an unknown or endless weight, {name[:40]!r}. {advice}")
+            raise LeagueError(
+                f"{path} has a weight, {name[:40]!r}, that is unknown or not finite. {advice}"
+            )
     return LinearModel.of(weights)
 
 

@@ -6,9 +6,9 @@ A move's logit is the sum of the weights of those that it matches:
     cross      the same without the diagonals, which is what rare shapes fall back on
     reply      the eight neighbours of the last move, and its spot among the twelve points near that
     spot       that spot alone
-    extension  it extends a chain that the last move put in atari, by the room that it finds
+    extension  it extends a chain that the last move put in atari, by its empty neighbours
     rescue     it captures a neighbour of such a chain
-    revenge    it captures the last move
+    recapture  it captures the last move
 
 A code has two bits for each point, with the mover as BLACK. Points come in *rings* of four,
 clockwise: from the north, from the north-east, and for spots from two steps north.
@@ -22,9 +22,9 @@ from goleague.selfplay.games.go.classical.models import (
     CROSSES,
     EXTENSIONS,
     PATTERNS,
+    RECAPTURE,
     REPLIES,
     RESCUE,
-    REVENGE,
     SPOTS,
 )
 from goleague.selfplay.games.go.rules.board import (
@@ -44,11 +44,11 @@ from goleague.selfplay.games.go.rules.position import pass_move
 from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 from goleague.selfplay.players.specs import LinearModel
 
-MOST_RESPONSES = 40
+MAX_RESPONSES = 40
 RESPONSES = record(
-    count=np.int64, points=(np.uint16, MOST_RESPONSES), patterns=(np.uint32, MOST_RESPONSES)
+    count=np.int64, points=(np.uint16, MAX_RESPONSES), patterns=(np.uint32, MAX_RESPONSES)
 )
-"""The patterns that depend on the last move, each with the point that matches it."""
+"""This lists the patterns that depend on the last move, each with the point that matches it."""
 
 _ATARI_BIT, _DIAGONAL_BIT = 8, 12
 _LOW_BITS, _ATARI_BITS = 0x55055, 0xF00
@@ -56,7 +56,10 @@ _LOW_BITS, _ATARI_BITS = 0x55055, 0xF00
 
 @inline
 def is_sensible(board: Record, point: Point, colour: int) -> bool:
-    """Of an empty point, whatever the ko. The answer follows from its shape."""
+    """Return whether an empty point is neither an own eye nor a suicide.
+
+    Ko is ignored, so the answer follows from the point's shape.
+    """
     return count_neighbours(board, point, EMPTY) > 0 or not (
         is_eye(board, point, colour) or is_suicide(board, point, colour)
     )
@@ -72,7 +75,7 @@ def last_point(position: Record) -> Point:
 
 @inline
 def shape_at(board: Record, point: Point) -> int:
-    """For Black."""
+    """Return the code of a point's shape, with Black as the mover."""
     stride, code = board.width + 1, 0
     for index, step in enumerate((-stride, 1, stride, -1)):
         beside = np.uint16(point + step)
@@ -85,6 +88,7 @@ def shape_at(board: Record, point: Point) -> int:
 
 @inline
 def seen_by(colour: int, shape: int) -> int:
+    """Convert a shape with Black as the mover to the shape with `colour` as the mover."""
     if colour == BLACK:
         return shape
     return (shape & _LOW_BITS) << 1 | (shape >> 1) & _LOW_BITS | shape & _ATARI_BITS
@@ -97,6 +101,7 @@ def cross_of(shape: int) -> int:
 
 @helper
 def list_responses(found: Record, board: Record, last: Point, colour: int) -> None:
+    """Fill `found` with the patterns that depend on the last move."""
     found.count = 0
     if not is_stone(board, last):
         return
@@ -105,19 +110,19 @@ def list_responses(found: Record, board: Record, last: Point, colour: int) -> No
     ring = (-stride, 1, stride, -1)
     for index in range(4):
         step, turned = ring[index], ring[(index + 1) & 3]
-        _note_spot(found, board, np.uint16(last + step), replies, index)
-        _note_spot(found, board, np.uint16(last + step + turned), replies, 4 + index)
+        _add_spot(found, board, np.uint16(last + step), replies, index)
+        _add_spot(found, board, np.uint16(last + step + turned), replies, 4 + index)
         if board.stones[np.uint16(last + step)] != EDGE:
-            _note_spot(found, board, np.uint16(last + 2 * step), replies, 8 + index)
+            _add_spot(found, board, np.uint16(last + 2 * step), replies, 8 + index)
     if in_atari(board, last):
-        _note_once(found, last_liberty(board, last), REVENGE)
+        _add_once(found, last_liberty(board, last), RECAPTURE)
     for beside in neighbours(board, last):
         if board.stones[beside] == colour and in_atari(board, beside):
-            _note_escapes(found, board, beside)
+            _add_escapes(found, board, beside)
 
 
 @inline
-def _note_spot(found: Record, board: Record, point: Point, replies: int, spot: int) -> None:
+def _add_spot(found: Record, board: Record, point: Point, replies: int, spot: int) -> None:
     if board.stones[point] == EMPTY:
         for pattern in (replies + spot, SPOTS + spot):
             found.points[found.count], found.patterns[found.count] = point, pattern
@@ -125,28 +130,28 @@ def _note_spot(found: Record, board: Record, point: Point, replies: int, spot: i
 
 
 @helper
-def _note_escapes(found: Record, board: Record, stone: Point) -> None:
+def _add_escapes(found: Record, board: Record, stone: Point) -> None:
     liberty, attacker = last_liberty(board, stone), opponent(board.stones[stone])
-    _note_once(found, liberty, EXTENSIONS + count_neighbours(board, liberty, EMPTY))
+    _add_once(found, liberty, EXTENSIONS + count_neighbours(board, liberty, EMPTY))
     for _ in range(board.length[board.head[stone]]):
         for beside in neighbours(board, stone):
             if board.stones[beside] == attacker and in_atari(board, beside):
-                _note_once(found, last_liberty(board, beside), RESCUE)
+                _add_once(found, last_liberty(board, beside), RESCUE)
         stone = board.next[stone]
 
 
 @inline
-def _note_once(found: Record, point: Point, pattern: int) -> None:
+def _add_once(found: Record, point: Point, pattern: int) -> None:
     for index in range(found.count):
         if found.points[index] == point and found.patterns[index] == pattern:
             return
-    if found.count < MOST_RESPONSES:
+    if found.count < MAX_RESPONSES:
         found.points[found.count], found.patterns[found.count] = point, pattern
         found.count += 1
 
 
-def spread(model: LinearModel) -> Array:
-    """A weight for every pattern, from those of one orientation each."""
+def all_weights(model: LinearModel) -> Array:
+    """Return a weight for every pattern. The model has only one orientation of each."""
     weights, known = np.zeros(PATTERNS, np.float32), model.weights
     numbers = np.array(list(map(int, known)), np.int64)
     for symmetry in range(8):
@@ -155,7 +160,7 @@ def spread(model: LinearModel) -> Array:
 
 
 def image_of(numbers: Array, symmetry: int) -> Array:
-    """The patterns that these become when the board is mirrored, or not, and then turned."""
+    """Return the patterns that these become under a symmetry: a mirror if any, then a rotation."""
     places, turns = np.arange(4), symmetry & 3
     straight = (turns + (-places if symmetry & 4 else places)) % 4
     diagonal = (turns + (3 - places if symmetry & 4 else places)) % 4

@@ -35,18 +35,18 @@ from goleague.selfplay.players.specs import LinearModel
 
 _BUCKET = 16
 _BUCKETS = -(-POINTS // _BUCKET)
-_EVEN, _MOST_ODDS = 2.0**20, 2.0**50
+_UNIT_ODDS, _MAX_ODDS = 2.0**20, 2.0**50
 _LARGEST_WEIGHT = 20
-_NEVER = -1e4
+_LOWEST_LOGIT = -1e4
 
 ROLLOUT = record(
     rng=np.uint64,
-    moves=np.int64,  # A count, for benchmarks.
+    moves=np.int64,  # Benchmarks read this count.
     board=BOARD,
-    odds=(np.int64, (2, _BUCKETS * _BUCKET)),  # By colour and point.
+    odds=(np.int64, (2, _BUCKETS * _BUCKET)),  # The indices are colour and point.
     sums=(np.int64, (2, _BUCKETS)),
     responses=patterns.RESPONSES,
-    before=(np.int64, patterns.MOST_RESPONSES),  # The odds that each response multiplied.
+    before=(np.int64, patterns.MAX_RESPONSES),  # The responses multiplied these odds.
     stale_count=np.int64,
     stale=(np.uint16, POINTS + 1),
     is_stale=(np.uint8, POINTS),
@@ -55,14 +55,17 @@ ROLLOUT = record(
 
 @lru_cache(4)
 def factors_of(model: LinearModel) -> Array:
-    """What each pattern multiplies a move's odds by."""
-    factors: Array = np.exp(patterns.spread(model).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT))
+    """Return the factor by which each pattern multiplies a move's odds."""
+    factors: Array = np.exp(patterns.all_weights(model).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT))
     return factors
 
 
 @kernel
 def roll_out(state: Record, factors: Array, leaves: Array, symmetry: Array, leads: Array) -> None:
-    """One game from each leaf, and its mover's margin. The same question gets the same game."""
+    """Play one game from each leaf, and write the margin for the leaf's mover into `leads`.
+
+    The same leaf and symmetry always give the same game.
+    """
     for index in range(len(leaves)):
         leaf = leaves[index]
         state.rng = mix(leaf.path, symmetry[index])
@@ -74,16 +77,19 @@ def roll_out(state: Record, factors: Array, leaves: Array, symmetry: Array, lead
 def write_logits(
     state: Record, factors: Array, leaves: Array, images: Array, is_flat: bool, logits: Array
 ) -> None:
-    """Each through its image. With `is_flat`, sensible moves are equal but for a little noise."""
+    """Write the policy of each leaf into `logits`, under the symmetry in its row of `images`.
+
+    With `is_flat`, all sensible moves are equal but for a little noise.
+    """
     board = state.board
     for index in range(len(leaves)):
         leaf, row, side = leaves[index], logits[index], leaves[index].to_play - BLACK
         _set_up(state, factors, leaf)
-        _respond(state, factors, patterns.last_point(leaf), leaf.to_play)
+        _apply_responses(state, factors, patterns.last_point(leaf), leaf.to_play)
         state.rng = mix(leaf.path, images[index, 1])
-        highest = _NEVER
+        highest = _LOWEST_LOGIT
         for move in range(len(row)):
-            row[move] = _NEVER
+            row[move] = _LOWEST_LOGIT
         for slot in range(board.empty_count):
             point = board.empties[slot]
             if state.odds[side, point]:
@@ -96,7 +102,7 @@ def write_logits(
 
 @helper
 def _play_out(state: Record, factors: Array, position: Record) -> float:
-    """Under simple ko and without suicide. Returns Black's margin."""
+    """Finish the game under simple ko and without suicide, and return Black's margin."""
     _set_up(state, factors, position)
     colour, last, passes = position.to_play, patterns.last_point(position), 0
     for _ in range(position.move_cap):
@@ -122,13 +128,14 @@ def _set_up(state: Record, factors: Array, position: Record) -> None:
         for point in range(_buckets(state) * _BUCKET):
             state.odds[side, point] = 0
     for slot in range(state.board.empty_count):
-        _look_up(state, factors, state.board.empties[slot])
+        _update_odds(state, factors, state.board.empties[slot])
 
 
 @inline
 def _draw(state: Record, factors: Array, last: Point, colour: int) -> Point:
+    """Draw a reply to `last` in proportion to its odds. NO_POINT stands for a pass."""
     side, ko = colour - BLACK, state.board.ko
-    _respond(state, factors, last, colour)
+    _apply_responses(state, factors, last, colour)
     ko_odds = state.odds[side, ko]
     _set_odds(state, side, ko, 0)
     total = 0
@@ -149,75 +156,77 @@ def _draw(state: Record, factors: Array, last: Point, colour: int) -> Point:
 
 
 @inline
-def _respond(state: Record, factors: Array, last: Point, colour: int) -> None:
+def _apply_responses(state: Record, factors: Array, last: Point, colour: int) -> None:
+    """Multiply in the patterns that depend on the last move. `state.before` keeps the old odds."""
     found, side = state.responses, colour - BLACK
     patterns.list_responses(found, state.board, last, colour)
     for index in range(found.count):
         state.before[index] = odds = state.odds[side, found.points[index]]
         if odds:
-            odds = _whole(float(odds) * factors[found.patterns[index]])
+            odds = _integer_odds(float(odds) * factors[found.patterns[index]])
             _set_odds(state, side, found.points[index], odds)
 
 
 @inline
 def _play(state: Record, factors: Array, point: Point, colour: int) -> None:
+    """Place a stone, and update the odds of each point whose shape that changes."""
     board = state.board
     for beside in neighbours(board, point):
         if board.stones[beside] == opponent(colour) and in_atari(board, beside):
-            _touch_victim(state, beside)
+            _mark_capture(state, beside)
     place(board, point, colour)
-    _touch_around(state, point)
+    _mark_around(state, point)
     for beside in with_neighbours(board, point):
-        _touch_last_liberty(state, beside)
+        _mark_last_liberty(state, beside)
     for side in range(2):
         _set_odds(state, side, point, 0)
     for index in range(state.stale_count):
         stale = state.stale[index]
         state.is_stale[stale] = False
         if board.stones[stale] == EMPTY:
-            _look_up(state, factors, stale)
+            _update_odds(state, factors, stale)
     state.stale_count = 0
 
 
 @helper
-def _touch_victim(state: Record, stone: Point) -> None:
-    """Before its capture, which takes its neighbours out of atari."""
+def _mark_capture(state: Record, stone: Point) -> None:
+    """Mark the points whose shapes will change when this chain is captured."""
     board = state.board
     for _ in range(board.length[board.head[stone]]):
-        _touch_around(state, stone)
+        _mark_around(state, stone)
         for beside in neighbours(board, stone):
-            _touch_last_liberty(state, beside)
+            _mark_last_liberty(state, beside)
         stone = board.next[stone]
 
 
 @inline
-def _touch_last_liberty(state: Record, point: Point) -> None:
+def _mark_last_liberty(state: Record, point: Point) -> None:
     if is_stone(state.board, point) and in_atari(state.board, point):
-        _touch(state, last_liberty(state.board, point))
+        _mark_stale(state, last_liberty(state.board, point))
 
 
 @inline
-def _touch_around(state: Record, point: Point) -> None:
+def _mark_around(state: Record, point: Point) -> None:
     for row in range(-1, 2):
         for column in range(-1, 2):
-            _touch(state, np.uint16(point + row * (state.board.width + 1) + column))
+            _mark_stale(state, np.uint16(point + row * (state.board.width + 1) + column))
 
 
 @inline
-def _touch(state: Record, point: Point) -> None:
+def _mark_stale(state: Record, point: Point) -> None:
     state.stale[state.stale_count] = point
     state.stale_count += not state.is_stale[point]
     state.is_stale[point] = True
 
 
 @inline
-def _look_up(state: Record, factors: Array, point: Point) -> None:
+def _update_odds(state: Record, factors: Array, point: Point) -> None:
     shape = patterns.shape_at(state.board, point)
     for colour in (BLACK, WHITE):
         odds = 0
         if patterns.is_sensible(state.board, point, colour):
             seen = patterns.seen_by(colour, shape)
-            odds = _whole(_EVEN * factors[seen] * factors[patterns.cross_of(seen)])
+            odds = _integer_odds(_UNIT_ODDS * factors[seen] * factors[patterns.cross_of(seen)])
         _set_odds(state, colour - BLACK, point, odds)
 
 
@@ -229,8 +238,8 @@ def _set_odds(state: Record, side: int, point: Point, odds: int) -> None:
 
 
 @inline
-def _whole(odds: float) -> int:
-    return int(min(odds, _MOST_ODDS)) + 1
+def _integer_odds(odds: float) -> int:
+    return int(min(odds, _MAX_ODDS)) + 1
 
 
 @inline

@@ -9,17 +9,20 @@ from goleague.selfplay.core.jit import Array
 
 
 class Correction(NamedTuple):
+    """A mistake that a loader may have made, and how to undo it."""
+
     kind: str
     mistake: str
-    """Follows "Its"."""
+    """This completes a sentence that begins with "Its"."""
     line: str
-    """Of the module's `forward`."""
+    """This line of Python, in the module's `forward`, undoes the mistake."""
     apply: Callable[[Array, Array], Array]
-    """To a batch of one input or output, given the colours to move: 1 for Black, -1 for White."""
+    """This undoes it in a batch, given the colours to move: 1 for Black and -1 for White."""
     swaps_sides: bool = False
 
 
-_TURNS = {  # By whether the rows are flipped, the columns are, and then the two are swapped.
+# Each key says whether the rows are flipped, whether the columns are, and whether they then swap.
+_TURNS = {
     (False, False, True): ("is transposed: it goes by column * size + row", ".mT"),
     (True, False, False): ("is upside down: its first row is the bottom one", ".flip(1)"),
     (False, True, False): ("is mirrored left to right", ".flip(2)"),
@@ -31,6 +34,7 @@ _TURNS = {  # By whether the rows are flipped, the columns are, and then the two
 
 
 def of_policy(size: int) -> Iterator[Correction]:
+    """Yield the corrections of a policy whose moves are in another order, or that is negated."""
     moves, roll = np.arange(size * size + 1), "policy = policy.roll(-1, 1)"
     yield Correction("pass_first", "policy has the pass first", roll, _taking(np.roll(moves, -1)))
     mistake, line = "policy is negated", "policy = -policy"
@@ -47,7 +51,7 @@ def of_policy(size: int) -> Iterator[Correction]:
 
 
 def of_view(output: str) -> Iterator[Correction]:
-    """For the `value` or the `lead`, which are to be the mover's."""
+    """Yield the corrections of a `value` or a `lead` that is not from the mover's view."""
     yield Correction(
         f"{output}_negated",
         f"{output} is negated: it is for the player who has just moved",
@@ -64,7 +68,7 @@ def of_view(output: str) -> Iterator[Correction]:
 
 
 def of_range() -> Iterator[Correction]:
-    """For a value that is never below 0."""
+    """Yield the corrections of a value that is never below 0."""
     mistake, line = "value runs from 0 to 1, and not from -1 to 1", "value = 2 * value - 1"
     yield Correction("value_range", mistake, line, lambda values, _: 2 * values - 1)
     for view in of_view("value"):
@@ -77,7 +81,7 @@ def of_range() -> Iterator[Correction]:
 
 
 def of_planes(count: int) -> Iterator[Correction]:
-    """For the first input, which is [batch, count, size, size]."""
+    """Yield the corrections of the first input, which is [batch, count, size, size]."""
     if count == 1:
         mistake = "plane has the two sides' signs swapped"
         yield Correction(
@@ -105,7 +109,7 @@ def of_planes(count: int) -> Iterator[Correction]:
 
 
 def _swaps_of_sides(count: int) -> Iterator[tuple[int, ...]]:
-    """The sides' stones are in the first planes; or all through a history, in pairs or blocks."""
+    """Yield the orders that swap the sides: in the first planes, or all through a history."""
     for first in range(min(2, count - 1)):
         yield (*range(first), first + 1, first, *range(first + 2, count))
     for pairs, rest in _histories(count):
@@ -123,7 +127,7 @@ def _other_orders(count: int) -> Iterator[tuple[int, ...]]:
 
 
 def _histories(count: int) -> Iterator[tuple[Array, range]]:
-    """The planes that may be pairs of boards, [ages, 2], and the up to two that follow them."""
+    """Yield the planes that may be pairs of boards, [ages, 2], and the up to two after them."""
     for ages in sorted({(count - 1) // 2, count // 2} - {0}):
         yield np.arange(2 * ages).reshape(ages, 2), range(2 * ages, count)
 

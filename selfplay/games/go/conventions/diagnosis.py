@@ -15,21 +15,21 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.corrections import Correction
-from goleague.selfplay.games.go.conventions.positions import EACH, sample_for
+from goleague.selfplay.games.go.conventions.positions import EACH, probe_positions
 from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.networks.inference import Backend, Outputs
 from goleague.selfplay.networks.network import LOWEST_LOGIT
 from goleague.selfplay.networks.threads import torch_threads
 
 _ALL = np.arange(2 * EACH)
-_FEW = np.r_[:8, EACH : EACH + 8]  # Half even and half decided, as all are.
+_FEW = np.r_[:8, EACH : EACH + 8]  # Like _ALL, these are half even and half decided.
 _BATCH = 32
 
 _GOOD_POLICY, _SURE_POLICY, _POLICY_GAIN = 0.62, 0.7, 0.08
 _GOOD_VALUE, _SURE_VALUE, _VALUE_GAIN = 0.8, 0.95, 0.15
-_VALUE_SPREAD, _LEAST_SPREAD = 0.4, 0.1  # Between its mean in won positions and in lost ones.
-_UNBEATABLE = 1.25  # A total that leaves no room for either gain.
-_SIGNIFICANT = 4  # Standard errors.
+_VALUE_SPREAD, _LEAST_SPREAD = 0.4, 0.1  # This is its mean in won positions less that in lost ones.
+_UNBEATABLE = 1.25  # A total above this leaves no room for either gain.
+_SIGNIFICANT = 4  # A gain must be this many standard errors.
 _REPEATS = 10
 
 _TRAINING_MODE = Problem(
@@ -46,11 +46,14 @@ _SOFTMAX_TWICE = Problem(
 
 
 class _Skill(NamedTuple):
+    """How well a network's policy and value predict the known moves and results."""
+
     ranks: Array
-    """For each even position, the share of the legal moves that it puts below a sensible one."""
+    """In each even position, it ranks this share of the legal moves below a sensible one."""
     hits: Array
-    """For each decided position, 1 if it names the winner."""
+    """Each decided position has 1 if it names the winner."""
     spread: float
+    """This is its mean value in won positions, less that in lost ones."""
 
     @property
     def total(self) -> float:
@@ -58,7 +61,7 @@ class _Skill(NamedTuple):
 
     @property
     def has_policy(self) -> bool:
-        """By chance, random weights can be good in one head; but hardly in both, or sure in one."""
+        """Random weights may be good in one head by chance, but hardly in both, or sure in one."""
         return bool(self.ranks.mean() >= (_GOOD_POLICY if self._names_winners else _SURE_POLICY))
 
     @property
@@ -70,57 +73,61 @@ class _Skill(NamedTuple):
     def _names_winners(self) -> bool:
         return bool(self.hits.mean() >= _GOOD_VALUE and self.spread >= _VALUE_SPREAD)
 
-    def mends_policy(self, before: "_Skill") -> bool:
+    def improves_policy(self, before: "_Skill") -> bool:
         is_no_worse = self.hits.mean() >= before.hits.mean() - 0.05
         return bool(
             self.has_policy and is_no_worse and _gains(self.ranks - before.ranks, _POLICY_GAIN)
         )
 
-    def mends_value(self, before: "_Skill") -> bool:
+    def improves_value(self, before: "_Skill") -> bool:
         return self.has_value and _gains(self.hits - before.hits, _VALUE_GAIN)
 
 
 class _Attempt(NamedTuple):
+    """A correction, and the network's skill when it is applied."""
+
     correction: Correction
     skill: _Skill
 
 
 @torch_threads(1)
 def diagnose(backend: Backend, game: Game) -> Diagnosis:
-    """Raises PlayerError if the network does not run."""
-    trial = _Trial(backend, game)
-    outputs = trial.outputs(_ALL)
-    skill = trial.skill(outputs.policy, outputs.value)
-    problems = [_TRAINING_MODE] if trial.is_unsteady(outputs) else trial.mistakes(outputs)
-    told = {"policy": skill.has_policy, "value": skill.has_value}
-    untold = () if problems else tuple(head for head in told if not told[head])
+    """Look for the usual mistakes of a loader. Raises PlayerError if the network does not run."""
+    probe = _NetworkProbe(backend, game)
+    outputs = probe.outputs(_ALL)
+    skill = probe.skill(outputs.policy, outputs.value)
+    problems = [_TRAINING_MODE] if probe.is_unstable(outputs) else probe.mistakes(outputs)
+    is_good = {"policy": skill.has_policy, "value": skill.has_value}
+    untold = () if problems else tuple(head for head in is_good if not is_good[head])
     return Diagnosis(tuple(problems), float(skill.ranks.mean()), float(skill.hits.mean()), untold)
 
 
-class _Trial:
+class _NetworkProbe:
+    """Runs one network on the probe positions, with and without corrections."""
+
     def __init__(self, backend: Backend, game: Game) -> None:
         self._backend, self._game, self._size = backend, game, game.size
-        self._sample = sample_for(Rules(**game.rules))
-        self._inputs = backend.encode(self._sample.positions, np.zeros(len(_ALL), np.uint8))
+        self._probes = probe_positions(Rules(**game.rules))
+        self._inputs = backend.encode(self._probes.positions, np.zeros(len(_ALL), np.uint8))
 
     def outputs(self, rows: Array, planes: Correction | None = None) -> Outputs:
         parts = []
         for batch in np.array_split(rows, -(-len(rows) // _BATCH)):
             first, *others = (inputs[batch] for inputs in self._inputs)
-            first = planes.apply(first, self._sample.colours[batch]) if planes else first
+            first = planes.apply(first, self._probes.colours[batch]) if planes else first
             parts.append(self._backend((first, *others), self._game))
         return Outputs(*map(np.concatenate, zip(*parts, strict=True)))
 
     def skill(self, policy: Array, values: Array) -> _Skill:
-        """From the outputs for `_ALL` or for `_FEW`."""
-        sample, half = self._sample, len(policy) // 2
-        legal, signed = sample.legal[:half], values[half:] * sample.results[:half]
+        """Score the outputs for the positions `_ALL` or `_FEW`."""
+        probes, half = self._probes, len(policy) // 2
+        legal, signed = probes.legal[:half], values[half:] * probes.results[:half]
         places = np.where(legal, policy[:half, :-1], np.inf).argsort(axis=1).argsort(axis=1)
-        ranks = (sample.moves[:half] * (places + 0.5)).sum(axis=1) / legal.sum(axis=1)
+        ranks = (probes.moves[:half] * (places + 0.5)).sum(axis=1) / legal.sum(axis=1)
         return _Skill(ranks, (1 + np.sign(signed)) / 2, 2 * float(signed.mean()))
 
-    def is_unsteady(self, outputs: Outputs) -> bool:
-        """Whether its answer for one position changes from call to call, or with its batch.
+    def is_unstable(self, outputs: Outputs) -> bool:
+        """Return whether its outputs for one position change between calls, or with the batch.
 
         Some answers are equal if it only chooses one of eight symmetries. Quantised arithmetic may
         depend a little on the batch.
@@ -136,39 +143,44 @@ class _Trial:
         return False
 
     def mistakes(self, outputs: Outputs) -> list[Problem]:
-        """Those of its outputs; or of its planes, if that explains more."""
+        """Return the mistakes in its outputs, or the one in its planes if that explains more."""
         policy, values, leads = outputs
-        skill = mended = self.skill(policy, values)
-        problems, colours = [], self._sample.colours
+        skill = corrected = self.skill(policy, values)
+        problems, colours = [], self._probes.colours
         layout = _best(
             _Attempt(correction, self.skill(correction.apply(policy, colours), values))
             for correction in corrections.of_policy(self._size)
         )
-        if layout.skill.mends_policy(skill):
+        if layout.skill.improves_policy(skill):
             problems.append(_problem(layout, skill))
-            policy, mended = layout.correction.apply(policy, colours), layout.skill
-        problems += [_SOFTMAX_TWICE] * (mended.has_policy and _is_softmax_twice(policy))
+            policy, corrected = layout.correction.apply(policy, colours), layout.skill
+        problems += [_SOFTMAX_TWICE] * (corrected.has_policy and _is_softmax_twice(policy))
         ranges = corrections.of_range() if values.min() >= 0 else ()
         if value_view := self._view(policy, values, [*corrections.of_view("value"), *ranges]):
-            problems.append(_problem(value_view, mended))
-            mended = value_view.skill
+            problems.append(_problem(value_view, corrected))
+            corrected = value_view.skill
         if lead_view := self._view(policy, leads, corrections.of_view("lead")):
             problems.append(_problem(lead_view, self.skill(policy, leads)))
         orders = list(corrections.of_planes(self._inputs[0].shape[1]))
-        if mended.total > _UNBEATABLE:  # Then only swapped sides could look like a wrong value.
+        if corrected.total > _UNBEATABLE:  # Then only swapped sides could look like a wrong value.
             orders = [order for order in orders if order.swaps_sides and value_view]
         order = self._best_order(orders, outputs)
-        if order and order.skill.total > mended.total:
+        if order and order.skill.total > corrected.total:
             return [_problem(order, skill)]
         return problems
 
     def _view(self, policy: Array, values: Array, views: Iterable[Correction]) -> _Attempt | None:
-        colours = self._sample.colours
+        """Return the best correction of a value or a lead, if it is a clear gain."""
+        colours = self._probes.colours
         best = _best(_Attempt(it, self.skill(policy, it.apply(values, colours))) for it in views)
-        return best if best.skill.mends_value(self.skill(policy, values)) else None
+        return best if best.skill.improves_value(self.skill(policy, values)) else None
 
     def _best_order(self, orders: Sequence[Correction], outputs: Outputs) -> _Attempt | None:
-        """Each order costs a pass through the network, so only the likeliest is tried in full."""
+        """Return the best order of the planes, if it is a clear gain.
+
+        Each order costs a pass through the network, so only the likeliest is tried on all
+        positions.
+        """
 
         def attempt(order: Correction, rows: Array) -> _Attempt:
             return _Attempt(order, self.skill(*self.outputs(rows, order)[:2]))
@@ -180,12 +192,12 @@ class _Trial:
         if best.skill.total < self.skill(outputs.policy[_FEW], outputs.value[_FEW]).total + 0.03:
             return None
         best = attempt(best.correction, _ALL)
-        mends_policy = best.skill.mends_policy(skill) and best.skill.has_value
-        return best if mends_policy or best.skill.mends_value(skill) else None
+        improves_policy = best.skill.improves_policy(skill) and best.skill.has_value
+        return best if improves_policy or best.skill.improves_value(skill) else None
 
 
 def _is_softmax_twice(policy: Array) -> bool:
-    """Its logits are then probabilities: above the least of them, they add up to about 1."""
+    """Return whether the logits are probabilities, which add up to about 1 above their least."""
     logits = np.ma.masked_less(policy, LOWEST_LOGIT / 2)
     sums = (logits - logits.min(axis=1, keepdims=True)).sum(axis=1)
     return bool(sums.max() < 1.02 and sums.mean() > 0.5)
@@ -196,13 +208,14 @@ def _best(attempts: Iterable[_Attempt]) -> _Attempt:
 
 
 def _gains(gains: Array, least: float) -> bool:
+    """Return whether the mean gain is at least `least`, and is statistically significant."""
     return bool(gains.mean() >= max(least, _SIGNIFICANT * gains.std() / np.sqrt(len(gains))))
 
 
 def _problem(attempt: _Attempt, before: _Skill) -> Problem:
     correction, after = attempt
     skill, scores = "ranks a sensible move above {:.0%} of the others", (before.ranks, after.ranks)
-    if after.mends_value(before):
+    if after.improves_value(before):
         skill, scores = "names the winner in {:.0%} of decided positions", (before.hits, after.hits)
     return Problem(
         correction.kind,
@@ -212,7 +225,10 @@ def _problem(attempt: _Attempt, before: _Skill) -> Problem:
 
 
 def _vary(answers: Sequence[Outputs], others: Outputs, tolerance: float) -> bool:
-    """Whether their first rows differ by more than that share of what other positions' do."""
+    """Return whether the answers' first rows differ from each other.
+
+    The `tolerance` is a share of the usual difference between the outputs of two positions.
+    """
     for head in ("policy", "value"):
         usual = np.median(_distances(getattr(others, head)[:_REPEATS]))
         its = _distances(np.array([getattr(answer, head)[0] for answer in answers]))
@@ -222,6 +238,6 @@ def _vary(answers: Sequence[Outputs], others: Outputs, tolerance: float) -> bool
 
 
 def _distances(answers: Array) -> Array:
-    """Between each two values, or each two policies."""
+    """Return the distance between each two values, or each two policies."""
     centred = answers - answers.mean(axis=1, keepdims=True) if answers.ndim > 1 else answers
     return np.array([np.sqrt(np.mean((a - b) ** 2)) for a, b in combinations(centred, 2)])

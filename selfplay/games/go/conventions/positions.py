@@ -17,23 +17,26 @@ from goleague.selfplay.games.go.rules.ruleset import Rules, default_komi
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
 
 EACH = 80
-"""Positions with known moves, and as many with known results."""
-_CANDIDATES = 2  # For each position with a known result. The clearest are taken.
+"""There are this many positions with known moves, and as many with known results."""
+_CANDIDATES = 2  # The clearest of this many are taken for each position with a known result.
 
 
-class Sample(NamedTuple):
-    """Each position is from a game of its own. The first half are even, and the rest decided."""
+class ProbePositions(NamedTuple):
+    """Positions from separate games. The first half are even, and the rest are decided."""
 
     positions: Array
-    legal: Array  # [positions, points]
+    legal: Array  # [positions, points]: whether each move is legal.
     moves: Array  # [EACH, points]: how likely a sensible player is to play each.
     results: Array  # [EACH]: 1 if the player to move wins, else -1.
     colours: Array  # [positions]: 1 if that is Black, else -1.
 
 
 @lru_cache(1)
-def sample_for(rules: Rules) -> Sample:
-    """Each colour is to move, and wins, equally often. So knowing the colour predicts nothing."""
+def probe_positions(rules: Rules) -> ProbePositions:
+    """Return positions in which each colour moves, and wins, equally often.
+
+    So knowing the colour predicts nothing.
+    """
     area, rng = rules.size**2, np.random.default_rng(0)
     if abs(rules.komi) > area / 3:  # One side could hardly win.
         rules = Rules(rules.size, default_komi(rules.size), rules.ko, rules.suicide)
@@ -46,39 +49,42 @@ def sample_for(rules: Rules) -> Sample:
     positions = np.concatenate([even, uneven[clearest]])
     legal = np.array([legal_mask(position)[:-1] for position in positions])
     moves = softmax(np.where(legal[:EACH], _logits(even), -np.inf), axis=1)
-    return Sample(positions, legal, moves, results[clearest], _colours(positions))
+    return ProbePositions(positions, legal, moves, results[clearest], _colours(positions))
 
 
 def _lengths(rng: np.random.Generator, games: int, fewest: float, most: float) -> Array:
-    """Even and odd in turn."""
+    """Draw the lengths of games, which are even and odd in turn."""
     lengths: Array = 2 * (rng.uniform(fewest, most, games) // 2).astype(int)
     return lengths + np.arange(games) % 2
 
 
 def _play(rules: Rules, lengths: Array, winners: Array, rng: np.random.Generator) -> Array:
-    """Where a game has a winner, 1 for Black or -1 for White, the other side plays blindly."""
-    positions, game = np.zeros(len(lengths), POSITION), GoState(rules)
-    positions[:] = game.position
+    """Play games to these lengths, and return their last positions.
+
+    Where a game has a winner, 1 for Black or -1 for White, the other side plays at random.
+    """
+    positions, state = np.zeros(len(lengths), POSITION), GoState(rules)
+    positions[:] = state.position
     for turn in range(lengths.max()):
         logits = _logits(positions)
-        is_blind = winners == (1 if turn % 2 else -1)
-        logits[is_blind] = np.minimum(logits[is_blind], 0)  # Only senseless moves are below 0.
+        is_random = winners == (1 if turn % 2 else -1)
+        logits[is_random] = np.minimum(logits[is_random], 0)  # Only senseless moves are below 0.
         choices = np.argsort(-logits - rng.gumbel(size=logits.shape), axis=1)
         for index in np.flatnonzero(lengths > turn):
-            game.position = positions[index]
-            _play_first_legal(game, choices[index])
+            state.position = positions[index]
+            _play_first_legal(state, choices[index])
     return positions
 
 
-def _play_first_legal(game: GoState, moves: Array) -> None:
+def _play_first_legal(state: GoState, moves: Array) -> None:
     for move in (*moves[:3].tolist(), len(moves)):
         with suppress(ValueError):
-            game.play(move)
+            state.play(move)
             return
 
 
 def _logits(positions: Array) -> Array:
-    """Of each point."""
+    """Return the rollout policy's logit for each point of each position."""
     unturned = symmetries(int(positions["board"]["width"][0]))[[0] * len(positions)]
     logits = np.zeros(unturned.shape, np.float32)
     write_logits(
@@ -88,11 +94,11 @@ def _logits(positions: Array) -> Array:
 
 
 def _margins(positions: Array, rules: Rules) -> Array:
-    """Black's, as each board stands."""
-    game, margins = GoState(rules), []
+    """Return Black's margin in each position, as its board stands."""
+    state, margins = GoState(rules), []
     for position in positions:
-        game.position = position
-        margins.append(game.margin())
+        state.position = position
+        margins.append(state.margin())
     return np.array(margins)
 
 

@@ -6,7 +6,8 @@
     44 it starts a ladder that works · 45 it gets a chain out of atari and of any ladder ·
     46 it is sensible: legal, and fills no own eye · 47 zeros · 48 ones if Black is to move
 
-Each group of eight has one plane for each count, from 1 unless said, and the last for any higher.
+Each group of eight has one plane for each count, starting at 1 unless the list says otherwise.
+Its last plane also stands for any higher count.
 Planes about moves are 0 where a move is illegal.
 """
 
@@ -45,7 +46,7 @@ from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE
 
 PLANES, POLICY_PLANES = 49, 48
-_MOST = 8
+_MAX_COUNT = 8
 _ONES, _AGE, _LIBERTIES, _CAPTURES, _SELF_ATARI, _LIBERTIES_AFTER = 3, 4, 12, 20, 28, 36
 _LADDER_CAPTURE, _LADDER_ESCAPE, _SENSIBLE, _IS_BLACK = 44, 45, 46, 48
 
@@ -54,15 +55,15 @@ _SCRATCH = record(
     trial_ladders=LADDERS,
     trial=BOARD,
     ages=(np.uint8, POINTS),
-    liberties=(np.uint8, POINTS),  # By head.
-    counted=(np.uint16, _MOST),
+    liberties=(np.uint8, POINTS),  # Each head has its chain's number of liberties.
+    counted=(np.uint16, _MAX_COUNT),
     endangered_count=np.int64,
-    endangered=(np.uint16, POINTS),  # The heads of the mover's chains in atari.
+    endangered=(np.uint16, POINTS),  # These are the heads of the mover's chains in atari.
 )
 
 
 class AlphaGoEncoder(Encoder):
-    """Stones, their ages and liberties, and what each move would capture or risk."""
+    """Encodes stones, their ages and liberties, and what each move would capture or risk."""
 
     name, planes, is_binary, is_common = "alphago", PLANES, True, False
 
@@ -79,7 +80,7 @@ class AlphaGoEncoder(Encoder):
 
 @cache
 def _workspace() -> tuple[Record, Array]:
-    """Shared by all networks of a process, which encodes on one thread."""
+    """Return the scratch memory that all networks share, since a process encodes on one thread."""
     return blank(_SCRATCH), np.zeros(frames_needed(MAX_SIZE), FRAME)
 
 
@@ -90,7 +91,7 @@ def _encode(
     for index in range(len(positions)):
         position, image = positions[index], images[symmetry[index]]
         board, mover = position.board, position.to_play
-        _survey(scratch, frames, position)
+        _analyse_board(scratch, frames, position)
         for row in range(board.width):
             for column in range(board.width):
                 at = point_at(board, row, column)
@@ -107,18 +108,19 @@ def _encode(
 
 
 @helper
-def _survey(scratch: Record, frames: Array, position: Record) -> None:
+def _analyse_board(scratch: Record, frames: Array, position: Record) -> None:
+    """Find the ladders, each stone's age, each chain's liberties, and the chains in atari."""
     board, count = position.board, position.move_count
     find_ladders(scratch.ladders, frames, board)
     scratch.endangered_count = 0
     for point in range(board.span):
-        head, scratch.ages[point] = np.uint16(point), _MOST
+        head, scratch.ages[point] = np.uint16(point), _MAX_COUNT
         if is_stone(board, head) and board.head[head] == head:
             scratch.liberties[head] = _count_liberties(scratch, board, head)
             if board.stones[head] == position.to_play and in_atari(board, head):
                 scratch.endangered[scratch.endangered_count] = head
                 scratch.endangered_count += 1
-    for age in range(min(_MOST - 1, count), 0, -1):
+    for age in range(min(_MAX_COUNT - 1, count), 0, -1):
         if position.moves[count - age] != pass_move(position):
             scratch.ages[point_of(board, position.moves[count - age])] = age
 
@@ -133,14 +135,14 @@ def _encode_move(scratch: Record, frames: Array, position: Record, at: Point, ce
         return
     copy_board(trial, board)
     place(trial, at, mover)
-    if not is_stone(trial, at):  # A suicide.
+    if not is_stone(trial, at):  # The move was a suicide.
         cell[_CAPTURES] = 1
         return
     captures = int(trial.empty_count) + 1 - int(board.empty_count)
     liberties = _count_liberties(scratch, trial, at)
-    cell[_CAPTURES + min(captures, _MOST - 1)] = cell[_LIBERTIES_AFTER + liberties - 1] = 1
+    cell[_CAPTURES + min(captures, _MAX_COUNT - 1)] = cell[_LIBERTIES_AFTER + liberties - 1] = 1
     if liberties == 1:
-        cell[_SELF_ATARI + min(int(trial.length[trial.head[at]]), _MOST) - 1] = 1
+        cell[_SELF_ATARI + min(int(trial.length[trial.head[at]]), _MAX_COUNT) - 1] = 1
     for head in scratch.endangered[: scratch.endangered_count]:
         if (captures or touches_chain(board, at, head)) and not in_atari(trial, head):
             cell[_LADDER_ESCAPE] |= not is_doomed(scratch.trial_ladders, frames, trial, head)
@@ -157,7 +159,7 @@ def _count_liberties(scratch: Record, board: Record, stone: Point) -> int:
                     is_new &= scratch.counted[index] != beside
                 scratch.counted[count] = beside
                 count += is_new
-                if count == _MOST:
+                if count == _MAX_COUNT:
                     return count
         at = board.next[at]
     return count

@@ -25,7 +25,7 @@ def _encode_on_device(
 
 
 class AlphaGoZeroEncoder(Encoder):
-    """The stones of the last eight positions, and the colour to move."""
+    """Encodes the stones of the last eight positions, and the colour to move."""
 
     name, planes, is_binary = "alphago-zero", PLANES, True
     on_device = DeviceEncoder(inline(_encode_on_device))

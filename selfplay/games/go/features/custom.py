@@ -13,21 +13,21 @@ from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import RECENT
 from goleague.selfplay.games.go.rules.state import legal_mask, unpad
 
-_SIGNS = np.array([0, 1, -1, 0], np.int8)  # By EMPTY, BLACK, WHITE, EDGE.
+_SIGNS = np.array([0, 1, -1, 0], np.int8)  # The index is EMPTY, BLACK, WHITE or EDGE.
 
 
 @dataclass(frozen=True)
 class Position:
-    """What a custom encoding is shown. A move is `row * size + column`; `size²` is a pass."""
+    """A position as a custom encoding gets it. A move is `row * size + column`; `size²` passes."""
 
     boards: Array
-    """int8 [8, size, size]: now and the seven boards before. Black is 1 and White is -1."""
+    """int8 [8, size, size] holds this board and the seven before. Black is 1 and White is -1."""
     to_play: int
-    """1 for Black, -1 for White."""
+    """This is 1 for Black and -1 for White."""
     moves: Array
-    """Every move so far."""
+    """These are all the moves so far."""
     legal: Array
-    """bool [size² + 1]."""
+    """bool [size² + 1] says whether each move is legal."""
     komi: float
 
 

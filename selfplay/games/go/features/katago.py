@@ -43,29 +43,29 @@ from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, POSITIONAL
 PLANES, GLOBALS = 22, 19
 SUPERKO_GLOBAL = 6
 
-# A position's parent and grandparent were nearly always encoded a moment ago, so remembering
-# their ladders saves two readings in three.
+# A position's parent and grandparent were nearly always encoded a moment ago, so a cache of their
+# ladders saves two readings in three.
 _MEMO = record(key=np.uint64, doomed=(np.uint8, POINTS // 8 + 1))
 
 _SCRATCH = record(
     ladders=LADDERS,
     area=AREA,
     board=BOARD,
-    liberties=(np.uint8, POINTS),  # By head.
+    liberties=(np.uint8, POINTS),  # Each head has its chain's number of liberties.
 )
 
 
-class Workspace(NamedTuple):
-    """What one thread needs to encode."""
+class KataGoWorkspace(NamedTuple):
+    """The scratch memory with which one thread encodes."""
 
     scratch: Array  # [1] of _SCRATCH
-    frames: Array  # Of FRAME
+    frames: Array  # [frames_needed(size)] of FRAME
     memos: Array  # [a power of two] of _MEMO
 
 
-def build_workspace(size: int, memos: int) -> Workspace:
+def build_workspace(size: int, memos: int) -> KataGoWorkspace:
     frames = np.zeros(frames_needed(size), FRAME)
-    return Workspace(np.zeros(1, _SCRATCH), frames, np.zeros(memos, _MEMO))
+    return KataGoWorkspace(np.zeros(1, _SCRATCH), frames, np.zeros(memos, _MEMO))
 
 
 def _encode_on_device(
@@ -76,12 +76,12 @@ def _encode_on_device(
             planes[point, plane] = 0
     for feature in range(GLOBALS):
         features[feature] = 0
-    space = Workspace(workspaces[0][thread], workspaces[1][thread], workspaces[2][thread])
-    _encode_position(space, position, image, planes, features)
+    workspace = KataGoWorkspace(workspaces[0][thread], workspaces[1][thread], workspaces[2][thread])
+    _encode_position(workspace, position, image, planes, features)
 
 
 class KataGoEncoder(Encoder):
-    """Stones, liberties, ladders, territory and recent moves, with the rules as features."""
+    """Encodes stones, liberties, ladders, territory and recent moves, and the rules as features."""
 
     name, planes, features, is_binary = "katago", PLANES, GLOBALS, True
     on_device = DeviceEncoder(inline(_encode_on_device), partial(build_workspace, memos=1 << 10))
@@ -95,8 +95,8 @@ class KataGoEncoder(Encoder):
 
 
 @cache
-def _workspace() -> Workspace:
-    """Shared by all networks of a process, which encodes on one thread."""
+def _workspace() -> KataGoWorkspace:
+    """Return the scratch memory that all networks share, since a process encodes on one thread."""
     return build_workspace(MAX_SIZE, memos=1 << 16)
 
 
@@ -111,27 +111,31 @@ def _encode(
     planes: Array,
     features: Array,
 ) -> None:
-    space = Workspace(scratch, frames, memos)  # Numba is slow to find the type of a named tuple.
+    workspace = KataGoWorkspace(
+        scratch, frames, memos
+    )  # Numba is slow to find the type of a named tuple.
     for index in range(len(positions)):
         image = images[symmetry[index]]
-        _encode_position(space, positions[index], image, planes[index], features[index])
+        _encode_position(workspace, positions[index], image, planes[index], features[index])
 
 
 @inline
 def _encode_position(
-    space: Workspace, position: Record, image: Array, planes: Array, features: Array
+    workspace: KataGoWorkspace, position: Record, image: Array, planes: Array, features: Array
 ) -> None:
     """Fill `planes`, which is [points, PLANES], and `features`. Both must hold zeros."""
-    _encode_board(space, position, image, planes)
-    _encode_history(space, position, image, planes, features)
+    _encode_board(workspace, position, image, planes)
+    _encode_history(workspace, position, image, planes, features)
     _encode_rules(position, features)
 
 
 @helper
-def _encode_board(space: Workspace, position: Record, image: Array, planes: Array) -> None:
-    scratch, board, mover = space.scratch[0], position.board, position.to_play
+def _encode_board(
+    workspace: KataGoWorkspace, position: Record, image: Array, planes: Array
+) -> None:
+    scratch, board, mover = workspace.scratch[0], position.board, position.to_play
     find_owners(scratch.area, position)
-    _read_ladders(space, _ladder_key(position, 0), board)
+    _read_ladders(workspace, _ladder_key(position, 0), board)
     for point in range(board.span):
         if is_stone(board, np.uint16(point)) and board.head[point] == point:
             scratch.liberties[point] = find_liberties(board, np.uint16(point))[0]
@@ -154,10 +158,10 @@ def _encode_board(space: Workspace, position: Record, image: Array, planes: Arra
 
 @helper
 def _encode_history(
-    space: Workspace, position: Record, image: Array, planes: Array, features: Array
+    workspace: KataGoWorkspace, position: Record, image: Array, planes: Array, features: Array
 ) -> None:
     board, count = position.board, position.move_count
-    visible = min(5, count, count - position.ended_at + 1)  # Nothing from before a game's end.
+    visible = min(5, count, count - position.ended_at + 1)  # A game's end hides earlier moves.
     for age in range(visible):
         move = position.moves[count - 1 - age]
         if move == pass_move(position):
@@ -165,7 +169,7 @@ def _encode_history(
         else:
             planes[image[move], 9 + age] = 1
     for age in range(1, 3):
-        doomed = _recall_ladders(space, position, min(age, visible)).doomed
+        doomed = _cached_ladders(workspace, position, min(age, visible)).doomed
         for row in range(board.width):
             for column in range(board.width):
                 at = point_at(board, row, column)
@@ -194,15 +198,15 @@ def _ladder_key(position: Record, age: int) -> np.uint64:
 
 
 @inline
-def _memo_for(space: Workspace, key: np.uint64) -> Record:
-    return space.memos[np.uint32(key) & (len(space.memos) - 1)]
+def _memo_for(workspace: KataGoWorkspace, key: np.uint64) -> Record:
+    return workspace.memos[np.uint32(key) & (len(workspace.memos) - 1)]
 
 
 @helper
-def _read_ladders(space: Workspace, key: np.uint64, board: Record) -> None:
-    """Into the scratch, and into a memo."""
-    ladders, memo = space.scratch[0].ladders, _memo_for(space, key)
-    find_ladders(ladders, space.frames, board)
+def _read_ladders(workspace: KataGoWorkspace, key: np.uint64, board: Record) -> None:
+    """Read the board's ladders into the scratch memory, and cache the stones that they capture."""
+    ladders, memo = workspace.scratch[0].ladders, _memo_for(workspace, key)
+    find_ladders(ladders, workspace.frames, board)
     memo.key = key
     for byte in range(len(memo.doomed)):
         memo.doomed[byte] = 0
@@ -211,16 +215,16 @@ def _read_ladders(space: Workspace, key: np.uint64, board: Record) -> None:
 
 
 @helper
-def _recall_ladders(space: Workspace, position: Record, age: int) -> Record:
-    """The memo for the board `age` moves ago, which is rebuilt and read again if need be."""
+def _cached_ladders(workspace: KataGoWorkspace, position: Record, age: int) -> Record:
+    """Return the cached ladders of the board `age` moves ago. On a miss, rebuild and read it."""
     key = _ladder_key(position, age)
-    memo = _memo_for(space, key)
+    memo = _memo_for(workspace, key)
     if memo.key != key:
-        board, stones = space.scratch[0].board, position.recent[ago(position, age)]
+        board, stones = workspace.scratch[0].board, position.recent[ago(position, age)]
         clear(board, int(position.board.width))
         for point in range(board.span):
             if BLACK <= stones[point] <= WHITE:
                 place(board, np.uint16(point), BLACK if stones[point] == BLACK else WHITE)
         board.ko = position.recent_ko[ago(position, age)]
-        _read_ladders(space, key, board)
+        _read_ladders(workspace, key, board)
     return memo

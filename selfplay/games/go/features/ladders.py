@@ -27,7 +27,7 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 _MOVE_BUDGET = 25_000  # A chain that takes longer to read counts as alive.
-_OPEN, _LIVES, _DIES = range(3)
+_UNKNOWN, _LIVES, _DIES = range(3)
 
 FRAME = record(
     board=BOARD,
@@ -37,14 +37,14 @@ FRAME = record(
 )
 
 LADDERS = record(
-    doomed=(np.uint8, POINTS),  # Result: the stone here dies in a ladder.
-    starts=(np.uint8, POINTS),  # Result: the colours, as bits, whose stone here starts one.
+    doomed=(np.uint8, POINTS),  # The stone on this point dies in a ladder.
+    starts=(np.uint8, POINTS),  # These colours, as bits, can start a ladder on this point.
 )
 
 
 @inline
 def frames_needed(width: int) -> int:
-    """One for each depth of reading. The defender moves at even depths."""
+    """Return how many frames a reading needs: one for each depth. The defender has even depths."""
     return 3 * width * width // 2 + 1
 
 
@@ -65,6 +65,7 @@ def find_ladders(ladders: Record, frames: Array, board: Record) -> None:
 
 @inline
 def is_doomed(ladders: Record, frames: Array, board: Record, target: Point) -> bool:
+    """Return whether the chain at `target` dies in a ladder, and mark the moves that start one."""
     count, first, second = find_liberties(board, target)
     trial = frames[0].board
     if count == 1:
@@ -73,7 +74,7 @@ def is_doomed(ladders: Record, frames: Array, board: Record, target: Point) -> b
     doomed, attacker = False, opponent(board.stones[target])
     if count == 2:
         for atari, escape in ((first, second), (second, first)):
-            if is_playable(board, atari, attacker) and not _runs_free(board, escape, atari):
+            if is_playable(board, atari, attacker) and not _escapes_at_once(board, escape, atari):
                 copy_board(trial, board)
                 place(trial, atari, attacker)
                 if _dies(frames, target):
@@ -83,8 +84,8 @@ def is_doomed(ladders: Record, frames: Array, board: Record, target: Point) -> b
 
 
 @inline
-def _runs_free(board: Record, escape: Point, atari: Point) -> bool:
-    """Whether extending to `escape` gives three liberties at once, whatever `atari` does."""
+def _escapes_at_once(board: Record, escape: Point, atari: Point) -> bool:
+    """Return whether extending to `escape` gives three liberties, even after a stone at `atari`."""
     room = 0
     for beside in neighbours(board, escape):
         room += board.stones[beside] == EMPTY and beside != atari
@@ -93,26 +94,26 @@ def _runs_free(board: Record, escape: Point, atari: Point) -> bool:
 
 @helper
 def _dies(frames: Array, target: Point) -> bool:
-    """Read the first frame's board depth first, with the defender to move."""
+    """Return whether the chain dies on the first frame's board, with the defender to move."""
     frames[0].board.ko = NO_POINT
     defender = int(frames[0].board.stones[target])
     deepest = frames_needed(frames[0].board.width) - 1
     depth, played = 0, 0
-    verdict = _open_defence(frames[0], target)
+    result = _expand_defender(frames[0], target)
     while True:
-        if verdict != _OPEN:
+        if result != _UNKNOWN:
             depth -= 1
             if depth < 0:
-                return verdict == _DIES
-            if verdict == (_DIES if depth % 2 else _LIVES):
+                return result == _DIES
+            if result == (_DIES if depth % 2 else _LIVES):
                 continue  # The move worked, which settles this frame too.
         frame, attacking = frames[depth], depth % 2 == 1
         if frame.tried == frame.move_count:
-            verdict = _LIVES if attacking else _DIES
+            result = _LIVES if attacking else _DIES
             continue
         move, colour = frame.moves[frame.tried], opponent(defender) if attacking else defender
         frame.tried += 1
-        verdict = _OPEN
+        result = _UNKNOWN
         if is_playable(frame.board, move, colour):
             played += 1
             if played >= _MOVE_BUDGET:
@@ -121,27 +122,27 @@ def _dies(frames: Array, target: Point) -> bool:
             copy_board(frames[depth].board, frame.board)
             place(frames[depth].board, move, colour)
             if depth >= deepest:
-                verdict = _DIES
+                result = _DIES
             elif attacking:
-                verdict = _open_defence(frames[depth], target)
+                result = _expand_defender(frames[depth], target)
             else:
-                verdict = _open_attack(frames[depth], target)
+                result = _expand_attacker(frames[depth], target)
 
 
 @helper
-def _open_defence(frame: Record, target: Point) -> int:
-    """Judge the board at once, or list the defender's moves."""
+def _expand_defender(frame: Record, target: Point) -> int:
+    """Return the result if it is clear at once. Otherwise list the defender's moves."""
     board = frame.board
     if not in_atari(board, target) or board.ko != NO_POINT:
         return _LIVES
     _list_captures(frame, target)
     _add_move(frame, last_liberty(board, target))
-    return _OPEN
+    return _UNKNOWN
 
 
 @helper
-def _open_attack(frame: Record, target: Point) -> int:
-    """Judge the board at once, or list the attacker's moves."""
+def _expand_attacker(frame: Record, target: Point) -> int:
+    """Return the result if it is clear at once. Otherwise list the attacker's moves."""
     board = frame.board
     count, first, second = find_liberties(board, target)
     if count != 2:
@@ -149,19 +150,19 @@ def _open_attack(frame: Record, target: Point) -> int:
     if _is_losing_ko(board, first, target) and _is_losing_ko(board, second, target):
         _list_captures(frame, target)
         if frame.move_count == 0:
-            return _DIES  # A double ko: the attacker can always take the other.
+            return _DIES  # This is a double ko, and the attacker can always take one of them.
     if count_neighbours(board, second, EMPTY) > count_neighbours(board, first, EMPTY):
         first, second = second, first
     frame.move_count = frame.tried = 0
     for atari, escape in ((first, second), (second, first)):
-        if not _runs_free(board, escape, atari):
+        if not _escapes_at_once(board, escape, atari):
             _add_move(frame, atari)
-    return _OPEN
+    return _UNKNOWN
 
 
 @helper
 def _is_losing_ko(board: Record, mouth: Point, target: Point) -> bool:
-    """Whether the attacker can take a ko here, and filling it leaves at most two liberties."""
+    """Return whether the attacker can take a ko here, and filling it leaves under 3 liberties."""
     defender, takeable = board.stones[target], 0
     for beside in neighbours(board, mouth):
         if board.stones[beside] != EDGE:

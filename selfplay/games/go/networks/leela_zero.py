@@ -19,25 +19,29 @@ from goleague.selfplay.games.go.rules.ruleset import LEELA_ZERO_RULES
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import damaged, diverged, unzipped
-from goleague.selfplay.networks.layers import Tower, Unit, fold_units, policy_head
+from goleague.selfplay.networks.layers import ConvTower, ConvUnit, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
 
-_LINES, _LINES_A_BLOCK = 19, 8
+_LINES, _LINES_PER_BLOCK = 19, 8  # A file has 19 lines, and 8 more for each block.
 _THEIR_PLANES = [*(age + 8 * side for age in range(8) for side in range(2)), 16, 17]
 
 
 class LeelaZeroNet(Network):
+    """Leela Zero's residual network. In version 2 its value is Black's, and not the mover's."""
+
     encoder = AlphaGoZeroEncoder()
     _fixed_rules = LEELA_ZERO_RULES
-    trunk: Tower
+    trunk: ConvTower
 
-    def __init__(self, size: int, design: Architecture, width: int, is_blacks_value: bool) -> None:
+    def __init__(
+        self, size: int, architecture: Architecture, width: int, is_blacks_value: bool
+    ) -> None:
         super().__init__()
         self.board_size, self._is_blacks_value = size, is_blacks_value
-        self.trunk = Tower(design, PLANES + 1, 0)
-        self.policy = policy_head(design, size**2, size**2 + 1)
+        self.trunk = ConvTower(architecture, PLANES + 1, 0)
+        self.policy = policy_head(architecture, size**2, size**2 + 1)
         self.value = nn.Sequential(
-            *(Unit(design.channels, 1, 1), nn.Flatten()),
+            *(ConvUnit(architecture.channels, 1, 1), nn.Flatten()),
             *(nn.Linear(size**2, width), nn.ReLU(), nn.Linear(width, 1), nn.Tanh()),
         )
 
@@ -63,33 +67,35 @@ def read_leela_zero(path: Path) -> LeelaZeroNet:
     lines = [line for line in text.splitlines() if line.strip()]
     if (version := int(lines[0])) not in (1, 2):
         raise PlayerError(
-            f"it is a Leela Zero network of version {version}, and league reads 1 and 2. Rate it "
-            "through its own engine, with --engine-template."
+            f"it is a Leela Zero network of version {version}, and league reads 1 and 2.",
+            "Rate it through its own engine, with --engine-template.",
         )
-    blocks, spare = divmod(len(lines) - _LINES, _LINES_A_BLOCK)
+    blocks, spare = divmod(len(lines) - _LINES, _LINES_PER_BLOCK)
     if blocks < 0 or spare:
         raise damaged(f"it has {len(lines)} lines, where Leela Zero has 19 and 8 for each block")
     channels, moves, width = (len(lines[index].split()) for index in (2, -9, -3))
     with torch.device("meta"):  # No memory is spent before the lines are checked.
-        network = LeelaZeroNet(math.isqrt(moves), _design(blocks, channels), width, version == 2)
+        network = LeelaZeroNet(
+            math.isqrt(moves), _architecture(blocks, channels), width, version == 2
+        )
     network.load_state_dict(dict(_weights(network, enumerate(lines[1:], start=2))), assign=True)
     _reorient(network.eval().requires_grad_(False), math.isqrt(moves))
     return network
 
 
-def _design(blocks: int, channels: int) -> Architecture:
+def _architecture(blocks: int, channels: int) -> Architecture:
     try:
         return Architecture(blocks, channels)
     except LeagueError as error:
-        raise PlayerError(f"it is too large: {error}") from error
+        raise PlayerError(f"it is too large: {error.message}", error.hint) from error
 
 
 def _weights(
     network: nn.Module, lines: Iterator[tuple[int, bytes]]
 ) -> Iterator[tuple[str, Tensor]]:
-    """The file has the layers in the order in which the network has them."""
+    """Yield the state dict. The file lists its layers in the same order as the network does."""
     for name, layer in network.named_modules():
-        if isinstance(layer, Unit):
+        if isinstance(layer, ConvUnit):
             shape = layer.conv.weight.shape
             yield f"{name}.conv.weight", _tensor(*next(lines), shape)
             bias, mean, variance = (_tensor(*next(lines), shape[:1]) for _ in range(3))
@@ -117,6 +123,7 @@ def _tensor(number: int, line: bytes, shape: torch.Size) -> Tensor:
 
 
 def _reorient(network: LeelaZeroNet, size: int) -> None:
+    """Change the weights from Leela Zero's order of rows and planes to ours."""
     upside_down = torch.arange(size * size).view(size, size).flip(0).flatten()
     moves = torch.cat([upside_down, torch.tensor([size * size])])
     for layer in network.modules():

@@ -1,1 +1,5 @@
-"""One of our players as a GTP 2 engine. `players/gtp.py` is the other end of such a wire."""
+"""Both ends of GTP 2, the Go Text Protocol.
+
+`gtp_client.py` plays against another engine, which `presets.py` and `gtp_process.py` start.
+`commands.py` answers a controller, which makes one of our players an engine.
+"""

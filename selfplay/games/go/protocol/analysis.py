@@ -23,18 +23,20 @@ _SHORTEST_INTERVAL = 0.01
 
 @dataclass(frozen=True)
 class AnalysisRequest:
+    """The options of one analysis command."""
+
     is_katago: bool
     colour: int | None
     seconds: float
-    """Between lines."""
-    most_moves: int | None
+    """This much time passes between lines."""
+    max_moves: int | None
     wants_ownership: bool
     avoided: Array | None
-    """As a `Mind` takes it."""
+    """These are the moves not to search, in the form that `Searcher.begin` takes."""
 
     @classmethod
     def read(cls, words: Sequence[str], is_katago: bool, size: int) -> "AnalysisRequest":
-        """[COLOUR] [CENTISECONDS], and then keys with their values."""
+        """Read a command's words: `[COLOUR] [CENTISECONDS]`, and then keys with their values."""
         rest = [word.lower() for word in words]
         colour = colour_of(rest.pop(0)) if rest and rest[0] in COLOURS else None
         rest = ["interval", *rest] if rest and rest[0].isdecimal() else rest
@@ -59,18 +61,18 @@ class AnalysisRequest:
         return cls(is_katago, colour, seconds, counts.get("maxmoves"), wants_ownership, avoided)
 
     def line(self, candidates: Sequence[Candidate], ownership: Array | None, size: int) -> str:
-        """Empty while there is no candidate."""
+        """Return one line of the analysis. It is empty while there is no candidate."""
         parts = [
             f"info move {to_vertex(candidate.line[0], size)} visits {candidate.visits} "
-            f"{self._figures(candidate)} order {order} "
+            f"{self._statistics(candidate)} order {order} "
             f"pv {' '.join(to_vertex(move, size) for move in candidate.line)}"
-            for order, candidate in enumerate(candidates[: self.most_moves])
+            for order, candidate in enumerate(candidates[: self.max_moves])
         ]
         if parts and ownership is not None:
             parts += ["ownership", *(f"{owner:.3f}" for owner in ownership.tolist())]
         return " ".join(parts)
 
-    def _figures(self, candidate: Candidate) -> str:
+    def _statistics(self, candidate: Candidate) -> str:
         _, win, lead, prior, _ = candidate
         if not self.is_katago:
             return f"winrate {round(10_000 * win)} prior {round(10_000 * prior)}"
@@ -79,7 +81,10 @@ class AnalysisRequest:
 
 
 def _avoided(restrictions: Sequence[Sequence[str]], size: int) -> Array:
-    """Each is `allow` or `avoid`, a colour, vertices and a depth. Several `allow`s add up."""
+    """Return for each side and move the depth to which that move is not searched.
+
+    Each restriction is `allow` or `avoid`, a colour, vertices and a depth. Several `allow`s add up.
+    """
     avoided, limited = np.zeros((2, 2, size**2 + 1), np.int64)
     allowed = np.zeros(avoided.shape, bool)
     for key, colour, vertices, depth in restrictions:
@@ -94,7 +99,7 @@ def _avoided(restrictions: Sequence[Sequence[str]], size: int) -> Array:
 
 
 def _moves(vertices: str, size: int) -> list[int]:
-    """With commas between. `A1:C3` is a rectangle, and `resign` is never searched."""
+    """Read vertices with commas between them. `A1:C3` is a rectangle, and `resign` is ignored."""
     moves = []
     for item in set(vertices.split(",")) - {"", "resign"}:
         corners = [move_of(vertex, size) for vertex in item.split(":")]

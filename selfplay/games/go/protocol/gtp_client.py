@@ -35,7 +35,7 @@ class GtpClient(Engine):
         self._seed, self._moves_known, self.seconds = seed, None, 0.0
 
     def version(self) -> str:
-        """Some engines add their usage text, which is left out."""
+        """Return the engine's name and version, without the usage text that some engines add."""
         parts = []
         for command in ("name", "version"):
             with suppress(GtpError):
@@ -44,19 +44,19 @@ class GtpClient(Engine):
 
     def choose(self, moves: Sequence[int]) -> int:
         start, size = time.perf_counter(), self._rules.size
-        self._catch_up(moves)
+        self._send_moves(moves)
         self._moves_known = len(moves) + 1
         reply = self._ask(f"genmove {'bw'[len(moves) % 2]}")
         self.seconds += time.perf_counter() - start
         try:
             return RESIGN if reply.lower() == "resign" else from_vertex(reply, size)
         except ValueError as error:
-            raise PlayerError(f"its move makes no sense: {error}.") from error
+            raise PlayerError(f"its move cannot be read: {error}.") from error
 
     def dead_stones(self, moves: Sequence[int]) -> list[int] | None:
         """Return the stones that it calls dead after these moves, or None if it does not say."""
         with suppress(PlayerError, ValueError):
-            self._catch_up(moves)
+            self._send_moves(moves)
             if "final_status_list" in self._commands:
                 vertices = self._ask("final_status_list dead").split()
                 return [from_vertex(vertex, self._rules.size) for vertex in vertices]
@@ -70,7 +70,7 @@ class GtpClient(Engine):
         if self._gtp:
             self._gtp.close()
 
-    def _catch_up(self, moves: Sequence[int]) -> None:
+    def _send_moves(self, moves: Sequence[int]) -> None:
         if self._moves_known is None:
             self._set_up()
         for number in range(self._moves_known or 0, len(moves)):
@@ -93,6 +93,6 @@ class GtpClient(Engine):
         if self._gtp is None:
             self._gtp = GtpProcess(command_line(self.player, self._seed))
             with suppress(GtpError):
-                patience = max(self.player.timeout, _MIN_START_SECONDS)
-                self._commands = set(self._gtp.ask("list_commands", patience).split())
+                timeout = max(self.player.timeout, _MIN_START_SECONDS)
+                self._commands = set(self._gtp.ask("list_commands", timeout).split())
         return self._gtp.ask(command, self.player.timeout)

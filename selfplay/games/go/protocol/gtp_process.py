@@ -11,10 +11,10 @@ from typing import NoReturn
 
 from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import PlayerError, describe_exit
-from goleague.selfplay.games.go.protocol.presets import located
+from goleague.selfplay.games.go.protocol.presets import with_local_paths
 
 _MAX_REPLY = 1 << 20
-_MAX_STDERR = 64 << 20  # During one command.
+_MAX_STDERR = 64 << 20  # An engine may write this many bytes during one command.
 _TAIL = 300
 _REPLY = re.compile(rb"\s*([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL)
 
@@ -24,8 +24,10 @@ class GtpError(PlayerError):
 
 
 class GtpProcess:
+    """A running engine. It is killed if it hangs, floods its output or does not speak GTP."""
+
     def __init__(self, command: Sequence[str]) -> None:
-        command, pipe = located(command), subprocess.PIPE
+        command, pipe = with_local_paths(command), subprocess.PIPE
         try:
             # Its own session keeps Ctrl-C from it, and lets a wrapper script be killed whole.
             self._process = subprocess.Popen(
@@ -47,21 +49,22 @@ class GtpProcess:
         return self._stdin.closed
 
     def ask(self, command: str, timeout: float) -> str:
+        """Send a command and return the reply. Raises PlayerError after `timeout` seconds."""
         with suppress(BrokenPipeError):  # Reading will find out how it ended.
             self._stdin.write(f"{command}\n".encode())
-        deadline, noise = time.monotonic() + timeout, 0
+        deadline, stderr_bytes = time.monotonic() + timeout, 0
         while not (reply := _REPLY.match(self._unread)):
             if self._unread.lstrip()[:1] not in b"=?" or len(self._unread) > _MAX_REPLY:
                 text = _printable(self._unread[:80])
                 self._fail(f"it answered {command!r} with {text!r}, which is not GTP")
-            if noise > _MAX_STDERR:
-                self._fail(f"it flooded stderr with {noise >> 20} MB during {command!r}")
+            if stderr_bytes > _MAX_STDERR:
+                self._fail(f"it flooded stderr with {stderr_bytes >> 20} MB during {command!r}")
             if time.monotonic() > deadline:
                 self._fail(
-                    f"it did not answer {command!r} within {timeout:g} s "
-                    "(if it is only slow, raise --move-timeout)"
+                    f"it did not answer {command!r} within {timeout:g} s",
+                    "If it is only slow, raise --move-timeout.",
                 )
-            noise += self._read(command, deadline)
+            stderr_bytes += self._read(command, deadline)
         self._unread = self._unread[reply.end() :]
         text = reply[2].decode(errors="replace").strip()
         if reply[1] == b"?":
@@ -69,7 +72,7 @@ class GtpProcess:
         return text
 
     def interrupt(self) -> None:
-        """Kill it from another thread, which ends any `ask` under way."""
+        """Kill the engine from another thread, which ends any `ask` under way."""
         if self._process.returncode is None:
             reaper.kill_group(self._process.pid)
 
@@ -82,19 +85,19 @@ class GtpProcess:
                 pipe.close()
 
     def _read(self, command: str, deadline: float) -> int:
-        """Take what has arrived, stderr first. Returns how much of it was stderr."""
+        """Read what has arrived, stderr first. Returns how many bytes came on stderr."""
         ready = {key.fileobj for key, _ in self._selector.select(deadline - time.monotonic())}
-        noise = b""
+        logged = b""
         if self._stderr in ready:
-            noise = os.read(self._stderr.fileno(), 1 << 16)
-            self._stderr_tail = (self._stderr_tail + noise[-_TAIL:])[-_TAIL:]
-            if not noise:
+            logged = os.read(self._stderr.fileno(), 1 << 16)
+            self._stderr_tail = (self._stderr_tail + logged[-_TAIL:])[-_TAIL:]
+            if not logged:
                 self._selector.unregister(self._stderr)
         if self._stdout in ready:
             if not (data := os.read(self._stdout.fileno(), 1 << 16)):
                 self._fail(f"it {self._how_it_ended()} during {command!r}")
             self._unread += data.replace(b"\r", b"")
-        return len(noise)
+        return len(logged)
 
     def _how_it_ended(self) -> str:
         try:
@@ -102,10 +105,10 @@ class GtpProcess:
         except subprocess.TimeoutExpired:
             return "closed its output"
 
-    def _fail(self, cause: str) -> NoReturn:
+    def _fail(self, cause: str, hint: str = "") -> NoReturn:
         self.close()
         tail = _printable(self._stderr_tail)
-        raise PlayerError(f"{cause}. Its stderr ends: {tail}" if tail else f"{cause}.")
+        raise PlayerError(f"{cause}. Its stderr ends: {tail}" if tail else f"{cause}.", hint)
 
 
 def _printable(data: bytes) -> str:

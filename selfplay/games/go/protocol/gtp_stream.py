@@ -13,7 +13,7 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.rules.coords import from_vertex
 
 Handler: TypeAlias = Callable[..., str | Iterator[str] | None]
-"""Takes a command's words. An iterator's lines are sent as they come."""
+"""A handler takes a command's words. If it returns an iterator, each line is sent as it comes."""
 
 COLOURS = {"b": BLACK, "black": BLACK, "w": WHITE, "white": WHITE}
 
@@ -22,11 +22,14 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ufeff]|#.*", re.DOTALL)
 
 
 class CommandFailure(Exception):
-    """Becomes a `?` answer."""
+    """A command could not be carried out. The controller gets a `?` answer with this text."""
 
 
 class GtpStream:
-    """A thread reads ahead, so that an analysis can tell when to stop."""
+    """Reads commands and writes answers.
+
+    A thread reads ahead, so that an analysis can tell when the next command has come.
+    """
 
     def __init__(self, source: BinaryIO, sink: BinaryIO) -> None:
         self._sink = sink
@@ -37,7 +40,7 @@ class GtpStream:
         return not self._commands.empty()
 
     def serve(self, handlers: Mapping[str, Handler]) -> None:
-        """Until `quit`, or the end of the input."""
+        """Answer commands until `quit`, or until the input ends."""
         while (words := self._commands.get()) is not None:
             if not words:
                 continue

@@ -3,17 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.programs import find_program, require_program
-from goleague.selfplay.games.go.networks.katago.engine import CONFIG, katago_command
-from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules
+from goleague.selfplay.networks.formats import EngineOnlyNetwork
 from goleague.selfplay.players.specs import EnginePlayer, Weights
 
+DEFAULT_VISITS = 32
 
-def located(command: Sequence[str]) -> list[str]:
-    """With this machine's paths. A cluster's nodes may each have their own."""
+_KATAGO_CONFIG = "{katago.cfg}"  # In a command, this stands for the path of our settings.
+_DEFAULT_RULES = Rules(MAX_SIZE, 7.5)
+
+
+def with_local_paths(command: Sequence[str]) -> list[str]:
+    """Return a command with this machine's paths, since a cluster's nodes may each differ."""
     config = str(Path(__file__).with_name("katago.cfg"))
-    program, *arguments = (config if word == CONFIG else word for word in command)
+    program, *arguments = (config if word == _KATAGO_CONFIG else word for word in command)
     return [find_program(program) or program, *arguments]
 
 
@@ -28,18 +34,55 @@ def gnugo(rules: Rules, timeout: float, level: int) -> EnginePlayer:
 
 def katago(rules: Rules, timeout: float, model: Weights, visits: int, resign: bool) -> EnginePlayer:
     require_program("katago")
-    command = katago_command(rules, visits, resign)
+    command = _katago_command(rules, visits, resign)
     return EnginePlayer(command, f"katago@visits={visits},resign={resign}", timeout, model)
 
 
 def leelaz(rules: Rules, timeout: float, model: Weights, visits: int, resign: bool) -> EnginePlayer:
-    """Its rules are fixed. Its first moves are drawn by their visits, or games would repeat."""
+    """Return Leela Zero, which draws its first moves by their visits so that games differ."""
     require_program("leelaz")
     if rules.suicide or rules.ko != "positional":
-        raise LeagueError("it knows only positional superko. Leave out --ko and --suicide.")
+        raise LeagueError("it knows only positional superko.", "Leave out --ko and --suicide.")
     flags = ["--gtp", "--cpu-only", "--quiet", "--noponder", "--timemanage", "off"]
     flags += ["--threads", "1", "--weights", "{checkpoint}", "--visits", str(visits)]
     flags += ["--seed", "{seed}", "--randomcnt", str(rules.size), "--randomtemp", "0.5"]
     flags += [] if resign else ["--resignpct", "0"]
     label = f"leelaz@visits={visits},resign={resign}"
     return EnginePlayer(("leelaz", *flags), label, timeout, model)
+
+
+def _katago_command(rules: Rules, visits: int, resign: bool) -> tuple[str, ...]:
+    settings = {
+        "koRule": rules.ko.upper(),
+        "multiStoneSuicideLegal": str(rules.suicide).lower(),
+        "maxVisits": visits,
+        "allowResignation": str(resign).lower(),
+        "searchRandSeed": "{seed}",
+        "nnRandSeed": "{seed}",
+    }
+    return (
+        *("katago", "gtp", "-model", "{checkpoint}", "-config", _KATAGO_CONFIG),
+        *("-override-config", ",".join(f"{key}={value}" for key, value in settings.items())),
+    )
+
+
+class UnsupportedNetwork(EngineOnlyNetwork):
+    """A KataGo network that only KataGo can run. The hint has the command for that."""
+
+    def __init__(
+        self,
+        what: str,
+        rules: Rules = _DEFAULT_RULES,
+        visits: int | None = None,
+        resign: bool = True,
+    ) -> None:
+        self.what, visits = what, visits or DEFAULT_VISITS
+        super().__init__(
+            f"it is {what}, which league cannot run.",
+            f"Rate it through its own engine: one file as the player katago@model=FILE,visits="
+            f"{visits}, or a pool with --engine-template "
+            f"'{' '.join(_katago_command(rules, visits, resign))}'.",
+        )
+
+    def advised(self, game: Game, visits: int | None, resigns: bool) -> PlayerError:
+        return UnsupportedNetwork(self.what, Rules(**game.rules), visits, resigns)

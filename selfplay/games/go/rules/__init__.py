@@ -1,1 +1,1 @@
-"""The rules of Go."""
+"""The rules of Go. `state.py` is the way in from Python, and `kernels.py` from the search."""

@@ -23,35 +23,35 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 _REGION = record(
-    start=np.uint16,  # Its points are AREA.points[start:stop].
+    start=np.uint16,  # The region's points are AREA.points[start:stop].
     stop=np.uint16,
-    inner=np.uint16,  # Points that touch no stone of the colour.
+    inner=np.uint16,  # This many of them touch no stone of the colour.
     has_enemy=np.bool_,
-    sound=np.bool_,  # No chain that touches it has been found mortal.
-    vital_to=(np.uint16, 4),  # Heads of chains, or NO_POINT.
+    is_healthy=np.bool_,  # No chain that touches it has yet been shown not to be pass-alive.
+    vital_to=(np.uint16, 4),  # These are the heads of chains, or NO_POINT.
 )
 
 AREA = record(
-    owner=(np.uint8, POINTS),  # The result: EMPTY, BLACK or WHITE.
+    owner=(np.uint8, POINTS),  # This is the result: EMPTY, BLACK or WHITE.
     region_count=np.int64,
     regions=(_REGION, POINTS // 2),
     points=(np.uint16, POINTS),
-    region_of=(np.uint16, POINTS),  # One more than the index, or 0.
-    eyes=(np.int16, POINTS),  # By head: sound regions vital to the chain, or _MORTAL.
+    region_of=(np.uint16, POINTS),  # Each point has its region's index plus 1, or 0.
+    eyes=(np.int16, POINTS),  # Each head has its number of healthy vital regions, or _NOT_ALIVE.
 )
 
-_MORTAL = -1
+_NOT_ALIVE = -1
 
 
 @helper
 def find_owners(area: Record, position: Record) -> None:
-    """Fill `area.owner`."""
+    """Fill `area.owner` with the colour that each point counts for."""
     board = position.board
     for point in range(board.span):
         area.owner[point] = EMPTY
     for colour in range(BLACK, WHITE + 1):
         _find_regions(area, board, colour, position.suicide)
-        _strike_mortal_chains(area, board, colour)
+        _discard_chains(area, board, colour)
         _claim_regions(area, board, colour)
     for point in range(board.span):
         if area.owner[point] == EMPTY and board.stones[point] != EDGE:
@@ -60,7 +60,7 @@ def find_owners(area: Record, position: Record) -> None:
 
 @helper
 def black_margin(area: Record, position: Record) -> float:
-    """Black's area, less White's and komi."""
+    """Return Black's area, less White's area and komi."""
     find_owners(area, position)
     margin = 0
     for point in range(position.board.span):
@@ -89,7 +89,8 @@ def _find_regions(area: Record, board: Record, colour: int, suicide: bool) -> No
 def _flood(
     area: Record, region: Record, board: Record, seed: Point, colour: int, suicide: bool
 ) -> None:
-    region.inner, region.has_enemy, region.sound = 0, False, True
+    """Fill in the region that holds `seed`, and find the chains to which it is vital."""
+    region.inner, region.has_enemy, region.is_healthy = 0, False, True
     for side, beside in enumerate(neighbours(board, seed)):
         region.vital_to[side] = NO_POINT
         if board.stones[beside] == colour:
@@ -120,40 +121,41 @@ def _flood(
 
 
 @helper
-def _strike_mortal_chains(area: Record, board: Record, colour: int) -> None:
-    """Benson's iteration. Afterwards the sound regions touch only pass-alive chains."""
+def _discard_chains(area: Record, board: Record, colour: int) -> None:
+    """Run Benson's iteration, after which healthy regions touch only pass-alive chains."""
     changed = True
     while changed:
         changed = False
         for head in range(board.span):
             is_chain = board.stones[head] == colour and board.head[head] == head
-            if is_chain and _MORTAL < area.eyes[head] < 2:
+            if is_chain and _NOT_ALIVE < area.eyes[head] < 2:
                 changed = True
-                area.eyes[head] = _MORTAL
+                area.eyes[head] = _NOT_ALIVE
                 at = np.uint16(head)
                 for _ in range(board.length[head]):
                     for beside in neighbours(board, at):
                         if area.region_of[beside]:
-                            _spoil(area, area.regions[area.region_of[beside] - 1])
+                            _discard_region(area, area.regions[area.region_of[beside] - 1])
                     at = board.next[at]
 
 
 @inline
-def _spoil(area: Record, region: Record) -> None:
-    if region.sound:
-        region.sound = False
+def _discard_region(area: Record, region: Record) -> None:
+    if region.is_healthy:
+        region.is_healthy = False
         for head in region.vital_to:
-            if area.eyes[head] != _MORTAL:
+            if area.eyes[head] != _NOT_ALIVE:
                 area.eyes[head] -= 1
 
 
 @helper
 def _claim_regions(area: Record, board: Record, colour: int) -> None:
+    """Give the colour its pass-alive territory, and the empty regions that it alone surrounds."""
     for index in range(area.region_count):
         region = area.regions[index]
         if region.stop - region.start == board.width * board.width:
             return  # The colour has no stones.
-        safe = region.sound and (region.inner <= 1 or not region.has_enemy)
+        safe = region.is_healthy and (region.inner <= 1 or not region.has_enemy)
         if safe or not region.has_enemy:
             for i in range(region.start, region.stop):
                 if safe or area.owner[area.points[i]] == EMPTY:

@@ -19,17 +19,17 @@ NO_POINT = 0
 
 BOARD = record(
     width=np.int32,
-    span=np.int32,  # How much of each array this width uses.
-    ko=np.uint16,  # Where the last move's victim may not recapture, or NO_POINT.
+    span=np.int32,  # A board of this width uses this much of each array.
+    ko=np.uint16,  # The side to move may not retake a ko here. NO_POINT means no ko.
     empty_count=np.uint16,
-    hash=np.uint64,  # Zobrist hash of the stones.
-    stones=(np.uint8, POINTS),  # EMPTY, BLACK, WHITE or EDGE.
-    head=(np.uint16, POINTS),  # The stone that stands for this stone's chain; else NO_POINT.
-    next=(np.uint16, POINTS),  # The chain as a ring.
-    length=(np.uint16, POINTS),  # By head: stones in the chain.
-    liberties=(np.int64, POINTS),  # By head: the sum of _LIBERTY over its pseudo-liberties.
-    empties=(np.uint16, POINTS),  # The empty points, in no order.
-    empty_slot=(np.uint16, POINTS),  # By point: its place in `empties`.
+    hash=np.uint64,  # This is the Zobrist hash of the stones.
+    stones=(np.uint8, POINTS),  # Each is EMPTY, BLACK, WHITE or EDGE.
+    head=(np.uint16, POINTS),  # One stone, its head, stands for each chain. Elsewhere: NO_POINT.
+    next=(np.uint16, POINTS),  # The stones of a chain are linked in a ring.
+    length=(np.uint16, POINTS),  # Each head has the number of stones in its chain.
+    liberties=(np.int64, POINTS),  # Each head has the sum of _LIBERTY over its pseudo-liberties.
+    empties=(np.uint16, POINTS),  # These are the empty points, in no order.
+    empty_slot=(np.uint16, POINTS),  # Each empty point has its index in `empties`.
 )
 
 _SUM_SHIFT, _SQUARES_SHIFT = 11, 32
@@ -38,7 +38,7 @@ _LIBERTY = np.array([1 | p << _SUM_SHIFT | p * p << _SQUARES_SHIFT for p in rang
 _ZOBRIST = np.random.PCG64(0).random_raw((3, POINTS))
 
 Point = int | np.uint16
-"""Unsigned where it is an index, which spares Numba's check for negative ones."""
+"""A point is unsigned where it is an index, which spares Numba's check for negative ones."""
 
 
 # On a GPU, each compiled function that reads a table gets a copy of it, out of 64 KB in all. So
@@ -75,6 +75,7 @@ def move_of(board: Record, point: Point) -> int:
 
 @inline
 def neighbours(board: Record, point: Point) -> tuple[Point, Point, Point, Point]:
+    """Return the points above, to the left, to the right and below."""
     stride = board.width + 1
     return (
         np.uint16(point - stride),
@@ -86,7 +87,8 @@ def neighbours(board: Record, point: Point) -> tuple[Point, Point, Point, Point]
 
 @inline
 def with_neighbours(board: Record, point: Point) -> tuple[Point, Point, Point, Point, Point]:
-    """The point comes last. In a loop's head, Python 3.15 would build a list for a `*`."""
+    """Return the four neighbours, and then the point."""
+    # For a `*` in a loop's head, Python 3.15 would build a list, which Numba cannot compile here.
     above, left, right, under = neighbours(board, point)
     return above, left, right, under, np.uint16(point)
 
@@ -121,14 +123,14 @@ def in_atari(board: Record, stone: Point) -> bool:
 
 @inline
 def last_liberty(board: Record, stone: Point) -> Point:
-    """The liberty of a chain in atari."""
+    """Return the only liberty of a chain in atari."""
     packed = board.liberties[board.head[stone]]
     return np.uint16((packed >> _SUM_SHIFT & _SUM_MASK) // (packed & _COUNT_MASK))
 
 
 @helper
 def find_liberties(board: Record, stone: Point) -> tuple[int, Point, Point]:
-    """A chain's true number of liberties, counted up to 4, and the first two."""
+    """Return a chain's true number of liberties, counted up to 4, and the first two of them."""
     count = 0
     first = second = third = np.uint16(NO_POINT)
     at = np.uint16(stone)
@@ -150,7 +152,7 @@ def find_liberties(board: Record, stone: Point) -> tuple[int, Point, Point]:
 
 @inline
 def is_suicide(board: Record, point: Point, colour: int) -> bool:
-    """Whether a stone on this empty point would capture nothing and have no liberty."""
+    """Return whether a stone on this empty point would capture nothing and have no liberty."""
     if count_neighbours(board, point, EMPTY) > 0:
         return False
     for beside in neighbours(board, point):
@@ -162,13 +164,13 @@ def is_suicide(board: Record, point: Point, colour: int) -> bool:
 
 @inline
 def is_playable(board: Record, point: Point, colour: int) -> bool:
-    """Whether an empty point is legal under simple ko without suicide."""
+    """Return whether an empty point is legal under simple ko without suicide."""
     return point != board.ko and not is_suicide(board, point, colour)
 
 
 @helper
 def hash_after(board: Record, point: Point, colour: int) -> np.uint64:
-    """The hash that a stone on this empty point would lead to."""
+    """Return the hash that the board would have after a stone is played on this empty point."""
     suicide = is_suicide(board, point, colour)
     victim = colour if suicide else opponent(colour)
     result: np.uint64 = board.hash if suicide else board.hash ^ _zobrist(np.uint8(colour), point)
@@ -207,7 +209,7 @@ def copy_prefix(target: Array, source: Array, count: int) -> None:
 
 @helper
 def copy_board(target: Record, source: Record) -> None:
-    """Copy only what the width uses: a quarter of the record on 9×9."""
+    """Copy the part of the record that the width uses, which is a quarter of it on 9×9."""
     target.width = source.width
     target.span = span = source.span
     target.ko = source.ko
@@ -229,7 +231,7 @@ def place(board: Record, point: Point, colour: int) -> None:
     own = 0
     for beside in neighbours(board, point):
         own += _liberty(beside) * (board.stones[beside] == EMPTY)
-        board.liberties[board.head[beside]] -= _liberty(point)  # NO_POINT takes the misses.
+        board.liberties[board.head[beside]] -= _liberty(point)  # NO_POINT's entry is never read.
     board.liberties[point] = own
 
     captured, victim = 0, np.uint16(NO_POINT)
@@ -248,6 +250,14 @@ def place(board: Record, point: Point, colour: int) -> None:
     board.ko = victim if captured == 1 and alone else np.uint16(NO_POINT)
     if board.liberties[head] == 0:
         _remove(board, head)
+
+
+@inline
+def swap_empties(board: Record, first: np.uint32, second: np.uint16) -> None:
+    """Exchange two entries of `board.empties`, given by their indices."""
+    point, other = board.empties[first], board.empties[second]
+    board.empties[first], board.empty_slot[other] = other, first
+    board.empties[second], board.empty_slot[point] = point, second
 
 
 @inline

@@ -30,7 +30,7 @@ def to_vertex(move: int, size: int) -> str:
 
 
 def from_vertex(vertex: str, size: int) -> int:
-    """Raises ValueError for anything but `pass` or a point of this board, in either case."""
+    """Read `pass` or a point, in upper or lower case. Raises ValueError for anything else."""
     if vertex.lower() == "pass":
         return size * size
     match = re.fullmatch(f"([{_COLUMNS[:size]}])([0-9]{{1,2}})", vertex.upper())
@@ -54,7 +54,7 @@ def from_sgfmill(point: tuple[int, int] | None, size: int) -> int:
 
 
 def star_points(stones: int, size: int) -> list[tuple[int, int]]:
-    """The rows and columns of a fixed handicap, as GTP places it. None where it has no rule."""
+    """Return the rows and columns of GTP's fixed handicap, or nothing if GTP defines none."""
     near = 3 if size >= 13 else 2
     far, middle = size - 1 - near, size // 2
     if size < 7 or stones > (9 if size % 2 and size > 7 else 4):
@@ -66,7 +66,7 @@ def star_points(stones: int, size: int) -> list[tuple[int, int]]:
 
 @cache
 def symmetries(size: int) -> NDArray[np.uint16]:
-    """[8, moves]: where each symmetry takes each move. A pass stays a pass.
+    """Return [8, moves]: where each symmetry takes each move. A pass stays a pass.
 
     They are numbered as in KataGo: bit 1 flips top and bottom, bit 2 flips left and right, and
     after those bit 4 transposes.
@@ -81,7 +81,7 @@ def symmetries(size: int) -> NDArray[np.uint16]:
 
 
 def fingerprint(moves: NDArray[np.uint16], size: int) -> int:
-    """A 64-bit name that a game shares only with its repeats, rotations and reflections."""
+    """Return a 64-bit hash that a game shares only with its rotations and reflections."""
     images = symmetries(size).take(moves, axis=1).astype("<u2")
     canonical = min(map(np.ndarray.tobytes, images))
     return int.from_bytes(hashlib.blake2b(canonical, digest_size=8).digest(), signed=True)

@@ -46,7 +46,7 @@ def _policy_index(position: Record, move: int, symmetry: Array) -> np.uint16:
 
 
 def _rollout_priors(position: Record, moves: Array, priors: Array, generator: Record) -> None:
-    """All moves that fill no own eye are equal, but for a little noise that shuffles them."""
+    """Give equal priors to the moves that fill no own eye, with a little noise to break ties."""
     board, passing, has_stone_move = position.board, len(moves) - 1, False
     for index in range(passing):
         if is_eye(board, point_of(board, moves[index]), position.to_play):
@@ -63,6 +63,7 @@ def _rollout(position: Record, scratch: Record, generator: Record) -> tuple[floa
 
 @inline
 def _for_mover(position: Record, black_lead: float) -> tuple[float, float]:
+    """Return the value and the margin for the side to move."""
     lead = black_lead if position.to_play == BLACK else -black_lead
     return float(int(lead > 0) - int(lead < 0)), lead
 

@@ -24,31 +24,32 @@ from goleague.selfplay.games.go.rules.board import (
     opponent,
     place,
     point_of,
+    swap_empties,
     with_neighbours,
 )
 from goleague.selfplay.games.go.rules.playout import is_eye
 from goleague.selfplay.games.go.rules.ruleset import EDGE, EMPTY
 
 _PLAYOUTS = 400
-_STATE = record(rng=np.uint64, board=BOARD, trial=BOARD)
+_SCRATCH = record(rng=np.uint64, board=BOARD, trial=BOARD)
 
 
 def playout_owners(position: Record) -> Array:
-    """[playouts, points], by move: 1 where Black ends up owning the point, -1 where White does."""
-    state = blank(_STATE)
-    state["rng"] = position["board"]["hash"]
+    """Return [playouts, moves]: 1 where Black ends up owning a point, and -1 where White does."""
+    scratch = blank(_SCRATCH)
+    scratch["rng"] = position["board"]["hash"]
     owners = np.zeros((_PLAYOUTS, position["board"]["width"] ** 2), np.int8)
-    _play_out_all(state, position, owners)
+    _play_out_all(scratch, position, owners)
     return owners
 
 
 @kernel
-def _play_out_all(state: Record, position: Record, owners: Array) -> None:
-    board = state.board
+def _play_out_all(scratch: Record, position: Record, owners: Array) -> None:
+    board = scratch.board
     for playout in range(len(owners)):
         copy_board(board, position.board)
         board.ko = NO_POINT
-        _play_out(state, BLACK + playout % 2, position.move_cap)
+        _play_out(scratch, BLACK + playout % 2, position.move_cap)
         for move in range(owners.shape[1]):
             point = point_of(board, move)
             black, white = board.stones[point] == BLACK, board.stones[point] == WHITE
@@ -59,11 +60,11 @@ def _play_out_all(state: Record, position: Record, owners: Array) -> None:
 
 
 @helper
-def _play_out(state: Record, colour: int, most_moves: int) -> None:
-    board, last, passes = state.board, np.uint16(NO_POINT), 0
+def _play_out(scratch: Record, colour: int, most_moves: int) -> None:
+    board, last, passes = scratch.board, np.uint16(NO_POINT), 0
     for _ in range(most_moves):
-        point = _reply(state, last, colour) if last != NO_POINT else last
-        last = np.uint16(_random_point(state, colour) if point == NO_POINT else point)
+        point = _reply(scratch, last, colour) if last != NO_POINT else last
+        last = np.uint16(_random_safe_point(scratch, colour) if point == NO_POINT else point)
         if last == NO_POINT:
             board.ko, passes = NO_POINT, passes + 1
             if passes == 2:
@@ -75,41 +76,41 @@ def _play_out(state: Record, colour: int, most_moves: int) -> None:
 
 
 @helper
-def _reply(state: Record, last: Point, colour: int) -> Point:
+def _reply(scratch: Record, last: Point, colour: int) -> Point:
     """Capture the last move, save a chain that it put in atari, or take the vital point near it."""
-    board = state.board
-    if in_atari(board, last) and _is_sound(state, last_liberty(board, last), colour):
+    board = scratch.board
+    if in_atari(board, last) and _is_safe(scratch, last_liberty(board, last), colour):
         return last_liberty(board, last)
     for beside in neighbours(board, last):
         if board.stones[beside] == colour and in_atari(board, beside):
-            point = _rescue(state, beside, colour)
+            point = _rescue(scratch, beside, colour)
             if point != NO_POINT:
                 return point
     for beside in neighbours(board, last):
         if board.stones[beside] == EMPTY:
             for point in with_neighbours(board, beside):
-                if _is_vital(board, point) and _is_sound(state, point, colour):
+                if _is_vital(board, point) and _is_safe(scratch, point, colour):
                     return np.uint16(point)
     return np.uint16(NO_POINT)
 
 
 @helper
-def _rescue(state: Record, stone: Point, colour: int) -> Point:
-    """For a chain in atari: the capture of a chain that touches it, or else its last liberty."""
-    board, at = state.board, np.uint16(stone)
+def _rescue(scratch: Record, stone: Point, colour: int) -> Point:
+    """Return a move that saves a chain in atari, by a capture if possible, or else NO_POINT."""
+    board, at = scratch.board, np.uint16(stone)
     for _ in range(board.length[board.head[stone]]):
         for beside in neighbours(board, at):
             is_weak = board.stones[beside] == opponent(colour) and in_atari(board, beside)
-            if is_weak and _is_sound(state, last_liberty(board, beside), colour):
+            if is_weak and _is_safe(scratch, last_liberty(board, beside), colour):
                 return last_liberty(board, beside)
         at = board.next[at]
     point = last_liberty(board, stone)
-    return point if _is_sound(state, point, colour) else np.uint16(NO_POINT)
+    return point if _is_safe(scratch, point, colour) else np.uint16(NO_POINT)
 
 
 @helper
 def _is_vital(board: Record, point: Point) -> bool:
-    """Whether it is the middle of an empty space that is two eyes with a stone there."""
+    """Return whether a stone on this point would divide a small empty space into two eyes."""
     if board.stones[point] != EMPTY or count_neighbours(board, point, EMPTY) < 2:
         return False
     for beside in neighbours(board, point):
@@ -119,24 +120,22 @@ def _is_vital(board: Record, point: Point) -> bool:
 
 
 @helper
-def _random_point(state: Record, colour: int) -> Point:
-    """Draw without replacement, by moving each rejected point to the back of the list."""
-    board = state.board
+def _random_safe_point(scratch: Record, colour: int) -> Point:
+    """Draw a point as `playout.py` does, but by the stricter tests that preserve a seki."""
+    board = scratch.board
     for left in range(board.empty_count, 0, -1):
-        slot, back = below(state, left), np.uint16(left - 1)
+        slot = below(scratch, left)
         point: Point = board.empties[slot]
-        if not _is_kept_empty(state, point, colour) and _is_sound(state, point, colour):
+        if not _is_kept_empty(scratch, point, colour) and _is_safe(scratch, point, colour):
             return point
-        other = board.empties[back]
-        board.empties[slot], board.empty_slot[other] = other, slot
-        board.empties[back], board.empty_slot[point] = point, back
+        swap_empties(board, slot, np.uint16(left - 1))
     return np.uint16(NO_POINT)
 
 
 @helper
-def _is_kept_empty(state: Record, point: Point, colour: int) -> bool:
-    """An eye; or a false one that need not be connected yet, and that a seki may depend on."""
-    board = state.board
+def _is_kept_empty(scratch: Record, point: Point, colour: int) -> bool:
+    """Return whether a point is an eye, or a false eye that a seki may depend on."""
+    board = scratch.board
     if is_eye(board, point, colour):
         return True
     for beside in neighbours(board, point):
@@ -144,15 +143,15 @@ def _is_kept_empty(state: Record, point: Point, colour: int) -> bool:
             board.stones[beside] != colour or in_atari(board, beside)
         ):
             return False
-    copy_board(state.trial, board)
-    place(state.trial, point, colour)
-    return find_liberties(state.trial, point)[0] <= 2
+    copy_board(scratch.trial, board)
+    place(scratch.trial, point, colour)
+    return find_liberties(scratch.trial, point)[0] <= 2
 
 
 @helper
-def _is_sound(state: Record, point: Point, colour: int) -> bool:
-    """Whether a move is legal, and gives no stones away for nothing."""
-    board, trial = state.board, state.trial
+def _is_safe(scratch: Record, point: Point, colour: int) -> bool:
+    """Return whether a move is legal, and gives no stones away for nothing."""
+    board, trial = scratch.board, scratch.trial
     if not is_playable(board, point, colour):
         return False
     if count_neighbours(board, point, EMPTY) > 1 or count_neighbours(board, point, colour) == 0:
@@ -168,7 +167,10 @@ def _is_sound(state: Record, point: Point, colour: int) -> bool:
 
 @helper
 def _kills_eye(board: Record, stone: Point) -> bool:
-    """Whether a chain in atari has all the chains around it in atari, and would leave one eye."""
+    """Return whether this chain in atari is a sacrifice that kills.
+
+    It is if every chain around it is in atari too, and its capture would leave only one eye.
+    """
     colour, length = board.stones[stone], board.length[board.head[stone]]
     at, links, most_links = np.uint16(stone), 0, 0
     for _ in range(length):
@@ -182,7 +184,12 @@ def _kills_eye(board: Record, stone: Point) -> bool:
 
 @inline
 def _is_killing_shape(stones: int, links: int, most_links: int) -> bool:
-    """Up to three stones, the square and the pyramid, the bulky and crossed fives, the rabbit."""
+    """Return whether a chain has a nakade shape, which leaves one eye when it is captured.
+
+    These are any shape of up to three stones, the square and pyramid fours, the bulky and crossed
+    fives, and the rabbity six. A *link* is a pair of adjacent stones, and `most_links` is the most
+    that one stone has.
+    """
     has_square, is_star = links == stones, most_links == stones - 1
     if stones == 6:
         return has_square and most_links == 4

@@ -15,6 +15,7 @@ from goleague.selfplay.games.go.rules.board import (
     neighbours,
     opponent,
     place,
+    swap_empties,
 )
 from goleague.selfplay.games.go.rules.position import is_legal_point, pass_move
 from goleague.selfplay.games.go.rules.ruleset import EDGE
@@ -22,11 +23,11 @@ from goleague.selfplay.games.go.rules.ruleset import EDGE
 
 @inline
 def is_eye(board: Record, point: Point, colour: int) -> bool:
-    """Whether an empty point is walled in by one colour, and its diagonals do not make it false."""
-    walled = True
+    """Return whether one colour surrounds an empty point, and the diagonals make it a true eye."""
+    is_surrounded = True
     for beside in neighbours(board, point):
-        walled &= (board.stones[beside] == colour) | (board.stones[beside] == EDGE)
-    if not walled:
+        is_surrounded &= (board.stones[beside] == colour) | (board.stones[beside] == EDGE)
+    if not is_surrounded:
         return False
     above, _, _, under = neighbours(board, point)
     enemies, on_edge = 0, False
@@ -38,7 +39,7 @@ def is_eye(board: Record, point: Point, colour: int) -> bool:
 
 @helper
 def random_move(position: Record, generator: Record) -> int:
-    """A uniform choice among the legal moves that fill no own eye; a pass if there is none."""
+    """Draw uniformly from the legal moves that fill no own eye, or pass if there is none."""
     board, chosen, seen = position.board, pass_move(position), 0
     for slot in range(board.empty_count):
         point = board.empties[slot]
@@ -72,21 +73,19 @@ def play_out(board: Record, position: Record, generator: Record) -> float:
 
 @inline
 def _random_point(board: Record, colour: int, generator: Record) -> Point:
-    """Draw without replacement, by moving each rejected point to the back of the list."""
+    """Draw empty points until one is playable. Each rejected one goes to the back of the list."""
     for left in range(board.empty_count, 0, -1):
-        slot, back = below(generator, left), np.uint16(left - 1)
+        slot = below(generator, left)
         point: Point = board.empties[slot]
         if not is_eye(board, point, colour) and is_playable(board, point, colour):
             return point
-        other = board.empties[back]
-        board.empties[slot], board.empty_slot[other] = other, slot
-        board.empties[back], board.empty_slot[point] = point, back
+        swap_empties(board, slot, np.uint16(left - 1))
     return np.uint16(NO_POINT)
 
 
 @inline
 def settled_margin(board: Record) -> int:
-    """The area count of a board whose empty points are all single."""
+    """Return Black's area less White's, on a board where no two empty points are adjacent."""
     margin = 0
     for point in range(np.uint16(board.span)):
         margin += int(board.stones[point] == BLACK) - int(board.stones[point] == WHITE)

@@ -23,7 +23,7 @@ from goleague.selfplay.games.go.rules.board import (
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, POSITIONAL, SIMPLE
 
 MAX_MOVES = 3 * MAX_SIZE**2
-RECENT = 8  # Boards kept whole, for the networks' history planes.
+RECENT = 8  # This many boards are kept whole, for the networks' history planes.
 _FILTER_BYTES = 1024
 
 POSITION = record(
@@ -34,25 +34,25 @@ POSITION = record(
     move_cap=np.int32,
     to_play=np.int64,
     move_count=np.int64,
-    ended_at=np.int64,  # The move count after the latest pass that ended the game, or 0.
-    path=np.uint64,  # Hash of the starting board and every move since.
+    ended_at=np.int64,  # This is the move count after the last pass that ended the game, or 0.
+    path=np.uint64,  # This is a hash of the starting board and of every move since.
     moves=(np.uint16, MAX_MOVES),
-    hashes=(np.uint64, MAX_MOVES + 1),  # Of the board after that many moves.
-    seen=(np.uint8, _FILTER_BYTES),  # A Bloom filter of `hashes`.
-    recent=(np.uint8, (RECENT, POINTS)),  # Stones, at move count modulo RECENT.
+    hashes=(np.uint64, MAX_MOVES + 1),  # Entry n is the board's hash after n moves.
+    seen=(np.uint8, _FILTER_BYTES),  # This is a Bloom filter of `hashes`.
+    recent=(np.uint8, (RECENT, POINTS)),  # These are the last boards' stones. `ago` finds a row.
     recent_ko=(np.uint16, RECENT),
 )
 
 
 @inline
 def pass_move(position: Record) -> int:
-    """The move that passes, which is also the board's area."""
+    """Return the move that passes, which is also the number of points."""
     return int(position.board.width * position.board.width)
 
 
 @inline
 def ago(position: Record, moves: int) -> np.uint8:
-    """The index into `recent` of the board that many moves ago."""
+    """Return the row of `recent` that holds the board of that many moves ago."""
     return np.uint8((position.move_count - moves) & (RECENT - 1))
 
 
@@ -80,7 +80,7 @@ def forget_history(position: Record) -> None:
     for moves in range(RECENT):
         for point in range(position.board.span):
             position.recent[moves, point] = EMPTY
-    _remember(position)
+    _record_board(position)
 
 
 @helper
@@ -104,7 +104,7 @@ def copy_position(target: Record, source: Record) -> None:
 
 @inline
 def is_forbidden_suicide(position: Record, point: Point) -> bool:
-    """The suicide of a single stone is forbidden under every rule."""
+    """Return whether a move is a suicide that the rules forbid. That of one stone always is."""
     board, colour = position.board, position.to_play
     return is_suicide(board, point, colour) and not (
         position.suicide and count_neighbours(board, point, colour) > 0
@@ -137,7 +137,10 @@ def is_legal(position: Record, move: int) -> bool:
 
 @helper
 def pass_would_end(position: Record) -> bool:
-    """After a pass; or, under simple ko, on a board where the mover has passed before."""
+    """Return whether a pass would end the game.
+
+    It does after another pass or, under simple ko, on a board where the mover has passed before.
+    """
     count, passing = position.move_count, pass_move(position)
     if count > 0 and position.moves[count - 1] == passing:
         return True
@@ -161,11 +164,11 @@ def play(position: Record, move: int) -> None:
     position.move_count += 1
     position.to_play = opponent(position.to_play)
     position.path = mix(position.path, move)
-    _remember(position)
+    _record_board(position)
 
 
 @inline
-def _remember(position: Record) -> None:
+def _record_board(position: Record) -> None:
     board, slot = position.board, ago(position, 0)
     position.hashes[position.move_count] = board.hash
     byte, bit = _filter_slot(board.hash)

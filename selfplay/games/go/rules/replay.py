@@ -25,9 +25,9 @@ NEVER = 2**15 - 1
 _LONGEST_HISTORY = positions.MAX_MOVES - 200  # A search needs room for moves of its own.
 
 EVENT = record(
-    captures=np.int16,  # The stones that the move took. Negative for a suicide.
-    ko=np.int16,  # How often this ko has now been taken in a row; 0 for any other move.
-    taken_at=np.int16,  # The index of the move that took this stone, or NEVER.
+    captures=np.int16,  # The move took this many stones. It is negative for a suicide.
+    ko=np.int16,  # This ko has now been taken so often in a row. Other moves have 0.
+    taken_at=np.int16,  # This is the index of the move that captured the stone, or NEVER.
 )
 
 
@@ -48,13 +48,15 @@ def positions_of(rules: Rules, moves: Array, colours: Array, setup: Array | None
     A move out of turn clears the history that networks are shown. No position counts as ended.
     """
     stones = np.zeros(0, np.uint8) if setup is None else np.array(setup, np.uint8)
-    every = np.empty(len(moves) + 1, positions.POSITION)
+    history = np.empty(len(moves) + 1, positions.POSITION)
     position = GoState(rules).position
     position["move_cap"] = positions.MAX_MOVES
-    fault = _follow(position, np.array(moves, np.int64), np.array(colours, np.int64), stones, every)
+    fault = _list_positions(
+        position, np.array(moves, np.int64), np.array(colours, np.int64), stones, history
+    )
     if fault:
         raise ValueError(f"move {fault} is on an occupied point")
-    return every
+    return history
 
 
 @kernel
@@ -97,7 +99,9 @@ def _play(
 
 
 @kernel
-def _follow(position: Record, moves: Array, colours: Array, setup: Array, every: Array) -> int:
+def _list_positions(
+    position: Record, moves: Array, colours: Array, setup: Array, history: Array
+) -> int:
     board = position.board
     _set_up(board, setup)
     board.ko = NO_POINT
@@ -106,12 +110,12 @@ def _follow(position: Record, moves: Array, colours: Array, setup: Array, every:
         if colours[index] != position.to_play or position.move_count >= _LONGEST_HISTORY:
             position.to_play, board.ko = colours[index], NO_POINT
             positions.forget_history(position)
-        positions.copy_position(every[index], position)
+        positions.copy_position(history[index], position)
         if move != positions.pass_move(position) and board.stones[point_of(board, move)] != EMPTY:
             return index + 1
         positions.play(position, move)
         position.ended_at = 0
-    positions.copy_position(every[len(moves)], position)
+    positions.copy_position(history[len(moves)], position)
     return 0
 
 

@@ -1,4 +1,4 @@
-"""What a game is played under. Scoring is always by area."""
+"""The rules that a game of Go can vary. Scoring is always by area."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,10 @@ MAX_KOMI = 400
 KO_RULES = ("positional", "situational", "simple")
 POSITIONAL, SITUATIONAL, SIMPLE = range(3)
 LEELA_ZERO_RULES = {"komi": 7.5}
-"""Its networks have no input for komi, and judge every position with this one."""
+"""Leela Zero's networks have no input for komi, and judge every position with this one."""
 
 EMPTY, EDGE = 0, 3
-"""What a point of the board can hold, beside BLACK and WHITE."""
+"""A point of the board holds one of these, or BLACK or WHITE."""
 
 
 def default_komi(size: int) -> float:

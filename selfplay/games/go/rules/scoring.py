@@ -13,35 +13,42 @@ from goleague.selfplay.games.go.rules.life import playout_owners
 from goleague.selfplay.games.go.rules.ruleset import EMPTY
 from goleague.selfplay.games.go.rules.state import GoState
 
-_SURE = 0.3  # Of an ownership from -1 to 1: one side has the point 65% of the time.
-_UNDECIDED, _SPARSE = 0.3, 0.35  # Shares of the board: that nobody surely owns, and with stones.
+_SURE = 0.3  # At this ownership, on a scale from -1 to 1, a side has the point 65% of the time.
+# A board is unfinished if more than the first share has no sure owner, and less than the second
+# has stones.
+_UNDECIDED, _SPARSE = 0.3, 0.35
 
 
-class Count(NamedTuple):
+class FinalScore(NamedTuple):
+    """The score of a finished game, once its dead stones are taken off."""
+
     margin: float
-    """Black's, komi included."""
+    """Black leads by this many points, komi included."""
     dead: tuple[int, ...]
-    """The stones that were taken off, as moves."""
+    """These stones, given as moves, were taken off."""
     is_sure: bool = True
-    """Or else the winner depends on stones that could live or die."""
+    """It is False if the winner depends on stones that could live or die."""
 
     @property
     def winner(self) -> int:
-        """1 for Black, -1 for White, and 0 for a draw."""
+        """The winner is 1 for Black, -1 for White, and 0 for a draw."""
         return int(np.sign(self.margin))
 
 
-def count_without(game: GoState, dead: Array) -> Count:
-    """By area. `dead` marks stones, by move; those in pass-alive territory are dead anyway."""
-    stones = game.stones.ravel()
-    dead = (dead | (game.owners().ravel() != stones)) & (stones != EMPTY)
-    margin = _areas(game, dead).sum() - game.rules.komi
-    return Count(float(margin), tuple(np.flatnonzero(dead).tolist()))
+def count_without(state: GoState, dead: Array) -> FinalScore:
+    """Count by area, without the stones that the mask `dead` marks.
+
+    Stones in the opponent's pass-alive territory are taken off too.
+    """
+    stones = state.stones.ravel()
+    dead = (dead | (state.owners().ravel() != stones)) & (stones != EMPTY)
+    margin = _areas(state, dead).sum() - state.rules.komi
+    return FinalScore(float(margin), tuple(np.flatnonzero(dead).tolist()))
 
 
-def _areas(game: GoState, dead: Array) -> Array:
-    """By move, once those stones are off: 1 in Black's area, -1 in White's, and 0 in neither."""
-    stones = np.where(dead.reshape(game.stones.shape), EMPTY, game.stones)
+def _areas(state: GoState, dead: Array) -> Array:
+    """Return for each move 1 in Black's area, -1 in White's and 0 in neither, without `dead`."""
+    stones = np.where(dead.reshape(state.stones.shape), EMPTY, state.stones)
     black, white = (
         ndimage.binary_propagation(stones == colour, mask=stones == EMPTY).ravel()
         for colour in (BLACK, WHITE)
@@ -50,24 +57,30 @@ def _areas(game: GoState, dead: Array) -> Array:
     return areas
 
 
-def _count_without_enclosed(game: GoState, doomed: Array) -> Count:
-    """Playouts capture many a stone in the open. It is dead only in the other side's area."""
-    enemies = np.where(game.stones.ravel() == BLACK, -1, 1)
-    return count_without(game, doomed & (_areas(game, doomed) == enemies))
+def _count_without_enclosed(state: GoState, doomed: Array) -> FinalScore:
+    """Count without those `doomed` stones that would lie in the other side's area.
 
-
-def count_by_ownership(game: GoState, ownership: Array, claims: Collection[int] = ()) -> Count:
-    """`ownership` is by move, from -1 for White to 1 for Black. A chain lives or dies whole.
-
-    `claims` are the winners that the players name. They can bear out a count that is only likely.
+    Playouts also capture many stones in open space, and those are not dead.
     """
-    stones, life = game.stones.ravel(), np.zeros(len(ownership))
+    enemies = np.where(state.stones.ravel() == BLACK, -1, 1)
+    return count_without(state, doomed & (_areas(state, doomed) == enemies))
+
+
+def count_by_ownership(
+    state: GoState, ownership: Array, claims: Collection[int] = ()
+) -> FinalScore:
+    """Count without the chains that `ownership` gives to the other side.
+
+    `ownership` has a number for each move, from -1 for White to 1 for Black. `claims` are the
+    winners that the players name. They can confirm a count that is only likely.
+    """
+    stones, life = state.stones.ravel(), np.zeros(len(ownership))
     for colour, sign in ((BLACK, 1), (WHITE, -1)):
-        chains = ndimage.label(game.stones == colour)[0].ravel()
+        chains = ndimage.label(state.stones == colour)[0].ravel()
         means = np.bincount(chains, sign * ownership) / np.maximum(np.bincount(chains), 1)
         life += np.where(chains > 0, means[chains], 0)
     dead, unsettled = life < -_SURE, np.abs(life) <= _SURE
-    count = partial(_count_without_enclosed, game)
+    count = partial(_count_without_enclosed, state)
     likeliest, cautious = count(life < 0), count(dead)
     extremes = (count(dead | unsettled & (stones == side)) for side in (BLACK, WHITE))
     if {likeliest.winner} in ({*claims}, {extreme.winner for extreme in extremes}):
@@ -80,6 +93,6 @@ def count_by_ownership(game: GoState, ownership: Array, claims: Collection[int] 
     return likeliest._replace(is_sure=False)
 
 
-def count_by_playouts(game: GoState, claims: Collection[int] = ()) -> Count:
-    """Our own judgement, which is the same every time."""
-    return count_by_ownership(game, playout_owners(game.position).mean(axis=0), claims)
+def count_by_playouts(state: GoState, claims: Collection[int] = ()) -> FinalScore:
+    """Count with the ownership that playouts estimate. One position always gets the same count."""
+    return count_by_ownership(state, playout_owners(state.position).mean(axis=0), claims)

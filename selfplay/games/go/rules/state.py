@@ -18,7 +18,10 @@ from goleague.selfplay.games.go.rules.ruleset import KO_RULES, Rules
 
 
 class GoState(State):
-    """With handicap stones, White plays first. Play may go on after two passes."""
+    """A game of Go in progress.
+
+    With handicap stones, White plays first. Play may go on after two passes.
+    """
 
     def __init__(self, rules: Rules, handicap: Iterable[int] = (), seed: int = 0) -> None:
         self.rules, position = rules, blank(COMPILED_RULES.position)
@@ -31,7 +34,7 @@ class GoState(State):
 
     @property
     def stones(self) -> Array:
-        """[size, size] of EMPTY, BLACK and WHITE."""
+        """The board is an array [size, size] of EMPTY, BLACK and WHITE."""
         return unpad(self.position["board"]["stones"], self.rules.size)
 
     def resumed(self, colour: int) -> "GoState":

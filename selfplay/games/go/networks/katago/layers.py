@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 Activation: TypeAlias = Callable[[Tensor], Tensor]
-"""Works in place."""
+"""An activation works in place."""
 
 
 class NormAct(nn.Module):
@@ -69,7 +69,9 @@ class GlobalPooling(nn.Module):
         return result
 
 
-class Trunk(nn.Module):
+class KataGoTrunk(nn.Module):
+    """A first convolution, biased by the global features, and the residual blocks after it."""
+
     def __init__(self, planes: nn.Conv2d, features: nn.Linear, layers: list[nn.Module]) -> None:
         super().__init__()
         self.planes, self.features, self.layers = planes, features, nn.Sequential(*layers)
@@ -82,10 +84,12 @@ class Trunk(nn.Module):
 
 
 def size_factor(size: int) -> float:
+    """Return the number by which KataGo's pooling tells a network the size of the board."""
     return (size - 14) / 10
 
 
 def pool(x: Tensor) -> Tensor:
+    """Return each channel's mean, its mean times `size_factor`, and its maximum."""
     wide = x.float()  # On a CPU, reductions in 16 bits are ten times slower.
     mean = wide.mean((2, 3))
     return torch.cat([mean, mean * size_factor(x.shape[-1]), wide.amax((2, 3))], dim=1).to(x.dtype)

@@ -7,11 +7,18 @@ from torch import Tensor, nn
 
 from goleague.selfplay.games.go.features.katago import SUPERKO_GLOBAL, KataGoEncoder
 from goleague.selfplay.games.go.networks.katago import winograd_trunk as cpu
-from goleague.selfplay.games.go.networks.katago.layers import ConvNormAct, Trunk, pool, size_factor
+from goleague.selfplay.games.go.networks.katago.layers import (
+    ConvNormAct,
+    KataGoTrunk,
+    pool,
+    size_factor,
+)
 from goleague.selfplay.networks.network import Network, Prediction
 
 
 class KataGoPolicyHead(nn.Module):
+    """Gives a logit for each point by convolution, and one for the pass from pooled features."""
+
     def __init__(
         self, local: ConvNormAct, summary: ConvNormAct, points: nn.Conv2d, passing: nn.Module
     ) -> None:
@@ -19,13 +26,15 @@ class KataGoPolicyHead(nn.Module):
         self.local, self.summary, self.points, self.passing = local, summary, points, passing
 
     def forward(self, x: Tensor) -> Tensor:
-        """Channel 0 is the plain policy. Newer networks have others, which play no part here."""
+        """Return the logits of channel 0, the plain policy. Newer networks' others are not used."""
         pooled = pool(self.summary(x))
         points = self.points(self.local(x, pooled))[:, 0].flatten(1)
         return torch.cat([points, self.passing(pooled)[:, :1]], dim=1)
 
 
 class KataGoValueHead(nn.Module):
+    """Gives the value, the lead, the ownership and the chance of no result."""
+
     def __init__(
         self,
         local: ConvNormAct,
@@ -51,9 +60,13 @@ class KataGoValueHead(nn.Module):
 
 
 class KataGoNet(Network):
-    trunk: Trunk
+    """One of KataGo's networks. It plays on a board of any size."""
 
-    def __init__(self, trunk: Trunk, policy: KataGoPolicyHead, value: KataGoValueHead) -> None:
+    trunk: KataGoTrunk
+
+    def __init__(
+        self, trunk: KataGoTrunk, policy: KataGoPolicyHead, value: KataGoValueHead
+    ) -> None:
         super().__init__()
         self.trunk, self.policy, self.value = trunk, policy, value
         self.encoder = KataGoEncoder()

@@ -9,20 +9,20 @@ from torch import Tensor, nn
 
 from goleague.selfplay.core.errors import describe
 from goleague.selfplay.games.go.features.katago import GLOBALS, PLANES
-from goleague.selfplay.games.go.networks.katago.engine import UnsupportedNetwork
 from goleague.selfplay.games.go.networks.katago.layers import (
     ConvNormAct,
     GlobalPooling,
+    KataGoTrunk,
     NormAct,
     Residual,
-    Trunk,
 )
 from goleague.selfplay.games.go.networks.katago.model import (
     KataGoNet,
     KataGoPolicyHead,
     KataGoValueHead,
 )
-from goleague.selfplay.games.go.networks.katago.stream import Stream
+from goleague.selfplay.games.go.networks.katago.stream import KataGoStream
+from goleague.selfplay.games.go.protocol.presets import UnsupportedNetwork
 from goleague.selfplay.networks.formats import damaged
 
 _VERSIONS = range(8, 17)
@@ -35,7 +35,7 @@ _ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {
 
 def read_katago(path: Path) -> KataGoNet:
     try:
-        return _Reader(Stream(path)).network().eval()
+        return _KataGoReader(KataGoStream(path)).network().eval()
     except RuntimeError as error:  # Neighbouring layers disagree about their widths.
         raise damaged(describe(error)) from error
 
@@ -44,10 +44,13 @@ def _frozen(weights: Tensor) -> nn.Parameter:
     return nn.Parameter(weights.contiguous(), requires_grad=False)
 
 
-class _Reader:
-    """Each method reads one record. Arguments are evaluated in the order of the file."""
+class _KataGoReader:
+    """Reads a file's layers, one in each method.
 
-    def __init__(self, stream: Stream) -> None:
+    The order of arguments matters, since each is read from the file as it is evaluated.
+    """
+
+    def __init__(self, stream: KataGoStream) -> None:
         self.stream = stream
         stream.word()
         self.version, *inputs = stream.integers(3)
@@ -72,12 +75,12 @@ class _Reader:
         if any(self.stream.integers(count)):
             raise UnsupportedNetwork("a KataGo network with options newer than KataGo 1.16")
 
-    def trunk(self) -> Trunk:
+    def trunk(self) -> KataGoTrunk:
         self.stream.word()
         blocks = self.stream.integers(6)[0]
         if self.version >= 15:
             self.reserved(6)
-        return Trunk(self.conv(), self.linear(), [*self.blocks(blocks), self.norm_act()])
+        return KataGoTrunk(self.conv(), self.linear(), [*self.blocks(blocks), self.norm_act()])
 
     def blocks(self, count: int) -> list[nn.Module]:
         return [self.block() for _ in range(count)]

@@ -13,8 +13,8 @@ _TOKEN = re.compile(rb"\s*(\S{1,4096})")
 _BINARY = re.compile(rb"\s*@BIN@")
 
 
-class Stream:
-    """A cursor over the file. Binary arrays may hold any byte, so nothing is searched for."""
+class KataGoStream:
+    """A cursor over a KataGo file. Binary arrays may hold any byte, so it never searches ahead."""
 
     def __init__(self, path: Path) -> None:
         self._data, self._at = unzipped(path), 0

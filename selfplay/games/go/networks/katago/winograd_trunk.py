@@ -1,4 +1,4 @@
-"""The trunk of KataGo's networks."""
+"""The trunk of a KataGo network, rebuilt from our own CPU kernels."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -15,7 +15,9 @@ _Step: TypeAlias = Callable[[Array], Array]
 
 
 class WinogradTrunk(nn.Module):
-    def __init__(self, trunk: layers.Trunk, dtype: torch.dtype) -> None:
+    """Computes the same as a `KataGoTrunk`, with Winograd convolutions in float32 or int16."""
+
+    def __init__(self, trunk: layers.KataGoTrunk, dtype: torch.dtype) -> None:
         super().__init__()
         *blocks, self.last = trunk.layers
         self._channels = trunk.planes.out_channels
@@ -31,15 +33,19 @@ class WinogradTrunk(nn.Module):
 
 
 def _rebuilt(block: Any, dtype: torch.dtype) -> _Step:
+    """Return a function that computes one residual block: plain, pooling or nested."""
     norm, middle, *rest, last = block
     if isinstance(middle, layers.GlobalPooling):
-        return _PoolingBlock(norm, middle, last, dtype)
+        return _WinogradPoolingBlock(norm, middle, last, dtype)
     if isinstance(middle, layers.ConvNormAct):
-        first = _Unit(norm, middle.conv.weight, dtype)
-        second = _Unit(_norm_of(middle), last.weight, dtype)
+        first = _WinogradUnit(norm, middle.conv.weight, dtype)
+        second = _WinogradUnit(_norm_of(middle), last.weight, dtype)
         return lambda x: second(first(x), onto=x)
     *inner, last_norm = rest
-    narrow, widen = _Unit(norm, middle.weight, dtype), _Unit(last_norm, last.weight, dtype)
+    narrow, widen = (
+        _WinogradUnit(norm, middle.weight, dtype),
+        _WinogradUnit(last_norm, last.weight, dtype),
+    )
     steps: list[_Step] = [narrow, *(_rebuilt(part, dtype) for part in inner)]
 
     def nested(x: Array) -> Array:
@@ -52,12 +58,12 @@ def _rebuilt(block: Any, dtype: torch.dtype) -> _Step:
 
 
 def _norm_of(layer: layers.ConvNormAct) -> layers.NormAct:
-    """What is left to do after its convolution."""
+    """Return the bias and the activation that follow the layer's convolution."""
     assert layer.conv.bias is not None
     return layers.NormAct(torch.ones_like(layer.conv.bias), layer.conv.bias, layer.activation)
 
 
-class _Unit:
+class _WinogradUnit:
     """A norm, an activation and a convolution. torch does what the kernel cannot: Mish and 1×1."""
 
     def __init__(self, norm: layers.NormAct, weights: Tensor, dtype: torch.dtype) -> None:
@@ -80,8 +86,8 @@ class _Unit:
         return y if onto is None else np.add(onto, y, out=onto)
 
 
-class _PoolingBlock:
-    """The local and the summarised channels come out of one convolution, side by side."""
+class _WinogradPoolingBlock:
+    """A global pooling block. One convolution gives its local and pooled channels side by side."""
 
     def __init__(
         self,
@@ -93,8 +99,8 @@ class _PoolingBlock:
         local, summary = pooling.local, pooling.summary
         assert local.pooled and summary.conv.bias is not None
         both = torch.cat([torch.from_numpy(padded(local.conv.weight)), summary.conv.weight])
-        self._first = _Unit(norm, both, dtype)
-        self._second = _Unit(_norm_of(local), last.weight, dtype)
+        self._first = _WinogradUnit(norm, both, dtype)
+        self._second = _WinogradUnit(_norm_of(local), last.weight, dtype)
         self._shift, self._activation = padded(summary.conv.bias), summary.activation
         by_statistic = local.pooled.weight.unflatten(1, (3, -1)).permute(2, 0, 1)
         self._of_mean, self._of_sized_mean, self._of_peak = (

@@ -21,40 +21,40 @@ def _fill(position, stones, to_play):
 
 
 def diagram(text, to_play="X", komi=0.0, **rules):
-    """X is Black and O is White."""
+    """Return the position of a diagram in which X is Black and O is White."""
     rows = [row.replace(" ", "") for row in text.strip().splitlines()]
-    game = GoState(Go(len(rows), komi, **rules))
+    state = GoState(Go(len(rows), komi, **rules))
     stones = np.array([".XO".index(point) for row in rows for point in row])
-    _fill(game.position, stones, BLACK if to_play == "X" else WHITE)
-    return game
+    _fill(state.position, stones, BLACK if to_play == "X" else WHITE)
+    return state
 
 
-def play(game, vertices):
+def play(state, vertices):
     for vertex in vertices.split():
-        game.play(from_vertex(vertex, game.rules.size))
-    return game
+        state.play(from_vertex(vertex, state.rules.size))
+    return state
 
 
-def is_legal(game, vertex):
-    return legal_mask(game.position)[from_vertex(vertex, game.rules.size)]
+def is_legal(state, vertex):
+    return legal_mask(state.position)[from_vertex(vertex, state.rules.size)]
 
 
 def vertices(mask):
     return {to_vertex(int(move), len(mask)) for move in np.flatnonzero(mask)}
 
 
-def wander(rules, seed, reckless=0.1):
+def wander(game, seed, reckless=0.1):
     """Yield a random game after each move. Reckless moves fill eyes, commit suicide and pass."""
-    game, rng = GoState(rules, seed=seed), np.random.default_rng(seed)
-    while not game.is_over:
-        careless = rng.random() < reckless
-        game.play(
-            int(rng.choice(np.flatnonzero(legal_mask(game.position))))
-            if careless
-            else game.random_move()
+    state, rng = GoState(game, seed=seed), np.random.default_rng(seed)
+    while not state.is_over:
+        is_reckless = rng.random() < reckless
+        state.play(
+            int(rng.choice(np.flatnonzero(legal_mask(state.position))))
+            if is_reckless
+            else state.random_move()
         )
-        yield game
+        yield state
 
 
-def last_move_as_gtp(game):
-    return f"play {'wb'[len(game.moves) % 2]} {to_vertex(game.moves[-1], game.rules.size)}"
+def last_move_as_gtp(state):
+    return f"play {'wb'[len(state.moves) % 2]} {to_vertex(state.moves[-1], state.rules.size)}"

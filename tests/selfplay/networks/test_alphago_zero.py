@@ -18,11 +18,11 @@ from support.leagues import save_network
 
 def test_the_17_planes_are_those_of_the_paper():
     history = [np.zeros((7, 7))] * 8
-    for game in wander(Go(7, 0), seed=3):
-        history = [game.stones, *history[:7]]
-        expected = [b == colour for b in history for colour in (game.to_play, 3 - game.to_play)]
-        expected.append(np.full((7, 7), game.to_play == 1))
-        (planes,) = AlphaGoZeroEncoder()(np.array([game.position] * 2), np.array([0, 5], np.uint8))
+    for state in wander(Go(7, 0), seed=3):
+        history = [state.stones, *history[:7]]
+        expected = [b == colour for b in history for colour in (state.to_play, 3 - state.to_play)]
+        expected.append(np.full((7, 7), state.to_play == 1))
+        (planes,) = AlphaGoZeroEncoder()(np.array([state.position] * 2), np.array([0, 5], np.uint8))
         assert (planes[0] == expected).all()
         assert (planes[1] == np.flip(expected, 1).transpose(0, 2, 1)).all()
 
@@ -30,7 +30,7 @@ def test_the_17_planes_are_those_of_the_paper():
 def test_a_trained_network_survives_saving_and_folding(tmp_path):
     torch.manual_seed(0)
     network, planes = AlphaGoZeroNet(7, blocks=2, channels=8), torch.rand(16, 17, 7, 7).round()
-    network(planes).value.sum().backward()  # Moves the batch statistics, and must be possible.
+    network(planes).value.sum().backward()  # This moves the batch statistics, and must not fail.
     network.save(tmp_path / "a.safetensors", steps=np.int64(5), hours=torch.tensor(0.5))
     assert read_header(tmp_path / "a.safetensors")["training"] == {"steps": 5, "hours": 0.5}
     assert [path.name for path in tmp_path.iterdir()] == ["a.safetensors"]
@@ -59,9 +59,9 @@ def test_a_header_that_cannot_be_followed_is_refused(change, cause, tmp_path):
 
 
 def test_evaluation_spreads_the_policy_over_the_legal_moves(tmp_path):
-    opinion = evaluate(save_network(tmp_path / "a.safetensors"), "c3, D4 pass")
-    assert (opinion.to_play, opinion.lead, len(opinion.policy)) == ("W", None, 24)
-    assert sum(opinion.policy.values()) == pytest.approx(1)
+    evaluation = evaluate(save_network(tmp_path / "a.safetensors"), "c3, D4 pass")
+    assert (evaluation.to_play, evaluation.lead, len(evaluation.policy)) == ("W", None, 24)
+    assert sum(evaluation.policy.values()) == pytest.approx(1)
 
 
 @pytest.mark.parametrize(

@@ -11,13 +11,13 @@ from goleague.selfplay.networks.inference import PLAIN, Backend
 from goleague.selfplay.networks.loading import load_network
 from support import B6, katago_network
 
-CPU, RULES = torch.device("cpu"), Go(9, 7)
+CPU, GAME = torch.device("cpu"), Go(9, 7)
 DEVICE = choose_device("auto")
 
 
 @pytest.fixture
 def measurements(monkeypatch, tmp_path):
-    """A machine on which bfloat16 is fastest. The list grows each time it is timed."""
+    """Pretend that bfloat16 is fastest. The list gains an item whenever methods are timed."""
     calls = []
     costs = {"bfloat16": 1.0, "float32": 2.0, PLAIN: 3.0}
     monkeypatch.setenv("LEAGUE_CACHE", str(tmp_path))
@@ -27,46 +27,46 @@ def measurements(monkeypatch, tmp_path):
 
 def test_timings_are_taken_once_for_each_shape(measurements):
     for channels in (8, 8, 16, 8):
-        assert autotune.autotune(AlphaGoZeroNet(9, 1, channels), CPU, RULES).method == "bfloat16"
+        assert autotune.autotune(AlphaGoZeroNet(9, 1, channels), CPU, GAME).method == "bfloat16"
     assert len(measurements) == 2
 
 
 def test_weights_that_16_bits_would_change_run_in_float32(measurements):
     network = AlphaGoZeroNet(9, 0, 1)
-    assert autotune.autotune(network, CPU, RULES).method == "bfloat16"
+    assert autotune.autotune(network, CPU, GAME).method == "bfloat16"
     # A signal that rides on a large offset, which the policy head takes off again.
     network.trunk[0].stem.conv.weight.data.fill_(0.1)
     network.trunk[0].stem.norm.bias.data.fill_(1000)
     network.policy[0].conv.weight.data.fill_(1)
     network.policy[0].norm.running_mean.fill_(1000)
-    assert autotune.autotune(network, CPU, RULES).method == "float32"
+    assert autotune.autotune(network, CPU, GAME).method == "float32"
 
 
 def test_float32_can_be_demanded(measurements):
-    assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, RULES, exact=True).method == "float32"
+    assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, GAME, exact=True).method == "float32"
 
 
 @pytest.mark.gpu
 def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
-    """Runs on a GPU where there is one."""
+    """This runs on a GPU where there is one."""
     network = load_network(katago_network(B6))
     exact = Backend(network, CPU)
-    positions = own_play(exact, RULES, 10)
+    positions = own_play(exact, GAME, 10)
     inputs = exact.encode(positions, np.zeros(len(positions), np.uint8))
-    chosen = Backend(network, DEVICE, autotune.autotune(network, DEVICE, RULES).method)
-    ours, reference = chosen(inputs, 9), exact(inputs, 9)
+    chosen = Backend(network, DEVICE, autotune.autotune(network, DEVICE, GAME).method)
+    ours, reference = chosen(inputs, GAME), exact(inputs, GAME)
     assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
     assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
-    in_float32 = Backend(network, DEVICE, "float32")(inputs, Go(9, 7))
+    in_float32 = Backend(network, DEVICE, "float32")(inputs, GAME)
     assert np.abs(in_float32.policy - reference.policy).max() < 5e-4
 
 
 @pytest.mark.parametrize("method", ["float16", "float16/nchw"])
 def test_the_half_precision_path_of_a_gpu_agrees_when_run_on_the_cpu(method):
     network = load_network(katago_network(B6))
-    inputs = network.encoder(autotune._probes(RULES)[:4], np.zeros(4, np.uint8))
+    inputs = network.encoder(autotune._probes(GAME)[:4], np.zeros(4, np.uint8))
     assert autotune.agree(
-        Backend(network, CPU, method)(inputs, Go(9, 7)), Backend(network, CPU)(inputs, Go(9, 7))
+        Backend(network, CPU, method)(inputs, GAME), Backend(network, CPU)(inputs, GAME)
     )
 
 

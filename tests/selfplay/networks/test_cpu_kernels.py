@@ -17,14 +17,14 @@ from support.boards import wander
 from support.katago import RandomNetwork
 
 CPU = torch.device("cpu")
-TOLERANCE = {WINOGRAD: 1e-4, INT16: 3e-2}  # Of an output's range.
+TOLERANCE = {WINOGRAD: 1e-4, INT16: 3e-2}  # These are shares of an output's range.
 
 pytestmark = pytest.mark.parametrize("method", KERNELS)
 
 
 def some_inputs(network, size, count=17):
-    games = islice(wander(Go(size, 7), 1), count)
-    positions = np.array([game.position.copy() for game in games])
+    states = islice(wander(Go(size, 7), 1), count)
+    positions = np.array([state.position.copy() for state in states])
     return network.encoder(positions, np.zeros(count, np.uint8))
 
 
@@ -51,7 +51,7 @@ def test_a_convolution_is_right_on_every_board(method):
 
 
 def test_the_worst_inputs_overflow_no_sum(method):
-    """All channels alike, in the signs that make one cell as large as it can be."""
+    """All channels are equal, with the signs that make one cell as large as it can be."""
     for row in np.sign(transforms._IN):
         x = torch.zeros(1, 64, 15, 15)
         x[..., 4:11, 4:11] = torch.tensor(np.outer(row, row))
@@ -78,7 +78,7 @@ def test_a_position_gets_the_same_bits_in_any_batch(method):
         (19, 2, 8, {"architecture": "sep-res", "inputs": "katago", "pooling": True}),
     ],
 )
-def test_every_design_of_ours_agrees_with_torch(size, blocks, channels, options, method):
+def test_every_architecture_of_ours_agrees_with_torch(size, blocks, channels, options, method):
     torch.manual_seed(0)
     network = AlphaGoZeroNet(size, blocks, channels, **options)
     inputs = some_inputs(network, size)

@@ -28,7 +28,7 @@ from support.training import tiny
 
 pytestmark = pytest.mark.gpu
 
-MPS, RULES = torch.device("mps"), Go(5, 0.5)
+MPS, GAME = torch.device("mps"), Go(5, 0.5)
 
 
 @pytest.fixture
@@ -51,12 +51,12 @@ def mac(monkeypatch):
     ],
 )
 def test_auto_takes_an_accelerator_only_if_it_agrees_with_the_cpu(fault, trains, warning, mac):
-    said, state = [], torch.get_rng_state()
+    warnings, state = [], torch.get_rng_state()
     with FakeMps(fault):
-        chosen = devices.choose_device("auto", trains=trains, warn=said.append)
+        chosen = devices.choose_device("auto", trains=trains, warn=warnings.append)
         assert devices.choose_device("mps", trains=trains) == MPS
     assert chosen == (CPU if warning else MPS)
-    assert [warning in text for text in said] == [True] * bool(warning)
+    assert [warning in text for text in warnings] == [True] * bool(warning)
     assert torch.equal(torch.get_rng_state(), state)
 
 
@@ -64,9 +64,9 @@ def test_each_network_is_compared_with_the_cpu_too(monkeypatch):
     monkeypatch.setenv("LEAGUE_CACHE", str(Path("cache").absolute()))
     network = AlphaGoZeroNet(5, 1, 8)
     with FakeMps():
-        assert autotune(network, MPS, RULES, exact=True).method.startswith("float32")
+        assert autotune(network, MPS, GAME, exact=True).method.startswith("float32")
     with FakeMps("outputs"), pytest.raises(LeagueError, match=r"differ from the CPU's.*--device"):
-        autotune(network, MPS, RULES)
+        autotune(network, MPS, GAME)
 
 
 def test_training_on_mps_keeps_clear_of_the_layout_that_it_gets_wrong():
@@ -77,17 +77,17 @@ def test_training_on_mps_keeps_clear_of_the_layout_that_it_gets_wrong():
     learnt = []
     for device in (CPU, MPS):
         with FakeMps() if device == MPS else torch.device(CPU):
-            learner = Learner(recipe, RULES, device, seed=0)
-            learner.step(batch, pace=1)
+            learner = Learner(recipe, GAME, device, seed=0)
+            learner.step(batch, rate_share=1)
         learnt.append(learner.state()["network"])
     torch.testing.assert_close(*learnt, atol=1e-6, rtol=1e-4)
 
 
 def test_mps_is_used_from_one_thread():
     capacity = plan_capacity(Go(5, 7), 4, on_gpu=True)
-    with Arena(RULES, capacity, MPS) as on_mps, Arena(RULES, capacity, CPU) as elsewhere:
-        assert elsewhere._host._batcher._thread
-        assert not on_mps._host._batcher._thread
+    with Arena(GAME, capacity, MPS) as on_mps, Arena(GAME, capacity, CPU) as elsewhere:
+        assert elsewhere._cpu._batcher._thread
+        assert not on_mps._cpu._batcher._thread
 
 
 PRECISION = """
@@ -150,7 +150,7 @@ LOADER = """
 import os, signal, torch
 from goleague.selfplay import AlphaGoZeroNet
 
-def starve(module, inputs):
+def run_out_of_memory(module, inputs):
     if len(inputs[0]) > {room}:
         raise {error}
 
@@ -159,7 +159,7 @@ def load(path):
         raise {error}
     torch.manual_seed(int(path.stem))
     network = AlphaGoZeroNet(5, 1, 8)
-    network.register_forward_pre_hook(starve)
+    network.register_forward_pre_hook(run_out_of_memory)
     return network, "alphago-zero"
 """
 
@@ -181,24 +181,24 @@ def test_a_batch_that_does_not_fit_is_split(error):
 
 
 def test_a_split_batch_gives_the_same_outputs():
-    def starve(module, inputs):
+    def run_out_of_memory(module, inputs):
         if len(inputs[0]) > 3:
             raise torch.OutOfMemoryError
 
     network, planes = AlphaGoZeroNet(5, 1, 8, auxiliary=True), torch.rand(11, 17, 5, 5)
     whole = Backend(network, CPU).forward(planes)
-    network.register_forward_pre_hook(starve)
+    network.register_forward_pre_hook(run_out_of_memory)
     torch.testing.assert_close(Backend(network, CPU).forward(planes), whole)
 
 
 def test_batches_grow_again_once_there_is_memory():
-    def starve(module, inputs):
+    def run_out_of_memory(module, inputs):
         batches.append(len(inputs[0]))
         if len(batches) <= 2:
             raise torch.OutOfMemoryError
 
     network, planes, batches = AlphaGoZeroNet(5, 1, 8), torch.rand(8, 17, 5, 5), []
-    network.register_forward_pre_hook(starve)
+    network.register_forward_pre_hook(run_out_of_memory)
     backend = Backend(network, CPU)
     for _ in range(201):
         backend.forward(planes)
@@ -217,10 +217,10 @@ def test_where_nothing_fits_the_run_fails_and_blames_no_checkpoint(room, error):
 
 @pytest.mark.parametrize("owner", [Learner, AlphaGoZeroNet])
 def test_training_out_of_memory_has_not_diverged(owner, monkeypatch):
-    def starve(*_):
+    def run_out_of_memory(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(owner, "step" if owner is Learner else "forward", starve)
+    monkeypatch.setattr(owner, "step" if owner is Learner else "forward", run_out_of_memory)
     with pytest.raises(OutOfMemory, match="Memory ran out"):
         train("run", games=4, size=5, blocks=1, channels=8, visits=2, workers=1, quiet=True)
 

@@ -11,12 +11,13 @@ import pytest
 import torch
 
 from goleague.selfplay import LeagueError, evaluate
-from goleague.selfplay.games.go.evaluation import evaluate_game
+from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
+from goleague.selfplay.games.go.features.custom import FunctionEncoder
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
-from goleague.selfplay.networks.custom import _FunctionEncoder, import_loader, read_custom
+from goleague.selfplay.networks.custom import import_loader, read_custom
 from support import ROOT
 from support.boards import wander
 from support.leagues import league_json
@@ -60,18 +61,8 @@ def test_the_documented_loaders_rate_a_pool_of_state_dicts(marker, planes):
         net = runpy.run_path("my_model.py")["Net"]()
         torch.save(net.state_dict(), f"checkpoints/step_{step}.pt")
     options = ["--loader", "my_loader:load", "--size", 5]
-    report = command_json(
-        "run",
-        "--pool",
-        "checkpoints",
-        "--visits",
-        4,
-        "--games",
-        6,
-        "--baseline",
-        "random",
-        *options,
-    )
+    run = ["run", "--pool", "checkpoints", "--visits", 4, "--games", 6, "--baseline", "random"]
+    report = command_json(*run, *options)
     steps = {player["name"]: player["steps"] for player in report["players"]}
     assert steps == {"step_900": 900, "step_1000": 1000, "random": None}
     assert (report["games"], report["left_out"]) == (6, {})
@@ -87,19 +78,19 @@ def test_a_custom_encoding_sees_the_position_through_its_symmetry():
         stones = [board == side for board in position.boards for side in sides]
         return [*stones, np.full((7, 7), position.to_play == 1)]
 
-    game = next(game for game in wander(Go(7, 5.5), seed=1) if len(game.moves) == 41)
-    positions, symmetry = np.array([game.position] * 8), np.arange(8, dtype=np.uint8)
-    (planes,) = _FunctionEncoder(seventeen_planes)(positions, symmetry)
+    state = next(state for state in wander(Go(7, 5.5), seed=1) if len(state.moves) == 41)
+    positions, symmetry = np.array([state.position] * 8), np.arange(8, dtype=np.uint8)
+    (planes,) = FunctionEncoder(seventeen_planes)(positions, symmetry)
     assert (planes == AlphaGoZeroEncoder()(positions, symmetry)[0]).all()
-    turned = GoState(game.rules)
+    turned = GoState(state.rules)
     for move in seen[6].moves:
         turned.play(int(move))
-    assert turned.moves == symmetries(7)[6, game.moves].tolist()
+    assert turned.moves == symmetries(7)[6, state.moves].tolist()
     assert (legal_mask(turned.position) == seen[6].legal).all()
     assert seen[6].komi == 5.5
 
 
-def opinion(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), 'alphago-zero'"):
+def evaluated(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), 'alphago-zero'"):
     source = MODEL.replace("self.policy(x), self.value(x).tanh()", outputs)
     source += f"\ndef load(path):\n    torch.manual_seed(0)\n    return {returned}\n"
     Path("mine.py").write_text(source)
@@ -111,13 +102,13 @@ def opinion(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), 'al
 
 @pytest.mark.parametrize("policy", ["self.policy(x).softmax(1)", "self.policy(x).log_softmax(1)"])
 def test_probabilities_read_like_logits(policy):
-    assert opinion(f"{policy}, self.value(x).tanh()").policy == pytest.approx(
-        opinion().policy, 1e-4
+    assert evaluated(f"{policy}, self.value(x).tanh()").policy == pytest.approx(
+        evaluated().policy, 1e-4
     )
 
 
 def test_a_third_output_is_the_lead():
-    assert opinion("self.policy(x), 0 * self.value(x), 0 * self.value(x) + 3").lead == 3
+    assert evaluated("self.policy(x), 0 * self.value(x), 0 * self.value(x) + 3").lead == 3
 
 
 @pytest.mark.parametrize(
@@ -137,7 +128,7 @@ def test_a_third_output_is_the_lead():
 )
 def test_a_model_that_breaks_the_contract_is_told_how(fault, cause):
     with pytest.raises(LeagueError, match=rf"a\.pt: .*{cause}"):
-        opinion(**fault)
+        evaluated(**fault)
 
 
 @pytest.mark.parametrize(
@@ -150,36 +141,32 @@ def test_a_loader_that_cannot_be_found_is_named(loader, cause):
 
 
 def test_a_checkpoint_is_never_unpickled():
-    class Trap:
+    class CreatesFile:
         def __reduce__(self):
-            return Path("sprung").touch, ()
+            return Path("unpickled").touch, ()
 
-    Path("a.pt").write_bytes(pickle.dumps(Trap()))
+    Path("a.pt").write_bytes(pickle.dumps(CreatesFile()))
     with pytest.raises(LeagueError, match="--loader"):
         evaluate("a.pt")
-    assert not Path("sprung").exists()
+    assert not Path("unpickled").exists()
 
 
 def test_a_model_that_squeezes_survives_a_batch_of_one():
-    squeezing = opinion("self.policy(x).squeeze().log_softmax(1), self.value(x).tanh().squeeze()")
-    assert squeezing.win == pytest.approx(opinion().win)
+    squeezing = evaluated("self.policy(x).squeeze().log_softmax(1), self.value(x).tanh().squeeze()")
+    assert squeezing.win == pytest.approx(evaluated().win)
 
 
 def test_a_loader_that_reuses_its_module_does_not_mix_up_checkpoints():
     reuse = "NET = Net()\ndef load(path):\n    NET.value.bias.data.fill_(int(path.stem))\n"
     Path("mine.py").write_text(f"{MODEL}\n{reuse}    return NET, 'alphago-zero'\n")
-    networks = [read_custom(Path(f"{bias}.pt"), "mine:load") for bias in (-9, 9)]
-    assert [round(evaluate_game(network, GoState(Go(5, 0))).win) for network in networks] == [
-        0,
-        1,
-    ]
+    networks = [read_custom(Path(f"{bias}.pt"), "mine:load", Go) for bias in (-9, 9)]
+    wins = [evaluate_state(network, GoState(Go(5, 0))).win for network in networks]
+    assert [round(win) for win in wins] == [0, 1]
 
 
 def test_loader_files_of_one_name_stay_apart():
     for folder in ("v1", "v2"):
         Path(folder).mkdir()
         Path(folder, "mine.py").write_text(f"def load(path): return {folder!r}")
-    assert [import_loader(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")] == [
-        "v1",
-        "v2",
-    ]
+    loaded = [import_loader(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")]
+    assert loaded == ["v1", "v2"]

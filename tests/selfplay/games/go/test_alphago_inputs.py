@@ -13,12 +13,12 @@ from goleague.selfplay.networks.inference import KERNELS, Backend
 from support.boards import diagram, vertices, wander
 
 
-def planes_of(game, symmetry=0):
-    return AlphaGoEncoder()(np.array([game.position]), np.array([symmetry], np.uint8))[0][0]
+def planes_of(state, symmetry=0):
+    return AlphaGoEncoder()(np.array([state.position]), np.array([symmetry], np.uint8))[0][0]
 
 
 def chain_at(board, point):
-    """Its stones and its liberties."""
+    """Return how many stones and liberties the chain on a point has."""
     stones, liberties, pending = set(), set(), [point]
     while pending:
         row, column = at = pending.pop()
@@ -36,17 +36,17 @@ def chain_at(board, point):
     return len(stones), len(liberties)
 
 
-def expected(game, board):
-    """The planes up to the ladders, by sgfmill's board."""
-    size, mover = game.rules.size, ".bw"[game.to_play]
-    planes, legal = np.zeros((44, size, size), np.uint8), legal_mask(game.position)
+def expected(state, board):
+    """Return the 44 planes before the ladders, computed from sgfmill's board."""
+    size, mover = state.rules.size, ".bw"[state.to_play]
+    planes, legal = np.zeros((44, size, size), np.uint8), legal_mask(state.position)
     for move in range(size * size):
         point = divmod(move, size)
         stone = board.get(*point)
         ones = [3, 2 if stone is None else int(stone != mover)]
         if stone:
             ones += [
-                4 + min(game.moves[::-1].index(move), 7),
+                4 + min(state.moves[::-1].index(move), 7),
                 11 + min(chain_at(board, point)[1], 8),
             ]
         elif legal[move]:
@@ -62,12 +62,12 @@ def expected(game, board):
 @pytest.mark.parametrize("size", [5, 7])
 def test_counts_match_sgfmills_in_random_games(size):
     board, seen = boards.Board(size), np.zeros(49, bool)
-    for game in wander(Go(size, 0.5), seed=size):
-        if game.moves[-1] < size * size:
-            board.play(*divmod(game.moves[-1], size), ".wb"[game.to_play])
-        planes = planes_of(game)
-        np.testing.assert_array_equal(planes[:44], expected(game, board))
-        assert (planes[48] == (game.to_play == 1)).all()
+    for state in wander(Go(size, 0.5), seed=size):
+        if state.moves[-1] < size * size:
+            board.play(*divmod(state.moves[-1], size), ".wb"[state.to_play])
+        planes = planes_of(state)
+        np.testing.assert_array_equal(planes[:44], expected(state, board))
+        assert (planes[48] == (state.to_play == 1)).all()
         seen |= planes.any(axis=(1, 2))
     assert seen.sum() > 40
     assert not seen[47]
@@ -94,17 +94,17 @@ def test_a_ladder_that_works_and_one_that_is_broken():
 
 
 def test_eyes_and_suicides_are_not_sensible():
-    game = diagram(". X . O .\nX X . O O\n. . . . .\n. . . . .\n. . . . .")
-    planes = planes_of(game)
+    state = diagram(". X . O .\nX X . O O\n. . . . .\n. . . . .\n. . . . .")
+    planes = planes_of(state)
     assert vertices(planes[2]) - vertices(planes[46]) == {"A5", "E5"}
 
 
 def test_a_symmetry_turns_the_planes():
-    game = next(game for game in wander(Go(9, 7), seed=1) if len(game.moves) == 50)
+    state = next(state for state in wander(Go(9, 7), seed=1) if len(state.moves) == 50)
     for symmetry, image in enumerate(symmetries(9)):
-        turned = GoState(game.rules)
-        turned.replay(image[game.moves])
-        np.testing.assert_array_equal(planes_of(game, symmetry), planes_of(turned))
+        turned = GoState(state.rules)
+        turned.replay(image[state.moves])
+        np.testing.assert_array_equal(planes_of(state, symmetry), planes_of(turned))
 
 
 def test_the_policy_gets_48_planes_and_the_value_49():

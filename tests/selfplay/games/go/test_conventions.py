@@ -1,4 +1,4 @@
-"""Finding a loader's mistakes, in real networks that are wrapped as a user's."""
+"""The check finds a loader's mistakes in real networks that are wrapped as a user's would be."""
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ from goleague.league.tournament.demo import SERIES
 from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.diagnosis import diagnose
-from goleague.selfplay.games.go.conventions.positions import EACH, sample_for
+from goleague.selfplay.games.go.conventions.positions import EACH, probe_positions
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import Backend
@@ -51,7 +51,7 @@ def test_each_mistake_is_named(name, size, mistake):
     assert kinds_of(as_users(path, mistake, size), size) == [KINDS[mistake]]
 
 
-def test_no_checkpoint_of_ours_has_a_problem_and_the_first_cannot_be_told():
+def test_no_checkpoint_of_ours_has_a_problem_and_the_first_is_too_weak_to_judge():
     for folder in (SERIES, SUPERVISED):
         found = [diagnosis_of(load_network(path)) for path in sorted(folder.glob("*.safetensors"))]
         assert not any(diagnosis.problems for diagnosis in found)
@@ -65,7 +65,7 @@ def test_katagos_networks_pass_on_any_board(name, size):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_random_weights_raise_no_alarm_however_large(seed):
+def test_random_weights_show_no_problem_however_large(seed):
     torch.manual_seed(seed)
     size, inputs = (5, 7, 9)[seed % 3], ("alphago-zero", "katago")[seed % 2]
     network = AlphaGoZeroNet(size, 2, 16, inputs=inputs, pooling=seed % 4 > 1).eval()
@@ -87,7 +87,7 @@ def test_batch_norm_that_was_traced_in_training_mode_is_named():
     assert kinds_of(CustomNet(traced, network.encoder)) == ["training_mode"]
 
 
-def test_a_model_that_draws_its_own_symmetry_is_sound():
+def test_a_model_that_draws_its_own_symmetry_has_no_problem():
     def turned(network, planes, features):
         turns = int(torch.randint(4, ()))
         policy, value, *_ = network(planes.rot90(turns, (2, 3)), features)
@@ -98,11 +98,11 @@ def test_a_model_that_draws_its_own_symmetry_is_sound():
 
 
 def test_several_mistakes_are_named_together():
-    def muddled(network, *inputs):
+    def mistaken(network, *inputs):
         policy, value, lead, *_ = network(*inputs)
         return policy.roll(1, 1), (1 - value) / 2, -lead
 
-    assert kinds_of(changed(muddled)) == ["pass_first", "value_range", "lead_negated"]
+    assert kinds_of(changed(mistaken)) == ["pass_first", "value_range", "lead_negated"]
 
 
 def test_the_line_in_each_message_does_what_was_tried():
@@ -126,10 +126,10 @@ def test_the_line_in_each_message_does_what_was_tried():
 
 @pytest.mark.parametrize(("size", "komi"), [(5, 24), (6, 0.5), (9, 7), (19, -30)])
 def test_colour_predicts_nothing_in_the_positions(size, komi):
-    sample = sample_for(Go.with_rules(size=size, komi=komi))
-    colours = sample.colours[EACH:]
-    assert (colours.sum(), sample.results.sum(), colours @ sample.results) == (0, 0, 0)
-    assert np.allclose(sample.moves.sum(axis=1), 1)
+    probes = probe_positions(Go.with_rules(size=size, komi=komi))
+    colours = probes.colours[EACH:]
+    assert (colours.sum(), probes.results.sum(), colours @ probes.results) == (0, 0, 0)
+    assert np.allclose(probes.moves.sum(axis=1), 1)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from support import program
 from support.arenas import play_all
 from support.leagues import is_running, mock_command, wait_until
 
-RULES, RANDOM, CPU = Go(9, 7), RandomPlayer(), torch.device("cpu")
+GAME, RANDOM, CPU = Go(9, 7), RandomPlayer(), torch.device("cpu")
 
 
 def engine(command, timeout=30):
@@ -45,7 +45,7 @@ def mocks_alive(tag):
 )
 def test_a_failure_voids_the_game_and_keeps_its_cause(behaviour, cause, tmp_path):
     mock = engine(mock_command(behaviour, 2, tmp_path), timeout=2 if behaviour == "hang" else 30)
-    first, second = play_all(RULES, [(RANDOM, mock)] * 2, Capacity(1, 1, 1))
+    first, second = play_all(GAME, [(RANDOM, mock)] * 2, Capacity(1, 1, 1))
     assert (first.winner, first.ending, first.at_fault) == (None, "void", 1)
     assert cause in first.cause
     assert len(first.moves) == len(second.moves) == 3  # The second game got a new process.
@@ -53,7 +53,7 @@ def test_a_failure_voids_the_game_and_keeps_its_cause(behaviour, cause, tmp_path
 
 
 def test_an_illegal_move_forfeits():
-    (result,) = play_all(RULES, [(engine(mock_command("illegal", 2)), RANDOM)])
+    (result,) = play_all(GAME, [(engine(mock_command("illegal", 2)), RANDOM)])
     assert (result.winner, result.ending, result.at_fault) == ("W", "forfeit", 0)
     assert "illegal" in result.cause
 
@@ -62,12 +62,12 @@ def test_an_illegal_move_forfeits():
     ("behaviour", "ending"), [("resign", "resignation"), ("pass", "passes"), ("chatty", "passes")]
 )
 def test_odd_but_proper_engines_just_lose(behaviour, ending):
-    (result,) = play_all(RULES, [(RANDOM, engine(mock_command(behaviour)))])
+    (result,) = play_all(GAME, [(RANDOM, engine(mock_command(behaviour)))])
     assert (result.winner, result.ending) == ("B", ending)
 
 
-def test_a_thinking_engine_holds_up_no_other_game(tmp_path):
-    with Arena(RULES, Capacity(4, 4, 1), CPU) as arena:
+def test_a_slow_engine_delays_no_other_game(tmp_path):
+    with Arena(GAME, Capacity(4, 4, 1), CPU) as arena:
         arena.start(GameRequest(0, engine(mock_command("hang", 1, tmp_path), 600), RANDOM, 0))
         wait_until(lambda: not arena.step() and len(mocks_alive(str(tmp_path))) == 2)
         arena.start(GameRequest(1, RANDOM, RANDOM, 0))
@@ -82,29 +82,29 @@ def test_an_engine_that_leaves_dead_stones_wins_all_the_same():
         assert result.margin > 20
 
 
-def test_the_rehearsal_learns_an_engines_version():
+def test_the_player_check_learns_an_engines_version():
     gnugo = engine(f"{program('gnugo')} --mode gtp --level 0")
-    assert check_player(gnugo, RULES, CPU, False).version.startswith("GNU Go 3.")
+    assert check_player(gnugo, GAME, CPU, False).version.startswith("GNU Go 3.")
 
 
 @pytest.mark.parametrize(
     ("command", "cause"),
     [("true", "exited with status 0"), ("cat", "not GTP"), ("/", "cannot be started")],
 )
-def test_the_rehearsal_finds_a_program_that_is_no_engine(command, cause):
+def test_the_player_check_finds_a_program_that_is_no_engine(command, cause):
     with pytest.raises(PlayerError, match=cause):
-        check_player(engine(command), RULES, CPU, False)
+        check_player(engine(command), GAME, CPU, False)
 
 
 @pytest.mark.parametrize(("name", "gets_a_clock"), [("Pachi", False), ("Leela Zero", True)])
 def test_a_clock_is_sent_only_to_take_leela_zeros_own_away(name, gets_a_clock, monkeypatch):
     monkeypatch.setenv("MOCK_NAME", name)
-    with closing(GtpClient(engine(mock_command("pass")), RULES)) as process:
+    with closing(GtpClient(engine(mock_command("pass")), GAME)) as process:
         assert (process.choose([]) == RESIGN) == gets_a_clock
 
 
 def test_a_pass_is_never_taken_back(monkeypatch):
     """Asked to clean up, Leela Zero fills its own seki."""
     monkeypatch.setenv("MOCK_COMMANDS", "undo\nkgs-genmove_cleanup")
-    with closing(GtpClient(engine(mock_command("pass")), RULES)) as passer:
+    with closing(GtpClient(engine(mock_command("pass")), GAME)) as passer:
         assert passer.choose([]) == 81

@@ -21,7 +21,7 @@ from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.gtp_server import serve
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
-from goleague.selfplay.games.go.protocol.time_control import TimeControl
+from goleague.selfplay.games.go.protocol.gtp_state import TimeControl
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players import mcts_searcher
@@ -32,18 +32,18 @@ from support import B6, katago_network, program, shared
 from support.arenas import play_requests
 from support.leagues import LEAGUE, assert_refused, league, save_network, weights
 
-RULES, CPU = Go(5, 0.5), torch.device("cpu")
+GAME, CPU = Go(5, 0.5), torch.device("cpu")
 
 
-def engine(text, source, sink, rules=RULES):
-    (participant,) = from_notation([str(text)], rules, PlayerDefaults())
-    serve(participant.name, participant.player, rules, CPU, True, 1, (source, sink))
+def engine(text, source, sink, game=GAME):
+    (participant,) = from_notation([str(text)], game, PlayerDefaults())
+    serve(participant.name, participant.player, game, CPU, True, 1, (source, sink))
 
 
-def talk(script, player="rollout@visits=30", rules=RULES):
-    """The answers, without their blank lines."""
+def talk(script, player="rollout@visits=30", game=GAME):
+    """Send the commands of a script, and return the answers without their blank lines."""
     script = script if isinstance(script, bytes) else script.replace(";", "\n").encode()
-    engine(player, io.BytesIO(script), sink := io.BytesIO(), rules)
+    engine(player, io.BytesIO(script), sink := io.BytesIO(), game)
     *answers, rest = sink.getvalue().decode().split("\n\n")
     assert rest == ""
     return [answer.rstrip(" ") for answer in answers]
@@ -83,8 +83,8 @@ def test_a_version_that_lizzie_accepts():
     ],
 )
 def test_a_malformed_command_gets_an_error_and_the_engine_lives(command, net):
-    refusal, move = talk(f"{command};genmove b", f"{net}@visits=2")
-    assert re.fullmatch(r"\?9? \S.*", refusal)
+    error, move = talk(f"{command};genmove b", f"{net}@visits=2")
+    assert re.fullmatch(r"\?9? \S.*", error)
     assert re.fullmatch(r"= (pass|[A-E][1-5])", move)
 
 
@@ -150,6 +150,8 @@ def test_a_lost_game_is_resigned():
 
 
 class Lines(queue.SimpleQueue):
+    """An output stream whose writes another thread can wait for."""
+
     write = queue.SimpleQueue.put
 
     def flush(self):
@@ -192,22 +194,22 @@ def test_an_analysis_streams_until_the_next_command(command, figures):
     os.close(writing_end)
 
 
-def searched(searcher, game):
-    searcher.begin(game.position)
+def searched(searcher, state):
+    searcher.begin(state.position)
     while searcher.think():
         pass
-    return pv.root_of(searcher._hall, 0, game.to_play - 1)
+    return pv.root_of(searcher._buffers, 0, state.to_play - 1)
 
 
 def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
     batches, run = [], Backend.__call__
     monkeypatch.setattr(
-        Backend, "__call__", lambda s, x, n: batches.append(len(x[0])) or run(s, x, n)
+        Backend, "__call__", lambda *args: batches.append(len(args[1][0])) or run(*args)
     )
     searcher = mcts_searcher.MctsSearcher(
-        NetworkPlayer(weights(net), SearchParams(2000)), 5, CPU, seed=1
+        NetworkPlayer(weights(net), SearchParams(2000)), GAME, CPU, seed=1
     )
-    nodes, root = searched(searcher, GoState(RULES))
+    nodes, root = searched(searcher, GoState(GAME))
     assert root["visits"] == 2000 == 1 + sum(each.visits for each in searcher.candidates())
     assert max(batches) == 64
     assert np.mean(batches) > 20
@@ -218,12 +220,12 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
 def test_a_leaf_at_a_time_it_plays_the_arenas_game(net, monkeypatch):
     monkeypatch.setattr(mcts_searcher, "_VISITS_A_LEAF", 10**6)
     player = NetworkPlayer(weights(net), SearchParams(20, resign=0))
-    searcher, game = mcts_searcher.MctsSearcher(player, RULES, CPU, seed=1), GoState(RULES)
-    while not game.is_over:
-        searched(searcher, game)
-        game.play(searcher.decide())
-    (result,) = play_requests(RULES, [GameRequest(0, player, player, int(searcher._table["seed"]))])
-    assert game.moves == result.moves.tolist()
+    searcher, state = mcts_searcher.MctsSearcher(player, GAME, CPU, seed=1), GoState(GAME)
+    while not state.is_over:
+        searched(searcher, state)
+        state.play(searcher.decide())
+    (result,) = play_requests(GAME, [GameRequest(0, player, player, int(searcher._slot["seed"]))])
+    assert state.moves == result.moves.tolist()
 
 
 @pytest.mark.parametrize("settings", [(60, 0, 0), (30, 20, 10), (0, 3, 1), (5, 2, 1, True)])
@@ -246,7 +248,7 @@ def test_a_search_with_no_budget_stops_at_its_clock(net):
     assert re.fullmatch(r"=\n(info move \w+ visits 1 .*\n)?play \w+", talk(script, net)[2])
 
 
-def test_the_program_plays_in_a_league_and_keeps_a_loaders_prints_off_the_wire():
+def test_the_program_plays_in_a_league_and_keeps_a_loaders_prints_out_of_its_answers():
     Path("mine.py").write_text(
         "from goleague.selfplay import AlphaGoZeroNet\n"
         "def load(path): print('hello'); return AlphaGoZeroNet(5, 1, 8), 'alphago-zero'"

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.evaluation import evaluate_game
+from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries
 from goleague.selfplay.games.go.rules.ruleset import KO_RULES
@@ -20,53 +20,53 @@ from support.katago import RandomNetwork, assert_agrees, oracle
 OPENING = "E5 C3 G3 C6 D7 D6 E6 C7 pass D8"
 
 
-def reference_games():
-    """Every position of the reference file that is inside our rules and sizes."""
+def reference_positions():
+    """Yield each position of the reference file that is within our rules and sizes."""
     reference = json.loads(shared("networks", "katago-raw-nn.json").read_text())
     for case in reference["positions"]:
-        size, rules = case["width"], case["rules"]
-        hides_history = rules["friendlyPassOk"] and case["moves"][-1][1] == "pass"
+        size, theirs = case["width"], case["rules"]
+        hides_history = theirs["friendlyPassOk"] and case["moves"][-1][1] == "pass"
         if size == case["height"] and not hides_history:
             stones = [from_vertex(vertex, size) for vertex in case["handicap_stones"]]
-            komi = case["komi"] + len(stones) * (rules["whiteHandicapBonus"] == "N")
-            game = GoState(Go(size, komi, rules["ko"].lower(), rules["suicide"]), stones)
-            yield case, play(game, " ".join(vertex for _, vertex in case["moves"]))
+            komi = case["komi"] + len(stones) * (theirs["whiteHandicapBonus"] == "N")
+            state = GoState(Go(size, komi, theirs["ko"].lower(), theirs["suicide"]), stones)
+            yield case, play(state, " ".join(vertex for _, vertex in case["moves"]))
 
 
 @pytest.mark.parametrize("ending", [".bin.gz", ".txt.gz"])
 def test_inputs_and_outputs_match_the_reference_file(ending):
     network = load_network(katago_network(B6.replace(".bin.gz", ending)))
-    cases = list(reference_games())
+    cases = list(reference_positions())
     assert len(cases) == 24
-    for case, game in cases:
-        planes, features = network.encoder(np.array([game.position]), np.zeros(1, np.uint8))
+    for case, state in cases:
+        planes, features = network.encoder(np.array([state.position]), np.zeros(1, np.uint8))
         ones = {
             str(i): np.flatnonzero(p).tolist() for i, p in enumerate(planes[0]) if i and p.any()
         }
         assert ones == case["inputs"]["spatial"], case["name"]
         assert features[0] == pytest.approx(case["inputs"]["global"]), case["name"]
-        assert_agrees(evaluate_game(network, game), case["engine"], game.rules.size)
+        assert_agrees(evaluate_state(network, state), case["engine"], state.rules.size)
 
 
 def test_every_position_of_random_games_matches_the_live_engine():
     network = load_network(katago_network(B6))
     with oracle(katago_network(B6)) as katago:
         for seed, size in enumerate([5, 6, 7, 5, 8, 9]):
-            rules = Go(size, 7 - seed / 2, KO_RULES[seed % 3], suicide=seed % 2 == 1)
-            katago.set_up(GoState(rules))
-            for game in wander(rules, seed):
-                katago.ask(last_move_as_gtp(game))
-                assert_agrees(evaluate_game(network, game), katago.raw(), size)
+            game = Go(size, 7 - seed / 2, KO_RULES[seed % 3], suicide=seed % 2 == 1)
+            katago.set_up(GoState(game))
+            for state in wander(game, seed):
+                katago.ask(last_move_as_gtp(state))
+                assert_agrees(evaluate_state(network, state), katago.raw(), size)
 
 
 @pytest.mark.parametrize("name", [B10, B28])
 def test_larger_networks_match_the_live_engine(name):
     network = load_network(katago_network(name))
-    middle = next(game for game in wander(Go(19, 7.5), 1) if len(game.moves) == 150)
+    middle = next(state for state in wander(Go(19, 7.5), 1) if len(state.moves) == 150)
     with oracle(katago_network(name)) as katago:
-        for game in (play(GoState(Go(9, 7)), OPENING), middle):
-            katago.set_up(game)
-            assert_agrees(evaluate_game(network, game), katago.raw(), game.rules.size)
+        for state in (play(GoState(Go(9, 7)), OPENING), middle):
+            katago.set_up(state)
+            assert_agrees(evaluate_state(network, state), katago.raw(), state.rules.size)
 
 
 @pytest.mark.parametrize("version", range(8, 17))
@@ -74,21 +74,21 @@ def test_every_version_matches_the_live_engine(version, tmp_path):
     binary = version % 2 == 0
     path = tmp_path / ("net.bin" if binary else "net.txt")
     path.write_bytes(bytes(RandomNetwork(version, binary)))
-    game = play(GoState(Go(9, 6.5, "simple")), OPENING)
+    state = play(GoState(Go(9, 6.5, "simple")), OPENING)
     with oracle(path) as katago:
-        katago.set_up(game)
-        assert_agrees(evaluate_game(load_network(path), game), katago.raw(), 9)
+        katago.set_up(state)
+        assert_agrees(evaluate_state(load_network(path), state), katago.raw(), 9)
 
 
 def test_symmetries_are_numbered_as_the_engine_numbers_them():
     backend = Backend(load_network(katago_network(B6)), torch.device("cpu"))
-    game = play(GoState(Go(9, 7)), OPENING)
+    state = play(GoState(Go(9, 7)), OPENING)
     outputs = backend(
-        backend.encode(np.array([game.position] * 8), np.arange(8, dtype=np.uint8)), Go(9, 7)
+        backend.encode(np.array([state.position] * 8), np.arange(8, dtype=np.uint8)), Go(9, 7)
     )
-    legal = legal_mask(game.position)
+    legal = legal_mask(state.position)
     with oracle(katago_network(B6)) as katago:
-        katago.set_up(game)
+        katago.set_up(state)
         for symmetry in range(8):
             ours = torch.tensor(outputs.policy[symmetry, symmetries(9)[symmetry]][legal]).softmax(0)
             theirs = [p for p in katago.raw(symmetry)["policy"] if p is not None]
@@ -96,10 +96,10 @@ def test_symmetries_are_numbered_as_the_engine_numbers_them():
 
 
 def test_a_text_file_saved_on_windows_reads_the_same(tmp_path):
-    text, game = bytes(RandomNetwork(15, binary=False)), play(GoState(Go(9, 7)), OPENING)
+    text, state = bytes(RandomNetwork(15, binary=False)), play(GoState(Go(9, 7)), OPENING)
     (tmp_path / "a.txt").write_bytes(text)
     (tmp_path / "b.txt").write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n")
-    first, second = (evaluate_game(load_network(tmp_path / n), game) for n in ("a.txt", "b.txt"))
+    first, second = (evaluate_state(load_network(tmp_path / n), state) for n in ("a.txt", "b.txt"))
     assert first == second
 
 

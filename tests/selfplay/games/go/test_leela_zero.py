@@ -21,12 +21,12 @@ from support import program
 from support.leagues import league
 from support.records import command_json
 
-RULES, CPU = Go(19, 7.5), torch.device("cpu")
+GAME, CPU = Go(19, 7.5), torch.device("cpu")
 
 
 @cache
 def text(version=1, size=19, blocks=2, channels=16, width=256, seed=1):
-    """Random weights, with biases and means that matter."""
+    """Return a file of random weights, whose biases and means are large enough to matter."""
     rng, lines, area = np.random.RandomState(seed), [str(version)], size * size
 
     def line(count, low, high):
@@ -57,11 +57,11 @@ def saved(content, name="net.txt"):
     return Path(name)
 
 
-def heat_map(backend, game):
-    """As the engine prints it: thousandths, rounded down, and 0 on stones."""
-    outputs = backend(backend.encode(np.array([game.position]), np.zeros(1, np.uint8)), Go(19, 7))
+def heat_map(backend, state):
+    """Return the policy as the engine prints it, in thousandths rounded down, and the win rate."""
+    outputs = backend(backend.encode(np.array([state.position]), np.zeros(1, np.uint8)), Go(19, 7))
     heat = (1000 * torch.from_numpy(outputs.policy[0]).softmax(0)).int().numpy()
-    heat[:-1][game.stones.ravel() > 0] = 0
+    heat[:-1][state.stones.ravel() > 0] = 0
     return heat, (1 + outputs.value[0]) / 2
 
 
@@ -76,12 +76,12 @@ def heat_map(backend, game):
 )
 def test_reference_values(moves, wins, heat):
     assert hashlib.sha256(text()).hexdigest().startswith("174dcd21075e9626")
-    game = GoState(RULES)
+    state = GoState(GAME)
     for vertex in moves.split():
-        game.play(from_vertex(vertex, 19))
+        state.play(from_vertex(vertex, 19))
     for version, win in enumerate(wins, start=1):
         assert evaluate(saved(text(version)), moves).win == pytest.approx(win, abs=1e-5)
-    ours, _ = heat_map(Backend(load_network(Path("net.txt")), CPU), game)
+    ours, _ = heat_map(Backend(load_network(Path("net.txt")), CPU), state)
     assert [ours[from_vertex(vertex, 19)] for vertex in ("Q14", "N11", "K5")] == heat
 
 
@@ -90,18 +90,18 @@ def test_outputs_are_those_of_the_live_engine(version):
     path = saved(gzip.compress(text(version), 1), "net.gz")
     backend, script, ours = Backend(load_network(path), CPU), [], []
     for handicap in ([], ["D4", "Q16", "D16"]):
-        game = GoState(RULES, [from_vertex(vertex, 19) for vertex in handicap], seed=version)
+        state = GoState(GAME, [from_vertex(vertex, 19) for vertex in handicap], seed=version)
         script += ["clear_board", *["fixed_handicap 3"] * bool(handicap)]
         for turn in range(330):
             if turn < 10 or turn % 20 < 3:
                 script.append("heatmap 0")
-                ours.append(heat_map(backend, game))
-            move = 361 if turn in (40, 100, 101) else game.random_move()
-            script.append(f"play {'.bw'[game.to_play]} {to_vertex(move, 19)}")
-            game.play(move)
+                ours.append(heat_map(backend, state))
+            move = 361 if turn in (40, 100, 101) else state.random_move()
+            script.append(f"play {'.bw'[state.to_play]} {to_vertex(move, 19)}")
+            state.play(move)
     engine = [program("leelaz"), "--cpu-only", "--gtp", "--noponder", "-t", "1", "-w", path]
-    said = subprocess.run(engine, input="\n".join(script) + "\n", capture_output=True, text=True)
-    lines = said.stderr.splitlines()
+    output = subprocess.run(engine, input="\n".join(script) + "\n", capture_output=True, text=True)
+    lines = output.stderr.splitlines()
     ends = [index for index, line in enumerate(lines) if line.startswith("winrate:")]
     for (heat, win), end in zip(ours, ends, strict=True):
         theirs = " ".join(lines[end - 20 : end]).replace("pass:", "").split()
@@ -119,7 +119,7 @@ def test_every_arithmetic_agrees(method):
 
 
 @pytest.mark.parametrize(
-    "respell",
+    "rewrite",
     [
         lambda x: x.replace(b"\n", b"\r\n"),
         lambda x: b"\xef\xbb\xbf" + x.rstrip(),
@@ -127,13 +127,13 @@ def test_every_arithmetic_agrees(method):
         lambda x: x.replace(b" ", b"e0\t"),
     ],
 )
-def test_a_file_as_people_save_it_reads_the_same(respell):
+def test_a_file_as_people_save_it_reads_the_same(rewrite):
     clean = text(size=5)
-    assert evaluate(saved(respell(clean)), "C3") == evaluate(saved(clean), "C3")
+    assert evaluate(saved(rewrite(clean)), "C3") == evaluate(saved(clean), "C3")
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("damage", "cause"),
     [
         (lambda x: b"3" + x[1:], "version 3"),
         (lambda x: x[: len(x) // 2], r"has \d+ lines"),
@@ -143,9 +143,9 @@ def test_a_file_as_people_save_it_reads_the_same(respell):
         (lambda x: gzip.compress(x)[:-99], "gzip"),
     ],
 )
-def test_a_bad_file_is_refused_with_its_cause(spoil, cause):
+def test_a_bad_file_is_refused_with_its_cause(damage, cause):
     with pytest.raises(LeagueError, match=f"net.txt: .*{cause}"):
-        evaluate(saved(spoil(text(size=5))))
+        evaluate(saved(damage(text(size=5))))
 
 
 def test_a_pool_gives_its_board_and_a_foreign_komi_is_warned_of():
@@ -154,9 +154,9 @@ def test_a_pool_gives_its_board_and_a_foreign_komi_is_warned_of():
     saved(b"2\nthings to do\n", "pool/notes.txt")
     run = ["run", "--pool", "pool", "--baseline", "none", "--visits", 2, "--games", 4]
     assert len(command_json(*run, "--out", "usual")["players"]) == 2
-    said = " ".join(league(*run, "--komi", 2).stderr.split())
-    assert "5×5" in said
-    assert "as if komi were 7.5, and here it is 2" in said
+    output = " ".join(league(*run, "--komi", 2).stderr.split())
+    assert "5×5" in output
+    assert "as if komi were 7.5, and here it is 2" in output
 
 
 def test_the_preset_plays_whole_games():
@@ -171,4 +171,4 @@ def test_the_preset_plays_whole_games():
 def test_their_own_komi_is_the_default_on_any_board():
     saved(text(size=9), "pool/a.txt")
     command_json("run", "--pool", "pool", "--baseline", "random", "--visits", 1, "--games", 2)
-    assert {game["komi"] for game in command_json("games", "pool")} == {7.5}
+    assert {row["komi"] for row in command_json("games", "pool")} == {7.5}

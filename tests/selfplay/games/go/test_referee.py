@@ -42,7 +42,7 @@ def test_two_engines_that_list_nothing_are_not_believed_against_a_sure_judgement
     assert settled(scripted(), scripted()) == ("B", 6.5, "playouts", "A1")
 
 
-def test_their_word_settles_a_doubt():
+def test_the_engines_agreement_settles_a_game_that_playouts_leave_in_doubt():
     engine = scripted(moves=UNSETTLED)
     assert settled(engine, engine, komi=40.5) == ("W", -7.5, "engines", None)
 
@@ -55,12 +55,8 @@ def test_a_pass_that_wins_with_a_seki_on_the_board_is_not_punished():
 
 @pytest.mark.parametrize("claim", ["", "D1,D2,D3,D4,D5,D6,D7,B2,B1,B5", "nonsense"])
 def test_where_they_disagree_playouts_settle_it(claim):
-    assert settled(scripted("--dead", "A1"), scripted("--dead", claim)) == (
-        "B",
-        6.5,
-        "playouts",
-        "A1",
-    )
+    found = settled(scripted("--dead", "A1"), scripted("--dead", claim))
+    assert found == ("B", 6.5, "playouts", "A1")
 
 
 @pytest.mark.parametrize("referee", ["gnugo", "katago@model={}", "{}", "rollout@visits=200"])
@@ -72,7 +68,7 @@ def test_any_player_can_be_the_referee(referee):
     assert found == ("B", 6.5, "referee", "A1")
 
 
-def test_a_game_in_doubt_is_void_and_an_engine_that_ends_all_so_is_retired(capfd):
+def test_a_game_in_doubt_is_void_and_an_engine_that_ends_all_so_is_dropped(capfd):
     a, b = (scripted("--dead", dead, moves=UNSETTLED) for dead in (UNSETTLED[1], ""))
     with pytest.raises(LeagueError, match="Fewer than two players"):
         settled(a, b, komi=40.5, games=40, engine_games=20)

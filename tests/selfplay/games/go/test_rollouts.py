@@ -27,16 +27,16 @@ from support.boards import diagram, play, wander
 from support.leagues import save_network
 from support.records import command_json
 
-RULES, PATTERNS = Go(7, 8.5), bundled("patterns")
+GAME, PATTERNS = Go(7, 8.5), bundled("patterns")
 
 
-def ask(evaluator, game, symmetry=0):
-    inputs = evaluator.encode(np.array([game.position]), np.array([symmetry], np.uint8))
-    return [part[0] for part in evaluator(inputs, game.rules.size)]
+def ask(evaluator, state, symmetry=0):
+    inputs = evaluator.encode(np.array([state.position]), np.array([symmetry], np.uint8))
+    return [part[0] for part in evaluator(inputs, state.rules)]
 
 
-def logits_of(game, symmetry=0):
-    return ask(MixedEvaluator(Mix(PATTERNS, 1, "patterns"), None), game, symmetry)[0]
+def logits_of(state, symmetry=0):
+    return ask(MixedEvaluator(Mix(PATTERNS, 1, "patterns"), None), state, symmetry)[0]
 
 
 @njit
@@ -50,7 +50,7 @@ def one_move(state, factors, last, colour):
 
 
 @pytest.mark.parametrize("size", [5, 9, 19])
-def test_the_odds_that_are_kept_up_are_those_of_a_fresh_look(size):
+def test_odds_that_are_updated_move_by_move_equal_those_computed_afresh(size):
     factors, position = rollouts.factors_of(PATTERNS), GoState(Go(size, 0)).position
 
     def fresh(board):
@@ -70,13 +70,13 @@ def test_the_odds_that_are_kept_up_are_those_of_a_fresh_look(size):
 
 
 def test_a_turned_game_gets_the_turned_policy():
-    moves = list(wander(RULES, seed=3))[-1].moves[:45]
+    moves = list(wander(GAME, seed=3))[-1].moves[:45]
     for symmetry, image in enumerate(symmetries(7)):
-        game, turned = GoState(RULES), GoState(RULES)
+        state, turned = GoState(GAME), GoState(GAME)
         for move in moves:
-            game.play(move)
+            state.play(move)
             turned.play(int(image[move]))
-            np.testing.assert_allclose(logits_of(game, symmetry), logits_of(turned), atol=0.02)
+            np.testing.assert_allclose(logits_of(state, symmetry), logits_of(turned), atol=0.02)
 
 
 def test_the_images_of_patterns_are_permutations():
@@ -90,8 +90,8 @@ def test_the_images_of_patterns_are_permutations():
 
 def test_it_saves_a_chain_from_atari_and_never_fills_an_eye():
     rows = [". X . . . . .", "X X . . . . .", ". . O O . . .", ". O X X . . ."]
-    game = play(diagram("\n".join([*rows, ". . O . . . .", *[". " * 7] * 2]), "O"), "D3")
-    logits = logits_of(game)
+    state = play(diagram("\n".join([*rows, ". . O . . . .", *[". " * 7] * 2]), "O"), "D3")
+    logits = logits_of(state)
     assert to_vertex(int(logits.argmax()), 7) == "E4"
     assert logits[0] == logits[-1] == -1e4
 
@@ -99,23 +99,23 @@ def test_it_saves_a_chain_from_atari_and_never_fills_an_eye():
 def test_learnt_rollouts_beat_uniform_ones():
     search = SearchParams(60, cpuct=4, fpu=0, focus=0, score=0.2, trust=1)
     learnt = RolloutPlayer(search, Mix(PATTERNS, 1, "equal"))
-    assert score(RULES, learnt, RolloutPlayer(search), 40) > 0.7
+    assert score(GAME, learnt, RolloutPlayer(search), 40) > 0.7
 
 
 def test_lambda_weighs_the_rollout_against_the_network():
     backend = Backend(
         load_network(save_network(Path("a.safetensors"), size=7)), torch.device("cpu")
     )
-    game = play(GoState(RULES), "D4 C3")
-    policy, value, _ = ask(backend, game)
-    _, result, margin = ask(MixedEvaluator(Mix(PATTERNS, 1, "equal"), None), game)
+    state = play(GoState(GAME), "D4 C3")
+    policy, value, _ = ask(backend, state)
+    _, result, margin = ask(MixedEvaluator(Mix(PATTERNS, 1, "equal"), None), state)
     assert result == np.sign(margin) != 0
     for share in (0, 0.25, 1):
-        mixed = ask(MixedEvaluator(Mix(PATTERNS, share, "network"), backend), game)
+        mixed = ask(MixedEvaluator(Mix(PATTERNS, share, "network"), backend), state)
         np.testing.assert_array_equal(mixed[0], policy)
         assert mixed[1] == pytest.approx((1 - share) * value + share * result)
-    without_policy = ask(MixedEvaluator(Mix(PATTERNS, 0, "patterns"), backend), game)
-    np.testing.assert_array_equal(without_policy[0], logits_of(game))
+    without_policy = ask(MixedEvaluator(Mix(PATTERNS, 0, "patterns"), backend), state)
+    np.testing.assert_array_equal(without_policy[0], logits_of(state))
 
 
 def test_every_mix_is_a_player_of_its_own():
@@ -128,14 +128,14 @@ def test_every_mix_is_a_player_of_its_own():
 
 
 def test_both_models_are_learnt_from_a_leagues_games():
-    teacher = "rollout@patterns=bundled,visits=1,temperature=1,final_temperature=1,resign=0"
-    match(teacher, teacher, Settings(size=7, games=300, out="games", workers=1, seed=1), quiet=True)
+    source = "rollout@patterns=bundled,visits=1,temperature=1,final_temperature=1,resign=0"
+    match(source, source, Settings(size=7, games=300, out="games", workers=1, seed=1), quiet=True)
     assert command_json("fit", "patterns", "games", "--out", "p.json")["accuracy"] > 0.2
     assert command_json("fit", "evaluation", "games", "--out", "e.json")["accuracy"] > 0.6
     assert json.loads(Path("e.json").read_text())["weights"]["stones"] > 0
     settings = Settings(size=7, games=20, workers=1, seed=1)
-    for pupil in ("rollout@patterns=p.json,visits=1", "alphabeta@evaluation=e.json,depth=1"):
-        assert match(pupil, "random", settings, quiet=True).score > 0.8
+    for fitted in ("rollout@patterns=p.json,visits=1", "alphabeta@evaluation=e.json,depth=1"):
+        assert match(fitted, "random", settings, quiet=True).score > 0.8
 
 
 @pytest.mark.parametrize(

@@ -26,40 +26,40 @@ O O O . .
 
 @pytest.mark.parametrize("ko", KO_RULES)
 def test_a_ko_may_be_retaken_only_after_a_threat(ko):
-    game = play(diagram(KO, ko=ko), "C4")
-    assert game.stones[1, 1] == 0
-    assert not is_legal(game, "B4")
-    assert is_legal(play(game, "E1 A1"), "B4")
+    state = play(diagram(KO, ko=ko), "C4")
+    assert state.stones[1, 1] == 0
+    assert not is_legal(state, "B4")
+    assert is_legal(play(state, "E1 A1"), "B4")
 
 
 @pytest.mark.parametrize(("ko", "legal"), [("positional", False), ("situational", True)])
 def test_only_positional_superko_bars_a_board_with_the_other_side_to_play(ko, legal):
-    game = diagram(". . O . .\nO O O . .\n. . . . .\n. . . . .\n. . . . .", ko=ko, suicide=True)
-    play(game, "A5 pass")  # Suicide would bring back the first board, with White to play.
-    assert is_legal(game, "B5") == legal
+    state = diagram(". . O . .\nO O O . .\n. . . . .\n. . . . .\n. . . . .", ko=ko, suicide=True)
+    play(state, "A5 pass")  # Suicide would bring back the first board, with White to play.
+    assert is_legal(state, "B5") == legal
 
 
 def test_suicide_of_a_chain_is_an_option_and_of_one_stone_is_not():
     assert not is_legal(diagram(CORNER), "B5")
-    game = play(diagram(CORNER, suicide=True), "B5")
-    assert game.stones[0, :2].tolist() == [0, 0]
-    assert not is_legal(game, "E1")
+    state = play(diagram(CORNER, suicide=True), "B5")
+    assert state.stones[0, :2].tolist() == [0, 0]
+    assert not is_legal(state, "E1")
 
 
 def test_two_passes_end_the_game():
-    game = play(GoState(Go(9, 6.5)), "E6 pass")
-    assert not game.is_over
-    assert play(game, "pass").is_over
-    assert game.margin() == 74.5
+    state = play(GoState(Go(9, 6.5)), "E6 pass")
+    assert not state.is_over
+    assert play(state, "pass").is_over
+    assert state.margin() == 74.5
 
 
 def test_under_simple_ko_a_second_pass_on_one_board_ends_the_game():
-    game = diagram(
+    state = diagram(
         ". . O . .\nO O O . .\n. . . . .\n. . . . .\n. . . . .", "O", ko="simple", suicide=True
     )
-    play(game, "pass A5 pass B5")
-    assert not game.is_over
-    assert play(game, "pass").is_over
+    play(state, "pass A5 pass B5")
+    assert not state.is_over
+    assert play(state, "pass").is_over
 
 
 def test_stones_in_pass_alive_territory_are_dead_and_others_are_not():
@@ -70,35 +70,27 @@ def test_stones_in_pass_alive_territory_are_dead_and_others_are_not():
 
 
 def test_an_illegal_move_changes_nothing():
-    game = play(GoState(Go(5, 0)), "C3")
+    state = play(GoState(Go(5, 0)), "C3")
     with pytest.raises(ValueError, match="C3 is illegal"):
-        play(game, "C3")
-    assert game.moves == [12]
+        play(state, "C3")
+    assert state.moves == [12]
 
 
 @pytest.mark.parametrize("symmetry", range(8))
 def test_a_turned_game_is_the_same_game(symmetry):
-    rules, image = Go(7, 0.5), symmetries(7)[symmetry]
-    turned = GoState(rules)
-    for game in wander(rules, seed=symmetry):
-        turned.play(int(image[game.moves[-1]]))
-        assert (legal_mask(turned.position)[image] == legal_mask(game.position)).all()
-    assert turned.margin() == game.margin()
-    assert fingerprint(np.array(turned.moves), 7) == fingerprint(np.array(game.moves), 7)
-    assert fingerprint(np.array(game.moves[1:]), 7) != fingerprint(np.array(game.moves), 7)
+    game, image = Go(7, 0.5), symmetries(7)[symmetry]
+    turned = GoState(game)
+    for state in wander(game, seed=symmetry):
+        turned.play(int(image[state.moves[-1]]))
+        assert (legal_mask(turned.position)[image] == legal_mask(state.position)).all()
+    assert turned.margin() == state.margin()
+    assert fingerprint(np.array(turned.moves), 7) == fingerprint(np.array(state.moves), 7)
+    assert fingerprint(np.array(state.moves[1:]), 7) != fingerprint(np.array(state.moves), 7)
 
 
 def test_the_eight_symmetries_differ():
-    assert {to_vertex(int(m), 9) for m in symmetries(9)[:, from_vertex("B9", 9)]} == {
-        "B9",
-        "B1",
-        "H9",
-        "H1",
-        "A8",
-        "A2",
-        "J8",
-        "J2",
-    }
+    images = {to_vertex(int(move), 9) for move in symmetries(9)[:, from_vertex("B9", 9)]}
+    assert images == {"B9", "B1", "H9", "H1", "A8", "A2", "J8", "J2"}
 
 
 @pytest.mark.parametrize("vertex", ["I1", "K1", "A0", "A10", "", "A", "A1 ", "resign", "A¹"])

@@ -62,15 +62,15 @@ def dead_in(count, size=7):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_with_nothing_called_dead_the_count_is_that_of_the_board_as_it_stands(seed):
-    rules = Go(5 + seed, 0.5, suicide=seed % 2 == 0)
-    for game in wander(rules, seed):
-        assert count_without(game, np.zeros(rules.size**2, bool)).margin == game.margin()
+    game = Go(5 + seed, 0.5, suicide=seed % 2 == 0)
+    for state in wander(game, seed):
+        assert count_without(state, np.zeros(game.size**2, bool)).margin == state.margin()
 
 
 @pytest.mark.parametrize("board", [INNER_SEKI, SEKI_IN_AN_EYE, SEKI_WITH_A_FALSE_EYE])
 def test_both_sides_of_a_seki_live(board):
-    count = count_by_playouts(game := diagram(board, komi=0.5))
-    assert (count.dead, count.margin, count.is_sure) == ((), game.margin(), True)
+    count = count_by_playouts(state := diagram(board, komi=0.5))
+    assert (count.dead, count.margin, count.is_sure) == ((), state.margin(), True)
 
 
 def test_a_group_with_one_eye_is_dead():
@@ -84,9 +84,9 @@ def test_a_group_that_could_live_or_die_is_a_doubt_only_if_the_winner_depends_on
 
 
 def test_an_unfinished_board_is_counted_as_it_stands_unless_that_is_disputed():
-    game = play(GoState(Go(5, 0.5)), "A1 B1 C1 D1 E1 pass pass")
-    assert count_by_playouts(game).is_sure
-    assert not count_by_playouts(game, claims=[1, -1]).is_sure
+    state = play(GoState(Go(5, 0.5)), "A1 B1 C1 D1 E1 pass pass")
+    assert count_by_playouts(state).is_sure
+    assert not count_by_playouts(state, claims=[1, -1]).is_sure
 
 
 def test_stones_that_nobody_surrounds_are_alive():

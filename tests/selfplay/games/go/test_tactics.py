@@ -23,9 +23,9 @@ LADDER = """
 """
 
 
-def ladders(game):
-    """The doomed stones, and the mover's moves that start a ladder."""
-    planes = KataGoEncoder()(np.array([game.position]), np.zeros(1, np.uint8))[0][0]
+def ladders(state):
+    """Return the stones that die in a ladder, and the mover's moves that start one."""
+    planes = KataGoEncoder()(np.array([state.position]), np.zeros(1, np.uint8))[0][0]
     return vertices(planes[14]), vertices(planes[17])
 
 
@@ -55,7 +55,7 @@ def test_playouts_end_settled_and_are_counted_rightly():
 
 
 def test_the_random_player_fills_no_eye_and_is_uniform():
-    game = diagram(". X . X .\nX X X X X\nX X X X X\nX X X X X\nX X . . .")
-    counts = np.bincount([game.random_move() for _ in range(900)], minlength=26)
+    state = diagram(". X . X .\nX X X X X\nX X X X X\nX X X X X\nX X . . .")
+    counts = np.bincount([state.random_move() for _ in range(900)], minlength=26)
     assert np.flatnonzero(counts).tolist() == [22, 23, 24]
     assert counts[22:25].min() > 250

@@ -11,7 +11,7 @@ from goleague.league.tournament.run import run
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_whole
 
-SERIES = Path(__file__).with_name("series")
+SERIES = Path(__file__).parents[1] / "series"
 _VISITS = 1  # It takes many games to span thousands of Elo, so each must be quick.
 
 

@@ -20,7 +20,7 @@ from support import B6, ROOT, katago_network, program
 from support.leagues import make_pool
 from support.records import command, command_json, record, save
 
-LAST = max((ROOT / "league/tournament/series").glob("*.safetensors"))
+LAST = max((ROOT / "league/series").glob("*.safetensors"))
 REFERENCE = ROOT / "data/games/reference"
 
 

@@ -23,8 +23,6 @@ from goleague.selfplay.core.termination import Termination
 
 if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
-
-if TYPE_CHECKING:
     from goleague.selfplay.core.rules import CompiledRules
     from goleague.selfplay.core.state import LegalMoves, State
 
@@ -44,13 +42,13 @@ class SearchConstants(NamedTuple):
     """The numbers in the search that depend on the game."""
 
     dirichlet_alpha: float
-    """Of the noise at the root. AlphaZero takes about 10 over the usual number of legal moves."""
+    """The concentration of the root's noise. AlphaZero's is about 10 over the legal moves."""
     temperature_half_life: float
-    """In moves. In each, the temperature goes halfway to its final value."""
+    """The number of moves in which the temperature goes halfway to its final value."""
     first_resignation: int
     """The number of moves before which nobody resigns."""
     margin_scale: float = 1.0
-    """How many points away from the expected margin count half as much as any number could."""
+    """The lead, in points beyond the expected one, that earns half of the score utility."""
 
 
 @dataclass(frozen=True)
@@ -66,16 +64,16 @@ class Game(ABC):
     version: ClassVar[int]
     """Raise it with any change to the rules that could alter a result."""
     first_side: ClassVar[int]
-    """BLACK or WHITE."""
-
+    """The colour that moves first: BLACK or WHITE."""
     has_margin: ClassVar[bool] = False
     """Whether a game that ends on the board is won by a number of points."""
-
     training_rules: ClassVar[Mapping[str, Any]] = {}
     """The rules of a new training run, where they differ from the defaults."""
 
     size: int
     """The number of squares or points along one side of the board."""
+
+    # Its rules.
 
     @classmethod
     def rule_names(cls) -> tuple[str, ...]:
@@ -104,6 +102,13 @@ class Game(ABC):
     def rules(self) -> dict[str, Any]:
         """The rules by name, as files store them and as `with_rules` takes them."""
         return asdict(self)
+
+    @classmethod
+    def for_record(cls, record: GameRecord) -> Self:
+        """Return the game under the rules that are nearest to a record's."""
+        return cls.with_rules(size=record.size)
+
+    # Its sizes and constants.
 
     @property
     @abstractmethod
@@ -137,7 +142,7 @@ class Game(ABC):
 
     @property
     def square_symmetries(self) -> NDArray[np.uint16]:
-        """[symmetries, size²]: where each takes each square, which is as the first logits go."""
+        """[symmetries, size²]: where each takes each square. The first logits are the squares."""
         if len(self.symmetries) == 1:
             return np.arange(self.size**2, dtype=np.uint16)[None]
         return self.symmetries[:, : self.size**2]
@@ -145,6 +150,13 @@ class Game(ABC):
     @property
     @abstractmethod
     def search_constants(self) -> SearchConstants: ...
+
+    @classmethod
+    def colours(cls, moves: int) -> NDArray[np.uint8]:
+        """Return who plays each of the first so many moves."""
+        return np.resize(np.array([cls.first_side, BLACK + WHITE - cls.first_side], "u1"), moves)
+
+    # Playing it.
 
     @property
     @abstractmethod
@@ -158,15 +170,6 @@ class Game(ABC):
     @abstractmethod
     def ending(self, position: Any) -> str:
         """Say in a word or two why a position is the end of its game."""
-
-    @classmethod
-    def for_record(cls, record: GameRecord) -> Self:
-        """Return the game under the rules that are nearest to a record's."""
-        return cls.with_rules(size=record.size)
-
-    def positions_of(self, record: GameRecord) -> NDArray[Any]:
-        """Return the position before each move of a record. Raises ValueError if one is illegal."""
-        return self.new_state().replay(record.moves)
 
     def legal_moves(self, positions: NDArray[Any], symmetry: Any = 0) -> "LegalMoves":
         """Return the legal moves of each position, and which logits they have under a symmetry."""
@@ -186,6 +189,29 @@ class Game(ABC):
                 break
         return state
 
+    # Moves, openings and records.
+
+    @abstractmethod
+    def parse_move(self, text: str) -> int:
+        """Raises ValueError, with the reason, for text that is not a move."""
+
+    @abstractmethod
+    def format_move(self, move: int) -> str:
+        """Return the move as one word, which `parse_move` reads."""
+
+    @abstractmethod
+    def fingerprint(self, moves: NDArray[np.uint16]) -> int:
+        """Return a signed 64-bit hash that a game shares only with its symmetric copies."""
+
+    def parse_opening(self, text: str) -> Opening:
+        """Read the first moves of a game, legal or not. Raises ValueError as `parse_move` does."""
+        return tuple(map(self.parse_move, re.findall(r"[^\s,;]+", text)))
+
+    @property
+    def opening_moves(self) -> int:
+        """How many moves are taken from each line of a book, unless the user says."""
+        return max(1, int(self.typical_moves / 4))
+
     def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
         """Yield different moves to add to `line`, for players who would otherwise repeat a game."""
         generator, seen = np.random.default_rng(seed), set[int]()
@@ -202,27 +228,37 @@ class Game(ABC):
                     misses = 0
                     yield tuple(state.moves[len(line) :])
 
-    @abstractmethod
-    def parse_move(self, text: str) -> int:
-        """Raises ValueError, with the reason, for text that is not a move."""
-
-    @abstractmethod
-    def format_move(self, move: int) -> str:
-        """Return the move as one word, which `parse_move` reads."""
-
-    @abstractmethod
-    def fingerprint(self, moves: NDArray[np.uint16]) -> int:
-        """Return a signed 64-bit hash that a game shares only with its symmetric copies."""
-
     @classmethod
     @abstractmethod
     def records(cls) -> "RecordFormat":
         """Return the format of the game's record files. Each record carries its own rules."""
 
+    def positions_of(self, record: GameRecord) -> NDArray[Any]:
+        """Return the position before each move of a record. Raises ValueError if one is illegal."""
+        return self.new_state().replay(record.moves)
+
+    # Networks. From here on, `Any` stands for the higher layer's class that the docstring names.
+
     @classmethod
-    def colours(cls, moves: int) -> NDArray[np.uint8]:
-        """Return who plays each of the first so many moves."""
-        return np.resize(np.array([cls.first_side, BLACK + WHITE - cls.first_side], "u1"), moves)
+    @abstractmethod
+    def encoders(cls) -> Mapping[str, Encoder]:
+        """Return the game's input encodings by name. The first is the default."""
+
+    @classmethod
+    def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
+        """Return an encoder that shows each position to a function from the user's loader."""
+        raise PlayerError(f"its loader must name an encoding: {' or '.join(cls.encoders())}.")
+
+    @classmethod
+    def network_formats(cls) -> Sequence[NetworkFormat]:
+        """Return the other programs' network files that a built-in game can read."""
+        return ()
+
+    def check_network(self, backend: Any) -> Diagnosis | None:
+        """Look for the usual mistakes of a loader in a `Backend`. None means there is no check."""
+        return None
+
+    # Players. Every game has networks, `random` and `rollout`, and need have no others.
 
     @classmethod
     def default_baselines(cls) -> list[str]:
@@ -249,38 +285,6 @@ class Game(ABC):
     def customise_player(self, player: _Player, options: Mapping[str, str]) -> _Player:
         """Apply the options that the game adds to a network or to `rollout`."""
         return player
-
-    @property
-    def opening_moves(self) -> int:
-        """How many moves are taken from each line of a book, unless the user says."""
-        return max(1, int(self.typical_moves / 4))
-
-    def parse_opening(self, text: str) -> Opening:
-        """Read the first moves of a game, legal or not. Raises ValueError as `parse_move` does."""
-        return tuple(map(self.parse_move, re.findall(r"[^\s,;]+", text)))
-
-    # Networks. `Any` stands for the classes of the layers above, which the docstrings name.
-
-    @classmethod
-    @abstractmethod
-    def encoders(cls) -> Mapping[str, Encoder]:
-        """Return the game's input encodings by name. The first is the default."""
-
-    @classmethod
-    def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
-        """Return an encoder that shows each position to a function from the user's loader."""
-        raise PlayerError(f"its loader must name an encoding: {' or '.join(cls.encoders())}.")
-
-    @classmethod
-    def network_formats(cls) -> Sequence[NetworkFormat]:
-        """Return the other programs' network files that a built-in game can read."""
-        return ()
-
-    def check_network(self, backend: Any) -> Diagnosis | None:
-        """Look for the usual mistakes of a loader in a `Backend`. None means there is no check."""
-        return None
-
-    # Players other than networks, `random` and `rollout`. A game may have none of them.
 
     def engine_client(self, player: Any) -> Any:
         """Return the `Engine` that speaks the game's protocol to an `EnginePlayer`."""

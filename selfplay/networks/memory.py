@@ -33,9 +33,7 @@ def reporting_memory(doing: str, advice: str = PLAYING_ADVICE) -> Iterator[None]
         yield
     except Exception as error:
         if lack := lack_of_memory(error):
-            raise OutOfMemory(
-                f"Memory ran out while {doing} ({describe(lack)}). {advice}"
-            ) from lack
+            raise OutOfMemory(f"Memory ran out while {doing} ({describe(lack)}).", advice) from lack
         raise
 
 

@@ -16,9 +16,10 @@ from goleague import league
 from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
 from goleague.league.store.schema import FILE
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from support import program
+from support import ROOT, program
 from support.pages import IMAGE, LINK
 from support.records import record, save
+from support.toy_leagues import WHITE_WINS, import_toy_games
 
 expect.set_options(timeout=60_000)
 
@@ -161,6 +162,20 @@ def test_the_explorer_follows_clicks_on_the_board(page, server):
     page.wait_for_url(lambda url: "line=B2" in url)
     page.get_by_role("button", name="Back").click()
     page.wait_for_url(lambda url: "line=" not in url)
+
+
+def test_another_game_has_its_own_menu_and_board(tab, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
+    import_toy_games("toy", ("W", WHITE_WINS))
+    with dashboard(["toy"], Path()) as running:
+        tab.goto(f"{running.url}/openings?view=explorer")
+        see(tab, ".clickable svg")
+        titles = tab.get_by_test_id("stSidebarNavLink").all_inner_texts()
+        assert titles == ["Progress", "Standings", "Openings", "Training", "Games", "Position"]
+        click(tab, tab.locator(".clickable svg").first)
+        tab.wait_for_url(lambda url: "line=b2" in url)
+        expect(tab.locator(".clickable svg")).to_contain_text("X")
+        tab.goto("about:blank")
 
 
 def test_users_text_is_shown_as_it_is(page, server):

@@ -119,7 +119,7 @@ def test_a_click_is_about_the_league_as_it_was_drawn(view):
 @pytest.mark.parametrize(
     ("address", "message"),
     [
-        ("openings?league=reference", "These are the self-play games."),
+        ("openings?league=reference&by=order", "Periods are merged"),
         ("joseki?league=own&reference=large", "large has no game with the size 5."),
     ],
 )

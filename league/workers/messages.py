@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.diagnosis import Diagnosis
-from goleague.selfplay.core.game import DEFAULT_GAME, Game, Opening
+from goleague.selfplay.core.game import Game, Opening
 from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
@@ -81,7 +81,7 @@ class PlayerRequest(Request[T]):
 class ReadBoardSize(PlayerRequest[int | None]):
     """Say which board size a network was made for, or None if its file does not tell."""
 
-    game_name: str = DEFAULT_GAME
+    game_name: str
     """The game that it plays, if a loader opens it."""
 
 

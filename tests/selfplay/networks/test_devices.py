@@ -16,6 +16,7 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import devices
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.inference import Backend
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.players import network_cache
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.search.capacity import plan_capacity
@@ -215,7 +216,7 @@ def test_where_nothing_fits_the_run_fails_and_blames_no_checkpoint(room, error):
         play_with(room, error)
 
 
-@pytest.mark.parametrize("owner", [Learner, AlphaGoZeroNet])
+@pytest.mark.parametrize("owner", [Learner, ResNet])
 def test_training_out_of_memory_has_not_diverged(owner, monkeypatch):
     def run_out_of_memory(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")

@@ -96,7 +96,7 @@ def train(commands: Commands) -> None:
 def memory(commands: Commands) -> None:
     """A match finishes in little memory, and says what is wrong if one tree is too large."""
     commands.match("--workers=1", "--visits=2", "--games=1000", "--gpu-memory=0.1")
-    output = commands.match("--workers=1", "--visits=200000", "--gpu-memory=0.1", status=1)
+    output = commands.match("--workers=1", "--visits=100000", "--gpu-memory=0.1", status=1)
     require("--gpu-memory" in output, "The error does not name --gpu-memory as a way out.")
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import safetensors.torch
 import torch
@@ -62,21 +62,16 @@ class ResNet(Network):
         output: Tensor = self.trunk[index](planes[:, : self._planes[index]], features)
         return output
 
-    def save(
+    def write(
         self,
         path: str | os.PathLike[str],
-        *,
-        steps: int | None = None,
-        games: int | None = None,
-        hours: float | None = None,
-        **rules: Any,
+        trained_for: Game | None = None,
+        **training: float | None,
     ) -> None:
         """Write a `.safetensors` checkpoint. It appears whole or not at all.
 
-        Given any of the `rules` that it was trained under, such as `komi`, it is rated under them
-        by default.
+        `training` may give its `steps`, `games` and `hours`.
         """
-        training = {"steps": steps, "games": games, "hours": hours}
         header = {
             "version": VERSION,
             "architecture": _FAMILY,
@@ -91,9 +86,8 @@ class ResNet(Network):
         kind = load_game(self.game_name)
         if kind.name != DEFAULT_GAME:
             header |= {"game": kind.name, "game_version": kind.version}
-        if any(rule is not None for rule in rules.values()):
-            trained = kind.with_rules(**rules | {"size": self.board_size}).rules
-            header["rules"] = {name: rule for name, rule in trained.items() if name != "size"}
+        if trained_for:
+            header["rules"] = {k: rule for k, rule in trained_for.rules.items() if k != "size"}
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
         with written_whole(Path(path)) as file:
             file.write(safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)}))

@@ -188,7 +188,7 @@ class TrainingLoop:
     def _write_checkpoint(self) -> None:
         now, file = self.counters, checkpoint_file(self._folder, self.counters)
         if not is_whole(file):
-            self._learner.averaged.save(
-                file, steps=now.steps, games=now.games, hours=now.hours, **self._game.rules
+            self._learner.averaged.write(
+                file, self._game, steps=now.steps, games=now.games, hours=now.hours
             )
         self._runner.log(now, self.history)

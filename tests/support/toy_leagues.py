@@ -30,5 +30,5 @@ def make_toy_pool(folder, count=3):
     for step in range(count):
         torch.manual_seed(step)
         network = ResNet(TicTacToe(), Architecture(blocks=1, channels=8, inputs="marks"))
-        network.save(Path(folder, f"net{step}.safetensors"), steps=100 * step)
+        network.write(Path(folder, f"net{step}.safetensors"), steps=100 * step)
     return Path(folder)

@@ -23,7 +23,7 @@ UNNAMED = replace(NAMED, game=None)
 
 def save_toy_network(path, seed):
     torch.manual_seed(seed)
-    ResNet(GAME, Architecture(1, 8, inputs=next(iter(GAME.encoders())))).save(
+    ResNet(GAME, Architecture(1, 8, inputs=next(iter(GAME.encoders())))).write(
         path, steps=100 * seed
     )
     return path

@@ -140,7 +140,7 @@ def test_a_record_is_read_as_it_was_written(game):
 @pytest.mark.parametrize("pooling", [False, True])
 def test_a_network_is_saved_with_its_game_and_plays_legal_games(game, pooling, tmp_path):
     architecture = Architecture(1, 8, inputs=next(iter(game.encoders())), pooling=pooling)
-    ResNet(game, architecture).save(path := tmp_path / "net.safetensors", **game.rules)
+    ResNet(game, architecture).write(path := tmp_path / "net.safetensors", game)
     assert (checkpoint_game(path), trained_rules(path)) == (game.name, game)
     players = [
         NetworkPlayer(weights(path), SearchParams(6, resign=0, **options))

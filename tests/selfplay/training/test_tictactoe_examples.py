@@ -38,7 +38,7 @@ def batch_of(played, symmetry=0, marks_illegal=False, **options):
 def source_of(kind, name, *more):
     """Return a source whose only checkpoint is untrained, and the runner of its games."""
     design = Architecture(1, 8, "sep-conv", "marks")
-    ResNet(GAME, design).save(checkpoint_file(Path(), Counters()))
+    ResNet(GAME, design).write(checkpoint_file(Path(), Counters()))
     runner = InProcessRunner(GAME)
     return kind(replace(RECIPES[name], design=design), GAME, 1, Path(), runner, *more), runner
 

@@ -309,11 +309,10 @@ class Game(ABC):
 def load_game(name: str) -> type[Game]:
     """Return the subclass of Game in the module `game` of the package of that name."""
     module = importlib.import_module(f"{game_package(name)}.game")
-    return next(
-        value
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Game) and vars(value).get("name") == name
-    )
+    for value in vars(module).values():
+        if isinstance(value, type) and issubclass(value, Game) and vars(value).get("name") == name:
+            return value
+    raise LeagueError(f"{module.__file__} must define a subclass of Game whose name is {name!r}.")
 
 
 def game_package(name: str) -> str:

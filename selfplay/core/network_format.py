@@ -1,4 +1,4 @@
-"""The network files of other programs, which a game can offer to read."""
+"""The network files of other programs. Go's are listed in `games/go/networks/formats.py`."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,6 +10,8 @@ class NetworkFormat(NamedTuple):
 
     name: str
     """The program that writes it, as messages name it."""
+    suffixes: tuple[str, ...]
+    """The endings of the files that a pool takes for networks of this kind."""
     matches: Callable[[bytes], object]
     """Whether a file is of this kind, from its first 4 kB, after any gzip."""
     read: Callable[[Path], Any]

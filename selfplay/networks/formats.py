@@ -1,4 +1,7 @@
-"""What kind of checkpoint a file is, told from its first bytes and without torch."""
+"""What kind of checkpoint a file is, told from its first bytes and without torch.
+
+Each game lists the other programs' formats that it reads, as in `games/go/networks/formats.py`.
+"""
 
 import gzip
 import json

@@ -43,6 +43,7 @@ def _load(path: Path, loader: str | None, game_name: str) -> Network:
             return read_resnet(path)
         if foreign := foreign_format(path):
             network: Network = foreign[1].read(path)
+            network.game_name = foreign[0].name
             return network
         if path.is_file() and path.stat().st_size == 0:
             raise PlayerError("it is empty. If training is still writing it, run again later.")

@@ -164,3 +164,11 @@ def test_a_search_by_rollouts_beats_random_play(game):
 def test_an_unknown_game_is_refused_with_the_known_ones(name):
     with pytest.raises(LeagueError, match=r"There is no game.*plays go"):
         load_game(name)
+
+
+def test_a_package_without_its_game_is_named(tmp_path, monkeypatch):
+    (tmp_path / "goleague_empty").mkdir()
+    (tmp_path / "goleague_empty/game.py").write_text("from goleague_tictactoe.game import *")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(LeagueError, match=r"goleague_empty/game.py must define.*'empty'"):
+        load_game("empty")

@@ -1,4 +1,8 @@
-"""The network files of other Go programs. To read another, add it to NETWORK_FORMATS."""
+"""The network files of other Go programs.
+
+To read another kind, write a subclass of `Network` and a function that builds it from a file, as
+`leela_zero.py` does, and add them to NETWORK_FORMATS.
+"""
 
 import re
 from pathlib import Path
@@ -24,6 +28,18 @@ def _read_katago(path: Path) -> Any:
 
 
 NETWORK_FORMATS = (  # The first that matches is taken.
-    NetworkFormat("Leela Zero", _LEELA_ZERO_START.match, _read_leela_zero, LEELA_ZERO_RULES),
-    NetworkFormat("KataGo", _KATAGO_START.match, _read_katago, plays_any_size=True),
+    NetworkFormat(
+        "Leela Zero",
+        (".txt.gz", ".gz"),
+        _LEELA_ZERO_START.match,
+        _read_leela_zero,
+        LEELA_ZERO_RULES,
+    ),
+    NetworkFormat(
+        "KataGo",
+        (".bin.gz", ".txt.gz", ".bin"),
+        _KATAGO_START.match,
+        _read_katago,
+        plays_any_size=True,
+    ),
 )

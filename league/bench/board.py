@@ -10,8 +10,8 @@ import numpy as np
 from goleague.league.bench.harness import VISITS, Case, Options, say
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.go.bench_kernels import FixedPolicySearch, light_playouts
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.workloads import FixedPolicySearch, light_playouts
 
 _TURNS, _SECONDS = 5, 3.0
 _OUR_GAMES = 128

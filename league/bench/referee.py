@@ -18,7 +18,7 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.scoring import count_by_playouts
+from goleague.selfplay.games.go.rules.dead_stones import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import command_line
 from goleague.selfplay.players.options import hash_file

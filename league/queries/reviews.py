@@ -75,7 +75,7 @@ def review(
     total, done, evaluated = sum(len(record.moves) + 1 for _, record in found), count(1), []
     try:
         for (source, record), own in zip(found, rules, strict=True):
-            analyzer = Analyzer(network, own, loader, device, may_round=not float32)
+            analyzer = Analyzer(network, own, loader, device, float32)
             replay = analysis_of(own).replay(record, source)
             evaluated.append(
                 evaluate_moves(replay, analyzer, visits, lambda: progress(next(done), total))

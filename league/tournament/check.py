@@ -42,7 +42,7 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
         try:
             network = load_network(file, loader, kind.name)
             game = choose_rules(kind, rules, [file], [network.board_size])
-            network._require_game(game)
+            network.require_game(game)
             diagnosis = game.check_network(Backend(network, device))
         except PlayerError as error:
             return error

@@ -73,7 +73,7 @@ def prepare_finisher(
                 file.write(replace(copy, path=given).read()[""])
         copy.require_unchanged()
         player = NetworkPlayer(copy, config.recipe.search)
-        ready = check_player(player, config.game, device, exact=False).player
+        ready = check_player(player, config.game, device, float32=False).player
     except PlayerError as error:
         raise LeagueError(f"finisher {given or copy.path}: {error}") from error
     assert isinstance(ready, NetworkPlayer)

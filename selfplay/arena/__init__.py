@@ -1,1 +1,5 @@
-"""Plays many games at once, between players of any kinds."""
+"""Plays many games at once, between players of any kinds.
+
+A game is scored by its rules' `outcome`, at the end of `search/root.py`. `ActiveGame.score` turns
+that or a resignation into a result, which `Game.adjudicate` may correct if an engine played.
+"""

@@ -59,5 +59,5 @@ def _lines(file: Path, game: Game, depth: int) -> Iterator[Opening | str]:
         ) from error
     except ValueError as error:
         raise LeagueError(
-            f"The book {file} is not whole {records.name} ({error}). Save it again from an editor."
+            f"The book {file} is not valid {records.name} ({error}). Save it again from an editor."
         ) from error

@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 
 class Problem(NamedTuple):
+    """One mistake in how a loader presents a network."""
+
     kind: str
     message: str
-    """The likely mistake, the evidence, and how to mend it."""
+    """The likely mistake, the evidence, and how to fix it."""
 
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """The mistakes that were found, and how well the network predicts moves and winners."""
+
     problems: tuple[Problem, ...]
     policy: float
     """The share of the legal moves that it ranks below a sensible one. Chance is 0.5."""

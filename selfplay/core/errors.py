@@ -16,7 +16,7 @@ class PlayerError(LeagueError):
     """One player cannot play. The others can."""
 
 
-class UnfitOutputs(PlayerError):
+class InvalidOutputs(PlayerError):
     """A network ran, but gave NaN, infinity or a value out of range."""
 
 

@@ -153,7 +153,7 @@ class Game(ABC):
 
     @classmethod
     def colours(cls, moves: int) -> NDArray[np.uint8]:
-        """Return who plays each of the first so many moves."""
+        """Return who plays each of the first this many moves."""
         return np.resize(np.array([cls.first_side, BLACK + WHITE - cls.first_side], "u1"), moves)
 
     # Playing it.
@@ -179,7 +179,7 @@ class Game(ABC):
         return LegalMoves.of(positions, rows, self.max_legal)
 
     def random_state(self, moves: int, seed: int) -> "State":
-        """Return the position after so many random moves, or the last one before the game ended."""
+        """Return the position after this many random moves, or the last before the game ended."""
         state = self.new_state(seed)
         for _ in range(moves):
             before = np.array([state.position])[0]

@@ -125,7 +125,7 @@ class GameRecord:
         return BLACK + WHITE - first_side if self.handicap else first_side
 
     def first(self, count: int) -> "GameRecord":
-        """Return the record of the first so many moves."""
+        """Return the record of the first this many moves."""
         moves, colours = self.moves[:count], self.colours[:count]
         edits = tuple(edit for edit in self.edits if edit.before <= count)
         return replace(self, moves=moves, colours=colours, edits=edits, notes=None)

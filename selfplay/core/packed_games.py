@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_PART = 4096  # The moves of so many games fit in the processor's cache.
+_PART = 4096  # The moves of this many games fit in the processor's cache.
 
 
 class PackedGames(NamedTuple):

@@ -37,13 +37,13 @@ class Autotune(NamedTuple):
     predicts_lead: bool
 
 
-def autotune(network: Network, device: torch.device, game: Game, exact: bool = False) -> Autotune:
+def autotune(network: Network, device: torch.device, game: Game, float32: bool = False) -> Autotune:
     """Return the fastest method whose outputs agree with float32.
 
-    With `exact`, only methods in float32 are tried. Raises PlayerError if the network does not
+    With `float32`, only methods in float32 are tried. Raises PlayerError if the network does not
     work.
     """
-    network._require_game(game)
+    network.require_game(game)
     work = game.size**2 * max(1, sum(weights.numel() for weights in network.parameters()))
     positions = _probes(game)[: int(np.clip(_PROBE_WORK / work, 2, _PROBES))]
     plain = Backend(network, device)
@@ -59,7 +59,7 @@ def autotune(network: Network, device: torch.device, game: Game, exact: bool = F
     for method in sorted(costs, key=costs.__getitem__):
         if method == PLAIN:
             break
-        if not exact or method.startswith("float32"):
+        if not float32 or method.startswith("float32"):
             with suppress(PlayerError):
                 if agree(Backend(network, device, method)(inputs, game), reference):
                     return Autotune(method, costs[method], predicts_lead)
@@ -148,7 +148,7 @@ def _candidates(network: Network, device: torch.device) -> list[tuple[str, ...]]
     """
     lower = ["bfloat16"] if device.type == "cpu" else ["float16", "bfloat16"]
     candidates = [("float32",), *((arithmetic, f"{arithmetic}/nchw") for arithmetic in lower)]
-    if device.type == "cpu" and network._has_kernels:
+    if device.type == "cpu" and network.has_kernels:
         candidates += [(method,) for method in KERNELS]
     return candidates
 

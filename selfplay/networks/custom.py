@@ -53,7 +53,7 @@ class CustomNet(Network):
         policy = torch.where(are_probabilities, policy.clamp(min=1e-30).log(), policy)
         return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
 
-    def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
+    def for_inference(self, device: torch.device, method: BackendConfig) -> Forward:
         """Use autocast for 16 bits, since a user's code may mix types in any way."""
         dtype, layout, _ = method
         self.to(device, torch.float32)

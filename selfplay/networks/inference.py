@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from goleague.selfplay.core.errors import OutOfMemory, PlayerError, UnfitOutputs, describe
+from goleague.selfplay.core.errors import InvalidOutputs, OutOfMemory, PlayerError, describe
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
@@ -54,10 +54,10 @@ class Backend:
     def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
         self.encoder, self.device = network.encoder, device
         self.arithmetic = method.partition("/")[0]
-        self.nbytes = network._nbytes(METHODS[method])
+        self.nbytes = network.memory_bytes(METHODS[method])
         self._largest_batch, self._split_calls = sys.maxsize, 0
         with reporting_memory(f"putting a network on {device}"):
-            self._forward = network._prepared(device, METHODS[method])
+            self._forward = network.for_inference(device, METHODS[method])
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         with reporting_memory("encoding positions"):
@@ -125,9 +125,9 @@ def checked(prediction: Prediction, game: Game) -> Outputs:
         )
     policy = np.maximum(policy, np.float32(LOWEST_LOGIT))  # A model may mask moves with -inf.
     if not np.isfinite(policy.sum() + value.sum() + lead.sum()):
-        raise UnfitOutputs("it outputs NaN or infinity. Did training diverge?")
+        raise InvalidOutputs("it outputs NaN or infinity. Did training diverge?")
     if np.abs(value).max() > HIGHEST_VALUE:
-        raise UnfitOutputs(
+        raise InvalidOutputs(
             f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
             "with tanh."
         )

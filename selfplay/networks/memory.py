@@ -38,7 +38,7 @@ def reporting_memory(doing: str, advice: str = PLAYING_ADVICE) -> Iterator[None]
 
 
 def limit_memory(device: torch.device, nbytes: int | None) -> None:
-    """Past so many bytes of a CUDA device, torch raises in this process. None lifts the limit."""
+    """Past this many bytes of a CUDA device, torch raises in this process. None lifts the limit."""
     if device.type == "cuda":
         total = torch.cuda.get_device_properties(device).total_memory
         share = 1.0 if nbytes is None else min(1.0, nbytes / total)

@@ -47,9 +47,9 @@ class Network(nn.Module):
     trunk: nn.Module  # This has nearly all the arithmetic. The heads stay in float32.
     game_name: str = DEFAULT_GAME
     board_size: int | None = None  # None means that it plays on any size.
-    _fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
+    fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
 
-    def _require_game(self, game: Game) -> None:
+    def require_game(self, game: Game) -> None:
         if self.game_name != game.name:
             raise PlayerError(
                 f"it plays {self.game_name}, not {game.name}.",
@@ -61,30 +61,30 @@ class Network(nn.Module):
                 f"Use it with --size {own}.",
             )
 
-    def _nbytes(self, method: BackendConfig) -> int:
+    def memory_bytes(self, method: BackendConfig) -> int:
         return round(method.growth * sum(weights.nbytes for weights in self.parameters()))
 
-    def _prepared(self, device: torch.device, method: BackendConfig) -> Forward:
+    def for_inference(self, device: torch.device, method: BackendConfig) -> Forward:
         """Return a copy for inference only. This network keeps its float32 weights."""
         network = copy.deepcopy(self).eval().requires_grad_(False)
         dtype, layout, winograd = method
-        network._fold()
+        network.fold_layers()
         if winograd:
-            network.trunk, dtype = network._rebuilt_trunk(dtype), torch.float32
+            network.trunk, dtype = network.rebuilt_trunk(dtype), torch.float32
         network.trunk.to(dtype)
         network.to(device, memory_format=layout)  # type: ignore[call-overload]
         return lambda planes, *rest: network(
             planes.to(dtype).contiguous(memory_format=layout), *rest
         )
 
-    def _fold(self) -> None:
+    def fold_layers(self) -> None:
         """Merge whatever layers can be merged once training is over."""
 
     @property
-    def _has_kernels(self) -> bool:
-        """This says whether the network has a `_rebuilt_trunk`."""
+    def has_kernels(self) -> bool:
+        """This says whether the network has a `rebuilt_trunk`."""
         return False
 
-    def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
         """Return the trunk, rebuilt from our own CPU kernels."""
         raise NotImplementedError

@@ -92,14 +92,14 @@ class ResNet(Network):
         with written_whole(Path(path)) as file:
             file.write(safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)}))
 
-    def _fold(self) -> None:
+    def fold_layers(self) -> None:
         fold_units(self)
 
     @property
-    def _has_kernels(self) -> bool:
+    def has_kernels(self) -> bool:
         return True
 
-    def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
         return nn.ModuleList(
             cpu.WinogradTower(cast(ConvTower, tower), dtype) for tower in self.trunk
         )

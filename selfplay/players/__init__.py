@@ -1,1 +1,1 @@
-"""Who can play: descriptions of players, and GTP engines as processes."""
+"""Descriptions of players, and what runs them: engines, searchers and the network cache."""

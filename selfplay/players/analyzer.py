@@ -16,7 +16,7 @@ from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.search import pv
 from goleague.selfplay.search.capacity import plan_capacity
 from goleague.selfplay.search.params import SearchParams
-from goleague.selfplay.search.positions import search_positions
+from goleague.selfplay.search.position_search import search_positions
 
 
 class RawEval(NamedTuple):
@@ -43,14 +43,14 @@ class SearchEval(NamedTuple):
 class Analyzer:
     """Evaluates positions with one network. Any method raises PlayerError if that does not work.
 
-    It computes in float32, unless it `may_round` and 16 bits are faster and agree.
+    Without `float32`, it computes in 16 bits where those are faster and agree.
     """
 
     def __init__(
-        self, path: Path, game: Game, loader: str | None, device: str, may_round: bool = False
+        self, path: Path, game: Game, loader: str | None, device: str, float32: bool = True
     ) -> None:
         network, chosen = load_network(path, loader, game.name), choose_device(device)
-        method, _, self._has_lead = autotune(network, chosen, game, exact=not may_round)
+        method, _, self._has_lead = autotune(network, chosen, game, float32)
         self._backend, self._game = Backend(network, chosen, method), game
         self._on_gpu = chosen.type != "cpu"
 

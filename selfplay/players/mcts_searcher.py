@@ -1,4 +1,4 @@
-"""The arena's MCTS for a single game, which fills its batches from one tree."""
+"""MCTS on one position at a time, which fills its batches by virtual loss."""
 
 import math
 import time
@@ -21,7 +21,7 @@ from goleague.selfplay.search.buffers import ENGINE, FIRST_NETWORK, OVER, RANDOM
 from goleague.selfplay.search.capacity import plan_capacity
 from goleague.selfplay.search.params import MAX_VISITS, SearchParams
 
-_VISITS_A_LEAF = 8  # A larger share of virtual losses would distort the search.
+_VISITS_PER_LEAF = 8  # A larger share of virtual losses would distort the search.
 _NOTHING_AVOIDED = np.zeros((2, 0), np.int64)
 
 
@@ -142,7 +142,7 @@ class MctsSearcher(Searcher):
 
     def _evaluate_batch(self) -> None:
         visits = pv.root_of(self._buffers, 0, self._side)[1]["visits"]
-        most = 1 if self._player["gumbel"] else 1 + visits // _VISITS_A_LEAF
+        most = 1 if self._player["gumbel"] else 1 + visits // _VISITS_PER_LEAF
         parts = self._nodes[:most], self._leaves, self._symmetry
         if count := virtual_loss.gather(self._buffers, self._avoided, *parts):
             nodes, leaves, symmetry = (part[:count] for part in parts)

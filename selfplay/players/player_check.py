@@ -27,17 +27,17 @@ from goleague.selfplay.players.specs import (
     RolloutPlayer,
 )
 from goleague.selfplay.search.params import SearchParams
-from goleague.selfplay.search.positions import search_positions
+from goleague.selfplay.search.position_search import search_positions
 
 _TIMED_GAMES, _TIMED_VISITS = 16, 32
 _LONGEST_TRIAL_SECONDS = 0.05  # Deeper alpha-beta searches are estimated from shallower ones.
 
 
-def check_player(player: Player, game: Game, device: torch.device, exact: bool) -> PlayerCheck:
-    """Raises PlayerError with the cause if it cannot play. With `exact`, networks use float32."""
+def check_player(player: Player, game: Game, device: torch.device, float32: bool) -> PlayerCheck:
+    """Raises PlayerError with the cause if it cannot play. With `float32`, networks use float32."""
     match player:
         case NetworkPlayer():
-            return _check_network(player, game, device, exact)
+            return _check_network(player, game, device, float32)
         case EnginePlayer():
             return _check_engine(player, game)
         case RolloutPlayer():
@@ -48,21 +48,21 @@ def check_player(player: Player, game: Game, device: torch.device, exact: bool) 
 
 
 def _check_network(
-    player: NetworkPlayer, game: Game, device: torch.device, exact: bool
+    player: NetworkPlayer, game: Game, device: torch.device, float32: bool
 ) -> PlayerCheck:
     try:
         network = load_network(player.weights.path, player.loader, game.name)
     except EngineOnlyNetwork as error:
         raise error.advised(game, player.search.visits, player.search.resign > 0) from None
-    method, seconds, predicts_lead = autotune(network, device, game, exact)
+    method, seconds, predicts_lead = autotune(network, device, game, float32)
     search = player.search if predicts_lead else replace(player.search, score=0.0)
     loader = player.loader if isinstance(network, CustomNet) else None
     return PlayerCheck(
         replace(player, search=search, method=method, loader=loader),
         seconds + (_rollout_seconds(player.mix, game) if player.mix else 0),
         version=network.encoder.name,
-        nbytes=network._nbytes(METHODS[method]),
-        fixed_rules=network._fixed_rules,
+        nbytes=network.memory_bytes(METHODS[method]),
+        fixed_rules=network.fixed_rules,
         signature=signature(Backend(network, device), game) if loader else (),
     )
 

@@ -26,7 +26,7 @@ _UNSEARCHED = np.array((np.nan, np.nan, np.nan, 0), MOVE_STATS)
 def allocate_buffers(
     game: Game, slots: int, visits: int, policies: int = 0, cache_bytes: int = _CACHE_BYTES
 ) -> SearchBuffers:
-    """Make room for searches of up to `visits`, and for the `policies` of so many moves a game.
+    """Make room for searches of up to `visits`, and for the `policies` of this many moves a game.
 
     Pages of memory that no search reaches are never touched.
     """

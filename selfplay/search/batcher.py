@@ -15,7 +15,7 @@ from goleague.selfplay.search import kernels
 from goleague.selfplay.search.buffers import FIRST_NETWORK, RANDOM, ROLLOUT, SearchBuffers
 from goleague.selfplay.search.inference_stats import InferenceStats
 
-_ROUNDS_THAT_DOUBLE = 16  # A game that has waited this many rounds counts as two.
+_AGEING_ROUNDS = 16  # A game that has waited this many rounds counts as two.
 
 
 class Evaluator(Protocol):
@@ -94,7 +94,7 @@ class Batcher:
         if not len(waiting):
             return waiting
         self._waited[waiting] += 1
-        networks, weights = self._waits_for[waiting], _ROUNDS_THAT_DOUBLE + self._waited[waiting]
+        networks, weights = self._waits_for[waiting], _AGEING_ROUNDS + self._waited[waiting]
         rows: Array = waiting[networks == np.bincount(networks, weights).argmax()]
         if len(rows) > self._batch_size:
             rows = rows[np.argsort(-self._waited[rows])[: self._batch_size]]

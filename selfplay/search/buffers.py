@@ -62,8 +62,8 @@ def slot_type(position: np.dtype[np.void]) -> np.dtype[np.void]:
         seed=np.uint64,
         rng=np.uint64,
         leaf=np.int64,  # The node that waits for its evaluation.
-        searcher=np.int64,  # The side that last did any work, and is charged for the time.
-        last_move=np.int64,  # If not 0, the game is scored at this move count, ended or not.
+        active_side=np.int64,  # The side that last did any work, and is charged for the time.
+        stop_at_move=np.int64,  # If not 0, the game is scored at this move count.
         resigned=np.bool_,  # The side to move has resigned.
         value=np.float64,  # Black's, once the game has ended on the board.
         margin=np.float64,  # Black's too.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from goleague.selfplay.core.game import Game
 
 _TREE_BYTES = 512 << 20  # For all of a worker's trees, if every search filled its own.
-_NODE_BYTES, _BYTES_A_LEGAL_MOVE = 48, 6
+_NODE_BYTES, _BYTES_PER_LEGAL_MOVE = 48, 6
 _DEVICE_GAMES = 4096
 
 
@@ -43,8 +43,8 @@ def plan_capacity(
         batch, queued, in_flight, memory = 512, 4, 2, 4 * _TREE_BYTES
     else:
         batch, queued, in_flight, memory = max(8, min(64, 2600 // game.size**2)), 8, 1, _TREE_BYTES
-    bytes_a_game = 2 * visits * (_BYTES_A_LEGAL_MOVE * game.max_legal + _NODE_BYTES)
-    games = max(2, min(batch * queued, memory // bytes_a_game))
+    bytes_per_game = 2 * visits * (_BYTES_PER_LEGAL_MOVE * game.max_legal + _NODE_BYTES)
+    games = max(2, min(batch * queued, memory // bytes_per_game))
     capacity = Capacity(games, min(batch, games), visits, in_flight, keeps_policies)
     return capacity if device_bytes is None else _fit_to_device(capacity, game, device_bytes)
 

@@ -18,7 +18,7 @@ from goleague.selfplay.search.buffers import SearchBuffers
 NO_ROW = -1
 
 # Ranges are rounded up by at most a quarter, and each of a game's two networks may add a row.
-BATCH_ROWS_A_SLOT = 4
+BATCH_ROWS_PER_SLOT = 4
 
 IDLE, STARTING, SEARCHING, AT_LEAF, ENDED, FAULTY = range(6)
 
@@ -71,7 +71,7 @@ def slot_bytes(game: Game, visits: int, policies: int) -> int:
         (1 if encoder.is_binary else 4) * encoder.planes * game.size**2 + 4 * encoder.features
         for encoder in device_encoders(game)
     )
-    batch = BATCH_ROWS_A_SLOT * (inputs + 4 * (game.policy_size + 3))
+    batch = BATCH_ROWS_PER_SLOT * (inputs + 4 * (game.policy_size + 3))
     return search + SLOT_STATUS.itemsize + game.kernels.position.itemsize + batch
 
 

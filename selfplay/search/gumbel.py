@@ -12,7 +12,7 @@ from goleague.selfplay.core.rng import fraction, mix
 from goleague.selfplay.search.tree import NONE, UNAVAILABLE, Tree, add_child, index_of_move
 from goleague.selfplay.search.utility import gumbel_of, score_frame, temperature_at, utility
 
-_VISITS_THAT_DOUBLE_TRUST = 50.0
+_C_VISIT = 50.0  # The paper's c_visit. Its c_scale is `trust` divided by this.
 
 
 @helper
@@ -85,7 +85,7 @@ def _round_of(done: int, simulations: int, candidates: int) -> int:
 
 @helper
 def _best_of(tree: Tree, player: Record, position: Record, visits: int) -> int:
-    """Return the child with the highest score among those with so many visits."""
+    """Return the child with the highest score among those with this many visits."""
     root = tree.nodes[tree.header.root]
     centre, scale = score_frame(root, player)
     trust, temperature = _trust(tree, player), temperature_at(player, position)
@@ -104,7 +104,7 @@ def _best_of(tree: Tree, player: Record, position: Record, visits: int) -> int:
 
 @inline
 def _trust(tree: Tree, player: Record) -> float:
-    return float(player.trust * (1 + _most_visits(tree) / _VISITS_THAT_DOUBLE_TRUST))
+    return float(player.trust * (1 + _most_visits(tree) / _C_VISIT))
 
 
 @inline

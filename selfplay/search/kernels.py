@@ -1,4 +1,4 @@
-"""The kernels that move many games at once. `rows` are indices into the buffers's slots.
+"""The kernels that move many games at once. `rows` are indices into `buffers.slots`.
 
 One round for a network is `gather`, its encoder, its forward pass, and `deliver`.
 """
@@ -56,7 +56,7 @@ def deliver(
 def add_seconds(buffers: SearchBuffers, rows: Array, seconds: float) -> None:
     """Share some time among the players that have just searched."""
     for row in rows:
-        player = buffers.slots[row].sides[buffers.slots[row].searcher]
+        player = buffers.slots[row].sides[buffers.slots[row].active_side]
         player.move_seconds += seconds / len(rows)
         player.game_seconds += seconds / len(rows)
 
@@ -78,5 +78,7 @@ def _reach_leaf(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
         if simulate(buffers, row, leaf):
             if evaluator != ROLLOUT:
                 return True
-            expand_by_rollout(buffers, tree_of(buffers, row, slot.searcher), slot.leaf, leaf, slot)
+            expand_by_rollout(
+                buffers, tree_of(buffers, row, slot.active_side), slot.leaf, leaf, slot
+            )
     return False

@@ -33,7 +33,7 @@ class SearchParams:
     noise: Annotated[float, Range(0, 1)] = 0.0
     """The share of Dirichlet noise in the root's priors."""
     trust: Annotated[float, Range(0, 100)] = 10.0
-    """How much a move's value counts beside its visits in the final choice."""
+    """The weight of a move's value beside its visits in the final choice, and in Gumbel search."""
     temperature: Annotated[float, Range(0, 10)] = 0.5
     """At the first move. It decays to `final_temperature` with the game's half-life."""
     final_temperature: Annotated[float, Range(0, 10)] = 0.1

@@ -1,7 +1,7 @@
 """Which line to search next, and which move to play in the end.
 
 `player` is a SIDE record, which has the fields of `SearchParams`. The formulas are AlphaZero's PUCT
-(Silver et al., 2018) with KataGo's first-play puct and score utility (Wu, 2019).
+(Silver et al., 2018) with KataGo's first-play urgency and score utility (Wu, 2019).
 """
 
 import math

@@ -1,4 +1,7 @@
-"""The two ends of a search: setting its budget, and then resigning or playing a move."""
+"""The two ends of a search: setting its budget, and then resigning or playing a move.
+
+A game that ends on the board is scored here, by the game's `outcome`.
+"""
 
 import math
 
@@ -104,11 +107,17 @@ def _advance(buffers: SearchBuffers, row: int, move: int) -> None:
             reset_tree(tree_of(buffers, row, side))
         else:
             reuse_subtree(tree_of(buffers, row, side), move)
-    if is_over(slot.position) or slot.position.move_count == slot.last_move:
-        value, margin = outcome(slot.position, buffers.scratch[0])
-        is_blacks = side_to_play(slot) == 0
-        slot.value = value if is_blacks else 0 - value
-        slot.margin = margin if is_blacks else 0 - margin
-        slot.waits_for = OVER
+    if is_over(slot.position) or slot.position.move_count == slot.stop_at_move:
+        _score_game(buffers, slot)
     else:
         slot.waits_for = slot.sides[side_to_play(slot)].evaluator
+
+
+@inline
+def _score_game(buffers: SearchBuffers, slot: Record) -> None:
+    """Store Black's value and margin. Subtracting from 0 keeps a draw from becoming -0.0."""
+    value, margin = outcome(slot.position, buffers.scratch[0])
+    is_black = side_to_play(slot) == 0
+    slot.value = value if is_black else 0 - value
+    slot.margin = margin if is_black else 0 - margin
+    slot.waits_for = OVER

@@ -31,7 +31,7 @@ def simulate(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
     """Play one move or run one simulation. Returns whether that stopped at a `leaf` to evaluate."""
     slot = buffers.slots[row]
     evaluator = slot.waits_for
-    slot.searcher = side = side_to_play(slot)
+    slot.active_side = side = side_to_play(slot)
     player, tree = slot.sides[side], tree_of(buffers, row, side)
     if evaluator == RANDOM:
         play_unsearched(buffers, row, random_move(slot.position, slot))
@@ -66,9 +66,9 @@ def receive(
 ) -> None:
     """Give the leaf its network's answer, and back that up."""
     slot = buffers.slots[row]
-    slot.waits_for = slot.sides[slot.searcher].evaluator
+    slot.waits_for = slot.sides[slot.active_side].evaluator
     tree, key = (
-        tree_of(buffers, row, slot.searcher),
+        tree_of(buffers, row, slot.active_side),
         cache_key(buffers, leaf, slot.waits_for, symmetry),
     )
     expand_by_network(tree, slot.leaf, leaf, logits, buffers.symmetries[symmetry])

@@ -32,7 +32,7 @@ class Slots(ABC):
         return int(self.records["position"]["move_count"][self.waits_for != FREE].sum())
 
     def free_rows(self, wanted: int) -> list[int]:
-        """Return up to so many rows in which games can start now."""
+        """Return up to this many rows in which games can start now."""
         rows: list[int] = np.flatnonzero(self.waits_for == FREE)[:wanted].tolist()
         return rows
 

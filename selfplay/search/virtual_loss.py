@@ -1,6 +1,6 @@
 """Fill a batch from one tree: a line that waits for its evaluation counts as lost meanwhile.
 
-The buffers have one slot, whose player only searches. `avoided` is as a `Mind` takes it.
+The buffers have one slot, whose player only searches. `Searcher.begin` explains `avoided`.
 """
 
 from goleague.selfplay.core.jit import Array, helper, inline
@@ -64,11 +64,11 @@ def deliver(
     slot = buffers.slots[0]
     for index, node in enumerate(nodes):
         slot.leaf = node
-        _add_pending(tree_of(buffers, 0, slot.searcher), node, -1)
+        _add_pending(tree_of(buffers, 0, slot.active_side), node, -1)
         receive(
             buffers, 0, leaves[index], symmetry[index], policy[index], value[index], lead[index]
         )
-        _restrict(tree_of(buffers, 0, slot.searcher), node, avoided, slot.searcher)
+        _restrict(tree_of(buffers, 0, slot.active_side), node, avoided, slot.active_side)
 
 
 @helper

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from goleague.selfplay.core.errors import LeagueError, PlayerError, UnfitOutputs
+from goleague.selfplay.core.errors import InvalidOutputs, LeagueError, PlayerError
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
@@ -154,7 +154,7 @@ class TrainingLoop:
         """Find the fastest way to run the new weights, which also shows that they run at all."""
         try:
             self._method = autotune(self._learner.averaged, self._device, self._game).method
-        except UnfitOutputs as error:
+        except InvalidOutputs as error:
             raise Diverged("the network no longer gives finite outputs") from error
         except PlayerError as error:
             raise LeagueError(

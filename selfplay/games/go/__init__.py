@@ -9,7 +9,7 @@ Each entry imports only those that are listed below it.
     players.py           Go's kinds of PLAYER, and their options
     referee.py           the result of a game that an engine left with dead stones
     varied_openings.py   openings for players who would otherwise repeat a game
-    workloads.py         kernels for benchmarks
+    bench_kernels.py     kernels for benchmarks
     conventions/         the check of a user's loader
     networks/            readers of KataGo's and Leela Zero's files
     records/             SGF

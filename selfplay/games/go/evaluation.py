@@ -67,7 +67,7 @@ def evaluate(
 def evaluate_state(network: Network, state: GoState) -> Evaluation:
     """Evaluate the current position of a game with a network that is already loaded."""
     size, game = state.rules.size, Go(**asdict(state.rules))
-    network._require_game(game)
+    network.require_game(game)
     backend = Backend(network, torch.device("cpu"))
     prediction = backend.predict(backend.encode(np.array([state.position]), np.zeros(1, np.uint8)))
     outputs = checked(prediction, game)

@@ -25,8 +25,6 @@ from goleague.selfplay.players.specs import AlphaBetaPlayer, EnginePlayer, Mix, 
 
 if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
-
-if TYPE_CHECKING:
     from goleague.selfplay.core.rules import CompiledRules
     from goleague.selfplay.games.go.rules.state import GoState
     from goleague.selfplay.networks.inference import Backend
@@ -34,7 +32,7 @@ if TYPE_CHECKING:
     from goleague.selfplay.players.searcher import Searcher
     from goleague.selfplay.search.batcher import Evaluator
 
-_MOVES_A_POINT = 0.8
+_MOVES_PER_POINT = 0.8
 _OPENING_WORD = re.compile(r"([BW])\[([a-z])([a-z])\]|[^\s,;]+")
 
 
@@ -60,7 +58,7 @@ class Go(Rules, Game):
 
     @property
     def typical_moves(self) -> float:
-        return _MOVES_A_POINT * self.size**2
+        return _MOVES_PER_POINT * self.size**2
 
     @property
     def max_legal(self) -> int:

@@ -39,7 +39,7 @@ def serve(
     player: Player,
     rules: Rules,
     device: torch.device,
-    exact: bool,
+    float32: bool,
     seed: int,
     streams: tuple[BinaryIO, BinaryIO],
 ) -> None:
@@ -57,7 +57,7 @@ def serve(
 
     @cache
     def checked_player(size: int) -> Player:
-        return check_player(player, Go.with_rules(size=size), device, exact).player
+        return check_player(player, Go.with_rules(size=size), device, float32).player
 
     def searcher_for(rules: Rules) -> Searcher:
         searcher = _searcher(checked_player(rules.size), Go(**asdict(rules)), device)

@@ -16,14 +16,14 @@ from goleague.selfplay.core.jit import Array
 from goleague.selfplay.core.termination import SettledBy, Termination, in_doubt, winner_of
 from goleague.selfplay.games.go.classical.alphabeta import AlphaBeta
 from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
-from goleague.selfplay.games.go.rules.life import playout_owners
-from goleague.selfplay.games.go.rules.ruleset import Rules
-from goleague.selfplay.games.go.rules.scoring import (
+from goleague.selfplay.games.go.rules.dead_stones import (
     FinalScore,
     count_by_ownership,
     count_by_playouts,
     count_without,
 )
+from goleague.selfplay.games.go.rules.life import playout_owners
+from goleague.selfplay.games.go.rules.ruleset import Rules
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import PLAIN
 from goleague.selfplay.players.mcts_searcher import MctsSearcher

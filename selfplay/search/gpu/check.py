@@ -83,7 +83,7 @@ def _starting_slot(game: Game, buffers: SearchBuffers, row: int) -> Record:
     share, *sides = _GAMES[row]
     slot = new_slot(game, seed=row)
     slot["position"] = game.random_state(int(share * game.size**2), seed=row).position
-    slot["last_move"] = slot["position"]["move_count"] + _MOVES
+    slot["stop_at_move"] = slot["position"]["move_count"] + _MOVES
     for side, (evaluator, search) in enumerate(sides):
         slot["sides"][side] = new_side(game, buffers, evaluator, search)
     return slot
@@ -102,7 +102,7 @@ def _play(slots: Slots, starts: list[Record]) -> list[dict[str, Array]]:
             "moves": slot["position"]["moves"],
             "visit counts": slot["notes"]["visits"],
             "values": np.stack([slot["notes"][name] for name in ("win", "lead", "prior")]),
-            "policies": slots.take_policies(row, slot["last_move"]),
+            "policies": slots.take_policies(row, slot["stop_at_move"]),
             "scores": slot["margin"],
         }
         for row, slot in enumerate(slots.records)

@@ -12,12 +12,12 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.inference import Backend, checked
 from goleague.selfplay.search.capacity import Capacity
-from goleague.selfplay.search.device_layout import BATCH_RANGE, BATCH_ROWS_A_SLOT, device_encoders
+from goleague.selfplay.search.device_layout import BATCH_RANGE, BATCH_ROWS_PER_SLOT, device_encoders
 from goleague.selfplay.search.gpu.runtime import DeviceArray
 from goleague.selfplay.search.inference_stats import InferenceStats
 
 ROUNDS = 16
-"""The host looks at the device only once in so many rounds, which make a *period*."""
+"""The host looks at the device only once in this many rounds, which make a *period*."""
 
 
 class DeviceBatch:
@@ -33,7 +33,7 @@ class DeviceBatch:
     ) -> None:
         self._game, self._largest = game, capacity.batch
         self._backends, self._stats = backends, stats
-        rows, networks = BATCH_ROWS_A_SLOT * capacity.games, 2 * capacity.games
+        rows, networks = BATCH_ROWS_PER_SLOT * capacity.games, 2 * capacity.games
         self.ranges = DeviceArray(device, (networks,), BATCH_RANGE)
         self.claims = DeviceArray(device, (networks, ROUNDS), np.int32)
         self.policy = DeviceArray(device, (rows, game.policy_size), np.float32)

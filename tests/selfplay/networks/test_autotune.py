@@ -43,7 +43,7 @@ def test_weights_that_16_bits_would_change_run_in_float32(measurements):
 
 
 def test_float32_can_be_demanded(measurements):
-    assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, GAME, exact=True).method == "float32"
+    assert autotune.autotune(AlphaGoZeroNet(9, 1, 8), CPU, GAME, float32=True).method == "float32"
 
 
 @pytest.mark.gpu

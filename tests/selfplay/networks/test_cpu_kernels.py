@@ -92,7 +92,7 @@ def test_every_architecture_of_ours_agrees_with_torch(size, blocks, channels, op
 def test_every_kind_of_katago_block_agrees_with_torch(version, method):
     Path("a.bin").write_bytes(bytes(RandomNetwork(version)))
     network = load_network(Path("a.bin"))
-    assert network._has_kernels
+    assert network.has_kernels
     assert_like_torch(network, method, some_inputs(network, 9))
 
 

@@ -65,7 +65,7 @@ def test_each_network_is_compared_with_the_cpu_too(monkeypatch):
     monkeypatch.setenv("LEAGUE_CACHE", str(Path("cache").absolute()))
     network = AlphaGoZeroNet(5, 1, 8)
     with FakeMps():
-        assert autotune(network, MPS, GAME, exact=True).method.startswith("float32")
+        assert autotune(network, MPS, GAME, float32=True).method.startswith("float32")
     with FakeMps("outputs"), pytest.raises(LeagueError, match=r"differ from the CPU's.*--device"):
         autotune(network, MPS, GAME)
 

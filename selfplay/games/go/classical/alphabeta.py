@@ -15,7 +15,7 @@ from goleague.selfplay.core.jit import Array, Record, blank, helper, inline, ker
 from goleague.selfplay.core.rng import uniform
 from goleague.selfplay.games.go.classical.evaluation import TERM_COUNTS, evaluate, weights_of
 from goleague.selfplay.games.go.classical.patterns import is_sensible
-from goleague.selfplay.games.go.rules.area import AREA, black_margin
+from goleague.selfplay.games.go.rules.area_scoring import AREA, black_margin
 from goleague.selfplay.games.go.rules.board import (
     BOARD,
     NO_POINT,
@@ -156,7 +156,7 @@ def _begin(state: Record, root: Record, position: Record) -> None:
 
 @kernel
 def _search(state: Record, frames: Array, weights: Array, deepest: int, steps: int) -> None:
-    """Take so many steps of the search. `state.depth` is the depth of the iteration under way."""
+    """Take this many steps of the search. `state.depth` is the depth of the iteration under way."""
     for _ in range(steps):
         frame = frames[state.ply]
         if state.depth > deepest:

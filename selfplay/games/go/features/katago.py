@@ -19,7 +19,7 @@ from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel, record
 from goleague.selfplay.core.rng import mix
 from goleague.selfplay.games.go.features.ladders import FRAME, LADDERS, find_ladders, frames_needed
-from goleague.selfplay.games.go.rules.area import AREA, find_owners
+from goleague.selfplay.games.go.rules.area_scoring import AREA, find_owners
 from goleague.selfplay.games.go.rules.board import (
     BOARD,
     POINTS,

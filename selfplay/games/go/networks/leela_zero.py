@@ -30,7 +30,7 @@ class LeelaZeroNet(Network):
     """Leela Zero's residual network. In version 2 its value is Black's, and not the mover's."""
 
     encoder = AlphaGoZeroEncoder()
-    _fixed_rules = LEELA_ZERO_RULES
+    fixed_rules = LEELA_ZERO_RULES
     trunk: ConvTower
 
     def __init__(
@@ -51,14 +51,14 @@ class LeelaZeroNet(Network):
         sign = 2 * is_black[:, 0, 0, 0].float() - 1 if self._is_blacks_value else 1
         return Prediction(self.policy(x), sign * self.value(x)[:, 0])
 
-    def _fold(self) -> None:
+    def fold_layers(self) -> None:
         fold_units(self)
 
     @property
-    def _has_kernels(self) -> bool:
+    def has_kernels(self) -> bool:
         return True
 
-    def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
         return cpu.WinogradTower(self.trunk, dtype)
 
 

@@ -8,8 +8,8 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Record
 from goleague.selfplay.games.go.protocol.gtp_stream import CommandFailure
 from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.games.go.rules.dead_stones import count_by_playouts
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, Rules
-from goleague.selfplay.games.go.rules.scoring import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 
 _LAG = 0.1  # The last batch and the controller take this many seconds.
@@ -71,7 +71,7 @@ class GtpState:
 
 @dataclass
 class TimeControl:
-    """One side's clock: main time, and then periods in which it must play so many stones.
+    """One side's clock: main time, and then periods in which it must play this many stones.
 
     Times are in seconds. Japanese byo-yomi has one stone in each period.
     """

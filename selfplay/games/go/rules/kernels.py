@@ -6,7 +6,7 @@ from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, inline, record
 from goleague.selfplay.core.rng import uniform
 from goleague.selfplay.core.rules import CompiledRules
-from goleague.selfplay.games.go.rules.area import AREA, black_margin
+from goleague.selfplay.games.go.rules.area_scoring import AREA, black_margin
 from goleague.selfplay.games.go.rules.board import BOARD, point_at, point_of
 from goleague.selfplay.games.go.rules.playout import is_eye, play_out, random_move
 from goleague.selfplay.games.go.rules.position import (

@@ -10,7 +10,7 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.jit import Array, Record, blank, kernel
 from goleague.selfplay.core.state import State
 from goleague.selfplay.games.go.rules import position as positions
-from goleague.selfplay.games.go.rules.area import AREA, black_margin
+from goleague.selfplay.games.go.rules.area_scoring import AREA, black_margin
 from goleague.selfplay.games.go.rules.board import NO_POINT, place, point_of
 from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.games.go.rules.kernels import COMPILED_RULES

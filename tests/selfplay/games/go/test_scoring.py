@@ -5,7 +5,7 @@ import pytest
 
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from goleague.selfplay.games.go.rules.scoring import count_by_playouts, count_without
+from goleague.selfplay.games.go.rules.dead_stones import count_by_playouts, count_without
 from goleague.selfplay.games.go.rules.state import GoState
 from support.boards import diagram, play, wander
 

@@ -76,11 +76,11 @@ class KataGoNet(Network):
         return Prediction(self.policy(x), *self.value(x, features[:, SUPERKO_GLOBAL] > 0))
 
     @property
-    def _has_kernels(self) -> bool:
+    def has_kernels(self) -> bool:
         """The format allows other shapes of convolution, though no published network has them."""
         convolutions = [m for m in self.trunk.layers.modules() if isinstance(m, nn.Conv2d)]
         shapes = {(c.kernel_size, c.dilation) for c in convolutions}
         return shapes <= {((1, 1), (1, 1)), ((3, 3), (1, 1))}
 
-    def _rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
+    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
         return cpu.WinogradTrunk(self.trunk, dtype)

@@ -36,7 +36,7 @@ def search_positions(
         while batcher.step():
             pass
         for row in range(len(part)):
-            yield pv.root_of(buffers, row, buffers.slots[row]["searcher"])
+            yield pv.root_of(buffers, row, buffers.slots[row]["active_side"])
 
 
 def _fail(row: int, cause: str) -> NoReturn:

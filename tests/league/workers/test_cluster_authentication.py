@@ -36,7 +36,7 @@ def _as_a_user_who_has_set_nothing(monkeypatch):
 
 
 def test_a_cluster_by_the_manuals_recipe_admits_league_and_no_stranger(monkeypatch):
-    manual = (ROOT / "docs/cluster.md").read_text()
+    manual = (ROOT / "docs/how-to/use-a-cluster.md").read_text()
     recipes = [block for block in manual.split("```")[1::2] if "ray start" in block]
     (mode,) = {re.search(r"(?s)export RAY_AUTH_MODE=(\w+).*ray start", r)[1] for r in recipes}
     with running_cluster(RAY_AUTH_MODE=mode) as cluster:

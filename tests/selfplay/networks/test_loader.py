@@ -48,7 +48,8 @@ def _forget_imports(monkeypatch):
 
 
 def documented(marker):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/networks.md").read_text(), re.DOTALL)
+    page = (ROOT / "docs/how-to/load-your-model.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     return next(block for block in blocks if marker in block)
 
 

@@ -74,7 +74,8 @@ def run_experiment(
         paths[name] = runs[name].checkpoint
     points = [point._replace(player=filled(point.player)) for point in _points(config, runs)]
     league = folder / "league"
-    settings = Settings(**config.rules | config.rate | machine, out=league)
+    asked = {"check": _has_users_networks(config)} | config.rules | config.rate | machine
+    settings = Settings(**asked, out=league)
     players = RequestedPlayers(
         required=[RequiredPlayer(point.player, point.series, point.name) for point in points],
         baselines=baseline_texts((), settings.engine or {}, settings.referee),
@@ -97,6 +98,15 @@ def run_experiment(
         "seconds",
     )
     return Experiment(title=config.title, points=table, warnings=standings.warnings, league=league)
+
+
+def _has_users_networks(config: ExperimentConfig) -> bool:
+    """Return whether any network comes from outside the experiment, and so needs `league check`.
+
+    Its own networks have the right conventions, but one that has hardly learnt can fail by chance.
+    """
+    paths = [Path(text.partition("@")[0]) for texts in config.players.values() for text in texts]
+    return "loader" in config.rate or any(path.expanduser().exists() for path in paths)
 
 
 def _points(config: ExperimentConfig, runs: dict[str, Training]) -> Iterator[_Point]:

@@ -5,6 +5,7 @@ import pytest
 
 from goleague.analysis.figures.experiments import experiment_figure
 from goleague.league import games
+from goleague.league.experiments import runner
 from goleague.league.experiments.config import BUNDLED, read_experiment
 from goleague.selfplay import LeagueError
 from support.records import command, command_json
@@ -52,6 +53,18 @@ def test_an_experiment_plays_trains_rates_draws_and_resumes():
     kinds = [points, untrained, untrained.with_columns(series="name")]
     titles = [experiment_figure(kind, "").layout.xaxis.title.text.split()[0] for kind in kinds]
     assert titles == ["CPU", "seconds", "Elo"]
+
+
+@pytest.mark.parametrize(("player", "is_checked"), [("{bundled}", False), ("own.pt@fpu=0", True)])
+def test_only_networks_from_outside_are_checked(player, is_checked, monkeypatch):
+    def stop(settings, *_):
+        raise LeagueError(f"check is {settings.check}")
+
+    monkeypatch.setattr(runner, "play_series", stop)
+    Path("own.pt").touch()
+    Path("two.toml").write_text(f'[players]\na = "{player}"\nb = "random"\n[rate]\ngames = 2\n')
+    with pytest.raises(LeagueError, match=f"check is {is_checked}"):
+        command("experiment", "two.toml")
 
 
 @pytest.mark.parametrize("name", BUNDLED)

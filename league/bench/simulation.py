@@ -76,9 +76,8 @@ class SimulatedLeague:
     ) -> LeagueDispatcher:
         setup = GameSetup(Go(9, 7), self.seed, self.book)
         new_scheduler = new_scheduler or league_scheduler(self.schedule, self.stop, setup.game)
-        return LeagueDispatcher(
-            ParticipantList(self.members, self.ids), history, concurrency, new_scheduler, setup
-        )
+        participants = ParticipantList(self.members, self.ids)
+        return LeagueDispatcher(participants, history, concurrency, new_scheduler, setup, count())
 
 
 def simulated_league(

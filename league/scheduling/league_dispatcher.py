@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import TypeAlias
 
 from goleague.league.players.participant import Participant
@@ -45,13 +44,14 @@ class LeagueDispatcher(Dispatcher):
         concurrency: Concurrency,
         new_scheduler: SchedulerFactory,
         setup: GameSetup,
+        request_ids: Iterator[int],
     ) -> None:
         super().__init__(concurrency)
         self.participants: dict[int, Participant] = {}
         """By id. This includes those who have left the list, who may still have games in play."""
         self._history, self._new_scheduler = history, new_scheduler
         self._scheduler: Scheduler | None = None
-        self._setup, self._ids = setup, count()
+        self._setup, self._ids = setup, request_ids
         self._varied = VariedOpenings(setup.game, setup.seed)
         self._after_doubts = VariedOpenings(setup.game, setup.seed + 2**63)
         self.change(participants)

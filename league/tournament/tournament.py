@@ -163,6 +163,7 @@ class Tournament:
             Concurrency(0, smallest, config.engine_games),
             scheduler or league_scheduler(config.schedule, stop, game),
             GameSetup(game, config.seed, book, config.referee),
+            self.workers.request_ids,
         )
         for worker, capacity in self.workers.capacities.items():
             dispatcher.join(worker, capacity)

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Self, TypeAlias, TypeVar
 
 from goleague.league.progress import ProgressListener
@@ -85,8 +86,12 @@ class Workers(ABC):
         """By worker, for those that have an arena."""
         self.reports: dict[int, WorkerReport] = {}
         """The latest report of each worker, including those that have left."""
+        self.request_ids = count()
+        """Ids for games. None is used twice, so a late result cannot pass for a new game's."""
         self._listener = listener
         self._arena_for: Callable[[Hardware], OpenArena] | None = None
+        self._opening: Counter[int] = Counter()
+        """How many `OpenArena` requests each worker has yet to answer."""
         self._in_play: dict[int, dict[int, GameRequest]] = {}
         """By worker, and then by the game's id."""
         self._losses: Counter[int] = Counter()
@@ -105,7 +110,7 @@ class Workers(ABC):
 
     def __str__(self) -> str:
         kinds = Counter(hardware.kind for hardware in self.hardware.values())
-        return " and ".join(f"{count:,} on {kind}" for kind, count in sorted(kinds.items()))
+        return " and ".join(f"{number:,} on {kind}" for kind, number in sorted(kinds.items()))
 
     @abstractmethod
     def start(self, config: WorkerConfig) -> None:
@@ -164,9 +169,8 @@ class Workers(ABC):
         for worker in self.hardware:
             self._open_arena(worker)
         opening = set(self.hardware)
-        while opening or not self.capacities:
-            events = self._events(POLL_SECONDS)
-            opening -= {worker for worker, event in events if not isinstance(event, Joined)}
+        while any(self._opening[worker] for worker in opening) or not self.capacities:
+            list(self._events(POLL_SECONDS))
         self.reports.clear()  # They came from earlier arenas.
 
     def play(self, worker: int, requests: list[GameRequest]) -> None:
@@ -208,6 +212,8 @@ class Workers(ABC):
             match message:
                 case WorkerReport() if worker in self._in_play:
                     yield worker, self._take_report(worker, message)
+                case Answer() if self._opening[worker]:
+                    self._opening[worker] -= 1
                 case Answer() if worker in self.hardware:
                     yield worker, message
                 case Hardware():
@@ -233,6 +239,7 @@ class Workers(ABC):
         assert self._arena_for
         request = self._arena_for(self.hardware[worker])
         self.capacities[worker], self._in_play[worker] = request.capacity, {}
+        self._opening[worker] += 1
         self._send(worker, request)
         return request.capacity
 
@@ -247,7 +254,7 @@ class Workers(ABC):
 
     def _remove(self, worker: int, exited: WorkerExited) -> Left:
         self.gpu_seconds()
-        del self.hardware[worker]
+        del self.hardware[worker], self._opening[worker]
         self.capacities.pop(worker, None)
         requests = list(self._in_play.pop(worker, {}).values())
         for request in requests:

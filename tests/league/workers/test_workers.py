@@ -22,12 +22,13 @@ from goleague.league.workers.hardware import take_device
 from goleague.league.workers.local_workers import LocalWorkers
 from goleague.league.workers.messages import (
     Answer,
+    CheckOpenings,
     Hardware,
     WorkerExited,
     WorkerReport,
     WorkerWarning,
 )
-from goleague.league.workers.workers import WorkerConfig
+from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import devices
@@ -171,3 +172,51 @@ print(*sys.modules)
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "goleague.selfplay.games.go.features.katago" in modules
     assert not {"goleague.selfplay.games.go.conventions", "scipy.ndimage", "polars"} & {*modules}
+
+
+class Scripted(Workers):
+    """One worker, which sends the messages in `script`, one at each poll."""
+
+    def __init__(self, *script):
+        super().__init__(ProgressListener())
+        self.script, self.hardware = deque(script), {0: SIMULATED}
+
+    def start(self, config): ...
+
+    def close(self): ...
+
+    def _send(self, worker, message): ...
+
+    def _poll(self, timeout):
+        return [self.script.popleft()]
+
+
+def test_a_report_from_the_last_arena_is_not_the_answer_that_the_next_is_open():
+    workers = Scripted((0, WorkerReport([], 5, None, 1.0)), (0, Answer(None)))
+    workers.open_arenas(Go(9, 7), lambda hardware: 1, False)
+    assert (list(workers.script), workers.reports) == ([], {})
+
+
+def test_a_new_workers_arena_is_not_the_answer_to_its_first_question():
+    replaced = [(0, WorkerExited("left", has_crashed=False)), (1, SIMULATED)]
+    workers = Scripted((0, Answer(None)), *replaced, (1, Answer(None)), (1, Answer("the answer")))
+    workers.open_arenas(Go(9, 7), lambda hardware: 1, False)
+    assert workers.ask(CheckOpenings(Go(9, 7), [])) == "the answer"
+
+
+def test_two_plays_on_the_same_workers_share_no_request_id(monkeypatch):
+    workers, ids = SimulatedWorkers(np.zeros(2), np.random.default_rng(0), Warnings()), []
+    play = workers.play
+
+    def noting_ids(worker, requests):
+        ids.extend(request.id for request in requests)
+        play(worker, requests)
+
+    monkeypatch.setattr(workers, "play", noting_ids)
+    config = TournamentConfig(game=Go(9, 7), seed=0, stop=StopRule())
+    with write_league(Path("out")) as store:
+        workers.start(WorkerConfig(workers=1))
+        tournament = Tournament(config, store, workers, ProgressListener())
+        for total in (4, 8):
+            tournament.play(enter(simulated_pool(2), store), stop=StopRule(total))
+    assert len(set(ids)) == len(ids) == 8

@@ -1,7 +1,6 @@
 """The openings that games start from, by `--book` or `--opening`. A worker checks their moves."""
 
 from collections.abc import Sequence
-from itertools import compress
 from pathlib import Path
 
 from goleague.league.progress import ProgressListener
@@ -16,11 +15,12 @@ from goleague.selfplay.core.game import Game, Opening
 def book_openings(
     path: Path, depth: int | None, game: Game, workers: Workers, listener: ProgressListener
 ) -> list[Opening]:
-    """Return the legal openings of a book, of at most `depth` moves. Warn of the others."""
+    """Return the usable openings of a book, of at most `depth` moves. Warn of the others."""
     book = read_book(path, game, depth or game.opening_moves)
-    openings = list(compress(book.openings, workers.ask(CheckOpenings(game, book.openings))))
-    book.left_out["with an illegal move"] = len(book.openings) - len(openings)
-    causes = ", ".join(f"{count:,} {cause}" for cause, count in (+book.left_out).items())
+    faults = workers.ask(CheckOpenings(game, book.openings))
+    openings = [opening for opening, fault in zip(book.openings, faults, strict=True) if not fault]
+    book.left_out.update(f"with {fault}" for fault in faults if fault)
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in book.left_out.items())
     if not openings:
         raise LeagueError(
             f"The book {path} has no opening for {game.size}×{game.size}"
@@ -33,13 +33,13 @@ def book_openings(
 
 
 def given_openings(texts: Sequence[str], game: Game, workers: Workers) -> list[Opening]:
-    """Return the openings that the user wrote out. All of them must be legal."""
+    """Return the openings that the user wrote out. Each must be legal, and leave a move to play."""
     texts_by_opening = {_parse(text, game): text for text in texts}
     openings = list(texts_by_opening)
-    for opening, is_legal in zip(openings, workers.ask(CheckOpenings(game, openings)), strict=True):
-        if not is_legal:
+    for opening, fault in zip(openings, workers.ask(CheckOpenings(game, openings)), strict=True):
+        if fault:
             text = texts_by_opening[opening]
-            raise LeagueError(f"--opening {text!r} has an illegal move. Mend it, or leave it out.")
+            raise LeagueError(f"--opening {text!r} has {fault}. Fix it, or leave it out.")
     return openings
 
 

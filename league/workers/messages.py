@@ -63,8 +63,8 @@ class OpenArena(Request[None]):
 
 
 @dataclass(frozen=True)
-class CheckOpenings(Request[list[bool]]):
-    """Say which of the openings are legal."""
+class CheckOpenings(Request[list[str | None]]):
+    """Say what keeps a game from starting with each opening, such as "an illegal move", or None."""
 
     game: Game
     openings: Sequence[Opening]

@@ -96,7 +96,7 @@ class Worker:
                 self._open_arena(game, capacity, exact)
                 return None
             case CheckOpenings(game, openings):
-                return [_is_legal(opening, game) for opening in openings]
+                return [_fault_in(opening, game) for opening in openings]
             case ReadBoardSize(NetworkPlayer() as player, game_name):
                 with suppress(OSError):
                     return declared_size(player.weights.path, player.loader, game_name)
@@ -174,14 +174,16 @@ class Worker:
         self._connection.send(Compiling(function))
 
 
-def _is_legal(opening: Opening, game: Game) -> bool:
+def _fault_in(opening: Opening, game: Game) -> str | None:
     state = game.new_state()
-    try:
-        for move in opening:
+    for move in opening:
+        try:
             state.play(move)
-    except ValueError:
-        return False
-    return True
+        except ValueError:
+            return "an illegal move"
+        if state.is_over:
+            return "a move that ends the game"
+    return None
 
 
 def _cpu_seconds() -> float:

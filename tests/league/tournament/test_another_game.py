@@ -15,6 +15,7 @@ from goleague.selfplay import LeagueError
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.resnet import ResNet
 from support.leagues import make_pool, save_network
+from support.toy_leagues import WHITE_WINS
 
 GAME = TicTacToe()
 NAMED = Settings(game="tictactoe", out="out", workers=1, seed=1)
@@ -90,7 +91,12 @@ def test_an_opening_begins_with_whites_move_and_results_keep_the_real_colours():
 
 
 @pytest.mark.parametrize(
-    ("opening", "cause"), [("b2 E5", "from White's first.*a1 to c3"), ("b2 b2", "an illegal move")]
+    ("opening", "cause"),
+    [
+        ("b2 E5", "from White's first.*a1 to c3"),
+        ("b2 b2", "an illegal move"),
+        (WHITE_WINS, "a move that ends the game"),
+    ],
 )
 def test_a_bad_opening_is_refused(opening, cause):
     with pytest.raises(LeagueError, match=cause):
@@ -127,3 +133,10 @@ def test_a_league_that_got_no_game_is_not_bound_to_the_one_that_was_named():
         match("random", "rollout", replace(NAMED, opening=["b2 b2"]), quiet=True)
     match("random", "rollout@visits=2", replace(UNNAMED, size=5, games=2), quiet=True)
     assert games("out")["size"].to_list() == [5, 5]
+
+
+def test_a_books_line_that_ends_the_game_is_left_out(capfd):
+    Path("book.ttt").write_text(f"\t\t\t\t{WHITE_WINS}\n\t\t\t\ta1 b2\n")
+    result = match("random", "rollout", replace(NAMED, book="book.ttt", book_moves=5, games=4))
+    assert [it.opening for it in result.openings] == ["a1 b2"]
+    assert "1 with a move that ends the game" in " ".join(capfd.readouterr().err.split())

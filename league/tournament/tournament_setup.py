@@ -143,7 +143,7 @@ class TournamentSetup:
         stop = choose_stop_rule(
             self._asked_stop, self._stored.stop, distinct, games_a_player, store, is_watched
         )
-        StoredSettings(config.game, options, stop, self._pool).save(store)
+        StoredSettings(config.game, options, stop, self._pool or self._stored.pool).save(store)
         store.delete_players_without_games(but=[player.identity for player in distinct])
         participants = enter_league(distinct, config.challengers, store)
 

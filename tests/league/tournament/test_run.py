@@ -220,6 +220,15 @@ def test_another_pool_of_the_same_name_does_not_slip_into_the_league():
     assert play(pool=Path("a").rename("moved") / "nets", out=None, games=4).games == 4
 
 
+def test_a_league_still_knows_its_pool_after_a_run_without_one():
+    folder = play(pool=make_pool(Path("a/nets")), out=None, games=2).league
+    play(pool=None, out=folder, baseline=["random", "rollout@visits=2"], games=4)
+    for seed in (7, 8):
+        save_network(Path(f"b/nets/{seed}.safetensors"), seed)
+    with pytest.raises(LeagueError, match=r"another pool, .*a/nets\. Give --out"):
+        play(pool="b/nets", out=None)
+
+
 def test_a_checkpoint_that_kills_its_worker_is_left_out():
     crash = "    net = Net()\n    if path.stem == '0': __import__('os').abort()\n"
     Path("late.py").write_text(LATE_NAN.replace("    net = Net()\n", crash))

@@ -150,13 +150,17 @@ class Reader(Database):
         )
         return sum(not ids or {*pair} <= {*ids} for pair in self._connection.execute(query))
 
-    def faults(self) -> list[tuple[str, str, int, str]]:
-        """Return the name, ending, count and last cause of each player's voids and forfeits."""
+    def faults(self, ids: tuple[int, int] | None = None) -> list[tuple[str, str, int, str]]:
+        """Return the name, ending, count and last cause of each player's voids and forfeits.
+
+        With `ids`, only the games between those two players count.
+        """
+        between = "WHERE black IN (?1, ?2) AND white IN (?1, ?2)" if ids else ""
         query = (
             "SELECT name, ending, count(*), cause, max(games.id) FROM games"
-            " JOIN players ON players.id = at_fault GROUP BY at_fault, ending"
+            f" JOIN players ON players.id = at_fault {between} GROUP BY at_fault, ending"
         )
-        return [row[:-1] for row in self._connection.execute(query)]
+        return [row[:-1] for row in self._connection.execute(query, ids or ())]
 
     def games(self) -> pl.DataFrame:
         """Return a row for each game. The `source` of an imported game is its file."""

@@ -205,7 +205,7 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
     with read_league(folder) as league:
         openings = _by_opening(league.by_opening(score.ids), score, game)
         doubts, repeated = league.doubts(score.ids), len(scores) - score.distinct
-        faults = [fault for fault in league.faults() if fault[0] in (a, b)]
+        faults = league.faults(score.ids)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (
         "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None

@@ -140,3 +140,15 @@ def test_a_books_line_that_ends_the_game_is_left_out(capfd):
     result = match("random", "rollout", replace(NAMED, book="book.ttt", book_moves=5, games=4))
     assert [it.opening for it in result.openings] == ["a1 b2"]
     assert "1 with a move that ends the game" in " ".join(capfd.readouterr().err.split())
+
+
+def test_a_match_warns_only_of_the_forfeits_between_its_two_players():
+    settings, players = replace(NAMED, games=2), ("random", "rollout@visits=2")
+    match(*players, settings, quiet=True)
+    with closing(sqlite3.connect("out/league.sqlite")) as connection, connection:
+        connection.execute(
+            "UPDATE games SET ending = 'forfeit', cause = 'it left.',"
+            " at_fault = (SELECT id FROM players WHERE name = 'random')"
+        )
+    assert "random forfeited 2 of" in match(*players, settings, quiet=True).warnings[-1]
+    assert match("random", "rollout@visits=3", settings, quiet=True).warnings == ()

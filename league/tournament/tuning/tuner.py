@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -102,6 +102,14 @@ def tune(
     )
 
 
+class _TrialResult(NamedTuple):
+    """How one setting scored. Only the distinct games are evidence for the model."""
+
+    share: float
+    games: int
+    distinct: int
+
+
 class Tuner:
     """Chooses trials and plays them. The league stores both, so that a stopped tuning resumes."""
 
@@ -123,10 +131,8 @@ class Tuner:
                     "Repeat the command that began it, or give another --out."
                 )
         self._chosen: list[Choice] = stored["trials"] if stored else []
-        self._results: dict[tuple[float, ...], tuple[float, int]] = {}
-        """The points and games of each setting, by its values. The model is fitted to these."""
-        self._unplayed: set[tuple[float, ...]] = set()
-        """The settings that are the opponent's own. The model takes them as exactly even."""
+        self._results: dict[tuple[float, ...], _TrialResult] = {}
+        """By the values of the setting. One that is the opponent's own counts as exactly even."""
 
     def run(self, trials: int) -> None:
         times = Counter[tuple[float, ...]]()
@@ -139,19 +145,19 @@ class Tuner:
             games = times[key] * self._games
             sides = [self.participant(choice), self._opponent]
             if sides[0].identity == sides[1].identity:
-                score, outcome = 0.5, "is the opponent itself, and is not played"
-                self._unplayed.add(key)
+                self._results[key] = _TrialResult(0.5, games=0, distinct=games)
+                outcome = "is the opponent itself, and is not played"
             else:
-                score = play_match(self._tournament, sides, games).score
-                outcome = f"scores {score:.0%}"
-            self._results[key] = score * games, games
+                played = play_match(self._tournament, sides, games)
+                self._results[key] = _TrialResult(played.score, games, games - played.repeated)
+                outcome = f"scores {played.score:.0%}"
             self._listener.note(f"Trial {trial + 1} of {total}: {_as_text(choice)} {outcome}.")
 
     def model(self) -> "Surrogate":
         from goleague.league.tournament.tuning.surrogate import Surrogate
 
-        points, games = np.array(list(self._results.values()), float).T
-        return Surrogate(self._coordinates_tried(), points, games, self._seed)
+        shares, _, distinct = np.array(list(self._results.values()), float).T
+        return Surrogate(self._coordinates_tried(), shares * distinct, distinct, self._seed)
 
     def choice_at(self, coordinates: Floats) -> Choice:
         pairs = zip(self._axes, coordinates.tolist(), strict=True)
@@ -163,8 +169,8 @@ class Tuner:
 
     def table(self, model: "Surrogate") -> pl.DataFrame:
         rows = [
-            (*key, 0, None) if key in self._unplayed else (*key, games, points / games)
-            for key, (points, games) in self._results.items()
+            (*key, games, share if games else None)
+            for key, (share, games, _) in self._results.items()
         ]
         names = [*(axis.name for axis in self._axes), "games", "share"]
         table = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)

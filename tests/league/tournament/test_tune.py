@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -86,3 +87,22 @@ def test_a_trial_that_is_the_opponent_itself_shows_no_games():
     asked = {"vary": {"cpuct": (4, 4.001)}, "trials": 2, "trial_games": 2, "confirm": 2}
     found = tune("rollout@visits=2", SETTINGS, **asked, quiet=True)
     assert found.trials.select("games", "share").rows() == [(0, None)]
+
+
+def test_repeated_games_are_no_evidence_for_the_model(monkeypatch):
+    from goleague.league.tournament.tuning import surrogate
+
+    play, fit, evidence = tuner.play_match, surrogate.Surrogate, []
+
+    def noting_evidence(settings, points, games, seed):
+        evidence.append((points.tolist(), games.tolist()))
+        return fit(settings, points, games, seed)
+
+    monkeypatch.setattr(surrogate, "Surrogate", noting_evidence)
+    monkeypatch.setattr(
+        tuner, "play_match", lambda *given: replace(play(*given), score=0.75, repeated=4)
+    )
+    asked = {"vary": {"cpuct": (0.1, 2)}, "trials": 2, "trial_games": 8, "confirm": 2}
+    found = tune("rollout@visits=2", SETTINGS, **asked, quiet=True)
+    assert evidence == [([3, 3], [4, 4])]
+    assert found.trials.select("games", "share").rows() == [(8, 0.75)] * 2

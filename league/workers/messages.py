@@ -148,9 +148,13 @@ class WorkerReport:
 
 @dataclass(frozen=True)
 class Fatal:
-    """The worker cannot go on."""
+    """The worker cannot go on. The fields are those of a `LeagueError`."""
 
     message: str
+    hint: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}".rstrip()
 
 
 @dataclass(frozen=True)

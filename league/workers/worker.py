@@ -6,9 +6,11 @@ the socket closes, for whatever reason, it kills its engines and exits at once.
 
 import gc
 import os
+import pickle
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -34,7 +36,6 @@ from goleague.league.workers.messages import (
     ReadBoardSize,
     Request,
     SetUp,
-    ToWorker,
     WorkerReport,
     WorkerWarning,
 )
@@ -66,11 +67,12 @@ class Worker:
         self._method_for: Callable[[NetworkPlayer], str] = lambda player: player.method
         self._last_report = self._cpu_before = 0.0
 
-    def serve(self, inbox: SimpleQueue[ToWorker]) -> NoReturn:
+    def serve(self, inbox: SimpleQueue[bytes]) -> NoReturn:
+        """Unpickle each `ToWorker` message here, where a failure is reported like any other."""
         while True:
             if self._arena and self._arena.is_busy and inbox.empty():
                 self._play(self._arena)
-            elif isinstance(message := inbox.get(), Request):
+            elif isinstance(message := pickle.loads(inbox.get()), Request):
                 self._connection.send(self.answer(message))
             else:
                 assert self._arena
@@ -86,7 +88,7 @@ class Worker:
             if not isinstance(request, PlayerRequest):
                 raise
             kind = PlayerError if isinstance(error, PlayerError) else LeagueError
-            return Answer(kind(str(error)))  # This drops its cause, which may not pickle.
+            return Answer(kind(error.message, error.hint))  # Its cause may not pickle.
 
     def _handle(self, request: Request[Any]) -> object:
         match request:
@@ -192,20 +194,25 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
-def _listen(connection: Connection, inbox: SimpleQueue[ToWorker]) -> NoReturn:
+def _listen(connection: Connection, inbox: SimpleQueue[bytes]) -> NoReturn:
     """Put each message in the inbox, and end the process when the socket closes."""
+    status = 1
     try:
         while True:
-            inbox.put(connection.recv())
+            inbox.put(connection.recv_bytes())
+    except (EOFError, OSError):
+        status = 0
+    except Exception:
+        traceback.print_exc()
     finally:
         reaper.reap()
-        os._exit(0)
+        os._exit(status)
 
 
 def main() -> None:
     gc.freeze()  # Otherwise each full collection walks all of torch, which slows the start.
     connection = Connection(int(sys.argv[1]))
-    inbox: SimpleQueue[ToWorker] = SimpleQueue()
+    inbox: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, inbox), daemon=True).start()
     try:
         with reporting_memory("a worker played"):
@@ -213,9 +220,11 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("LEAGUE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        unforeseen = f"A worker failed ({describe(error)}). LEAGUE_DEBUG=1 shows where."
+        fatal = Fatal(f"A worker failed ({describe(error)}).", "LEAGUE_DEBUG=1 shows where.")
+        if isinstance(error, LeagueError):
+            fatal = Fatal(error.message, error.hint)
         with suppress(OSError):
-            connection.send(Fatal(str(error) if isinstance(error, LeagueError) else unforeseen))
+            connection.send(fatal)
         threading.Event().wait()  # The coordinator closes the socket once it has read that.
 
 

@@ -227,8 +227,8 @@ class Workers(ABC):
                     self._listener.compiling(function)
                 case WorkerWarning(text):
                     self._warn_once(text)
-                case Fatal(text):
-                    raise LeagueError(text)
+                case Fatal(text, hint):
+                    raise LeagueError(text, hint)
 
     def _warn_once(self, text: str) -> None:
         if text not in self._warnings:

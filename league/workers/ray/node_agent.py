@@ -178,7 +178,7 @@ class NodeAgent:
     def _take_message(self, worker: int, message: FromWorker) -> None:
         if isinstance(message, Fatal) and worker in self._jobs:
             self._processes.replace(worker)
-            message = WorkerExited(f"stopped ({message.message.rstrip('.')})")
+            message = WorkerExited(f"stopped ({str(message).rstrip('.')})")
         match message:
             case WorkerReport(results):
                 self._reports[worker] = message

@@ -144,7 +144,7 @@ class RayWorkers(Workers):
         else:
             for number, message in messages:
                 if isinstance(message, Fatal):
-                    yield from self._refuse(client, message.message)
+                    yield from self._refuse(client, str(message))
                     return
                 worker = self._register(client, number, message)
                 is_unsound = self._crashes_too_often(client, worker, message)

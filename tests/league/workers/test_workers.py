@@ -220,3 +220,15 @@ def test_two_plays_on_the_same_workers_share_no_request_id(monkeypatch):
         for total in (4, 8):
             tournament.play(enter(simulated_pool(2), store), stop=StopRule(total))
     assert len(set(ids)) == len(ids) == 8
+
+
+def test_a_message_that_a_worker_cannot_unpickle_is_reported():
+    class Unreadable:
+        def __reduce__(self):
+            return int, ("nine",)
+
+    with LocalWorkers(ProgressListener()) as workers:
+        workers.start(WorkerConfig("cpu", workers=1))
+        with pytest.raises(LeagueError, match=r"A worker failed \(ValueError.*nine") as caught:
+            workers.ask(Unreadable())
+    assert caught.value.hint == "LEAGUE_DEBUG=1 shows where."

@@ -132,7 +132,9 @@ def _checked(results: pl.DataFrame) -> pl.DataFrame:
     results = results.select(
         pl.col("black", "white").cast(pl.String), score, games=games, draws=draws.cast(pl.Float64)
     )
-    is_valid = score.is_between(0, 1) & (games > 0)
+    if not results.select((games > 0).fill_null(False).all()).item():
+        raise RatingError("The column games must be above 0 in every row. Leave the others out.")
+    is_valid = score.is_between(0, 1)
     if any(results.drop("draws").null_count().row(0)) or not results.select(is_valid.all()).item():
         raise RatingError("Every result needs two players, and a score from 0 to 1.")
     most_draws = games * (1 - (2 * score - 1).abs() + _ROUNDING)

@@ -185,3 +185,10 @@ def test_any_small_league_gets_finite_ratings():
 def test_bad_arguments_are_named(table, options, cause):
     with pytest.raises(RatingError, match=cause):
         fit(table, **options)
+
+
+@pytest.mark.parametrize("games", [0, -1, None])
+def test_a_row_without_games_is_refused_as_that(games):
+    results = {"black": ["a", "b"], "white": ["b", "a"], "score": [1, 1], "games": [2, games]}
+    with pytest.raises(RatingError, match="games must be above 0"):
+        fit(pl.DataFrame(results))

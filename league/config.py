@@ -102,7 +102,7 @@ class Settings:
     search: str | None = None
     resign: bool | None = None
     book: FilePath | None = None
-    book_moves: Annotated[int | None, Range(1, 361)] = None
+    book_moves: Annotated[int | None, Range(1, 10_000)] = None
     opening: Sequence[str] | None = None
 
     games: Annotated[int | None, Range(1, 100_000_000)] = None
@@ -167,7 +167,7 @@ class Settings:
             )
 
     def _check_rules(self) -> None:
-        """A board size alone may be meant for the game of the league or of its checkpoints."""
+        """A size alone may be for the league's or the checkpoints' game. Other rules are Go's."""
         if self.game is not None or self.rules.keys() - {"size"}:
             load_game(DEFAULT_GAME if self.game is None else self.game).with_rules(**self.rules)
         elif self.size is not None and self.size < 1:

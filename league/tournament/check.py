@@ -10,10 +10,9 @@ from goleague.league.players.participant import Participant, from_pool, try_alte
 from goleague.league.players.pool import discover, single
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.tournament.convention_checker import Check, ConventionChecker
-from goleague.league.tournament.game_choice import choose_rules, game_of_checkpoints
+from goleague.league.tournament.game_choice import choose_game, choose_rules
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.networks.checkpoint_files import exists
 
 
@@ -33,12 +32,11 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
     wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
     pool = discover(path, wanted) if path.is_dir() else single(path)
     device, loader, rules = choose_device(settings.device), settings.loader, settings.rules
-    named_game = load_game(settings.game) if settings.game else None
 
     def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:
         assert participant.weights
         file = participant.weights.path
-        kind = named_game or game_of_checkpoints([file]) or load_game(DEFAULT_GAME)
+        kind = choose_game(settings.game, [file])
         try:
             network = load_network(file, loader, kind.name)
             game = choose_rules(kind, rules, [file], [network.board_size])

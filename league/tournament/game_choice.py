@@ -6,17 +6,29 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from goleague.league.store.database import Database
+from goleague.league.tournament.requested_players import RequestedPlayers
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, load_game
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.networks.trained_rules import checkpoint_game, preferred_rules
 
 T = TypeVar("T")
 
 
-def game_of_checkpoints(checkpoints: Iterable[Path]) -> type[Game] | None:
-    """Return the game that most of the checkpoints were trained for, if any of them says."""
-    name = _most_common(filter(None, map(checkpoint_game, checkpoints)))
-    return load_game(name) if name else None
+def choose_game(name: str | None, checkpoints: Iterable[Path]) -> type[Game]:
+    """Return the game of this name, or else that of most checkpoints, or else the default."""
+    name = name or _most_common(filter(None, map(checkpoint_game, checkpoints)))
+    return load_game(name or DEFAULT_GAME)
+
+
+def game_to_play(
+    name: str | None, players: RequestedPlayers, league: Database | None = None
+) -> type[Game]:
+    """Return the league's game if it has any games and none is named, and otherwise choose one."""
+    if league and league.last_game() and not name:
+        return league.game
+    files = [checkpoint.weights.path for checkpoint in players.checkpoints]
+    return choose_game(name, files + players.named_checkpoints(load_game(DEFAULT_GAME)))
 
 
 def choose_rules(

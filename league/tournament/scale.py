@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ from goleague.league.io.result_set import from_league
 from goleague.league.players.notation import with_budget
 from goleague.league.progress import ProgressListener
 from goleague.league.standings.standings import Standings, fit_source, rate
+from goleague.league.store.reader import read_league
+from goleague.league.tournament.game_choice import game_to_play
 from goleague.league.tournament.requested_players import (
     RequestedPlayers,
     RequiredPlayer,
@@ -29,7 +32,7 @@ from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_setup import parse_players
 from goleague.ratings.group import Group
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.validation import check
 from goleague.selfplay.search.params import SearchParams
 
@@ -68,7 +71,7 @@ def scale(
     settings = settings or Settings()
     settings.require_unset(RUN_ONLY, "A scaling curve")
     entries = [(player, budget) for player in players for budget in budgets]
-    engines, game = settings.engine or {}, load_game(settings.game or DEFAULT_GAME)
+    engines, game = settings.engine or {}, _game_of(players, settings)
     required, commands = _at_each_budget(entries, unit, engines, game)
     other_engines = [name for name in engines if name not in players]
     requested = RequestedPlayers(
@@ -101,6 +104,19 @@ def play_series(
     names = {member.identity: member.name for member in tournament.participants.members}
     required = tournament.players[: len(players.required)]
     return [names[player.identity] for player in required], {**tournament.left_out, **loop.retired}
+
+
+def _game_of(players: Sequence[str], settings: Settings) -> type[Game]:
+    """Return the game that the tournament will choose, which says what the players' names mean."""
+    requested = RequestedPlayers(required=list(map(RequiredPlayer, players)))
+    if settings.out:
+        # The league may be new. If it is unreadable, the tournament will say so.
+        with (
+            suppress(LeagueError),
+            read_league(Path(settings.out).expanduser().resolve()) as league,
+        ):
+            return game_to_play(settings.game, requested, league)
+    return game_to_play(settings.game, requested)
 
 
 def _budgets(visits: Any, seconds: Any, players: int) -> tuple[str, list[float]]:

@@ -20,7 +20,7 @@ from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import Writer
 from goleague.league.tournament import announcements
 from goleague.league.tournament.convention_checker import ConventionChecker
-from goleague.league.tournament.game_choice import choose_rules, game_of_checkpoints
+from goleague.league.tournament.game_choice import choose_rules, game_to_play
 from goleague.league.tournament.openings import book_openings, given_openings
 from goleague.league.tournament.player_checker import PlayerChecker, board_sizes
 from goleague.league.tournament.pool_watcher import PoolWatcher
@@ -33,7 +33,7 @@ from goleague.league.tournament.tournament_config import (
 )
 from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import DEFAULT_GAME, Game, Opening, load_game
+from goleague.selfplay.core.game import Game, Opening, load_game
 from goleague.selfplay.players.specs import Player
 
 
@@ -45,7 +45,7 @@ def parse_players(
     Without a `game`, they are parsed for the one that a new league would have.
     """
     if game is None:
-        game = _game_of_new_league(settings, players).with_rules(**settings.rules)
+        game = game_to_play(settings.game, players).with_rules(**settings.rules)
     if settings.engine_template:
         parse_command(settings.engine_template)
     if settings.book is not None and not Path(settings.book).expanduser().exists():
@@ -93,7 +93,8 @@ class TournamentSetup:
 
     def start_workers(self) -> None:
         announcements.announce_side_files(self._players.current_pool.side_files, self._listener)
-        self._workers.start(self._worker_config(self._choose_game().name))
+        game = game_to_play(self._settings.game, self._players, self._store)
+        self._workers.start(self._worker_config(game.name))
         self._listener.choice("Workers", str(self._workers))
 
     def check_players(self) -> tuple[PlayerChecker, list[Participant]]:
@@ -159,15 +160,10 @@ class TournamentSetup:
         useful = math.ceil(games / 2) if games else math.inf
         return WorkerConfig(settings.device, settings.loader, settings.workers, useful, game_name)
 
-    def _choose_game(self) -> type[Game]:
-        """Return the league's game if it has any games, and otherwise choose one."""
-        if self._store.last_game():
-            return self._store.game
-        return _game_of_new_league(self._settings, self._players)
-
     def _new_checker(self) -> PlayerChecker:
         """Choose the game and its rules for the pool as it is now."""
-        settings, players, kind = self._settings, self._players, self._choose_game()
+        settings, players = self._settings, self._players
+        kind = game_to_play(settings.game, players, self._store)
         named = players.named_checkpoints(kind)
         networks = [] if settings.engine_template else players.checkpoints
         sizes = board_sizes(networks, named, settings.loader, kind, self._workers)
@@ -229,15 +225,6 @@ class TournamentSetup:
                 f"A league needs two different players, and {len(players)} can play. Add "
                 "checkpoints to the pool, or a --baseline such as random."
             )
-
-
-def _game_of_new_league(settings: Settings, players: RequestedPlayers) -> type[Game]:
-    """Return the game that the user names, or else the checkpoints' game, or else the default."""
-    if settings.game:
-        return load_game(settings.game)
-    default = load_game(DEFAULT_GAME)
-    files = [checkpoint.weights.path for checkpoint in players.checkpoints]
-    return game_of_checkpoints(files + players.named_checkpoints(default)) or default
 
 
 def _player_defaults(

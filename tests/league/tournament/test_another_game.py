@@ -152,3 +152,17 @@ def test_a_match_warns_only_of_the_forfeits_between_its_two_players():
         )
     assert "random forfeited 2 of" in match(*players, settings, quiet=True).warnings[-1]
     assert match("random", "rollout@visits=3", settings, quiet=True).warnings == ()
+
+
+def test_a_curve_reads_its_players_as_those_of_the_checkpoints_or_the_leagues_game():
+    # In Go, this is the name of a player without visits.
+    network = save_toy_network(Path("net.safetensors"), 0)
+    with pytest.raises(LeagueError, match=r"one of random, rollout\.$"):
+        scale([network, "alphabeta"], UNNAMED, visits=[2, 4])
+    match("random", "rollout@visits=2", replace(NAMED, games=2), quiet=True)
+    with pytest.raises(LeagueError, match=r"one of random, rollout\.$"):
+        scale(["alphabeta"], UNNAMED, visits=[2, 4])
+
+
+def test_a_books_depth_is_not_limited_by_the_board_of_go():
+    assert replace(NAMED, book="book.ttt", book_moves=400).book_moves == 400

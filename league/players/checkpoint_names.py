@@ -7,12 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.networks.formats import BUILT_IN, sniff
+from goleague.selfplay.networks.formats import BUILT_IN, foreign_formats, sniff
 
-SUFFIXES = (".safetensors", ".bin.gz", ".txt.gz", ".bin", ".gz", ".pt", ".pth", ".ckpt")
-"""The extensions of the files that are taken without a loader or an engine."""
-
-_WEIGHTS_SUFFIXES = (*SUFFIXES, ".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
+_TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
+_LOADER_SUFFIXES = (".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
 _ONLY_WEIGHTS = re.compile(
     r"\.(safetensors|bin|(bin|txt)\.gz|pth?(\.tar)?|ckpt|onnx|h5|keras|index)$", re.IGNORECASE
 )
@@ -22,6 +20,13 @@ _EXTENSION = re.compile(
     re.IGNORECASE,
 )
 _TENSORFLOW_PART = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
+
+
+def pool_suffixes() -> tuple[str, ...]:
+    """Return the extensions of the files that a pool takes without a loader or an engine."""
+    foreign = {suffix for _, kind in foreign_formats() for suffix in kind.suffixes}
+    longest_first = sorted(foreign, key=lambda suffix: (-len(suffix), suffix))
+    return (".safetensors", *longest_first, *_TORCH_SUFFIXES)
 
 
 def name_of(path: Path) -> str:
@@ -46,7 +51,7 @@ def is_built_in(path: Path) -> bool:
 
 
 def may_be_weights(path: Path) -> bool:
-    return path.name.lower().endswith(_WEIGHTS_SUFFIXES) or is_built_in(path)
+    return path.name.lower().endswith(pool_suffixes() + _LOADER_SUFFIXES) or is_built_in(path)
 
 
 def has_ending_of_weights(path: Path) -> bool:
@@ -56,11 +61,14 @@ def has_ending_of_weights(path: Path) -> bool:
 
 def likeliest_first(paths: Collection[Path]) -> list[Path]:
     """Sort paths by how likely each is to be the network."""
+    if len(paths) < 2:
+        return list(paths)
+    suffixes = pool_suffixes() + _LOADER_SUFFIXES
 
     def rank(path: Path) -> tuple[bool, bool, int]:
         name = path.name.lower()
-        places = (place for place, suffix in enumerate(_WEIGHTS_SUFFIXES) if name.endswith(suffix))
+        places = (place for place, suffix in enumerate(suffixes) if name.endswith(suffix))
         is_model = name.startswith(("model", "weights", "net"))
-        return not is_built_in(path), not is_model, next(places, len(_WEIGHTS_SUFFIXES))
+        return not is_built_in(path), not is_model, next(places, len(suffixes))
 
-    return sorted(paths, key=rank) if len(paths) > 1 else list(paths)
+    return sorted(paths, key=rank)

@@ -9,16 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goleague.league.players.checkpoint_names import (
-    SUFFIXES,
     has_ending_of_weights,
     is_built_in,
     is_tensorflow_part,
     likeliest_first,
     may_be_weights,
+    pool_suffixes,
     stem_of,
 )
 from goleague.league.players.side_files import is_clutter, is_clutter_folder, side_files
 from goleague.league.players.step_names import steps_by_regex, steps_in_folders, steps_in_name
+from goleague.selfplay.networks.formats import foreign_formats
 
 # SavedModel, Orbax, torch's distributed checkpoints, and Hugging Face's sharded weights.
 _FOLDER_MARKERS = {
@@ -47,7 +48,8 @@ class PoolFilter:
             return f"files that match {self.pattern!r}"
         if self.any_format:
             return "files of any kind but hidden ones, logs, tables and settings"
-        return f"files that end in {', '.join(SUFFIXES)}, or KataGo's and Leela Zero's as .txt"
+        programs = " or ".join(kind.name for _, kind in foreign_formats())
+        return f"files that end in {', '.join(pool_suffixes())}, or networks of {programs} as .txt"
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,11 @@ def _matching(pool: Path, pattern: str) -> list[Path]:
 
 
 def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
+    suffixes = pool_suffixes()
     for path in _walk(pool, stops_at_markers=any_format):
         if is_clutter(path):
             continue
-        if any_format or (path.name.lower().endswith(SUFFIXES) and not path.is_dir()):
+        if any_format or (path.name.lower().endswith(suffixes) and not path.is_dir()):
             yield path
         elif path.suffix.lower() in _TEXT_ENDINGS and is_built_in(path):
             yield path  # Leela Zero's server names its files by their hashes.

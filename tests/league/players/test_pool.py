@@ -9,6 +9,8 @@ from goleague.league.players.checkpoint_names import name_of
 from goleague.league.players.pool import discover
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.selfplay import LeagueError
+from goleague.selfplay.core.network_format import NetworkFormat
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.checkpoint_files import digest
 from support.leagues import save_network
 
@@ -268,3 +270,13 @@ def test_a_digest_covers_every_part_but_no_name_or_log(parts):
     assert digest(POOL / "two") == before
     (POOL / f"two{parts[1]}").write_text("changed")
     assert digest(POOL / "two") != before
+
+
+def test_a_pool_takes_the_files_of_every_format_that_a_game_lists(monkeypatch):
+    Path("nets").mkdir()
+    Path("nets/step1.nnue").write_bytes(b"NNUE weights")
+    added = NetworkFormat("Newcomer", (".nnue",), lambda start: start.startswith(b"NNUE"), str)
+    formats = (*Go.network_formats(), added)
+    monkeypatch.setattr(Go, "network_formats", lambda: formats)
+    assert [it.name for it in discover(Path("nets"), PoolFilter()).checkpoints] == ["step1"]
+    assert "KataGo or Newcomer" in str(PoolFilter())

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from goleague.analysis import key_moves
 from goleague.analysis.corpus import IS_PLAYED_OUT, Corpus
+from goleague.analysis.formatting import SIDE_NAMES
 from goleague.analysis.timeline import NOT_COUNTED, time_label
-from goleague.analysis.words import SIDE_NAMES
 from goleague.ratings.units import ELO
 from goleague.selfplay.core.game_record import Array, GameRecord, chance
 

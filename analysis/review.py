@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from goleague.analysis.formatting import counted
 from goleague.analysis.key_moves import UNEXPECTED
 from goleague.analysis.replay import Replay
-from goleague.analysis.words import counted
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import Annotation, GameRecord, blank_notes, chance

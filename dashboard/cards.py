@@ -5,10 +5,10 @@ from typing import Any
 
 import streamlit as st
 
+from goleague.analysis.formatting import counted, share
 from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences, describe_results, diagram_of
-from goleague.analysis.words import counted, share
 from goleague.dashboard import links, widgets
 from goleague.league.queries.charts import CARDS_PER_ROW, LineCards
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 from goleague.dashboard import leagues, links, widgets
 from goleague.league.queries import evaluations, summaries
 from goleague.league.queries.game_lists import selection_options

@@ -90,13 +90,13 @@ def choose_blocks(
 def games_owed(errors: ExpectedErrors) -> Floats:
     """Return the games that each baseline still must get, however costly it is.
 
-    It is due twice the square root of the games of a player in focus, unless it is alone in its
+    It is due twice the square root of the games of a target player, unless it is alone in its
     tier, where more games would not measure it.
     """
     games = errors.played + errors.expected
     has_rivals = np.bincount(errors.tiers)[errors.tiers] > 1
-    due = 2 * np.floor(np.sqrt(games[errors.focus].mean()))
-    return np.where(~errors.focus & has_rivals, np.maximum(due - games, 0), 0)
+    due = 2 * np.floor(np.sqrt(games[errors.is_target].mean()))
+    return np.where(~errors.is_target & has_rivals, np.maximum(due - games, 0), 0)
 
 
 def _blocks(candidates: "_Candidates", limits: BlockLimits, bulk: int) -> Iterator[list[Pair]]:
@@ -128,7 +128,7 @@ def _linking_pairings(errors: ExpectedErrors, limits: BlockLimits) -> list[Pair]
         (player - gap, player)
         for player in unlinked[: max(1, limits.games // (2 * len(gaps)))]
         for gap in gaps
-        if gap == 1 or (gap <= player and errors.focus[[player - gap, player]].all())
+        if gap == 1 or (gap <= player and errors.is_target[[player - gap, player]].all())
     ]
 
 
@@ -142,7 +142,7 @@ class _Candidates:
     q: Floats
     # Every field from here on has an entry for each player.
     players: Indices
-    focus: Mask
+    is_target: Mask
     strengths: Floats
     draw_rates: Floats
     costs: Floats
@@ -155,16 +155,16 @@ class _Candidates:
     @classmethod
     def of(cls, errors: ExpectedErrors, resources: PlayerResources, worst_first: bool) -> Self:
         rows = errors.deviations() * np.sqrt(_variance_weights(errors, worst_first))[:, None]
-        ahead = np.where(errors.focus, _GAMES_AHEAD, _BASELINE_GAMES_AHEAD)
+        ahead = np.where(errors.is_target, _GAMES_AHEAD, _BASELINE_GAMES_AHEAD)
         # A total of games is a budget too, so no game counts as cheaper than a typical one.
-        typical = max(np.median(resources.costs[errors.focus]), 1e-9)
+        typical = max(np.median(resources.costs[errors.is_target]), 1e-9)
         return cls(
             advantage=errors.advantage,
             gap_floor=_gap_floor(errors),
             s=errors.covariance,
             q=rows.T @ rows,
             players=np.arange(errors.size),
-            focus=errors.focus,
+            is_target=errors.is_target,
             strengths=errors.strengths,
             draw_rates=errors.draw_rates,
             costs=np.maximum(resources.costs / typical, 1),
@@ -183,7 +183,7 @@ class _Candidates:
             yield self._subset(np.arange(len(self.players)))
             return
         gain = self._gains()[0]
-        ideal = divmod(int((gain * _pairings_among(self.focus)).argmax()), len(gain))
+        ideal = divmod(int((gain * _pairings_among(self.is_target)).argmax()), len(gain))
         gain *= self._allowed(limits.engine_games)
         while True:
             seeds = np.r_[divmod(int(gain.argmax()), len(gain)), np.flatnonzero(self.owed)]
@@ -205,7 +205,9 @@ class _Candidates:
             if (urgent := allowed & ~_pairings_among(self.owed == 0)).any():
                 allowed = urgent
             else:
-                allowed &= gain >= _WORTH_PLAYING * gain[_pairings_among(self.focus)].max(initial=0)
+                allowed &= gain >= _WORTH_PLAYING * gain[_pairings_among(self.is_target)].max(
+                    initial=0
+                )
                 if not allowed.any() or total <= self.owed.sum():
                     return
             gain = np.where(allowed, gain * _NEW_NETWORK**added, -1)
@@ -266,7 +268,7 @@ def _gap_floor(errors: ExpectedErrors) -> float:
     Favouring pairs that look equal by chance would inflate rating differences. That effect grows
     with the errors, and with the number of opponents to choose from.
     """
-    error = np.sqrt(np.median(errors.variances()[errors.focus]))
+    error = np.sqrt(np.median(errors.variances()[errors.is_target]))
     margin = error * np.log2(errors.size / _FEW_PLAYERS)
     return float(np.clip(_GAP_FLOOR_RANGE[0] + margin, *_GAP_FLOOR_RANGE))
 
@@ -276,11 +278,11 @@ def _variance_weights(errors: ExpectedErrors, worst_first: bool) -> Floats:
 
     A baseline's weight falls as its variance grows, or one far from all others would get all games.
     """
-    variances, focus = errors.variances() + 1e-12, errors.focus
-    weights = (variances / variances[focus].max()) ** (_WORST_FIRST * worst_first)
-    typical = (weights * variances)[focus].mean()
+    variances, is_target = errors.variances() + 1e-12, errors.is_target
+    weights = (variances / variances[is_target].max()) ** (_WORST_FIRST * worst_first)
+    typical = (weights * variances)[is_target].mean()
     of_baselines: Floats = _BASELINE_WEIGHT * np.minimum(typical / variances, 1)
-    return np.where(focus, weights, of_baselines)
+    return np.where(is_target, weights, of_baselines)
 
 
 def _quadratic(form: Floats, tilt: Floats | float) -> Floats:

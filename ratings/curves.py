@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg, special
 
-from goleague.ratings.group import Group
+from goleague.ratings.group import GroupFit
 from goleague.ratings.tiers import tiers_of
 from goleague.ratings.units import ELO, RISK, Z95, Floats, Indices
 
@@ -32,7 +32,7 @@ class Regression(NamedTuple):
     se: float
 
 
-def regressions(group: Group, runs: Sequence[Indices]) -> Iterator[Regression]:
+def regressions(group: GroupFit, runs: Sequence[Indices]) -> Iterator[Regression]:
     """Find the checkpoints that are significantly weaker than the best one before them.
 
     The peak is chosen by the same games, so the risk is shared among all pairs within a run.
@@ -58,7 +58,7 @@ def regressions(group: Group, runs: Sequence[Indices]) -> Iterator[Regression]:
                     yield Regression(int(run[place]), int(peaks[place]), drop, error)
 
 
-def trend(group: Group, run: Indices) -> Floats:
+def trend(group: GroupFit, run: Indices) -> Floats:
     """Return the ratings if strength is a smooth curve plus jitter, both as large as fits best.
 
     Second differences remove the level and the slope, so nothing flattens the curve.

@@ -11,7 +11,7 @@ import polars as pl
 from scipy.sparse import csgraph
 
 from goleague.ratings.errors import RatingError
-from goleague.ratings.group import Group
+from goleague.ratings.group import GroupFit
 from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Indices, Mask
@@ -72,7 +72,7 @@ def fit_groups(
     mean_of: Collection[str] = (),
     prior: Literal["firth", "none"] = "firth",
     colour_term: bool = True,
-) -> tuple[Ratings, list[Group]]:
+) -> tuple[Ratings, list[GroupFit]]:
     """Return what `fit` does, and also the fitted groups of two or more players."""
     if prior not in ("firth", "none"):
         raise RatingError(f"The prior must be firth or none, not {prior!r}.")
@@ -92,7 +92,7 @@ def fit_groups(
         group_of[members] = number
         summaries.append({"group": number})
         if len(members) > 1:
-            groups.append(Group([names[i] for i in members], counts.among(members), **options))
+            groups.append(GroupFit([names[i] for i in members], counts.among(members), **options))
             summaries[-1] |= groups[-1].summary()
             for column, values in groups[-1].estimates().items():
                 columns[column][members] = values

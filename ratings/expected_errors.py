@@ -27,12 +27,12 @@ _AIM = 0.98  # Aim for this share of the precision: results move the errors, and
 class ExpectedErrors:
     """The fit that the standings print, kept up to date cheaply. All is in natural units.
 
-    Those who can play are numbered from 0 in training order, and `focus` marks the ones whose
-    ratings matter most. Higher numbers in `results` are players who have left.
+    Those who can play are numbered from 0 in training order. The *targets* among them are those
+    whose ratings a precision is about. Higher numbers in `results` are players who have left.
     """
 
-    def __init__(self, focus: Mask, results: Mapping[Pair, Totals]) -> None:
-        self.focus, self.size = focus, len(focus)
+    def __init__(self, is_target: Mask, results: Mapping[Pair, Totals]) -> None:
+        self.is_target, self.size = is_target, len(is_target)
         self._results = dict(results)
         self._pending: Counter[Pair] = Counter()
         self._parameters = np.zeros(max([self.size - 1, *map(max, results)]) + 2)
@@ -139,13 +139,13 @@ class ExpectedErrors:
         as_newcomer *= 1 - self.draw_rates
         needs = np.where(games < _FEW_GAMES, as_newcomer, excess * games)
         until_own_tier = np.maximum(LONGEST_SWEEP - games, 2)
-        needs = np.where(self.is_swept, np.minimum(needs, until_own_tier), needs)[self.focus]
+        needs = np.where(self.is_swept, np.minimum(needs, until_own_tier), needs)[self.is_target]
         return 2 * int(np.ceil(max(needs.max(), needs.sum() / 2) / 2))
 
     def _tier_means(self) -> Iterable[tuple[Mask, Floats]]:
         """Yield each tier's members, and every player's weight in the tier's mean."""
         for tier in range(self.tiers.max() + 1):
-            chosen = tier_reference(self.tiers == tier, self.focus)
+            chosen = tier_reference(self.tiers == tier, self.is_target)
             yield self.tiers == tier, chosen / chosen.sum()
 
     def _credit(self, pair: Pair, games: float, points: float) -> None:

@@ -14,7 +14,7 @@ from goleague.ratings.units import ELO, Z95, Floats, Indices, Mask
 MEAN_REFERENCE = "mean = 0"
 
 
-class Group:
+class GroupFit:
     """The fit of two or more linked players.
 
     Their *reference* is the anchors among them. Without one it is the first player at 0, or, if

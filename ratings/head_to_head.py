@@ -47,7 +47,7 @@ def elo_of(points: float, games: int) -> float:
 
 
 @dataclass(frozen=True)
-class Spread:
+class GapUncertainty:
     """How uncertain the gap between two players is."""
 
     se: float | None = None
@@ -59,9 +59,9 @@ class Spread:
     """The likelihood of superiority: the confidence that the gap is above 0."""
 
 
-def spread_of(counts: Sequence[float]) -> Spread:
+def spread_of(counts: Sequence[float]) -> GapUncertainty:
     if not (total := sum(counts)):
-        return Spread()
+        return GapUncertainty()
     outcomes = np.linspace(0, 1, len(counts))
     score = float(outcomes @ counts / total)
     error = math.sqrt((outcomes - score) ** 2 @ counts) / total
@@ -73,7 +73,7 @@ def spread_of(counts: Sequence[float]) -> Spread:
     def end(edge: float) -> float:
         return float(ELO * special.logit(optimize.brentq(lambda s: z_score(s) - Z95, peak, edge)))
 
-    return Spread(
+    return GapUncertainty(
         se=ELO * error / (score * (1 - score)) if error else None,
         low=end(_EDGE) if score > 0 else None,
         high=end(1 - _EDGE) if score < 1 else None,

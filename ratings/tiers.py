@@ -23,9 +23,9 @@ def tiers_of(strengths: Floats) -> Indices:
     return tiers
 
 
-def tier_reference(members: Mask, focus: Mask) -> Mask:
-    """Return the players whose mean a tier is measured from: those in `focus`, or else all."""
-    return members & focus if (members & focus).any() else members
+def tier_reference(members: Mask, is_target: Mask) -> Mask:
+    """Return the players whose mean a tier is measured from: its targets, or else all."""
+    return members & is_target if (members & is_target).any() else members
 
 
 def gaps_to_bridge(strengths: Floats, counts: PairCounts) -> list[Pair]:

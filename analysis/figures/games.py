@@ -14,12 +14,12 @@ from goleague.analysis.figures.parts import (
     finish,
     subplot_grid,
 )
+from goleague.analysis.formatting import counted
 from goleague.analysis.openings.frequency import PERIOD_GAMES, describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences, diagram_of
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
-from goleague.analysis.words import counted
 from goleague.ratings.units import Z95
 
 _UNITS = {"corner": "corners", "board": "games"}

@@ -9,8 +9,8 @@ from plotly.subplots import make_subplots
 
 from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.figures.parts import Subplot, TimeAxis, escaped, finish, training_time
+from goleague.analysis.formatting import SIDE_NAMES, counted
 from goleague.analysis.opinions import Opinions
-from goleague.analysis.words import SIDE_NAMES, counted
 from goleague.ratings.units import Z95
 
 _DASHES = ("solid", "dash", "dot", "dashdot")

@@ -21,7 +21,7 @@ from goleague.analysis.figures.parts import (
     finish,
     shortened,
 )
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 
 _HEIGHT, _LABEL_PIXELS = 520, 16
 _MOST_BASELINES, _MOST_CURVES = 12, 12

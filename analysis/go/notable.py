@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from goleague.analysis.formatting import SIDE_NAMES
 from goleague.analysis.notable import NotableFinder, NotableGame
 from goleague.analysis.openings import ranking
 from goleague.analysis.openings.line_stats import longest_named_start
 from goleague.analysis.openings.tree import OpeningTree, nodes_in
-from goleague.analysis.words import SIDE_NAMES
 from goleague.selfplay.core.colours import BLACK
 
 _CLOSE_POINTS, _KO_CAPTURES, _STONES = 3.0, 3, 5

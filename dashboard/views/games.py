@@ -3,8 +3,8 @@
 import polars as pl
 import streamlit as st
 
+from goleague.analysis.formatting import counted
 from goleague.analysis.notable import NotableGame
-from goleague.analysis.words import counted
 from goleague.dashboard import links, widgets
 from goleague.league.queries import game_lists
 from goleague.league.queries.league_view import LeagueView

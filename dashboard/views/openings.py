@@ -2,9 +2,9 @@
 
 import streamlit as st
 
+from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import DEPTH
-from goleague.analysis.words import counted
 from goleague.dashboard import boards, cards, choices, links, widgets
 from goleague.league.queries import charts
 from goleague.league.queries.league_view import LeagueView

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from goleague.analysis.words import number, percent
+from goleague.analysis.formatting import number, percent
 from goleague.dashboard import choices, links, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.queries import summaries

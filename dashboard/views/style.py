@@ -3,7 +3,7 @@
 import streamlit as st
 
 from goleague.analysis.figures.networks import plot_accuracy
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 from goleague.dashboard import choices, leagues, links, widgets
 from goleague.league.queries import charts, evaluations
 from goleague.league.queries.league_view import LeagueView

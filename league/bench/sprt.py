@@ -9,7 +9,7 @@ from scipy import optimize, special
 
 from goleague.league.bench.harness import Case, Options, say
 from goleague.league.scheduling.match import MatchScore
-from goleague.league.store.repeats import SCORES, Played
+from goleague.league.store.repeats import SCORES, CountedGame
 from goleague.ratings.head_to_head import Sprt
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.core.machine import cores
@@ -47,8 +47,8 @@ class SprtScenario:
             wins, uniform = scores[rng.integers(len(scores))] - self.draws / 2, rng.random(2)
             first, second = np.where(uniform < wins, 1, (uniform < wins + self.draws) / 2)
             round_ = len(match.scores) // 2
-            match.record(Played(0, 1, round_, _WINNERS[first], fingerprint=round_))
-            match.record(Played(1, 0, round_, _WINNERS[1 - second], fingerprint=round_))
+            match.record(CountedGame(0, 1, round_, _WINNERS[first], fingerprint=round_))
+            match.record(CountedGame(1, 0, round_, _WINNERS[1 - second], fingerprint=round_))
         return match.verdict, len(match.scores)
 
 

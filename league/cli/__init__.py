@@ -20,12 +20,12 @@ from goleague.league.cli import (
     gtp,
     matches,
     networks,
+    pages,
     play,
     rate,
     records,
     train,
     tune,
-    viewing,
 )
 from goleague.league.cli.help import PlainCommand, PlainGroup, general
 from goleague.selfplay.core.errors import LeagueError, describe
@@ -55,7 +55,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         *(analyses.joseki, analyses.openings, analyses.style),
         *(networks.ask, networks.accuracy, networks.review, evaluate.evaluate),
     ),
-    "View results": (viewing.dashboard, viewing.report),
+    "View results": (pages.dashboard, pages.report),
     "Import and export": (records.import_games, records.merge, records.games, records.export),
     "Train and measure": (train.train, fit.fit, experiment.experiment, bench.bench),
 }

@@ -12,7 +12,12 @@ from goleague import league
 from goleague.league.cli.help import group
 from goleague.league.cli.options import with_flags
 from goleague.league.cli.output import Json, Plot, check_plot, show
-from goleague.league.cli.selecting import REFERENCE_HELP, SELECTION_FLAGS, Games, selection_from
+from goleague.league.cli.selection_options import (
+    REFERENCE_HELP,
+    SELECTION_FLAGS,
+    Games,
+    selection_from,
+)
 
 _lines, _changes = group("Which sequences"), group("Changes over time")
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from goleague import league
-from goleague.league.cli import options, viewing
+from goleague.league.cli import options, pages
 from goleague.league.cli.help import output
 from goleague.league.cli.output import GAMES_ARE_KEPT, Json, show_standings, stopped
 from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
@@ -123,7 +123,7 @@ def demo(
             standings, f"Rate with search:    league run --pool {shlex.quote(f'{pool}/')}"
         )
     if not (no_dashboard or as_json):
-        viewing.dashboard([out])
+        pages.dashboard([out])
 
 
 def _play(job: Callable[[], "Standings"], folder: Path, as_json: bool) -> "Standings":

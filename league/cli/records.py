@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from goleague import league
-from goleague.league.cli import selecting
+from goleague.league.cli import selection_options
 from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.options import rules, with_flags
 from goleague.league.cli.output import Json, counting, print_json, stopped, to_json
@@ -107,10 +107,10 @@ def games(
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
 
 
-@with_flags(selecting.SELECTION_FLAGS)
+@with_flags(selection_options.SELECTION_FLAGS)
 def export(
     context: typer.Context,
-    games: selecting.Games,
+    games: selection_options.Games,
     out: Annotated[
         Path,
         output(
@@ -135,7 +135,7 @@ def export(
     ] = None,
     opening: Annotated[
         str | None,
-        selecting.which_games(
+        selection_options.which_games(
             "MOVES",
             "Use only games that begin with these moves, as in 'E5 C3'. Default: any opening.",
         ),
@@ -146,14 +146,14 @@ def export(
 
     With no flag that selects games, it writes all of them.
     """
-    from goleague.analysis.words import counted
+    from goleague.analysis.formatting import counted
     from goleague.league.display.terminal import make_console, print_warnings
     from goleague.league.queries.export import TOP, write_games
 
     kinds = [name.strip() for text in kind or () for name in text.split(",")]
     if top is not None and not (notable or kinds):
         raise LeagueError("--top counts notable games. Add --notable, or leave it out.")
-    selection, top = selecting.selection_from(context), TOP if top is None else top
+    selection, top = selection_options.selection_from(context), TOP if top is None else top
     written = write_games(games, out.expanduser(), selection, opening, notable, kinds, top)
     if as_json:
         print_json(to_json(written) | {"out": str(out)})

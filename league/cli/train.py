@@ -268,7 +268,7 @@ def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) 
 
 def conclude(result: "Training") -> None:
     """Print what the run has done, and the commands that may follow it."""
-    from goleague.analysis.words import cost, counted
+    from goleague.analysis.formatting import cost, counted
 
     command = ["league", "run", "--pool", str(result.out), *_unusual_rules(result.rules)]
     if (every := len(result.history) // 15) > 1:

@@ -4,11 +4,11 @@ import polars as pl
 from rich.console import Console
 
 from goleague.analysis.accuracy import Accuracy
+from goleague.analysis.formatting import SIDE_NAMES, counted, number, percent, share
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
 from goleague.analysis.timeline import time_label
-from goleague.analysis.words import SIDE_NAMES, counted, number, percent, share
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.ratings.units import Z95
 

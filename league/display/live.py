@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.text import Text
 
-from goleague.analysis.words import duration, number
+from goleague.analysis.formatting import duration, number
 from goleague.league.display.standings import rating_interval, standings_table
 from goleague.league.display.terminal import make_console, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary

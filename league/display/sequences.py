@@ -9,11 +9,11 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from goleague.analysis.formatting import counted, number, share
 from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences, describe_results
 from goleague.analysis.timeline import time_label
-from goleague.analysis.words import counted, number, share
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
 _EXCLUDED = {

@@ -7,7 +7,7 @@ import polars as pl
 from rich.console import Console
 from rich.table import Table
 
-from goleague.analysis.words import cost, counted, interval, number, percent
+from goleague.analysis.formatting import cost, counted, interval, number, percent
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.standings.standings import Standings, current
 from goleague.league.store.schema import SUPERSEDED

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
-from goleague.analysis.words import duration
+from goleague.analysis.formatting import duration
 from goleague.league.display.terminal import make_table
 from goleague.league.progress import TrainingProgress
 from goleague.selfplay.training.game_runner import Figures

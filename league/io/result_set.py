@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from goleague.league.io.even_games import even_games
+from goleague.league.io.rateable_games import rateable_games
 from goleague.league.players.identity import as_identity, is_imported, shareable
 from goleague.league.store.reader import read_league
-from goleague.league.store.repeats import Start
+from goleague.league.store.repeats import OpeningKind
 from goleague.league.store.schema import SUPERSEDED
 
 _TIME_UNITS = ("steps", "training_games", "hours")
@@ -37,10 +37,11 @@ class ResultSet:
     """The number of games with no known result."""
     warnings: list[str] = field(default_factory=list)
     faults: list[tuple[str, str, int, str]] = field(default_factory=list)
-    doubts: int = 0
+    unscored: int = 0
+    """How many games were void because their winner was in doubt."""
     league: Path | None = None
     players: pl.DataFrame | None = None
-    focus: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
     """Errors are measured from the mean of these players, or of all if they are fewer than two."""
     descriptions: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -54,7 +55,7 @@ class ResultSet:
 
     @property
     def varied(self) -> int:
-        return int(self.results.filter(start=Start.VARIED.value)["games"].sum())
+        return int(self.results.filter(start=OpeningKind.VARIED.value)["games"].sum())
 
     @property
     def superseded(self) -> list[str]:
@@ -66,10 +67,10 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Resu
     """Read a league's results. `size` chooses among the boards of its imported games."""
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
-        focus, descriptions, doubts = reader.focus(), reader.descriptions(), reader.doubts()
+        targets, descriptions, unscored = reader.targets(), reader.descriptions(), reader.unscored()
         is_all_self_play = players.is_empty() and reader.last_game() > 0
         own_size = reader.setting("size") if len(results) else None
-        imported = even_games(reader.catalogue(only_imported=True), size or own_size)
+        imported = rateable_games(reader.catalogue(only_imported=True), size or own_size)
     results = imported.results if size and own_size != size else results.vstack(imported.results)
     playing = pl.concat([results["black"], results["white"]]).implode()
     is_own = pl.col("name").is_in(
@@ -87,13 +88,13 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Resu
         results,
         list(runs.values()),
         _in_sure_order(checkpoints, runs.values()),
-        unknown=voids + doubts + imported.unknown,
+        unknown=voids + unscored + imported.unknown,
         warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
         faults=faults,
-        doubts=doubts,
+        unscored=unscored,
         league=reader.folder,
         players=players.drop("modified"),
-        focus=focus or checkpoints["name"].to_list(),
+        targets=targets or checkpoints["name"].to_list(),
         descriptions=descriptions,
     )
 

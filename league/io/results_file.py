@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import polars as pl
 
-from goleague.league.io.even_games import (
+from goleague.league.io.merging import tables as exports
+from goleague.league.io.merging.merge_input import MergeInput
+from goleague.league.io.pgn import is_pgn, read_pgn
+from goleague.league.io.rateable_games import (
     as_results,
     causes_of_unevenness,
     commonest_size,
     drop_games,
 )
-from goleague.league.io.merging import tables as exports
-from goleague.league.io.merging.merge_input import MergeInput
-from goleague.league.io.pgn import is_pgn, read_pgn
 from goleague.league.io.result_set import ResultSet
 from goleague.league.io.result_text import Colour, by_colour, by_number
-from goleague.league.io.twogtp import Program, is_twogtp, name_programs, read_twogtp
+from goleague.league.io.twogtp import TwogtpProgram, is_twogtp, name_programs, read_twogtp
 from goleague.league.players.step_names import runs_among
 from goleague.league.store.schema import PLAYED, SELF_PLAY
 from goleague.league.tables import is_parquet, parse_table, read_table
@@ -94,7 +94,7 @@ def by_name(files: ResultFiles, size: int | None, others: Sequence[str] = ()) ->
     return ResultSet(results, runs=runs, sequences=runs, unknown=files.unknown, warnings=warnings)
 
 
-def _read(path: Path, text: str | None, programs: Mapping[Program, str]) -> pl.DataFrame:
+def _read(path: Path, text: str | None, programs: Mapping[TwogtpProgram, str]) -> pl.DataFrame:
     """Read one file of any of the formats. `text` is None for Parquet."""
     columns = _REQUIRED | _BOARD | exports.COLUMNS
     if text is None:

@@ -27,7 +27,7 @@ def is_twogtp(text: str) -> bool:
     return bool(_HEADER.search(text, endpos=20_000))
 
 
-class Program(NamedTuple):
+class TwogtpProgram(NamedTuple):
     """One of the two programs that a file's header names."""
 
     label: str
@@ -35,13 +35,13 @@ class Program(NamedTuple):
     """Its command without any seed, and then its version."""
 
 
-def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[str]]:
+def name_programs(files: Mapping[Path, str]) -> tuple[dict[TwogtpProgram, str], list[str]]:
     """Return each program's name, and warnings. Commands tell apart programs with one label."""
-    by_label: dict[str, dict[Program, None]] = defaultdict(dict)
+    by_label: dict[str, dict[TwogtpProgram, None]] = defaultdict(dict)
     for path, text in files.items():
         for program in _programs(path, text):
             by_label[program.label][program] = None
-    names, notes = dict[Program, str](), []
+    names, notes = dict[TwogtpProgram, str](), []
     for label, programs in by_label.items():
         if len(programs) == 1:
             names |= dict.fromkeys(programs, label)
@@ -58,7 +58,7 @@ def name_programs(files: Mapping[Path, str]) -> tuple[dict[Program, str], list[s
     return names, notes
 
 
-def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataFrame:
+def read_twogtp(path: Path, text: str, names: Mapping[TwogtpProgram, str]) -> pl.DataFrame:
     """Return the columns of `read_pgn`, by the colours really played, with `size` and `komi`."""
     first, second = (names[program] for program in _programs(path, text))
     if first == second:
@@ -82,14 +82,14 @@ def read_twogtp(path: Path, text: str, names: Mapping[Program, str]) -> pl.DataF
     return pl.DataFrame(rows, schema | {"is_repeat": bool}, orient="row").with_columns(**board)
 
 
-def _programs(path: Path, text: str) -> Iterator[Program]:
+def _programs(path: Path, text: str) -> Iterator[TwogtpProgram]:
     for title in ("Black", "White"):
         if not (label := _field(path, text, f"{title}Label") or _field(path, text, title)):
             raise LeagueError(
                 f"{path} does not name its programs. Add a line `# {title}: NAME` on top."
             )
         command, version = (_field(path, text, title + key) for key in ("Command", "Version"))
-        yield Program(label, (*command.split(), *[f"version {version}"] * bool(version)))
+        yield TwogtpProgram(label, (*command.split(), *[f"version {version}"] * bool(version)))
 
 
 def _field(path: Path, text: str, key: str) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,8 +10,6 @@ from goleague.league.players.identity import identify, loader_name
 from goleague.league.players.notation import PlayerDefaults, parse_command, parse_player
 from goleague.league.players.pool import Checkpoint
 from goleague.league.store.schema import stored_path
-from goleague.ratings import schedules
-from goleague.ratings.units import Pair
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import (
@@ -43,7 +40,7 @@ class Participant:
     """Whether it is a second player with the same settings, as in a match against itself."""
     seniority: int | None = None
     """Inherited from the player that it supersedes. The most senior checkpoint is the reference."""
-    is_guest: bool = False
+    keeps_stored_row: bool = False
     """Whether it plays a match in a league that knows it, and must not change its stored row."""
     is_challenger: bool = False
     """Whether it meets every other player in a gauntlet."""
@@ -87,7 +84,7 @@ class Participant:
     def as_row(self, league: Path) -> dict[str, Any]:
         """Return its columns of the `players` table of the league in that folder."""
         row: dict[str, Any] = {"name": self.name, "identity": self.identity}
-        if self.is_guest:
+        if self.keeps_stored_row:
             return row
         if self.weights:
             row["path"] = stored_path(self.weights.path, league)
@@ -140,15 +137,3 @@ def try_alternatives(
                 untried[index] = alternative
             else:
                 yield index, participants[index], first_errors[index]
-
-
-def pairings(members: Sequence[Participant], schedule: str) -> list[Pair]:
-    """Return the pairings of a fixed schedule, as indices into `members`."""
-    everyone = range(len(members))
-    baselines = [index for index in everyone if members[index].run is None]
-    in_runs = [index for index in everyone if members[index].run is not None]
-    runs = [list(run) for _, run in groupby(in_runs, lambda index: members[index].run)]
-    if schedule == "gauntlet":
-        challengers = [index for index in everyone if members[index].is_challenger]
-        return schedules.gauntlet(challengers or [run[-1] for run in runs] or [0], everyone)
-    return (schedules.offset if schedule == "offset" else schedules.round_robin)(baselines, runs)

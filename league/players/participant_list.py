@@ -22,8 +22,8 @@ class ParticipantList:
     """The id at each place."""
 
     @cached_property
-    def focus(self) -> list[bool]:
-        """Whom a precision is about: the checkpoints, or everyone if there are not two of them."""
+    def is_target(self) -> list[bool]:
+        """Whom a precision is about: the checkpoints, or everyone if there are fewer than two."""
         in_run = [participant.run is not None for participant in self.members]
         return in_run if sum(in_run) > 1 else [True] * len(in_run)
 
@@ -74,5 +74,5 @@ def enter_league(
     """Enter all the players of a league, and store whom its precision is about."""
     marked = [replace(it, is_challenger=it.name in challengers) for it in participants]
     entered = enter(marked, store)
-    store.save_settings({"focus": list(compress(entered.ids, entered.focus))})
+    store.save_settings({"focus": list(compress(entered.ids, entered.is_target))})
     return entered

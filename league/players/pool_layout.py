@@ -64,7 +64,7 @@ class FileGroup:
     """Its files, and any folders that are a format of their own, such as a SavedModel."""
 
 
-class Layout(NamedTuple):
+class PoolLayout(NamedTuple):
     """The files of a pool, sorted into checkpoints and others."""
 
     checkpoints: list[FileGroup]
@@ -72,9 +72,9 @@ class Layout(NamedTuple):
     """The files that were skipped, although their extensions could be a checkpoint's."""
 
 
-def find_checkpoints(pool: Path, wanted: PoolFilter) -> Layout:
+def find_checkpoints(pool: Path, wanted: PoolFilter) -> PoolLayout:
     if wanted.pattern:
-        return Layout(_grouped(pool, _matching(pool, wanted.pattern), wanted), [])
+        return PoolLayout(_grouped(pool, _matching(pool, wanted.pattern), wanted), [])
     files = sorted(_candidates(pool, wanted.any_format))
     skipped = side_files(files)
     groups = _grouped(pool, [file for file in files if file not in skipped], wanted)
@@ -82,7 +82,7 @@ def find_checkpoints(pool: Path, wanted: PoolFilter) -> Layout:
         unrelated = _unrelated_files(groups, wanted)
         groups = [group for group in groups if group not in unrelated]
         skipped.update(member for group in unrelated for member in group.members)
-    return Layout(groups, sorted(skipped))
+    return PoolLayout(groups, sorted(skipped))
 
 
 def _walk(pool: Path, stops_at_markers: bool) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goleague.analysis.words import some_of
+from goleague.analysis.formatting import some_of
 from goleague.league.players.identity import are_alike, as_identity, tagged
 from goleague.league.store.schema import SUPERSEDED
 from goleague.selfplay.networks.checkpoint_files import exists
@@ -20,7 +20,7 @@ _NEW_MEANING = "A name now stands for another command, file or kind of player"
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class PlayerEntry:
     """A player as a league has stored it, or is about to."""
 
     name: str
@@ -51,19 +51,19 @@ class Entry:
         shared["command"] = not weights and self.facts.get("command")
         return ((key, str(value)) for key, value in shared.items() if value)
 
-    def differs_in(self, other: "Entry", *keys: str) -> bool:
+    def differs_in(self, other: "PlayerEntry", *keys: str) -> bool:
         return any(self.facts.get(key) != other.facts.get(key) for key in keys)
 
 
 class Succession(NamedTuple):
     """A player that is superseded, and its successor if that is present."""
 
-    old: Entry
-    new: Entry | None
+    old: PlayerEntry
+    new: PlayerEntry | None
     cause: str
 
 
-def successions(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Succession]:
+def successions(earlier: Sequence[PlayerEntry], present: Sequence[PlayerEntry]) -> list[Succession]:
     """Find which `earlier` players are superseded. One that is present at any budget is not.
 
     A changed loader or engine also supersedes its checkpoints that are not present.
@@ -73,7 +73,7 @@ def successions(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Succ
         for key in new.keys:
             by_key[key].append(new)
     absent = [old for old in earlier if old.base_identity not in base_identities]
-    direct: dict[Entry, Succession] = {}
+    direct: dict[PlayerEntry, Succession] = {}
     outdated: dict[str | None, str] = {}
     for old in absent:
         for new in (new for key in old.keys for new in by_key[key]):
@@ -88,7 +88,7 @@ def successions(earlier: Sequence[Entry], present: Sequence[Entry]) -> list[Succ
     return [direct.get(old, Succession(old, None, cause)) for old, cause in causes.items() if cause]
 
 
-def _change(old: Entry, new: Entry) -> str | None:
+def _change(old: PlayerEntry, new: PlayerEntry) -> str | None:
     """Return why `new` replaces `old`, or None if it does not."""
     if old.path and old.path == new.path and old.differs_in(new, "weights"):
         return _NEW_WEIGHTS
@@ -109,7 +109,7 @@ def as_superseded(row: Mapping[str, Any]) -> dict[str, Any]:
 
 def in_words(found: Sequence[Succession]) -> list[str]:
     """Return one note for each cause."""
-    by_cause: dict[str, list[Entry]] = defaultdict(list)
+    by_cause: dict[str, list[PlayerEntry]] = defaultdict(list)
     for old, _, cause in found:
         by_cause[cause].append(old)
     return [

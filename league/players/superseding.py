@@ -12,7 +12,7 @@ from typing import Any
 from goleague.league.players.identity import is_imported, tagged
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import without_duplicates
-from goleague.league.players.succession import Entry, as_superseded, in_words, successions
+from goleague.league.players.succession import PlayerEntry, as_superseded, in_words, successions
 from goleague.league.progress import ProgressListener
 from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, restored_path, stored_path
 from goleague.league.store.writer import Writer
@@ -67,12 +67,16 @@ def supersede(
     return [replace(it, seniority=seniorities.get(it.identity)) for it in participants]
 
 
-def _entry_of_row(row: dict[str, Any], league: Path) -> Entry:
+def _entry_of_row(row: dict[str, Any], league: Path) -> PlayerEntry:
     path = row["path"] and restored_path(row["path"], league)
-    return Entry(row["name"], row["identity"], json.loads(row["identity"]), path, row["loader"])
+    return PlayerEntry(
+        row["name"], row["identity"], json.loads(row["identity"]), path, row["loader"]
+    )
 
 
-def _entry_of_participant(participant: Participant, league: Path) -> Entry:
+def _entry_of_participant(participant: Participant, league: Path) -> PlayerEntry:
     weights = participant.weights
     path = restored_path(stored_path(weights.path, league), league) if weights else None
-    return Entry(participant.name, participant.identity, json.loads(participant.identity), path)
+    return PlayerEntry(
+        participant.name, participant.identity, json.loads(participant.identity), path
+    )

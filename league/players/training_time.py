@@ -9,7 +9,7 @@ from typing import Any
 
 from goleague.league.tables import read_table
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.networks.formats import Format, read_header, sniff
+from goleague.selfplay.networks.formats import FileKind, read_header, sniff
 
 SIDECARS = ("checkpoints.csv", "checkpoints.tsv")
 BY_MODIFICATION = "modification time"
@@ -92,7 +92,7 @@ def _number(column: str, text: str) -> float:
 
 def _metadata(path: Path) -> dict[str, Any]:
     with suppress(PlayerError, AttributeError):  # The check of the player will report this.
-        if path.is_file() and sniff(path) is Format.LEAGUE:
+        if path.is_file() and sniff(path) is FileKind.LEAGUE:
             training = read_header(path).get("training", {})
             facts = {key: training.get(key) for key in ("steps", "games", "hours")}
             return {k: v for k, v in facts.items() if isinstance(v, int | float) and v < _LARGEST}

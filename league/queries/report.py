@@ -11,7 +11,7 @@ import polars as pl
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from goleague.analysis import words
+from goleague.analysis import formatting
 from goleague.analysis.elo_curves import axes_of
 from goleague.analysis.figures import games, ratings
 from goleague.analysis.figures.parts import TOOLBAR
@@ -49,12 +49,16 @@ def report(
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": summaries.rating_interval}
     environment.filters |= {"reference": summaries.reference_sentence}
-    environment.filters |= {"number": words.number, "percent": words.percent, "share": words.share}
+    environment.filters |= {
+        "number": formatting.number,
+        "percent": formatting.percent,
+        "share": formatting.share,
+    }
     page = environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
     html = page.render(
         name=view.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=f"{words.counted(view.headline()['games'], 'game')}, as of {date.today()}.",
+        status=f"{formatting.counted(view.headline()['games'], 'game')}, as of {date.today()}.",
         **_ratings(view),
         sections=_line_sections(view, known),
         style=_style(view),
@@ -82,7 +86,9 @@ def _ratings(league: LeagueView) -> dict[str, Any]:
         "standings": standings,
         "players": players.head(_PLAYERS).rows(named=True),
         "unlisted": len(rated) - len(players.head(_PLAYERS)),
-        "superseded": words.some_of(standings.players.filter(role=SUPERSEDED)["name"].to_list()),
+        "superseded": formatting.some_of(
+            standings.players.filter(role=SUPERSEDED)["name"].to_list()
+        ),
         "best": summaries.strongest_sentence(standings, first_group),
         "cross_table_players": summaries.CROSS_TABLE_PLAYERS,
         "elo": None,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from goleague.analysis.elo_curves import AXES, crossings
-from goleague.analysis.words import counted, duration, interval
+from goleague.analysis.formatting import counted, duration, interval
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, current, strongest

@@ -15,7 +15,7 @@ from goleague.league.scheduling.scheduler import (
     expected_errors,
     games_allowed,
 )
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.ratings.adaptive import BlockLimits, PlayerResources, choose_blocks, games_owed
 from goleague.ratings.units import Pair
 from goleague.selfplay.core.game import Game
@@ -70,7 +70,7 @@ class AdaptiveScheduler(Scheduler):
     def next_engine_pairing(self) -> Pair | None:
         return self._with_engines.popleft() if self._with_engines else None
 
-    def record(self, game: Played) -> None:
+    def record(self, game: CountedGame) -> None:
         self._errors.record(self._participants.places(game.pair), self._history.results[game.pair])
         self._results_awaited = max(0, self._results_awaited - 1)
 

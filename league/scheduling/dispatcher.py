@@ -31,13 +31,13 @@ class WorkerLoad:
     """What one worker has in play, and what it is to play next."""
 
     capacity: Capacity
-    claimed: list[Pair] = field(default_factory=list)
+    reserved: list[Pair] = field(default_factory=list)
     """The games that it will play next, unless an idle worker takes some."""
     games: int = 0
     engine_games: int = 0
     networks: Counter[str] = field(default_factory=Counter)
     """How many games in play use each network."""
-    is_stuck: bool = False
+    is_out_of_memory: bool = False
     """True while its memory has no room for the networks of its next game."""
     barred: set[int] = field(default_factory=set)
     """The players that fail on its node."""
@@ -65,9 +65,9 @@ class Dispatcher:
         self._queued: dict[Pair, deque[ScheduledGame]] = {}
         """Whenever a pair is due to play, its first queued game is the one that starts."""
         self._blocks: deque[list[Pair]] = deque()
-        """Games without an engine that no worker has claimed. A worker claims a whole block."""
+        """Games without an engine that no worker has reserved. A worker reserves a block."""
         self._engine_queue: deque[Pair] = deque()
-        self._passed_on: list[Pair] = []
+        self._deferred: list[Pair] = []
         """Games that came to a worker on which one of their players is barred."""
 
     @property
@@ -76,9 +76,9 @@ class Dispatcher:
 
     def games_left(self) -> int:
         """Return how many games have not ended, including those in play."""
-        claimed = sum(len(load.claimed) for load in self._loads.values())
-        waiting = sum(map(len, self._blocks)) + len(self._engine_queue) + len(self._passed_on)
-        return claimed + waiting + len(self.in_play)
+        reserved = sum(len(load.reserved) for load in self._loads.values())
+        waiting = sum(map(len, self._blocks)) + len(self._engine_queue) + len(self._deferred)
+        return reserved + waiting + len(self.in_play)
 
     def has_engine(self, pair: Pair) -> bool:
         return not self._engines.isdisjoint(pair)
@@ -94,7 +94,7 @@ class Dispatcher:
         """Queue games, in blocks that each go to one worker. By default a block fills a worker."""
         for game in games:
             self._queued.setdefault(game.pair, deque()).append(game)
-        self._offer_to_all([game.pair for game in games], block_length)
+        self._queue_pairings([game.pair for game in games], block_length)
 
     def join(self, worker: int, capacity: Capacity) -> None:
         self._loads[worker] = WorkerLoad(capacity)
@@ -103,7 +103,7 @@ class Dispatcher:
     def leave(self, worker: int, unfinished: Iterable[GameRequest]) -> None:
         """Remove a worker. Its games go to others as they are, with their rounds and seeds."""
         self.enqueue([self.in_play.pop(request.id) for request in unfinished])
-        self._offer_to_all(self._loads.pop(worker).claimed)
+        self._queue_pairings(self._loads.pop(worker).reserved)
         self._concurrency.workers = len(self._loads)
 
     def bar(self, worker: int, players: Iterable[int]) -> None:
@@ -117,11 +117,11 @@ class Dispatcher:
         # When the games left cannot fill every worker, each fills the same share of its slots.
         slots = sum(load.capacity.games for load in self._loads.values())
         share = min(1, self.games_left() / slots)
-        yield from self._assign_passed_on()
+        yield from self._assign_deferred()
         yield from self._assign_engine_games(share)
         yield from self._assign_other_games(share)
         yield from self._assign_engine_games(share)  # Scheduling the others may have added some.
-        yield from self._assign_passed_on()
+        yield from self._assign_deferred()
 
     def finish(self, result: GameResult) -> ScheduledGame:
         """Take a game out of play."""
@@ -143,18 +143,18 @@ class Dispatcher:
         return queue.popleft()
 
     def _wants_more(self, load: WorkerLoad) -> bool:
-        return not load.is_stuck
+        return not load.is_out_of_memory
 
-    def _keep_only_the_queue(self) -> None:
+    def _drop_pairings(self) -> None:
         """Forget the pairings that have not become games."""
         for load in self._loads.values():
-            load.claimed, load.is_stuck = [], False
+            load.reserved, load.is_out_of_memory = [], False
         self._blocks.clear()
         self._engine_queue.clear()
-        self._passed_on.clear()
-        self._offer_to_all([pair for pair, games in self._queued.items() for _ in games])
+        self._deferred.clear()
+        self._queue_pairings([pair for pair, games in self._queued.items() for _ in games])
 
-    def _offer_to_all(self, pairs: list[Pair], block_length: int | None = None) -> None:
+    def _queue_pairings(self, pairs: list[Pair], block_length: int | None = None) -> None:
         self._engine_queue += filter(self.has_engine, pairs)
         others = list(filterfalse(self.has_engine, pairs))
         length = block_length or self._concurrency.capacity.games
@@ -168,58 +168,59 @@ class Dispatcher:
                 if load.engine_games < most and self._may_take(load, share):
                     if not (pair := queue.popleft() if queue else self._next_engine_pairing()):
                         return
-                    yield from self._start_or_pass_on(pair, worker)
+                    yield from self._start_or_defer(pair, worker)
 
     def _assign_other_games(self, share: float) -> Iterator[ScheduledGame]:
         """Give each to the worker that has fewest, since there may be too few to fill them all."""
         heap = sorted((load.games, worker) for worker, load in self._loads.items())
-        sources = [self._next_block, self._next_pairings, self._half_of_the_longest_claim]
+        sources = [self._next_block, self._next_pairings, self._steal_half]
         while heap:
             _, worker = heapq.heappop(heap)
             load = self._loads[worker]
             if not (self._may_take(load, share) and self._wants_more(load)):
                 continue
-            while sources and not load.claimed:
-                load.claimed = sources[0]()
-                if not load.claimed:  # Asking it again would cost time and give nothing.
+            while sources and not load.reserved:
+                load.reserved = sources[0]()
+                if not load.reserved:  # Asking it again would cost time and give nothing.
                     del sources[0]
-            if load.claimed and (pair := self._best_claimed(load)):
-                yield from self._start_or_pass_on(pair, worker)
+            if load.reserved and (pair := self._best_reserved(load)):
+                yield from self._start_or_defer(pair, worker)
                 heapq.heappush(heap, (load.games, worker))
 
-    def _assign_passed_on(self) -> Iterator[ScheduledGame]:
-        pairs, self._passed_on = self._passed_on, []
+    def _assign_deferred(self) -> Iterator[ScheduledGame]:
+        pairs, self._deferred = self._deferred, []
         for pair in pairs:
             loads = self._loads.items()
             if able := [(load.games, w) for w, load in loads if self._can_play(load, pair)]:
                 yield self._start(pair, min(able)[1])
             else:
-                self._passed_on.append(pair)
+                self._deferred.append(pair)
 
     def _next_block(self) -> list[Pair]:
         return self._blocks.popleft() if self._blocks else []
 
-    def _half_of_the_longest_claim(self) -> list[Pair]:
-        busiest = max(self._loads.values(), key=lambda load: len(load.claimed))
-        half = len(busiest.claimed) // 2
-        taken, busiest.claimed = busiest.claimed[half:], busiest.claimed[:half]
-        busiest.is_stuck &= bool(half)
+    def _steal_half(self) -> list[Pair]:
+        """Take half of the games of the worker that has reserved most."""
+        busiest = max(self._loads.values(), key=lambda load: len(load.reserved))
+        half = len(busiest.reserved) // 2
+        taken, busiest.reserved = busiest.reserved[half:], busiest.reserved[:half]
+        busiest.is_out_of_memory &= bool(half)
         return taken
 
-    def _best_claimed(self, load: WorkerLoad) -> Pair | None:
+    def _best_reserved(self, load: WorkerLoad) -> Pair | None:
         """Take the first game that needs no new network, or else the first, if its networks fit."""
         present, network_of = {None, *load.networks}, self._network_of
-        for index, (black, white) in enumerate(load.claimed):
+        for index, (black, white) in enumerate(load.reserved):
             if network_of[black] in present and network_of[white] in present:
-                return load.claimed.pop(index)
-        if self._networks_fit(load, load.claimed[0]):
-            return load.claimed.pop(0)
-        load.is_stuck = True
+                return load.reserved.pop(index)
+        if self._networks_fit(load, load.reserved[0]):
+            return load.reserved.pop(0)
+        load.is_out_of_memory = True
         return None
 
     def _may_take(self, load: WorkerLoad, share: float) -> bool:
-        """A worker that passes games on must not move all that are left into that list."""
-        is_ahead = load.barred and len(self._passed_on) >= self._concurrency.capacity.games
+        """A worker that defers games must not move all that are left into that list."""
+        is_ahead = load.barred and len(self._deferred) >= self._concurrency.capacity.games
         return load.has_room(share) and not is_ahead
 
     def _can_play(self, load: WorkerLoad, pair: Pair) -> bool:
@@ -240,11 +241,11 @@ class Dispatcher:
     def _networks_of(self, pair: Pair) -> set[str]:
         return {network for player in pair if (network := self._network_of[player])}
 
-    def _start_or_pass_on(self, pair: Pair, worker: int) -> Iterator[ScheduledGame]:
+    def _start_or_defer(self, pair: Pair, worker: int) -> Iterator[ScheduledGame]:
         if self._loads[worker].barred.isdisjoint(pair):
             yield self._start(pair, worker)
         else:
-            self._passed_on.append(pair)
+            self._deferred.append(pair)
 
     def _start(self, pair: Pair, worker: int) -> ScheduledGame:
         due = self._next_game(pair)
@@ -261,4 +262,4 @@ class Dispatcher:
             load.networks[network] += change
             if not load.networks[network]:
                 del load.networks[network]
-        load.is_stuck &= len(load.networks) == networks and load.games > load.engine_games
+        load.is_out_of_memory &= len(load.networks) == networks and load.games > load.engine_games

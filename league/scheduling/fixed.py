@@ -1,15 +1,15 @@
 """The scheduler of the round-robin, offset and gauntlet schedules."""
 
-from collections.abc import Collection, Iterator
-from itertools import filterfalse, islice
+from collections.abc import Collection, Iterator, Sequence
+from itertools import filterfalse, groupby, islice
 
 from goleague.league.config import StopRule
-from goleague.league.players.participant import pairings
+from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Scheduler, expected_errors, games_allowed
-from goleague.league.store.repeats import Played
-from goleague.ratings.schedules import next_games
+from goleague.league.store.repeats import CountedGame
+from goleague.ratings import schedules
 from goleague.ratings.units import Pair
 
 _BLOCK_GAMES = 512
@@ -49,7 +49,7 @@ class FixedScheduler(Scheduler):
     def next_engine_pairing(self) -> Pair | None:
         return next(iter(self._give_out(list(islice(self._with_engines, 1)))), None)
 
-    def record(self, game: Played) -> None:
+    def record(self, game: CountedGame) -> None:
         self._unfinished -= 1
 
     def _check_precision(self) -> None:
@@ -72,7 +72,7 @@ class FixedScheduler(Scheduler):
             if participants.has(p)
         }
         # The games are listed twice, so that neither queue has to store what it skips.
-        first, second = (next_games(self._pairings, taken, games) for _ in range(2))
+        first, second = (schedules.next_games(self._pairings, taken, games) for _ in range(2))
         self._with_engines = filter(self._has_engine, first if self.engine_share > 0 else ())
         self._others = filterfalse(self._has_engine, second if self.engine_share < 1 else ())
         self._in_stage = self._unfinished = games
@@ -84,3 +84,15 @@ class FixedScheduler(Scheduler):
 
     def _has_engine(self, places: Pair) -> bool:
         return any(self._participants.members[place].is_engine for place in places)
+
+
+def pairings(members: Sequence[Participant], schedule: str) -> list[Pair]:
+    """Return the pairings of a fixed schedule, as indices into `members`."""
+    everyone = range(len(members))
+    baselines = [index for index in everyone if members[index].run is None]
+    in_runs = [index for index in everyone if members[index].run is not None]
+    runs = [list(run) for _, run in groupby(in_runs, lambda index: members[index].run)]
+    if schedule == "gauntlet":
+        challengers = [index for index in everyone if members[index].is_challenger]
+        return schedules.gauntlet(challengers or [run[-1] for run in runs] or [0], everyone)
+    return (schedules.offset if schedule == "offset" else schedules.round_robin)(baselines, runs)

@@ -11,7 +11,7 @@ from goleague.league.scheduling.dispatcher import Dispatcher, ScheduledGame, Wor
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency, Scheduler
 from goleague.league.scheduling.varied_openings import VariedOpenings
-from goleague.league.store.repeats import Played, Start
+from goleague.league.store.repeats import CountedGame, OpeningKind
 from goleague.ratings.units import Pair
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.game import Game, Opening
@@ -53,7 +53,7 @@ class LeagueDispatcher(Dispatcher):
         self._scheduler: Scheduler | None = None
         self._setup, self._ids = setup, request_ids
         self._varied = VariedOpenings(setup.game, setup.seed)
-        self._after_doubts = VariedOpenings(setup.game, setup.seed + 2**63)
+        self._after_unscored = VariedOpenings(setup.game, setup.seed + 2**63)
         self.change(participants)
 
     @property
@@ -91,14 +91,14 @@ class LeagueDispatcher(Dispatcher):
         game = super().finish(result)
         if result.winner is None:
             self._drop_scheduler()
-            self._history.void(game.pair, game.round, is_in_doubt=result.at_fault is None)
+            self._history.void(game.pair, game.round, is_unscored=result.at_fault is None)
             return game
         if not (is_listed := self.participant_list.has(game.pair)):
             self._drop_scheduler()
         # A new scheduler must be made before the history counts the game, or it would count twice.
         scheduler = self.scheduler if is_listed else None
-        start = Start.of(len(game.request.opening), game.request.varied_moves)
-        played = Played(*game.pair, game.round, result.winner, result.fingerprint, start)
+        start = OpeningKind.of(len(game.request.opening), game.request.varied_moves)
+        played = CountedGame(*game.pair, game.round, result.winner, result.fingerprint, start)
         self._history.end(played, result.seconds)
         if scheduler:
             scheduler.record(played)
@@ -106,7 +106,7 @@ class LeagueDispatcher(Dispatcher):
 
     def _drop_scheduler(self) -> None:
         self._scheduler = None
-        self._keep_only_the_queue()
+        self._drop_pairings()
 
     def _next_pairings(self) -> list[Pair]:
         return self.scheduler.next_pairings() if self.scheduler else []
@@ -138,11 +138,11 @@ class LeagueDispatcher(Dispatcher):
         varied opening, since players who repeat themselves would end in the same doubt again.
         """
         book, rounds = self._setup.book or [()], self._history.rounds[pair]
-        line, doubts = book[(first_line + round_) % len(book)], rounds.doubts.count(round_)
-        if doubts < 2 and not self._history.is_varied(pair, round_, Start.of(len(line), 0)):
+        line, unscored = book[(first_line + round_) % len(book)], rounds.unscored.count(round_)
+        if unscored < 2 and not self._history.is_varied(pair, round_, OpeningKind.of(len(line), 0)):
             return line, ()
-        varied, index = (self._after_doubts, rounds.voids) if doubts else (self._varied, round_)
-        if line and (more := varied.after(line, index if doubts else index // len(book))):
+        varied, index = (self._after_unscored, rounds.voids) if unscored else (self._varied, round_)
+        if line and (more := varied.after(line, index if unscored else index // len(book))):
             return line, more
         return (), varied.alone(index)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Scheduler
-from goleague.league.store.repeats import SCORES, Evidence, Played, Start
+from goleague.league.store.repeats import SCORES, CountedGame, OpeningKind, RepeatCounts
 from goleague.ratings.head_to_head import Gate, Sprt
 from goleague.ratings.units import Pair
 
@@ -30,12 +30,12 @@ class MatchScore:
         """How many rounds between those did not count."""
         self.verdict: str | None = None
         self.is_repeating = False
-        self._evidence: dict[int, Evidence] = defaultdict(Evidence)
+        self._repeats: dict[int, RepeatCounts] = defaultdict(RepeatCounts)
         self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
-        """This and `_evidence` are keyed by the `Start` of the rounds."""
-        self._start: int = Start.EMPTY_BOARD
+        """This and `_repeats` are keyed by the `OpeningKind` of the rounds."""
+        self._start: int = OpeningKind.INITIAL_POSITION
         self._seen: set[tuple[int, int]] = set()
-        self._waiting: dict[int, Played] = {}
+        self._waiting: dict[int, CountedGame] = {}
 
     @property
     def is_over(self) -> bool:
@@ -49,10 +49,9 @@ class MatchScore:
     @property
     def weighted_pairs(self) -> list[float]:
         """The same counts, scaled down where games repeat."""
-        parts = [(self._evidence[start], pairs) for start, pairs in self._pairs.items()]
+        parts = [(self._repeats[start], pairs) for start, pairs in self._pairs.items()]
         return [
-            sum(evidence.weighted(pairs[points]) for evidence, pairs in parts)
-            for points in range(5)
+            sum(counts.weighted(pairs[points]) for counts, pairs in parts) for points in range(5)
         ]
 
     @property
@@ -62,12 +61,12 @@ class MatchScore:
     @property
     def weighted_points(self) -> float:
         """The first player's points, scaled down to the `distinct` games."""
-        return sum(evidence.weighted(evidence.points) for evidence in self._evidence.values())
+        return sum(counts.weighted(counts.points) for counts in self._repeats.values())
 
     @property
     def varied(self) -> int:
         """How many games started from varied openings."""
-        return self._evidence[Start.VARIED].games
+        return self._repeats[OpeningKind.VARIED].games
 
     def summary(self) -> str:
         wins, draws, losses = map(self.scores.count, (1, 0.5, 0))
@@ -77,32 +76,32 @@ class MatchScore:
             text += f"; LLR {self.test.ratio(self.weighted_pairs):.2f} ({lower:.2f} to {upper:.2f})"
         return text
 
-    def record_all(self, played: Iterable[Played]) -> None:
+    def record_all(self, played: Iterable[CountedGame]) -> None:
         for game in played:
             if set(game.pair) == set(self.ids):
                 self.record(game)
 
-    def record(self, game: Played) -> None:
+    def record(self, game: CountedGame) -> None:
         """Count a game as soon as all that began before it are counted."""
         self._waiting[2 * game.round + (game.pair != self.ids)] = game
         while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._waiting:
             game = self._waiting.pop(due)
-            if due % 2 == 0 and self.is_repeating and game.start != Start.VARIED:
+            if due % 2 == 0 and self.is_repeating and game.start != OpeningKind.VARIED:
                 self.skipped += 1
             else:
                 self._count(game)
 
-    def _count(self, game: Played) -> None:
+    def _count(self, game: CountedGame) -> None:
         if not (ends_round := len(self.scores) % 2):
             self._start = game.start
             self.rounds.append(game.round)
         self.scores.append(abs(ends_round - SCORES[game.winner]))
-        evidence, key = self._evidence[self._start], (game.black, game.fingerprint)
-        evidence.add(self.scores[-1], is_repeat=key in self._seen)
+        counts, key = self._repeats[self._start], (game.black, game.fingerprint)
+        counts.add(self.scores[-1], is_repeat=key in self._seen)
         self._seen.add(key)
         if ends_round:
             self._pairs[self._start][int(2 * sum(self.scores[-2:]))] += 1
-            self.is_repeating |= evidence.is_repeating
+            self.is_repeating |= counts.is_repeating
         if isinstance(self.test, Sprt) and ends_round:
             self.verdict = self.test.verdict(self.weighted_pairs)
         elif isinstance(self.test, Gate) and (ends_round or self.is_over):
@@ -137,7 +136,7 @@ class MatchScheduler(Scheduler):
     def next_engine_pairing(self) -> Pair | None:
         return self._next() if self.engine_share else None
 
-    def record(self, game: Played) -> None:
+    def record(self, game: CountedGame) -> None:
         self._score.record(game)
         self._follow_score()
 

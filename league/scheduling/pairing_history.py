@@ -4,7 +4,13 @@ from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from goleague.league.store.repeats import SCORES, Evidence, Played, Start, weighted_totals
+from goleague.league.store.repeats import (
+    SCORES,
+    CountedGame,
+    OpeningKind,
+    RepeatCounts,
+    weighted_totals,
+)
 from goleague.ratings.pair_counts import Totals
 from goleague.ratings.units import Pair
 
@@ -18,7 +24,7 @@ class Rounds:
     end: int = 0
     gaps: list[int] = field(default_factory=list)
     voids: int = 0
-    doubts: list[int] = field(default_factory=list)
+    unscored: list[int] = field(default_factory=list)
     """The round of each game that was void because its winner was in doubt."""
 
     def take(self) -> int:
@@ -34,14 +40,14 @@ class Rounds:
 class PairingHistory:
     """The rounds, results and timings from which schedulers choose. Players go by their ids."""
 
-    def __init__(self, played: Iterable[Played]) -> None:
+    def __init__(self, played: Iterable[CountedGame]) -> None:
         """`played` must be sorted by pair and round."""
         self.rounds: dict[Pair, Rounds] = defaultdict(Rounds)
         self.results: dict[Pair, Totals] = {}
         """The totals of each (black, white), in which repeated games count for less."""
         self.in_play: Counter[Pair] = Counter()
         self._timed: dict[int, tuple[int, float]] = {}
-        self._evidence: dict[Pair, dict[int, Evidence]] = defaultdict(dict)
+        self._repeats: dict[Pair, dict[int, RepeatCounts]] = defaultdict(dict)
         """By pair, and then by how the games started."""
         self._latest: OrderedDict[int, None] = OrderedDict()
         self._first_varied: dict[frozenset[int], int] = {}
@@ -68,26 +74,26 @@ class PairingHistory:
         self.in_play[pair] += 1
         return self.rounds[pair].take()
 
-    def end(self, game: Played, seconds: Sequence[float]) -> None:
+    def end(self, game: CountedGame, seconds: Sequence[float]) -> None:
         self.in_play[game.pair] -= 1
         self._count(game)
         for player, spent in zip(game.pair, seconds, strict=True):
             games, before = self._timed.get(player, (0, 0.0))
             self._timed[player] = games + 1, before + spent
 
-    def void(self, pair: Pair, round_: int, is_in_doubt: bool) -> None:
+    def void(self, pair: Pair, round_: int, is_unscored: bool) -> None:
         """Take a void game out of play, so that its round is free again."""
         self.in_play[pair] -= 1
         rounds = self.rounds[pair]
         rounds.gaps = sorted([*rounds.gaps, round_])
         rounds.voids += 1
-        if is_in_doubt:
-            rounds.doubts.append(round_)
+        if is_unscored:
+            rounds.unscored.append(round_)
 
-    def is_varied(self, pair: Pair, round_: int, usual: Start) -> bool:
+    def is_varied(self, pair: Pair, round_: int, usual: OpeningKind) -> bool:
         """Return whether a round is to start from a varied opening, and not in the `usual` way."""
-        both_ways = (self._evidence.get(ordered, {}).get(usual) for ordered in (pair, pair[::-1]))
-        if sum(filter(None, both_ways), Evidence()).is_repeating:
+        both_ways = (self._repeats.get(ordered, {}).get(usual) for ordered in (pair, pair[::-1]))
+        if sum(filter(None, both_ways), RepeatCounts()).is_repeating:
             self.vary(pair)
         return round_ >= self._varied_from.get(frozenset(pair), round_ + 1)
 
@@ -97,13 +103,15 @@ class PairingHistory:
             untouched = max(self.rounds[pair].end, self.rounds[pair[::-1]].end)
             self._varied_from[pairing] = self._first_varied.get(pairing, untouched)
 
-    def _count(self, game: Played) -> None:
-        key, by_start = hash((game.pair, game.fingerprint)), self._evidence[game.pair]
-        by_start.setdefault(game.start, Evidence()).add(SCORES[game.winner], key in self._latest)
+    def _count(self, game: CountedGame) -> None:
+        key, by_start = hash((game.pair, game.fingerprint)), self._repeats[game.pair]
+        by_start.setdefault(game.start, RepeatCounts()).add(
+            SCORES[game.winner], key in self._latest
+        )
         self._latest[key] = None
         if len(self._latest) > _REMEMBERED_GAMES:
             self._latest.popitem(last=False)
         self.results[game.pair] = weighted_totals(by_start.values())
-        if game.start == Start.VARIED:
+        if game.start == OpeningKind.VARIED:
             first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
             self._first_varied[pairing] = min(first, game.round)

@@ -10,7 +10,7 @@ import numpy as np
 from goleague.league.config import StopRule
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.ratings.expected_errors import ExpectedErrors
 from goleague.ratings.units import Pair
 from goleague.selfplay.search.capacity import Capacity
@@ -52,7 +52,7 @@ class Scheduler(Protocol):
     def next_engine_pairing(self) -> Pair | None:
         """Return a game with an engine. These queue apart, so that they never hold up a batch."""
 
-    def record(self, game: Played) -> None:
+    def record(self, game: CountedGame) -> None:
         """Take note of a game that the history has just counted."""
 
 
@@ -67,7 +67,7 @@ def expected_errors(participants: ParticipantList, history: PairingHistory) -> E
     everyone = dict.fromkeys([*participants.ids, *chain.from_iterable(history.results)])
     place = {player: index for index, player in enumerate(everyone)}
     results = {(place[b], place[w]): result for (b, w), result in history.results.items()}
-    errors = ExpectedErrors(np.array(participants.focus), results)
+    errors = ExpectedErrors(np.array(participants.is_target), results)
     errors.expect(
         list(map(participants.places, filter(participants.has, history.in_play.elements())))
     )

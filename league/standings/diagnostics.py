@@ -10,7 +10,7 @@ import polars as pl
 
 from goleague.ratings import RatingError, curves
 from goleague.ratings.cross_table import CrossTable
-from goleague.ratings.group import Group
+from goleague.ratings.group import GroupFit
 from goleague.ratings.tiers import gaps_to_bridge, tier_reference, tiers_of
 from goleague.ratings.units import ELO, Indices
 
@@ -40,7 +40,7 @@ class Diagnostics:
     `runs` has the checkpoints of each training run, in training order.
     """
 
-    def __init__(self, group: Group, runs: Iterable[Sequence[str]]) -> None:
+    def __init__(self, group: GroupFit, runs: Iterable[Sequence[str]]) -> None:
         self._group, self._names = group, pl.Series(group.names)
         self._strengths = group.parameters[:-1]
         numbered = ([group.number[n] for n in run if n in group.number] for run in runs)

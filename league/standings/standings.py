@@ -15,18 +15,18 @@ from goleague.league.standings.diagnostics import Diagnostics, stacked
 from goleague.league.standings.ranks import ELO_A_RANK, with_ranks
 from goleague.league.standings.warnings import (
     cycle_warnings,
-    doubt_warnings,
     fault_warnings,
     forgetting_warnings,
     gap_warnings,
     link_warnings,
     regression_warnings,
     repeat_warnings,
+    unscored_warnings,
 )
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings import RatingError, Ratings
 from goleague.ratings.elo import fit_groups
-from goleague.ratings.group import Group
+from goleague.ratings.group import GroupFit
 from goleague.ratings.threads import one_thread
 from goleague.ratings.units import Z95
 from goleague.selfplay.core.errors import LeagueError
@@ -123,13 +123,13 @@ def quick_standings(league: Path) -> Standings:
     return _table(source, fit_source(source)[0])
 
 
-def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[Group]]:
+def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[GroupFit]]:
     """Fit the ratings. Repeats add no weight, but the table's `games` and `score` count all."""
     names = () if source.players is None else source.players["name"].to_list()
     evidence = source.results.with_columns(
         games="distinct", draws=pl.col("draws") * pl.col("distinct") / pl.col("games")
     )
-    ratings, groups = fit_groups(evidence, names, mean_of=source.focus, **options)
+    ratings, groups = fit_groups(evidence, names, mean_of=source.targets, **options)
     if source.repeated:
         games, score = pl.col("games"), pl.col("score")
         sides = pl.concat(
@@ -162,7 +162,7 @@ def _table(source: ResultSet, ratings: Ratings, more: Iterable[pl.DataFrame] = (
 def _with_diagnostics(
     source: ResultSet,
     ratings: Ratings,
-    groups: list[Group],
+    groups: list[GroupFit],
     cross_table: bool,
     nash: bool,
     trend: bool,
@@ -177,11 +177,11 @@ def _with_diagnostics(
     cycles = [cycle for found in by_group for cycle in found.cycles() if is_current(cycle[0])]
     gaps = [gap for found in by_group for gap in found.gaps() if is_current(gap)]
     standings = _table(source, ratings, columns)
-    precision, best = _precision_and_best(standings.players, source.focus)
+    precision, best = _precision_and_best(standings.players, source.targets)
     warnings = [
         *source.warnings,
         *repeat_warnings(source.repeated, source.varied, source.games),
-        *doubt_warnings(source.doubts),
+        *unscored_warnings(source.unscored),
         *fault_warnings([fault for fault in source.faults if is_current(fault[:1])]),
         *link_warnings(current(standings.players), ratings.groups),
         *gap_warnings(gaps, source),
@@ -208,9 +208,11 @@ def _with_diagnostics(
     )
 
 
-def _precision_and_best(players: pl.DataFrame, focus: list[str]) -> tuple[float | None, str | None]:
-    """Return `precision` and `best`. Neither is known unless games link everyone in focus."""
-    wanted = players.filter(pl.col("name").is_in(focus)) if focus else current(players)
+def _precision_and_best(
+    players: pl.DataFrame, targets: list[str]
+) -> tuple[float | None, str | None]:
+    """Return `precision` and `best`. Neither is known unless games link all the targets."""
+    wanted = players.filter(pl.col("name").is_in(targets)) if targets else current(players)
     if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
         return None, None
     widest = wanted.select(Z95 * pl.col("se_tier").max()).item()

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from goleague.analysis.words import counted, some_of
+from goleague.analysis.formatting import counted, some_of
 from goleague.league.io.result_set import ResultSet
 from goleague.ratings.tiers import WIDEST_ELO
 from goleague.ratings.units import Z95
@@ -28,11 +28,11 @@ def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
         )
 
 
-def doubt_warnings(doubts: int) -> Iterator[str]:
-    if doubts:
+def unscored_warnings(unscored: int) -> Iterator[str]:
+    if unscored:
         yield (
-            f"Void, with the winner in doubt: {counted(doubts, 'game')}. `league games` gives the "
-            "causes, and a strong --referee settles more."
+            f"Void, with the winner in doubt: {counted(unscored, 'game')}. `league games` gives "
+            "the causes, and a strong --referee settles more."
         )
 
 

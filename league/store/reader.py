@@ -109,7 +109,7 @@ class Reader(Database):
         schema = {name: _PLAYERS[name] for name in ("name", "role", "run", "steps")}
         return self._frame(f"SELECT {', '.join(schema)} FROM players", schema)
 
-    def focus(self) -> list[str]:
+    def targets(self) -> list[str]:
         """Return the names of the players that the last run set out to rate."""
         query = f"SELECT id, name FROM players WHERE role != '{SUPERSEDED}'"
         names = dict(self._connection.execute(query))
@@ -142,7 +142,7 @@ class Reader(Database):
             _RESULTS,
         )
 
-    def doubts(self, ids: Collection[int] = ()) -> int:
+    def unscored(self, ids: Collection[int] = ()) -> int:
         """Count the games that are void as their winner is unclear: all, or those among `ids`."""
         query = (
             "SELECT black, white FROM games"

@@ -1,4 +1,4 @@
-"""A game that repeats another is no new evidence.
+"""Counts repeated games for less, since a game that repeats another is no new evidence.
 
 Dropping the repeats would bias a score, since short games repeat by honest chance more often than
 long ones. So games that began in one way keep their mean score and their share of draws, and count
@@ -17,19 +17,19 @@ SCORES = {"B": 1.0, "W": 0.0, "draw": 0.5}
 _FEWEST_REPEATS, _SHARE_OF_REPEATS = 2, 0.25
 
 
-class Start(IntEnum):
+class OpeningKind(IntEnum):
     """How a game began."""
 
-    EMPTY_BOARD = 0
+    INITIAL_POSITION = 0
     BOOK = 1
     VARIED = 2
 
     @classmethod
-    def of(cls, book_moves: int, varied_moves: int) -> "Start":
-        return cls.VARIED if varied_moves else cls.BOOK if book_moves else cls.EMPTY_BOARD
+    def of(cls, book_moves: int, varied_moves: int) -> "OpeningKind":
+        return cls.VARIED if varied_moves else cls.BOOK if book_moves else cls.INITIAL_POSITION
 
 
-class Played(NamedTuple):
+class CountedGame(NamedTuple):
     """A game that counts. The players are ids in the store."""
 
     black: int
@@ -37,7 +37,7 @@ class Played(NamedTuple):
     round: int
     winner: str
     fingerprint: int
-    start: int = Start.EMPTY_BOARD
+    start: int = OpeningKind.INITIAL_POSITION
 
     @property
     def pair(self) -> Pair:
@@ -45,7 +45,7 @@ class Played(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class RepeatCounts:
     """Counts the games that began in one way, the distinct ones, one side's points and draws."""
 
     games: int = 0
@@ -53,8 +53,8 @@ class Evidence:
     points: float = 0.0
     draws: int = 0
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(
+    def __add__(self, other: "RepeatCounts") -> "RepeatCounts":
+        return RepeatCounts(
             self.games + other.games,
             self.distinct + other.distinct,
             self.points + other.points,
@@ -77,10 +77,10 @@ class Evidence:
         return self.games - self.distinct >= max(_FEWEST_REPEATS, _SHARE_OF_REPEATS * self.games)
 
 
-def weighted_totals(by_start: Collection[Evidence]) -> Totals:
+def weighted_totals(by_start: Collection[RepeatCounts]) -> Totals:
     """Return what a pair's games count for in the ratings."""
     return Totals(
-        games=sum(evidence.distinct for evidence in by_start),
-        points=sum(evidence.weighted(evidence.points) for evidence in by_start),
-        draws=sum(evidence.weighted(evidence.draws) for evidence in by_start),
+        games=sum(counts.distinct for counts in by_start),
+        points=sum(counts.weighted(counts.points) for counts in by_start),
+        draws=sum(counts.weighted(counts.draws) for counts in by_start),
     )

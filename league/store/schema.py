@@ -25,7 +25,7 @@ EDITS = "edits"
 """In a game's `info`, the stones that are added or taken away between moves. All other keys are in
 upper case."""
 START = "(book_moves > 0) + (varied_moves > 0)"
-"""A game's `repeats.Start`, in SQL."""
+"""A game's `repeats.OpeningKind`, in SQL."""
 RULE_COLUMNS = ("size", "komi", "ko", "suicide")
 RULES = "rules"
 """In the `info` of a league's own game, the rules that are not among the RULE_COLUMNS."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from goleague.league.store.connections import journal_for_run
 from goleague.league.store.database import Database, GameId
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.league.store.rows import rule_columns
 from goleague.league.store.schema import (
     FILE,
@@ -159,11 +159,11 @@ class Writer(Database):
                 ids.append(self._connection.execute(found, player).fetchone()[0])
         return ids
 
-    def rounds(self) -> Iterator[Played]:
+    def rounds(self) -> Iterator[CountedGame]:
         """Yield every rated game, sorted by its players and its round."""
         columns = f"black, white, round, winner, fingerprint, {START}"
         query = f"SELECT {columns} FROM games WHERE {_IS_RATED} ORDER BY 1, 2, 3"
-        return map(Played._make, self._connection.execute(query))
+        return map(CountedGame._make, self._connection.execute(query))
 
     def add(
         self,

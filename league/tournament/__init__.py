@@ -16,9 +16,9 @@ Each command says who is to play (`requested_players`), and then does this:
 7. It saves the choices, and prints them (`announcements`).
 
 `Tournament.play` runs the `game_loop`, which sends games to the workers and commits their results.
-No pairing is chosen in this package. That is the job of a scheduler in `league.scheduling`:
-`adaptive` or `fixed` for a league, and `match` for two players. When the scheduler has no more
-games, the command reads its result from the store.
+It retires any `failing_players`. No pairing is chosen in this package. That is the job of a
+scheduler in `league.scheduling`. When the scheduler has no more games, the command reads its result
+from the store.
 
 Under `league run --watch`, the `pool_watcher` finds new checkpoints while games are played, and
 `Tournament.add_players` lets them join. `check` and `demo` are the commands of those names.

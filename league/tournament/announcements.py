@@ -19,8 +19,8 @@ from goleague.selfplay.players.specs import NetworkPlayer
 def announce_side_files(files: Sequence[Path], listener: ProgressListener) -> None:
     if files:
         others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
-        skipped = f"passed over {printable(str(files[0]))}{others}"
-        listener.choice("Side files", f"{skipped}; --pattern chooses files outright")
+        skipped = f"skipped {printable(str(files[0]))}{others}"
+        listener.choice("Side files", f"{skipped}; --pattern names the files to use")
 
 
 def announce_players(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from goleague.analysis.words import some_of
+from goleague.analysis.formatting import some_of
 from goleague.league.players.participant import Participant
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import PlayerError

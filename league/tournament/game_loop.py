@@ -1,7 +1,7 @@
 """Send games to the workers, receive their results, and commit them."""
 
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -12,22 +12,19 @@ from goleague.league.scheduling.dispatcher import ScheduledGame
 from goleague.league.scheduling.league_dispatcher import LeagueDispatcher
 from goleague.league.scheduling.throughput import Throughput
 from goleague.league.store.writer import Writer
+from goleague.league.tournament.failing_players import FailingPlayers
 from goleague.league.workers.messages import WorkerReport
-from goleague.league.workers.workers import Joined, Left, Workers
-from goleague.ratings.units import Pair
+from goleague.league.workers.workers import WorkerJoined, WorkerLeft, Workers
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 
 _COMMIT_SECONDS = 0.25
-# An engine may fail so often in a row. A network may not fail once, since it would only repeat it.
-_MAX_ENGINE_FAILURES = 3
-_MAX_DOUBTS = 10  # An engine is retired after so many games in a row without a sure winner.
 _NAMED_PAIRINGS = 3  # Only the first few pairings that repeat their games are reported.
 
 
 class GameLoop:
-    """Plays the dispatcher's games, and retires the players who keep failing."""
+    """Plays the dispatcher's games, and stores their results."""
 
     def __init__(
         self,
@@ -42,13 +39,7 @@ class GameLoop:
         self._dispatcher, self._workers, self._store = dispatcher, workers, store
         self._listener, self._summary = listener, summary
         self._game, self._stop = game, stop
-        self._failures: Counter[tuple[int, str]] = Counter()
-        """The failures in a row, by player and node."""
-        self._barred: dict[int, dict[str, str]] = {}
-        """Why a player gets no more games on a node, by player and then by node."""
-        self._retired: dict[int, str] = {}
-        self._doubts: Counter[int] = Counter()
-        """The games in a row without a sure winner, by player."""
+        self._failures = FailingPlayers(dispatcher, workers, listener)
         self._varied: set[frozenset[int]] = set()
         self._throughput = Throughput(game.typical_moves, 0)
 
@@ -60,12 +51,11 @@ class GameLoop:
     @property
     def retired(self) -> dict[str, str]:
         """Why each retired player gets no more games, by name."""
-        return {self._name_of(player): cause for player, cause in self._retired.items()}
+        return self._failures.retired
 
     def change(self, participants: ParticipantList) -> None:
         """Replace the participants. A retired player stays retired for as long as it is listed."""
-        self._retired = {i: cause for i, cause in self._retired.items() if i in participants.ids}
-        self._dispatcher.change(participants.without(self._retired))
+        self._dispatcher.change(self._failures.without_retired(participants))
 
     def run(self, update_players: Callable[[], bool] | None = None) -> None:
         """Play until no game is due. Whatever ends it, the results so far are committed first.
@@ -98,9 +88,6 @@ class GameLoop:
                 "Mend the faults above, and repeat the command to go on."
             )
 
-    def _name_of(self, player: int) -> str:
-        return self._dispatcher.participants[player].name
-
     def _dispatch(self) -> None:
         requests: dict[int, list[GameRequest]] = defaultdict(list)
         for scheduled in self._dispatcher.assign():
@@ -113,7 +100,7 @@ class GameLoop:
     def _report_varied_openings(self, scheduled: ScheduledGame) -> None:
         self._varied.add(frozenset(scheduled.pair))
         if len(self._varied) <= _NAMED_PAIRINGS:
-            names = " and ".join(map(self._name_of, scheduled.pair))
+            names = " and ".join(self._dispatcher.participants[it].name for it in scheduled.pair)
             text = f"{names} repeat their games, so their next pairs start from varied openings."
             if len(self._varied) == _NAMED_PAIRINGS:
                 text += " So will those of any others who do."
@@ -127,77 +114,23 @@ class GameLoop:
                     case WorkerReport(results):
                         for result in results:
                             self._record(result)
-                    case Joined(capacity):
+                    case WorkerJoined(capacity):
                         self._dispatcher.join(worker, capacity)
-                        self._apply_bars()
-                    case Left(requests):
+                        self._failures.apply_bars()
+                    case WorkerLeft(requests):
                         self._dispatcher.leave(worker, requests)
-                        self._apply_bars()
+                        self._failures.apply_bars()
                 has_changed |= not isinstance(event, WorkerReport) or bool(event.results)
             if has_changed:
                 self._dispatch()
 
     def _record(self, result: GameResult) -> None:
         scheduled = self._dispatcher.finish(result)
-        pair, node = scheduled.pair, self._workers.node_of(scheduled.worker)
+        pair = scheduled.pair
         self._store.add(pair, scheduled.round, self._game, scheduled.request, result)
         has_engine = self._dispatcher.has_engine(pair)
         self._throughput.count(len(result.moves), bool(result.winner), has_engine)
-        if result.winner:
-            for player in pair:
-                self._failures[player, node] = self._doubts[player] = 0
-        elif result.at_fault is None:
-            self._count_doubt(pair, str(result.cause))
-        else:
-            self._count_failure(pair[result.at_fault], node, str(result.cause))
-
-    def _count_doubt(self, pair: Pair, cause: str) -> None:
-        for player in pair:
-            self._doubts[player] += self._dispatcher.participants[player].is_engine
-            if self._doubts[player] >= _MAX_DOUBTS:
-                self._retire(
-                    player,
-                    f"{_MAX_DOUBTS} of its games in a row have no sure winner. In the last, "
-                    f"{cause} Have it play each game out (in Go, capture dead stones), or give "
-                    "another --referee.",
-                )
-
-    def _count_failure(self, player: int, node: str, cause: str) -> None:
-        if player not in self.participants.ids or node in self._barred.get(player, ()):
-            return
-        participant = self._dispatcher.participants[player]
-        self._failures[player, node] += 1
-        if participant.is_engine and self._failures[player, node] < _MAX_ENGINE_FAILURES:
-            self._listener.warn(f"{participant.name} voided a game and is restarted: {cause}")
-            return
-        self._barred.setdefault(player, {})[node] = cause
-        self._apply_bars()
-        if player in self._barred:
-            self._listener.warn(f"{participant.name} goes on playing on other nodes only: {cause}")
-
-    def _apply_bars(self) -> None:
-        """Keep players off the nodes where they failed. Retire one that cannot meet every other."""
-        nodes = {worker: self._workers.node_of(worker) for worker in self._dispatcher.workers}
-        all_nodes = set(nodes.values())
-        if not all_nodes:
-            return
-        nodes_of_others = [all_nodes]
-        for player, causes in list(self._barred.items()):
-            allowed = all_nodes - causes.keys()
-            if all(allowed & theirs for theirs in nodes_of_others):
-                nodes_of_others.append(allowed)
-            else:
-                latest_cause = [*self._barred.pop(player).values()][-1]
-                self._retire(player, latest_cause)
-        for worker, node in nodes.items():
-            barred = [player for player, causes in self._barred.items() if node in causes]
-            self._dispatcher.bar(worker, barred)
-
-    def _retire(self, player: int, cause: str) -> None:
-        if player in self.participants.ids:
-            self._listener.warn(f"{self._name_of(player)} is retired from this run: {cause}")
-            self._retired[player] = cause
-            self._dispatcher.change(self.participants.without([player]))
+        self._failures.record(scheduled, result)
 
     def _moves(self) -> int:
         return sum(report.moves for report in self._workers.reports.values())

@@ -14,7 +14,7 @@ from goleague.league.players.participant_list import ParticipantList, enter
 from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
-from goleague.league.standings.warnings import doubt_warnings, fault_warnings, repeat_warnings
+from goleague.league.standings.warnings import fault_warnings, repeat_warnings, unscored_warnings
 from goleague.league.store.reader import read_league
 from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import MOVE, SUPERSEDED, restored_path
@@ -129,7 +129,7 @@ def play_match(
 ) -> Match:
     """Play two checked players. Any games that the league has of these two count toward `games`."""
     store, listener = tournament.store, tournament.listener
-    participants = enter(supersede(_as_guests(sides, store), store, listener), store)
+    participants = enter(supersede(_with_stored_names(sides, store), store, listener), store)
     score = MatchScore((participants.ids[0], participants.ids[1]), games, test)
     score.record_all(store.rounds())
     try:
@@ -162,18 +162,18 @@ def _test(
         raise LeagueError(str(error)) from error
 
 
-def _as_guests(sides: Sequence[Participant], store: Writer) -> list[Participant]:
+def _with_stored_names(sides: Sequence[Participant], store: Writer) -> list[Participant]:
     """Give each side the name that the league has for it, unless that is the other side's."""
     rows = {row["identity"]: row for row in store.rows_of_players() if row["role"] != SUPERSEDED}
 
-    def as_guest(side: Participant) -> Participant:
+    def with_stored_name(side: Participant) -> Participant:
         others = [other.name for other in sides if other.identity != side.identity]
         if not (row := rows.get(side.identity)) or row["name"] in others:
             return side
         is_in_place = not row["path"] or exists(Path(restored_path(row["path"], store.folder)))
-        return replace(side, name=row["name"], is_guest=is_in_place)
+        return replace(side, name=row["name"], keeps_stored_row=is_in_place)
 
-    return list(map(as_guest, sides))
+    return list(map(with_stored_name, sides))
 
 
 def _with_distinct_names(sides: Sequence[Participant], texts: Sequence[str]) -> list[Participant]:
@@ -204,7 +204,7 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
     scores, spread = score.scores, spread_of(score.weighted_pairs)
     with read_league(folder) as league:
         openings = _by_opening(league.by_opening(score.ids), score, game)
-        doubts, repeated = league.doubts(score.ids), len(scores) - score.distinct
+        unscored, repeated = league.unscored(score.ids), len(scores) - score.distinct
         faults = league.faults(score.ids)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (
@@ -230,10 +230,10 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
         llr_bounds=sprt.bounds if sprt else None,
         repeated=repeated,
         varied=score.varied,
-        unknown=doubts,
+        unknown=unscored,
         warnings=(
             *repeat_warnings(repeated, score.varied, len(scores)),
-            *doubt_warnings(doubts),
+            *unscored_warnings(unscored),
             *fault_warnings(faults),
         ),
         league=folder,

@@ -8,7 +8,7 @@ from pathlib import Path
 from goleague.league.players.engine_files import EngineFiles
 from goleague.league.players.participant import Participant, try_alternatives
 from goleague.league.players.pool import Checkpoint
-from goleague.league.players.recognition import upgrade_identities, with_stored_signatures
+from goleague.league.players.stored_identities import upgrade_identities, with_stored_signatures
 from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import Writer
 from goleague.league.tournament.convention_checker import ConventionChecker
@@ -22,7 +22,7 @@ from goleague.league.workers.workers import Workers
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.networks.formats import Format, sniff
+from goleague.selfplay.networks.formats import FileKind, sniff
 from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.params import SearchParams
@@ -147,5 +147,5 @@ def _has_users_conventions(participant: Participant) -> bool:
     if not isinstance(player := participant.player, NetworkPlayer):
         return False
     with suppress(OSError):
-        return bool(player.loader) or sniff(player.weights.path) is Format.LEAGUE
+        return bool(player.loader) or sniff(player.weights.path) is FileKind.LEAGUE
     return False

@@ -30,7 +30,7 @@ from goleague.league.tournament.requested_players import (
 )
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_setup import parse_players
-from goleague.ratings.group import Group
+from goleague.ratings.group import GroupFit
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.validation import check
@@ -165,7 +165,7 @@ def _points(entries: Mapping[str, tuple[str, float]], standings: Standings) -> p
     )
 
 
-def _slopes(points: pl.DataFrame, groups: Sequence[Group]) -> pl.DataFrame:
+def _slopes(points: pl.DataFrame, groups: Sequence[GroupFit]) -> pl.DataFrame:
     """Fit a line to each player's Elo against its doublings, if one group holds all its points."""
     rows = []
     for series in points.partition_by("player", maintain_order=True):

@@ -12,9 +12,10 @@ from goleague.league.config import Settings, StopRule
 from goleague.league.players.cost_model import most_visits, with_visits
 from goleague.league.players.participant import Participant, from_notation
 from goleague.league.players.participant_list import ParticipantList, enter_league
-from goleague.league.players.recognition import upgrade_identities, with_stored_signatures
+from goleague.league.players.stored_identities import upgrade_identities, with_stored_signatures
 from goleague.league.players.superseding import distinct_players
 from goleague.league.progress import LiveSummary, ProgressListener
+from goleague.league.scheduling.choice import league_scheduler
 from goleague.league.scheduling.league_dispatcher import (
     GameSetup,
     LeagueDispatcher,
@@ -29,7 +30,7 @@ from goleague.league.tournament.convention_checker import ConventionChecker
 from goleague.league.tournament.game_loop import GameLoop
 from goleague.league.tournament.player_checker import PlayerChecker
 from goleague.league.tournament.requested_players import RequestedPlayers
-from goleague.league.tournament.tournament_config import TournamentConfig, league_scheduler
+from goleague.league.tournament.tournament_config import TournamentConfig
 from goleague.league.tournament.tournament_setup import TournamentSetup, parse_players
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import Workers

@@ -7,9 +7,6 @@ from goleague.league.config import DEFAULT_PRECISION, ENGINE_GAMES, StopRule
 from goleague.league.players.cost_model import GAMES_A_PLAYER, CostModel
 from goleague.league.players.notation import PlayerDefaults
 from goleague.league.players.participant import Participant
-from goleague.league.scheduling.adaptive import AdaptiveScheduler
-from goleague.league.scheduling.fixed import FixedScheduler
-from goleague.league.scheduling.league_dispatcher import SchedulerFactory
 from goleague.league.store.schema import SUPERSEDED
 from goleague.league.store.writer import Writer
 from goleague.league.workers.workers import WorkerConfig
@@ -42,15 +39,6 @@ class TournamentConfig:
     """The most gigabytes that play takes of each GPU."""
     engine_games: int = ENGINE_GAMES
     """How many games with an engine each worker plays at once."""
-
-
-def league_scheduler(schedule: str, stop: StopRule, game: Game) -> SchedulerFactory:
-    """Return a function that makes the scheduler of this name for a list of participants."""
-    if schedule == "adaptive":
-        return lambda participants, history, concurrency: AdaptiveScheduler(
-            participants, history, concurrency, stop, game
-        )
-    return lambda participants, history, _: FixedScheduler(participants, history, stop, schedule)
 
 
 def default_visits(costs: CostModel, players: int, games: int | None, is_watched: bool) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import torch
 
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 from goleague.league.workers.hardware import count_gpus
 from goleague.league.workers.local_workers import default_workers
 from goleague.league.workers.messages import Hardware

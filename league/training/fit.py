@@ -17,7 +17,7 @@ from goleague.selfplay.games.go.game import Go
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fitted:
+class FitResult:
     """A model that was written to `out`, with the numbers of its games and its weights."""
 
     out: Path
@@ -35,7 +35,7 @@ def fit_model(
     teachers: Sequence[str] = (),
     size: int | None = None,
     progress: Callable[[int, int], None] = lambda *_: None,
-) -> Fitted:
+) -> FitResult:
     check("MODEL", kind, Annotated[str, OneOf(KINDS)])
     require_writable(out, [".json"], inputs=[Path(source)])
     game, games, held_out, _ = read_dataset(source, teachers, size)
@@ -46,4 +46,4 @@ def fit_model(
     with written_for_user(out) as file:
         file.write(as_file(model, kind))
     counts = {"games": len(games), "held_out": len(held_out), "weights": len(model.weights)}
-    return Fitted(out=out, accuracy=accuracy, **counts)
+    return FitResult(out=out, accuracy=accuracy, **counts)

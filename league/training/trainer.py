@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 from goleague.league.config import check_worker_options
 from goleague.league.display.live import show_progress
 from goleague.league.progress import ProgressListener

@@ -15,7 +15,7 @@ from goleague.league.training.config import TrainingConfig
 from goleague.league.training.training_log import TrainingLog
 from goleague.league.workers.hardware import model_of
 from goleague.league.workers.messages import WorkerReport
-from goleague.league.workers.workers import Joined, Left, Workers
+from goleague.league.workers.workers import WorkerJoined, WorkerLeft, Workers
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.players.specs import NetworkPlayer, Player
@@ -144,9 +144,9 @@ class WorkerGameRunner:
                     case WorkerReport(results):
                         for result in results:
                             self._take(result)
-                    case Joined(capacity):
+                    case WorkerJoined(capacity):
                         self._dispatcher.join(worker, capacity)
-                    case Left(requests):
+                    case WorkerLeft(requests):
                         self._dispatcher.leave(worker, requests)
             self._dispatch()
             timeout = 0

@@ -147,7 +147,7 @@ class WorkerReport:
 
 
 @dataclass(frozen=True)
-class Fatal:
+class WorkerFailed:
     """The worker cannot go on. The fields are those of a `LeagueError`."""
 
     message: str
@@ -169,5 +169,5 @@ class WorkerExited:
 
 ToWorker: TypeAlias = Request[Any] | list[GameRequest]
 FromWorker: TypeAlias = (
-    Hardware | Answer | WorkerReport | Compiling | WorkerWarning | Fatal | WorkerExited
+    Hardware | Answer | WorkerReport | Compiling | WorkerWarning | WorkerFailed | WorkerExited
 )

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from goleague.league.workers.messages import (
     Answer,
-    Fatal,
     FromWorker,
     SetUp,
     ToWorker,
     WorkerExited,
+    WorkerFailed,
 )
 from goleague.selfplay.core.errors import describe_exit
 
@@ -99,7 +99,7 @@ class Processes:
             if process.is_ready:
                 return WorkerExited(self.replace(worker))
             advice = "Give fewer --workers if memory ran out."
-            return Fatal(f"A worker {self._stop(worker)} as it started. {advice}")
+            return WorkerFailed(f"A worker {self._stop(worker)} as it started. {advice}")
         if isinstance(message, Answer) and not process.is_ready:
             process.is_ready, message = True, message.value
         return message

@@ -29,13 +29,13 @@ from goleague.league.workers.messages import (
     CheckPlayer,
     CheckStoredGames,
     Compiling,
-    Fatal,
     Hardware,
     OpenArena,
     PlayerRequest,
     ReadBoardSize,
     Request,
     SetUp,
+    WorkerFailed,
     WorkerReport,
     WorkerWarning,
 )
@@ -220,9 +220,9 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("LEAGUE_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        fatal = Fatal(f"A worker failed ({describe(error)}).", "LEAGUE_DEBUG=1 shows where.")
+        fatal = WorkerFailed(f"A worker failed ({describe(error)}).", "LEAGUE_DEBUG=1 shows where.")
         if isinstance(error, LeagueError):
-            fatal = Fatal(error.message, error.hint)
+            fatal = WorkerFailed(error.message, error.hint)
         with suppress(OSError):
             connection.send(fatal)
         threading.Event().wait()  # The coordinator closes the socket once it has read that.

@@ -14,13 +14,13 @@ from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import (
     Answer,
     Compiling,
-    Fatal,
     FromWorker,
     Hardware,
     OpenArena,
     Request,
     ToWorker,
     WorkerExited,
+    WorkerFailed,
     WorkerReport,
     WorkerWarning,
 )
@@ -54,14 +54,14 @@ class WorkerConfig:
 
 
 @dataclass(frozen=True)
-class Joined:
+class WorkerJoined:
     """A new worker has an arena, and can take games."""
 
     capacity: Capacity
 
 
 @dataclass(frozen=True)
-class Left:
+class WorkerLeft:
     """A worker is gone. Any result that still arrives from it is dropped."""
 
     requests: list[GameRequest]
@@ -69,7 +69,7 @@ class Left:
     exited: WorkerExited
 
 
-Event: TypeAlias = WorkerReport | Joined | Left
+Event: TypeAlias = WorkerReport | WorkerJoined | WorkerLeft
 
 
 class Workers(ABC):
@@ -134,7 +134,7 @@ class Workers(ABC):
                     working_on[worker] = index
                     self._send(worker, requests[index])
             for worker, event in self._events(POLL_SECONDS) if queue.waiting or working_on else ():
-                if worker not in working_on or not isinstance(event, Answer | Left):
+                if worker not in working_on or not isinstance(event, Answer | WorkerLeft):
                     continue
                 index = working_on.pop(worker)
                 if isinstance(event, Answer) and not isinstance(event.value, LeagueError):
@@ -220,14 +220,14 @@ class Workers(ABC):
                     self.gpu_seconds()  # Count the time so far at the old number of GPUs.
                     self.hardware[worker] = message
                     if self._arena_for:
-                        yield worker, Joined(self._open_arena(worker))
+                        yield worker, WorkerJoined(self._open_arena(worker))
                 case WorkerExited() if worker in self.hardware:
                     yield worker, self._remove(worker, message)
                 case Compiling(function):
                     self._listener.compiling(function)
                 case WorkerWarning(text):
                     self._warn_once(text)
-                case Fatal(text, hint):
+                case WorkerFailed(text, hint):
                     raise LeagueError(text, hint)
 
     def _warn_once(self, text: str) -> None:
@@ -252,7 +252,7 @@ class Workers(ABC):
         self.reports[worker] = report
         return report if len(new) == len(report.results) else replace(report, results=new)
 
-    def _remove(self, worker: int, exited: WorkerExited) -> Left:
+    def _remove(self, worker: int, exited: WorkerExited) -> WorkerLeft:
         self.gpu_seconds()
         del self.hardware[worker], self._opening[worker]
         self.capacities.pop(worker, None)
@@ -267,7 +267,7 @@ class Workers(ABC):
                 "games are safe: repeat the command without the player at fault, or with fewer "
                 "--workers if memory ran out."
             )
-        return Left(requests, exited)
+        return WorkerLeft(requests, exited)
 
 
 class _RequestQueue:
@@ -286,9 +286,9 @@ class _RequestQueue:
             self.waiting.remove(index)
         return index
 
-    def put_back(self, index: int, node: str, event: Answer | Left) -> None:
+    def put_back(self, index: int, node: str, event: Answer | WorkerLeft) -> None:
         """A node that merely leaves is not the request's fault, unless that keeps happening."""
-        self._losses[index] += isinstance(event, Left)
+        self._losses[index] += isinstance(event, WorkerLeft)
         is_hopeless = self._losses[index] >= _MAX_LOSSES
         if isinstance(event, Answer) or event.exited.has_crashed or is_hopeless:
             self._errors.setdefault(index, {})[node] = _error_in(event)
@@ -303,7 +303,7 @@ class _RequestQueue:
                 yield index, _first_player_error(self._errors.pop(index).values())
 
 
-def _error_in(event: Answer | Left) -> LeagueError:
+def _error_in(event: Answer | WorkerLeft) -> LeagueError:
     if isinstance(event, Answer):
         error: LeagueError = event.value
         return error

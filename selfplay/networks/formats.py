@@ -26,7 +26,7 @@ HEADER_KEY = "goleague"
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
-class Format(Enum):
+class FileKind(Enum):
     """What a checkpoint's first bytes say of it."""
 
     LEAGUE = auto()  # This is one of our own checkpoints.
@@ -35,7 +35,7 @@ class Format(Enum):
     UNKNOWN = auto()
 
 
-BUILT_IN = (Format.LEAGUE, Format.FOREIGN)
+BUILT_IN = (FileKind.LEAGUE, FileKind.FOREIGN)
 
 
 class EngineOnlyNetwork(PlayerError, ABC):
@@ -46,14 +46,14 @@ class EngineOnlyNetwork(PlayerError, ABC):
         """Return the same error, with the command that runs that program in this league."""
 
 
-def sniff(path: Path) -> Format:
+def sniff(path: Path) -> FileKind:
     """Return the format of a checkpoint, from its first bytes."""
     start = _first_bytes(path)
     if _foreign_format(start):
-        return Format.FOREIGN
+        return FileKind.FOREIGN
     if start[8:10] == b'{"':
-        return Format.LEAGUE if f'"{HEADER_KEY}":'.encode() in start else Format.STATE_DICT
-    return Format.STATE_DICT if start.startswith((b"PK\x03\x04", b"\x80")) else Format.UNKNOWN
+        return FileKind.LEAGUE if f'"{HEADER_KEY}":'.encode() in start else FileKind.STATE_DICT
+    return FileKind.STATE_DICT if start.startswith((b"PK\x03\x04", b"\x80")) else FileKind.UNKNOWN
 
 
 def foreign_format(path: Path) -> tuple[type[Game], NetworkFormat] | None:

@@ -6,7 +6,7 @@ from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.networks.custom import read_custom
 from goleague.selfplay.networks.formats import (
-    Format,
+    FileKind,
     foreign_format,
     foreign_formats,
     network_in,
@@ -29,7 +29,7 @@ def load_network(path: Path, loader: str | None = None, game_name: str = DEFAULT
 
 def declared_size(path: Path, loader: str | None, game_name: str = DEFAULT_GAME) -> int | None:
     """Return the only board that a network plays on, if any. It is loaded only if need be."""
-    if sniff(path) is Format.LEAGUE:
+    if sniff(path) is FileKind.LEAGUE:
         size: int | None = read_header(path).get("board_size")
         return size
     if (foreign := foreign_format(path)) and foreign[1].plays_any_size:
@@ -39,7 +39,7 @@ def declared_size(path: Path, loader: str | None, game_name: str = DEFAULT_GAME)
 
 def _load(path: Path, loader: str | None, game_name: str) -> Network:
     try:
-        if (kind := sniff(path := network_in(path))) is Format.LEAGUE:
+        if (kind := sniff(path := network_in(path))) is FileKind.LEAGUE:
             return read_resnet(path)
         if foreign := foreign_format(path):
             network: Network = foreign[1].read(path)
@@ -56,7 +56,7 @@ def _load(path: Path, loader: str | None, game_name: str) -> Network:
             "it is a folder or a prefix, and not one network's file.",
             "Name the file, or open it with --loader MODULE:FUNCTION.",
         )
-    if kind is Format.STATE_DICT:
+    if kind is FileKind.STATE_DICT:
         raise PlayerError(
             "it holds weights but no architecture.",
             "Name the function that builds your model, with --loader MODULE:FUNCTION.",

@@ -10,7 +10,7 @@ from pathlib import Path
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.networks.formats import (
-    Format,
+    FileKind,
     foreign_format,
     game_in,
     network_in,
@@ -27,7 +27,7 @@ _DAMAGE = (OSError, LeagueError, KeyError, TypeError, ValueError)
 def checkpoint_game(checkpoint: Path) -> str | None:
     """Return the name of the game that a checkpoint in a built-in format plays."""
     with suppress(*_DAMAGE):
-        if sniff(file := network_in(checkpoint)) is Format.LEAGUE:
+        if sniff(file := network_in(checkpoint)) is FileKind.LEAGUE:
             return game_in(read_header(file)).name
         if foreign := foreign_format(file):
             return foreign[0].name
@@ -37,7 +37,7 @@ def checkpoint_game(checkpoint: Path) -> str | None:
 def trained_rules(checkpoint: Path) -> Game | None:
     """Return the rules of one of our checkpoints, from its header or from the run that it is in."""
     with suppress(*_DAMAGE):
-        if sniff(file := network_in(checkpoint)) is Format.LEAGUE:
+        if sniff(file := network_in(checkpoint)) is FileKind.LEAGUE:
             header, run = read_header(file), file.resolve().parent / RUN_SETTINGS
             stored = (
                 header["rules"] if "rules" in header else json.loads(run.read_bytes())["settings"]

@@ -8,7 +8,7 @@ import pytest
 
 from goleague.league import report
 from goleague.league.bench.browsing import dashboard
-from goleague.league.cli import viewing
+from goleague.league.cli import pages
 from goleague.selfplay import LeagueError
 from support.leagues import assert_refused, league
 from support.records import command, command_json
@@ -42,7 +42,7 @@ def test_the_demo_ends_in_the_dashboard_of_its_league(home, monkeypatch):
 
     opened = []
     monkeypatch.setattr(league, "demo", lambda *_, **__: league.rate(home / "data/games/own"))
-    monkeypatch.setattr(viewing, "dashboard", opened.append)
+    monkeypatch.setattr(pages, "dashboard", opened.append)
     command("demo", "--out", "mine")
     command("demo", "--no-dashboard")
     assert opened == [[Path("mine")]]

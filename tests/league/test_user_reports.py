@@ -83,20 +83,20 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
         return random.Random(f"{seed} {pair} {round_}").random() < 0.5
 
     def play(seconds_for_a_win):
-        sheet, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
-        lineup = simulated_league(simulated_pool(2))
-        queue = lineup.dispatcher(
-            PairingHistory(()), CONCURRENCY, lambda *a: MatchScheduler(*a[:2], sheet)
+        score, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
+        league = simulated_league(simulated_pool(2))
+        dispatcher = league.dispatcher(
+            PairingHistory(()), CONCURRENCY, lambda *a: MatchScheduler(*a[:2], score)
         )
-        while not sheet.is_over:
-            for game in queue.assign():
+        while not score.is_over:
+            for game in dispatcher.assign():
                 has_won = first_wins(game.pair, game.round)
                 winner = "B" if has_won == (game.pair == (0, 1)) else "W"
                 end = now + (seconds_for_a_win if has_won else 1)
                 heapq.heappush(ending, (end, game.request.id, winner))
-            now, ticket, winner = heapq.heappop(ending)
-            queue.finish(simulated_result(ticket, winner, (1, 1)))
-        return sheet
+            now, request_id, winner = heapq.heappop(ending)
+            dispatcher.finish(simulated_result(request_id, winner, (1, 1)))
+        return score
 
     serial, hurried = play(1), play(0.01)
     assert (hurried.verdict, hurried.scores) == (serial.verdict, serial.scores)

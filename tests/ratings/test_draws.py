@@ -10,7 +10,7 @@ from scipy import special, stats
 from goleague.league.bench.draws import DrawScenario, bayeselo, davidson
 from goleague.league.bench.simulation import Simulation, simulated_league, simulated_pool
 from goleague.league.scheduling.pairing_history import PairingHistory
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.ratings import fit
 from goleague.ratings.adaptive import BlockLimits, PlayerResources, choose_blocks
 from goleague.ratings.estimate import Covariance
@@ -149,7 +149,7 @@ def test_a_regression_is_found_that_a_coins_variance_would_hide():
 
 
 def test_a_repeated_draw_counts_once():
-    played = [Played(0, 1, round_, "draw", fingerprint=7) for round_ in range(30)]
+    played = [CountedGame(0, 1, round_, "draw", fingerprint=7) for round_ in range(30)]
     assert PairingHistory(played).results == {(0, 1): Totals(games=1, points=0.5, draws=1)}
 
 

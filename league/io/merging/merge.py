@@ -88,13 +88,13 @@ def _add(sources: Sequence[MergeInput], store: Writer, progress: Callable[[int],
 def _add_settings(
     source: MergeInput, ids: Mapping[int, int], runs: Mapping[str, str], store: Writer
 ) -> None:
-    """Copy the focus and the training logs. The first league with rated games gives the rest."""
+    """Copy the targets and the training logs. The first league with rated games gives the rest."""
     known = store.settings()
     if source.rules and not store.counted:
         (game,) = source.rules
         store.save_settings({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
-    focus = (ids[player] for player in source.settings.get("focus") or () if player in ids)
-    store.save_settings({"focus": [*dict.fromkeys([*known.get("focus", ()), *focus])]})
+    targets = (ids[player] for player in source.settings.get("focus") or () if player in ids)
+    store.save_settings({"focus": [*dict.fromkeys([*known.get("focus", ()), *targets])]})
     for run in dict.fromkeys(run for run, _ in source.training):
         name = runs.get(run, run)
         store.log_training(name, [row for its_run, row in source.training if its_run == run])

@@ -15,7 +15,7 @@ from goleague.league.players.identity import (
     shareable,
     short_id,
 )
-from goleague.league.players.succession import Entry, as_superseded, in_words, successions
+from goleague.league.players.succession import PlayerEntry, as_superseded, in_words, successions
 from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, stored_path
 from goleague.league.store.writer import Writer
 
@@ -72,11 +72,11 @@ def _supersede(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> l
     return in_words(found)
 
 
-def _entry(row: Row) -> Entry:
+def _entry(row: Row) -> PlayerEntry:
     """Paths differ from one machine to the next, so a checkpoint's file is known by its run."""
     facts, place = shareable(json.loads(row["identity"])), f"{row['run']}\n{_file_of(row)}"
     path = place if row["role"] == "checkpoint" and "weights" in facts else None
-    return Entry(row["name"], row["identity"], facts, path, row["loader"], claims_name=False)
+    return PlayerEntry(row["name"], row["identity"], facts, path, row["loader"], claims_name=False)
 
 
 def _file_of(row: Row) -> str:

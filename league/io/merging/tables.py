@@ -38,12 +38,12 @@ _DETAILS = (*RUN_COLUMNS, "loader")
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
     """Add the identities of the game and its players to each row, so that it can stand alone."""
-    players, focus = reader.rows_of_players(), reader.setting("focus") or ()
+    players, targets = reader.rows_of_players(), reader.setting("focus") or ()
     ids = {player["id"]: short_id(player["identity"]) for player in players}
     details = {}
     for place, player in enumerate(players):
         facts = {column: player[column] for column in _DETAILS if player[column] is not None}
-        facts |= {"place": place, "is_in_focus": player["id"] in focus}
+        facts |= {"place": place, "is_in_focus": player["id"] in targets}
         facts["is"] = shareable(json.loads(player["identity"]))
         details[player["id"]] = json.dumps(facts, separators=(",", ":"))
     by_side = {

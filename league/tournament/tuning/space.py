@@ -19,7 +19,7 @@ _TUNABLE = (
 
 
 @dataclass(frozen=True)
-class Axis:
+class TunedOption:
     """One option and its range. A range that spans a factor of ten is searched on a log scale."""
 
     name: str
@@ -43,7 +43,7 @@ class Axis:
         return (value - self.low) / (self.high - self.low)
 
 
-def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[Axis]:
+def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[TunedOption]:
     axes = []
     for name, ends in ranges.items():
         check("The option to vary", name, Annotated[str, OneOf(_TUNABLE)])
@@ -52,5 +52,5 @@ def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[Axis]:
         )
         if not (are_numbers and len(ends) == 2 and ends[0] < ends[1]):
             raise LeagueError(f"{name} needs a low end and a higher one, as in --vary {name}=0:1.")
-        axes.append(Axis(name, float(ends[0]), float(ends[1])))
+        axes.append(TunedOption(name, float(ends[0]), float(ends[1])))
     return sorted(axes, key=lambda axis: axis.name)

@@ -22,7 +22,7 @@ from goleague.league.tournament.match import Match, play_match
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_setup import parse_players
-from goleague.league.tournament.tuning.space import DEFAULT_RANGES, Axis, Choice, axes_of
+from goleague.league.tournament.tuning.space import DEFAULT_RANGES, Choice, TunedOption, axes_of
 from goleague.ratings.units import Floats
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated_call
@@ -113,7 +113,9 @@ class _TrialResult(NamedTuple):
 class Tuner:
     """Chooses trials and plays them. The league stores both, so that a stopped tuning resumes."""
 
-    def __init__(self, player: str, axes: list[Axis], games: int, tournament: Tournament) -> None:
+    def __init__(
+        self, player: str, axes: list[TunedOption], games: int, tournament: Tournament
+    ) -> None:
         self._player, self._axes, self._games = player, axes, games
         self._store, self._listener = tournament.store, tournament.listener
         self._opponent, self._seed = tournament.players[1], tournament.config.seed
@@ -186,7 +188,7 @@ class Tuner:
 
     def _coordinates_tried(self) -> Floats:
         axes = self._axes
-        return np.array([list(map(Axis.share_of, axes, key)) for key in self._results])
+        return np.array([list(map(TunedOption.share_of, axes, key)) for key in self._results])
 
 
 class _WarningsOnly(ProgressListener):

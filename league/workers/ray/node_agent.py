@@ -13,12 +13,12 @@ import numpy as np
 from goleague.league.store.schema import MOVE, NOTE
 from goleague.league.workers.messages import (
     Answer,
-    Fatal,
     FromWorker,
     Hardware,
     PlayerRequest,
     Request,
     WorkerExited,
+    WorkerFailed,
     WorkerReport,
 )
 from goleague.league.workers.processes import Processes
@@ -176,7 +176,7 @@ class NodeAgent:
         return replace(self._reports[worker], results=[void])
 
     def _take_message(self, worker: int, message: FromWorker) -> None:
-        if isinstance(message, Fatal) and worker in self._jobs:
+        if isinstance(message, WorkerFailed) and worker in self._jobs:
             self._processes.replace(worker)
             message = WorkerExited(f"stopped ({str(message).rstrip('.')})")
         match message:

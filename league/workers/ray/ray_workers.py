@@ -9,14 +9,14 @@ from itertools import count
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from goleague.analysis.words import counted
+from goleague.analysis.formatting import counted
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import (
-    Fatal,
     FromWorker,
     Hardware,
     ToWorker,
     WorkerExited,
+    WorkerFailed,
     WorkerReport,
 )
 from goleague.league.workers.ray.loader_files import LoaderFiles
@@ -143,7 +143,7 @@ class RayWorkers(Workers):
             yield from self._handle_failure(client, error)
         else:
             for number, message in messages:
-                if isinstance(message, Fatal):
+                if isinstance(message, WorkerFailed):
                     yield from self._refuse(client, str(message))
                     return
                 worker = self._register(client, number, message)

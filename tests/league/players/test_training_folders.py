@@ -125,7 +125,7 @@ def test_a_loader_gets_whichever_of_a_checkpoints_paths_it_can_open(read, name):
 def test_a_run_says_which_side_files_it_passed_over(capfd):
     (make_pool(Path("pool")) / "optimizer.pt").write_text("state")
     run(Settings(pool="pool", baseline=["none"], games=2, workers=1, visits=1))
-    assert "passed over pool/optimizer.pt;" in capfd.readouterr().err
+    assert "skipped pool/optimizer.pt;" in capfd.readouterr().err
 
 
 def test_the_steps_regex_is_a_flag_and_a_setting():

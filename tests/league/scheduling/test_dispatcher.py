@@ -17,7 +17,7 @@ from goleague.league.bench.simulation import (
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.ratings import fit
 from goleague.selfplay.search.capacity import Capacity
 from support.fakes import ENGINE
@@ -85,7 +85,7 @@ def test_gaps_are_filled_first_and_a_void_game_returns_with_another_seed(schedul
     played = [(0, 1, 0), (0, 1, 2), (1, 0, 0), (1, 0, 1), (1, 0, 2)]
     players = [ENGINE, *simulated_pool(1)]
     dispatcher = dispatcher_for(
-        players, 6, [Played(*game, "B", game[2]) for game in played], schedule=schedule
+        players, 6, [CountedGame(*game, "B", game[2]) for game in played], schedule=schedule
     )
     (first,) = dispatcher.assign()
     finish(dispatcher, first.request.id, winner=None)

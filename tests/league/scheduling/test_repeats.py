@@ -12,7 +12,7 @@ from goleague.league.bench import repeats
 from goleague.league.bench.repeats import by_opening, simulated_match
 from goleague.league.scheduling.match import MatchScore
 from goleague.league.scheduling.varied_openings import VariedOpenings
-from goleague.league.store.repeats import Played
+from goleague.league.store.repeats import CountedGame
 from goleague.league.store.writer import write_league
 from goleague.ratings.head_to_head import Gate, Sprt
 from goleague.selfplay import LeagueError
@@ -61,8 +61,8 @@ def test_varied_moves_follow_an_opening_that_was_asked_for():
 def test_two_games_played_again_and_again_decide_nothing(test):
     match_score = MatchScore((0, 1), 20, test)
     for round_ in range(31):
-        match_score.record(Played(0, 1, round_, "B", fingerprint=1))
-        match_score.record(Played(1, 0, round_, "W", fingerprint=2))
+        match_score.record(CountedGame(0, 1, round_, "B", fingerprint=1))
+        match_score.record(CountedGame(1, 0, round_, "W", fingerprint=2))
     assert (match_score.verdict, match_score.distinct, match_score.weighted_pairs) == (
         None,
         2,

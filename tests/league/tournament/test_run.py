@@ -168,7 +168,8 @@ def test_a_failing_engine_is_restarted_then_retired_and_the_league_goes_on():
     assert played(standings)["flaky"] == 40
     voids = games("out").filter(ending="void")
     assert voids["winner"].null_count() == len(voids) == len(games("out")) - 60
-    assert all("segmentation of the soul" in cause for cause in voids["cause"])
+    crashes = [cause for cause in voids["cause"] if "could live or die" not in cause]
+    assert {"segmentation of the soul" in cause for cause in crashes} == {True}
     assert any(warning.startswith("flaky voided") for warning in standings.warnings)
 
 

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from goleague.league import Settings, games, tune
 from goleague.league.tournament.tuning import tuner
-from goleague.league.tournament.tuning.space import Axis
+from goleague.league.tournament.tuning.space import TunedOption
 from goleague.selfplay import LeagueError
 from support import missing
 from support.leagues import assert_refused, league
@@ -37,8 +37,11 @@ def test_the_model_finds_a_peak_that_the_luckiest_trial_misses():
 
 
 def test_wide_ranges_are_logarithmic():
-    assert (Axis("cpuct", 0.1, 10).value_at(0.5), Axis("fpu", 0, 10).value_at(0.5)) == (1, 5)
-    assert Axis("cpuct", 0.1, 10).share_of(1) == pytest.approx(0.5)
+    assert (
+        TunedOption("cpuct", 0.1, 10).value_at(0.5),
+        TunedOption("fpu", 0, 10).value_at(0.5),
+    ) == (1, 5)
+    assert TunedOption("cpuct", 0.1, 10).share_of(1) == pytest.approx(0.5)
 
 
 def test_from_a_bad_setting_a_stopped_tuning_finds_a_stronger_one(monkeypatch):

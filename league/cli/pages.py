@@ -7,7 +7,7 @@ from goleague import league
 from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.options import LOADER_HELP
 from goleague.league.cli.output import Json, print_json
-from goleague.league.cli.selecting import REFERENCE_HELP
+from goleague.league.cli.selection_options import REFERENCE_HELP
 
 _server, _networks, _openings = group("The server"), group("The networks"), group("Openings")
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import polars as pl
 
-from goleague.league.store.repeats import SCORES, Start
+from goleague.league.store.repeats import SCORES, OpeningKind
 
 _KOMI_RANGE = 3.0  # Komi may be so many points from the median: 4.5 is kept, and 0 is not.
 
 
-class EvenGames(NamedTuple):
+class RateableGames(NamedTuple):
     """The imported games that are rated, and what is said about the others."""
 
     results: pl.DataFrame
@@ -19,7 +19,7 @@ class EvenGames(NamedTuple):
     warnings: list[str]
 
 
-def even_games(games: pl.DataFrame, size: int | None) -> EvenGames:
+def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
     """Sum up the even games of a `Reader.catalogue` on one board, by default the commonest."""
     size, is_decided = size or commonest_size(games), pl.col("winner").is_not_null()
     unknown = len(games.filter(~is_decided, size=size or 0))
@@ -37,7 +37,7 @@ def even_games(games: pl.DataFrame, size: int | None) -> EvenGames:
     score = pl.col("winner").replace_strict(SCORES, return_dtype=pl.Float64)
     results = as_results(games.with_columns(score=score), distinct=line.n_unique())
     warnings = [f"Imported games left out of the ratings: {counts}."] * bool(counts)
-    return EvenGames(results, unknown, warnings)
+    return RateableGames(results, unknown, warnings)
 
 
 def commonest_size(games: pl.DataFrame) -> int | None:
@@ -70,6 +70,6 @@ def as_results(games: pl.DataFrame, distinct: pl.Expr) -> pl.DataFrame:
         score=pl.col("score").mean(),
         games=pl.len().cast(pl.Int64),
         distinct=distinct.cast(pl.Int64),
-        start=pl.lit(Start.EMPTY_BOARD.value, pl.Int64),
+        start=pl.lit(OpeningKind.INITIAL_POSITION.value, pl.Int64),
         draws=(pl.col("score") == 0.5).sum().cast(pl.Int64),
     )

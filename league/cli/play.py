@@ -34,7 +34,8 @@ def run(
     pattern: options.Pattern = None,
     steps_regex: options.StepsRegex = None,
     every: Annotated[
-        int | None, options.pool("N", "Use only every Nth checkpoint of each run. Default: 1.")
+        int | None,
+        options.pool("N", "Use only every Nth checkpoint of each run, and its last. Default: 1."),
     ] = None,
     engine_template: Annotated[
         str | None,

@@ -4,7 +4,6 @@ Our whole run is measured, and sets the precision to reach. For the round robin,
 is measured on a sample, and the number of games that it needs is derived from our ratings.
 """
 
-import re
 import tempfile
 from dataclasses import replace
 from itertools import permutations
@@ -16,21 +15,20 @@ from scipy import special
 
 from goleague.league.bench.harness import VISITS, Case, Options, say, timed_league, warm_caches
 from goleague.league.bench.katago_match import katago_match
+from goleague.league.bench.noisy_pools import noisy_katago_pool
 from goleague.ratings import fit
 from goleague.ratings.units import ELO, Floats
-from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.formats import unzipped
 
 _CHECKPOINTS, _GAMES, _SAMPLE = 12, 400, 66
-_NOISE_EXPONENT = 0.7  # Each added step of noise costs more Elo, so the steps shrink as it grows.
+# Each added step of noise costs more Elo, so the steps shrink as it grows.
+_NOISE = np.linspace(1, 0, _CHECKPOINTS) ** 0.7
 _MANY = 10_000  # With this many games per pairing, the prior has no effect.
-_CONVOLUTION = re.compile(rb"\n3\n3\n(\d+)\n(\d+)\n1\n1\n@BIN@")
 
 
 def measure(options: Options) -> list[Case]:
     with tempfile.TemporaryDirectory() as folder:
-        pool = _noisy_pool(options.network_pair()[0], Path(folder), _CHECKPOINTS)
+        pool = noisy_katago_pool(options.network_pair()[0], Path(folder), _NOISE)
         return [_case(options, pool, size) for size in options.sizes or (9,)]
 
 
@@ -71,18 +69,3 @@ def round_robin_games(elo: Floats, error: float) -> float:
     table = fit(pl.DataFrame({"black": black, "white": white, "score": score, "games": _MANY}))
     variance = np.mean(table.players["se_mean"].to_numpy() ** 2)
     return float(_MANY * len(black) * variance / error**2)
-
-
-def _noisy_pool(network: Path, folder: Path, count: int) -> list[Path]:
-    """Write copies of a network with less and less noise: a pool that both programs can load."""
-    content = unzipped(network)
-    if not (layers := list(_CONVOLUTION.finditer(content))):
-        raise LeagueError(f"{network}: give a KataGo network in the binary format, with --network.")
-    paths = [folder / f"step-{step}.bin" for step in range(count)]
-    for path, share in zip(paths, np.linspace(1, 0, count) ** _NOISE_EXPONENT, strict=True):
-        noisy, rng = bytearray(content), np.random.default_rng(0)
-        for layer in layers:
-            weights = np.frombuffer(noisy, "<f4", 9 * int(layer[1]) * int(layer[2]), layer.end())
-            weights += share * weights.std() * rng.standard_normal(len(weights))
-        path.write_bytes(noisy)
-    return paths

@@ -52,12 +52,18 @@ class Backend:
     """
 
     def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
-        self.encoder, self.device = network.encoder, device
+        self.encoder, self.device, self.config = network.encoder, device, METHODS[method]
         self.arithmetic = method.partition("/")[0]
         self.nbytes = network.memory_bytes(METHODS[method])
         self._largest_batch, self._split_calls = sys.maxsize, 0
         with reporting_memory(f"putting a network on {device}"):
             self._forward = network.for_inference(device, METHODS[method])
+
+    @property
+    def module(self) -> torch.nn.Module | None:
+        """The torch module that it runs. It is None for a user's, and for our own kernels."""
+        is_ours = isinstance(self._forward, torch.nn.Module) and not self.config.winograd
+        return self._forward if is_ours else None
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         with reporting_memory("encoding positions"):

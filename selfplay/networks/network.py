@@ -73,9 +73,7 @@ class Network(nn.Module):
             network.trunk, dtype = network.rebuilt_trunk(dtype), torch.float32
         network.trunk.to(dtype)
         network.to(device, memory_format=layout)  # type: ignore[call-overload]
-        return lambda planes, *rest: network(
-            planes.to(dtype).contiguous(memory_format=layout), *rest
-        )
+        return _WithInputType(network, dtype, layout)
 
     def fold_layers(self) -> None:
         """Merge whatever layers can be merged once training is over."""
@@ -88,3 +86,16 @@ class Network(nn.Module):
     def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
         """Return the trunk, rebuilt from our own CPU kernels."""
         raise NotImplementedError
+
+
+class _WithInputType(nn.Module):
+    """Gives a network its planes in the type and the layout of its trunk."""
+
+    def __init__(self, network: Network, dtype: torch.dtype, layout: torch.memory_format) -> None:
+        super().__init__()
+        self.network, self._dtype, self._layout = network, dtype, layout
+
+    def forward(self, planes: Tensor, *rest: Tensor) -> Prediction:
+        planes = planes.to(self._dtype).contiguous(memory_format=self._layout)
+        prediction: Prediction = self.network(planes, *rest)
+        return prediction

@@ -7,7 +7,7 @@ import streamlit as st
 
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.game_analysis import GameAnalysis
-from goleague.dashboard import links
+from goleague.dashboard import url_state
 
 _HERE = Path(__file__).parent
 
@@ -28,7 +28,7 @@ def viewer(playback: dict[str, Any], game: int) -> int | None:
 
 def line_controls(name: str, analysis: GameAnalysis, clicked: int | None) -> None:
     """Show buttons that change the line under `name` in the address, and add a clicked move."""
-    moves, _ = analysis.read_line(links.read(name) or "")
+    moves, _ = analysis.read_line(url_state.read(name) or "")
     line = None if clicked is None else [*moves, clicked]
     with st.container(horizontal=True):
         if st.button("Back", disabled=not moves):
@@ -38,7 +38,7 @@ def line_controls(name: str, analysis: GameAnalysis, clicked: int | None) -> Non
         if st.button("Start", disabled=not moves):
             line = []
     if line is not None:
-        links.write(name, " ".join(map(analysis.game.format_move, line)))
+        url_state.write(name, " ".join(map(analysis.game.format_move, line)))
         st.rerun()
 
 

@@ -9,7 +9,7 @@ from goleague.analysis.formatting import counted, share
 from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences, describe_results, diagram_of
-from goleague.dashboard import links, widgets
+from goleague.dashboard import url_state, widgets
 from goleague.league.queries.charts import CARDS_PER_ROW, LineCards
 
 
@@ -38,7 +38,7 @@ def _describe(report: Sequences, row: Mapping[str, Any], caption: str) -> None:
     st.caption("  \n".join(widgets.literal(fact[0].upper() + fact[1:]) for fact in facts if fact))
     with st.container(horizontal=True, gap="xsmall"):
         for it in row["examples"]:
-            links.link(f":blue[Game {it['game']}]", "game", id=it["game"], move=it["move"])
+            url_state.link(f":blue[Game {it['game']}]", "game", id=it["game"], move=it["move"])
 
 
 def _badge(row: Mapping[str, Any]) -> str:

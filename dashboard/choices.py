@@ -3,7 +3,7 @@
 import streamlit as st
 
 from goleague.analysis.formatting import counted
-from goleague.dashboard import leagues, links, widgets
+from goleague.dashboard import leagues, url_state, widgets
 from goleague.league.queries import evaluations, summaries
 from goleague.league.queries.game_lists import selection_options
 from goleague.league.queries.league_view import LeagueView, current_view
@@ -16,7 +16,7 @@ def choose_size(league: LeagueView) -> int | None:
     if len(sizes := league.sizes()) < 2:
         return None
     with st.sidebar:
-        return int(links.choose("Board", "size", sizes, sizes[0], show="{0}×{0}".format))
+        return int(url_state.choose("Board", "size", sizes, sizes[0], show="{0}×{0}".format))
 
 
 def choose_selection(league: LeagueView) -> Selection:
@@ -26,11 +26,11 @@ def choose_selection(league: LeagueView) -> Selection:
         source = run = None
         if len(sources) > 1:
             usual = "self-play" if "self-play" in sources else "all"
-            source = links.choose("Games", "source", [*sources, "all"], usual)
+            source = url_state.choose("Games", "source", [*sources, "all"], usual)
         options = selection_options(league, size, None if source == "all" else source)
         if len(options.runs) > 1:
-            run = links.choose("Run", "run", options.runs, placeholder="The largest")
-        by = links.choose("Time", "by", options.axes, placeholder="Automatic")
+            run = url_state.choose("Run", "run", options.runs, placeholder="The largest")
+        by = url_state.choose("Time", "by", options.axes, placeholder="Automatic")
     return Selection(size=size, source=source, run=run, by=by)
 
 
@@ -40,14 +40,14 @@ def choose_least_games(standings: Standings) -> int:
         return 0
     with st.sidebar:
         return int(
-            links.switch("Fewest games", "least", options, summaries.enough_games(standings))
+            url_state.switch("Fewest games", "least", options, summaries.enough_games(standings))
         )
 
 
 def choose_reference(label: str, others_only: bool = True) -> LeagueView | None:
     folders = leagues.folders_by_label()
-    labels = [name for name in folders if name != links.read("league") or not others_only]
-    chosen = links.choose(label, "reference", labels, placeholder="None", width=300)
+    labels = [name for name in folders if name != url_state.read("league") or not others_only]
+    chosen = url_state.choose(label, "reference", labels, placeholder="None", width=300)
     return current_view(folders[chosen]) if chosen else None
 
 

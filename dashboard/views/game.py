@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from goleague.dashboard import boards, links, widgets
+from goleague.dashboard import boards, url_state, widgets
 from goleague.league.queries import positions
 from goleague.league.queries.game_lists import reasons_for
 from goleague.league.queries.league_view import LeagueView
@@ -11,18 +11,18 @@ _SHOWN_INFO = ("EV", "RO", "DT", "GC", "C")
 
 
 def show(league: LeagueView) -> None:
-    if (game := links.number("id")) is None:
-        links.go("games")
+    if (game := url_state.number("id")) is None:
+        url_state.go("games")
     record = league.record(game)
     st.title(f"Game {game}", anchor=False)
     black, white = (widgets.literal(name or "unnamed") for name in (record.black, record.white))
     result = widgets.literal(" · ".join(positions.describe_result(league, record)))
     st.markdown(f"Black **{black}** against White **{white}** · {result}")
-    reasons = reasons_for(league, game) if links.read("notable") else []
+    reasons = reasons_for(league, game) if url_state.read("notable") else []
     for notable in reasons:
         st.info(widgets.literal(f"{notable.kind.title()}: {notable.reason}"))
     if (move := boards.viewer(positions.playback(league, record), game)) is not None:
-        links.go("position", game=game, move=move)
+        url_state.go("position", game=game, move=move)
     if record.notes is None:
         command = f"league review LEAGUE --game {game} --net FILE"
         st.caption(f"This game has no evaluations. `{command}` computes some.")
@@ -30,5 +30,5 @@ def show(league: LeagueView) -> None:
         widgets.download_records("Download {}", f"game-{game}", league, [game], reasons)
         for colour, name in (("Black", record.black), ("White", record.white)):
             if name:
-                links.link(f":blue[{colour}'s games]", "games", player=name)
+                url_state.link(f":blue[{colour}'s games]", "games", player=name)
     widgets.notes(record.info[name][:1000] for name in _SHOWN_INFO if name in record.info)

@@ -5,7 +5,7 @@ import streamlit as st
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.notable import NotableGame
-from goleague.dashboard import links, widgets
+from goleague.dashboard import url_state, widgets
 from goleague.league.queries import game_lists
 from goleague.league.queries.league_view import LeagueView
 
@@ -26,30 +26,32 @@ def show(league: LeagueView) -> None:
     has_runs, run = len(options["run"]) > 1, None
     top, bottom = st.columns([3, 3, 2, *[2] * has_runs]), st.columns(5)
     with top[0]:
-        player = links.choose("Player", "player", options["name"])
+        player = url_state.choose("Player", "player", options["name"])
     with top[1]:
-        opponent = links.choose("Opponent", "opponent", options["name"])
+        opponent = url_state.choose("Opponent", "opponent", options["name"])
     with top[2]:
         results = list(_RESULTS)[: 5 if player else 3]
-        result = links.choose("Result", "result", results, show=_RESULTS.__getitem__)
+        result = url_state.choose("Result", "result", results, show=_RESULTS.__getitem__)
     if has_runs:
         with top[3]:
-            run = links.choose("Run", "run", options["run"])
+            run = url_state.choose("Run", "run", options["run"])
     with bottom[0]:
         kinds = [_ANY_KIND, *league.notable_kinds()]
-        kind = links.choose("Notable as", "notable", kinds, placeholder="All games")
+        kind = url_state.choose("Notable as", "notable", kinds, placeholder="All games")
     with bottom[1]:
-        opening = links.enter("Opening", "opening", placeholder=league.analysis(None).example_line)
+        opening = url_state.enter(
+            "Opening", "opening", placeholder=league.analysis(None).example_line
+        )
     values = {}
     for column, name in zip(bottom[2:], ("ending", "source", "size"), strict=True):
         with column:
-            values[name] = links.choose(name.title(), name, options[name])
+            values[name] = url_state.choose(name.title(), name, options[name])
     games = game_lists.find_games(league, player, opponent, result, opening, run, **values)
     if kind:
         _list_notable(league, games, None if kind == _ANY_KIND else kind)
     else:
         list_games(league, games)
-        links.link(":blue[See the notable games]", "games", notable=_ANY_KIND)
+        url_state.link(":blue[See the notable games]", "games", notable=_ANY_KIND)
 
 
 def list_games(league: LeagueView, games: pl.DataFrame, rows: int = 12) -> None:
@@ -57,7 +59,7 @@ def list_games(league: LeagueView, games: pl.DataFrame, rows: int = 12) -> None:
         st.info("No game passes these filters.")
         return
     if row := widgets.table(game_lists.for_display(games.head(_MOST_LISTED)), "games", True, rows):
-        links.go("game", id=row["id"])
+        url_state.go("game", id=row["id"])
     some = f", {_MOST_LISTED:,} of them listed" * (len(games) > _MOST_LISTED)
     st.caption(f"{counted(len(games), 'game')}{some}. Click one to open it.")
     _downloads(league, games, [])
@@ -71,7 +73,7 @@ def _list_notable(league: LeagueView, games: pl.DataFrame, kind: str | None) -> 
         return
     shown = table.select("kind", "reason", "id", "move", "black", "white")
     if row := widgets.table(shown, "notable", True):
-        links.go("game", id=row["id"], move=row["move"], notable=row["kind"])
+        url_state.go("game", id=row["id"], move=row["move"], notable=row["kind"])
     st.caption(
         f"These are among the league's {game_lists.NOTABLE_PER_KIND} most notable games of each "
         "kind. Click one to open it."

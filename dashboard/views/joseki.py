@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from goleague.dashboard import cards, choices, links, widgets
+from goleague.dashboard import cards, choices, url_state, widgets
 from goleague.league.queries import charts
 from goleague.league.queries.league_view import LeagueView
 
@@ -15,8 +15,10 @@ def show(league: LeagueView) -> None:
     with st.spinner("Counting sequences"):
         has_corners = league.tree(selection, True).tokenizer.is_corner
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        top = links.switch("How many", "top", [6, 9, 15, 30], 6)
-        which = has_corners and links.switch("Which", "which", [_INTERESTING, _NAMED], _INTERESTING)
+        top = url_state.switch("How many", "top", [6, 9, 15, 30], 6)
+        which = has_corners and url_state.switch(
+            "Which", "which", [_INTERESTING, _NAMED], _INTERESTING
+        )
         reference = choices.choose_reference("Known from")
     with st.spinner("Dating sequences"):
         lines, timeline = charts.joseki_charts(league, selection, top, which == _NAMED, reference)

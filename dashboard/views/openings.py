@@ -5,7 +5,7 @@ import streamlit as st
 from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import DEPTH
-from goleague.dashboard import boards, cards, choices, links, widgets
+from goleague.dashboard import boards, cards, choices, url_state, widgets
 from goleague.league.queries import charts
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.positions import ExploredOpening, explore
@@ -19,7 +19,7 @@ def show(league: LeagueView) -> None:
     selection = choices.choose_selection(league)
     with st.spinner("Counting openings"):
         league.tree(selection, False)
-    view = links.switch(
+    view = url_state.switch(
         "View",
         "view",
         list(_VIEWS),
@@ -32,7 +32,7 @@ def show(league: LeagueView) -> None:
 
 
 def _popular(league: LeagueView, selection: Selection) -> None:
-    length = links.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
+    length = url_state.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
     lines = charts.popular_openings(league, selection, length)
     if lines.report.sequences.is_empty():
         st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
@@ -48,25 +48,25 @@ def _first_move(league: LeagueView, selection: Selection) -> None:
     with left:
         if (clicked := boards.clickable_board(opening.diagram, "first")) is not None:
             state = {"view": "explorer", "line": corpus.game.format_move(clicked)}
-            links.go("openings", **st.query_params.to_dict() | state)
+            url_state.go("openings", **st.query_params.to_dict() | state)
         _explain_board(opening)
 
 
 def _explorer(league: LeagueView, selection: Selection) -> None:
     analysis, (left, right) = league.tree(selection, False).analysis, st.columns(2, gap="large")
-    opening = explore(league, selection, links.read("line") or "", None)
+    opening = explore(league, selection, url_state.read("line") or "", None)
     with left:
         boards.line_controls("line", analysis, boards.clickable_board(opening.diagram, "explorer"))
         if not opening.diagram.clicks:
-            links.enter("Moves", "line", placeholder=analysis.example_line)
+            url_state.enter("Moves", "line", placeholder=analysis.example_line)
         _explain_board(opening)
     with right:
         _next_moves(opening)
         if opening.length and (len(opening.next_moves) or opening.length == DEPTH):
-            links.link(
+            url_state.link(
                 ":blue[List the games with this opening]",
                 "games",
-                opening=links.read("line"),
+                opening=url_state.read("line"),
                 size=selection.size,
                 source=None if selection.source == "all" else selection.source,
                 run=selection.run,
@@ -76,7 +76,7 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
 def _choose_period(timeline: Timeline) -> int | None:
     if len(labels := timeline.labels.to_list()) < 2:
         return None
-    label = links.choose(
+    label = url_state.choose(
         timeline.by.title(),
         "period",
         labels,
@@ -103,5 +103,5 @@ def _next_moves(opening: ExploredOpening) -> None:
     st.markdown(f"**{counted(int(moves['count'].sum()), 'game')}**")
     shown = moves.select("move", "count", "share", "black_score", "example")
     if row := widgets.table(shown, "continuations", is_clickable=True, rows=9):
-        links.go("game", id=row["example"], move=opening.length + 1)
+        url_state.go("game", id=row["example"], move=opening.length + 1)
     widgets.download(moves, "continuations")

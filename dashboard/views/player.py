@@ -3,7 +3,7 @@
 import streamlit as st
 
 from goleague.analysis.formatting import number, percent
-from goleague.dashboard import choices, links, widgets
+from goleague.dashboard import choices, url_state, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.queries import summaries
 from goleague.league.queries.game_lists import find_games
@@ -11,12 +11,12 @@ from goleague.league.queries.league_view import LeagueView
 
 
 def show(league: LeagueView) -> None:
-    size, name = choices.choose_size(league), links.read("name") or ""
-    standings = summaries.anchored_standings(league, size, links.read("anchor"))
+    size, name = choices.choose_size(league), url_state.read("name") or ""
+    standings = summaries.anchored_standings(league, size, url_state.read("anchor"))
     if not (player := summaries.player_row(league, size, standings, name)):
         st.title("Player")
         widgets.problem(f"No rated player here is named {name!r}.")
-        links.link(":blue[Choose one in the standings]", "standings", size=size)
+        url_state.link(":blue[Choose one in the standings]", "standings", size=size)
         return
     st.title(widgets.literal(name), anchor=False)
     figures = {
@@ -42,4 +42,4 @@ def show(league: LeagueView) -> None:
     if len(opponents := summaries.opponents_of(league, size, standings, name)):
         st.header("Opponents")
         if row := widgets.table(opponents, "opponents", is_clickable=True):
-            links.go("games", player=name, opponent=row["opponent"], size=size)
+            url_state.go("games", player=name, opponent=row["opponent"], size=size)

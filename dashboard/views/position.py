@@ -3,7 +3,7 @@
 import streamlit as st
 
 from goleague.analysis.figures.networks import plot_opinions
-from goleague.dashboard import boards, choices, leagues, links, widgets
+from goleague.dashboard import boards, choices, leagues, url_state, widgets
 from goleague.league.queries import evaluations
 from goleague.league.queries.league_view import LeagueView
 from goleague.selfplay.core.colours import COLOUR_NAMES
@@ -28,7 +28,7 @@ def show(league: LeagueView) -> None:
     columns, usual_names = st.columns(2, gap="large"), evaluations.pair_to_compare(networks)
     for column, key, usual in zip(columns, "ab", usual_names, strict=True):
         with column:
-            name = links.choose("Checkpoint", key, networks.table["name"].to_list(), usual)
+            name = url_state.choose("Checkpoint", key, networks.table["name"].to_list(), usual)
             try:
                 with st.spinner("Asking"):
                     policy = evaluations.policy_at(league, loader, address, name)
@@ -49,15 +49,17 @@ def show(league: LeagueView) -> None:
 
 
 def _choose_address(league: LeagueView) -> evaluations.PositionAddress:
-    game, move = links.number("game"), links.number("move")
+    game, move = url_state.number("game"), url_state.number("move")
     if game is not None:
         after = f", after move {move}" * (move is not None)
-        links.link(f":blue[From game {game}{after}]", "game", id=game, move=move)
+        url_state.link(f":blue[From game {game}{after}]", "game", id=game, move=move)
     label, example = (
         "Moves" if game is None else "Further moves",
         league.analysis(None).example_line,
     )
-    return evaluations.PositionAddress(game, move, links.enter(label, "moves", placeholder=example))
+    return evaluations.PositionAddress(
+        game, move, url_state.enter(label, "moves", placeholder=example)
+    )
 
 
 def _show_policy(view: evaluations.PolicyView, side: str, key: str) -> int | None:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from goleague.analysis.elo_curves import AXES, axes_of
 from goleague.analysis.figures.parts import TimeAxis
-from goleague.dashboard import choices, links, widgets
+from goleague.dashboard import choices, url_state, widgets
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.standings.standings import Standings
@@ -19,9 +19,11 @@ def show(league: LeagueView) -> None:
     if not summaries.groups_with_checkpoints(league.standings(size, None)):
         why = "No checkpoint is rated in this league. This rates a folder of them:"
         widgets.nothing_to_show(why, widgets.RUN)
-        links.link(":blue[See the standings of its players]", "standings", size=size)
+        url_state.link(":blue[See the standings of its players]", "standings", size=size)
         if len(league.budget_series(size)):
-            links.link(":blue[See Elo against visits or time]", "style", view="search", size=size)
+            url_state.link(
+                ":blue[See Elo against visits or time]", "style", view="search", size=size
+            )
         return
 
     headline, options = st.container(), _choose_options(league.standings(size, None))
@@ -34,7 +36,7 @@ def show(league: LeagueView) -> None:
         st.info(f"No checkpoint here has {options.least_games} games. Lower “Fewest games”.")
         return
     if clicked := widgets.chart(figure, group.table, "elo", is_clickable=True):
-        links.go("player", name=clicked, size=size, anchor=options.anchor)
+        url_state.go("player", name=clicked, size=size, anchor=options.anchor)
     reference = f"Bands are 95% intervals, relative to {group.reference}."
     widgets.notes([f"{reference} Click a point to open its player."])
 
@@ -55,17 +57,17 @@ def _choose_options(standings: Standings) -> charts.EloOptions:
     number, curve = groups[0], None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if len(groups) > 1:
-            number = links.choose("Group", "group", groups, number, width=120)
+            number = url_state.choose("Group", "group", groups, number, width=120)
         group = summaries.rated_group(standings, number)
         axes = axes_of(group.checkpoints)
-        axis = links.switch("Against", "x", axes, axes[0])
+        axis = url_state.switch("Against", "x", axes, axes[0])
         scale = "log" if TimeAxis.of(group.checkpoints[AXES[axis]], axis).is_log else "linear"
-        scale = links.switch("Scale", "scale", ["linear", "log"], scale)
+        scale = url_state.switch("Scale", "scale", ["linear", "log"], scale)
         anchors = ["mean", *group.baselines["name"], *group.checkpoints["name"]]
         anchor = summaries.usual_anchor(standings)
-        anchor = links.choose(
+        anchor = url_state.choose(
             "Zero at", "anchor", anchors, anchor, placeholder="The first checkpoint", width=260
         )
         if len(group.curves) > 1:
-            curve = links.choose("Run", "curve", group.curves, placeholder="All", width=200)
+            curve = url_state.choose("Run", "curve", group.curves, placeholder="All", width=200)
     return charts.EloOptions(number, least, curve, anchor, axis, scale == "log")

@@ -4,7 +4,7 @@ import streamlit as st
 
 from goleague.analysis.figures.networks import plot_accuracy
 from goleague.analysis.formatting import counted
-from goleague.dashboard import choices, leagues, links, widgets
+from goleague.dashboard import choices, leagues, url_state, widgets
 from goleague.league.queries import charts, evaluations
 from goleague.league.queries.league_view import LeagueView
 
@@ -15,7 +15,7 @@ def show(league: LeagueView) -> None:
         views = {"style": _style} | views
     st.title("Style and training" if has_style else "Training")
     usual = "style" if has_style else "losses"
-    view = links.switch(
+    view = url_state.switch(
         "View", "view", list(views), usual, show=str.title, label_visibility="collapsed"
     )
     views[view](league)

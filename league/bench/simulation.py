@@ -15,7 +15,6 @@ from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList
 from goleague.league.players.pool import Checkpoint
 from goleague.league.players.training_time import TrainingTime
-from goleague.league.scheduling.choice import league_scheduler
 from goleague.league.scheduling.league_dispatcher import (
     GameSetup,
     LeagueDispatcher,
@@ -23,6 +22,7 @@ from goleague.league.scheduling.league_dispatcher import (
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
+from goleague.league.scheduling.scheduler_factory import league_scheduler
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.arena.requests import GameResult
 from goleague.selfplay.core.colours import Winner

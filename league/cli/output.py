@@ -83,7 +83,7 @@ def write_figure(figure: "Figure", path: Path) -> None:
 
 def check_plot(plot: Path | None) -> None:
     """Refuse a --plot that cannot be written, before any work is done."""
-    from goleague.league.io.outputs import require_writable
+    from goleague.league.io.overwrite_guard import require_writable
 
     if plot:
         require_writable(plot.expanduser(), [".html"])

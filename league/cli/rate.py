@@ -101,7 +101,7 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
-    from goleague.league.io.outputs import require_writable
+    from goleague.league.io.overwrite_guard import require_writable
     from goleague.league.tables import TABLE_SUFFIXES, write_table
 
     if out := out and out.expanduser():

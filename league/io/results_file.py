@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from goleague.league.io.merging import tables as exports
+from goleague.league.io.merging import exported_tables
 from goleague.league.io.merging.merge_input import MergeInput
 from goleague.league.io.pgn import is_pgn, read_pgn
 from goleague.league.io.rateable_games import (
@@ -61,7 +61,7 @@ def read_files(paths: Sequence[Path], one_zero: Colour | None) -> ResultFiles:
         table = _read(path, texts.pop(path, None), programs)
         if "black_id" in table and "fingerprint" in table and len(table):
             exported.append(
-                exports.input_from_table(path, table.filter(pl.col("black_id") != ""), unit)
+                exported_tables.input_from_table(path, table.filter(pl.col("black_id") != ""), unit)
             )
             if (table := table.filter(black_id="")).is_empty():
                 continue
@@ -96,7 +96,7 @@ def by_name(files: ResultFiles, size: int | None, others: Sequence[str] = ()) ->
 
 def _read(path: Path, text: str | None, programs: Mapping[TwogtpProgram, str]) -> pl.DataFrame:
     """Read one file of any of the formats. `text` is None for Parquet."""
-    columns = _REQUIRED | _BOARD | exports.COLUMNS
+    columns = _REQUIRED | _BOARD | exported_tables.COLUMNS
     if text is None:
         return read_table(path, columns, list(_REQUIRED))
     if is_twogtp(text):

@@ -12,7 +12,12 @@ from typing import Any
 from goleague.league.players.identity import is_imported, tagged
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import without_duplicates
-from goleague.league.players.succession import PlayerEntry, as_superseded, in_words, successions
+from goleague.league.players.superseding_rules import (
+    PlayerEntry,
+    as_superseded,
+    in_words,
+    successions,
+)
 from goleague.league.progress import ProgressListener
 from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, restored_path, stored_path
 from goleague.league.store.writer import Writer

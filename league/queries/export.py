@@ -11,8 +11,8 @@ import polars as pl
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.notable import NotableGame
 from goleague.league.io.imports import as_paths
-from goleague.league.io.merging.tables import with_provenance
-from goleague.league.io.outputs import require_writable
+from goleague.league.io.merging.exported_tables import with_provenance
+from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries.game_filters import matching_games, notable_games
 from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
 from goleague.league.store.reader import Reader, read_league

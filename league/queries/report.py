@@ -18,7 +18,7 @@ from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import OpeningQuery, diagram_of
-from goleague.league.io.outputs import require_writable
+from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView

@@ -11,7 +11,7 @@ import polars as pl
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.review import Review, annotate, evaluate_moves, rank_moves
 from goleague.league.io.imports import as_paths
-from goleague.league.io.outputs import require_writable
+from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.queries.checkpoint_set import ProgressCallback, no_progress
 from goleague.league.queries.selection import GameFiles, game_in, open_games, select_records

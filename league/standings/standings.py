@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import polars as pl
 
-from goleague.league.io.inputs import read_sources
+from goleague.league.io.rating_sources import read_sources
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.standings import diagnostics
 from goleague.league.standings.diagnostics import Diagnostics, stacked

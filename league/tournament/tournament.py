@@ -15,7 +15,6 @@ from goleague.league.players.participant_list import ParticipantList, enter_leag
 from goleague.league.players.stored_identities import upgrade_identities, with_stored_signatures
 from goleague.league.players.superseding import distinct_players
 from goleague.league.progress import LiveSummary, ProgressListener
-from goleague.league.scheduling.choice import league_scheduler
 from goleague.league.scheduling.league_dispatcher import (
     GameSetup,
     LeagueDispatcher,
@@ -23,6 +22,7 @@ from goleague.league.scheduling.league_dispatcher import (
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
+from goleague.league.scheduling.scheduler_factory import league_scheduler
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import Writer, write_league
 from goleague.league.tournament.announcements import warn_of_other_rules

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from goleague.league.io.outputs import require_writable
+from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.tables import written_for_user
 from goleague.league.training.dataset import read_dataset
 from goleague.selfplay.core.errors import LeagueError

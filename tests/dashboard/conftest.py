@@ -5,7 +5,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from goleague import league
-from goleague.dashboard import frame
+from goleague.dashboard import page_layout
 from support.leagues import save_network
 from support.pages import IMAGE, LINK, REFERENCE
 from support.records import random_moves, record, save
@@ -35,12 +35,16 @@ def view(home, monkeypatch):
     """Opens an address, with the leagues of the working directory on offer too."""
     named = [home / "data/games/own", home / "data/games/imported", REFERENCE]
     monkeypatch.setattr("sys.argv", ["app", *(f"--league={folder}" for folder in named)])
-    titles = frame._TITLES
+    titles = page_layout._TITLES
 
     def open_(address):
         page, _, query = address.partition("?")
-        monkeypatch.setattr(frame, "_TITLES", {page: titles[page]} | titles)  # The first is shown.
-        app = AppTest.from_file(str(Path(frame.__file__).with_name("app.py")), default_timeout=120)
+        monkeypatch.setattr(
+            page_layout, "_TITLES", {page: titles[page]} | titles
+        )  # The first is shown.
+        app = AppTest.from_file(
+            str(Path(page_layout.__file__).with_name("app.py")), default_timeout=120
+        )
         app.query_params.update(parse_qsl(query))
         app.run()
         assert not app.exception

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from goleague import league
-from goleague.dashboard import frame
+from goleague.dashboard import page_layout
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import write_league
 from support.pages import IMAGE, LINK, REFERENCE, figure, plain
 from support.records import record, save
 
-PAGES = list(frame._TITLES)
+PAGES = list(page_layout._TITLES)
 
 
 def test_the_curves_are_the_ratings(view):

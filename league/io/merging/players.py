@@ -15,7 +15,12 @@ from goleague.league.players.identity import (
     shareable,
     short_id,
 )
-from goleague.league.players.succession import PlayerEntry, as_superseded, in_words, successions
+from goleague.league.players.superseding_rules import (
+    PlayerEntry,
+    as_superseded,
+    in_words,
+    successions,
+)
 from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, stored_path
 from goleague.league.store.writer import Writer
 

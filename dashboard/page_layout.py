@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from goleague.dashboard import leagues, links, widgets
+from goleague.dashboard import leagues, url_state, widgets
 from goleague.league.queries.league_view import LeagueView, current_view
 from goleague.league.queries.summaries import run_status
 from goleague.selfplay.core.errors import LeagueError
@@ -38,9 +38,9 @@ _ICON = (
 
 def main() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
-    st.html(Path(__file__).with_name("frame.css"))
+    st.html(Path(__file__).with_name("page_layout.css"))
     folders = leagues.folders_by_label()
-    folder = folders.get(links.league_label(list(folders)))
+    folder = folders.get(url_state.league_label(list(folders)))
     league = _latest(folder) if folder else ""
     titles, hidden = dict(_TITLES), list(_NOT_IN_MENU)
     if isinstance(league, LeagueView):
@@ -52,7 +52,7 @@ def main() -> None:
         visibility: Any = "hidden" if page in hidden else "visible"
         show = partial(_show, page, title, folders, league)
         pages[page] = st.Page(show, title=title, url_path=page, visibility=visibility)
-    links.navigate(pages)
+    url_state.navigate(pages)
 
 
 def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | str) -> None:
@@ -62,11 +62,11 @@ def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | 
         widgets.nothing_to_show(why, "league demo", widgets.RUN, widgets.IMPORT)
         return
     with st.sidebar:
-        label = links.choose_league(list(folders))
+        label = url_state.choose_league(list(folders))
         is_live = st.toggle("Follow new games", value=True, key="live")
         status = st.container()
     if label is None:
-        widgets.problem(f"There is no league {links.read('league')!r} here. Choose another.")
+        widgets.problem(f"There is no league {url_state.read('league')!r} here. Choose another.")
         return
     # A click refers to what was drawn, so a page keeps its LeagueView until `_follow` drops it.
     shown_on, shown = st.session_state.get("shown", (None, None))

@@ -83,7 +83,7 @@ def _draw(page: str, title: str, league: LeagueView | str) -> None:
     try:
         if isinstance(league, str):
             widgets.problem(league)
-        elif league.headline()["games"]:
+        elif league.status()["games"]:
             import_module(f"goleague.dashboard.views.{page}").show(league)
         else:
             st.title(title)
@@ -106,7 +106,7 @@ def _latest(folder: Path) -> LeagueView | str:
     """Return the league as it is now, or the reason why it cannot be read."""
     try:
         league = current_view(folder)
-        league.headline()
+        league.status()
         league.game()
     except LeagueError as error:
         return error.message

@@ -35,4 +35,4 @@ def show(league: LeagueView) -> None:
             f"`{widgets.IMPORT}`, and choose them above."
         )
     cards.show_cards(lines)
-    widgets.notes(league.notes(selection))
+    widgets.notes(league.selection_notices(selection))

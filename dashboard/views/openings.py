@@ -28,7 +28,7 @@ def show(league: LeagueView) -> None:
         label_visibility="collapsed",
     )
     {"popular": _popular, "first": _first_move, "explorer": _explorer}[view](league, selection)
-    widgets.notes(league.notes(selection))
+    widgets.notes(league.selection_notices(selection))
 
 
 def _popular(league: LeagueView, selection: Selection) -> None:

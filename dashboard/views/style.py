@@ -27,7 +27,7 @@ def _style(league: LeagueView) -> None:
         style = league.style(selection)
     widgets.chart(charts.style_chart(league, selection), style.periods, "style")
     means = f"These are the means of {counted(style.games, 'game')}, with 95% intervals."
-    widgets.notes([means, *league.notes(selection)])
+    widgets.notes([means, *league.selection_notices(selection)])
 
 
 def _accuracy(league: LeagueView) -> None:
@@ -45,11 +45,11 @@ def _accuracy(league: LeagueView) -> None:
 
 
 def _losses(league: LeagueView) -> None:
-    if league.log().is_empty():
+    if league.training_log().is_empty():
         why = "This league has no training log. This command keeps one:"
         widgets.nothing_to_show(why, "league train --out RUN --record LEAGUE")
     else:
-        widgets.chart(charts.losses_chart(league), league.log(), "losses")
+        widgets.chart(charts.losses_chart(league), league.training_log(), "losses")
 
 
 def _search(league: LeagueView) -> None:

@@ -14,7 +14,7 @@ import polars as pl
 
 from goleague.league.players.identity import assign_names, identify_imported
 from goleague.league.players.step_names import place_in_run
-from goleague.league.store.reader import locate, read_league
+from goleague.league.store.reader import find_league, read_league
 from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
@@ -56,7 +56,7 @@ def import_games(
     `game` is by default the league's, or else the built-in game whose format the files are in.
     `progress` is called with the number of games that have been read.
     """
-    files, folder = as_paths(paths), locate(out)
+    files, folder = as_paths(paths), find_league(out)
     chosen = _choose_game(files, game or (_game_of_league(folder) if folder else None))
     entries = _checked(read_records(files, chosen.records()), chosen.records())
     return store_games(entries, folder or Path(out).expanduser(), chosen, True, progress)

@@ -12,7 +12,7 @@ import polars as pl
 from goleague.league.players.checkpoint_names import has_ending_of_weights
 from goleague.league.players.step_names import steps_in_folders
 from goleague.league.players.training_time import SIDECARS
-from goleague.league.store.reader import known_leagues, locate, read_league
+from goleague.league.store.reader import find_league, known_leagues, read_league
 from goleague.league.store.schema import restored_path
 from goleague.league.tables import is_parquet
 from goleague.selfplay.core.errors import LeagueError
@@ -93,7 +93,7 @@ def _lies_with_checkpoints(name: str, folder: Path) -> bool:
 
 
 def _rated_pools(inputs: Sequence[Path]) -> Iterator[str]:
-    for league in [*filter(None, map(locate, inputs)), *known_leagues()]:
+    for league in [*filter(None, map(find_league, inputs)), *known_leagues()]:
         pool = None
         with suppress(LeagueError), read_league(league) as reader:
             pool = reader.setting("pool")

@@ -70,6 +70,6 @@ def as_results(games: pl.DataFrame, distinct: pl.Expr) -> pl.DataFrame:
         score=pl.col("score").mean(),
         games=pl.len().cast(pl.Int64),
         distinct=distinct.cast(pl.Int64),
-        start=pl.lit(OpeningKind.INITIAL_POSITION.value, pl.Int64),
+        opening_kind=pl.lit(OpeningKind.INITIAL_POSITION.value, pl.Int64),
         draws=(pl.col("score") == 0.5).sum().cast(pl.Int64),
     )

@@ -12,7 +12,7 @@ from goleague.league.io.merging.merge import as_one_league
 from goleague.league.io.merging.merge_input import MergeInput, input_from_league
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.io.results_file import by_name, read_files
-from goleague.league.store.reader import locate
+from goleague.league.store.reader import find_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.validation import OneOf, check
@@ -24,14 +24,14 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
         check("one_zero", one_zero, Annotated[str, OneOf(SIDES)])
     if not paths:
         raise LeagueError("Give at least one league, or one file of results.")
-    if records := [path for path in paths if not locate(path) and game_of_records(path)]:
+    if records := [path for path in paths if not find_league(path) and game_of_records(path)]:
         if len(records) < len(paths):
             raise LeagueError(
                 f"{records[0]} holds game records, and the others do not. Rate them apart."
             )
         return _from_records(paths, size)
-    paths = list({(locate(path) or path).resolve(): path for path in paths}.values())
-    leagues = [path for path in paths if locate(path) or not (path.is_file() or path.suffix)]
+    paths = list({(find_league(path) or path).resolve(): path for path in paths}.values())
+    leagues = [path for path in paths if find_league(path) or not (path.is_file() or path.suffix)]
     if len(paths) == 1 and leagues:
         return from_league(paths[0], size)
     files = read_files([path for path in paths if path not in leagues], one_zero)

@@ -55,7 +55,7 @@ class ResultSet:
 
     @property
     def varied(self) -> int:
-        return int(self.results.filter(start=OpeningKind.VARIED.value)["games"].sum())
+        return int(self.results.filter(opening_kind=OpeningKind.VARIED.value)["games"].sum())
 
     @property
     def superseded(self) -> list[str]:

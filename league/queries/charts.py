@@ -62,7 +62,7 @@ def style_chart(league: LeagueView, selection: Selection) -> go.Figure:
 
 @cached_in_view()
 def losses_chart(league: LeagueView) -> go.Figure:
-    return training.plot_losses(league.log())
+    return training.plot_losses(league.training_log())
 
 
 def scaling_charts(league: LeagueView, size: int | None) -> list[tuple[pl.DataFrame, go.Figure]]:

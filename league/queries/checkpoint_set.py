@@ -16,7 +16,7 @@ from goleague.analysis.corpus import Notice
 from goleague.league.players import pool as pools
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.standings.standings import current, quick_standings
-from goleague.league.store.reader import locate, read_league
+from goleague.league.store.reader import find_league, read_league
 from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError, PlayerError
@@ -115,7 +115,7 @@ def find_checkpoint_set(
 ) -> CheckpointSet:
     """Read a league, a pool or one file. A loader that a league remembers is never run."""
     path = Path(source).expanduser()
-    league = locate(path)
+    league = find_league(path)
     if league and (path.name == FILE or league == path or not path.exists()):
         networks = _of_league(league, loader)
         place = pl.int_range(pl.len()).over("run")

@@ -56,7 +56,7 @@ class PolicyView(NamedTuple):
 
 
 def knows_network_files(league: LeagueView) -> bool:
-    players = league.source(None).descriptions.values()
+    players = league.result_set(None).descriptions.values()
     return any(facts["kind"] == "network" and facts["path"] for facts in players)
 
 
@@ -138,7 +138,7 @@ def accuracy_on(league: LeagueView, loader: str | None, reference: LeagueView) -
     require_game(reference.folder.name, reference.game(), league.game().name)
     networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)
     files = tuple((name, networks.weights[name].sha256) for name in networks.table["name"])
-    games = None if reference is league else reference.headline()["games"]
+    games = None if reference is league else reference.status()["games"]
     accuracy = _accuracy((files, reference.folder, games), networks, reference)
     measures = accuracy.checkpoints.drop(networks.table.drop("name").columns)
     return replace(

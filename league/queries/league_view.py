@@ -82,7 +82,7 @@ class LeagueView:
             return analysis_of(league_game(reader, size))
 
     @cached_in_view()
-    def headline(self) -> dict[str, Any]:
+    def status(self) -> dict[str, Any]:
         """Return the number of `games`, when the last `finished_at`, and a run's `outlook`."""
         with read_league(self.folder) as reader:
             last = next(reader.whole_games([reader.last_game()]), {})
@@ -98,7 +98,7 @@ class LeagueView:
     def players(self) -> pl.DataFrame:
         """Return every player's `name`, `role`, `run` and `steps`."""
         with read_league(self.folder) as reader:
-            return reader.times()
+            return reader.player_runs()
 
     @cached_in_view()
     def sizes(self) -> list[int]:
@@ -107,19 +107,19 @@ class LeagueView:
             return reader.sizes() if reader.has_imported() else []
 
     @cached_in_view()
-    def log(self) -> pl.DataFrame:
+    def training_log(self) -> pl.DataFrame:
         """Return the logs of the training runs."""
         with read_league(self.folder) as reader:
             return reader.training()
 
     @cached_in_view(4)
-    def source(self, size: int | None) -> ResultSet:
+    def result_set(self, size: int | None) -> ResultSet:
         return from_league(self.folder, size)
 
     @cached_in_view(4)
     def standings(self, size: int | None, anchor: str | None) -> Standings:
         """Here the players also have their `curve`, and their `order` in it."""
-        source = self.source(size)
+        source = self.result_set(size)
         held = anchor if anchor in (None, "mean") else {anchor: 0.0}
         return _with_curves(rate_source(source, self.folder.name, True, anchor=held), source)
 
@@ -127,7 +127,7 @@ class LeagueView:
     def budget_series(self, size: int | None) -> pl.DataFrame:
         """Return the players that differ only in their `budget`, with their `series` and `unit`."""
         rows = []
-        for name, facts in self.source(size).descriptions.items():
+        for name, facts in self.result_set(size).descriptions.items():
             search = dict(facts.get("search", {}))
             if unit := next((unit for unit in ("seconds", "visits") if unit in search), None):
                 budget = search.pop(unit)
@@ -151,7 +151,7 @@ class LeagueView:
         with self._open() as source:
             return select(source, selection)
 
-    def notes(self, selection: Selection) -> list[str]:
+    def selection_notices(self, selection: Selection) -> list[str]:
         """Say which games the selection leaves out, in words that name no flag."""
         return [notice.message for notice in self.corpus(selection).notices]
 

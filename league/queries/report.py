@@ -44,7 +44,7 @@ def report(
     """
     require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
     view, known = _open(league), None if reference is None else _open(reference)
-    if not view.headline()["games"]:
+    if not view.status()["games"]:
         raise LeagueError(f"{league} has no games yet. `league run` plays some.")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": summaries.rating_interval}
@@ -58,12 +58,12 @@ def report(
     html = page.render(
         name=view.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=f"{formatting.counted(view.headline()['games'], 'game')}, as of {date.today()}.",
+        status=f"{formatting.counted(view.status()['games'], 'game')}, as of {date.today()}.",
         **_ratings(view),
         sections=_line_sections(view, known),
         style=_style(view),
-        notes=view.notes(Selection()),
-        losses=charts.losses_chart(view) if len(view.log()) else None,
+        notes=view.selection_notices(Selection()),
+        losses=charts.losses_chart(view) if len(view.training_log()) else None,
         notable=[notable for notable in view.notable(_NOTABLE) if notable.kind != "stage"],
         record_format=view.game().records().name,
     )

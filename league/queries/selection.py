@@ -12,7 +12,7 @@ import polars as pl
 from goleague.analysis.corpus import Corpus, Notice
 from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, choose_axis
 from goleague.league.io.imports import as_league, as_paths, game_of_records
-from goleague.league.store.reader import Reader, locate, read_league
+from goleague.league.store.reader import Reader, find_league, read_league
 from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
@@ -63,7 +63,7 @@ def open_games(files: GameFiles, game_name: str | None = None) -> Iterator[GameS
         with read_league(paths[0]) as reader:
             require_game(name, reader.game, game_name)
             yield GameSource(name, reader, [])
-    elif leagues := [path for path in paths if locate(path)]:
+    elif leagues := [path for path in paths if find_league(path)]:
         raise LeagueError(f"{leagues[0]} is a league. Give it alone, or give only game records.")
     else:
         with as_league(paths, True, game_name) as (folder, warnings), read_league(folder) as reader:
@@ -145,7 +145,7 @@ def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[Fo
 
 def _is_league(paths: list[Path], game_name: str | None) -> bool:
     """A path that holds no records is taken for a league, whose reader says what is wrong."""
-    if len(paths) > 1 or locate(path := paths[0]):
+    if len(paths) > 1 or find_league(path := paths[0]):
         return len(paths) == 1
     if game_name:
         return not (path.is_file() or has_records(path, load_game(game_name).records()))
@@ -154,7 +154,7 @@ def _is_league(paths: list[Path], game_name: str | None) -> bool:
 
 def _with_players(source: GameSource) -> pl.DataFrame:
     table = source.reader.catalogue() if source.catalogue is None else source.catalogue
-    players = source.reader.times()
+    players = source.reader.player_runs()
     if table.is_empty():
         raise LeagueError(f"{source.name} has no games yet. `league run` plays some.")
     for side in SIDES:

@@ -56,7 +56,7 @@ class PlayerTables(NamedTuple):
 
 def run_status(league: LeagueView) -> tuple[str, float | None]:
     """Say how far the league has come, and return the share done if a run has games left."""
-    facts = league.headline()
+    facts = league.status()
     text, outlook = f"{counted(facts['games'], 'game')}.", facts["outlook"]
     if not facts["finished_at"]:
         return text, None
@@ -176,7 +176,7 @@ def player_row(
 
 def faults_of(league: LeagueView, size: int | None, name: str) -> list[str]:
     """Describe the games that a player's engine failed to finish."""
-    return list(fault_warnings([it for it in league.source(size).faults if it[0] == name]))
+    return list(fault_warnings([it for it in league.result_set(size).faults if it[0] == name]))
 
 
 def opponents_of(
@@ -201,7 +201,7 @@ def regressions(standings: Standings) -> pl.DataFrame:
 
 def diagnostics(league: LeagueView, size: int | None) -> dict[str, pl.DataFrame]:
     """Return, by title, the tables of what the ratings do not explain or do not count."""
-    source, cycles = league.source(size), league.standings(size, None).cycles
+    source, cycles = league.result_set(size), league.standings(size, None).cycles
     surprises = pair_results(league, size).filter(
         "surprising", pl.col("score") > pl.col("expected")
     )
@@ -231,7 +231,7 @@ def checkpoints_behind(league: LeagueView, selection: Selection) -> pl.DataFrame
 
 
 def _with_colours(league: LeagueView, size: int | None, standings: Standings) -> pl.DataFrame:
-    results, games, table = league.source(size).results, pl.col("games"), standings.players
+    results, games, table = league.result_set(size).results, pl.col("games"), standings.players
     for side, score in (("black", pl.col("score")), ("white", 1 - pl.col("score"))):
         figures = {
             f"games_as_{side}": games.sum(),

@@ -97,8 +97,8 @@ class LeagueDispatcher(Dispatcher):
             self._drop_scheduler()
         # A new scheduler must be made before the history counts the game, or it would count twice.
         scheduler = self.scheduler if is_listed else None
-        start = OpeningKind.of(len(game.request.opening), game.request.varied_moves)
-        played = CountedGame(*game.pair, game.round, result.winner, result.fingerprint, start)
+        kind = OpeningKind.of(len(game.request.opening), game.request.varied_moves)
+        played = CountedGame(*game.pair, game.round, result.winner, result.fingerprint, kind)
         self._history.end(played, result.seconds)
         if scheduler:
             scheduler.record(played)

@@ -33,7 +33,7 @@ class MatchScore:
         self._repeats: dict[int, RepeatCounts] = defaultdict(RepeatCounts)
         self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
         """This and `_repeats` are keyed by the `OpeningKind` of the rounds."""
-        self._start: int = OpeningKind.INITIAL_POSITION
+        self._opening_kind: int = OpeningKind.INITIAL_POSITION
         self._seen: set[tuple[int, int]] = set()
         self._waiting: dict[int, CountedGame] = {}
 
@@ -49,7 +49,7 @@ class MatchScore:
     @property
     def weighted_pairs(self) -> list[float]:
         """The same counts, scaled down where games repeat."""
-        parts = [(self._repeats[start], pairs) for start, pairs in self._pairs.items()]
+        parts = [(self._repeats[kind], pairs) for kind, pairs in self._pairs.items()]
         return [
             sum(counts.weighted(pairs[points]) for counts, pairs in parts) for points in range(5)
         ]
@@ -86,21 +86,21 @@ class MatchScore:
         self._waiting[2 * game.round + (game.pair != self.ids)] = game
         while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._waiting:
             game = self._waiting.pop(due)
-            if due % 2 == 0 and self.is_repeating and game.start != OpeningKind.VARIED:
+            if due % 2 == 0 and self.is_repeating and game.opening_kind != OpeningKind.VARIED:
                 self.skipped += 1
             else:
                 self._count(game)
 
     def _count(self, game: CountedGame) -> None:
         if not (ends_round := len(self.scores) % 2):
-            self._start = game.start
+            self._opening_kind = game.opening_kind
             self.rounds.append(game.round)
         self.scores.append(abs(ends_round - SCORES[game.winner]))
-        counts, key = self._repeats[self._start], (game.black, game.fingerprint)
+        counts, key = self._repeats[self._opening_kind], (game.black, game.fingerprint)
         counts.add(self.scores[-1], is_repeat=key in self._seen)
         self._seen.add(key)
         if ends_round:
-            self._pairs[self._start][int(2 * sum(self.scores[-2:]))] += 1
+            self._pairs[self._opening_kind][int(2 * sum(self.scores[-2:]))] += 1
             self.is_repeating |= counts.is_repeating
         if isinstance(self.test, Sprt) and ends_round:
             self.verdict = self.test.verdict(self.weighted_pairs)

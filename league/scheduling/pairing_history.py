@@ -104,14 +104,14 @@ class PairingHistory:
             self._varied_from[pairing] = self._first_varied.get(pairing, untouched)
 
     def _count(self, game: CountedGame) -> None:
-        key, by_start = hash((game.pair, game.fingerprint)), self._repeats[game.pair]
-        by_start.setdefault(game.start, RepeatCounts()).add(
+        key, by_opening_kind = hash((game.pair, game.fingerprint)), self._repeats[game.pair]
+        by_opening_kind.setdefault(game.opening_kind, RepeatCounts()).add(
             SCORES[game.winner], key in self._latest
         )
         self._latest[key] = None
         if len(self._latest) > _REMEMBERED_GAMES:
             self._latest.popitem(last=False)
-        self.results[game.pair] = weighted_totals(by_start.values())
-        if game.start == OpeningKind.VARIED:
+        self.results[game.pair] = weighted_totals(by_opening_kind.values())
+        if game.opening_kind == OpeningKind.VARIED:
             first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
             self._first_varied[pairing] = min(first, game.round)

@@ -22,12 +22,12 @@ from goleague.league.store.schema import (
     MOVE,
     NO_NOTE,
     NOTE,
+    OPENING_KIND_SQL,
     PLAYED,
     RULE_COLUMNS,
     SELF_PLAY,
-    START,
     SUPERSEDED,
-    explained,
+    explaining_sqlite_errors,
     prepare_for_reading,
     restored_path,
     version_of,
@@ -90,7 +90,7 @@ _RESULTS = {
     "score": pl.Float64,
     "games": pl.Int64,
     "distinct": pl.Int64,
-    "start": pl.Int64,
+    "opening_kind": pl.Int64,
     "draws": pl.Int64,
 }
 
@@ -104,7 +104,7 @@ class Reader(Database):
         order = f"role != 'checkpoint', role = '{SUPERSEDED}', coalesce(seniority, id), id"
         return self._frame(f"{query} ORDER BY {order}", _PLAYERS)
 
-    def times(self) -> pl.DataFrame:
+    def player_runs(self) -> pl.DataFrame:
         """Return every player's `name`, `role`, `run` and `steps`."""
         schema = {name: _PLAYERS[name] for name in ("name", "role", "run", "steps")}
         return self._frame(f"SELECT {', '.join(schema)} FROM players", schema)
@@ -130,15 +130,16 @@ class Reader(Database):
         }
 
     def results(self) -> pl.DataFrame:
-        """Sum up the league's own rated games, in a row for each ordered pair and `start`.
+        """Sum up the league's own rated games, by ordered pair and `opening_kind`.
 
         `score` is Black's mean. Of the `games`, so many are `distinct`, and so many are `draws`.
         """
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"
-            f" count(*), count(DISTINCT fingerprint), {START} AS start,"
+            f" count(*), count(DISTINCT fingerprint), {OPENING_KIND_SQL} AS opening_kind,"
             f" sum(winner = 'draw') {_NAMED}"
-            f" WHERE winner IS NOT NULL AND source = '{PLAYED}' GROUP BY g.black, g.white, start",
+            f" WHERE winner IS NOT NULL AND source = '{PLAYED}'"
+            " GROUP BY g.black, g.white, opening_kind",
             _RESULTS,
         )
 
@@ -279,7 +280,7 @@ class Reader(Database):
         return pl.DataFrame(rows, schema, orient="row")
 
 
-def locate(league: str | os.PathLike[str]) -> Path | None:
+def find_league(league: str | os.PathLike[str]) -> Path | None:
     """Find a league's folder from its path, its database's path, or its name in `data/games`."""
     path = Path(league).expanduser()
     if path.name == FILE and path.is_file():
@@ -302,7 +303,7 @@ def latest_league() -> Path:
 
 @contextmanager
 def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
-    if not (folder := locate(league)):
+    if not (folder := find_league(league)):
         known = sorted(map(str, known_leagues()))
         advice = (
             f"Leagues here: {', '.join(known)}."
@@ -311,7 +312,7 @@ def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
         )
         raise LeagueError(f"{league} is not a league: there is no {Path(league, FILE)}. {advice}")
     path = folder / FILE
-    with explained(path), connect_for_reading(path) as connection:
+    with explaining_sqlite_errors(path), connect_for_reading(path) as connection:
         if not (version := version_of(connection, path)):
             raise LeagueError(f"{folder} has no games yet. `league run` plays some.")
         prepare_for_reading(connection, version)

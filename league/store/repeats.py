@@ -37,7 +37,7 @@ class CountedGame(NamedTuple):
     round: int
     winner: str
     fingerprint: int
-    start: int = OpeningKind.INITIAL_POSITION
+    opening_kind: int = OpeningKind.INITIAL_POSITION
 
     @property
     def pair(self) -> Pair:
@@ -77,10 +77,10 @@ class RepeatCounts:
         return self.games - self.distinct >= max(_FEWEST_REPEATS, _SHARE_OF_REPEATS * self.games)
 
 
-def weighted_totals(by_start: Collection[RepeatCounts]) -> Totals:
+def weighted_totals(by_opening_kind: Collection[RepeatCounts]) -> Totals:
     """Return what a pair's games count for in the ratings."""
     return Totals(
-        games=sum(counts.distinct for counts in by_start),
-        points=sum(counts.weighted(counts.points) for counts in by_start),
-        draws=sum(counts.weighted(counts.draws) for counts in by_start),
+        games=sum(counts.distinct for counts in by_opening_kind),
+        points=sum(counts.weighted(counts.points) for counts in by_opening_kind),
+        draws=sum(counts.weighted(counts.draws) for counts in by_opening_kind),
     )

@@ -24,7 +24,7 @@ SUPERSEDED = "superseded"
 EDITS = "edits"
 """In a game's `info`, the stones that are added or taken away between moves. All other keys are in
 upper case."""
-START = "(book_moves > 0) + (varied_moves > 0)"
+OPENING_KIND_SQL = "(book_moves > 0) + (varied_moves > 0)"
 """A game's `repeats.OpeningKind`, in SQL."""
 RULE_COLUMNS = ("size", "komi", "ko", "suicide")
 RULES = "rules"
@@ -197,7 +197,7 @@ def version_of(connection: sqlite3.Connection, path: Path) -> int:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def explaining_sqlite_errors(path: Path) -> Iterator[None]:
     """Turn SQLite's errors into ones that say what to do."""
     try:
         yield

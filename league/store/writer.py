@@ -20,11 +20,11 @@ from goleague.league.store.schema import (
     MOVE,
     NAMED_GAME_VERSION,
     NOTE,
+    OPENING_KIND_SQL,
     PLAYED,
-    START,
     SUPERSEDED,
     VERSION,
-    explained,
+    explaining_sqlite_errors,
     prepare_for_writing,
     version_of,
 )
@@ -96,8 +96,8 @@ class Writer(Database):
         """Return the players' names by identity."""
         return dict(self._connection.execute("SELECT identity, name FROM players"))
 
-    def games_of_superseded(self, but: Collection[str]) -> int:
-        """Count the rated games of superseded players, `but` for those with these identities."""
+    def games_of_superseded(self, excluding: Collection[str]) -> int:
+        """Count the rated games of superseded players, `excluding` those with these identities."""
         query = f"""
             WITH gone AS (
                 SELECT id FROM players WHERE role = '{SUPERSEDED}'
@@ -105,7 +105,7 @@ class Writer(Database):
             )
             SELECT count(*) FROM games WHERE {_IS_RATED} AND (black IN gone OR white IN gone)
         """
-        return int(self._connection.execute(query, [json.dumps(list(but))]).fetchone()[0])
+        return int(self._connection.execute(query, [json.dumps(list(excluding))]).fetchone()[0])
 
     def latest_games(self, player: int, count: int) -> list[tuple[int, Any, Any]]:
         """Return its side (0 is Black), the moves and the notes of a player's latest games."""
@@ -129,14 +129,14 @@ class Writer(Database):
         with self._transaction():
             self._store_settings(settings)
 
-    def delete_players_without_games(self, but: Collection[str] = ()) -> None:
-        """Players with the identities in `but` are kept."""
+    def delete_players_without_games(self, excluding: Collection[str] = ()) -> None:
+        """Players with the identities in `excluding` are kept."""
         with self._transaction():
             self._connection.execute(
                 "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
                 " AND id NOT IN (SELECT white FROM games)"
                 " AND identity NOT IN (SELECT value FROM json_each(?))",
-                [json.dumps(list(but))],
+                [json.dumps(list(excluding))],
             )
 
     def save_players(self, players: list[dict[str, Any]]) -> list[int]:
@@ -159,9 +159,9 @@ class Writer(Database):
                 ids.append(self._connection.execute(found, player).fetchone()[0])
         return ids
 
-    def rounds(self) -> Iterator[CountedGame]:
+    def counted_games(self) -> Iterator[CountedGame]:
         """Yield every rated game, sorted by its players and its round."""
-        columns = f"black, white, round, winner, fingerprint, {START}"
+        columns = f"black, white, round, winner, fingerprint, {OPENING_KIND_SQL}"
         query = f"SELECT {columns} FROM games WHERE {_IS_RATED} ORDER BY 1, 2, 3"
         return map(CountedGame._make, self._connection.execute(query))
 
@@ -303,7 +303,7 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
             raise LeagueError(
                 f"The folder {folder} cannot be used ({error.strerror}). Give another {flag}."
             ) from error
-        stack.enter_context(explained(path))
+        stack.enter_context(explaining_sqlite_errors(path))
         connection = stack.enter_context(
             closing(sqlite3.connect(path, timeout=_TIMEOUT, isolation_level=None))
         )

@@ -131,7 +131,7 @@ def play_match(
     store, listener = tournament.store, tournament.listener
     participants = enter(supersede(_with_stored_names(sides, store), store, listener), store)
     score = MatchScore((participants.ids[0], participants.ids[1]), games, test)
-    score.record_all(store.rounds())
+    score.record_all(store.counted_games())
     try:
         loop = tournament.play(
             participants,

@@ -160,7 +160,7 @@ class Tournament:
         book = random.Random(config.seed).sample(config.book, len(config.book))
         dispatcher = LeagueDispatcher(
             participants,
-            PairingHistory(self.store.rounds()),
+            PairingHistory(self.store.counted_games()),
             Concurrency(0, smallest, config.engine_games),
             scheduler or league_scheduler(config.schedule, stop, game),
             GameSetup(game, config.seed, book, config.referee),

@@ -60,7 +60,7 @@ def choose_stop_rule(
     `games_a_player` is what each new player adds to a total that the user did not give.
     """
     identities = [participant.identity for participant in participants]
-    stop = replace(asked, superseded_games=store.games_of_superseded(but=identities))
+    stop = replace(asked, superseded_games=store.games_of_superseded(excluding=identities))
     counted = store.counted - stop.superseded_games
     if is_watched and not asked.precision:  # Otherwise the first checkpoints would take every game.
         return replace(stop, precision=stored.precision or DEFAULT_PRECISION)

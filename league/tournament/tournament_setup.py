@@ -145,7 +145,7 @@ class TournamentSetup:
             self._asked_stop, self._stored.stop, distinct, games_a_player, store, is_watched
         )
         StoredSettings(config.game, options, stop, self._pool or self._stored.pool).save(store)
-        store.delete_players_without_games(but=[player.identity for player in distinct])
+        store.delete_players_without_games(excluding=[player.identity for player in distinct])
         participants = enter_league(distinct, config.challengers, store)
 
         announcements.announce_players(participants.members, config.game, listener)

@@ -16,7 +16,7 @@ from goleague.league.io.merging.merge_input import (
     require_same_rules,
 )
 from goleague.league.io.merging.players import merge_players
-from goleague.league.store.reader import locate
+from goleague.league.store.reader import find_league
 from goleague.league.store.schema import PLAY_SETTINGS
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError
@@ -47,12 +47,12 @@ def merge(
     `progress` is called with the number of games that have been read.
     """
     for path in (paths := as_paths(leagues)):
-        if path.is_file() and not locate(path):
+        if path.is_file() and not find_league(path):
             raise LeagueError(
                 f"{path} is a file, and only leagues have the moves to merge. Give its league, or "
                 "rate it with the others by `league rate`."
             )
-    sources, folder = list(map(input_from_league, paths)), locate(out)
+    sources, folder = list(map(input_from_league, paths)), find_league(out)
     require_same_rules([*map(input_from_league, filter(None, [folder])), *sources])
     folder = folder or Path(out).expanduser()
     with write_league(folder) as store:

@@ -14,7 +14,7 @@ from goleague.analysis.diagram import Diagram, move_list_diagram
 from goleague.analysis.notable import NotableFinder
 from goleague.analysis.replay import Replay
 from goleague.analysis.style import Style
-from goleague.analysis.tokenizer import DEPTH, END, Tokenizer
+from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, Tokenizer
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, built_in_games, game_package
@@ -141,8 +141,10 @@ class GameAnalysis:
     def tokens_of(self, line: str, tokenizer: Tokenizer) -> Array:
         """Return the folded tokens of a written line."""
         moves, colours = self.read_line(line)
-        if not 1 <= len(moves) <= DEPTH:
-            raise LeagueError(f"A line has 1 to {DEPTH} moves, and {line[:60]!r} has {len(moves)}.")
+        if not 1 <= len(moves) <= MAX_LINE_MOVES:
+            raise LeagueError(
+                f"A line has 1 to {MAX_LINE_MOVES} moves, and {line[:60]!r} has {len(moves)}."
+            )
         games = pack(self.game.size, [(np.array(moves, "<u2").data, bytes(colours), None)])
         tokens: Array = max((row[row != END] for row in tokenizer.rows(games).tokens), key=len)
         if len(tokens) < len(moves):

@@ -14,9 +14,9 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.core.packed_games import PackedGames
 
-DEPTH = 20
+MAX_LINE_MOVES = 20
 """The most moves in a line."""
-WINDOW = 100
+MAX_MOVES_READ = 100
 """No tokenizer looks further into a game than this many moves."""
 END = 0
 """The token that pads a row."""
@@ -25,9 +25,9 @@ END = 0
 class TokenRows(NamedTuple):
     """One row for each game, or for each corner of each game."""
 
-    tokens: Array  # [rows, DEPTH], folded.
-    turns: Array  # [rows, DEPTH]: the index of each move in its game.
-    is_white: Array  # [rows, DEPTH]: whether White played each move.
+    tokens: Array  # [rows, MAX_LINE_MOVES], folded.
+    turns: Array  # [rows, MAX_LINE_MOVES]: the index of each move in its game.
+    is_white: Array  # [rows, MAX_LINE_MOVES]: whether White played each move.
     game: Array  # [rows]: the index of the game.
 
     def take(self, index: Array) -> "TokenRows":
@@ -94,11 +94,12 @@ class Tokenizer:
     def _rows(self, games: PackedGames, first: int) -> TokenRows:
         """Return the rows of a few thousand games, the first of which has the index `first`."""
         count = len(games.lengths)
-        game, turn = np.nonzero(np.arange(DEPTH) < games.lengths[:, None])
-        tokens, is_white = np.zeros((count, DEPTH), np.uint16), np.zeros((count, DEPTH), bool)
+        game, turn = np.nonzero(np.arange(MAX_LINE_MOVES) < games.lengths[:, None])
+        tokens = np.zeros((count, MAX_LINE_MOVES), np.uint16)
+        is_white = np.zeros(tokens.shape, bool)
         tokens[game, turn] = games.moves[games.starts[game] + turn] + 1
         is_white[game, turn] = games.colours[games.starts[game] + turn] == WHITE
-        turns = np.tile(np.arange(DEPTH, dtype=np.uint8), (count, 1))
+        turns = np.tile(np.arange(MAX_LINE_MOVES, dtype=np.uint8), (count, 1))
         indices = np.arange(first, first + count, dtype=np.int32)
         return TokenRows(self.fold(tokens), turns, is_white, indices)
 

@@ -74,7 +74,7 @@ def switch(
     )
 
 
-def enter(label: str, name: str, **looks: Any) -> str:
+def text_input(label: str, name: str, **looks: Any) -> str:
     st.session_state[key := f"link/{name}"] = read(name) or ""
     return str(st.text_input(label, key=key, on_change=_store, args=(name, key), **looks)).strip()
 

@@ -59,7 +59,7 @@ def plot_style(style: Style, is_titled: bool = True) -> go.Figure:
     figure, height = subplot_grid(
         (len(style.measures) + 1) // 2, 2, [it.title for it in style.measures]
     )
-    periods = _large(style.periods)
+    periods = _periods_with_enough_games(style.periods)
     time_axis = TimeAxis.of(periods["period"], style.by)
     for index, measure in enumerate(style.measures):
         subplot = Subplot(figure, index // 2 + 1, index % 2 + 1)
@@ -104,7 +104,9 @@ def plot_review(review: Review) -> go.Figure:
 
 def _draw_frequency(subplot: Subplot, report: Sequences, key: str, is_titled: bool) -> None:
     shares = report.frequency.filter(moves=key)
-    shares = shares.join(_large(report.periods), "period", "semi", maintain_order="left")
+    shares = shares.join(
+        _periods_with_enough_games(report.periods), "period", "semi", maintain_order="left"
+    )
     time_axis = TimeAxis.of(shares["period"], report.by)
     hover = [f"{escaped(p)}: {n:,} times" for p, n in shares.select("period", "count").iter_rows()]
     band, mode = (shares["low"], shares["high"]), "lines+markers" if len(shares) < 25 else "lines"
@@ -115,7 +117,7 @@ def _draw_frequency(subplot: Subplot, report: Sequences, key: str, is_titled: bo
     subplot.y_axis(tickformat=".2~%", rangemode="tozero")
 
 
-def _large(periods: pl.DataFrame) -> pl.DataFrame:
+def _periods_with_enough_games(periods: pl.DataFrame) -> pl.DataFrame:
     """Leave out the noisy periods with few games, unless they hold a quarter of all games."""
     large = periods.filter(pl.col("games") >= PERIOD_GAMES)
     is_most = len(large) > 1 and 4 * large["games"].sum() >= 3 * periods["games"].sum()

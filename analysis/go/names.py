@@ -6,7 +6,7 @@ import numpy as np
 
 from goleague.analysis.go.keys import parse_line
 from goleague.analysis.go.tokenizer import COLOUR_SHIFT, GoTokenizer
-from goleague.analysis.tokenizer import DEPTH, END
+from goleague.analysis.tokenizer import END, MAX_LINE_MOVES
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.games.go.game import Go
@@ -80,7 +80,7 @@ def joseki_within(reach: int) -> dict[str, Array]:
 def formations(openings: Array) -> Iterator[tuple[str, Array, Array]]:
     """Yield each formation's name and stones, and a mask of the openings that begin with it."""
     tokenizer = GoTokenizer(Go.with_rules(size=SIZE), is_corner=False)
-    tokens = openings[:, : DEPTH // 2]
+    tokens = openings[:, : MAX_LINE_MOVES // 2]
     is_black = tokens >> COLOUR_SHIFT == BLACK
     black_first = np.argsort(~is_black, axis=1, kind="stable")
     blacks = np.take_along_axis(np.where(is_black, tokens, END), black_first, axis=1)

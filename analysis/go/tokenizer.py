@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from goleague.analysis.tokenizer import DEPTH, END, WINDOW, Tokenizer, TokenRows
+from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, MAX_MOVES_READ, Tokenizer, TokenRows
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import Array
@@ -60,23 +60,25 @@ class GoTokenizer(Tokenizer):
 
     def _rows(self, games: PackedGames, first: int) -> TokenRows:
         count, lengths = len(games.setup_of), games.lengths
-        game, turn = np.nonzero(np.arange(WINDOW if self.is_corner else DEPTH) < lengths[:, None])
+        game, turn = np.nonzero(
+            np.arange(MAX_MOVES_READ if self.is_corner else MAX_LINE_MOVES) < lengths[:, None]
+        )
         at = games.starts[game] + turn
         moves, colours = games.moves[at], games.colours[at].astype(np.uint16)
         corner_of, local_code = self._corners()
-        tokens = np.zeros((count, self.rows_per_game, DEPTH), np.uint16)
+        tokens = np.zeros((count, self.rows_per_game, MAX_LINE_MOVES), np.uint16)
         turns = np.zeros(tokens.shape, np.uint8)
         corners, coded = corner_of[moves], colours << COLOUR_SHIFT | local_code[moves]
         for corner in range(self.rows_per_game):
             here = np.flatnonzero(corners == corner)
             place = np.arange(len(here)) - np.searchsorted(game[here], np.arange(count))[game[here]]
-            here, place = here[place < DEPTH], place[place < DEPTH]
+            here, place = here[place < MAX_LINE_MOVES], place[place < MAX_LINE_MOVES]
             tokens[game[here], corner, place] = coded[here]
             turns[game[here], corner, place] = turn[here]
-        flat = tokens.reshape(-1, DEPTH)
+        flat = tokens.reshape(-1, MAX_LINE_MOVES)
         indices = np.arange(first, first + count, dtype=np.int32).repeat(self.rows_per_game)
         is_white = flat >> COLOUR_SHIFT == WHITE
-        return TokenRows(self.fold(flat), turns.reshape(-1, DEPTH), is_white, indices)
+        return TokenRows(self.fold(flat), turns.reshape(-1, MAX_LINE_MOVES), is_white, indices)
 
     def _corners(self) -> tuple[Array, Array]:
         """Return for each move its corner or -1, and the code of its point as seen from there."""

@@ -7,7 +7,7 @@ import polars as pl
 
 from goleague.analysis.corpus import BLACK_SCORE
 from goleague.analysis.openings.tree import OpeningTree, nodes_in
-from goleague.analysis.tokenizer import DEPTH
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 
 _SCHEMA = {"move": pl.String, "count": pl.Int64, "black_score": pl.Float64, "example": pl.Int64}
 
@@ -19,7 +19,7 @@ def next_moves(tree: OpeningTree, moves: Sequence[int], period: int | None = Non
     """
     game, tokenizer, table = tree.corpus.game, tree.tokenizer, tree.corpus.table
     rows, equivalents = [], []
-    if len(moves) < DEPTH:
+    if len(moves) < MAX_LINE_MOVES:
         colours, scores = (
             game.colours(len(moves) + 1).tolist(),
             table.select(BLACK_SCORE).to_series(),

@@ -5,7 +5,7 @@ import polars as pl
 from scipy.special import xlogy
 
 from goleague.analysis.openings.tree import OpeningNode, OpeningTree
-from goleague.analysis.tokenizer import DEPTH
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.selfplay.core.game_record import Array
 
 _CANDIDATES = 20_000
@@ -17,7 +17,11 @@ def candidates(
     tree: OpeningTree, parent: OpeningNode, length: int | None, **among: Array
 ) -> pl.DataFrame:
     """Return the repeated lines under a node: those of one length, or all of two moves or more."""
-    lengths = [length] if length else range(min(max(2, parent.length + 1), DEPTH), DEPTH + 1)
+    lengths = (
+        [length]
+        if length
+        else range(min(max(2, parent.length + 1), MAX_LINE_MOVES), MAX_LINE_MOVES + 1)
+    )
     return pl.concat(tree.level(parent, length, least=2, **among) for length in lengths)
 
 

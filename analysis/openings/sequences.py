@@ -16,7 +16,7 @@ from goleague.analysis.openings.line_stats import LineStats
 from goleague.analysis.openings.transpositions import transpositions
 from goleague.analysis.openings.tree import OpeningNode, OpeningTree, nodes_in
 from goleague.analysis.timeline import Time, time_label
-from goleague.analysis.tokenizer import DEPTH
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
@@ -31,7 +31,7 @@ _FAVOURITE_COUNT, _MOST_PERIODS = 3, 20
 class OpeningQuery:
     """The flags of `league openings` and `league joseki` that choose lines and times."""
 
-    length: Annotated[int | None, Range(1, DEPTH)] = None
+    length: Annotated[int | None, Range(1, MAX_LINE_MOVES)] = None
     top: Annotated[int, Range(1, 100_000)] = 10
     sort: Annotated[str | None, OneOf(SORTS)] = None
     line: str | None = None

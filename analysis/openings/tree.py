@@ -9,7 +9,7 @@ import polars as pl
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.timeline import NOT_COUNTED
-from goleague.analysis.tokenizer import DEPTH, END, sortable
+from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, sortable
 from goleague.selfplay.core.game_record import Array
 
 
@@ -56,7 +56,7 @@ class OpeningTree:
 
     def find(self, tokens: Array) -> OpeningNode:
         """Return the node of some folded tokens. It has no rows if nobody played them."""
-        bounds = np.array([[END] * DEPTH, [2**16 - 1] * DEPTH], np.uint16)
+        bounds = np.array([[END] * MAX_LINE_MOVES, [2**16 - 1] * MAX_LINE_MOVES], np.uint16)
         bounds[:, : len(tokens)] = tokens
         keys = sortable(bounds)
         start, end = self._keys.searchsorted(keys[:1]), self._keys.searchsorted(keys[1:], "right")
@@ -104,7 +104,9 @@ class OpeningTree:
 
     def continuations(self, node: OpeningNode) -> pl.DataFrame:
         """Return the `level` one move further, the commonest line first."""
-        level = self.level(node, min(node.length + 1, DEPTH)).filter(pl.col("length") > node.length)
+        level = self.level(node, min(node.length + 1, MAX_LINE_MOVES)).filter(
+            pl.col("length") > node.length
+        )
         return level.sort("count", descending=True, maintain_order=True)
 
 

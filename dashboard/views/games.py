@@ -39,7 +39,7 @@ def show(league: LeagueView) -> None:
         kinds = [_ANY_KIND, *league.notable_kinds()]
         kind = url_state.choose("Notable as", "notable", kinds, placeholder="All games")
     with bottom[1]:
-        opening = url_state.enter(
+        opening = url_state.text_input(
             "Opening", "opening", placeholder=league.analysis(None).example_line
         )
     values = {}

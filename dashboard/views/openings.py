@@ -4,7 +4,7 @@ import streamlit as st
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import Timeline, time_label
-from goleague.analysis.tokenizer import DEPTH
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.dashboard import boards, cards, choices, url_state, widgets
 from goleague.league.queries import charts
 from goleague.league.queries.league_view import LeagueView
@@ -58,11 +58,11 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
     with left:
         boards.line_controls("line", analysis, boards.clickable_board(opening.diagram, "explorer"))
         if not opening.diagram.clicks:
-            url_state.enter("Moves", "line", placeholder=analysis.example_line)
+            url_state.text_input("Moves", "line", placeholder=analysis.example_line)
         _explain_board(opening)
     with right:
         _next_moves(opening)
-        if opening.length and (len(opening.next_moves) or opening.length == DEPTH):
+        if opening.length and (len(opening.next_moves) or opening.length == MAX_LINE_MOVES):
             url_state.link(
                 ":blue[List the games with this opening]",
                 "games",
@@ -97,8 +97,8 @@ def _explain_board(opening: ExploredOpening) -> None:
 
 def _next_moves(opening: ExploredOpening) -> None:
     if (moves := opening.next_moves).is_empty():
-        too_deep = f"Openings are followed for {DEPTH} moves."
-        st.info(too_deep if opening.length >= DEPTH else "No game goes on from here.")
+        too_deep = f"Openings are followed for {MAX_LINE_MOVES} moves."
+        st.info(too_deep if opening.length >= MAX_LINE_MOVES else "No game goes on from here.")
         return
     st.markdown(f"**{counted(int(moves['count'].sum()), 'game')}**")
     shown = moves.select("move", "count", "share", "black_score", "example")

@@ -58,7 +58,7 @@ def _choose_address(league: LeagueView) -> evaluations.PositionAddress:
         league.analysis(None).example_line,
     )
     return evaluations.PositionAddress(
-        game, move, url_state.enter(label, "moves", placeholder=example)
+        game, move, url_state.text_input(label, "moves", placeholder=example)
     )
 
 

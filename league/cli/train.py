@@ -250,7 +250,7 @@ def train(
         paths = {key: str(value) for key, value in vars(result).items() if isinstance(value, Path)}
         print_json(vars(result) | paths | {"history": result.history.to_dicts()})
     else:
-        conclude(result)
+        print_training(result)
 
 
 def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) -> dict[str, Any]:
@@ -266,7 +266,7 @@ def _read_settings(config: Path, context: typer.Context, flags: dict[str, Any]) 
     return {key: value for key, value in in_file.items() if key not in overridden}
 
 
-def conclude(result: "Training") -> None:
+def print_training(result: "Training") -> None:
     """Print what the run has done, and the commands that may follow it."""
     from goleague.analysis.formatting import cost, counted
 

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from goleague.analysis.formatting import cost, counted, interval, number, percent
 from goleague.league.display.terminal import make_table, plain, print_warnings
-from goleague.league.standings.standings import Standings, current
+from goleague.league.standings.standings import Standings, without_superseded
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings.group import MEAN_REFERENCE
 from goleague.ratings.units import Z95
@@ -94,7 +94,7 @@ def precision_line(standings: Standings) -> str | None:
 
 def _player_table(standings: Standings, limit: int | None = None) -> Table:
     players = standings.players
-    first_superseded = len(current(players))
+    first_superseded = len(without_superseded(players))
     extras = {column: extra for column, extra in _EXTRAS.items() if column in players.columns}
     times = [c for c in _TIME_COLUMNS if c in players.columns and players[c].count()]
     extras |= {column: _TIME_COLUMNS[column] for column in times[:1]}
@@ -124,7 +124,7 @@ def _footer(standings: Standings) -> Iterator[str]:
         yield precision
     if _has_tiers(standings):
         yield "The gap between two tiers is too wide to measure."
-    if len(current(standings.players)) < len(standings.players):
+    if len(without_superseded(standings.players)) < len(standings.players):
         yield "A superseded player's file, loader or engine has changed since it played."
     if "trend" in columns:
         yield "Trend assumes smooth progress. It softens real regressions: do not gate on it."

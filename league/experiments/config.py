@@ -29,7 +29,7 @@ BUNDLED_STEP = "bundled"
 
 _RULES = ("game", *RULE_NAMES)
 _LENGTHS = ("games", "hours", "cpu_hours")
-_PLAY_SETTINGS = {field.name for field in fields(Settings)} - {
+_STEP_SETTINGS = {field.name for field in fields(Settings)} - {
     *RUN_ONLY,
     *_RULES,
     "out",
@@ -109,13 +109,13 @@ def _check(config: ExperimentConfig) -> None:
         known.add(name)
     for step in config.games.values():
         check("player", step.get("player"), str)
-        require_known(step, {*_PLAY_SETTINGS, "player"}, "league match")
+        require_known(step, {*_STEP_SETTINGS, "player"}, "league match")
         Settings(**config.rules, **{key: step[key] for key in step.keys() - {"player"}})
     for step in config.train.values():
         check_settings(
             {key: step[key] for key in step.keys() - {*_LENGTHS, "source", "start", "finisher"}}
         )
-    require_known(config.rate, _PLAY_SETTINGS, "league run")
+    require_known(config.rate, _STEP_SETTINGS, "league run")
     Settings(**config.rules, **config.rate)
     if not config.players:
         raise LeagueError("it has nobody to rate. Add a table [players].")

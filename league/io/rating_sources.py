@@ -11,7 +11,7 @@ from goleague.league.io.imports import as_league, game_of_records
 from goleague.league.io.merging.merge import as_one_league
 from goleague.league.io.merging.merge_input import MergeInput, input_from_league
 from goleague.league.io.result_set import ResultSet, from_league
-from goleague.league.io.results_file import by_name, read_files
+from goleague.league.io.results_file import read_files, results_by_player_name
 from goleague.league.store.reader import find_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import SIDES
@@ -38,12 +38,14 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
     inputs = {path: input_from_league(path, with_moves=False) for path in leagues}
     inputs |= {export.path: export for export in files.exports}
     if not inputs:
-        return by_name(files, size)
+        return results_by_player_name(files, size)
     results = _from_merged([inputs[path] for path in paths if path in inputs], size)
     if not files.games:
         return results
     sizes = (rules.size for source in inputs.values() for rules in source.rules)
-    return _joined(results, by_name(files, size or next(sizes, None), [*results.descriptions]))
+    return _joined(
+        results, results_by_player_name(files, size or next(sizes, None), [*results.descriptions])
+    )
 
 
 def _from_records(paths: Sequence[Path], size: int | None) -> ResultSet:

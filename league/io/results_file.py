@@ -74,7 +74,9 @@ def read_files(paths: Sequence[Path], one_zero: Colour | None) -> ResultFiles:
     return ResultFiles(exported, games, unknown, warnings)
 
 
-def by_name(files: ResultFiles, size: int | None, others: Sequence[str] = ()) -> ResultSet:
+def results_by_player_name(
+    files: ResultFiles, size: int | None, others: Sequence[str] = ()
+) -> ResultSet:
     """Sum up the files' `games`. `others` are the players of any league that is rated with them."""
     _require_one_league(files.games, others)
     games, warnings = pl.concat(map(_with_board, files.games.values())), [*files.warnings]

@@ -94,7 +94,7 @@ def discover(folder: Path, wanted: PoolFilter, every: int = 1) -> Pool:
     return replace(pool, side_files=side_files)
 
 
-def single(path: Path) -> Pool:
+def pool_of_one(path: Path) -> Pool:
     """Return a pool that holds only this checkpoint."""
     group = FileGroup(path.with_name(name_of(Path(path.name))), (path,), (path,))
     return hashed_pool(*scan(path.parent, [group], PoolFilter()))

@@ -37,7 +37,7 @@ _OTHER_WORD = re.compile(
 _RUN_WORD = re.compile(r"run|exp|experiment|job|slurm|trial|fold|v|version")
 
 
-class _Clue(IntEnum):
+class _LabelStrength(IntEnum):
     """How strongly a name suggests that one of its numbers counts the training."""
 
     WEAK = 0  # A number like that of `v2` or `az7` is used only if there is no other.
@@ -51,7 +51,7 @@ class _Number(NamedTuple):
     """A number in a name that may be the steps."""
 
     value: int
-    clue: _Clue
+    strength: _LabelStrength
     head: str
     """The name up to and including the number."""
 
@@ -84,7 +84,7 @@ def steps_in_folders(names: Collection[str]) -> dict[str, int]:
     steps = {name: n for name, n in steps_in_run(names).items() if n is not None}
     families: dict[str, dict[str, int]] = defaultdict(dict)
     for name in steps:
-        if any(number.clue > _Clue.WEAK for number in _numbers(name)):
+        if any(number.strength > _LabelStrength.WEAK for number in _numbers(name)):
             families[_shape(name)][name] = steps[name]
     counting = {
         name
@@ -101,7 +101,7 @@ def steps_in_folders(names: Collection[str]) -> dict[str, int]:
 
 def labelled_steps(stem: str) -> int | None:
     """Return the steps only if the name labels them, as `step_120` and `ckpt07` do."""
-    is_plain = any(number.clue >= _Clue.CHECKPOINT for number in _numbers(stem))
+    is_plain = any(number.strength >= _LabelStrength.CHECKPOINT for number in _numbers(stem))
     return steps_in_name(stem) if is_plain else None
 
 
@@ -156,9 +156,13 @@ def _numbers(stem: str) -> list[_Number]:
     text = _NO_STEPS.sub("#", stem.lower())
     numbers = []
     for match in _NUMBER.finditer(text):
-        steps, clue = _parsed(match["value"] + (match["unit"] or "")), _clue(match)
-        if steps is not None and clue is not None and not re.fullmatch(r"\d+\.0+", match["value"]):
-            numbers.append(_Number(steps, clue, text[: match.end()]))
+        steps, strength = _parsed(match["value"] + (match["unit"] or "")), _label_strength(match)
+        if (
+            steps is not None
+            and strength is not None
+            and not re.fullmatch(r"\d+\.0+", match["value"])
+        ):
+            numbers.append(_Number(steps, strength, text[: match.end()]))
     return numbers
 
 
@@ -186,22 +190,22 @@ def _is_one_number(head: str, spellings: Sequence[str]) -> bool:
     return not is_constant and any(re.search("_0|_.*_", text) for text in spellings)
 
 
-def _clue(number: re.Match[str]) -> _Clue | None:
+def _label_strength(number: re.Match[str]) -> _LabelStrength | None:
     """Return None for a number that is surely not the steps."""
     label, noun, is_joined = number["label"] or "", number["noun"] or "", not number["gap"]
     rest = number.string[number.end() :]
     if label == "s" and is_joined and (number["unit"] or re.match(r"-d\d", rest)):
-        return _Clue.STEP  # KataGo counts samples.
-    for word, clue in ((_STEP_WORD, _Clue.STEP), (_ROUND_WORD, _Clue.ROUND)):
+        return _LabelStrength.STEP  # KataGo counts samples.
+    for word, strength in ((_STEP_WORD, _LabelStrength.STEP), (_ROUND_WORD, _LabelStrength.ROUND)):
         if word.fullmatch(label) or word.fullmatch(noun):
-            return clue
+            return strength
     if _OTHER_WORD.fullmatch(label) or number["unit"] in ("b", "g"):  # 20b has twenty blocks.
         return None
     if _CHECKPOINT_WORD.fullmatch(label):
-        return _Clue.CHECKPOINT
+        return _LabelStrength.CHECKPOINT
     if _RUN_WORD.fullmatch(label) or (is_joined and label in ("b", "c", "d", "f")):
-        return None if rest else _Clue.WEAK
-    return _Clue.WEAK if label and is_joined else _Clue.BARE
+        return None if rest else _LabelStrength.WEAK
+    return _LabelStrength.WEAK if label and is_joined else _LabelStrength.BARE
 
 
 def _varies(column: Sequence[_Number]) -> bool:
@@ -210,11 +214,11 @@ def _varies(column: Sequence[_Number]) -> bool:
 
 def _steps_column(columns: Sequence[Sequence[_Number]]) -> Sequence[_Number] | None:
     """Choose the steps. A column holds the numbers at one position in similar names."""
-    strong = [column for column in columns if column[0].clue > _Clue.WEAK]
+    strong = [column for column in columns if column[0].strength > _LabelStrength.WEAK]
     varying = list(filter(_varies, strong or columns))
     best = max(varying, key=_column_rank, default=None)
-    if best and best[0].clue == _Clue.STEP:
-        for rounds in (column for column in varying if column[0].clue == _Clue.ROUND):
+    if best and best[0].strength == _LabelStrength.STEP:
+        for rounds in (column for column in varying if column[0].strength == _LabelStrength.ROUND):
             by_round = [
                 steps for _, steps in sorted(zip(_values(rounds), _values(best), strict=True))
             ]
@@ -227,7 +231,11 @@ def _column_rank(column: Sequence[_Number]) -> tuple[int, int, int]:
     """Rank by label first. Then prefer numbers at round intervals, and then distinct ones."""
     values = _values(column)
     interval = math.gcd(*values)
-    return max(column[0].clue, _Clue.CHECKPOINT), interval * (interval >= 5), len(set(values))
+    return (
+        max(column[0].strength, _LabelStrength.CHECKPOINT),
+        interval * (interval >= 5),
+        len(set(values)),
+    )
 
 
 def _values(column: Sequence[_Number]) -> list[int]:
@@ -238,6 +246,8 @@ def _steps_from_one_name(stem: str, constants: Collection[str]) -> int | None:
     """Choose the number with the clearest label, or the largest. Skip a run's `constants`."""
     numbers = [number for number in _numbers(stem) if number.head not in constants]
     if not re.fullmatch(r"[a-zA-Z]+\d+", stem):
-        numbers = [number for number in numbers if number.clue > _Clue.WEAK]
-    best = max(numbers, key=lambda n: (max(n.clue, _Clue.CHECKPOINT), n.value), default=None)
+        numbers = [number for number in numbers if number.strength > _LabelStrength.WEAK]
+    best = max(
+        numbers, key=lambda n: (max(n.strength, _LabelStrength.CHECKPOINT), n.value), default=None
+    )
     return best.value if best else None

@@ -15,8 +15,8 @@ from goleague.league.players.participant_list import without_duplicates
 from goleague.league.players.superseding_rules import (
     PlayerEntry,
     as_superseded,
-    in_words,
     successions,
+    superseding_notes,
 )
 from goleague.league.progress import ProgressListener
 from goleague.league.store.schema import SELF_PLAY, SUPERSEDED, restored_path, stored_path
@@ -67,7 +67,7 @@ def supersede(
         if new and new.identity not in rows:
             seniorities.setdefault(new.identity, row["seniority"] or row["id"])
     store.change_players(changes)
-    for note in in_words(found):
+    for note in superseding_notes(found):
         listener.warn(note)
     return [replace(it, seniority=seniorities.get(it.identity)) for it in participants]
 

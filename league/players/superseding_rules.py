@@ -107,7 +107,7 @@ def as_superseded(row: Mapping[str, Any]) -> dict[str, Any]:
     return {"name": tagged(row["name"], row["identity"]), "role": SUPERSEDED}
 
 
-def in_words(found: Sequence[Succession]) -> list[str]:
+def superseding_notes(found: Sequence[Succession]) -> list[str]:
     """Return one note for each cause."""
     by_cause: dict[str, list[PlayerEntry]] = defaultdict(list)
     for old, _, cause in found:

@@ -15,7 +15,7 @@ from cachetools import LRUCache, cached
 from goleague.analysis.corpus import Notice
 from goleague.league.players import pool as pools
 from goleague.league.players.pool_layout import PoolFilter
-from goleague.league.standings.standings import current, quick_standings
+from goleague.league.standings.standings import quick_standings, without_superseded
 from goleague.league.store.reader import find_league, read_league
 from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
@@ -124,7 +124,7 @@ def find_checkpoint_set(
     if path.is_dir():
         pool = pools.discover(path, PoolFilter(any_format=bool(loader)), every)
     elif exists(path):
-        pool = pools.single(path)
+        pool = pools.pool_of_one(path)
     else:
         raise LeagueError(f"{path} does not exist. Give a league, a pool or one checkpoint.")
     return _of_pool(str(path), pool, league, loader)
@@ -156,7 +156,7 @@ def _of_league(league: Path, loader: str | None) -> CheckpointSet:
     with read_league(league) as reader:
         game, rules = reader.game, {key: reader.setting(key) for key in reader.game.rule_names()}
         weights = dict(_networks(reader.descriptions()))
-        players = current(reader.players()).filter(pl.col("name").is_in(list(weights)))
+        players = without_superseded(reader.players()).filter(pl.col("name").is_in(list(weights)))
     if len(checkpoints := players.filter(role="checkpoint")):
         players = checkpoints
     else:  # A match has none, and a scaling curve has one file at several budgets.

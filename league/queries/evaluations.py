@@ -121,11 +121,11 @@ def policy_at(
 @cached_in_view(16)
 def opinions_at(league: LeagueView, loader: str | None, address: PositionAddress) -> Opinions:
     """Ask up to 24 checkpoints, evenly spaced. The warnings name no flags."""
-    from goleague.league.queries.networks import answer
+    from goleague.league.queries.networks import opinions_of
 
     analysis, record, _, _ = position_at(league, loader, address)
     networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)
-    opinions = answer(networks, PositionQuery(analysis.game, record, ""), _DEVICE)
+    opinions = opinions_of(networks, PositionQuery(analysis.game, record, ""), _DEVICE)
     return replace(opinions, warnings=tuple(notice.message for notice in networks.notices))
 
 

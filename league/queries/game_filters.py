@@ -10,7 +10,7 @@ import polars as pl
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.notable import NotableGame
-from goleague.analysis.tokenizer import DEPTH
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.league.io.result_set import from_league
 from goleague.league.queries.selection import GameSource, Selection, select
 from goleague.league.standings.standings import fit_source
@@ -23,7 +23,7 @@ def matching_games(source: GameSource, selection: Selection, opening: str | None
     """Return the ids of the games that pass the filters."""
     if selection.since is None and selection.until is None:
         selection = replace(selection, by="order")  # By steps, the baselines would be left out.
-    corpora = _each_size(source, selection, opening, DEPTH)
+    corpora = _each_size(source, selection, opening, MAX_LINE_MOVES)
     return sorted(game for corpus in corpora for game in corpus.table["id"])
 
 

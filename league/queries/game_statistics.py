@@ -7,7 +7,7 @@ from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences, summarise_lines
 from goleague.analysis.openings.tree import OpeningTree
 from goleague.analysis.style import Style
-from goleague.analysis.tokenizer import WINDOW
+from goleague.analysis.tokenizer import MAX_MOVES_READ
 from goleague.league.queries.selection import (
     GameFiles,
     Selection,
@@ -78,11 +78,11 @@ def _lines(
     in_corners: bool,
 ) -> Sequences:
     with open_games(games) as source:
-        corpus = select(source, selection or Selection(), WINDOW)
+        corpus = select(source, selection or Selection(), MAX_MOVES_READ)
     tree = build_tree(corpus, in_corners, source.name)
     if reference is None:
         return summarise_lines(tree, query)
-    known = OpeningTree(select_reference(reference, corpus.game, WINDOW), in_corners)
+    known = OpeningTree(select_reference(reference, corpus.game, MAX_MOVES_READ), in_corners)
     if not known.root.end:
         raise LeagueError(
             "The reference has no game from an empty board.", "Give another --reference."

@@ -30,7 +30,7 @@ from goleague.league.queries.selection import (
     require_game,
     select,
 )
-from goleague.league.standings.standings import Standings, current, rate_source
+from goleague.league.standings.standings import Standings, rate_source, without_superseded
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import FILE
 from goleague.selfplay.core.errors import LeagueError
@@ -136,7 +136,7 @@ class LeagueView:
                 rows.append((name, named[1], named[2], float(named[3])))
         schema = {"name": pl.String, "rest": pl.String, "unit": pl.String, "budget": pl.Float64}
         players = pl.DataFrame(rows, schema, orient="row").join(
-            current(self.standings(size, None).players), "name"
+            without_superseded(self.standings(size, None).players), "name"
         )
         same_series = "rest", "unit", "group"
         return (

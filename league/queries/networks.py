@@ -54,7 +54,7 @@ def ask(
         analysis = analysis_of(game := networks.rules(size, komi))
         start = analysis.extend(GameRecord.of(game), moves)
         analysis.replay(start, "The position and line").require_legal(0)
-        return answer(networks, PositionQuery(game, start, line), device, progress)
+        return opinions_of(networks, PositionQuery(game, start, line), device, progress)
     with open_games(sgf, networks.game.name) as files:
         ((source, record),) = select_records(files, (), most=1)
     if size not in (None, record.size):
@@ -68,10 +68,10 @@ def ask(
             record.moves[played:at].tolist(), record.colours[played:at].tolist()
         )
     query = PositionQuery(game, record.first(played), line, record.turn_at(played, game.first_side))
-    return answer(networks, query, device, progress)
+    return opinions_of(networks, query, device, progress)
 
 
-def answer(
+def opinions_of(
     networks: CheckpointSet,
     query: PositionQuery,
     device: str,

@@ -23,7 +23,7 @@ from goleague.league.queries import charts, summaries
 from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
-from goleague.league.standings.standings import current
+from goleague.league.standings.standings import without_superseded
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import SUPERSEDED
 from goleague.league.tables import written_for_user
@@ -80,7 +80,10 @@ def _open(league: str | os.PathLike[str]) -> LeagueView:
 def _ratings(league: LeagueView) -> dict[str, Any]:
     standings = summaries.anchored_standings(league, None)
     first_group = next(iter(summaries.groups_with_checkpoints(standings)), None)
-    rated, least = current(standings.players).drop_nulls("elo"), summaries.enough_games(standings)
+    rated, least = (
+        without_superseded(standings.players).drop_nulls("elo"),
+        summaries.enough_games(standings),
+    )
     players = rated.filter(pl.col("games") >= least)
     facts: dict[str, Any] = {
         "standings": standings,

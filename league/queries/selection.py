@@ -95,7 +95,7 @@ def select(source: GameSource, selection: Selection, most_moves: int | None = No
     """Read the games that pass the filters. With `most_moves`, they are cut short there."""
     notices = list(map(Notice, source.warnings))
     table = _filtered(_with_players(source), selection, source.name, notices)
-    steps, counted = _steps(table, selection, notices)
+    steps, counted = _steps_of_main_run(table, selection, notices)
     by = selection.by or choose_axis(table, has_steps=len(np.unique(steps[steps >= 0])) > 1)
     if by != "steps":
         counted = _wanted(table, selection)
@@ -210,7 +210,9 @@ def _wanted(table: pl.DataFrame, selection: Selection) -> Array:
     return wanted
 
 
-def _steps(table: pl.DataFrame, selection: Selection, notices: list[Notice]) -> tuple[Array, Array]:
+def _steps_of_main_run(
+    table: pl.DataFrame, selection: Selection, notices: list[Notice]
+) -> tuple[Array, Array]:
     """Return the steps of the sides of one run, and the sides that count if time goes by steps."""
     wanted = _wanted(table, selection)
     steps = _by_side(table, pl.col("it").cast(pl.Float64), "_steps")

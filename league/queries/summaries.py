@@ -10,7 +10,7 @@ from goleague.analysis.elo_curves import AXES, crossings
 from goleague.analysis.formatting import counted, duration, interval
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
-from goleague.league.standings.standings import Standings, current, strongest
+from goleague.league.standings.standings import Standings, strongest, without_superseded
 from goleague.league.standings.warnings import fault_warnings
 from goleague.league.store.schema import SUPERSEDED
 
@@ -84,7 +84,7 @@ def groups_with_checkpoints(standings: Standings) -> list[int]:
 def rated_group(
     standings: Standings, group: int, least_games: int = 0, curve: str | None = None
 ) -> RatedGroup:
-    players = current(standings.players).drop_nulls("elo")
+    players = without_superseded(standings.players).drop_nulls("elo")
     players = players.filter(pl.col("games") >= least_games, group=group)
     checkpoints = players.drop_nulls("curve").sort("curve", "order")
     return RatedGroup(
@@ -161,7 +161,7 @@ def player_tables(
     players = _with_colours(league, size, standings).filter(pl.col("games") >= least_games)
     columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
     columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
-    present, superseded = current(players), players.filter(role=SUPERSEDED)
+    present, superseded = without_superseded(players), players.filter(role=SUPERSEDED)
     names = present.drop_nulls("elo")["name"].to_list()
     return PlayerTables(players, present.select(columns), superseded.select(columns), names)
 

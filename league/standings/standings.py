@@ -183,7 +183,7 @@ def _with_diagnostics(
         *repeat_warnings(source.repeated, source.varied, source.games),
         *unscored_warnings(source.unscored),
         *fault_warnings([fault for fault in source.faults if is_current(fault[:1])]),
-        *link_warnings(current(standings.players), ratings.groups),
+        *link_warnings(without_superseded(standings.players), ratings.groups),
         *gap_warnings(gaps, source),
         *regression_warnings(regressions),
         *forgetting_warnings(forgetting),
@@ -212,7 +212,9 @@ def _precision_and_best(
     players: pl.DataFrame, targets: list[str]
 ) -> tuple[float | None, str | None]:
     """Return `precision` and `best`. Neither is known unless games link all the targets."""
-    wanted = players.filter(pl.col("name").is_in(targets)) if targets else current(players)
+    wanted = (
+        players.filter(pl.col("name").is_in(targets)) if targets else without_superseded(players)
+    )
     if wanted["elo"].null_count() or wanted["group"].n_unique() != 1:
         return None, None
     widest = wanted.select(Z95 * pl.col("se_tier").max()).item()
@@ -237,6 +239,6 @@ def strongest(players: pl.DataFrame) -> str | None:
     return best["name"] if is_precise or leads else None
 
 
-def current(players: pl.DataFrame) -> pl.DataFrame:
+def without_superseded(players: pl.DataFrame) -> pl.DataFrame:
     """Return the players who are not superseded."""
     return players.filter(pl.col("role").ne_missing(SUPERSEDED)) if "role" in players else players

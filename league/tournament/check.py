@@ -7,7 +7,7 @@ from pathlib import Path
 from goleague.league.config import Settings
 from goleague.league.players.notation import PlayerDefaults
 from goleague.league.players.participant import Participant, from_pool, try_alternatives
-from goleague.league.players.pool import discover, single
+from goleague.league.players.pool import discover, pool_of_one
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.tournament.convention_checker import Check, ConventionChecker
 from goleague.league.tournament.game_choice import choose_game, choose_rules
@@ -30,7 +30,7 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
     if not exists(path):
         raise LeagueError(f"{path} does not exist. Give a checkpoint, or a folder of them.")
     wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
-    pool = discover(path, wanted) if path.is_dir() else single(path)
+    pool = discover(path, wanted) if path.is_dir() else pool_of_one(path)
     device, loader, rules = choose_device(settings.device), settings.loader, settings.rules
 
     def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:

@@ -8,7 +8,7 @@ import pytest
 
 from goleague.analysis.openings.sequences import OpeningQuery, summarise_lines
 from goleague.analysis.openings.tree import OpeningTree
-from goleague.analysis.tokenizer import WINDOW
+from goleague.analysis.tokenizer import MAX_MOVES_READ
 from goleague.league import Selection, joseki
 from goleague.league.queries.selection import open_games, select
 from support import shared
@@ -49,7 +49,9 @@ def test_professional_games(facts):
     pro, names = facts["pro19"], json.loads(shared("joseki-names.json").read_text())["entries"]
     with open_games(shared("sgf", "pro19.tar.gz")) as source:
         assert_inventory(source, facts["inventory"]["pro19.tar.gz"])
-        years, decades = (select(source, Selection(by=by), WINDOW) for by in (None, "decade"))
+        years, decades = (
+            select(source, Selection(by=by), MAX_MOVES_READ) for by in (None, "decade")
+        )
     corners, board = OpeningTree(years, True), OpeningTree(years, False)
     for tree, lengths in ((corners, pro["corner_sequences"]), (board, pro["openings"])):
         for length, expected in lengths.items():

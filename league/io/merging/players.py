@@ -18,8 +18,8 @@ from goleague.league.players.identity import (
 from goleague.league.players.superseding_rules import (
     PlayerEntry,
     as_superseded,
-    in_words,
     successions,
+    superseding_notes,
 )
 from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, stored_path
 from goleague.league.store.writer import Writer
@@ -74,7 +74,7 @@ def _supersede(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> l
         if new and inherit:
             new_rows[new]["seniority"] = old_rows[old]["seniority"] or old_rows[old]["id"]
         old_rows[old] |= as_superseded(old_rows[old])
-    return in_words(found)
+    return superseding_notes(found)
 
 
 def _entry(row: Row) -> PlayerEntry:

@@ -43,8 +43,8 @@ class TunedOption:
         return (value - self.low) / (self.high - self.low)
 
 
-def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[TunedOption]:
-    axes = []
+def tuned_options(ranges: Mapping[str, Sequence[float]]) -> list[TunedOption]:
+    options = []
     for name, ends in ranges.items():
         check("The option to vary", name, Annotated[str, OneOf(_TUNABLE)])
         are_numbers = isinstance(ends, list | tuple) and all(
@@ -52,5 +52,5 @@ def axes_of(ranges: Mapping[str, Sequence[float]]) -> list[TunedOption]:
         )
         if not (are_numbers and len(ends) == 2 and ends[0] < ends[1]):
             raise LeagueError(f"{name} needs a low end and a higher one, as in --vary {name}=0:1.")
-        axes.append(TunedOption(name, float(ends[0]), float(ends[1])))
-    return sorted(axes, key=lambda axis: axis.name)
+        options.append(TunedOption(name, float(ends[0]), float(ends[1])))
+    return sorted(options, key=lambda option: option.name)

@@ -22,7 +22,12 @@ from goleague.league.tournament.match import Match, play_match
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_setup import parse_players
-from goleague.league.tournament.tuning.space import DEFAULT_RANGES, Choice, TunedOption, axes_of
+from goleague.league.tournament.tuning.space import (
+    DEFAULT_RANGES,
+    Choice,
+    TunedOption,
+    tuned_options,
+)
 from goleague.ratings.units import Floats
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated_call
@@ -65,9 +70,10 @@ def tune(
 
     Trials are played `against` another PLAYER, or else against this one as it is.
     """
-    player, settings, axes = str(player), settings or Settings(), axes_of(vary or DEFAULT_RANGES)
+    player, settings = str(player), settings or Settings()
+    options = tuned_options(vary or DEFAULT_RANGES)
     settings.require_unset([*RUN_ONLY, "baseline", "games", "precision", "schedule"], "Tuning")
-    extremes = [{axis.name: axis.low for axis in axes}, {axis.name: axis.high for axis in axes}]
+    extremes = [{it.name: it.low for it in options}, {it.name: it.high for it in options}]
     players = RequestedPlayers(
         required=[RequiredPlayer(player), RequiredPlayer(str(against or player))],
         later=[with_values(player, extreme) for extreme in extremes],
@@ -83,8 +89,10 @@ def tune(
         show_progress(quiet) as listener,
         Tournament.open(settings, players, listener, folder, match_games=trial_games) as tournament,
     ):
-        tuner = Tuner(player, axes, trial_games, tournament)
-        listener.choice("Varies", ", ".join(f"{a.name} from {a.low:g} to {a.high:g}" for a in axes))
+        tuner = Tuner(player, options, trial_games, tournament)
+        listener.choice(
+            "Varies", ", ".join(f"{it.name} from {it.low:g} to {it.high:g}" for it in options)
+        )
         tuner.run(trials)
         model = tuner.model()
         best = tuner.choice_at(model.best())
@@ -114,15 +122,15 @@ class Tuner:
     """Chooses trials and plays them. The league stores both, so that a stopped tuning resumes."""
 
     def __init__(
-        self, player: str, axes: list[TunedOption], games: int, tournament: Tournament
+        self, player: str, options: list[TunedOption], games: int, tournament: Tournament
     ) -> None:
-        self._player, self._axes, self._games = player, axes, games
+        self._player, self._options, self._games = player, options, games
         self._store, self._listener = tournament.store, tournament.listener
         self._opponent, self._seed = tournament.players[1], tournament.config.seed
         self._tournament = replace(tournament, listener=_WarningsOnly(self._listener))
         self._definition = {
             "players": [side.identity for side in tournament.players],
-            "ranges": {axis.name: [axis.low, axis.high] for axis in axes},
+            "ranges": {option.name: [option.low, option.high] for option in options},
             "trial_games": games,
         }
         stored = self._store.settings().get(_KEY) if self._store.counted else None
@@ -162,8 +170,8 @@ class Tuner:
         return Surrogate(self._coordinates_tried(), shares * distinct, distinct, self._seed)
 
     def choice_at(self, coordinates: Floats) -> Choice:
-        pairs = zip(self._axes, coordinates.tolist(), strict=True)
-        return {axis.name: axis.value_at(share) for axis, share in pairs}
+        pairs = zip(self._options, coordinates.tolist(), strict=True)
+        return {option.name: option.value_at(share) for option, share in pairs}
 
     def participant(self, choice: Choice) -> Participant:
         (participant,) = self._tournament.check_players([with_values(self._player, choice)])
@@ -174,21 +182,21 @@ class Tuner:
             (*key, games, share if games else None)
             for key, (share, games, _) in self._results.items()
         ]
-        names = [*(axis.name for axis in self._axes), "games", "share"]
+        names = [*(option.name for option in self._options), "games", "share"]
         table = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
         return table.with_columns(
             pl.col("share").cast(float), elo=model.elo_at(self._coordinates_tried())
         )
 
     def _next_coordinates(self, trial: int) -> Floats:
-        if trial >= _INITIAL_TRIALS * len(self._axes):
+        if trial >= _INITIAL_TRIALS * len(self._options):
             return self.model().most_promising()
-        coordinates: Floats = qmc.Halton(len(self._axes), seed=self._seed).random(trial + 1)[-1]
+        coordinates: Floats = qmc.Halton(len(self._options), seed=self._seed).random(trial + 1)[-1]
         return coordinates
 
     def _coordinates_tried(self) -> Floats:
-        axes = self._axes
-        return np.array([list(map(TunedOption.share_of, axes, key)) for key in self._results])
+        options = self._options
+        return np.array([list(map(TunedOption.share_of, options, key)) for key in self._results])
 
 
 class _WarningsOnly(ProgressListener):

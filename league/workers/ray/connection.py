@@ -121,7 +121,7 @@ def _their_cluster(address: str) -> Iterator[None]:
             "This machine is no node of a Ray cluster. Run league on one that is, or let this one "
             "join without playing: ray start --address HOST:PORT --num-cpus 0 --num-gpus 0"
         )
-    if os.environ["RAY_AUTH_MODE"] != "disabled" and is_open(address):
+    if os.environ["RAY_AUTH_MODE"] != "disabled" and accepts_clients_without_token(address):
         raise LeagueError(
             f"The cluster at --ray {address} asks for no token, so anyone who can reach it can run "
             "programs as you. Stop it, run `ray get-auth-token --generate`, copy ~/.ray/auth_token "
@@ -132,7 +132,7 @@ def _their_cluster(address: str) -> Iterator[None]:
         yield
 
 
-def is_open(address: str) -> bool:
+def accepts_clients_without_token(address: str) -> bool:
     """Return whether the head answers a client that has no token."""
     command = [sys.executable, "-P", "-m", "ray.scripts.scripts", "health-check"]
     command += [] if address == "auto" else [f"--address={address}"]

@@ -16,7 +16,7 @@ import pytest
 from rich.console import Console
 
 from goleague.league import Settings, games, rate, run, train
-from goleague.league.cli.train import conclude
+from goleague.league.cli.train import print_training
 from goleague.league.display.training import training_panel
 from goleague.league.progress import TrainingProgress
 from goleague.league.store.writer import write_league
@@ -186,7 +186,7 @@ def test_the_live_table_fits_a_terminal_late_in_a_long_run(supervised):
 
 def test_the_command_that_it_suggests_keeps_the_rules(capsys, supervised):
     rules = {"size": 9, "komi": -3.0, "ko": "simple", "suicide": True}
-    conclude(replace(supervised[1], out=Path("my run"), rules=rules))
+    print_training(replace(supervised[1], out=Path("my run"), rules=rules))
     assert "run --pool 'my run' --komi=-3 --ko=simple --suicide\n" in capsys.readouterr().out
 
 

@@ -18,6 +18,7 @@ from goleague.analysis.opinions import Opinions, PositionQuery
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.selection import require_game
 from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.networks.checkpoint_files import exists
 
 if TYPE_CHECKING:
     from goleague.league.queries.checkpoint_set import CheckpointSet
@@ -63,7 +64,7 @@ def knows_network_files(league: LeagueView) -> bool:
 def present_checkpoints(league: LeagueView, loader: str | None) -> "CheckpointSet":
     """Leave out the checkpoints whose files have been deleted, which can happen at any time."""
     networks = all_checkpoints(league, loader)
-    return networks.only([name for name, file in networks.weights.items() if file.path.is_file()])
+    return networks.only([name for name, file in networks.weights.items() if exists(file.path)])
 
 
 @cached_in_view()

@@ -104,8 +104,8 @@ def select(source: GameSource, selection: Selection, most_moves: int | None = No
     if timeline.labels.is_empty():
         raise LeagueError(f"No game of {source.name} has a time by {by}.", "Give another --by.")
     if selection.since is not None or selection.until is not None:
-        span = timeline.span(f"{selection.since or ''}..{selection.until or ''}")
-        counted &= timeline.within(*span)
+        since, until = ("" if end is None else end for end in (selection.since, selection.until))
+        counted &= timeline.within(*timeline.span(f"{since}..{until}"))
     timeline = timeline.only(counted)
     if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
         raise LeagueError(f"{source.name} has no game in that time.", "Widen --since and --until.")
@@ -173,15 +173,16 @@ def _filtered(
         "player": (selection.player, list(SIDES)),
         "run": (selection.run, [f"{side}_run" for side in SIDES]),
     }
+    all_games = len(table)
     for flag, (value, columns) in filters.items():
         if value is not None:
+            others_too = " and the other choices" * (len(table) < all_games)
             present = pl.concat([table[column] for column in columns]).drop_nulls()
             table = table.filter(pl.any_horizontal(pl.col(columns) == value))
             if table.is_empty():
                 common = present.rename("it").value_counts(sort=True)["it"].head(5).cast(pl.String)
                 raise LeagueError(
-                    f"{name} has no game with the {flag} {value}"
-                    f"{' and the other choices' * (len(present) == 0)}. "
+                    f"{name} has no game with the {flag} {value}{others_too}. "
                     f"The commonest: {', '.join(common) or 'none'}.",
                     f"Give another --{flag}.",
                 )

@@ -3,7 +3,12 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
+from goleague.league import Selection, openings
 from goleague.league.queries import evaluations
+from goleague.selfplay import LeagueError
+from support.records import record, save
 
 
 def test_a_checkpoint_that_is_a_folder_or_a_prefix_is_present(monkeypatch):
@@ -15,3 +20,25 @@ def test_a_checkpoint_that_is_a_folder_or_a_prefix_is_present(monkeypatch):
     networks = SimpleNamespace(weights=weights, only=list)
     monkeypatch.setattr(evaluations, "all_checkpoints", lambda *_: networks)
     assert evaluations.present_checkpoints(None, None) == names
+
+
+def test_a_selection_may_end_at_step_zero():
+    first, later = ({"black": f"net-step-{n}", "white": f"net-step-{n}"} for n in (0, 900))
+    save("games.sgf", record("E5", 9, **first), record("C3", 9, **later))
+    found = openings("games.sgf", Selection(until=0, by="steps"), length=1)
+    assert found.sequences["moves"].to_list() == ["B[ee]"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "ending"),
+    [
+        ({"player": "bob", "size": 9}, "player bob and the other choices. The commonest: ann"),
+        ({"player": "eve", "source": "import"}, "player eve. "),
+        ({"run": "none"}, "run none. "),
+    ],
+)
+def test_other_choices_are_blamed_only_if_they_left_games_out(choices, ending):
+    save("games.sgf", record("E5", 9, black="ann"), record("K10", black="bob"))
+    with pytest.raises(LeagueError) as refusal:
+        openings("games.sgf", Selection(**choices))
+    assert f"has no game with the {ending}" in str(refusal.value)

@@ -8,6 +8,7 @@ import streamlit as st
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.dashboard import url_state
+from goleague.selfplay.core.colours import BLACK, WHITE
 
 _HERE = Path(__file__).parent
 
@@ -26,9 +27,16 @@ def viewer(playback: dict[str, Any], game: int) -> int | None:
     return None if result.ask is None else int(result.ask)
 
 
-def line_controls(name: str, analysis: GameAnalysis, clicked: int | None) -> None:
-    """Show buttons that change the line under `name` in the address, and add a clicked move."""
-    moves, _ = analysis.read_line(url_state.read(name) or "")
+def line_controls(
+    name: str, analysis: GameAnalysis, clicked: int | None, turn: int | None = None
+) -> None:
+    """Show buttons that change the line under `name` in the address, and add a clicked move.
+
+    `turn` is the colour that is to play before the line, and by default the game's first side.
+    """
+    turn = turn or analysis.game.first_side
+    moves, colours = analysis.read_line(url_state.read(name) or "", turn)
+    colours.append(BLACK + WHITE - colours[-1] if colours else turn)  # This is for an added move.
     line = None if clicked is None else [*moves, clicked]
     with st.container(horizontal=True):
         if st.button("Back", disabled=not moves):
@@ -38,7 +46,8 @@ def line_controls(name: str, analysis: GameAnalysis, clicked: int | None) -> Non
         if st.button("Start", disabled=not moves):
             line = []
     if line is not None:
-        url_state.write(name, " ".join(map(analysis.game.format_move, line)))
+        key = analysis.line_key(line, colours[: len(line)])
+        url_state.write(name, analysis.line_text(key, turn))
         st.rerun()
 
 

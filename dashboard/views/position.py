@@ -20,7 +20,7 @@ def show(league: LeagueView) -> None:
     if position.is_over:
         st.info("The game is over in this position. Choose an earlier one.")
         boards.clickable_board(position.diagram, "over")
-        boards.line_controls("moves", analysis, None)
+        boards.line_controls("moves", analysis, None, position.first_turn)
         return
 
     networks, clicks = evaluations.present_checkpoints(league, loader), []
@@ -35,7 +35,8 @@ def show(league: LeagueView) -> None:
                 clicks.append(_show_policy(policy, side, key))
             except PlayerError as error:
                 widgets.problem(error.message)
-    boards.line_controls("moves", analysis, next((it for it in clicks if it is not None), None))
+    clicked = next((it for it in clicks if it is not None), None)
+    boards.line_controls("moves", analysis, clicked, position.first_turn)
     count = len(analysis.game.symmetries)
     mean = f", averaged over the {count} symmetries" * (count > 1)
     st.caption(f"The boards show the policy in per cent, without search{mean}.")

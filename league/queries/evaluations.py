@@ -42,6 +42,8 @@ class AskedPosition(NamedTuple):
     record: GameRecord
     diagram: Diagram
     is_over: bool
+    first_turn: int
+    """The colour that is to play before the line."""
 
 
 class PolicyView(NamedTuple):
@@ -93,14 +95,15 @@ def position_at(league: LeagueView, loader: str | None, address: PositionAddress
     diagram = analysis.diagram(record, _last_move_marked(record), {})
     replay = analysis.replay(record, "The position and line")
     replay.require_legal(len(start.moves))
-    return AskedPosition(analysis, record, diagram, replay.final_win is not None)
+    is_over = replay.final_win is not None
+    return AskedPosition(analysis, record, diagram, is_over, analysis.turn_after(start))
 
 
 @cached_in_view(64)
 def policy_at(
     league: LeagueView, loader: str | None, address: PositionAddress, name: str
 ) -> PolicyView:
-    analysis, record, _, _ = position_at(league, loader, address)
+    analysis, record, *_ = position_at(league, loader, address)
     query, network = PositionQuery(analysis.game, record, ""), present_checkpoints(league, loader)
     _, (raw,) = network.only([name]).ask_each(
         analysis.game, _DEVICE, lambda analyzer: analyzer.evaluate(query.positions)
@@ -124,7 +127,7 @@ def opinions_at(league: LeagueView, loader: str | None, address: PositionAddress
     """Ask up to 24 checkpoints, evenly spaced. The warnings name no flags."""
     from goleague.league.queries.networks import opinions_of
 
-    analysis, record, _, _ = position_at(league, loader, address)
+    analysis, record, *_ = position_at(league, loader, address)
     networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)
     opinions = opinions_of(networks, PositionQuery(analysis.game, record, ""), _DEVICE)
     return replace(opinions, warnings=tuple(notice.message for notice in networks.notices))

@@ -129,3 +129,17 @@ def test_a_page_names_no_flag_of_the_command_line(view, address, message):
     shown = [it for it in (*app.caption, *app.warning) if message in plain([it])]
     assert len(shown) == 1
     assert "--" not in plain(shown)
+
+
+@pytest.mark.parametrize(
+    ("line", "button", "result"),
+    [
+        ("moves=D4 - C3", "Pass", "D4 - C3 pass"),
+        ("moves=D4 - C3 B2", "Back", "D4 - C3"),
+        ("game=1&move=1&moves=W[aa]", "Pass", "A5 pass"),
+    ],
+)
+def test_a_changed_line_keeps_its_colours(view, line, button, result):
+    app = view(f"position?league=own&{line}")
+    next(it for it in app.button if it.label == button).click().run()
+    assert app.text_input("link/moves").value == result

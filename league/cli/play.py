@@ -153,12 +153,16 @@ def _advice_on_precision(standings: "Standings") -> str:
 
 
 def _print_next_steps(standings: "Standings", first: str) -> None:
+    from goleague.league.queries.selection import game_in
+
+    assert standings.league
     if standings.left_out:
         print(f"Note: these players were left out or retired: {', '.join(standings.left_out)}.")
     folder = shlex.quote(str(standings.league))
+    suffix = game_in(standings.league).records().suffixes[0]
     print(
         f"\nNext\n  {first}\n"
         f"  Show more tables:    league rate {folder} --cross-table --nash --trend\n"
         f"  Open the dashboard:  league dashboard {folder}\n"
-        f"  Export the games:    league export {folder} --out games.sgf"
+        f"  Export the games:    league export {folder} --out games{suffix}"
     )

@@ -63,7 +63,17 @@ def import_games(
             f"Imported: {done.imported:,}. Duplicates: {done.duplicates:,}. "
             f"Refused: {len(done.refused):,}{rest}."
         )
-        print(f"Next: league rate, openings, joseki or style {shlex.quote(str(done.league))}")
+        print(f"Next: league {_commands_for(done.league)} {shlex.quote(str(done.league))}")
+
+
+def _commands_for(folder: Path) -> str:
+    """List the commands that study a league's games, without those that its game refuses."""
+    from goleague.analysis.game_analysis import analysis_of
+    from goleague.league.queries.selection import game_in
+
+    analysis = analysis_of(game_in(folder).with_rules())
+    names = ["rate", "openings"] + ["joseki"] * analysis.has_joseki + ["style"] * analysis.has_style
+    return f"{', '.join(names[:-1])} or {names[-1]}"
 
 
 def merge(

@@ -6,11 +6,23 @@ import pytest
 
 from goleague.analysis import plot
 from goleague.analysis.game_analysis import GameAnalysis, analysis_of
-from goleague.league import accuracy, ask, export, games, joseki, openings, report, review, style
+from goleague.league import (
+    accuracy,
+    ask,
+    export,
+    games,
+    joseki,
+    openings,
+    rate,
+    report,
+    review,
+    style,
+)
+from goleague.league.cli.play import _print_next_steps
 from goleague.selfplay import LeagueError
 from goleague.selfplay.core.game import load_game
 from support.pages import REFERENCE
-from support.records import command, command_json
+from support.records import command, command_json, record, save
 from support.toy_leagues import (
     BLACK_WINS,
     WHITE_WINS,
@@ -145,3 +157,13 @@ def test_a_game_with_no_analysis_module_gets_the_defaults(monkeypatch):
     league = import_toy_games("league", ("B", BLACK_WINS), ("B", MIRRORED), game="plain")
     assert openings(league, length=1).sequences["moves"].to_list() == ["a2", "c2"]
     assert "<h2>Openings</h2>" in report(league).read_text()
+
+
+def test_only_commands_that_the_game_takes_are_suggested(capsys):
+    toy = save_toy_games("games.ttt", ("W", WHITE_WINS))
+    printed = command("import", toy, "--game", "tictactoe", "--out", "toy")
+    assert printed.endswith("Next: league rate or openings toy\n")
+    printed = command("import", save("games.sgf", record("E5", 9)), "--out", "go")
+    assert printed.endswith("Next: league rate, openings, joseki or style go\n")
+    _print_next_steps(rate("toy"), "")
+    assert capsys.readouterr().out.endswith("toy --out games.ttt\n")

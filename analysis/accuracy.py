@@ -88,8 +88,9 @@ def sample_positions(corpus: Corpus, game: Game, count: int) -> PositionSample:
     drawn = np.sort(np.random.default_rng(0).choice(eligible, min(count, len(eligible)), False))
     indices, parts = game_of[drawn], []
     for index in np.unique(indices).tolist():
-        (moves, colours, setup), komi = games.game(index), table["komi"][index]
-        record = GameRecord(size=game.size, moves=moves, colours=colours, setup=setup, komi=komi)
+        moves, colours, setup = games.game(index)
+        rules = {name: table[name][index] for name in ("komi", "handicap")}
+        record = GameRecord(size=game.size, moves=moves, colours=colours, setup=setup, **rules)
         source = f"Game {table['id'][index]} of the reference"
         replay = analysis_of(analysis.game_of(record)).replay(record, source)
         parts.append(replay.positions[turn[drawn[indices == index]]])

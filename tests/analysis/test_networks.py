@@ -10,10 +10,13 @@ import polars as pl
 import pytest
 from sgfmill import sgf
 
-from goleague.analysis.accuracy import PositionSample
+from goleague.analysis.accuracy import PositionSample, sample_positions
+from goleague.analysis.go.analysis import GoAnalysis
 from goleague.analysis.review import rank_moves
 from goleague.league import accuracy, ask, import_games, review
+from goleague.league.queries.selection import select_reference
 from goleague.selfplay import LeagueError, evaluate
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries, to_vertex
 from goleague.selfplay.players.analyzer import RawEval
 from support import B6, ROOT, katago_network, program
@@ -179,3 +182,16 @@ def test_accuracy_is_a_share_of_positions_with_an_error_over_games():
         RawEval(np.array([[0, 1]] * 4), np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None)
     )
     assert measured.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)
+
+
+@pytest.mark.parametrize(
+    ("start", "komi"), [("HA[2]AB[cc][gg]", 0.5), ("HA[2]KM[3.5]AB[cc][gg]", 3.5), (";B[cc]", 7)]
+)
+def test_accuracy_takes_the_komi_that_a_review_would(monkeypatch, start, komi):
+    Path("game.sgf").write_text(f"(;SZ[9]{start};W[ee];B[ec])")
+    seen, replay, game = [], GoAnalysis.replay, Go(9, 7)
+    monkeypatch.setattr(
+        GoAnalysis, "replay", lambda self, *rest: seen.append(self.game.komi) or replay(self, *rest)
+    )
+    sample_positions(select_reference("game.sgf", game), game, 2)
+    assert seen == [komi]

@@ -23,6 +23,19 @@ from goleague.selfplay.core.errors import LeagueError
 _SETTINGS_FILE = Path("league.toml")
 ONLY_FOR_RUN = ("out", "games", "precision", "schedule", "baseline")
 """The keys of a settings file that `match`, `scale` and `tune` ignore."""
+_ALTERNATIVES = {
+    "visits": ["seconds"],
+    "seconds": ["visits"],
+    "games": ["precision"],
+    "precision": ["games"],
+    "book": ["opening"],
+    "opening": ["book", "book_moves"],
+    "loader": ["engine_template"],
+    "engine_template": ["loader"],
+    "challenger": ["schedule"],
+    "schedule": ["challenger"],
+}
+"""For each flag, the other keys of a settings file that it overrides."""
 
 pool, players, rules = group("The pool"), group("Players"), group("Game and rules")
 search, openings = group("Search"), group("Openings")
@@ -281,11 +294,14 @@ def settings_from(context: typer.Context, ignored: Collection[str] = ()) -> Sett
     """Lay the command's flags over the settings file, whose `ignored` keys are left out."""
     flags = given_settings(context)
     in_file = read_toml(config) if (config := settings_file(context.params["config"])) else {}
-    kept = context.params.keys() - set(ignored)
-    for alternatives in ({"visits", "seconds"}, {"games", "precision"}):
-        if alternatives & flags.keys():  # Either flag replaces both of the file's keys.
-            kept -= alternatives
+    kept = context.params.keys() - {*ignored, *_replaced_keys(flags)}
     return Settings(**{key: value for key, value in in_file.items() if key in kept} | flags)
+
+
+def _replaced_keys(flags: Mapping[str, Any]) -> set[str]:
+    """Return the keys of a settings file that are alternatives to these flags."""
+    replaced = {key for flag in flags for key in _ALTERNATIVES.get(flag, ())}
+    return replaced - {"challenger"} if flags.get("schedule") == "gauntlet" else replaced
 
 
 def given_flags(context: typer.Context) -> dict[str, Any]:

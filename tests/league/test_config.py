@@ -10,6 +10,7 @@ from goleague.league import Settings
 from goleague.league.cli import play
 from goleague.league.config import PlayOptions, read_toml
 from goleague.selfplay import LeagueError
+from support.records import command
 
 
 def test_every_setting_is_a_flag():
@@ -87,3 +88,25 @@ def test_what_is_asked_overrides_what_is_stored_and_one_budget_replaces_the_othe
         seconds=0.5, resign=False, schedule="offset", seed=0
     )
     assert stored.overridden_by(Settings().play_options) == stored
+
+
+@pytest.mark.parametrize(
+    ("text", "flags", "expected"),
+    [
+        ('book = "b"\nbook-moves = 2', "--opening D4", {"book": None, "book_moves": None}),
+        ('opening = "D4"', "--book b", {"opening": None}),
+        ('loader = "m:f"', "--engine-template {checkpoint}", {"loader": None}),
+        ('engine-template = "{checkpoint}"', "--loader m:f", {"engine_template": None}),
+        ('challenger = "a"', "--schedule offset", {"challenger": None, "schedule": "offset"}),
+        ('challenger = "a"', "--schedule gauntlet", {"challenger": ["a"]}),
+        ('schedule = "offset"', "--challenger a", {"schedule": None}),
+        ("visits = 8\ngames = 4", "--seconds 1", {"visits": None, "seconds": 1, "games": 4}),
+    ],
+)
+def test_a_flag_overrides_its_alternative_in_the_file(monkeypatch, text, flags, expected):
+    Path("league.toml").write_text(text)
+    asked = []
+    monkeypatch.setattr(play.league, "run", asked.append)
+    monkeypatch.setattr(play, "show_standings", lambda *_: None)
+    command("run", "--json", *flags.split())
+    assert {key: getattr(asked[0], key) for key in expected} == expected

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from goleague.selfplay.core.text_files import printable
@@ -11,32 +12,26 @@ from goleague.selfplay.networks.formats import BUILT_IN, foreign_formats, sniff
 
 _TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
 _LOADER_SUFFIXES = (".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
-_ONLY_WEIGHTS = re.compile(
-    r"\.(safetensors|bin|(bin|txt)\.gz|pth?(\.tar)?|ckpt|onnx|h5|keras|index)$", re.IGNORECASE
-)
-_EXTENSION = re.compile(
-    r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*"
-    r"\.(?!(best|ema|final|last|latest)$)([a-z]+|h5|hdf5|pt2|t7|bz2|lz4|md5|sha\d+)$",
-    re.IGNORECASE,
-)
+_ONLY_WEIGHTS = r"\.(safetensors|bin|pth?(\.tar)?|ckpt|onnx|h5|keras|index)"
+_INNER_EXTENSIONS = r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*"
+_LAST_EXTENSION = r"\.(?!(best|ema|final|last|latest)$)([a-z]+|h5|hdf5|pt2|t7|bz2|lz4|md5|sha\d+)"
 _TENSORFLOW_PART = re.compile(r"\.(index|meta|data-\d+-of-\d+)$")
 
 
 def pool_suffixes() -> tuple[str, ...]:
     """Return the extensions of the files that a pool takes without a loader or an engine."""
-    foreign = {suffix for _, kind in foreign_formats() for suffix in kind.suffixes}
-    longest_first = sorted(foreign, key=lambda suffix: (-len(suffix), suffix))
+    longest_first = sorted(_foreign_suffixes(), key=lambda suffix: (-len(suffix), suffix))
     return (".safetensors", *longest_first, *_TORCH_SUFFIXES)
 
 
 def name_of(path: Path) -> str:
     """Return a path without its extension, as text that is safe to store and to print."""
-    return printable(unicodedata.normalize("NFC", _EXTENSION.sub("", path.as_posix())))
+    return printable(unicodedata.normalize("NFC", _extension().sub("", path.as_posix())))
 
 
 def stem_of(path: Path) -> str:
     """Return the part of the name that the files of one checkpoint have in common."""
-    return _EXTENSION.sub("", _TENSORFLOW_PART.sub("", path.name))
+    return _extension().sub("", _TENSORFLOW_PART.sub("", path.name))
 
 
 def is_tensorflow_part(path: Path) -> bool:
@@ -56,7 +51,7 @@ def may_be_weights(path: Path) -> bool:
 
 def has_ending_of_weights(path: Path) -> bool:
     """Whether its extension is seldom used for anything but weights, unlike `.pkl` or `.npz`."""
-    return bool(_ONLY_WEIGHTS.search(path.name))
+    return bool(_ending_of_weights().search(path.name))
 
 
 def likeliest_first(paths: Collection[Path]) -> list[Path]:
@@ -72,3 +67,22 @@ def likeliest_first(paths: Collection[Path]) -> list[Path]:
         return not is_built_in(path), not is_model, next(places, len(suffixes))
 
     return sorted(paths, key=rank)
+
+
+def _foreign_suffixes() -> set[str]:
+    return {suffix for _, kind in foreign_formats() for suffix in kind.suffixes}
+
+
+def _or_foreign(pattern: str) -> str:
+    """Add the endings of the games' network formats, but not `.gz`, which any file may have."""
+    return "|".join([pattern, *map(re.escape, sorted(_foreign_suffixes() - {".gz"}))])
+
+
+@cache
+def _extension() -> re.Pattern[str]:
+    return re.compile(f"{_INNER_EXTENSIONS}({_or_foreign(_LAST_EXTENSION)})$", re.IGNORECASE)
+
+
+@cache
+def _ending_of_weights() -> re.Pattern[str]:
+    return re.compile(f"({_or_foreign(_ONLY_WEIGHTS)})$", re.IGNORECASE)

@@ -49,7 +49,10 @@ class PoolFilter:
         if self.any_format:
             return "files of any kind but hidden ones, logs, tables and settings"
         programs = " or ".join(kind.name for _, kind in foreign_formats())
-        return f"files that end in {', '.join(pool_suffixes())}, or networks of {programs} as .txt"
+        return (
+            f"files that end in {', '.join(pool_suffixes())}, and any that end in .txt or have no "
+            f"extension if they hold a network of {programs}"
+        )
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from goleague.league.players import checkpoint_names
 from goleague.league.players import pool as pools
-from goleague.league.players.checkpoint_names import name_of
+from goleague.league.players.checkpoint_names import has_ending_of_weights, name_of, stem_of
 from goleague.league.players.pool import discover
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.selfplay import LeagueError
@@ -280,3 +281,24 @@ def test_a_pool_takes_the_files_of_every_format_that_a_game_lists(monkeypatch):
     monkeypatch.setattr(Go, "network_formats", lambda: formats)
     assert [it.name for it in discover(Path("nets"), PoolFilter()).checkpoints] == ["step1"]
     assert "KataGo or Newcomer" in str(PoolFilter())
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "is_weights"),
+    [
+        ("step1.nn2", "step1", True),
+        ("step1.nn.zst", "step1", True),
+        ("step1.pt.bin.gz", "step1", True),
+        ("step1.TXT.gz", "step1", True),
+        ("step1.gz", "step1", False),
+        ("step1.v2", "step1.v2", False),
+        ("step1.best", "step1.best", False),
+    ],
+)
+def test_the_endings_of_every_listed_format_are_known(monkeypatch, file, name, is_weights):
+    formats = (*Go.network_formats(), NetworkFormat("Newcomer", (".nn2", ".nn.zst"), bool, str))
+    monkeypatch.setattr(Go, "network_formats", lambda: formats)
+    for pattern in ("_extension", "_ending_of_weights"):  # These are otherwise cached.
+        monkeypatch.setattr(checkpoint_names, pattern, vars(checkpoint_names)[pattern].__wrapped__)
+    path = Path(file)
+    assert (name_of(path), stem_of(path), has_ending_of_weights(path)) == (name, name, is_weights)

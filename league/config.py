@@ -30,6 +30,7 @@ MATCH_VISITS = 32
 """The default in a match and for a referee. A verdict must not depend on the machine's speed."""
 RULE_NAMES = ("size", "komi", "ko", "suicide")
 RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
+NOT_FOR_MATCH = (*RUN_ONLY, "baseline", "precision", "schedule")
 SEED_RANGE = Range(0, 2**63 - 1)
 
 _REPEATABLE = ("baseline", "challenger", "opening", "teacher")

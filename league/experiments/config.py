@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from goleague.league.config import (
+    NOT_FOR_MATCH,
     RULE_NAMES,
     RUN_ONLY,
     Settings,
@@ -110,7 +111,8 @@ def _check(config: ExperimentConfig) -> None:
     for step in config.games.values():
         check("player", step.get("player"), str)
         require_known(step, {*_STEP_SETTINGS, "player"}, "league match")
-        Settings(**config.rules, **{key: step[key] for key in step.keys() - {"player"}})
+        settings = Settings(**config.rules, **{key: step[key] for key in step.keys() - {"player"}})
+        settings.require_unset(NOT_FOR_MATCH, "A step in [games]")
     for step in config.train.values():
         check_settings(
             {key: step[key] for key in step.keys() - {*_LENGTHS, "source", "start", "finisher"}}

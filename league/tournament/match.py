@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.league.config import RUN_ONLY, Settings, StopRule
+from goleague.league.config import NOT_FOR_MATCH, Settings, StopRule
 from goleague.league.display.live import show_progress
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList, enter
@@ -106,7 +106,7 @@ def match(
     """
     texts, settings = [str(a), str(b)], settings or Settings()
     test = _test(sprt, alpha, beta, gate)
-    settings.require_unset([*RUN_ONLY, "baseline", "precision", "schedule"], "A match")
+    settings.require_unset(NOT_FOR_MATCH, "A match")
     games = settings.games or (_MAX_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)
     players = RequestedPlayers(required=[RequiredPlayer(text) for text in texts])
     folder = None if settings.out is None else Path(settings.out).expanduser()

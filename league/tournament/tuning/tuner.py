@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy.stats import qmc
 
-from goleague.league.config import RUN_ONLY, Settings, folder_named_after
+from goleague.league.config import NOT_FOR_MATCH, Settings, folder_named_after
 from goleague.league.display.live import show_progress
 from goleague.league.players.identity import as_identity
 from goleague.league.players.notation import with_values
@@ -72,7 +72,7 @@ def tune(
     """
     player, settings = str(player), settings or Settings()
     options = tuned_options(vary or DEFAULT_RANGES)
-    settings.require_unset([*RUN_ONLY, "baseline", "games", "precision", "schedule"], "Tuning")
+    settings.require_unset([*NOT_FOR_MATCH, "games"], "Tuning")
     extremes = [{it.name: it.low for it in options}, {it.name: it.high for it in options}]
     players = RequestedPlayers(
         required=[RequiredPlayer(player), RequiredPlayer(str(against or player))],

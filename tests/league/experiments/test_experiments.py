@@ -82,6 +82,8 @@ def test_the_bundled_files_are_sound_and_scale(name):
         ("blocks = 1", "block = 1", "Did you mean blocks"),
         ("games = 80", 'games = "many"', "games must be a whole number"),
         ('player = "rollout@visits=10"', "", "player must be text"),
+        ("seed = 1", "precision = 50", "no use for the setting precision"),
+        ("seed = 1", 'schedule = "offset"', "no use for the setting schedule"),
         ("size = 5", "size = 50", "size must be from"),
         ("size = 5", "size =", "not valid TOML"),
     ],

@@ -104,6 +104,9 @@ class LeagueDispatcher(Dispatcher):
             scheduler.record(played)
         return game
 
+    def is_repeating(self, pair: Pair) -> bool:
+        return self._history.is_repeating(pair)
+
     def _drop_scheduler(self) -> None:
         self._scheduler = None
         self._drop_pairings()

@@ -97,6 +97,10 @@ class PairingHistory:
             self.vary(pair)
         return round_ >= self._varied_from.get(frozenset(pair), round_ + 1)
 
+    def is_repeating(self, pair: Pair) -> bool:
+        """Return whether repeats have put the pairing on varied openings."""
+        return frozenset(pair) in self._varied_from
+
     def vary(self, pair: Pair) -> None:
         """Vary the openings from the first round that is not yet begun with either colour."""
         if (pairing := frozenset(pair)) not in self._varied_from:

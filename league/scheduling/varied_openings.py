@@ -25,7 +25,7 @@ class VariedOpenings:
     def alone(self, index: int) -> Opening:
         if (opening := self.after((), index)) is None:
             raise LeagueError(
-                f"Two players repeat their games, and have used every varied opening on "
+                f"Two players have used every varied opening on "
                 f"{self._game.size}×{self._game.size}. Put {{seed}} in an engine's command, or "
                 "give a larger --size. The games so far are kept."
             )

@@ -24,7 +24,7 @@ def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
     if varied:
         yield (
             f"{varied:,} of {games:,} games start from varied openings of our own, because their "
-            "players repeated their games."
+            "players repeated their games or twice left the winner in doubt."
         )
 
 

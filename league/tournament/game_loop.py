@@ -20,7 +20,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 
 _COMMIT_SECONDS = 0.25
-_NAMED_PAIRINGS = 3  # Only the first few pairings that repeat their games are reported.
+_NAMED_PAIRINGS = 3  # Only the first few pairings that get varied openings are reported.
 
 
 class GameLoop:
@@ -40,7 +40,7 @@ class GameLoop:
         self._listener, self._summary = listener, summary
         self._game, self._stop = game, stop
         self._failures = FailingPlayers(dispatcher, workers, listener)
-        self._varied: set[frozenset[int]] = set()
+        self._varied: set[tuple[frozenset[int], bool]] = set()
         self._throughput = Throughput(game.typical_moves, 0)
 
     @property
@@ -92,18 +92,26 @@ class GameLoop:
         requests: dict[int, list[GameRequest]] = defaultdict(list)
         for scheduled in self._dispatcher.assign():
             requests[scheduled.worker].append(scheduled.request)
-            if scheduled.request.varied_moves and frozenset(scheduled.pair) not in self._varied:
+            if scheduled.request.varied_moves:
                 self._report_varied_openings(scheduled)
         for worker, its_requests in requests.items():
             self._workers.play(worker, its_requests)
 
     def _report_varied_openings(self, scheduled: ScheduledGame) -> None:
-        self._varied.add(frozenset(scheduled.pair))
+        """Report once for each pairing and cause: repeats, or a winner that was twice in doubt."""
+        is_repeating = self._dispatcher.is_repeating(scheduled.pair)
+        if (case := (frozenset(scheduled.pair), is_repeating)) in self._varied:
+            return
+        self._varied.add(case)
         if len(self._varied) <= _NAMED_PAIRINGS:
             names = " and ".join(self._dispatcher.participants[it].name for it in scheduled.pair)
-            text = f"{names} repeat their games, so their next pairs start from varied openings."
+            text = (
+                f"{names} repeat their games, so their next pairs start from varied openings."
+                if is_repeating
+                else f"{names} twice left the winner in doubt, so they get a varied opening."
+            )
             if len(self._varied) == _NAMED_PAIRINGS:
-                text += " So will those of any others who do."
+                text += " Further such cases are not reported."
             self._listener.note(text)
 
     def _receive_until(self, deadline: float) -> None:

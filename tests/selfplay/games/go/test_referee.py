@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import suppress
 
 import pytest
 
@@ -88,3 +89,13 @@ def test_gnu_gos_winners_are_katagos_although_it_leaves_dead_stones():
     program("gnugo"), program("katago")
     (case,) = benchmark.measure(Options([], [9], games=4, float32=False))
     assert case.ours >= 15
+
+
+def test_a_varied_opening_after_two_doubts_is_not_blamed_on_repeats(capfd):
+    a, b = (scripted("--dead", dead, moves=UNSETTLED) for dead in (UNSETTLED[1], ""))
+    settings = Settings(engine={"a": a, "b": b}, size=7, komi=40.5, games=2, workers=1, seed=1)
+    with suppress(LeagueError):  # The engines may be retired later.
+        match("a", "b", settings)
+    printed = " ".join(capfd.readouterr().err.split())
+    assert printed.count("twice left the winner in doubt, so they get a varied opening") == 1
+    assert "repeat their games" not in printed

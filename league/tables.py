@@ -87,7 +87,7 @@ def written_for_user(path: Path) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise LeagueError(
-            f"{path} cannot be written ({error.strerror}). Give another --out."
+            f"{path} cannot be written ({error.strerror}). Give another path."
         ) from error
 
 

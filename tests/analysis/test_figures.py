@@ -2,10 +2,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from plotly.graph_objects import Figure
 
 from goleague.analysis import plot
 from goleague.analysis.go.diagrams import empty_board
 from goleague.league import accuracy, ask, joseki, review, style
+from goleague.league.cli.output import write_figure
 from goleague.selfplay import LeagueError
 from support import program
 from support.leagues import make_pool
@@ -62,3 +64,9 @@ def test_a_browser_draws_the_file_and_users_text_stays_text():
 def test_a_figure_that_cannot_be_written_is_refused_before_the_work():
     with pytest.raises(LeagueError, match=r"figure\.png must end in \.html"):
         command("joseki", "absent", "--plot", "figure.png")
+
+
+def test_a_figure_that_cannot_be_written_does_not_blame_another_flag():
+    Path("file").touch()
+    with pytest.raises(LeagueError, match=r"cannot be written \(.*\)\. Give another path\.$"):
+        write_figure(Figure(), Path("file/figure.html"))

@@ -76,12 +76,12 @@ def find_games(
 
 
 def for_display(games: pl.DataFrame) -> pl.DataFrame:
-    """Return the columns that people look at, with a `result` such as `B+R` or `draw`."""
+    """Return the columns that people look at, with a `result` such as `B+R`, `B` or `draw`."""
     how = pl.col("ending").replace_strict(
         {"resignation": "R", "time": "T", "forfeit": "F"}, default=None
     )
     margin = pl.col("margin").abs().cast(pl.String).str.strip_suffix(".0")
-    won = pl.format("{}+{}", "winner", pl.coalesce(how, margin, pl.lit("")))
+    won = pl.coalesce(pl.format("{}+{}", "winner", pl.coalesce(how, margin)), "winner")
     result = pl.when(winner="draw").then(pl.lit("draw")).otherwise(won).fill_null(pl.col("ending"))
     return games.select("id", "black", "white", result.alias("result"), "moves", "date", "source")
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from goleague.analysis.diagram import Diagram
+from goleague.analysis.formatting import SIDE_NAMES
 from goleague.analysis.openings.explorer import next_moves
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.selection import Selection
@@ -61,6 +62,8 @@ def describe_result(league: LeagueView, record: GameRecord) -> list[str]:
     """Return the result, and the komi and handicap in a game that has them."""
     game = league.game()
     result = "Draw" if record.winner == "draw" else game.records().result_text(record)
+    if result == f"{record.winner}+":  # The game has no margin.
+        result = f"{SIDE_NAMES[result[0]]} wins"
     facts = [result or "No result"]
     if "komi" in game.rule_names():
         facts.append("komi unknown" if record.komi is None else f"komi {record.komi:g}")

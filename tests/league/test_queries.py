@@ -5,10 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from goleague.league import Selection, openings
-from goleague.league.queries import evaluations
+from goleague.league import Selection, import_games, openings
+from goleague.league.queries import evaluations, game_lists
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.positions import describe_result
 from goleague.selfplay import LeagueError
 from support.records import record, save
+from support.toy_leagues import BLACK_WINS, WHITE_WINS, import_toy_games
 
 
 def test_a_checkpoint_that_is_a_folder_or_a_prefix_is_present(monkeypatch):
@@ -42,3 +45,12 @@ def test_other_choices_are_blamed_only_if_they_left_games_out(choices, ending):
     with pytest.raises(LeagueError) as refusal:
         openings("games.sgf", Selection(**choices))
     assert f"has no game with the {ending}" in str(refusal.value)
+
+
+def test_a_win_without_a_margin_has_no_plus_sign():
+    toy = LeagueView(import_toy_games("toy", ("W", WHITE_WINS), ("B", BLACK_WINS)))
+    assert game_lists.for_display(toy.catalogue())["result"].to_list() == ["W", "B"]
+    assert describe_result(toy, toy.record(1)) == ["White wins"]
+    Path("go.sgf").write_text("(;SZ[9]RE[B+R];B[ee])(;SZ[9]RE[W+2.5];B[cc])(;SZ[9]RE[0];B[dd])")
+    go = LeagueView(import_games("go.sgf", "go").league)
+    assert game_lists.for_display(go.catalogue())["result"].to_list() == ["B+R", "W+2.5", "draw"]

@@ -55,8 +55,8 @@ def rate(
         list[str] | None,
         _model(
             "NAME=ELO",
-            "Fix a player's rating, as in gnugo=1800; or give mean to put the checkpoints' mean at "
-            "0. Default: the first checkpoint is at 0.",
+            "Fix a player's rating, as in gnugo@level=1=1800; or give mean to put the "
+            "checkpoints' mean at 0. Default: the first checkpoint is at 0.",
         ),
     ] = None,
     prior: Annotated[
@@ -86,7 +86,7 @@ def rate(
         str | None,
         _extras(
             "NAME=RANK",
-            "Add kyu and dan ranks, given one player's, as in gnugo=6k. Default: no ranks.",
+            "Add kyu and dan ranks, given one player's, as in gnugo@level=1=6k. Default: no ranks.",
         ),
     ] = None,
     elo_a_rank: Annotated[

@@ -19,7 +19,7 @@ def with_ranks(
 ) -> pl.DataFrame:
     """Add the column `rank`, which is null for those whom no games link to the known player."""
     if len(known) != 1:
-        raise LeagueError("Give the rank of one player, as in --rank gnugo@level=10=6k.")
+        raise LeagueError("Give the rank of one player, as in --rank gnugo@level=1=6k.")
     ((name, rank),) = known.items()
     if (anchor := players.filter(name=name).drop_nulls("elo")).is_empty():
         raise LeagueError(f"--rank: no rated player is named {name!r}. Give a name from the table.")

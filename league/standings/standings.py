@@ -93,7 +93,7 @@ def rate(
     The first checkpoint, or a file's first player, is at 0 unless there is an `anchor`.
     `one_zero` says who won where a file has `1-0`, and `size` chooses among imported games.
     `nash` adds the columns `nash_weight` and `nash_average`, and `trend` a column of that name.
-    `rank` is one player's, such as `{"gnugo": "6k"}`, and adds everyone's.
+    `rank` is one player's, such as `{"gnugo@level=1": "6k"}`, and adds everyone's.
     """
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
     read = read_sources([Path(path).expanduser() for path in paths], one_zero, size)

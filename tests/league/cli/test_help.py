@@ -4,6 +4,7 @@ import inspect
 import re
 import runpy
 from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 import typer
@@ -13,7 +14,7 @@ from goleague.league.cli import app
 from goleague.league.cli.help import paragraphs, sections
 from goleague.selfplay.training.recipes import RECIPES
 from support import ROOT
-from support.records import command
+from support.records import command, command_json
 
 LEAGUE = typer.main.get_command(app)
 COMMANDS = {"": LEAGUE, **LEAGUE.commands}
@@ -114,3 +115,11 @@ def test_the_manual_has_the_current_help():
     writer = runpy.run_path(str(ROOT / "docs" / "write_commands.py"))
     page = writer["PAGE"].read_text(encoding="utf-8")
     assert page == writer["reference"](), "Run `python docs/write_commands.py`."
+
+
+def test_the_examples_of_an_anchor_and_a_rank_name_the_default_baseline():
+    Path("games.csv").write_text("black,white,result\ngnugo@level=1,a,B+R\na,gnugo@level=1,B+R\n")
+    anchor, rank = re.findall(r"gnugo[^\s;.]*", command("rate", "--help"))
+    players = command_json("rate", "games.csv", "--anchor", anchor, "--rank", rank)["players"]
+    (gnugo,) = (it for it in players if it["name"] == "gnugo@level=1")
+    assert (gnugo["elo"], gnugo["rank"]) == (1800, "6k")

@@ -1,7 +1,8 @@
 """Numbers and lists as text, for figures, pages and the terminal. None becomes an empty text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 SIDE_NAMES = {"B": "Black", "W": "White"}
 
@@ -36,6 +37,13 @@ def interval(low: float | None, high: float | None) -> str:
     if start and end:
         return f"{start} to {end}"
     return f"over {start}" if start else f"under {end}" if end else "no limit"
+
+
+def rating_interval(row: Mapping[str, Any]) -> str:
+    """Return the 95% interval of a player's rating. Both are relative to the same reference."""
+    if not row["se"]:
+        return "" if row["se"] is None else "reference"
+    return interval(row["low"], row["high"])
 
 
 def duration(seconds: float) -> str:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from goleague.analysis.formatting import number, percent
+from goleague.analysis.formatting import number, percent, rating_interval
 from goleague.dashboard import choices, url_state, widgets
 from goleague.dashboard.views.games import list_games
 from goleague.league.queries import summaries
@@ -21,7 +21,7 @@ def show(league: LeagueView) -> None:
     st.title(widgets.literal(name), anchor=False)
     figures = {
         "Elo": number(player["elo"]),
-        "95% interval": summaries.rating_interval(player),
+        "95% interval": rating_interval(player),
         "Games": number(player["games"]),
         "As Black": percent(player["as_black"]),
         "As White": percent(player["as_white"]),

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import polars as pl
 from rich.console import Console
 
-from goleague.analysis.formatting import interval, number, percent
-from goleague.league.display.standings import print_references, rating_interval
+from goleague.analysis.formatting import interval, number, percent, rating_interval
+from goleague.league.display.standings import print_references
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.tournament.match import Match, Wdl
 from goleague.league.tournament.scale import Scaling

@@ -12,8 +12,8 @@ from rich.progress_bar import ProgressBar
 from rich.spinner import Spinner
 from rich.text import Text
 
-from goleague.analysis.formatting import duration, number
-from goleague.league.display.standings import rating_interval, standings_table
+from goleague.analysis.formatting import duration, number, rating_interval
+from goleague.league.display.standings import standings_table
 from goleague.league.display.terminal import make_console, plain
 from goleague.league.display.training import checkpoint_line, training_panel, training_summary
 from goleague.league.progress import Progress, ProgressListener, TrainingProgress

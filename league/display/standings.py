@@ -1,13 +1,13 @@
 """The table of ratings, and the cross-table."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import polars as pl
 from rich.console import Console
 from rich.table import Table
 
-from goleague.analysis.formatting import cost, counted, interval, number, percent
+from goleague.analysis.formatting import cost, counted, number, percent, rating_interval
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.standings.standings import Standings, without_superseded
 from goleague.league.store.schema import SUPERSEDED
@@ -29,13 +29,6 @@ _EXTRAS: _Columns = {
 }
 _WIDEST_MATRIX, _MOST_PAIRS = 12, 30
 _DIMMED = ("baseline", SUPERSEDED)
-
-
-def rating_interval(row: Mapping[str, Any]) -> str:
-    """Return the 95% interval of a player's rating. Both are relative to the same reference."""
-    if not row["se"]:
-        return "" if row["se"] is None else "reference"
-    return interval(row["low"], row["high"])
 
 
 def standings_table(standings: Standings, limit: int | None = None) -> Table:

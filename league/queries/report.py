@@ -15,6 +15,7 @@ from goleague.analysis import formatting
 from goleague.analysis.elo_curves import axes_of
 from goleague.analysis.figures import games, ratings
 from goleague.analysis.figures.parts import TOOLBAR
+from goleague.analysis.formatting import rating_interval
 from goleague.analysis.openings.frequency import describe_dates
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import OpeningQuery, diagram_of
@@ -47,7 +48,7 @@ def report(
     if not view.status()["games"]:
         raise LeagueError(f"{league} has no games yet. `league run` plays some.")
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters |= {"figure": _figure, "interval": summaries.rating_interval}
+    environment.filters |= {"figure": _figure, "interval": rating_interval}
     environment.filters |= {"reference": summaries.reference_sentence}
     environment.filters |= {
         "number": formatting.number,

@@ -1,13 +1,12 @@
 """Small tables and sentences about a league's ratings, which the dashboard and the report share."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from goleague.analysis.elo_curves import AXES, crossings
-from goleague.analysis.formatting import counted, duration, interval
+from goleague.analysis.formatting import counted, duration, rating_interval
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, strongest, without_superseded
@@ -115,12 +114,6 @@ def strongest_sentence(standings: Standings, group: int | None) -> tuple[str, st
     error = f"95% interval {rating_interval(player)}" if player["se"] else "the reference"
     rating = f", at {player['elo']:z,.0f} Elo ({error})."
     return f"The strongest confidently rated{where} is", name, rating
-
-
-def rating_interval(player: Mapping[str, Any]) -> str:
-    if player["se"] is None:
-        return ""
-    return interval(player["low"], player["high"]) if player["se"] else "reference"
 
 
 def enough_games(standings: Standings) -> int:

@@ -202,6 +202,23 @@ def check_worker_options(workers: int | None, device: str, ray: str | None) -> N
         check("workers", workers, Annotated[int, Range(1, most)])
 
 
+def rule_flags(rules: Mapping[str, Any], usual: Mapping[str, Any]) -> list[str]:
+    """Return the words of a command line that change the `usual` rules into these."""
+    words: list[str] = []
+    for name, value in rules.items():
+        if value == usual.get(name):
+            continue
+        if isinstance(value, bool):
+            words.append(f"--{name}" if value else f"--no-{name}")
+        else:
+            words += f"--{name}", rule_text(value)
+    return words
+
+
+def rule_text(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
 def league_folder(settings: Settings) -> Path:
     """Return the league of `league run`: its `out`, or else a folder named after the pool."""
     if settings.out is not None:

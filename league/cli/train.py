@@ -1,7 +1,6 @@
 """`league train`: its flags, its settings file and its closing summary."""
 
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,7 +10,7 @@ from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.help import general, group, output
 from goleague.league.cli.output import Json, print_json, stopped
-from goleague.league.config import DEFAULT_POOL, errors_naming, read_tables
+from goleague.league.config import DEFAULT_POOL, errors_naming, read_tables, rule_flags
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.core.validation import require_known
@@ -281,13 +280,7 @@ def print_training(result: "Training") -> None:
     )
 
 
-def _unusual_rules(stored: dict[str, Any]) -> Iterator[str]:
-    """Yield a flag for each rule that differs from the game's default on that board."""
+def _unusual_rules(stored: dict[str, Any]) -> list[str]:
+    """Return a flag for each rule that differs from the game's default on that board."""
     usual = load_game(stored.get("game", DEFAULT_GAME)).with_rules(size=stored["size"]).rules
-    for name in options.RULE_FLAGS:
-        if (value := stored.get(name)) == usual.get(name):
-            continue
-        if isinstance(value, bool):
-            yield f"--{name}" if value else f"--no-{name}"
-        else:
-            yield f"--{name}={value:g}" if isinstance(value, float) else f"--{name}={value}"
+    return rule_flags({name: stored.get(name) for name in options.RULE_FLAGS}, usual)

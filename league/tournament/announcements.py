@@ -1,11 +1,10 @@
 """Tell the user what a tournament has chosen, and warn of choices that may mislead."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
-from goleague.league.config import StopRule
+from goleague.league.config import StopRule, rule_flags, rule_text
 from goleague.league.players.participant import Participant
 from goleague.league.players.training_time import BY_MODIFICATION
 from goleague.league.progress import ProgressListener
@@ -95,34 +94,17 @@ def warn_of_other_rules(
 
 def _other_rules(participant: Participant, game: Game) -> str | None:
     assumed = participant.check.fixed_rules if participant.check else {}
-    if flags := _flags_for(assumed, game):
+    if flags := rule_flags(assumed, game.rules):
         differences = " and ".join(
-            f"{name} were {_as_text(value)}, and here it is {_as_text(game.rules[name])}"
+            f"{name} were {rule_text(value)}, and here it is {rule_text(game.rules[name])}"
             for name, value in assumed.items()
             if value != game.rules[name]
         )
-        return f"judge every position as if {differences}. Consider {flags}."
+        return f"judge every position as if {differences}. Consider {' '.join(flags)}."
     trained = trained_rules(participant.weights.path) if participant.weights else None
-    if not (trained and (flags := _flags_for(trained.rules | {"size": game.size}, game))):
+    if not (trained and (flags := rule_flags(trained.rules | {"size": game.size}, game.rules))):
         return None
     return (
         f"were trained on {trained}, and may misjudge positions under this league's rules. "
-        f"Consider {flags}, in a new league."
+        f"Consider {' '.join(flags)}, in a new league."
     )
-
-
-def _flags_for(rules: Mapping[str, Any], game: Game) -> str:
-    """Return the flags that would change the game's rules into these."""
-    flags = []
-    for name, value in rules.items():
-        if value == game.rules.get(name):
-            continue
-        if isinstance(value, bool):
-            flags.append(f"--{name}" if value else f"--no-{name}")
-        else:
-            flags.append(f"--{name} {_as_text(value)}")
-    return " ".join(flags)
-
-
-def _as_text(rule: object) -> str:
-    return f"{rule:g}" if isinstance(rule, float) else str(rule)

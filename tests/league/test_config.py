@@ -100,6 +100,7 @@ def test_what_is_asked_overrides_what_is_stored_and_one_budget_replaces_the_othe
         ('challenger = "a"', "--schedule offset", {"challenger": None, "schedule": "offset"}),
         ('challenger = "a"', "--schedule gauntlet", {"challenger": ["a"]}),
         ('schedule = "offset"', "--challenger a", {"schedule": None}),
+        ("komi = 7", "--komi -3", {"komi": -3}),
         ("visits = 8\ngames = 4", "--seconds 1", {"visits": None, "seconds": 1, "games": 4}),
     ],
 )

@@ -187,7 +187,7 @@ def test_the_live_table_fits_a_terminal_late_in_a_long_run(supervised):
 def test_the_command_that_it_suggests_keeps_the_rules(capsys, supervised):
     rules = {"size": 9, "komi": -3.0, "ko": "simple", "suicide": True}
     print_training(replace(supervised[1], out=Path("my run"), rules=rules))
-    assert "run --pool 'my run' --komi=-3 --ko=simple --suicide\n" in capsys.readouterr().out
+    assert "run --pool 'my run' --komi -3 --ko simple --suicide\n" in capsys.readouterr().out
 
 
 def test_a_league_does_not_mix_two_runs_of_one_name(supervised):

@@ -9,7 +9,7 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.help import general, group, output
-from goleague.league.cli.output import Json, print_json, stopped
+from goleague.league.cli.output import Json, print_json, stopped, to_json
 from goleague.league.config import DEFAULT_POOL, errors_naming, read_tables, rule_flags
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
@@ -246,8 +246,7 @@ def train(
     except KeyboardInterrupt:
         stopped("Every checkpoint is kept: repeat the command to go on from the last.")
     if as_json:
-        paths = {key: str(value) for key, value in vars(result).items() if isinstance(value, Path)}
-        print_json(vars(result) | paths | {"history": result.history.to_dicts()})
+        print_json(to_json(result))
     else:
         print_training(result)
 

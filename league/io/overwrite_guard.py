@@ -11,7 +11,7 @@ import polars as pl
 
 from goleague.league.players.checkpoint_names import has_ending_of_weights
 from goleague.league.players.step_names import steps_in_folders
-from goleague.league.players.training_time import SIDECARS
+from goleague.league.players.training_time import SIDECARS, TRAINING_LOG
 from goleague.league.store.reader import find_league, known_leagues, read_league
 from goleague.league.store.schema import restored_path
 from goleague.league.tables import is_parquet
@@ -75,7 +75,7 @@ def _owner(path: Path, inputs: Sequence[Path]) -> str | None:
     for above in (folder, *folder.parents):
         if (above / RUN_SETTINGS).exists():
             return f"the training run in {above}"
-    if path.name in (*SIDECARS, "training.csv") or _lies_with_checkpoints(path.name, folder):
+    if path.name in (*SIDECARS, TRAINING_LOG) or _lies_with_checkpoints(path.name, folder):
         return f"the pool in {folder}"
     pool = next(filter(folder.is_relative_to, _rated_pools(inputs)), None)
     return pool and f"the pool in {pool}"

@@ -12,6 +12,8 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.formats import FileKind, read_header, sniff
 
 SIDECARS = ("checkpoints.csv", "checkpoints.tsv")
+TRAINING_LOG = "training.csv"
+"""`league train` writes this file beside its checkpoints."""
 BY_MODIFICATION = "modification time"
 
 _COLUMNS = {

@@ -15,7 +15,7 @@ from goleague.league.io.merging.exported_tables import with_provenance
 from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries.game_filters import matching_games, notable_games
 from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
-from goleague.league.store.reader import Reader, read_league
+from goleague.league.store.reader import Reader, no_games_yet, read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Annotation
@@ -82,7 +82,7 @@ def write_games(
     with open_games(league) as source:
         reader, found = source.reader, list[NotableGame]()
         if not reader.last_game():
-            raise LeagueError(f"{source.name} has no games yet. `league run` plays some.")
+            raise no_games_yet(source.name)
         if kinds:
             found = notable_games(source, selection, opening, kinds, top)
             if not (ids := list(dict.fromkeys(it.game for it in found))):

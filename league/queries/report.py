@@ -25,10 +25,9 @@ from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import without_superseded
-from goleague.league.store.reader import read_league
+from goleague.league.store.reader import no_games_yet, read_league
 from goleague.league.store.schema import SUPERSEDED
 from goleague.league.tables import written_for_user
-from goleague.selfplay.core.errors import LeagueError
 
 _PLAYERS, _LINES, _NOTABLE = 100, 6, 2
 
@@ -46,7 +45,7 @@ def report(
     require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
     view, known = _open(league), None if reference is None else _open(reference)
     if not view.status()["games"]:
-        raise LeagueError(f"{league} has no games yet. `league run` plays some.")
+        raise no_games_yet(league)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": rating_interval}
     environment.filters |= {"reference": summaries.reference_sentence}

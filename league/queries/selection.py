@@ -12,8 +12,8 @@ import polars as pl
 from goleague.analysis.corpus import Corpus, Notice
 from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, choose_axis
 from goleague.league.io.imports import as_league, as_paths, game_of_records
-from goleague.league.store.reader import Reader, find_league, read_league
-from goleague.league.store.schema import IMPORTED, PLAYED, SELF_PLAY, SUPERSEDED
+from goleague.league.store.reader import Reader, find_league, no_games_yet, read_league
+from goleague.league.store.schema import IMPORTED, MOVE, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.core.game_record import SIDES, Array
@@ -113,7 +113,7 @@ def select(source: GameSource, selection: Selection, most_moves: int | None = No
         notices.append(
             Notice("Periods are merged, and each is named by its start.", "See --periods.")
         )
-    table, end = table.filter(kept), most_moves and 2 * most_moves
+    table, end = table.filter(kept), most_moves and MOVE.itemsize * most_moves
     boards = (
         (moves[:end], colours[:most_moves], setup)
         for moves, colours, setup in source.reader.boards(table["id"].to_list())
@@ -156,7 +156,7 @@ def _with_players(source: GameSource) -> pl.DataFrame:
     table = source.reader.catalogue() if source.catalogue is None else source.catalogue
     players = source.reader.player_runs()
     if table.is_empty():
-        raise LeagueError(f"{source.name} has no games yet. `league run` plays some.")
+        raise no_games_yet(source.name)
     for side in SIDES:
         named = players.rename({c: f"{side}_{c}".removesuffix("_name") for c in players.columns})
         table = table.join(named, side, "left", maintain_order="left")

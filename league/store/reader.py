@@ -314,6 +314,10 @@ def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
     path = folder / FILE
     with explaining_sqlite_errors(path), connect_for_reading(path) as connection:
         if not (version := version_of(connection, path)):
-            raise LeagueError(f"{folder} has no games yet. `league run` plays some.")
+            raise no_games_yet(folder)
         prepare_for_reading(connection, version)
         yield Reader(connection, folder)
+
+
+def no_games_yet(league: str | os.PathLike[str]) -> LeagueError:
+    return LeagueError(f"{league} has no games yet. `league run` plays some.")

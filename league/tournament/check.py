@@ -8,9 +8,9 @@ from goleague.league.config import Settings
 from goleague.league.players.notation import PlayerDefaults
 from goleague.league.players.participant import Participant, from_pool, try_alternatives
 from goleague.league.players.pool import discover, pool_of_one
-from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.tournament.convention_checker import Check, ConventionChecker
 from goleague.league.tournament.game_choice import choose_game, choose_rules
+from goleague.league.tournament.requested_players import pool_filter
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.checkpoint_files import exists
@@ -29,7 +29,7 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
     path, settings = Path(source).expanduser(), settings or Settings()
     if not exists(path):
         raise LeagueError(f"{path} does not exist. Give a checkpoint, or a folder of them.")
-    wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
+    wanted = pool_filter(settings)
     pool = discover(path, wanted) if path.is_dir() else pool_of_one(path)
     device, loader, rules = choose_device(settings.device), settings.loader, settings.rules
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from goleague.league.config import ENGINE_GAMES
+from goleague.league.config import ENGINE_GAMES, Settings
 from goleague.league.players.notation import PlayerDefaults, checkpoint_in
 from goleague.league.players.participant import Participant, from_notation
 from goleague.league.players.pool import Checkpoint, Pool
+from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.tournament.pool_watcher import PoolWatcher
 from goleague.selfplay.core.game import Game
 
@@ -72,3 +73,7 @@ def baseline_texts(
     playing = [name for name in engines if name != referee]
     others = [text for text in baselines if text not in playing and text.lower() != "none"]
     return others + playing
+
+
+def pool_filter(settings: Settings) -> PoolFilter:
+    return PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)

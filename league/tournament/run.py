@@ -8,12 +8,15 @@ from pathlib import Path
 from goleague.league.config import Settings, league_folder
 from goleague.league.display.live import show_progress
 from goleague.league.players.pool import Pool, discover
-from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.players.pool_scanner import PoolScanner
 from goleague.league.progress import ProgressListener
 from goleague.league.standings.standings import Standings, rate
 from goleague.league.tournament.pool_watcher import PoolWatcher
-from goleague.league.tournament.requested_players import RequestedPlayers, baseline_texts
+from goleague.league.tournament.requested_players import (
+    RequestedPlayers,
+    baseline_texts,
+    pool_filter,
+)
 from goleague.league.tournament.tournament import Tournament
 from goleague.selfplay.core.errors import LeagueError
 
@@ -59,7 +62,7 @@ def _open_pool(settings: Settings, listener: ProgressListener) -> Pool | PoolWat
             )
         return None
     folder, every = Path(settings.pool).expanduser(), settings.every or 1
-    wanted = PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)
+    wanted = pool_filter(settings)
     if settings.watch:
         return PoolWatcher(PoolScanner(folder, wanted, every), settings.max_idle, listener)
     return discover(folder, wanted, every)

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from goleague.league.players.identity import assign_names, identify
+from goleague.league.players.training_time import TRAINING_LOG
 from goleague.league.store.schema import SELF_PLAY
 from goleague.league.store.writer import Writer
 from goleague.league.tables import write_table
@@ -17,8 +18,6 @@ from goleague.selfplay.core.text_files import printable
 from goleague.selfplay.players.specs import NetworkPlayer, Weights, weights_of
 from goleague.selfplay.training.folder import checkpoint_file
 from goleague.selfplay.training.game_runner import Counters, Figures
-
-LOG = "training.csv"
 
 
 class TrainingLog:
@@ -62,7 +61,7 @@ class TrainingLog:
         if history:
             self._store.log_training(self._run, history[self._logged :])
             self._logged = len(history)
-            write_table(as_table(history), self._folder / LOG)
+            write_table(as_table(history), self._folder / TRAINING_LOG)
 
     def _add_player(self, counters: Counters, weights: Weights) -> int:
         recipe = self._config.recipe

@@ -102,6 +102,17 @@ class GameAnalysis:
             )
         return Tokenizer(self.game, self.symmetries)
 
+    def tokens_of(self, line: str, tokenizer: Tokenizer) -> Array:
+        """Return the folded tokens of a written line."""
+        moves, colours = self.read_line(line)
+        if not 1 <= len(moves) <= MAX_LINE_MOVES:
+            raise LeagueError(
+                f"A line has 1 to {MAX_LINE_MOVES} moves, and {line[:60]!r} has {len(moves)}."
+            )
+        games = pack(self.game.size, [(np.array(moves, "<u2").data, bytes(colours), None)])
+        tokens: Array = max((row[row != END] for row in tokenizer.rows(games).tokens), key=len)
+        return tokens
+
     def named_lines(self, tokenizer: Tokenizer) -> dict[str, Array]:
         """Return the folded tokens of each line that has a name."""
         return {name: self.tokens_of(text, tokenizer) for name, text in self.opening_names.items()}
@@ -137,23 +148,6 @@ class GameAnalysis:
     def extend(self, record: GameRecord, line: str) -> GameRecord:
         """Return the record with the moves of a written line added."""
         return record.extended(*self.read_line(line, self.turn_after(record)))
-
-    def tokens_of(self, line: str, tokenizer: Tokenizer) -> Array:
-        """Return the folded tokens of a written line."""
-        moves, colours = self.read_line(line)
-        if not 1 <= len(moves) <= MAX_LINE_MOVES:
-            raise LeagueError(
-                f"A line has 1 to {MAX_LINE_MOVES} moves, and {line[:60]!r} has {len(moves)}."
-            )
-        games = pack(self.game.size, [(np.array(moves, "<u2").data, bytes(colours), None)])
-        tokens: Array = max((row[row != END] for row in tokenizer.rows(games).tokens), key=len)
-        if len(tokens) < len(moves):
-            reach = self.game.size // 2
-            raise LeagueError(
-                f"{line[:60]!r} does not stay in one {reach}×{reach} corner.",
-                "`league openings` takes lines on the whole board.",
-            )
-        return tokens
 
 
 def analysis_of(game: Game) -> GameAnalysis:

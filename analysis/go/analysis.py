@@ -16,6 +16,7 @@ from goleague.analysis.replay import Replay
 from goleague.analysis.style import Style
 from goleague.analysis.tokenizer import Tokenizer
 from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.core.packed_games import PackedGames
 from goleague.selfplay.games.go.game import Go
@@ -64,6 +65,16 @@ class GoAnalysis(GameAnalysis):
     def tokenizer(self, in_corners: bool) -> GoTokenizer:
         """On a small board, whole-board lines take the place of corner sequences."""
         return GoTokenizer(self.game, in_corners and self.game.size >= SMALLEST_WITH_CORNERS)
+
+    def tokens_of(self, line: str, tokenizer: Tokenizer) -> Array:
+        tokens = super().tokens_of(line, tokenizer)
+        if len(tokens) < len(self.read_line(line)[0]):
+            reach = self.game.size // 2
+            raise LeagueError(
+                f"{line[:60]!r} does not stay in one {reach}×{reach} corner.",
+                "`league openings` takes lines on the whole board.",
+            )
+        return tokens
 
     def named_lines(self, tokenizer: Tokenizer) -> dict[str, Array]:
         return names.joseki_within(self.game.size // 2) if tokenizer.is_corner else {}

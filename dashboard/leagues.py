@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from goleague.league.queries.league_view import current_view
-from goleague.league.store.reader import known_leagues
+from goleague.league.store.locations import known_leagues
 from goleague.selfplay.core.errors import LeagueError
 
 

@@ -5,15 +5,15 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import TypeAlias
 
 import polars as pl
 
 from goleague.selfplay.core.errors import LeagueError, describe
-from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.text_files import read_text
 
 Headings: TypeAlias = Mapping[str, Sequence[str]]
@@ -77,18 +77,6 @@ def table_bytes(table: pl.DataFrame, suffix: str) -> bytes:
         table = table.with_columns(pl.col(pl.String).str.replace(f"^({_FORMULA})", "'$1"))
         table.write_csv(data, separator="\t" if suffix == ".tsv" else ",")
     return data.getvalue()
-
-
-@contextmanager
-def written_for_user(path: Path) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all, and explain any failure in a LeagueError."""
-    try:
-        with written_whole(path) as file:
-            yield file
-    except OSError as error:
-        raise LeagueError(
-            f"{path} cannot be written ({error.strerror}). Give another path."
-        ) from error
 
 
 def _places(header: Sequence[str], columns: Headings) -> dict[str, int]:

@@ -73,7 +73,7 @@ def show(result: Any, printer: Callable[..., None], plot: Path | None, as_json: 
 def write_figure(figure: "Figure", path: Path) -> None:
     """Write a figure as one HTML file that works offline."""
     from goleague.analysis.figures.parts import TOOLBAR
-    from goleague.league.tables import written_for_user
+    from goleague.selfplay.core.files import written_for_user
 
     title = "<head><title>Figure · league</title>"  # It marks a file that we may overwrite.
     with written_for_user(path.expanduser()) as file:

@@ -51,7 +51,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a league's main results as one HTML file that works offline."""
-    from goleague.league.store.reader import latest_league
+    from goleague.league.store.locations import latest_league
 
     folder = folder or latest_league()
     written = league.report(folder, out, reference=reference)

@@ -14,7 +14,8 @@ import polars as pl
 
 from goleague.league.players.identity import assign_names, identify_imported
 from goleague.league.players.step_names import place_in_run
-from goleague.league.store.reader import find_league, read_league
+from goleague.league.store.locations import find_league
+from goleague.league.store.reader import read_league
 from goleague.league.store.rows import to_row
 from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league

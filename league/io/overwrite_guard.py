@@ -12,7 +12,8 @@ import polars as pl
 from goleague.league.players.checkpoint_names import has_ending_of_weights
 from goleague.league.players.step_names import steps_in_folders
 from goleague.league.players.training_time import SIDECARS, TRAINING_LOG
-from goleague.league.store.reader import find_league, known_leagues, read_league
+from goleague.league.store.locations import find_league, known_leagues
+from goleague.league.store.reader import read_league
 from goleague.league.store.schema import restored_path
 from goleague.league.tables import is_parquet
 from goleague.selfplay.core.errors import LeagueError

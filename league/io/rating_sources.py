@@ -12,7 +12,7 @@ from goleague.league.io.merging.merge import as_one_league
 from goleague.league.io.merging.merge_input import MergeInput, input_from_league
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.io.results_file import read_files, results_by_player_name
-from goleague.league.store.reader import find_league
+from goleague.league.store.locations import find_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.validation import OneOf, check

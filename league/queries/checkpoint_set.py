@@ -16,7 +16,8 @@ from goleague.analysis.corpus import Notice
 from goleague.league.players import pool as pools
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.standings.standings import quick_standings, without_superseded
-from goleague.league.store.reader import find_league, read_league
+from goleague.league.store.locations import find_league
+from goleague.league.store.reader import read_league
 from goleague.league.store.schema import FILE
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError, PlayerError

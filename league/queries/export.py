@@ -16,8 +16,9 @@ from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries.game_filters import matching_games, notable_games
 from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
 from goleague.league.store.reader import Reader, no_games_yet, read_league
-from goleague.league.tables import TABLE_SUFFIXES, write_table, written_for_user
+from goleague.league.tables import TABLE_SUFFIXES, write_table
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game_record import Annotation
 from goleague.selfplay.core.validation import OneOf, Range, check, validated_call
 

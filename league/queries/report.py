@@ -27,7 +27,7 @@ from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import without_superseded
 from goleague.league.store.reader import no_games_yet, read_league
 from goleague.league.store.schema import SUPERSEDED
-from goleague.league.tables import written_for_user
+from goleague.selfplay.core.files import written_for_user
 
 _PLAYERS, _LINES, _NOTABLE = 100, 6, 2
 

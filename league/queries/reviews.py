@@ -15,8 +15,8 @@ from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.queries.checkpoint_set import ProgressCallback, no_progress
 from goleague.league.queries.selection import GameFiles, game_in, open_games, select_records
-from goleague.league.tables import written_for_user
 from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, validated_call

@@ -12,7 +12,8 @@ import polars as pl
 from goleague.analysis.corpus import Corpus, Notice
 from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, choose_axis
 from goleague.league.io.imports import as_league, as_paths, game_of_records
-from goleague.league.store.reader import Reader, find_league, no_games_yet, read_league
+from goleague.league.store.locations import find_league
+from goleague.league.store.reader import Reader, no_games_yet, read_league
 from goleague.league.store.schema import IMPORTED, MOVE, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from goleague.league.config import LEAGUES
 from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.database import Database, as_dicts
+from goleague.league.store.locations import find_league, known_leagues
 from goleague.league.store.rows import alternating, rules_in, to_record
 from goleague.league.store.schema import (
     EDITS,
@@ -278,27 +278,6 @@ class Reader(Database):
     def _frame(self, query: str, schema: dict[str, Any], *values: Any) -> pl.DataFrame:
         rows = self._connection.execute(query, values).fetchall()
         return pl.DataFrame(rows, schema, orient="row")
-
-
-def find_league(league: str | os.PathLike[str]) -> Path | None:
-    """Find a league's folder from its path, its database's path, or its name in `data/games`."""
-    path = Path(league).expanduser()
-    if path.name == FILE and path.is_file():
-        return path.parent
-    places = [] if path.is_file() else [path, LEAGUES / path]
-    return next((place for place in places if (place / FILE).is_file()), None)
-
-
-def known_leagues() -> list[Path]:
-    """Return the leagues under `data/games`, the last written first."""
-    files = [file for file in LEAGUES.glob(f"*/{FILE}") if file.is_file()]
-    return [file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime)]
-
-
-def latest_league() -> Path:
-    if not (known := known_leagues()):
-        raise LeagueError(f"There is no league under {LEAGUES}. Name one, or try `league demo`.")
-    return known[0]
 
 
 @contextmanager

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Annotated
 
 from goleague.league.io.overwrite_guard import require_writable
-from goleague.league.tables import written_for_user
 from goleague.league.training.dataset import read_dataset
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.validation import OneOf, check
 from goleague.selfplay.games.go.classical.fitting import fit_evaluation, fit_patterns
 from goleague.selfplay.games.go.classical.models import KINDS, as_file

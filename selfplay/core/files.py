@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from goleague.selfplay.core.errors import LeagueError
+
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[BinaryIO]:
@@ -20,3 +22,15 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def written_for_user(path: Path) -> Iterator[BinaryIO]:
+    """Write a file whole or not at all, and explain any failure in a LeagueError."""
+    try:
+        with written_whole(path) as file:
+            yield file
+    except OSError as error:
+        raise LeagueError(
+            f"{path} cannot be written ({error.strerror}). Give another path."
+        ) from error

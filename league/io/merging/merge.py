@@ -16,7 +16,7 @@ from goleague.league.io.merging.merge_input import (
     require_same_rules,
 )
 from goleague.league.io.merging.players import merge_players
-from goleague.league.store.reader import find_league
+from goleague.league.store.locations import find_league
 from goleague.league.store.schema import PLAY_SETTINGS
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError

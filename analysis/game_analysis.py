@@ -23,7 +23,9 @@ from goleague.selfplay.core.packed_games import PackedGames, pack
 
 
 class GameAnalysis:
-    """What one game gives the analyses. Every member has a default that suits any game.
+    """What one game gives the analyses.
+
+    Every member has a default for any game. The defaults for joseki and style raise a LeagueError.
 
     A game subclasses it in a module `analysis`: in `goleague.analysis.NAME` if it is built in, and
     otherwise in its own package. Most games need only `diagram`, and perhaps `symmetries` and

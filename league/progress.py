@@ -65,7 +65,7 @@ class ProgressListener:
         """A worker has begun to compile a function."""
 
     def checking(self, done: int, total: int) -> None:
-        """So many players have been checked before play."""
+        """Report how many players have been checked before play."""
 
     def playing(self, progress: Progress) -> None:
         """Called when play starts, and then several times a second."""

@@ -92,7 +92,7 @@ class CrossTable:
 
 
 def _at_least(points: Floats, games: Floats, chance: Floats | float) -> Floats:
-    """Return the binomial chance of at least so many points."""
+    """Return the binomial chance of at least this many points."""
     tail = special.betainc(np.maximum(points, 1e-9), games - points + 1, chance)
     return np.where(points > 1e-9, tail, 1.0)
 

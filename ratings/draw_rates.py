@@ -14,7 +14,7 @@ from goleague.ratings.units import Floats
 
 _PRIOR_GAMES = 16  # A player's or a pair's own rate counts for half after this many even games.
 _DECISIVE_GAMES = 4  # No player's rate is higher than if it also had this many games with a winner.
-_ITERATIONS = 4  # The group's rate is a fixed point, which so many steps come close to.
+_ITERATIONS = 4  # The group's rate is a fixed point, which this many steps come close to.
 
 
 def estimate_draw_rates(

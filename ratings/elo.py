@@ -52,7 +52,7 @@ def fit(
 ) -> Ratings:
     """Fit Bradley-Terry ratings to `results`: `black`, `white` and `score`.
 
-    `score` is Black's: 1, 0.5 or 0. With a column `games`, a row stands for so many games, and
+    `score` is Black's: 1, 0.5 or 0. With a column `games`, a row stands for that many games, and
     `score` is their mean. A mean does not show how many were drawn, so a column `draws` may say
     that. Draws narrow the intervals, and without that column only single games count as drawn.
 

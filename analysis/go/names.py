@@ -1,4 +1,7 @@
-"""The usual names of corner sequences and of Black's formations. They are model-labelled."""
+"""The usual names of corner sequences and of Black's formations.
+
+They are model-labelled, which means that a language model, and not a person, gave each its name.
+"""
 
 from collections.abc import Iterator
 
@@ -67,7 +70,7 @@ FORMATIONS = {
 
 
 def joseki_within(reach: int) -> dict[str, Array]:
-    """Return the folded tokens of each joseki that stays within so many lines of its corner."""
+    """Return the folded tokens of each joseki that stays within this many lines of its corner."""
     tokenizer = GoTokenizer(Go.with_rules(size=SIZE), is_corner=True)
     lines = {name: parse_line(text, SIZE) for name, text in JOSEKI.items()}
     return {

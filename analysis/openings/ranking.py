@@ -9,7 +9,7 @@ from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.selfplay.core.game_record import Array
 
 _CANDIDATES = 20_000
-_BY_CHANCE = 4  # So many repeats may be chance, and count for almost nothing.
+_BY_CHANCE = 4  # This many repeats may be chance, and count for almost nothing.
 _SIGNIFICANT = 15.1  # χ² with one degree of freedom, at 0.0001: thousands of lines are tried.
 
 

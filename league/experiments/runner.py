@@ -24,7 +24,7 @@ from goleague.league.tournament.scale import play_series
 from goleague.league.training.trainer import Training, train
 from goleague.ratings.units import Z95
 
-_CHECKPOINTS = 6  # So many of each run are rated, evenly spread after its start.
+_CHECKPOINTS = 6  # This many checkpoints of each run are rated, evenly spread after its start.
 
 
 @dataclass(frozen=True, kw_only=True)

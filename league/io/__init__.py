@@ -1,1 +1,1 @@
-"""Bring in games and results from record files, other leagues and tables."""
+"""Read games and results from records, leagues and tables, and guard files from overwriting."""

@@ -6,7 +6,7 @@ import polars as pl
 
 from goleague.league.store.repeats import SCORES, OpeningKind
 
-_KOMI_RANGE = 3.0  # Komi may be so many points from the median: 4.5 is kept, and 0 is not.
+_KOMI_RANGE = 3.0  # Komi may be this many points from the median: 4.5 is kept, and 0 is not.
 
 
 class RateableGames(NamedTuple):

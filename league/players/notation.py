@@ -81,7 +81,7 @@ def with_options(search: SearchParams, text: str) -> SearchParams:
 
 
 def with_budget(text: str, unit: str, budget: float, game: type[Game]) -> str:
-    """Return the PLAYER at so many `visits` or `seconds` a move."""
+    """Return the PLAYER at this many `visits` or `seconds` a move."""
     head, options = _split(text)
     if unit not in _built_in_players(game).get(head.lower(), [unit]):
         raise LeagueError(f"{head} has no {unit} to vary. It can join as a --baseline.")

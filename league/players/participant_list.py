@@ -23,7 +23,10 @@ class ParticipantList:
 
     @cached_property
     def is_target(self) -> list[bool]:
-        """Whom a precision is about: the checkpoints, or everyone if there are fewer than two."""
+        """Whether the stop rule's precision applies to each member.
+
+        It applies to the checkpoints, or to everyone if there are fewer than two checkpoints.
+        """
         in_run = [participant.run is not None for participant in self.members]
         return in_run if sum(in_run) > 1 else [True] * len(in_run)
 

@@ -1,6 +1,7 @@
 """Mark the stored players that today's players replace.
 
-A plain name means what is there now. A superseded player keeps its games under a tagged name.
+A name without a tag always belongs to the current player. A superseded player keeps its games, and
+a tag is added to its name.
 """
 
 import json
@@ -29,7 +30,7 @@ def distinct_players(
     listener: ProgressListener,
     before: Sequence[Participant] = (),
 ) -> list[Participant]:
-    """Supersede whom these replace, and return one participant for each identity.
+    """Mark the stored players that these replace, and return one participant for each identity.
 
     Duplicates are reported, unless they were already duplicates among the players `before`.
     """

@@ -1,1 +1,1 @@
-"""Read-only questions about leagues, records and checkpoints, for commands and for pages."""
+"""Answer the commands' and pages' questions about games and checkpoints, and change no league."""

@@ -105,7 +105,7 @@ class AdaptiveScheduler(Scheduler):
         if self._results_awaited and self._errors.expected.any():
             return False
         self._errors.refresh(self._turnover)
-        # Two blocks fill a worker, and two workers share the last games.
+        # A block has half as many games as a worker holds, or near the end half of those left.
         games = min(left, 2 * math.ceil(min(concurrency.capacity.games, left) / 4))
         spread = _BLOCKS_PER_PLAYER * games * self._errors.size // (2 * left)
         networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))

@@ -219,7 +219,11 @@ class Dispatcher:
         return None
 
     def _may_take(self, load: WorkerLoad, share: float) -> bool:
-        """A worker that defers games must not move all that are left into that list."""
+        """Return whether the worker may take another game.
+
+        A worker defers the games of its barred players. It takes no more once the deferred games
+        would fill a worker, since it might otherwise defer every game that is left.
+        """
         is_ahead = load.barred and len(self._deferred) >= self._concurrency.capacity.games
         return load.has_room(share) and not is_ahead
 

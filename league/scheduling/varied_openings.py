@@ -15,7 +15,7 @@ class VariedOpenings:
         self._drawn: dict[Opening, tuple[list[Opening], Iterator[Opening]]] = {}
 
     def after(self, line: Opening, index: int) -> Opening | None:
-        """Return the moves to add to a book's `line`, or None if it leaves no room for so many."""
+        """Return the moves to add to a book's `line`, or None if it has too few varied openings."""
         if line not in self._drawn:
             self._drawn[line] = [], self._game.varied_openings(line, self._seed)
         known, more = self._drawn[line]

@@ -13,7 +13,7 @@ from goleague.ratings.tiers import WIDEST_ELO
 from goleague.ratings.units import Z95
 
 _REPEATS_WORTH_A_WARNING = 0.02
-_MOST = 3  # No kind of warning is given more often. The tables in `Standings` have every case.
+_MOST = 3  # At most this many gaps, regressions, forgetting pairs and cycles are reported.
 _VISITS_FACTOR = 8  # This many times the visits are worth a few hundred Elo.
 _FIRST_ROLLOUT, _MOST_VISITS = 20, 20_000
 

@@ -1,4 +1,4 @@
-"""What the reader and the writer of a league both ask of its file."""
+"""The base class of a league's reader and writer, with the queries that both need."""
 
 import json
 import sqlite3

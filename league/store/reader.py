@@ -36,7 +36,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 
-_PAGE = 500  # So many games are read at once, since a read can block the writer.
+_PAGE = 500  # This many games are read at once, since a read can block the writer.
 _NAMED = "FROM games g JOIN players b ON b.id = g.black JOIN players w ON w.id = g.white"
 
 _NAMES = "nullif(b.name, '') AS black, nullif(w.name, '') AS white"
@@ -132,7 +132,7 @@ class Reader(Database):
     def results(self) -> pl.DataFrame:
         """Sum up the league's own rated games, by ordered pair and `opening_kind`.
 
-        `score` is Black's mean. Of the `games`, so many are `distinct`, and so many are `draws`.
+        `score` is Black's mean. The others count the `games`, the `distinct` ones and the `draws`.
         """
         return self._frame(
             "SELECT b.name, w.name, avg(CASE winner WHEN 'B' THEN 1 WHEN 'W' THEN 0 ELSE 0.5 END),"

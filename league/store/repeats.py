@@ -1,8 +1,8 @@
-"""Counts repeated games for less, since a game that repeats another is no new evidence.
+"""Counts repeated games for less, since a game that repeats another adds no evidence.
 
-Dropping the repeats would bias a score, since short games repeat by honest chance more often than
-long ones. So games that began in one way keep their mean score and their share of draws, and count
-for as many as are distinct. Every rating, interval and test goes by this rule.
+Dropping the repeats would bias a score, since independent games are more likely to be identical if
+they are short. So games that began in one way keep their mean score and their share of draws, and
+count for as many as are distinct. Every rating, interval and test goes by this rule.
 """
 
 from collections.abc import Collection

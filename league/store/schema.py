@@ -20,7 +20,7 @@ PLAYED, IMPORTED = "league", "import"
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
 SUPERSEDED = "superseded"
-"""The `role` of a player whose file, loader or engine now gives another."""
+"""The `role` of a player whose file, loader or engine has changed since it played."""
 EDITS = "edits"
 """In a game's `info`, the stones that are added or taken away between moves. All other keys are in
 upper case."""
@@ -78,7 +78,7 @@ CREATE TABLE games (
     digest BLOB,  -- The hash by which an imported game is known when it is imported again.
     settled_by TEXT,  -- Who said which stones were dead. NULL is the board as it stood.
     dead TEXT,  -- Their GTP vertices, with spaces between.
-    varied_moves INTEGER NOT NULL DEFAULT 0,  -- So many of the last book moves were random.
+    varied_moves INTEGER NOT NULL DEFAULT 0,  -- This many of the last book moves were random.
     UNIQUE (black, white, round)
 );
 {_RESULTS_INDEX}

@@ -1,4 +1,4 @@
-"""The commands that play games: `run`, `match`, `scale` and `tuning`, and the path that they share.
+"""The commands that play games: `run`, `match`, `scale` and `tune`, and the steps that they share.
 
 Each command says who is to play (`requested_players`), and then does this:
 
@@ -21,5 +21,6 @@ scheduler in `league.scheduling`. When the scheduler has no more games, the comm
 from the store.
 
 Under `league run --watch`, the `pool_watcher` finds new checkpoints while games are played, and
-`Tournament.add_players` lets them join. `check` and `demo` are the commands of those names.
+`Tournament.add_players` lets them join. `check` and `demo` are the commands of those names, and
+`tuning` is the command `tune`.
 """

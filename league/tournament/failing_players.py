@@ -12,7 +12,7 @@ from goleague.selfplay.arena.requests import GameResult
 
 # An engine may fail so often in a row. A network may not fail once, since it would only repeat it.
 _MAX_ENGINE_FAILURES = 3
-_MAX_UNSCORED = 10  # An engine is retired after so many games in a row without a sure winner.
+_MAX_UNSCORED = 10  # An engine is retired after this many games in a row without a sure winner.
 
 
 class FailingPlayers:

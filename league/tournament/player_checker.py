@@ -28,7 +28,7 @@ from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.params import SearchParams
 
 _NETWORKS_ASKED_FOR_SIZE = 9
-_GAMES_COMPARED = 12  # So many of a stored player's games are compared with today's network.
+_GAMES_COMPARED = 12  # This many of a stored player's games are compared with today's network.
 
 
 @dataclass(frozen=True)

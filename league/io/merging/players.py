@@ -142,7 +142,7 @@ def _names_for(run: str, label: str) -> Iterator[str]:
 def _placed(player: Row, runs: dict[str, str], league: Path) -> Row:
     """Return the player's row with its run, name and path as the merged league has them."""
     row = player | {"path": player["path"] and stored_path(Path(player["path"]), league)}
-    row["seniority"] = None  # Its ids are another league's.
+    row["seniority"] = None  # It is a player's id in the source league, and is not valid here.
     if (run := runs.get(player["run"], player["run"])) != player["run"]:
         name = player["name"].removeprefix(f"{player['run']}/")
         row |= {"run": run, "name": f"{run}/{name}".lstrip("/")}

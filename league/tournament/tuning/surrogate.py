@@ -15,7 +15,7 @@ from gpytorch.mlls import ExactMarginalLogLikelihood
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.networks.threads import torch_threads
 
-_OPTIMISM = 2.0  # The next trial maximises the mean plus so many standard deviations.
+_OPTIMISM = 2.0  # The next trial maximises the mean plus this many standard deviations.
 
 
 class Surrogate:

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 _KEY = "tuning"
 _LOADER_AND_ENGINE_KEYS = ("loader", "encoding", "outputs", "files")
-_INITIAL_TRIALS = 3  # So many for each option are spread evenly before the model chooses any.
+_INITIAL_TRIALS = 3  # This many trials for each option are spread evenly before the model is used.
 
 
 @dataclass(frozen=True, kw_only=True)

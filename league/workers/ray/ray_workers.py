@@ -30,7 +30,8 @@ _STRAGGLER_SECONDS = 20  # The wait for more workers once one is ready. Later on
 _ANSWER_SECONDS = 60  # Another job may have taken the resources that an agent waits for.
 _CLOSING_SECONDS = 5
 _MAX_FAILED_STARTS = 3
-_MAX_EARLY_CRASHES = 2  # Fewer than a game survives, so a node is blamed before its players.
+# A game is given up only after more crashes than this, so a node is blamed before the players are.
+_MAX_EARLY_CRASHES = 2
 
 _Messages = Iterator[tuple[int, FromWorker]]
 

@@ -1,4 +1,4 @@
-"""A repeated game is no new evidence."""
+"""A repeated game adds no evidence."""
 
 import random
 from pathlib import Path

@@ -121,7 +121,7 @@ def annotate(game: Game, record: GameRecord, number: int, review: Review) -> byt
         )
         reasons.append(f"move {row['number']} is a mistake: {text}")
     for row in review.surprises.filter(game=number).iter_rows(named=True):
-        text = f"the policy gives it {chance(row['prior'])}, and it is no mistake."
+        text = f"the policy gives it {chance(row['prior'])}, and it is not a mistake."
         annotations[row["number"] - 1] = Annotation([f"Surprise: {text}"], is_marked=True)
         reasons.append(f"move {row['number']} is a surprise: {text}")
     return game.records().write(replace(record, notes=notes), reasons, annotations)

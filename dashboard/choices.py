@@ -54,14 +54,14 @@ def choose_reference(label: str, others_only: bool = True) -> LeagueView | None:
 def has_checkpoints(league: LeagueView, loader: str | None) -> bool:
     """Tell whether there is a checkpoint to ask, and say on the page which ones are missing."""
     if not evaluations.knows_network_files(league):
-        why = "This page needs the files of checkpoints, and the league has none. This rates some:"
+        why = "This page needs checkpoint files, and the league has none. This command rates some:"
         widgets.nothing_to_show(why, widgets.RUN)
         return False
     with st.spinner("Loading the networks"):
         known = len(evaluations.all_checkpoints(league, loader).table)
         present = len(evaluations.present_checkpoints(league, loader).table)
     if not present:
-        why = "The checkpoints' files are gone. If they have moved, this tells the league where:"
+        why = "The checkpoints' files are gone. If they have moved, this command records where:"
         widgets.nothing_to_show(why, "league run --pool FOLDER --out LEAGUE")
     elif present < known:
         widgets.notes([f"The file is missing for {counted(known - present, 'checkpoint')}."])

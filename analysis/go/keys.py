@@ -38,7 +38,7 @@ def parse_line(text: str, size: int, turn: int = BLACK) -> tuple[list[int], list
                 moves.append(_from_point(keyed[2], size) if keyed else from_vertex(word, size))
             except ValueError as error:
                 raise LeagueError(
-                    f"{word[:40]!r} is no move on a {size}×{size} board. Write a line as "
+                    f"{word[:40]!r} is not a move on a {size}×{size} board. Write a line as "
                     "'D4 C3' or as 'B[dd];W[cc]'."
                 ) from error
             colours.append(turn)

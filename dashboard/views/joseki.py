@@ -19,7 +19,7 @@ def show(league: LeagueView) -> None:
         which = has_corners and url_state.switch(
             "Which", "which", [_INTERESTING, _NAMED], _INTERESTING
         )
-        reference = choices.choose_reference("Known from")
+        reference = choices.choose_reference("Reference games")
     with st.spinner("Dating sequences"):
         lines, timeline = charts.joseki_charts(league, selection, top, which == _NAMED, reference)
     if lines.report.sequences.is_empty():

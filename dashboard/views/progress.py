@@ -17,7 +17,7 @@ def show(league: LeagueView) -> None:
     if share is not None:
         st.progress(share, widgets.literal(status))
     if not summaries.groups_with_checkpoints(league.standings(size, None)):
-        why = "No checkpoint is rated in this league. This rates a folder of them:"
+        why = "No checkpoint is rated in this league. This command rates a folder of them:"
         widgets.nothing_to_show(why, widgets.RUN)
         url_state.link(":blue[See the standings of its players]", "standings", size=size)
         if len(league.budget_series(size)):

@@ -34,7 +34,7 @@ def _accuracy(league: LeagueView) -> None:
     if not choices.has_checkpoints(league, loader := leagues.arguments().loader):
         return
     if not (reference := choices.choose_reference("Games to predict", others_only=False)):
-        why = "Choose games for the checkpoints to predict. This adds some:"
+        why = "Choose games for the checkpoints to predict. This command adds some:"
         widgets.nothing_to_show(why, widgets.IMPORT)
         return
     with st.spinner("Asking the checkpoints", show_time=True):

@@ -122,7 +122,8 @@ def _footer(standings: Standings) -> Iterator[str]:
     if "trend" in columns:
         yield "Trend assumes smooth progress. It softens real regressions: do not gate on it."
     if "nash_average" in columns:
-        yield "Nash is Elo against the Mix of players that nobody can beat."
+        yield "Mix is each player's share in a mixture that no player beats on average."
+        yield "Nash is each player's Elo against that mixture."
     if standings.cpu_hours is not None:
         yield f"This run cost {cost(standings.cpu_hours, standings.gpu_hours or 0)}."
     if standings.best:

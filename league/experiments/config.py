@@ -56,7 +56,7 @@ def read_experiment(name: str, scale: float) -> ExperimentConfig:
     """Read a bundled experiment or a file, and multiply its games and hours by `scale`."""
     path = BUNDLED.get(name) or Path(name).expanduser()
     if not path.is_file():
-        raise LeagueError(f"{name} is no file, and not one of {', '.join(BUNDLED)}.")
+        raise LeagueError(f"{name} is neither a file nor one of {', '.join(BUNDLED)}.")
     written = parse_toml(path)
     with errors_naming(path):
         require_known(
@@ -129,4 +129,6 @@ def _check(config: ExperimentConfig) -> None:
 def _require_known_steps(values: list[Any], known: set[str]) -> None:
     for name, is_starred in REFERENCE.findall(" ".join(map(str, values))):
         if name not in known or (is_starred and name == BUNDLED_STEP):
-            raise LeagueError(f"{{{name}{is_starred}}} is no earlier step that fits there.")
+            raise LeagueError(
+                f"{{{name}{is_starred}}} is not an earlier step that can be used there."
+            )

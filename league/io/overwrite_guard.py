@@ -41,7 +41,7 @@ def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] 
         listed = " or ".join(filter(None, [", ".join(endings[:-1]), endings[-1]]))
         raise LeagueError(f"{path} must end in {listed}.")
     if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise LeagueError(f"{path} is what is read, and would be lost. Give another name.")
+        raise LeagueError(f"{path} is an input, and would be lost. Give another name.")
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise LeagueError(

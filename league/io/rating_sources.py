@@ -62,9 +62,8 @@ def _from_records(paths: Sequence[Path], size: int | None) -> ResultSet:
 def _from_merged(inputs: Sequence[MergeInput], size: int | None) -> ResultSet:
     with as_one_league(inputs) as merged:
         results = from_league(merged.league, size)
-    twice = [f"Games that came twice, and count once: {merged.duplicates:,}."] * bool(
-        merged.duplicates
-    )
+    note = f"Games that were given more than once count only once: {merged.duplicates:,}."
+    twice = [note] * bool(merged.duplicates)
     return replace(results, league=None, warnings=[*twice, *merged.warnings, *results.warnings])
 
 

@@ -89,7 +89,7 @@ def results_by_player_name(
     if usual := _usual_spellings(games, names):
         games = games.with_columns(pl.col(SIDES).replace(usual))
         other, first = next(iter(usual.items()))
-        more = f" So it is with {len(usual) - 1:,} more names." * (len(usual) > 1)
+        more = f" The same is done for {len(usual) - 1:,} more names." * (len(usual) > 1)
         warnings.append(f"{other!r} is taken to be {first!r}.{more}")
     runs = runs_among([name for name in names if name not in usual])
     results = as_results(games, distinct=(~pl.col("is_repeat")).sum().clip(1))

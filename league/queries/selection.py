@@ -229,5 +229,5 @@ def _steps_of_main_run(
     ranked = pl.Series("run", runs[has_steps], pl.String).value_counts().sort("count", "run")["run"]
     if len(ranked) > 1 and selection.by in (None, "steps"):
         hint = f"--run chooses among {', '.join(map(repr, ranked.reverse()[1:6]))}."
-        notices.append(Notice(f"Time is that of the run {ranked[-1]!r}.", hint))
+        notices.append(Notice(f"Games are dated by the steps of the run {ranked[-1]!r}.", hint))
     return np.where(has_steps & (runs == ranked[-1]), steps, np.nan), wanted & ~is_baseline

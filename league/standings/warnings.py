@@ -31,8 +31,8 @@ def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
 def unscored_warnings(unscored: int) -> Iterator[str]:
     if unscored:
         yield (
-            f"Void, with the winner in doubt: {counted(unscored, 'game')}. `league games` gives "
-            "the causes, and a strong --referee settles more."
+            f"{counted(unscored, 'game')} ended with the winner in doubt, and did not count. "
+            "`league games` gives the causes, and a strong --referee settles more."
         )
 
 

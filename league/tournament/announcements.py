@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from goleague.analysis.formatting import some_of
 from goleague.league.config import StopRule, rule_flags, rule_text
 from goleague.league.players.participant import Participant
 from goleague.league.players.training_time import BY_MODIFICATION
@@ -75,7 +76,8 @@ def warn_of_unrated(
         rated = {player.identity for player in store.players() if player.games}
         if unrated := [it.name for it in participants if it.identity not in rated]:
             listener.warn(
-                f"The league has its {stop.games:,} games, but none of {', '.join(unrated[:5])}. "
+                f"The league has its {stop.games:,} games, but these players have played none: "
+                f"{some_of(unrated)}. "
                 "To rate every player, give more --games, or --precision in its place."
             )
 

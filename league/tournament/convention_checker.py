@@ -96,7 +96,7 @@ class ConventionChecker:
         weak = {run: name for run, (name, diagnosis) in found.items() if diagnosis.untold}
         if names := [name for run, name in weak.items() if run not in self._weak_runs]:
             yield (
-                f"It cannot be told yet whether the loading of {some_of(names)} is right. The "
+                f"The check cannot tell yet whether the loading of {some_of(names)} is right. The "
                 "predictions are too weak to judge, as they are early in training."
             )
         for run in self._weak_runs & found.keys() - weak.keys():

@@ -80,7 +80,7 @@ def _play_once(tournament: Tournament) -> dict[str, str]:
     loop = tournament.play(tournament.participants)
     loop.require_two_players()
     if tournament.store.counted == games_before:
-        tournament.listener.note("That is reached already, so there is nothing to play.")
+        tournament.listener.note("The stopping rule is already met, so there is nothing to play.")
     return loop.retired
 
 

@@ -129,7 +129,9 @@ def _budgets(visits: Any, seconds: Any, players: int) -> tuple[str, list[float]]
     if not players or len(set(budgets)) < 2:
         raise LeagueError("A curve needs a player and two budgets, as in NET --visits 8,32,128.")
     if len(budgets) * players > _MAX_POINTS:
-        raise LeagueError(f"Players times budgets may be {_MAX_POINTS} at most. Give fewer.")
+        raise LeagueError(
+            f"The curves may have at most {_MAX_POINTS} points. Give fewer players or budgets."
+        )
     return unit, sorted(set(budgets))
 
 

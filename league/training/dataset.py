@@ -48,7 +48,7 @@ def read_dataset(
         names = set(reader.descriptions())
         if absent := [name for name in teachers if name not in names]:
             raise LeagueError(
-                f"teacher {absent[0]!r} is no player of {league}. `league games` lists them."
+                f"teacher {absent[0]!r} is not a player of {league}. `league games` lists them."
             )
         last_game = version.last_game if version else reader.last_game()
         games = [

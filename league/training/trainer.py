@@ -241,7 +241,7 @@ def _run(
     loop: TrainingLoop, limits: TrainingLimits, folder: Path, listener: ProgressListener
 ) -> None:
     if limits.share_used(loop.counters) >= 1:
-        listener.note("That is reached already, so there is nothing to train.")
+        listener.note("The run has already reached its total, so there is nothing to train.")
     elif loop.counters.steps:
         listener.note(f"Going on from {loop.counters.checkpoint}.")
     try:

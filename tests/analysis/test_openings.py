@@ -131,7 +131,7 @@ def test_the_commands_report_on_the_reference_league():
     [
         ({"length": 21}, "length must be from 1 to 20"),
         ({"sort": "best"}, "one of interest, count, time"),
-        ({"line": "D16 Z9"}, "'Z9' is no move"),
+        ({"line": "D16 Z9"}, "'Z9' is not a move"),
         ({"line": "D16 Q4"}, "does not stay in one 9×9 corner"),
         ({"reference": "absent"}, "absent"),
         ({"selection": Selection(player="nobody")}, "no game with the player nobody"),

@@ -118,8 +118,8 @@ def _their_cluster(address: str) -> Iterator[None]:
             raise LeagueError(f"Nothing answers at {address} ({cause}). {advice}") from error
     if not any(process.info["name"] == "raylet" for process in psutil.process_iter(["name"])):
         raise LeagueError(
-            "This machine is no node of a Ray cluster. Run league on one that is, or let this one "
-            "join without playing: ray start --address HOST:PORT --num-cpus 0 --num-gpus 0"
+            "This machine is not a node of a Ray cluster. Run league on one that is, or let this "
+            "one join without playing: ray start --address HOST:PORT --num-cpus 0 --num-gpus 0"
         )
     if os.environ["RAY_AUTH_MODE"] != "disabled" and accepts_clients_without_token(address):
         raise LeagueError(

@@ -76,8 +76,8 @@ def test_the_bundled_files_are_sound_and_scale(name):
     ("old", "new", "phrase"),
     [
         ("[rate]", "[rat]", "Did you mean rate"),
-        ("{teacher}", "{pupil}", "no earlier step"),
-        ("{pupil/*}", "{teacher}", "no earlier step"),
+        ("{teacher}", "{pupil}", "not an earlier step"),
+        ("{pupil/*}", "{teacher}", "not an earlier step"),
         ("train.pupil", 'train."../up"', "cannot name a step"),
         ("blocks = 1", "block = 1", "Did you mean blocks"),
         ("games = 80", 'games = "many"', "games must be a whole number"),

@@ -33,7 +33,7 @@ def test_the_command_judges_a_pool_by_its_last_checkpoint():
 def test_an_untrained_network_cannot_be_told_and_is_no_problem():
     result = check(SERIES / "step-0000000.safetensors")
     assert (result.ok, result.checked[0].untold) == (True, ("policy", "value"))
-    assert "cannot be told yet" in result.warnings[0]
+    assert "cannot tell yet" in result.warnings[0]
 
 
 def test_a_weak_last_checkpoint_hides_nothing():
@@ -86,5 +86,5 @@ def test_a_watch_checks_again_once_training_has_gone_on(capfd):
     with pytest.raises(LeagueError, match="step_25051: Its value is negated"):
         run(Settings(**RUN | watch))
     trainer.join()
-    assert "cannot be told yet" in capfd.readouterr().err
+    assert "cannot tell yet" in capfd.readouterr().err
     assert "step_25051" not in {*games("out")["black"], *games("out")["white"]}

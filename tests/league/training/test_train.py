@@ -257,7 +257,7 @@ def test_other_peoples_checkpoints_are_not_touched():
         ({"recipe": "supervised", "source": "empty", "gate": 0.5}, "no use for gate"),
         ({"recipe": "supervised", "source": "absent"}, "absent is not a league"),
         ({"recipe": "supervised", "source": "empty"}, "empty has 0 games"),
-        ({"recipe": "supervised", "source": "empty", "teacher": ["a"]}, "'a' is no player"),
+        ({"recipe": "supervised", "source": "empty", "teacher": ["a"]}, "'a' is not a player"),
     ],
 )
 def test_bad_settings_are_refused_by_name_before_any_work(settings, cause):

@@ -21,14 +21,14 @@ from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.games.go.game import Go
 
 _CHECKPOINTS, _GAMES, _SAMPLE = 12, 400, 66
-# Each added step of noise costs more Elo, so the steps shrink as it grows.
-_NOISE = np.linspace(1, 0, _CHECKPOINTS) ** 0.7
+_NOISE_EXPONENT = 0.7  # Each added step of noise costs more Elo, so the steps shrink as it grows.
 _MANY = 10_000  # With this many games per pairing, the prior has no effect.
 
 
 def measure(options: Options) -> list[Case]:
     with tempfile.TemporaryDirectory() as folder:
-        pool = noisy_katago_pool(options.network_pair()[0], Path(folder), _NOISE)
+        noise = np.linspace(1, 0, _CHECKPOINTS) ** _NOISE_EXPONENT
+        pool = noisy_katago_pool(options.network_pair()[0], Path(folder), noise)
         return [_case(options, pool, size) for size in options.sizes or (9,)]
 
 

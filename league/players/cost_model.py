@@ -33,7 +33,7 @@ class CostModel:
         return 2 * fmean(costs, shares) / self._workers
 
     def visits_for(self, games: int) -> int:
-        """Return the most visits at which so many games fit into the target time."""
+        """Return the most visits at which this many games fit into the target time."""
         affordable = (v for v in _VISITS if games * self.seconds_a_game(v) <= TARGET_SECONDS)
         return next(affordable, _VISITS[-1])
 

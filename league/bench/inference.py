@@ -41,7 +41,7 @@ def _cases(path: Path, size: int, games: int) -> Iterator[Case]:
     game = Go.with_rules(size=size)
     network, batch = load_network(path), plan_capacity(game, 1, on_gpu=False).batch
     methods = ["float32", *(["bfloat16"] * torch.cpu._is_avx512_bf16_supported()), *KERNELS]
-    backends = {method: Backend(network, _CPU, method) for method in methods}
+    backends = {method: Backend(network, _CPU, method, game) for method in methods}
     positions = own_play(backends[methods[-1]], game, games)
     for backend in backends.values():  # The first call sets things up.
         backend(backend.encode(positions[:batch], np.zeros(batch, np.uint8)), game)

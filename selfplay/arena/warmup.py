@@ -40,10 +40,11 @@ def _compile_inputs(game: Game) -> None:
 
 def _compile_towers(game: Game) -> None:
     encoder = next(iter(game.encoders().values()))
-    network = ResNet(game, Architecture(2, 1, inputs=encoder.name, pooling=True))
-    planes = np.zeros((1, encoder.planes, game.size, game.size), np.uint8)
-    for method in KERNELS:
-        Backend(network, torch.device("cpu"), method).predict((planes,))
+    network = ResNet(game, Architecture(0, 1, inputs=encoder.name)).eval()
+    with one_at_a_time("compiling-inputs"):  # The network is traced on encoded positions.
+        backend = Backend(network, torch.device("cpu"), KERNELS[-1], game)
+        inputs = backend.encode(np.array([game.new_state().position]), _NO_SYMMETRY)
+    backend.predict(inputs)
 
 
 _STAGES = {"search": _compile_search, "inputs": _compile_inputs, "towers": _compile_towers}

@@ -1,7 +1,7 @@
 """How positions become the inputs of a network."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -33,6 +33,11 @@ class Encoder(ABC):
     """Whether workers compile it when they start, rather than when a network needs it."""
     on_device: DeviceEncoder | None = None
     """Without one, the search trees of its networks stay on the CPU."""
+
+    @property
+    def key(self) -> Hashable:
+        """Encoders with equal keys give the same inputs, so their networks can share a batch."""
+        return type(self), self.name
 
     @property
     def policy_planes(self) -> int:

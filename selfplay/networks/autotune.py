@@ -8,25 +8,41 @@ import hashlib
 import json
 import math
 import time
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.special import softmax
 
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.core.jit import Array
+from goleague.selfplay.core.jit import Array, source_digest
 from goleague.selfplay.core.machine import cache_folder, one_at_a_time, processor
+from goleague.selfplay.networks.cpu import interpreter
 from goleague.selfplay.networks.cpu.vectors import FEATURES
-from goleague.selfplay.networks.inference import KERNELS, METHODS, PLAIN, Backend, Outputs, checked
+from goleague.selfplay.networks.inference import (
+    KERNELS,
+    METHODS,
+    PLAIN,
+    WINOGRAD,
+    Backend,
+    Outputs,
+    checked,
+)
 from goleague.selfplay.networks.network import Network
 
 _MAX_POLICY_SHIFT = 0.03  # This mean total variation is how often a sampled move could differ.
 _MAX_WIN_ERROR = 0.01
 _PROBES, _TURNS = 32, 4
 _PROBE_WORK = 2e10  # This limits weights × points × positions, so large networks get few probes.
+_SMALL_BATCH = 4  # This is what a network usually gets in a large pool.
+
+_compiled_right: set[Hashable] = set()
+"""Structures whose program has agreed with torch. Their float32 program is a quicker reference."""
 
 
 class Autotune(NamedTuple):
@@ -35,6 +51,7 @@ class Autotune(NamedTuple):
     method: str  # This is a key of `METHODS`.
     seconds: float  # One position takes this long.
     predicts_lead: bool
+    nbytes: int  # Its weights take this much memory.
 
 
 def autotune(network: Network, device: torch.device, game: Game, float32: bool = False) -> Autotune:
@@ -44,26 +61,34 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
     work.
     """
     network.require_game(game)
-    work = game.size**2 * max(1, sum(weights.numel() for weights in network.parameters()))
-    positions = _probes(game)[: int(np.clip(_PROBE_WORK / work, 2, _PROBES))]
-    plain = Backend(network, device)
-    inputs = plain.encode(positions, np.zeros(len(positions), np.uint8))
-    prediction = plain.predict(inputs)
+    shapes = tuple(weights.shape for weights in network.parameters())
+    work = game.size**2 * max(1, sum(map(math.prod, shapes)))
+    on_cpu = int(np.clip(_PROBE_WORK / work, 2, _PROBES))
+    structure = network.structure, device
+    exact = Backend(network, device, WINOGRAD if structure in _compiled_right else PLAIN, game)
+    positions = _probes(game)[: on_cpu if device.type == "cpu" else _PROBES]
+    inputs = exact.encode(positions, np.zeros(len(positions), np.uint8))
+    prediction = exact.predict(inputs)
     reference, predicts_lead = checked(prediction, game), prediction.lead is not None
-    if device.type != "cpu" and _differs_on_cpu(network, inputs, reference, game):
+    few_inputs = tuple(x[:on_cpu] for x in inputs)
+    few_outputs = Outputs._make(output[:on_cpu] for output in reference)
+    if device.type != "cpu" and _differs_on_cpu(network, few_inputs, few_outputs, game):
         raise LeagueError(
             f"On {device}, a network's outputs differ from the CPU's, so its games would be wrong.",
             "Give --device cpu, or try another version of torch.",
         )
-    costs = _costs(network, device, inputs, game)
+    costs = _costs(network, shapes, device, inputs, game)
     for method in sorted(costs, key=costs.__getitem__):
         if method == PLAIN:
             break
         if not float32 or method.startswith("float32"):
             with suppress(PlayerError):
-                if agree(Backend(network, device, method)(inputs, game), reference):
-                    return Autotune(method, costs[method], predicts_lead)
-    return Autotune(PLAIN, costs[PLAIN], predicts_lead)
+                backend = Backend(network, device, method, game)
+                if agree(backend(inputs, game), reference):
+                    if backend.program and network.structure:
+                        _compiled_right.add(structure)
+                    return Autotune(method, costs[method], predicts_lead, backend.nbytes)
+    return Autotune(PLAIN, costs[PLAIN], predicts_lead, network.memory_bytes(METHODS[PLAIN]))
 
 
 def _differs_on_cpu(
@@ -82,8 +107,8 @@ def _differs_on_cpu(
 
 def agree(trial: Outputs, reference: Outputs) -> bool:
     """Return whether two methods' outputs are close enough to play alike."""
-    policies = [torch.from_numpy(outputs.policy).softmax(1) for outputs in (trial, reference)]
-    shift = float((policies[0] - policies[1]).abs().sum(1).mean()) / 2
+    policies = [softmax(outputs.policy, axis=1) for outputs in (trial, reference)]
+    shift = float(np.abs(policies[0] - policies[1]).sum(1).mean()) / 2
     win_error = float(np.abs(trial.value - reference.value).mean()) / 2
     return shift <= _MAX_POLICY_SHIFT and win_error <= _MAX_WIN_ERROR
 
@@ -96,24 +121,37 @@ def _probes(game: Game) -> Array:
 
 
 def _costs(
-    network: Network, device: torch.device, inputs: tuple[Array, ...], game: Game
+    network: Network, shapes: Hashable, device: torch.device, inputs: tuple[Array, ...], game: Game
 ) -> dict[str, float]:
     """Return the seconds of one evaluation for each method that runs at all."""
-    hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else processor()
-    facts = [hardware, device.type, torch.__version__, torch.backends.cpu.get_cpu_capability()]
-    facts.append(FEATURES)
-    shape = [type(network).__name__, game.size, [p.shape for p in network.parameters()]]
-    key = hashlib.sha256(repr([facts, shape, list(METHODS)]).encode()).hexdigest()[:24]
+    shape = type(network).__name__, game.size, shapes
+    key = hashlib.sha256(repr([_machine(device), shape]).encode()).hexdigest()[:24]
     file = folder / f"{key}.json" if (folder := cache_folder("timings")) else None
+    if costs := _stored_costs(file):
+        return costs
     with one_at_a_time("timing"):
-        with suppress(OSError, ValueError):
-            if file:
-                return dict(json.loads(file.read_text()))
+        if costs := _stored_costs(file):  # Another process may have measured them meanwhile.
+            return costs
         costs = _measure(network, device, inputs, game)
         with suppress(OSError):
             if file:
                 file.write_text(json.dumps(costs))
         return costs
+
+
+@cache
+def _machine(device: torch.device) -> list[object]:
+    """Return all that a timing depends on, except the network."""
+    hardware = torch.cuda.get_device_name(device) if device.type == "cuda" else processor()
+    software = torch.__version__, source_digest(interpreter.__name__), list(METHODS)
+    return [hardware, device.type, torch.backends.cpu.get_cpu_capability(), FEATURES, software]
+
+
+def _stored_costs(file: Path | None) -> dict[str, float]:
+    with suppress(OSError, ValueError):
+        if file:
+            return dict(json.loads(file.read_text()))
+    return {}
 
 
 def _measure(
@@ -125,10 +163,10 @@ def _measure(
     backends = {PLAIN: Backend(network, device)}
     costs = {PLAIN: min(_seconds(backends[PLAIN], inputs, game) for _ in range(2))}
     first = tuple(x[:1] for x in inputs)
-    for alternatives in _candidates(network, device):
+    for alternatives in _candidates(device):
         for method in alternatives:
             with suppress(PlayerError):
-                backend = Backend(network, device, method)
+                backend = Backend(network, device, method, game)
                 costs[method] = min(_seconds(backend, first, game) for _ in range(2))
                 # Emulated 16-bit arithmetic is very slow. One position shows that.
                 if device.type != "cpu" or costs[method] < 0.003 + 5 * costs[PLAIN]:
@@ -141,21 +179,27 @@ def _measure(
     return {method: cost for method, cost in costs.items() if cost < math.inf}
 
 
-def _candidates(network: Network, device: torch.device) -> list[tuple[str, ...]]:
+def _candidates(device: torch.device) -> list[tuple[str, ...]]:
     """Return groups of methods.
 
     Only the first of a group that runs is timed. NCHW comes second, for models that need it.
     """
     lower = ["bfloat16"] if device.type == "cpu" else ["float16", "bfloat16"]
     candidates = [("float32",), *((arithmetic, f"{arithmetic}/nchw") for arithmetic in lower)]
-    if device.type == "cpu" and network.has_kernels:
+    if device.type == "cpu":
         candidates += [(method,) for method in KERNELS]
     return candidates
 
 
 def _seconds(backend: Backend, inputs: tuple[Array, ...], game: Game) -> float:
+    """Return the time of one position. A CPU gets half of them in small batches."""
     # The result is kept for good, so other programs that share the CPU must not count.
     clock = time.process_time if backend.device.type == "cpu" else time.perf_counter
+    batches = [inputs]
+    if backend.device.type == "cpu":
+        starts = range(0, len(inputs[0]), _SMALL_BATCH)
+        batches += [tuple(x[start : start + _SMALL_BATCH] for x in inputs) for start in starts]
     start = clock()
-    backend(inputs, game)
-    return (clock() - start) / len(inputs[0])
+    for batch in batches:
+        backend(batch, game)
+    return (clock() - start) / sum(len(batch[0]) for batch in batches)

@@ -3,7 +3,7 @@
 import copy
 import importlib.util
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -28,7 +28,8 @@ class CustomNet(Network):
     def __init__(self, module: nn.Module, encoder: Encoder, game_name: str = DEFAULT_GAME) -> None:
         super().__init__()
         self.game_name = game_name
-        self.trunk, self.encoder = _private_copy(module).eval(), encoder
+        self.trunk, self.encoder = _private_copy(module), encoder
+        self.eval()
         size = getattr(module, "board_size", None)
         self.board_size = size if isinstance(size, int) else None
 
@@ -38,6 +39,24 @@ class CustomNet(Network):
             return Prediction(
                 pair.policy[:1], pair.value[:1], None if pair.lead is None else pair.lead[:1]
             )
+        policy, *rest = self._outputs(*inputs)
+        return Prediction(torch.where(_are_probabilities(policy), _logits(policy), policy), *rest)
+
+    def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
+        self.to("cpu", torch.float32)
+        with torch.inference_mode():
+            gives_probabilities = bool(
+                _are_probabilities(self._outputs(*map(torch.clone, inputs))[0])
+            )
+
+        def forward(*inputs: Tensor) -> Prediction:
+            policy, *rest = self._outputs(*inputs)
+            return Prediction(_logits(policy) if gives_probabilities else policy, *rest)
+
+        return forward
+
+    def _outputs(self, *inputs: Tensor) -> Prediction:
+        """The policy may be logits or probabilities."""
         outputs = self.trunk(*inputs)
         if not isinstance(outputs, tuple | list) or len(outputs) < 2:
             raise PlayerError("its module must return (policy, value) or (policy, value, lead).")
@@ -49,8 +68,6 @@ class CustomNet(Network):
                 "its module must return one value, and at most one lead, for each position. "
                 "Wrap it in a module that returns (policy, value)."
             )
-        are_probabilities = (policy >= 0).all() & ((policy.sum(1) - 1).abs() < 0.02).all()
-        policy = torch.where(are_probabilities, policy.clamp(min=1e-30).log(), policy)
         return Prediction(policy, value.flatten(), None if lead is None else lead.float().flatten())
 
     def for_inference(self, device: torch.device, method: BackendConfig) -> Forward:
@@ -67,6 +84,14 @@ class CustomNet(Network):
                 return self.forward(planes, *rest)
 
         return forward
+
+
+def _are_probabilities(policy: Tensor) -> Tensor:
+    return (policy >= 0).all() & ((policy.sum(1) - 1).abs() < 0.02).all()
+
+
+def _logits(probabilities: Tensor) -> Tensor:
+    return probabilities.clamp(min=1e-30).log()
 
 
 def _private_copy(module: nn.Module) -> nn.Module:

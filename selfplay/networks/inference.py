@@ -1,6 +1,8 @@
 """Run a network on arrays, on one device and in one arithmetic."""
 
 import sys
+from collections.abc import Hashable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +11,15 @@ import torch
 from goleague.selfplay.core.errors import InvalidOutputs, OutOfMemory, PlayerError, describe
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.networks.compiled import compile_network
+from goleague.selfplay.networks.compiler.program import run_programs
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import (
     HIGHEST_VALUE,
     LOWEST_LOGIT,
     BackendConfig,
+    Forward,
     Network,
     Prediction,
 )
@@ -51,19 +56,36 @@ class Backend:
     too much. It tries larger ones again later, since training beside it may have given some back.
     """
 
-    def __init__(self, network: Network, device: torch.device, method: str = PLAIN) -> None:
+    def __init__(
+        self, network: Network, device: torch.device, method: str = PLAIN, game: Game | None = None
+    ) -> None:
+        """Our own kernels are compiled for one board, so their methods need the `game`."""
         self.encoder, self.device, self.config = network.encoder, device, METHODS[method]
         self.arithmetic = method.partition("/")[0]
-        self.nbytes = network.memory_bytes(METHODS[method])
         self._largest_batch, self._split_calls = sys.maxsize, 0
+        self._forward: Forward
         with reporting_memory(f"putting a network on {device}"):
-            self._forward = network.for_inference(device, METHODS[method])
+            if self.config.winograd:
+                assert game
+                self._forward, self.program = compile_network(network, game, method == INT16)
+            else:
+                self._forward, self.program = network.for_inference(device, self.config), None
+        self.nbytes = (
+            self.program.weights.nbytes if self.program else network.memory_bytes(self.config)
+        )
 
     @property
     def module(self) -> torch.nn.Module | None:
         """The torch module that it runs. It is None for a user's, and for our own kernels."""
-        is_ours = isinstance(self._forward, torch.nn.Module) and not self.config.winograd
-        return self._forward if is_ours else None
+        return self._forward if isinstance(self._forward, torch.nn.Module) else None
+
+    @cached_property
+    def batch_key(self) -> Hashable:
+        """Backends with equal keys, other than None, can go through `evaluate_together`."""
+        if not self.program:
+            return None
+        plan, weights = self.program
+        return self.encoder.key, plan.input_shapes, plan.output_shapes, weights.size
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         with reporting_memory("encoding positions"):
@@ -111,7 +133,12 @@ class Backend:
     def __call__(self, inputs: tuple[Array, ...], game: Game) -> Outputs:
         """Run the network on arrays. Raises PlayerError unless a search can use the outputs."""
         try:
-            return checked(self.predict(inputs), game)
+            if self.program:
+                return evaluate_together([self], [len(inputs[0])], inputs, game)
+            if self.device.type == "cpu":
+                return checked(self.predict(inputs), game)
+            outputs = checked(self.predict(_padded(inputs)), game)
+            return Outputs._make(output[: len(inputs[0])] for output in outputs)
         except PlayerError as error:
             if self.arithmetic == "float32":
                 raise
@@ -119,10 +146,31 @@ class Backend:
             raise PlayerError(error.message, hint) from error
 
 
+def evaluate_together(
+    backends: Sequence[Backend], counts: Sequence[int], inputs: tuple[Array, ...], game: Game
+) -> Outputs:
+    """Give each backend its count of the positions, in turn. They must share a `batch_key`."""
+    programs = [backend.program for backend in backends if backend.program]
+    policy, value, lead, *_ = run_programs(programs, counts, inputs)
+    assert policy is not None and value is not None
+    return _checked_arrays(policy, value, lead, game)
+
+
+def _padded(inputs: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Repeat positions up to a power of two, since a GPU plans anew for each size of batch."""
+    count = len(inputs[0])
+    rows = np.arange(1 << (count - 1).bit_length()) % count
+    return inputs if len(rows) == count else tuple(x[rows] for x in inputs)
+
+
 def checked(prediction: Prediction, game: Game) -> Outputs:
     """Return the outputs as arrays. Raises PlayerError unless a search can use them."""
-    policy, value = _to_array(prediction.policy), _to_array(prediction.value)
-    lead = np.zeros_like(value) if prediction.lead is None else _to_array(prediction.lead)
+    lead = None if prediction.lead is None else _to_array(prediction.lead)
+    return _checked_arrays(_to_array(prediction.policy), _to_array(prediction.value), lead, game)
+
+
+def _checked_arrays(policy: Array, value: Array, lead: Array | None, game: Game) -> Outputs:
+    lead = np.zeros_like(value) if lead is None else lead
     if policy.shape[1] != game.policy_size:
         raise PlayerError(
             f"its policy has {policy.shape[1]} moves, where {game.size}×{game.size} has "

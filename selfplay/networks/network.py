@@ -1,7 +1,7 @@
 """The one interface between search and a network of any kind."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
@@ -29,7 +29,7 @@ class BackendConfig(NamedTuple):
 
     dtype: torch.dtype
     layout: torch.memory_format
-    winograd: bool = False  # The trunk is rebuilt from our own CPU kernels.
+    winograd: bool = False  # It runs on our own CPU kernels, and not in torch.
 
     @property
     def growth(self) -> float:
@@ -48,6 +48,7 @@ class Network(nn.Module):
     game_name: str = DEFAULT_GAME
     board_size: int | None = None  # None means that it plays on any size.
     fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
+    structure: Hashable = None  # Networks with the same one differ only in their weights.
 
     def require_game(self, game: Game) -> None:
         if self.game_name != game.name:
@@ -67,10 +68,10 @@ class Network(nn.Module):
     def for_inference(self, device: torch.device, method: BackendConfig) -> Forward:
         """Return a copy for inference only. This network keeps its float32 weights."""
         network = copy.deepcopy(self).eval().requires_grad_(False)
-        dtype, layout, winograd = method
+        dtype, layout, _ = method
         network.fold_layers()
-        if winograd:
-            network.trunk, dtype = network.rebuilt_trunk(dtype), torch.float32
+        if dtype == torch.float16:
+            network.shrink_activations()
         network.trunk.to(dtype)
         network.to(device, memory_format=layout)  # type: ignore[call-overload]
         return _WithInputType(network, dtype, layout)
@@ -78,14 +79,12 @@ class Network(nn.Module):
     def fold_layers(self) -> None:
         """Merge whatever layers can be merged once training is over."""
 
-    @property
-    def has_kernels(self) -> bool:
-        """This says whether the network has a `rebuilt_trunk`."""
-        return False
+    def shrink_activations(self) -> None:
+        """Give the same outputs from smaller numbers in the trunk, since float16 ends at 65,504."""
 
-    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        """Return the trunk, rebuilt from our own CPU kernels."""
-        raise NotImplementedError
+    def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
+        """Return a function that treats each position alone, as it does these, on the CPU."""
+        return self
 
 
 class _WithInputType(nn.Module):

@@ -3,8 +3,8 @@
 import json
 import os
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
-from typing import cast
 
 import safetensors.torch
 import torch
@@ -14,10 +14,10 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.networks.architecture import Architecture
-from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, game_in, read_header
 from goleague.selfplay.networks.layers import ConvTower, ValueHead, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.networks.skeleton import with_weights
 
 _FAMILY = "alphago-zero"
 _MISMATCHES = (
@@ -39,6 +39,7 @@ class ResNet(Network):
     def __init__(self, game: Game, architecture: Architecture) -> None:
         super().__init__()
         self.game_name, self.board_size, self.architecture = game.name, game.size, architecture
+        self.structure = game.name, game.size, architecture
         encoders = game.encoders()
         if architecture.inputs not in encoders:
             raise LeagueError(
@@ -95,15 +96,6 @@ class ResNet(Network):
     def fold_layers(self) -> None:
         fold_units(self)
 
-    @property
-    def has_kernels(self) -> bool:
-        return True
-
-    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        return nn.ModuleList(
-            cpu.WinogradTower(cast(ConvTower, tower), dtype) for tower in self.trunk
-        )
-
 
 def read_resnet(path: Path) -> ResNet:
     header = read_header(path)
@@ -114,13 +106,16 @@ def read_resnet(path: Path) -> ResNet:
     game = game_in(header)
     try:
         weights = safetensors.torch.load(path.read_bytes())
-        with torch.device("meta"):  # No memory is spent before the shapes are checked.
-            network = ResNet(
-                game.with_rules(size=header["board_size"]), Architecture(**header["design"])
-            )
-        network.load_state_dict(weights, assign=True)
+        skeleton = _skeleton(game, header["board_size"], Architecture(**header["design"]))
+        network = with_weights(skeleton, weights)
     except _MISMATCHES as error:
         raise PlayerError(
             f"its weights do not match its header ({describe(error)}). Save it again."
         ) from error
-    return network.float().eval()
+    return network
+
+
+@lru_cache(8)
+def _skeleton(game: type[Game], size: int, architecture: Architecture) -> ResNet:
+    with torch.device("meta"):  # No memory is spent before the shapes are checked.
+        return ResNet(game.with_rules(size=size), architecture).eval()

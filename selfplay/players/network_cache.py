@@ -91,7 +91,7 @@ class NetworkCache:
         if isinstance(player, NetworkPlayer):
             network = load_network(player.weights.path, player.loader, self._game.name)
             player.weights.require_unchanged()
-            backend = Backend(network, self._device, player.method)
+            backend = Backend(network, self._device, player.method, self._game)
             if not player.mix:
                 return _Loaded(backend, backend)
         assert player.mix

@@ -14,7 +14,7 @@ from goleague.selfplay.core.jit import Record
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.formats import EngineOnlyNetwork
-from goleague.selfplay.networks.inference import METHODS, Backend
+from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.signature import signature
 from goleague.selfplay.players.specs import (
@@ -54,14 +54,14 @@ def _check_network(
         network = load_network(player.weights.path, player.loader, game.name)
     except EngineOnlyNetwork as error:
         raise error.advised(game, player.search.visits, player.search.resign > 0) from None
-    method, seconds, predicts_lead = autotune(network, device, game, float32)
+    method, seconds, predicts_lead, nbytes = autotune(network, device, game, float32)
     search = player.search if predicts_lead else replace(player.search, score=0.0)
     loader = player.loader if isinstance(network, CustomNet) else None
     return PlayerCheck(
         replace(player, search=search, method=method, loader=loader),
         seconds + (_rollout_seconds(player.mix, game) if player.mix else 0),
         version=network.encoder.name,
-        nbytes=network.memory_bytes(METHODS[method]),
+        nbytes=nbytes,
         fixed_rules=network.fixed_rules,
         signature=signature(Backend(network, device), game) if loader else (),
     )

@@ -1,1 +1,4 @@
-"""Trunks rebuilt from kernels of our own, which a CPU runs several times faster than torch's."""
+"""Kernels that run a whole network in one call, several times faster than torch on a CPU.
+
+The `interpreter` runs a list of `steps`, which `networks/compiler` makes from a torch module.
+"""

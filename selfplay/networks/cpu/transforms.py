@@ -36,11 +36,12 @@ _IN = np.array([_unit_polynomial(_POINTS[point != _POINTS]) for point in [*_POIN
 _LENGTHS = np.linalg.norm(_powers(3), axis=1)
 _WEIGHTS = _powers(3) / _LENGTHS[:, None]
 _OUT = _powers(TILE).T * _LENGTHS / np.diag(_powers(SIDE) @ _IN.T)
+_CELLS_OF_TAPS = np.kron(_WEIGHTS, _WEIGHTS).astype(np.float32)
 
 
 def weight_cells(weights: Array) -> Array:
     """Transform weights [..., 3, 3] into [cells, ...]."""
-    cells: Array = np.kron(_WEIGHTS, _WEIGHTS).astype(np.float32) @ weights.reshape(-1, 9).T
+    cells: Array = _CELLS_OF_TAPS @ weights.reshape(-1, 9).T
     return cells.reshape(CELLS, *weights.shape[:-2])
 
 

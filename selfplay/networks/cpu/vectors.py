@@ -94,6 +94,12 @@ def _bits(builder: Any, vector: Any, lane: Any = _INT) -> Any:
     return builder.bitcast(vector, ir.VectorType(lane, vector.type.count * 32 // lane.width))
 
 
+def _rounded(builder: Any, vector: Any) -> Any:
+    """Return integers whose low 16 bits are the nearest ones to the lanes."""
+    rounder = _broadcast(builder, _FLOAT(_ROUNDER), vector.type.count)
+    return _bits(builder, builder.fadd(vector, rounder, flags=["contract"]))
+
+
 def _pick(builder: Any, first: Any, second: Any, lanes: range) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(lanes))(list(lanes)))
 
@@ -106,11 +112,12 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 broadcast = _primitive(_VECTOR)(_broadcast)
 plus = _primitive(_VECTOR)(ir.IRBuilder.fadd)
 minus = _primitive(_VECTOR)(ir.IRBuilder.fsub)
+over = _primitive(_VECTOR)(ir.IRBuilder.fdiv)
 
 
 @_primitive(_VECTOR)
 def times(builder: Any, factor: Any, vector: Any) -> Any:
-    return builder.fmul(_broadcast(builder, factor), vector)
+    return builder.fmul(_broadcast(builder, factor), vector, flags=["contract"])
 
 
 @_primitive(lambda total: total)
@@ -134,6 +141,24 @@ def at_least(builder: Any, vector: Any, floor: Any) -> Any:
 
 
 @_primitive(_VECTOR)
+def at_most(builder: Any, vector: Any, ceiling: Any) -> Any:
+    """Return the smaller of each two lanes. NaN stays NaN."""
+    return builder.select(builder.fcmp_ordered(">", vector, ceiling), ceiling, vector)
+
+
+@_primitive(_VECTOR)
+def nearest_integer(builder: Any, vector: Any) -> Any:
+    return _call(builder, f"llvm.rint.v{LANES}f32", vector.type, vector)
+
+
+@_primitive(_VECTOR)
+def power_of_two(builder: Any, exponents: Any) -> Any:
+    """The exponents must be integers from -126 to 127."""
+    biased = builder.add(_rounded(builder, exponents), _broadcast(builder, _INT(127)))
+    return builder.bitcast(builder.shl(biased, _broadcast(builder, _INT(23))), exponents.type)
+
+
+@_primitive(_VECTOR)
 def larger_magnitude(builder: Any, magnitude: Any, vector: Any) -> Any:
     """Return max(magnitude, |vector|). Lanes are compared as integers, so NaN is the largest."""
     old, new = _bits(builder, magnitude), _bits(builder, vector)
@@ -147,6 +172,11 @@ def larger_magnitude(builder: Any, magnitude: Any, vector: Any) -> Any:
 def largest_lane(builder: Any, magnitude: Any) -> Any:
     name = f"llvm.vector.reduce.smax.v{LANES}i32"
     return builder.bitcast(_call(builder, name, _INT, _bits(builder, magnitude)), _FLOAT)
+
+
+@_primitive(lambda array: array.dtype)
+def load_one(builder: Any, data: Any, offset: Any) -> Any:
+    return builder.load(builder.gep(data, [offset]))
 
 
 @_primitive(_VECTOR)
@@ -171,8 +201,7 @@ def store(builder: Any, data: Any, offset: Any, vector: Any) -> None:
     if vector.type.element == _INT:
         vector = builder.sitofp(vector, ir.VectorType(_FLOAT, lanes))
     if data.type.pointee == _SHORT:
-        rounded = builder.fadd(vector, _broadcast(builder, _FLOAT(_ROUNDER), lanes))
-        vector = builder.trunc(_bits(builder, rounded), ir.VectorType(_SHORT, lanes))
+        vector = builder.trunc(_rounded(builder, vector), ir.VectorType(_SHORT, lanes))
     builder.store(vector, _address(builder, data, offset, lanes), align=2)
 
 

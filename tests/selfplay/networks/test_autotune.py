@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -7,9 +9,11 @@ from goleague.selfplay import AlphaGoZeroNet, LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.devices import choose_device
-from goleague.selfplay.networks.inference import PLAIN, Backend
+from goleague.selfplay.networks.inference import INT16, KERNELS, PLAIN, WINOGRAD, Backend
 from goleague.selfplay.networks.loading import load_network
 from support import B6, katago_network
+from support.accelerator import FakeMps
+from support.katago import RandomNetwork
 
 CPU, GAME = torch.device("cpu"), Go(9, 7)
 DEVICE = choose_device("auto")
@@ -53,7 +57,7 @@ def test_the_method_chosen_here_keeps_the_moves_and_values_of_real_positions():
     exact = Backend(network, CPU)
     positions = own_play(exact, GAME, 10)
     inputs = exact.encode(positions, np.zeros(len(positions), np.uint8))
-    chosen = Backend(network, DEVICE, autotune.autotune(network, DEVICE, GAME).method)
+    chosen = Backend(network, DEVICE, autotune.autotune(network, DEVICE, GAME).method, GAME)
     ours, reference = chosen(inputs, GAME), exact(inputs, GAME)
     assert (ours.policy.argmax(1) == reference.policy.argmax(1)).mean() >= 0.97
     assert np.abs(ours.value - reference.value).mean() / 2 < 0.01
@@ -74,3 +78,47 @@ def test_the_half_precision_path_of_a_gpu_agrees_when_run_on_the_cpu(method):
 def test_a_device_that_is_not_there_is_refused(name):
     with pytest.raises(LeagueError, match="--device"):
         choose_device(name)
+
+
+@pytest.mark.parametrize("version", [8, 16])  # With ReLU, and with Mish.
+def test_a_katago_network_whose_activations_pass_float16s_limit_still_agrees(version):
+    Path("a.bin").write_bytes(bytes(RandomNetwork(version)))
+    network = load_network(Path("a.bin"))
+    inputs = network.encoder(autotune._probes(GAME)[:4], np.zeros(4, np.uint8))
+    exact = Backend(network, CPU)(inputs, GAME)
+    assert autotune.agree(Backend(network, CPU, "float16")(inputs, GAME), exact)
+
+    # One channel of the trunk is near 100,000, and every norm that reads it scales it back down.
+    network.trunk.planes.weight[0, 0, 2, 2] = 1e5
+    for block in network.trunk.layers:
+        (block[0] if isinstance(block, torch.nn.Sequential) else block).scale[0] = 1e-4
+    exact = Backend(network, CPU)(inputs, GAME)
+    assert autotune.agree(Backend(network, CPU, "float16")(inputs, GAME), exact)
+
+
+def test_a_later_checkpoint_of_a_compiled_structure_is_still_checked(monkeypatch, tmp_path):
+    if INT16 not in KERNELS:
+        pytest.skip("this CPU has no int16 kernels")
+    monkeypatch.setenv("LEAGUE_CACHE", str(tmp_path))
+    monkeypatch.setattr(autotune, "_measure", lambda *_: {INT16: 1, WINOGRAD: 2, PLAIN: 3})
+    torch.manual_seed(0)
+    network = AlphaGoZeroNet(9, 0, 1)
+    assert autotune.autotune(network, CPU, GAME).method == INT16
+    # A large weight takes the range of int16, and the policy head must be exact to take it off.
+    network.trunk[0].stem.conv.weight.data[0, 16, 1, 1] = 1e4
+    network.policy[0].conv.weight.data.fill_(1)
+    network.policy[0].norm.running_mean.fill_(1e4)
+    assert autotune.autotune(network, CPU, GAME).method == WINOGRAD
+
+
+def test_an_accelerator_sees_few_sizes_of_batch():
+    network, sizes = AlphaGoZeroNet(9, 1, 8).eval(), set()
+    network.register_forward_pre_hook(lambda _, inputs: sizes.add(len(inputs[0])))
+    inputs = network.encoder(autotune._probes(GAME), np.zeros(32, np.uint8))
+    expected = Backend(network, CPU)(inputs, GAME)
+    with FakeMps():
+        backend = Backend(network, torch.device("mps"))
+        for count in range(1, 33):
+            outputs = backend((inputs[0][:count],), GAME)
+            np.testing.assert_allclose(outputs.policy, expected.policy[:count], atol=1e-5)
+    assert sizes == {1, 2, 4, 8, 16, 32}

@@ -9,11 +9,11 @@ from goleague.selfplay import AlphaGoZeroNet
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.cpu import transforms
-from goleague.selfplay.networks.cpu.layers import Convolution
-from goleague.selfplay.networks.inference import INT16, KERNELS, METHODS, WINOGRAD, Backend
+from goleague.selfplay.networks.inference import INT16, KERNELS, WINOGRAD, Backend
 from goleague.selfplay.networks.loading import load_network
-from support import B6, katago_network
+from support import B6, ROOT, katago_network
 from support.boards import wander
+from support.compiling import compiled
 from support.katago import RandomNetwork
 
 CPU = torch.device("cpu")
@@ -29,7 +29,9 @@ def some_inputs(network, size, count=17):
 
 
 def assert_like_torch(network, method, inputs):
-    ours, plain = Backend(network, CPU, method), Backend(network, CPU)
+    game = Go(inputs[0].shape[-1], 7)
+    ours, plain = Backend(network, CPU, method, game), Backend(network, CPU)
+    assert ours.program
     for got, expected in zip(ours.predict(inputs), plain.predict(inputs), strict=True):
         assert (got is None) == (expected is None)
         if got is not None:
@@ -38,8 +40,10 @@ def assert_like_torch(network, method, inputs):
 
 
 def convolved(weights, x, method):
-    ours = Convolution(weights, METHODS[method].dtype)(x.permute(0, 2, 3, 1).contiguous().numpy())
-    return ours, torch.conv2d(x, weights, padding=1).permute(0, 2, 3, 1).numpy()
+    layer = torch.nn.Conv2d(weights.shape[1], len(weights), 3, padding=1, bias=False)
+    layer.weight.data = weights
+    (ours,) = compiled(layer, torch.randn(2, *x.shape[1:]), is_int16=method == INT16)(x)
+    return ours.numpy(), torch.conv2d(x, weights, padding=1).numpy()
 
 
 def test_a_convolution_is_right_on_every_board(method):
@@ -92,7 +96,6 @@ def test_every_architecture_of_ours_agrees_with_torch(size, blocks, channels, op
 def test_every_kind_of_katago_block_agrees_with_torch(version, method):
     Path("a.bin").write_bytes(bytes(RandomNetwork(version)))
     network = load_network(Path("a.bin"))
-    assert network.has_kernels
     assert_like_torch(network, method, some_inputs(network, 9))
 
 
@@ -106,4 +109,21 @@ def test_weights_that_are_not_numbers_show(layer, method):
     network = AlphaGoZeroNet(5, 1, 4)
     network.trunk[0].get_submodule(layer).conv.weight.data[0, 0, 0, 0] = np.nan
     with pytest.raises(PlayerError, match="NaN"):
-        Backend(network, CPU, method)((np.ones((1, 17, 5, 5), np.uint8),), Go(5, 7))
+        Backend(network, CPU, method, Go(5, 7))((np.ones((1, 17, 5, 5), np.uint8),), Go(5, 7))
+
+
+def test_checkpoints_of_one_architecture_share_a_plan_but_not_their_weights(method):
+    files = sorted((ROOT / "league/series").glob("*.safetensors"))[-2:]
+    first, second = networks = [load_network(file) for file in files]
+    for network in networks:
+        assert_like_torch(network, method, some_inputs(network, 9))
+    plans = [Backend(it, CPU, method, Go(9, 7)).program.plan for it in (first, second)]
+    assert plans[0] is plans[1]
+
+
+def test_compiling_a_network_that_is_being_trained_leaves_it_as_it_was(method):
+    network = AlphaGoZeroNet(5, 1, 5)
+    before = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    assert Backend(network, CPU, method, Go(5, 7)).program
+    assert network.training
+    torch.testing.assert_close(network.state_dict(), before, atol=0, rtol=0)

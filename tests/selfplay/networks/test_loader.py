@@ -4,13 +4,15 @@ import pickle
 import re
 import runpy
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from goleague.selfplay import LeagueError, evaluate
+from goleague.league.bench.user_model import encode_batch, encode_one
+from goleague.selfplay import BatchEncoding, LeagueError, evaluate
 from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.custom import FunctionEncoder
@@ -89,6 +91,27 @@ def test_a_custom_encoding_sees_the_position_through_its_symmetry():
     assert turned.moves == symmetries(7)[6, state.moves].tolist()
     assert (legal_mask(turned.position) == seen[6].legal).all()
     assert seen[6].komi == 5.5
+
+
+@pytest.mark.parametrize("encoding", [encode_one, BatchEncoding(encode_batch)])
+def test_both_kinds_of_encoding_can_give_alphago_zeros_planes(encoding):
+    positions = np.array([state.position.copy() for state in islice(wander(Go(9, 7), seed=1), 24)])
+    symmetry = np.arange(24, dtype=np.uint8) % 8
+    (planes,) = FunctionEncoder(encoding)(positions, symmetry)
+    assert (planes == AlphaGoZeroEncoder()(positions, symmetry)[0]).all()
+
+
+def test_a_batch_encoding_gets_padded_moves_and_may_return_several_arrays():
+    positions = np.array([Go(5, 2.5).random_state(moves, seed=0).position for moves in (3, 1)])
+    encoder = FunctionEncoder(BatchEncoding(lambda it: (it.moves, it.move_count, it.komi)))
+    moves, counts, komi = encoder(positions, np.zeros(2, np.uint8))
+    assert moves.tolist() == [
+        positions[0]["moves"][:3].tolist(),
+        [positions[1]["moves"][0], -1, -1],
+    ]
+    assert (counts.tolist(), komi.tolist()) == ([3, 1], [2.5, 2.5])
+    with pytest.raises(ValueError, match="a row for each position"):
+        FunctionEncoder(BatchEncoding(lambda it: it.boards[0]))(positions, np.zeros(2, np.uint8))
 
 
 def evaluated(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), 'alphago-zero'"):

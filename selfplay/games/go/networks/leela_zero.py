@@ -17,7 +17,6 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZeroEncoder
 from goleague.selfplay.games.go.rules.ruleset import LEELA_ZERO_RULES
 from goleague.selfplay.networks.architecture import Architecture
-from goleague.selfplay.networks.cpu import tower as cpu
 from goleague.selfplay.networks.formats import damaged, diverged, unzipped
 from goleague.selfplay.networks.layers import ConvTower, ConvUnit, fold_units, policy_head
 from goleague.selfplay.networks.network import Network, Prediction
@@ -53,13 +52,6 @@ class LeelaZeroNet(Network):
 
     def fold_layers(self) -> None:
         fold_units(self)
-
-    @property
-    def has_kernels(self) -> bool:
-        return True
-
-    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        return cpu.WinogradTower(self.trunk, dtype)
 
 
 def read_leela_zero(path: Path) -> LeelaZeroNet:

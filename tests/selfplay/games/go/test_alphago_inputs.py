@@ -113,5 +113,6 @@ def test_the_policy_gets_48_planes_and_the_value_49():
     inputs, cpu = (planes_of(GoState(Go(5, 0)))[None],), torch.device("cpu")
     for method in KERNELS:
         assert autotune.agree(
-            Backend(network, cpu, method)(inputs, Go(5, 7)), Backend(network, cpu)(inputs, Go(5, 7))
+            Backend(network, cpu, method, Go(5, 7))(inputs, Go(5, 7)),
+            Backend(network, cpu)(inputs, Go(5, 7)),
         )

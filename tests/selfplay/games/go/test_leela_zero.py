@@ -113,9 +113,9 @@ def test_outputs_are_those_of_the_live_engine(version):
 def test_every_arithmetic_agrees(method):
     network = load_network(saved(text(2, size=9, width=32)))
     inputs = network.encoder(autotune._probes(Go(9, 7))[:8], np.arange(8, dtype=np.uint8))
-    assert autotune.agree(
-        Backend(network, CPU, method)(inputs, Go(9, 7)), Backend(network, CPU)(inputs, Go(9, 7))
-    )
+    backend = Backend(network, CPU, method, game := Go(9, 7))
+    assert bool(backend.program) == (method in KERNELS)
+    assert autotune.agree(backend(inputs, game), Backend(network, CPU)(inputs, game))
 
 
 @pytest.mark.parametrize(

@@ -82,6 +82,29 @@ class KataGoTrunk(nn.Module):
         result: Tensor = self.layers(x)
         return result
 
+    def divide_activations(self, divisor: float) -> None:
+        """Make all that the trunk computes that many times smaller. This changes its weights."""
+        self.planes.weight.div_(divisor)
+        self.features.weight.div_(divisor)
+        for layer in list(self.modules()):
+            if isinstance(layer, NormAct | ConvNormAct):
+                shift = layer.shift if isinstance(layer, NormAct) else layer.conv.bias
+                assert shift is not None
+                shift.div_(divisor)
+                if isinstance(layer.activation, nn.Mish):
+                    layer.activation = _ScaledMish(divisor)
+
+
+class _ScaledMish(nn.Module):
+    """Mish for inputs and outputs that are `divisor` times too small. ReLU needs no such form."""
+
+    def __init__(self, divisor: float) -> None:
+        super().__init__()
+        self._divisor = divisor
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.mul_(nn.functional.softplus(self._divisor * x).tanh_())
+
 
 def size_factor(size: int) -> float:
     """Return the number by which KataGo's pooling tells a network the size of the board."""

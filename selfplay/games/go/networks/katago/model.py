@@ -1,19 +1,18 @@
 """KataGo's heads and whole networks, for inference. `reader.py` fills them from a file."""
 
-import math
-
 import torch
 from torch import Tensor, nn
 
 from goleague.selfplay.games.go.features.katago import SUPERKO_GLOBAL, KataGoEncoder
-from goleague.selfplay.games.go.networks.katago import winograd_trunk as cpu
 from goleague.selfplay.games.go.networks.katago.layers import (
     ConvNormAct,
     KataGoTrunk,
     pool,
     size_factor,
 )
-from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.networks.network import LOWEST_LOGIT, Network, Prediction
+
+_FLOAT16_DIVISOR = 8.0  # KataGo's own backends use the same.
 
 
 class KataGoPolicyHead(nn.Module):
@@ -53,7 +52,7 @@ class KataGoValueHead(nn.Module):
         mean, s = x.mean((2, 3)), size_factor(x.shape[-1])
         hidden = self.hidden(torch.cat([mean, mean * s, mean * (s * s - 0.1)], dim=1))
         logits = self.result(hidden)
-        logits[:, 2].masked_fill_(superko, -math.inf)  # Only simple ko can end in no result.
+        logits[:, 2].add_(superko, alpha=LOWEST_LOGIT)  # Only simple ko can end in no result.
         win, loss, no_result = logits.softmax(1).unbind(1)
         lead = self.score(hidden)[:, 2] * self.lead_scale * (1 - no_result)
         return win - loss, lead, self.ownership(x).flatten(1).tanh(), no_result
@@ -69,18 +68,13 @@ class KataGoNet(Network):
     ) -> None:
         super().__init__()
         self.trunk, self.policy, self.value = trunk, policy, value
-        self.encoder = KataGoEncoder()
+        self.encoder, self._is_shrunk = KataGoEncoder(), False
 
     def forward(self, planes: Tensor, features: Tensor) -> Prediction:
         x = self.trunk(planes, features).float()
-        return Prediction(self.policy(x), *self.value(x, features[:, SUPERKO_GLOBAL] > 0))
+        x = _FLOAT16_DIVISOR * x if self._is_shrunk else x
+        return Prediction(self.policy(x), *self.value(x, features[:, SUPERKO_GLOBAL]))
 
-    @property
-    def has_kernels(self) -> bool:
-        """The format allows other shapes of convolution, though no published network has them."""
-        convolutions = [m for m in self.trunk.layers.modules() if isinstance(m, nn.Conv2d)]
-        shapes = {(c.kernel_size, c.dilation) for c in convolutions}
-        return shapes <= {((1, 1), (1, 1)), ((3, 3), (1, 1))}
-
-    def rebuilt_trunk(self, dtype: torch.dtype) -> nn.Module:
-        return cpu.WinogradTrunk(self.trunk, dtype)
+    def shrink_activations(self) -> None:
+        self.trunk.divide_activations(_FLOAT16_DIVISOR)
+        self._is_shrunk = True

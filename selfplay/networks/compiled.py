@@ -1,0 +1,57 @@
+"""Run a network on our own CPU kernels: all of it if possible, or else its convolutions."""
+
+import copy
+from collections.abc import Hashable
+from functools import cache
+
+import numpy as np
+import torch
+
+from goleague.selfplay.core.errors import PlayerError, describe
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.jit import Array
+from goleague.selfplay.networks.compiler.graph import Untraceable
+from goleague.selfplay.networks.compiler.plan import Plan
+from goleague.selfplay.networks.compiler.program import Program
+from goleague.selfplay.networks.compiler.submodules import compile_submodules
+from goleague.selfplay.networks.compiler.tracing import named_weights, trace
+from goleague.selfplay.networks.network import Forward, Network, Prediction
+
+_plans: dict[Hashable, Plan] = {}
+
+
+def compile_network(network: Network, game: Game, is_int16: bool) -> tuple[Forward, Program | None]:
+    """Also return the program, if it is the whole network. Raises PlayerError if no part fits."""
+    if network.training:
+        network = copy.deepcopy(network).eval()
+    try:
+        plan = _plans.get(key := (network.structure, game.size, is_int16))
+        if not plan:
+            inputs = _sample_inputs(network, game)
+            plan = Plan(trace(network, network.for_tracing(inputs), inputs), is_int16)
+            if network.structure and plan.is_reusable:
+                _plans[key] = plan
+    except Untraceable:
+        return _compile_parts(network, game, is_int16), None
+    program = Program(plan, plan.pack(named_weights(network)))
+    return lambda *inputs: Prediction(*program(*inputs)), program
+
+
+def _compile_parts(network: Network, game: Game, is_int16: bool) -> Forward:
+    try:
+        private = copy.deepcopy(network)
+        compile_submodules(private, _sample_inputs(network, game), is_int16)
+    except Exception as error:
+        raise PlayerError(f"it cannot run on league's kernels ({describe(error)}).") from error
+    return lambda *inputs: private(*(x.float() for x in inputs))
+
+
+def _sample_inputs(network: Network, game: Game) -> list[torch.Tensor]:
+    positions = _sample_positions(game)
+    inputs = network.encoder(positions, np.zeros(len(positions), np.uint8))
+    return [torch.from_numpy(x).float().contiguous() for x in inputs]
+
+
+@cache
+def _sample_positions(game: Game) -> Array:
+    return np.array([game.random_state(moves, seed=0).position for moves in (1, 2)])

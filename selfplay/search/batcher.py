@@ -1,21 +1,22 @@
 """Advance the games whose trees are on the CPU, by one batch of leaves at a time."""
 
 import time
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.networks.inference import Backend, evaluate_together
 from goleague.selfplay.search import kernels
-from goleague.selfplay.search.buffers import FIRST_NETWORK, RANDOM, ROLLOUT, SearchBuffers
+from goleague.selfplay.search.buffers import RANDOM, ROLLOUT, SearchBuffers
 from goleague.selfplay.search.inference_stats import InferenceStats
-
-_AGEING_ROUNDS = 16  # A game that has waited this many rounds counts as two.
+from goleague.selfplay.search.network_queues import NetworkQueues
 
 
 class Evaluator(Protocol):
@@ -29,16 +30,17 @@ class Evaluator(Protocol):
 
 @dataclass(frozen=True)
 class _PendingBatch:
-    """Leaves that have gone to their network."""
+    """Leaves that have gone to their networks."""
 
     rows: Array
+    networks: Array
     leaves: Array
     symmetry: Array
     answer: Future[tuple[Array, Array, Array]]
 
 
 class Batcher:
-    """Gathers the leaves of the games that wait for one network, and backs up its answers.
+    """Gathers the leaves of the games that wait for networks, and backs up the answers.
 
     With `overlap`, a thread runs one batch while the caller's thread prepares the next.
     """
@@ -57,8 +59,7 @@ class Batcher:
         self._game, self._buffers = game, buffers
         self._evaluators, self._on_failure = evaluators, on_failure
         self._waits_for = buffers.slots["waits_for"]
-        self._waited = np.zeros(len(buffers.slots))
-        self._batch_size = batch_size
+        self._queues = NetworkQueues(self._waits_for, batch_size, evaluators)
         self._leaves, self._spare_leaves = np.zeros((2, batch_size), game.kernels.position)
         self._thread = ThreadPoolExecutor(1, "inference") if overlap else None
         self._pending: _PendingBatch | None = None
@@ -68,7 +69,7 @@ class Batcher:
         """Advance the players without a network, and run one batch. Returns False if idle."""
         self._clock = time.perf_counter()
         worked = self._advance_without_network(RANDOM) | self._advance_without_network(ROLLOUT)
-        rows = self._next_rows()
+        rows = self._queues.next_rows()
         batch = self._submit(rows) if len(rows) else None
         if self._thread:
             batch, self._pending = self._pending, batch
@@ -88,40 +89,37 @@ class Batcher:
             self._add_seconds(rows)
         return len(rows) > 0
 
-    def _next_rows(self) -> Array:
-        """Return the slots of the network with the longest queue, those that waited most first."""
-        waiting = np.flatnonzero(self._waits_for >= FIRST_NETWORK)
-        if not len(waiting):
-            return waiting
-        self._waited[waiting] += 1
-        networks, weights = self._waits_for[waiting], _AGEING_ROUNDS + self._waited[waiting]
-        rows: Array = waiting[networks == np.bincount(networks, weights).argmax()]
-        if len(rows) > self._batch_size:
-            rows = rows[np.argsort(-self._waited[rows])[: self._batch_size]]
-        self._waited[rows] = 0
-        return rows
-
     def _submit(self, rows: Array) -> _PendingBatch | None:
-        evaluator = self._evaluators(int(self._waits_for[rows[0]]))
-        symmetry = np.empty(len(rows), np.uint8)
+        symmetry, networks = np.empty(len(rows), np.uint8), self._waits_for.copy()
         count = kernels.gather(self._buffers, rows, self._leaves, symmetry)
         if not count:
             return None
-        leaves, symmetry = self._leaves[:count], symmetry[:count]
+        rows = rows[:count]
+        return self._start(rows, networks[rows], self._leaves[:count], symmetry[:count])
+
+    def _start(self, rows: Array, networks: Array, leaves: Array, symmetry: Array) -> _PendingBatch:
+        counts = Counter(networks.tolist())
+        evaluators = list(map(self._evaluators, counts))
         answer: Future[tuple[Array, Array, Array]] = Future()
         try:
-            inputs = evaluator.encode(leaves, symmetry)
+            work = evaluators, list(counts.values()), evaluators[0].encode(leaves, symmetry)
             if self._thread:
-                answer = self._thread.submit(self._run, evaluator, inputs)
+                answer = self._thread.submit(self._run, *work)
             else:
-                answer.set_result(self._run(evaluator, inputs))
+                answer.set_result(self._run(*work))
         except PlayerError as error:
             answer.set_exception(error)
-        return _PendingBatch(rows[:count], leaves, symmetry, answer)
+        return _PendingBatch(rows, networks, leaves, symmetry, answer)
 
-    def _run(self, evaluator: Evaluator, inputs: tuple[Array, ...]) -> tuple[Array, Array, Array]:
+    def _run(
+        self, evaluators: list[Evaluator], counts: list[int], inputs: tuple[Array, ...]
+    ) -> tuple[Array, Array, Array]:
         start = time.thread_time()
-        outputs = evaluator(inputs, self._game)
+        if len(evaluators) == 1:
+            outputs = evaluators[0](inputs, self._game)
+        else:
+            backends = cast(list[Backend], evaluators)
+            outputs = evaluate_together(backends, counts, inputs, self._game)
         self.stats.network_seconds += time.thread_time() - start
         self.stats.evaluations += len(inputs[0])
         self.stats.batches += 1
@@ -131,11 +129,20 @@ class Batcher:
         try:
             outputs = batch.answer.result()
         except PlayerError as error:
-            for row in batch.rows:
-                self._on_failure(int(row), str(error))
+            self._blame(batch, str(error))
         else:
             kernels.deliver(self._buffers, batch.rows, batch.leaves, batch.symmetry, *outputs)
             self._add_seconds(batch.rows)
+
+    def _blame(self, batch: _PendingBatch, cause: str) -> None:
+        """Fail the games of a network. If several shared the batch, each is tried alone."""
+        if len(networks := np.unique(batch.networks)) == 1:
+            for row in batch.rows:
+                self._on_failure(int(row), cause)
+            return
+        parts = batch.rows, batch.networks, batch.leaves, batch.symmetry
+        for network in networks:
+            self._deliver(self._start(*(part[batch.networks == network] for part in parts)))
 
     def _add_seconds(self, rows: Array) -> None:
         since, self._clock = self._clock, time.perf_counter()

@@ -1,17 +1,12 @@
 """Leagues of very many small checkpoints: their peak memory, and the coordinator's overhead."""
 
-import subprocess
-import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from goleague.league.bench.harness import Case, Options, say, timed_league
+from goleague.league.bench.timed_command import timed_command
 from goleague.league.config import Settings
-from goleague.selfplay.core.errors import LeagueError
 
 _MEMORY_CHECKPOINTS, _MEMORY_GAMES = 200, 1200
 _OVERHEAD_CHECKPOINTS, _OVERHEAD_GAMES = 1000, 4000
@@ -39,24 +34,9 @@ def _memory(size: int, games: int) -> Case:
 
 
 def _peak_megabytes(folder: Path, games: int) -> float:
-    """Run a league, and sum its processes' resident memory. Shared libraries count in each."""
     say(f"{games:,} games")
-    command = [sys.executable, "-P", "-m", "goleague.league", "run", "--pool=pool"]
-    command += [f"--out={games}", f"--games={games}", f"--visits={_VISITS}", "--workers=2"]
-    command += ["--baseline=none", "--schedule=offset"]
-    peak, log = 0, folder / "log"
-    with (
-        log.open("w") as file,
-        subprocess.Popen(command, cwd=folder, stdout=file, stderr=file) as run,
-    ):
-        while run.poll() is None:
-            with suppress(psutil.Error):
-                processes = [psutil.Process(run.pid), *psutil.Process(run.pid).children()]
-                peak = max(peak, sum(process.memory_info().rss for process in processes))
-            time.sleep(0.1)
-    if run.returncode:
-        raise LeagueError(f"The league failed: {log.read_text()[-400:]}")
-    return peak / 1e6
+    flags = f"--games={games}", f"--visits={_VISITS}", "--workers=2", "--schedule=offset"
+    return timed_command(folder / "pool", "--baseline=none", *flags).peak_megabytes
 
 
 def _overhead(size: int, games: int, float32: bool) -> Case:

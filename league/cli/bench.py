@@ -21,6 +21,13 @@ class Benchmark(NamedTuple):
 
 BENCHMARKS = {
     "match": Benchmark("match.measure", "Compare moves per CPU second with `katago match`."),
+    "pool": Benchmark("pool.measure", "Compare pools of 20, 200 and 1,000 checkpoints with two."),
+    "pool-match": Benchmark(
+        "pool.measure_against_katago", "Compare a pool of 100 networks with `katago match`."
+    ),
+    "loader": Benchmark(
+        "loader.measure", "Compare a user's model and encoding with the built-in ones."
+    ),
     "strength": Benchmark(
         "strength.measure", "Play our search against KataGo's, with the same network."
     ),

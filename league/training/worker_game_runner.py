@@ -70,9 +70,9 @@ class WorkerGameRunner:
             self._dispatcher.join(worker, capacity)
 
     def start(self, requests: Sequence[GameRequest]) -> None:
-        # A few games of one network on every worker would run in small batches, so they go out in
-        # blocks. Two generations are in play at once.
-        per_worker = math.ceil(2 * self._config.recipe.generation / max(1, len(self._workers)))
+        # The learner waits for the last of these games, so each worker reserves an equal part of
+        # them before any reserves games of the next generation.
+        per_worker = math.ceil(len(requests) / max(1, len(self._workers)))
         games = list(map(self._scheduled, requests))
         self._dispatcher.enqueue(games, min(self._longest_block, per_worker))
         self._dispatch()

@@ -12,7 +12,7 @@ from goleague.league.bench.simulation import simulated_pool
 from goleague.league.progress import ProgressListener
 from goleague.league.training.config import TrainingConfig
 from goleague.league.training.worker_game_runner import WorkerGameRunner
-from goleague.league.workers.messages import WorkerExited, WorkerReport
+from goleague.league.workers.messages import Hardware, WorkerExited, WorkerReport
 from goleague.league.workers.workers import WorkerConfig
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.requests import GameRequest
@@ -27,6 +27,7 @@ class Nodes(SimulatedWorkers):
     def __init__(self, failing=(), leaving=()):
         super().__init__(np.zeros(2), np.random.default_rng(0), ProgressListener())
         self._failing, self._leaving, self.given = failing, leaving, Counter()
+        self.played = {}
         self.start(WorkerConfig(workers=4))
 
     def node_of(self, worker):
@@ -34,6 +35,7 @@ class Nodes(SimulatedWorkers):
 
     def play(self, worker, requests):
         self.given[worker] += len(requests)
+        self.played |= {request.id: (worker, request.seed) for request in requests}
         super().play(worker, requests)
 
     def receive(self, timeout):
@@ -54,13 +56,18 @@ class NoLog:
         pass
 
 
-def play_two_generations(workers):
-    config, limits = TrainingConfig.new({"generation": 64}), TrainingLimits(games=128)
+def open_runner(workers, generation):
+    config = TrainingConfig.new({"generation": generation, "window": 2 * generation})
+    limits = TrainingLimits(games=2 * generation)
     listener = ProgressListener()
     runner = WorkerGameRunner(workers, NoLog(), config, limits, torch.device("cpu"), listener)
     runner.open_arenas()
     runner.log(Counters(), [])
-    results = []
+    return runner
+
+
+def play_two_generations(workers):
+    runner, results = open_runner(workers, 64), []
     for first, player in ((0, FIRST), (64, SECOND)):
         requests = [GameRequest(n, player, player, seed=n) for n in range(first, first + 64)]
         runner.start(requests)
@@ -88,3 +95,23 @@ def test_a_node_that_voids_a_game_gets_no_more_even_of_later_checkpoints():
 def test_the_run_ends_when_every_node_has_failed():
     with pytest.raises(LeagueError, match=r"A checkpoint failed in self-play: No\."):
         play_two_generations(Nodes(failing=range(4)))
+
+
+@pytest.mark.parametrize("free_bytes", [80 << 30, 1 << 28], ids=["all at once", "some waiting"])
+@pytest.mark.parametrize("count", [6, 8])
+def test_every_gpu_worker_plays_an_equal_part_of_each_generation(count, free_bytes):
+    workers, generation = Nodes(), 256 * count
+    workers.start(WorkerConfig(workers=count))
+    workers.hardware = dict.fromkeys(range(count), Hardware("cuda", "a GPU", 1, free_bytes))
+    runner = open_runner(workers, generation)
+    generations = [
+        [GameRequest(n, player, player, seed=n) for n in range(first, first + generation)]
+        for first, player in ((0, FIRST), (generation, SECOND))
+    ]
+    for requests in generations:
+        runner.start(requests)
+    for requests in generations:
+        runner.collect(requests)
+        played = [workers.played[request.id] for request in requests]
+        assert Counter(worker for worker, _ in played) == dict.fromkeys(range(count), 256)
+        assert [seed for _, seed in played] == [request.seed for request in requests]

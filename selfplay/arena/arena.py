@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any, Self
@@ -41,7 +41,7 @@ from goleague.selfplay.search.buffers import (
     SEARCHER,
 )
 from goleague.selfplay.search.capacity import Capacity
-from goleague.selfplay.search.gpu.startup import cuda_slots
+from goleague.selfplay.search.gpu.startup import Trees, cuda_slots, users_trees
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.slots import CpuSlots, Slots
@@ -52,8 +52,9 @@ _IDLE_SECONDS = 0.02
 class Arena:
     """`start` games while there is `room`, and call `step` until their results come out.
 
-    On a CUDA device it searches there, unless it is told to keep `cpu_trees`. Where that does not
-    work, it calls `warn` with the reason. It calls `on_compile` before it waits for the compiler.
+    On a CUDA device, `trees` says where it searches, and by default the environment does. Where
+    the GPU does not work, it calls `warn` with the reason. It calls `on_compile` before it waits
+    for the compiler.
     """
 
     def __init__(
@@ -63,7 +64,7 @@ class Arena:
         device: torch.device,
         warn: Callable[[str], None] = warnings.warn,
         on_compile: Callable[[str], None] = lambda _: None,
-        cpu_trees: bool = False,
+        trees: Trees | None = None,
     ) -> None:
         self.stats = InferenceStats()
         self._game, self._capacity, self._device = game, capacity, device
@@ -73,12 +74,20 @@ class Arena:
         if device.type == "mps":  # torch can abort when two threads use it.
             on_cpu = replace(on_cpu, batches_in_flight=1)
         self._cpu = CpuSlots(game, on_cpu, self._networks.__getitem__, self.stats)
-        self._all_slots: list[Slots] = [self._cpu]  # A game goes to the first that can play it.
-        if not cpu_trees:
-            backends = self._networks.backend
-            on_gpu = cuda_slots(game, capacity, device, backends, self.stats, warn, on_compile)
-            self._all_slots[:0] = [on_gpu] if on_gpu else []
+        self._gpu: Slots | None = None
+        self._prefers_gpu: Callable[[Collection[tuple[int, int]]], bool] = lambda _: True
+        trees, backends = trees or users_trees(), self._networks.backend
+        if trees != "cpu":
+            self._gpu = cuda_slots(game, capacity, device, backends, self.stats, warn, on_compile)
+        if self._gpu and trees == "auto":
+            from goleague.selfplay.search.gpu.tree_choice import TreeChoice  # It needs numba-cuda.
+
+            self._prefers_gpu = TreeChoice(game, capacity, device, backends, warn).prefers_gpu
+        self._all_slots = [self._gpu, self._cpu] if self._gpu else [self._cpu]
         self._queues = {slots: deque[ActiveGame]() for slots in self._all_slots}
+        self._unplaced: list[ActiveGame] = []  # The GPU can play them, but may be slower.
+        self._gpu_pairs: dict[int, tuple[int, int]] = {}
+        """The evaluators of every game that the GPU can play, by the `id` of its ActiveGame."""
         self._active: dict[tuple[Slots, int], ActiveGame] = {}
         self._engine_moves: dict[Future[int], int] = {}
         self._adjudications: dict[Future[Termination], int] = {}
@@ -98,13 +107,14 @@ class Arena:
         self._networks.close()
 
     @property
-    def searches_on_device(self) -> bool:
-        return self._all_slots[0] is not self._cpu
+    def can_search_on_device(self) -> bool:
+        return self._gpu is not None
 
     @property
     def room(self) -> int:
         """How many more games it takes."""
-        return self._capacity.games - len(self._active) - sum(map(len, self._queues.values()))
+        waiting = len(self._unplaced) + sum(map(len, self._queues.values()))
+        return self._capacity.games - len(self._active) - waiting
 
     @property
     def is_busy(self) -> bool:
@@ -125,11 +135,18 @@ class Arena:
                 self._report(active, Termination(None, "void", at_fault=side, cause=str(error)))
                 return
         is_mixed = any(map(self._networks.is_mixed, active.networks.values()))
-        choices = [self._cpu] if is_mixed else self._all_slots
-        self._queues[next(s for s in choices if s.can_play(active.slot["sides"]))].append(active)
+        if self._gpu and not is_mixed and self._gpu.can_play(sides := active.slot["sides"]):
+            self._gpu_pairs[id(active)] = tuple(sides["evaluator"].tolist())
+            self._unplaced.append(active)
+        else:
+            self._queues[self._cpu].append(active)
 
     def step(self) -> list[GameResult]:
         """Do a little work, and return the games that have ended."""
+        if self._gpu and self._unplaced:
+            is_faster = self._prefers_gpu(self._gpu_pairs.values())
+            self._queues[self._gpu if is_faster else self._cpu] += self._unplaced
+            self._unplaced.clear()
         worked = False
         for slots in self._all_slots:
             self._fill(slots)
@@ -248,6 +265,7 @@ class Arena:
         arithmetic = {side: self._networks.arithmetic(n) for side, n in active.networks.items()}
         self._results.append(result := active.result(termination, arithmetic, policies))
         self._finished_moves += len(result.moves)
+        self._gpu_pairs.pop(id(active), None)
         for side, engine in active.engines.items():
             self._engines.give_back(engine, healthy=side != termination.at_fault)
         for number in active.networks.values():

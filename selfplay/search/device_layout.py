@@ -17,7 +17,7 @@ from goleague.selfplay.search.buffers import SearchBuffers
 
 NO_ROW = -1
 
-# Ranges are rounded up by at most a quarter, and each of a game's two networks may add a row.
+# The shortest ranges take up to three rows a game, and are rounded up by at most a quarter.
 BATCH_ROWS_PER_SLOT = 4
 
 IDLE, STARTING, SEARCHING, AT_LEAF, ENDED, FAULTY = range(6)

@@ -59,10 +59,10 @@ def requests_for(pairs):
 
 def play_both_ways(rules, requests, capacity, device):
     """The device's results, once they are seen to be the CPU's; and its arena."""
-    with Arena(rules, capacity, CPU, cpu_trees=True) as arena:
+    with Arena(rules, capacity, CPU, trees="cpu") as arena:
         expected = play_in(arena, requests)
     with Arena(rules, capacity, device, warn=_fail) as arena:
-        assert arena.searches_on_device
+        assert arena.can_search_on_device
         results = play_in(arena, requests)
     for found, wanted in zip(results, expected, strict=True):
         assert_same(found, wanted)

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import llvmlite.binding as llvm
 
 from goleague.selfplay.search.gpu import startup
-from support import missing
+from support import missing, mock_graphs
 
 COMPUTE_CAPABILITY = (8, 0)
 launched = {}
@@ -38,7 +38,8 @@ def install(patch):
     patch.setattr(dispatcher._Kernel, "launch", _launch)
     patch.setattr(driver, "_to_core_stream", lambda stream: stream)
     patch.setattr(cuda, "as_cuda_array", _as_cuda_array)
-    patch.setattr("torch.cuda.current_stream", lambda: SimpleNamespace(cuda_stream=0))
+    patch.setattr(cuda, "external_stream", lambda handle: handle)
+    mock_graphs.install(patch)
     patch.setattr(startup, "_has_cuda", lambda device: True)
 
 
@@ -55,10 +56,14 @@ def _launch(kernel, arguments, blocks, threads, stream, shared_memory):
     words = [ctypes.c_int64(getattr(word, "value", word) + 0) for word in words]  # None is refused.
     _, address = _for_the_cpu(kernel)
     function = ctypes.CFUNCTYPE(None, *map(type, words))(address)
-    _REGISTERS["ntid"].value, count = threads[0], blocks[0] * threads[0]
-    for thread in random.sample(range(count), count):
-        _REGISTERS["ctaid"].value, _REGISTERS["tid"].value = divmod(thread, threads[0])
-        function(*words)
+
+    def run():
+        _REGISTERS["ntid"].value, count = threads[0], blocks[0] * threads[0]
+        for thread in random.sample(range(count), count):
+            _REGISTERS["ctaid"].value, _REGISTERS["tid"].value = divmod(thread, threads[0])
+            function(*words)
+
+    mock_graphs.queue(run, stream)
 
 
 @cache

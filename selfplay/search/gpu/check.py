@@ -65,7 +65,9 @@ def compare(game: Game, device: torch.device) -> None:
     """Raises LeagueError at the first difference."""
     capacity = Capacity(len(_GAMES), len(_GAMES), _VISITS, keeps_policies=True, encoder_threads=2)
     on_cpu = CpuSlots(game, capacity, _backends(game, torch.device("cpu")), InferenceStats())
-    on_gpu = CudaSlots(game, capacity, device, _backends(game, device), InferenceStats())
+    # If a speed-up fails, the slots that play real games will give the warning.
+    backends = _backends(game, device)
+    on_gpu = CudaSlots(game, capacity, device, backends, InferenceStats(), warn=lambda _: None)
     starts = [_starting_slot(game, on_cpu.buffers, row) for row in range(len(_GAMES))]
     for expected, found in zip(_play(on_cpu, starts), _play(on_gpu, starts), strict=True):
         for what, values in expected.items():

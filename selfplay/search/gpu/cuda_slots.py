@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import numba
 import numpy as np
 import torch
 
@@ -19,10 +20,12 @@ from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.gpu.device_batch import ROUNDS
 from goleague.selfplay.search.gpu.device_memory import DeviceMemory
 from goleague.selfplay.search.gpu.runtime import select
+from goleague.selfplay.search.gpu.speedups import Speedup, Speedups
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.slots import Slots
 
 _FEWEST_ROWS = 16
+_UNFIT_IN_A_BATCH = "its outputs were NaN or out of range in a large batch."
 
 
 class CudaSlots(Slots):
@@ -39,11 +42,14 @@ class CudaSlots(Slots):
         device: torch.device,
         backends: Callable[[int], Backend],
         stats: InferenceStats,
+        warn: Callable[[str], None],
     ) -> None:
         super().__init__(np.zeros(capacity.games, slot_type(game.kernels.position)))
         select(device)
         self._game, self._capacity, self._device = game, capacity, device
         self._backends, self._stats = backends, stats
+        graphs = Speedup("CUDA graphs", warn, is_on=not numba.config.ENABLE_CUDASIM)
+        self._speedups = Speedups(Speedup("stacked weights", warn), graphs)
         self._allocated: DeviceMemory | None = None
         self._most_rows = capacity.games
         self._starting: list[int] = []
@@ -72,10 +78,12 @@ class CudaSlots(Slots):
         """Where memory runs out, fewer games play at once and the others wait."""
         while (rows := min(rows, self._most_rows)) > self._rows:
             capacity = replace(self._capacity, games=rows)
+            if self._allocated:
+                self._allocated.drop_graph()
             try:
                 with reporting_memory(f"making room for a search on {self._device}"):
                     parts = self._game, capacity, self._device, self._backends, self._stats
-                    larger = DeviceMemory(*parts)
+                    larger = DeviceMemory(*parts, self._speedups)
             except OutOfMemory:
                 if rows == 1:
                     raise
@@ -145,13 +153,24 @@ class CudaSlots(Slots):
         seconds[rows, statuses["side"]] += (time.perf_counter() - self._clock) / len(rows)
 
         is_faulty = statuses["stage"] == layout.FAULTY
-        causes: dict[int, str] = {}
-        for row, status in zip(rows[is_faulty].tolist(), statuses[is_faulty], strict=True):
-            if (network := int(status["waits_for"])) not in causes:
-                leaf = self._memory.leaves.read([row])
-                causes[network] = self._memory.batch.explain(network, leaf, status["symmetry"])
-            self.faults[row] = causes[network]
-        if ended := rows[is_faulty | (statuses["stage"] == layout.ENDED)].tolist():
+        self.faults |= (faults := self._faults_in(rows[is_faulty], statuses[is_faulty]))
+        if ended := [*rows[statuses["stage"] == layout.ENDED].tolist(), *faults]:
             slots = self._memory.slots.read(ended)[:, 0]
             slots["waits_for"], slots["sides"]["game_seconds"] = OVER, seconds[ended]
             self.records[ended] = slots
+
+    def _faults_in(self, rows: Array, statuses: Array) -> dict[int, str]:
+        """Return the causes by row. A game that a speed-up may have stopped goes on without it."""
+        memory, causes, faults = self._memory, dict[int, str | None](), {}
+        for row, status in zip(rows.tolist(), statuses, strict=True):
+            if (network := int(status["waits_for"])) not in causes:
+                leaf = memory.leaves.read([row])
+                causes[network] = memory.batch.explain(network, leaf, status["symmetry"])
+            if causes[network] or not memory.speedups_used:
+                faults[row] = causes[network] or _UNFIT_IN_A_BATCH
+                continue
+            for speedup in memory.speedups_used:
+                speedup.give_up("an answer was NaN or out of range, but not when asked for alone.")
+            status["stage"] = layout.AT_LEAF
+            memory.statuses.write([row], np.array([status]))
+        return faults

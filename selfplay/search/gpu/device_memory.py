@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.inference import Backend
@@ -12,8 +13,11 @@ from goleague.selfplay.search import device_layout as layout
 from goleague.selfplay.search.buffers import SearchBuffers
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.gpu import kernels
+from goleague.selfplay.search.gpu.batch_plan import Launch
 from goleague.selfplay.search.gpu.device_batch import DeviceBatch
+from goleague.selfplay.search.gpu.graphs import capture
 from goleague.selfplay.search.gpu.runtime import DeviceArray, bind
+from goleague.selfplay.search.gpu.speedups import Speedup, Speedups
 from goleague.selfplay.search.inference_stats import InferenceStats
 
 
@@ -27,8 +31,13 @@ class DeviceMemory:
         device: torch.device,
         backends: Callable[[int], Backend],
         stats: InferenceStats,
+        speedups: Speedups,
     ) -> None:
         self.rows = rows = capacity.games
+        self.speedups_used: set[Speedup] = set()  # In this period.
+        self._device, self._speedups = device, speedups
+        self._graph: torch.cuda.CUDAGraph | None = None
+        self._launches: list[Launch] = []  # They keep alive the weights that the graph reads.
 
         def stacked(count: int, one: Array) -> DeviceArray:
             return DeviceArray(device, (count, *one.shape), one.dtype)
@@ -39,7 +48,7 @@ class DeviceMemory:
         self.slots, self.policies = search["slots"], search["policies"].floats
         self.statuses = DeviceArray(device, (rows,), layout.SLOT_STATUS)
         self.leaves = DeviceArray(device, (rows,), game.kernels.position)
-        self.batch = batch = DeviceBatch(game, capacity, device, backends, stats)
+        self.batch = batch = DeviceBatch(game, capacity, device, backends, stats, speedups.stacks)
         self._of_games = [*(search[name] for name in sorted(search)), self.statuses, self.leaves]
         search["symmetries"] = DeviceArray(device, game.symmetries.shape, game.symmetries.dtype)
         search["symmetries"].write(slice(None), game.symmetries)
@@ -66,9 +75,59 @@ class DeviceMemory:
         for ours, theirs in zip(self._of_games, smaller._of_games, strict=True):
             ours.bytes[: smaller.rows] = theirs.bytes
 
+    def drop_graph(self) -> None:
+        """Free the memory that it holds. A later period captures another."""
+        self._graph = None
+
     def queue_round(self, round_: int) -> None:
-        self._gather(round_)
-        for encoding in self.batch.encodings:
+        """A graph ends before `deliver`, so that its answers can be checked before any is used."""
+        if round_ == 0:
+            self._update_graph()
+        if not self._replay():
+            self._evaluate_leaves()
+        if round_ == 0 and not self.batch.check_stacks():
+            self.drop_graph()
+            self.batch.evaluate()
+        self.batch.count(round_)
+        self._deliver()
+
+    def _evaluate_leaves(self) -> None:
+        self.batch.claims.bytes.zero_()
+        self._gather()
+        for encoding in {launch.encoding for launch in self._launches}:
             self._encoders[encoding](encoding)
         self.batch.evaluate()
-        self._deliver()
+
+    def _replay(self) -> bool:
+        """Return whether a graph has done the work of `_evaluate_leaves`."""
+        if self._graph:
+            with self._speedups.graphs.guard():
+                self._graph.replay()
+                return True
+        self.drop_graph()
+        return False
+
+    def _update_graph(self) -> None:
+        """Capturing is slow, so it waits until two periods in a row have the same launches."""
+        stacks, graphs = self._speedups
+        launches = self.batch.plan.launches
+        if launches != self._launches or not graphs.is_on:
+            self.drop_graph()
+        elif not self._graph and all(launch.can_be_captured for launch in launches):
+            with graphs.guard():
+                self._graph = self._checked(capture(self._evaluate_leaves, self._device))
+        self._launches = launches
+        self.speedups_used = {stacks for launch in launches if launch.is_stacked}
+        self.speedups_used |= {graphs} if self._graph else set()
+
+    def _checked(self, graph: torch.cuda.CUDAGraph) -> torch.cuda.CUDAGraph:
+        """Raises unless it answers as ordinary launches do, and leaves them enough memory."""
+        self.batch.erase_answers()
+        graph.replay()
+        if (
+            self.batch.claims.read().sum()
+            != (self.statuses.read()["stage"] == layout.AT_LEAF).sum()
+        ):
+            raise LeagueError("a replay did not run the search's kernels.")
+        self.batch.check_answers()
+        return graph

@@ -28,8 +28,11 @@ from goleague.selfplay.search.simulation import begin_game, receive, simulate
 _SLICE = 4  # Simulations in search of a leaf. Every game waits for the slowest.
 
 
-def gather(device: DeviceBuffers, ranges: Array, claims: Array, round_: int) -> None:
-    """Take each game to a leaf and claim a row of the batch, or else try again next round."""
+def gather(device: DeviceBuffers, ranges: Array, claims: Array) -> None:
+    """Take each game to a leaf and claim a row of the batch, or else try again next round.
+
+    A game that is at a leaf only claims a row again, so this may be repeated before `deliver`.
+    """
     row = cuda.grid(1)
     if row >= len(device.statuses):
         return
@@ -50,7 +53,7 @@ def gather(device: DeviceBuffers, ranges: Array, claims: Array, round_: int) -> 
     if status.stage == AT_LEAF:
         for index in range(len(ranges)):
             if ranges[index].network == slot.waits_for:
-                own, claimed = ranges[index], cuda.atomic.add(claims, (index, round_), 1)
+                own, claimed = ranges[index], cuda.atomic.add(claims, index, 1)
                 if claimed < own.length:
                     status.batch_row, status.encoding = own.start + claimed, own.encoding
                 break

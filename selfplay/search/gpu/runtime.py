@@ -58,18 +58,25 @@ def select(device: torch.device) -> None:
 def bind(
     kernel: Callable[..., None], modules: tuple[str, ...], threads: int, *arguments: Any
 ) -> Callable[..., None]:
-    """Return a launch on torch's stream, which waits for nothing. Calls supply any integers left.
+    """Return a launch on torch's current stream, which waits for nothing.
 
-    `modules` are those of the game, which the kernel's code comes from without importing them.
+    Calls supply any integers left. `modules` are those of the game, which the kernel's code comes
+    from without importing them.
     """
     scalars = kernel.__code__.co_argcount - len(arguments)
     if numba.config.ENABLE_CUDASIM:
         warnings.filterwarnings("ignore", "overflow encountered in scalar")  # Hashes wrap.
         return partial(cuda.jit(kernel)[math.ceil(threads / _BLOCK), _BLOCK], *arguments)
     compiled = _compile(kernel, modules, (*map(numba.typeof, arguments), *[numba.int64] * scalars))
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*Grid size")  # A small arena is no mistake.
-        return partial(compiled[math.ceil(threads / _BLOCK), _BLOCK, _stream()], *arguments)
+
+    @cache
+    def on_stream(handle: int) -> Any:
+        stream = cuda.external_stream(handle) if handle else 0
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*Grid size")  # A small arena is no mistake.
+            return compiled[math.ceil(threads / _BLOCK), _BLOCK, stream]
+
+    return lambda *rest: on_stream(torch.cuda.current_stream().cuda_stream)(*arguments, *rest)
 
 
 @cache
@@ -80,11 +87,6 @@ def _compile(kernel: Callable[..., None], modules: tuple[str, ...], types: tuple
         cached_by_sources(kernel.__module__, *modules) as is_cached,
     ):
         return cuda.jit(types, cache=is_cached, lto=False)(renamed(kernel, str(modules)))
-
-
-def _stream() -> Any:
-    handle = torch.cuda.current_stream().cuda_stream
-    return cuda.external_stream(handle) if handle else 0
 
 
 def _view(memory: torch.Tensor, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import metadata
+from typing import Literal
 
 import numba
 import torch
@@ -28,6 +29,15 @@ _CHECK = [sys.executable, "-P", "-m", "goleague.selfplay.search.gpu.check"]
 _KERNELS = "goleague.selfplay.search.gpu.kernels"
 _LASTING = (signal.SIGABRT, signal.SIGALRM, signal.SIGBUS, signal.SIGSEGV)  # A crash, or a hang.
 
+Trees = Literal["auto", "cpu", "gpu"]
+"""Where trees are kept. With `auto`, they go to the GPU where that is measured to be faster."""
+
+
+def users_trees() -> Trees:
+    if os.environ.get("LEAGUE_CPU_TREES"):
+        return "cpu"
+    return "gpu" if os.environ.get("LEAGUE_GPU_TREES") else "auto"
+
 
 def cuda_slots(
     game: Game,
@@ -38,8 +48,8 @@ def cuda_slots(
     warn: Callable[[str], None],
     on_compile: Callable[[str], None],
 ) -> Slots | None:
-    """Return None where they are not wanted, and, with a warning, where they do not work."""
-    if not _has_cuda(device) or os.environ.get("LEAGUE_CPU_TREES") or not device_encoders(game):
+    """Return None where they cannot be used, and, with a warning, where they do not work."""
+    if not _has_cuda(device) or not device_encoders(game):
         return None
     try:
         _check_apart(game, device, on_compile)
@@ -47,7 +57,7 @@ def cuda_slots(
         from goleague.selfplay.search.gpu.cuda_slots import CudaSlots
 
         compare(game, device)
-        return CudaSlots(game, capacity, device, backends, stats)
+        return CudaSlots(game, capacity, device, backends, stats, warn)
     except Exception as error:
         cause = str(error) if isinstance(error, LeagueError) else f"{describe(error)}."
     torch.cuda.empty_cache()

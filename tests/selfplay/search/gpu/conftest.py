@@ -11,6 +11,7 @@ from support import missing, mock_gpu
 @pytest.fixture(autouse=True)
 def _with_numba_cuda(monkeypatch):
     monkeypatch.delenv("LEAGUE_CPU_TREES", raising=False)
+    monkeypatch.setenv("LEAGUE_GPU_TREES", "1")
     monkeypatch.setattr(sys, "path", [*sys.path])  # Loaders add to it.
     find_spec("numba_cuda") or missing("numba-cuda")
 

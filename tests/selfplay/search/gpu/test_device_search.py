@@ -11,11 +11,8 @@ import numpy as np
 import pytest
 import torch
 
-from goleague.league.bench import gpu as bench
-from goleague.league.bench.harness import Options
 from goleague.league.workers.messages import Compiling, Hardware, OpenArena, WorkerWarning
 from goleague.league.workers.worker import Worker
-from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import OutOfMemory
@@ -27,7 +24,7 @@ from goleague.selfplay.search.params import SearchParams
 from support import B6, katago_network, mock_gpu
 from support.arenas import play_in, play_requests, replay
 from support.devices import assert_same, hash_player, play_both_ways, requests_for
-from support.leagues import mock_command, save_network, weights
+from support.leagues import mock_command, weights
 
 pytestmark = pytest.mark.gpu
 
@@ -136,7 +133,7 @@ def test_a_full_arena_leaves_half_its_share_to_the_networks(
     share, taken, view = 120 << 20, [], runtime._view
     monkeypatch.setattr(runtime, "_view", lambda m, *rest: taken.append(m.nbytes) or view(m, *rest))
     capacity = plan_capacity(Go(size, 7), visits, True, share, teaches)
-    place = cuda_slots.CudaSlots(Go(size, 7), capacity, mock, None, None)
+    place = cuda_slots.CudaSlots(Go(size, 7), capacity, mock, None, None, None)
     assert not taken
     assert len(place.free_rows(10**6)) == capacity.games
     assert 0.4 * share < sum(taken) <= 0.5 * share
@@ -206,9 +203,7 @@ def run_out_of_memory(patch):
 
 
 def miscompile(patch):
-    patch.setattr(
-        "goleague.selfplay.search.gpu.kernels.gather", lambda device, ranges, claims, round_: {}
-    )
+    patch.setattr("goleague.selfplay.search.gpu.kernels.gather", lambda device, ranges, claims: {})
 
 
 def crash(patch):
@@ -239,7 +234,7 @@ def test_any_trouble_warns_once_and_leaves_the_trees_on_the_cpu(trouble, phrase,
         arena = Arena(rules, replace(SMALL, on_cpu=Capacity(1, 1, 8)), mock, warnings.append)
     with arena:
         results = play_in(arena, requests)
-    assert not arena.searches_on_device
+    assert not arena.can_search_on_device
     assert len(warnings) == 1
     assert phrase in warnings[0]
     monkeypatch.setenv("LEAGUE_CPU_TREES", "1")
@@ -252,7 +247,7 @@ def test_it_can_be_turned_off_and_tells_of_compiling_once(mock, monkeypatch):
     for is_off, notices in [("1", 0), ("", 1), ("", 1)]:
         monkeypatch.setenv("LEAGUE_CPU_TREES", is_off)
         with Arena(RULES, SMALL, mock, pytest.fail, heard.append) as arena:
-            assert (arena.searches_on_device, len(heard)) == (not is_off, notices)
+            assert (arena.can_search_on_device, len(heard)) == (not is_off, notices)
 
 
 @pytest.mark.parametrize(
@@ -265,7 +260,7 @@ def test_a_pass_or_a_hang_is_remembered_but_a_busy_gpu_is_not(
     said = []
     for _ in range(2):
         with Arena(RULES, SMALL, mock, said.append) as arena:
-            assert arena.searches_on_device == (not warnings)
+            assert arena.can_search_on_device == (not warnings)
     assert (len(Path("checks").read_text()), len(said)) == (checks, warnings)
     assert all("To check again, delete" in warning for warning in said[1:])
 
@@ -280,21 +275,9 @@ def test_a_worker_searches_there_or_tells_its_coordinator_why_not(
     worker = Worker(SimpleNamespace(send=sent.append))
     worker.answer(OpenArena(RULES, capacity, exact=False))
     with worker._arena as arena:
-        assert arena.searches_on_device == has_numba_cuda
+        assert arena.can_search_on_device == has_numba_cuda
     assert capacity.games < capacity.on_cpu.games  # So little memory is what limits it.
     assert [type(message) for message in sent] == [Compiling if has_numba_cuda else WorkerWarning]
-
-
-def test_the_benchmark_races_both_kinds_of_tree(device):
-    options = Options([save_network(Path("net.safetensors"))], [], 8, True, seconds=0.1)
-    case = bench.race(options, 5, device, device_bytes=1 << 28)
-    assert min(case.ours, case.theirs) > 0
-
-
-def test_the_benchmark_says_that_it_needs_a_gpu(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(LeagueError, match="needs a CUDA device"):
-        bench.measure(Options([], [], None, False))
 
 
 @pytest.mark.parametrize("size", [9, 19])

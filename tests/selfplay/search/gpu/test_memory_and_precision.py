@@ -72,7 +72,8 @@ def test_games_whose_trees_do_not_fit_wait_their_turn(cuda, allow):
 def test_a_full_arena_keeps_to_its_share_and_gives_it_back(cuda):
     share, player = 256 * MEGABYTE, NetworkPlayer(weights(katago_network(B6)), SearchParams(1))
     capacity = plan_capacity(Go(9, 7), 32, True, share)
-    with Arena(Go(9, 7), capacity, cuda, pytest.fail) as arena:
+    with Arena(Go(9, 7), capacity, cuda) as arena:  # It may warn that a graph does not fit.
+        assert arena.can_search_on_device
         gc.collect()
         torch.cuda.empty_cache()
         torch.cuda.reset_peak_memory_stats()

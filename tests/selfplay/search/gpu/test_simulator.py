@@ -28,7 +28,7 @@ def test_whole_games_in_the_simulator_are_the_cpus():
 
 
 def main():
-    with Arena(RULES, plan_capacity(Go(5, 7), 1, True, 1 << 24), CPU, cpu_trees=True):
+    with Arena(RULES, plan_capacity(Go(5, 7), 1, True, 1 << 24), CPU, trees="cpu"):
         assert "numba.cuda" not in sys.modules
     startup.cache_folder = lambda *_: Path.cwd()  # So that no earlier check is remembered.
     zero = hash_player(5, "alphago-zero", SearchParams(4, noise=0.25))

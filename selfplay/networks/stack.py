@@ -124,4 +124,4 @@ def _convolve(
         x = x.unfold(axis, step * (size - 1) + 1, 1)[..., ::step]
     patches = x.permute(0, 1, 2, 4, 5, 3).flatten(3).flatten(0, 2)
     y = functional.linear(patches, weight.permute(0, 2, 3, 1).flatten(1), bias)
-    return y.unflatten(0, x.shape[:3]).permute(0, 3, 1, 2)
+    return y.view(*x.shape[:3], -1).permute(0, 3, 1, 2)

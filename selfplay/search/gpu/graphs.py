@@ -39,4 +39,4 @@ def capture(queue: Callable[[], None], device: torch.device) -> torch.cuda.CUDAG
 @cache
 def _stream(device: torch.device) -> torch.cuda.Stream:
     """The default stream cannot be captured."""
-    return torch.cuda.Stream(device)  # type: ignore[no-untyped-call]
+    return torch.cuda.Stream(device)

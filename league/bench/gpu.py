@@ -1,17 +1,32 @@
-"""Moves a second with the search on the GPU, beside trees on the CPU that use the same GPU."""
+"""Search on the GPU, beside trees on the CPU and mctx on the same GPU, and in a large pool."""
 
-import time
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import count
-from typing import NoReturn
+from importlib.util import find_spec
+from multiprocessing import get_context
+from pathlib import Path
 
-import numpy as np
 import torch
 
-from goleague.league.bench.harness import VISITS, Case, Options, say
-from goleague.selfplay.arena.arena import Arena
-from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.core.errors import LeagueError
+from goleague.league.bench import mctx_peer
+from goleague.league.bench.harness import (
+    VISITS,
+    Case,
+    Options,
+    TimedRun,
+    say,
+    timed_league,
+    warm_caches,
+)
+from goleague.league.bench.noisy_pools import noisy_series
+from goleague.league.bench.steady_play import Workload, full_arena, speed_of_workers
+from goleague.league.config import Settings
+from goleague.selfplay.core.errors import LeagueError, describe
+from goleague.selfplay.core.machine import cores
+from goleague.selfplay.games.go.alphago_zero_net import AlphaGoZeroNet
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.ruleset import default_komi
 from goleague.selfplay.networks.checkpoint_files import digest
@@ -20,82 +35,118 @@ from goleague.selfplay.players.specs import NetworkPlayer, Weights
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.params import SearchParams
 
-_SECONDS = 30.0
-_SAMPLE_GAMES = 64
+_SECONDS, _SPEED = 30.0, "moves a second"
+_DEVICE_BYTES = 2 << 30  # This is the default of --gpu-memory.
+_BLOCKS, _CHANNELS = 6, 96
+_POOL, _POOL_GAMES, _POOL_VISITS = 200, 4000, 16
 
 
 def measure(options: Options) -> list[Case]:
+    """A part that fails is left out with a message, and the others still run."""
     if not torch.cuda.is_available():
         raise LeagueError(f"This needs a CUDA device, and torch {torch.__version__} finds none.")
-    torch.set_num_threads(1)  # As in a worker.
-    device, device_bytes = torch.device("cuda"), torch.cuda.mem_get_info()[0]
-    return [race(options, size, device, device_bytes) for size in options.sizes or (9, 19)]
+    cases = []
+    for part in (trees, mctx, pool):
+        try:
+            for case in part(options, torch.device("cuda")):
+                cases.append(case)
+        except Exception as error:
+            say(f"The part `{part.__name__}` failed ({describe(error)}).")
+    if not cases:
+        raise LeagueError("Every part failed.")
+    return cases
 
 
-def race(options: Options, size: int, device: torch.device, device_bytes: int) -> Case:
-    """One arena of each kind, each as full as a league would keep it, or with `games` in play."""
-    rules, players = Go(size, default_komi(size)), []
-    for path in options.network_pair():
-        player = NetworkPlayer(Weights(path, digest(path)), SearchParams(VISITS, resign=0))
-        tuned = check_player(player, rules, device, options.float32).player
-        assert isinstance(tuned, NetworkPlayer)
-        players.append(tuned)
-    orders = _midgames(players, rules, device)
-    speeds, details = [], {}
-    for whose, free in (("our", device_bytes), ("their", None)):
-        say(f"{size}×{size}: trees on the {'GPU' if free else 'CPU'}")
-        capacity = plan_capacity(rules, VISITS, on_gpu=True, device_bytes=free)
-        capacity = replace(capacity, games=options.games or capacity.games)
-        with Arena(rules, capacity, device, _refuse, cpu_trees=not free) as arena:
-            if free and not arena.searches_on_device:
-                raise LeagueError("Search on the GPU is off. Unset LEAGUE_CPU_TREES.")
-            speeds.append(_moves_a_second(arena, orders, options.seconds or _SECONDS))
-        details[f"{whose}_games_in_play"] = float(capacity.games)
-        details[f"{whose}_leaves_a_batch"] = arena.stats.evaluations / arena.stats.batches
-    return Case(f"{size}×{size}", "CPU trees", "moves a second", speeds[0], speeds[1], details)
+def trees(options: Options, device: torch.device) -> Iterator[Case]:
+    """One worker with trees on the GPU, beside one and beside one a core with trees on the CPU."""
+    for size in options.sizes or (9, 19):
+        with _workload(options, size, device) as work:
+            name, on_gpu = f"{size}×{size}", _capacity(options, work)
+            on_cpu = on_gpu.on_cpu or on_gpu
+            with full_arena(work, on_cpu, "cpu") as arena:
+                theirs = arena.moves_a_second(work.seconds)
+                details = {"their_leaves_a_batch": arena.leaves_a_batch}
+            with full_arena(work, on_gpu, "gpu") as arena:
+                ours = arena.moves_a_second(work.seconds)
+                details |= {"our_leaves_a_batch": arena.leaves_a_batch, "our_games": on_gpu.games}
+                yield Case(f"{name}, one core", "CPU trees", _SPEED, ours, theirs, details)
+                busy = arena.network_seconds()
+            yield Case(f"{name}, the network's time on the GPU", "all the time", "seconds", *busy)
+            # Two batches keep a worker busy. With more games, few would move in the time.
+            on_cpu = replace(on_cpu, games=min(on_cpu.games, 2 * on_cpu.batch))
+            theirs = speed_of_workers(work, on_cpu, cores())
+            yield Case(f"{name}, {cores()} cores", "CPU trees", _SPEED, ours, theirs)
 
 
-def _midgames(players: list[NetworkPlayer], rules: Go, device: torch.device) -> list[GameRequest]:
-    """Starts from every stage of the networks' own games, as in an arena that has long been busy.
+def mctx(options: Options, device: torch.device) -> Iterator[Case]:
+    """Both have the same weights, arithmetic, visits and games in play. Only we reuse subtrees."""
+    if absent := [name for name in ("jax", "mctx", "pgx") if not find_spec(name)]:
+        raise LeagueError(f"It needs {', '.join(absent)}. In a clone: pip install '.[bench]'")
+    for size in options.sizes or (9, 19):
+        # pgx has no other input planes than AlphaGo Zero's, so it cannot run a KataGo network.
+        with _workload(replace(options, networks=[]), size, device) as work:
+            capacity, player = _capacity(options, work), work.requests[0].black
+            assert isinstance(player, NetworkPlayer)
+            with full_arena(work, capacity, "gpu") as arena:
+                ours = arena.moves_a_second(work.seconds)
+            arithmetic = player.method.partition("/")[0]
+            platform = "gpu" if device.type == "cuda" else device.type
+            arguments = player.weights.path, work.game, capacity.games, arithmetic, platform
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                theirs = process.submit(mctx_peer.moves_a_second, *arguments, work.seconds).result()
+        yield Case(f"{size}×{size} in {arithmetic}", "mctx with pgx", _SPEED, ours, theirs)
 
-    Thousands of games from the empty board would still be in their openings when time is up.
+
+def pool(options: Options, device: torch.device) -> Iterator[Case]:
+    """Whole leagues of copies of the last bundled checkpoint, with their start-up.
+
+    The two play a round robin, since adaptive pairing would start with too few games to fill a GPU.
     """
-    hasty = [replace(player, search=replace(player.search, visits=1)) for player in players]
-    orders: list[GameRequest] = []
-    with Arena(rules, Capacity(_SAMPLE_GAMES, _SAMPLE_GAMES, 1), device, cpu_trees=True) as arena:
-        for seed in range(_SAMPLE_GAMES):
-            arena.start(GameRequest(seed, hasty[0], hasty[1], seed))
-        while arena.is_busy:
-            for result in map(_sound, arena.step()):
-                moves = tuple(result.moves.tolist())
-                orders += [
-                    GameRequest(0, players[0], players[1], 0, moves[:n]) for n in range(len(moves))
-                ]
-    return [orders[index] for index in np.random.default_rng(0).permutation(len(orders))]
+    runs: list[TimedRun] = []
+    for count, schedule in ((2, "round-robin"), (_POOL, "adaptive")):
+        say(f"{count} checkpoints")
+        with tempfile.TemporaryDirectory() as folder:
+            noisy_series(Path(folder), count)
+            settings = Settings(
+                pool=folder,
+                baseline=["none"],
+                schedule=schedule,
+                visits=_POOL_VISITS,
+                games=options.games or _POOL_GAMES,
+                device=device.type,
+                float32=options.float32,
+                seed=1,
+            )
+            if not runs:
+                warm_caches(settings)
+            runs.append(timed_league(settings))
+    theirs, ours = (run.moves / run.wall_seconds for run in runs)
+    details = {
+        f"{whose}_moves_a_second_after_start_up": run.moves / run.play.wall
+        for whose, run in zip(("their", "our"), runs, strict=True)
+    }
+    yield Case(f"{_POOL} checkpoints", "2 checkpoints", _SPEED, ours, theirs, details)
 
 
-def _moves_a_second(arena: Arena, orders: list[GameRequest], seconds: float) -> float:
-    """After a third as long again, in which cuDNN makes its plans."""
-    seeds, given = count(), 0
-    marks: list[tuple[float, int]] = []
-    for span in (seconds / 3, seconds):
-        end, before = time.perf_counter() + span, arena.moves_played - given
-        while (now := time.perf_counter()) < end or arena.moves_played - given == before:
-            for _ in range(arena.room):
-                order = orders[(seed := next(seeds)) % len(orders)]
-                arena.start(replace(order, seed=seed))
-                given += len(order.opening)
-            for result in arena.step():
-                _sound(result)
-        marks.append((now, arena.moves_played - given))
-    return (marks[1][1] - marks[0][1]) / (marks[1][0] - marks[0][0])
+@contextmanager
+def _workload(options: Options, size: int, device: torch.device) -> Iterator[Workload]:
+    """Without --network, an untrained AlphaGo Zero network of b6c96's size plays itself."""
+    say(f"{size}×{size}")
+    torch.set_num_threads(1)  # As in a worker.
+    game, players = Go(size, default_komi(size)), []
+    with tempfile.TemporaryDirectory() as folder:
+        torch.manual_seed(0)
+        AlphaGoZeroNet(size, _BLOCKS, _CHANNELS).save(untrained := Path(folder, "net.safetensors"))
+        for path in options.network_pair() if options.networks else [untrained]:
+            player = NetworkPlayer(Weights(path, digest(path)), SearchParams(VISITS, resign=0))
+            tuned = check_player(player, game, device, options.float32).player
+            assert isinstance(tuned, NetworkPlayer)
+            players.append(tuned)
+        yield Workload.of(game, players, device, options.seconds or _SECONDS)
 
 
-def _sound(result: GameResult) -> GameResult:
-    if result.winner is None:
-        raise LeagueError(f"A network failed: {result.cause}")
-    return result
-
-
-def _refuse(warning: str) -> NoReturn:
-    raise LeagueError(warning)
+def _capacity(options: Options, work: Workload) -> Capacity:
+    capacity = plan_capacity(work.game, VISITS, on_gpu=True, device_bytes=_DEVICE_BYTES)
+    assert capacity.on_cpu
+    on_cpu = replace(capacity.on_cpu, games=options.games or capacity.on_cpu.games)
+    return replace(capacity, games=options.games or capacity.games, on_cpu=on_cpu)

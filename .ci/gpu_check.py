@@ -1,11 +1,13 @@
 """Check league on a machine with a CUDA GPU. `make gpu-check` runs this.
 
 It needs no network and installs nothing: this Python must have the dependencies, numba-cuda,
-pytest and pytest-xdist. Arguments name the parts to run, and the default is all of them.
+pytest and pytest-xdist, and for one part JAX, mctx and pgx. Arguments name the parts to run, and
+the default is all of them.
 """
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -22,7 +24,17 @@ LOGS = ROOT / "build" / "gpu-check"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 B6C96 = "g170-b6c96-s175395328-d26788732.bin.gz"
 # The limits on a command, in seconds. Those of the untimed parts include compiling the kernels.
-UNTIMED_LIMIT, BENCH_LIMIT, MATCH_LIMIT = 240, 130, 60
+UNTIMED_LIMIT, BENCH_LIMIT, MATCH_LIMIT = 220, 100, 45
+DEADLINE = time.monotonic() + 570  # With the time to end a command, that is under ten minutes.
+BENCH = """
+import sys, torch
+from goleague.league.bench import gpu, harness
+options = harness.Options([], [9], None, False, seconds=6)
+for case in getattr(gpu, sys.argv[1])(options, torch.device("cuda")):
+    figures = f"{case.ours:,.5g} against {case.theirs:,.5g} {case.unit}"
+    print(f"Result: {case.name}: {case.ratio:.2f}× {case.peer}, {figures}", flush=True)
+    print(case.details, flush=True)
+"""
 
 
 class CheckFailed(Exception):
@@ -37,6 +49,8 @@ class Commands:
 
     def run(self, *command: object, limit: int, status: int = 0) -> str:
         """Return the command's output, once it has exited with `status` within `limit` seconds."""
+        limit = min(limit, int(DEADLINE - time.monotonic()))
+        require(limit > 0, "No time was left for it. Name it in PARTS to run it alone.")
         words = ["timeout", "--signal=INT", "--kill-after=5", *map(str, (limit, *command))]
         with self._log.open("ab") as log:
             log.write(f"$ {shlex.join(map(str, command))}\n".encode())
@@ -47,9 +61,15 @@ class Commands:
         require(found == status, f"A command exited with status {found}, not {status}.")
         return self._log.read_bytes()[start:].decode(errors="replace")
 
+    def report(self, text: str) -> None:
+        """Add a result to the log, from which the summary repeats it."""
+        with self._log.open("a") as log:
+            log.write(f"Result: {text}\n")
+
     def league(self, *arguments: object, limit: int = UNTIMED_LIMIT, status: int = 0) -> str:
         output = self.run("league", *arguments, limit=limit, status=status)
-        require("LEAGUE_CPU_TREES" not in output, "The search fell back to the CPU.")
+        for words in ("Search on the GPU is off", "Trees stay on the CPU"):
+            require(words not in output, "The search fell back to the CPU.")
         return output
 
     def match(self, *flags: str, limit: int = UNTIMED_LIMIT, status: int = 0) -> str:
@@ -58,10 +78,18 @@ class Commands:
         flags = "--device=cuda", "--size=9", "--seed=1", *flags
         return self.league("match", *players, *flags, limit=limit, status=status)
 
+    def bench(self, part: str) -> None:
+        """Run one part of `league bench gpu` on 9×9, so that it has a time limit of its own."""
+        require_speedups(self.run(sys.executable, "-c", BENCH, part, limit=BENCH_LIMIT))
+
 
 def require(condition: object, complaint: str) -> None:
     if not condition:
         raise CheckFailed(complaint)
+
+
+def require_speedups(output: str) -> None:
+    require("goes on without" not in output, "Stacked weights or CUDA graphs were given up.")
 
 
 def b6c96() -> Path:
@@ -81,16 +109,11 @@ def tests(commands: Commands) -> None:
     commands.run(sys.executable, "-m", "pytest", *options, *marked, limit=UNTIMED_LIMIT)
 
 
-def pool(commands: Commands) -> None:
+def series(commands: Commands) -> None:
     """Rate the bundled checkpoints with three workers."""
-    series = next(ROOT.glob("league/**/step-*.safetensors")).parent
+    folder = next(ROOT.glob("league/**/step-*.safetensors")).parent
     flags = "--device=cuda", "--workers=3", "--visits=4", "--games=240", "--baseline=random"
-    commands.league("run", f"--pool={series}", "--out=pool", "--every=4", *flags)
-
-
-def train(commands: Commands) -> None:
-    flags = "--device=cuda", "--workers=2", "--visits=4", "--games=1024"
-    commands.league("train", "--out=training", *flags)
+    require_speedups(commands.league("run", f"--pool={folder}", "--out=series", *flags))
 
 
 def memory(commands: Commands) -> None:
@@ -100,33 +123,54 @@ def memory(commands: Commands) -> None:
     require("--gpu-memory" in output, "The error does not name --gpu-memory as a way out.")
 
 
-def bench(commands: Commands) -> None:
-    commands.league("bench", "gpu", f"--network={b6c96()}", "--seconds=9", limit=BENCH_LIMIT)
+def trees(commands: Commands) -> None:
+    """Time trees on the GPU and on the CPU, and find the network's share of the time."""
+    commands.bench("trees")
 
 
-def match(commands: Commands) -> None:
-    """Play with the default workers and memory: first with trees on the GPU, then on the CPU."""
-    for cpu_trees in ("", "1"):
-        os.environ["LEAGUE_CPU_TREES"] = cpu_trees
-        try:
-            commands.match("--visits=8", "--games=2000", limit=MATCH_LIMIT)
-        finally:
-            del os.environ["LEAGUE_CPU_TREES"]
+def pool(commands: Commands) -> None:
+    commands.bench("pool")
+
+
+def mctx(commands: Commands) -> None:
+    commands.bench("mctx")
+
+
+def train(commands: Commands) -> None:
+    """Train for a minute. A run stops only between generations, so these are short."""
+    flags = "--device=cuda", "--generation=256", f"--hours={1 / 60}", "--json"
+    output = commands.league("train", "--out=training", *flags, limit=BENCH_LIMIT)
+    totals = json.JSONDecoder().raw_decode(output, f"\n{output}".index("\n{"))[0]
+    games, seconds = totals["games"], 3600 * totals["hours"]
+    commands.report(f"{games:,} games and {totals['steps']:,} steps in {seconds:.0f} s")
+    require_speedups(output)
+
+
+def auto(commands: Commands) -> None:
+    """Play with the defaults, which measure where the trees are faster."""
+    del os.environ["LEAGUE_GPU_TREES"]
+    try:
+        commands.match("--visits=8", "--games=1000", limit=MATCH_LIMIT)
+    finally:
+        os.environ["LEAGUE_GPU_TREES"] = "1"
+    require(files := list(Path("cache/trees").iterdir()), "No measurement was remembered.")
+    for file in files:
+        commands.report(f"the same moves took these seconds: {file.read_text()}")
 
 
 def float16(commands: Commands) -> None:
     """No flag asks for float16, so the cached timings are edited to make it the fastest."""
     timings = Path(os.environ["LEAGUE_CACHE"], "timings")
-    if not timings.exists():
-        commands.match("--workers=1", "--visits=1", "--games=2")
+    commands.match("--workers=1", "--visits=1", "--games=2", limit=MATCH_LIMIT)
     for file in timings.iterdir():
         seconds = json.loads(file.read_text())
         file.write_text(json.dumps(seconds | {"float16": min(seconds.values()) / 2}))
-    output = commands.match("--workers=4", "--visits=8", "--games=2000", limit=MATCH_LIMIT)
+    output = commands.match("--visits=8", "--games=500", limit=MATCH_LIMIT)
     require(" float16" in output, "The match was not played in float16.")
+    require_speedups(output)
 
 
-UNTIMED, TIMED = (tests, pool, train, memory), (bench, match, float16)
+UNTIMED, TIMED = (tests, series, memory), (trees, pool, mctx, train, auto, float16)
 
 
 def expose_checkout(folder: Path) -> None:
@@ -148,7 +192,7 @@ def expose_checkout(folder: Path) -> None:
 
 
 def check(part: Callable[[Commands], None]) -> tuple[bool, str]:
-    """Run a part and print its log. Return whether it passed, and its line of the summary."""
+    """Run a part and print its log. Return whether it passed, and its lines of the summary."""
     log, started, failure = LOGS / f"{part.__name__}.log", time.monotonic(), None
     log.write_text("")
     try:
@@ -157,8 +201,8 @@ def check(part: Callable[[Commands], None]) -> tuple[bool, str]:
         failure = f"{type(error).__name__}: {error}"
     verdict = f"FAILED  {failure}" if failure else "passed"
     line = f"{part.__name__:<8}{time.monotonic() - started:4.0f} s  {verdict}"
-    print(f"\n== {line}\n{log.read_text(errors='replace')}", flush=True)
-    return not failure, line
+    print(f"\n== {line}\n{(text := log.read_text(errors='replace'))}", flush=True)
+    return not failure, "\n    ".join([line, *re.findall(r"(?m)^Result: (.*)", text)])
 
 
 def main() -> None:
@@ -172,7 +216,11 @@ def main() -> None:
         expose_checkout(Path(scratch, "site"))
         os.environ["LEAGUE_CACHE"] = f"{scratch}/cache"
         os.environ.pop("LEAGUE_CPU_TREES", None)
-        results = list(threads.map(check, [part for part in UNTIMED if part.__name__ in wanted]))
+        os.environ["LEAGUE_GPU_TREES"] = "1"
+        os.environ["COLUMNS"] = "1000"  # A warning that was wrapped would not be found.
+        # One of these must run, since the timed parts have no time to compile the kernels.
+        untimed = [part for part in UNTIMED if part.__name__ in wanted] or [series]
+        results = list(threads.map(check, untimed))
         # These were taken on a busy GPU, and would choose the arithmetic of the timed parts.
         shutil.rmtree("cache/timings", ignore_errors=True)
         results += [check(part) for part in TIMED if part.__name__ in wanted]

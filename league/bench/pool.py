@@ -10,6 +10,8 @@ from goleague.league.bench.harness import VISITS, Case, Options, say, warm_cache
 from goleague.league.bench.katago_match import katago_match
 from goleague.league.bench.noisy_pools import SLIGHT_NOISE, noisy_katago_pool, noisy_series
 from goleague.league.bench.timed_command import TimedCommand, timed_command
+from goleague.league.players.cost_model import TARGET_SECONDS
+from goleague.league.tournament.demo import SERIES
 from goleague.selfplay.games.go.game import Go
 
 _GAMES = {20: 400, 200: 800, 1000: 800}  # By the number of checkpoints.
@@ -61,3 +63,12 @@ def _against_katago(options: Options, pool: list[Path], size: int) -> Case:
     details = {"our_cpu_seconds": ours.cpu_seconds, "their_cpu_seconds": theirs.cpu_seconds}
     speeds = ours.speed, sum(theirs.distinct_lengths) / theirs.cpu_seconds
     return Case(name, "katago match", "moves per CPU second", *speeds, details)
+
+
+def measure_plan(options: Options) -> list[Case]:
+    """Time a run of the bundled checkpoints in which the user chooses nothing."""
+    timed_command(SERIES, "--every=16", "--visits=1", "--games=2")  # This compiles the kernels.
+    run = timed_command(SERIES, *[f"--games={options.games}"] * bool(options.games))
+    details = {"games": run.games, "moves_a_game": run.moves / run.games}
+    name, unit = "the bundled checkpoints", "wall-clock seconds"
+    return [Case(name, "the plan", unit, run.wall_seconds, TARGET_SECONDS, details, better="lower")]

@@ -28,6 +28,7 @@ BENCHMARKS = {
     "loader": Benchmark(
         "loader.measure", "Compare a user's model and encoding with the built-in ones."
     ),
+    "plan": Benchmark("pool.measure_plan", "Compare a default run's time with its three minutes."),
     "strength": Benchmark(
         "strength.measure", "Play our search against KataGo's, with the same network."
     ),
@@ -37,7 +38,9 @@ BENCHMARKS = {
     "inference": Benchmark(
         "inference.measure", "Compare each inference backend with torch's float32."
     ),
-    "gpu": Benchmark("gpu.measure", "Compare tree search on the GPU with tree search on the CPU."),
+    "gpu": Benchmark(
+        "gpu.measure", "Compare search on the GPU with CPU trees and mctx, and time a large pool."
+    ),
     "cluster": Benchmark("parallel.measure_cluster", "Compare workers on Ray with local workers."),
     "coordinator": Benchmark(
         "coordinator.measure", "Count the games per second that one coordinator can store."

@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from goleague.league.players.participant import Participant
+from goleague.selfplay.arena.requests import Pilot
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import NetworkPlayer, RolloutPlayer
 from goleague.selfplay.search.params import MAX_VISITS
@@ -18,19 +19,34 @@ _BASELINE_SHARE = 0.25  # A baseline plays this share of the games that a checkp
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
 _HEADROOM = 10  # Tree reuse and the cache give a timed search more visits than it evaluates.
 _NEW_VISITS_SHARE = 0.7  # Tree reuse supplies the rest of a move's visits.
+_PILOTS, _FEWEST_PILOT_MOVES = 6, 12
 
 
 class CostModel:
-    """Estimates how long a tournament takes on these workers, from the players' checks."""
+    """Estimates how long a tournament takes on these workers, from the players' checks.
 
-    def __init__(self, participants: Sequence[Participant], game: Game, workers: int) -> None:
+    `pilots` correct it for the length of the networks' games, and for what their search costs.
+    """
+
+    def __init__(
+        self,
+        participants: Sequence[Participant],
+        game: Game,
+        workers: int,
+        pilots: Sequence[tuple[Participant, Pilot]] = (),
+    ) -> None:
         self._participants, self._game, self._workers = participants, game, workers
+        self._length_factor = self._visit_factor = 1.0
+        if pilots:
+            lengths = [pilot.moves_a_game for _, pilot in pilots]
+            self._length_factor = fmean(lengths) / game.typical_moves
+            self._visit_factor = fmean([_visit_factor(*pilot) for pilot in pilots], lengths)
 
     def seconds_a_game(self, visits: int) -> float:
         """Return the wall time per game, if the networks without a budget get `visits`."""
-        costs = [seconds_a_game(with_visits(it, visits), self._game) for it in self._participants]
+        costs = [self._seconds_of(with_visits(it, visits)) for it in self._participants]
         shares = [_BASELINE_SHARE if it.run is None else 1 for it in self._participants]
-        return 2 * fmean(costs, shares) / self._workers
+        return 2 * self._length_factor * fmean(costs, shares) / self._workers
 
     def visits_for(self, games: int) -> int:
         """Return the most visits at which this many games fit into the target time."""
@@ -42,6 +58,32 @@ class CostModel:
         seconds = max(self.seconds_a_game(visits), 1e-6) * len(self._participants)
         affordable = int(TARGET_SECONDS / seconds) // 2 * 2
         return max(_MIN_GAMES_A_PLAYER, min(_MAX_GAMES_A_PLAYER, affordable))
+
+    def _seconds_of(self, participant: Participant) -> float:
+        player = participant.player
+        counts_visits = isinstance(player, NetworkPlayer) and not player.search.seconds
+        return seconds_a_game(participant, self._game) * (
+            self._visit_factor if counts_visits else 1
+        )
+
+
+def pilot_players(participants: Sequence[Participant]) -> list[Participant]:
+    """Return a few networks from all along the list, unless they are too slow to show anything."""
+    quick = [
+        it
+        for it in participants
+        if isinstance(it.player, NetworkPlayer)
+        and it.check
+        and _FEWEST_PILOT_MOVES * Pilot.GAMES * Pilot.VISITS * it.check.seconds < Pilot.SECONDS
+    ]
+    count = min(_PILOTS, len(quick))
+    return [quick[(2 * index + 1) * len(quick) // (2 * count)] for index in range(count)]
+
+
+def _visit_factor(participant: Participant, pilot: Pilot) -> float:
+    assert participant.check
+    expected = _NEW_VISITS_SHARE * participant.check.seconds
+    return pilot.seconds_a_visit / expected if pilot.seconds_a_visit else 1.0
 
 
 def lacks_budget(participant: Participant) -> bool:

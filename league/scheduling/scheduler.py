@@ -15,6 +15,8 @@ from goleague.ratings.expected_errors import ExpectedErrors
 from goleague.ratings.units import Pair
 from goleague.selfplay.search.capacity import Capacity
 
+_NETWORKS_ON_GPU = 256
+
 
 @dataclass
 class Concurrency:
@@ -26,6 +28,12 @@ class Concurrency:
     engine_games: int
     networks: int = 32
     network_bytes: int = 600 << 20
+
+
+def concurrency_for(capacity: Capacity, engine_games: int) -> Concurrency:
+    """Return it for workers that are yet to join. A GPU needs the games of more networks."""
+    networks = _NETWORKS_ON_GPU if capacity.device_bytes else Concurrency.networks
+    return Concurrency(0, capacity, engine_games, networks)
 
 
 class Scheduler(Protocol):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from goleague.league.players.cost_model import pilot_players
 from goleague.league.players.engine_files import EngineFiles
 from goleague.league.players.participant import Participant, try_alternatives
 from goleague.league.players.pool import Checkpoint
@@ -16,9 +17,11 @@ from goleague.league.workers.messages import (
     CheckConventions,
     CheckPlayer,
     CheckStoredGames,
+    PlayPilot,
     ReadBoardSize,
 )
 from goleague.league.workers.workers import Workers
+from goleague.selfplay.arena.requests import Pilot
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
@@ -83,6 +86,12 @@ class PlayerChecker:
             raise LeagueError(f"{name} cannot play: {cause}")
 
         return self.those_who_can_play(participants, refuse)
+
+    def pilots(self, ready: Sequence[Participant]) -> list[tuple[Participant, Pilot]]:
+        """Have a few networks play themselves. One that fails is left to fail in its real games."""
+        chosen = pilot_players(ready)
+        answers = self.workers.map([PlayPilot(it.player, self.game) for it in chosen])
+        return [(chosen[index], it) for index, it in answers if isinstance(it, Pilot)]
 
     def require_conventions(self, ready: Sequence[Participant]) -> Sequence[str]:
         """Refuse a network that seems to be wrongly loaded. Return any notes for the user."""

@@ -21,7 +21,7 @@ from goleague.league.scheduling.league_dispatcher import (
     SchedulerFactory,
 )
 from goleague.league.scheduling.pairing_history import PairingHistory
-from goleague.league.scheduling.scheduler import Concurrency
+from goleague.league.scheduling.scheduler import concurrency_for
 from goleague.league.scheduling.scheduler_factory import league_scheduler
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import Writer, write_league
@@ -161,7 +161,7 @@ class Tournament:
         dispatcher = LeagueDispatcher(
             participants,
             PairingHistory(self.store.counted_games()),
-            Concurrency(0, smallest, config.engine_games),
+            concurrency_for(smallest, config.engine_games),
             scheduler or league_scheduler(config.schedule, stop, game),
             GameSetup(game, config.seed, book, config.referee),
             self.workers.request_ids,

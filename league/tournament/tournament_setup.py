@@ -133,7 +133,9 @@ class TournamentSetup:
         """Make the remaining choices, save them, enter the players, and print the choices."""
         store, listener, is_watched = self._store, self._listener, self._settings.watch
         self._require_two(ready)
-        costs = CostModel(ready, checker.game, max(1, len(self._workers)))
+        is_default = self._asked_stop == StopRule()
+        pilots = checker.pilots(ready) if is_default or any(map(lacks_budget, ready)) else ()
+        costs = CostModel(ready, checker.game, max(1, len(self._workers)), pilots)
         visits = default_visits(costs, len(ready), self._asked_stop.games, is_watched)
         config, options, players = self._configure(checker, ready, visits)
         self._require_two(without_duplicates(players)[0])
@@ -150,7 +152,6 @@ class TournamentSetup:
 
         announcements.announce_players(participants.members, config.game, listener)
         listener.choice("Schedule", f"{config.schedule}, seed {config.seed}")
-        is_default = self._asked_stop == StopRule()
         announcements.announce_stop_rule(stop, store.counted, is_default, is_watched, listener)
         announcements.warn_of_unrated(participants.members, stop, store, listener)
         return replace(config, stop=stop), players, participants

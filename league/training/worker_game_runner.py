@@ -61,7 +61,9 @@ class WorkerGameRunner:
         assert search
         visits = search.visits or 1
         self._workers.open_arenas(
-            game, lambda hardware: hardware.capacity(game, visits, keeps_policies=True), exact=False
+            game,
+            lambda hardware: hardware.capacity(game, visits, keeps_policies=True),
+            float32=False,
         )
         smallest = min(self._workers.capacities.values(), key=lambda capacity: capacity.games)
         self._dispatcher = Dispatcher(Concurrency(0, smallest, engine_games=0))

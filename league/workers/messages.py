@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.arena.requests import GameRequest, GameResult, Pilot
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.game import Game, Opening
 from goleague.selfplay.players.specs import Player, PlayerCheck
@@ -58,7 +58,7 @@ class OpenArena(Request[None]):
 
     game: Game
     capacity: Capacity
-    exact: bool
+    float32: bool
     """Whether networks must run in float32."""
 
 
@@ -90,8 +90,15 @@ class CheckPlayer(PlayerRequest[PlayerCheck]):
     """Try a player, measure what it costs, and find the fastest way to run its network."""
 
     game: Game
-    exact: bool
+    float32: bool
     """Whether networks must run in float32."""
+
+
+@dataclass(frozen=True)
+class PlayPilot(PlayerRequest[Pilot]):
+    """Play a few quick games of a network against itself, and say what they cost."""
+
+    game: Game
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,7 @@ from goleague.league.workers.messages import (
     Hardware,
     OpenArena,
     PlayerRequest,
+    PlayPilot,
     ReadBoardSize,
     Request,
     SetUp,
@@ -40,6 +41,7 @@ from goleague.league.workers.messages import (
     WorkerWarning,
 )
 from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.arena.pilot import play_pilot
 from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
@@ -94,8 +96,8 @@ class Worker:
         match request:
             case SetUp():
                 return self._set_up(request)
-            case OpenArena(game, capacity, exact):
-                self._open_arena(game, capacity, exact)
+            case OpenArena(game, capacity, float32):
+                self._open_arena(game, capacity, float32)
                 return None
             case CheckOpenings(game, openings):
                 return [_fault_in(opening, game) for opening in openings]
@@ -103,8 +105,10 @@ class Worker:
                 with suppress(OSError):
                     return declared_size(player.weights.path, player.loader, game_name)
                 return None
-            case CheckPlayer(player, game, exact):
-                return self._check_player(player, game, exact)
+            case CheckPlayer(player, game, float32):
+                return self._check_player(player, game, float32)
+            case PlayPilot(NetworkPlayer() as player, game):
+                return play_pilot(player, game, self._device)
             case CheckConventions(NetworkPlayer() as player, game):
                 with self._loaded(player, game) as backend:
                     return game.check_network(backend)
@@ -124,19 +128,19 @@ class Worker:
         warm_up(game, self._report_compiling, first=request.index)
         return hardware
 
-    def _open_arena(self, game: Game, capacity: Capacity, exact: bool) -> None:
+    def _open_arena(self, game: Game, capacity: Capacity, float32: bool) -> None:
         if self._arena:
             self._arena.close()
             self._arena = None  # A GPU's memory has room for only one.
         self._arena = Arena(game, capacity, self._device, self._warn, self._report_compiling)
-        self._method_for = cache(partial(self._fastest_method, game, exact))
+        self._method_for = cache(partial(self._fastest_method, game, float32))
         self._cpu_before = _cpu_seconds()
 
-    def _check_player(self, player: Player, game: Game, exact: bool) -> PlayerCheck:
+    def _check_player(self, player: Player, game: Game, float32: bool) -> PlayerCheck:
         if isinstance(player, NetworkPlayer):
             player = replace(player, tuned_on=self._model)
         try:
-            return check_player(player, game, self._device, exact)
+            return check_player(player, game, self._device, float32)
         finally:
             release_memory(self._device)
 
@@ -154,9 +158,9 @@ class Worker:
         untuned = NetworkPlayer(player.weights, SearchParams(), player.loader)
         return replace(player, method=self._method_for(untuned))
 
-    def _fastest_method(self, game: Game, exact: bool, player: NetworkPlayer) -> str:
+    def _fastest_method(self, game: Game, float32: bool, player: NetworkPlayer) -> str:
         with suppress(PlayerError):  # The arena will meet the same error, and report it.
-            if isinstance(tuned := self._check_player(player, game, exact).player, NetworkPlayer):
+            if isinstance(tuned := self._check_player(player, game, float32).player, NetworkPlayer):
                 return tuned.method
         return player.method
 

@@ -153,7 +153,7 @@ class Workers(ABC):
         self,
         game: Game,
         capacity_for: Callable[[Hardware], Capacity],
-        exact: bool,
+        float32: bool,
         gpu_bytes: float = math.inf,
     ) -> None:
         """Give each worker an arena, and wait for them. Workers that join later get one too.
@@ -163,7 +163,7 @@ class Workers(ABC):
 
         def arena_for(hardware: Hardware) -> OpenArena:
             share = int(min(hardware.free_bytes / 2, gpu_bytes)) // self._workers_per_gpu(hardware)
-            return OpenArena(game, capacity_for(replace(hardware, free_bytes=share)), exact)
+            return OpenArena(game, capacity_for(replace(hardware, free_bytes=share)), float32)
 
         self._arena_for = arena_for
         for worker in self.hardware:

@@ -1,6 +1,7 @@
 """What goes into an arena and what comes out. This is plain data, which needs no torch or Numba."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,3 +52,17 @@ class GameResult:
     policies: NDArray[np.float16] | None = None
     """If kept, [moves, max_legal]: each search's policy target, over the legal moves in ascending
     order. The row of a move that is not to be learnt holds zeros."""
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """What a few quick games of a network against itself have shown."""
+
+    GAMES: ClassVar = 8
+    VISITS: ClassVar = 16
+    SECONDS: ClassVar = 1.5
+    """The games are cut off after this long."""
+
+    moves_a_game: float
+    seconds_a_visit: float | None
+    """This includes the search and the input planes. So few games cannot show it on a GPU."""

@@ -273,7 +273,7 @@ def test_a_worker_searches_there_or_tells_its_coordinator_why_not(
         uninstall(monkeypatch)
     sent, capacity = [], Hardware("cuda", "a GPU", 1, free_bytes=1 << 24).capacity(RULES, visits=4)
     worker = Worker(SimpleNamespace(send=sent.append))
-    worker.answer(OpenArena(RULES, capacity, exact=False))
+    worker.answer(OpenArena(RULES, capacity, float32=False))
     with worker._arena as arena:
         assert arena.can_search_on_device == has_numba_cuda
     assert capacity.games < capacity.on_cpu.games  # So little memory is what limits it.

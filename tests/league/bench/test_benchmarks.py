@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from goleague.league.bench import league as pool_benchmark
+from goleague.league.bench import league as league_benchmark
+from goleague.league.bench import loader, pool
 from goleague.league.bench.harness import Case, Options, worst_case
 from goleague.league.bench.recipes import TrainingBudget, compare_recipes
+from goleague.league.bench.timed_command import TimedCommand
 from goleague.league.cli.bench import BENCHMARKS
 from goleague.ratings.units import ELO
+from goleague.selfplay import evaluate
 from goleague.selfplay.games.go.game import Go
 from support import B6, katago_network, missing
 from support.leagues import (
@@ -43,7 +46,7 @@ def test_every_benchmark_names_a_function(name):
 def test_the_summary_is_the_worst_case_in_either_direction(ratios, worst, monkeypatch):
     cases = [Case(f"case {r}", "a peer", "units", 10 * r, 10, better=way) for r, way in ratios]
     assert worst_case(cases).name == f"case {worst}"
-    monkeypatch.setattr(pool_benchmark, "measure", lambda options: cases)
+    monkeypatch.setattr(league_benchmark, "measure", lambda options: cases)
     report = command_json("bench", "league")
     assert (report["worst"], report["ratio"]) == (f"case {worst}", worst)
     assert f"The worst case is case {worst}, at {worst:.2f}× a peer." in command("bench", "league")
@@ -128,15 +131,51 @@ def test_the_strength_benchmark_plays_at_equal_visits_and_then_at_equal_time():
 
 
 def test_the_league_benchmark_rates_a_pool_with_both_programs(monkeypatch):
-    monkeypatch.setattr(pool_benchmark, "_CHECKPOINTS", 3)
-    (case,) = pool_benchmark.measure(Options([katago_network(B6)], [5], 6, False))
+    monkeypatch.setattr(league_benchmark, "_CHECKPOINTS", 3)
+    (case,) = league_benchmark.measure(Options([katago_network(B6)], [5], 6, False))
     assert case.details["measured_our_games"] == 6
     assert case.details["measured_their_moves_a_game"] > 2
 
 
+def test_the_pool_benchmark_plays_as_many_games_in_a_pool_as_between_two(monkeypatch):
+    monkeypatch.setattr(pool, "_GAMES", {5: 2})
+    (case,) = bench("pool")
+    assert (case["name"], case["peer"]) == ("5 checkpoints, 2 games", "2 checkpoints")
+    assert 2 <= case["ours"] * case["details"]["our_cpu_seconds"] <= 2 * Go(9, 7).max_moves
+    assert case["details"]["our_peak_mb"] > 100
+
+
+def test_the_pool_match_benchmark_gives_both_programs_the_pool(monkeypatch):
+    monkeypatch.setattr(pool, "_KATAGO_CHECKPOINTS", 3)
+    (case,) = pool.measure_against_katago(Options([katago_network(B6)], [5], 4, False))
+    assert case.name == "3 checkpoints, 5×5, 4 games"
+    for speed, side in ((case.ours, "our"), (case.theirs, "their")):
+        assert 2 <= speed * case.details[f"{side}_cpu_seconds"] <= 4 * Go(5, 7.5).max_moves
+
+
+def test_the_loader_benchmark_gives_every_side_the_same_weights_and_planes(monkeypatch):
+    runs = []
+    monkeypatch.setattr(loader, "_CHECKPOINTS", 1)
+
+    def evaluated(folder, *flags):
+        name = next((flag.partition("=")[2] for flag in flags if "--loader" in flag), None)
+        runs.append(evaluate(next(folder.iterdir()), "E5 C3", loader=name).policy)
+        return TimedCommand(2, len(runs), 1, 1, 1)
+
+    monkeypatch.setattr(loader, "timed_command", evaluated)
+    assert [(case["ours"], case["theirs"]) for case in bench("loader")] == [(4, 2), (6, 4), (8, 4)]
+    assert all(policy == pytest.approx(runs[0], abs=1e-5) for policy in runs)
+
+
+def test_the_plan_benchmark_compares_a_run_with_three_minutes(monkeypatch):
+    monkeypatch.setattr(pool, "timed_command", lambda *_: TimedCommand(10, 700, 400, 216, 900))
+    (case,) = bench("plan")
+    assert (case["ratio"], case["better"], case["details"]["moves_a_game"]) == (1.2, "lower", 70)
+
+
 def test_a_round_robin_of_two_equals_needs_the_games_of_a_fair_coin():
     """Each is half their gap from the mean, and the gap's variance is 4 / games, in logits."""
-    games = pool_benchmark.round_robin_games(np.zeros(2), error=ELO / 10)
+    games = league_benchmark.round_robin_games(np.zeros(2), error=ELO / 10)
     assert games == pytest.approx(100, rel=0.01)
 
 

@@ -1,12 +1,28 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
+import torch
 
+from goleague.league import Settings, run
 from goleague.league.bench.simulation import simulated_pool
-from goleague.league.players.cost_model import TARGET_SECONDS, CostModel, seconds_a_game
+from goleague.league.players.cost_model import (
+    TARGET_SECONDS,
+    CostModel,
+    pilot_players,
+    seconds_a_game,
+)
+from goleague.league.store.reader import read_league
+from goleague.league.tournament.player_checker import PlayerChecker
+from goleague.selfplay.arena.pilot import play_pilot
+from goleague.selfplay.arena.requests import Pilot
 from goleague.selfplay.core.game import load_game
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks.inference import WINOGRAD
+from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.search.params import SearchParams
+from support import ROOT
+from support.leagues import make_pool, weights
 
 
 def with_search(participants, search):
@@ -38,3 +54,40 @@ def test_a_slower_machine_gets_fewer_visits_and_then_fewer_games():
         choices.append((visits, costs.games_a_player(visits)))
         assert seconds == 1 or 120 * costs.seconds_a_game(visits) <= TARGET_SECONDS
     assert choices == [(400, 100), (64, 20), (8, 4)]
+
+
+def test_pilot_games_correct_the_length_of_games_and_the_cost_of_a_visit():
+    players, game = with_search(simulated_pool(4, seconds=1e-3), SearchParams()), Go(9, 7)
+
+    def seconds(*pilots):
+        return CostModel(players, game, 2, [*zip(players, pilots, strict=False)]).seconds_a_game(10)
+
+    # Two workers share a game's moves, each of which has 10 visits.
+    assert seconds(Pilot(100, 2e-3), Pilot(50, 5e-4)) == pytest.approx((2 + 0.25) / 2 / 2)
+    assert seconds(Pilot(2 * game.typical_moves, None)) == pytest.approx(2 * seconds())
+
+
+def test_pilots_come_from_all_along_a_run_unless_its_networks_are_too_slow():
+    assert [it.name for it in pilot_players(simulated_pool(60, seconds=1e-4))] == [
+        *map(str, range(5, 60, 10))
+    ]
+    assert len(pilot_players(simulated_pool(2, seconds=1e-4))) == 2
+    assert not pilot_players(simulated_pool(60, seconds=0.1))
+
+
+def test_a_pilot_finds_that_an_untrained_network_plays_longer_games(monkeypatch):
+    monkeypatch.setattr(Pilot, "SECONDS", 600)
+    files = sorted((ROOT / "league/series").glob("*.safetensors"))
+    players = (
+        NetworkPlayer(weights(files[i]), SearchParams(400), method=WINOGRAD) for i in (1, -1)
+    )
+    early, last = (play_pilot(it, Go(9, 7), torch.device("cpu")) for it in players)
+    assert early.moves_a_game > 90 > last.moves_a_game > 30
+
+
+def test_a_run_takes_its_default_visits_from_its_pilots(monkeypatch):
+    slow = Pilot(moves_a_game=100, seconds_a_visit=1e-2)
+    monkeypatch.setattr(PlayerChecker, "pilots", lambda _, ready: [(ready[0], slow)])
+    run(Settings(pool=make_pool(Path("pool")), out="out", baseline=["none"], games=4), quiet=True)
+    with read_league("out") as league:
+        assert league.setting("visits") in (32, 64)  # A visit costs 4 s over the games.

@@ -23,6 +23,9 @@ from goleague.selfplay.core.game import Game
 _FEWEST_NETWORKS = 8
 _BLOCKS_PER_PLAYER = 2  # Blocks get enough networks that each player is in this many more of them.
 
+# Compiled networks need no large batches. With few games in play, each is chosen from more results.
+_FEWEST_COMPILED_GAMES, _COMPILED_GAMES_A_PLAYER = 24, 2
+
 # Many workers end games faster than they can be chosen one by one, so they get them in bulk.
 _MANY_WORKERS, _TURNOVER = 16, 0.5
 _MOST_COPIES, _GAMES_PER_COPY = 16, 8
@@ -57,6 +60,9 @@ class AdaptiveScheduler(Scheduler):
         largest = max(participant.nbytes for participant in members) + 1
         fit_in_memory = concurrency.network_bytes // largest
         self._most_networks = max(2, min(concurrency.networks, fit_in_memory))
+        if {bool(it.check and it.check.is_compiled) for it in members if it.network} == {True}:
+            games_each = _COMPILED_GAMES_A_PLAYER * len(members) / max(1, concurrency.workers)
+            self.games_a_worker = max(_FEWEST_COMPILED_GAMES, games_each)
         self._complete_pairs()
 
     def games_left(self) -> int:
@@ -106,7 +112,9 @@ class AdaptiveScheduler(Scheduler):
             return False
         self._errors.refresh(self._turnover)
         # A block has half as many games as a worker holds, or near the end half of those left.
-        games = min(left, 2 * math.ceil(min(concurrency.capacity.games, left) / 4))
+        games = min(
+            left, 2 * math.ceil(min(concurrency.capacity.games, self.games_a_worker, left) / 4)
+        )
         spread = _BLOCKS_PER_PLAYER * games * self._errors.size // (2 * left)
         networks = min(self._most_networks, max(_FEWEST_NETWORKS, spread))
         costs = map(self._history.seconds_a_game, self._participants.ids, self._estimated_seconds)

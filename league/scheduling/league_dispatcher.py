@@ -120,7 +120,8 @@ class LeagueDispatcher(Dispatcher):
     def _wants_more(self, load: WorkerLoad) -> bool:
         """Start just enough games to fill each network's batch. More would delay every result."""
         wanted = load.capacity.batch * max(load.capacity.batches_in_flight, len(load.networks))
-        return load.games - load.engine_games < wanted and super()._wants_more(load)
+        most = self.scheduler.games_a_worker if self.scheduler else wanted
+        return load.games - load.engine_games < min(wanted, most) and super()._wants_more(load)
 
     def _next_game(self, pair: Pair) -> ScheduledGame:
         if pair in self._queued:

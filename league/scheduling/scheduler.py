@@ -50,6 +50,8 @@ class Scheduler(Protocol):
     """How many of the league's games do not count toward this scheduler's total."""
     engine_share: float = 0.0
     """The share of the games that have an external engine, where it is known beforehand."""
+    games_a_worker: float = math.inf
+    """The most games that a worker should have in play, apart from those with an engine."""
 
     def games_left(self) -> int:
         """Return how many games are not yet given out. With a precision it is an estimate."""

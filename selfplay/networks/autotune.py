@@ -52,6 +52,7 @@ class Autotune(NamedTuple):
     seconds: float  # One position takes this long.
     predicts_lead: bool
     nbytes: int  # Its weights take this much memory.
+    is_compiled: bool = False  # Whether all of it runs on our kernels.
 
 
 def autotune(network: Network, device: torch.device, game: Game, float32: bool = False) -> Autotune:
@@ -87,7 +88,8 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
                 if agree(backend(inputs, game), reference):
                     if backend.program and network.structure:
                         _compiled_right.add(structure)
-                    return Autotune(method, costs[method], predicts_lead, backend.nbytes)
+                    facts = predicts_lead, backend.nbytes, bool(backend.program)
+                    return Autotune(method, costs[method], *facts)
     return Autotune(PLAIN, costs[PLAIN], predicts_lead, network.memory_bytes(METHODS[PLAIN]))
 
 

@@ -34,7 +34,7 @@ def compile_network(network: Network, game: Game, is_int16: bool) -> tuple[Forwa
     except Untraceable:
         return _compile_parts(network, game, is_int16), None
     program = Program(plan, plan.pack(named_weights(network)))
-    return lambda *inputs: Prediction(*program(*inputs)), program
+    return lambda *inputs: Prediction._make(program(*inputs)), program
 
 
 def _compile_parts(network: Network, game: Game, is_int16: bool) -> Forward:

@@ -39,8 +39,9 @@ class CustomNet(Network):
             return Prediction(
                 pair.policy[:1], pair.value[:1], None if pair.lead is None else pair.lead[:1]
             )
-        policy, *rest = self._outputs(*inputs)
-        return Prediction(torch.where(_are_probabilities(policy), _logits(policy), policy), *rest)
+        policy, value, lead, *_ = self._outputs(*inputs)
+        logits = torch.where(_are_probabilities(policy), _logits(policy), policy)
+        return Prediction(logits, value, lead)
 
     def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
         self.to("cpu", torch.float32)
@@ -50,8 +51,8 @@ class CustomNet(Network):
             )
 
         def forward(*inputs: Tensor) -> Prediction:
-            policy, *rest = self._outputs(*inputs)
-            return Prediction(_logits(policy) if gives_probabilities else policy, *rest)
+            policy, value, lead, *_ = self._outputs(*inputs)
+            return Prediction(_logits(policy) if gives_probabilities else policy, value, lead)
 
         return forward
 

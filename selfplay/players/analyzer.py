@@ -50,7 +50,7 @@ class Analyzer:
         self, path: Path, game: Game, loader: str | None, device: str, float32: bool = True
     ) -> None:
         network, chosen = load_network(path, loader, game.name), choose_device(device)
-        method, _, self._has_lead, _ = autotune(network, chosen, game, float32)
+        method, _, self._has_lead, *_ = autotune(network, chosen, game, float32)
         self._backend, self._game = Backend(network, chosen, method, game), game
         self._on_gpu = chosen.type != "cpu"
 

@@ -54,7 +54,7 @@ def _check_network(
         network = load_network(player.weights.path, player.loader, game.name)
     except EngineOnlyNetwork as error:
         raise error.advised(game, player.search.visits, player.search.resign > 0) from None
-    method, seconds, predicts_lead, nbytes = autotune(network, device, game, float32)
+    method, seconds, predicts_lead, nbytes, is_compiled = autotune(network, device, game, float32)
     search = player.search if predicts_lead else replace(player.search, score=0.0)
     loader = player.loader if isinstance(network, CustomNet) else None
     return PlayerCheck(
@@ -62,6 +62,7 @@ def _check_network(
         seconds + (_rollout_seconds(player.mix, game) if player.mix else 0),
         version=network.encoder.name,
         nbytes=nbytes,
+        is_compiled=is_compiled,
         fixed_rules=network.fixed_rules,
         signature=signature(Backend(network, device), game) if loader else (),
     )

@@ -180,3 +180,5 @@ class PlayerCheck:
     """The rules that a network assumes, because it has no input for them."""
     signature: Signature = ()
     """Of a network that a loader opened."""
+    is_compiled: bool = False
+    """Whether it is a network that our CPU kernels run whole, and so is quick in small batches."""

@@ -79,7 +79,9 @@ class GraphBuilder:
         if not values.eq(values[0]).all():
             raise Untraceable("a constant differs between the positions of a batch")
         array = values[0].detach().numpy().copy()
-        return self.add(Layer(Op.FILL, *array.shape, weights=lambda _: array), shape, axis)
+        return self.add(
+            Layer(Op.FILL, len(array), array.shape[1], weights=lambda _: array), shape, axis
+        )
 
     def _by_position(self, x: Tensor, axis: int) -> Tensor:
         """Return [batch, rows, channels]."""

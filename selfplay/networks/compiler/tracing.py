@@ -89,7 +89,7 @@ class _Recorder(TorchDispatchMode):
     """
 
     def __init__(self, graph: GraphBuilder) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._graph = graph
         self._addresses: WeakKeyDictionary[torch.UntypedStorage, Tensor] = WeakKeyDictionary()
 
@@ -126,7 +126,7 @@ class _Recorder(TorchDispatchMode):
         if changes_numbers and ("out" in kwargs or is_traced != self.is_traced(args[0])):
             raise Untraceable("it writes into a tensor that does not depend on its inputs")
         result = op(*args, **kwargs)
-        output = tree_leaves(result)[0] if is_traced else None
+        output: Any = tree_leaves(result)[0] if is_traced else None
         is_view = self.is_traced(output) and not changes_numbers
         if is_traced and not (is_view or name in _USE_ONLY_THE_SHAPE):
             self.assign(output, self._lower(op, name, _all_arguments(op, args, kwargs), output))

@@ -41,6 +41,7 @@ class Lowering:
         is_plain = {*stride, *dilation, groups} == {1} and not is_transposed
         is_square = weight.shape[2:] == (taps, taps) and self._shape[2:] == (side, side)
         _require(is_plain and is_square and {*padding} == {(taps - 1) / 2}, "another convolution")
+        _require(taps == 1 or self._shape[0] == self._graph.batch, "several boards for a position")
         op = {1: Op.MATMUL, 3: Op.WINOGRAD}.get(taps, Op.SCATTER)
         return self._weighted(op, x, 1, weight, bias, taps)
 

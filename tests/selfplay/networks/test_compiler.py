@@ -106,6 +106,9 @@ UNKNOWN = {
     "a smaller board": lambda m, x: F.conv2d(x, m.conv.weight),
     "a stride": lambda m, x: F.conv2d(x, m.conv.weight, stride=2, padding=1),
     "a dilation": lambda m, x: F.conv2d(x, m.conv.weight, padding=2, dilation=2),
+    "two boards for each position": lambda m, x: m.conv(
+        torch.stack([x, x.flip(2)], dim=1).flatten(0, 1)
+    ).reshape(len(x), -1),
     "rounded division": lambda m, x: torch.div(x, 2, rounding_mode="floor"),
     "integers": lambda m, x: x.long().float(),
     "half precision": lambda m, x: x.half().float(),

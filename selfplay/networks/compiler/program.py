@@ -55,7 +55,8 @@ def run_programs(
 def _as_rows(inputs: Sequence[Array]) -> Array:
     """Put all of each position's inputs in one row of float32, with the channels last."""
     moved = (x.transpose(0, 2, 3, 1) if x.ndim == 4 else x for x in inputs)
-    return np.concatenate([x.reshape(len(x), -1) for x in moved], axis=1, dtype=np.float32)
+    rows = np.concatenate([x.reshape(len(x), -1) for x in moved], axis=1, dtype=np.float32)
+    return np.ascontiguousarray(rows)  # The kernels ignore strides.
 
 
 class _ProgramScratch(threading.local):

@@ -165,6 +165,11 @@ def test_random_graphs_give_torchs_outputs(seed):
     assert_like_torch(Parts(forward))
 
 
+def test_inputs_may_be_stored_by_columns():
+    module, x = nn.Linear(5, 3), torch.randn(5, 4).T  # So is `boards[:, order]` in NumPy.
+    torch.testing.assert_close(compiled(module, x)(x)[0], module(x))
+
+
 class WithOddHeads(UserNet):
     def forward(self, planes):
         policy, value = super().forward(planes)

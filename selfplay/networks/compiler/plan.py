@@ -42,7 +42,7 @@ class Plan:
 
     def pack(self, named: NamedWeights) -> Array:
         """Return one checkpoint's weights as the steps want them."""
-        weights = torch.zeros(self._size).numpy()  # Unlike NumPy's, it starts on a cache line.
+        weights = aligned_zeros(self._size)
         with np.errstate(all="ignore"):  # Whatever is not finite shows in the outputs.
             for layer, sections in zip(self._layers, self._sections, strict=True):
                 self._pack_layer(layer, named, {k: weights[part] for k, part in sections.items()})
@@ -111,6 +111,11 @@ class Plan:
             parts["unit"] *= winograd_weights.write_in_int16(padded, target)
         else:
             winograd_weights.write_in_float32(padded, target)
+
+
+def aligned_zeros(size: int) -> Array:
+    """Return float32 zeros that start on a cache line, which NumPy's own do not."""
+    return torch.zeros(size, dtype=torch.float32, device="cpu").numpy()
 
 
 def _write_affine(

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.networks.compiler.plan import Plan
+from goleague.selfplay.networks.compiler.plan import Plan, aligned_zeros
 from goleague.selfplay.networks.cpu.interpreter import run_steps, scratch_size
 
 # Few positions at a time keep their activations in the cache. Large weights are worth sharing more.
@@ -67,7 +67,7 @@ class _ProgramScratch(threading.local):
 
     def of(self, size: int) -> Array:
         if size > len(self._memory):
-            self._memory = torch.zeros(size).numpy()  # Unlike NumPy's, it starts on a cache line.
+            self._memory = aligned_zeros(size)
         return self._memory
 
 

@@ -1,6 +1,7 @@
 """Other people's modules on our kernels: each runs as it does in torch, or is refused."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -168,6 +169,17 @@ def test_random_graphs_give_torchs_outputs(seed):
 def test_inputs_may_be_stored_by_columns():
     module, x = nn.Linear(5, 3), torch.randn(5, 4).T  # So is `boards[:, order]` in NumPy.
     torch.testing.assert_close(compiled(module, x)(x)[0], module(x))
+
+
+def test_a_loader_may_change_torchs_default_type():
+    module, x = Parts(KNOWN["residual block"]), torch.randn(2, C, SIZE, SIZE)
+    torch.set_default_dtype(torch.float64)
+    try:
+        with ThreadPoolExecutor(1) as thread:  # A new thread has no scratch memory yet.
+            (found,) = thread.submit(compiled(module, x), x).result()
+    finally:
+        torch.set_default_dtype(torch.float32)
+    torch.testing.assert_close(found, module(x), atol=2e-4, rtol=1e-4)
 
 
 class WithOddHeads(UserNet):

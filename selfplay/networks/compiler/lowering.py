@@ -177,7 +177,8 @@ class Lowering:
                 return self._map(Op.AFFINE, a, affines=[self._affine(as_affine, b)])
             b = graph.filled(b, shape, axis)
         both = a, Activation(b.addresses.expand(shape))
-        small, large = sorted((graph.matrix(x, axis, True) for x in both), key=lambda it: it.rows)
+        # If the rows are as many, `a` stays first. MAXIMUM passes on only its first operand's NaN.
+        large, small = sorted((graph.matrix(x, axis, True) for x in both), key=lambda it: -it.rows)
         if large.rows * large.channels * graph.batch < math.prod(shape):
             small, large = graph.matrix(both[1], axis, True), graph.matrix(a, axis)
         layer = Layer(op, large.rows, large.channels, [large], skip=small)

@@ -182,6 +182,11 @@ def test_a_loader_may_change_torchs_default_type():
     torch.testing.assert_close(found, module(x), atol=2e-4, rtol=1e-4)
 
 
+def test_a_clamp_does_not_hide_nan():
+    program = compiled(Parts(lambda m, x: x.clamp(1e-30, 1).log()), torch.rand(2, 5))
+    assert program(torch.full((1, 5), torch.nan))[0].isnan().all()
+
+
 class WithOddHeads(UserNet):
     def forward(self, planes):
         policy, value = super().forward(planes)

@@ -21,28 +21,36 @@ _plans: dict[Hashable, Plan] = {}
 
 
 def compile_network(network: Network, game: Game, is_int16: bool) -> tuple[Forward, Program | None]:
-    """Also return the program, if it is the whole network. Raises PlayerError if no part fits."""
-    if network.training:
-        network = copy.deepcopy(network).eval()
+    """Return a function that runs the network, and its program if all of it was compiled.
+
+    Raises PlayerError if no part of it can be compiled.
+    """
     try:
-        plan = _plans.get(key := (network.structure, game.size, is_int16))
-        if not plan:
-            inputs = _sample_inputs(network, game)
-            plan = Plan(trace(network, network.for_tracing(inputs), inputs), is_int16)
-            if network.structure and plan.is_reusable:
-                _plans[key] = plan
-    except Untraceable:
-        return _compile_parts(network, game, is_int16), None
-    program = Program(plan, plan.pack(named_weights(network)))
-    return lambda *inputs: Prediction._make(program(*inputs)), program
+        if network.training:
+            network = copy.deepcopy(network).eval()
+        try:
+            plan = _plan(network, game, is_int16)
+        except Untraceable:
+            return _compile_parts(network, game, is_int16), None
+        program = Program(plan, plan.pack(named_weights(network)))
+    except Exception as error:
+        raise PlayerError(f"it cannot run on league's kernels ({describe(error)}).") from error
+    return lambda *inputs: Prediction(*program(*inputs)), program
+
+
+def _plan(network: Network, game: Game, is_int16: bool) -> Plan:
+    if plan := _plans.get(key := (network.structure, game.size, is_int16)):
+        return plan
+    inputs = _sample_inputs(network, game)
+    plan = Plan(trace(network, network.for_tracing(inputs), inputs), is_int16)
+    if network.structure and plan.is_reusable:
+        _plans[key] = plan
+    return plan
 
 
 def _compile_parts(network: Network, game: Game, is_int16: bool) -> Forward:
-    try:
-        private = copy.deepcopy(network)
-        compile_submodules(private, _sample_inputs(network, game), is_int16)
-    except Exception as error:
-        raise PlayerError(f"it cannot run on league's kernels ({describe(error)}).") from error
+    private = copy.deepcopy(network)
+    compile_submodules(private, _sample_inputs(network, game), is_int16)
     return lambda *inputs: private(*(x.float() for x in inputs))
 
 

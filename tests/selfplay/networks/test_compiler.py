@@ -230,3 +230,12 @@ def test_a_module_whose_trace_is_wrong_stays_in_torch(monkeypatch, tmp_path):
     for model, method in (UserNet, WINOGRAD), (DependsOnItsBatch, "float32/nchw"):
         network = CustomNet(model(), AlphaGoZeroEncoder())
         assert autotune.autotune(network, CPU, Go(9, 7)).method == method
+
+
+def test_any_failure_to_compile_leaves_a_module_in_torch(monkeypatch, tmp_path):
+    monkeypatch.setenv("LEAGUE_CACHE", str(tmp_path))
+    monkeypatch.setattr(autotune, "_measure", lambda *_: {WINOGRAD: 1, "float32/nchw": 2})
+    module = UserNet()
+    module.register_buffer("neighbours", torch.eye(3).to_sparse())
+    network = CustomNet(module, AlphaGoZeroEncoder())
+    assert autotune.autotune(network, CPU, Go(9, 7)).method == "float32/nchw"

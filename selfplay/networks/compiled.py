@@ -1,7 +1,9 @@
 """Run a network on our own CPU kernels: all of it if possible, or else its convolutions."""
 
 import copy
-from collections.abc import Hashable
+import sys
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 
 import numpy as np
@@ -42,13 +44,25 @@ def _plan(network: Network, game: Game, is_int16: bool) -> Plan:
     if plan := _plans.get(key := (network.structure, game.size, is_int16)):
         return plan
     inputs = _sample_inputs(network, game)
-    plan = Plan(trace(network, network.for_tracing(inputs), inputs), is_int16)
+    with _without_torchs_compilers():
+        plan = Plan(trace(network, network.for_tracing(inputs), inputs), is_int16)
     if network.structure and plan.is_reusable:
         _plans[key] = plan
     return plan
 
 
+@contextmanager
+def _without_torchs_compilers() -> Iterator[None]:
+    """TorchScript may fuse operations unseen, and torch.compile would compile the tracer itself."""
+    is_loaded = "torch._dynamo" in sys.modules  # Importing it takes seconds.
+    eager = torch.compiler.set_stance("force_eager") if is_loaded else nullcontext()
+    with eager, torch.jit.optimized_execution(False):
+        yield
+
+
 def _compile_parts(network: Network, game: Game, is_int16: bool) -> Forward:
+    if any(hasattr(part, "_orig_mod") or part._compiled_call_impl for part in network.modules()):
+        raise Untraceable("torch.compile cannot call the kernels")
     private = copy.deepcopy(network)
     compile_submodules(private, _sample_inputs(network, game), is_int16)
     return lambda *inputs: private(*(x.float() for x in inputs))

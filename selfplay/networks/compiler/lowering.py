@@ -36,7 +36,7 @@ class Lowering:
         self._axis = 1 if len(shape) == 4 else -1
 
     def convolution(self, x: Activation, weight: Tensor, bias: Tensor | None, *how: Any) -> Operand:
-        stride, padding, dilation, is_transposed, _, groups = how
+        stride, padding, dilation, is_transposed, _, groups = how[:6]  # torch.jit.trace adds more.
         taps, side = weight.shape[-1], self._shape[-1]
         is_plain = {*stride, *dilation, groups} == {1} and not is_transposed
         is_square = weight.shape[2:] == (taps, taps) and self._shape[2:] == (side, side)

@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from goleague.league.bench.user_model import UserNet
+from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import autotune
@@ -239,3 +240,21 @@ def test_any_failure_to_compile_leaves_a_module_in_torch(monkeypatch, tmp_path):
     module.register_buffer("neighbours", torch.eye(3).to_sparse())
     network = CustomNet(module, AlphaGoZeroEncoder())
     assert autotune.autotune(network, CPU, Go(9, 7)).method == "float32/nchw"
+
+
+def test_torch_compile_is_not_run_on_the_tracer_or_the_kernels():
+    graphs = []
+
+    def backend_of(model):
+        module = torch.compile(model(), backend=lambda graph, _: graphs.append(graph) or graph)
+        return Backend(CustomNet(module, AlphaGoZeroEncoder()), CPU, WINOGRAD, Go(9, 7))
+
+    assert backend_of(UserNet).program
+    with pytest.raises(PlayerError, match="cannot call the kernels"):
+        backend_of(WithOddHeads)
+    assert not graphs
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.*deprecated")
+def test_a_module_from_torch_jit_trace_is_compiled():
+    assert_like_torch(torch.jit.trace(Parts(KNOWN["norm first"]), torch.randn(1, C, SIZE, SIZE)))

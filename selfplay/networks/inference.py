@@ -67,6 +67,8 @@ class Backend:
         with reporting_memory(f"putting a network on {device}"):
             if self.config.winograd:
                 assert game
+                if method not in KERNELS:
+                    raise PlayerError(f"this CPU cannot run it in {self.arithmetic}.")
                 self._forward, self.program = compile_network(network, game, method == INT16)
             else:
                 self._forward, self.program = network.for_inference(device, self.config), None
@@ -151,7 +153,8 @@ def evaluate_together(
 ) -> Outputs:
     """Give each backend its count of the positions, in turn. They must share a `batch_key`."""
     programs = [backend.program for backend in backends if backend.program]
-    policy, value, lead, *_ = run_programs(programs, counts, inputs)
+    with reporting_memory("running a network on cpu"):
+        policy, value, lead, *_ = run_programs(programs, counts, inputs)
     assert policy is not None and value is not None
     return _checked_arrays(policy, value, lead, game)
 

@@ -10,10 +10,10 @@ from torch import nn
 from torch.nn import functional as F
 
 from goleague.league.bench.user_model import UserNet
-from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.errors import OutOfMemory, PlayerError
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks import autotune
+from goleague.selfplay.networks import autotune, inference
 from goleague.selfplay.networks.compiler.graph import Untraceable
 from goleague.selfplay.networks.cpu.steps import Op
 from goleague.selfplay.networks.custom import CustomNet
@@ -258,3 +258,17 @@ def test_torch_compile_is_not_run_on_the_tracer_or_the_kernels():
 @pytest.mark.filterwarnings("ignore:.*torch.jit.*deprecated")
 def test_a_module_from_torch_jit_trace_is_compiled():
     assert_like_torch(torch.jit.trace(Parts(KNOWN["norm first"]), torch.randn(1, C, SIZE, SIZE)))
+
+
+def test_int16_is_refused_on_a_cpu_without_its_kernels(monkeypatch):
+    monkeypatch.setattr(inference, "KERNELS", (WINOGRAD,))
+    with pytest.raises(PlayerError, match="this CPU"):
+        Backend(CustomNet(UserNet(), AlphaGoZeroEncoder()), CPU, inference.INT16, Go(9, 7))
+
+
+def test_a_lack_of_scratch_memory_is_reported_as_such():
+    game = Go(9, 7)
+    backend = Backend(CustomNet(UserNet(), AlphaGoZeroEncoder()), CPU, WINOGRAD, game)
+    backend.program.plan.stride = 1 << 55
+    with pytest.raises(OutOfMemory):
+        backend((np.zeros((1, 17, 9, 9), np.float32),), game)

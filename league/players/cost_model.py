@@ -37,10 +37,12 @@ class CostModel:
     ) -> None:
         self._participants, self._game, self._workers = participants, game, workers
         self._length_factor = self._visit_factor = 1.0
+        self._slowest_pilot = 0.0
         if pilots:
             lengths = [pilot.moves_a_game for _, pilot in pilots]
             self._length_factor = fmean(lengths) / game.typical_moves
             self._visit_factor = fmean([_visit_factor(*pilot) for pilot in pilots], lengths)
+            self._slowest_pilot = max(it.check.seconds for it, _ in pilots if it.check)
 
     def seconds_a_game(self, visits: int) -> float:
         """Return the wall time per game, if the networks without a budget get `visits`."""
@@ -60,11 +62,13 @@ class CostModel:
         return max(_MIN_GAMES_A_PLAYER, min(_MAX_GAMES_A_PLAYER, affordable))
 
     def _seconds_of(self, participant: Participant) -> float:
-        player = participant.player
-        counts_visits = isinstance(player, NetworkPlayer) and not player.search.seconds
-        return seconds_a_game(participant, self._game) * (
-            self._visit_factor if counts_visits else 1
-        )
+        player, check = participant.player, participant.check
+        seconds = seconds_a_game(participant, self._game)
+        if not isinstance(player, NetworkPlayer) or player.search.seconds or not check:
+            return seconds
+        # The search costs no more for a network that is slower than those of the pilots.
+        share = self._slowest_pilot / check.seconds if check.seconds > self._slowest_pilot else 1
+        return seconds * (1 + share * (self._visit_factor - 1))
 
 
 def pilot_players(participants: Sequence[Participant]) -> list[Participant]:

@@ -91,3 +91,12 @@ def test_a_run_takes_its_default_visits_from_its_pilots(monkeypatch):
     run(Settings(pool=make_pool(Path("pool")), out="out", baseline=["none"], games=4), quiet=True)
     with read_league("out") as league:
         assert league.setting("visits") in (32, 64)  # A visit costs 4 s over the games.
+
+
+@pytest.mark.parametrize(("seconds", "factor"), [(1e-5, 3), (1e-2, 1.002)])
+def test_a_small_networks_pilot_does_not_multiply_the_cost_of_a_large_one(seconds, factor):
+    game, (small,) = Go(9, 7), simulated_pool(1, seconds=1e-5)
+    pilots = [(small, Pilot(game.typical_moves, seconds_a_visit=3 * 0.7e-5))]
+    players = with_search(simulated_pool(1, seconds=seconds), SearchParams())
+    plain, piloted = (CostModel(players, game, 1, it).seconds_a_game(100) for it in ((), pilots))
+    assert piloted / plain == pytest.approx(factor)

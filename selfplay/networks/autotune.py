@@ -37,6 +37,7 @@ from goleague.selfplay.networks.network import Network
 
 _MAX_POLICY_SHIFT = 0.03  # This mean total variation is how often a sampled move could differ.
 _MAX_WIN_ERROR = 0.01
+_MAX_LEAD_ERROR = 0.1  # This is a share of the lead's size plus one point.
 _PROBES, _TURNS = 32, 4
 _PROBE_WORK = 2e10  # This limits weights × points × positions, so large networks get few probes.
 _SMALL_BATCH = 4  # This is what a network usually gets in a large pool.
@@ -112,13 +113,20 @@ def agree(trial: Outputs, reference: Outputs) -> bool:
     policies = [softmax(outputs.policy, axis=1) for outputs in (trial, reference)]
     shift = float(np.abs(policies[0] - policies[1]).sum(1).mean()) / 2
     win_error = float(np.abs(trial.value - reference.value).mean()) / 2
-    return shift <= _MAX_POLICY_SHIFT and win_error <= _MAX_WIN_ERROR
+    lead_error = float((np.abs(trial.lead - reference.lead) / (1 + np.abs(reference.lead))).mean())
+    is_policy_close = shift <= _MAX_POLICY_SHIFT
+    return is_policy_close and win_error <= _MAX_WIN_ERROR and lead_error <= _MAX_LEAD_ERROR
 
 
 @cache
 def _probes(game: Game) -> Array:
-    """Return early positions of random games. In late ones the winner is too obvious."""
+    """Return positions of random games, most of them early, before the winner is obvious.
+
+    Every fourth is late, since an input such as the number of the move may grow until it hides the
+    others in 16 bits.
+    """
     lengths = [index * 11 % _PROBES * game.size**2 // (3 * _PROBES) for index in range(_PROBES)]
+    lengths[3::4] = [game.size**2 + moves for moves in lengths[3::4]]
     return np.array([game.random_state(moves, seed).position for seed, moves in enumerate(lengths)])
 
 

@@ -37,7 +37,7 @@ def compile_network(network: Network, game: Game, is_int16: bool) -> tuple[Forwa
         program = Program(plan, plan.pack(named_weights(network)))
     except Exception as error:
         raise PlayerError(f"it cannot run on league's kernels ({describe(error)}).") from error
-    return lambda *inputs: Prediction(*program(*inputs)), program
+    return lambda *inputs: Prediction._make(program(*inputs)), program
 
 
 def _plan(network: Network, game: Game, is_int16: bool) -> Plan:
@@ -56,7 +56,7 @@ def _without_torchs_compilers() -> Iterator[None]:
     """TorchScript may fuse operations unseen, and torch.compile would compile the tracer itself."""
     is_loaded = "torch._dynamo" in sys.modules  # Importing it takes seconds.
     eager = torch.compiler.set_stance("force_eager") if is_loaded else nullcontext()
-    with eager, torch.jit.optimized_execution(False):
+    with eager, torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
         yield
 
 

@@ -9,7 +9,7 @@ from goleague.selfplay import AlphaGoZeroNet, LeagueError
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks import autotune
 from goleague.selfplay.networks.devices import choose_device
-from goleague.selfplay.networks.inference import INT16, KERNELS, PLAIN, WINOGRAD, Backend
+from goleague.selfplay.networks.inference import INT16, KERNELS, PLAIN, WINOGRAD, Backend, Outputs
 from goleague.selfplay.networks.loading import load_network
 from support import B6, katago_network
 from support.accelerator import FakeMps
@@ -122,3 +122,15 @@ def test_an_accelerator_sees_few_sizes_of_batch():
             outputs = backend((inputs[0][:count],), GAME)
             np.testing.assert_allclose(outputs.policy, expected.policy[:count], atol=1e-5)
     assert sizes == {1, 2, 4, 8, 16, 32}
+
+
+def test_a_method_must_keep_the_lead_too():
+    exact = Outputs(np.zeros((2, 82)), np.zeros(2), np.array([0.0, 50.0]))
+    assert autotune.agree(exact._replace(lead=np.array([0.05, 51.0])), exact)
+    assert not autotune.agree(exact._replace(lead=np.array([1.0, 50.0])), exact)
+
+
+def test_the_probes_include_late_positions():
+    moves = autotune._probes(GAME)["move_count"]
+    assert (moves < 27).sum() == 24
+    assert moves[:4].max() > 70

@@ -44,6 +44,7 @@ class CustomNet(Network):
         return Prediction(logits, value, lead)
 
     def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
+        """Decide once, on these inputs, whether the policy is logits or probabilities."""
         self.to("cpu", torch.float32)
         with torch.inference_mode():
             gives_probabilities = bool(
@@ -57,7 +58,7 @@ class CustomNet(Network):
         return forward
 
     def _outputs(self, *inputs: Tensor) -> Prediction:
-        """The policy may be logits or probabilities."""
+        """Return the module's outputs, in which the policy may be logits or probabilities."""
         outputs = self.trunk(*inputs)
         if not isinstance(outputs, tuple | list) or len(outputs) < 2:
             raise PlayerError("its module must return (policy, value) or (policy, value, lead).")

@@ -57,7 +57,10 @@ class GraphBuilder:
         return Activation(addresses.view(*others, shape[axis]).movedim(-1, axis))
 
     def matrix(self, x: Activation, axis: int, may_repeat_a_row: bool = False) -> Layer:
-        """Return a layer that holds the tensor, with that axis as its channels."""
+        """Return a layer that holds the tensor, with that axis as its channels.
+
+        With `may_repeat_a_row`, a tensor that is one row broadcast gives only that row.
+        """
         addresses = self._by_position(x.addresses, axis) - self._positions
         if not addresses.eq(own := addresses[0]).all():
             raise Untraceable("it mixes the positions of a batch")

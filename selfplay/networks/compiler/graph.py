@@ -10,9 +10,9 @@ from goleague.selfplay.networks.cpu.vectors import WIDE
 
 NamedWeights: TypeAlias = Mapping[str, Array]
 Constant: TypeAlias = Callable[[NamedWeights], Array | float]
-"""It finds its numbers among a checkpoint's weights, so one graph can serve many checkpoints."""
+"""Returns a constant, given a checkpoint's weights, so one graph can serve many checkpoints."""
 ScaleAndShift: TypeAlias = Callable[[NamedWeights], tuple[Array | float, Array | float]]
-"""Each of the two is one number, or one for each channel."""
+"""Returns a scale and a shift. Each is one number, or one for each channel."""
 
 
 class Untraceable(Exception):
@@ -33,7 +33,7 @@ class Layer:
     places: Array | None = None
     """For GATHER: [2, rows, channels] has the index of an input, and an offset in its matrix."""
 
-    # The first four ops then do these, in this order.
+    # WINOGRAD, SCATTER, MATMUL and AFFINE then apply these, in this order.
     affines: list[ScaleAndShift] = field(default_factory=list)
     term: "Layer | None" = None
     """It has one row, which is added to every row."""
@@ -61,6 +61,6 @@ class Graph:
     layers: list[Layer]
     input_shapes: tuple[tuple[int, ...], ...]
     output_shapes: tuple[tuple[int, ...] | None, ...]
-    """Both are those of one position. None stands for an output that was None."""
+    """The shapes are those of one position. None stands for an output that was None."""
     is_reusable: bool
     """Whether all its constants come from named weights, so that others may replace those."""

@@ -167,7 +167,10 @@ class Lowering:
     def _combine(
         self, op: Op, a: Operand, b: Operand, as_affine: Callable[[Any], Any] | None = None
     ) -> Activation:
-        """`as_affine` gives the scale and the shift that do the same for a constant by channel."""
+        """Add a layer for an elementwise operation on two operands.
+
+        If one is a constant for each channel, `as_affine` turns it into a scale and a shift.
+        """
         graph, shape, axis = self._graph, self._shape, self._axis
         a, b = (a, b) if isinstance(a, Activation) else (b, a)
         assert isinstance(a, Activation)
@@ -177,7 +180,7 @@ class Lowering:
                 return self._map(Op.AFFINE, a, affines=[self._affine(as_affine, b)])
             b = graph.filled(b, shape, axis)
         both = a, Activation(b.addresses.expand(shape))
-        # If the rows are as many, `a` stays first. MAXIMUM passes on only its first operand's NaN.
+        # With equal rows `a` stays first, since MAXIMUM keeps only its first operand's NaN.
         large, small = sorted((graph.matrix(x, axis, True) for x in both), key=lambda it: -it.rows)
         if large.rows * large.channels * graph.batch < math.prod(shape):
             small, large = graph.matrix(both[1], axis, True), graph.matrix(a, axis)

@@ -41,7 +41,7 @@ class Plan:
             self.steps[field][is_chosen] = np.cumsum(sizes) - sizes
 
     def pack(self, named: NamedWeights) -> Array:
-        """Return one checkpoint's weights as the steps want them."""
+        """Return one checkpoint's weights in the layout that the steps read."""
         weights = aligned_zeros(self._size)
         with np.errstate(all="ignore"):  # Whatever is not finite shows in the outputs.
             for layer, sections in zip(self._layers, self._sections, strict=True):
@@ -134,7 +134,7 @@ def _write_affine(
 def _allocate(layers: list[Layer]) -> tuple[dict[Layer, int], int]:
     """Return each layer's offset in a position's memory, and the size of that memory.
 
-    A matrix that is no longer needed gives its place to a later one, so that the cache holds all.
+    A matrix that is no longer needed gives its place to a later one, so that less must be cached.
     """
     last_use = {operand: layer for layer in layers for operand in layer.operands}
     places: dict[Layer, int] = {}

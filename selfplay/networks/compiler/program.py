@@ -14,7 +14,8 @@ from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.compiler.plan import Plan, aligned_zeros
 from goleague.selfplay.networks.cpu.interpreter import run_steps, scratch_size
 
-# Few positions at a time keep their activations in the cache. Large weights are worth sharing more.
+# A small chunk of positions keeps its activations in the cache. A large one loads each weight less
+# often, which matters more if the weights do not fit there.
 _SMALL_CHUNK, _LARGE_CHUNK, _LARGE_WEIGHTS_BYTES = 6, 24, 16 << 20
 
 

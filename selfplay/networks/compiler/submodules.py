@@ -32,7 +32,10 @@ def compile_submodules(module: nn.Module, inputs: Sequence[Tensor], is_int16: bo
 
 
 def _calls(module: nn.Module, inputs: Sequence[Tensor]) -> dict[nn.Module, list[Any]]:
-    """Return each part's calls. One is its arguments, or None unless all it sees are tensors."""
+    """Return the arguments of each call of each part.
+
+    None stands for a call with keywords, or with an argument or a result that is not a tensor.
+    """
     calls: dict[nn.Module, list[Any]] = defaultdict(list)
 
     def note(part: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> None:

@@ -4,14 +4,11 @@ Speed belongs to the machine and the network's shape, so it is measured once and
 Accuracy belongs to the weights, so every checkpoint is checked.
 """
 
-import hashlib
-import json
 import math
 import time
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +18,7 @@ from scipy.special import softmax
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, source_digest
-from goleague.selfplay.core.machine import cache_folder, one_at_a_time, processor
+from goleague.selfplay.core.machine import processor
 from goleague.selfplay.networks.cpu import interpreter
 from goleague.selfplay.networks.cpu.vectors import FEATURES
 from goleague.selfplay.networks.inference import (
@@ -34,6 +31,7 @@ from goleague.selfplay.networks.inference import (
     checked,
 )
 from goleague.selfplay.networks.network import Network
+from goleague.selfplay.networks.timings import remembered_timings
 
 _MAX_POLICY_SHIFT = 0.03  # This mean total variation is how often a sampled move could differ.
 _MAX_WIN_ERROR = 0.01
@@ -79,7 +77,8 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
             f"On {device}, a network's outputs differ from the CPU's, so its games would be wrong.",
             "Give --device cpu, or try another version of torch.",
         )
-    costs = _costs(network, shapes, device, inputs, game)
+    timed = _machine(device), type(network).__name__, game.size, shapes
+    costs = remembered_timings("timings", timed, lambda: _measure(network, device, inputs, game))
     for method in sorted(costs, key=costs.__getitem__):
         if method == PLAIN:
             break
@@ -130,25 +129,6 @@ def _probes(game: Game) -> Array:
     return np.array([game.random_state(moves, seed).position for seed, moves in enumerate(lengths)])
 
 
-def _costs(
-    network: Network, shapes: Hashable, device: torch.device, inputs: tuple[Array, ...], game: Game
-) -> dict[str, float]:
-    """Return the seconds of one evaluation for each method that runs at all."""
-    shape = type(network).__name__, game.size, shapes
-    key = hashlib.sha256(repr([_machine(device), shape]).encode()).hexdigest()[:24]
-    file = folder / f"{key}.json" if (folder := cache_folder("timings")) else None
-    if costs := _stored_costs(file):
-        return costs
-    with one_at_a_time("timing"):
-        if costs := _stored_costs(file):  # Another process may have measured them meanwhile.
-            return costs
-        costs = _measure(network, device, inputs, game)
-        with suppress(OSError):
-            if file:
-                file.write_text(json.dumps(costs))
-        return costs
-
-
 @cache
 def _machine(device: torch.device) -> list[object]:
     """Return all that a timing depends on, except the network."""
@@ -157,17 +137,13 @@ def _machine(device: torch.device) -> list[object]:
     return [hardware, device.type, torch.backends.cpu.get_cpu_capability(), FEATURES, software]
 
 
-def _stored_costs(file: Path | None) -> dict[str, float]:
-    with suppress(OSError, ValueError):
-        if file:
-            return dict(json.loads(file.read_text()))
-    return {}
-
-
 def _measure(
     network: Network, device: torch.device, inputs: tuple[Array, ...], game: Game
 ) -> dict[str, float]:
-    """Time the methods in turns and take each one's best, so that a busy moment slows all alike."""
+    """Return the seconds of one evaluation for each method that runs at all.
+
+    The methods take turns, and each one's best time counts, so that a busy moment slows all alike.
+    """
     if device.type != "cpu":  # A GPU's speed only shows on a full batch.
         inputs = tuple(np.repeat(x, 8, axis=0) for x in inputs)
     backends = {PLAIN: Backend(network, device)}

@@ -1,11 +1,9 @@
 """Measure whether games are faster with their trees on the GPU or on the CPU, and remember it."""
 
-import hashlib
-import json
 import math
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, count, islice
 
@@ -15,9 +13,10 @@ import torch
 from goleague.selfplay.core.errors import LeagueError, describe
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
-from goleague.selfplay.core.machine import cache_folder, one_at_a_time, processor
+from goleague.selfplay.core.machine import processor
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.memory import release_memory
+from goleague.selfplay.networks.timings import remembered_timings
 from goleague.selfplay.search.allocation import allocate_buffers, new_side, new_slot
 from goleague.selfplay.search.buffers import FREE, OVER, RANDOM
 from goleague.selfplay.search.capacity import Capacity
@@ -60,7 +59,7 @@ class TreeChoice:
         key = repr([self._facts, sorted(shapes), counts])
         if key not in self._is_faster:
             try:
-                seconds = self._remembered(key, pairs)
+                seconds = remembered_timings("trees", key, lambda: self._measure(pairs))
                 self._is_faster[key] = seconds["gpu"] < seconds["cpu"]
             except Exception as error:
                 cause = error.message if isinstance(error, LeagueError) else f"{describe(error)}."
@@ -68,19 +67,6 @@ class TreeChoice:
                 self._is_faster[key] = False
             release_memory(self._device)
         return self._is_faster[key]
-
-    def _remembered(self, key: str, pairs: Pairs) -> dict[str, float]:
-        name = f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"
-        file = folder / name if (folder := cache_folder("trees")) else None
-        with one_at_a_time("timing"):
-            with suppress(OSError, ValueError):
-                if file:
-                    return dict(json.loads(file.read_text()))
-            seconds = self._measure(pairs)
-            with suppress(OSError):
-                if file:
-                    file.write_text(json.dumps(seconds))
-            return seconds
 
     def _measure(self, pairs: Pairs) -> dict[str, float]:
         """Each kind plays twice, and the first time only lets cuDNN make its plans."""

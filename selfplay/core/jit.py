@@ -7,6 +7,7 @@ called from compiled code only; a `kernel` is an entry point for Python.
 
 import ast
 import hashlib
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
@@ -30,6 +31,7 @@ Record: TypeAlias = Any
 F = TypeVar("F", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_config_lock = threading.RLock()  # Numba has one configuration, and any thread may make a kernel.
 
 
 def record(**fields: Any) -> np.dtype[np.void]:
@@ -102,12 +104,13 @@ def cached_by_sources(*modules: str) -> Iterator[bool]:
     """
     folder = cache_folder("kernels", source_digest(*modules))
     config = numba.config
-    usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.SharedLocator"
-    try:
-        yield folder is not None
-    finally:
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
+    with _config_lock:
+        usual = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
+        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.SharedLocator"
+        try:
+            yield folder is not None
+        finally:
+            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = usual
 
 
 class SharedLocator(UserProvidedCacheLocator):  # type: ignore[misc]

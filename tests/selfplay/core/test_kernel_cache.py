@@ -5,10 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 
+import numba
 import pytest
 
 from goleague.selfplay.core.game import load_game
+from goleague.selfplay.core.jit import cached_by_sources
 from goleague.selfplay.core.rules import CompiledRules
 from support import ROOT
 
@@ -112,3 +115,22 @@ def test_two_games_cannot_share_a_type_of_position_or_leave_a_stub_out():
         CompiledRules("mine", rules.position, rules.scratch, 9, **rules.functions)
     with pytest.raises(TypeError, match="one function for each stub"):
         CompiledRules("mine", rules.position, rules.scratch, 9, play=rules.functions["play"])
+
+
+def test_one_thread_does_not_end_another_threads_use_of_the_cache():
+    """An engine's thread may make a kernel while the search's thread makes one."""
+    has_entered, has_other_left, seen = threading.Event(), threading.Event(), []
+
+    def make_kernel():
+        with cached_by_sources("goleague.selfplay.core.rng"):
+            has_entered.set()
+            has_other_left.wait()
+            seen.append(numba.config.CACHE_LOCATOR_CLASSES)
+
+    with cached_by_sources("goleague.selfplay.core.state"):
+        wanted, thread = numba.config.CACHE_LOCATOR_CLASSES, threading.Thread(target=make_kernel)
+        thread.start()
+        has_entered.wait(0.2)  # It has to wait for this thread.
+    has_other_left.set()
+    thread.join()
+    assert seen == [wanted]

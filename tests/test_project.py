@@ -22,7 +22,8 @@ PUBLIC = {
         *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
     },
     "analysis": {"Accuracy", "Opinions", "Review", "Sequences", "Style", "plot"},
-    "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "Position", "evaluate"},
+    "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
+    | {"BatchEncoding", "Position", "Positions"},
     "ratings": {"RatingError", "Ratings", "fit"},
 }
 

@@ -142,7 +142,7 @@ def test_eval_reports_for_the_side_to_move():
         ("rate absent.csv", "absent.csv cannot be read"),
         ("rate absent", "not a league"),
         ("rate absent --anchor best", "NAME=ELO"),
-        ("bench speed", "one of match, strength"),
+        ("bench speed", "one of match, pool"),
         ("games .", "not a league"),
         ("eval absent.bin.gz", "absent.bin.gz: it cannot be read"),
     ],

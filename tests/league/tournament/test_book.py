@@ -31,7 +31,7 @@ def test_what_cannot_start_a_game_is_counted_by_cause():
 @pytest.mark.parametrize("text", ["", "E5 C3", TREE[:-3]])
 def test_a_file_that_is_not_whole_sgf_is_named(text):
     Path("book.sgf").write_text(text)
-    with pytest.raises(LeagueError, match=r"book\.sgf is not whole SGF"):
+    with pytest.raises(LeagueError, match=r"book\.sgf is not valid SGF"):
         read_book(Path("book.sgf"), Go(5, 7.5), 4)
 
 

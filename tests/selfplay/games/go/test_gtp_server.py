@@ -218,7 +218,7 @@ def test_virtual_loss_fills_batches_and_leaves_no_trace(net, monkeypatch):
 
 
 def test_a_leaf_at_a_time_it_plays_the_arenas_game(net, monkeypatch):
-    monkeypatch.setattr(mcts_searcher, "_VISITS_A_LEAF", 10**6)
+    monkeypatch.setattr(mcts_searcher, "_VISITS_PER_LEAF", 10**6)
     player = NetworkPlayer(weights(net), SearchParams(20, resign=0))
     searcher, state = mcts_searcher.MctsSearcher(player, GAME, CPU, seed=1), GoState(GAME)
     while not state.is_over:

@@ -183,6 +183,8 @@ def run_league(line):
     """Run a command in this process, whose workers start faster. Bash expands its words."""
     words = shell(f"league() {{ printf '%s\\0' \"$@\"; exit; }}; {line}").split("\0")[:-1]
     name, arguments = words[0], words + SHORTENED.get(words[0], "").split()
+    if "--out teacher" in line:  # One game in 20 is held out, and a few games may include none.
+        arguments += ["--games", "400", "--visits", "1"]
     if "gnugo" in line:
         program("gnugo")
     if name == "tune" and not find_spec("botorch"):

@@ -7,6 +7,7 @@ import torch
 
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks import timings
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.slots import CpuSlots
@@ -21,7 +22,7 @@ def choice(device, monkeypatch, tmp_path):
     from goleague.selfplay.search.gpu import tree_choice
 
     monkeypatch.delenv("LEAGUE_GPU_TREES")
-    monkeypatch.setattr(tree_choice, "cache_folder", lambda *_: tmp_path)
+    monkeypatch.setattr(timings, "cache_folder", lambda *_: tmp_path)
     return tree_choice
 
 

@@ -11,7 +11,7 @@ from goleague.selfplay.networks.compiler.fusion import fused
 from goleague.selfplay.networks.compiler.graph import Graph, Layer, NamedWeights, ScaleAndShift
 from goleague.selfplay.networks.cpu import winograd_weights
 from goleague.selfplay.networks.cpu.steps import STEP, Op
-from goleague.selfplay.networks.cpu.transforms import CELLS
+from goleague.selfplay.networks.cpu.transforms import CELLS, TILE
 from goleague.selfplay.networks.cpu.vectors import WIDE
 
 
@@ -26,9 +26,9 @@ class Plan:
         zeros = Layer(Op.FILL, 1, max(layer.width for layer in layers), weights=lambda _: 0.0)
         self._layers = [zeros, *layers]
         self._places, self.stride = _allocate(self._layers)
-        self.channels = max(
-            (max(it.width, it.inputs[0].width) for it in layers if it.op == Op.WINOGRAD), default=0
-        )
+        tiled = [layer for layer in layers if layer.op == Op.WINOGRAD]
+        self.channels = max((max(it.width, it.inputs[0].width) for it in tiled), default=0)
+        self.tiles = max((math.ceil(math.isqrt(it.rows) / TILE) ** 2 for it in tiled), default=1)
         self.steps = np.zeros(len(self._layers), STEP)
         self._size = 0
         self._sections = [

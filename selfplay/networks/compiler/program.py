@@ -15,8 +15,9 @@ from goleague.selfplay.networks.compiler.plan import Plan, aligned_zeros
 from goleague.selfplay.networks.cpu.interpreter import run_steps, scratch_size
 
 # A small chunk of positions keeps its activations in the cache. A large one loads each weight less
-# often, which matters more if the weights do not fit there.
-_SMALL_CHUNK, _LARGE_CHUNK, _LARGE_WEIGHTS_BYTES = 6, 24, 16 << 20
+# often, which matters more if the weights do not fit there. Each has at most so many positions and
+# so many tiles.
+_SMALL_CHUNK, _LARGE_CHUNK, _LARGE_WEIGHTS_BYTES = (6, 48), (24, 96), 16 << 20
 
 
 class Program(NamedTuple):
@@ -41,7 +42,8 @@ def run_programs(
     sizes = [0 if shape is None else math.prod(shape) for shape in first.output_shapes]
     outputs = np.empty((len(rows), sum(sizes)), np.float32)
     for (plan, weights), count in zip(programs, counts, strict=True):
-        chunk = min(count, _LARGE_CHUNK if weights.nbytes > _LARGE_WEIGHTS_BYTES else _SMALL_CHUNK)
+        positions, tiles = _LARGE_CHUNK if weights.nbytes > _LARGE_WEIGHTS_BYTES else _SMALL_CHUNK
+        chunk = min(count, positions, max(1, tiles // plan.tiles))
         layout, end = (plan.stride, chunk, plan.channels), start + count
         arrays = rows[start:end], outputs[start:end], _SCRATCH.of(scratch_size(*layout))
         run_steps(plan.steps, weights, plan.is_int16, *arrays, *layout)

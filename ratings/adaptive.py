@@ -29,7 +29,7 @@ from goleague.ratings.threads import one_thread
 from goleague.ratings.units import ELO, Floats, Indices, Mask, Pair
 
 _GAP_FLOOR_RANGE = 250 / ELO, 600 / ELO
-_FEW_PLAYERS = 20  # With more players than this, the floor on gaps rises.
+_FEW_PLAYERS = 30  # With more players than this, the floor on gaps rises.
 _MAX_LOG_ODDS = 30  # Larger log-odds count as these, so that no game's information is 0.
 _WORTH_PLAYING = 0.2  # It is better to wait than to play for less than this share of the best gain.
 _BASELINE_WEIGHT = 0.5

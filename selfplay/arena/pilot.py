@@ -12,6 +12,9 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.search.capacity import Capacity
 
+UNSHARED_COST = 1.5
+"""Two networks need this many times the evaluations of one, whose sides share them in the cache."""
+
 
 def play_pilot(player: NetworkPlayer, game: Game, device: torch.device) -> Pilot:
     """Raises PlayerError if the network fails, or is too slow to make a move in the time."""
@@ -30,4 +33,5 @@ def play_pilot(player: NetworkPlayer, game: Game, device: torch.device) -> Pilot
     length = moves / Pilot.GAMES
     if len(results) < Pilot.GAMES / 2:
         length = max(length, game.typical_moves)
-    return Pilot(length, seconds / (moves * Pilot.VISITS) if device.type == "cpu" else None)
+    seconds_a_visit = UNSHARED_COST * seconds / (moves * Pilot.VISITS)
+    return Pilot(length, seconds_a_visit if device.type == "cpu" else None)

@@ -14,12 +14,14 @@ from goleague.league.players.cost_model import (
 )
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.player_checker import PlayerChecker
-from goleague.selfplay.arena.pilot import play_pilot
-from goleague.selfplay.arena.requests import Pilot
+from goleague.selfplay.arena.arena import Arena
+from goleague.selfplay.arena.pilot import UNSHARED_COST, play_pilot
+from goleague.selfplay.arena.requests import GameRequest, Pilot
 from goleague.selfplay.core.game import load_game
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import WINOGRAD
 from goleague.selfplay.players.specs import NetworkPlayer
+from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from support import ROOT
 from support.leagues import make_pool, weights
@@ -83,6 +85,25 @@ def test_a_pilot_finds_that_an_untrained_network_plays_longer_games(monkeypatch)
     )
     early, last = (play_pilot(it, Go(9, 7), torch.device("cpu")) for it in players)
     assert early.moves_a_game > 90 > last.moves_a_game > 30
+
+
+@pytest.mark.parametrize("index", [1, 6, 14])
+def test_a_pilot_allows_for_the_evaluations_that_its_two_sides_share(index):
+    files = sorted((ROOT / "league/series").glob("*.safetensors"))[index : index + 2]
+    one, other = (
+        NetworkPlayer(weights(it), SearchParams(Pilot.VISITS), method=WINOGRAD) for it in files
+    )
+
+    def evaluations_a_move(white):
+        with Arena(Go(9, 7), Capacity(16, 16, Pilot.VISITS), torch.device("cpu")) as arena:
+            for seed in range(16):
+                arena.start(GameRequest(seed, one, white, seed))
+            while arena.is_busy:
+                arena.step()
+            return arena.stats.evaluations / arena.moves_played
+
+    ratio = evaluations_a_move(other) / evaluations_a_move(one)
+    assert ratio == pytest.approx(UNSHARED_COST, rel=0.2)
 
 
 def test_a_run_takes_its_default_visits_from_its_pilots(monkeypatch):

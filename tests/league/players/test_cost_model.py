@@ -24,6 +24,7 @@ from goleague.selfplay.players.specs import NetworkPlayer
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from support import ROOT
+from support.arenas import play_in
 from support.leagues import make_pool, weights
 
 
@@ -96,10 +97,7 @@ def test_a_pilot_allows_for_the_evaluations_that_its_two_sides_share(index):
 
     def evaluations_a_move(white):
         with Arena(Go(9, 7), Capacity(16, 16, Pilot.VISITS), torch.device("cpu")) as arena:
-            for seed in range(16):
-                arena.start(GameRequest(seed, one, white, seed))
-            while arena.is_busy:
-                arena.step()
+            play_in(arena, [GameRequest(seed, one, white, seed) for seed in range(16)])
             return arena.stats.evaluations / arena.moves_played
 
     ratio = evaluations_a_move(other) / evaluations_a_move(one)

@@ -47,7 +47,7 @@ def experiment(
     config = read_experiment(name, scale)
 
     from goleague.analysis.figures.experiments import experiment_figure
-    from goleague.league.cli.match_results import print_experiment
+    from goleague.league.cli.experiment_results import print_experiment
     from goleague.league.experiments.runner import run_experiment
     from goleague.selfplay.core.machine import keep_freed_memory
 

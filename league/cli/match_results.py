@@ -1,20 +1,11 @@
-"""Print the results of matches, scaling curves, tunings and experiments."""
+"""Print the results of matches and tunings."""
 
-from typing import TYPE_CHECKING
-
-import polars as pl
 from rich.console import Console
 
-from goleague.analysis.formatting import interval, number, percent, rating_interval
-from goleague.league.display.standings import print_references
+from goleague.analysis.formatting import interval, number, percent
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.tournament.match import Match, Wdl
-from goleague.league.tournament.scale import Scaling
 from goleague.league.tournament.tuning.tuner import Tuning
-from goleague.ratings.units import Z95
-
-if TYPE_CHECKING:
-    from goleague.league.experiments.runner import Experiment
 
 _OPENINGS, _TRIALS = 20, 8
 _VERDICTS = {
@@ -65,32 +56,6 @@ def _print_openings(console: Console, match: Match) -> None:
         console.print(f"--json has all {len(match.openings):,} openings.")
 
 
-def print_scaling(console: Console, scaling: Scaling) -> None:
-    table = make_table(
-        ["Player"], [scaling.unit.title(), "Elo", "95% interval", "Games", "Elo a doubling"]
-    )
-    label = pl.when(pl.col("player").is_first_distinct()).then("player").otherwise(pl.lit(""))
-    rows = scaling.points.with_columns(player=label).rows(named=True)
-    baselines = scaling.standings.players.join(
-        scaling.points, "name", "anti", maintain_order="left"
-    )
-    for row in rows + baselines.rows(named=True):
-        budget = f"{row['budget']:,g}" if "budget" in row else ""
-        figures = number(row["elo"]), rating_interval(row), number(row["games"])
-        gain = number(row.get("elo_per_doubling"))
-        name = plain(row.get("player", row["name"]))
-        table.add_row(name, budget, *figures, gain, style="" if budget else "dim")
-    console.print(table)
-    console.print()
-    for player, slope, error in scaling.slopes.drop_nulls().iter_rows():
-        text = (
-            f"{player}: {number(slope)} ± {number(Z95 * error)} Elo per doubling of {scaling.unit}."
-        )
-        console.print(plain(text, "bold"))
-    print_references(console, scaling.standings)
-    print_warnings(console, scaling.standings.warnings)
-
-
 def print_tuning(console: Console, tuning: Tuning) -> None:
     table = make_table([], [*tuning.options, "Games", "Score", "Modelled Elo"])
     for *values, games, share, elo in tuning.trials.sort("elo").reverse().head(_TRIALS).iter_rows():
@@ -105,16 +70,3 @@ def print_tuning(console: Console, tuning: Tuning) -> None:
         console.print(
             "No setting has proved stronger. Keep yours, or give more --trials or --confirm."
         )
-
-
-def print_experiment(console: Console, experiment: "Experiment") -> None:
-    console.print(plain(experiment.title, "bold"))
-    table = make_table(["Player"], ["Elo", "95% error", "Games", "ms a move"])
-    for row in experiment.points.iter_rows(named=True):
-        figures = (number(row[column]) for column in ("elo", "error", "games"))
-        table.add_row(
-            plain(row["name"]), *figures, number(row["seconds"] and 1000 * row["seconds"], 2)
-        )
-    console.print(table)
-    console.print("The ratings and their errors are relative to the mean of these players.")
-    print_warnings(console, experiment.warnings)

@@ -11,6 +11,8 @@ import polars as pl
 from goleague.league.io.rating_sources import read_sources
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.standings import diagnostics
+from goleague.league.standings.colours import BY_COLOUR, results_by_colour
+from goleague.league.standings.curves import CURVES, curves_of
 from goleague.league.standings.diagnostics import Diagnostics, stacked
 from goleague.league.standings.ranks import ELO_A_RANK, with_ranks
 from goleague.league.standings.warnings import (
@@ -72,6 +74,10 @@ class Standings:
     cpu_hours: float | None = None
     gpu_hours: float | None = None
     """After a run: what it cost, without any earlier runs in the same league."""
+    curves: pl.DataFrame = field(default_factory=CURVES.to_frame, metadata={"json": False})
+    """Each checkpoint's `name`, the `curve` of Elo that it lies on, and its `order` in that."""
+    by_colour: pl.DataFrame = field(default_factory=BY_COLOUR.to_frame, metadata={"json": False})
+    """`name`, `wins_as_black`, `draws_as_black`, `losses_as_black`, and the same as White."""
 
 
 def rate(
@@ -205,6 +211,8 @@ def _with_diagnostics(
         cycles=tuple(names for names, _ in cycles),
         cross_table=pairs,
         warnings=tuple(warnings),
+        curves=curves_of(source),
+        by_colour=results_by_colour(source.results, standings.players),
     )
 
 

@@ -16,6 +16,7 @@ from .queries.selection import Selection as Selection
 from .standings.standings import Standings as Standings
 from .standings.standings import rate as rate
 from .tournament.check import check as check
+from .tournament.compare import compare as compare
 from .tournament.convention_checker import Check as Check
 from .tournament.demo import demo as demo
 from .tournament.match import Match as Match

@@ -122,6 +122,7 @@ class Settings:
     gpu_memory: Annotated[float, Range(0.1, 10_000)] = 2.0
     move_timeout: Annotated[float, Range(0.01, 86_400)] = 60.0
     engine_games: Annotated[int | None, Range(1, 64)] = None
+    watts: Annotated[float | None, Range(0.1, 10**7)] = None
 
     def __post_init__(self) -> None:
         self._check_players()

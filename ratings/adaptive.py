@@ -154,7 +154,7 @@ class _Candidates:
 
     @classmethod
     def of(cls, errors: ExpectedErrors, resources: PlayerResources, worst_first: bool) -> Self:
-        rows = errors.deviations() * np.sqrt(_variance_weights(errors, worst_first))[:, None]
+        rows = errors.aims(_variance_weights(errors, worst_first))
         ahead = np.where(errors.is_target, _GAMES_AHEAD, _BASELINE_GAMES_AHEAD)
         # A total of games is a budget too, so no game counts as cheaper than a typical one.
         typical = max(np.median(resources.costs[errors.is_target]), 1e-9)

@@ -117,6 +117,14 @@ class ExpectedErrors:
             deviations[members] -= mean @ self.covariance[:-1]
         return deviations
 
+    def aims(self, weights: Floats) -> Floats:
+        """Return `deviations` for the quantities whose summed variance the games are to shrink.
+
+        `weights` are those of the players' own variances in that sum.
+        """
+        rows: Floats = self.deviations() * np.sqrt(weights)[:, None]
+        return rows
+
     def variances(self) -> Floats:
         """Return the variance of each player's distance from its tier's mean."""
         variances = self.covariance.diagonal()[:-1].copy()

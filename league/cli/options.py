@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from goleague.league.cli.help import general, group, with_section
+from goleague.league.cli.help import general, group, output, with_section
 from goleague.league.config import (
     DEFAULT_PRECISION,
     ENGINE_GAMES,
@@ -49,8 +49,8 @@ explains_players = with_section(
         "rollout@visits=N": "Tree search with random playouts. Default: 1,000 visits per move.",
         "alphabeta@depth=N": "Alpha-beta search, for Go. Default: a depth of 3 moves.",
         "gnugo@level=N": "GNU Go, at a level from 0 to 10. Default: 10.",
-        "katago@model=FILE": "KataGo itself, with that network. Default: 32 visits per move.",
-        "leelaz@model=FILE": "Leela Zero with that network. Default: 32 visits per move.",
+        "katago@model=FILE": "KataGo itself. It also takes threads. Default: 32 visits per move.",
+        "leelaz@model=FILE": "Leela Zero. It also takes threads. Default: 32 visits per move.",
     },
 )
 
@@ -70,6 +70,27 @@ StepsRegex = Annotated[
     ),
 ]
 
+Every = Annotated[
+    int | None,
+    pool("N", "Use only every Nth checkpoint of each run, and its last. Default: 1."),
+]
+EngineTemplate = Annotated[
+    str | None,
+    pool(
+        "COMMAND",
+        "Play each checkpoint through your own engine, as in 'mine -w {checkpoint}'. "
+        "Default: the built-in search.",
+    ),
+]
+
+_Baseline = Annotated[
+    list[str] | None,
+    players(
+        "PLAYER",
+        "Add a player from outside the pool, or give none for no baselines. Default: random, "
+        "rollout@visits=200 and, if it is installed, gnugo@level=1; with --engine, none.",
+    ),
+]
 LOADER_HELP = (
     "Load checkpoints with your own function, which takes a path and returns a torch module and "
     "its input encoding. Default: the built-in readers."
@@ -131,6 +152,12 @@ Suicide = Annotated[
 ]
 
 _Visits = Annotated[int | None, search("N", f"Search visits per move. Default: {MATCH_VISITS}.")]
+_PoolVisits = Annotated[
+    int | None,
+    search(
+        "N", "Search visits per move. Default: 8 to 400, so that the run takes about three minutes."
+    ),
+]
 _Seconds = Annotated[
     float | None,
     search("S", "Search for S seconds per move, in place of --visits. Default: no time limit."),
@@ -230,6 +257,17 @@ _EngineGames = Annotated[
         f"Default: {ENGINE_GAMES}, or 1 in `league scale --seconds`.",
     ),
 ]
+Watts = Annotated[
+    float | None,
+    machine(
+        "W",
+        "The machine's power at full load, from which joules are estimated where no energy counter "
+        "can be read. The league keeps it. Default: no estimate.",
+    ),
+]
+_Notes = Annotated[
+    bool | None, output(None, "Store each move's win rate, lead and prior. Default: on.")
+]
 Config = Annotated[
     Path | None,
     general(
@@ -259,9 +297,24 @@ PLAY_FLAGS = {
     "gpu_memory": _GpuMemory,
     "move_timeout": _MoveTimeout,
     "engine_games": _EngineGames,
+    "watts": Watts,
     "config": Config,
 }
 """What `run`, `match`, `scale` and `tune` all take."""
+POOL_FLAGS = {
+    "pattern": Pattern,
+    "steps_regex": StepsRegex,
+    "every": Every,
+    "engine_template": EngineTemplate,
+    "baseline": _Baseline,
+    "games": Games,
+    "precision": Precision,
+    "schedule": Schedule,
+    "notes": _Notes,
+    **PLAY_FLAGS,
+    "visits": _PoolVisits,
+}
+"""What `run` and `compare` both take."""
 
 
 def with_flags(

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @options.explains_players
-@options.with_flags(options.PLAY_FLAGS)
+@options.with_flags(options.POOL_FLAGS)
 def run(
     context: typer.Context,
     pool: Annotated[
@@ -29,20 +29,6 @@ def run(
             "DIR",
             "The folder of checkpoints to rate. Each sub-folder is a separate training run. "
             "Default: none, so that only baselines and engines play.",
-        ),
-    ] = None,
-    pattern: options.Pattern = None,
-    steps_regex: options.StepsRegex = None,
-    every: Annotated[
-        int | None,
-        options.pool("N", "Use only every Nth checkpoint of each run, and its last. Default: 1."),
-    ] = None,
-    engine_template: Annotated[
-        str | None,
-        options.pool(
-            "COMMAND",
-            "Play each checkpoint through your own engine, as in 'mine -w {checkpoint}'. "
-            "Default: the built-in search.",
         ),
     ] = None,
     watch: Annotated[
@@ -55,17 +41,6 @@ def run(
         float | None,
         options.pool("S", "End --watch after S seconds with nothing to play. Default: never."),
     ] = None,
-    baseline: Annotated[
-        list[str] | None,
-        options.players(
-            "PLAYER",
-            "Add a player from outside the pool, or give none for no baselines. Default: random, "
-            "rollout@visits=200 and, if it is installed, gnugo@level=1; with --engine, none.",
-        ),
-    ] = None,
-    games: options.Games = None,
-    precision: options.Precision = None,
-    schedule: options.Schedule = None,
     challenger: Annotated[
         list[str] | None,
         options.schedule(
@@ -73,21 +48,11 @@ def run(
             "The player that meets all others in a gauntlet. Default: each run's last checkpoint.",
         ),
     ] = None,
-    visits: Annotated[
-        int | None,
-        options.search(
-            "N",
-            "Search visits per move. Default: 8 to 400, so that the run takes about three minutes.",
-        ),
-    ] = None,
     out: Annotated[
         Path | None,
         output(
             "LEAGUE", "The folder that keeps the games. Default: data/games/<name of the pool>."
         ),
-    ] = None,
-    notes: Annotated[
-        bool | None, output(None, "Store each move's win rate, lead and prior. Default: on.")
     ] = None,
     as_json: Json = False,
 ) -> None:

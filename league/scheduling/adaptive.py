@@ -11,12 +11,14 @@ from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import (
     Concurrency,
+    ErrorsFactory,
     Scheduler,
     expected_errors,
     games_allowed,
 )
 from goleague.league.store.repeats import CountedGame
 from goleague.ratings.adaptive import BlockLimits, PlayerResources, choose_blocks, games_owed
+from goleague.ratings.expected_errors import ExpectedErrors
 from goleague.ratings.units import Pair
 from goleague.selfplay.core.game import Game
 
@@ -42,9 +44,10 @@ class AdaptiveScheduler(Scheduler):
         concurrency: Concurrency,
         stop: StopRule,
         game: Game,
+        new_errors: ErrorsFactory = ExpectedErrors,
     ) -> None:
         self._participants, self._history, self._concurrency = participants, history, concurrency
-        self._errors = expected_errors(participants, history)
+        self._errors = expected_errors(participants, history, new_errors)
         self._allowed = games_allowed(stop, history)
         self._precision = stop.precision
         self._results_awaited = 0

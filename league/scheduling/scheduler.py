@@ -1,9 +1,10 @@
 """The interface of a scheduler, and what the schedulers of a league share."""
 
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import chain
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from goleague.league.players.participant_list import ParticipantList
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.store.repeats import CountedGame
 from goleague.ratings.expected_errors import ExpectedErrors
-from goleague.ratings.units import Pair
+from goleague.ratings.pair_counts import Totals
+from goleague.ratings.units import Mask, Pair
 from goleague.selfplay.search.capacity import Capacity
 
 _NETWORKS_ON_GPU = 256
+
+ErrorsFactory: TypeAlias = Callable[[Mask, Mapping[Pair, Totals]], ExpectedErrors]
 
 
 @dataclass
@@ -72,12 +76,16 @@ def games_allowed(stop: StopRule, history: PairingHistory) -> float:
     return math.inf if total is None else max(0, total - history.taken().total())
 
 
-def expected_errors(participants: ParticipantList, history: PairingHistory) -> ExpectedErrors:
+def expected_errors(
+    participants: ParticipantList,
+    history: PairingHistory,
+    new_errors: ErrorsFactory = ExpectedErrors,
+) -> ExpectedErrors:
     """Return the league's expected errors, with players numbered as in `participants`."""
     everyone = dict.fromkeys([*participants.ids, *chain.from_iterable(history.results)])
     place = {player: index for index, player in enumerate(everyone)}
     results = {(place[b], place[w]): result for (b, w), result in history.results.items()}
-    errors = ExpectedErrors(np.array(participants.is_target), results)
+    errors = new_errors(np.array(participants.is_target), results)
     errors.expect(
         list(map(participants.places, filter(participants.has, history.in_play.elements())))
     )

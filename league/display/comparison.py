@@ -1,0 +1,65 @@
+"""Print a comparison of methods."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+from rich.console import Console
+
+from goleague.analysis.comparison import Comparison
+from goleague.analysis.formatting import counted, interval, number
+from goleague.league.display.terminal import make_table, plain, print_warnings
+
+_VERDICTS = {True: "better", False: "unclear", None: "cannot tell"}
+
+
+def print_comparison(console: Console, comparison: Comparison) -> None:
+    unit = comparison.axis.replace("cpu_", "CPU ")
+    point = "the end of each run" if comparison.at is None else f"{_time(comparison.at)} {unit}"
+    console.print(plain(f"At {point}, from {counted(comparison.games, 'game')}", "bold"))
+    table = make_table(["Method"], ["Seeds", "Elo", "95% interval"])
+    for row in comparison.methods.iter_rows(named=True):
+        table.add_row(plain(row["name"]), number(row["runs"]), number(row["elo"]), _interval(row))
+    console.print(table)
+    zero = f"The scale has {comparison.zero}."
+    if comparison.zero_error:
+        zero += f" Its error of ±{comparison.zero_error:,.0f} moves all methods, and is left out."
+    console.print(plain(zero), soft_wrap=True)
+    if len(comparison.differences):
+        _print_differences(console, comparison.differences)
+    if comparison.reach is not None:
+        _print_reach(console, comparison.reach, unit)
+    console.print()
+    console.print(plain(comparison.advice, "bold"), soft_wrap=True)
+    print_warnings(console, comparison.warnings)
+
+
+def _print_differences(console: Console, differences: pl.DataFrame) -> None:
+    table = make_table(["A", "B"], ["A − B", "95% interval", "p", "A is"])
+    for row in differences.iter_rows(named=True):
+        p_value = "" if row["p_value"] is None else f"{row['p_value']:.2g}"
+        figures = f"{row['elo']:+z,.0f}", _interval(row), p_value, _VERDICTS[row["different"]]
+        table.add_row(plain(row["a"]), plain(row["b"]), *figures)
+    console.print()
+    console.print(table)
+    if (tests := differences["p_value"].count()) > 1:
+        console.print(f"The last column allows for the {tests} tests, by Holm's method.")
+
+
+def _print_reach(console: Console, reach: pl.DataFrame, unit: str) -> None:
+    goal = f"{unit[0].upper()}{unit[1:]} to {number(reach['level'][0])} Elo"
+    table = make_table(["Method"], [goal, "95% interval", "Seeds that got there"])
+    for row in reach.iter_rows(named=True):
+        low, high = _time(row["low"]), _time(row["high"])
+        span = f"{low} to {high}" if high else low and f"over {low}"
+        table.add_row(plain(row["method"]), _time(row["at"]) or "not yet", span, str(row["runs"]))
+    console.print()
+    console.print(table)
+
+
+def _interval(row: Mapping[str, Any]) -> str:
+    return "unknown" if row["low"] is None else interval(row["low"], row["high"])
+
+
+def _time(value: float | None) -> str:
+    return "" if value is None else number(value) if value >= 100 else f"{value:.3g}"

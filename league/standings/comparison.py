@@ -1,0 +1,276 @@
+"""Compare the training methods of a league, from the games that it has."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csgraph
+
+from goleague.analysis.comparison import Comparison
+from goleague.analysis.formatting import some_of
+from goleague.league.io.result_set import ResultSet, from_league
+from goleague.league.standings.comparison_advice import advise
+from goleague.league.standings.methods import (
+    GROUP_SETTING,
+    LAST,
+    Entry,
+    Methods,
+    SeedRun,
+    run_weights,
+)
+from goleague.league.standings.standings import fit_source
+from goleague.league.standings.warnings import fault_warnings, repeat_warnings
+from goleague.league.store.reader import read_league
+from goleague.league.store.run_entries import run_entries
+from goleague.ratings import RatingError
+from goleague.ratings.group import GroupFit
+from goleague.ratings.seeds import SeedEstimate, holm
+from goleague.ratings.threads import one_thread
+from goleague.ratings.units import RISK, Z95, Floats
+from goleague.selfplay.core.errors import LeagueError
+
+Anchor: TypeAlias = Mapping[str, float] | Literal["mean"] | None
+
+_CURVE_POINTS = 200
+_INTERVAL = dict.fromkeys(["elo", "low", "high"], pl.Float64)
+_METHODS = {"name": pl.String, "runs": pl.Int64, **_INTERVAL}
+_CURVES = {"method": pl.String, "at": pl.Float64, **_INTERVAL, "runs": pl.Int64}
+_RUNS = {"method": pl.String, "run": pl.String, "at": pl.Float64, "elo": pl.Float64}
+_DIFFERENCES = {
+    **dict.fromkeys(["a", "b"], pl.String),
+    **_INTERVAL,
+    **dict.fromkeys(["p_value", "p_adjusted"], pl.Float64),
+    "different": pl.Boolean,
+    "games_error": pl.Float64,
+}
+_REACH = {
+    "method": pl.String,
+    **dict.fromkeys(["level", "at", "low", "high"], pl.Float64),
+    "runs": pl.Int64,
+}
+
+
+def compare_league(
+    league: Path,
+    *,
+    group: str | None = None,
+    by: str | None = None,
+    at: float | None = None,
+    reach: float | str | None = None,
+    anchor: Anchor = None,
+) -> Comparison:
+    """Play nothing. The keywords are those of `league.compare`."""
+    source = from_league(league)
+    try:
+        methods = Methods.of(
+            _entries(source), stored_group(league) if group is None else group, by, at
+        )
+        return compare_methods(methods, source, reach, anchor)
+    except (LeagueError, RatingError) as error:
+        raise LeagueError(f"{league}: {error}") from error
+
+
+def stored_group(league: Path) -> str | None:
+    with read_league(league) as reader:
+        group: str | None = reader.setting(GROUP_SETTING)
+    return group
+
+
+def has_seeds(league: Path) -> bool:
+    """Return whether the league has several methods, and several seeds of one of them."""
+    try:
+        runs = Methods.of(_entries(from_league(league)), stored_group(league), LAST, None).runs
+    except LeagueError:
+        return False
+    return len(runs) > 1 and max(map(len, runs.values())) > 1
+
+
+@one_thread
+def compare_methods(
+    methods: Methods, source: ResultSet, reach: float | str | None = None, anchor: Anchor = None
+) -> Comparison:
+    fit = _linking(methods, fit_source(source, anchor=anchor)[1])
+    in_runs = np.isin(fit.names, methods.players)
+    is_anchored = isinstance(anchor, Mapping) and bool(anchor)
+    ratings = _RunRatings(methods, fit, None if is_anchored else in_runs / in_runs.sum())
+    means = {name: ratings.estimate(methods.at, name) for name in methods.runs}
+    ranked = sorted(means, key=lambda name: -means[name].elo)
+    gaps = {pair: ratings.estimate(methods.at, *pair) for pair in combinations(ranked, 2)}
+    rows = [(name, len(methods.runs[name]), *_interval(means[name])) for name in ranked]
+    more, advice = advise(gaps or {(name,): means[name] for name in ranked}, methods)
+    curves = [row for name in ranked for row in ratings.curve(name)]
+    untimed = [pl.lit(None, pl.Float64).alias("at")] if methods.axis == LAST else []
+    return Comparison(
+        axis=methods.axis,
+        at=None if untimed else methods.at,
+        methods=pl.DataFrame(rows, _METHODS, orient="row"),
+        differences=_differences(gaps, ratings),
+        curves=pl.DataFrame(curves, _CURVES, orient="row").with_columns(untimed),
+        runs=_runs(methods, fit).with_columns(untimed),
+        baselines=_baselines(source, fit, methods),
+        reach=None if reach is None else _reach(methods, fit, ranked, reach),
+        zero=fit.summary()["reference"],
+        zero_error=None if anchor else Z95 * float(fit.errors_about(in_runs)[0]),
+        games=source.games,
+        more=more,
+        advice=advice,
+        warnings=(
+            *methods.warnings,
+            *_search_warnings(methods, source),
+            *source.warnings,
+            *repeat_warnings(source.repeated, source.varied, source.games),
+            *fault_warnings([fault for fault in source.faults if fault[0] in methods.players]),
+        ),
+        league=source.league,
+    )
+
+
+class _RunRatings:
+    """The methods' ratings at any point of training.
+
+    Errors are measured from the mix of players that `origin` weights, or else from the reference.
+    """
+
+    def __init__(self, methods: Methods, fit: GroupFit, origin: Floats | None) -> None:
+        self._methods, self._fit = methods, fit
+        self._origin = np.zeros(len(fit.names)) if origin is None else origin
+
+    def estimate(self, time: float, *names: str) -> SeedEstimate:
+        """Return one method's mean at that time, or the difference between two."""
+        parts = [self._weights(name, time) for name in names]
+        weights = np.vstack(parts)
+        gaps = weights - self._origin
+        covariance = gaps @ self._fit.times_covariance(gaps.T)
+        runs = np.split(np.arange(len(weights)), [len(parts[0])])[: len(names)]
+        return SeedEstimate.of(weights @ self._fit.elo, covariance, *runs)
+
+    def curve(self, name: str) -> Iterator[tuple[Any, ...]]:
+        """Yield the method's rows of `Comparison.curves`, over the range that its runs share."""
+        runs = self._methods.runs[name]
+        first, last = max(run.times[0] for run in runs), min(run.times[-1] for run in runs)
+        times = sorted({time for run in runs for time in run.times if first <= time <= last})
+        thinned = times[:: -(-len(times) // _CURVE_POINTS)]
+        for time in sorted({*thinned, last, self._methods.at}):
+            yield name, time, *_interval(self.estimate(time, name)), len(runs)
+
+    def has_scored(self, name: str, against: str) -> bool:
+        """Return whether a method has scored against another, if only by way of other players."""
+        ours, theirs = (self._weights(it, self._methods.at).any(axis=0) for it in (name, against))
+        graph, sources = self._fit.counts.scored_against, np.flatnonzero(ours)
+        return bool(np.isfinite(csgraph.dijkstra(graph, indices=sources)[:, theirs]).any())
+
+    def _weights(self, name: str, time: float) -> Floats:
+        return run_weights(self._methods.runs[name], time, self._fit.number)
+
+
+def _entries(source: ResultSet) -> list[Entry]:
+    """Return the checkpoints that have played.
+
+    Of a run that has played under several search settings, the latest command's count.
+    """
+    assert source.league and source.players is not None
+    rows = {row["name"]: row for row in source.players.iter_rows(named=True)}
+    targets = set(source.targets)
+    latest: dict[str, list[str]] = {}
+    for names in sorted(source.runs, key=lambda names: not targets.isdisjoint(names)):
+        latest[rows[names[0]]["run"]] = names
+    current = [name for run in sorted(latest) for name in latest[run]]
+    with read_league(source.league) as reader:
+        stored = [entry for entry in run_entries(reader) if entry["name"] in {*current, *targets}]
+    played = {*source.results["black"], *source.results["white"]}
+    entries = [*(rows[name] for name in current), *stored]
+    return [entry for entry in entries if entry["name"] in played and entry["name"] in rows]
+
+
+def _linking(methods: Methods, groups: Sequence[GroupFit]) -> GroupFit:
+    """Return the fit that has all the runs' checkpoints."""
+    players = set(methods.players)
+    fit = max(groups, key=lambda group: len(players.intersection(group.names)))
+    if apart := sorted(players.difference(fit.names)):
+        raise LeagueError(
+            f"no games link {some_of(apart)} with the other checkpoints. Give `league compare` "
+            "the pool and more --games, so that all runs are on one scale."
+        )
+    return fit
+
+
+def _interval(estimate: SeedEstimate) -> tuple[float, float | None, float | None]:
+    elo, error = estimate.elo, estimate.error
+    return (elo, None, None) if error is None else (elo, elo - error, elo + error)
+
+
+def _differences(
+    gaps: Mapping[tuple[str, ...], SeedEstimate], ratings: _RunRatings
+) -> pl.DataFrame:
+    tested = {pair: gap.p_value for pair, gap in gaps.items() if gap.p_value is not None}
+    adjusted = dict(zip(tested, holm([*tested.values()]), strict=True))
+    rows = []
+    for (a, b), gap in gaps.items():
+        (elo, low, high), p_value = _interval(gap), adjusted.get((a, b))
+        high = high if ratings.has_scored(b, against=a) else None
+        is_different = None if p_value is None else p_value < RISK
+        rows.append((a, b, elo, low, high, gap.p_value, p_value, is_different, gap.games_error))
+    return pl.DataFrame(rows, _DIFFERENCES, orient="row")
+
+
+def _runs(methods: Methods, fit: GroupFit) -> pl.DataFrame:
+    rows = [
+        (method, run.name, time, fit.elo[fit.number[player]])
+        for method, runs in methods.runs.items()
+        for run in runs
+        for player, time in zip(run.players, run.times, strict=True)
+    ]
+    return pl.DataFrame(rows, _RUNS, orient="row")
+
+
+def _baselines(source: ResultSet, fit: GroupFit, methods: Methods) -> pl.DataFrame:
+    assert source.players is not None
+    outside = set(source.players.filter(role="baseline")["name"]) - set(methods.players)
+    rows = [row for row in zip(fit.names, fit.elo.tolist(), strict=True) if row[0] in outside]
+    return pl.DataFrame(rows, {"name": pl.String, "elo": pl.Float64}, orient="row")
+
+
+def _reach(methods: Methods, fit: GroupFit, ranked: list[str], goal: float | str) -> pl.DataFrame:
+    """Find when each curve and the two edges of its band first reach a level, or a player's.
+
+    This band is about the level itself, so it includes the error of the zero or of that player.
+    """
+    if methods.axis == LAST:
+        raise LeagueError("--reach needs curves. Add --by steps, games or hours.")
+    if isinstance(goal, str) and goal not in fit.number:
+        others = [name for name in fit.names if name not in methods.players] or fit.names
+        raise LeagueError(
+            f"--reach {goal!r} is neither an Elo nor a rated player, such as {some_of(others)}."
+        )
+    is_player = np.array(fit.names) == goal if isinstance(goal, str) else None
+    level = float(fit.elo[fit.number[goal]] if isinstance(goal, str) else goal)
+    ratings = _RunRatings(methods, fit, None if is_player is None else 1.0 * is_player)
+    rows = []
+    for name in ranked:
+        _, times, elo, low, high, _ = zip(*ratings.curve(name), strict=True)
+        reached = (_first_time(times, values, level) for values in (elo, high, low))
+        runs = sum(_has_reached(run, fit, level) for run in methods.runs[name])
+        rows.append((name, level, *reached, runs))
+    return pl.DataFrame(rows, _REACH, orient="row")
+
+
+def _first_time(times: Sequence[float], elo: Sequence[Any], level: float) -> float | None:
+    first = next((i for i, value in enumerate(elo) if value is not None and value >= level), None)
+    if first is None:
+        return None
+    around = slice(max(first - 1, 0), first + 1)
+    return float(np.interp(level, elo[around], times[around]))
+
+
+def _has_reached(run: SeedRun, fit: GroupFit, level: float) -> bool:
+    return any(fit.elo[fit.number[player]] >= level for player in run.players)
+
+
+def _search_warnings(methods: Methods, source: ResultSet) -> list[str]:
+    searches = (source.descriptions.get(name, {}).get("search", {}) for name in methods.players)
+    if len({(it.get("visits"), it.get("seconds")) for it in searches}) == 1:
+        return []
+    return ["The runs played with different search budgets, which are part of the differences."]

@@ -1,0 +1,130 @@
+"""`league compare`: is one training method better than another, over seeds?"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Annotated
+
+from goleague.analysis.comparison import Comparison
+from goleague.league.config import Settings, league_folder
+from goleague.league.display.live import show_progress
+from goleague.league.players.pool import Checkpoint, Pool, discover
+from goleague.league.scheduling.comparing import comparing_scheduler
+from goleague.league.scheduling.league_dispatcher import SchedulerFactory
+from goleague.league.standings.comparison import Anchor, compare_league, stored_group
+from goleague.league.standings.methods import COLUMNS, GROUP_SETTING, LAST, Entry, Methods
+from goleague.league.store.locations import find_league
+from goleague.league.store.schema import FILE
+from goleague.league.tournament.requested_players import (
+    RequestedPlayers,
+    baseline_texts,
+    pool_filter,
+)
+from goleague.league.tournament.tournament import Tournament
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import OneOf, Range, check
+
+
+def compare(
+    source: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    group: str | None = None,
+    by: str | None = None,
+    at: float | None = None,
+    reach: float | str | None = None,
+    anchor: Anchor = None,
+    quiet: bool = False,
+) -> Comparison:
+    """Compare the methods of a pool, after playing its missing games, or those of a league.
+
+    Runs are laid out as `METHOD/SEED/`, unless the regular expression `group` finds the method in
+    their folder's path. They are compared `at` a number of the steps, games or hours that `by`
+    names. `reach` is an Elo or a player, and asks when each method gets that strong.
+    """
+    path, settings = Path(source).expanduser(), settings or Settings()
+    check("by", by, Annotated[str | None, OneOf([*COLUMNS, LAST])])
+    check("at", at, Annotated[float | None, Range(0, 2**62)])
+    if not isinstance(reach, str):
+        check("reach", reach, Annotated[float | None, Range(-100_000, 100_000)])
+    notes: list[str] = []
+    if is_pool(path):
+        settings = replace(settings, pool=path)
+        left_out = _play(settings, group, by, at, quiet)
+        notes = [f"{name} is left out: {cause}" for name, cause in left_out.items()]
+        path = league_folder(settings)
+    elif not find_league(path):
+        raise LeagueError(f"{path} is neither a folder of training runs nor a league.")
+    elif asked := [it.name for it in fields(Settings) if getattr(settings, it.name) != it.default]:
+        raise LeagueError(
+            f"{path} is a league, whose games are compared as they are, so the setting {asked[0]} "
+            f"has no use. To play more, give its pool, with --out {path}."
+        )
+    result = compare_league(path, group=group, by=by, at=at, reach=reach, anchor=anchor)
+    return replace(result, warnings=(*notes, *result.warnings))
+
+
+def is_pool(path: Path) -> bool:
+    return path.is_dir() and not (path / FILE).exists()
+
+
+def scheduler_for(methods: Methods, tournament: Tournament) -> SchedulerFactory | None:
+    """Return a scheduler that aims at the methods' differences, unless another was asked for."""
+    if (config := tournament.config).schedule != "adaptive":
+        return None
+    groups = [*methods.runs.values()]
+    means = []
+    for runs in groups if len(groups) > 1 else [[run] for run in groups[0]]:
+        means.append(mean := Counter[str]())
+        for run in runs:
+            mean.update(run.weights_at(methods.at))
+    return comparing_scheduler(means, config.stop, config.game)
+
+
+def _play(
+    settings: Settings, group: str | None, by: str | None, at: float | None, quiet: bool
+) -> Mapping[str, str]:
+    """Play the pool's league, and return why any players were left out or retired."""
+    assert settings.pool
+    settings.require_unset(["watch"], "A comparison")
+    folder = league_folder(settings)
+    pool = discover(Path(settings.pool), pool_filter(settings), settings.every or 1)
+    if group is None and find_league(folder):
+        group = stored_group(folder)
+    planned = Methods.of(_entries((it.name, it) for it in pool.checkpoints), group, by, at)
+    baselines = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
+    players = RequestedPlayers(
+        pool=_part_of(pool, planned),
+        baselines=baselines if baselines or settings.baseline else None,
+    )
+    with (
+        show_progress(quiet) as listener,
+        Tournament.open(settings, players, listener, folder) as tournament,
+    ):
+        tournament.store.save_settings({GROUP_SETTING: group})
+        names = {member.identity: member.name for member in tournament.participants.members}
+        playing = [it for it in tournament.players if it.identity in names]
+        named = [(names[it.identity], it.checkpoint) for it in playing if it.checkpoint]
+        methods = Methods.of(_entries(named), group, by, at)
+        seeds = (f"{name} ({len(runs)})" for name, runs in methods.runs.items())
+        listener.choice("Methods", f"{', '.join(seeds)}, with the number of seeds of each")
+        loop = tournament.play(tournament.participants, scheduler_for(methods, tournament))
+        loop.require_two_players()
+    return {**tournament.left_out, **loop.retired}
+
+
+def _entries(checkpoints: Iterable[tuple[str, Checkpoint]]) -> list[Entry]:
+    return [
+        {"name": name, "run": it.run}
+        | {"steps": it.time.steps, "training_games": it.time.games, "hours": it.time.hours}
+        for name, it in checkpoints
+    ]
+
+
+def _part_of(pool: Pool, methods: Methods) -> Pool:
+    """Leave out the folders that belong to no method, so that they cost no games."""
+    players = set(methods.players)
+    folders = {checkpoint.run for checkpoint in pool.checkpoints if checkpoint.name in players}
+    return replace(pool, checkpoints=[it for it in pool.checkpoints if it.run in folders])

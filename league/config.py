@@ -19,6 +19,7 @@ from goleague.selfplay.core.validation import (
     require_known,
     validated,
 )
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.search.params import SearchParams
 
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
@@ -86,6 +87,8 @@ class Settings:
     steps_regex: str | None = None
     every: Annotated[int | None, Range(1, 1_000_000)] = None
     loader: str | None = None
+    encoding: str | None = None
+    heads: str | None = None
     engine_template: str | None = None
     baseline: Sequence[str] | None = None
     engine: Mapping[str, str] | None = None
@@ -145,6 +148,11 @@ class Settings:
         return None if self.steps_regex is None else _compile_steps_regex(self.steps_regex)
 
     @property
+    def checkpoint_loader(self) -> Loader | None:
+        """How to open the checkpoints that are in no built-in format."""
+        return Loader.of(self.loader, self.encoding, self.heads)
+
+    @property
     def opens_any_format(self) -> bool:
         """Whether the user's own loader or engine opens the checkpoints."""
         return bool(self.loader or self.engine_template)
@@ -161,8 +169,9 @@ class Settings:
                 raise LeagueError(f"--engine needs a name, as in mine={command!r}.")
         if self.steps_regex is not None:
             _compile_steps_regex(self.steps_regex)
-        if self.loader and self.engine_template:
-            raise LeagueError("Give either --loader or --engine-template: each opens the pool.")
+        if (loader := self.checkpoint_loader) and self.engine_template:
+            flag = loader.flags[0].partition("=")[0]
+            raise LeagueError(f"Give either {flag} or --engine-template: each opens the pool.")
         if self.engine_template and "{checkpoint}" not in self.engine_template:
             raise LeagueError(
                 "--engine-template must say where the file goes, as in 'mine -w {checkpoint}'."

@@ -31,7 +31,8 @@ _ALTERNATIVES = {
     "book": ["opening"],
     "opening": ["book", "book_moves"],
     "loader": ["engine_template"],
-    "engine_template": ["loader"],
+    "encoding": ["engine_template"],
+    "engine_template": ["loader", "encoding", "heads"],
     "challenger": ["schedule"],
     "schedule": ["challenger"],
 }
@@ -92,10 +93,21 @@ _Baseline = Annotated[
     ),
 ]
 LOADER_HELP = (
-    "Load checkpoints with your own function, which takes a path and returns a torch module and "
-    "its input encoding. Default: the built-in readers."
+    "Load checkpoints with your own function, which takes a path and returns a model and its "
+    "input encoding. Default: the built-in readers."
 )
 Loader = Annotated[str | None, players("MODULE:FUNCTION", LOADER_HELP)]
+ENCODING_HELP = (
+    "The inputs of ONNX, TorchScript and torch.export files: alphago-zero, pgx, signed, "
+    "own-opposing-empty, alphago, katago, or your own MODULE:FUNCTION. The last two kinds of file "
+    "are programs, which this flag allows to run. Default: none, or what --loader returns."
+)
+Encoding = Annotated[str | None, players("NAME", ENCODING_HELP)]
+HEADS_HELP = (
+    "What your model's outputs mean, in order as in policy,wdl,_,lead or by name as in "
+    "policy=pi,value=v. Default: as their names and shapes show, if that is unambiguous."
+)
+Heads = Annotated[str | None, players("HEADS", HEADS_HELP)]
 _Check = Annotated[
     bool | None,
     players(None, "Refuse a network in which `league check` finds a problem. Default: on."),
@@ -277,13 +289,14 @@ Config = Annotated[
     ),
 ]
 
+LOADER_FLAGS = {"loader": Loader, "encoding": Encoding, "heads": Heads}
 RULE_FLAGS = {"size": Size, "komi": Komi, "ko": Ko, "suicide": Suicide}
 GAME_FLAGS = {"game": _GameName, **RULE_FLAGS}
 SEARCH_FLAGS = {"visits": _Visits, "seconds": _Seconds, "search": _Search, "resign": _Resign}
 WORKER_FLAGS = {"workers": Workers, "device": Device, "ray": Ray}
 PLAY_FLAGS = {
     "seed": _Seed,
-    "loader": Loader,
+    **LOADER_FLAGS,
     "check": _Check,
     "engine": _Engine,
     "referee": _Referee,

@@ -106,7 +106,9 @@ def _has_users_networks(config: ExperimentConfig) -> bool:
     Its own networks have the right conventions, but one that has hardly learnt can fail by chance.
     """
     paths = [Path(text.partition("@")[0]) for texts in config.players.values() for text in texts]
-    return "loader" in config.rate or any(path.expanduser().exists() for path in paths)
+    return bool({"loader", "encoding"} & config.rate.keys()) or any(
+        path.expanduser().exists() for path in paths
+    )
 
 
 def _points(config: ExperimentConfig, runs: dict[str, Training]) -> Iterator[_Point]:

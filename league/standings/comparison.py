@@ -13,11 +13,11 @@ from goleague.analysis.comparison import Comparison
 from goleague.analysis.formatting import some_of
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.standings.comparison_advice import advise
-from goleague.league.standings.methods import (
+from goleague.league.standings.method_runs import (
     GROUP_SETTING,
     LAST,
     Entry,
-    Methods,
+    MethodRuns,
     SeedRun,
     run_weights,
 )
@@ -65,7 +65,7 @@ def compare_league(
     """Play nothing. The keywords are those of `league.compare`."""
     source = from_league(league)
     try:
-        methods = Methods.of(
+        methods = MethodRuns.of(
             _entries(source), stored_group(league) if group is None else group, by, at
         )
         return compare_methods(methods, source, reach, anchor)
@@ -82,7 +82,7 @@ def stored_group(league: Path) -> str | None:
 def has_seeds(league: Path) -> bool:
     """Return whether the league has several methods, and several seeds of one of them."""
     try:
-        runs = Methods.of(_entries(from_league(league)), stored_group(league), LAST, None).runs
+        runs = MethodRuns.of(_entries(from_league(league)), stored_group(league), LAST, None).runs
     except LeagueError:
         return False
     return len(runs) > 1 and max(map(len, runs.values())) > 1
@@ -90,7 +90,7 @@ def has_seeds(league: Path) -> bool:
 
 @one_thread
 def compare_methods(
-    methods: Methods, source: ResultSet, reach: float | str | None = None, anchor: Anchor = None
+    methods: MethodRuns, source: ResultSet, reach: float | str | None = None, anchor: Anchor = None
 ) -> Comparison:
     fit = _linking(methods, fit_source(source, anchor=anchor)[1])
     in_runs = np.isin(fit.names, methods.players)
@@ -134,7 +134,7 @@ class _RunRatings:
     Errors are measured from the mix of players that `origin` weights, or else from the reference.
     """
 
-    def __init__(self, methods: Methods, fit: GroupFit, origin: Floats | None) -> None:
+    def __init__(self, methods: MethodRuns, fit: GroupFit, origin: Floats | None) -> None:
         self._methods, self._fit = methods, fit
         self._origin = np.zeros(len(fit.names)) if origin is None else origin
 
@@ -185,7 +185,7 @@ def _entries(source: ResultSet) -> list[Entry]:
     return [entry for entry in entries if entry["name"] in played and entry["name"] in rows]
 
 
-def _linking(methods: Methods, groups: Sequence[GroupFit]) -> GroupFit:
+def _linking(methods: MethodRuns, groups: Sequence[GroupFit]) -> GroupFit:
     """Return the fit that has all the runs' checkpoints."""
     players = set(methods.players)
     fit = max(groups, key=lambda group: len(players.intersection(group.names)))
@@ -216,7 +216,7 @@ def _differences(
     return pl.DataFrame(rows, _DIFFERENCES, orient="row")
 
 
-def _runs(methods: Methods, fit: GroupFit) -> pl.DataFrame:
+def _runs(methods: MethodRuns, fit: GroupFit) -> pl.DataFrame:
     rows = [
         (method, run.name, time, fit.elo[fit.number[player]])
         for method, runs in methods.runs.items()
@@ -226,14 +226,16 @@ def _runs(methods: Methods, fit: GroupFit) -> pl.DataFrame:
     return pl.DataFrame(rows, _RUNS, orient="row")
 
 
-def _baselines(source: ResultSet, fit: GroupFit, methods: Methods) -> pl.DataFrame:
+def _baselines(source: ResultSet, fit: GroupFit, methods: MethodRuns) -> pl.DataFrame:
     assert source.players is not None
     outside = set(source.players.filter(role="baseline")["name"]) - set(methods.players)
     rows = [row for row in zip(fit.names, fit.elo.tolist(), strict=True) if row[0] in outside]
     return pl.DataFrame(rows, {"name": pl.String, "elo": pl.Float64}, orient="row")
 
 
-def _reach(methods: Methods, fit: GroupFit, ranked: list[str], goal: float | str) -> pl.DataFrame:
+def _reach(
+    methods: MethodRuns, fit: GroupFit, ranked: list[str], goal: float | str
+) -> pl.DataFrame:
     """Find when each curve and the two edges of its band first reach a level, or a player's.
 
     This band is about the level itself, so it includes the error of the zero or of that player.
@@ -269,7 +271,7 @@ def _has_reached(run: SeedRun, fit: GroupFit, level: float) -> bool:
     return any(fit.elo[fit.number[player]] >= level for player in run.players)
 
 
-def _search_warnings(methods: Methods, source: ResultSet) -> list[str]:
+def _search_warnings(methods: MethodRuns, source: ResultSet) -> list[str]:
     searches = (source.descriptions.get(name, {}).get("search", {}) for name in methods.players)
     if len({(it.get("visits"), it.get("seconds")) for it in searches}) == 1:
         return []

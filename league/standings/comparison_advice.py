@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 
 from goleague.analysis.formatting import some_of
-from goleague.league.standings.methods import Methods
+from goleague.league.standings.method_runs import MethodRuns
 from goleague.ratings.seeds import SeedEstimate
 
 
-def advise(estimates: Mapping[tuple[str, ...], SeedEstimate], methods: Methods) -> tuple[str, str]:
+def advise(
+    estimates: Mapping[tuple[str, ...], SeedEstimate], methods: MethodRuns
+) -> tuple[str, str]:
     """Return `games` or `seeds`, and the reason. `estimates` are by the methods that they span."""
     if lone := [name for name, runs in methods.runs.items() if len(runs) == 1]:
         return "seeds", (

@@ -14,7 +14,7 @@ from goleague.league.players.pool import Checkpoint, Pool, discover
 from goleague.league.scheduling.comparing import comparing_scheduler
 from goleague.league.scheduling.league_dispatcher import SchedulerFactory
 from goleague.league.standings.comparison import Anchor, compare_league, stored_group
-from goleague.league.standings.methods import COLUMNS, GROUP_SETTING, LAST, Entry, Methods
+from goleague.league.standings.method_runs import COLUMNS, GROUP_SETTING, LAST, Entry, MethodRuns
 from goleague.league.store.locations import find_league
 from goleague.league.store.schema import FILE
 from goleague.league.tournament.requested_players import (
@@ -70,7 +70,7 @@ def is_pool(path: Path) -> bool:
     return path.is_dir() and not (path / FILE).exists()
 
 
-def scheduler_for(methods: Methods, tournament: Tournament) -> SchedulerFactory | None:
+def scheduler_for(methods: MethodRuns, tournament: Tournament) -> SchedulerFactory | None:
     """Return a scheduler that aims at the methods' differences, unless another was asked for."""
     if (config := tournament.config).schedule != "adaptive":
         return None
@@ -93,7 +93,7 @@ def _play(
     pool = discover(Path(settings.pool), pool_filter(settings), settings.every or 1)
     if group is None and find_league(folder):
         group = stored_group(folder)
-    planned = Methods.of(_entries((it.name, it) for it in pool.checkpoints), group, by, at)
+    planned = MethodRuns.of(_entries((it.name, it) for it in pool.checkpoints), group, by, at)
     baselines = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
     players = RequestedPlayers(
         pool=_part_of(pool, planned),
@@ -107,7 +107,7 @@ def _play(
         names = {member.identity: member.name for member in tournament.participants.members}
         playing = [it for it in tournament.players if it.identity in names]
         named = [(names[it.identity], it.checkpoint) for it in playing if it.checkpoint]
-        methods = Methods.of(_entries(named), group, by, at)
+        methods = MethodRuns.of(_entries(named), group, by, at)
         seeds = (f"{name} ({len(runs)})" for name, runs in methods.runs.items())
         listener.choice("Methods", f"{', '.join(seeds)}, with the number of seeds of each")
         loop = tournament.play(tournament.participants, scheduler_for(methods, tournament))
@@ -123,7 +123,7 @@ def _entries(checkpoints: Iterable[tuple[str, Checkpoint]]) -> list[Entry]:
     ]
 
 
-def _part_of(pool: Pool, methods: Methods) -> Pool:
+def _part_of(pool: Pool, methods: MethodRuns) -> Pool:
     """Leave out the folders that belong to no method, so that they cost no games."""
     players = set(methods.players)
     folders = {checkpoint.run for checkpoint in pool.checkpoints if checkpoint.name in players}

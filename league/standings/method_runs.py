@@ -46,7 +46,7 @@ class SeedRun:
 
 
 @dataclass(frozen=True)
-class Methods:
+class MethodRuns:
     """The runs of each method, and the point at which they are compared."""
 
     runs: Mapping[str, list[SeedRun]]
@@ -68,14 +68,12 @@ class Methods:
             runs[method].append(seed := _on_axis(run, by_run[run], axis))
             if axis != LAST and (left := {it["name"] for it in by_run[run]} - {*seed.players}):
                 warnings.append(
-                    f"{some_of(sorted(left))}: left out for lack of {axis} of their own."
+                    f"Left out for lack of {axis} of their own: {some_of(sorted(left))}."
                 )
         if others := [run or "." for run in by_run if run not in method_of]:
             warnings.append(f"These folders belong to no method: {some_of(others)}.")
         if axis == LAST and not by:
-            warnings.append(
-                "Each run has one checkpoint, and they may have trained unequally long."
-            )
+            warnings.append("The runs have one checkpoint each, and may differ in length.")
         seeds = [run for its in runs.values() for run in its]
         if at is None:
             warnings += _short_run_warnings(seeds, axis)

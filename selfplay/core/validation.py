@@ -59,6 +59,8 @@ _EXPECTED = {
     "float_type": "a number",
     "bool_type": "true or false",
     "string_type": "text",
+    "callable_type": "a function",
+    "TorchModule": "a torch module",
     **dict.fromkeys(["Path", "PathLike", "path_type"], "a path"),
     **dict.fromkeys(["Sequence", "sequence_str", "list_type", "tuple_type"], "a list"),
     **dict.fromkeys(["Mapping", "dict_type"], "a table"),

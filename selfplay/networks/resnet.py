@@ -73,6 +73,11 @@ class ResNet(Network):
 
         `training` may give its `steps`, `games` and `hours`.
         """
+        with written_whole(Path(path)) as file:
+            file.write(self.as_bytes(trained_for, **training))
+
+    def as_bytes(self, trained_for: Game | None = None, /, **training: float | None) -> bytes:
+        """Return the contents of the checkpoint that `write` makes."""
         header = {
             "version": VERSION,
             "architecture": _FAMILY,
@@ -90,8 +95,7 @@ class ResNet(Network):
         if trained_for:
             header["rules"] = {k: rule for k, rule in trained_for.rules.items() if k != "size"}
         weights = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
-        with written_whole(Path(path)) as file:
-            file.write(safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)}))
+        return safetensors.torch.save(weights, {HEADER_KEY: json.dumps(header)})
 
     def fold_layers(self) -> None:
         fold_units(self)

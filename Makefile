@@ -29,8 +29,10 @@ engines: .venv/installed-dev
 	-@sh .ci/install-engines leelaz
 	-@sh .ci/install-engines katago
 	-@sh .ci/install-engines chromium
+	-@sh .ci/install-engines pdflatex
 	-$(PIP) --editable '.[bench]'
 	-$(PIP) --editable '.[ray,tune]'
+	-$(PIP) --editable '.[onnx,tensorboard,peers]'
 	-$(PIP) --editable '.[cuda]'
 
 # For a machine with a GPU, whose Python already has the dependencies. PARTS chooses some parts.

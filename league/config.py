@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -19,6 +19,7 @@ from goleague.selfplay.core.validation import (
     require_known,
     validated,
 )
+from goleague.selfplay.networks.live_modules import TorchModule
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.search.params import SearchParams
 
@@ -30,7 +31,10 @@ ENGINE_GAMES = 4
 MATCH_VISITS = 32
 """The default in a match and for a referee. A verdict must not depend on the machine's speed."""
 RULE_NAMES = ("size", "komi", "ko", "suicide")
-RUN_ONLY = ("pool", "pattern", "steps_regex", "every", "engine_template", "challenger", "watch")
+RUN_ONLY = (
+    *("pool", "pattern", "steps_regex", "every", "engine_template"),
+    *("challenger", "watch", "tensorboard"),
+)
 NOT_FOR_MATCH = (*RUN_ONLY, "baseline", "precision", "schedule")
 SEED_RANGE = Range(0, 2**63 - 1)
 
@@ -83,16 +87,17 @@ class Settings:
 
     pool: FilePath | None = None
     out: FilePath | None = None
+    tensorboard: FilePath | None = None
     pattern: str | None = None
     steps_regex: str | None = None
     every: Annotated[int | None, Range(1, 1_000_000)] = None
-    loader: str | None = None
-    encoding: str | None = None
+    loader: str | Callable[..., Any] | None = None
+    encoding: str | Callable[..., Any] | None = None
     heads: str | None = None
     engine_template: str | None = None
-    baseline: Sequence[str] | None = None
+    baseline: Sequence[str | TorchModule] | None = None
     engine: Mapping[str, str] | None = None
-    referee: str | None = None
+    referee: str | TorchModule | None = None
     check: bool = True
 
     game: str | None = None
@@ -169,7 +174,7 @@ class Settings:
                 raise LeagueError(f"--engine needs a name, as in mine={command!r}.")
         if self.steps_regex is not None:
             _compile_steps_regex(self.steps_regex)
-        if (loader := self.checkpoint_loader) and self.engine_template:
+        if (loader := self.checkpoint_loader) and loader.flags and self.engine_template:
             flag = loader.flags[0].partition("=")[0]
             raise LeagueError(f"Give either {flag} or --engine-template: each opens the pool.")
         if self.engine_template and "{checkpoint}" not in self.engine_template:
@@ -247,7 +252,7 @@ def read_toml(path: Path) -> dict[str, Any]:
     with errors_naming(path):
         # The command line may add the --watch or the --book that another setting needs.
         replace(Settings(watch=True, book=""), **options)
-    for key in options.keys() & {"pool", "out", "book"}:
+    for key in options.keys() & {"pool", "out", "book", "tensorboard"}:
         options[key] = path.parent / Path(options[key]).expanduser()
     return options
 

@@ -54,6 +54,12 @@ def run(
             "LEAGUE", "The folder that keeps the games. Default: data/games/<name of the pool>."
         ),
     ] = None,
+    tensorboard: Annotated[
+        Path | None,
+        output(
+            "DIR", "Write each run's Elo and its bounds by step for TensorBoard. Default: none."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Rate a folder of checkpoints by playing them against each other and baselines.

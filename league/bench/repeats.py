@@ -91,7 +91,7 @@ def _play(
     league = replace(simulated_league(simulated_pool(2), games), seed=seed)
     history = PairingHistory(())
     dispatcher, in_play = (
-        league.dispatcher(history, _CONCURRENCY, new_scheduler),
+        replace(league, new_scheduler=new_scheduler).dispatcher(history, _CONCURRENCY),
         deque[ScheduledGame](),
     )
     while True:

@@ -67,15 +67,12 @@ class SimulatedLeague:
     schedule: str
     seed: int = 0
     book: Sequence[Opening] = ()
+    new_scheduler: SchedulerFactory | None = None
+    """Replaces the scheduler that `schedule` names."""
 
-    def dispatcher(
-        self,
-        history: PairingHistory,
-        concurrency: Concurrency,
-        new_scheduler: SchedulerFactory | None = None,
-    ) -> LeagueDispatcher:
+    def dispatcher(self, history: PairingHistory, concurrency: Concurrency) -> LeagueDispatcher:
         setup = GameSetup(Go(9, 7), self.seed, self.book)
-        new_scheduler = new_scheduler or league_scheduler(self.schedule, self.stop, setup.game)
+        new_scheduler = self.new_scheduler or league_scheduler(self.schedule, self.stop, setup.game)
         participants = ParticipantList(self.members, self.ids)
         return LeagueDispatcher(participants, history, concurrency, new_scheduler, setup, count())
 

@@ -59,6 +59,7 @@ BENCHMARKS = {
         "schedule.measure", "Count the games that adaptive pairing saves over a round robin."
     ),
     "draws": Benchmark("draws.measure", "Check the intervals and the stopping rule under draws."),
+    "compare": Benchmark("compare.measure", "Check the intervals of a comparison over seeds."),
     "overhead": Benchmark(
         "large_pool.measure_overhead",
         "Measure the coordinator's share of the CPU time of a large league.",

@@ -26,6 +26,13 @@ def experiment(
             "X", "Multiply the experiment's games and training hours by X. Default: 1."
         ),
     ] = 1,
+    seeds: Annotated[
+        int,
+        options.schedule(
+            "N",
+            "Train every network with N seeds, and compare the methods over them. Default: 1.",
+        ),
+    ] = 1,
     folder: Annotated[
         Path | None,
         output(
@@ -42,6 +49,7 @@ def experiment(
     Repeat the command to resume.
     """
     check("scale", scale, Annotated[float, Range(0.001, 100_000)])
+    check("seeds", seeds, Annotated[int, Range(1, 50)])
     machine = options.given_settings(context)
     Settings(**machine)  # This refuses a bad flag before any training.
     config = read_experiment(name, scale)
@@ -54,7 +62,7 @@ def experiment(
     keep_freed_memory()
     folder = (folder or folder_named_after(Path(name).stem, "experiment")).expanduser()
     try:
-        result = run_experiment(config, folder, machine)
+        result = run_experiment(config, folder, machine, seeds)
     except KeyboardInterrupt:
         stopped("Every step so far is kept: repeat the command to go on.")
     show(result, print_experiment, None, as_json)

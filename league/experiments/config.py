@@ -51,6 +51,11 @@ class ExperimentConfig:
     """The PLAYERs to rate, by the label of their series."""
     rate: Table
 
+    @property
+    def has_trained_players(self) -> bool:
+        texts = " ".join(text for texts in self.players.values() for text in texts)
+        return any(name in self.train for name, _ in REFERENCE.findall(texts))
+
 
 def read_experiment(name: str, scale: float) -> ExperimentConfig:
     """Read a bundled experiment or a file, and multiply its games and hours by `scale`."""

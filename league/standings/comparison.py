@@ -34,6 +34,8 @@ from goleague.selfplay.core.errors import LeagueError
 
 Anchor: TypeAlias = Mapping[str, float] | Literal["mean"] | None
 
+NEEDS_CURVES = "--reach needs curves. Give --by steps, games or hours."
+
 _CURVE_POINTS = 200
 _INTERVAL = dict.fromkeys(["elo", "low", "high"], pl.Float64)
 _METHODS = {"name": pl.String, "runs": pl.Int64, **_INTERVAL}
@@ -241,7 +243,7 @@ def _reach(
     This band is about the level itself, so it includes the error of the zero or of that player.
     """
     if methods.axis == LAST:
-        raise LeagueError("--reach needs curves. Add --by steps, games or hours.")
+        raise LeagueError(NEEDS_CURVES)
     if isinstance(goal, str) and goal not in fit.number:
         others = [name for name in fit.names if name not in methods.players] or fit.names
         raise LeagueError(

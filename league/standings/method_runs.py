@@ -20,7 +20,7 @@ LAST = "last"
 GROUP_SETTING = "group"
 """The key under which a league remembers `--group`."""
 
-_SEED = re.compile(r"(?:[-_.,/ ]*seed[-_= ]?|(?:^|[-_/])s)\d+(?![a-z\d])", re.IGNORECASE)
+_SEED = re.compile(r"[-_.,/ ]*seed[-_= ]?\d+(?![a-z\d])|[-_]s\d+$", re.IGNORECASE)
 _ENDS_EARLY = 0.8  # A run that is shorter than this share of the median run is pointed out.
 
 Entry = Mapping[str, Any]
@@ -84,6 +84,17 @@ class MethodRuns:
     def players(self) -> list[str]:
         names = (name for runs in self.runs.values() for run in runs for name in run.players)
         return list(dict.fromkeys(names))
+
+    def means(self) -> list[Mapping[str, float]]:
+        """Return the players whose weighted mean is each method's rating at the point `at`."""
+        means: list[Mapping[str, float]] = []
+        for runs in self.runs.values():
+            weights: dict[str, float] = defaultdict(float)
+            for run in runs:
+                for player, share in run.weights_at(self.at).items():
+                    weights[player] += share / len(runs)
+            means.append(dict(weights))
+        return means
 
     def _without_copies(self) -> Self:
         """Count once the runs that are the same network, as when the seed was never changed."""
@@ -162,23 +173,30 @@ def _methods_of(runs: Collection[str], group: str | None) -> dict[str, str]:
 
 
 def _by_layout(runs: list[str]) -> Iterator[tuple[str, str]]:
-    """Yield each run's method: its path without `seed-N`, or else without its second folder.
+    """Yield each run's method, which is the part of its path before its seed.
 
     What follows the seed is part of the method only where it tells two runs of one seed apart.
     """
-    parts = {}
-    for run in runs:
-        if (seed := _SEED.search(run)) and seed.start():
-            parts[run] = run[: seed.start()], seed[0], run[seed.end() :]
-        elif seed:  # The layout is SEED/METHOD, or there is only one method.
-            parts[run] = run[seed.end() :].lstrip("/-_") or "all", seed[0], ""
-        else:
-            method, seed_name, rest = [*run.split("/", 2), "", ""][:3]
-            parts[run] = method, seed_name, rest and f"/{rest}"
+    paths = [PurePosixPath(run).parts for run in runs]
+    is_nested = len({path[0] for path in paths}) == 1 and all(  # As in sweep/METHOD/1.
+        len(path) > 2 and path[2].isdigit() for path in paths
+    )
+    parts = {run: _around_seed(run, is_nested) for run in runs}
     seeds = [(method, seed) for method, seed, _ in parts.values()]
     split = {method for method, seed in seeds if seeds.count((method, seed)) > 1}
     for run, (method, _, rest) in parts.items():
         yield run, method + rest * (method in split)
+
+
+def _around_seed(run: str, is_nested: bool) -> tuple[str, str, str]:
+    """Split a path at `seed-N`, a last `_sN`, or else its second folder (if nested, its third)."""
+    if not (seed := _SEED.search(run)):
+        method, name, rest = [*run.split("/", 2 + is_nested)[is_nested:], "", ""][:3]
+        return method, name, rest and f"/{rest}"
+    before, after = run[: seed.start()], run[seed.end() :]
+    if before:
+        return before, seed[0], after
+    return after.lstrip("/-_") or "all", seed[0], ""  # It is SEED/METHOD, or there is one method.
 
 
 def _default_axis(runs: list[list[Entry]]) -> str:

@@ -1,7 +1,6 @@
 """`league compare`: is one training method better than another, over seeds?"""
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from goleague.league.display.live import show_progress
 from goleague.league.players.pool import Checkpoint, Pool, discover
 from goleague.league.scheduling.comparing import comparing_scheduler
 from goleague.league.scheduling.league_dispatcher import SchedulerFactory
-from goleague.league.standings.comparison import Anchor, compare_league, stored_group
+from goleague.league.standings.comparison import NEEDS_CURVES, Anchor, compare_league, stored_group
 from goleague.league.standings.method_runs import COLUMNS, GROUP_SETTING, LAST, Entry, MethodRuns
 from goleague.league.store.locations import find_league
 from goleague.league.store.schema import FILE
@@ -25,8 +24,10 @@ from goleague.league.tournament.requested_players import (
 from goleague.league.tournament.tournament import Tournament
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import OneOf, Range, check
+from goleague.selfplay.networks.live_modules import takes_modules
 
 
+@takes_modules
 def compare(
     source: str | os.PathLike[str],
     settings: Settings | None = None,
@@ -49,6 +50,8 @@ def compare(
     check("at", at, Annotated[float | None, Range(0, 2**62)])
     if not isinstance(reach, str):
         check("reach", reach, Annotated[float | None, Range(-100_000, 100_000)])
+    if by == LAST and reach is not None:
+        raise LeagueError(NEEDS_CURVES)
     notes: list[str] = []
     if is_pool(path):
         settings = replace(settings, pool=path)
@@ -74,13 +77,7 @@ def scheduler_for(methods: MethodRuns, tournament: Tournament) -> SchedulerFacto
     """Return a scheduler that aims at the methods' differences, unless another was asked for."""
     if (config := tournament.config).schedule != "adaptive":
         return None
-    groups = [*methods.runs.values()]
-    means = []
-    for runs in groups if len(groups) > 1 else [[run] for run in groups[0]]:
-        means.append(mean := Counter[str]())
-        for run in runs:
-            mean.update(run.weights_at(methods.at))
-    return comparing_scheduler(means, config.stop, config.game)
+    return comparing_scheduler(methods.means(), config.stop, config.game)
 
 
 def _play(
@@ -88,7 +85,7 @@ def _play(
 ) -> Mapping[str, str]:
     """Play the pool's league, and return why any players were left out or retired."""
     assert settings.pool
-    settings.require_unset(["watch"], "A comparison")
+    settings.require_unset(["watch", "tensorboard"], "A comparison")
     folder = league_folder(settings)
     pool = discover(Path(settings.pool), pool_filter(settings), settings.every or 1)
     if group is None and find_league(folder):

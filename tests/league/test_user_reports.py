@@ -4,6 +4,7 @@ import heapq
 import math
 import random
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -85,9 +86,9 @@ def test_quick_wins_do_not_sway_the_sprt(seed):
     def play(seconds_for_a_win):
         score, now, ending = MatchScore((0, 1), 10_000, Sprt(0, 100)), 0, []
         league = simulated_league(simulated_pool(2))
-        dispatcher = league.dispatcher(
-            PairingHistory(()), CONCURRENCY, lambda *a: MatchScheduler(*a[:2], score)
-        )
+        dispatcher = replace(
+            league, new_scheduler=lambda *a: MatchScheduler(*a[:2], score)
+        ).dispatcher(PairingHistory(()), CONCURRENCY)
         while not score.is_over:
             for game in dispatcher.assign():
                 has_won = first_wins(game.pair, game.round)

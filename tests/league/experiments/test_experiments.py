@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import polars as pl
@@ -55,12 +56,31 @@ def test_an_experiment_plays_trains_rates_draws_and_resumes():
     assert titles == ["CPU", "seconds", "Elo"]
 
 
+def test_seeds_repeat_the_training_and_compare_the_methods():
+    second = 'classical = ["random"]\nsampling = "{pupil/*}@temperature=2,final_temperature=2"'
+    Path("small.toml").write_text(re.sub("classical = .*", second, SMALL))
+    arguments = ["experiment", "small.toml", "--scale", 0.5, "--workers", 1]
+    assert any("trained once" in note for note in command_json(*arguments)["warnings"])
+    report = command_json(*arguments, "--seeds", 2)
+    comparison, folder = report["comparison"], Path("data/games/small-experiment")
+    assert {(it["name"], it["runs"]) for it in comparison["methods"]} == {
+        ("pupil", 2),
+        ("sampling", 2),
+    }
+    assert (comparison["axis"], comparison["games"]) == ("cpu_hours", 80)
+    assert [it["name"] for it in comparison["baselines"]] == ["classical"]
+    assert (folder / "figure.pdf").read_bytes().startswith(b"%PDF")
+    assert command_json("compare", folder / "league")["methods"][0]["runs"] == 2
+    with pytest.raises(LeagueError, match="Leave out --seeds"):
+        command("experiment", "thinking", "--seeds", 2)
+
+
 @pytest.mark.parametrize(("player", "is_checked"), [("{bundled}", False), ("own.pt@fpu=0", True)])
 def test_only_networks_from_outside_are_checked(player, is_checked, monkeypatch):
-    def stop(settings, *_):
+    def stop(_points, settings, *_):
         raise LeagueError(f"check is {settings.check}")
 
-    monkeypatch.setattr(runner, "play_series", stop)
+    monkeypatch.setattr(runner, "_play_league", stop)
     Path("own.pt").touch()
     Path("two.toml").write_text(f'[players]\na = "{player}"\nb = "random"\n[rate]\ngames = 2\n')
     with pytest.raises(LeagueError, match=f"check is {is_checked}"):

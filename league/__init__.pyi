@@ -10,9 +10,13 @@ from .queries.game_statistics import openings as openings
 from .queries.game_statistics import style as style
 from .queries.networks import accuracy as accuracy
 from .queries.networks import ask as ask
+from .queries.player_list import change_players as change_players
+from .queries.player_list import list_players as list_players
 from .queries.report import report as report
 from .queries.reviews import review as review
 from .queries.selection import Selection as Selection
+from .standings.scaling import Scaling as Scaling
+from .standings.scaling import stored_scaling as stored_scaling
 from .standings.standings import Standings as Standings
 from .standings.standings import rate as rate
 from .tournament.check import check as check
@@ -22,7 +26,6 @@ from .tournament.demo import demo as demo
 from .tournament.match import Match as Match
 from .tournament.match import match as match
 from .tournament.run import run as run
-from .tournament.scale import Scaling as Scaling
 from .tournament.scale import scale as scale
 from .tournament.tuning.tuner import Tuning as Tuning
 from .tournament.tuning.tuner import tune as tune

@@ -20,9 +20,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array, GameRecord
 from goleague.selfplay.core.packed_games import PackedGames
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.games.go.rules.ruleset import nearest_komi
-
-_HANDICAP_KOMI = 0.5
+from goleague.selfplay.games.go.rules.ruleset import HANDICAP_KOMI, nearest_komi
 
 
 class GoAnalysis(GameAnalysis):
@@ -85,7 +83,7 @@ class GoAnalysis(GameAnalysis):
     def game_of(self, record: GameRecord) -> Go:
         if record.komi is not None:
             return replace(self.game, komi=nearest_komi(record.komi))
-        return replace(self.game, komi=_HANDICAP_KOMI) if record.handicap else self.game
+        return replace(self.game, komi=HANDICAP_KOMI) if record.handicap else self.game
 
     def replay(self, record: GameRecord, source: str) -> Replay:
         from goleague.analysis.go.replay import GoReplay

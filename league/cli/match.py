@@ -11,6 +11,8 @@ from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.output import GAMES_ARE_KEPT, Json, print_json, stopped, to_json
 
 _EXIT_CODES = {"H0": 3, "reject": 3, "undecided": 4}
+_ONLY_FOR_EVEN_GAMES = ("komi", "book", "book_moves", "opening")
+"""The keys of a settings file that a handicap match ignores."""
 
 _test = group("Pass or fail")
 
@@ -43,6 +45,14 @@ def match(
             "Default: no gate.",
         ),
     ] = None,
+    handicap: Annotated[
+        int,
+        options.rules(
+            "N",
+            "Give A Black and N stones, from 2 to 9, in fixed placement in every game. Komi is "
+            "then 0.5 unless you give --komi. Default: even games.",
+        ),
+    ] = 0,
     games: Annotated[
         int | None,
         options.schedule(
@@ -66,9 +76,12 @@ def match(
     from goleague.league.cli.match_results import print_match
     from goleague.league.display.terminal import make_console
 
-    settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)
+    ignored = (*options.ONLY_FOR_RUN, *(_ONLY_FOR_EVEN_GAMES if handicap else ()))
+    settings = options.settings_from(context, ignored=ignored)
     try:
-        result = league.match(a, b, settings, sprt=sprt, alpha=alpha, beta=beta, gate=gate)
+        result = league.match(
+            a, b, settings, sprt=sprt, alpha=alpha, beta=beta, gate=gate, handicap=handicap
+        )
     except KeyboardInterrupt:
         stopped(
             GAMES_ARE_KEPT if out else "With --out, a match keeps its games and can be resumed."

@@ -1,9 +1,12 @@
 """Print the results of matches and tunings."""
 
+import polars as pl
 from rich.console import Console
 
 from goleague.analysis.formatting import interval, number, percent
+from goleague.league.display.costs import print_costs
 from goleague.league.display.terminal import make_table, plain, print_warnings
+from goleague.league.store.costs import PLAYER_COSTS
 from goleague.league.tournament.match import Match, Wdl
 from goleague.league.tournament.tuning.tuner import Tuning
 
@@ -21,16 +24,21 @@ _VERDICTS = {
 
 
 def print_match(console: Console, match: Match) -> None:
-    console.print(plain(f"{match.a} against {match.b}", "bold"))
+    stones = f", with {match.handicap} handicap stones," if match.handicap else ""
+    console.print(plain(f"{match.a}{stones} against {match.b}", "bold"))
     table = make_table([""], ["Wins", "Draws", "Losses", "Score"])
     records = {"As Black": match.as_black, "As White": match.as_white}
-    for title, record in (records | {"In all": Wdl(match.wins, match.draws, match.losses)}).items():
+    records["In all"] = Wdl(match.wins, match.draws, match.losses)
+    for title, record in ({"As Black": match.as_black} if match.handicap else records).items():
         score = f"{(record.wins + record.draws / 2) / sum(record):.1%}" if sum(record) else ""
         table.add_row(title, *map(number, record), score)
     console.print(table)
     if match.openings:
         _print_openings(console, match)
-    console.print(f"\nPairs with 0, ½, 1, 1½ and 2 points: {', '.join(map(str, match.pairs))}.")
+    if match.handicap:
+        console.print("\nElo and the verdict are of games at this handicap, and not of even games.")
+    else:
+        console.print(f"\nPairs with 0, ½, 1, 1½ and 2 points: {', '.join(map(str, match.pairs))}.")
     console.print(
         f"Logistic Elo {match.elo:+z,.0f}, 95% interval {interval(match.low, match.high)}. "
         f"Likelihood of superiority {match.los:.1%}."
@@ -40,7 +48,9 @@ def print_match(console: Console, match: Match) -> None:
         console.print(
             f"Log-likelihood ratio {match.llr:.2f}, with bounds {lower:.2f} and {upper:.2f}."
         )
-    console.print(plain(f"Verdict: {_VERDICTS[match.verdict].format(a=match.a)}", "bold"))
+    topic = "Verdict at this handicap" if match.handicap else "Verdict"
+    console.print(plain(f"{topic}: {_VERDICTS[match.verdict].format(a=match.a)}", "bold"))
+    print_costs(console, pl.DataFrame(match.costs, {"name": pl.String} | PLAYER_COSTS))
     print_warnings(console, match.warnings)
 
 

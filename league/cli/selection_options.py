@@ -32,8 +32,8 @@ SELECTION_FLAGS = {
         str | None,
         which_games(
             "NAME",
-            "Use only games of this origin: self-play, league, import or all. Default: self-play "
-            "if there is any, or else all.",
+            "Use only games of this origin: self-play, league, import, handicap or all. "
+            "Default: self-play if there is any, or else all but those of handicap matches.",
         ),
     ],
     "run": Annotated[

@@ -23,6 +23,8 @@ from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.methods import methods
+from goleague.league.queries.repeat_file import write_repeat_file
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import without_superseded
 from goleague.league.store.reader import no_games_yet, read_league
@@ -37,15 +39,19 @@ def report(
     out: str | os.PathLike[str] = "report.html",
     *,
     reference: str | os.PathLike[str] | None = None,
+    toml: str | os.PathLike[str] | None = None,
 ) -> Path:
     """Write the report, and return its path.
 
-    A line that the league `reference` has is marked rediscovered, and any other novel.
+    A line that the league `reference` has is marked rediscovered, and any other novel. The report's
+    `league.toml` can be shared. The file `toml` gets it in full, with engines' commands and paths.
     """
     require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
     view, known = _open(league), None if reference is None else _open(reference)
     if not view.status()["games"]:
         raise no_games_yet(league)
+    if toml is not None:
+        write_repeat_file(view.folder, Path(toml).expanduser())
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": rating_interval}
     environment.filters |= {"reference": summaries.reference_sentence}
@@ -65,6 +71,7 @@ def report(
         notes=view.selection_notices(Selection()),
         losses=charts.losses_chart(view) if len(view.training_log()) else None,
         notable=[notable for notable in view.notable(_NOTABLE) if notable.kind != "stage"],
+        methods=methods(view.folder),
         record_format=view.game().records().name,
     )
     with written_for_user(target) as file:

@@ -14,7 +14,7 @@ from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, 
 from goleague.league.io.imports import as_league, as_paths, game_of_records
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import Reader, no_games_yet, read_league
-from goleague.league.store.schema import IMPORTED, MOVE, PLAYED, SELF_PLAY, SUPERSEDED
+from goleague.league.store.schema import HANDICAP, IMPORTED, MOVE, PLAYED, SELF_PLAY, SUPERSEDED
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.core.game_record import SIDES, Array
@@ -25,7 +25,7 @@ from goleague.selfplay.core.validation import FilePath, OneOf, Range, validated
 GameFiles: TypeAlias = FilePath | Sequence[FilePath]
 """A league; or files, folders and archives of game records."""
 
-SOURCES = (SELF_PLAY, PLAYED, IMPORTED, "all")
+SOURCES = (SELF_PLAY, PLAYED, IMPORTED, HANDICAP, "all")
 
 
 @validated(kw_only=True)
@@ -34,7 +34,7 @@ class Selection:
 
     size: int | None = None
     source: Annotated[str | None, OneOf(SOURCES)] = None
-    """`self-play`, `league`, `import` or `all`."""
+    """`self-play`, `league`, `import`, `handicap` or `all`."""
     run: str | None = None
     player: str | None = None
     since: Time | None = None
@@ -53,6 +53,8 @@ class GameSource:
     warnings: list[str]
     catalogue: pl.DataFrame | None = None
     """The reader's, if it has been read already."""
+    keeps_hidden: bool = False
+    """Whether the games of hidden players can be selected."""
 
 
 @contextmanager
@@ -95,7 +97,8 @@ def league_game(reader: Reader, size: int | None) -> Game:
 def select(source: GameSource, selection: Selection, most_moves: int | None = None) -> Corpus:
     """Read the games that pass the filters. With `most_moves`, they are cut short there."""
     notices = list(map(Notice, source.warnings))
-    table = _filtered(_with_players(source), selection, source.name, notices)
+    table = _without_hidden(_with_players(source), source, selection, notices)
+    table = _filtered(table, selection, source.name, notices)
     steps, counted = _steps_of_main_run(table, selection, notices)
     by = selection.by or choose_axis(table, has_steps=len(np.unique(steps[steps >= 0])) > 1)
     if by != "steps":
@@ -144,6 +147,11 @@ def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[Fo
     ]
 
 
+def without_games_of(games: pl.DataFrame, players: Sequence[str]) -> pl.DataFrame:
+    has_one = pl.any_horizontal(pl.col(SIDES).is_in(players).fill_null(False))
+    return games.filter(~has_one) if players else games
+
+
 def _is_league(paths: list[Path], game_name: str | None) -> bool:
     """A path that holds no records is taken for a league, whose reader says what is wrong."""
     if len(paths) > 1 or find_league(path := paths[0]):
@@ -162,6 +170,19 @@ def _with_players(source: GameSource) -> pl.DataFrame:
         named = players.rename({c: f"{side}_{c}".removesuffix("_name") for c in players.columns})
         table = table.join(named, side, "left", maintain_order="left")
     return table
+
+
+def _without_hidden(
+    table: pl.DataFrame, source: GameSource, selection: Selection, notices: list[Notice]
+) -> pl.DataFrame:
+    """Leave out the games of hidden players, unless the selection names the player."""
+    hidden, hint = [] if source.keeps_hidden else source.reader.hidden(), "See `league players`."
+    kept = without_games_of(table, [name for name in hidden if name != selection.player])
+    if kept.is_empty():
+        raise LeagueError(f"Every game of {source.name} has a hidden player.", hint)
+    if left_out := len(table) - len(kept):
+        notices.append(Notice(f"Games of hidden players are left out: {left_out:,}.", hint))
+    return kept
 
 
 def _filtered(
@@ -191,6 +212,10 @@ def _filtered(
         hint = f"--source all adds {len(table) - len(own):,} others."
         notices.append(Notice("These are the self-play games.", hint))
         table = own
+    if not selection.source and 0 < (uneven := len(table.filter(source=HANDICAP))) < len(table):
+        hint = "--source handicap chooses them."
+        notices.append(Notice(f"The games of handicap matches are left out: {uneven:,}.", hint))
+        table = table.filter(pl.col("source") != HANDICAP)
     size = table["size"].mode().max()
     if others := len(table.filter(pl.col("size") != size)):
         notices.append(Notice(f"Games on other boards are left out: {others:,}.", "See --size."))

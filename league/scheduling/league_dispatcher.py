@@ -71,6 +71,11 @@ class LeagueDispatcher(Dispatcher):
         has_games = self.in_play or (not self.workers and self.scheduler and self.games_left())
         return bool(has_games) and not (self.scheduler and self.scheduler.is_decided)
 
+    @property
+    def games_played(self) -> int:
+        """How many games of the history have a result."""
+        return self._history.taken().total() - self._history.in_play.total()
+
     def games_left(self) -> int:
         return (self.scheduler.games_left() if self.scheduler else 0) + super().games_left()
 

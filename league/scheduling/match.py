@@ -17,11 +17,17 @@ from goleague.ratings.units import Pair
 class MatchScore:
     """The first player's scores. It has Black in the even games, and two games make a round.
 
-    Once the two are seen to repeat their games, only rounds from varied openings count.
+    Once the two are seen to repeat their games, only rounds from varied openings count. In a match
+    that is not `paired`, the first player always has Black, and each game is a round.
     """
 
-    def __init__(self, ids: Pair, games: int, test: Sprt | Gate | None) -> None:
+    def __init__(
+        self, ids: Pair, games: int, test: Sprt | Gate | None, paired: bool = True
+    ) -> None:
         self.ids, self.games, self.test = ids, games, test
+        self.pairings = (ids, ids[::-1]) if paired else (ids,)
+        """Black and White in each game of a round."""
+        self._outcomes = range(2 * len(self.pairings) + 1)
         self.scores: list[float] = []
         """They run up to the first game that is still missing, or to the verdict."""
         self.rounds: list[int] = []
@@ -31,7 +37,7 @@ class MatchScore:
         self.verdict: str | None = None
         self.is_repeating = False
         self._repeats: dict[int, RepeatCounts] = defaultdict(RepeatCounts)
-        self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * 5)
+        self._pairs: dict[int, list[int]] = defaultdict(lambda: [0] * len(self._outcomes))
         """This and `_repeats` are keyed by the `OpeningKind` of the rounds."""
         self._opening_kind: int = OpeningKind.INITIAL_POSITION
         self._seen: set[tuple[int, int]] = set()
@@ -43,15 +49,16 @@ class MatchScore:
 
     @property
     def pairs(self) -> list[int]:
-        """How many rounds gave 0, 0.5, 1, 1.5 and 2 points."""
-        return [sum(pairs[points] for pairs in self._pairs.values()) for points in range(5)]
+        """How many rounds gave 0, 0.5 and 1 point and, if they are pairs, 1.5 and 2."""
+        return [sum(pairs[points] for pairs in self._pairs.values()) for points in self._outcomes]
 
     @property
     def weighted_pairs(self) -> list[float]:
         """The same counts, scaled down where games repeat."""
         parts = [(self._repeats[kind], pairs) for kind, pairs in self._pairs.items()]
         return [
-            sum(counts.weighted(pairs[points]) for counts, pairs in parts) for points in range(5)
+            sum(counts.weighted(pairs[points]) for counts, pairs in parts)
+            for points in self._outcomes
         ]
 
     @property
@@ -78,29 +85,32 @@ class MatchScore:
 
     def record_all(self, played: Iterable[CountedGame]) -> None:
         for game in played:
-            if set(game.pair) == set(self.ids):
+            if game.pair in self.pairings:
                 self.record(game)
 
     def record(self, game: CountedGame) -> None:
         """Count a game as soon as all that began before it are counted."""
-        self._waiting[2 * game.round + (game.pair != self.ids)] = game
-        while not self.is_over and (due := 2 * self.skipped + len(self.scores)) in self._waiting:
+        size = len(self.pairings)
+        self._waiting[size * game.round + self.pairings.index(game.pair)] = game
+        while not self.is_over and (due := size * self.skipped + len(self.scores)) in self._waiting:
             game = self._waiting.pop(due)
-            if due % 2 == 0 and self.is_repeating and game.opening_kind != OpeningKind.VARIED:
+            if due % size == 0 and self.is_repeating and game.opening_kind != OpeningKind.VARIED:
                 self.skipped += 1
             else:
                 self._count(game)
 
     def _count(self, game: CountedGame) -> None:
-        if not (ends_round := len(self.scores) % 2):
+        size = len(self.pairings)
+        side = len(self.scores) % size
+        if side == 0:
             self._opening_kind = game.opening_kind
             self.rounds.append(game.round)
-        self.scores.append(abs(ends_round - SCORES[game.winner]))
+        self.scores.append(abs(side - SCORES[game.winner]))
         counts, key = self._repeats[self._opening_kind], (game.black, game.fingerprint)
         counts.add(self.scores[-1], is_repeat=key in self._seen)
         self._seen.add(key)
-        if ends_round:
-            self._pairs[self._opening_kind][int(2 * sum(self.scores[-2:]))] += 1
+        if ends_round := side == size - 1:
+            self._pairs[self._opening_kind][int(2 * sum(self.scores[-size:]))] += 1
             self.is_repeating |= counts.is_repeating
         if isinstance(self.test, Sprt) and ends_round:
             self.verdict = self.test.verdict(self.weighted_pairs)
@@ -110,14 +120,13 @@ class MatchScore:
 
 
 class MatchScheduler(Scheduler):
-    """Plays two players with alternating colours, until their `MatchScore` is over."""
+    """Plays two players, round after round, until their `MatchScore` is over."""
 
     def __init__(
         self, participants: ParticipantList, history: PairingHistory, score: MatchScore
     ) -> None:
-        a, b = score.ids
         self._history, self._score = history, score
-        self._limits = {(b, a): 0, (a, b): 0}
+        self._limits = dict.fromkeys(reversed(score.pairings), 0)
         """Each round below these numbers is played, in play, or counted in `_missing`."""
         self._missing = dict(self._limits)
         self.other_games = history.taken().total() - score.games
@@ -147,7 +156,8 @@ class MatchScheduler(Scheduler):
             self._history.vary(score.ids)
         for pair, limit in self._limits.items():
             rounds = self._history.rounds[pair]
-            self._limits[pair] = (score.games + (pair == score.ids)) // 2 + score.skipped
+            its_games = range(score.pairings.index(pair), score.games, len(score.pairings))
+            self._limits[pair] = len(its_games) + score.skipped
             more = rounds.free_below(self._limits[pair]) - rounds.free_below(limit)
             self._missing[pair] += more
             self.other_games += more

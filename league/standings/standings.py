@@ -14,6 +14,7 @@ from goleague.league.standings import diagnostics
 from goleague.league.standings.colours import BY_COLOUR, results_by_colour
 from goleague.league.standings.curves import CURVES, curves_of
 from goleague.league.standings.diagnostics import Diagnostics, stacked
+from goleague.league.standings.played_settings import PlayedSettings, settings_of_results
 from goleague.league.standings.ranks import ELO_A_RANK, with_ranks
 from goleague.league.standings.warnings import (
     cycle_warnings,
@@ -45,7 +46,8 @@ class Standings:
     players: pl.DataFrame
     """The columns of `Ratings.players`, `tier`, `se_tier` and a league's own.
 
-    The strongest are first, and the superseded last.
+    The strongest are first, and the superseded last. A league's own columns include what a move
+    costs: see `store/costs.py`. Hidden players are left out.
     """
     groups: pl.DataFrame
     """The same frame as `Ratings.groups`."""
@@ -74,6 +76,8 @@ class Standings:
     cpu_hours: float | None = None
     gpu_hours: float | None = None
     """After a run: what it cost, without any earlier runs in the same league."""
+    settings: PlayedSettings = field(default_factory=PlayedSettings)
+    """How the games were played, as far as that is known."""
     curves: pl.DataFrame = field(default_factory=CURVES.to_frame, metadata={"json": False})
     """Each checkpoint's `name`, the `curve` of Elo that it lies on, and its `order` in that."""
     by_colour: pl.DataFrame = field(default_factory=BY_COLOUR.to_frame, metadata={"json": False})
@@ -125,7 +129,7 @@ def rate_source(
 
 def quick_standings(league: Path) -> Standings:
     """Return the ratings without diagnostics, which is fast enough to show during play."""
-    source = from_league(league)
+    source = from_league(league, with_costs=False)
     return _table(source, fit_source(source)[0])
 
 
@@ -149,14 +153,14 @@ def fit_source(source: ResultSet, **options: Any) -> tuple[Ratings, list[GroupFi
 
 def _table(source: ResultSet, ratings: Ratings, more: Iterable[pl.DataFrame] = ()) -> Standings:
     players = ratings.players
-    for columns in (*more, *([] if source.players is None else [source.players])):
+    for columns in (*more, *(it for it in (source.players, source.costs) if it is not None)):
         players = players.join(columns, "name", "left", maintain_order="left")
     order = pl.col("name").is_in(source.superseded), pl.col("group"), -pl.col("elo")
-    players = players.sort(order, nulls_last=True, maintain_order=True)
+    players = source.without_hidden(players.sort(order, nulls_last=True, maintain_order=True))
     return Standings(
         games=source.games,
         players=players,
-        groups=ratings.groups,
+        groups=ratings.groups.join(players, "group", "semi", maintain_order="left"),
         repeated=source.repeated,
         varied=source.varied,
         unknown=source.unknown,
@@ -173,13 +177,13 @@ def _with_diagnostics(
     nash: bool,
     trend: bool,
 ) -> Standings:
-    by_group = [Diagnostics(group, source.sequences) for group in groups]
+    by_group = [Diagnostics(group, source.sequences, source.hidden) for group in groups]
     columns = [stacked(diagnostics.TIERS, map(Diagnostics.tiers, by_group))]
     columns += [stacked(diagnostics.NASH, map(Diagnostics.nash, by_group))] if nash else []
     columns += [stacked(diagnostics.TREND, map(Diagnostics.trend, by_group))] if trend else []
     regressions = stacked(diagnostics.REGRESSIONS, map(Diagnostics.regressions, by_group))
     forgetting = stacked(diagnostics.FORGETTING, map(Diagnostics.forgetting, by_group))
-    is_current = set(source.superseded).isdisjoint
+    is_current = {*source.superseded, *source.hidden}.isdisjoint
     cycles = [cycle for found in by_group for cycle in found.cycles() if is_current(cycle[0])]
     gaps = [gap for found in by_group for gap in found.gaps() if is_current(gap)]
     standings = _table(source, ratings, columns)
@@ -189,7 +193,7 @@ def _with_diagnostics(
         *repeat_warnings(source.repeated, source.varied, source.games),
         *unscored_warnings(source.unscored),
         *fault_warnings([fault for fault in source.faults if is_current(fault[:1])]),
-        *link_warnings(without_superseded(standings.players), ratings.groups),
+        *link_warnings(without_superseded(standings.players), standings.groups),
         *gap_warnings(gaps, source),
         *regression_warnings(regressions),
         *forgetting_warnings(forgetting),
@@ -198,7 +202,9 @@ def _with_diagnostics(
     if trend and not standings.players["trend"].count():
         warnings.append("A trend needs a run of four checkpoints or more, and there is none.")
     pairs = (
-        stacked(diagnostics.CROSS_TABLE, map(Diagnostics.cross_table, by_group))
+        source.without_hidden(
+            stacked(diagnostics.CROSS_TABLE, map(Diagnostics.cross_table, by_group))
+        )
         if cross_table
         else None
     )
@@ -211,6 +217,7 @@ def _with_diagnostics(
         cycles=tuple(names for names, _ in cycles),
         cross_table=pairs,
         warnings=tuple(warnings),
+        settings=settings_of_results(source),
         curves=curves_of(source),
         by_colour=results_by_colour(source.results, standings.players),
     )

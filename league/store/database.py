@@ -2,12 +2,17 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from goleague.league.store.schema import PLAYED
+from goleague.league.store.repeats import CountedGame
+from goleague.league.store.schema import HANDICAP, NUMBER, OPENING_KIND_SQL, PLAYED
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+
+COMMAND_KEY = "command/"
+"""It begins the key in `settings` of each command that has played. See `RecordedCommand`."""
 
 
 class GameId(NamedTuple):
@@ -63,6 +68,62 @@ class Database:
         """Return when the latest rated game ended, in ISO form, or an empty text."""
         query = f"SELECT coalesce(max(finished_at), '') FROM games WHERE source = '{PLAYED}'"
         return str(self._connection.execute(query).fetchone()[0])
+
+    def handicap_games(self, game: Game) -> list[tuple[CountedGame, bytes]]:
+        """Return the decided games at this handicap and komi, each with the opening it was given.
+
+        They are sorted by their players and their place in the match, which is their `round`.
+        Where merged leagues give two games one place, the later takes the next that is free.
+        """
+        query = f"""
+            SELECT black, white, json_extract(info, '$.{NUMBER}'), winner, fingerprint,
+                {OPENING_KIND_SQL}, substr(moves, 1, 2 * (book_moves - varied_moves))
+            FROM games WHERE source = '{HANDICAP}' AND winner IS NOT NULL
+                AND handicap = ? AND komi IS ? ORDER BY 1, 2, 3, id
+        """
+        games, ends = [], Counter[tuple[int, int]]()
+        for *row, opening in self._connection.execute(
+            query, [len(game.handicap), game.rules.get("komi")]
+        ):
+            played = CountedGame._make(row)
+            played = played._replace(round=max(played.round, ends[played.pair]))
+            ends[played.pair] = played.round + 1
+            games.append((played, opening))
+        return games
+
+    def handicap_failures(
+        self, ids: tuple[int, int], game: Game
+    ) -> tuple[int, list[tuple[str, str, int, str]]]:
+        """Return what `Reader.unscored` and `Reader.faults` do, for one handicap match."""
+        query = f"""
+            SELECT name, ending, count(*), cause, max(games.id)
+            FROM games LEFT JOIN players ON players.id = at_fault
+            WHERE source = '{HANDICAP}' AND (winner IS NULL OR at_fault)
+                AND black = ? AND white = ? AND handicap = ? AND komi IS ?
+            GROUP BY at_fault, ending
+        """
+        values = *ids, len(game.handicap), game.rules.get("komi")
+        rows = [row[:-1] for row in self._connection.execute(query, values)]
+        unscored = sum(count for name, _, count, _ in rows if name is None)
+        return unscored, [row for row in rows if row[0] is not None]
+
+    def has_handicap_games(self) -> bool:
+        return any(
+            key.startswith(COMMAND_KEY) and value["handicap"]
+            for key, value in self.settings().items()
+        )
+
+    def only_in_handicap_games(self) -> list[str]:
+        """Return the names of the players outside any pool who have played no other game."""
+        query = f"""
+            WITH sides AS (
+                SELECT black AS id, source FROM games UNION ALL SELECT white, source FROM games
+            )
+            SELECT name FROM players JOIN sides USING (id) WHERE role != 'checkpoint'
+            GROUP BY id HAVING min(source = '{HANDICAP}')
+        """
+        rows = self._connection.execute(query) if self.has_handicap_games() else ()
+        return [name for (name,) in rows]
 
 
 def as_dicts(cursor: sqlite3.Cursor) -> Iterator[dict[str, Any]]:

@@ -108,5 +108,5 @@ def _other_rules(participant: Participant, game: Game) -> str | None:
         return None
     return (
         f"were trained on {trained}, and may misjudge positions under this league's rules. "
-        f"Consider {' '.join(flags)}, in a new league."
+        f"Consider {' '.join(flags)}{'' if game.handicap else ', in a new league'}."
     )

@@ -81,7 +81,7 @@ class GameLoop:
     def require_two_players(self) -> None:
         """Raise a LeagueError if play ended because too many players were retired."""
         if len(self.participants.members) < 2:
-            counted = self._store.counted - self._stop.superseded_games
+            counted = self._counted() - self._stop.superseded_games
             total = f" of {self._stop.games:,}" if self._stop.games else ""
             raise LeagueError(
                 f"Fewer than two players are left, after {counted:,}{total} games. "
@@ -140,6 +140,10 @@ class GameLoop:
         self._throughput.count(len(result.moves), bool(result.winner), has_engine)
         self._failures.record(scheduled, result)
 
+    def _counted(self) -> int:
+        """The store counts only the games that are rated, which handicap games are not."""
+        return self._dispatcher.games_played if self._game.handicap else self._store.counted
+
     def _moves(self) -> int:
         return sum(report.moves for report in self._workers.reports.values())
 
@@ -160,7 +164,7 @@ class GameLoop:
         in_play = len(dispatcher.in_play) if dispatcher.is_busy else 0
         scheduler = dispatcher.scheduler
         other_games = (scheduler.other_games if scheduler else 0) + self._stop.superseded_games
-        counted = self._store.counted - other_games
+        counted = self._counted() - other_games
         total: int | None = counted + (left if dispatcher.is_busy else 0)
         if scheduler and scheduler.is_open_ended:
             total = None

@@ -1,32 +1,38 @@
-"""`league match`: two players play pairs of games with the colours swapped, to a verdict."""
+"""`league match`: two players play to a verdict, with the colours swapped or at a handicap."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from goleague.league.config import NOT_FOR_MATCH, Settings, StopRule
 from goleague.league.display.live import show_progress
+from goleague.league.players.identity import short_id
 from goleague.league.players.participant import Participant
 from goleague.league.players.participant_list import ParticipantList, enter
 from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
+from goleague.league.standings.played_settings import PlayedSettings, settings_of_match
 from goleague.league.standings.warnings import fault_warnings, repeat_warnings, unscored_warnings
-from goleague.league.store.reader import read_league
+from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import MOVE, SUPERSEDED, restored_path
 from goleague.league.store.writer import Writer
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.league.tournament.tournament import Tournament
+from goleague.league.tournament.tournament_config import Handicap
 from goleague.ratings import RatingError
 from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.text_files import printable
+from goleague.selfplay.core.validation import check
 from goleague.selfplay.networks.checkpoint_files import exists
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 
 _GAMES, _GATE_GAMES, _MAX_SPRT_GAMES = 100, 400, 100_000
 
@@ -50,10 +56,15 @@ class OpeningRecord:
 
 @dataclass(frozen=True, kw_only=True)
 class Match:
-    """The result of a match, from the side of `a`. Elo is logistic, with errors over game pairs."""
+    """The result of a match, from the side of `a`. Elo is logistic, with errors over game pairs.
+
+    At a handicap there are no pairs: errors are over games, and Elo is the gap that remains.
+    """
 
     a: str
     b: str
+    handicap: int = 0
+    """The stones that `a`, as Black, had in every game."""
     verdict: str
     """`H1`, `H0` or `undecided`; `promote` or `reject`; `stronger`, `weaker` or `unclear`."""
     games: int
@@ -65,7 +76,7 @@ class Match:
     openings: tuple[OpeningRecord, ...]
     """One for each `opening`, or line of the `book`, that was played."""
     pairs: tuple[int, ...]
-    """How many pairs gave 0, 0.5, 1, 1.5 and 2 points."""
+    """How many pairs gave 0, 0.5, 1, 1.5 and 2 points. It is empty at a handicap."""
     score: float
     """The share of the points. Here and in all that follows, a repeated game adds no evidence."""
     elo: float
@@ -85,17 +96,22 @@ class Match:
     """The games that were void, and played again, because the winner was in doubt."""
     warnings: tuple[str, ...]
     league: Path | None
+    settings: PlayedSettings
+    costs: tuple[dict[str, Any], ...] = ()
+    """What the moves of `a` and of `b` cost: `name`, and the columns of `Standings` for it."""
 
 
+@takes_modules
 def match(
-    a: str,
-    b: str,
+    a: str | TorchModule,
+    b: str | TorchModule,
     settings: Settings | None = None,
     *,
     sprt: tuple[float, float] | None = None,
     alpha: float = 0.05,
     beta: float = 0.05,
     gate: float | None = None,
+    handicap: int = 0,
     quiet: bool = False,
 ) -> Match:
     """Play two PLAYERs against each other.
@@ -103,6 +119,9 @@ def match(
     `sprt` tests the gap (elo0, elo1) with the risks `alpha` and `beta`. `gate` promotes `a` if it
     takes more than that share of the points. Either stops once it is decided. The games are kept,
     and the match can be resumed, only if the settings have an `out`.
+
+    With a `handicap`, `a` always has Black and that many stones, and White moves first. Komi is
+    then 0.5 unless the settings give one, and White gets no other points for the stones.
     """
     texts, settings = [str(a), str(b)], settings or Settings()
     test = _test(sprt, alpha, beta, gate)
@@ -110,14 +129,21 @@ def match(
     games = settings.games or (_MAX_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)
     players = RequestedPlayers(required=[RequiredPlayer(text) for text in texts])
     folder = None if settings.out is None else Path(settings.out).expanduser()
+    settings, stones = _with_handicap_apart(settings, handicap)
     with (
         show_progress(quiet) as listener,
-        Tournament.open(settings, players, listener, folder, match_games=games) as tournament,
+        Tournament.open(settings, players, listener, folder, games, stones) as tournament,
     ):
+        sides = _with_distinct_names(tournament.players, texts)
         _announce_test(test, games, tournament.config.seed, listener)
-        result = play_match(
-            tournament, _with_distinct_names(tournament.players, texts), games, test
+        if handicap:
+            listener.choice("Handicap", f"{sides[0].name} has Black in every game; nobody resigns")
+        tournament.label_command(
+            name="match",
+            arguments=[*texts, *_flags(test, games, handicap)],
+            players=[short_id(side.identity) for side in sides],
         )
+        result = play_match(tournament, sides, games, test)
     return replace(result, league=folder)
 
 
@@ -130,8 +156,9 @@ def play_match(
     """Play two checked players. Any games that the league has of these two count toward `games`."""
     store, listener = tournament.store, tournament.listener
     participants = enter(supersede(_with_stored_names(sides, store), store, listener), store)
-    score = MatchScore((participants.ids[0], participants.ids[1]), games, test)
-    score.record_all(store.counted_games())
+    ids = participants.ids[0], participants.ids[1]
+    score = MatchScore(ids, games, test, paired=not tournament.config.game.handicap)
+    score.record_all(tournament.counted_games())
     try:
         loop = tournament.play(
             participants,
@@ -160,6 +187,28 @@ def _test(
         return Sprt(*sprt, alpha, beta) if sprt else None if gate is None else Gate(gate)
     except RatingError as error:
         raise LeagueError(str(error)) from error
+
+
+def _with_handicap_apart(settings: Settings, stones: int) -> tuple[Settings, Handicap | None]:
+    """Take the komi out of the settings of a handicap match, since it is not the league's."""
+    if not check("handicap", stones, int):
+        return settings, None
+    if settings.book:
+        raise LeagueError(
+            "A book has openings of even games. Leave out --book, or give White's first moves "
+            "with --opening."
+        )
+    return replace(settings, komi=None), Handicap(stones, settings.komi)
+
+
+def _flags(test: Sprt | Gate | None, games: int, handicap: int) -> list[str]:
+    """Return the flags that ask for this match."""
+    words = ["--games", games, *(["--handicap", handicap] if handicap else [])]
+    if isinstance(test, Sprt):
+        words += "--sprt", test.elo0, test.elo1, "--alpha", test.alpha, "--beta", test.beta
+    elif isinstance(test, Gate):
+        words += "--gate", test.share
+    return list(map(str, words))
 
 
 def _with_stored_names(sides: Sequence[Participant], store: Writer) -> list[Participant]:
@@ -202,10 +251,16 @@ def _announce_test(
 def _result(score: MatchScore, participants: ParticipantList, folder: Path, game: Game) -> Match:
     a, b = (participant.name for participant in participants.members)
     scores, spread = score.scores, spread_of(score.weighted_pairs)
+    sides = {side.name: json.loads(side.identity) for side in participants.members}
+    repeated, stones = len(scores) - score.distinct, len(game.handicap)
     with read_league(folder) as league:
-        openings = _by_opening(league.by_opening(score.ids), score, game)
-        unscored, repeated = league.unscored(score.ids), len(scores) - score.distinct
-        faults = league.faults(score.ids)
+        openings = _by_opening(_games_from_openings(league, score, game), score, game)
+        if stones:
+            unscored, faults = league.handicap_failures(score.ids, game)
+        else:
+            unscored, faults = league.unscored(score.ids), league.faults(score.ids)
+        costs = league.costs(score.ids)
+        settings = settings_of_match(league.settings(), sides, len(scores), game.rules, stones)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (
         "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
@@ -213,13 +268,14 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
     return Match(
         a=a,
         b=b,
+        handicap=stones,
         verdict=score.verdict or ("undecided" if score.test else comparison or "unclear"),
         games=len(scores),
         **_wdl(scores)._asdict(),
-        as_black=_wdl(scores[::2]),
-        as_white=_wdl(scores[1::2]),
+        as_black=_wdl(scores if stones else scores[::2]),
+        as_white=_wdl([] if stones else scores[1::2]),
         openings=openings,
-        pairs=tuple(score.pairs),
+        pairs=() if stones else tuple(score.pairs),
         score=score.weighted_points / score.distinct,
         elo=elo_of(score.weighted_points, score.distinct),
         se=spread.se,
@@ -237,14 +293,26 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
             *fault_warnings(faults),
         ),
         league=folder,
+        settings=settings,
+        costs=tuple(row for name in (a, b) for row in costs.filter(name=name).to_dicts()),
     )
+
+
+def _games_from_openings(
+    league: Reader, score: MatchScore, game: Game
+) -> Iterable[tuple[int, int, bytes, str]]:
+    if not game.handicap:
+        return league.by_opening(score.ids)
+    games = league.handicap_games(game)
+    return [(it.round, 0, line, it.winner) for it, line in games if line and it.pair == score.ids]
 
 
 def _by_opening(
     rows: Iterable[tuple[int, int, bytes, str]], score: MatchScore, game: Game
 ) -> tuple[OpeningRecord, ...]:
     scores: dict[str, tuple[list[float], list[float]]] = {}
-    counted = {(score.rounds[index // 2], index % 2) for index in range(len(score.scores))}
+    size = len(score.pairings)
+    counted = {(score.rounds[index // size], index % size) for index in range(len(score.scores))}
     for _, side, moves, winner in (row for row in rows if row[:2] in counted):
         opening = " ".join(map(game.format_move, np.frombuffer(moves, MOVE).tolist()))
         scores.setdefault(opening, ([], []))[side].append(abs(side - SCORES[winner]))

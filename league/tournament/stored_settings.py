@@ -22,10 +22,12 @@ class StoredSettings:
     stop: StopRule = field(default_factory=StopRule)
     pool: Path | None = None
     """The absolute path of its folder of checkpoints."""
+    is_komi_fixed: bool = True
+    """A handicap game has a komi of its own, so only an even game fixes the league's."""
 
     @classmethod
     def load(cls, store: Writer) -> Self:
-        if not store.counted:
+        if not (store.counted or store.has_handicap_games()):
             return cls()
         table = store.settings()
         rules = {name: table[name] for name in store.game.rule_names() if name in table}
@@ -34,6 +36,7 @@ class StoredSettings:
             PlayOptions(**{name: table.get(name) for name in PLAY_SETTINGS}),
             StopRule(table.get("games"), table.get("precision")),
             Path(restored_path(table["pool"], store.folder)) if table.get("pool") else None,
+            is_komi_fixed=bool(store.counted),
         )
 
     def save(self, store: Writer) -> None:
@@ -47,6 +50,8 @@ class StoredSettings:
     def rules_with(self, asked: Mapping[str, Any]) -> dict[str, Any]:
         """Return the rules that are fixed already. Refuse any that contradicts the league's."""
         stored = self.game.rules if self.game else {}
+        if not self.is_komi_fixed:
+            stored.pop("komi", None)
         for name, value in asked.items():
             if stored.get(name, value) != value:
                 raise LeagueError(

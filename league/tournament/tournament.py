@@ -1,12 +1,13 @@
 """A league's store with the workers who play for it. Every command that plays goes through this."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from goleague.league.config import Settings, StopRule
 from goleague.league.players.cost_model import most_visits, with_visits
@@ -23,14 +24,16 @@ from goleague.league.scheduling.league_dispatcher import (
 from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import concurrency_for
 from goleague.league.scheduling.scheduler_factory import league_scheduler
+from goleague.league.store.repeats import CountedGame
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import Writer, write_league
 from goleague.league.tournament.announcements import warn_of_other_rules
 from goleague.league.tournament.convention_checker import ConventionChecker
+from goleague.league.tournament.game_choice import game_to_play
 from goleague.league.tournament.game_loop import GameLoop
 from goleague.league.tournament.player_checker import PlayerChecker
 from goleague.league.tournament.requested_players import RequestedPlayers
-from goleague.league.tournament.tournament_config import TournamentConfig
+from goleague.league.tournament.tournament_config import Handicap, TournamentConfig
 from goleague.league.tournament.tournament_setup import TournamentSetup, parse_players
 from goleague.league.workers.local_workers import open_workers
 from goleague.league.workers.workers import Workers
@@ -62,19 +65,25 @@ class Tournament:
         listener: ProgressListener,
         folder: Path | None,
         match_games: int | None = None,
+        handicap: Handicap | None = None,
     ) -> Iterator["Tournament"]:
         """Set up a tournament in the league at `folder`, or in a temporary league if that is None.
 
         With `match_games`, it is for matches of about that length between two players. These leave
-        the settings of an existing league as they are.
+        the settings of an existing league as they are, and may have a `handicap`.
         """
         if not (folder and (folder / FILE).exists()):
             parse_players(settings, players)  # A mistake must not leave a folder behind.
+            if handicap:
+                game = game_to_play(settings.game, players).with_rules(**settings.rules)
+                game.with_handicap(*handicap)
         with ExitStack() as stack:
             workers = stack.enter_context(open_workers(settings.ray, listener))
             place = folder or Path(stack.enter_context(TemporaryDirectory(prefix="league-match-")))
             store = stack.enter_context(write_league(place))
-            setup = TournamentSetup(settings, players, store, workers, listener, match_games)
+            setup = TournamentSetup(
+                settings, players, store, workers, listener, match_games, handicap
+            )
             if folder:
                 listener.choice("League", str(folder))
             setup.start_workers()
@@ -122,6 +131,16 @@ class Tournament:
         warn_of_other_rules(joining, self.config.game, self.listener)
         return self.participants
 
+    def counted_games(self) -> Iterable[CountedGame]:
+        """Return the league's rated games, or else those at this tournament's handicap."""
+        if self.config.game.handicap:
+            return [played for played, _ in self.store.handicap_games(self.config.game)]
+        return self.store.counted_games()
+
+    def label_command(self, **facts: Any) -> None:
+        """Add to what the league records of this command. See `RecordedCommand`."""
+        self.store.command = self.store.command and self.store.command | facts
+
     def play(
         self,
         participants: ParticipantList,
@@ -149,6 +168,8 @@ class Tournament:
         """
         config, game, stop = self.config, self.config.game, stop or self.config.stop
         visits = max(map(most_visits, participants.members))
+        if scheduler and self.store.command and self.store.command["name"] == "run":
+            self.label_command(name=None)  # `league run` would choose other games.
         self.store.keeps_notes = config.keeps_notes
         self.workers.open_arenas(
             game,
@@ -160,7 +181,7 @@ class Tournament:
         book = random.Random(config.seed).sample(config.book, len(config.book))
         dispatcher = LeagueDispatcher(
             participants,
-            PairingHistory(self.store.counted_games()),
+            PairingHistory(self.counted_games()),
             concurrency_for(smallest, config.engine_games),
             scheduler or league_scheduler(config.schedule, stop, game),
             GameSetup(game, config.seed, book, config.referee),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from goleague.league.config import DEFAULT_PRECISION, ENGINE_GAMES, StopRule
 from goleague.league.players.cost_model import GAMES_A_PLAYER, CostModel
@@ -14,6 +15,13 @@ from goleague.selfplay.core.game import Game, Opening
 from goleague.selfplay.players.specs import Player
 
 _WATCHED_PLAYERS = 16  # A watched pool is expected to grow to at least this many.
+
+
+class Handicap(NamedTuple):
+    """The stones that Black starts with, and the komi of such games if the user gives one."""
+
+    stones: int
+    komi: float | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,10 +15,12 @@ from goleague.league.players.participant_list import (
     enter_league,
     without_duplicates,
 )
-from goleague.league.players.superseding import distinct_players
+from goleague.league.players.superseding import distinct_players, require_two_unhidden
 from goleague.league.progress import ProgressListener
+from goleague.league.store.costs import WATTS
 from goleague.league.store.writer import Writer
 from goleague.league.tournament import announcements
+from goleague.league.tournament.command_recording import describe_command
 from goleague.league.tournament.convention_checker import ConventionChecker
 from goleague.league.tournament.game_choice import choose_rules, game_to_play
 from goleague.league.tournament.openings import book_openings, given_openings
@@ -27,6 +29,7 @@ from goleague.league.tournament.pool_watcher import PoolWatcher
 from goleague.league.tournament.requested_players import RequestedPlayers
 from goleague.league.tournament.stored_settings import StoredSettings
 from goleague.league.tournament.tournament_config import (
+    Handicap,
     TournamentConfig,
     choose_stop_rule,
     default_visits,
@@ -71,10 +74,11 @@ class TournamentSetup:
         workers: Workers,
         listener: ProgressListener,
         match_games: int | None,
+        handicap: Handicap | None = None,
     ) -> None:
         """Merge the user's settings with the league's, and refuse any that contradict its games."""
         self._settings, self._players, self._listener = settings, players, listener
-        self._store, self._workers = store, workers
+        self._store, self._workers, self._handicap = store, workers, handicap
         self._pool = None if settings.pool is None else Path(settings.pool).expanduser().resolve()
         self._stored = StoredSettings.load(store)
         if settings.game:
@@ -122,8 +126,9 @@ class TournamentSetup:
     ) -> tuple[TournamentConfig, list[Participant]]:
         """Make the remaining choices, print them, and save them unless the league has its own."""
         config, options, players = self._configure(checker, ready, MATCH_VISITS)
-        if self._stored.game is None:
-            StoredSettings(config.game, options).save(self._store)
+        if not self._store.counted:
+            StoredSettings(checker.game, options).save(self._store)
+        self._record_command(options, config, players)
         announcements.announce_players(without_duplicates(players)[0], config.game, self._listener)
         return config, players
 
@@ -139,9 +144,11 @@ class TournamentSetup:
         visits = default_visits(costs, len(ready), self._asked_stop.games, is_watched)
         config, options, players = self._configure(checker, ready, visits)
         self._require_two(without_duplicates(players)[0])
-        _require_challengers(config.challengers, without_duplicates(players)[0])
 
         distinct = distinct_players(players, store, listener)
+        if not is_watched:
+            require_two_unhidden(distinct, store)
+        _require_challengers(config.challengers, distinct)
         games_a_player = costs.games_a_player(options.visits or 1)
         stop = choose_stop_rule(
             self._asked_stop, self._stored.stop, distinct, games_a_player, store, is_watched
@@ -154,12 +161,21 @@ class TournamentSetup:
         listener.choice("Schedule", f"{config.schedule}, seed {config.seed}")
         announcements.announce_stop_rule(stop, store.counted, is_default, is_watched, listener)
         announcements.warn_of_unrated(participants.members, stop, store, listener)
-        return replace(config, stop=stop), players, participants
+        self._record_command(options, config := replace(config, stop=stop), players)
+        return config, players, participants
+
+    def _record_command(
+        self, options: PlayOptions, config: TournamentConfig, players: Sequence[Participant]
+    ) -> None:
+        command = describe_command(self._settings, options, config, self._players, players)
+        self._store.command = command
 
     def _worker_config(self, game_name: str) -> WorkerConfig:
         settings, games = self._settings, self._asked_stop.games
         useful = math.ceil(games / 2) if games else math.inf
-        return WorkerConfig(settings.device, settings.loader, settings.workers, useful, game_name)
+        return WorkerConfig(
+            settings.device, settings.checkpoint_loader, settings.workers, useful, game_name
+        )
 
     def _new_checker(self) -> PlayerChecker:
         """Choose the game and its rules for the pool as it is now."""
@@ -167,7 +183,7 @@ class TournamentSetup:
         kind = game_to_play(settings.game, players, self._store)
         named = players.named_checkpoints(kind)
         networks = [] if settings.engine_template else players.checkpoints
-        sizes = board_sizes(networks, named, settings.loader, kind, self._workers)
+        sizes = board_sizes(networks, named, settings.checkpoint_loader, kind, self._workers)
         files = [checkpoint.weights.path for checkpoint in players.checkpoints] + named
         game = choose_rules(kind, self._rules, files, sizes)
         return PlayerChecker(
@@ -179,17 +195,21 @@ class TournamentSetup:
     ) -> tuple[TournamentConfig, PlayOptions, list[Participant]]:
         """Return the config, the options to save, and the players, all with a budget and a seed."""
         settings, options = self._settings, self._options
+        if settings.watts:
+            self._store.save_settings({WATTS: settings.watts})
         seed = secrets.randbelow(2**31) if options.seed is None else options.seed
         if any(map(lacks_budget, ready)):
             options = replace(options, visits=visits)
+        # Players are checked in the even game, so that a handicap leaves them the same players.
+        game = checker.game.with_handicap(*self._handicap) if self._handicap else checker.game
         config = TournamentConfig(
-            game=checker.game,
+            game=game,
             seed=seed,
             stop=self._asked_stop,
             schedule=options.schedule or "adaptive",
             challengers=settings.challenger or (),
             player_defaults=_player_defaults(settings, self._players, options),
-            book=self._openings(checker.game),
+            book=self._openings(game),
             referee=self._referee(checker),
             keeps_notes=settings.notes,
             workers=self._worker_config(checker.game.name),
@@ -233,7 +253,7 @@ def _player_defaults(
 ) -> PlayerDefaults:
     return PlayerDefaults(
         search_params(options),
-        settings.loader,
+        settings.checkpoint_loader,
         settings.move_timeout,
         {**(settings.engine or {}), **players.engines},
         settings.engine_template,

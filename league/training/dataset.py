@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goleague.league.store.reader import Reader, read_league
-from goleague.league.store.schema import IMPORTED
+from goleague.league.store.schema import HANDICAP, IMPORTED
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
@@ -55,6 +55,7 @@ def read_dataset(
             (played, row["fingerprint"] % _HELD_OUT_ONE_IN == 0)
             for row in reader.whole_games()
             if row["id"] <= last_game and size in (None, row["size"])
+            if row["source"] != HANDICAP
             if row["source"] == IMPORTED or (row["winner"] and row["ending"] != "forfeit")
             if (played := _training_game(reader, row, teachers)).is_example.any()
         ]

@@ -108,6 +108,15 @@ class Game(ABC):
         """Return the game under the rules that are nearest to a record's."""
         return cls.with_rules(size=record.size)
 
+    def with_handicap(self, stones: int, komi: float | None = None) -> "Game":
+        """Return the game in which Black starts with this many stones. Its `komi` has a default."""
+        raise LeagueError(f"The game {self.name} has no handicap. Leave out --handicap.")
+
+    @property
+    def handicap(self) -> tuple[int, ...]:
+        """The points that Black has before the first move. They are not among the `rules`."""
+        return ()
+
     # Its sizes and constants.
 
     @property
@@ -248,6 +257,11 @@ class Game(ABC):
     def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
         """Return an encoder that shows each position to a function from the user's loader."""
         raise PlayerError(f"its loader must name an encoding: {' or '.join(cls.encoders())}.")
+
+    @classmethod
+    def lacks_pass(cls, moves: int) -> bool:
+        """Return whether a policy of this many moves has every one but the pass, which is last."""
+        return False
 
     @classmethod
     def network_formats(cls) -> Sequence[NetworkFormat]:

@@ -9,16 +9,19 @@ import polars as pl
 from goleague.league.io.merging.merge_input import MergeInput, Row
 from goleague.league.io.result_text import winner_in
 from goleague.league.players.identity import as_identity, shareable, short_id
+from goleague.league.store.costs import COST_COLUMNS, costs_in_export
 from goleague.league.store.database import GameId
 from goleague.league.store.reader import Reader
 from goleague.league.store.rows import rules_in
 from goleague.league.store.schema import (
+    HANDICAP,
     IMPORTED,
     PLAYED,
     RULE_COLUMNS,
     RULES,
     RUN_COLUMNS,
     SELF_PLAY,
+    USER_COLUMNS,
 )
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, load_game
@@ -30,10 +33,10 @@ _REQUIRED = (
     *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
     *("black_id", "white_id", "black_details", "white_details"),
 )
-COLUMNS = {name: (name.replace("_", " "),) for name in (*_REQUIRED, "game_details")}
+COLUMNS = {name: (name.replace("_", " "),) for name in (*_REQUIRED, "game_details", *COST_COLUMNS)}
 """The columns of an export that are read, beside its players, result, size, komi and handicap."""
 
-_DETAILS = (*RUN_COLUMNS, "loader")
+_DETAILS = (*RUN_COLUMNS, *USER_COLUMNS, "loader")
 
 
 def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
@@ -52,6 +55,7 @@ def with_provenance(games: pl.DataFrame, reader: Reader) -> pl.DataFrame:
         for side in SIDES
     }
     table = games.join(reader.provenance(), "id", maintain_order="left").with_columns(**by_side)
+    table = table.join(reader.costs_of_games(), "id", maintain_order="left")
     return table.with_columns(pl.col("cause").str.replace_all(r"\s+", " "))
 
 
@@ -101,7 +105,7 @@ def _player(cells: Row, side: str) -> Row:
 
 def _game(cells: Row, details: Row) -> Row:
     black, white = (int(cells[f"{side}_id"], 16) for side in SIDES)
-    source = SELF_PLAY if cells["source"] == SELF_PLAY else PLAYED
+    source = cells["source"] if cells["source"] in (SELF_PLAY, HANDICAP) else PLAYED
     counts = ("size", "handicap", "book_moves", "varied_moves")
     winner = winner_in(cells["result"].lower())
     if cells["result"] and not winner:
@@ -127,6 +131,7 @@ def _game(cells: Row, details: Row) -> Row:
         "setup": b"" if _number(cells["has_setup"]) else None,
         "move_count": int(_number(cells["moves"])),
         "moves": b"",
+        **costs_in_export(cells),
     }
 
 

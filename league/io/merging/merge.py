@@ -17,6 +17,7 @@ from goleague.league.io.merging.merge_input import (
 )
 from goleague.league.io.merging.players import merge_players
 from goleague.league.store.locations import find_league
+from goleague.league.store.recorded_commands import SEEDS_DIFFER, commands_to_merge
 from goleague.league.store.schema import PLAY_SETTINGS
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError
@@ -88,11 +89,15 @@ def _add(sources: Sequence[MergeInput], store: Writer, progress: Callable[[int],
 def _add_settings(
     source: MergeInput, ids: Mapping[int, int], runs: Mapping[str, str], store: Writer
 ) -> None:
-    """Copy the targets and the training logs. The first league with rated games gives the rest."""
+    """Copy the targets, commands and training logs. The first with rated games gives the rest."""
     known = store.settings()
     if source.rules and not store.counted:
         (game,) = source.rules
         store.save_settings({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
+    has_other_seed = source.rules and source.settings.get("seed") != store.setting("seed")
+    if has_other_seed or source.settings.get(SEEDS_DIFFER):
+        store.save_settings({SEEDS_DIFFER: True})
+    store.save_settings(commands_to_merge(source.settings, known))
     targets = (ids[player] for player in source.settings.get("focus") or () if player in ids)
     store.save_settings({"focus": [*dict.fromkeys([*known.get("focus", ()), *targets])]})
     for run in dict.fromkeys(run for run, _ in source.training):

@@ -1,5 +1,6 @@
 """Go behind the Game interface."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.encoder import Encoder
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, Opening, SearchConstants
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.network_format import NetworkFormat
@@ -18,8 +20,15 @@ from goleague.selfplay.core.programs import find_program
 from goleague.selfplay.core.termination import Termination
 from goleague.selfplay.games.go import players
 from goleague.selfplay.games.go.networks.formats import NETWORK_FORMATS
+from goleague.selfplay.games.go.protocol.presets import without_resignation
 from goleague.selfplay.games.go.rules import coords
-from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE, Rules, default_komi, nearest_komi
+from goleague.selfplay.games.go.rules.ruleset import (
+    HANDICAP_KOMI,
+    MAX_SIZE,
+    Rules,
+    default_komi,
+    nearest_komi,
+)
 from goleague.selfplay.games.go.varied_openings import mirrored_openings
 from goleague.selfplay.players.specs import AlphaBetaPlayer, EnginePlayer, Mix, Player
 
@@ -51,6 +60,10 @@ class Go(Rules, Game):
         size = rules.get("size", MAX_SIZE)
         komi, suicide = rules.get("komi", default_komi(size)), rules.get("suicide", False)
         return rules | {"size": size, "komi": float(komi), "suicide": bool(suicide)}
+
+    def with_handicap(self, stones: int, komi: float | None = None) -> "HandicapGo":
+        komi = HANDICAP_KOMI if komi is None else float(komi)
+        return HandicapGo(**self.rules | {"komi": komi}, stones=stones)
 
     @property
     def max_moves(self) -> int:
@@ -94,7 +107,7 @@ class Go(Rules, Game):
     def new_state(self, seed: int = 0) -> "GoState":
         from goleague.selfplay.games.go.rules.state import GoState
 
-        return GoState(self, seed=seed)
+        return GoState(self, self.handicap, seed)
 
     def ending(self, position: Any) -> str:
         return "passes" if position["ended_at"] == position["move_count"] else "move cap"
@@ -111,7 +124,7 @@ class Go(Rules, Game):
         return positions_of(self, record.moves, record.colours, record.setup)
 
     def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
-        return mirrored_openings(self.size, line, seed)
+        return mirrored_openings(self.size, (*self.handicap, *line), seed)
 
     def parse_move(self, text: str) -> int:
         return coords.from_vertex(text, self.size)
@@ -151,12 +164,13 @@ class Go(Rules, Game):
     def parse_opening(self, text: str) -> Opening:
         """Read vertices as in `D4 C3`, or SGF's moves as in `B[dd];W[cc]`. A pass is refused."""
         moves: list[int] = []
+        turns = "BW" if self.first_side == BLACK else "WB"
         for word in _OPENING_WORD.finditer(text):
             if not word[1]:
                 moves.append(self.parse_move(word[0]))
                 continue
             column, row = ord(word[2]) - ord("a"), ord(word[3]) - ord("a")
-            if word[1] != "BW"[len(moves) % 2] or max(column, row) >= self.size:
+            if word[1] != turns[len(moves) % 2] or max(column, row) >= self.size:
                 raise ValueError(f"{word[0]} is out of turn, or off the board")
             moves.append(row * self.size + column)
         if self.size**2 in moves:
@@ -168,8 +182,18 @@ class Go(Rules, Game):
         from goleague.selfplay.games.go.features.alphago import AlphaGoEncoder
         from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
         from goleague.selfplay.games.go.features.katago import KataGoEncoder
+        from goleague.selfplay.games.go.features.plain import (
+            PgxEncoder,
+            SignedEncoder,
+            StonesEncoder,
+        )
 
-        return {kind.name: kind() for kind in (AlphaGoZeroEncoder, KataGoEncoder, AlphaGoEncoder)}
+        papers = AlphaGoZeroEncoder, KataGoEncoder, AlphaGoEncoder
+        return {kind.name: kind() for kind in (*papers, PgxEncoder, SignedEncoder, StonesEncoder)}
+
+    @classmethod
+    def lacks_pass(cls, moves: int) -> bool:
+        return math.isqrt(moves) ** 2 == moves
 
     @classmethod
     def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
@@ -189,7 +213,7 @@ class Go(Rules, Game):
     def engine_client(self, player: EnginePlayer) -> "Engine":
         from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 
-        return GtpClient(player, self)
+        return GtpClient(player, self, self.handicap)
 
     def adjudicate(
         self,
@@ -211,3 +235,47 @@ class Go(Rules, Game):
         from goleague.selfplay.games.go.classical.mixing import MixedEvaluator
 
         return MixedEvaluator(mix, backend)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HandicapGo(Go):
+    """Go in which Black starts with GTP's fixed handicap, and White moves first.
+
+    Komi is all that White gets. Nobody resigns, since White begins in what looks like a lost game.
+    """
+
+    first_side = WHITE
+
+    stones: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        most = coords.most_star_points(self.size)
+        if not most:
+            raise LeagueError(
+                f"{self.size}×{self.size} has no fixed handicap. Give a --size of 7 or more."
+            )
+        if not 2 <= self.stones <= most:
+            raise LeagueError(
+                f"The fixed handicaps on {self.size}×{self.size} are of 2 to {most} stones, not "
+                f"{self.stones}. Give one of those, and adjust it with --komi."
+            )
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}, {self.stones} handicap stones"
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Go.rule_names()}
+
+    @property
+    def handicap(self) -> tuple[int, ...]:
+        points = coords.star_points(self.stones, self.size)
+        return tuple(row * self.size + column for row, column in points)
+
+    @property
+    def search_constants(self) -> SearchConstants:
+        return super().search_constants._replace(first_resignation=self.max_moves)
+
+    def engine_client(self, player: EnginePlayer) -> "Engine":
+        return super().engine_client(without_resignation(player))

@@ -64,7 +64,7 @@ def settle(
     The two engines decide if they agree. Otherwise the `referee` does or, if there is none, our
     playouts.
     """
-    state = _replayed(Rules(**game.rules), moves)
+    state = _replayed(game, moves)
     listed = [dead for engine in engines if (dead := engine.dead_stones(moves)) is not None]
     claims = [_count_with(state, dead) for dead in listed]
     winners = [claim.winner for claim in claims]
@@ -86,12 +86,12 @@ def _ask_referee(referee: Player, game: Game, state: GoState) -> FinalScore:
     while moves and moves[-1] == state.rules.size**2:
         moves.pop()
     if isinstance(referee, EnginePlayer):
-        with closing(GtpClient(referee, state.rules)) as engine:
+        with closing(GtpClient(referee, state.rules, game.handicap)) as engine:
             if (dead := engine.dead_stones(moves)) is None:
                 raise PlayerError("it gave no answer to `final_status_list dead`.")
         return _count_with(state, dead)
     with _referee_lock:
-        ownership = _ownership(_searcher_of(referee, game), _replayed(state.rules, moves))
+        ownership = _ownership(_searcher_of(referee, game), _replayed(game, moves))
     return count_by_ownership(state, ownership)
 
 
@@ -129,7 +129,7 @@ def _count_with(state: GoState, dead: Collection[int]) -> FinalScore:
     return count_without(state, np.isin(np.arange(state.rules.size**2), list(dead)))
 
 
-def _replayed(rules: Rules, moves: Sequence[int]) -> GoState:
-    state = GoState(rules)
+def _replayed(game: Game, moves: Sequence[int]) -> GoState:
+    state = GoState(Rules(**game.rules), game.handicap)
     state.replay(np.array(moves))
     return state

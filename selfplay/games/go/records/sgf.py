@@ -1,6 +1,7 @@
 """SGF behind the RecordFormat interface."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from goleague.selfplay.core.game import Opening
 from goleague.selfplay.core.game_record import Annotation, GameRecord, packed
@@ -9,7 +10,6 @@ from goleague.selfplay.games.go.records.boards import OccupiedPoint, boards_of
 from goleague.selfplay.games.go.records.book import read_openings
 from goleague.selfplay.games.go.records.reader import parse_sgf
 from goleague.selfplay.games.go.records.writer import rule_set, to_sgf
-from goleague.selfplay.games.go.rules.ruleset import Rules
 
 _OCCUPIED = "move {} is on an occupied point. Correct the record there."
 
@@ -47,7 +47,10 @@ class Sgf(RecordFormat):
         first = (moves[index] or _fault_after_edits(record) for index, record in enumerate(records))
         return [_OCCUPIED.format(move) if move else None for move in first]
 
-    def rules_info(self, rules: Rules) -> dict[str, str]:
+    def rules_info(self, rules: Any) -> dict[str, str]:
+        if rules.handicap:  # Under Chinese or AGA rules, a viewer would add to White's score.
+            name = "NZ" if rules.ko == "situational" else "Tromp-Taylor"
+            return {"RU": name, "GC": f"Area scoring, {rules}, for which White gets no points."}
         return {"RU": rule_set(rules), "GC": f"Area scoring, {rules}."}
 
     def openings(self, data: bytes, size: int, depth: int) -> Iterator[Opening | str]:

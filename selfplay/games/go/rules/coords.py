@@ -53,11 +53,16 @@ def from_sgfmill(point: tuple[int, int] | None, size: int) -> int:
     return size * size if point is None else (size - 1 - point[0]) * size + point[1]
 
 
+def most_star_points(size: int) -> int:
+    """Return the largest fixed handicap that GTP defines on a board, or 0."""
+    return 0 if size < 7 else 9 if size % 2 and size > 7 else 4
+
+
 def star_points(stones: int, size: int) -> list[tuple[int, int]]:
     """Return the rows and columns of GTP's fixed handicap, or nothing if GTP defines none."""
     near = 3 if size >= 13 else 2
     far, middle = size - 1 - near, size // 2
-    if size < 7 or stones > (9 if size % 2 and size > 7 else 4):
+    if stones > most_star_points(size):
         return []
     points = [(far, near), (near, far), (near, near), (far, far)]
     points += [(middle, near), (middle, far), (far, middle), (near, middle)]

@@ -6,6 +6,7 @@ from goleague.selfplay.core.errors import LeagueError
 
 MIN_SIZE, MAX_SIZE = 5, 19
 MAX_KOMI = 400
+HANDICAP_KOMI = 0.5
 KO_RULES = ("positional", "situational", "simple")
 POSITIONAL, SITUATIONAL, SIMPLE = range(3)
 LEELA_ZERO_RULES = {"komi": 7.5}

@@ -23,6 +23,11 @@ Skeletons: TypeAlias = tuple[tuple[str, Pickled], ...]
 current_skeletons: ContextVar[Skeletons] = ContextVar("current_skeletons", default=())
 """Those of the modules that were given to the call in progress."""
 
+NEEDS_ENCODING = (
+    'a module needs to be told its inputs. Give an encoding, as in encoding="alphago-zero", or a '
+    "function from a position to its planes."
+)
+
 
 def is_module(value: object) -> bool:
     """Until torch has been imported, nothing is a module."""
@@ -51,18 +56,23 @@ def takes_modules(function: Callable[P, T]) -> Callable[P, T]:
     @wraps(function)
     def with_snapshots(*args: Any, **kwargs: Any) -> T:
         with ExitStack() as stack:
-            convert = _SnapshotFiles(stack).replaced
-            return function(*map(convert, args), **{k: convert(v) for k, v in kwargs.items()})
+            files = SnapshotFiles(stack)
+            values = [files.replaced(value) for value in args]
+            keywords = {name: files.replaced(value) for name, value in kwargs.items()}
+            token = current_skeletons.set(current_skeletons.get() + files.skeletons)
+            stack.callback(current_skeletons.reset, token)
+            return function(*values, **keywords)
 
     return with_snapshots
 
 
-class _SnapshotFiles:
-    """The temporary checkpoints of one call."""
+class SnapshotFiles:
+    """Temporary checkpoints of modules, which last until the `stack` closes."""
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._paths: dict[int, Path] = {}
+        self.skeletons: Skeletons = ()
 
     def replaced(self, value: Any) -> Any:
         """Return the value with paths in place of its modules. One without any is not copied."""
@@ -90,6 +100,5 @@ class _SnapshotFiles:
         folder = self._stack.enter_context(TemporaryDirectory(prefix="league-"))
         (path := Path(folder, kind + ending)).write_bytes(contents)
         if skeleton:
-            token = current_skeletons.set((*current_skeletons.get(), (path.name, skeleton)))
-            self._stack.callback(current_skeletons.reset, token)
+            self.skeletons += ((path.name, skeleton),)
         return path

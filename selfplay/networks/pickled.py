@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from hashlib import sha256
 from types import FunctionType
 from typing import Any, Self
 
@@ -72,15 +73,15 @@ class Pickled:
         data, code, classes = io.BytesIO(), io.BytesIO(), list[type]()
         (first := pickler(data, classes)).dump(value)
         (second := pickler(code)).dump(classes)
-        _classes[code.getvalue()] = classes
+        _classes[sha256(code.getvalue()).digest()] = classes
         return cls(data.getvalue(), code.getvalue(), frozenset(first.sources | second.sources))
 
     def load(self) -> Any:
         """Return a new copy of the object."""
         try:
-            if self.classes not in _classes:
-                _classes[self.classes] = pickle.loads(self.classes)
-            return _Unpickler(self.data, _classes[self.classes]).load()
+            if (key := sha256(self.classes).digest()) not in _classes:
+                _classes[key] = pickle.loads(self.classes)
+            return _Unpickler(self.data, _classes[key]).load()
         except Exception as error:
             raise PlayerError(
                 f"its code cannot be loaded in a worker ({describe(error)}). "

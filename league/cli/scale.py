@@ -24,7 +24,7 @@ def scale(
         argument(
             "PLAYER...",
             "The players to measure: checkpoints, rollout, katago@model=FILE, or the name of an "
-            "--engine whose command has {visits} or {seconds} in it.",
+            "--engine whose command has {visits}, {seconds} or {threads} in it.",
         ),
     ],
     by_visits: Annotated[
@@ -39,6 +39,14 @@ def scale(
             "S,S,...", "The budgets, in seconds per move. Default: those of --visits.", "--seconds"
         ),
     ] = None,
+    threads: Annotated[
+        list[str] | None,
+        options.search(
+            "N,N,...",
+            "Search threads, for katago, leelaz or an --engine with {threads}. Several are the "
+            "budgets, or give a curve each beside several --visits or --seconds. Default: 1.",
+        ),
+    ] = None,
     baseline: Annotated[
         list[str] | None,
         options.players("PLAYER", "Add a player whose budget does not vary. Default: none."),
@@ -51,7 +59,7 @@ def scale(
         output(
             "LEAGUE",
             "The folder that keeps the games. Default: data/games/<first player>-by-visits, or "
-            "-by-seconds.",
+            "-by-seconds or -by-threads.",
         ),
     ] = None,
     as_json: Json = False,
@@ -65,8 +73,9 @@ def scale(
         _parse_numbers(by_visits, int, "--visits"),
         _parse_numbers(by_seconds, float, "--seconds"),
     )
+    counts = _parse_numbers(threads, int, "--threads")
     try:
-        scaling = league.scale(players, settings, visits=visits, seconds=seconds)
+        scaling = league.scale(players, settings, visits=visits, seconds=seconds, threads=counts)
     except KeyboardInterrupt:
         stopped(GAMES_ARE_KEPT)
     if as_json:

@@ -4,9 +4,10 @@ import polars as pl
 from rich.console import Console
 
 from goleague.analysis.formatting import number, rating_interval
+from goleague.league.display.costs import print_costs
 from goleague.league.display.standings import print_references
 from goleague.league.display.terminal import make_table, plain, print_warnings
-from goleague.league.tournament.scale import Scaling
+from goleague.league.standings.scaling import Scaling
 from goleague.ratings.units import Z95
 
 
@@ -26,6 +27,7 @@ def print_scaling(console: Console, scaling: Scaling) -> None:
         name = plain(row.get("player", row["name"]))
         table.add_row(name, budget, *figures, gain, style="" if budget else "dim")
     console.print(table)
+    print_costs(console, pl.concat([scaling.points, baselines], how="diagonal_relaxed"))
     console.print()
     for player, slope, error in scaling.slopes.drop_nulls().iter_rows():
         text = (

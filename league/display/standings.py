@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 
 from goleague.analysis.formatting import cost, counted, number, percent, rating_interval
+from goleague.league.display.costs import cost_cells, cost_headings, cost_notes
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.standings.standings import Standings, without_superseded
 from goleague.league.store.schema import SUPERSEDED
@@ -40,12 +41,15 @@ def standings_table(standings: Standings, limit: int | None = None) -> Table:
 
 
 def print_standings(console: Console, standings: Standings) -> None:
-    console.print(_player_table(standings))
+    table, notes = _player_table(standings, has_costs=True), list(cost_notes(standings.players))
+    if cost_headings(standings.players) and console.measure(table).maximum >= console.width:
+        table, notes = _player_table(standings), ["`league players` shows what the moves cost."]
+    console.print(table)
     console.print()
     if standings.cross_table is not None:
         _print_cross_table(console, standings.cross_table, standings.players["name"].to_list())
     print_references(console, standings)
-    for line in _footer(standings):
+    for line in (*notes, *_footer(standings)):
         console.print(plain(line))
     print_warnings(console, standings.warnings)
 
@@ -85,7 +89,7 @@ def precision_line(standings: Standings) -> str | None:
     return text
 
 
-def _player_table(standings: Standings, limit: int | None = None) -> Table:
+def _player_table(standings: Standings, limit: int | None = None, has_costs: bool = False) -> Table:
     players = standings.players
     first_superseded = len(without_superseded(players))
     extras = {column: extra for column, extra in _EXTRAS.items() if column in players.columns}
@@ -93,8 +97,9 @@ def _player_table(standings: Standings, limit: int | None = None) -> Table:
     extras |= {column: _TIME_COLUMNS[column] for column in times[:1]}
     extras |= {"group": ("Group", number)} if len(standings.groups) > 1 else {}
     extras |= {"tier": ("Tier", number)} if _has_tiers(standings) else {}
-    headings = ["Elo", "95% interval", "Games", "Score"]
-    table = make_table(["Player"], headings + [heading for heading, _ in extras.values()])
+    costs = cost_headings(players) if has_costs else {}
+    headings = ["Elo", "95% interval", "Games", "Score", *(text for text, _ in extras.values())]
+    table = make_table(["Player"], [*headings, *costs.values()])
     for place, row in enumerate(players[:limit].iter_rows(named=True)):
         if place == first_superseded:
             table.add_row()
@@ -105,6 +110,7 @@ def _player_table(standings: Standings, limit: int | None = None) -> Table:
             number(row["games"]),
             percent(row["score"]),
             *(show(row[column]) for column, (_, show) in extras.items()),
+            *cost_cells(row, costs),
         ]
         table.add_row(plain(row["name"]), *cells, style="dim" * (row.get("role") in _DIMMED))
     return table

@@ -1,5 +1,6 @@
 """Import files of game records into a league."""
 
+import json
 import os
 import re
 import tempfile
@@ -12,7 +13,8 @@ from typing import Any, TypeAlias
 
 import polars as pl
 
-from goleague.league.players.identity import assign_names, identify_imported
+from goleague.league.players.identity import identify_imported, is_imported
+from goleague.league.players.naming import names_in_league
 from goleague.league.players.step_names import place_in_run
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import read_league
@@ -21,7 +23,7 @@ from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
-from goleague.selfplay.core.game_record import GameRecord, digest
+from goleague.selfplay.core.game_record import SIDES, GameRecord, digest
 from goleague.selfplay.core.record_files import FoundRecord, SkippedFile, has_records, read_records
 from goleague.selfplay.core.record_format import RecordFormat
 from goleague.selfplay.core.validation import FilePath
@@ -164,10 +166,11 @@ class _Importer:
         self._store, self._game = store, game
         self._ids: dict[str, int] = {}
         self._renamed: set[str] = set()
+        self._first_names = _first_names(store)
 
     def add(self, found: list[FoundRecord], once: bool) -> int:
         """Commit the records, and return how many were new."""
-        found = [entry for entry in found if not self._is_own(entry.record)]
+        found = [self._as_first_named(it) for it in found if not self._is_own(it.record)]
         pairs = [(record.black or "", record.white or "") for _, record in found]
         self._add_players(dict.fromkeys(n for pair in pairs for n in pair if n not in self._ids))
         rows = [
@@ -177,6 +180,12 @@ class _Importer:
             for (source, record), (black, white) in zip(found, pairs, strict=True)
         ]
         return self._store.add_rows(rows)
+
+    def _as_first_named(self, entry: FoundRecord) -> FoundRecord:
+        """Undo the user's renaming, so that an export is known when it is imported again."""
+        names = {side: self._first_names.get(getattr(entry.record, side)) for side in SIDES}
+        changes: dict[str, Any] = {side: name for side, name in names.items() if name}
+        return entry._replace(record=replace(entry.record, **changes)) if changes else entry
 
     def _with_own_names(self, record: GameRecord) -> GameRecord:
         """Keep the name of a player that the league had to rename, so that exports can use it."""
@@ -193,13 +202,24 @@ class _Importer:
 
     def _add_players(self, names: Iterable[str]) -> None:
         if wanted := {identify_imported(name): name for name in names}:
-            given = assign_names(wanted, self._store.names())
-            self._renamed |= {name for identity, name in wanted.items() if given[identity] != name}
+            given = names_in_league(wanted, self._store)
+            chosen = self._store.given_names()
+            self._renamed |= {n for it, n in wanted.items() if given[it] != n and it not in chosen}
             rows = [
                 {"name": given[identity], "identity": identity} | _training_time(name)
                 for identity, name in wanted.items()
             ]
             self._ids |= zip(wanted.values(), self._store.save_players(rows), strict=True)
+
+
+def _first_names(store: Writer) -> dict[str, str]:
+    """Return the name in the records of each imported player that the user has renamed."""
+    known, renamed = store.names(), store.given_names()
+    return {
+        name: facts["name"]
+        for identity, name in renamed.items()
+        if is_imported(facts := json.loads(identity)) and identify_imported(name) not in known
+    }
 
 
 def _training_time(name: str) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from goleague.analysis.formatting import counted
 from goleague.league.io.rateable_games import rateable_games
 from goleague.league.players.identity import as_identity, is_imported, shareable
 from goleague.league.store.reader import read_league
@@ -44,6 +45,14 @@ class ResultSet:
     targets: list[str] = field(default_factory=list)
     """Errors are measured from the mean of these players, or of all if they are fewer than two."""
     descriptions: dict[str, dict[str, Any]] = field(default_factory=dict)
+    stored_settings: dict[str, Any] = field(default_factory=dict)
+    """The league's table `settings`."""
+    hidden: list[str] = field(default_factory=list)
+    """Players whose results count, and who are in no run, no target and no table."""
+    default_names: dict[str, str] = field(default_factory=dict)
+    """The name that each renamed player had."""
+    costs: pl.DataFrame | None = None
+    """What each player's moves cost, by `name`."""
 
     @property
     def games(self) -> int:
@@ -62,12 +71,21 @@ class ResultSet:
         players = self.players
         return [] if players is None else players.filter(role=SUPERSEDED)["name"].to_list()
 
+    def without_hidden(self, table: pl.DataFrame) -> pl.DataFrame:
+        """Leave out the rows whose `name` or `opponent` is a hidden player."""
+        names = pl.col({"name", "opponent"} & {*table.columns})
+        return table.filter(~pl.any_horizontal(names.is_in(self.hidden))) if self.hidden else table
 
-def from_league(league: str | os.PathLike[str], size: int | None = None) -> ResultSet:
+
+def from_league(
+    league: str | os.PathLike[str], size: int | None = None, with_costs: bool = True
+) -> ResultSet:
     """Read a league's results. `size` chooses among the boards of its imported games."""
     with read_league(league) as reader:
         results, faults, players = reader.results(), reader.faults(), reader.players()
         targets, descriptions, unscored = reader.targets(), reader.descriptions(), reader.unscored()
+        settings, hidden, default_names = reader.settings(), reader.hidden(), reader.default_names()
+        costs = reader.costs() if with_costs else None
         is_all_self_play = players.is_empty() and reader.last_game() > 0
         own_size = reader.setting("size") if len(results) else None
         imported = rateable_games(reader.catalogue(only_imported=True), size or own_size)
@@ -79,7 +97,11 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Resu
     players = players.filter(
         is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(playing)
     )
-    checkpoints = players.filter(role="checkpoint").sort(_TRAINING_ORDER, nulls_last=True)
+    is_hidden = pl.col("name").is_in(hidden)
+    players = players.sort(is_hidden, maintain_order=True)  # The first player is the reference.
+    checkpoints = players.filter(~is_hidden, role="checkpoint").sort(
+        _TRAINING_ORDER, nulls_last=True
+    )
     runs: dict[tuple[str, str], list[str]] = {}
     for name, run in checkpoints.select("name", "run").iter_rows():
         runs.setdefault((run, _search_key(descriptions[name])), []).append(name)
@@ -89,14 +111,26 @@ def from_league(league: str | os.PathLike[str], size: int | None = None) -> Resu
         list(runs.values()),
         _in_sure_order(checkpoints, runs.values()),
         unknown=voids + unscored + imported.unknown,
-        warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings,
-        faults=faults,
+        warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings + _hidden_note(hidden),
+        faults=[fault for fault in faults if fault[0] not in hidden],
         unscored=unscored,
         league=reader.folder,
         players=players.drop("modified"),
         targets=targets or checkpoints["name"].to_list(),
         descriptions=descriptions,
+        stored_settings=settings,
+        hidden=hidden,
+        default_names=default_names,
+        costs=costs,
     )
+
+
+def _hidden_note(hidden: list[str]) -> list[str]:
+    verb, their = ("is", "Its") if len(hidden) == 1 else ("are", "Their")
+    return [
+        f"{counted(len(hidden), 'player')} {verb} hidden. {their} games still count in the others' "
+        "ratings. `league players` lists and unhides players."
+    ] * bool(hidden)
 
 
 def _search_key(facts: dict[str, Any]) -> str:

@@ -6,10 +6,11 @@ from functools import cached_property
 from itertools import compress
 from typing import Self
 
-from goleague.league.players.identity import assign_names
+from goleague.league.players.naming import names_in_league
 from goleague.league.players.participant import Participant
 from goleague.league.store.writer import Writer
 from goleague.ratings.units import Pair
+from goleague.selfplay.core.errors import LeagueError
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,12 @@ class ParticipantList:
 def enter(participants: Sequence[Participant], store: Writer) -> ParticipantList:
     """Enter distinct players in the league, each under a name that no other has."""
     wanted = {participant.identity: participant.name for participant in participants}
-    names = assign_names(wanted, store.names())
+    names = names_in_league(wanted, store)
+    if hidden := [name for identity, name in store.hidden().items() if identity in wanted]:
+        raise LeagueError(
+            f"{hidden[0]} is hidden in {store.folder}, and plays no games there.",
+            "Unhide it with `league players --unhide`, or give another --out.",
+        )
     named = [replace(participant, name=names[participant.identity]) for participant in participants]
     ids = store.save_players([participant.as_row(store.folder) for participant in named])
     order = sorted(range(len(ids)), key=lambda index: named[index].run is not None)

@@ -1,6 +1,5 @@
 """One league at one moment. Each answer about it is computed when first asked for, and kept."""
 
-import re
 import threading
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -30,14 +29,14 @@ from goleague.league.queries.selection import (
     require_game,
     select,
 )
-from goleague.league.standings.standings import Standings, rate_source, without_superseded
+from goleague.league.standings.scaling import budget_series
+from goleague.league.standings.standings import Standings, rate_source
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import FILE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 
-_BUDGET = re.compile(r"(.*)@(visits|seconds)=([\d.]+)")
 _Query = TypeVar("_Query", bound=Callable[..., Any])
 
 _views: LRUCache[Path, tuple[Hashable, "LeagueView"]] = LRUCache(3)
@@ -126,25 +125,7 @@ class LeagueView:
     @cached_in_view(4)
     def budget_series(self, size: int | None) -> pl.DataFrame:
         """Return the players that differ only in their `budget`, with their `series` and `unit`."""
-        rows = []
-        for name, facts in self.result_set(size).descriptions.items():
-            search = dict(facts.get("search", {}))
-            if unit := next((unit for unit in ("seconds", "visits") if unit in search), None):
-                budget = search.pop(unit)
-                rows.append((name, repr((facts.get("weights"), search)), unit, budget))
-            elif named := _BUDGET.fullmatch(name):
-                rows.append((name, named[1], named[2], float(named[3])))
-        schema = {"name": pl.String, "rest": pl.String, "unit": pl.String, "budget": pl.Float64}
-        players = pl.DataFrame(rows, schema, orient="row").join(
-            without_superseded(self.standings(size, None).players), "name"
-        )
-        same_series = "rest", "unit", "group"
-        return (
-            players.drop_nulls("elo")
-            .filter(pl.col("budget").n_unique().over(same_series) > 1)
-            .with_columns(series=pl.min("name").over(same_series).str.replace("@.*", ""))
-            .select("series", "unit", "budget", "name", "elo", "low", "high", "games")
-        )
+        return budget_series(self.result_set(size), self.standings(size, None))
 
     @cached_in_view(2)
     def corpus(self, selection: Selection) -> Corpus:

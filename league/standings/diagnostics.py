@@ -1,6 +1,6 @@
 """Check whether one rating for each player describes the results."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -37,11 +37,15 @@ CROSS_TABLE = pl.Schema(
 class Diagnostics:
     """The diagnostics of one group, as tables with the players' names.
 
-    `runs` has the checkpoints of each training run, in training order.
+    `runs` has the checkpoints of each training run, in training order. The `hidden` players are
+    in no Nash mixture.
     """
 
-    def __init__(self, group: GroupFit, runs: Iterable[Sequence[str]]) -> None:
+    def __init__(
+        self, group: GroupFit, runs: Iterable[Sequence[str]], hidden: Collection[str] = ()
+    ) -> None:
         self._group, self._names = group, pl.Series(group.names)
+        self._shown = np.flatnonzero([name not in hidden for name in group.names])
         self._strengths = group.parameters[:-1]
         numbered = ([group.number[n] for n in run if n in group.number] for run in runs)
         self._runs: list[Indices] = [np.array(run) for run in numbered if len(run) > 1]
@@ -105,9 +109,11 @@ class Diagnostics:
         from goleague.ratings import nash  # SciPy's optimisers are slow to import.
 
         _require_few(len(self._names), "--nash")
-        table = nash.payoffs(self._pairs, self._strengths)
+        if not len(shown := self._shown):
+            return pl.DataFrame(schema=NASH)
+        table = nash.payoffs(self._pairs, self._strengths)[np.ix_(shown, shown)]
         mix = nash.equilibrium(table)
-        return _frame(NASH, self._names, mix, np.where(mix > 0, 0, ELO * table @ mix))
+        return _frame(NASH, self._names.gather(shown), mix, np.where(mix > 0, 0, ELO * table @ mix))
 
     def trend(self) -> pl.DataFrame:
         runs = [run for run in self._runs if len(run) >= curves.SHORTEST_TREND]

@@ -12,12 +12,14 @@ import numpy as np
 import polars as pl
 
 from goleague.league.store.connections import connect_for_reading
+from goleague.league.store.costs import COST_COLUMNS, PLAYER_COSTS, WATTS, mean_costs_sql
 from goleague.league.store.database import Database, as_dicts
 from goleague.league.store.locations import find_league, known_leagues
 from goleague.league.store.rows import alternating, rules_in, to_record
 from goleague.league.store.schema import (
     EDITS,
     FILE,
+    HANDICAP,
     IMPORTED,
     MOVE,
     NO_NOTE,
@@ -102,7 +104,32 @@ class Reader(Database):
         """Return the players to rate, in the order of joining, with checkpoints first."""
         query = f"SELECT {', '.join(_PLAYERS)} FROM players WHERE role != '{SELF_PLAY}'"
         order = f"role != 'checkpoint', role = '{SUPERSEDED}', coalesce(seniority, id), id"
-        return self._frame(f"{query} ORDER BY {order}", _PLAYERS)
+        players = self._frame(f"{query} ORDER BY {order}", _PLAYERS)
+        return players.filter(~pl.col("name").is_in(self.only_in_handicap_games()))
+
+    def hidden(self) -> list[str]:
+        """Return the names of the players that the user has hidden."""
+        rows = self._connection.execute("SELECT name FROM players WHERE is_hidden ORDER BY id")
+        return [name for (name,) in rows]
+
+    def default_names(self) -> dict[str, str]:
+        """Return the name that each renamed player had, by its present name."""
+        query = "SELECT name, default_name FROM players WHERE default_name IS NOT NULL"
+        return dict(self._connection.execute(query))
+
+    def game_counts(self) -> dict[int, int]:
+        """Count each player's stored games of every kind, by its id."""
+        query = (
+            "SELECT player, count(*) FROM (SELECT black AS player FROM games"
+            " UNION ALL SELECT white FROM games WHERE white != black) GROUP BY player"
+        )
+        return dict(self._connection.execute(query))
+
+    def costs(self, ids: tuple[int, int] | None = None) -> pl.DataFrame:
+        """Return by `name` what the moves cost: in all rated games, or in two players' games."""
+        condition = "black IN (?2, ?3) AND white IN (?2, ?3)" if ids else f"source = '{PLAYED}'"
+        schema = {"name": pl.String} | PLAYER_COSTS
+        return self._frame(mean_costs_sql(condition), schema, self.setting(WATTS), *ids or ())
 
     def player_runs(self) -> pl.DataFrame:
         """Return every player's `name`, `role`, `run` and `steps`."""
@@ -111,7 +138,7 @@ class Reader(Database):
 
     def targets(self) -> list[str]:
         """Return the names of the players that the last run set out to rate."""
-        query = f"SELECT id, name FROM players WHERE role != '{SUPERSEDED}'"
+        query = f"SELECT id, name FROM players WHERE role != '{SUPERSEDED}' AND is_hidden IS NULL"
         names = dict(self._connection.execute(query))
         return [names[player] for player in self.setting("focus") or () if player in names]
 
@@ -156,10 +183,11 @@ class Reader(Database):
 
         With `ids`, only the games between those two players count.
         """
-        between = "WHERE black IN (?1, ?2) AND white IN (?1, ?2)" if ids else ""
+        between = "AND black IN (?1, ?2) AND white IN (?1, ?2)" if ids else ""
         query = (
             "SELECT name, ending, count(*), cause, max(games.id) FROM games"
-            f" JOIN players ON players.id = at_fault {between} GROUP BY at_fault, ending"
+            f" JOIN players ON players.id = at_fault WHERE source != '{HANDICAP}' {between}"
+            " GROUP BY at_fault, ending"
         )
         return [row[:-1] for row in self._connection.execute(query, ids or ())]
 
@@ -267,6 +295,12 @@ class Reader(Database):
         query = f"SELECT id, json_patch(?, coalesce({rules}, '{{}}')) FROM games"
         details = self._frame(query, {"id": pl.Int64, "game_details": pl.String}, json.dumps(game))
         return table.join(details, "id", maintain_order="left")
+
+    def costs_of_games(self) -> pl.DataFrame:
+        """Return by `id` the columns that say what each game cost."""
+        query = f"SELECT id, {', '.join(COST_COLUMNS)} FROM games"
+        table = self._frame(query, {"id": pl.Int64} | COST_COLUMNS)
+        return table.with_columns(pl.col(WATTS).fill_null(pl.lit(self.setting(WATTS), pl.Float64)))
 
     def _pages(self, query: str, ids: Collection[int]) -> Iterator[sqlite3.Cursor]:
         ordered = sorted(ids)

@@ -7,8 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from goleague.league.store.schema import EDITS, IMPORTED, MOVE, NOTE, RULE_COLUMNS, RULES
+from goleague.league.store.schema import (
+    EDITS,
+    HANDICAP,
+    IMPORTED,
+    MOVE,
+    NOTE,
+    NUMBER,
+    RULE_COLUMNS,
+    RULES,
+)
 from goleague.selfplay.core import game_record
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import BOOK_REMARK, SIDES, Edit, GameRecord, read_date
 
@@ -60,11 +70,26 @@ def rule_columns(game: Game) -> Mapping[str, Any]:
     return columns | {"info": json.dumps({RULES: others}) if others else None}
 
 
+def handicap_columns(game: Game, number: int, moves: int) -> dict[str, Any]:
+    """Return the columns in which a handicap game differs from an even one."""
+    setup = np.zeros(game.size**2, np.uint8)
+    setup[list(game.handicap)] = BLACK
+    return {
+        "source": HANDICAP,
+        "round": None,
+        "handicap": len(game.handicap),
+        "setup": setup.tobytes(),
+        "colours": game.colours(moves).tobytes(),
+        "info": json.dumps({**json.loads(rule_columns(game)["info"] or "{}"), NUMBER: number}),
+    }
+
+
 def rules_in(row: Mapping[str, Any], game: type[Game]) -> Game:
     """Return the rules of a game that the league played. This undoes `rule_columns`."""
     rules = {name: row[name] for name in RULE_COLUMNS}
     rules["suicide"] = None if row["suicide"] is None else bool(row["suicide"])
-    return game.with_rules(**rules, **json.loads(row["info"])[RULES] if row["info"] else {})
+    even = game.with_rules(**rules, **json.loads(row["info"] or "{}").get(RULES, {}))
+    return even.with_handicap(row["handicap"], row["komi"]) if row.get("handicap") else even
 
 
 @lru_cache(32)

@@ -11,14 +11,16 @@ import numpy as np
 from goleague.selfplay.core.errors import LeagueError
 
 FILE = "league.sqlite"
-VERSION = 3
-NAMED_GAME_VERSION = 4
-"""The format version of a league whose settings name its game. Its tables are those of version 3,
-but a release that knows only Go must refuse the file."""
+VERSION = 5
+"""Version 4 has the tables of version 3, and marks a league of another game than Go."""
 PLAYED, IMPORTED = "league", "import"
 """These are values of a game's `source`. The second is also the `role` of its players."""
 SELF_PLAY = "self-play"
 """The `source` of a training run's games and the `role` of their players. Ratings skip both."""
+HANDICAP = "handicap"
+"""The `source` of the games of `league match --handicap`. Ratings skip them."""
+NUMBER = "number"
+"""In the `info` of such a game, its place in its match. It has no `round`, as it is in no pair."""
 SUPERSEDED = "superseded"
 """The `role` of a player whose file, loader or engine has changed since it played."""
 EDITS = "edits"
@@ -33,12 +35,32 @@ PLAY_SETTINGS = ("visits", "seconds", "search", "resign", "schedule", "seed")
 """The keys of the `settings` table that say, together with the rules, how play goes on."""
 RUN_COLUMNS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
 """The columns of `players` that give a checkpoint's place in its training run."""
+USER_COLUMNS = ("default_name", "is_hidden")
+"""The columns of `players` that `league players` sets."""
 APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
 NOTE = np.dtype([("win", "<f2"), ("lead", "<f2"), ("prior", "<f2"), ("visits", "<u4")])
 NO_NOTE = np.array((np.nan, np.nan, np.nan, 0), NOTE).tobytes()
 
+# Version 5 adds these columns at the ends of its tables.
+_SINCE_4 = {
+    "players": [
+        "default_name TEXT",  # The name that it had before the user renamed it.
+        "is_hidden INTEGER",  # 1 or NULL.
+    ],
+    "games": [
+        *(  # The fields of a `Cost`.
+            f"{side}_{column}"
+            for side in ("black", "white")
+            for column in (
+                *("turns INTEGER", "positions INTEGER", "search_seconds REAL", "cpu_seconds REAL"),
+                *("gpu_seconds REAL", "machine_seconds REAL", "cpu_joules REAL", "gpu_joules REAL"),
+            )
+        ),
+        "watts REAL",  # Of a merged game: the --watts of the league that played it.
+    ],
+}
 _RESULTS_INDEX = """
 CREATE INDEX results ON games (black, white, book_moves, varied_moves, winner, fingerprint, source);
 """
@@ -92,8 +114,7 @@ CREATE TABLE IF NOT EXISTS training (
     PRIMARY KEY (run, steps)
 );
 """
-_SCRIPT = f"""
-BEGIN;
+_VERSION_3 = f"""
 CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);  -- Values are JSON.
 CREATE TABLE players (
     id INTEGER PRIMARY KEY,
@@ -113,8 +134,6 @@ CREATE TABLE players (
 {_GAMES}
 {_TRAINING}
 PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-COMMIT;
 """
 
 # What each older version lacks at the end of `games`.
@@ -142,30 +161,38 @@ _MIGRATIONS = {
 
 def prepare_for_writing(connection: sqlite3.Connection, version: int) -> None:
     """Make the tables, or bring them to this version, whole or not at all."""
-    if not version:
-        connection.executescript(_SCRIPT)
-    elif version < VERSION:
-        connection.executescript(f"""
-            BEGIN IMMEDIATE;
+    if version == VERSION:
+        return
+    to_version_3 = "" if version else _VERSION_3
+    if version in _MIGRATIONS:
+        to_version_3 = f"""
             DROP INDEX results;
             {_MIGRATIONS[version]}
             {_TRAINING}
             ALTER TABLE players ADD loader TEXT;
             ALTER TABLE players ADD seniority INTEGER;
-            PRAGMA user_version = {VERSION};
-            COMMIT;
-        """)
+        """
+    additions = (f"ALTER TABLE {t} ADD {column};" for t in _SINCE_4 for column in _SINCE_4[t])
+    connection.executescript(f"""
+        BEGIN IMMEDIATE;
+        {to_version_3}
+        {" ".join(additions)}
+        PRAGMA user_version = {VERSION};
+        COMMIT;
+    """)
 
 
 def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
     """Show an older file as one of this version, without changing it."""
-    if version < VERSION:
-        lacking = {
-            "games": _SINCE_1 if version == 1 else _SINCE_2,
-            "players": "NULL AS loader, NULL AS seniority",
-        }
-        for table, columns in lacking.items():
-            connection.execute(f"CREATE TEMP VIEW {table} AS SELECT *, {columns} FROM main.{table}")
+    if version == VERSION:
+        return
+    lacking = {t: [f"NULL AS {column.split()[0]}" for column in _SINCE_4[t]] for t in _SINCE_4}
+    if version in _MIGRATIONS:
+        lacking["games"].insert(0, _SINCE_1 if version == 1 else _SINCE_2)
+        lacking["players"].insert(0, "NULL AS loader, NULL AS seniority")
+    for table, columns in lacking.items():
+        view = f"SELECT *, {', '.join(columns)} FROM main.{table}"
+        connection.execute(f"CREATE TEMP VIEW {table} AS {view}")
 
 
 def stored_path(path: Path, league: Path) -> str:
@@ -188,10 +215,10 @@ def version_of(connection: sqlite3.Connection, path: Path) -> int:
     ).fetchone()
     if tables and application != APPLICATION_ID:
         raise LeagueError(f"{path} is another program's database. Choose another folder.")
-    if version > NAMED_GAME_VERSION:
+    if version > VERSION:
         raise LeagueError(
-            f"{path} has format version {version}, and this release reads up to "
-            f"{NAMED_GAME_VERSION}. Upgrade league."
+            f"{path} has format version {version}, and this release reads up to {VERSION}. "
+            "Upgrade league."
         )
     return int(version) if tables else 0
 

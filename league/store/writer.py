@@ -12,18 +12,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from goleague.league.store.connections import journal_for_run
-from goleague.league.store.database import Database, GameId
+from goleague.league.store.costs import cost_columns
+from goleague.league.store.database import COMMAND_KEY, Database, GameId
 from goleague.league.store.repeats import CountedGame
-from goleague.league.store.rows import rule_columns
+from goleague.league.store.rows import handicap_columns, rule_columns
 from goleague.league.store.schema import (
     FILE,
+    HANDICAP,
     MOVE,
-    NAMED_GAME_VERSION,
     NOTE,
     OPENING_KIND_SQL,
     PLAYED,
     SUPERSEDED,
-    VERSION,
     explaining_sqlite_errors,
     prepare_for_writing,
     version_of,
@@ -64,6 +64,8 @@ class Writer(Database):
         self.keeps_notes = True
         self.outlook: dict[str, Any] | None = None
         """What is left of the run. It is stored with the next games, for the dashboard."""
+        self.command: dict[str, Any] | None = None
+        """The settings of the command that plays. They are stored with a count of its games."""
 
     def set_game(self, game: type[Game] | GameId) -> None:
         """Make this a league of that game. Refuse if it holds games of another game or version."""
@@ -78,14 +80,13 @@ class Writer(Database):
         with self._transaction():
             self._connection.execute("DELETE FROM settings WHERE key IN ('game', 'game_version')")
             self._store_settings(wanted.to_store())
-            version = NAMED_GAME_VERSION if wanted.to_store() else VERSION
-            self._connection.execute(f"PRAGMA user_version = {version}")
         self.game_id = wanted
 
     def players(self) -> list[KnownPlayer]:
-        query = """
+        query = f"""
             WITH sides AS (
-                SELECT black AS id, winner FROM games UNION ALL SELECT white, winner FROM games
+                SELECT black AS id, winner FROM games WHERE source != '{HANDICAP}'
+                UNION ALL SELECT white, winner FROM games WHERE source != '{HANDICAP}'
             )
             SELECT identity, name, role, count(winner), count(sides.id) - count(winner)
             FROM players LEFT JOIN sides USING (id) GROUP BY id
@@ -95,6 +96,15 @@ class Writer(Database):
     def names(self) -> dict[str, str]:
         """Return the players' names by identity."""
         return dict(self._connection.execute("SELECT identity, name FROM players"))
+
+    def given_names(self) -> dict[str, str]:
+        """Return by identity the names that the user has chosen."""
+        query = "SELECT identity, name FROM players WHERE default_name IS NOT NULL"
+        return dict(self._connection.execute(query))
+
+    def hidden(self) -> dict[str, str]:
+        """Return the hidden players' names by identity."""
+        return dict(self._connection.execute("SELECT identity, name FROM players WHERE is_hidden"))
 
     def games_of_superseded(self, excluding: Collection[str]) -> int:
         """Count the rated games of superseded players, `excluding` those with these identities."""
@@ -119,8 +129,12 @@ class Writer(Database):
         ]
 
     def change_players(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
-        """Set some columns of players, by id."""
+        """Set some columns of players, by id. Two players may swap their names."""
         with self._transaction():
+            self._connection.executemany(
+                "UPDATE players SET name = identity WHERE id = ?",
+                [[player] for player, columns in changes.items() if "name" in columns],
+            )
             for player, columns in changes.items():
                 query = f"UPDATE players SET {_assignments(columns)} WHERE id = {player:d}"
                 self._connection.execute(query, columns)
@@ -130,11 +144,12 @@ class Writer(Database):
             self._store_settings(settings)
 
     def delete_players_without_games(self, excluding: Collection[str] = ()) -> None:
-        """Players with the identities in `excluding` are kept."""
+        """Those with the identities in `excluding` are kept, as are the renamed and the hidden."""
         with self._transaction():
             self._connection.execute(
                 "DELETE FROM players WHERE id NOT IN (SELECT black FROM games)"
                 " AND id NOT IN (SELECT white FROM games)"
+                " AND default_name IS NULL AND is_hidden IS NULL"
                 " AND identity NOT IN (SELECT value FROM json_each(?))",
                 [json.dumps(list(excluding))],
             )
@@ -202,7 +217,9 @@ class Writer(Database):
                 "dead": " ".join(map(game.format_move, result.dead)) or None,
                 "moves": result.moves.astype(MOVE).tobytes(),
                 "notes": result.notes.astype(NOTE).tobytes() if self.keeps_notes else None,
+                **cost_columns(result.costs),
             }
+            | (handicap_columns(game, round_, len(result.moves)) if game.handicap else {})
         )
 
     def commit(self) -> bool:
@@ -213,11 +230,13 @@ class Writer(Database):
             with self._transaction(timeout=_COMMIT_TIMEOUT):
                 _, counted = self._insert_games(self._waiting)
                 self._store_settings({"outlook": self.outlook})
+                command = self._store_command()
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_BUSY:
                 return False
             raise
         self.counted += counted
+        self.command = command
         self._waiting.clear()
         return True
 
@@ -262,6 +281,15 @@ class Writer(Database):
         last = self.last_game()
         query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
         return self._connection.executemany(query, rows).rowcount, self._count(after=last)
+
+    def _store_command(self) -> dict[str, Any] | None:
+        """Store the command's settings with the waiting games counted, and return them so."""
+        if self.command is None:
+            return None
+        decided = sum(game["winner"] is not None for game in self._waiting)
+        command = self.command | {"games": self.command["games"] + decided}
+        self._store_settings({COMMAND_KEY + command["id"]: command})
+        return command
 
     def _store_settings(self, settings: Mapping[str, Any]) -> None:
         pairs = [(key, json.dumps(value)) for key, value in settings.items()]

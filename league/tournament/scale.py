@@ -1,26 +1,19 @@
 """`league scale`: measure what more search is worth, for several players on one Elo scale."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import polars as pl
 
-from goleague.league.config import (
-    ENGINE_GAMES,
-    RUN_ONLY,
-    Settings,
-    folder_named_after,
-)
+from goleague.league.config import ENGINE_GAMES, RUN_ONLY, Settings, folder_named_after
 from goleague.league.display.live import show_progress
 from goleague.league.io.result_set import from_league
-from goleague.league.players.notation import with_budget
 from goleague.league.progress import ProgressListener
-from goleague.league.standings.standings import Standings, fit_source, rate
+from goleague.league.standings.scaling import Scaling as Scaling
+from goleague.league.standings.scaling import scaling_of
+from goleague.league.standings.standings import rate
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.game_choice import game_to_play
 from goleague.league.tournament.requested_players import (
@@ -28,58 +21,46 @@ from goleague.league.tournament.requested_players import (
     RequiredPlayer,
     baseline_texts,
 )
+from goleague.league.tournament.scale_points import Budgets, scale_points
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_setup import parse_players
-from goleague.ratings.group import GroupFit
+from goleague.league.workers.local_workers import default_workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.core.validation import check
-from goleague.selfplay.search.params import SearchParams
-
-_VISITS = (2, 8, 32, 128)
-_MAX_POINTS = 200
-_SLOPES = pl.Schema({"player": pl.String, "elo_per_doubling": pl.Float64, "se": pl.Float64})
+from goleague.selfplay.core.machine import cores
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 
 
-@dataclass(frozen=True, kw_only=True)
-class Scaling:
-    """The result of `league scale`."""
-
-    unit: str
-    """What the budgets count for each move: `visits` or `seconds`."""
-    points: pl.DataFrame
-    """`player`, `budget`, `name`, `elo`, `se`, `low`, `high`, `games`, and `elo_per_doubling`
-    since the budget before."""
-    slopes: pl.DataFrame
-    """`player`, the `elo_per_doubling` of the best straight line through its points, and `se`."""
-    standings: Standings
-
-
+@takes_modules
 def scale(
-    players: Sequence[str],
+    players: Sequence[str | TorchModule],
     settings: Settings | None = None,
     *,
-    visits: Sequence[int] | None = None,
-    seconds: Sequence[float] | None = None,
+    visits: Sequence[int] | int | None = None,
+    seconds: Sequence[float] | float | None = None,
+    threads: Sequence[int] | int | None = None,
     quiet: bool = False,
 ) -> Scaling:
-    """Rate each PLAYER at each budget in one league. Baselines join only if they are asked for."""
-    players = (
+    """Rate each PLAYER at each budget in one league. Baselines join only if they are asked for.
+
+    Several `threads` are the budgets, unless there are several `visits` or `seconds` too. Each
+    number of threads then has its own curve.
+    """
+    texts = (
         [str(players)] if isinstance(players, str | Path) else [*dict.fromkeys(map(str, players))]
     )
-    unit, budgets = _budgets(visits, seconds, len(players))
-    settings = settings or Settings()
+    budgets, settings = Budgets.of(visits, seconds, threads), settings or Settings()
     settings.require_unset(RUN_ONLY, "A scaling curve")
-    entries = [(player, budget) for player in players for budget in budgets]
-    engines, game = settings.engine or {}, _game_of(players, settings)
-    required, commands = _at_each_budget(entries, unit, engines, game)
-    other_engines = [name for name in engines if name not in players]
+    engines, unit = settings.engine or {}, budgets.unit
+    points = scale_points(texts, budgets, engines, _game_of(texts, settings))
+    other_engines = [name for name in engines if name not in texts]
+    most_threads = int(max(budgets.of_unit("threads"), default=1))
     requested = RequestedPlayers(
-        required=required,
+        required=[RequiredPlayer(point.text, point.series) for point in points],
         baselines=baseline_texts(settings.baseline or (), other_engines, settings.referee),
-        engines=commands,
+        engines={point.text: point.command for point in points if point.command},
         # Engines that shared a core would get less search from each second.
-        engine_games=1 if commands and unit == "seconds" else ENGINE_GAMES,
+        engine_games=1 if budgets.of_unit("seconds") or most_threads > 1 else ENGINE_GAMES,
     )
     if settings.out:
         folder = Path(settings.out).expanduser()
@@ -87,11 +68,14 @@ def scale(
         first_name = parse_players(settings, requested)[0].name
         folder = folder_named_after(first_name.rpartition(unit)[0], f"by-{unit}")
     with show_progress(quiet) as listener:
+        settings = _with_cores_for(most_threads, settings, listener)
         names, left_out = play_series(settings, requested, listener, folder)
+    rows = {name: (it.series, it.budget, name) for name, it in zip(names, points, strict=True)}
+    entries = pl.DataFrame(
+        [*rows.values()], ["player", "budget", "name"], orient="row", infer_schema_length=None
+    )
     standings = replace(rate(folder), left_out=left_out)
-    points = _points(dict(zip(names, entries, strict=True)), standings)
-    slopes = _slopes(points, fit_source(from_league(folder))[1])
-    return Scaling(unit=unit, points=points, slopes=slopes, standings=standings)
+    return scaling_of(unit, entries, standings, from_league(folder, with_costs=False))
 
 
 def play_series(
@@ -101,7 +85,7 @@ def play_series(
     with Tournament.open(settings, players, listener, folder) as tournament:
         loop = tournament.play(tournament.participants)
         loop.require_two_players()
-    names = {member.identity: member.name for member in tournament.participants.members}
+        names = tournament.store.names()
     required = tournament.players[: len(players.required)]
     return [names[player.identity] for player in required], {**tournament.left_out, **loop.retired}
 
@@ -119,65 +103,14 @@ def _game_of(players: Sequence[str], settings: Settings) -> type[Game]:
     return game_to_play(settings.game, requested)
 
 
-def _budgets(visits: Any, seconds: Any, players: int) -> tuple[str, list[float]]:
-    if visits and seconds:
-        raise LeagueError("Give either --visits or --seconds: a curve has one axis.")
-    unit = "seconds" if seconds else "visits"
-    for budget in (budgets := seconds or visits or _VISITS):
-        check(unit, budget, float if seconds else int)
-        SearchParams(**{unit: budget})  # This checks the range.
-    if not players or len(set(budgets)) < 2:
-        raise LeagueError("A curve needs a player and two budgets, as in NET --visits 8,32,128.")
-    if len(budgets) * players > _MAX_POINTS:
-        raise LeagueError(
-            f"The curves may have at most {_MAX_POINTS} points. Give fewer players or budgets."
+def _with_cores_for(threads: int, settings: Settings, listener: ProgressListener) -> Settings:
+    """Start few enough workers that each game's engine has a core for every thread."""
+    if threads == 1 or settings.ray:
+        return settings
+    workers = settings.workers or max(1, min(default_workers(), cores() // threads))
+    if (wanted := workers * threads) > cores():
+        listener.warn(
+            f"Up to {wanted} threads will search on {cores()} cores, so they will wait for each "
+            "other. Give fewer --threads or --workers."
         )
-    return unit, sorted(set(budgets))
-
-
-def _at_each_budget(
-    entries: Sequence[tuple[str, float]], unit: str, engines: Mapping[str, str], game: type[Game]
-) -> tuple[list[RequiredPlayer], dict[str, str]]:
-    """Return a PLAYER for each player and budget, and the commands of those that are engines."""
-    players, commands, placeholder = [], {}, f"{{{unit}}}"
-    for player, budget in entries:
-        if (command := engines.get(player)) is None:
-            text = with_budget(player, unit, budget, game)
-        elif placeholder in command:
-            text = f"{player}@{unit}={budget:g}"
-            commands[text] = command.replace(placeholder, f"{budget:g}")
-        else:
-            raise LeagueError(
-                f"The command of {player} must say where its budget goes: {placeholder}."
-            )
-        players.append(RequiredPlayer(text, series=player))
-    return players, commands
-
-
-def _points(entries: Mapping[str, tuple[str, float]], standings: Standings) -> pl.DataFrame:
-    rows = [(*entry, name) for name, entry in entries.items()]
-    points = pl.DataFrame(
-        rows, ["player", "budget", "name"], orient="row", infer_schema_length=None
-    )
-    points = points.join(standings.players, "name", "left", maintain_order="left")
-    gain = pl.col("elo").diff() / pl.col("budget").log(2).diff()
-    return points.select(
-        *("player", "budget", "name", "elo", "se", "low", "high", "games"),
-        elo_per_doubling=pl.when(pl.col("group").diff() == 0).then(gain).over("player"),
-    )
-
-
-def _slopes(points: pl.DataFrame, groups: Sequence[GroupFit]) -> pl.DataFrame:
-    """Fit a line to each player's Elo against its doublings, if one group holds all its points."""
-    rows = []
-    for series in points.partition_by("player", maintain_order=True):
-        names, slope, error = series["name"].to_list(), None, None
-        for group in groups:
-            if len(names) > 1 and all(name in group.number for name in names):
-                members = np.array([group.number[name] for name in names])
-                doublings = np.log2(series["budget"].to_numpy())
-                weights = (doublings - doublings.mean()) / (len(names) * doublings.var())
-                slope = weights @ group.elo[members]
-                error = math.sqrt(weights @ group.covariance(members) @ weights)
-        rows.append((series["player"][0], slope, error))
-    return pl.DataFrame(rows, _SLOPES, orient="row")
+    return replace(settings, workers=workers)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from goleague.league.players.identity import assign_names, identify
+from goleague.league.players.identity import identify
+from goleague.league.players.naming import names_in_league
 from goleague.league.players.training_time import TRAINING_LOG
 from goleague.league.store.schema import SELF_PLAY
 from goleague.league.store.writer import Writer
@@ -69,7 +70,7 @@ class TrainingLog:
         player = NetworkPlayer(weights, recipe.search)  # Its identity ignores the resign threshold.
         identity = identify(player, recipe.design.inputs, self_play=self._run)
         wanted = {identity: f"{self._run}/{counters.checkpoint} ({SELF_PLAY})"}
-        row = {"name": assign_names(wanted, self._store.names())[identity], "identity": identity}
+        row = {"name": names_in_league(wanted, self._store)[identity], "identity": identity}
         time = {"steps": counters.steps, "training_games": counters.games, "hours": counters.hours}
         role = {"role": SELF_PLAY, "run": self._run, "time_source": "metadata"}
         return self._store.save_players([row | role | time])[0]

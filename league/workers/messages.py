@@ -60,6 +60,8 @@ class OpenArena(Request[None]):
     capacity: Capacity
     float32: bool
     """Whether networks must run in float32."""
+    workers_per_gpu: int = 1
+    """They divide its time and its energy between them."""
 
 
 @dataclass(frozen=True)

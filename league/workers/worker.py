@@ -21,6 +21,8 @@ from typing import Any, NoReturn
 
 import torch
 
+from goleague.league.workers.cost_meter import CostMeter, MachineShare
+from goleague.league.workers.energy import NvmlCounter, RaplCounter
 from goleague.league.workers.hardware import take_device
 from goleague.league.workers.messages import (
     Answer,
@@ -46,6 +48,7 @@ from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.game import Game, Opening, load_game
+from goleague.selfplay.core.machine import cores
 from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import declared_size, load_network
@@ -65,6 +68,7 @@ class Worker:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._device, self._model = torch.device("cpu"), ""
+        self._gpus, self._meter = 0, CostMeter(MachineShare(cores()), RaplCounter())
         self._arena: Arena | None = None
         self._method_for: Callable[[NetworkPlayer], str] = lambda player: player.method
         self._last_report = self._cpu_before = 0.0
@@ -78,6 +82,8 @@ class Worker:
                 self._connection.send(self.answer(message))
             else:
                 assert self._arena
+                if not self._arena.is_busy:
+                    self._meter.resume()
                 for request in message:
                     black, white = self._tuned_here(request.black), self._tuned_here(request.white)
                     self._arena.start(replace(request, black=black, white=white))
@@ -96,8 +102,9 @@ class Worker:
         match request:
             case SetUp():
                 return self._set_up(request)
-            case OpenArena(game, capacity, float32):
+            case OpenArena(game, capacity, float32, workers_per_gpu):
                 self._open_arena(game, capacity, float32)
+                self._meter = self._new_meter(MachineShare(cores(), self._gpus, workers_per_gpu))
                 return None
             case CheckOpenings(game, openings):
                 return [_fault_in(opening, game) for opening in openings]
@@ -120,7 +127,7 @@ class Worker:
     def _set_up(self, request: SetUp) -> Hardware:
         sys.path += [folder for folder in request.path if folder not in sys.path]
         self._device, hardware = take_device(request.device, request.index, self._warn)
-        self._model = hardware.model
+        self._model, self._gpus = hardware.model, hardware.gpus
         if request.loader:
             import_loader(request.loader)
         torch.set_num_threads(1)
@@ -135,6 +142,12 @@ class Worker:
         self._arena = Arena(game, capacity, self._device, self._warn, self._report_compiling)
         self._method_for = cache(partial(self._fastest_method, game, float32))
         self._cpu_before = _cpu_seconds()
+
+    def _new_meter(self, share: MachineShare) -> CostMeter:
+        if self._device.type != "cuda":
+            return CostMeter(share, RaplCounter())
+        uuid = torch.cuda.get_device_properties(self._device).uuid  # NVML numbers GPUs otherwise.
+        return CostMeter(share, RaplCounter(), NvmlCounter(f"GPU-{uuid}"))
 
     def _check_player(self, player: Player, game: Game, float32: bool) -> PlayerCheck:
         if isinstance(player, NetworkPlayer):
@@ -165,7 +178,7 @@ class Worker:
         return player.method
 
     def _play(self, arena: Arena) -> None:
-        results = arena.step()
+        results = self._meter.complete(arena.step())
         if results or time.monotonic() > self._last_report + _REPORT_SECONDS:
             cpu_seconds = _cpu_seconds() - self._cpu_before
             self._connection.send(

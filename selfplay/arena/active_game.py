@@ -6,6 +6,7 @@ import numpy as np
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.colours import BLACK, Winner
+from goleague.selfplay.core.cost import Cost
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.core.termination import Termination, winner_of
@@ -25,6 +26,9 @@ class ActiveGame:
     engines: dict[int, Engine] = field(default_factory=dict)
     searchers: dict[int, Searcher] = field(default_factory=dict)
     networks: dict[int, int] = field(default_factory=dict)
+    is_on_gpu: bool = False
+    """Whether its networks run on one."""
+    costs: tuple[Cost, ...] = ()
 
     @property
     def side(self) -> int:
@@ -53,9 +57,15 @@ class ActiveGame:
     def void(self, cause: str) -> Termination:
         return Termination(None, "void", at_fault=self.side, cause=cause)
 
+    def measure_costs(self, termination: Termination) -> None:
+        """Call this when play ends. Only the first call counts, so adjudication costs nothing."""
+        resigning = self.side if termination.ending == "resignation" else None
+        self.costs = self.costs or tuple(self._cost(side, side == resigning) for side in range(2))
+
     def result(
         self, termination: Termination, arithmetic: dict[int, str | None], policies: Array | None
     ) -> GameResult:
+        self.measure_costs(termination)
         moves, seconds = self.moves, self.slot["sides"]["game_seconds"].tolist()
         for side, engine in self.engines.items():
             seconds[side] = engine.seconds
@@ -67,5 +77,15 @@ class ActiveGame:
             seconds=(seconds[0], seconds[1]),
             arithmetic=(arithmetic.get(0), arithmetic.get(1)),
             policies=policies,
+            costs=self.costs,
             **termination._asdict(),
         )
+
+    def _cost(self, side: int, has_resigned: bool) -> Cost:
+        player = self.slot["sides"][side]
+        turns, seconds = int(player["turns"]) + has_resigned, float(player["game_seconds"])
+        if engine := self.engines.get(side):
+            return engine.cost(turns)
+        gpu_seconds = seconds if self.is_on_gpu and side in self.networks else 0.0
+        positions, cpu_seconds = int(player["positions"]), float(player["cpu_seconds"])
+        return Cost(turns, positions, seconds, cpu_seconds, gpu_seconds)

@@ -1,6 +1,5 @@
 """Play many games at once, between players of any kinds."""
 
-import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Collection
@@ -13,6 +12,7 @@ import torch
 
 from goleague.selfplay.arena.active_game import ActiveGame
 from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.cost import Stopwatch
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
@@ -125,9 +125,8 @@ class Arena:
         return self._finished_moves + sum(slots.moves_in_play for slots in self._all_slots)
 
     def start(self, request: GameRequest) -> None:
-        active = ActiveGame(
-            self._game, request, new_slot(self._game, request.seed, request.opening)
-        )
+        slot = new_slot(self._game, request.seed, request.opening)
+        active = ActiveGame(self._game, request, slot, is_on_gpu=self._device.type != "cpu")
         for side in range(2):
             try:
                 active.slot["sides"][side] = self._prepare_player(active, side)
@@ -190,7 +189,7 @@ class Arena:
         """Let each Searcher whose turn it is think a little. Returns whether there was any."""
         rows = np.flatnonzero(self._cpu.waits_for == SEARCHER).tolist()
         for row in rows:
-            active, start = self._active[self._cpu, row], time.perf_counter()
+            active, stopwatch = self._active[self._cpu, row], Stopwatch()
             searcher, player = active.searchers[active.side], active.slot["sides"][active.side]
             if row not in self._searching:
                 self._searching.add(row)
@@ -199,7 +198,10 @@ class Arena:
                 self._searching.remove(row)
                 was_legal = self._play_if_legal(row, searcher.decide())
                 assert was_legal
-            player["game_seconds"] += time.perf_counter() - start
+                player["positions"] += sum(it.visits for it in searcher.candidates())
+            seconds, cpu_seconds = stopwatch.lap()
+            player["game_seconds"] += seconds
+            player["cpu_seconds"] += cpu_seconds
         return bool(rows)
 
     def _poll_engines(self, timeout: float) -> None:
@@ -248,8 +250,9 @@ class Arena:
     def _adjudicate(self, active: ActiveGame) -> Termination:
         """This runs on an engine's thread."""
         engines, referee = list(active.engines.values()), active.request.referee
+        active.measure_costs(on_board := active.score())
         try:
-            return self._game.adjudicate(active.moves.tolist(), active.score(), engines, referee)
+            return self._game.adjudicate(active.moves.tolist(), on_board, engines, referee)
         except PlayerError as error:
             return in_doubt(f"the referee failed: {error}")
 

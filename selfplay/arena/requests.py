@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.core.cost import Cost
 from goleague.selfplay.core.game import Opening
 from goleague.selfplay.core.termination import SettledBy
 from goleague.selfplay.players.specs import Player
@@ -52,6 +53,8 @@ class GameResult:
     policies: NDArray[np.float16] | None = None
     """If kept, [moves, max_legal]: each search's policy target, over the legal moves in ascending
     order. The row of a move that is not to be learnt holds zeros."""
+    costs: tuple[Cost, ...] = ()
+    """Black's and White's, if they were measured."""
 
 
 @dataclass(frozen=True)

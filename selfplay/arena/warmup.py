@@ -23,7 +23,7 @@ def _compile_search(game: Game) -> None:
     rows, policy, value = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros(0, "f4")
     kernels.gather(buffers, rows, leaves, _NO_SYMMETRY)
     kernels.deliver(buffers, rows, leaves, _NO_SYMMETRY, policy, value, value)
-    kernels.add_seconds(buffers, rows, 0.0)
+    kernels.add_seconds(buffers, rows, 0.0, 0.0)
     with one_at_a_time("compiling-inputs"):  # That stage compiles the state too.
         state = game.new_state()
         buffers.slots[0]["position"], move = state.position, int(state.legal_moves()[0])

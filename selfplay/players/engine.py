@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from goleague.selfplay.core.cost import Cost
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import EnginePlayer
 
@@ -35,6 +36,10 @@ class Engine(ABC):
     @abstractmethod
     def choose(self, moves: Sequence[int]) -> int:
         """Return its move after these, or RESIGN. The caller checks that the move is legal."""
+
+    def cost(self, turns: int) -> Cost:
+        """Return what its moves in this game have cost, without its start."""
+        return Cost(turns, search_seconds=self.seconds)
 
     @abstractmethod
     def interrupt(self) -> None:

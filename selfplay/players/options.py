@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Annotated, TypeAlias, TypeVar
 
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import Range
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.networks.formats import network_in
 from goleague.selfplay.players.specs import Weights
 
 PlayerOptions: TypeAlias = Mapping[str, str]
 """What follows the `@` of a PLAYER, by key."""
+Threads: TypeAlias = Annotated[int, Range(1, 1024)]
+"""How many threads an engine searches with."""
 
 _Number = TypeVar("_Number", int, float)
 

@@ -9,6 +9,7 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from goleague.selfplay.core.cost import Stopwatch
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
@@ -63,11 +64,11 @@ class Batcher:
         self._leaves, self._spare_leaves = np.zeros((2, batch_size), game.kernels.position)
         self._thread = ThreadPoolExecutor(1, "inference") if overlap else None
         self._pending: _PendingBatch | None = None
-        self._clock = 0.0
+        self._stopwatch = Stopwatch()
 
     def step(self) -> bool:
         """Advance the players without a network, and run one batch. Returns False if idle."""
-        self._clock = time.perf_counter()
+        self._stopwatch.lap()
         worked = self._advance_without_network(RANDOM) | self._advance_without_network(ROLLOUT)
         rows = self._queues.next_rows()
         batch = self._submit(rows) if len(rows) else None
@@ -92,7 +93,8 @@ class Batcher:
     def _submit(self, rows: Array) -> _PendingBatch | None:
         symmetry, networks = np.empty(len(rows), np.uint8), self._waits_for.copy()
         count = kernels.gather(self._buffers, rows, self._leaves, symmetry)
-        if not count:
+        if not count:  # The cache had every answer.
+            self._add_seconds(rows)
             return None
         rows = rows[:count]
         return self._start(rows, networks[rows], self._leaves[:count], symmetry[:count])
@@ -145,5 +147,4 @@ class Batcher:
             self._deliver(self._start(*(part[batch.networks == network] for part in parts)))
 
     def _add_seconds(self, rows: Array) -> None:
-        since, self._clock = self._clock, time.perf_counter()
-        kernels.add_seconds(self._buffers, rows, self._clock - since)
+        kernels.add_seconds(self._buffers, rows, *self._stopwatch.lap())

@@ -46,7 +46,11 @@ SIDE = record(
     hopeless_turns=np.int32,
     accepts_resignation=np.bool_,
     move_seconds=np.float64,
+    # What its moves have cost in this game.
+    turns=np.int64,
+    positions=np.int64,
     game_seconds=np.float64,
+    cpu_seconds=np.float64,
 )
 """One player in one game. Compiled code calls such a record `player`."""
 

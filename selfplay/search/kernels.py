@@ -53,12 +53,13 @@ def deliver(
 
 
 @search_kernel
-def add_seconds(buffers: SearchBuffers, rows: Array, seconds: float) -> None:
+def add_seconds(buffers: SearchBuffers, rows: Array, seconds: float, cpu_seconds: float) -> None:
     """Share some time among the players that have just searched."""
     for row in rows:
         player = buffers.slots[row].sides[buffers.slots[row].active_side]
         player.move_seconds += seconds / len(rows)
         player.game_seconds += seconds / len(rows)
+        player.cpu_seconds += cpu_seconds / len(rows)
 
 
 @search_kernel

@@ -101,6 +101,7 @@ def _advance(buffers: SearchBuffers, row: int, move: int) -> None:
     slot = buffers.slots[row]
     player = slot.sides[side_to_play(slot)]
     player.budget, player.move_seconds = 0, 0.0
+    player.turns += 1
     play(slot.position, move)
     for side in range(2):
         if slot.sides[side].gumbel:  # It counts visits from zero, and reuses only the cache.

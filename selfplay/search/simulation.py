@@ -43,6 +43,7 @@ def simulate(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
         conclude_search(buffers, row)
         return False
 
+    player.positions += 1
     copy_position(leaf, slot.position)
     slot.leaf = node = descend(tree, player, leaf)
     if is_over(leaf):

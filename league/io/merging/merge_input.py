@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from goleague.league.store.costs import WATTS
 from goleague.league.store.database import GameId
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import restored_path
@@ -39,7 +40,9 @@ class MergeInput:
 def input_from_league(league: Path, with_moves: bool = True) -> MergeInput:
     def games() -> Iterator[Row]:
         with read_league(league) as reader:
+            watts = reader.setting(WATTS)
             for game in reader.rows_of_games():
+                game[WATTS] = game[WATTS] or watts
                 yield game if with_moves else game | {"moves": b"", "notes": None}
 
     with read_league(league) as reader:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goleague.league.io.merging.merge_input import MergeInput, Row
+from goleague.league.io.merging.shared_checkpoints import merge_run_entries
+from goleague.league.io.merging.user_choices import adopt_choices, lost_names
 from goleague.league.players.identity import (
     are_alike,
     as_identity,
@@ -21,7 +23,13 @@ from goleague.league.players.superseding_rules import (
     successions,
     superseding_notes,
 )
-from goleague.league.store.schema import RUN_COLUMNS, SELF_PLAY, SUPERSEDED, stored_path
+from goleague.league.store.schema import (
+    RUN_COLUMNS,
+    SELF_PLAY,
+    SUPERSEDED,
+    USER_COLUMNS,
+    stored_path,
+)
 from goleague.league.store.writer import Writer
 
 
@@ -37,6 +45,7 @@ def merge_players(source: MergeInput, store: Writer) -> PlayerMapping:
     known = store.rows_of_players()
     matches, runs = _matches(source.players, known), _runs(source, known)
     placed = [_placed(player, runs, store.folder) for player in source.players]
+    adopt_choices(placed, matches, known)
     for player in placed:
         if (match := matches.get(player["id"])) and player["role"] == SUPERSEDED:
             match |= as_superseded(match)
@@ -49,7 +58,8 @@ def merge_players(source: MergeInput, store: Writer) -> PlayerMapping:
         notes = _supersede(others, placed, inherit=True)
     else:
         notes = _supersede(newcomers, known, inherit=False)
-    store.change_players({row["id"]: {c: row[c] for c in ("name", *RUN_COLUMNS)} for row in known})
+    changing = "name", *USER_COLUMNS, *RUN_COLUMNS
+    store.change_players({row["id"]: {c: row[c] for c in changing} for row in known})
     names = assign_names(
         {player["identity"]: player["name"] for player in newcomers}, store.names()
     )
@@ -58,9 +68,11 @@ def merge_players(source: MergeInput, store: Writer) -> PlayerMapping:
         [{c: value for c, value in row.items() if c != "id"} for row in rows]
     )
     ids = dict(zip((player["id"] for player in newcomers), new_ids, strict=True))
-    return PlayerMapping(
-        ids | {player: match["id"] for player, match in matches.items()}, runs, notes
-    )
+    ids |= {player: match["id"] for player, match in matches.items()}
+    stored = {row["id"]: row for row in store.rows_of_players()}
+    merge_run_entries(source, {player: stored[ids[player]] for player in ids}, runs, store)
+    notes += lost_names(placed, {player: stored[ids[player]]["name"] for player in ids})
+    return PlayerMapping(ids, runs, notes)
 
 
 def _supersede(earlier: Sequence[Row], later: Sequence[Row], inherit: bool) -> list[str]:
@@ -81,11 +93,14 @@ def _entry(row: Row) -> PlayerEntry:
     """Paths differ from one machine to the next, so a checkpoint's file is known by its run."""
     facts, place = shareable(json.loads(row["identity"])), f"{row['run']}\n{_file_of(row)}"
     path = place if row["role"] == "checkpoint" and "weights" in facts else None
-    return PlayerEntry(row["name"], row["identity"], facts, path, row["loader"], claims_name=False)
+    name, given = row["default_name"] or row["name"], row["default_name"] and row["name"]
+    return PlayerEntry(
+        name, row["identity"], facts, path, row["loader"], claims_name=False, given_name=given
+    )
 
 
 def _file_of(row: Row) -> str:
-    return str(row["name"]).rpartition("/")[2].partition("@")[0]
+    return str(row["default_name"] or row["name"]).rpartition("/")[2].partition("@")[0]
 
 
 def _matches(players: Sequence[Row], known: Sequence[Row]) -> dict[int, Row]:
@@ -144,6 +159,7 @@ def _placed(player: Row, runs: dict[str, str], league: Path) -> Row:
     row = player | {"path": player["path"] and stored_path(Path(player["path"]), league)}
     row["seniority"] = None  # It is a player's id in the source league, and is not valid here.
     if (run := runs.get(player["run"], player["run"])) != player["run"]:
-        name = player["name"].removeprefix(f"{player['run']}/")
-        row |= {"run": run, "name": f"{run}/{name}".lstrip("/")}
+        column = "default_name" if player["default_name"] else "name"
+        name = player[column].removeprefix(f"{player['run']}/")
+        row |= {"run": run, column: f"{run}/{name}".lstrip("/")}
     return row

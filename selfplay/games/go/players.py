@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import OneOf, Range, check
 from goleague.selfplay.games.go.classical.models import bundled, read_model
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.rules.ruleset import Rules
-from goleague.selfplay.players.options import PlayerOptions, hash_file, parse_number
+from goleague.selfplay.players.options import PlayerOptions, Threads, hash_file, parse_number
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
     LinearModel,
@@ -25,11 +25,12 @@ OPTIONS = {
     "rollout": ("patterns", "priors"),
     "alphabeta": ("depth", "seconds", "evaluation"),
     "gnugo": ("level",),
-    "katago": ("model", "visits"),
-    "leelaz": ("model", "visits"),
+    "katago": ("model", "visits", "seconds", "threads"),
+    "leelaz": ("model", "visits", "threads"),
 }
 
 _ENGINES_WITH_MODEL = {"katago": presets.katago, "leelaz": presets.leelaz}
+_ENGINE_NUMBERS: dict[str, type[float]] = {"visits": int, "seconds": float, "threads": int}
 _GNUGO_LEVEL, _ALPHABETA_DEPTH = 10, 3
 
 
@@ -46,10 +47,16 @@ def make_player(
     if "model" not in options:
         raise LeagueError(f"it needs a network, as in {kind}@model=net.gz,visits=32.")
     model = Path(options["model"]).expanduser()
-    visits = parse_number("visits", options.get("visits", presets.DEFAULT_VISITS), int)
-    SearchParams(visits)  # This refuses a number of visits that is out of range.
-    player = _ENGINES_WITH_MODEL[kind](rules, timeout, hash_file(model), visits, resigns)
-    return player, {"model": model, "visits": visits}
+    given = {
+        k: parse_number(k, options[k], it) for k, it in _ENGINE_NUMBERS.items() if k in options
+    }
+    numbers: dict[str, Any] = (
+        {} if "seconds" in given else {"visits": presets.DEFAULT_VISITS}
+    ) | given
+    search = SearchParams(numbers.get("visits"), numbers.get("seconds"))
+    threads = check("threads", numbers.get("threads", 1), Threads)
+    player = _ENGINES_WITH_MODEL[kind](rules, timeout, hash_file(model), search, resigns, threads)
+    return player, {"model": model} | {key: f"{value:g}" for key, value in numbers.items()}
 
 
 def with_patterns(player: NetworkPlayer | RolloutPlayer, options: PlayerOptions) -> Player:

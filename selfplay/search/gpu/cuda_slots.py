@@ -1,6 +1,5 @@
 """Slots whose positions and trees are on a CUDA device."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import numpy as np
 import torch
 
 from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.cost import Stopwatch
 from goleague.selfplay.core.errors import OutOfMemory
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
@@ -25,6 +25,7 @@ from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.slots import Slots
 
 _FEWEST_ROWS = 16
+_CLOCKS = ("game_seconds", "cpu_seconds")  # Only the host keeps these fields of a side.
 _UNFIT_IN_A_BATCH = "its outputs were NaN or out of range in a large batch."
 
 
@@ -54,7 +55,7 @@ class CudaSlots(Slots):
         self._most_rows = capacity.games
         self._starting: list[int] = []
         self._playing: Array = np.zeros(0, np.int64)
-        self._round, self._clock = 0, 0.0
+        self._round, self._stopwatch = 0, Stopwatch()
 
     @property
     def _memory(self) -> DeviceMemory:
@@ -128,7 +129,7 @@ class CudaSlots(Slots):
 
     def _open_period(self) -> bool:
         """Returns whether any game is in play."""
-        self._clock = time.perf_counter()
+        self._stopwatch.lap()
         self._playing = np.flatnonzero((self.waits_for != FREE) & (self.waits_for != OVER))
         if not len(self._playing):
             return False
@@ -145,18 +146,21 @@ class CudaSlots(Slots):
         return True
 
     def _close_period(self) -> None:
-        rows, seconds = self._playing, self.records["sides"]["game_seconds"]
+        rows, sides = self._playing, self.records["sides"]
         statuses = self._memory.statuses.read()[rows]
         self._memory.batch.close_period()
         self.waits_for[rows] = statuses["waits_for"]
         self.records["position"]["move_count"][rows] = statuses["move_count"]
-        seconds[rows, statuses["side"]] += (time.perf_counter() - self._clock) / len(rows)
+        for clock, seconds in zip(_CLOCKS, self._stopwatch.lap(), strict=True):
+            sides[clock][rows, statuses["side"]] += seconds / len(rows)
 
         is_faulty = statuses["stage"] == layout.FAULTY
         self.faults |= (faults := self._faults_in(rows[is_faulty], statuses[is_faulty]))
         if ended := [*rows[statuses["stage"] == layout.ENDED].tolist(), *faults]:
             slots = self._memory.slots.read(ended)[:, 0]
-            slots["waits_for"], slots["sides"]["game_seconds"] = OVER, seconds[ended]
+            slots["waits_for"] = OVER
+            for clock in _CLOCKS:
+                slots["sides"][clock] = sides[clock][ended]
             self.records[ended] = slots
 
     def _faults_in(self, rows: Array, statuses: Array) -> dict[int, str]:

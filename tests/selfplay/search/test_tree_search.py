@@ -112,10 +112,10 @@ def test_a_budget_in_seconds_ends_the_search_when_its_share_is_spent():
     games = Games(SearchParams(seconds=1000.0), Fixed(), 2, cache_bytes=0)
     for _ in range(10):
         games.batcher.step()
-    kernels.add_seconds(games.buffers, np.array([0, 1]), 1500.0)
+    kernels.add_seconds(games.buffers, np.array([0, 1]), 1500.0, 0.0)
     games.batcher.step()
     assert games.moves == [[], []]
-    kernels.add_seconds(games.buffers, np.array([1]), 300.0)
+    kernels.add_seconds(games.buffers, np.array([1]), 300.0, 0.0)
     games.batcher.step()
     assert [len(moves) for moves in games.moves] == [0, 1]
     assert games.slots[1]["notes"]["visits"][0] == 11

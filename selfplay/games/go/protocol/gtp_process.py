@@ -17,6 +17,10 @@ _MAX_REPLY = 1 << 20
 _MAX_STDERR = 64 << 20  # An engine may write this many bytes during one command.
 _TAIL = 300
 _REPLY = re.compile(rb"\s*([=?])\d*(.*?)\n[ \t]*\n", re.DOTALL)
+_PLAYOUTS = re.compile(
+    rb"^New playouts: (\d{1,15})\s*$| nodes, (\d{1,15}) playouts, ", re.MULTILINE
+)
+"""How KataGo and Leela Zero report a search on stderr."""
 
 
 class GtpError(PlayerError):
@@ -43,6 +47,9 @@ class GtpProcess:
         self._selector.register(self._stdout, selectors.EVENT_READ)
         self._selector.register(self._stderr, selectors.EVENT_READ)
         self._unread = self._stderr_tail = b""
+        self.pid = self._process.pid
+        self.playouts: list[int] = []
+        """Those of each search that the engine has reported, until the caller clears them."""
 
     @property
     def is_closed(self) -> bool:
@@ -90,6 +97,7 @@ class GtpProcess:
         logged = b""
         if self._stderr in ready:
             logged = os.read(self._stderr.fileno(), 1 << 16)
+            self._note_playouts(logged)
             self._stderr_tail = (self._stderr_tail + logged[-_TAIL:])[-_TAIL:]
             if not logged:
                 self._selector.unregister(self._stderr)
@@ -98,6 +106,11 @@ class GtpProcess:
                 self._fail(f"it {self._how_it_ended()} during {command!r}")
             self._unread += data.replace(b"\r", b"")
         return len(logged)
+
+    def _note_playouts(self, logged: bytes) -> None:
+        """A line counts once it is whole. Its start may have come with an earlier read."""
+        lines = (self._stderr_tail.rpartition(b"\n")[2] + logged).rpartition(b"\n")[0]
+        self.playouts += [int(first or second) for first, second in _PLAYOUTS.findall(lines)]
 
     def _how_it_ended(self) -> str:
         try:

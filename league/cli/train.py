@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _run, _network = group("The run"), group("The network")
 _games, _learning = group("Games to learn from"), group("Learning")
 
-_LIMITS, _PATHS = {"games", "hours", "cpu_hours"}, {"out", "record", "source", "start", "finisher"}
+_LIMITS = {"games", "hours", "cpu_hours"}
+_PATHS = {"out", "record", "source", "start", "finisher", "tensorboard"}
 
 
 @options.with_flags(options.RULE_FLAGS | options.WORKER_FLAGS)
@@ -213,6 +214,14 @@ def train(
     ] = None,
     record_every: Annotated[
         int | None, output("N", "Keep only every Nth self-play game in that league. Default: 1.")
+    ] = None,
+    tensorboard: Annotated[
+        Path | None,
+        output(
+            "DIR",
+            "Rate the checkpoints as they come, and write their Elo, its bounds and the losses by "
+            "step for TensorBoard. Default: none.",
+        ),
     ] = None,
     config: Annotated[
         Path | None,

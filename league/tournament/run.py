@@ -2,10 +2,12 @@
 
 import math
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 from goleague.league.config import Settings, league_folder
+from goleague.league.display.elo_log import EloLog
 from goleague.league.display.live import show_progress
 from goleague.league.players.pool import Pool, discover
 from goleague.league.players.pool_scanner import PoolScanner
@@ -19,8 +21,10 @@ from goleague.league.tournament.requested_players import (
 )
 from goleague.league.tournament.tournament import Tournament
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.networks.live_modules import takes_modules
 
 
+@takes_modules
 def run(settings: Settings, *, quiet: bool = False) -> Standings:
     """Play the games that a league is missing, and rate it.
 
@@ -34,14 +38,16 @@ def run(settings: Settings, *, quiet: bool = False) -> Standings:
 def run_with_listener(settings: Settings, listener: ProgressListener) -> Standings:
     folder, pool = league_folder(settings), _open_pool(settings, listener)
     players = RequestedPlayers(pool=pool, baselines=_baselines(settings))
-    cpu_before = time.process_time()
-    with Tournament.open(settings, players, listener, folder) as tournament:
+    cpu_before, curves = time.process_time(), EloLog(settings.tensorboard, folder)
+    with Tournament.open(settings, players, listener, folder) as tournament, ExitStack() as stack:
+        stack.callback(curves.write)  # After Ctrl-C too.
         if isinstance(pool, PoolWatcher):
             # The watcher's worker stays on this machine, which may lack a cluster's device.
-            retired = _play_and_watch(tournament, pool, "auto" if settings.ray else settings.device)
+            device = "auto" if settings.ray else settings.device
+            retired = _play_and_watch(tournament, pool, device, curves)
             retired = pool.faults | retired
         else:
-            retired = _play_once(tournament)
+            retired = _play_once(tournament, curves)
         workers = tournament.workers
         cpu_seconds, gpu_seconds = workers.cpu_seconds(), workers.gpu_seconds()
     return replace(
@@ -74,22 +80,31 @@ def _baselines(settings: Settings) -> list[str] | None:
     return texts if texts or settings.baseline else None
 
 
-def _play_once(tournament: Tournament) -> dict[str, str]:
+def _play_once(tournament: Tournament, curves: EloLog) -> dict[str, str]:
     """Play to the stop rule, and return why any players were retired."""
+
+    def write_curves() -> bool:
+        curves.write_if_due()
+        return False  # The players have not changed.
+
     games_before = tournament.store.counted
-    loop = tournament.play(tournament.participants)
+    loop = tournament.game_loop(tournament.participants)
+    loop.run(write_curves)
     loop.require_two_players()
     if tournament.store.counted == games_before:
         tournament.listener.note("The stopping rule is already met, so there is nothing to play.")
     return loop.retired
 
 
-def _play_and_watch(tournament: Tournament, watcher: PoolWatcher, device: str) -> dict[str, str]:
+def _play_and_watch(
+    tournament: Tournament, watcher: PoolWatcher, device: str, curves: EloLog
+) -> dict[str, str]:
     """Play, idle until the pool changes, and play again. Return why any players were retired."""
     config, loop = tournament.config, tournament.game_loop(tournament.participants)
     own_worker = replace(config.workers, device=device, workers=1)
 
     def add_new_players() -> bool:
+        curves.write_if_due()
         if (checkpoints := watcher.poll()) is not None:
             loop.change(tournament.add_players(checkpoints))
         return checkpoints is not None
@@ -97,6 +112,7 @@ def _play_and_watch(tournament: Tournament, watcher: PoolWatcher, device: str) -
     with watcher.in_background(tournament.checker, config.player_defaults, own_worker):
         while True:
             loop.run(add_new_players)
+            curves.write()
             if tournament.store.counted >= (config.stop.stored_games or math.inf):
                 return loop.retired
             newest = {it.run: it.name for it in loop.participants.members if it.checkpoint}

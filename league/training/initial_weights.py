@@ -10,6 +10,7 @@ import torch
 from goleague.league.training.config import TrainingConfig
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.networks.live_modules import current_skeletons
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.players.options import hash_file
@@ -18,6 +19,15 @@ from goleague.selfplay.players.specs import NetworkPlayer, Weights
 from goleague.selfplay.training.folder import HIDDEN
 
 _FINISHER = "finisher"
+
+
+def require_own_networks() -> None:
+    """Refuse a live module whose checkpoint does not give its architecture."""
+    if current_skeletons.get():
+        raise LeagueError(
+            "`train` builds only on its own network. Give an AlphaGoZeroNet, or a checkpoint. To "
+            "rate a model that your own code trains, use `league.Evaluator`."
+        )
 
 
 def read_start(path: Path) -> ResNet:

@@ -11,12 +11,14 @@ import polars as pl
 from goleague.analysis.formatting import counted
 from goleague.league.config import check_worker_options
 from goleague.league.display.live import show_progress
+from goleague.league.display.tensorboard_log import require_tensorboard
 from goleague.league.progress import ProgressListener
 from goleague.league.store.reader import read_league
 from goleague.league.store.writer import write_league
 from goleague.league.training import initial_weights
 from goleague.league.training.config import RunOptions, TrainingConfig, as_path, check_settings
 from goleague.league.training.core_split import smallest_full_generation, split_cores
+from goleague.league.training.curves import logging_curves
 from goleague.league.training.dataset import Dataset, read_dataset
 from goleague.league.training.training_log import TrainingLog, as_table
 from goleague.league.training.worker_game_runner import WorkerGameRunner
@@ -25,6 +27,7 @@ from goleague.league.workers.workers import WorkerConfig, Workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME
 from goleague.selfplay.networks.formats import network_in
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.networks.threads import torch_threads
@@ -64,6 +67,7 @@ class Training:
     """A row for each checkpoint after the first: its losses, and the throughput before it."""
 
 
+@takes_modules
 def train(
     out: str | os.PathLike[str],
     *,
@@ -71,10 +75,11 @@ def train(
     hours: float | None = None,
     cpu_hours: float | None = None,
     source: str | os.PathLike[str] | None = None,
-    start: str | os.PathLike[str] | None = None,
-    finisher: str | os.PathLike[str] | None = None,
+    start: str | os.PathLike[str] | TorchModule | None = None,
+    finisher: str | os.PathLike[str] | TorchModule | None = None,
     record: str | os.PathLike[str] | None = None,
     record_every: int | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     device: str = "auto",
     ray: str | None = None,
@@ -88,6 +93,10 @@ def train(
     """
     check_worker_options(workers, device, ray)
     folder = as_path("out", out)
+    logs = None if tensorboard is None else as_path("tensorboard", tensorboard)
+    if logs:
+        require_tensorboard(logs)
+    initial_weights.require_own_networks()
     saved, options = _read_saved(folder)
     limits = TrainingLimits(games, hours, cpu_hours)
     options = options.changed(limits, record=record, record_every=record_every, source=source)
@@ -116,6 +125,7 @@ def train(
         write_league(league, flag="--record") as store,
         torch_threads(split.threads),
         reporting_memory(f"training on {split.device}", _MEMORY_ADVICE),
+        logging_curves(logs, folder, listener) as log_curves,
     ):
         store.set_game(type(config.game))
         if not dataset:
@@ -131,7 +141,9 @@ def train(
         listener.choice("Stop", f"at {options.limits}")
         listener.choice("Machine", str(replace(split, workers=len(self_play))))
 
-        runner = WorkerGameRunner(self_play, log, config, options.limits, split.device, listener)
+        runner = WorkerGameRunner(
+            self_play, log, config, options.limits, split.device, listener, log_curves
+        )
         if not dataset:
             runner.open_arenas()
         player = initial_weights.prepare_finisher(config, finisher, folder, split.device)

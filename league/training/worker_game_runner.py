@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import torch
@@ -39,8 +39,10 @@ class WorkerGameRunner:
         limits: TrainingLimits,
         device: torch.device,
         listener: ProgressListener,
+        after_checkpoint: Callable[[Sequence[Figures]], None] = lambda history: None,
     ) -> None:
         """`device` is the learner's."""
+        self._after_checkpoint = after_checkpoint
         self._workers, self._log, self._config = workers, log, config
         self._limits, self._device, self._listener = limits, device, listener
         self._tuned_on = model_of(device)
@@ -99,6 +101,7 @@ class WorkerGameRunner:
 
     def log(self, counters: Counters, history: Sequence[Figures]) -> None:
         self._log.add_history(history)
+        self._after_checkpoint(history)
         if self._shares_used:
             self._listener.checkpointed(history[-1])
         self._history = history

@@ -31,6 +31,7 @@ from goleague.league.tournament.tuning.space import (
 from goleague.ratings.units import Floats
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated_call
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 
 if TYPE_CHECKING:
     from goleague.league.tournament.tuning.surrogate import Surrogate
@@ -45,7 +46,7 @@ class Tuning:
     """The result of `league tune`."""
 
     player: str
-    """The winner, as a PLAYER."""
+    """The winner, as a PLAYER. For a live module, use the `options`."""
     options: dict[str, float]
     trials: pl.DataFrame
     """Each setting that was tried: its options, `games`, `share` of points and modelled `elo`."""
@@ -54,13 +55,14 @@ class Tuning:
     league: Path
 
 
+@takes_modules
 @validated_call
 def tune(
-    player: str,
+    player: str | TorchModule,
     settings: Settings | None = None,
     *,
     vary: Mapping[str, Sequence[float]] | None = None,
-    against: str | None = None,
+    against: str | TorchModule | None = None,
     trials: Annotated[int, Range(2, 1000)] = 30,
     trial_games: Annotated[int, Range(2, 1_000_000)] = 32,
     confirm: Annotated[int, Range(2, 1_000_000)] = 200,

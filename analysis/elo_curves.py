@@ -1,9 +1,10 @@
-"""The axes of a curve of Elo over training, and where such curves cross the baselines."""
+"""The axes and the players of a curve of Elo over training, and where it crosses the baselines."""
 
 import polars as pl
 
 AXES = {"steps": "steps", "games": "training_games", "hours": "hours", "order": "order"}
 """The column that each axis reads."""
+_ENOUGH_GAMES, _MANY_PLAYERS = 10, 10
 _CROSSINGS = {
     "baseline": pl.String,
     "curve": pl.String,
@@ -15,9 +16,17 @@ _CROSSINGS = {
 
 def axes_of(checkpoints: pl.DataFrame) -> list[str]:
     """Return the axes on which most checkpoints have a value."""
-    return [
-        axis for axis, column in AXES.items() if 2 * checkpoints[column].count() > len(checkpoints)
-    ]
+    known = {axis: checkpoints[name].count() for axis, name in AXES.items() if name in checkpoints}
+    return [axis for axis, count in known.items() if 2 * count > len(checkpoints)]
+
+
+def enough_games(players: pl.DataFrame) -> int:
+    """Return the fewest games with which a player is listed by default.
+
+    It is 0, unless many players have so few games that some would top the table by luck.
+    """
+    has_enough = players["games"] >= _ENOUGH_GAMES
+    return _ENOUGH_GAMES * (min(has_enough.sum(), (~has_enough).sum()) >= _MANY_PLAYERS)
 
 
 def crossings(checkpoints: pl.DataFrame, baselines: pl.DataFrame) -> pl.DataFrame:

@@ -55,3 +55,8 @@ def duration(seconds: float) -> str:
 def cost(cpu_hours: float, gpu_hours: float) -> str:
     hours = {"CPU": cpu_hours} | ({"GPU": gpu_hours} if gpu_hours else {})
     return " and ".join(f"{n:,.{3 if n < 0.1 else 2}f} {kind} hours" for kind, n in hours.items())
+
+
+def shortened(label: str, most: int = 26) -> str:
+    """Cut out the middle of a long label, since names tend to differ at their ends."""
+    return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-(most // 2) :]}"

@@ -1,26 +1,13 @@
-"""Chooses the figure for the result of a command."""
+"""The Plotly figure of the result of a command."""
 
 import plotly.graph_objects as go
 
-from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.figures import games, networks
-from goleague.analysis.openings.sequences import Sequences
-from goleague.analysis.opinions import Opinions
-from goleague.analysis.review import Review
-from goleague.analysis.style import Style
+from goleague.analysis.charts.choice import Plottable, chart_of
+from goleague.analysis.figures.interactive import interactive_figure
+
+_MOST_ROWS = 40
 
 
-def plot(finding: Sequences | Style | Opinions | Accuracy | Review) -> go.Figure:
-    """Return the figure that `--plot` writes."""
-    match finding:
-        case Sequences():
-            return games.plot_sequences(finding)
-        case Style():
-            return games.plot_style(finding)
-        case Review():
-            return games.plot_review(finding)
-        case Opinions():
-            return networks.plot_opinions(finding)
-        case Accuracy():
-            return networks.plot_accuracy(finding)
-    raise TypeError(f"there is no figure of a {type(finding).__name__}")
+def plot(finding: Plottable, *, against: str | None = None, log: bool | None = None) -> go.Figure:
+    """Return the figure that `--plot FILE.html` writes. The keywords are flags of `league plot`."""
+    return interactive_figure(chart_of(finding, against, log, _MOST_ROWS))

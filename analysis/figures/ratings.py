@@ -1,4 +1,4 @@
-"""Figures of ratings.
+"""The figures of ratings in which the dashboard finds the players that are clicked.
 
 Frames have the columns of `Standings.players`. Checkpoints also have `curve` and `order`.
 """
@@ -9,6 +9,8 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from goleague.analysis.charts.chart import Limits
+from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.elo_curves import AXES, crossings
 from goleague.analysis.figures.parts import (
     COLOURS,
@@ -16,14 +18,13 @@ from goleague.analysis.figures.parts import (
     LETTER_PIXELS,
     SYMBOLS,
     Subplot,
-    TimeAxis,
+    coordinates,
     escaped,
     finish,
-    shortened,
 )
-from goleague.analysis.formatting import counted
+from goleague.analysis.formatting import counted, shortened
 
-_HEIGHT, _LABEL_PIXELS = 520, 16
+_HEIGHT = 520
 _MOST_BASELINES, _MOST_CURVES = 12, 12
 _DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
@@ -38,7 +39,7 @@ def plot_elo(
     """Draw Elo over training. A point's `customdata` is its player's name."""
     subplot = Subplot(go.Figure())
     placed = draw_curves(
-        subplot, checkpoints, TimeAxis.of(checkpoints[AXES[axis]], axis, is_log), axis
+        subplot, checkpoints, XAxis.of(checkpoints[AXES[axis]], axis, is_log), axis
     )
     fallen = regressions.join(placed, "name")
     hover = (
@@ -65,13 +66,15 @@ def plot_elo(
         for b, n in passed.select("baseline", "name").rows()
     )
     _marks(subplot, passed, "Baseline passed", "diamond-open", GREY, list(hover))
-    room = _draw_baselines(subplot.figure, baselines, placed["elo"])
+    levels = dict(baselines.select("name", "elo").iter_rows())
+    limits = Limits.around([*levels.values(), *placed["elo"]], is_share=False)
+    room = subplot.draw_levels(levels, limits, _HEIGHT)
     finish(subplot.figure, "", _HEIGHT).update_layout(margin_r=room)
     return subplot.figure
 
 
 def draw_curves(
-    subplot: Subplot, checkpoints: pl.DataFrame, time_axis: TimeAxis, axis: str
+    subplot: Subplot, checkpoints: pl.DataFrame, time_axis: XAxis, axis: str
 ) -> pl.DataFrame:
     """Draw a curve for each run, and return the checkpoints drawn, with their coordinate `x`.
 
@@ -79,7 +82,7 @@ def draw_curves(
     """
     placed = checkpoints.drop_nulls([AXES[axis], "elo"])
     placed = placed.with_columns(
-        x=pl.Series(time_axis.coordinates(placed[AXES[axis]]), dtype=pl.Float64, strict=False)
+        x=pl.Series(coordinates(time_axis, placed[AXES[axis]]), dtype=pl.Float64, strict=False)
     )
     curves = sorted(placed.partition_by("curve"), key=len, reverse=True)[:_MOST_CURVES]
     for colour, (curve, symbol) in enumerate(zip(curves, cycle(SYMBOLS))):
@@ -99,7 +102,7 @@ def draw_curves(
             hovertext=[_describe(*row) for row in rows],
             hoverinfo="text",
         )
-    time_axis.draw(subplot)
+    subplot.draw_axis(time_axis)
     subplot.y_axis(title="Elo", tickformat=",d", zeroline=False)
     return pl.concat([placed.clear(), *curves])
 
@@ -145,24 +148,6 @@ def plot_cross_table(pairs: pl.DataFrame, names: list[str]) -> go.Figure:
     return finish(figure, "", max(240, 26 * len(names) + 90)).update_layout(margin_l=room)
 
 
-def plot_scaling(points: pl.DataFrame) -> go.Figure:
-    """Draw Elo against `budget`, with a curve for each `series`. All have the same `unit`."""
-    subplot = Subplot(go.Figure())
-    for colour, series in enumerate(points.sort("budget").partition_by("series")[:_MOST_CURVES]):
-        band = series["low"].fill_null(series["elo"]), series["high"].fill_null(series["elo"])
-        named = {
-            "name": escaped(series["series"][0]),
-            "marker_symbol": SYMBOLS[colour % len(SYMBOLS)],
-        }
-        subplot.curve(
-            series["budget"].to_list(), series["elo"], band, colour, showlegend=True, **named
-        )
-    budgets, unit = points["budget"].unique().to_list(), points["unit"][0]
-    subplot.x_axis(title=f"{unit} a move", type="log", tickvals=budgets)
-    subplot.y_axis(title="Elo", tickformat=",d")
-    return finish(subplot.figure, "", 380)
-
-
 def _marks(
     subplot: Subplot, points: pl.DataFrame, name: str, symbol: str, ink: str, hover: list[str]
 ) -> None:
@@ -173,23 +158,6 @@ def _marks(
             marker={"symbol": symbol, "size": 12, "color": ink, "line_width": 2},
             customdata=points["name"].to_list(),
         )
-
-
-def _draw_baselines(figure: go.Figure, baselines: pl.DataFrame, elos: pl.Series) -> int:
-    """Draw a line for each, with labels that do not overlap. Returns their width in pixels."""
-    levels = np.append(baselines["elo"].to_numpy(), elos.to_numpy())
-    least, above = 1.3 * np.ptp(levels) * _LABEL_PIXELS / _HEIGHT if len(levels) else 0, np.inf
-    lines, labels, room = [], [], 30
-    for name, elo in baselines.select("name", "elo").iter_rows():
-        above, pen = min(elo, above - least), {"color": GREY, "width": 1, "dash": "dash"}
-        lines.append(
-            {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": elo, "y1": elo, "line": pen}
-        )
-        place = {"xref": "paper", "x": 1, "y": above, "xanchor": "left", "showarrow": False}
-        labels.append({"text": escaped(shortened(name)), "xshift": 4, **place})
-        room = max(room, 20 + LETTER_PIXELS * len(shortened(name)))
-    figure.update_layout(shapes=lines, annotations=labels)
-    return room
 
 
 def _describe(name: str, elo: float, low: float | None, high: float | None, games: int) -> str:

@@ -1,49 +1,27 @@
-"""Figures along one training run: its losses, and when it found each line."""
+"""The figure of when a training run found each line."""
 
 import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
+from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.parts import (
     COLOURS,
     GREY,
     LETTER_PIXELS,
     Subplot,
-    TimeAxis,
+    coordinates,
     escaped,
     finish,
-    shortened,
-    subplot_grid,
 )
 from goleague.analysis.figures.ratings import draw_curves
+from goleague.analysis.formatting import shortened
 from goleague.analysis.openings.frequency import DATES
 from goleague.analysis.openings.line_stats import full_name
 from goleague.analysis.openings.sequences import Sequences
 
-_LOGGED = {
-    "policy_loss": "Policy loss",
-    "value_loss": "Value loss",
-    "lead_loss": "Lead loss",
-    "ownership_loss": "Ownership loss",
-    "held_out_accuracy": "Held-out moves predicted",
-    "held_out_value_error": "Held-out value error",
-}
 _MARKS = dict(zip(DATES, ("circle-open", "diamond", "star", "x"), strict=True))
 _ELO_PIXELS, _ROW_PIXELS, _LONGEST_LABEL = 230, 26, 58
-
-
-def plot_losses(log: pl.DataFrame) -> go.Figure:
-    names = [name for name in _LOGGED if name in log.columns and log[name].count()]
-    figure, height = subplot_grid((len(names) + 1) // 2, 2, [_LOGGED[name] for name in names])
-    time_axis, runs = TimeAxis.of(log["steps"], "steps"), log.partition_by("run")
-    for index, name in enumerate(names):
-        subplot = Subplot(figure, index // 2 + 1, index % 2 + 1)
-        for colour, run in enumerate(runs):
-            label = escaped(run["run"][0])
-            style = {"name": label, "legendgroup": label, "showlegend": not index, "mode": "lines"}
-            subplot.curve(time_axis.coordinates(run["steps"]), run[name], None, colour, **style)
-        time_axis.draw(subplot)
-    return finish(figure, "", height)
 
 
 def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
@@ -57,7 +35,7 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
     times = pl.concat([lines[name].alias("time") for name in DATES]).drop_nulls()
     known = checkpoints["steps"].drop_nulls().alias("time") if has_elo else times.clear()
     every = report.periods["period"].alias("time")
-    time_axis = TimeAxis.of(
+    time_axis = XAxis.of(
         pl.concat([every, times, known]) if has_elo or times.dtype == pl.String else times,
         report.by,
     )
@@ -69,7 +47,7 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
         "number", "adopted", pl.col("abandoned").fill_null(pl.lit(end))
     )
     subplot.add(  # One trace with gaps.
-        x=[x for _, *span in spans.rows() for x in (*time_axis.coordinates(span), None)],
+        x=[x for _, *span in spans.rows() for x in (*coordinates(time_axis, span), None)],
         y=[y for number in spans["number"] for y in (number, number, None)],
         **{"mode": "lines", "opacity": 0.3, "hoverinfo": "skip"},
         line={"color": COLOURS[0], "width": 7},
@@ -80,7 +58,7 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
         dated = lines.drop_nulls(name)
         subplot.add(
             **{
-                "x": time_axis.coordinates(dated[name]),
+                "x": coordinates(time_axis, dated[name]),
                 "y": dated["number"].to_list(),
                 "mode": "markers",
             },
@@ -91,7 +69,7 @@ def plot_discoveries(report: Sequences, checkpoints: pl.DataFrame) -> go.Figure:
             ],
             hoverinfo="text+name",
         )
-    time_axis.draw(subplot)
+    subplot.draw_axis(time_axis)
     labels = [_label(row) for row in lines.iter_rows(named=True)]
     subplot.y_axis(
         tickvals=lines["number"].to_list(),

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.elo_curves import AXES, axes_of
-from goleague.analysis.figures.parts import TimeAxis
 from goleague.dashboard import choices, url_state, widgets
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.league_view import LeagueView
@@ -61,7 +61,7 @@ def _choose_options(standings: Standings) -> charts.EloOptions:
         group = summaries.rated_group(standings, number)
         axes = axes_of(group.checkpoints)
         axis = url_state.switch("Against", "x", axes, axes[0])
-        scale = "log" if TimeAxis.of(group.checkpoints[AXES[axis]], axis).is_log else "linear"
+        scale = "log" if XAxis.of(group.checkpoints[AXES[axis]], axis).is_log else "linear"
         scale = url_state.switch("Scale", "scale", ["linear", "log"], scale)
         anchors = ["mean", *group.baselines["name"], *group.checkpoints["name"]]
         anchor = summaries.usual_anchor(standings)

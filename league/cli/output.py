@@ -21,9 +21,14 @@ if TYPE_CHECKING:
 Json = Annotated[bool, output(None, "Print the result as one JSON value on stdout.", "--json")]
 Plot = Annotated[
     Path | None,
-    output("FILE.html", "Also write a figure that opens in any browser. Default: no figure."),
+    output(
+        "FILE",
+        "Also write a figure: .pdf, .svg or .png for print, or .html for a browser. "
+        "Default: no figure.",
+    ),
 ]
 
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png", ".html")
 GAMES_ARE_KEPT = "Every counted game is kept: repeat the command to go on."
 _INTERRUPTED = 130
 _REDRAW_SECONDS, _LOG_SECONDS = 0.2, 10
@@ -65,9 +70,19 @@ def show(result: Any, printer: Callable[..., None], plot: Path | None, as_json: 
     else:
         printer(make_console(), result)
     if plot:
-        from goleague import analysis
+        write_plot(result, plot)
 
-        write_figure(analysis.plot(result), plot)
+
+def write_plot(result: Any, path: Path, against: str | None = None) -> None:
+    """Write a result's figure for a browser or for print, according to the file's ending."""
+    from goleague import analysis
+    from goleague.league.queries.plot import plot
+
+    if path.suffix.lower() == ".html":
+        write_figure(analysis.plot(result, against=against), path)
+    else:
+        for line in (*plot(result, path, against=against).warnings, f"Wrote the figure to {path}."):
+            print(line, file=sys.stderr)
 
 
 def write_figure(figure: "Figure", path: Path) -> None:
@@ -86,7 +101,7 @@ def check_plot(plot: Path | None) -> None:
     from goleague.league.io.overwrite_guard import require_writable
 
     if plot:
-        require_writable(plot.expanduser(), [".html"])
+        require_writable(plot.expanduser(), FIGURE_SUFFIXES)
 
 
 def show_standings(standings: "Standings", as_json: bool) -> None:

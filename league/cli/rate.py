@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from goleague import league
 from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.output import Json, show_standings
+from goleague.league.cli.output import Json, print_json, to_json
 from goleague.selfplay.core.errors import LeagueError
 
 _reading, _model = group("Reading results"), group("The rating model")
@@ -79,6 +79,15 @@ def rate(
             None, "Add Nash averaging, a ranking that allows for cycles among players.", "--nash"
         ),
     ] = False,
+    by_colour: Annotated[
+        bool,
+        _extras(
+            None,
+            "Add each player's wins, draws and losses as Black and as White. --out then writes "
+            "these.",
+            "--by-colour",
+        ),
+    ] = False,
     trend: Annotated[
         bool, _extras(None, "Add a smoothed rating along each training run.", "--trend")
     ] = False,
@@ -95,20 +104,24 @@ def rate(
     out: Annotated[
         Path | None,
         output(
-            "FILE", "Also write the ratings to a .csv, .tsv or .parquet file. Default: no file."
+            "FILE",
+            "Also write the table to a file: .tex or .md to publish, or .csv, .tsv or .parquet. "
+            "Default: no file.",
         ),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
+    from goleague.league.display.paper_tables import SUFFIXES, print_by_colour, table
+    from goleague.league.display.standings import print_standings
+    from goleague.league.display.terminal import make_console
     from goleague.league.io.overwrite_guard import require_writable
-    from goleague.league.tables import TABLE_SUFFIXES, write_table
 
     if out := out and out.expanduser():
-        require_writable(out, TABLE_SUFFIXES, inputs=[source.expanduser() for source in sources])
+        require_writable(out, SUFFIXES, inputs=[source.expanduser() for source in sources])
     standings = league.rate(
         sources,
-        anchor=_parse_anchors(anchor or []),
+        anchor=parse_anchors(anchor or []),
         prior=prior.value,
         colour_term=colour_term,
         one_zero=one_zero.value if one_zero else None,
@@ -120,11 +133,19 @@ def rate(
         elo_a_rank=elo_a_rank,
     )
     if out:
-        write_table(standings.players, out)
-    show_standings(standings, as_json)
+        table(standings, out, by_colour=by_colour)
+    if as_json:
+        print_json(
+            to_json(standings) | ({"by_colour": to_json(standings.by_colour)} if by_colour else {})
+        )
+        return
+    console = make_console()
+    if by_colour:
+        print_by_colour(console, standings)
+    print_standings(console, standings)
 
 
-def _parse_anchors(texts: list[str]) -> dict[str, float] | Literal["mean"]:
+def parse_anchors(texts: list[str]) -> dict[str, float] | Literal["mean"]:
     if texts == ["mean"]:
         return "mean"
     anchors = {}

@@ -1,4 +1,4 @@
-"""Keep a command's output from overwriting its input, a pool or a training run."""
+"""Keep a command's output from overwriting its input, a pool, a training run or a document."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
+from goleague.league.io.text_table import is_unedited
 from goleague.league.players.checkpoint_names import has_ending_of_weights
 from goleague.league.players.step_names import steps_in_folders
 from goleague.league.players.training_time import SIDECARS, TRAINING_LOG
@@ -27,11 +28,23 @@ _TRAINERS_LOG = re.compile(
     r"|train(ing)?)(?![a-z])",
     re.IGNORECASE,
 )
-_OUR_COLUMNS = ({"name", "elo", "se_mean"}, {"id", "black", "white", "book_moves"})
+_OUR_COLUMNS = (
+    {"name", "elo", "se_mean"},
+    {"id", "black", "white", "book_moves"},
+    {"name", "wins_as_black", "losses_as_white"},
+    {"name", "runs", "elo", "low", "high"},
+    {"player", "budget", "elo_per_doubling"},
+)
 _OUR_MARKS = {
     ".html": " · league</title>".encode(),
     ".json": rb'^\{"version":\d+,"kind":',
+    ".png": rb"tEXtSoftware\0league",
+    ".svg": rb"(?s)<!DOCTYPE svg.*<dc:title>league</dc:title>",  # An editor drops the DOCTYPE.
 }
+# A paper that includes our figure may quote its creator, so this is that of the file's trailer.
+_OUR_PDF = rb"(?s)\n(\d+) 0 obj\n<< /Creator \(league\).*/Info \1 0 R >>\s+startxref\s+\d+\s+%%EOF$"
+_DOCUMENTS = (".tex", ".md", ".pdf", ".svg", ".png")
+"""A file of these kinds may be someone's own work, wherever it lies."""
 
 
 def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] = ()) -> None:
@@ -47,15 +60,26 @@ def require_writable(path: Path, endings: Sequence[str], inputs: Iterable[Path] 
         raise LeagueError(
             f"{path} cannot be written. Give a file in a folder that you may write to."
         )
-    if path.is_file() and not _is_earlier_output(path) and (owner := _owner(path, inputs)):
+    if not path.is_file() or _is_earlier_output(path):
+        return
+    if owner := _owner(path, inputs):
         raise LeagueError(f"{path} belongs to {owner}, and would be lost. Give another name.")
+    if path.suffix.lower() in _DOCUMENTS and path.stat().st_size:
+        raise LeagueError(
+            f"{path} was not written by league, or has been edited since, and would be lost. "
+            "Give another name, or delete it."
+        )
 
 
 def _is_earlier_output(path: Path) -> bool:
     """Repeating a command may replace what it wrote before, wherever that lies."""
     with suppress(OSError, pl.exceptions.PolarsError), path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if mark := _our_mark(path.suffix.lower()):
+        if (suffix := path.suffix.lower()) in (".tex", ".md"):
+            return is_unedited(head + file.read())
+        if suffix == ".pdf":
+            return bool(re.search(_OUR_PDF, head + file.read()))
+        if mark := _our_mark(suffix):
             return bool(re.search(mark, head))
         header = re.split(r"[,\t]", head.partition(b"\n")[0].decode(errors="replace"))
         columns = set(pl.read_parquet_schema(path.read_bytes()) if is_parquet(path) else header)

@@ -6,7 +6,11 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 import polars as pl
 
+from goleague.analysis.charts import games as game_charts
+from goleague.analysis.charts import training as training_charts
+from goleague.analysis.charts.scaling import budget_chart
 from goleague.analysis.figures import games, ratings, training
+from goleague.analysis.figures.interactive import interactive_figure
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView, cached_in_view
@@ -57,18 +61,18 @@ def cross_table_chart(league: LeagueView, size: int | None, names: tuple[str, ..
 
 @cached_in_view(8)
 def style_chart(league: LeagueView, selection: Selection) -> go.Figure:
-    return games.plot_style(league.style(selection), is_titled=False)
+    return interactive_figure(game_charts.style_chart(league.style(selection)), is_titled=False)
 
 
 @cached_in_view()
 def losses_chart(league: LeagueView) -> go.Figure:
-    return training.plot_losses(league.training_log())
+    return interactive_figure(training_charts.losses_chart(league.training_log()), is_titled=False)
 
 
 def scaling_charts(league: LeagueView, size: int | None) -> list[tuple[pl.DataFrame, go.Figure]]:
     """Return the points and the figure of Elo against each unit of search: visits or seconds."""
     units = league.budget_series(size).partition_by("unit")
-    return [(points, ratings.plot_scaling(points)) for points in units]
+    return [(points, interactive_figure(budget_chart(points), is_titled=False)) for points in units]
 
 
 @cached_in_view(8)

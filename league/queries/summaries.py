@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from goleague.analysis import elo_curves
 from goleague.analysis.elo_curves import AXES, crossings
 from goleague.analysis.formatting import counted, duration, rating_interval
 from goleague.league.queries.league_view import LeagueView
@@ -15,7 +16,6 @@ from goleague.league.store.schema import SUPERSEDED
 
 CROSS_TABLE_PLAYERS = 26
 _QUIET_SECONDS = 600
-_ENOUGH_GAMES, _MANY_PLAYERS = 10, 10
 
 
 class RatedGroup(NamedTuple):
@@ -117,12 +117,7 @@ def strongest_sentence(standings: Standings, group: int | None) -> tuple[str, st
 
 
 def enough_games(standings: Standings) -> int:
-    """Return the fewest games with which a player is listed by default.
-
-    It is 0, unless many players have so few games that some would top the table by luck.
-    """
-    has_enough = standings.players["games"] >= _ENOUGH_GAMES
-    return _ENOUGH_GAMES * (min(has_enough.sum(), (~has_enough).sum()) >= _MANY_PLAYERS)
+    return elo_curves.enough_games(standings.players)
 
 
 def least_games_options(standings: Standings) -> list[int]:

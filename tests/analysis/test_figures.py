@@ -62,8 +62,8 @@ def test_a_browser_draws_the_file_and_users_text_stays_text():
 
 
 def test_a_figure_that_cannot_be_written_is_refused_before_the_work():
-    with pytest.raises(LeagueError, match=r"figure\.png must end in \.html"):
-        command("joseki", "absent", "--plot", "figure.png")
+    with pytest.raises(LeagueError, match=r"figure\.gif must end in \.pdf, \.svg, \.png or"):
+        command("joseki", "absent", "--plot", "figure.gif")
 
 
 def test_a_figure_that_cannot_be_written_does_not_blame_another_flag():

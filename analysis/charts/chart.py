@@ -1,0 +1,156 @@
+"""The parts of a chart. In an interval, an infinite end has no limit, and a null one is unknown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from goleague.analysis.charts.x_axis import XAxis
+from goleague.analysis.diagram import Diagram
+from goleague.analysis.formatting import some_of
+
+MOST_CURVES = 14
+_MARGIN, _OPEN_MARGIN = 0.05, 0.16  # These are fractions of the range of the values.
+
+
+class Limits(NamedTuple):
+    """The range of values that a panel shows."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, values: Iterable[float | None], is_share: bool) -> "Limits":
+        """Leave more room on a side where an interval runs out of the panel."""
+        known = np.array([value for value in values if value is not None], float)
+        finite = known[np.isfinite(known)]
+        low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
+        span = high - low or (0.1 if is_share else abs(high) or 1)
+        below, above = (_OPEN_MARGIN if end in known else _MARGIN for end in (-np.inf, np.inf))
+        return cls(float(low - below * span), float(high + above * span))
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Some points, with the columns `x` and `y`. They may have `low` and `high`, and a `name`."""
+
+    points: pl.DataFrame
+    label: str = ""
+    """Its entry in the legend. Curves with the same label share one."""
+    style: int = 0
+    """The number of its colour and marker."""
+    dash: int | None = None
+    """The number of its dashes, if that has a meaning of its own."""
+    mode: Literal["line", "points", "faint"] = "line"
+    """A faint curve is a thin line behind the others."""
+
+    def band(self) -> pl.DataFrame:
+        """Return `x`, `y`, `low` and `high` of the points whose interval is known."""
+        if "low" not in self.points.columns:
+            return pl.DataFrame(schema=dict.fromkeys(["x", "y", "low", "high"], pl.Float64))
+        return self.points.select("x", "y", "low", "high").drop_nulls()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurvePanel:
+    """Curves on one pair of axes."""
+
+    x_axis: XAxis
+    curves: Sequence[Curve]
+    y_title: str = ""
+    title: str = ""
+    subtitle: str = ""
+    levels: Mapping[str, float] = field(default_factory=dict)
+    """Horizontal lines, by their labels."""
+    is_share: bool = False
+    includes: Sequence[float] = ()
+    """Values that the vertical axis shows in any case."""
+    diagram: Diagram | None = None
+    """A board to draw beside the curves."""
+
+    def limits(self) -> Limits:
+        columns = (
+            c.points.get_column(n, default=[]) for c in self.curves for n in ("y", "low", "high")
+        )
+        values = [value for column in columns for value in column]
+        return Limits.around([*values, *self.levels.values(), *self.includes], self.is_share)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DotPanel:
+    """A row for each `label`, with a dot at its `value`, and an interval from `low` to `high`."""
+
+    rows: pl.DataFrame
+    x_title: str
+    samples: pl.DataFrame | None = None
+    """The `label` and `value` of smaller dots, such as those that a mean is taken over."""
+    mark: float | None = None
+    """Where to draw a vertical line."""
+    is_share: bool = False
+
+    def limits(self) -> Limits:
+        samples = [] if self.samples is None else self.samples["value"]
+        values = [*self.rows["value"], *self.rows["low"], *self.rows["high"], *samples, self.mark]
+        return Limits.around(values, self.is_share)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BarPanel:
+    """Bars of equal length, each divided in proportion to some counts."""
+
+    title: str
+    parts: Sequence[str]
+    bars: Mapping[str, Sequence[int]]
+    """By its label, each bar's count of each part."""
+
+
+Panel: TypeAlias = CurvePanel | DotPanel | BarPanel
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """All that one figure shows."""
+
+    title: str
+    panels: Sequence[Panel]
+    columns: int = 1
+    notes: Sequence[str] = ()
+    """Sentences on how to read it. On paper they belong in the caption, as the title does."""
+    omissions: Sequence[str] = ()
+    """What is not drawn. The figure itself says this."""
+
+    @property
+    def caption(self) -> str:
+        return " ".join([f"{self.title}.", *self.notes])
+
+    @property
+    def footnote(self) -> str:
+        return f"Not drawn: {'; '.join(self.omissions)}." if self.omissions else ""
+
+    def legend(self) -> list[Curve]:
+        """Return the first curve with each label."""
+        panels = (panel for panel in self.panels if isinstance(panel, CurvePanel))
+        firsts: dict[str, Curve] = {}
+        for curve in (curve for panel in panels for curve in panel.curves if curve.label):
+            firsts.setdefault(curve.label, curve)
+        return list(firsts.values())
+
+
+def omitted(names: Sequence[str] | pl.Series, cause: str) -> list[str]:
+    """Return one of a chart's `omissions`, or none if there are no names."""
+    return [f"{some_of(list(names))} ({cause})"] * bool(len(names))
+
+
+def spread(levels: Sequence[float], heights: Sequence[float], limits: Limits) -> list[float]:
+    """Move labels of these `heights` apart, and keep them within limits. The highest is first."""
+    places, edge = list(levels), limits.high
+    for index, height in enumerate(heights):
+        places[index] = min(places[index], edge - height / 2)
+        edge = places[index] - height / 2
+    edge = limits.low
+    for index, height in reversed(list(enumerate(heights))):
+        places[index] = max(places[index], edge + height / 2)
+        edge = places[index] + height / 2
+    return places

@@ -1,0 +1,1 @@
+"""Figures for print, drawn with Matplotlib. Only these modules import it."""

@@ -1,0 +1,116 @@
+"""Lay a chart out at a given width. The figure is as tall as its panels, legend and note need."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, DotPanel, Panel
+from goleague.analysis.formatting import some_of
+from goleague.analysis.printing.boards import draw_board
+from goleague.analysis.printing.curves import draw_curves, line_of
+from goleague.analysis.printing.figure import PrintFigure
+from goleague.analysis.printing.rows import draw_bars, draw_dots
+from goleague.analysis.printing.style import GREY, FigureStyle, styled
+from goleague.analysis.printing.typesetter import Typesetter
+
+_MARGIN, _HANDLE, _AXIS = 0.1, 0.45, 0.5  # Inches.
+_BOARD_SHARE, _ROOMY = 0.27, 30
+
+
+def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -> PrintFigure:
+    styles = [] if style is None else [style]
+    with styled(*styles):
+        typesetter = Typesetter()
+        figure = PrintFigure((width, _ROOMY), layout="constrained")
+        figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)
+        heights = _draw_panels(figure, chart, typesetter)
+        _draw_legend(figure, chart, typesetter)
+        if chart.footnote:
+            note = typesetter.wrapped(chart.footnote, width - _MARGIN)
+            figure.supxlabel(note, x=0.04 / width, ha="left", size="small", color=GREY)
+        _fit_height(figure, heights)
+        figure.styles = [*styles, {"font.family": mpl.rcParams["font.family"]}]
+    figure.caption = chart.caption
+    figure.warnings = tuple(filter(None, [chart.footnote, _font_warning(typesetter.missing)]))
+    return figure
+
+
+def _draw_panels(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> dict[Axes, float]:
+    """Return the height in inches that the first axes of each row should have."""
+    width, rows = figure.get_figwidth(), math.ceil(len(chart.panels) / chart.columns)
+    has_boards = any(isinstance(panel, CurvePanel) and panel.diagram for panel in chart.panels)
+    board = min(_BOARD_SHARE * width, 1.2) * has_boards
+    across = (width - board) / chart.columns
+    height = board or (min(0.58 * width, 2.8) if len(chart.panels) == 1 else min(0.5 * across, 1.2))
+    ratios = [board, across - _AXIS - 2 * _MARGIN] if has_boards else None
+    grid = figure.add_gridspec(rows, chart.columns + has_boards, width_ratios=ratios)
+    heights = {}
+    for index, panel in enumerate(chart.panels):
+        row, column = divmod(index, chart.columns)
+        axes = figure.add_subplot(grid[row, column + has_boards])
+        needed = _draw_panel(axes, panel, (across, height), typesetter)
+        heights |= {} if column else {axes: needed}
+        if isinstance(panel, CurvePanel) and panel.diagram:
+            draw_board(figure.add_subplot(grid[row, 0]), panel.diagram, board)
+        if _has_same_axis(panel, chart.panels[index + chart.columns :]):
+            axes.set_xlabel("")
+    grid.set_height_ratios(list(heights.values()))
+    return heights
+
+
+def _draw_panel(
+    axes: Axes, panel: Panel, size: tuple[float, float], typesetter: Typesetter
+) -> float:
+    """Returns the height in inches that it needs."""
+    width, height = size
+    if isinstance(panel, DotPanel):
+        return draw_dots(axes, panel, width, typesetter)
+    axes.set_title(typesetter.wrapped(panel.title, width - _AXIS - 2 * _MARGIN, "medium"))
+    if isinstance(panel, BarPanel):
+        return draw_bars(axes, panel, typesetter)
+    labels = (typesetter.wrapped(name, 0.3 * width) for name in panel.levels)
+    height = max(height, sum(map(typesetter.height, labels)))
+    draw_curves(axes, panel, (width, height), typesetter)
+    return height
+
+
+def _has_same_axis(panel: Panel, below: Sequence[Panel]) -> bool:
+    """Tell whether the next panel down has the title of this one's horizontal axis."""
+    match panel, below:
+        case CurvePanel(x_axis=upper), [CurvePanel(x_axis=lower), *_]:
+            return upper.title == lower.title
+    return False
+
+
+def _draw_legend(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> None:
+    """Put it above the panels, in as many columns as fit."""
+    curves, room = chart.legend(), figure.get_figwidth() - _MARGIN
+    handles: list[Any] = [Line2D([], [], **line_of(curve, len(curves))) for curve in curves]
+    names = [curve.label for curve in curves]
+    if isinstance(chart.panels[0], BarPanel):
+        handles, names = figure.axes[0].get_legend_handles_labels()
+    if not names:
+        return
+    labels = [typesetter.wrapped(name, room - _HANDLE) for name in names]
+    widest = max(typesetter.width(line) for label in labels for line in label.split("\n"))
+    rows = math.ceil(len(labels) / max(1, room // (widest + _HANDLE)))
+    figure.legend(handles, labels, loc="outside upper center", ncols=math.ceil(len(labels) / rows))
+
+
+def _fit_height(figure: PrintFigure, heights: dict[Axes, float]) -> None:
+    figure.draw_without_rendering()
+    given = sum(axes.get_position().height for axes in heights) * _ROOMY
+    figure.set_figheight(_ROOMY - given + sum(heights.values()))
+
+
+def _font_warning(missing: set[str]) -> str:
+    if not missing:
+        return ""
+    return (
+        f"No font on this machine has {some_of(sorted(missing))}, so the figure gives their code "
+        "points. Install one, such as fonts-wqy-microhei for Chinese, Japanese and Korean."
+    )

@@ -1,4 +1,5 @@
 from .config import Settings as Settings
+from .display.paper_tables import table as table
 from .io.imports import Import as Import
 from .io.imports import import_games as import_games
 from .io.merging.merge import Merge as Merge
@@ -12,6 +13,7 @@ from .queries.networks import accuracy as accuracy
 from .queries.networks import ask as ask
 from .queries.player_list import change_players as change_players
 from .queries.player_list import list_players as list_players
+from .queries.plot import plot as plot
 from .queries.report import report as report
 from .queries.reviews import review as review
 from .queries.selection import Selection as Selection
@@ -23,6 +25,8 @@ from .tournament.check import check as check
 from .tournament.compare import compare as compare
 from .tournament.convention_checker import Check as Check
 from .tournament.demo import demo as demo
+from .tournament.evaluator.evaluator import Evaluator as Evaluator
+from .tournament.evaluator.messages import StepRating as StepRating
 from .tournament.match import Match as Match
 from .tournament.match import match as match
 from .tournament.run import run as run

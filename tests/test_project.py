@@ -19,9 +19,11 @@ PUBLIC = {
         *("demo", "export", "games", "match", "rate", "run", "scale", "train"),
         *("Import", "Selection", "import_games", "Tuning", "tune"),
         *("Check", "check", "Merge", "merge"),
+        *("compare", "plot", "table", "Evaluator", "StepRating"),
+        *("list_players", "change_players", "stored_scaling"),
         *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
     },
-    "analysis": {"Accuracy", "Opinions", "Review", "Sequences", "Style", "plot"},
+    "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
     | {"BatchEncoding", "Position", "Positions"},
     "ratings": {"RatingError", "Ratings", "fit"},
@@ -54,7 +56,7 @@ def test_light_commands_import_nothing_heavy(arguments):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "typer" in imported
-    assert not imported & {"torch", "numba", "streamlit"}
+    assert not imported & {"torch", "numba", "streamlit", "matplotlib"}
 
 
 @pytest.mark.parametrize("arguments", ["--version", "run --pool checkpoints"])

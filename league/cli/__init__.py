@@ -24,6 +24,7 @@ from goleague.league.cli import (
     pages,
     play,
     players,
+    plot,
     rate,
     records,
     scale,
@@ -60,7 +61,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         *(analyses.joseki, analyses.openings, analyses.style),
         *(networks.ask, networks.accuracy, networks.review, evaluate.evaluate),
     ),
-    "View results": (pages.dashboard, pages.report),
+    "View results": (pages.dashboard, pages.report, plot.plot),
     "Import and export": (records.import_games, records.merge, records.games, records.export),
     "Train and measure": (train.train, fit.fit, experiment.experiment, bench.bench),
 }

@@ -8,8 +8,9 @@ import typer
 
 from goleague import league
 from goleague.league.cli import options
-from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.output import GAMES_ARE_KEPT, Json, show, stopped
+from goleague.league.cli.help import argument, group
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, show, stopped
+from goleague.league.cli.output_files import OutputFiles, Table
 from goleague.league.config import Settings
 
 _question = group("The question")
@@ -64,12 +65,9 @@ def compare(
             "first checkpoint is at 0.",
         ),
     ] = None,
-    out: Annotated[
-        Path | None,
-        output(
-            "LEAGUE", "The folder that keeps the games. Default: data/games/<name of the pool>."
-        ),
-    ] = None,
+    out: options.PoolLeague = None,
+    table: Table = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Tell whether one training method is better than another, over several seeds of each.
@@ -81,6 +79,7 @@ def compare(
     from goleague.league.display.comparison import print_comparison
     from goleague.league.tournament.compare import is_pool
 
+    files = OutputFiles.take_from(context)
     if is_pool(source.expanduser()):
         settings = options.settings_from(context)
     else:  # A settings file is about play.
@@ -98,6 +97,7 @@ def compare(
     except KeyboardInterrupt:
         stopped(GAMES_ARE_KEPT)
     show(comparison, print_comparison, None, as_json)
+    files.write(comparison)
 
 
 def _elo_or_name(text: str) -> float | str:

@@ -7,7 +7,7 @@ import typer
 
 from goleague.league.cli import options
 from goleague.league.cli.help import argument, output
-from goleague.league.cli.output import Json, show, stopped, write_figure
+from goleague.league.cli.output import Json, show, stopped, write_figure, write_plot
 from goleague.league.config import Settings, folder_named_after
 from goleague.league.experiments.config import BUNDLED, read_experiment
 from goleague.selfplay.core.validation import Range, check
@@ -66,4 +66,8 @@ def experiment(
     except KeyboardInterrupt:
         stopped("Every step so far is kept: repeat the command to go on.")
     show(result, print_experiment, None, as_json)
-    write_figure(experiment_figure(result.points, result.title), folder / "figure.html")
+    if result.comparison:
+        for figure in ("figure.html", "figure.pdf"):
+            write_plot(result.comparison, folder / figure)
+    else:
+        write_figure(experiment_figure(result.points, result.title), folder / "figure.html")

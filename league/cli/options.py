@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from goleague.league.cli.help import general, group, output, with_section
+from goleague.league.cli.output_files import OUT_FILE_HELP
 from goleague.league.config import (
     DEFAULT_PRECISION,
     ENGINE_GAMES,
@@ -275,6 +276,13 @@ Watts = Annotated[
         "W",
         "The machine's power at full load, from which joules are estimated where no energy counter "
         "can be read. The league keeps it. Default: no estimate.",
+    ),
+]
+PoolLeague = Annotated[
+    Path | None,
+    output(
+        "LEAGUE",
+        f"The folder that keeps the games. {OUT_FILE_HELP} Default: data/games/<name of the pool>.",
     ),
 ]
 _Notes = Annotated[

@@ -11,7 +11,8 @@ import typer
 from goleague import league
 from goleague.league.cli import options, pages
 from goleague.league.cli.help import output
-from goleague.league.cli.output import GAMES_ARE_KEPT, Json, show_standings, stopped
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, show_standings, stopped
+from goleague.league.cli.output_files import OutputFiles, Table
 from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
 from goleague.selfplay.core.errors import LeagueError
 
@@ -48,12 +49,9 @@ def run(
             "The player that meets all others in a gauntlet. Default: each run's last checkpoint.",
         ),
     ] = None,
-    out: Annotated[
-        Path | None,
-        output(
-            "LEAGUE", "The folder that keeps the games. Default: data/games/<name of the pool>."
-        ),
-    ] = None,
+    out: options.PoolLeague = None,
+    table: Table = None,
+    plot: Plot = None,
     tensorboard: Annotated[
         Path | None,
         output(
@@ -67,8 +65,10 @@ def run(
     Repeat the command to resume, or to add new checkpoints. A league remembers its rules, search
     settings, seed, schedule and stopping rule, which then replace the defaults below.
     """
+    files = OutputFiles.take_from(context)
     settings = options.settings_from(context)
     standings = _play(lambda: league.run(settings), league_folder(settings), as_json)
+    files.write(standings)
     if not as_json:
         _print_next_steps(standings, _advice_on_precision(standings))
 

@@ -9,6 +9,7 @@ from goleague.league.queries.game_lists import selection_options
 from goleague.league.queries.league_view import LeagueView, current_view
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings
+from goleague.selfplay.networks.loader import Loader
 
 
 def choose_size(league: LeagueView) -> int | None:
@@ -25,7 +26,8 @@ def choose_selection(league: LeagueView) -> Selection:
     with st.sidebar:
         source = run = None
         if len(sources) > 1:
-            usual = "self-play" if "self-play" in sources else "all"
+            usual = "league" if {"league", "handicap"} <= {*sources} else "all"
+            usual = "self-play" if "self-play" in sources else usual
             source = url_state.choose("Games", "source", [*sources, "all"], usual)
         options = selection_options(league, size, None if source == "all" else source)
         if len(options.runs) > 1:
@@ -51,7 +53,7 @@ def choose_reference(label: str, others_only: bool = True) -> LeagueView | None:
     return current_view(folders[chosen]) if chosen else None
 
 
-def has_checkpoints(league: LeagueView, loader: str | None) -> bool:
+def has_checkpoints(league: LeagueView, loader: Loader | None) -> bool:
     """Tell whether there is a checkpoint to ask, and say on the page which ones are missing."""
     if not evaluations.knows_network_files(league):
         why = "This page needs checkpoint files, and the league has none. This command rates some:"

@@ -10,13 +10,21 @@ from pathlib import Path
 from goleague.league.queries.league_view import current_view
 from goleague.league.store.locations import known_leagues
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.networks.loader import Loader
 
 
 def arguments(given: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser()
     parser.add_argument("--league", type=Path, action="append", default=[])
-    parser.add_argument("--loader")
+    for flag in ("--loader", "--encoding", "--heads"):
+        parser.add_argument(flag)
     return parser.parse_args(sys.argv[1:] if given is None else given)
+
+
+def loader() -> Loader | None:
+    """Return how to open checkpoints, as the user said when starting the dashboard."""
+    given = arguments()
+    return Loader.of(given.loader, given.encoding, given.heads)
 
 
 def folders_by_label(given: Sequence[str] | None = None) -> dict[str, Path]:

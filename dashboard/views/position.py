@@ -12,7 +12,7 @@ from goleague.selfplay.core.errors import PlayerError
 
 def show(league: LeagueView) -> None:
     st.title("Position")
-    if not choices.has_checkpoints(league, loader := leagues.arguments().loader):
+    if not choices.has_checkpoints(league, loader := leagues.loader()):
         return
     address = _choose_address(league)
     position = evaluations.position_at(league, loader, address)

@@ -31,7 +31,7 @@ def _style(league: LeagueView) -> None:
 
 
 def _accuracy(league: LeagueView) -> None:
-    if not choices.has_checkpoints(league, loader := leagues.arguments().loader):
+    if not choices.has_checkpoints(league, loader := leagues.loader()):
         return
     if not (reference := choices.choose_reference("Games to predict", others_only=False)):
         why = "Choose games for the checkpoints to predict. This command adds some:"

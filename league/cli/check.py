@@ -29,11 +29,14 @@ def check(
     pattern: options.Pattern = None,
     steps_regex: options.StepsRegex = None,
     loader: options.Loader = None,
+    encoding: options.Encoding = None,
+    heads: options.Heads = None,
     as_json: Json = False,
 ) -> None:
     """Check that a network is loaded correctly, with the right inputs and outputs.
 
-    It looks for the usual mistakes of a --loader. The exit status is 3 if it finds one.
+    It looks for the usual mistakes of a --loader, an --encoding and --heads. The exit status is 3
+    if it finds one.
     """
     gc.disable()  # Collections during the import of torch would take a third of the time.
     with redirect_stdout(sys.stderr):  # A loader may print.
@@ -43,14 +46,16 @@ def check(
     if as_json:
         print_json(to_json(result))
     else:
-        for name, policy, value, undecided in result.checked:
+        for name, policy, value, undecided, read_as in result.checked:
             is_correct = not (
                 undecided or any(problem.checkpoint == name for problem in result.problems)
             )
-            print(
-                f"{name} ranks a sensible move above {policy:.0%} of the others, and names the "
-                f"winner in {value:.0%} of decided positions.{' No problem is found.' * is_correct}"
-            )
+            scores = f"{name} ranks a sensible move above {policy:.0%} of the others"
+            if value is not None:
+                scores += f", and names the winner in {value:.0%} of decided positions"
+            print(f"{scores}.{' No problem is found.' * is_correct}")
+            if read_as:
+                print(f"Its outputs are read as --heads {read_as}.")
         for line in (*(problem.message for problem in result.problems), *result.warnings):
             print(line)
     raise typer.Exit(0 if result.ok else _HAS_PROBLEMS)

@@ -11,6 +11,7 @@ from typing import Annotated, NoReturn
 from goleague.league.store.reader import read_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated_call
+from goleague.selfplay.networks.loader import Loader
 
 HOST, _PORTS = "127.0.0.1", range(8501, 8601)
 _STREAMLIT_FLAGS = {
@@ -31,7 +32,7 @@ _STREAMLIT_FLAGS = {
 
 
 def serve(
-    leagues: Sequence[Path], port: int | None, host: str, opens_browser: bool, loader: str | None
+    leagues: Sequence[Path], port: int | None, host: str, opens_browser: bool, loader: Loader | None
 ) -> NoReturn:
     """Replace this process with the dashboard's server."""
     port = free_port(host, port)
@@ -45,7 +46,7 @@ def serve(
 
 
 def command(
-    leagues: Sequence[Path], port: int, host: str, opens_browser: bool, loader: str | None
+    leagues: Sequence[Path], port: int, host: str, opens_browser: bool, loader: Loader | None
 ) -> list[str]:
     """Return the command line that starts Streamlit. A league that cannot be read is refused."""
     has_screen = sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
@@ -58,7 +59,7 @@ def command(
     for league in leagues:
         with read_league(league) as reader:
             words.append(f"--league={reader.folder}")
-    words += [f"--loader={loader}"] if loader else []
+    words += loader.flags if loader else []
     return [sys.executable, "-P", "-m", "goleague.dashboard", *words]
 
 

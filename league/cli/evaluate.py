@@ -32,6 +32,8 @@ def evaluate(
     ko: options.Ko = None,
     suicide: options.Suicide = None,
     loader: Annotated[str | None, _network("MODULE:FUNCTION", options.LOADER_HELP)] = None,
+    encoding: Annotated[str | None, _network("NAME", options.ENCODING_HELP)] = None,
+    heads: Annotated[str | None, _network("HEADS", options.HEADS_HELP)] = None,
     as_json: Json = False,
 ) -> None:
     """Show a network's raw policy and value for one Go position.
@@ -40,7 +42,15 @@ def evaluate(
     """
     with redirect_stdout(sys.stderr):  # A loader may print.
         evaluation = selfplay.evaluate(
-            network, moves, size=size, komi=komi, ko=ko, suicide=suicide, loader=loader
+            network,
+            moves,
+            size=size,
+            komi=komi,
+            ko=ko,
+            suicide=suicide,
+            loader=loader,
+            encoding=encoding,
+            heads=heads,
         )
     if as_json:
         print_json(asdict(evaluation))

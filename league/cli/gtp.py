@@ -16,7 +16,7 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 @options.explains_players
 @options.with_flags(
     {
-        "loader": options.Loader,
+        **options.LOADER_FLAGS,
         **options.RULE_FLAGS,
         **options.SEARCH_FLAGS,
         "device": options.Device,
@@ -55,7 +55,7 @@ def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) ->
     from goleague.league.players.participant import from_notation
     from goleague.selfplay.games.go.game import Go
 
-    defaults = PlayerDefaults(search_params(settings.play_options), settings.loader)
+    defaults = PlayerDefaults(search_params(settings.play_options), settings.checkpoint_loader)
     (participant,) = from_notation([text], Go.with_rules(**settings.rules), defaults)
 
     from goleague.selfplay.games.go.gtp_server import board_of, serve

@@ -30,6 +30,8 @@ Every = Annotated[
     int, _networks("N", "Use only every Nth checkpoint of each run, and its last. Default: 1.")
 ]
 Loader = Annotated[str | None, _networks("MODULE:FUNCTION", options.LOADER_HELP)]
+Encoding = Annotated[str | None, _networks("NAME", options.ENCODING_HELP)]
+Heads = Annotated[str | None, _networks("HEADS", options.HEADS_HELP)]
 Device = Annotated[str, _networks("NAME", options.DEVICE_HELP)]
 
 
@@ -61,6 +63,8 @@ def ask(
     komi: Komi = None,
     every: Every = 1,
     loader: Loader = None,
+    encoding: Encoding = None,
+    heads: Heads = None,
     device: Device = "auto",
     plot: Plot = None,
     as_json: Json = False,
@@ -80,6 +84,8 @@ def ask(
             komi=komi,
             every=every,
             loader=loader,
+            encoding=encoding,
+            heads=heads,
             device=device,
             progress=progress,
         )
@@ -98,6 +104,8 @@ def accuracy(
     size: Size = None,
     every: Every = 1,
     loader: Loader = None,
+    encoding: Encoding = None,
+    heads: Heads = None,
     device: Device = "auto",
     plot: Plot = None,
     as_json: Json = False,
@@ -114,6 +122,8 @@ def accuracy(
             size=size,
             every=every,
             loader=loader,
+            encoding=encoding,
+            heads=heads,
             device=device,
             progress=progress,
         )
@@ -143,6 +153,8 @@ def review(
     ] = 5,
     komi: Komi = None,
     loader: Loader = None,
+    encoding: Encoding = None,
+    heads: Heads = None,
     device: Device = "auto",
     float32: Annotated[bool, _networks(None, options.FLOAT32_HELP, "--float32")] = False,
     out: Annotated[
@@ -171,6 +183,8 @@ def review(
             top=top,
             komi=komi,
             loader=loader,
+            encoding=encoding,
+            heads=heads,
             device=device,
             float32=float32,
             progress=progress,

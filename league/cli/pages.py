@@ -5,8 +5,8 @@ from typing import Annotated
 
 from goleague import league
 from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.options import LOADER_HELP
-from goleague.league.cli.output import Json, print_json
+from goleague.league.cli.options import ENCODING_HELP, HEADS_HELP, LOADER_HELP
+from goleague.league.cli.output import Json, print_json, to_json
 from goleague.league.cli.selection_options import REFERENCE_HELP
 
 _server, _networks, _openings = group("The server"), group("The networks"), group("Openings")
@@ -32,11 +32,14 @@ def dashboard(
         bool, _server(None, "Open the dashboard in a browser, if there is a screen. Default: on.")
     ] = True,
     loader: Annotated[str | None, _networks("MODULE:FUNCTION", LOADER_HELP)] = None,
+    encoding: Annotated[str | None, _networks("NAME", ENCODING_HELP)] = None,
+    heads: Annotated[str | None, _networks("HEADS", HEADS_HELP)] = None,
 ) -> None:
     """Show leagues in a browser, including those that are still playing."""
     from goleague.league.cli.dashboard_server import serve
+    from goleague.selfplay.networks.loader import Loader
 
-    serve(leagues or [], port, host, browser, loader)
+    serve(leagues or [], port, host, browser, Loader.of(loader, encoding, heads))
 
 
 def report(
@@ -48,14 +51,26 @@ def report(
     out: Annotated[Path, output("FILE.html", "The file to write. Default: report.html.")] = Path(
         "report.html"
     ),
+    toml: Annotated[
+        Path | None,
+        output(
+            "FILE.toml",
+            "Also write the settings that repeat the run, with the engines' commands and the "
+            "paths that the report withholds. Default: no file.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Write a league's main results as one HTML file that works offline."""
     from goleague.league.store.locations import latest_league
 
     folder = folder or latest_league()
-    written = league.report(folder, out, reference=reference)
+    written = league.report(folder, out, reference=reference, toml=toml)
     if as_json:
-        print_json({"league": str(folder), "out": str(written)})
+        from goleague.league.queries.methods import methods
+
+        print_json({"league": str(folder), "out": str(written), **to_json(methods(folder))})
     else:
         print(f"Wrote the report on {folder} to {written}.")
+        if toml:
+            print(f"Wrote its settings to {toml}. Read them before you run or share them.")

@@ -8,9 +8,11 @@ from functools import cache
 from pathlib import Path
 
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.networks.formats import BUILT_IN, foreign_formats, sniff
+from goleague.selfplay.networks.formats import BUILT_IN, EXPORTED, foreign_formats, sniff
 
 _TORCH_SUFFIXES = (".pt", ".pth", ".ckpt")
+EXPORT_SUFFIXES = (".onnx", ".pt2")
+_ARRAY_SUFFIXES = (".npz", ".npy")  # A folder may hold too many of these to look into each.
 _LOADER_SUFFIXES = (".tar", ".onnx", ".h5", ".keras", ".pb", ".npz", ".pkl", ".zip")
 _ONLY_WEIGHTS = r"\.(safetensors|bin|pth?(\.tar)?|ckpt|onnx|h5|keras|index)"
 _INNER_EXTENSIONS = r"(\.(bin|txt|pb|pt|pth|tar|ckpt)(?=\.))*"
@@ -45,6 +47,15 @@ def is_built_in(path: Path) -> bool:
     return False
 
 
+def is_exported(path: Path) -> bool:
+    """Whether it is an ONNX, TorchScript or torch.export file, or is named as only those are."""
+    if path.name.lower().endswith(EXPORT_SUFFIXES):
+        return not path.is_dir()
+    with suppress(OSError):
+        return path.suffix not in _ARRAY_SUFFIXES and path.is_file() and sniff(path) in EXPORTED
+    return False
+
+
 def may_be_weights(path: Path) -> bool:
     return path.name.lower().endswith(pool_suffixes() + _LOADER_SUFFIXES) or is_built_in(path)
 
@@ -54,17 +65,18 @@ def has_ending_of_weights(path: Path) -> bool:
     return bool(_ending_of_weights().search(path.name))
 
 
-def likeliest_first(paths: Collection[Path]) -> list[Path]:
-    """Sort paths by how likely each is to be the network."""
+def likeliest_first(paths: Collection[Path], any_format: bool) -> list[Path]:
+    """Sort paths by how likely each is to be the network. Bare weights need `any_format`."""
     if len(paths) < 2:
         return list(paths)
     suffixes = pool_suffixes() + _LOADER_SUFFIXES
 
-    def rank(path: Path) -> tuple[bool, bool, int]:
+    def rank(path: Path) -> tuple[bool, bool, bool, int]:
         name = path.name.lower()
         places = (place for place, suffix in enumerate(suffixes) if name.endswith(suffix))
         is_model = name.startswith(("model", "weights", "net"))
-        return not is_built_in(path), not is_model, next(places, len(suffixes))
+        is_export = not any_format and is_exported(path)
+        return not is_built_in(path), not is_export, not is_model, next(places, len(suffixes))
 
     return sorted(paths, key=rank)
 

@@ -104,13 +104,18 @@ def is_imported(facts: Mapping[str, Any]) -> bool:
 
 
 def loader_name(player: Player) -> str | None:
-    """Return one spelling of the loader: `./nets/mine.py:load` becomes `nets.mine:load`."""
+    """Return one spelling of how the checkpoint is opened, such as `nets.mine:load --heads=policy`.
+
+    There, `nets.mine` may have been given as `./nets/mine.py`.
+    """
     if not (isinstance(player, NetworkPlayer) and player.loader):
         return None
-    source, _, function = player.loader.rpartition(":")
-    if source.endswith(".py"):
-        source = os.path.relpath(source).removesuffix(".py").replace("/", ".")
-    return f"{source}:{function}"
+    return " ".join(player.loader.with_sources(_as_module).flags).removeprefix("--loader=")
+
+
+def _as_module(source: str) -> str:
+    is_file = source.endswith(".py")
+    return os.path.relpath(source).removesuffix(".py").replace("/", ".") if is_file else source
 
 
 def assign_names(wanted: Mapping[str, str], known: Mapping[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.programs import require_program
 from goleague.selfplay.networks.checkpoint_files import exists
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.options import PlayerOptions, hash_file, parse_number
 from goleague.selfplay.players.specs import (
     EnginePlayer,
@@ -39,7 +40,7 @@ class PlayerDefaults:
     """What every player takes from the command, unless its own options say otherwise."""
 
     search: SearchParams = field(default_factory=SearchParams)
-    loader: str | None = None
+    loader: Loader | None = None
     timeout: float = 60.0
     """The seconds that an engine may take for a move."""
     engines: Mapping[str, str] = field(default_factory=dict)

@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goleague.league.players.checkpoint_names import (
+    EXPORT_SUFFIXES,
     has_ending_of_weights,
     is_built_in,
+    is_exported,
     is_tensorflow_part,
     likeliest_first,
     may_be_weights,
@@ -50,8 +52,9 @@ class PoolFilter:
             return "files of any kind but hidden ones, logs, tables and settings"
         programs = " or ".join(kind.name for _, kind in foreign_formats())
         return (
-            f"files that end in {', '.join(pool_suffixes())}, and any that end in .txt or have no "
-            f"extension if they hold a network of {programs}"
+            f"files that end in {', '.join(pool_suffixes() + EXPORT_SUFFIXES)}, any others of "
+            "ONNX, TorchScript or torch.export, and any that end in .txt or have no extension if "
+            f"they hold a network of {programs}"
         )
 
 
@@ -127,6 +130,8 @@ def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
             yield path
         elif path.suffix.lower() in _TEXT_ENDINGS and is_built_in(path):
             yield path  # Leela Zero's server names its files by their hashes.
+        elif is_exported(path):
+            yield path
 
 
 def _unrelated_files(groups: Sequence[FileGroup], wanted: PoolFilter) -> set[FileGroup]:
@@ -172,7 +177,7 @@ def _grouped(pool: Path, files: Iterable[Path], wanted: PoolFilter) -> list[File
 
 def _group_of_files(stem: Path, files: list[Path], any_format: bool) -> FileGroup:
     """Files that differ only in their endings are one checkpoint."""
-    paths = likeliest_first(files)
+    paths = likeliest_first(files, any_format)
     if any_format and len(files) > 1:
         parts = list(filter(is_tensorflow_part, files))
         if len(parts) > 1:
@@ -231,6 +236,8 @@ def _steps_of_file(stem: str, wanted: PoolFilter) -> int | None:
 def _groups_of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter) -> list[FileGroup]:
     """A folder is one checkpoint, unless it holds several networks or matching files."""
     networks = [group for group in inside if wanted.pattern or is_built_in(group.paths[0])]
+    if not (networks or wanted.any_format):
+        networks = [group for group in inside if is_exported(group.paths[0])]
     weights = [group for group in inside if any(map(may_be_weights, group.members))]
     if not networks and len(weights) > 1 and any(_VERSION.search(g.stem.name) for g in weights):
         networks = weights
@@ -238,7 +245,11 @@ def _groups_of_folder(folder: Path, inside: list[FileGroup], wanted: PoolFilter)
         return [FileGroup(folder, group.paths, group.members) for group in networks]
     inside = [group for group in inside if not _is_text(group)] or inside
     by_first = {group.paths[0]: group for group in inside}
-    paths = [path for first in likeliest_first(by_first) for path in by_first[first].paths]
+    paths = [
+        path
+        for first in likeliest_first(by_first, wanted.any_format)
+        for path in by_first[first].paths
+    ]
     if wanted.any_format:  # The whole folder comes first where no one file can stand for it.
         paths.insert(0 if len(inside) > 1 or paths[0].is_dir() else len(paths), folder)
     members = tuple(member for group in inside for member in group.members)

@@ -13,7 +13,7 @@ from goleague.league.store.schema import SUPERSEDED
 from goleague.selfplay.networks.checkpoint_files import exists
 
 _NEW_WEIGHTS = "A checkpoint's file has been overwritten"
-_NEW_OUTPUTS = "The loader gives other outputs than it did"
+_NEW_OUTPUTS = "The loader gives other outputs than it did, or the encoding or heads have changed"
 _UNKNOWN_OUTPUTS = "A loader that is stored only by its name cannot be shown to be today's"
 _NEW_ENGINE = "An engine's version, or a file that its command names, has changed"
 _NEW_MEANING = "A name now stands for another command, file or kind of player"
@@ -30,6 +30,8 @@ class PlayerEntry:
     loader: str | None = None
     claims_name: bool = True
     """If False, another player may have the same name without replacing this one."""
+    given_name: str | None = None
+    """The user's name for it. `name` is then the one that it had before."""
 
     @cached_property
     def base_identity(self) -> str:
@@ -104,7 +106,13 @@ def _change(old: PlayerEntry, new: PlayerEntry) -> str | None:
 
 def as_superseded(row: Mapping[str, Any]) -> dict[str, Any]:
     """Return the columns that change when a stored player is superseded."""
-    return {"name": tagged(row["name"], row["identity"]), "role": SUPERSEDED}
+    return with_tag(row) | {"role": SUPERSEDED}
+
+
+def with_tag(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the columns that make a stored player give up its name. The user's name stays."""
+    column = "default_name" if row.get("default_name") else "name"
+    return {column: tagged(row[column], row["identity"])}
 
 
 def superseding_notes(found: Sequence[Succession]) -> list[str]:
@@ -113,8 +121,9 @@ def superseding_notes(found: Sequence[Succession]) -> list[str]:
     for old, _, cause in found:
         by_cause[cause].append(old)
     return [
-        f"{cause}. Superseded: {some_of([old.name for old in olds])}. The earlier games are kept "
-        f"apart, as those of {tagged(olds[0].name, olds[0].identity)}"
+        f"{cause}. Superseded: {some_of([old.given_name or old.name for old in olds])}. The "
+        "earlier games are kept apart, as those of "
+        f"{olds[0].given_name or tagged(olds[0].name, olds[0].identity)}"
         f"{' and so on' * (len(olds) > 1)}."
         for cause, olds in by_cause.items()
     ]

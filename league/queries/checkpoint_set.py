@@ -24,6 +24,7 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.core.validation import Range, validated_call
 from goleague.selfplay.networks.checkpoint_files import exists, parts_of
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import declared_size
 from goleague.selfplay.networks.trained_rules import checkpoint_game, trained_rules
 from goleague.selfplay.players.analyzer import Analyzer
@@ -53,7 +54,7 @@ class CheckpointSet:
     table: pl.DataFrame
     """The rows are sorted by run, and then in training order."""
     weights: dict[str, Weights]
-    loader: str | None
+    loader: Loader | None
     league_rules: dict[str, Any] = field(default_factory=dict)
     """The rules that a league remembers."""
     notices: list[Notice] = field(default_factory=list)
@@ -112,7 +113,9 @@ class CheckpointSet:
 
 @validated_call
 def find_checkpoint_set(
-    source: str | os.PathLike[str], loader: str | None, every: Annotated[int, Range(1, 1_000_000)]
+    source: str | os.PathLike[str],
+    loader: Loader | None,
+    every: Annotated[int, Range(1, 1_000_000)],
 ) -> CheckpointSet:
     """Read a league, a pool or one file. A loader that a league remembers is never run."""
     path = Path(source).expanduser()
@@ -123,7 +126,7 @@ def find_checkpoint_set(
         is_kept = (place % every == 0) | pl.col("run").is_last_distinct()
         return replace(networks, table=networks.table.filter(is_kept))
     if path.is_dir():
-        pool = pools.discover(path, PoolFilter(any_format=bool(loader)), every)
+        pool = pools.discover(path, PoolFilter(any_format=bool(loader and loader.function)), every)
     elif exists(path):
         pool = pools.pool_of_one(path)
     else:
@@ -132,7 +135,7 @@ def find_checkpoint_set(
 
 
 def _of_pool(
-    source: str, pool: pools.Pool, league: Path | None, loader: str | None
+    source: str, pool: pools.Pool, league: Path | None, loader: Loader | None
 ) -> CheckpointSet:
     """`league` has the pool's name. If it is of the same game, it supplies rules and ratings."""
     game_names = (checkpoint_game(checkpoint.weights.path) for checkpoint in pool.checkpoints)
@@ -153,11 +156,12 @@ def _of_pool(
     return CheckpointSet(source, game, table, weights, loader, rules, notices)
 
 
-def _of_league(league: Path, loader: str | None) -> CheckpointSet:
+def _of_league(league: Path, loader: Loader | None) -> CheckpointSet:
     with read_league(league) as reader:
         game, rules = reader.game, {key: reader.setting(key) for key in reader.game.rule_names()}
         weights = dict(_networks(reader.descriptions()))
-        players = without_superseded(reader.players()).filter(pl.col("name").is_in(list(weights)))
+        shown = list(weights.keys() - reader.hidden())
+        players = without_superseded(reader.players()).filter(pl.col("name").is_in(shown))
     if len(checkpoints := players.filter(role="checkpoint")):
         players = checkpoints
     else:  # A match has none, and a scaling curve has one file at several budgets.

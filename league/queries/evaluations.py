@@ -19,6 +19,7 @@ from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.selection import require_game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.networks.checkpoint_files import exists
+from goleague.selfplay.networks.loader import Loader
 
 if TYPE_CHECKING:
     from goleague.league.queries.checkpoint_set import CheckpointSet
@@ -63,14 +64,14 @@ def knows_network_files(league: LeagueView) -> bool:
     return any(facts["kind"] == "network" and facts["path"] for facts in players)
 
 
-def present_checkpoints(league: LeagueView, loader: str | None) -> "CheckpointSet":
+def present_checkpoints(league: LeagueView, loader: Loader | None) -> "CheckpointSet":
     """Leave out the checkpoints whose files have been deleted, which can happen at any time."""
     networks = all_checkpoints(league, loader)
     return networks.only([name for name, file in networks.weights.items() if exists(file.path)])
 
 
 @cached_in_view()
-def all_checkpoints(league: LeagueView, loader: str | None) -> "CheckpointSet":
+def all_checkpoints(league: LeagueView, loader: Loader | None) -> "CheckpointSet":
     from goleague.league.queries.checkpoint_set import find_checkpoint_set
 
     return find_checkpoint_set(league.folder, loader, every=1)
@@ -83,7 +84,9 @@ def pair_to_compare(networks: "CheckpointSet") -> tuple[str, str]:
 
 
 @cached_in_view(16)
-def position_at(league: LeagueView, loader: str | None, address: PositionAddress) -> AskedPosition:
+def position_at(
+    league: LeagueView, loader: Loader | None, address: PositionAddress
+) -> AskedPosition:
     networks = present_checkpoints(league, loader)
     if address.game is None:
         start = GameRecord.of(game := networks.rules(None, None))
@@ -101,7 +104,7 @@ def position_at(league: LeagueView, loader: str | None, address: PositionAddress
 
 @cached_in_view(64)
 def policy_at(
-    league: LeagueView, loader: str | None, address: PositionAddress, name: str
+    league: LeagueView, loader: Loader | None, address: PositionAddress, name: str
 ) -> PolicyView:
     analysis, record, *_ = position_at(league, loader, address)
     query, network = PositionQuery(analysis.game, record, ""), present_checkpoints(league, loader)
@@ -123,7 +126,7 @@ def policy_at(
 
 
 @cached_in_view(16)
-def opinions_at(league: LeagueView, loader: str | None, address: PositionAddress) -> Opinions:
+def opinions_at(league: LeagueView, loader: Loader | None, address: PositionAddress) -> Opinions:
     """Ask up to 24 checkpoints, evenly spaced. The warnings name no flags."""
     from goleague.league.queries.networks import opinions_of
 
@@ -137,7 +140,7 @@ def opinions_table(opinions: Opinions) -> pl.DataFrame:
     return opinions.moves.join(opinions.checkpoints, "name")
 
 
-def accuracy_on(league: LeagueView, loader: str | None, reference: LeagueView) -> Accuracy:
+def accuracy_on(league: LeagueView, loader: Loader | None, reference: LeagueView) -> Accuracy:
     """Accuracy is computed again when a checkpoint is added, but not when games are."""
     require_game(reference.folder.name, reference.game(), league.game().name)
     networks = present_checkpoints(league, loader).thinned(_MOST_CHECKPOINTS)

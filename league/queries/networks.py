@@ -25,10 +25,13 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, check, validated_call
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.loader import Loader, UserFunction
 
 
+@takes_modules
 def ask(
-    checkpoints: str | os.PathLike[str],
+    checkpoints: str | os.PathLike[str] | TorchModule,
     line: str = "",
     *,
     moves: str = "",
@@ -37,7 +40,9 @@ def ask(
     size: int | None = None,
     komi: float | None = None,
     every: int = 1,
-    loader: str | None = None,
+    loader: UserFunction | None = None,
+    encoding: UserFunction | None = None,
+    heads: str | None = None,
     device: str = "auto",
     progress: ProgressCallback = no_progress,
 ) -> Opinions:
@@ -47,7 +52,7 @@ def ask(
     one before move `at` of the record in the file `sgf`. The line is then that move, unless
     another is given.
     """
-    networks = find_checkpoint_set(checkpoints, loader, every)
+    networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every)
     if (sgf is None and at is not None) or (sgf is not None and moves):
         raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
     if sgf is None:
@@ -83,15 +88,18 @@ def opinions_of(
     return query.opinions(table, evaluations, networks.warnings)
 
 
+@takes_modules
 @validated_call
 def accuracy(
-    checkpoints: str | os.PathLike[str],
+    checkpoints: str | os.PathLike[str] | TorchModule,
     reference: GameFiles,
     *,
     positions: Annotated[int, Range(1, 50_000)] = 2000,
     size: int | None = None,
     every: int = 1,
-    loader: str | None = None,
+    loader: UserFunction | None = None,
+    encoding: UserFunction | None = None,
+    heads: str | None = None,
     device: str = "auto",
     progress: ProgressCallback = no_progress,
 ) -> Accuracy:
@@ -99,7 +107,7 @@ def accuracy(
 
     `checkpoints` is a league, which adds their Elo; or a pool, or one file.
     """
-    networks = find_checkpoint_set(checkpoints, loader, every)
+    networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every)
     game = networks.rules(size, None)
     return measure_accuracy(networks, game, reference, positions, device, progress)
 

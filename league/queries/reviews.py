@@ -20,6 +20,8 @@ from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, validated_call
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.loader import Loader, UserFunction
 from goleague.selfplay.networks.trained_rules import checkpoint_game, trained_rules
 from goleague.selfplay.players.analyzer import Analyzer
 from goleague.selfplay.search.params import MAX_VISITS
@@ -32,17 +34,20 @@ _GAME_COLUMNS = {
 }
 
 
+@takes_modules
 @validated_call
 def review(
     games: GameFiles,
-    net: str | os.PathLike[str],
+    net: str | os.PathLike[str] | TorchModule,
     *,
     game: Sequence[int] = (),
     out: str | os.PathLike[str] | None = None,
     visits: Annotated[int, Range(2, MAX_VISITS)] = 32,
     top: Annotated[int, Range(1, 10_000)] = 5,
     komi: float | None = None,
-    loader: str | None = None,
+    loader: UserFunction | None = None,
+    encoding: UserFunction | None = None,
+    heads: str | None = None,
     device: str = "auto",
     float32: bool = False,
     progress: ProgressCallback = no_progress,
@@ -51,7 +56,7 @@ def review(
 
     Each game's `top` mistakes and surprises are marked in the records that are written to `out`.
     """
-    network = Path(net).expanduser()
+    network, opener = Path(net).expanduser(), Loader.of(loader, encoding, heads)
     with open_games(games, checkpoint_game(network)) as files:
         found, game_class = select_records(files, game, _MOST_GAMES), files.reader.game
     warnings = files.warnings + [
@@ -75,7 +80,7 @@ def review(
     total, done, evaluated = sum(len(record.moves) + 1 for _, record in found), count(1), []
     try:
         for (source, record), own in zip(found, rules, strict=True):
-            analyzer = Analyzer(network, own, loader, device, float32)
+            analyzer = Analyzer(network, own, opener, device, float32)
             replay = analysis_of(own).replay(record, source)
             evaluated.append(
                 evaluate_moves(replay, analyzer, visits, lambda: progress(next(done), total))

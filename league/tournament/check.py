@@ -14,13 +14,15 @@ from goleague.league.tournament.requested_players import pool_filter
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.checkpoint_files import exists
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 
 
-def check(source: str | os.PathLike[str], settings: Settings | None = None) -> Check:
+@takes_modules
+def check(source: str | os.PathLike[str] | TorchModule, settings: Settings | None = None) -> Check:
     """Look for the usual mistakes of a loader in a checkpoint, or in a pool's most trained ones.
 
-    It uses these settings: the loader, the game and its rules, the device, and those that choose a
-    pool's checkpoints.
+    It uses these settings: the loader, the encoding and the heads, the game and its rules, the
+    device, and those that choose a pool's checkpoints.
     """
     from goleague.selfplay.networks.devices import choose_device
     from goleague.selfplay.networks.inference import Backend
@@ -31,7 +33,8 @@ def check(source: str | os.PathLike[str], settings: Settings | None = None) -> C
         raise LeagueError(f"{path} does not exist. Give a checkpoint, or a folder of them.")
     wanted = pool_filter(settings)
     pool = discover(path, wanted) if path.is_dir() else pool_of_one(path)
-    device, loader, rules = choose_device(settings.device), settings.loader, settings.rules
+    device, rules = choose_device(settings.device), settings.rules
+    loader = settings.checkpoint_loader
 
     def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:
         assert participant.weights

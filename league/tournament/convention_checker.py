@@ -23,12 +23,13 @@ class CheckpointProblem(NamedTuple):
 
 
 class CheckpointScores(NamedTuple):
-    """How well one checkpoint predicts. `Diagnosis` explains the last three fields."""
+    """How well one checkpoint predicts. `Diagnosis` explains the fields after the first."""
 
     checkpoint: str
     policy: float
-    value: float
+    value: float | None
     untold: tuple[str, ...]
+    heads: str | None
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class ConventionChecker:
         self._tried_weights: set[Hashable] = set()
         self._judged_runs: set[Hashable] = set()
         self._weak_runs: set[Hashable] = set()
+        self._said: set[str] = set()
 
     def check(self, participants: Sequence[Participant], diagnose: Diagnose) -> Check:
         runs: dict[Hashable, list[Participant]] = defaultdict(list)
@@ -73,9 +75,8 @@ class ConventionChecker:
         for name, diagnosis in found.values():
             for kind, message in diagnosis.problems:
                 problems.append(CheckpointProblem(kind, f"{name}: {message}", name))
-            scores.append(
-                CheckpointScores(name, diagnosis.policy, diagnosis.value, diagnosis.untold)
-            )
+            facts = diagnosis.policy, diagnosis.value, diagnosis.untold, diagnosis.heads
+            scores.append(CheckpointScores(name, *facts))
         return Check(not problems, tuple(problems), tuple(scores), (*errors, *self._notes(found)))
 
     def _next_of_each(
@@ -92,7 +93,10 @@ class ConventionChecker:
                 yield participant
 
     def _notes(self, found: dict[Hashable, tuple[str, Diagnosis]]) -> Iterator[str]:
-        """Say once that a run is too weak to judge, and once that it no longer is."""
+        """Say once that a head is lacking, that a run is too weak to judge, or no longer is."""
+        for name, diagnosis in found.values():
+            yield from (f"{name} {note}" for note in diagnosis.notes if note not in self._said)
+            self._said.update(diagnosis.notes)
         weak = {run: name for run, (name, diagnosis) in found.items() if diagnosis.untold}
         if names := [name for run, name in weak.items() if run not in self._weak_runs]:
             yield (

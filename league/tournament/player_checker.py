@@ -26,6 +26,7 @@ from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.networks.formats import FileKind, sniff
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.params import SearchParams
@@ -132,7 +133,7 @@ class PlayerChecker:
 def board_sizes(
     pool: Sequence[Checkpoint],
     named: Sequence[Path],
-    loader: str | None,
+    loader: Loader | None,
     game: type[Game],
     workers: Workers,
 ) -> Iterator[int | None]:
@@ -142,7 +143,7 @@ def board_sizes(
     for checkpoint in pool[:: 1 + len(pool) // _NETWORKS_ASKED_FOR_SIZE]:
         while checkpoint:  # It is not yet known which of a checkpoint's files a loader takes.
             networks.append(checkpoint.weights)
-            checkpoint = checkpoint.next_alternative() if loader else None
+            checkpoint = checkpoint.next_alternative() if loader and loader.function else None
     networks += map(hash_file, named[:: 1 + len(named) // _NETWORKS_ASKED_FOR_SIZE])
     requests = [
         ReadBoardSize(NetworkPlayer(it, SearchParams(), loader), game.name) for it in networks

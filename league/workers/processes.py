@@ -19,10 +19,17 @@ from goleague.league.workers.messages import (
     WorkerFailed,
 )
 from goleague.selfplay.core.errors import describe_exit
+from goleague.selfplay.networks.loader import Loader
 
 BYTES_PER_WORKER = 700 << 20
 
 _STDERR = 2
+# A worker has one core, and shares its GPU. By default, JAX and TensorFlow take all of both.
+_LIBRARY_LIMITS = {
+    **dict.fromkeys(["OPENBLAS_NUM_THREADS", "PJRT_NPROC", "TF_NUM_INTRAOP_THREADS"], "1"),
+    "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+}
 
 
 @dataclass
@@ -46,7 +53,7 @@ class Processes:
     def __init__(
         self,
         device: str,
-        loader: str | None,
+        loader: Loader | None,
         path: list[str],
         game_name: str,
         folder: Path | None = None,
@@ -114,15 +121,20 @@ class Processes:
 
 
 def _spawn(folder: Path | None) -> tuple[subprocess.Popen[bytes], Connection]:
+    return spawn("goleague.league.workers.worker", folder)
+
+
+def spawn(module: str, folder: Path | None = None) -> tuple[subprocess.Popen[bytes], Connection]:
+    """Run `python -m MODULE SOCKET`, and return the process with our end of that socket."""
     ours, theirs = socket.socketpair()
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "goleague.league.workers.worker", str(theirs.fileno())],
+            [sys.executable, "-P", "-m", module, str(theirs.fileno())],
             stdin=subprocess.DEVNULL,
             stdout=_STDERR,  # A loader's prints must not spoil --json.
             pass_fds=[theirs.fileno()],
             process_group=0,  # Ctrl-C is the coordinator's to handle.
             cwd=folder,
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={**_LIBRARY_LIMITS, **os.environ},
         )
     return process, Connection(ours.detach())

@@ -27,6 +27,7 @@ from goleague.league.workers.messages import (
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import LeagueError, OutOfMemory, PlayerError, describe_exit
 from goleague.selfplay.core.game import DEFAULT_GAME, Game
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import label_of
 from goleague.selfplay.search.capacity import Capacity
 
@@ -44,7 +45,7 @@ class WorkerConfig:
     """How many workers to start, and what they play on."""
 
     device: str = "auto"
-    loader: str | None = None
+    loader: Loader | None = None
     workers: int | None = None
     """None means as many as the hardware has room for."""
     useful: float = math.inf
@@ -162,8 +163,11 @@ class Workers(ABC):
         """
 
         def arena_for(hardware: Hardware) -> OpenArena:
-            share = int(min(hardware.free_bytes / 2, gpu_bytes)) // self._workers_per_gpu(hardware)
-            return OpenArena(game, capacity_for(replace(hardware, free_bytes=share)), float32)
+            sharing = self._workers_per_gpu(hardware)
+            share = int(min(hardware.free_bytes / 2, gpu_bytes)) // sharing
+            return OpenArena(
+                game, capacity_for(replace(hardware, free_bytes=share)), float32, sharing
+            )
 
         self._arena_for = arena_for
         for worker in self.hardware:

@@ -19,7 +19,11 @@ class Diagnosis:
     problems: tuple[Problem, ...]
     policy: float
     """The share of the legal moves that it ranks below a sensible one. Chance is 0.5."""
-    value: float
-    """The share of the winners that it names. Chance is 0.5."""
+    value: float | None
+    """The share of the winners that it names. Chance is 0.5. None if it has no value head."""
     untold: tuple[str, ...]
     """Those of `policy` and `value` that are too weak to be called right or wrong."""
+    heads: str | None = None
+    """How a user's model is read, as `--heads` would say it."""
+    notes: tuple[str, ...] = ()
+    """What stands in for each head that it lacks. Each completes a sentence about the network."""

@@ -29,6 +29,8 @@ class Encoder(ABC):
     features: int = 0
     is_binary: bool = False
     """Whether the planes hold only 0 and 1, so that training may store them as bits."""
+    has_channels_last: bool = False
+    """Whether a user's model gets the planes as [batch, rows, columns, planes]."""
     is_common: bool = True
     """Whether workers compile it when they start, rather than when a network needs it."""
     on_device: DeviceEncoder | None = None

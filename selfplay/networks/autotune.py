@@ -61,7 +61,7 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
     work.
     """
     network.require_game(game)
-    shapes = tuple(weights.shape for weights in network.parameters())
+    shapes = network.weight_shapes()
     work = game.size**2 * max(1, sum(map(math.prod, shapes)))
     on_cpu = int(np.clip(_PROBE_WORK / work, 2, _PROBES))
     structure = network.structure, device
@@ -77,7 +77,7 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
             f"On {device}, a network's outputs differ from the CPU's, so its games would be wrong.",
             "Give --device cpu, or try another version of torch.",
         )
-    timed = _machine(device), type(network).__name__, game.size, shapes
+    timed = _machine(device), network.variety, game.size, shapes
     costs = remembered_timings("timings", timed, lambda: _measure(network, device, inputs, game))
     for method in sorted(costs, key=costs.__getitem__):
         if method == PLAIN:
@@ -149,7 +149,7 @@ def _measure(
     backends = {PLAIN: Backend(network, device)}
     costs = {PLAIN: min(_seconds(backends[PLAIN], inputs, game) for _ in range(2))}
     first = tuple(x[:1] for x in inputs)
-    for alternatives in _candidates(device):
+    for alternatives in _candidates(device) if network.runs_in_torch else ():
         for method in alternatives:
             with suppress(PlayerError):
                 backend = Backend(network, device, method, game)

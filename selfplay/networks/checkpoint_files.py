@@ -6,12 +6,15 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from goleague.selfplay.networks.onnx_files import external_data
+
 # Logs may change or come later, and must not make a new player of the same weights.
 _LOGS = re.compile(
     r"\.(csv|err|examples|lock|log|out|tmp)$|^(\._|\.DS_Store|events\.out|.*\blog\.txt$)", re.I
 )
 _ENDING = re.compile(r"(\.[A-Za-z][\w-]*)+")
 _ONNX_DATA = (".data", "_data")
+_BESIDE = "/../"
 
 
 def exists(path: Path) -> bool:
@@ -23,11 +26,28 @@ def parts_of(path: Path) -> dict[str, Path]:
     """Return a checkpoint's files, by the text that each adds to the checkpoint's path."""
     if path.is_dir():
         files = [file for file in path.rglob("*") if file.is_file() and not _LOGS.search(file.name)]
-    elif path.suffix == ".onnx" and path.is_file():
-        files = [path, *(data for end in _ONNX_DATA if (data := Path(f"{path}{end}")).is_file())]
+    elif path.is_file():
+        return {"": path} | _onnx_data(path)
     else:
         files = [path] if path.exists() else _sharing_prefix(path) or [path]
     return {str(file).removeprefix(str(path)): file for file in files}
+
+
+def path_of_part(path: Path, part: str) -> Path:
+    """Return where one of `parts_of` belongs, if the checkpoint is at this path."""
+    return (
+        path.parent / part.removeprefix(_BESIDE)
+        if part.startswith(_BESIDE)
+        else Path(f"{path}{part}")
+    )
+
+
+def _onnx_data(path: Path) -> dict[str, Path]:
+    """An ONNX file names the files of its weights, which need not be named after it."""
+    usual = {end: Path(f"{path}{end}") for end in _ONNX_DATA if path.suffix == ".onnx"}
+    others = [file for file in external_data(path) if file not in usual.values()]
+    beside = {f"{_BESIDE}{file.relative_to(path.parent)}": file for file in others}
+    return {end: file for end, file in usual.items() if file.is_file()} | beside
 
 
 def digest(path: Path) -> str:

@@ -5,6 +5,7 @@ Each game lists the other programs' formats that it reads, as in `games/go/netwo
 
 import gzip
 import json
+import zipfile
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -19,11 +20,12 @@ from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
 from goleague.selfplay.core.network_format import NetworkFormat
 from goleague.selfplay.networks.checkpoint_files import exists
+from goleague.selfplay.networks.onnx_files import starts_like_onnx
 
 VERSION = 1
 HEADER_KEY = "goleague"
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_MAGIC, _ZIP_MAGIC = b"\x1f\x8b", b"PK\x03\x04"
 
 
 class FileKind(Enum):
@@ -31,11 +33,16 @@ class FileKind(Enum):
 
     LEAGUE = auto()  # This is one of our own checkpoints.
     FOREIGN = auto()  # This is one of a game's `network_formats`.
+    ONNX = auto()
+    TORCHSCRIPT = auto()
+    TORCH_EXPORT = auto()
     STATE_DICT = auto()  # These are weights without an architecture, from torch or elsewhere.
     UNKNOWN = auto()
 
 
 BUILT_IN = (FileKind.LEAGUE, FileKind.FOREIGN)
+EXPORTED = (FileKind.ONNX, FileKind.TORCHSCRIPT, FileKind.TORCH_EXPORT)
+"""These hold their architecture too, but do not say what their inputs mean."""
 
 
 class EngineOnlyNetwork(PlayerError, ABC):
@@ -53,7 +60,31 @@ def sniff(path: Path) -> FileKind:
         return FileKind.FOREIGN
     if start[8:10] == b'{"':
         return FileKind.LEAGUE if f'"{HEADER_KEY}":'.encode() in start else FileKind.STATE_DICT
-    return FileKind.STATE_DICT if start.startswith((b"PK\x03\x04", b"\x80")) else FileKind.UNKNOWN
+    if start.startswith(_ZIP_MAGIC):
+        return _kind_of_archive(path)
+    if starts_like_onnx(start):
+        return FileKind.ONNX
+    return FileKind.STATE_DICT if start.startswith(b"\x80") else FileKind.UNKNOWN
+
+
+def _kind_of_archive(path: Path) -> FileKind:
+    """torch writes each of its three formats as a zip file, with everything in one folder."""
+    with (
+        suppress(zipfile.BadZipFile, ValueError, NotImplementedError),
+        zipfile.ZipFile(path) as zip_,
+    ):
+        names = {name.split("/", 1)[-1] for name in zip_.namelist()}
+        if "constants.pkl" in names:
+            return FileKind.TORCHSCRIPT
+        if names & {"archive_format", "serialized_exported_program.json"}:
+            return FileKind.TORCH_EXPORT
+    return FileKind.STATE_DICT
+
+
+def is_cut_short(path: Path) -> bool:
+    """Return whether it begins like a zip file, and lacks the end of one."""
+    with path.open("rb") as file:
+        return file.read(4) == _ZIP_MAGIC and not zipfile.is_zipfile(file)
 
 
 def foreign_format(path: Path) -> tuple[type[Game], NetworkFormat] | None:

@@ -14,6 +14,7 @@ from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.compiled import compile_network
 from goleague.selfplay.networks.compiler.program import run_programs
 from goleague.selfplay.networks.cpu.vectors import HAS_INT16
+from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.memory import reporting_memory
 from goleague.selfplay.networks.network import (
     HIGHEST_VALUE,
@@ -64,6 +65,10 @@ class Backend:
         self.arithmetic = method.partition("/")[0]
         self._largest_batch, self._split_calls = sys.maxsize, 0
         self._forward: Forward
+        self.custom = network if isinstance(network, CustomNet) and method == PLAIN else None
+        """A user's model, which knows how its outputs are read."""
+        if game:
+            network.require_own_weights(game)
         with reporting_memory(f"putting a network on {device}"):
             if self.config.winograd:
                 assert game
@@ -186,7 +191,7 @@ def _checked_arrays(policy: Array, value: Array, lead: Array | None, game: Game)
     if np.abs(value).max() > HIGHEST_VALUE:
         raise InvalidOutputs(
             f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
-            "with tanh."
+            "with tanh, or say what that output is with --heads."
         )
     return Outputs(policy, value, lead)
 

@@ -49,6 +49,8 @@ class Network(nn.Module):
     board_size: int | None = None  # None means that it plays on any size.
     fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
     structure: Hashable = None  # Networks with the same one differ only in their weights.
+    runs_in_torch: bool = True  # If not, it chooses its own arithmetic.
+    file_bytes: int = 0  # This stands for the size of weights that torch does not see.
 
     def require_game(self, game: Game) -> None:
         if self.game_name != game.name:
@@ -62,8 +64,21 @@ class Network(nn.Module):
                 f"Use it with --size {own}.",
             )
 
+    @property
+    def variety(self) -> str:
+        """Networks of one variety run equally fast if their weights have the same shapes."""
+        return type(self).__name__
+
+    def weight_shapes(self) -> tuple[tuple[int, ...], ...]:
+        shapes = tuple(weights.shape for weights in self.parameters())
+        return shapes or ((int(float(f"{self.file_bytes / 4:.2g}")),),)
+
     def memory_bytes(self, method: BackendConfig) -> int:
-        return round(method.growth * sum(weights.nbytes for weights in self.parameters()))
+        nbytes = sum(weights.nbytes for weights in self.parameters()) or self.file_bytes
+        return round(method.growth * nbytes)
+
+    def require_own_weights(self, game: Game) -> None:
+        """Raise PlayerError if it shares its weights with another checkpoint's network."""
 
     def for_inference(self, device: torch.device, method: BackendConfig) -> Forward:
         """Return a copy for inference only. This network keeps its float32 weights."""

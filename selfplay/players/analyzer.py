@@ -12,6 +12,7 @@ from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.autotune import autotune
 from goleague.selfplay.networks.devices import choose_device
 from goleague.selfplay.networks.inference import Backend
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.search import pv
 from goleague.selfplay.search.capacity import plan_capacity
@@ -47,7 +48,7 @@ class Analyzer:
     """
 
     def __init__(
-        self, path: Path, game: Game, loader: str | None, device: str, float32: bool = True
+        self, path: Path, game: Game, loader: Loader | None, device: str, float32: bool = True
     ) -> None:
         network, chosen = load_network(path, loader, game.name), choose_device(device)
         method, _, self._has_lead, *_ = autotune(network, chosen, game, float32)

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeAlias
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.validation import OneOf, Range, check, validated
 from goleague.selfplay.networks.checkpoint_files import digest, digest_of_parts, parts_of
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.search.params import SearchParams
 
 PRIORS = ("network", "patterns", "equal")
@@ -123,7 +124,7 @@ class NetworkPlayer:
 
     weights: Weights
     search: SearchParams
-    loader: str | None = None
+    loader: Loader | None = None
     method: str = "float32/nchw"
     """How to run it: a key of `inference.METHODS`. `check_player` finds a faster one."""
     tuned_on: str | None = None

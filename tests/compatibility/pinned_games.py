@@ -27,6 +27,7 @@ from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.games.go.rules.state import GoState
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.mcts_searcher import MctsSearcher
 from goleague.selfplay.players.searcher import RESIGN
 from goleague.selfplay.search.capacity import Capacity
@@ -156,7 +157,9 @@ def _player(text, rules):
         path = Path(f"{name}-{rules.size}.pt")
         path.write_text(json.dumps([rules.size, name]))
         text = f"{path}{at}{options}"
-    defaults = PlayerDefaults(SearchParams(visits=24, resign=0), f"{__file__}:load", timeout=60)
+    defaults = PlayerDefaults(
+        SearchParams(visits=24, resign=0), Loader(f"{__file__}:load"), timeout=60
+    )
     return parse_player(text, rules, defaults)[1]
 
 

@@ -8,6 +8,7 @@ import pytest
 from goleague.league.players.identity import identify, identify_imported
 from goleague.league.players.notation import PlayerDefaults, parse_player
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import EnginePlayer, Weights
 from goleague.selfplay.search.params import SearchParams
 
@@ -18,7 +19,7 @@ NETWORK = "run/step-0000029.safetensors"
 
 def player(text, loader=None):
     return parse_player(
-        text, Go(5, 2.5), PlayerDefaults(SearchParams(visits=8), loader, timeout=60)
+        text, Go(5, 2.5), PlayerDefaults(SearchParams(visits=8), Loader.of(loader), timeout=60)
     )[1]
 
 

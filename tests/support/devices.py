@@ -12,6 +12,7 @@ from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import NetworkPlayer
 from support.arenas import play_in
 from support.leagues import weights
@@ -36,7 +37,7 @@ def hash_player(size, encoding, search, seed=0, spoiler=None, **options):
     """A player whose file `load` opens. The encoding "python" is a function."""
     path = Path(f"{size} {encoding} {seed} {spoiler}.pt").absolute()
     path.write_text(json.dumps([size, encoding, seed, spoiler]))
-    return NetworkPlayer(weights(path), search, f"{__name__}:load", **options)
+    return NetworkPlayer(weights(path), search, Loader(f"{__name__}:load"), **options)
 
 
 def load(path):

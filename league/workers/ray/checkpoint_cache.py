@@ -10,7 +10,7 @@ from pathlib import Path
 
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.locks import locked
-from goleague.selfplay.networks.checkpoint_files import digest_of_parts
+from goleague.selfplay.networks.checkpoint_files import digest_of_parts, path_of_part
 from goleague.selfplay.players.specs import Contents, Weights
 
 _IDLE_BYTES = 2 << 30
@@ -45,7 +45,7 @@ class CheckpointCache:
         self._make_room()
         path = self._folder / weights.sha256 / weights.path.name
         for part, data in contents.items():
-            (file := Path(f"{path}{part}")).parent.mkdir(parents=True, exist_ok=True)
+            (file := path_of_part(path, part)).parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
             file.chmod(0o700)  # A `{checkpoint}` may be the engine's program itself.
         self._copies[weights.sha256] = path, sum(map(len, contents.values()))

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from goleague import league, selfplay
+from goleague.selfplay.networks.loader import Loader
 
 
 @cache
@@ -26,30 +27,30 @@ def code_version() -> str:
 
 @dataclass(frozen=True)
 class LoaderFiles:
-    """Where the coordinator was started, and the files of its `--loader`."""
+    """Where the coordinator was started, and the files of its `--loader` and `--encoding`."""
 
     folder: Path
     path: list[str]
-    loader: str | None
+    loader: Loader | None
     modules: dict[tuple[Path, Path], bytes]
     """The text of each, by the folder that it is imported from and its path within that."""
 
     @classmethod
-    def here(cls, loader: str | None) -> "LoaderFiles":
-        """Gather the loader's module and all that it imports, other than installed packages."""
+    def here(cls, loader: Loader | None) -> "LoaderFiles":
+        """Gather the loader's modules and all that they import, other than installed packages."""
         roots = [Path(folder).absolute() for folder in ("", *sys.path) if not _is_library(folder)]
         modules: dict[tuple[Path, Path], bytes] = {}
-        source = (loader or "").rpartition(":")[0]
-        if source.endswith(".py"):
-            file = Path(source).resolve()
-            _gather(file.parent, Path(file.name), [file.parent, *roots], modules)
-        else:
-            for root, relative in _files_of(source, roots):
-                _gather(root, relative, roots, modules)
+        for source in loader.sources if loader else ():
+            if source.endswith(".py"):
+                file = Path(source).resolve()
+                _gather(file.parent, Path(file.name), [file.parent, *roots], modules)
+            else:
+                for root, relative in _files_of(source, roots):
+                    _gather(root, relative, roots, modules)
         return cls(Path.cwd(), sys.path, loader, modules)
 
-    def recreate(self, spare: Path) -> tuple[Path, str | None]:
-        """Return a folder for this node's workers, and the loader's name as seen from there.
+    def recreate(self, spare: Path) -> tuple[Path, Loader | None]:
+        """Return a folder for this node's workers, and the loader as seen from there.
 
         On a shared disk this is the coordinator's folder, where a loader finds its other files too.
         Otherwise the modules are written to the new folder `spare`.
@@ -62,8 +63,7 @@ class LoaderFiles:
         for (_, relative), text in self.modules.items():
             (spare / relative).parent.mkdir(parents=True, exist_ok=True)
             (spare / relative).write_bytes(text)
-        source, _, function = (self.loader or "").rpartition(":")
-        return spare, f"{Path(source).name}:{function}" if source else self.loader
+        return spare, self.loader and self.loader.with_sources(lambda source: Path(source).name)
 
 
 def _is_library(folder: str) -> bool:

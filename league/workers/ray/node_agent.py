@@ -140,8 +140,9 @@ class NodeAgent:
         """Return the player with this node's paths."""
         if weights := weights_of(player):
             player = replace(player, weights=self._cache.find(weights))
-        if isinstance(player, NetworkPlayer) and player.loader:
-            player = replace(player, loader=self._loader)
+        if isinstance(player, NetworkPlayer) and player.loader and self._loader:
+            loader = replace(self._loader, skeletons=player.loader.skeletons)
+            player = replace(player, loader=loader)
         if isinstance(player, EnginePlayer):  # Each node may have its own build of the program.
             files = (file for file in player.files if not os.access(file.path, os.X_OK))
             player = replace(player, files=tuple(files))

@@ -14,6 +14,8 @@ from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
 from goleague.selfplay.games.go.rules.ruleset import MAX_SIZE
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend, checked
+from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.loader import Loader, UserFunction
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.network import Network
 from goleague.selfplay.networks.trained_rules import trained_rules
@@ -34,19 +36,22 @@ class Evaluation:
     """Each GTP vertex has a number from -1 (the opponent's) to 1 (the mover's), if predicted."""
 
 
+@takes_modules
 def evaluate(
-    network: str | os.PathLike[str],
+    network: str | os.PathLike[str] | TorchModule,
     moves: str | Sequence[str] = (),
     *,
     size: int | None = None,
     komi: float | None = None,
     ko: str | None = None,
     suicide: bool | None = None,
-    loader: str | None = None,
+    loader: UserFunction | None = None,
+    encoding: UserFunction | None = None,
+    heads: str | None = None,
 ) -> Evaluation:
     """Evaluate the position after `moves` ("E5 C3 pass"), in float32 and with no symmetry."""
     try:
-        model = load_network(Path(network), loader)
+        model = load_network(Path(network), Loader.of(loader, encoding, heads))
         size = (model.board_size or MAX_SIZE) if size is None else size
         trained = trained_rules(Path(network))
         state = GoState(Go.with_rules(trained, size=size, komi=komi, ko=ko, suicide=suicide))

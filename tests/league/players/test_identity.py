@@ -3,13 +3,15 @@ from pathlib import Path
 import pytest
 
 from goleague.league.players.identity import assign_names, identify
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import EnginePlayer, NetworkPlayer, RandomPlayer, Weights
 from goleague.selfplay.search.params import SearchParams
 
 
 def network(sha="abc", loader=None, **search):
     return identify(
-        NetworkPlayer(Weights(Path("x"), sha), SearchParams(8, **search), loader), "katago"
+        NetworkPlayer(Weights(Path("x"), sha), SearchParams(8, **search), Loader.of(loader)),
+        "katago",
     )
 
 

@@ -22,6 +22,7 @@ from goleague.league.tournament.run import run_with_listener
 from goleague.league.workers.ray.connection import connected
 from goleague.league.workers.ray.loader_files import LoaderFiles
 from goleague.selfplay import LeagueError
+from goleague.selfplay.networks.loader import Loader
 from support.clusters import require_ray, running_cluster
 from support.leagues import (
     LEAGUE,
@@ -179,7 +180,7 @@ def test_a_match_takes_its_loader_and_an_engines_network_along(cluster, private,
     Path("katago").chmod(0o755)
     shutil.copy("katago", cluster.programs)
     monkeypatch.setenv("PATH", f"{private}:{os.environ['PATH']}")
-    loader_files = LoaderFiles.here("code/mine.py:load")
+    loader_files = LoaderFiles.here(Loader("code/mine.py:load"))
     monkeypatch.setattr(LoaderFiles, "here", lambda _: loader_files)
     shutil.rmtree("code")
 

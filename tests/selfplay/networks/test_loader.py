@@ -19,7 +19,9 @@ from goleague.selfplay.games.go.features.custom import FunctionEncoder
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.state import GoState, legal_mask
-from goleague.selfplay.networks.custom import import_loader, read_custom
+from goleague.selfplay.networks.loader import Loader
+from goleague.selfplay.networks.user_code import import_function
+from goleague.selfplay.networks.user_models import read_custom
 from support import ROOT
 from support.boards import wander
 from support.leagues import league_json
@@ -45,7 +47,7 @@ class Net(torch.nn.Module):
 def _forget_imports(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     yield
-    import_loader.cache_clear()
+    import_function.cache_clear()
     sys.modules.pop("mine", None)
 
 
@@ -119,7 +121,7 @@ def evaluated(outputs="self.policy(x), self.value(x).tanh()", returned="Net(), '
     source += f"\ndef load(path):\n    torch.manual_seed(0)\n    return {returned}\n"
     Path("mine.py").write_text(source)
     Path("a.pt").write_bytes(b"weights")
-    import_loader.cache_clear()
+    import_function.cache_clear()
     sys.modules.pop("mine", None)
     return evaluate("a.pt", "C3", size=5, loader="mine.py:load")
 
@@ -138,14 +140,13 @@ def test_a_third_output_is_the_lead():
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        ({"returned": "Net()"}, r"must return \(module, encoding\)"),
+        ({"returned": "Net()"}, r"must return \(model, encoding\)"),
         ({"returned": "Net(), 'leela'"}, "'alphago-zero' or 'katago'"),
         ({"returned": "1 / 0"}, "could not open it .ZeroDivisionError"),
         ({"returned": "Net(5), 'alphago-zero'"}, r"inputs of shape \[17, 5, 5\]"),
         ({"returned": "Net(), lambda position: position.nothing"}, "encoding failed"),
-        ({"outputs": "self.policy(x)"}, r"must return \(policy, value\)"),
-        ({"outputs": "self.value(x), self.policy(x)"}, "one value"),
-        ({"outputs": "self.policy(x)[:, 1:], self.value(x)"}, "25 moves"),
+        ({"outputs": "self.value(x)"}, "ambiguous"),
+        ({"outputs": "self.policy(x)[:, 2:], self.value(x)"}, "24 moves"),
         ({"outputs": "self.policy(x), self.value(x) + 9"}, "tanh"),
         ({"outputs": "self.policy(x) * torch.nan, self.value(x)"}, "NaN"),
     ],
@@ -161,7 +162,7 @@ def test_a_model_that_breaks_the_contract_is_told_how(fault, cause):
 )
 def test_a_loader_that_cannot_be_found_is_named(loader, cause):
     with pytest.raises(LeagueError, match=cause):
-        import_loader(loader)
+        import_function(loader)
 
 
 def test_a_checkpoint_is_never_unpickled():
@@ -183,7 +184,7 @@ def test_a_model_that_squeezes_survives_a_batch_of_one():
 def test_a_loader_that_reuses_its_module_does_not_mix_up_checkpoints():
     reuse = "NET = Net()\ndef load(path):\n    NET.value.bias.data.fill_(int(path.stem))\n"
     Path("mine.py").write_text(f"{MODEL}\n{reuse}    return NET, 'alphago-zero'\n")
-    networks = [read_custom(Path(f"{bias}.pt"), "mine:load", Go) for bias in (-9, 9)]
+    networks = [read_custom(Path(f"{bias}.pt"), Loader("mine:load"), Go) for bias in (-9, 9)]
     wins = [evaluate_state(network, GoState(Go(5, 0))).win for network in networks]
     assert [round(win) for win in wins] == [0, 1]
 
@@ -192,5 +193,5 @@ def test_loader_files_of_one_name_stay_apart():
     for folder in ("v1", "v2"):
         Path(folder).mkdir()
         Path(folder, "mine.py").write_text(f"def load(path): return {folder!r}")
-    loaded = [import_loader(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")]
+    loaded = [import_function(f"{folder}/mine.py:load")(None) for folder in ("v1", "v2")]
     assert loaded == ["v1", "v2"]

@@ -33,18 +33,23 @@ _TURNS = {
 }
 
 
-def of_policy(size: int) -> Iterator[Correction]:
+def of_policy(size: int, lacks_pass: bool = False) -> Iterator[Correction]:
     """Yield the corrections of a policy whose moves are in another order, or that is negated."""
     moves, roll = np.arange(size * size + 1), "policy = policy.roll(-1, 1)"
-    yield Correction("pass_first", "policy has the pass first", roll, _taking(np.roll(moves, -1)))
+    if not lacks_pass:
+        mistake = "policy has the pass first"
+        yield Correction("pass_first", mistake, roll, _taking(np.roll(moves, -1)))
     mistake, line = "policy is negated", "policy = -policy"
     yield Correction("policy_negated", mistake, line, lambda policy, _: -policy)
     for (rows, columns, is_transposed), (mistake, turn) in _TURNS.items():
         grid = moves[:-1].reshape(size, size)[:: -1 if rows else 1, :: -1 if columns else 1]
         order = np.append((grid.T if is_transposed else grid).ravel(), moves[-1])
         kind = "policy_transposed" if turn == ".mT" else "policy_turned"
-        board = f"policy[:, :-1].reshape(-1, {size}, {size}){turn}.flatten(1)"
-        line = f"policy = torch.cat([{board}, policy[:, -1:]], 1)"
+        turned = f".reshape(-1, {size}, {size}){turn}.flatten(1)"
+        if lacks_pass:
+            yield Correction(kind, f"policy {mistake}", f"policy = policy{turned}", _taking(order))
+            continue
+        line = f"policy = torch.cat([policy[:, :-1]{turned}, policy[:, -1:]], 1)"
         yield Correction(kind, f"policy {mistake}", line, _taking(order))
         both = f"policy has the pass first, and {mistake}"
         yield Correction(kind, both, f"{roll}; {line}", _taking(np.roll(moves, -1)[order]))
@@ -80,7 +85,7 @@ def of_range() -> Iterator[Correction]:
         )
 
 
-def of_planes(count: int) -> Iterator[Correction]:
+def of_planes(count: int, has_channels_last: bool = False) -> Iterator[Correction]:
     """Yield the corrections of the first input, which is [batch, count, size, size]."""
     if count == 1:
         mistake = "plane has the two sides' signs swapped"
@@ -88,10 +93,11 @@ def of_planes(count: int) -> Iterator[Correction]:
             "plane_order", mistake, "planes = -planes", lambda planes, _: -planes, True
         )
         return
+    axes = "..." if has_channels_last else ":"
     swaps = list(dict.fromkeys(_swaps_of_sides(count)))
     for order in dict.fromkeys([*swaps, *_other_orders(count)]):
         if order != tuple(range(count)):
-            line = f"planes = planes[:, {list(order)}]"
+            line = f"planes = planes[{axes}, {list(order)}]"
             is_swap = order in swaps
             mistake = "planes have the sides swapped" if is_swap else "planes are in another order"
             yield Correction("plane_order", mistake, line, _taking(order), is_swap)
@@ -100,7 +106,7 @@ def of_planes(count: int) -> Iterator[Correction]:
             "plane_order",
             "planes are Black's and White's where it wants the mover's and the opponent's, or the "
             "reverse",
-            f"planes[white_is_to_move] = planes[white_is_to_move][:, {list(order)}]",
+            f"planes[white_is_to_move] = planes[white_is_to_move][{axes}, {list(order)}]",
             lambda planes, colours, order=order: np.where(  # type: ignore[misc]
                 colours[:, None, None, None] > 0, planes, planes[:, order]
             ),

@@ -5,18 +5,22 @@ the stones a little, in either direction, and no correction can mend that.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from goleague.selfplay.core.diagnosis import Diagnosis, Problem
+from goleague.selfplay.core.errors import InvalidOutputs
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.corrections import Correction
 from goleague.selfplay.games.go.conventions.positions import EACH, probe_positions
 from goleague.selfplay.games.go.rules.ruleset import Rules
+from goleague.selfplay.networks.head_names import OUTCOMES, heads_text
+from goleague.selfplay.networks.heads import HeadReader
 from goleague.selfplay.networks.inference import Backend, Outputs
 from goleague.selfplay.networks.network import LOWEST_LOGIT
 from goleague.selfplay.networks.threads import torch_threads
@@ -28,6 +32,7 @@ _BATCH = 32
 _GOOD_POLICY, _SURE_POLICY, _POLICY_GAIN = 0.62, 0.7, 0.08
 _GOOD_VALUE, _SURE_VALUE, _VALUE_GAIN = 0.8, 0.95, 0.15
 _VALUE_SPREAD, _LEAST_SPREAD = 0.4, 0.1  # This is its mean in won positions less that in lost ones.
+_SPREAD_FACTOR = 1.4
 _UNBEATABLE = 1.25  # A total above this leaves no room for either gain.
 _SIGNIFICANT = 4  # A gain must be this many standard errors.
 _REPEATS = 10
@@ -73,6 +78,14 @@ class _Skill(NamedTuple):
     def _names_winners(self) -> bool:
         return bool(self.hits.mean() >= _GOOD_VALUE and self.spread >= _VALUE_SPREAD)
 
+    @property
+    def confidence(self) -> float:
+        """The mean chance that it gives the winner."""
+        return 0.5 + self.spread / 4
+
+    def is_firmer_than(self, before: "_Skill") -> bool:
+        return self.has_value and self.spread >= _SPREAD_FACTOR * max(before.spread, _LEAST_SPREAD)
+
     def improves_policy(self, before: "_Skill") -> bool:
         is_no_worse = self.hits.mean() >= before.hits.mean() - 0.05
         return bool(
@@ -96,10 +109,57 @@ def diagnose(backend: Backend, game: Game) -> Diagnosis:
     probe = _NetworkProbe(backend, game)
     outputs = probe.outputs(_ALL)
     skill = probe.skill(outputs.policy, outputs.value)
-    problems = [_TRAINING_MODE] if probe.is_unstable(outputs) else probe.mistakes(outputs)
-    is_good = {"policy": skill.has_policy, "value": skill.has_value}
-    untold = () if problems else tuple(head for head in is_good if not is_good[head])
-    return Diagnosis(tuple(problems), float(skill.ranks.mean()), float(skill.hits.mean()), untold)
+    problems = [_TRAINING_MODE]
+    if not probe.is_unstable(outputs):
+        problems = _with_better_heads(probe.mistakes(outputs), skill, backend, game)
+    is_good = {"policy": skill.has_policy, "value": skill.has_value or probe.lacks_value}
+    reader = backend.custom and backend.custom.reader
+    return Diagnosis(
+        tuple(problems),
+        policy=float(skill.ranks.mean()),
+        value=None if probe.lacks_value else float(skill.hits.mean()),
+        untold=() if problems else tuple(head for head in is_good if not is_good[head]),
+        heads=heads_text(reader.heads) if reader else None,
+        notes=reader.notes if reader else (),
+    )
+
+
+def _with_better_heads(
+    problems: list[Problem], skill: _Skill, backend: Backend, game: Game
+) -> list[Problem]:
+    """Try each other meaning of the value's output, and name the `--heads` that does much better.
+
+    A loader's module is the user's to edit, so it is tried only if its heads are named.
+    """
+    if not ((network := backend.custom) and network.reader and network.reader.value_head):
+        return problems
+    is_outcomes = network.reader.value_head.meaning in OUTCOMES
+    of_value = [it for it in problems if it.kind.startswith("value")]
+    is_editable = network.is_from_loader and not network.named_heads
+    if not is_outcomes and (is_editable or (skill.has_value and not of_value)):
+        return problems
+    skills = {}
+    for heads in network.reader.other_values():
+        probe = _NetworkProbe(Backend(network.with_heads(heads), backend.device), game)
+        with suppress(InvalidOutputs):
+            skills[heads_text(heads)] = probe.skill(*probe.outputs(_ALL)[:2])
+    # To mistake the draw for the loss may name the winner too, but only half as firmly.
+    better = {
+        text: it
+        for text, it in skills.items()
+        if it.improves_value(skill) or (is_outcomes and it.is_firmer_than(skill))
+    }
+    if not better or any(it.kind == "plane_order" for it in problems):
+        return problems
+    text, best = max(better.items(), key=lambda item: item[1].spread)
+    kind = "outcome_order" if is_outcomes else of_value[0].kind if of_value else "value_range"
+    mistake = "win, draw and loss are in another order" if is_outcomes else "value is misread"
+    message = (
+        f"Its {mistake}. It names the winner in {skill.hits.mean():.0%} of decided positions, and "
+        f"gives the winner a mean chance of {skill.confidence:.0%}. These become "
+        f"{best.hits.mean():.0%} and {best.confidence:.0%} with --heads {text}"
+    )
+    return [*(it for it in problems if it not in of_value), Problem(kind, message)]
 
 
 class _NetworkProbe:
@@ -109,6 +169,14 @@ class _NetworkProbe:
         self._backend, self._game, self._size = backend, game, game.size
         self._probes = probe_positions(Rules(**game.rules))
         self._inputs = backend.encode(self._probes.positions, np.zeros(len(_ALL), np.uint8))
+
+    @property
+    def lacks_value(self) -> bool:
+        return bool(self._reader and not self._reader.value_head)
+
+    @property
+    def _reader(self) -> HeadReader | None:
+        return self._backend.custom.reader if self._backend.custom else None
 
     def outputs(self, rows: Array, planes: Correction | None = None) -> Outputs:
         parts = []
@@ -147,9 +215,10 @@ class _NetworkProbe:
         policy, values, leads = outputs
         skill = corrected = self.skill(policy, values)
         problems, colours = [], self._probes.colours
+        lacks_pass = bool(self._reader and self._reader.lacks_pass)
         layout = _best(
             _Attempt(correction, self.skill(correction.apply(policy, colours), values))
-            for correction in corrections.of_policy(self._size)
+            for correction in corrections.of_policy(self._size, lacks_pass)
         )
         if layout.skill.improves_policy(skill):
             problems.append(_problem(layout, skill))
@@ -161,7 +230,8 @@ class _NetworkProbe:
             corrected = value_view.skill
         if lead_view := self._view(policy, leads, corrections.of_view("lead")):
             problems.append(_problem(lead_view, self.skill(policy, leads)))
-        orders = list(corrections.of_planes(self._inputs[0].shape[1]))
+        count, is_last = self._inputs[0].shape[1], self._backend.encoder.has_channels_last
+        orders = list(corrections.of_planes(count, is_last))
         if corrected.total > _UNBEATABLE:  # Then only swapped sides could look like a wrong value.
             orders = [order for order in orders if order.swaps_sides and value_view]
         order = self._best_order(orders, outputs)
@@ -192,7 +262,8 @@ class _NetworkProbe:
         if best.skill.total < self.skill(outputs.policy[_FEW], outputs.value[_FEW]).total + 0.03:
             return None
         best = attempt(best.correction, _ALL)
-        improves_policy = best.skill.improves_policy(skill) and best.skill.has_value
+        has_value = best.skill.has_value or self.lacks_value
+        improves_policy = best.skill.improves_policy(skill) and has_value
         return best if improves_policy or best.skill.improves_value(skill) else None
 
 

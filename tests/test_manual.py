@@ -22,7 +22,7 @@ from typer.testing import CliRunner
 
 from goleague.league.cli import app
 from goleague.selfplay.games.go.game import Go
-from goleague.selfplay.networks.custom import import_loader
+from goleague.selfplay.networks.user_code import import_function
 from support import ROOT, missing, program
 from support.leagues import LEAGUE, mock_command, wait_until
 
@@ -30,6 +30,7 @@ from support.leagues import LEAGUE, mock_command, wait_until
 SHORTENED = {
     "demo": "--games 32 --no-dashboard",
     "run": "--games 12 --visits 2 --workers 1",
+    "compare": "--games 120 --visits 2 --workers 1",
     "match": "--games 24 --visits 2 --workers 1",
     "scale": "--games 8 --workers 1",
     "tune": "--trials 2 --trial-games 2 --confirm 2 --visits 2 --workers 1",
@@ -146,7 +147,7 @@ def _users_files(monkeypatch):
         for number in range(24):
             archive.writestr(f"{number}.sgf", random_sgf(number))
     yield
-    import_loader.cache_clear()
+    import_function.cache_clear()
     for module in ("my_model", "my_loader"):
         sys.modules.pop(module, None)
 
@@ -183,6 +184,8 @@ def run_league(line):
     """Run a command in this process, whose workers start faster. Bash expands its words."""
     words = shell(f"league() {{ printf '%s\\0' \"$@\"; exit; }}; {line}").split("\0")[:-1]
     name, arguments = words[0], words + SHORTENED.get(words[0], "").split()
+    if name == "compare" and "data/games" in words[1]:  # A league plays nothing.
+        arguments = words
     if "--out teacher" in line:  # One game in 20 is held out, and a few games may include none.
         arguments += ["--games", "400", "--visits", "1"]
     if "gnugo" in line:

@@ -25,7 +25,7 @@ PUBLIC = {
     },
     "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
-    | {"BatchEncoding", "Position", "Positions"},
+    | {"BatchEncoding", "Position", "Positions", "read_checkpoint"},
     "ratings": {"RatingError", "Ratings", "fit"},
 }
 

@@ -47,31 +47,40 @@ class Oracle:
 
 
 @contextmanager
-def oracle(network):
+def oracle(network, engine=None, more_settings=()):
     config = presets.__file__.replace("presets.py", "katago.cfg")
-    settings = (
-        "koRule=POSITIONAL,multiStoneSuicideLegal=false,maxVisits=1,allowResignation=false,"
-        "rootPolicyOptimism=0,policyOptimism=0,nnMaxBatchSize=1"
-    )
-    command = [program("katago"), "gtp", "-model", str(network), "-config", config]
-    with closing(GtpProcess([*command, "-override-config", settings])) as gtp:
+    settings = [
+        "koRule=POSITIONAL,multiStoneSuicideLegal=false,maxVisits=1,allowResignation=false",
+        "rootPolicyOptimism=0,policyOptimism=0,nnMaxBatchSize=1",
+        *more_settings,
+    ]
+    command = [engine or program("katago"), "gtp", "-model", str(network), "-config", config]
+    with closing(GtpProcess([*command, "-override-config", ",".join(settings)])) as gtp:
         yield Oracle(gtp)
 
 
-def assert_agrees(ours, theirs, size, tolerance=TOLERANCE):
+def differences(ours, theirs, size):
+    """Return the largest difference in each output between an `Evaluation` and KataGo's reply."""
     sign = 1 if ours.to_play == "W" else -1
     chances = enumerate([*theirs["policy"], theirs["policyPass"]])
     policy = {to_vertex(move, size): p for move, p in chances if p is not None}
     assert ours.policy.keys() == policy.keys()
-    assert max(abs(ours.policy[v] - policy[v]) for v in policy) <= tolerance["policy"]
-    assert abs(ours.win - theirs["whiteWin" if sign > 0 else "whiteLoss"]) <= tolerance["win"]
-    assert abs(sign * ours.lead - theirs["whiteLead"]) <= tolerance["lead"]
     ownership = sign * np.array(list(ours.ownership.values()))
-    assert np.abs(ownership - theirs["whiteOwnership"]).max() <= tolerance["ownership"]
+    return {
+        "policy": max(abs(ours.policy[v] - policy[v]) for v in policy),
+        "win": abs(ours.win - theirs["whiteWin" if sign > 0 else "whiteLoss"]),
+        "lead": abs(sign * ours.lead - theirs["whiteLead"]),
+        "ownership": np.abs(ownership - theirs["whiteOwnership"]).max(),
+    }
+
+
+def assert_agrees(ours, theirs, size, tolerance=TOLERANCE):
+    for output, difference in differences(ours, theirs, size).items():
+        assert difference <= tolerance[output], output
 
 
 class RandomNetwork:
-    """Writes a small network with every kind of block."""
+    """Writes a small network with every kind of convolutional block."""
 
     def __init__(self, version, binary=True, extras=(0,) * 8, block="ordinary_block"):
         self.version, self.binary, self.parts = version, binary, []
@@ -81,13 +90,7 @@ class RandomNetwork:
             self.words(20, 20, 20, 17, 40, 0.25, 30)
         if version >= 15:
             self.words(*extras)
-        self.words("trunk", 3, 8, 6, 4, 4, 4, *[0] * (6 if version >= 15 else 0))
-        self.conv(5, 22, 8)
-        self.linear(19, 8)
-        self.ordinary(8, block)
-        self.pooling(8)
-        self.nested()
-        self.norm_act(8)
+        self.trunk(block)
         self.heads()
 
     def __bytes__(self):
@@ -106,9 +109,9 @@ class RandomNetwork:
         bound = 2 / kernel / inputs**0.5
         self.array(kernel * kernel * inputs * outputs, -bound, bound)
 
-    def linear(self, inputs, outputs, bias=False):
+    def linear(self, inputs, outputs, bias=False, gain=1):
         self.words("linear", inputs, outputs)
-        self.array(inputs * outputs, -(inputs**-0.5), inputs**-0.5)
+        self.array(inputs * outputs, -gain * inputs**-0.5, gain * inputs**-0.5)
         if bias:
             self.words("bias", outputs)
             self.array(outputs, -0.3, 0.3)
@@ -116,7 +119,8 @@ class RandomNetwork:
     def activation(self):
         self.words("act")
         if self.version >= 11:
-            self.words(self.rng.choice(["ACTIVATION_RELU", "ACTIVATION_MISH"]))
+            kinds = ["RELU", "MISH", *["SILU"] * (self.version >= 17)]
+            self.words(f"ACTIVATION_{self.rng.choice(kinds)}")
 
     def norm_act(self, channels):
         has_scale = int(self.rng.integers(2))
@@ -145,25 +149,37 @@ class RandomNetwork:
         self.pooled_pair(3, width)
         self.conv(3, 4, width)
 
-    def nested(self):
-        self.words("nested_bottleneck_block", "block", 2)
+    def nested(self, *blocks):
+        self.words("nested_bottleneck_block", "block", len(blocks))
         self.norm_act(8)
         self.conv(1, 8, 6)
-        self.pooling(6)
-        self.ordinary(6)
+        for block in blocks:
+            block(6)
         self.norm_act(6)
         self.conv(1, 6, 8)
 
+    def trunk(self, block):
+        self.words("trunk", 3, 8, 6, 4, 4, 4, *[0] * (6 if self.version >= 15 else 0))
+        self.conv(5, 22, 8)
+        self.linear(19, 8)
+        self.ordinary(8, block)
+        self.pooling(8)
+        self.nested(self.pooling, self.ordinary)
+        self.norm_act(8)
+
+    def policy_channels(self):
+        return 1 if self.version < 12 else 2 if self.version < 16 else 4
+
     def heads(self):
-        channels = 1 if self.version < 12 else 2 if self.version < 16 else 4
-        self.words("policy")
+        channels, is_17 = self.policy_channels(), self.version >= 17
+        self.words("policy", *[channels, 0, 0, 0] * is_17)
         self.pooled_pair(1, 8)
         self.conv(1, 4, channels)
         if self.version >= 15:
             self.linear(12, 4, bias=True)
             self.activation()
         self.linear(4 if self.version >= 15 else 12, channels)
-        self.words("value")
+        self.words("value", *[0, 0, 0] * is_17)
         self.conv(1, 8, 4)
         self.norm_act(4)
         self.linear(12, 6, bias=True)

@@ -91,7 +91,7 @@ def test_katagos_own_folder_is_rated_whole_and_its_folders_are_players():
 def test_the_command_advised_for_an_unsupported_network_plays_by_the_leagues_rules():
     program("katago")
     Path("new").mkdir()
-    Path("new/net.txt").write_text("transformer\n17\n22\n19\n")
+    Path("new/net.txt").write_text("newer\n18\n22\n19\n")
     save_network(Path("new/ours.safetensors"), size=7)
     rules = {"size": 7, "ko": "situational", "visits": 3}
     cause = play("new", baseline=["random"], **rules).left_out["net"]

@@ -80,7 +80,7 @@ def test_a_device_that_is_not_there_is_refused(name):
         choose_device(name)
 
 
-@pytest.mark.parametrize("version", [8, 16])  # With ReLU, and with Mish.
+@pytest.mark.parametrize("version", [8, 16, 17])  # With ReLU, then Mish, then SiLU.
 def test_a_katago_network_whose_activations_pass_float16s_limit_still_agrees(version):
     Path("a.bin").write_bytes(bytes(RandomNetwork(version)))
     network = load_network(Path("a.bin"))

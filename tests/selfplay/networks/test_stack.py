@@ -16,6 +16,7 @@ from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.stack import NetworkStack, shape_of
 from goleague.selfplay.search.gpu.speedups import require_close
 from support import B6, katago_network
+from support.katago_transformers import write_network
 
 pytestmark = pytest.mark.gpu
 
@@ -26,6 +27,8 @@ NETWORKS = {
     "pooled": lambda: AlphaGoZeroNet(5, 2, 8, inputs="katago", pooling=True, auxiliary=True),
     "Leela Zero": lambda: LeelaZeroNet(5, Architecture(1, 8), 16, is_blacks_value=True),
     "KataGo": lambda: load_network(katago_network(B6), None, "go"),
+    # Values as wide as keys would take a fused attention, which `vmap` cannot batch on a CPU.
+    "transformer": lambda: load_network(write_network("shared-keys")),
 }
 
 

@@ -42,6 +42,7 @@ from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, POSITIONAL
 
 PLANES, GLOBALS = 22, 19
 SUPERKO_GLOBAL = 6
+_AREA_PLANES = slice(18, 20)
 
 # A position's parent and grandparent were nearly always encoded a moment ago, so a cache of their
 # ladders saves two readings in three.
@@ -84,7 +85,9 @@ class KataGoEncoder(Encoder):
     """Encodes stones, liberties, ladders, territory and recent moves, and the rules as features."""
 
     name, planes, features, is_binary = "katago", PLANES, GLOBALS, True
-    on_device = DeviceEncoder(inline(_encode_on_device), partial(build_workspace, memos=1 << 10))
+    on_device: DeviceEncoder | None = DeviceEncoder(
+        inline(_encode_on_device), partial(build_workspace, memos=1 << 10)
+    )
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         size = int(positions["board"]["width"][0])
@@ -92,6 +95,19 @@ class KataGoEncoder(Encoder):
         features = np.zeros((len(positions), GLOBALS), np.float32)
         _encode(positions, symmetry, symmetries(size), *_workspace(), planes, features)
         return planes.reshape(-1, size, size, PLANES).transpose(0, 3, 1, 2), features
+
+
+class SuicideAreaEncoder(KataGoEncoder):
+    """Finds each side's area as if suicide were allowed, as some of KataGo's networks ask."""
+
+    name, on_device = "katago-suicide-area", None
+
+    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
+        planes, features = super().__call__(positions, symmetry)
+        with_suicide = positions.copy()
+        with_suicide["suicide"] = True
+        planes[:, _AREA_PLANES] = super().__call__(with_suicide, symmetry)[0][:, _AREA_PLANES]
+        return planes, features
 
 
 @cache

@@ -1,1 +1,1 @@
-"""KataGo's network files, model versions 8 to 16."""
+"""KataGo's network files, model versions 8 to 17."""

@@ -91,19 +91,20 @@ class KataGoTrunk(nn.Module):
                 shift = layer.shift if isinstance(layer, NormAct) else layer.conv.bias
                 assert shift is not None
                 shift.div_(divisor)
-                if isinstance(layer.activation, nn.Mish):
-                    layer.activation = _ScaledMish(divisor)
+                if isinstance(layer.activation, nn.Mish | nn.SiLU):
+                    layer.activation = _ScaledActivation(layer.activation, divisor)
 
 
-class _ScaledMish(nn.Module):
-    """Mish for inputs and outputs that are `divisor` times too small. ReLU needs no such form."""
+class _ScaledActivation(nn.Module):
+    """Mish or SiLU for numbers that are `divisor` times too small. ReLU needs no such form."""
 
-    def __init__(self, divisor: float) -> None:
+    def __init__(self, activation: nn.Mish | nn.SiLU, divisor: float) -> None:
         super().__init__()
-        self._divisor = divisor
+        self._is_mish, self._divisor = isinstance(activation, nn.Mish), divisor
 
     def forward(self, x: Tensor) -> Tensor:
-        return x.mul_(nn.functional.softplus(self._divisor * x).tanh_())
+        full = self._divisor * x
+        return x.mul_(nn.functional.softplus(full).tanh_() if self._is_mish else full.sigmoid_())
 
 
 def size_factor(size: int) -> float:

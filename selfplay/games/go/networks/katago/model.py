@@ -10,6 +10,7 @@ from goleague.selfplay.games.go.networks.katago.layers import (
     pool,
     size_factor,
 )
+from goleague.selfplay.games.go.networks.katago.transformer import RootMeanSquareNorm
 from goleague.selfplay.networks.network import LOWEST_LOGIT, Network, Prediction
 
 _FLOAT16_DIVISOR = 8.0  # KataGo's own backends use the same.
@@ -64,11 +65,15 @@ class KataGoNet(Network):
     trunk: KataGoTrunk
 
     def __init__(
-        self, trunk: KataGoTrunk, policy: KataGoPolicyHead, value: KataGoValueHead
+        self,
+        encoder: KataGoEncoder,
+        trunk: KataGoTrunk,
+        policy: KataGoPolicyHead,
+        value: KataGoValueHead,
     ) -> None:
         super().__init__()
         self.trunk, self.policy, self.value = trunk, policy, value
-        self.encoder, self._is_shrunk = KataGoEncoder(), False
+        self.encoder, self._is_shrunk = encoder, False
 
     def forward(self, planes: Tensor, features: Tensor) -> Prediction:
         x = self.trunk(planes, features).float()
@@ -76,5 +81,7 @@ class KataGoNet(Network):
         return Prediction(self.policy(x), *self.value(x, features[:, SUPERKO_GLOBAL]))
 
     def shrink_activations(self) -> None:
-        self.trunk.divide_activations(_FLOAT16_DIVISOR)
-        self._is_shrunk = True
+        """As in KataGo, a trunk with an RMS norm stays as it is, since the norm would undo this."""
+        if not any(isinstance(layer, RootMeanSquareNorm) for layer in self.trunk.modules()):
+            self.trunk.divide_activations(_FLOAT16_DIVISOR)
+            self._is_shrunk = True

@@ -37,6 +37,11 @@ class KataGoStream:
         except ValueError as error:
             raise damaged(f"expected a number before byte {self._at}") from error
 
+    def positive(self) -> float:
+        if not 0 < (number := self.decimal()) < math.inf:
+            raise damaged(f"expected a positive number before byte {self._at}")
+        return number
+
     def array(self, *shape: int) -> torch.Tensor:
         if min(shape) < 1:
             raise damaged(f"a layer has the shape {shape}")

@@ -8,7 +8,8 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.output import GAMES_ARE_KEPT, Json, print_json, stopped, to_json
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, print_json, stopped, to_json
+from goleague.league.cli.output_files import OUT_FILE_HELP, OutputFiles, Table
 
 _EXIT_CODES = {"H0": 3, "reject": 3, "undecided": 4}
 _ONLY_FOR_EVEN_GAMES = ("komi", "book", "book_moves", "opening")
@@ -64,9 +65,11 @@ def match(
         output(
             "LEAGUE",
             "Keep the games in this folder, so that the match can be resumed. "
-            "Default: they are discarded.",
+            f"{OUT_FILE_HELP} Default: they are discarded.",
         ),
     ] = None,
+    table: Table = None,
+    plot: Plot = None,
     as_json: Json = False,
 ) -> None:
     """Play two players against each other, and estimate the Elo difference.
@@ -76,6 +79,7 @@ def match(
     from goleague.league.cli.match_results import print_match
     from goleague.league.display.terminal import make_console
 
+    files = OutputFiles.take_from(context)
     ignored = (*options.ONLY_FOR_RUN, *(_ONLY_FOR_EVEN_GAMES if handicap else ()))
     settings = options.settings_from(context, ignored=ignored)
     try:
@@ -84,10 +88,13 @@ def match(
         )
     except KeyboardInterrupt:
         stopped(
-            GAMES_ARE_KEPT if out else "With --out, a match keeps its games and can be resumed."
+            GAMES_ARE_KEPT
+            if settings.out
+            else "With --out, a match keeps its games and can be resumed."
         )
     if as_json:
         print_json(to_json(result))
     else:
         print_match(make_console(), result)
+    files.write(result)
     raise typer.Exit(_EXIT_CODES.get(result.verdict, 0))

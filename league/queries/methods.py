@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from goleague.analysis.formatting import counted
 from goleague.league.io.result_set import ResultSet, from_league
@@ -80,7 +81,7 @@ def _searches(settings: PlayedSettings) -> Iterator[str]:
         return
     values = {
         key: _either(f"{it:g}" for it in sorted({search.get(key) or 0 for search in searches}))
-        for key in searches[0]
+        for key in dict.fromkeys(chain(*searches))
     }
     version, budgets = values.pop("version"), []
     for unit in ("visits", "seconds"):

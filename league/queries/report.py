@@ -139,8 +139,8 @@ def _line_sections(league: LeagueView, reference: LeagueView | None) -> list[dic
 
 def _style(league: LeagueView) -> Any:
     """Return the figure, if the game has measures of style and there are periods to compare."""
-    if league.analysis(None).has_style and len((style := league.style(Selection())).periods) > 1:
-        return games.plot_style(style).update_layout(title=None)
+    if league.analysis(None).has_style and len(league.style(Selection()).periods) > 1:
+        return charts.style_chart(league, Selection())
     return None
 
 

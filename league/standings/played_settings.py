@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import polars as pl
@@ -119,7 +120,8 @@ def _settings(
         for player in checkpoints or networks or players
         if player.search and player.kind != "alphabeta"
     ]
-    search = {key: _sole(it[key] for it in searches) for key in searches[0]} if searches else None
+    keys = dict.fromkeys(chain(*searches))
+    search = {key: _sole(it.get(key) for it in searches) for key in keys} or None
     return PlayedSettings(
         version=_sole(command.version for command in complete),
         search=search,
@@ -136,7 +138,7 @@ def _player(name: str, facts: Mapping[str, Any]) -> PlayerSettings:
         return PlayerSettings(name=name)
     return PlayerSettings(
         name=name,
-        kind=facts["kind"],
+        kind=facts.get("kind"),
         hash=facts.get("weights") or _short_id(facts),
         hash_of="weights" if "weights" in facts else "identity",
         search=_search(facts),
@@ -149,9 +151,11 @@ def _search(facts: Mapping[str, Any]) -> dict[str, Any] | None:
     """An identity leaves out the options that are 0, and holds whole numbers as floats."""
     if "search" not in facts:
         return None
-    search = {"version": facts["search_version"]}
+    search = {"version": facts.get("search_version")}
     if facts["kind"] != "alphabeta":
         search |= {it.name: None if it.default is None else 0 for it in fields(SearchParams)}
+    if "mix" in facts:
+        search["lambda"] = facts["mix"]["lambda"]
     search |= {key: int(it) if it % 1 == 0 else it for key, it in facts["search"].items()}
     return search
 

@@ -108,10 +108,8 @@ class Database:
         return unscored, [row for row in rows if row[0] is not None]
 
     def has_handicap_games(self) -> bool:
-        return any(
-            key.startswith(COMMAND_KEY) and value["handicap"]
-            for key, value in self.settings().items()
-        )
+        query = f"SELECT 1 FROM games WHERE source = '{HANDICAP}'"
+        return self._connection.execute(query).fetchone() is not None
 
     def only_in_handicap_games(self) -> list[str]:
         """Return the names of the players outside any pool who have played no other game."""

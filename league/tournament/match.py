@@ -140,7 +140,7 @@ def match(
             listener.choice("Handicap", f"{sides[0].name} has Black in every game; nobody resigns")
         tournament.label_command(
             name="match",
-            arguments=[*texts, *_flags(test, games, handicap)],
+            arguments=[*texts, *_flags(test, games), *_handicap_flags(stones, settings)],
             players=[short_id(side.identity) for side in sides],
         )
         result = play_match(tournament, sides, games, test)
@@ -201,9 +201,18 @@ def _with_handicap_apart(settings: Settings, stones: int) -> tuple[Settings, Han
     return replace(settings, komi=None), Handicap(stones, settings.komi)
 
 
-def _flags(test: Sprt | Gate | None, games: int, handicap: int) -> list[str]:
+def _handicap_flags(handicap: Handicap | None, settings: Settings) -> list[str]:
+    """The komi and the openings are among them, since those of a settings file are ignored."""
+    if not handicap:
+        return []
+    komi = [] if handicap.komi is None else [f"--komi={handicap.komi:g}"]
+    openings = (f"--opening={moves}" for moves in settings.opening or ())
+    return ["--handicap", str(handicap.stones), *komi, *openings]
+
+
+def _flags(test: Sprt | Gate | None, games: int) -> list[str]:
     """Return the flags that ask for this match."""
-    words = ["--games", games, *(["--handicap", handicap] if handicap else [])]
+    words: list[object] = ["--games", games]
     if isinstance(test, Sprt):
         words += "--sprt", test.elo0, test.elo1, "--alpha", test.alpha, "--beta", test.beta
     elif isinstance(test, Gate):

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from goleague.analysis.figures.networks import plot_opinions
+from goleague.analysis.charts.networks import opinions_chart
+from goleague.analysis.figures.interactive import interactive_figure
 from goleague.dashboard import boards, choices, leagues, url_state, widgets
 from goleague.league.queries import evaluations
 from goleague.league.queries.league_view import LeagueView
@@ -44,7 +45,7 @@ def show(league: LeagueView) -> None:
     st.header("Across training")
     with st.spinner("Asking the checkpoints"):
         opinions = evaluations.opinions_at(league, loader, address)
-    figure = plot_opinions(opinions, is_titled=False)
+    figure = interactive_figure(opinions_chart(opinions), is_titled=False)
     widgets.chart(figure, evaluations.opinions_table(opinions), "opinions")
     widgets.notes(["A move's probability here includes its mirror images.", *opinions.warnings])
 

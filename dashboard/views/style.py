@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from goleague.analysis.figures.networks import plot_accuracy
+from goleague.analysis.charts.networks import accuracy_chart
+from goleague.analysis.figures.interactive import interactive_figure
 from goleague.analysis.formatting import counted
 from goleague.dashboard import choices, leagues, url_state, widgets
 from goleague.league.queries import charts, evaluations
@@ -39,7 +40,8 @@ def _accuracy(league: LeagueView) -> None:
         return
     with st.spinner("Asking the checkpoints", show_time=True):
         accuracy = evaluations.accuracy_on(league, loader, reference)
-    widgets.chart(plot_accuracy(accuracy).update_layout(title=""), accuracy.checkpoints, "accuracy")
+    figure = interactive_figure(accuracy_chart(accuracy), is_titled=False)
+    widgets.chart(figure, accuracy.checkpoints, "accuracy")
     sample = f"The sample has {counted(accuracy.positions, 'position')}. Bands are 95% intervals."
     widgets.notes([sample, *accuracy.warnings])
 

@@ -9,8 +9,10 @@ import typer
 from goleague import league
 from goleague.league.cli import options
 from goleague.league.cli.help import argument, output
-from goleague.league.cli.output import GAMES_ARE_KEPT, Json, print_json, stopped, to_json
+from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, print_json, stopped, to_json
+from goleague.league.cli.output_files import OUT_FILE_HELP, OutputFiles, Table
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.validation import OneOf, check
 
 _Number = TypeVar("_Number", int, float)
 
@@ -59,15 +61,30 @@ def scale(
         output(
             "LEAGUE",
             "The folder that keeps the games. Default: data/games/<first player>-by-visits, or "
-            "-by-seconds or -by-threads.",
+            f"-by-seconds or -by-threads. {OUT_FILE_HELP}",
+        ),
+    ] = None,
+    table: Table = None,
+    plot: Plot = None,
+    against: Annotated[
+        str | None,
+        output(
+            "COST",
+            "What --plot sets Elo against: positions (a second), or the seconds, cpu (seconds), "
+            "gpu (seconds) or joules of a move. Default: the budget.",
         ),
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Rate players at several search budgets, and give their Elo gain per doubling."""
+    """Rate players at several search budgets, and give their Elo per doubling and their costs."""
+    from goleague.analysis.costs import COST_AXES
     from goleague.league.cli.scale_results import print_scaling
     from goleague.league.display.terminal import make_console
 
+    files = OutputFiles.take_from(context)
+    check("against", against, Annotated[str | None, OneOf(("budget", *COST_AXES))])
+    if against and not files.plot:
+        raise LeagueError("--against chooses an axis of the figure. Add --plot FILE.")
     settings = options.settings_from(context, ignored=options.ONLY_FOR_RUN)
     visits, seconds = (
         _parse_numbers(by_visits, int, "--visits"),
@@ -83,6 +100,7 @@ def scale(
         print_json({"unit": scaling.unit} | curves | to_json(scaling.standings))
     else:
         print_scaling(make_console(), scaling)
+    files.write(scaling, against=against)
 
 
 def _parse_numbers(

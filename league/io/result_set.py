@@ -22,6 +22,10 @@ _ONLY_SELF_PLAY = (
     "This league has only self-play games, which count in no rating. Rate the run's checkpoints "
     "with `league run --pool DIR`."
 )
+_ONLY_HANDICAP = (
+    "This league has only handicap games, which count in no rating. `league match` gives their "
+    "score."
+)
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,9 @@ def from_league(
         targets, descriptions, unscored = reader.targets(), reader.descriptions(), reader.unscored()
         settings, hidden, default_names = reader.settings(), reader.hidden(), reader.default_names()
         costs = reader.costs() if with_costs else None
-        is_all_self_play = players.is_empty() and reader.last_game() > 0
+        unrated = []
+        if players.is_empty() and reader.last_game():
+            unrated.append(_ONLY_HANDICAP if reader.has_handicap_games() else _ONLY_SELF_PLAY)
         own_size = reader.setting("size") if len(results) else None
         imported = rateable_games(reader.catalogue(only_imported=True), size or own_size)
     results = imported.results if size and own_size != size else results.vstack(imported.results)
@@ -111,7 +117,7 @@ def from_league(
         list(runs.values()),
         _in_sure_order(checkpoints, runs.values()),
         unknown=voids + unscored + imported.unknown,
-        warnings=[_ONLY_SELF_PLAY] * is_all_self_play + imported.warnings + _hidden_note(hidden),
+        warnings=unrated + imported.warnings + _hidden_note(hidden),
         faults=[fault for fault in faults if fault[0] not in hidden],
         unscored=unscored,
         league=reader.folder,

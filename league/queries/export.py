@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -80,7 +80,8 @@ def write_games(
     is_folder = out.is_dir() or not out.suffix
     if not is_folder:
         require_writable(out, [suffix, *TABLE_SUFFIXES], inputs=as_paths(league))
-    with open_games(league) as source:
+    with open_games(league) as opened:
+        source = replace(opened, keeps_hidden=True)
         reader, found = source.reader, list[NotableGame]()
         if not reader.last_game():
             raise no_games_yet(source.name)

@@ -28,6 +28,7 @@ from goleague.league.queries.selection import (
     league_game,
     require_game,
     select,
+    without_games_of,
 )
 from goleague.league.standings.scaling import budget_series
 from goleague.league.standings.standings import Standings, rate_source
@@ -90,14 +91,20 @@ class LeagueView:
 
     @cached_in_view()
     def catalogue(self) -> pl.DataFrame:
+        """Return a row for each game that has no hidden player."""
+        with read_league(self.folder) as reader:
+            return without_games_of(self._whole_catalogue(), reader.hidden())
+
+    @cached_in_view()
+    def _whole_catalogue(self) -> pl.DataFrame:
         with read_league(self.folder) as reader:
             return reader.catalogue()
 
     @cached_in_view()
     def players(self) -> pl.DataFrame:
-        """Return every player's `name`, `role`, `run` and `steps`."""
+        """Return the `name`, `role`, `run` and `steps` of every player who is not hidden."""
         with read_league(self.folder) as reader:
-            return reader.player_runs()
+            return reader.player_runs().filter(~pl.col("name").is_in(reader.hidden()))
 
     @cached_in_view()
     def sizes(self) -> list[int]:
@@ -187,7 +194,7 @@ class LeagueView:
 
     @contextmanager
     def _open(self) -> Iterator[GameSource]:
-        catalogue = self.catalogue()
+        catalogue = self._whole_catalogue()
         with read_league(self.folder) as reader:
             yield GameSource(self.folder.name, reader, [], catalogue)
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from goleague.selfplay.arena.requests import GameRequest, GameResult, Pilot
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.game import Game, Opening
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
@@ -45,7 +46,7 @@ class SetUp(Request[Hardware]):
     index: int
     """The worker's position among those of its machine, which decides its GPU."""
     device: str
-    loader: str | None
+    loader: Loader | None
     path: list[str]
     """Folders to add to `sys.path`."""
     game_name: str

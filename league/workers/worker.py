@@ -49,11 +49,11 @@ from goleague.selfplay.core import reaper
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
 from goleague.selfplay.core.game import Game, Opening, load_game
 from goleague.selfplay.core.machine import cores
-from goleague.selfplay.networks.custom import import_loader
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import declared_size, load_network
 from goleague.selfplay.networks.memory import release_memory, reporting_memory
 from goleague.selfplay.networks.signature import fits_record
+from goleague.selfplay.networks.user_code import import_loader
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity

@@ -27,6 +27,14 @@ def misbehave():
         print("thinking hard...", flush=True)
     if behaviour == "chatty":
         os.write(2, b"y" * 300_000)
+    if behaviour == "busy":  # A child does the work, and the report comes in two pieces.
+        if not os.fork():
+            while time.process_time() < 0.05:
+                pass
+            os._exit(0)
+        os.write(2, b"New playouts: 1")
+        os.wait()
+        os.write(2, b"2\n")
     if behaviour == "slow":
         time.sleep(0.5)
     replies = {"nonsense": "Z99", "resign": "RESIGN", "pass": "PASS", "illegal": "".join(used[-1:])}

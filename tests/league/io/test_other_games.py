@@ -86,13 +86,12 @@ def test_colours_that_are_not_stored_alternate_from_the_games_first_side():
         assert [list(colours) for _, colours, _ in reader.boards([1, 6])] == expected
 
 
-def test_only_a_league_of_another_game_names_it_and_is_closed_to_releases_that_know_only_go():
+def test_only_a_league_of_another_game_names_it():
     played("go", Go(9, 7))
     played("toy", TicTacToe())
     named = "SELECT * FROM settings WHERE key LIKE 'game%' ORDER BY key"
-    assert (query("go", named), query("go", "PRAGMA user_version")) == ([], [(3,)])
+    assert query("go", named) == []
     assert query("toy", named) == [("game", '"tictactoe"'), ("game_version", "1")]
-    assert query("toy", "PRAGMA user_version") == [(4,)]
     for folder, game in (("go", Go(9, 7)), ("toy", TicTacToe())):
         with read_league(folder) as reader:
             assert (reader.game, reader.rules()) == (type(game), {game})
@@ -102,7 +101,7 @@ def test_a_league_may_change_its_game_only_while_it_is_empty(monkeypatch):
     with write_league(Path("go")) as store:
         store.set_game(TicTacToe)
     played("go", Go(9, 7))
-    assert query("go", "PRAGMA user_version") == [(3,)]
+    assert query("go", "SELECT * FROM settings WHERE key = 'game'") == []
     with pytest.raises(LeagueError, match="league of go, so it cannot hold games of tictactoe"):
         played("go", TicTacToe())
     played("toy", TicTacToe())

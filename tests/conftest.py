@@ -9,6 +9,15 @@ pytest.register_assert_rewrite("support")
 torch.set_num_threads(1)
 # Ray reads this once, in whichever test imports it first. Without it, it leaves 127.0.0.1.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+# The loggers write into the test's folder, and call no server.
+os.environ |= {
+    "WANDB_MODE": "offline",
+    "WANDB_ERROR_REPORTING": "false",
+    "WANDB_CONSOLE": "off",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_ALLOW_FILE_STORE": "true",
+    "MLFLOW_TRACKING_URI": "mlruns",
+}
 
 
 @pytest.fixture(autouse=True, scope="session")

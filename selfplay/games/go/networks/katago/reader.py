@@ -138,7 +138,7 @@ class _KataGoReader:
 
     def attention_block(self) -> TransformerBlock:
         heads, key_heads, key_width, value_width, is_rotary, is_learnt = self.stream.integers(6)
-        norm, query, key, value = self.normed_linears(3)
+        norm, (query, key, value) = self.normed_linears(3)
         output = self.linear()
         widths = query.out_features, key.out_features, value.out_features, output.in_features
         expected = [count * key_width for count in (heads, key_heads)]
@@ -163,10 +163,10 @@ class _KataGoReader:
         *_, is_gated = self.stream.integers(3)
         if not is_gated:
             raise _refused_by_katago_too("a feed-forward block without SwiGLU")
-        norm, hidden, gate = self.normed_linears(2)
+        norm, (hidden, gate) = self.normed_linears(2)
         return TransformerBlock(norm, SwiGLU(hidden, gate, self.linear()))
 
-    def normed_linears(self, count: int) -> tuple[RootMeanSquareNorm, *tuple[nn.Linear, ...]]:
+    def normed_linears(self, count: int) -> tuple[RootMeanSquareNorm, list[nn.Linear]]:
         """Read an RMS norm and the layers that it feeds, whose weights take over its scale."""
         self.stream.word()
         (channels,), epsilon = self.stream.integers(1), self.stream.positive()
@@ -174,7 +174,7 @@ class _KataGoReader:
         linears = [self.linear() for _ in range(count)]
         for linear in linears:
             linear.weight.mul_(scale)
-        return RootMeanSquareNorm((3,), epsilon), *linears
+        return RootMeanSquareNorm((3,), epsilon), linears
 
     def pooling_pair(self) -> tuple[ConvNormAct, ConvNormAct]:
         local, summary, pooled = self.conv(), self.conv_norm_act(), self.linear()

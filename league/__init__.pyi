@@ -9,6 +9,8 @@ from .queries.export import games as games
 from .queries.game_statistics import joseki as joseki
 from .queries.game_statistics import openings as openings
 from .queries.game_statistics import style as style
+from .queries.methods import Methods as Methods
+from .queries.methods import methods as methods
 from .queries.networks import accuracy as accuracy
 from .queries.networks import ask as ask
 from .queries.player_list import change_players as change_players
@@ -17,6 +19,8 @@ from .queries.plot import plot as plot
 from .queries.report import report as report
 from .queries.reviews import review as review
 from .queries.selection import Selection as Selection
+from .standings.played_settings import PlayedSettings as PlayedSettings
+from .standings.played_settings import played_settings as played_settings
 from .standings.scaling import Scaling as Scaling
 from .standings.scaling import stored_scaling as stored_scaling
 from .standings.standings import Standings as Standings

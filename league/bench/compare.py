@@ -23,7 +23,7 @@ from goleague.selfplay.core.machine import cores
 from goleague.selfplay.games.go.game import Go
 
 _PROGRESS = np.array([0.35, 0.65, 0.87, 1])  # Each checkpoint has this share of the rise.
-_RISE, _GAMES_A_RUN, _REPETITIONS = 800, 200, 1000
+_RISE, _GAMES_A_RUN, _REPETITIONS = 800, 200, 500
 
 
 @dataclass(frozen=True)

@@ -267,7 +267,7 @@ _EngineGames = Annotated[
     machine(
         "N",
         "How many games with an external engine each worker plays at once. "
-        f"Default: {ENGINE_GAMES}, or 1 in `league scale --seconds`.",
+        f"Default: {ENGINE_GAMES}, or 1 in `league scale`.",
     ),
 ]
 Watts = Annotated[

@@ -95,6 +95,8 @@ class NotableFinder:
         """The comebacks and the surprises, from one pass over the games."""
         found: dict[str, list[tuple[key_moves.KeyMove, int]]] = {"comeback": [], "surprise": []}
         for game, record in self._records(self._won.filter("has_notes")["id"].to_list()):
+            if record.notes is None:  # Neither side searched, as between two engines.
+                continue
             if self._is_counted[np.searchsorted(self._ids, game), int(record.winner == "W")]:
                 if key_move := key_moves.comeback(record):
                     found["comeback"].append((key_move, game))

@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
+from typing import Any
 
 from goleague.analysis.formatting import counted
 from goleague.league.io.result_set import ResultSet, from_league
@@ -12,10 +13,16 @@ from goleague.league.queries.repeat_file import repeat_file
 from goleague.league.standings.played_settings import (
     PlayedSettings,
     PlayerSettings,
+    players_by_id,
     settings_of_results,
 )
-from goleague.league.store.recorded_commands import RecordedCommand, recorded_commands
-from goleague.selfplay.core.game import load_game
+from goleague.league.store.recorded_commands import (
+    RecordedCommand,
+    here,
+    recorded_commands,
+    without_user,
+)
+from goleague.selfplay.core.game import Game, load_game
 
 _MOST_LISTED, _HASH_DIGITS = 8, 12
 _MODEL = (
@@ -33,24 +40,38 @@ class Methods:
     toml: str | None
     """A `league.toml` that repeats the run. It is None if the league played no game itself."""
     settings: PlayedSettings
+    """Those of the rated games."""
+    players: tuple[PlayerSettings, ...] = field(metadata={"json": False})
+    """The rated players, and those of handicap matches."""
 
 
 def methods(league: str | os.PathLike[str]) -> Methods:
     """Describe how a league's games were played, from its database alone."""
     source = from_league(league, with_costs=False)
     settings = settings_of_results(source)
-    sentences = [*_rated_games(source, settings), *_handicap_matches(source)]
-    paragraph = " ".join(sentences) or "The league has no rated game."
-    return Methods(paragraph, repeat_file(source), settings)
+    matches = [it.shareable() for it in recorded_commands(source.stored_settings) if it.handicap]
+    ids = {side for command in matches for side in command.players}
+    unrated = {key: player for key, player in players_by_id(source).items() if key in ids}
+    players = tuple({it.name: it for it in (*settings.players, *unrated.values())}.values())
+    sentences = [
+        *_rated_games(source, settings),
+        *_handicap_matches(matches, unrated),
+        *(() if source.games else _searches(players, matches)),
+        *_hashes(players),
+    ]
+    paragraph = without_user(" ".join(sentences) or "The league has no rated game.", **here())
+    return Methods(paragraph, repeat_file(source), settings, players)
 
 
 def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
     if not source.games:
         return
     players = counted(len(settings.players) + len(source.hidden), "player")
-    of_game = f" of {settings.game.capitalize()} ({_rules(settings)})" if settings.game else ""
+    of_game = ""
+    if name := settings.game:
+        of_game = f" of {name.capitalize()} ({_rules(load_game(name), settings.rules or {})})"
     yield f"We rated {players} from {counted(source.games, 'game')}{of_game}."
-    yield from _searches(settings)
+    yield from _searches(settings.players, settings.commands)
     yield from _other_players(settings.players)
     for how, games in _games_by(_how_played, settings.commands).items():
         which = "The games" if games >= source.games else f"Of these games, {games:,}"
@@ -64,19 +85,19 @@ def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
     if source.repeated:
         yield f"The {counted(source.repeated, 'game')} that repeated another added no weight."
     yield _MODEL
-    yield from _hashes(settings.players)
 
 
-def _rules(settings: PlayedSettings) -> str:
-    assert settings.game
-    game = load_game(settings.game).with_rules(**settings.rules or {})
+def _rules(kind: type[Game], rules: Mapping[str, Any]) -> str:
+    game = kind.with_rules(**rules)
     described = game.records().rules_info(game).get("GC", str(game)).rstrip(".")
     return described[:1].lower() + described[1:]
 
 
-def _searches(settings: PlayedSettings) -> Iterator[str]:
+def _searches(
+    players: Sequence[PlayerSettings], commands: Sequence[RecordedCommand]
+) -> Iterator[str]:
     """Describe the networks' search. An option that differs among them has all its values."""
-    searches = [it.search for it in settings.players if it.kind == "network" and it.search]
+    searches = [it.search for it in players if it.kind == "network" and it.search]
     if not searches:
         return
     values = {
@@ -90,7 +111,7 @@ def _searches(settings: PlayedSettings) -> Iterator[str]:
             name = unit.removesuffix("s") if amounts == [1] else unit
             budgets.append(f"{_either(f'{it:,g}' for it in amounts)} {name}")
     options = ", ".join(f"{key}={text}" for key, text in values.items() if text != "0")
-    formats = sorted({name for command in settings.commands for name in command.arithmetic})
+    formats = sorted({name for command in commands for name in command.arithmetic})
     yield (
         f"Networks chose their moves by Monte Carlo tree search with {' or '.join(budgets)} a "
         f"move (search version {version}: {options})"
@@ -150,21 +171,30 @@ def _hashes(players: Sequence[PlayerSettings]) -> Iterator[str]:
         yield f"The SHA-256 hashes of the weights begin with {_listed(list(hashes))}."
 
 
-def _handicap_matches(source: ResultSet) -> Iterator[str]:
-    def how(command: RecordedCommand) -> str:
-        black, white = command.arguments[:2]
-        size, komi = command.options.get("size"), command.options.get("komi", 0)
-        visits = command.options.get("visits")
+def _handicap_matches(
+    commands: Sequence[RecordedCommand], players: Mapping[str, PlayerSettings]
+) -> Iterator[str]:
+    def describe(command: RecordedCommand) -> str:
+        black, white = (_with_budget(players.get(side)) for side in command.players)
+        game = load_game(command.options["game"])
+        rules = _rules(game, {name: command.options.get(name) for name in game.rule_names()})
         return (
-            f"{black} took Black and {command.handicap} stones in fixed placement against {white} "
-            f"on {size}×{size}, with komi {komi:g}, no other compensation and no resignation by "
-            f"built-in players{f', at {visits:,} visits a move' if visits else ''}. They were "
-            f"{_how_played(command)}"
+            f"({rules}), {black} took Black and {command.handicap} handicap stones in fixed "
+            f"placement against {white}. They were {_how_played(command)}"
         )
 
-    commands = [it.shareable() for it in recorded_commands(source.stored_settings) if it.handicap]
-    for text, games in _games_by(how, commands).items():
-        yield f"In {counted(games, 'unrated game')}, {text}."
+    for text, games in _games_by(describe, commands).items():
+        yield f"In {counted(games, 'unrated game')} {text}."
+    if commands:
+        yield "White got no points for handicap stones beyond komi, and networks did not resign."
+
+
+def _with_budget(player: PlayerSettings | None) -> str:
+    if player is None:
+        return "another player"
+    visits = player.search and player.kind == "network" and player.search["visits"]
+    detail = counted(visits, "visit") if visits else player.version
+    return f"{player.name} ({detail})" if detail else player.name
 
 
 def _games_by(

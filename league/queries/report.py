@@ -1,6 +1,7 @@
 """`league report`: the main findings as one HTML file that needs no network."""
 
 import os
+import re
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -28,10 +29,12 @@ from goleague.league.queries.repeat_file import write_repeat_file
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import without_superseded
 from goleague.league.store.reader import no_games_yet, read_league
+from goleague.league.store.recorded_commands import here, recorded_commands, without_user
 from goleague.league.store.schema import SUPERSEDED
 from goleague.selfplay.core.files import written_for_user
 
 _PLAYERS, _LINES, _NOTABLE = 100, 6, 2
+_LAST_FAULT = re.compile(" The last time, .*", re.DOTALL)  # It quotes whatever an engine printed.
 
 
 def report(
@@ -75,8 +78,19 @@ def report(
         record_format=view.game().records().name,
     )
     with written_for_user(target) as file:
-        file.write(html.encode())
+        file.write(_without_users(html, view.folder).encode())
     return target
+
+
+def _without_users(html: str, league: Path) -> str:
+    """Rewrite the paths in names, notes and figures, for this user and for all who played."""
+    with read_league(league) as reader:
+        places = {(it.folder, it.home) for it in recorded_commands(reader.settings())}
+    plotly, end, page = html.partition("</script>")
+    page = page.replace("\\u002f", "/")  # Plotly also escapes "<", so no script ends early.
+    for folder, home in [*sorted(places), here().values()]:
+        page = without_user(page, folder, home)
+    return plotly + end + page
 
 
 def _open(league: str | os.PathLike[str]) -> LeagueView:
@@ -94,6 +108,7 @@ def _ratings(league: LeagueView) -> dict[str, Any]:
     players = rated.filter(pl.col("games") >= least)
     facts: dict[str, Any] = {
         "standings": standings,
+        "warnings": [_LAST_FAULT.sub("", warning) for warning in standings.warnings],
         "players": players.head(_PLAYERS).rows(named=True),
         "unlisted": len(rated) - len(players.head(_PLAYERS)),
         "superseded": formatting.some_of(

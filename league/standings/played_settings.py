@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Any, TypeVar
@@ -17,6 +18,8 @@ from goleague.league.store.recorded_commands import (
     recorded_commands,
 )
 from goleague.league.store.schema import RULE_COLUMNS
+from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import load_game
 from goleague.selfplay.search.params import SearchParams
 
 T = TypeVar("T")
@@ -77,9 +80,21 @@ def settings_of_results(source: ResultSet) -> PlayedSettings:
     commands = [command for command in recorded_commands(stored) if not command.handicap]
     checkpoints = [players[name] for run in source.runs for name in run if name in players]
     settings = _settings(commands, source.games, [*players.values()], checkpoints)
-    rules = {name: stored[name] for name in RULE_COLUMNS if name in stored}
+    rules = {name: stored[name] for name in rule_names(stored) if name in stored}
     seed = settings.seed if commands or stored.get(SEEDS_DIFFER) else stored.get("seed")
     return replace(settings, game=GameId.stored_in(stored).name, rules=rules, seed=seed)
+
+
+def rule_names(stored: Mapping[str, Any]) -> Sequence[str]:
+    """Return those of a league's game. It can be rated although its game is not installed."""
+    with suppress(LeagueError):
+        return load_game(GameId.stored_in(stored).name).rule_names()
+    return RULE_COLUMNS
+
+
+def players_by_id(source: ResultSet) -> dict[str, PlayerSettings]:
+    """Return all of a league's players, rated or not, by their `short_id`."""
+    return {_short_id(facts): _player(name, facts) for name, facts in source.descriptions.items()}
 
 
 def settings_of_match(

@@ -62,17 +62,20 @@ class RecordedCommand:
         )
 
     def _without_user(self, value: Any) -> Any:
-        """Rewrite each path that is a whole text, or a value as in `katago@model=FILE`."""
         if isinstance(value, list):
             return list(map(self._without_user, value))
-        if not isinstance(value, str):
-            return value
-        if user := Path(self.home).name:
-            if Path(self.folder).is_relative_to(self.home):
-                value = re.sub(rf"(?<![^=]){re.escape(self.folder)}/", "./", value)
-            value = re.sub(rf"(?<![^=]){re.escape(self.home)}(?![^/])", "~", value)
-            value = re.sub(rf"(?<=[/~]){re.escape(user)}(?=/)", "USER", value)
-        return re.sub(r"(?i)/(home|users)/[^/]+", r"/\1/USER", value)
+        return without_user(value, self.folder, self.home) if isinstance(value, str) else value
+
+
+def without_user(text: str, folder: str, home: str) -> str:
+    """Take the user's name out of the paths in a text. One in `folder` or `home` still works."""
+    if user := Path(home).name:
+        start = r"(?<![\w./~-])"
+        if Path(folder).is_relative_to(home):
+            text = re.sub(rf"{start}{re.escape(folder)}/", "./", text)
+        text = re.sub(rf"{start}{re.escape(home)}(?![\w.-])", "~", text)
+        text = re.sub(rf"(?<=[/~]){re.escape(user)}(?=/)", "USER", text)
+    return re.sub(r"/(home|Users|users)/[\w.@-]+", r"/\1/USER", text)
 
 
 def here() -> dict[str, str]:

@@ -143,7 +143,7 @@ def test_the_file_repeats_a_match_at_a_handicap():
     settings = Settings(size=7, komi=3, games=6, workers=1, out="out")
     match("random", "rollout@visits=4", settings, handicap=2, gate=0.9, quiet=True)
     match("random", "rollout@visits=4", settings, handicap=2, quiet=True)
-    assert "6 unrated games, random took Black and 2 stones" in in_report("out", "methods")
+    assert "no suicide), random took Black and 2 handicap stones" in in_report("out", "methods")
     league.report("out", toml="repeat.toml")
     obey("repeat.toml", "--out", "again")
     assert all_games("again") == all_games("out")
@@ -159,6 +159,24 @@ def test_what_is_shared_has_no_engines_command():
     assert tomllib.loads(printed[0]["toml"])["engine"] == {"mine": "<withheld>"}
     assert tomllib.loads(Path("full.toml").read_text())["engine"] == engines
     assert not Path("league.toml").exists()
+
+
+def test_names_and_an_engines_last_words_leak_nothing_into_the_report(home):
+    sides = [str(save_network(home / run / "best.safetensors", n)) for n, run in enumerate("ab")]
+    settings = Settings(visits=2, games=2, workers=1, out="out")
+    assert "lovelace" in match(*sides, settings, quiet=True).a
+    match(
+        "bad", "random", replace(settings, engine={"bad": mock_command("illegal", 2)}), quiet=True
+    )
+    assert "The last time, it played" in " ".join(rate("out").warnings)
+    page = league.report("out").read_text()
+    assert ("bad forfeited" in page, "~/a/best" in page) == (True, True)
+    assert ("lovelace" in page, "The last time" in page) == (False, False)
+
+
+def test_a_report_takes_games_in_which_nobody_searched():
+    match("random", "random", Settings(size=5, games=2, workers=1, out="out"), quiet=True)
+    assert "in matches with alternating colours" in in_report("out", "methods")
 
 
 def test_a_settings_file_is_never_replaced_and_a_database_adds_no_key_to_it():

@@ -73,7 +73,9 @@ def _elo_gaps(source: GameSource, corpus: Corpus) -> Array:
     """Return Black's Elo minus White's for the even games within one group, and else NaN."""
     table = corpus.table
     with suppress(RatingError):
-        ratings = fit_source(from_league(source.reader.folder, corpus.size))[0].players
+        ratings = fit_source(from_league(source.reader.folder, corpus.size, with_costs=False))[
+            0
+        ].players
         for side in SIDES:
             figures = pl.col("elo", "group").name.prefix(f"{side}_")
             own = ratings.select(pl.col("name").alias(side), figures)

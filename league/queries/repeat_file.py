@@ -64,6 +64,10 @@ def repeat_file(source: ResultSet, target: Path | None = None) -> str | None:
             options[key] = str(Path(command.folder, Path(options[key]).expanduser()))
 
     notes = [*_advice(command, options, target), *_limits(command, options, is_partial)]
+    if source.hidden or source.superseded:
+        notes.append(
+            "Hidden players will play again and superseded ones not, so games will differ."
+        )
     lines = [f"# {line}" for note in notes for line in textwrap.wrap(printable(note), 98)]
     if command_line := _command_line(command, target):
         lines.insert(0, f"# {printable(command_line)}")

@@ -25,7 +25,7 @@ class MatchScore:
         self, ids: Pair, games: int, test: Sprt | Gate | None, paired: bool = True
     ) -> None:
         self.ids, self.games, self.test = ids, games, test
-        self.pairings = (ids, ids[::-1]) if paired else (ids,)
+        self.pairings: tuple[Pair, ...] = (ids, ids[::-1]) if paired else (ids,)
         """Black and White in each game of a round."""
         self._outcomes = range(2 * len(self.pairings) + 1)
         self.scores: list[float] = []
@@ -126,7 +126,7 @@ class MatchScheduler(Scheduler):
         self, participants: ParticipantList, history: PairingHistory, score: MatchScore
     ) -> None:
         self._history, self._score = history, score
-        self._limits = dict.fromkeys(reversed(score.pairings), 0)
+        self._limits: dict[Pair, int] = dict.fromkeys(reversed(score.pairings), 0)
         """Each round below these numbers is played, in play, or counted in `_missing`."""
         self._missing = dict(self._limits)
         self.other_games = history.taken().total() - score.games

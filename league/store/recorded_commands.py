@@ -1,5 +1,6 @@
 """What a league keeps of each command that has played in it."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -78,9 +79,10 @@ def without_user(text: str, folder: str, home: str) -> str:
     return re.sub(r"/(home|Users|users)/[\w.@-]+", r"/\1/USER", text)
 
 
-def here() -> dict[str, str]:
+def here() -> dict[str, Any]:
     """Return the `folder` and the `home` of this process."""
-    return {"folder": str(Path.cwd()), "home": str(Path.home())}
+    home = os.path.expanduser("~")  # noqa: PTH111  # Path.home() fails for a user without one.
+    return {"folder": str(Path.cwd()), "home": home}
 
 
 def commands_to_merge(source: Mapping[str, Any], target: Mapping[str, Any]) -> dict[str, Any]:

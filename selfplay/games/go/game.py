@@ -63,7 +63,7 @@ class Go(Rules, Game):
 
     def with_handicap(self, stones: int, komi: float | None = None) -> "HandicapGo":
         komi = HANDICAP_KOMI if komi is None else float(komi)
-        return HandicapGo(**self.rules | {"komi": komi}, stones=stones)
+        return HandicapGo(self.size, komi, self.ko, self.suicide, stones=stones)
 
     @property
     def max_moves(self) -> int:

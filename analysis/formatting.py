@@ -1,7 +1,9 @@
 """Numbers and lists as text, for figures, pages and the terminal. None becomes an empty text."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 SIDE_NAMES = {"B": "Black", "W": "White"}
@@ -60,3 +62,27 @@ def cost(cpu_hours: float, gpu_hours: float) -> str:
 def shortened(label: str, most: int = 26) -> str:
     """Cut out the middle of a long label, since names tend to differ at their ends."""
     return label if len(label) <= most else f"{label[: most // 2 - 1]}…{label[-(most // 2) :]}"
+
+
+def abbreviated(names: Sequence[str], most: int) -> list[str]:
+    """Shorten the names that have more than `most` letters, but keep them all distinct.
+
+    What all the long ones begin or end with goes first.
+    """
+    long = {name: re.split(r"(?<=[/_,@ -])", name) for name in names if len(name) > most}
+    if len(long) > 1:
+        start = _shared_words([words[:-1] for words in long.values()])
+        end = _shared_words([words[:start:-1] for words in long.values()])
+        for name, words in long.items():
+            rest = words[start:]
+            if end and len("".join(rest)) > most:
+                rest = [*rest[:-end], "…"]
+            long[name] = ["…"] * bool(start) + rest
+    trimmed = ["".join(long.get(name, [name])) for name in names]
+    options = [shortened(name, most) for name in trimmed], trimmed, list(names)
+    return next(labels for labels in options if len(set(labels)) == len(set(names)))
+
+
+def _shared_words(names: Sequence[Sequence[str]]) -> int:
+    """Count the words with which all names begin."""
+    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*names, strict=False))))

@@ -8,8 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
+OUTCOMES = ("Wins", "Draws", "Losses")
 COLOUR_COUNTS = tuple(
-    f"{outcome}_as_{side}" for side in ("black", "white") for outcome in ("wins", "draws", "losses")
+    f"{outcome.lower()}_as_{side}" for side in ("black", "white") for outcome in OUTCOMES
 )
 """The columns of `Standings.by_colour`, after `name`."""
 
@@ -46,6 +47,8 @@ class MatchLike(Protocol):
     def a(self) -> str: ...
     @property
     def b(self) -> str: ...
+    @property
+    def handicap(self) -> int: ...
     @property
     def as_black(self) -> tuple[int, int, int]: ...
     @property
@@ -84,3 +87,26 @@ class CheckLike(Protocol):
 
     @property
     def checked(self) -> Sequence[Any]: ...
+
+
+def match_title(match: MatchLike) -> str:
+    stones = f", with {match.handicap} handicap stones," * bool(match.handicap)
+    return f"{match.a}{stones} against {match.b}"
+
+
+def match_rows(match: MatchLike) -> dict[str, Sequence[int]]:
+    """Return the wins, draws and losses of `a` with each colour that it had, and in all."""
+    if not any(match.as_white):
+        return {"As Black": match.as_black}
+    total = [black + white for black, white in zip(match.as_black, match.as_white, strict=True)]
+    return {"As Black": match.as_black, "As White": match.as_white, "In all": total}
+
+
+def named_points(scaling: ScalingLike) -> pl.DataFrame:
+    """Return the points, with each `player` called as its league calls it, and not by its path."""
+    budget = rf"[@,]{scaling.unit}=[^,]*"
+    points = scaling.points.with_columns(first=pl.first("name").over("player"))
+    points = points.with_columns(bare=pl.col("first").str.replace(budget, ""))
+    is_clear = (pl.col("bare") != pl.col("first")) & (pl.n_unique("player").over("bare") == 1)
+    named = points.with_columns(player=pl.when(is_clear).then("bare").otherwise("player"))
+    return named.drop("first", "bare")

@@ -137,10 +137,10 @@ def build_timeline(
         elif by == "folder":
             keys = _folders(table)
             names = keys.drop_nulls().unique().to_frame("name")
-            folders = tuple(names.sort(_natural(pl.col("name")), "name")["name"])
+            folders = tuple(names.sort(natural_order(pl.col("name")), "name")["name"])
             times = keys.replace_strict(folders, range(len(folders)), default=None).to_numpy()
         else:
-            order = table.select(pl.arg_sort_by(_natural(_file()), "id").arg_sort() + 1)
+            order = table.select(pl.arg_sort_by(natural_order(_file()), "id").arg_sort() + 1)
             keys = order.to_series().cast(pl.Int64)
             times = keys.to_numpy()
         times = np.repeat(times.astype(float)[:, None], 2, axis=1)
@@ -183,7 +183,7 @@ def _folders(table: pl.DataFrame) -> pl.Series:
     return paths.str.slice(max((end for end in ends if last.startswith(first[:end])), default=0))
 
 
-def _natural(names: pl.Expr) -> pl.Expr:
+def natural_order(names: pl.Expr) -> pl.Expr:
     """Return a key under which 2 sorts before 10."""
     padded = names.str.replace_all(r"(\d+)", "0" * 15 + "${1}")
     return padded.str.replace_all(r"0*(\d{16})", "${1}")

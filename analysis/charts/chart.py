@@ -22,12 +22,14 @@ class Limits(NamedTuple):
     high: float
 
     @classmethod
-    def around(cls, values: Iterable[float | None], is_share: bool) -> "Limits":
+    def around(cls, values: Iterable[float | None]) -> "Limits":
         """Leave more room on a side where an interval runs out of the panel."""
         known = np.array([value for value in values if value is not None], float)
         finite = known[np.isfinite(known)]
         low, high = (finite.min(), finite.max()) if len(finite) else (0, 1)
-        span = high - low or (0.1 if is_share else abs(high) or 1)
+        if low == high == 0:
+            high = 1
+        span = high - low or abs(high)
         below, above = (_OPEN_MARGIN if end in known else _MARGIN for end in (-np.inf, np.inf))
         return cls(float(low - below * span), float(high + above * span))
 
@@ -75,7 +77,7 @@ class CurvePanel:
             c.points.get_column(n, default=[]) for c in self.curves for n in ("y", "low", "high")
         )
         values = [value for column in columns for value in column]
-        return Limits.around([*values, *self.levels.values(), *self.includes], self.is_share)
+        return Limits.around([*values, *self.levels.values(), *self.includes])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,9 +93,9 @@ class DotPanel:
     is_share: bool = False
 
     def limits(self) -> Limits:
-        samples = [] if self.samples is None else self.samples["value"]
+        samples: Iterable[float] = [] if self.samples is None else self.samples["value"]
         values = [*self.rows["value"], *self.rows["low"], *self.rows["high"], *samples, self.mark]
-        return Limits.around(values, self.is_share)
+        return Limits.around(values)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +136,8 @@ class Chart:
         panels = (panel for panel in self.panels if isinstance(panel, CurvePanel))
         firsts: dict[str, Curve] = {}
         for curve in (curve for panel in panels for curve in panel.curves if curve.label):
-            firsts.setdefault(curve.label, curve)
+            if len(curve.points):
+                firsts.setdefault(curve.label, curve)
         return list(firsts.values())
 
 

@@ -35,10 +35,16 @@ def comparison_chart(comparison: Comparison, log: bool | None = None) -> Chart:
         notes=[
             "The 95% intervals allow for the luck of seeds and of games.",
             *notes,
-            f"Elo is relative to {comparison.zero}.",
+            zero_sentence(comparison),
         ],
         omissions=[f"an interval for {it}" for it in omitted(alone, "one seed")] + omissions,
     )
+
+
+def zero_sentence(comparison: Comparison) -> str:
+    error = comparison.zero_error
+    left_out = f", whose own error of ±{error:,.0f} moves all methods together" if error else ""
+    return f"Elo is relative to {comparison.zero}{left_out}."
 
 
 def _over_training(

@@ -8,6 +8,7 @@ import polars as pl
 
 from goleague.analysis.charts.chart import MOST_CURVES, Curve, omitted
 from goleague.analysis.results import StandingsLike
+from goleague.analysis.timeline import natural_order
 from goleague.selfplay.core.errors import LeagueError
 
 LOW, HIGH = pl.col("low").fill_null(-math.inf), pl.col("high").fill_null(math.inf)
@@ -56,7 +57,8 @@ def rating_curves(
     players: pl.DataFrame, label: str, x: str, is_joined: bool = True
 ) -> tuple[list[Curve], list[str]]:
     """Return a curve for each `label`, and the omissions. The longest curves are kept."""
-    parts = players.partition_by(label, maintain_order=True)
+    in_order = players.sort(natural_order(pl.col(label)), maintain_order=True)
+    parts = in_order.partition_by(label, maintain_order=True)
     kept = sorted(range(len(parts)), key=lambda index: -len(parts[index]))[:MOST_CURVES]
     curves = [
         Curve(

@@ -26,7 +26,7 @@ def sequences_chart(report: Sequences, most: int) -> Chart:
         curve = frequency_curve(report, row["moves"])
         panels.append(
             CurvePanel(
-                x_axis=XAxis.of(curve.points["x"], report.by),
+                x_axis=XAxis.of(curve.points["x"], report.by.capitalize()),
                 curves=[curve],
                 title=full_name(row) or row["vertices"],
                 subtitle=describe_dates(row, report.by),
@@ -63,7 +63,7 @@ def style_chart(style: Style) -> Chart:
         ends = {"low": (mean - reach).clip(0, most), "high": (mean + reach).clip(0, most)}
         panels.append(
             CurvePanel(
-                x_axis=XAxis.of(periods["period"], style.by),
+                x_axis=XAxis.of(periods["period"], style.by.capitalize()),
                 curves=[Curve(periods.select(x="period", y=mean, **ends))],
                 title=measure.title,
                 is_share=measure.is_share,
@@ -83,7 +83,7 @@ def review_chart(review: Review, most: int) -> Chart:
         moves = points(review.moves, game["game"])
         panels.append(
             CurvePanel(
-                x_axis=XAxis.of(moves["x"], "move", is_log=False),
+                x_axis=XAxis.of(moves["x"], "Move", is_log=False),
                 curves=[
                     Curve(moves),
                     Curve(points(review.mistakes, game["game"]), "Mistake", 1, mode="points"),

@@ -2,22 +2,25 @@
 
 import polars as pl
 
-from goleague.analysis.charts.chart import BarPanel, Chart, Curve, CurvePanel, DotPanel
+from goleague.analysis.charts.chart import BarPanel, Chart, Curve, CurvePanel, DotPanel, omitted
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.formatting import counted
-from goleague.analysis.results import CheckLike, MatchLike, TuningLike
+from goleague.analysis.results import (
+    OUTCOMES,
+    CheckLike,
+    MatchLike,
+    TuningLike,
+    match_rows,
+    match_title,
+)
 
 _CHECKED = {"policy": "Moves ranked below a sensible one", "value": "Winners named"}
 
 
 def match_chart(match: MatchLike) -> Chart:
-    total = [black + white for black, white in zip(match.as_black, match.as_white, strict=True)]
-    panel = BarPanel(
-        title=f"{match.a} against {match.b}",
-        parts=("Wins", "Draws", "Losses"),
-        bars={"As Black": match.as_black, "As White": match.as_white, "In all": total},
-    )
-    return Chart(title=f"The results of {match.a} in {counted(sum(total), 'game')}", panels=[panel])
+    panel = BarPanel(title=match_title(match), parts=OUTCOMES, bars=match_rows(match))
+    games = counted(sum(match.as_black) + sum(match.as_white), "game")
+    return Chart(title=f"The results of {match.a} in {games}", panels=[panel])
 
 
 def tuning_chart(tuning: TuningLike) -> Chart:
@@ -35,10 +38,19 @@ def tuning_chart(tuning: TuningLike) -> Chart:
 
 
 def check_chart(check: CheckLike) -> Chart:
+    scores = pl.DataFrame(
+        [(it.checkpoint, it.policy, it.value) for it in check.checked],
+        {"label": pl.String} | dict.fromkeys(_CHECKED, pl.Float64),
+        orient="row",
+    )
     panels, unknown = [], pl.lit(None, pl.Float64)
     for measure, title in _CHECKED.items():
-        rows = [{"label": it.checkpoint, "value": getattr(it, measure)} for it in check.checked]
-        table = pl.DataFrame(rows).with_columns(low=unknown, high=unknown)
-        panels.append(DotPanel(rows=table, x_title=title, mark=0.5, is_share=True))
-    notes = ["The line is what chance would score."]
-    return Chart(title="How well the checkpoints predict", panels=panels, notes=notes)
+        rows = scores.drop_nulls(measure).select("label", value=measure, low=unknown, high=unknown)
+        panels += [DotPanel(rows=rows, x_title=title, mark=0.5, is_share=True)] * bool(len(rows))
+    lacking = omitted(scores.filter(pl.col("value").is_null())["label"], "no value head")
+    return Chart(
+        title="How well the checkpoints predict",
+        panels=panels,
+        notes=["The line is what chance would score."],
+        omissions=[f"the winners named by {names}" for names in lacking],
+    )

@@ -11,7 +11,7 @@ from goleague.analysis.charts.elo import (
 )
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.costs import COST_AXES, cost_axis
-from goleague.analysis.results import ScalingLike, StandingsLike
+from goleague.analysis.results import ScalingLike, StandingsLike, named_points
 from goleague.selfplay.core.errors import LeagueError
 
 _BUDGET_TITLES = {"visits": "Visits a move", "seconds": "Seconds a move", "threads": "Threads"}
@@ -22,7 +22,7 @@ def scaling_chart(
 ) -> Chart:
     """Chart a curve for each player, against its `budget` or one of COST_AXES."""
     scale = on_one_scale(scaling.standings, scaling.points["name"])
-    points = scaling.points.select("player", "budget", "name")
+    points = named_points(scaling).select("player", "budget", "name")
     points = points.join(scale.players, "name", maintain_order="left")
     if against in COST_AXES:
         drawn, column, title = cost_axis(points, against)

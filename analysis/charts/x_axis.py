@@ -37,7 +37,7 @@ class XAxis:
 
     @property
     def is_calendar(self) -> bool:
-        return self.title in _CALENDAR
+        return self.title.lower() in _CALENDAR
 
     def coordinates(self, values: Iterable[Any]) -> list[Any]:
         """Return where each value is drawn. On a logarithmic axis, 0 is drawn left of the rest."""
@@ -71,4 +71,5 @@ class XAxis:
 def short(number: float, digits: int = 6) -> str:
     """Return `25k` for 25,000."""
     thousands = min((len(f"{abs(number):.0f}") - 1) // 3, 3)
-    return f"{number / 1000**thousands:z.{digits}g}{' kMB'[thousands]}".strip()
+    rounded = float(f"{number / 1000**thousands:z.{digits}g}")
+    return f"{np.format_float_positional(rounded, trim='-')}{' kMB'[thousands]}".strip()

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from goleague.analysis.charts.games import frequency_curve, style_chart
+from goleague.analysis.charts.games import frequency_curve
 from goleague.analysis.charts.x_axis import XAxis
-from goleague.analysis.figures.interactive import draw_curve, interactive_figure
+from goleague.analysis.figures.interactive import draw_curve
 from goleague.analysis.figures.parts import Subplot, finish
 from goleague.analysis.openings.sequences import Sequences
-from goleague.analysis.style import Style
 
 
 def plot_frequencies(report: Sequences, keys: Sequence[str], columns: int) -> go.Figure:
@@ -26,7 +25,3 @@ def plot_frequencies(report: Sequences, keys: Sequence[str], columns: int) -> go
         )
         subplot.y_axis(tickformat=".2~%", rangemode="tozero", fixedrange=True)
     return finish(figure, "", 130).update_layout(margin={"t": 6, "b": 22, "l": 0, "r": 0})
-
-
-def plot_style(style: Style) -> go.Figure:
-    return interactive_figure(style_chart(style))

@@ -52,11 +52,13 @@ def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
     lines = [escaped(line) for line in textwrap.wrap(notes, _NOTE_LETTERS)]
     below = _LINE * len(lines)
     finish(figure, escaped(chart.title) * is_titled, pixels + _MARGINS + below)
+    if is_titled and any(getattr(panel, "levels", None) for panel in chart.panels):
+        figure.update_layout(legend={"orientation": "h", "y": 1.01, "yanchor": "bottom"})
     if lines:
-        place = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "yshift": -55}
+        place = {"xref": "paper", "yref": "paper", "x": 0, "y": 0, "yshift": -65}
         corner = {"xanchor": "left", "yanchor": "top", "align": "left"}
         figure.add_annotation(text="<br>".join(lines), showarrow=False, **place, **corner)
-    return figure.update_layout(margin_r=room, margin_b=65 + below)
+    return figure.update_layout(margin_r=room, margin_b=75 + below)
 
 
 def draw_curve(
@@ -94,12 +96,12 @@ def _grid(chart: Chart) -> tuple[go.Figure, list[Subplot], int]:
     has_boards, rows = any(diagrams), max(math.ceil(len(chart.panels) / chart.columns), 1)
     height = max([_height(panel, len(chart.panels)) for panel in chart.panels], default=_PANEL)
     pixels = rows * (height + _GAP) - _GAP
+    titles = [_title(panel) for panel in chart.panels]
     figure = make_subplots(
         rows,
         chart.columns + has_boards,
-        subplot_titles=[t for panel in chart.panels for t in [""] * has_boards + [_title(panel)]],
-        column_widths=[0.25, 0.75] if has_boards else None,
-        vertical_spacing=_GAP / pixels,
+        **_beside_boards(titles, all(diagrams)) if has_boards else {"subplot_titles": titles},
+        vertical_spacing=_GAP / pixels * (rows > 1),
         horizontal_spacing=0.08,
     )
     subplots = []
@@ -109,6 +111,14 @@ def _grid(chart: Chart) -> tuple[go.Figure, list[Subplot], int]:
             Subplot(figure, row + 1, 1).board(diagram)
         subplots.append(Subplot(figure, row + 1, column + 1 + has_boards))
     return figure, subplots, pixels
+
+
+def _beside_boards(titles: list[str], has_each: bool) -> dict[str, Any]:
+    """Lay out a column of boards: one for each panel, or a larger one for them all."""
+    if has_each:
+        return {"column_widths": [1, 3], "subplot_titles": [t for it in titles for t in ("", it)]}
+    specs = [[{"rowspan": len(titles)}, {}], *([None, {}] for _ in titles[1:])]
+    return {"column_widths": [1, 2], "subplot_titles": ["", *titles], "specs": specs}
 
 
 def _height(panel: Panel, panels: int) -> int:

@@ -67,7 +67,7 @@ def plot_elo(
     )
     _marks(subplot, passed, "Baseline passed", "diamond-open", GREY, list(hover))
     levels = dict(baselines.select("name", "elo").iter_rows())
-    limits = Limits.around([*levels.values(), *placed["elo"]], is_share=False)
+    limits = Limits.around([*levels.values(), *placed["elo"]])
     room = subplot.draw_levels(levels, limits, _HEIGHT)
     finish(subplot.figure, "", _HEIGHT).update_layout(margin_r=room)
     return subplot.figure

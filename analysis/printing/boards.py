@@ -9,16 +9,17 @@ from matplotlib.patches import Circle, PathPatch, Rectangle
 from matplotlib.path import Path
 
 from goleague.analysis.diagram import Diagram
-from goleague.analysis.printing.typesetter import POINTS_AN_INCH
+from goleague.analysis.printing.typesetter import POINTS_AN_INCH, Typesetter
 
 _NUMBER = r"-?[\d.]+"
 
 
-def draw_board(axes: Axes, diagram: Diagram, inches: float) -> None:
+def draw_board(axes: Axes, diagram: Diagram, inches: float, typesetter: Typesetter) -> None:
     """`inches` is the width that the axes will have."""
     end, points_a_unit = diagram.start + diagram.width, inches * POINTS_AN_INCH / diagram.width
     axes.set(xlim=(diagram.start, end), ylim=(end, diagram.start), aspect="equal")
-    axes.set_axis_off()
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.set_xlabel(typesetter.wrapped(diagram.caption, inches), size="small")
     for order, shape in enumerate(map(ElementTree.fromstring, diagram.shapes)):
         paint: dict[str, Any] = {
             "facecolor": shape.get("fill", "none"),

@@ -1,4 +1,4 @@
-"""Draw a panel of curves, with their bands and the lines of baselines."""
+"""Draw a panel of curves, with their bands."""
 
 import math
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ from matplotlib.axis import Axis
 from matplotlib.markers import CARETDOWN, CARETUP
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from goleague.analysis.charts.chart import Curve, CurvePanel, Limits, spread
+from goleague.analysis.charts.chart import Curve, CurvePanel, Limits
 from goleague.analysis.charts.x_axis import XAxis, short
-from goleague.analysis.printing.style import GREY, colour, pen
+from goleague.analysis.printing.levels import draw_levels
+from goleague.analysis.printing.style import colour, pen
 from goleague.analysis.printing.typesetter import Typesetter
 
+Y_AXIS_INCHES = 0.6
 _MOST_MARKERS, _FEW_MARKERS, _FEW_CURVES, _MOST_ARROWS = 24, 8, 4, 12
-_TICK_INCHES, _LEVELS_SHARE = 0.42, 0.3
+_TICK_INCHES = 0.42
 
 
 def draw_curves(
@@ -25,16 +27,17 @@ def draw_curves(
 ) -> None:
     """`size` is about the width and the height that the panel will have, in inches."""
     (width, height), limits = size, panel.limits()
-    count = sum(curve.mode != "faint" for curve in panel.curves)
+    count = sum(curve.mode == "line" for curve in panel.curves)
     for curve in panel.curves:
         x = _coordinates(panel.x_axis, curve.points["x"])
         label = typesetter.text(curve.label)
         axes.plot(x, curve.points["y"].to_numpy(), label=label, **line_of(curve, count))
         _draw_interval(axes, curve, panel.x_axis, limits, 0.22 if count <= _FEW_CURVES else 0.1)
-    _draw_x_axis(axes, panel.x_axis, width * (1 - _LEVELS_SHARE * bool(panel.levels)), typesetter)
+    axes.set(xscale="log" if panel.x_axis.is_log else "linear")
     axes.set(ylim=limits, ylabel=typesetter.text(panel.y_title))
     mark_numbers(axes.yaxis, panel.is_share, 1.3 * height)
-    _draw_levels(axes, panel, size, typesetter)
+    beside = draw_levels(axes, panel.levels, (width - Y_AXIS_INCHES, height), typesetter)
+    _draw_x_axis(axes, panel.x_axis, width - Y_AXIS_INCHES - beside, typesetter)
 
 
 def line_of(curve: Curve, count: int) -> dict[str, Any]:
@@ -96,18 +99,16 @@ def _draw_interval(axes: Axes, curve: Curve, axis: XAxis, limits: Limits, alpha:
 
 
 def _draw_x_axis(axes: Axes, axis: XAxis, inches: float, typesetter: Typesetter) -> None:
-    title = axis.title[:1].upper() + axis.title[1:] if axis.title.isalpha() else axis.title
-    axes.set_xlabel(typesetter.text(title))
-    if axis.is_log:
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_locator(NullLocator())
+    title = axis.title + ", log scale" * axis.is_log
+    axes.set_xlabel(typesetter.wrapped(title, inches + 0.2, "medium"))
+    axes.xaxis.set_minor_locator(NullLocator())
     if axis.is_text:
         names = [typesetter.wrapped(name, inches / 3) for name in axis.values]
         _mark(axes, dict(enumerate(names)), inches, typesetter)
-    elif ticks := axis.ticks(is_narrow=inches < 1.5):
+    elif ticks := axis.ticks(is_narrow=inches < 1.2):
         _mark(axes, ticks, inches, typesetter)
     else:
-        axes.xaxis.set_major_locator(_evenly(0.8 * inches, axis.values.dtype.is_integer()))
+        axes.xaxis.set_major_locator(_evenly(inches, axis.values.dtype.is_integer()))
         label = "{:.0f}".format if axis.is_calendar else short
         axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: label(x).replace("-", "−")))
 
@@ -116,25 +117,10 @@ def _mark(axes: Axes, ticks: dict[Any, str], inches: float, typesetter: Typesett
     """Label the ticks from the left, and skip those that would touch the one before."""
     places = sorted(ticks)
     scaled = axes.xaxis.get_transform().transform(np.array([*axes.get_xlim(), *places], float))
-    centres = 0.8 * inches * (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0])
+    centres = inches * (scaled[2:] - scaled[0]) / (scaled[1] - scaled[0])
     labels, taken = {}, -np.inf
     for place, centre in zip(places, centres, strict=True):
         half = max(map(typesetter.width, ticks[place].split("\n"))) / 2 + 0.01
         if centre - half > taken:
             labels[place], taken = ticks[place], centre + half
     axes.set_xticks(list(labels), list(labels.values()))
-
-
-def _draw_levels(
-    axes: Axes, panel: CurvePanel, size: tuple[float, float], typesetter: Typesetter
-) -> None:
-    (width, height), limits = size, panel.limits()
-    labels = [typesetter.wrapped(name, _LEVELS_SHARE * width) for name in panel.levels]
-    an_inch = (limits.high - limits.low) / height
-    heights = [an_inch * typesetter.height(label) for label in labels]
-    levels = list(panel.levels.values())
-    for label, level, place in zip(labels, levels, spread(levels, heights, limits), strict=True):
-        axes.axhline(level, color=GREY, linewidth=0.5, linestyle=(0, (2, 2)), zorder=1)
-        across, pointer = axes.get_yaxis_transform(), {"color": GREY, "linewidth": 0.5}
-        axes.plot([1, 1.035], [level, place], transform=across, clip_on=False, **pointer)
-        axes.text(1.045, place, label, transform=across, va="center", size="small")

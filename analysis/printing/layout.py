@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, DotPanel, Panel
-from goleague.analysis.formatting import some_of
+from goleague.analysis.formatting import abbreviated, some_of
 from goleague.analysis.printing.boards import draw_board
-from goleague.analysis.printing.curves import draw_curves, line_of
+from goleague.analysis.printing.curves import Y_AXIS_INCHES, draw_curves, line_of
 from goleague.analysis.printing.figure import PrintFigure
+from goleague.analysis.printing.levels import labels_beside
 from goleague.analysis.printing.rows import draw_bars, draw_dots
 from goleague.analysis.printing.style import GREY, FigureStyle, styled
 from goleague.analysis.printing.typesetter import Typesetter
 
-_MARGIN, _HANDLE, _AXIS = 0.1, 0.45, 0.5  # Inches.
-_BOARD_SHARE, _ROOMY = 0.27, 30
+_MARGIN, _HANDLE = 0.1, 0.45  # Inches.
+_ROOMY = 60  # The height in inches at which a figure is first laid out.
+_BOARD_SHARE, _LETTERS_AN_INCH = 0.27, 15
 
 
 def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -> PrintFigure:
@@ -46,16 +48,16 @@ def _draw_panels(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> d
     board = min(_BOARD_SHARE * width, 1.2) * has_boards
     across = (width - board) / chart.columns
     height = board or (min(0.58 * width, 2.8) if len(chart.panels) == 1 else min(0.5 * across, 1.2))
-    ratios = [board, across - _AXIS - 2 * _MARGIN] if has_boards else None
+    ratios = [board, across - Y_AXIS_INCHES] if has_boards else None
     grid = figure.add_gridspec(rows, chart.columns + has_boards, width_ratios=ratios)
-    heights = {}
+    heights: dict[Axes, float] = {}
     for index, panel in enumerate(chart.panels):
         row, column = divmod(index, chart.columns)
         axes = figure.add_subplot(grid[row, column + has_boards])
         needed = _draw_panel(axes, panel, (across, height), typesetter)
         heights |= {} if column else {axes: needed}
         if isinstance(panel, CurvePanel) and panel.diagram:
-            draw_board(figure.add_subplot(grid[row, 0]), panel.diagram, board)
+            draw_board(figure.add_subplot(grid[row, 0]), panel.diagram, board, typesetter)
         if _has_same_axis(panel, chart.panels[index + chart.columns :]):
             axes.set_xlabel("")
     grid.set_height_ratios(list(heights.values()))
@@ -69,10 +71,10 @@ def _draw_panel(
     width, height = size
     if isinstance(panel, DotPanel):
         return draw_dots(axes, panel, width, typesetter)
-    axes.set_title(typesetter.wrapped(panel.title, width - _AXIS - 2 * _MARGIN, "medium"))
+    axes.set_title(typesetter.wrapped(panel.title, width - Y_AXIS_INCHES, "medium"))
     if isinstance(panel, BarPanel):
         return draw_bars(axes, panel, typesetter)
-    labels = (typesetter.wrapped(name, 0.3 * width) for name in panel.levels)
+    labels = labels_beside(panel.levels, width - Y_AXIS_INCHES, typesetter)
     height = max(height, sum(map(typesetter.height, labels)))
     draw_curves(axes, panel, (width, height), typesetter)
     return height
@@ -90,7 +92,7 @@ def _draw_legend(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> N
     """Put it above the panels, in as many columns as fit."""
     curves, room = chart.legend(), figure.get_figwidth() - _MARGIN
     handles: list[Any] = [Line2D([], [], **line_of(curve, len(curves))) for curve in curves]
-    names = [curve.label for curve in curves]
+    names = abbreviated([curve.label for curve in curves], int(_LETTERS_AN_INCH * room))
     if isinstance(chart.panels[0], BarPanel):
         handles, names = figure.axes[0].get_legend_handles_labels()
     if not names:
@@ -102,7 +104,7 @@ def _draw_legend(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> N
 
 
 def _fit_height(figure: PrintFigure, heights: dict[Axes, float]) -> None:
-    figure.draw_without_rendering()
+    figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
     given = sum(axes.get_position().height for axes in heights) * _ROOMY
     figure.set_figheight(_ROOMY - given + sum(heights.values()))
 

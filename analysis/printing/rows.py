@@ -7,7 +7,7 @@ from matplotlib.markers import CARETLEFT, CARETRIGHT
 
 from goleague.analysis.charts.chart import BarPanel, DotPanel
 from goleague.analysis.printing.curves import draw_arrows, mark_numbers
-from goleague.analysis.printing.style import GREY, colour
+from goleague.analysis.printing.style import GREY, GUIDE, colour
 from goleague.analysis.printing.typesetter import Typesetter
 
 _LABELS_SHARE, _ROW_GAP, _BAR_INCHES = 0.45, 0.05, 0.24
@@ -23,14 +23,14 @@ def draw_dots(axes: Axes, panel: DotPanel, width: float, typesetter: Typesetter)
         samples = panel.samples.join(rows.select("label", "place"), "label")
         axes.plot(samples["value"], samples["place"], "|", color=GREY, markersize=6)
     known = rows.drop_nulls(["low", "high"])
-    ends = (known[end].clip(*limits).to_numpy() for end in ("low", "high"))
-    axes.hlines(known["place"].to_numpy(), *ends, color=ink, linewidth=0.9)
+    low, high = (known[end].clip(*limits).to_numpy() for end in ("low", "high"))
+    axes.hlines(known["place"].to_numpy(), low, high, color=ink, linewidth=0.9)
     axes.plot(rows["value"], rows["place"], "o", color=ink)
     for end, edge, marker in zip(("low", "high"), limits, (CARETLEFT, CARETRIGHT), strict=True):
         if len(places := known.filter(pl.col(end).is_infinite())["place"]):
             draw_arrows(axes, [edge] * len(places), places, marker, ink)
     if panel.mark is not None:
-        axes.axvline(panel.mark, color=GREY, linewidth=0.5, linestyle=(0, (2, 2)))
+        axes.axvline(panel.mark, **GUIDE)
     axes.set_yticks(rows["place"].to_list(), labels)
     axes.set(xlim=limits, ylim=(heights.sum(), 0))
     axes.set_xlabel(typesetter.wrapped(panel.x_title, (1 - _LABELS_SHARE) * width, "medium"))

@@ -16,6 +16,8 @@ FigureStyle: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 """The name or the file of a Matplotlib style, or some of its `rcParams`."""
 
 GREY = "#666666"
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.5, "linestyle": (0, (2, 2)), "zorder": 1}
+"""The keywords of a line that marks a level."""
 # The first three are Paul Tol's high-contrast scheme, and differ in lightness as well as in hue.
 _COLOURS = ("#004488", "#DDAA33", "#BB5566", "#000000", "#56B4E9", "#009E73", "#AA4499")
 _MARKERS = "os^DvPX"

@@ -1,5 +1,6 @@
 """Users' text in a figure: it is never read as mathematics, finds a font, and fits its space."""
 
+import os
 import textwrap
 from contextlib import suppress
 
@@ -51,7 +52,7 @@ class Typesetter:
         if any(font.get_char_index(ord(character)) for font in self._fonts):
             return True
         if character not in self.missing and (font := _font_with(character)):
-            font_manager.fontManager.addfont(font.fname)
+            font_manager.fontManager.addfont(os.fsdecode(font.fname))
             mpl.rcParams["font.family"] = [*mpl.rcParams["font.family"], font.family_name]
             self._fonts.append(font)
             return True

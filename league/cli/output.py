@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
+from goleague import analysis, league
 from goleague.league.cli.help import output
+from goleague.selfplay.core.text_files import printable
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -75,14 +77,15 @@ def show(result: Any, printer: Callable[..., None], plot: Path | None, as_json: 
 
 def write_plot(result: Any, path: Path, against: str | None = None) -> None:
     """Write a result's figure for a browser or for print, according to the file's ending."""
-    from goleague import analysis
-    from goleague.league.queries.plot import plot
-
     if path.suffix.lower() == ".html":
         write_figure(analysis.plot(result, against=against), path)
     else:
-        for line in (*plot(result, path, against=against).warnings, f"Wrote the figure to {path}."):
-            print(line, file=sys.stderr)
+        announce_figure(path, league.plot(result, path, against=against).warnings)
+
+
+def announce_figure(path: Path, warnings: Iterable[str] = ()) -> None:
+    for line in (*warnings, f"Wrote the figure to {path}."):
+        print(printable(line), file=sys.stderr)
 
 
 def write_figure(figure: "Figure", path: Path) -> None:
@@ -93,7 +96,7 @@ def write_figure(figure: "Figure", path: Path) -> None:
     title = "<head><title>Figure · league</title>"  # It marks a file that we may overwrite.
     with written_for_user(path.expanduser()) as file:
         file.write(figure.to_html(config=dict(TOOLBAR)).replace("<head>", title, 1).encode())
-    print(f"Wrote the figure to {path}.", file=sys.stderr)
+    announce_figure(path)
 
 
 def check_plot(plot: Path | None) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from goleague import league
 from goleague.league.cli.help import output
 from goleague.league.cli.output import FIGURE_SUFFIXES, check_plot, write_plot
 from goleague.selfplay.core.errors import LeagueError
@@ -48,10 +49,8 @@ class OutputFiles(NamedTuple):
 
     def write(self, result: Any, against: str | None = None) -> None:
         """`against` is the horizontal axis of the figure."""
-        from goleague.league.display.paper_tables import table
-
         if self.table:
-            table(result, self.table)
+            league.table(result, self.table)
             print(f"Wrote the table to {self.table}.", file=sys.stderr)
         if self.plot:
             write_plot(result, self.plot, against=against)

@@ -1,11 +1,11 @@
 """`league plot`, which writes a league's figure for a paper."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
+from goleague import league
 from goleague.league.cli.help import argument, group, output
-from goleague.league.cli.output import Json, print_json
+from goleague.league.cli.output import Json, announce_figure, print_json
 from goleague.league.cli.rate import parse_anchors
 from goleague.selfplay.core.text_files import printable
 
@@ -76,9 +76,7 @@ def plot(
 
     It prints a caption, which says what the ratings are relative to.
     """
-    from goleague.league.queries.plot import plot as draw
-
-    figure = draw(
+    figure = league.plot(
         folder,
         out,
         kind=kind,
@@ -96,5 +94,4 @@ def plot(
         print_json(files | {"caption": figure.caption, "warnings": figure.warnings})
     else:
         print(printable(figure.caption))
-        for line in (*figure.warnings, f"Wrote the figure to {out}."):
-            print(printable(line), file=sys.stderr)
+        announce_figure(out, figure.warnings)

@@ -112,7 +112,7 @@ def rate(
     as_json: Json = False,
 ) -> None:
     """Fit Elo ratings with 95% intervals, and look for regressions and cycles."""
-    from goleague.league.display.paper_tables import SUFFIXES, print_by_colour, table
+    from goleague.league.display.paper_tables import SUFFIXES, print_by_colour
     from goleague.league.display.standings import print_standings
     from goleague.league.display.terminal import make_console
     from goleague.league.io.overwrite_guard import require_writable
@@ -133,7 +133,7 @@ def rate(
         elo_a_rank=elo_a_rank,
     )
     if out:
-        table(standings, out, by_colour=by_colour)
+        league.table(standings, out, by_colour=by_colour)
     if as_json:
         print_json(
             to_json(standings) | ({"by_colour": to_json(standings.by_colour)} if by_colour else {})

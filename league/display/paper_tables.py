@@ -9,9 +9,17 @@ from typing import Literal, NamedTuple
 import polars as pl
 from rich.console import Console
 
+from goleague.analysis.charts.comparison import zero_sentence
 from goleague.analysis.comparison import Comparison
 from goleague.analysis.formatting import counted, interval, number, rating_interval
-from goleague.analysis.results import COLOUR_COUNTS, MatchLike
+from goleague.analysis.results import (
+    COLOUR_COUNTS,
+    OUTCOMES,
+    MatchLike,
+    match_rows,
+    match_title,
+    named_points,
+)
 from goleague.league.display.standings import reference_lines, standings_table
 from goleague.league.display.terminal import make_table, plain
 from goleague.league.io.latex import to_latex
@@ -26,7 +34,6 @@ from goleague.selfplay.core.files import written_for_user
 
 _WRITERS = {"tex": to_latex, "md": to_markdown}
 SUFFIXES = (".tex", ".md", *TABLE_SUFFIXES)
-_OUTCOMES = ("Wins", "Draws", "Losses")
 _UNITS = {"steps": "steps", "games": "games", "hours": "hours", "cpu_hours": "CPU hours"}
 
 
@@ -100,22 +107,17 @@ def _standings(standings: Standings) -> _Tabulated:
 def _by_colour(standings: Standings) -> _Tabulated:
     rows = [(name, *map(number, counts)) for name, *counts in standings.by_colour.iter_rows()]
     spans = [("As Black", 3), ("As White", 3)]
-    shown = TextTable(["Player", *_OUTCOMES, *_OUTCOMES], rows, spans=spans)
+    shown = TextTable(["Player", *OUTCOMES, *OUTCOMES], rows, spans=spans)
     notes = [f"These are the results of {counted(standings.games, 'game')}.", *standings.warnings]
     return _Tabulated([shown], notes, standings.by_colour)
 
 
 def _match(match: MatchLike) -> _Tabulated:
-    total = [black + white for black, white in zip(match.as_black, match.as_white, strict=True)]
     rows = []
-    for title, counts in (
-        ("As Black", match.as_black),
-        ("As White", match.as_white),
-        ("In all", total),
-    ):
+    for title, counts in match_rows(match).items():
         score = f"{(counts[0] + counts[1] / 2) / sum(counts):.1%}" if sum(counts) else ""
         rows.append((title, *map(number, counts), score))
-    shown = TextTable([f"{match.a} against {match.b}", *_OUTCOMES, "Score"], rows)
+    shown = TextTable([match_title(match), *OUTCOMES, "Score"], rows)
     error = f"95% interval: {interval(match.low, match.high)}"
     lead = f"The Elo difference is {match.elo:+z,.0f} ({error})."
     numbers = [
@@ -134,7 +136,7 @@ def _scaling(scaling: Scaling) -> _Tabulated:
             f"{row['budget']:,g}" if "budget" in row else "",
             *(number(row["elo"]), rating_interval(row), number(row["games"])),
         )
-        for row in (*scaling.points.rows(named=True), *others.rows(named=True))
+        for row in (*named_points(scaling).rows(named=True), *others.rows(named=True))
     ]
     shown = _text_table(["Player", scaling.unit.title(), "Elo", "95% interval", "Games"], rows)
     return _Tabulated([shown], _notes(scaling.standings), scaling.points)
@@ -166,8 +168,8 @@ def _comparison(comparison: Comparison) -> _Tabulated:
         ]
         tables.append(_text_table(["Method", title, "95% interval"], rows))
     notes = [
-        f"Elo is relative to {comparison.zero}. The intervals allow for the luck of seeds and of "
-        "games." + " Adjusted p allows for the number of pairs, by Holm's method." * has_pairs,
+        f"{zero_sentence(comparison)} The intervals allow for the luck of seeds and of games."
+        + " Adjusted p allows for the number of pairs, by Holm's method." * has_pairs,
         *comparison.warnings,
     ]
     return _Tabulated(tables, notes, comparison.methods)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -62,23 +63,23 @@ def league_chart(league: Path, query: ChartQuery) -> Chart:
         if not reader.last_game():
             raise no_games_yet(league)
         folder, is_imported, losses = reader.folder, reader.has_imported(), reader.training()
-    standings = rate(folder, anchor=query.anchor)
-    kind = query.kind or _usual_kind(folder, standings, query, is_imported)
+    standings = cache(partial(rate, folder, anchor=query.anchor))
+    kind = query.kind or _usual_kind(folder, standings(), query, is_imported)
     query.require_fit(kind)
     against, log = query.against, query.log
     match kind:
         case "elo" if against and against in COST_AXES and not query.run:
-            return cost_chart(standings, against, log)
+            return cost_chart(standings(), against, log)
         case "elo":
-            return elo_chart(standings, against, log, query.run)
+            return elo_chart(standings(), against, log, query.run)
         case "ranking":
-            return ranking_chart(standings)
+            return ranking_chart(standings())
         case "comparison":
             compared = compare_league(folder, group=query.group, by=against, anchor=query.anchor)
             return comparison_chart(compared, log)
         case "scaling":
             scaling = stored_scaling(folder, against if against in _BUDGETS[1:] else None)
-            return scaling_chart(replace(scaling, standings=standings), against, log)
+            return scaling_chart(replace(scaling, standings=standings()), against, log)
         case "losses":
             return losses_chart(losses)
     return _lines_chart(folder, kind, query)

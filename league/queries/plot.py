@@ -43,7 +43,7 @@ def plot(
     from goleague.analysis.printing.layout import print_figure
 
     check("width", width, Annotated[float, Range(2, 20)])
-    if path := out and Path(out).expanduser():
+    if path := None if out is None else Path(out).expanduser():
         require_writable(path, _SUFFIXES)
     runs = [run] if isinstance(run, str) else list(run)
     query = ChartQuery(

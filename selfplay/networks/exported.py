@@ -1,13 +1,17 @@
 """A model that was exported with its architecture, and so needs no loader."""
 
+import logging
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from goleague.selfplay.core.encoder import Encoder
-from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.core.errors import PlayerError, describe
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.function_model import on_host
 from goleague.selfplay.networks.heads import NamedOutputs
@@ -79,3 +83,28 @@ def in_training_mode() -> PlayerError:
         "it was exported in training mode, so its batch norm or dropout gives wrong outputs.",
         "Call model.eval(), and export it again.",
     )
+
+
+def is_training_step(operation: str, arguments: dict[str, Any]) -> bool:
+    """Whether a dropout or a batch norm differs from what it would be after eval()."""
+    if "dropout" in operation:
+        return arguments.get("train") is True and arguments.get("p") != 0
+    has_statistics = "batch_norm" in operation and arguments.get("running_mean") is not None
+    return has_statistics and arguments.get("training") is True
+
+
+@contextmanager
+def opening_in_torch() -> Iterator[None]:
+    """Keep torch's warnings and tracebacks from the user, and give one line in their place."""
+    log = logging.getLogger("torch.export")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Exception as error:
+        raise PlayerError(
+            f"torch {torch.__version__} cannot open it ({describe(error)}).",
+            "It may be damaged, or come from another version of torch.",
+        ) from error
+    finally:
+        log.disabled = was_disabled

@@ -63,12 +63,12 @@ class HeadReader:
         rows: int,
         heads: Sequence[Head] | None,
         game: type[Game],
-        third_is_lead: bool,
+        is_from_loader: bool,
     ) -> "HeadReader":
-        """Learn from a batch of outputs. `third_is_lead` applies to a tuple, without `heads`."""
+        """Learn from a batch of outputs. Raises PlayerError if they are ambiguous or do not fit."""
         found = _Outputs(named_outputs(outputs), rows, game)
         if heads is None:
-            heads = found.inferred_heads(isinstance(outputs, tuple | list), third_is_lead)
+            heads = found.inferred_heads(isinstance(outputs, tuple | list), is_from_loader)
         lacks_pass = has_logits = False
         for head in heads:
             output = found.required(head)
@@ -172,10 +172,13 @@ class _Outputs:
         matrix: Tensor = output.reshape(self._rows, -1)
         return matrix
 
-    def inferred_heads(self, is_tuple: bool, third_is_lead: bool) -> list[Head]:
-        is_unnamed = all(isinstance(key, int) for key in self._outputs)
-        goes_by_place = is_unnamed or (is_tuple and third_is_lead)
-        if heads := (goes_by_place and self._by_place(third_is_lead)) or self._by_name():
+    def inferred_heads(self, is_tuple: bool, is_from_loader: bool) -> list[Head]:
+        """A loader's tuple goes by its order, and so do outputs that an exporter has named."""
+        if is_from_loader:
+            goes_by_place = is_tuple or not any(map(_name, self._outputs))
+        else:
+            goes_by_place = not any(_is_meaningful(_name(key)) for key in self._outputs)
+        if heads := (goes_by_place and self._by_place(is_from_loader)) or self._by_name():
             return heads
         raise PlayerError(
             f"the meaning of its outputs is ambiguous: {self._described()}.",
@@ -236,6 +239,11 @@ class _Outputs:
             return "policy,value"
         heads = [Head(values[width], at) for at, width in enumerate(widths) if width in values]
         return heads_text([Head("policy", widths.index(max(widths))), *heads[:1]])
+
+
+def _is_meaningful(name: str) -> bool:
+    is_head = any(it.fullmatch(name) for it in (_POLICY_NAME, _VALUE_NAME)) or name in OUTCOMES
+    return is_head or bool(_DOUBTFUL_NAME.search(name))
 
 
 def _name(key: str | int) -> str:

@@ -1,5 +1,6 @@
 """What the user says about opening checkpoints that are in no built-in format."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -43,7 +44,7 @@ class Loader:
         if heads:
             parse_heads(heads)
         loaded = cls(loader or None, encoding or None, heads or None, current_skeletons.get())
-        return None if loaded == cls() else loaded
+        return None if loaded == cls() else loaded.with_sources(os.path.expanduser)
 
     @property
     def encoding_function(self) -> str | None:

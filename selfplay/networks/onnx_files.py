@@ -12,6 +12,7 @@ _START = re.compile(rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a\x42]")
 _LOCATION = re.compile(rb"\x0a\x08location\x12([\x01-\x7f]|[\x80-\xff][\x01-\x7f])")
 # BatchNormalization's attribute: its name, and the integer 1.
 _TRAINING_MODE = b"\x0a\x0dtraining_mode\x18\x01"
+_DROPOUT = b"\x22\x07Dropout"  # A node's `op_type`.
 
 
 def starts_like_onnx(start: bytes) -> bool:
@@ -41,6 +42,10 @@ def _locations(path: Path, *version: int) -> list[Path]:
 def normalises_by_batch(path: Path) -> bool:
     """Return whether it has a batch norm in training mode."""
     return _TRAINING_MODE in path.read_bytes()
+
+
+def has_dropout(path: Path) -> bool:
+    return _DROPOUT in path.read_bytes()
 
 
 def _varint(data: bytes) -> int:

@@ -23,7 +23,7 @@ from goleague.selfplay.networks.input_forms import (
     declared_board,
     declared_forms,
 )
-from goleague.selfplay.networks.onnx_files import normalises_by_batch
+from goleague.selfplay.networks.onnx_files import has_dropout, normalises_by_batch
 
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 _TYPES = {
@@ -52,7 +52,18 @@ class OnnxModel(ExportedModel):
         self._output_names = [it.name for it in self._session.get_outputs()]
         self._declared = list(map(_declared, inputs))
         self._function = ArrayFunction(self._run_session)
+        self._may_be_random = has_dropout(path)
         self.board_size = declared_board(self._declared)
+
+    def forward(self, *inputs: Tensor) -> NamedOutputs:
+        """A dropout's mode is one of its inputs, and shows only when it runs."""
+        outputs = super().forward(*inputs)
+        if self._may_be_random:
+            pairs = zip(outputs.values(), super().forward(*inputs).values(), strict=True)
+            if not all(a is None or a.allclose(b, 1e-3, 1e-3, equal_nan=True) for a, b in pairs):
+                raise in_training_mode()
+            self._may_be_random = False
+        return outputs
 
     def forms(self, inputs: Sequence[Tensor]) -> Iterator[InputForm]:
         fixed = next((it.shape[0] for it in self._declared if it.shape and it.shape[0]), None)

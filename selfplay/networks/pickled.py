@@ -7,11 +7,13 @@ file or kept in a league.
 import io
 import pickle
 import sys
+import sysconfig
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from hashlib import sha256
+from itertools import takewhile
 from types import FunctionType
 from typing import Any, Self
 
@@ -67,6 +69,8 @@ class Pickled:
     classes: bytes = field(repr=False)
     sources: frozenset[str]
     """The modules that a worker may have to import to load it."""
+    folders: tuple[str, ...]
+    """The start of Python's path. A module there goes before an installed one of its name."""
 
     @classmethod
     def of(cls, value: object, pickler: Callable[..., CodePickler] = CodePickler) -> Self:
@@ -74,10 +78,13 @@ class Pickled:
         (first := pickler(data, classes)).dump(value)
         (second := pickler(code)).dump(classes)
         _classes[sha256(code.getvalue()).digest()] = classes
-        return cls(data.getvalue(), code.getvalue(), frozenset(first.sources | second.sources))
+        folders = takewhile(lambda it: it != sysconfig.get_path("stdlib"), sys.path)
+        sources = frozenset(first.sources | second.sources)
+        return cls(data.getvalue(), code.getvalue(), sources, tuple(folders))
 
     def load(self) -> Any:
         """Return a new copy of the object."""
+        sys.path[:] = dict.fromkeys([*self.folders, *sys.path])
         try:
             if (key := sha256(self.classes).digest()) not in _classes:
                 _classes[key] = pickle.loads(self.classes)

@@ -27,7 +27,8 @@ from goleague.selfplay.networks.onnx_model import OnnxModel
 from goleague.selfplay.networks.pickled import Pickled
 from goleague.selfplay.networks.snapshots import restore_snapshot
 from goleague.selfplay.networks.torch_checkpoint import is_lightning
-from goleague.selfplay.networks.torch_programs import TorchExportModel, TorchScriptModel
+from goleague.selfplay.networks.torch_export_model import TorchExportModel
+from goleague.selfplay.networks.torchscript_model import TorchScriptModel
 from goleague.selfplay.networks.user_code import import_function
 
 _EXPORTS: dict[FileKind, Callable[[Path, torch.device], ExportedModel]] = {

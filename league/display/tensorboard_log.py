@@ -17,10 +17,11 @@ import polars as pl
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_for_user
 
-ELO_TAGS = {"elo": "elo", "low": "elo/low", "high": "elo/high"}
+ELO_TAGS = {"elo": "elo", "low": "elo_low", "high": "elo_high"}
 """The name of each figure in a logger, by its column."""
 
 _PREFIX = "events.out.tfevents"
+_EMPTY_SECONDS = 600
 
 
 def require_tensorboard(directory: str | os.PathLike[str]) -> None:
@@ -56,7 +57,15 @@ class TensorBoardLog:
             name = f"{_PREFIX}.{time.time_ns()}.{self._ending}"  # Readers go by the names' order.
             _write_events(self._folder.joinpath(*parts, name), frame)
         for file in outdated:
-            file.unlink(missing_ok=True)
+            _retire(file)
+
+
+def _retire(file: Path) -> None:
+    """Empty it, and delete it only later. A running TensorBoard stalls if its file vanishes."""
+    if (status := file.stat()).st_size:
+        file.write_bytes(b"")
+    elif time.time() > status.st_mtime + _EMPTY_SECONDS:
+        file.unlink()
 
 
 def _write_events(path: Path, frame: pl.DataFrame) -> None:

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import polars as pl
+from polars import selectors
 
 from goleague.league.display.tensorboard_log import TensorBoardLog
 from goleague.league.progress import ProgressListener
@@ -36,7 +37,7 @@ def logging_curves(
 
     def after_checkpoint(history: Sequence[Figures]) -> None:
         if history:
-            figures = as_table(history).drop("checkpoint").rename({"steps": "step"})
+            figures = as_table(history).select(selectors.numeric()).rename({"steps": "step"})
             log.write({"": figures.select("step", pl.exclude("step").name.prefix("training/"))})
         if len(rating.pending) < _MOST_PENDING:
             rating.submit(_to_rate(folder, league, rating.last_step))

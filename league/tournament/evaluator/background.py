@@ -120,11 +120,11 @@ class BackgroundRating:
                         raise LeagueError(text, hint)
         except Exception as error:
             if not self._is_closed:
-                self._warn(f"Rating has stopped: {error}")
-                self._hang_up()
                 with self._changed:
                     self.error = error
                     self._changed.notify_all()
+                self._warn(f"Rating has stopped: {error}")
+                self._hang_up()
 
     def _next_message(self) -> object:
         try:

@@ -24,7 +24,7 @@ class StepRating:
 
     @property
     def metrics(self) -> dict[str, float]:
-        """`elo`, `elo/low` and `elo/high` as a logger takes them, without an end that is None."""
+        """`elo`, `elo_low` and `elo_high` as a logger takes them, without an end that is None."""
         values = {tag: getattr(self, name) for name, tag in ELO_TAGS.items()}
         return {tag: value for tag, value in values.items() if value is not None}
 

@@ -37,6 +37,7 @@ from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.networks.live_modules import current_skeletons
 
 _STEPS_AT_ONCE = 16
+_DEFAULT_GAMES = 200  # Across a wide gap, the default precision would take many more.
 _FEWEST_GAMES = 16  # A step gets this many games even while newer ones wait.
 _MOST_GAMES_UNINTERRUPTED = 64  # After this many for each worker, the rater looks for newer steps.
 _RECENT_OPPONENTS = 8
@@ -70,7 +71,7 @@ class Rater:
             device="cpu" if asked.device == "auto" and not asked.ray else asked.device,
         )
         self._precision = asked.precision or (None if asked.games else DEFAULT_PRECISION)
-        self._games_a_step = asked.games or math.inf
+        self._games_a_step = asked.games or (math.inf if asked.precision else _DEFAULT_GAMES)
         self._job, self._inbox, self._listener = job, inbox, listener
         self._league = league_folder(asked)
         self._waiting: list[Submission] = []
@@ -87,7 +88,9 @@ class Rater:
             self._ready = dict.fromkeys(self._playing(steps)) | _by_step(tournament.players)
             loop = tournament.game_loop(
                 tournament.participants,
-                lambda *state: AdaptiveScheduler(*state, self._stop, tournament.config.game),
+                lambda participants, history, concurrency: AdaptiveScheduler(
+                    participants, history, concurrency, self._stop, tournament.config.game
+                ),
             )
             while True:
                 self._supersede_replaced(tournament.store)

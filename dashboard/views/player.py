@@ -5,6 +5,7 @@ import streamlit as st
 from goleague.analysis.formatting import number, percent, rating_interval
 from goleague.dashboard import choices, url_state, widgets
 from goleague.dashboard.views.games import list_games
+from goleague.league.display.costs import cost_cells, cost_headings, cost_notes
 from goleague.league.queries import summaries
 from goleague.league.queries.game_lists import find_games
 from goleague.league.queries.league_view import LeagueView
@@ -27,6 +28,8 @@ def show(league: LeagueView) -> None:
         "As White": percent(player["as_white"]),
         "Steps": number(player["steps"]),
     }
+    costs = cost_headings(own := standings.players.filter(name=name))
+    figures |= zip(costs.values(), cost_cells(player, costs), strict=True)
     if player["elo"] is None:
         st.info("This player has no rating, because none of its games counts in one.")
     else:
@@ -34,7 +37,8 @@ def show(league: LeagueView) -> None:
             for label, value in figures.items():
                 if value:
                     st.metric(label, value, width="content")
-        widgets.notes([f"Elo is relative to {summaries.reference_of(standings, player['group'])}."])
+        reference = summaries.reference_of(standings, player["group"])
+        widgets.notes([f"Elo is relative to {reference}.", *cost_notes(own)])
     widgets.notes(summaries.faults_of(league, size, name))
 
     st.header("Games")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from goleague.league.config import ENGINE_GAMES, RUN_ONLY, Settings, folder_named_after
+from goleague.league.config import RUN_ONLY, Settings, folder_named_after
 from goleague.league.display.live import show_progress
 from goleague.league.io.result_set import from_league
 from goleague.league.progress import ProgressListener
@@ -54,13 +54,11 @@ def scale(
     engines, unit = settings.engine or {}, budgets.unit
     points = scale_points(texts, budgets, engines, _game_of(texts, settings))
     other_engines = [name for name in engines if name not in texts]
-    most_threads = int(max(budgets.of_unit("threads"), default=1))
     requested = RequestedPlayers(
         required=[RequiredPlayer(point.text, point.series) for point in points],
         baselines=baseline_texts(settings.baseline or (), other_engines, settings.referee),
         engines={point.text: point.command for point in points if point.command},
-        # Engines that shared a core would get less search from each second.
-        engine_games=1 if budgets.of_unit("seconds") or most_threads > 1 else ENGINE_GAMES,
+        engine_games=1,  # Engines that shared a core would search fewer positions a second.
     )
     if settings.out:
         folder = Path(settings.out).expanduser()
@@ -68,7 +66,7 @@ def scale(
         first_name = parse_players(settings, requested)[0].name
         folder = folder_named_after(first_name.rpartition(unit)[0], f"by-{unit}")
     with show_progress(quiet) as listener:
-        settings = _with_cores_for(most_threads, settings, listener)
+        settings = _with_cores_for(budgets.most_threads, settings, listener)
         names, left_out = play_series(settings, requested, listener, folder)
     rows = {name: (it.series, it.budget, name) for name, it in zip(names, points, strict=True)}
     entries = pl.DataFrame(

@@ -14,6 +14,7 @@ from goleague.selfplay.search.params import SearchParams
 
 _VISITS = (2, 8, 32, 128)
 _MAX_POINTS = 200
+_WHO_HAS_THREADS = "Only katago, leelaz and an --engine with {threads} in its command do."
 
 
 class ScalePoint(NamedTuple):
@@ -54,25 +55,25 @@ class Budgets:
             raise LeagueError("A curve needs two budgets, as in NET --visits 8,32,128.")
         return cls(unit, search or list(_VISITS), "threads", counts)
 
-    def of_unit(self, unit: str) -> list[float]:
-        return {self.unit: self.values, self.other_unit: self.other_values}.get(unit, [])
+    @property
+    def most_threads(self) -> int:
+        return int(max(self.values if self.unit == "threads" else self.other_values, default=1))
 
 
 def scale_points(
     players: Sequence[str], budgets: Budgets, engines: Mapping[str, str], game: type[Game]
 ) -> list[ScalePoint]:
-    """Return the points curve by curve. The other unit applies to the players who have it."""
+    """Return the points curve by curve. Beside other budgets, threads go to those who have them."""
     if not players:
         raise LeagueError("A curve needs a player and two budgets, as in NET --visits 8,32,128.")
-    points, other = [], budgets.other_unit
-    takers = [it for it in players if budgets.other_values and _takes(it, other, engines, game)]
+    points, other, several = [], budgets.other_unit, len(budgets.other_values) > 1
+    takers = [it for it in players if other != "threads" or _has_threads(it, engines, game)]
     if budgets.other_values and not takers:
-        raise LeagueError(f"No player takes --{other}. {_who_takes(other)}")
+        raise LeagueError(f"No player takes --threads. {_WHO_HAS_THREADS}")
     for player in players:
-        for fixed in [{other: it} for it in budgets.other_values] if player in takers else [{}]:
-            series = (
-                with_values(player, fixed) if fixed and len(budgets.other_values) > 1 else player
-            )
+        curves = [{other: value} for value in budgets.other_values if player in takers]
+        for fixed in curves or [{}]:
+            series = with_values(player, fixed) if fixed and several else player
             for value in budgets.values:
                 text, command = _with_budgets(player, {budgets.unit: value} | fixed, engines, game)
                 points.append(ScalePoint(series, value, text, command))
@@ -88,15 +89,10 @@ def _checked(unit: str, given: Any, kind: Any) -> list[Any]:
     return sorted({check(unit, value, kind) for value in values})
 
 
-def _takes(player: str, unit: str, engines: Mapping[str, str], game: type[Game]) -> bool:
-    """For a built-in player this knows only the game's own, as no other has threads."""
+def _has_threads(player: str, engines: Mapping[str, str], game: type[Game]) -> bool:
     if player in engines:
-        return f"{{{unit}}}" in engines[player]
-    return unit in game.player_options().get(player.partition("@")[0].strip().lower(), ())
-
-
-def _who_takes(unit: str) -> str:
-    return f"That is for katago, leelaz, or an --engine with {{{unit}}} in its command."
+        return "{threads}" in engines[player]
+    return "threads" in game.player_options().get(player.partition("@")[0].strip().lower(), ())
 
 
 def _with_budgets(
@@ -109,9 +105,9 @@ def _with_budgets(
     for unit, value in values.items():
         if unit != "threads":
             text = with_budget(text, unit, value, game)
-        elif not _takes(player, unit, engines, game):
+        elif not _has_threads(player, engines, game):
             raise LeagueError(
-                f"{player} has no threads to vary. {_who_takes(unit)} It can join as a --baseline."
+                f"{player} has no threads to vary. {_WHO_HAS_THREADS} It can join as a --baseline."
             )
         elif re.search(r"[@,]\s*threads\s*=", player):
             raise LeagueError(f"The player {player!r} has threads. Give them by --threads alone.")

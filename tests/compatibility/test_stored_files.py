@@ -105,3 +105,23 @@ def test_a_league_plays_on_with_the_same_players_and_settings(folder, engines):
     assert query(folder, GAMES)[: len(games)] == games
     added = query(folder, f"SELECT black, size, komi, ko FROM games WHERE id > {len(games)}")
     assert set(added) == {(player[0], 5, 3.5, "situational") for player in players}
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_a_league_is_read_as_it_is_and_upgraded_whole_when_a_player_is_hidden(version):
+    folder = f"league-format-{version}"
+    rows, table = query(folder, "SELECT * FROM games"), league.games(folder)
+    players, ratings = league.list_players(folder), league.rate(folder).players
+    league.merge(folder, "merged")
+    assert query(folder, "PRAGMA user_version") == [(version,)]
+    assert players["cpu_seconds_per_move"].null_count() == len(players)
+
+    league.change_players(folder, hide="random")
+
+    assert query(folder, "PRAGMA user_version") == [(5,)]
+    assert [row[: len(rows[0])] for row in query(folder, "SELECT * FROM games")] == rows
+    assert league.games(folder).equals(table)
+    columns = "SELECT t.name, c.* FROM sqlite_master t, pragma_table_info(t.name) c ORDER BY 1, 2"
+    assert query(folder, columns) == query("merged", columns)
+    assert league.change_players(folder, unhide="random").equals(players)
+    assert league.rate(folder).players.equals(ratings)

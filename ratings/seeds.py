@@ -42,7 +42,8 @@ class SeedEstimate:
         for sign, runs in zip((1, -1), methods, strict=False):
             weights[runs] += sign / len(runs)
         scatters = (_scatter(elo[runs], covariance[np.ix_(runs, runs)]) for runs in methods)
-        return cls(float(weights @ elo), max(weights @ covariance @ weights, 0), tuple(scatters))
+        variance = max(float(weights @ covariance @ weights), 0)
+        return cls(float(weights @ elo), variance, tuple(scatters))
 
     @property
     def error(self) -> float | None:
@@ -53,7 +54,8 @@ class SeedEstimate:
         if not (spread := self._variance_and_freedom()):
             return None
         variance, freedom = spread
-        return max(special.stdtrit(freedom, 1 - RISK / 2) * math.sqrt(variance), self.games_error)
+        quantile = float(special.stdtrit(freedom, 1 - RISK / 2))
+        return max(quantile * math.sqrt(variance), self.games_error)
 
     @property
     def games_error(self) -> float:

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, DotPanel, Panel
 from goleague.analysis.formatting import abbreviated, some_of
@@ -34,8 +35,11 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
         if chart.footnote:
             note = typesetter.wrapped(chart.footnote, width - _MARGIN)
             figure.supxlabel(note, x=0.04 / width, ha="left", size="small", color=GREY)
+        families = mpl.rcParams["font.family"]
+        for text in figure.findobj(Text):  # Some were made before a name called for another font.
+            text.set_fontfamily(families)
+        figure.styles = [*styles, {"font.family": families}]
         _fit_height(figure, heights)
-        figure.styles = [*styles, {"font.family": mpl.rcParams["font.family"]}]
     figure.caption = chart.caption
     figure.warnings = tuple(filter(None, [chart.footnote, _font_warning(typesetter.missing)]))
     return figure

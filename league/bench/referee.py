@@ -22,6 +22,7 @@ from goleague.selfplay.games.go.rules.dead_stones import count_by_playouts
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.players.engine import command_line
 from goleague.selfplay.players.options import hash_file
+from goleague.selfplay.search.params import SearchParams
 
 _NAME = "GNU Go"
 _GNUGO = (
@@ -73,7 +74,9 @@ def played_games(size: int, games: int) -> Iterator[dict[str, Any]]:
 def katagos_margins(rows: Sequence[dict[str, Any]], game: Go) -> Iterator[float]:
     """Yield Black's margins. The last passes are left out, or KataGo would remove no stones."""
     model = hash_file(shipped_network(B10C128))
-    katago = presets.katago(game, _TIMEOUT_SECONDS, model, _REFEREES_VISITS, resign=False)
+    katago = presets.katago(
+        game, _TIMEOUT_SECONDS, model, SearchParams(_REFEREES_VISITS), resign=False
+    )
     with closing(GtpProcess(command_line(katago, seed=0))) as engine:
         for row in rows:
             moves = [to_vertex(move, game.size) for move in row["moves"].tolist()]

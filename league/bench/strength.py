@@ -11,6 +11,7 @@ from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_client import GtpClient
 from goleague.selfplay.networks.checkpoint_files import digest
 from goleague.selfplay.players.specs import Weights
+from goleague.selfplay.search.params import SearchParams
 
 _GAMES = 400
 _ENGINES_AT_ONCE = 32  # This many games fill our network's batches.
@@ -61,7 +62,9 @@ def _case(options: Options, size: int, equal: str, visits: int, start_up: float)
 def _start_up_seconds(network: Path, size: int) -> float:
     """Time the start of KataGo. Each game starts a new one, and that time is not counted."""
     game = Go.with_rules(size=size)
-    player = presets.katago(game, 60, Weights(network, digest(network)), visits=1, resign=True)
+    player = presets.katago(
+        game, 60, Weights(network, digest(network)), SearchParams(1), resign=True
+    )
     start = cpu_seconds()
     for _ in range(_STARTS):
         with closing(GtpClient(player, game)) as engine:

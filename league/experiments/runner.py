@@ -66,15 +66,16 @@ def run_experiment(
         for point in _train_steps(config, folder, machine, dict(paths), seed, quiet)
     ]
     league = folder / "league"
-    asked = {"check": _has_users_networks(config)} | config.rules | config.rate | machine
+    asked: Table = {"check": _has_users_networks(config), **config.rules, **config.rate, **machine}
     if "games" in asked:
         asked["games"] *= seeds
     names, methods = _play_league(points, Settings(**asked, out=league), seeds > 1, quiet)
     standings = rate(league, anchor="mean")
+    comparison = compare_methods(methods, from_league(league), anchor="mean") if methods else None
     return Experiment(
         title=config.title,
         points=_table(points, names, standings.players, league),
-        comparison=methods and compare_methods(methods, from_league(league), anchor="mean"),
+        comparison=comparison,
         warnings=(*standings.warnings, *[_ONE_SEED] * (seeds == 1 and config.has_trained_players)),
         league=league,
     )
@@ -140,7 +141,7 @@ def _play_league(
             axis = "cpu_hours" if all("cpu_hours" in entry for entry in entries) else LAST
             named = [entry | {"name": names[entry["identity"]]} for entry in entries]
             methods = MethodRuns.of(named, None, axis, None)
-        scheduler = methods and scheduler_for(methods, tournament)
+        scheduler = scheduler_for(methods, tournament) if methods else None
         tournament.play(tournament.participants, scheduler).require_two_players()
     return [names[identity] for identity in identities], methods
 

@@ -24,7 +24,8 @@ _ESCAPES = {
 _LETTERS = re.compile(r"[ -~À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ĥĨ-ĭİıĹ-ľŁ-ňŌ-ťŨ-űŴ-ž]")
 """What pdfLaTeX can set in its default fonts."""
 _DEFINITIONS = {
-    r"\_": r"\renewcommand{\_}{\texttt{\symbol{95}}}% The usual one cannot be searched for.",
+    r"\_": r"\def\_{\texttt{\symbol{95}}}% LaTeX's own is a rule, which no search finds.",
+    r"\$": r"\def\${\texttt{\symbol{36}}}% LaTeX's own may bring in a Type 3 font.",
     r"\leaguechar": r"\providecommand{\leaguechar}[2]{\ifdefined\Umathchar#1\else[U+#2]\fi}"
     "% pdfLaTeX has no font for these.",
 }

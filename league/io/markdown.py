@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from goleague.league.io.text_table import TextTable, mark_of
 from goleague.selfplay.core.text_files import printable
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.|^[-+=]")
+_MARKUP = re.compile(r"[\\`*_\[\]>|~&$#@]|<(?!0\.)|:(?=\S)|(?<=www)\.|^[-+](?= )")
 
 
 def to_markdown(tables: Sequence[TextTable], notes: Sequence[str]) -> str:

@@ -100,7 +100,9 @@ def compare_methods(
     ratings = _RunRatings(methods, fit, None if is_anchored else in_runs / in_runs.sum())
     means = {name: ratings.estimate(methods.at, name) for name in methods.runs}
     ranked = sorted(means, key=lambda name: -means[name].elo)
-    gaps = {pair: ratings.estimate(methods.at, *pair) for pair in combinations(ranked, 2)}
+    gaps: dict[tuple[str, ...], SeedEstimate] = {
+        pair: ratings.estimate(methods.at, *pair) for pair in combinations(ranked, 2)
+    }
     rows = [(name, len(methods.runs[name]), *_interval(means[name])) for name in ranked]
     more, advice = advise(gaps or {(name,): means[name] for name in ranked}, methods)
     curves = [row for name in ranked for row in ratings.curve(name)]

@@ -63,6 +63,7 @@ def test_every_name_comes_back_from_latex_and_from_markdown():
     assert [row[:2] for row in rows[1:]] == expected
 
     read = ["".join(row).replace(" ", "") for row in compiled(r"\input{table}")]
+    assert b"Type 3" not in subprocess.check_output([program("pdffonts"), "paper.pdf"])
     read = [
         row.replace("\u2018", "`").replace("\u2019", "'") for row in read if "Player" not in row
     ]

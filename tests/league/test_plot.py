@@ -85,7 +85,7 @@ def test_each_format_is_a_column_wide_and_the_same_command_gives_the_same_file()
 def test_names_stay_text_in_embedded_fonts_also_when_the_user_saves_the_figure():
     if not output_of("fc-list", ":charset=56f4"):
         missing("a font for Chinese")
-    names = ["_hidden", r"$x^2$ \$ %", "围棋", "$"]
+    names = ["_hidden", r"$x^2$ \$ %", "$", "围棋"]
     runs = [it for n, name in enumerate(names) for it in checkpoints(name, [n, 100 + 30 * n])]
     figure = league.plot(rated_league("league", [*runs, baseline("a$b$", 50)]))
     figure.axes[0].set_title("My title")
@@ -96,6 +96,8 @@ def test_names_stay_text_in_embedded_fonts_also_when_the_user_saves_the_figure()
     assert len(fonts) == 2
     assert all(re.search(r"CID .* yes yes yes", font) for font in fonts)
     assert not figure.warnings
+    league.plot("league", "ranking.pdf", kind="ranking")
+    assert "围棋/100" in output_of("pdftotext", "ranking.pdf", "-")
 
 
 def test_a_character_that_no_font_has_is_spelt_out(monkeypatch):

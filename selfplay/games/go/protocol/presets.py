@@ -36,7 +36,12 @@ def gnugo(rules: Rules, timeout: float, level: int) -> EnginePlayer:
 
 
 def katago(
-    rules: Rules, timeout: float, model: Weights, search: SearchParams, resign: bool, threads: int
+    rules: Rules,
+    timeout: float,
+    model: Weights,
+    search: SearchParams,
+    resign: bool,
+    threads: int = 1,
 ) -> EnginePlayer:
     """Of the `search`, only its visits and its seconds count."""
     require_program("katago")
@@ -52,14 +57,8 @@ def leelaz(
     if rules.suicide or rules.ko != "positional":
         raise LeagueError("it knows only positional superko.", "Leave out --ko and --suicide.")
     flags = ["--gtp", "--cpu-only", "--noponder", "--timemanage", "off"]
-    flags += [
-        "--threads",
-        str(threads),
-        "--weights",
-        "{checkpoint}",
-        "--visits",
-        str(search.visits),
-    ]
+    flags += ["--threads", str(threads), "--weights", "{checkpoint}"]
+    flags += ["--visits", str(search.visits)]
     flags += ["--seed", "{seed}", "--randomcnt", str(rules.size), "--randomtemp", "0.5"]
     flags += [] if resign else _LEELAZ_PLAYS_ON
     label = _label("leelaz", search, resign, threads)

@@ -15,6 +15,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import typer
@@ -25,6 +26,7 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.user_code import import_function
 from support import ROOT, missing, program
 from support.leagues import LEAGUE, mock_command, wait_until
+from support.user_models import library
 
 # These flags are appended to each command of that name, and override its own.
 SHORTENED = {
@@ -148,8 +150,17 @@ def _users_files(monkeypatch):
             archive.writestr(f"{number}.sgf", random_sgf(number))
     yield
     import_function.cache_clear()
-    for module in ("my_model", "my_loader"):
+    for module in ("my_model", "my_loader", "my_lightning", "my_jax", "my_encoding"):
         sys.modules.pop(module, None)
+
+
+def write_other_libraries_files():
+    """Write weights as a JAX program and Lightning would."""
+    for name in ("jax", "onnxruntime", "onnxscript"):
+        library(name)
+    np.savez("step_1000.npz", policy=np.zeros((81 * 17, 82)), value=np.zeros(81 * 17))
+    weights = {f"net.{name}": it for name, it in torch.load("weights/step_1000.pt").items()}
+    torch.save({"state_dict": weights, "hyper_parameters": Path("runs")}, "step=1000.ckpt")
 
 
 def random_sgf(number):
@@ -221,6 +232,8 @@ def run_shell_line(line):
 def test_a_pages_examples_run(page):
     if page.name == "tutorial.md":
         shutil.rmtree("checkpoints")  # The demo makes it.
+    if page.name == "load-your-model.md":
+        write_other_libraries_files()
     for language, text in runnable_blocks(page):
         if named := re.match(r"# (\w+\.\w+)\n", text):
             Path(named[1]).write_text(text)

@@ -136,7 +136,7 @@ def _runtime() -> ModuleType:
     except ImportError as error:
         raise PlayerError(
             "it is an ONNX file, and ONNX Runtime is not installed.",
-            "Install it with: pip install 'goleague[onnx]'",
+            'In a clone of league, run: pip install ".[onnx]"',
         ) from error
     runtime: ModuleType = onnxruntime
     return runtime

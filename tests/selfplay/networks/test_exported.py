@@ -212,5 +212,5 @@ def test_onnx_runtime_is_asked_for_the_gpu_and_says_if_it_has_none(monkeypatch, 
 def test_the_extra_is_named_if_onnx_runtime_is_missing(monkeypatch):
     export(SmallNet(), "a.onnx", PLANES)
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(LeagueError, match=r"goleague\[onnx\]"):
+    with pytest.raises(LeagueError, match=r"pip install .*\[onnx\]"):
         opened("a.onnx")

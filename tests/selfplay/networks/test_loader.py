@@ -51,16 +51,10 @@ def _forget_imports(monkeypatch):
     sys.modules.pop("mine", None)
 
 
-def documented(marker):
+def test_the_documented_loader_rates_a_pool_of_state_dicts():
     page = (ROOT / "docs/how-to/load-your-model.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    return next(block for block in blocks if marker in block)
-
-
-@pytest.mark.parametrize(("marker", "planes"), [('"alphago-zero"', 17), ("def encode", 3)])
-def test_the_documented_loaders_rate_a_pool_of_state_dicts(marker, planes):
-    Path("my_model.py").write_text(MODEL.replace("planes=17", f"planes={planes}"))
-    Path("my_loader.py").write_text(documented(marker))
+    Path("my_model.py").write_text(MODEL)
+    Path("my_loader.py").write_text(re.search(r"(# my_loader\.py\n.*?)```", page, re.DOTALL)[1])
     Path("checkpoints").mkdir()
     for step in (900, 1000):
         net = runpy.run_path("my_model.py")["Net"]()

@@ -12,7 +12,7 @@ import torch
 
 from goleague.selfplay.arena.active_game import ActiveGame
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.core.cost import Stopwatch
+from goleague.selfplay.core.cost import LapTimer
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
@@ -189,7 +189,7 @@ class Arena:
         """Let each Searcher whose turn it is think a little. Returns whether there was any."""
         rows = np.flatnonzero(self._cpu.waits_for == SEARCHER).tolist()
         for row in rows:
-            active, stopwatch = self._active[self._cpu, row], Stopwatch()
+            active, timer = self._active[self._cpu, row], LapTimer()
             searcher, player = active.searchers[active.side], active.slot["sides"][active.side]
             if row not in self._searching:
                 self._searching.add(row)
@@ -199,7 +199,7 @@ class Arena:
                 was_legal = self._play_if_legal(row, searcher.decide())
                 assert was_legal
                 player["positions"] += sum(it.visits for it in searcher.candidates())
-            seconds, cpu_seconds = stopwatch.lap()
+            seconds, cpu_seconds = timer.lap()
             player["game_seconds"] += seconds
             player["cpu_seconds"] += cpu_seconds
         return bool(rows)

@@ -24,7 +24,7 @@ class Cost(NamedTuple):
     gpu_joules: float | None = None
 
 
-class Stopwatch:
+class LapTimer:
     """Measures the time that passes, and the CPU time of all threads of this process."""
 
     def __init__(self) -> None:

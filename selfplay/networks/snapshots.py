@@ -26,7 +26,7 @@ from goleague.selfplay.networks.resnet import ResNet
 SUFFIX = ".safetensors"
 
 
-class Snapshot(NamedTuple):
+class ModuleSnapshot(NamedTuple):
     """A module as it was at one moment."""
 
     contents: bytes
@@ -35,11 +35,11 @@ class Snapshot(NamedTuple):
     """None for our own network, whose checkpoint gives its architecture."""
 
 
-def take_snapshot(module: nn.Module, **labels: int) -> Snapshot:
+def take_snapshot(module: nn.Module, **labels: int) -> ModuleSnapshot:
     """Copy a module without running it or changing it. `labels` go into the file's header."""
     module = unwrapped(module)
     if isinstance(module, ResNet) and type(module).__module__.startswith("goleague."):
-        return Snapshot(module.as_bytes(**labels), None)
+        return ModuleSnapshot(module.as_bytes(**labels), None)
     state = _weights_of(module)
     pickler = partial(_SkeletonPickler, weights={id(tensor) for tensor in state.values()})
     try:
@@ -54,7 +54,7 @@ def take_snapshot(module: nn.Module, **labels: int) -> Snapshot:
             "module whose weights are whole tensors, and have been initialised."
         ) from error
     try:
-        return Snapshot(contents, Pickled.of(module, pickler))
+        return ModuleSnapshot(contents, Pickled.of(module, pickler))
     except Exception as error:
         raise LeagueError(
             f"{_culprit(module, pickler)} cannot be sent to a worker ({describe(error)}). Keep "

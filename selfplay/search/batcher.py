@@ -9,7 +9,7 @@ from typing import Protocol, cast
 
 import numpy as np
 
-from goleague.selfplay.core.cost import Stopwatch
+from goleague.selfplay.core.cost import LapTimer
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
@@ -20,7 +20,7 @@ from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.search.network_queues import NetworkQueues
 
 
-class Evaluator(Protocol):
+class LeafEvaluator(Protocol):
     """What gives leaves their priors and values: usually a network's `Backend`."""
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]: ...
@@ -50,7 +50,7 @@ class Batcher:
         self,
         game: Game,
         buffers: SearchBuffers,
-        evaluators: Callable[[int], Evaluator],
+        evaluators: Callable[[int], LeafEvaluator],
         on_failure: Callable[[int, str], None],
         batch_size: int,
         overlap: bool = False,
@@ -64,11 +64,11 @@ class Batcher:
         self._leaves, self._spare_leaves = np.zeros((2, batch_size), game.kernels.position)
         self._thread = ThreadPoolExecutor(1, "inference") if overlap else None
         self._pending: _PendingBatch | None = None
-        self._stopwatch = Stopwatch()
+        self._timer = LapTimer()
 
     def step(self) -> bool:
         """Advance the players without a network, and run one batch. Returns False if idle."""
-        self._stopwatch.lap()
+        self._timer.lap()
         worked = self._advance_without_network(RANDOM) | self._advance_without_network(ROLLOUT)
         rows = self._queues.next_rows()
         batch = self._submit(rows) if len(rows) else None
@@ -114,7 +114,7 @@ class Batcher:
         return _PendingBatch(rows, networks, leaves, symmetry, answer)
 
     def _run(
-        self, evaluators: list[Evaluator], counts: list[int], inputs: tuple[Array, ...]
+        self, evaluators: list[LeafEvaluator], counts: list[int], inputs: tuple[Array, ...]
     ) -> tuple[Array, Array, Array]:
         start = time.thread_time()
         if len(evaluators) == 1:
@@ -147,4 +147,4 @@ class Batcher:
             self._deliver(self._start(*(part[batch.networks == network] for part in parts)))
 
     def _add_seconds(self, rows: Array) -> None:
-        kernels.add_seconds(self._buffers, rows, *self._stopwatch.lap())
+        kernels.add_seconds(self._buffers, rows, *self._timer.lap())

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.cost import Stopwatch
+from goleague.selfplay.core.cost import LapTimer
 from goleague.selfplay.core.errors import OutOfMemory
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
@@ -55,7 +55,7 @@ class CudaSlots(Slots):
         self._most_rows = capacity.games
         self._starting: list[int] = []
         self._playing: Array = np.zeros(0, np.int64)
-        self._round, self._stopwatch = 0, Stopwatch()
+        self._round, self._timer = 0, LapTimer()
 
     @property
     def _memory(self) -> DeviceMemory:
@@ -129,7 +129,7 @@ class CudaSlots(Slots):
 
     def _open_period(self) -> bool:
         """Returns whether any game is in play."""
-        self._stopwatch.lap()
+        self._timer.lap()
         self._playing = np.flatnonzero((self.waits_for != FREE) & (self.waits_for != OVER))
         if not len(self._playing):
             return False
@@ -151,7 +151,7 @@ class CudaSlots(Slots):
         self._memory.batch.close_period()
         self.waits_for[rows] = statuses["waits_for"]
         self.records["position"]["move_count"][rows] = statuses["move_count"]
-        for clock, seconds in zip(_CLOCKS, self._stopwatch.lap(), strict=True):
+        for clock, seconds in zip(_CLOCKS, self._timer.lap(), strict=True):
             sides[clock][rows, statuses["side"]] += seconds / len(rows)
 
         is_faulty = statuses["stage"] == layout.FAULTY

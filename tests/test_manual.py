@@ -234,11 +234,12 @@ def test_a_pages_examples_run(page):
         shutil.rmtree("checkpoints")  # The demo makes it.
     if page.name == "load-your-model.md":
         write_other_libraries_files()
+    names = {"__name__": "example"}
     for language, text in runnable_blocks(page):
         if named := re.match(r"# (\w+\.\w+)\n", text):
             Path(named[1]).write_text(text)
         if language == "python":
-            exec(compile(text, page, "exec"), {"__name__": "example"})
+            exec(compile(text, page, "exec"), names)
         elif language == "sh":
             for line in shell_lines(text):
                 run_shell_line(line)

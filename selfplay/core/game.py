@@ -315,7 +315,7 @@ class Game(ABC):
         raise PlayerError(f"there is no alpha-beta search for {self.name}.")
 
     def mixed_evaluator(self, mix: Any, backend: Any) -> Any:
-        """Return an `Evaluator` that adds the learnt rollouts of a `Mix` to a `Backend` or None."""
+        """Return a `LeafEvaluator` that adds a `Mix`'s learnt rollouts to a `Backend` or None."""
         raise PlayerError(f"there are no learnt rollouts for {self.name}.")
 
 

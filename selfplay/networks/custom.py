@@ -12,7 +12,6 @@ from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.networks.head_names import Head, parse_heads
 from goleague.selfplay.networks.heads import HeadReader, NamedOutputs, named_outputs
 from goleague.selfplay.networks.network import BackendConfig, Forward, Network, Prediction
-from goleague.selfplay.networks.user_code import import_loader  # noqa: F401
 
 
 class CustomNet(Network):

@@ -66,7 +66,7 @@ class HeadReader:
         is_from_loader: bool,
     ) -> "HeadReader":
         """Learn from a batch of outputs. Raises PlayerError if they are ambiguous or do not fit."""
-        found = _Outputs(named_outputs(outputs), rows, game)
+        found = _OutputSample(named_outputs(outputs), rows, game)
         if heads is None:
             heads = found.inferred_heads(isinstance(outputs, tuple | list), is_from_loader)
         lacks_pass = has_logits = False
@@ -152,7 +152,7 @@ def _are_chances(output: Tensor) -> bool:
     return bool((output >= 0).all() and ((output.float().sum(1) - 1).abs() < tolerance).all())
 
 
-class _Outputs:
+class _OutputSample:
     """One batch of a model's outputs, from which their meanings are told or checked."""
 
     def __init__(self, outputs: NamedOutputs, rows: int, game: type[Game]) -> None:

@@ -12,7 +12,7 @@ from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.memory import limit_memory
 from goleague.selfplay.players.specs import NetworkPlayer, RolloutPlayer
-from goleague.selfplay.search.batcher import Evaluator
+from goleague.selfplay.search.batcher import LeafEvaluator
 from goleague.selfplay.search.buffers import FIRST_NETWORK, ROLLOUT
 
 _IDLE_NETWORKS, _IDLE_BYTES = 16, 64 << 20
@@ -21,7 +21,7 @@ _IDLE_NETWORKS, _IDLE_BYTES = 16, 64 << 20
 class _Loaded(NamedTuple):
     """An evaluator, and the network that it runs, which is the same object unless it mixes."""
 
-    evaluator: Evaluator
+    evaluator: LeafEvaluator
     backend: Backend | None
 
 
@@ -35,7 +35,7 @@ class NetworkCache:
         self._loaded: OrderedDict[int, _Loaded] = OrderedDict()
         self._borrowers: Counter[int] = Counter()
 
-    def __getitem__(self, number: int) -> Evaluator:
+    def __getitem__(self, number: int) -> LeafEvaluator:
         return self._loaded[number].evaluator
 
     def is_mixed(self, number: int) -> bool:

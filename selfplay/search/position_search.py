@@ -8,13 +8,13 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.search import kernels, pv
 from goleague.selfplay.search.allocation import allocate_buffers, new_side
-from goleague.selfplay.search.batcher import Batcher, Evaluator
+from goleague.selfplay.search.batcher import Batcher, LeafEvaluator
 from goleague.selfplay.search.buffers import FIRST_NETWORK, ROLLOUT
 from goleague.selfplay.search.params import SearchParams
 
 
 def search_positions(
-    game: Game, positions: Array, evaluator: Evaluator | None, search: SearchParams, batch: int
+    game: Game, positions: Array, evaluator: LeafEvaluator | None, search: SearchParams, batch: int
 ) -> Iterator[tuple[Array, Record]]:
     """Yield the nodes and the root of each position's tree, which last until the next is asked for.
 

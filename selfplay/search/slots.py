@@ -9,7 +9,7 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.allocation import allocate_buffers
-from goleague.selfplay.search.batcher import Batcher, Evaluator
+from goleague.selfplay.search.batcher import Batcher, LeafEvaluator
 from goleague.selfplay.search.buffers import FREE, OVER
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.inference_stats import InferenceStats
@@ -62,7 +62,7 @@ class CpuSlots(Slots):
         self,
         game: Game,
         capacity: Capacity,
-        evaluators: Callable[[int], Evaluator],
+        evaluators: Callable[[int], LeafEvaluator],
         stats: InferenceStats,
     ) -> None:
         policies = game.max_moves if capacity.keeps_policies else 0

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from goleague.selfplay.networks.inference import Backend
     from goleague.selfplay.players.engine import Engine
     from goleague.selfplay.players.searcher import Searcher
-    from goleague.selfplay.search.batcher import Evaluator
+    from goleague.selfplay.search.batcher import LeafEvaluator
 
 _MOVES_PER_POINT = 0.8
 _OPENING_WORD = re.compile(r"([BW])\[([a-z])([a-z])\]|[^\s,;]+")
@@ -231,7 +231,7 @@ class Go(Rules, Game):
 
         return AlphaBeta(player, seed)
 
-    def mixed_evaluator(self, mix: Mix, backend: "Backend | None") -> "Evaluator":
+    def mixed_evaluator(self, mix: Mix, backend: "Backend | None") -> "LeafEvaluator":
         from goleague.selfplay.games.go.classical.mixing import MixedEvaluator
 
         return MixedEvaluator(mix, backend)

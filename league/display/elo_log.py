@@ -20,14 +20,14 @@ class EloLog:
     """Writes a league's ratings for TensorBoard. Without a directory, it does nothing."""
 
     def __init__(self, directory: str | os.PathLike[str] | None, league: Path) -> None:
-        if directory is not None:
+        if directory:
             require_tensorboard(directory)
         self._directory, self._league = directory, league
         self._due = time.monotonic() + _PAUSE_SECONDS
 
     def write(self) -> None:
         start = time.monotonic()
-        if self._directory is not None and (source := from_league(self._league)).games:
+        if self._directory and (source := from_league(self._league, with_costs=False)).games:
             log = TensorBoardLog(self._directory, "elo", self._league.resolve().name, self._league)
             log.write(_elo_curves(source))
         self._due = start + max(_PAUSE_SECONDS, _PAUSE_FACTOR * (time.monotonic() - start))

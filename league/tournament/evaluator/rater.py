@@ -170,10 +170,11 @@ class Rater:
         """Play in stretches, between which no game is in play, and return all the ratings."""
         store, members = tournament.store, _by_step(participants.members)
         wanted, before = members.keys() & set(steps), store.counted
-        most = self._games_a_step * len(wanted)
+        newcomers = len(wanted | self._without_games(members, store))
+        most = self._games_a_step * newcomers
         if len(members) < 2:  # The first step is the zero, so its rating needs no precision.
             most = min(most, _FEWEST_GAMES)
-        games = min(most, _FEWEST_GAMES * len(wanted))
+        games = min(most, _FEWEST_GAMES * newcomers)
         while True:
             counted = store.counted
             self._stop = StopRule(counted + 2 * math.ceil(games / 2), self._precision)
@@ -189,20 +190,28 @@ class Rater:
             longest = _MOST_GAMES_UNINTERRUPTED * len(tournament.workers)
             games = max(2, min(played, most - played, longest))
 
+    def _without_games(self, members: dict[int, Participant], store: Writer) -> set[int]:
+        """Return the reported steps that are new players, as after a restart with other visits."""
+        played = {player.identity for player in store.players() if player.games}
+        new = (step for step, member in members.items() if member.identity not in played)
+        return {step for step in new if self._taken[step].is_reported}
+
     def _ratings(self, members: dict[int, Participant], last: int) -> list[StepRating]:
         """Return the steps up to the `last` that games link to the first of these members."""
-        source, first = from_league(self._league), min(members, default=None)
+        source, first = from_league(self._league, with_costs=False), min(members, default=None)
         if first is None:
             return []
         name = members[first].name
         if not source.games:
             return [] if self._job.anchor else [StepRating(first, 0.0, 0.0, 0.0, 0)]
+        played = {*source.results["black"], *source.results["white"]}
+        run = [it for names in source.runs if name in names for it in names if it in played]
         try:
-            fit = fit_source(source, anchor=self._job.anchor)[0].players
+            anchor = self._job.anchor or dict.fromkeys(run[:1], 0.0) or None
+            fit = fit_source(source, anchor=anchor)[0].players
         except RatingError as error:
             raise LeagueError(str(error)) from error
         assert source.players is not None
-        run = next((names for names in source.runs if name in names), [])
         rows = (
             fit.join(source.players.select("name", step="steps"), "name")
             .filter(pl.col("group") == pl.col("group").filter(name=name).first())

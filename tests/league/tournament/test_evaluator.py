@@ -201,9 +201,10 @@ class RaterHere(ProgressListener):
     def warn(self, text):
         self.warnings.append(text)
 
-    def submit(self, model, step):
+    def submit(self, model, step, is_reported=False):
         contents, skeleton = take_snapshot(model, steps=step)
-        self.inbox.put([Submission(step, save_snapshot(OUT, step, contents), skeleton)])
+        path = save_snapshot(OUT, step, contents)
+        self.inbox.put([Submission(step, path, skeleton, is_reported)])
 
     def close(self):
         self.updates.close()
@@ -237,6 +238,18 @@ def test_a_first_step_needs_no_opponent_but_must_be_able_to_play():
     with closing(RaterHere()) as rater, pytest.raises(LeagueError, match="No checkpoint"):
         rater.submit(TinyNet(planes=3), 7)
         next(rater.updates)
+
+
+def test_after_a_restart_with_other_visits_the_earlier_steps_play_again_from_zero():
+    for visits, reported in ((2, 0), (3, 4)):
+        with closing(RaterHere(visits=visits)) as rater:
+            for step in range(max(4, reported + 1)):
+                rater.submit(TinyNet(step), step, is_reported=step < reported)
+            update = next(rater.updates)
+    assert (update.steps, rate(OUT).games) == ([4], 8 * 4 + 8 * 5)
+    assert [it.step for it in update.ratings] == list(range(5))
+    assert update.ratings[0].metrics == {"elo": 0, "elo_low": 0, "elo_high": 0}
+    assert update.ratings[-1].games >= 8
 
 
 def test_a_long_run_has_few_opponents_and_never_needs_a_dropped_one():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from goleague.league.config import Settings
@@ -15,6 +16,8 @@ from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+
+_MOST_TRIES = 8  # If a pool's last checkpoints do not open, those before them are tried.
 
 
 @takes_modules
@@ -60,7 +63,10 @@ def check(source: str | os.PathLike[str] | TorchModule, settings: Settings | Non
         return [answers[index] for index in range(len(chosen))]
 
     participants = from_pool(pool.checkpoints, PlayerDefaults(loader=loader))
-    result = ConventionChecker().check(participants, diagnose_all)
-    if not result.checked:
-        raise LeagueError(next(iter([*result.warnings, *pool.unreadable.values()])))
-    return result
+    checker, warnings = ConventionChecker(), list[str]()
+    for count in range(len(participants), 0, -1)[:_MOST_TRIES]:
+        result = checker.check(participants[:count], diagnose_all)
+        warnings += result.warnings
+        if result.checked:
+            return replace(result, warnings=tuple(warnings))
+    raise LeagueError(next(iter([*warnings, *pool.unreadable.values()])))

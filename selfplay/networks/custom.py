@@ -13,6 +13,8 @@ from goleague.selfplay.networks.head_names import Head, parse_heads
 from goleague.selfplay.networks.heads import HeadReader, NamedOutputs, named_outputs
 from goleague.selfplay.networks.network import BackendConfig, Forward, Network, Prediction
 
+_SAMPLE_ROWS = 3
+
 
 class CustomNet(Network):
     """Gives a user's module its inputs, and reads its outputs."""
@@ -84,14 +86,17 @@ class CustomNet(Network):
 
     def _outputs(self, *inputs: Tensor) -> tuple[HeadReader, NamedOutputs, Tensor]:
         """Return how to read the outputs, the outputs, and the policy as the module gives it."""
-        rows = len(inputs[0])
-        if self.reader is None:
-            with torch.autocast(inputs[0].device.type, enabled=False):
-                sample = self._run(*map(torch.clone, inputs))
-            game = load_game(self.game_name)
-            self.reader = HeadReader.of(sample, rows, self.named_heads, game, self.is_from_loader)
+        self.reader = self.reader or self._new_reader(inputs)
         outputs = named_outputs(self._run(*inputs))
-        return self.reader, outputs, self.reader.policy(outputs, rows)
+        return self.reader, outputs, self.reader.policy(outputs, len(inputs[0]))
+
+    def _new_reader(self, inputs: Sequence[Tensor]) -> HeadReader:
+        """The sample has one size, or a model's state might look like a head in some batches."""
+        rows = [row % len(inputs[0]) for row in range(_SAMPLE_ROWS)]
+        with torch.autocast(inputs[0].device.type, enabled=False):
+            sample = self._run(*(x[rows] for x in inputs))
+        game = load_game(self.game_name)
+        return HeadReader.of(sample, len(rows), self.named_heads, game, self.is_from_loader)
 
     def _run(self, planes: Tensor, *rest: Tensor) -> Any:
         if self.encoder.has_channels_last:
@@ -100,7 +105,8 @@ class CustomNet(Network):
 
 
 def _are_probabilities(policy: Tensor) -> Tensor:
-    return (policy >= 0).all() & ((policy.sum(1) - 1).abs() < 0.02).all()
+    """They add up to less than 1 if the model drops the pass or illegal moves after its softmax."""
+    return (policy >= 0).all() & (policy.sum(1) < 1.02).all()
 
 
 def _logits(probabilities: Tensor) -> Tensor:

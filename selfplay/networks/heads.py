@@ -23,7 +23,7 @@ _WIDEST_VALUE = 3
 _POLICY_NAME = re.compile(r"(p|pi|policy|priors?|(action_)?(logits|probs))(_\w+)?")
 _VALUE_NAME = re.compile(r"v|(v_|values?_?)(head|out|output)?")
 _LEAD_NAME = re.compile(r"(score_?)?lead")
-_DOUBTFUL_NAME = re.compile(r"win|prob|logit|score|lead|margin|moves")
+_DOUBTFUL_NAME = re.compile(r"win|prob|logit|sigmoid|score|lead|margin|moves")
 
 
 def named_outputs(outputs: Any) -> NamedOutputs:
@@ -178,8 +178,16 @@ class _OutputSample:
             goes_by_place = is_tuple or not any(map(_name, self._outputs))
         else:
             goes_by_place = not any(_is_meaningful(_name(key)) for key in self._outputs)
-        if heads := (goes_by_place and self._by_place(is_from_loader)) or self._by_name():
+        if goes_by_place and (heads := self._by_place(is_from_loader)):
             return heads
+        if heads := self._by_name():
+            places = {key: place for place, key in enumerate(self._outputs)}
+            return [Head(it, places[key] if goes_by_place else key) for it, key in heads]
+        if max(self._widths.values(), default=0) <= 1:
+            raise PlayerError(
+                f"none of its outputs can be a policy: {self._described()}.",
+                "It must return an array with a number for each move.",
+            )
         raise PlayerError(
             f"the meaning of its outputs is ambiguous: {self._described()}.",
             f"Name them with --heads, as in --heads {self._example()}. A head is policy, value, "
@@ -235,7 +243,7 @@ class _OutputSample:
     def _example(self) -> str:
         """Return a `--heads` that fits the outputs' widths."""
         widths, values = list(self._widths.values()), {1: "value", 2: "wl", 3: "wdl"}
-        if max(widths, default=0) <= _WIDEST_VALUE:
+        if max(widths) <= _WIDEST_VALUE:
             return "policy,value"
         heads = [Head(values[width], at) for at, width in enumerate(widths) if width in values]
         return heads_text([Head("policy", widths.index(max(widths))), *heads[:1]])

@@ -132,8 +132,10 @@ class Backend:
         except PlayerError:
             raise
         except Exception as error:
+            first = inputs[0].movedim(1, -1) if self.encoder.has_channels_last else inputs[0]
             raise PlayerError(
-                f"it failed on inputs of shape {list(inputs[0].shape[1:])} ({describe(error)}).",
+                f"it failed on a batch of inputs of shape {list(first.shape[1:])} "
+                f"({describe(error)}).",
                 "Are --size and the encoding the ones it was trained with?",
             ) from error
 
@@ -191,7 +193,7 @@ def _checked_arrays(policy: Array, value: Array, lead: Array | None, game: Game)
     if np.abs(value).max() > HIGHEST_VALUE:
         raise InvalidOutputs(
             f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
-            "with tanh, or say what that output is with --heads."
+            "with tanh, or say what that output is, as in --heads policy,win-logit."
         )
     return Outputs(policy, value, lead)
 

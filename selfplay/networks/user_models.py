@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -37,6 +38,7 @@ _EXPORTS: dict[FileKind, Callable[[Path, torch.device], ExportedModel]] = {
     FileKind.TORCH_EXPORT: TorchExportModel,
 }
 _READ_WEIGHTS = "goleague.selfplay.read_checkpoint(path)"
+_WRONG_KEYS = re.compile(r'Missing key.*?(".*?").*Unexpected key.*?(".*?")', re.DOTALL)
 
 _uncopied: WeakSet[nn.Module] = WeakSet()
 
@@ -97,9 +99,9 @@ def _model_and_encoder(loaded: Any, loader: Loader, game: type[Game]) -> tuple[A
         case model, encoding if callable(model) and callable(encoding):
             return model, game.custom_encoder(encoding)
     raise PlayerError(
-        f"{loader.function} must return (model, encoding): a torch module or a function of NumPy "
-        f"arrays, and {' or '.join(map(repr, encoders))} or a function from a position to its "
-        "planes.",
+        f"{loader.function} must return (model, encoding). The model is a torch module or a "
+        f"function of NumPy arrays. The encoding is {', '.join(map(repr, encoders))} or a function "
+        "from a position to its planes.",
         "With --encoding, it may return the model alone.",
     )
 
@@ -127,11 +129,15 @@ def _failure(path: Path, function: str, error: BaseException) -> PlayerError:
             "it holds Python objects beside its weights, which torch.load refuses.",
             f"In {function}, read it with {_READ_WEIGHTS}, which runs no code.",
         )
-    if is_lightning(path) and "key(s) in state_dict" in str(error):
+    if keys := _WRONG_KEYS.search(str(error)):
+        names = f"the model wants weights such as {keys[1]}, and was given {keys[2]}."
+        if is_lightning(path):
+            return PlayerError(
+                f"it is a Lightning checkpoint, and {names}",
+                f"In {function}, remove the prefix that the LightningModule gives them.",
+            )
         return PlayerError(
-            "it is a Lightning checkpoint, and its weights' names are not those of the model.",
-            f"In {function}, remove the prefix that the LightningModule gives them, such as "
-            '"net.", or build that module.',
+            names, f"In {function}, take the entry that holds the weights, or mend their names."
         )
     return PlayerError(
         f"{function} could not open it ({describe(error)}). "

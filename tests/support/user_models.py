@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from goleague.league.tournament.demo import SERIES
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loader import Loader
@@ -49,18 +50,31 @@ class SmallNet(nn.Module):
         return policy, value
 
 
+class Trained(torch.nn.Module):
+    """The last bundled checkpoint, whose policy and value `after` makes into its outputs."""
+
+    def __init__(self, after):
+        super().__init__()
+        self.network, self.after = load_network(max(SERIES.glob("*.safetensors"))), after
+
+    def forward(self, planes, features):
+        policy, value, *_ = self.network(planes, features)
+        return self.after(policy, value.reshape(-1, 1))
+
+
 def export(model, path, example, is_dynamic=False, **options):
     """The ending chooses the format: `.onnx`, `.pt2`, or else traced TorchScript."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
+    example = example if isinstance(example, tuple) else (example,)
     with warnings.catch_warnings(action="ignore"):
         if path.suffix == ".onnx":
             library("onnxruntime")
             axes = {"input_names": ["x"], "dynamic_axes": {"x": [0]}} if is_dynamic else {}
-            torch.onnx.export(model, (example,), path, dynamo=False, **axes, **options)
+            torch.onnx.export(model, example, path, dynamo=False, **axes, **options)
         elif path.suffix == ".pt2":
             shapes = [{0: torch.export.Dim("batch", **options)}] if is_dynamic else None
-            torch.export.save(torch.export.export(model, (example,), dynamic_shapes=shapes), path)
+            torch.export.save(torch.export.export(model, example, dynamic_shapes=shapes), path)
         else:
             torch.jit.trace(model, example, check_trace=False, strict=False).save(path)
     return path

@@ -14,7 +14,7 @@ from goleague.league.workers.ray.loader_files import LoaderFiles
 from goleague.selfplay import LeagueError
 from goleague.selfplay.networks.loader import Loader
 from support.records import command_json
-from support.user_models import SmallNet, export
+from support.user_models import SmallNet, Trained, export
 
 ENCODING = "def encode(position):\n    return position.boards[:1] * position.to_play\n"
 FILES = ("step_1.onnx", "step_2.pt2", "step_3.pt", "step_4.script")
@@ -44,6 +44,37 @@ def test_each_file_is_named_without_an_encoding_and_answers_with_one():
     assert "step_5" in opinions.warnings[0]
     (checked,) = command_json("check", "pool/step_1.onnx", "--encoding", "signed")["checked"]
     assert checked["heads"] == "policy,value"
+
+
+def test_the_check_goes_back_from_files_that_do_not_open():
+    for step in range(5, 12):
+        Path(f"pool/step_{step}.pt2").write_bytes(Path("pool/step_2.pt2").read_bytes()[:999])
+    result = check("pool", Settings(size=5, encoding="signed"))
+    assert result.checked[0].checkpoint in [Path(name).stem for name in FILES]
+    assert "step_11 cannot be checked: it is half-written" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("after", "names", "given", "read_as", "note"),
+    [
+        (lambda p, v: p.log_softmax(1), None, None, "policy", "no value head"),
+        (lambda p, v: (p[:, :81], v), None, None, "policy,value", "no output for the pass"),
+        (lambda p, v: (v, p), None, None, "value,policy", None),
+        (
+            lambda p, v: (p, torch.cat([1 - v, 0 * v, 1 + v], 1) / 2),
+            None,
+            *["policy,ldw"] * 2,
+            None,
+        ),
+        (lambda p, v: (v + 9, v, p), ["moves_left", "v", "pi"], None, "policy=pi,value=v", None),
+    ],
+)
+def test_the_check_passes_each_kind_of_head_of_a_trained_export(after, names, given, read_as, note):
+    example = torch.zeros(16, 22, 9, 9), torch.zeros(16, 19)
+    export(Trained(after).eval(), "a.onnx", example, output_names=names)
+    result = check("a.onnx", Settings(encoding="katago", heads=given))
+    assert (result.ok, result.checked[0].untold, result.checked[0].heads) == (True, (), read_as)
+    assert [note in warning for warning in result.warnings] == [True] * bool(note)
 
 
 def test_another_reading_is_another_player_and_the_league_records_it():

@@ -180,6 +180,12 @@ def test_an_export_must_say_that_its_third_output_is_the_lead():
     assert evaluate("a.onnx", encoding="pgx", heads="policy,value").lead is None
 
 
+def test_an_output_that_its_exporter_named_sigmoid_is_not_taken_for_a_value():
+    export(SmallNet(), "a.onnx", PLANES, output_names=["linear", "sigmoid"])
+    with pytest.raises(LeagueError, match=r"ambiguous.*--heads"):
+        evaluate("a.onnx", encoding="pgx")
+
+
 def test_onnx_runtime_keeps_to_torchs_threads():
     export(SmallNet(), "a.onnx", PLANES)
     added = []

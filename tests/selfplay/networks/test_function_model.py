@@ -8,6 +8,7 @@ import pytest
 from goleague.selfplay import LeagueError, evaluate
 from goleague.selfplay.games.go.features.custom import FunctionEncoder
 from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.networks.function_model import FunctionNet
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import load_network
 from support.user_models import GAME, library, outputs_of, positions
@@ -126,6 +127,17 @@ def test_a_loader_that_refills_one_model_is_refused(network):
     outputs_of(network(-9, "load_shared"))
     with pytest.raises(LeagueError, match="changes the one before"):
         outputs_of(network(9, "load_shared"))
+
+
+@pytest.mark.parametrize("first_batch", [2, 16])
+def test_a_models_state_is_no_head_even_if_it_is_as_long_as_the_batch(first_batch):
+    def predict(x):
+        x = x.reshape(len(x), -1)
+        return (x, x.mean(1)), {"batch_norm": {"mean": np.ones(16)}}
+
+    network = FunctionNet(predict, GAME.encoders()["signed"], GAME.name, None, ("load", 0))
+    assert not outputs_of(network, first_batch).lead.any()
+    assert network.reader.heads == (("policy", 0), ("value", 1))
 
 
 def test_two_encodings_for_one_model_are_refused(network):

@@ -7,15 +7,13 @@ import pytest
 import torch
 from scipy.special import softmax
 
-from goleague.league.tournament.demo import SERIES
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games.go.conventions.diagnosis import diagnose
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.head_names import heads_text, parse_heads
 from goleague.selfplay.networks.inference import WINOGRAD, Backend
-from goleague.selfplay.networks.loading import load_network
-from support.user_models import CPU, GAME, SmallNet, assert_same, outputs_of
+from support.user_models import CPU, GAME, SmallNet, Trained, assert_same, outputs_of
 
 Named = namedtuple("Named", ["pi", "v", "score"])
 
@@ -97,12 +95,25 @@ def test_our_kernels_run_the_other_heads_too(after, heads):
         (lambda p, v: (v, -v, p), "value,_,policy"),
         (lambda p, v: {"policy": p, "win_rate": (1 + v) / 2}, "policy,value"),
         (lambda p, v: {"policy": p, "value": p[:, :11]}, "policy"),
-        (lambda p, v: None, "policy,value"),
     ],
 )
 def test_ambiguous_outputs_are_refused_with_an_example_that_fits(after, example):
     with pytest.raises(LeagueError, match=rf"ambiguous.*--heads {example}\. "):
         read(after)
+
+
+@pytest.mark.parametrize("after", [lambda p, v: None, lambda p, v: v, lambda p, v: {"value": v}])
+def test_a_model_without_a_policy_is_told_so(after):
+    with pytest.raises(LeagueError, match="none of its outputs can be a policy"):
+        read(after)
+
+
+@pytest.mark.parametrize("method", ["float32/nchw", WINOGRAD])
+def test_probabilities_from_which_a_likely_pass_was_dropped_are_no_logits(method):
+    def without_pass(policy, value):
+        return torch.cat([policy[:, :-1], policy[:, -1:] + 5], 1).softmax(1)[:, :-1], value
+
+    assert_same(read(without_pass, method=method), read(lambda p, v: (p[:, :-1], v)), 1e-4)
 
 
 @pytest.mark.parametrize("heads", ["policy,wdl", "value,policy", "policy,value,lead", "policy=pi"])
@@ -124,15 +135,6 @@ def test_the_notation_is_written_as_it_is_read(text):
     assert heads_text(parse_heads(text)) == text
 
 
-class Trained(torch.nn.Module):
-    def __init__(self, after):
-        super().__init__()
-        self.network, self.after = load_network(max(SERIES.glob("*.safetensors"))), after
-
-    def forward(self, *inputs):
-        return self.after(*self.network(*inputs)[:2])
-
-
 def diagnosis_of(after, heads=None):
     module = Trained(after)
     network = CustomNet(module, module.network.encoder, heads=heads)
@@ -151,6 +153,7 @@ def transposed(policy):
         (lambda p, v: (p, (1 + v) / 2), "policy,value", "value_range", "--heads policy,win"),
         (lambda p, v: (p, (1 + v) / 2), "policy,win-logit", "value_range", "--heads policy,win"),
         (lambda p, v: (p, -v), "policy,value", "value_negated", "--heads policy,-value"),
+        (lambda p, v: (p.sigmoid(), v), None, "policy_range", "policy = policy.log()"),
         (lambda p, v: transposed(p), None, "policy_transposed", "(-1, 9, 9).mT.flatten(1)"),
     ],
 )

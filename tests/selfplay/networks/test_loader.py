@@ -135,11 +135,16 @@ def test_a_third_output_is_the_lead():
     ("fault", "cause"),
     [
         ({"returned": "Net()"}, r"must return \(model, encoding\)"),
-        ({"returned": "Net(), 'leela'"}, "'alphago-zero' or 'katago'"),
+        ({"returned": "Net(), 'leela'"}, "'alphago-zero', 'katago'"),
         ({"returned": "1 / 0"}, "could not open it .ZeroDivisionError"),
+        (
+            {"returned": "Net().load_state_dict({'model': {}})"},
+            'wants weights such as "conv.weight", and was given "model"',
+        ),
+        ({"returned": "Net(), 'pgx'"}, r"inputs of shape \[5, 5, 17\]"),
         ({"returned": "Net(5), 'alphago-zero'"}, r"inputs of shape \[17, 5, 5\]"),
         ({"returned": "Net(), lambda position: position.nothing"}, "encoding failed"),
-        ({"outputs": "self.value(x)"}, "ambiguous"),
+        ({"outputs": "self.value(x)"}, "can be a policy"),
         ({"outputs": "self.policy(x)[:, 2:], self.value(x)"}, "24 moves"),
         ({"outputs": "self.policy(x), self.value(x) + 9"}, "tanh"),
         ({"outputs": "self.policy(x) * torch.nan, self.value(x)"}, "NaN"),

@@ -48,6 +48,11 @@ _SOFTMAX_TWICE = Problem(
     "Its policy is nearly flat, as it is when softmax is applied to what are probabilities "
     "already. Delete the last line that is like this one: policy = policy.softmax(1)",
 )
+_POLICY_RANGE = Problem(
+    "policy_range",
+    "Its policy is nearly flat. Its numbers are from 0 to 1 and add up to more than 1, as after a "
+    "sigmoid, so they are read as logits. Add this line: policy = policy.log()",
+)
 
 
 class _Skill(NamedTuple):
@@ -223,7 +228,10 @@ class _NetworkProbe:
         if layout.skill.improves_policy(skill):
             problems.append(_problem(layout, skill))
             policy, corrected = layout.correction.apply(policy, colours), layout.skill
-        problems += [_SOFTMAX_TWICE] * (corrected.has_policy and _is_softmax_twice(policy))
+        if corrected.has_policy and _is_softmax_twice(policy):
+            problems.append(_SOFTMAX_TWICE)
+        elif corrected.has_policy and policy.min() >= 0 and policy.max() <= 1:
+            problems.append(_POLICY_RANGE)
         ranges = corrections.of_range() if values.min() >= 0 else ()
         if value_view := self._view(policy, values, [*corrections.of_view("value"), *ranges]):
             problems.append(_problem(value_view, corrected))

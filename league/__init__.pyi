@@ -20,7 +20,6 @@ from .queries.report import report as report
 from .queries.reviews import review as review
 from .queries.selection import Selection as Selection
 from .standings.played_settings import PlayedSettings as PlayedSettings
-from .standings.played_settings import played_settings as played_settings
 from .standings.scaling import Scaling as Scaling
 from .standings.scaling import stored_scaling as stored_scaling
 from .standings.standings import Standings as Standings

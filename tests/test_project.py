@@ -21,7 +21,7 @@ PUBLIC = {
         *("Check", "check", "Merge", "merge"),
         *("compare", "plot", "table", "Evaluator", "StepRating"),
         *("list_players", "change_players", "stored_scaling"),
-        *("Methods", "methods", "PlayedSettings", "played_settings"),
+        *("Methods", "methods", "PlayedSettings"),
         *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
     },
     "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"},

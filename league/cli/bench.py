@@ -28,6 +28,9 @@ BENCHMARKS = {
     "loader": Benchmark(
         "loader.measure", "Compare a user's model and encoding with the built-in ones."
     ),
+    "evaluator": Benchmark(
+        "evaluator.measure", "Compare the time to hand a model to an evaluator with torch.save."
+    ),
     "plan": Benchmark("pool.measure_plan", "Compare a default run's time with its three minutes."),
     "strength": Benchmark(
         "strength.measure", "Play our search against KataGo's, with the same network."

@@ -1,6 +1,5 @@
 """How the games behind a result were played: the `settings` of `run`, `rate` and `match`."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -9,7 +8,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from goleague.league.io.result_set import ResultSet, from_league
+from goleague.league.io.result_set import ResultSet
 from goleague.league.players.identity import as_identity, is_imported, short_id
 from goleague.league.store.database import GameId
 from goleague.league.store.recorded_commands import (
@@ -62,11 +61,6 @@ class PlayedSettings:
     """Each that played some of the games, the earliest first."""
     unrecorded_games: int = 0
     """Those that no command accounts for: of files, imports, or releases that kept no record."""
-
-
-def played_settings(league: str | os.PathLike[str]) -> PlayedSettings:
-    """Return how a league's rated games were played."""
-    return settings_of_results(from_league(league, with_costs=False))
 
 
 def settings_of_results(source: ResultSet) -> PlayedSettings:

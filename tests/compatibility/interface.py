@@ -13,6 +13,7 @@ import json
 import shlex
 import shutil
 from contextlib import chdir
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,6 +34,9 @@ COMMAND_LINES = [
     "rate results.csv",
     f"match rollout@visits=8 random --games 4 --sprt 0 50 {_PLAY}",
     f"scale rollout --visits 2,8 --games 8 {_PLAY}",
+    f"compare methods --visits 2 --games 24 --reach 0 {_PLAY}",
+    "players league-format-3",
+    "plot league-format-3 --out figure.pdf",
     f"tune rollout@visits=4 --trials 2 --trial-games 2 --confirm 2 {_PLAY}",
     "joseki games.sgf --length 3 --reference games.sgf --after 2015 --transpositions",
     "openings league-format-3 --length 1",
@@ -105,9 +109,19 @@ def json_keys(command_line):
     """Runs a command beside a copy of `files/`, and returns paths such as `players[].name`."""
     for name, text in _INPUTS.items():
         Path(name).write_text(text)
+    if command_line.startswith("compare"):
+        _write_methods()
     done = CliRunner().invoke(app, [*shlex.split(command_line), "--json"], catch_exceptions=False)
     assert done.stdout, done.stderr
     return sorted({path.removeprefix(".") for path in _key_paths(json.loads(done.stdout))})
+
+
+def _write_methods():
+    for method, seed in product("ab", "12"):
+        Path("methods", method, seed).mkdir(parents=True)
+        for steps in (1, 2):
+            network = selfplay.AlphaGoZeroNet(5, blocks=1, channels=8)
+            network.save(f"methods/{method}/{seed}/step-{steps}.safetensors", steps=steps)
 
 
 def _key_paths(value, path=""):
@@ -127,15 +141,18 @@ def python_names():
         for package in (league, analysis, selfplay, ratings)
         for name in package.__all__
     }
-    for method in ("forward", "save"):
-        public[f"goleague.selfplay.AlphaGoZeroNet.{method}"] = getattr(
-            selfplay.AlphaGoZeroNet, method
-        )
+    methods = {
+        "goleague.selfplay.AlphaGoZeroNet": ("forward", "save"),
+        "goleague.league.Evaluator": ("submit", "wait", "close"),
+    }
+    for owner, names in methods.items():
+        public |= {f"{owner}.{name}": getattr(public[owner], name) for name in names}
     return {name: _describe(value) for name, value in public.items()}
 
 
 def _describe(value):
     if inspect.isfunction(value) or value in (
+        league.Evaluator,
         league.Settings,
         league.Selection,
         selfplay.AlphaGoZeroNet,

@@ -11,6 +11,7 @@ import polars as pl
 from goleague.league.store.costs import WATTS
 from goleague.league.store.database import Database
 from goleague.league.store.reader import read_league
+from goleague.league.store.schema import HANDICAP
 from goleague.league.store.writer import write_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import FilePath, Range, validated_call
@@ -28,10 +29,11 @@ def list_players(league: FilePath) -> pl.DataFrame:
     """Return a row for each player, hidden or not, in the order of joining.
 
     `default_name` is the name that a renamed player had, and `games` counts all its stored games.
-    The last columns say what its moves cost, as in `Standings.players`.
+    The last columns say what its moves cost in even games, or else in handicap games.
     """
     with read_league(Path(league).expanduser()) as reader:
-        players, games, costs = _named_players(reader), reader.game_counts(), reader.costs()
+        players, games = _named_players(reader), reader.game_counts()
+        costs = reader.costs().vstack(reader.costs(source=HANDICAP)).unique("name", keep="first")
     rows = [
         row
         | {"hidden": bool(row["is_hidden"]), "games": games.get(row["id"], 0)}

@@ -125,11 +125,11 @@ class Reader(Database):
         )
         return dict(self._connection.execute(query))
 
-    def costs(self, ids: tuple[int, int] | None = None) -> pl.DataFrame:
-        """Return by `name` what the moves cost: in all rated games, or in two players' games."""
-        condition = "black IN (?2, ?3) AND white IN (?2, ?3)" if ids else f"source = '{PLAYED}'"
-        schema = {"name": pl.String} | PLAYER_COSTS
-        return self._frame(mean_costs_sql(condition), schema, self.setting(WATTS), *ids or ())
+    def costs(self, ids: tuple[int, int] | None = None, source: str = PLAYED) -> pl.DataFrame:
+        """Return by `name` what the moves cost: in a source's games, or in two players' of them."""
+        pair = " AND black IN (?3, ?4) AND white IN (?3, ?4)" if ids else ""
+        query, schema = mean_costs_sql(f"source = ?2{pair}"), {"name": pl.String} | PLAYER_COSTS
+        return self._frame(query, schema, self.setting(WATTS), source, *ids or ())
 
     def player_runs(self) -> pl.DataFrame:
         """Return every player's `name`, `role`, `run` and `steps`."""

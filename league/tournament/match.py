@@ -20,7 +20,7 @@ from goleague.league.standings.played_settings import PlayedSettings, settings_o
 from goleague.league.standings.warnings import fault_warnings, repeat_warnings, unscored_warnings
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.repeats import SCORES
-from goleague.league.store.schema import MOVE, SUPERSEDED, restored_path
+from goleague.league.store.schema import HANDICAP, MOVE, PLAYED, SUPERSEDED, restored_path
 from goleague.league.store.writer import Writer
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.league.tournament.tournament import Tournament
@@ -268,7 +268,7 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
             unscored, faults = league.handicap_failures(score.ids, game)
         else:
             unscored, faults = league.unscored(score.ids), league.faults(score.ids)
-        costs = league.costs(score.ids)
+        costs = league.costs(score.ids, HANDICAP if stones else PLAYED)
         settings = settings_of_match(league.settings(), sides, len(scores), game.rules, stones)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (

@@ -256,9 +256,10 @@ class HandicapGo(Go):
                 f"{self.size}×{self.size} has no fixed handicap. Give a --size of 7 or more."
             )
         if not 2 <= self.stones <= most:
+            board = f" on {self.size}×{self.size}" if most < 9 else ""
             raise LeagueError(
-                f"The fixed handicaps on {self.size}×{self.size} are of 2 to {most} stones, not "
-                f"{self.stones}. Give one of those, and adjust it with --komi."
+                f"The fixed handicaps{board} are of 2 to {most} stones, not {self.stones}. Give "
+                "one of those, and adjust it with --komi."
             )
 
     def __str__(self) -> str:

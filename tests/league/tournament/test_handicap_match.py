@@ -38,6 +38,7 @@ def test_every_kind_of_player_plays_and_sgfmill_replays_the_records():
         result = match(*sides, replace(SMALL, games=2, visits=2), handicap=3, quiet=True)
         assert (result.handicap, sum(result.as_black), sum(result.as_white)) == (3, 2, 0)
         assert (result.pairs, result.warnings, result.settings.rules["komi"]) == ((), (), 0.5)
+    assert league.list_players("out")["cpu_seconds_per_move"].null_count() == 0
     records = exported()
     assert [it.get_player_name("b") for it in records[::2]] == ["net", "gnugo@level=0", "random"]
     for record in records:
@@ -98,7 +99,7 @@ def test_handicap_games_leave_the_even_games_of_their_league_alone():
     league.merge("out", "merged")
     assert summary() == summary("merged") == before
     assert (summary("games.csv")[:3], rate("out").warnings) == (before[:3], warnings)
-    assert replace(match(*PLAYERS, even, quiet=True), costs=()) == replace(result, costs=())
+    assert match(*PLAYERS, even, quiet=True) == result
     assert command_json("openings", "out", "--length", 1)["games"] == 20
     assert league.style("out").periods["games"].sum() == 20
     assert league.style("out", Selection(source="handicap")).periods["games"].sum() == 12
@@ -153,7 +154,7 @@ def test_an_sprt_over_single_games_keeps_its_risks(elo, wrong):
 @pytest.mark.parametrize(
     ("stones", "settings", "cause"),
     [
-        (1, {}, "2 to 9 stones, not 1"),
+        (1, {}, "handicaps are of 2 to 9 stones, not 1"),
         (-2, {}, "2 to 9 stones, not -2"),
         (10, {}, "2 to 9 stones, not 10"),
         (5, {"size": 8}, "8×8 are of 2 to 4 stones"),

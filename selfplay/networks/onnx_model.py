@@ -136,7 +136,7 @@ def _runtime() -> ModuleType:
     except ImportError as error:
         raise PlayerError(
             "it is an ONNX file, and ONNX Runtime is not installed.",
-            'In a clone of league, run: pip install ".[onnx]"',
+            'It needs Python 3.14 or older. In a clone of league, run: pip install ".[onnx]"',
         ) from error
     runtime: ModuleType = onnxruntime
     return runtime

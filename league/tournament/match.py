@@ -32,7 +32,7 @@ from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.text_files import printable
 from goleague.selfplay.core.validation import check
 from goleague.selfplay.networks.checkpoint_files import exists
-from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.live_modules import TorchModule, player_text, takes_modules
 
 _GAMES, _GATE_GAMES, _MAX_SPRT_GAMES = 100, 400, 100_000
 
@@ -123,7 +123,7 @@ def match(
     With a `handicap`, `a` always has Black and that many stones, and White moves first. Komi is
     then 0.5 unless the settings give one, and White gets no other points for the stones.
     """
-    texts, settings = [str(a), str(b)], settings or Settings()
+    texts, settings = [player_text(a), player_text(b)], settings or Settings()
     test = _test(sprt, alpha, beta, gate)
     settings.require_unset(NOT_FOR_MATCH, "A match")
     games = settings.games or (_MAX_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)

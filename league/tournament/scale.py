@@ -1,6 +1,6 @@
 """`league scale`: measure what more search is worth, for several players on one Elo scale."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -28,7 +28,7 @@ from goleague.league.workers.local_workers import default_workers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.machine import cores
-from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.live_modules import TorchModule, player_text, takes_modules
 
 
 @takes_modules
@@ -46,9 +46,8 @@ def scale(
     Several `threads` are the budgets, unless there are several `visits` or `seconds` too. Each
     number of threads then has its own curve.
     """
-    texts = (
-        [str(players)] if isinstance(players, str | Path) else [*dict.fromkeys(map(str, players))]
-    )
+    several = isinstance(players, Iterable) and not isinstance(players, str)
+    texts = [*dict.fromkeys(map(player_text, players if several else [players]))]
     budgets, settings = Budgets.of(visits, seconds, threads), settings or Settings()
     settings.require_unset(RUN_ONLY, "A scaling curve")
     engines, unit = settings.engine or {}, budgets.unit

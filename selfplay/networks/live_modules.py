@@ -1,8 +1,9 @@
 """Let a function that takes checkpoints take torch modules too. This does not import torch."""
 
+import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import fields, is_dataclass, replace
@@ -12,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeAlias, TypeVar
 
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.networks.pickled import Pickled
 
 T = TypeVar("T")
@@ -34,6 +36,10 @@ def is_module(value: object) -> bool:
     return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
 
 
+def _is_tensor(value: object) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+
+
 class _MatchesModules(type):
     """Makes a class that stands for `torch.nn.Module` where settings are checked."""
 
@@ -45,6 +51,16 @@ if TYPE_CHECKING:
     TorchModule: TypeAlias = Any  # Inside a function that `takes_modules`, it has become a path.
 else:
     TorchModule = _MatchesModules("TorchModule", (), {})
+
+
+def player_text(player: object) -> str:
+    """Return the PLAYER for an argument of a function that `takes_modules`."""
+    if not isinstance(player, str | os.PathLike):
+        raise LeagueError(
+            f"A player must be a PLAYER, a path or a torch module, not {type(player).__name__}.",
+            "Any other model plays as a file with a loader.",
+        )
+    return str(player)
 
 
 def takes_modules(function: Callable[P, T]) -> Callable[P, T]:
@@ -80,6 +96,8 @@ class SnapshotFiles:
             if id(value) not in self._paths:
                 self._paths[id(value)] = self._write(value)
             return str(self._paths[id(value)])
+        if isinstance(value, Mapping) and any(map(_is_tensor, value.values())):
+            raise LeagueError("A state_dict cannot play. Give the module that it belongs to.")
         if isinstance(value, list | tuple) and any(map(is_module, value)):
             return list(map(self.replaced, value))
         if is_dataclass(value) and not isinstance(value, type):

@@ -31,7 +31,7 @@ from goleague.league.tournament.tuning.space import (
 from goleague.ratings.units import Floats
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated_call
-from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
+from goleague.selfplay.networks.live_modules import TorchModule, player_text, takes_modules
 
 if TYPE_CHECKING:
     from goleague.league.tournament.tuning.surrogate import Surrogate
@@ -72,12 +72,12 @@ def tune(
 
     Trials are played `against` another PLAYER, or else against this one as it is.
     """
-    player, settings = str(player), settings or Settings()
+    player, settings = player_text(player), settings or Settings()
     options = tuned_options(vary or DEFAULT_RANGES)
     settings.require_unset([*NOT_FOR_MATCH, "games"], "Tuning")
     extremes = [{it.name: it.low for it in options}, {it.name: it.high for it in options}]
     players = RequestedPlayers(
-        required=[RequiredPlayer(player), RequiredPlayer(str(against or player))],
+        required=[RequiredPlayer(player), RequiredPlayer(player_text(against or player))],
         later=[with_values(player, extreme) for extreme in extremes],
     )
     if settings.out:

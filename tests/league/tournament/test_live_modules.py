@@ -105,6 +105,18 @@ def test_modules_are_scaled_and_serve_as_baselines():
     assert kinds == {"AlphaGoZeroNet", "TinyNet", "random"}
 
 
+def test_what_is_no_module_is_refused_by_its_kind():
+    weights = TinyNet().state_dict()
+    for call in (lambda: league.match(weights, "random"), lambda: league.check(weights)):
+        with pytest.raises(LeagueError, match="Give the module that it belongs to"):
+            call()
+    with pytest.raises(LeagueError, match="torch module, not function"):
+        league.match("random", load)
+    with pytest.raises(LeagueError, match="torch module, not OrderedDict"):
+        league.scale([weights])
+    assert not list(Path().iterdir())
+
+
 def test_a_module_is_tuned():
     if not find_spec("botorch"):
         missing("BoTorch")

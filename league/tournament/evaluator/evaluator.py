@@ -179,11 +179,15 @@ def _for_another_process(settings: Settings, league: Path) -> Settings:
 
 
 def _claim(league: Path, stack: ExitStack) -> None:
-    if (league / FILE).exists() and not (league / SNAPSHOTS).exists():
+    """Lock the folder. It must not be another's, since a restart sets snapshots aside."""
+    snapshots, lock = league / SNAPSHOTS, league / ".evaluator.lock"
+    if (league / FILE).exists() and not snapshots.exists():
         raise LeagueError(f"{league} is a league of other players. Give the evaluator a new `out`.")
+    if checkpoints_by_step(snapshots) and not (lock.exists() or (league / FILE).exists()):
+        raise LeagueError(f"{snapshots} has checkpoints of yours. Give the evaluator a new `out`.")
     try:
-        (league / SNAPSHOTS).mkdir(parents=True, exist_ok=True)
-        stack.enter_context(locked(league / ".evaluator.lock", wait=False))
+        snapshots.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(locked(lock, wait=False))
     except BlockingIOError as error:
         raise LeagueError(
             f"Another evaluator has {league} open. Close that one, or give another `out`. In "

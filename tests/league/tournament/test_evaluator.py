@@ -1,7 +1,6 @@
 """`league.Evaluator` in real processes, and its rater in this one."""
 
 import json
-import os
 import re
 import struct
 import subprocess
@@ -179,15 +178,20 @@ def test_a_rater_that_dies_ends_the_wait():
 
 
 def test_mistakes_are_refused_before_any_process_starts():
-    Path("file").touch()
+    for file in map(Path, ("file", "mine/snapshots/step-5.safetensors", "other/league.sqlite")):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    before = set(Path().rglob("*"))
     for arguments, refusal in [
         (("file", SETTINGS), "cannot be used"),
+        (("mine", SETTINGS), "has checkpoints of yours"),
+        (("other", SETTINGS), "a league of other players"),
         ((OUT, replace(SETTINGS, pool="pool")), "no use for the setting pool"),
         ((OUT, print), "settings must be"),
     ]:
         with pytest.raises(LeagueError, match=refusal):
             Evaluator(*arguments)
-    assert os.listdir() == ["file"]  # noqa: PTH208
+    assert set(Path().rglob("*")) == before
 
 
 class RaterHere(ProgressListener):

@@ -43,7 +43,7 @@ def comparison_chart(comparison: Comparison, log: bool | None = None) -> Chart:
 
 def zero_sentence(comparison: Comparison) -> str:
     error = comparison.zero_error
-    left_out = f", whose own error of ±{error:,.0f} moves all methods together" if error else ""
+    left_out = f", whose own error of ±{error:,.0f} Elo shifts all methods alike" if error else ""
     return f"Elo is relative to {comparison.zero}{left_out}."
 
 

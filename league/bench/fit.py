@@ -75,7 +75,7 @@ def _choix(file: Path) -> float:
     try:
         import choix
     except ImportError as error:
-        raise LeagueError("choix is missing. Install it: pip install 'goleague[bench]'") from error
+        raise LeagueError("choix is missing. In a clone: pip install '.[bench]'") from error
     black, white, score = (column.to_numpy() for column in pl.read_parquet(file))
 
     def job() -> None:

@@ -23,7 +23,10 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
     console.print(table)
     zero = f"The scale has {comparison.zero}."
     if comparison.zero_error:
-        zero += f" Its error of ±{comparison.zero_error:,.0f} moves all methods, and is left out."
+        zero += (
+            f" That zero is known to ±{comparison.zero_error:,.0f} Elo. The intervals leave "
+            "this out, since it would shift all methods alike."
+        )
     console.print(plain(zero), soft_wrap=True)
     if len(comparison.differences):
         _print_differences(console, comparison.differences)

@@ -1,7 +1,6 @@
 """One league at one moment. Each answer about it is computed when first asked for, and kept."""
 
 import threading
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -127,7 +126,9 @@ class LeagueView:
         """Here the players also have their `curve`, and their `order` in it."""
         source = self.result_set(size)
         held = anchor if anchor in (None, "mean") else {anchor: 0.0}
-        return _with_curves(rate_source(source, self.folder.name, True, anchor=held), source)
+        rated = rate_source(source, self.folder.name, True, anchor=held)
+        players = rated.players.join(rated.curves, "name", "left", maintain_order="left")
+        return replace(rated, players=players)
 
     @cached_in_view(4)
     def budget_series(self, size: int | None) -> pl.DataFrame:
@@ -217,23 +218,3 @@ def _stamp(folder: Path) -> Hashable:
             if (file := (folder / name).stat()).st_size:  # A reader leaves an empty log.
                 facts += file.st_ino, file.st_size, file.st_mtime_ns
     return tuple(facts)
-
-
-def _with_curves(standings: Standings, source: ResultSet) -> Standings:
-    runs = dict(standings.players.select("name", "run").iter_rows())
-    labels = [runs[names[0]] or "checkpoints" for names in source.runs]
-    rows, seen = [], Counter[str]()
-    for label, names in zip(labels, source.runs, strict=True):
-        search = source.descriptions[names[0]].get("search", {})
-        budget = " ".join(
-            f"{search[unit]:g} {unit}" for unit in ("visits", "seconds") if unit in search
-        )
-        curve = f"{label}, {budget or 'other'}" if labels.count(label) > 1 else label
-        seen[curve] += 1
-        curve += f" ({seen[curve]})" * (seen[curve] > 1)  # These differ in another setting.
-        rows += [(name, curve, order) for order, name in enumerate(names, start=1)]
-    curves = pl.DataFrame(
-        rows, {"name": pl.String, "curve": pl.String, "order": pl.Int64}, orient="row"
-    )
-    players = standings.players.join(curves, "name", "left", maintain_order="left")
-    return replace(standings, players=players)

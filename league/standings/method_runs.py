@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
+from statistics import median_high
 from typing import Any, Self
 
 import numpy as np
@@ -239,10 +240,10 @@ def _shared_point(runs: list[SeedRun], axis: str, at: float | None) -> float:
 
 
 def _short_run_warnings(runs: list[SeedRun], axis: str) -> list[str]:
-    usual = float(np.median([run.times[-1] for run in runs]))
+    usual = median_high(run.times[-1] for run in runs)
     if not (short := [run.name for run in runs if run.times[-1] < _ENDS_EARLY * usual]):
         return []
     return [
-        f"Most runs reach {usual:,.10g} {axis}, but these end sooner and set the point of "
-        f"comparison: {some_of(short)}."
+        f"At least half of the runs reach {usual:,.10g} {axis}, but these end sooner and set the "
+        f"point of comparison: {some_of(short)}."
     ]

@@ -54,7 +54,7 @@ def test_a_mended_loader_gets_new_players_under_the_old_names(loader, capfd):
     play(**WITH_LOADER, games=40, baseline=["random"])
     make_mistake("")
     mended = play(quiet=False, **WITH_LOADER, games=40, baseline=["random"])
-    assert "gives other outputs than it did. Superseded: step_870," in capfd.readouterr().err
+    assert "or heads have changed. Superseded: step_870," in capfd.readouterr().err
     assert mended.games == 80
     assert names(mended, "checkpoint") == names(mended, "superseded") == ["step_25051", "step_870"]
     assert mended.players["role"].to_list()[-2:] == ["superseded"] * 2

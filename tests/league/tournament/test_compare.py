@@ -35,6 +35,9 @@ def test_a_pool_plays_and_its_league_gives_the_same_answer():
     merged = league.compare(league.merge("data/games/pool", "merged").league)
     assert merged.runs["at"].to_list() == [0, 100] * 4
 
+    league.change_players("merged", hide=["b/2/step-100"])
+    assert league.compare("merged").at == 0
+
 
 def test_a_league_remembers_its_grouping_and_other_folders_play_no_game():
     make_runs("x.1", "x.2", "y.1", "old")

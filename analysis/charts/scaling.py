@@ -14,6 +14,7 @@ from goleague.analysis.costs import COST_AXES, cost_axis
 from goleague.analysis.results import ScalingLike, StandingsLike, named_points
 from goleague.selfplay.core.errors import LeagueError
 
+_AGAINST_COST = "Elo against the cost of a move"
 _BUDGET_TITLES = {"visits": "Visits a move", "seconds": "Seconds a move", "threads": "Threads"}
 
 
@@ -39,7 +40,7 @@ def scaling_chart(
     values = drawn[column].unique().sort()
     x_axis = XAxis(title, values, is_log=log is not False, ticks_at_values=column == "budget")
     return Chart(
-        title="Elo against search",
+        title="Elo against search" if column == "budget" else _AGAINST_COST,
         panels=[CurvePanel(x_axis=x_axis, y_title="Elo", curves=curves, levels=levels)],
         notes=[scale.note, *open_end_notes(scale.players)],
         omissions=[*dropped, *_unmeasured(points, drawn), *far, *scale.omissions],
@@ -55,7 +56,7 @@ def cost_chart(standings: StandingsLike, against: str, log: bool | None = None) 
     curves, dropped = rating_curves(drawn, "label", column, is_joined=False)
     x_axis = XAxis.of(drawn[column], title, log is not False)
     return Chart(
-        title="Elo against the cost of a move",
+        title=_AGAINST_COST,
         panels=[CurvePanel(x_axis=x_axis, y_title="Elo", curves=curves)],
         notes=[scale.note, *open_end_notes(drawn)],
         omissions=[*dropped, *_unmeasured(scale.players, drawn), *scale.omissions],

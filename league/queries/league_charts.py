@@ -63,7 +63,10 @@ def league_chart(league: Path, query: ChartQuery) -> Chart:
         if not reader.last_game():
             raise no_games_yet(league)
         folder, is_imported, losses = reader.folder, reader.has_imported(), reader.training()
+        has_handicaps = reader.has_handicap_games()
     standings = cache(partial(rate, folder, anchor=query.anchor))
+    if has_handicaps and not (query.kind or standings().games):
+        raise LeagueError(f"{folder} has no rating to draw. {' '.join(standings().warnings)}")
     kind = query.kind or _usual_kind(folder, standings(), query, is_imported)
     query.require_fit(kind)
     against, log = query.against, query.log

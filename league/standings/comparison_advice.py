@@ -20,9 +20,15 @@ def advise(
     names, widest = max(estimates.items(), key=lambda item: item[1].error or 0)
     errors = {"games": widest.with_more(games=2).error, "seeds": widest.with_more(seeds=2).error}
     more, other = sorted(errors, key=lambda kind: errors[kind] or 0)
+    first, second = (_forecast(errors[kind], widest.error) for kind in (more, other))
     return more, (
         f"More {more} would help most. {' against '.join(names)} is known to "
         f"±{widest.error:,.0f} Elo, and the games alone leave ±{widest.games_error:,.0f}. Expect "
-        f"about ±{errors[more]:,.0f} from twice the {more}, and ±{errors[other]:,.0f} from twice "
-        f"the {other}."
+        f"{first} from twice the {more}, and {second} from twice the {other}."
     )
+
+
+def _forecast(error: float | None, present: float | None) -> str:
+    """An interval may be expected to widen, if its few runs have agreed by chance."""
+    is_gain = error is not None and present is not None and error < present
+    return f"about ±{error:,.0f}" if is_gain else "no narrower interval"

@@ -124,6 +124,11 @@ def test_few_games_call_for_more_games():
     assert compared(SLOPES, STEPS, games=2).more == "games"
 
 
+def test_seeds_that_agree_by_chance_are_promised_no_wider_interval():
+    advice = compared({"a/1": 5, "a/2": 5, "b/1": 2, "b/2": 2}, STEPS, games=2).advice
+    assert advice.endswith("no narrower interval from twice the games.")
+
+
 def test_one_seed_cannot_answer():
     comparison = compared({"a/1": 5, "b/1": 1, "b/2": 1.1}, STEPS)
     assert comparison.differences.select("low", "high", "p_value").row(0) == (None, None, None)

@@ -39,6 +39,8 @@ def test_every_kind_of_player_plays_and_sgfmill_replays_the_records():
         assert (result.handicap, sum(result.as_black), sum(result.as_white)) == (3, 2, 0)
         assert (result.pairs, result.warnings, result.settings.rules["komi"]) == ((), (), 0.5)
     assert league.list_players("out")["cpu_seconds_per_move"].null_count() == 0
+    with pytest.raises(LeagueError, match=r"no rating to draw.*only handicap games"):
+        league.plot("out")
     records = exported()
     assert [it.get_player_name("b") for it in records[::2]] == ["net", "gnugo@level=0", "random"]
     for record in records:

@@ -10,7 +10,8 @@ import polars as pl
 class Comparison:
     """Methods on one Elo scale. The 95% intervals allow for the luck of seeds and of games.
 
-    Whatever needs the scatter of seeds is null for a method with one run.
+    Whatever needs the scatter of seeds is null for a method with one run. Otherwise an end of an
+    interval is null where the games set no limit, because one side has scored nothing.
     """
 
     axis: str
@@ -23,13 +24,13 @@ class Comparison:
     differences: pl.DataFrame
     """For each pair, the stronger `a` less `b`: `elo`, `low`, `high` and `p_value`. `p_adjusted`
     allows for the number of pairs, and decides whether they are `different`. `games_error` is the
-    95% error from the games alone. `high` is null if `b` never scored against `a`."""
+    95% error from the games alone."""
     curves: pl.DataFrame
     """Each method over training: `method`, `at`, `elo`, `low`, `high` and `runs`."""
     runs: pl.DataFrame
     """Each run's own ratings: `method`, `run`, `at` and `elo`."""
     baselines: pl.DataFrame
-    """`name` and `elo` of the players outside the runs."""
+    """`name`, `elo`, `low` and `high` of the players outside the runs."""
     reach: pl.DataFrame | None = None
     """When each `method`'s curve first reaches the Elo `level`: `at`, `low` and `high`, which are
     null if that has not happened yet, and how many of its `runs` have got there."""

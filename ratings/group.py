@@ -4,10 +4,9 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from goleague.ratings.estimate import Estimate
+from goleague.ratings.open_ends import largest_component, reachable
 from goleague.ratings.pair_counts import PairCounts
 from goleague.ratings.units import ELO, Z95, Floats, Indices, Mask
 
@@ -50,6 +49,11 @@ class GroupFit:
         if centred:
             self.elo -= self.elo[self.in_mean].mean()
 
+    @property
+    def reference(self) -> list[str]:
+        """The anchors, or none if the fit is centred."""
+        return [] if self._centred else [self.names[index] for index in self._anchors]
+
     def errors_about(self, members: Mask) -> Floats:
         """Return the standard error of each player's distance from the mean of `members`."""
         mean = members / members.sum()
@@ -89,10 +93,10 @@ class GroupFit:
         """
         se_mean = self.errors_about(self.in_mean)
         se = se_mean if self._centred else np.sqrt(self._variances[:-1])
-        base = self._largest_component() if self._centred else list(self._anchors)
         graph = self.counts.scored_against
-        low = np.where(_reachable(graph.T.tocsr(), base), self.elo - Z95 * se, np.nan)
-        high = np.where(_reachable(graph, base), self.elo + Z95 * se, np.nan)
+        base = largest_component(graph, self.in_mean) if self._centred else list(self._anchors)
+        low = np.where(reachable(graph.T.tocsr(), base), self.elo - Z95 * se, np.nan)
+        high = np.where(reachable(graph, base), self.elo + Z95 * se, np.nan)
         return {"elo": self.elo, "se": se, "low": low, "high": high, "se_mean": se_mean}
 
     def summary(self) -> dict[str, Any]:
@@ -105,12 +109,3 @@ class GroupFit:
             row["black_advantage"] = self.parameters[-1] * ELO
             row["black_advantage_se"] = np.sqrt(self._variances[-1])
         return row
-
-    def _largest_component(self) -> list[int]:
-        """Return the strongly connected component that has the most players of the mean."""
-        _, labels = csgraph.connected_components(self.counts.scored_against, connection="strong")
-        return list(np.flatnonzero(labels == np.bincount(labels[self.in_mean]).argmax()))
-
-
-def _reachable(graph: sparse.csr_array, sources: list[int]) -> Mask:
-    return np.isfinite(csgraph.dijkstra(graph, indices=sources, min_only=True))

@@ -10,7 +10,7 @@ from goleague.analysis.charts.chart import (
     DotPanel,
     omitted,
 )
-from goleague.analysis.charts.elo import HIGH, LOW, TRAINING_TITLES, baseline_levels
+from goleague.analysis.charts.elo import HIGH, LOW, TRAINING_TITLES, baseline_levels, open_end_notes
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.comparison import Comparison
 from goleague.analysis.formatting import counted
@@ -25,6 +25,7 @@ def comparison_chart(comparison: Comparison, log: bool | None = None) -> Chart:
         n: f"{n} ({counted(runs, 'seed')})" for n, runs in methods.select("name", "runs").rows()
     }
     alone = methods.filter(runs=1)["name"]
+    with_seeds = comparison.curves.filter(pl.col("runs") > 1)
     has_curves = comparison.curves.drop_nulls("at")["method"].is_duplicated().any()
     panel, notes, omissions = (
         _over_training(comparison, labels, log) if has_curves else _side_by_side(comparison, labels)
@@ -35,6 +36,7 @@ def comparison_chart(comparison: Comparison, log: bool | None = None) -> Chart:
         notes=[
             "The 95% intervals allow for the luck of seeds and of games.",
             *notes,
+            *open_end_notes(pl.concat([with_seeds, comparison.baselines], how="diagonal")),
             zero_sentence(comparison),
         ],
         omissions=[f"an interval for {it}" for it in omitted(alone, "one seed")] + omissions,
@@ -72,7 +74,7 @@ def _side_by_side(
     comparison: Comparison, labels: dict[str, str]
 ) -> tuple[DotPanel, list[str], list[str]]:
     means = comparison.methods.select(*_INTERVAL, label=pl.col("name").replace(labels), value="elo")
-    baselines = comparison.baselines.drop_nulls("elo").select(label="name", value="elo")
+    baselines = comparison.baselines.drop_nulls("elo").select(LOW, HIGH, label="name", value="elo")
     rows = pl.concat([means, baselines], how="diagonal_relaxed").sort("value", descending=True)
     seeds = comparison.runs.filter(pl.col("at").eq_missing(comparison.at))
     samples = seeds.select(label=pl.col("method").replace(labels), value="elo")

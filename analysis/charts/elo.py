@@ -57,7 +57,9 @@ def rating_curves(
     players: pl.DataFrame, label: str, x: str, is_joined: bool = True
 ) -> tuple[list[Curve], list[str]]:
     """Return a curve for each `label`, and the omissions. The longest curves are kept."""
-    in_order = players.sort(natural_order(pl.col(label)), maintain_order=True)
+    top = pl.col(label).str.split("/").list.first()  # The natural order has 0.003 equal to 0.03.
+    order = natural_order(top), top, natural_order(pl.col(label))
+    in_order = players.sort(order, maintain_order=True)
     parts = in_order.partition_by(label, maintain_order=True)
     kept = sorted(range(len(parts)), key=lambda index: -len(parts[index]))[:MOST_CURVES]
     curves = [

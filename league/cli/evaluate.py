@@ -36,9 +36,10 @@ def evaluate(
     heads: Annotated[str | None, _network("HEADS", options.HEADS_HELP)] = None,
     as_json: Json = False,
 ) -> None:
-    """Show a network's raw policy and value for one Go position.
+    """Show a network's policy and value for one Go position.
 
-    The network runs once, in float32, with no search and no symmetry.
+    The network runs once, in float32, with no search and no symmetry. The policy is scaled to add
+    up to 1 over the legal moves, and the value counts a draw as half a win.
     """
     with redirect_stdout(sys.stderr):  # A loader may print.
         evaluation = selfplay.evaluate(

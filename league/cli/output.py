@@ -80,7 +80,8 @@ def write_plot(result: Any, path: Path, against: str | None = None) -> None:
     if path.suffix.lower() == ".html":
         write_figure(analysis.plot(result, against=against), path)
     else:
-        announce_figure(path, league.plot(result, path, against=against).warnings)
+        figure = league.plot(result, path, against=against)
+        announce_figure(path, [figure.caption, *figure.warnings])
 
 
 def announce_figure(path: Path, warnings: Iterable[str] = ()) -> None:

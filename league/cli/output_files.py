@@ -20,6 +20,7 @@ Table = Annotated[
     ),
 ]
 OUT_FILE_HELP = "A name with the ending of a table or a figure writes that file instead."
+_OTHER_FILES = (".eps", ".gif", ".jpeg", ".jpg", ".json", ".ps", ".tif", ".tiff", ".txt", ".xlsx")
 
 
 class OutputFiles(NamedTuple):
@@ -37,6 +38,12 @@ class OutputFiles(NamedTuple):
         flags = context.params
         given = {n: Path(flags[n]).expanduser() for n in ("out", "table", "plot") if flags.get(n)}
         if (out := given.get("out")) and not out.is_dir():
+            if out.suffix.lower() in _OTHER_FILES:
+                endings = ", ".join([*SUFFIXES, *FIGURE_SUFFIXES])
+                raise LeagueError(
+                    f"--out {out} looks like a file that league does not write. Give a folder for "
+                    f"the games, or a file that ends in one of {endings}. JSON comes from --json."
+                )
             for name, suffixes in (("table", SUFFIXES), ("plot", FIGURE_SUFFIXES)):
                 if out.suffix.lower() in suffixes:
                     if given.setdefault(name, out) != out:

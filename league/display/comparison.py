@@ -19,7 +19,12 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
     console.print(plain(f"At {point}, from {counted(comparison.games, 'game')}", "bold"))
     table = make_table(["Method"], ["Seeds", "Elo", "95% interval"])
     for row in comparison.methods.iter_rows(named=True):
-        table.add_row(plain(row["name"]), number(row["runs"]), number(row["elo"]), _interval(row))
+        table.add_row(
+            plain(row["name"]),
+            number(row["runs"]),
+            number(row["elo"]),
+            _interval(row, row["runs"] > 1),
+        )
     console.print(table)
     zero = f"The scale has {comparison.zero}."
     if comparison.zero_error:
@@ -41,7 +46,12 @@ def _print_differences(console: Console, differences: pl.DataFrame) -> None:
     table = make_table(["A", "B"], ["A − B", "95% interval", "p", "A is"])
     for row in differences.iter_rows(named=True):
         p_value = "" if row["p_value"] is None else f"{row['p_value']:.2g}"
-        figures = f"{row['elo']:+z,.0f}", _interval(row), p_value, _VERDICTS[row["different"]]
+        figures = (
+            f"{row['elo']:+z,.0f}",
+            _interval(row, bool(p_value)),
+            p_value,
+            _VERDICTS[row["different"]],
+        )
         table.add_row(plain(row["a"]), plain(row["b"]), *figures)
     console.print()
     console.print(table)
@@ -60,8 +70,8 @@ def _print_reach(console: Console, reach: pl.DataFrame, unit: str) -> None:
     console.print(table)
 
 
-def _interval(row: Mapping[str, Any]) -> str:
-    return "unknown" if row["low"] is None else interval(row["low"], row["high"])
+def _interval(row: Mapping[str, Any], has_seeds: bool) -> str:
+    return interval(row["low"], row["high"]) if has_seeds else "unknown"
 
 
 def _time(value: float | None) -> str:

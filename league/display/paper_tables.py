@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import polars as pl
 from rich.console import Console
@@ -146,19 +146,24 @@ def _comparison(comparison: Comparison) -> _Tabulated:
     unit, has_pairs = _UNITS.get(comparison.axis), len(comparison.differences) > 1
     when = f"at {_amount(comparison.at)} {unit}" if unit else "at the end"
     methods = [
-        (row["name"], number(row["runs"]), number(row["elo"]), _over_seeds(row["low"], row["high"]))
+        (row["name"], number(row["runs"]), number(row["elo"]), _over_seeds(row, row["runs"] > 1))
         for row in comparison.methods.iter_rows(named=True)
     ]
     differences = [
         (
-            *(row["a"], row["b"], f"{row['elo']:+z,.0f}", _over_seeds(row["low"], row["high"])),
+            *(
+                row["a"],
+                row["b"],
+                f"{row['elo']:+z,.0f}",
+                _over_seeds(row, row["p_value"] is not None),
+            ),
             *map(_p_value, [row["p_value"], *[row["p_adjusted"]] * has_pairs]),
         )
         for row in comparison.differences.iter_rows(named=True)
     ]
     tables = [_text_table(["Method", "Seeds", f"Elo {when}", "95% interval"], methods)]
     if differences:
-        headings = ["Method", "Against", "Elo", "95% interval", "p", *["Adjusted p"] * has_pairs]
+        headings = ["Method", "Against", "Lead", "95% interval", "p", *["Adjusted p"] * has_pairs]
         tables.append(_text_table(headings, differences, names=2))
     if (reach := comparison.reach) is not None and unit:
         title = f"{unit[0].upper()}{unit[1:]} to {number(reach['level'][0])} Elo"
@@ -172,7 +177,8 @@ def _comparison(comparison: Comparison) -> _Tabulated:
         + " Adjusted p allows for the number of pairs, by Holm's method." * has_pairs,
         *comparison.warnings,
     ]
-    return _Tabulated(tables, notes, comparison.methods)
+    gaps = comparison.differences.rename({"a": "name", "b": "against"})
+    return _Tabulated(tables, notes, pl.concat([comparison.methods, gaps], how="diagonal"))
 
 
 def _notes(standings: Standings) -> list[str]:
@@ -186,8 +192,8 @@ def _text_table(headings: list[str], rows: Iterable[Sequence[str]], names: int =
     return TextTable(headings, signed, names)
 
 
-def _over_seeds(low: float | None, high: float | None) -> str:
-    return "needs more seeds" if low is None and high is None else interval(low, high)
+def _over_seeds(row: Mapping[str, Any], has_seeds: bool) -> str:
+    return interval(row["low"], row["high"]) if has_seeds else "needs more seeds"
 
 
 def _p_value(p: float | None) -> str:

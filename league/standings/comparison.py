@@ -1,25 +1,25 @@
 """Compare the training methods of a league, from the games that it has."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csgraph
 
 from goleague.analysis.comparison import Comparison
 from goleague.analysis.formatting import some_of
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.standings.comparison_advice import advise
+from goleague.league.standings.method_ratings import MethodRatings
 from goleague.league.standings.method_runs import (
     GROUP_SETTING,
     LAST,
     Entry,
     MethodRuns,
     SeedRun,
-    run_weights,
 )
 from goleague.league.standings.standings import fit_source
 from goleague.league.standings.warnings import fault_warnings, repeat_warnings
@@ -36,7 +36,6 @@ Anchor: TypeAlias = Mapping[str, float] | Literal["mean"] | None
 
 NEEDS_CURVES = "--reach needs curves. Give --by steps, games or hours."
 
-_CURVE_POINTS = 200
 _INTERVAL = dict.fromkeys(["elo", "low", "high"], pl.Float64)
 _METHODS = {"name": pl.String, "runs": pl.Int64, **_INTERVAL}
 _CURVES = {"method": pl.String, "at": pl.Float64, **_INTERVAL, "runs": pl.Int64}
@@ -67,12 +66,18 @@ def compare_league(
     """Play nothing. The keywords are those of `league.compare`."""
     source = from_league(league)
     try:
-        methods = MethodRuns.of(
-            _entries(source), stored_group(league) if group is None else group, by, at
-        )
-        return compare_methods(methods, source, reach, anchor)
+        entries, unplayed = _entries(source)
+        methods = MethodRuns.of(entries, stored_group(league) if group is None else group, by, at)
+        comparison = compare_methods(methods, source, reach, anchor)
     except (LeagueError, RatingError) as error:
         raise LeagueError(f"{league}: {error}") from error
+    if not unplayed:
+        return comparison
+    left_out = f"These checkpoints have played no game, and are left out: {some_of(unplayed)}."
+    advice = "More games would help most. Give `league compare` the pool and more --games."
+    return replace(
+        comparison, more="games", advice=advice, warnings=(left_out, *comparison.warnings)
+    )
 
 
 def stored_group(league: Path) -> str | None:
@@ -84,7 +89,8 @@ def stored_group(league: Path) -> str | None:
 def has_seeds(league: Path) -> bool:
     """Return whether the league has several methods, and several seeds of one of them."""
     try:
-        runs = MethodRuns.of(_entries(from_league(league)), stored_group(league), LAST, None).runs
+        entries, _ = _entries(from_league(league))
+        runs = MethodRuns.of(entries, stored_group(league), LAST, None).runs
     except LeagueError:
         return False
     return len(runs) > 1 and max(map(len, runs.values())) > 1
@@ -96,25 +102,29 @@ def compare_methods(
 ) -> Comparison:
     fit = _linking(methods, fit_source(source, anchor=anchor)[1])
     in_runs = np.isin(fit.names, methods.players)
-    is_anchored = isinstance(anchor, Mapping) and bool(anchor)
-    ratings = _RunRatings(methods, fit, None if is_anchored else in_runs / in_runs.sum())
+    anchors = fit.number.keys() & anchor.keys() if isinstance(anchor, Mapping) else ()
+    ratings = MethodRatings(methods, fit, anchors)
     means = {name: ratings.estimate(methods.at, name) for name in methods.runs}
     ranked = sorted(means, key=lambda name: -means[name].elo)
     gaps: dict[tuple[str, ...], SeedEstimate] = {
         pair: ratings.estimate(methods.at, *pair) for pair in combinations(ranked, 2)
     }
-    rows = [(name, len(methods.runs[name]), *_interval(means[name])) for name in ranked]
+    rows = [(name, len(methods.runs[name]), *ratings.mean(methods.at, name)) for name in ranked]
     more, advice = advise(gaps or {(name,): means[name] for name in ranked}, methods)
-    curves = [row for name in ranked for row in ratings.curve(name)]
+    curves = [
+        (name, time, *mean, len(methods.runs[name]))
+        for name in ranked
+        for time, mean in ratings.curve(name)
+    ]
     untimed = [pl.lit(None, pl.Float64).alias("at")] if methods.axis == LAST else []
     return Comparison(
         axis=methods.axis,
         at=None if untimed else methods.at,
         methods=pl.DataFrame(rows, _METHODS, orient="row"),
-        differences=_differences(gaps, ratings),
+        differences=_differences(gaps, ratings, methods.at),
         curves=pl.DataFrame(curves, _CURVES, orient="row").with_columns(untimed),
         runs=_runs(methods, fit).with_columns(untimed),
-        baselines=_baselines(source, fit, methods),
+        baselines=_baselines(source, fit, methods, ratings),
         reach=None if reach is None else _reach(methods, fit, ranked, reach),
         zero=fit.summary()["reference"],
         zero_error=None if anchor else Z95 * float(fit.errors_about(in_runs)[0]),
@@ -124,6 +134,7 @@ def compare_methods(
         warnings=(
             *methods.warnings,
             *_search_warnings(methods, source),
+            *_level_warnings(reach, ratings),
             *source.warnings,
             *repeat_warnings(source.repeated, source.varied, source.games),
             *fault_warnings([fault for fault in source.faults if fault[0] in methods.players]),
@@ -132,46 +143,8 @@ def compare_methods(
     )
 
 
-class _RunRatings:
-    """The methods' ratings at any point of training.
-
-    Errors are measured from the mix of players that `origin` weights, or else from the reference.
-    """
-
-    def __init__(self, methods: MethodRuns, fit: GroupFit, origin: Floats | None) -> None:
-        self._methods, self._fit = methods, fit
-        self._origin = np.zeros(len(fit.names)) if origin is None else origin
-
-    def estimate(self, time: float, *names: str) -> SeedEstimate:
-        """Return one method's mean at that time, or the difference between two."""
-        parts = [self._weights(name, time) for name in names]
-        weights = np.vstack(parts)
-        gaps = weights - self._origin
-        covariance = gaps @ self._fit.times_covariance(gaps.T)
-        runs = np.split(np.arange(len(weights)), [len(parts[0])])[: len(names)]
-        return SeedEstimate.of(weights @ self._fit.elo, covariance, *runs)
-
-    def curve(self, name: str) -> Iterator[tuple[Any, ...]]:
-        """Yield the method's rows of `Comparison.curves`, over the range that its runs share."""
-        runs = self._methods.runs[name]
-        first, last = max(run.times[0] for run in runs), min(run.times[-1] for run in runs)
-        times = sorted({time for run in runs for time in run.times if first <= time <= last})
-        thinned = times[:: -(-len(times) // _CURVE_POINTS)]
-        for time in sorted({*thinned, last, self._methods.at}):
-            yield name, time, *_interval(self.estimate(time, name)), len(runs)
-
-    def has_scored(self, name: str, against: str) -> bool:
-        """Return whether a method has scored against another, if only by way of other players."""
-        ours, theirs = (self._weights(it, self._methods.at).any(axis=0) for it in (name, against))
-        graph, sources = self._fit.counts.scored_against, np.flatnonzero(ours)
-        return bool(np.isfinite(csgraph.dijkstra(graph, indices=sources)[:, theirs]).any())
-
-    def _weights(self, name: str, time: float) -> Floats:
-        return run_weights(self._methods.runs[name], time, self._fit.number)
-
-
-def _entries(source: ResultSet) -> list[Entry]:
-    """Return the checkpoints that have played.
+def _entries(source: ResultSet) -> tuple[list[Entry], list[str]]:
+    """Return the checkpoints that have played, and the names of those that have not.
 
     Of a run that has played under several search settings, the latest command's count.
     """
@@ -186,7 +159,9 @@ def _entries(source: ResultSet) -> list[Entry]:
         stored = [entry for entry in run_entries(reader) if entry["name"] in {*current, *targets}]
     played = {*source.results["black"], *source.results["white"]}
     entries = [*(rows[name] for name in current), *stored]
-    return [entry for entry in entries if entry["name"] in played and entry["name"] in rows]
+    entries = [entry for entry in entries if entry["name"] in rows]
+    unplayed = sorted({entry["name"] for entry in entries} - played)
+    return [entry for entry in entries if entry["name"] in played], unplayed
 
 
 def _linking(methods: MethodRuns, groups: Sequence[GroupFit]) -> GroupFit:
@@ -201,21 +176,15 @@ def _linking(methods: MethodRuns, groups: Sequence[GroupFit]) -> GroupFit:
     return fit
 
 
-def _interval(estimate: SeedEstimate) -> tuple[float, float | None, float | None]:
-    elo, error = estimate.elo, estimate.error
-    return (elo, None, None) if error is None else (elo, elo - error, elo + error)
-
-
 def _differences(
-    gaps: Mapping[tuple[str, ...], SeedEstimate], ratings: _RunRatings
+    gaps: Mapping[tuple[str, ...], SeedEstimate], ratings: MethodRatings, time: float
 ) -> pl.DataFrame:
     tested = {pair: gap.p_value for pair, gap in gaps.items() if gap.p_value is not None}
     adjusted = dict(zip(tested, holm([*tested.values()]), strict=True))
     rows = []
     for (a, b), gap in gaps.items():
-        (elo, low, high), p_value = _interval(gap), adjusted.get((a, b))
-        high = high if ratings.has_scored(b, against=a) else None
-        is_different = None if p_value is None else p_value < RISK
+        (elo, low, high), p_value = ratings.difference(time, a, b), adjusted.get((a, b))
+        is_different = None if p_value is None else p_value < RISK and low is not None
         rows.append((a, b, elo, low, high, gap.p_value, p_value, is_different, gap.games_error))
     return pl.DataFrame(rows, _DIFFERENCES, orient="row")
 
@@ -230,11 +199,13 @@ def _runs(methods: MethodRuns, fit: GroupFit) -> pl.DataFrame:
     return pl.DataFrame(rows, _RUNS, orient="row")
 
 
-def _baselines(source: ResultSet, fit: GroupFit, methods: MethodRuns) -> pl.DataFrame:
+def _baselines(
+    source: ResultSet, fit: GroupFit, methods: MethodRuns, ratings: MethodRatings
+) -> pl.DataFrame:
     assert source.players is not None
     outside = set(source.players.filter(role="baseline")["name"]) - set(methods.players)
-    rows = [row for row in zip(fit.names, fit.elo.tolist(), strict=True) if row[0] in outside]
-    return pl.DataFrame(rows, {"name": pl.String, "elo": pl.Float64}, orient="row")
+    rows = [(name, *ratings.player(name)) for name in fit.names if name in outside]
+    return pl.DataFrame(rows, {"name": pl.String, **_INTERVAL}, orient="row")
 
 
 def _reach(
@@ -251,23 +222,27 @@ def _reach(
         raise LeagueError(
             f"--reach {goal!r} is neither an Elo nor a rated player, such as {some_of(others)}."
         )
-    is_player = np.array(fit.names) == goal if isinstance(goal, str) else None
     level = float(fit.elo[fit.number[goal]] if isinstance(goal, str) else goal)
-    ratings = _RunRatings(methods, fit, None if is_player is None else 1.0 * is_player)
+    ratings = MethodRatings(methods, fit, [goal] if isinstance(goal, str) else fit.reference)
     rows = []
     for name in ranked:
-        _, times, elo, low, high, _ = zip(*ratings.curve(name), strict=True)
+        times, means = zip(*ratings.curve(name), strict=True)
+        elo, low, high = np.array(means, float).T  # None becomes NaN, which reaches no level.
+        if len(methods.runs[name]) > 1:
+            high = np.nan_to_num(high, nan=np.inf)
         reached = (_first_time(times, values, level) for values in (elo, high, low))
         runs = sum(_has_reached(run, fit, level) for run in methods.runs[name])
         rows.append((name, level, *reached, runs))
     return pl.DataFrame(rows, _REACH, orient="row")
 
 
-def _first_time(times: Sequence[float], elo: Sequence[Any], level: float) -> float | None:
-    first = next((i for i, value in enumerate(elo) if value is not None and value >= level), None)
+def _first_time(times: Sequence[float], elo: Floats, level: float) -> float | None:
+    first = next((index for index, value in enumerate(elo) if value >= level), None)
     if first is None:
         return None
     around = slice(max(first - 1, 0), first + 1)
+    if np.isnan(elo[around]).any():
+        return float(times[first])
     return float(np.interp(level, elo[around], times[around]))
 
 
@@ -280,3 +255,9 @@ def _search_warnings(methods: MethodRuns, source: ResultSet) -> list[str]:
     if len({(it.get("visits"), it.get("seconds")) for it in searches}) == 1:
         return []
     return ["The runs played with different search budgets, which are part of the differences."]
+
+
+def _level_warnings(goal: float | str | None, ratings: MethodRatings) -> list[str]:
+    if not isinstance(goal, str) or None not in ratings.player(goal):
+        return []
+    return [f"The Elo of {goal} is only a bound, since only clean sweeps link it to the runs."]

@@ -20,6 +20,11 @@ def advise(
     names, widest = max(estimates.items(), key=lambda item: item[1].error or 0)
     errors = {"games": widest.with_more(games=2).error, "seeds": widest.with_more(seeds=2).error}
     more, other = sorted(errors, key=lambda kind: errors[kind] or 0)
+    if len(names) == 1:
+        return more, (
+            f"All runs are seeds of one method, {names[0]}, so there is no difference to test. If "
+            "they are of several, name their methods with --group."
+        )
     first, second = (_forecast(errors[kind], widest.error) for kind in (more, other))
     return more, (
         f"More {more} would help most. {' against '.join(names)} is known to "

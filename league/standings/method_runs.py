@@ -64,15 +64,21 @@ class MethodRuns:
         given = {run: its[-1]["method"] for run, its in by_run.items() if its[-1].get("method")}
         method_of = given or _methods_of(by_run, group)
         axis = by or _default_axis([by_run[run] for run in method_of])
-        runs, warnings = defaultdict(list), []
+        runs, unplaced, warnings = defaultdict(list), set[str](), []
         for run, method in method_of.items():
             runs[method].append(seed := _on_axis(run, by_run[run], axis))
-            if axis != LAST and (left := {it["name"] for it in by_run[run]} - {*seed.players}):
-                warnings.append(
-                    f"Left out for lack of {axis} of their own: {some_of(sorted(left))}."
-                )
+            unplaced |= {it["name"] for it in by_run[run]} - {*seed.players}
+        if unplaced and axis != LAST:
+            warnings.append(
+                f"Left out for lack of {axis} of their own: {some_of(sorted(unplaced))}."
+            )
         if others := [run or "." for run in by_run if run not in method_of]:
             warnings.append(f"These folders belong to no method: {some_of(others)}.")
+        if not group and _looks_swapped(method_of):
+            warnings.append(
+                f"The methods are taken to be {some_of(list(runs))}. If those are seeds, give "
+                r"--group '\d+/(.*)'."
+            )
         if axis == LAST and not by:
             warnings.append("The runs have one checkpoint each, and may differ in length.")
         seeds = [run for its in runs.values() for run in its]
@@ -164,11 +170,15 @@ def _methods_of(runs: Collection[str], group: str | None) -> dict[str, str]:
         found = filter(None, map(_compile_group(group).search, runs))
         methods = {it.string: it[min(it.re.groups, 1)] or it[0] for it in found}
     if len(methods) < 2:
-        examples = some_of([run or "." for run in runs]) or "none"
+        folders = some_of([run for run in runs if run])
         advice = "Mend --group" if group else "Lay the checkpoints out as METHOD/SEED/FILE"
         raise LeagueError(
             f"A comparison needs at least two training runs, and found {len(methods)}. {advice}. "
-            f"The folders with checkpoints are: {examples}."
+            + (
+                f"The folders with checkpoints are: {folders}."
+                if folders
+                else "No sub-folder has a checkpoint."
+            )
         )
     return methods
 
@@ -187,6 +197,14 @@ def _by_layout(runs: list[str]) -> Iterator[tuple[str, str]]:
     split = {method for method, seed in seeds if seeds.count((method, seed)) > 1}
     for run, (method, _, rest) in parts.items():
         yield run, method + rest * (method in split)
+
+
+def _looks_swapped(method_of: Mapping[str, str]) -> bool:
+    """Whether the layout may be SEED/METHOD, as in `1/small`."""
+    return all(
+        method.isdigit() and not (_SEED.search(run) or run.replace("/", "").isdigit())
+        for run, method in method_of.items()
+    )
 
 
 def _around_seed(run: str, is_nested: bool) -> tuple[str, str, str]:

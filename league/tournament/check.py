@@ -63,6 +63,8 @@ def check(source: str | os.PathLike[str] | TorchModule, settings: Settings | Non
         return [answers[index] for index in range(len(chosen))]
 
     participants = from_pool(pool.checkpoints, PlayerDefaults(loader=loader))
+    # A file without steps, which sorts last, is the likeliest to hold no network.
+    participants.sort(key=lambda it: bool(it.checkpoint and it.checkpoint.time.steps is not None))
     checker, warnings = ConventionChecker(), list[str]()
     for count in range(len(participants), 0, -1)[:_MOST_TRIES]:
         result = checker.check(participants[:count], diagnose_all)

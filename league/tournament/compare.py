@@ -1,12 +1,13 @@
 """`league compare`: is one training method better than another, over seeds?"""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Annotated
 
 from goleague.analysis.comparison import Comparison
+from goleague.analysis.formatting import counted, some_of
 from goleague.league.config import Settings, league_folder
 from goleague.league.display.live import show_progress
 from goleague.league.players.pool import Checkpoint, Pool, discover
@@ -55,9 +56,14 @@ def compare(
     notes: list[str] = []
     if is_pool(path):
         settings = replace(settings, pool=path)
-        left_out = _play(settings, group, by, at, quiet)
-        notes = [f"{name} is left out: {cause}" for name, cause in left_out.items()]
         path = league_folder(settings)
+        try:
+            notes = _play(settings, group, by, at, quiet)
+        except LeagueError as error:
+            if not find_league(path):
+                raise
+            hint = f"To compare the stored games, give the league {path} in place of the pool."
+            raise LeagueError(f"{error}\n{hint}") from error
     elif not find_league(path):
         raise LeagueError(f"{path} is neither a folder of training runs nor a league.")
     elif asked := [it.name for it in fields(Settings) if getattr(settings, it.name) != it.default]:
@@ -82,8 +88,8 @@ def scheduler_for(methods: MethodRuns, tournament: Tournament) -> SchedulerFacto
 
 def _play(
     settings: Settings, group: str | None, by: str | None, at: float | None, quiet: bool
-) -> Mapping[str, str]:
-    """Play the pool's league, and return why any players were left out or retired."""
+) -> list[str]:
+    """Play the pool's league, and say why any players were left out or retired."""
     assert settings.pool
     settings.require_unset(["watch", "tensorboard"], "A comparison")
     folder = league_folder(settings)
@@ -92,8 +98,9 @@ def _play(
         group = stored_group(folder)
     planned = MethodRuns.of(_entries((it.name, it) for it in pool.checkpoints), group, by, at)
     baselines = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
+    part, untimed = _part_of(pool, planned)
     players = RequestedPlayers(
-        pool=_part_of(pool, planned),
+        pool=part,
         baselines=baselines if baselines or settings.baseline else None,
     )
     with (
@@ -105,11 +112,13 @@ def _play(
         playing = [it for it in tournament.players if it.identity in names]
         named = [(names[it.identity], it.checkpoint) for it in playing if it.checkpoint]
         methods = MethodRuns.of(_entries(named), group, by, at)
-        seeds = (f"{name} ({len(runs)})" for name, runs in methods.runs.items())
-        listener.choice("Methods", f"{', '.join(seeds)}, with the number of seeds of each")
+        seeds = (f"{name} ({counted(len(runs), 'seed')})" for name, runs in methods.runs.items())
+        listener.choice("Methods", ", ".join(seeds))
         loop = tournament.play(tournament.participants, scheduler_for(methods, tournament))
         loop.require_two_players()
-    return {**tournament.left_out, **loop.retired}
+    left_out = {**tournament.left_out, **loop.retired}
+    notes = [f"{name} is left out: {cause}" for name, cause in left_out.items()]
+    return notes + [f"Left out for lack of {planned.axis}: {some_of(untimed)}."] * bool(untimed)
 
 
 def _entries(checkpoints: Iterable[tuple[str, Checkpoint]]) -> list[Entry]:
@@ -120,8 +129,19 @@ def _entries(checkpoints: Iterable[tuple[str, Checkpoint]]) -> list[Entry]:
     ]
 
 
-def _part_of(pool: Pool, methods: MethodRuns) -> Pool:
-    """Leave out the folders that belong to no method, so that they cost no games."""
+def _part_of(pool: Pool, methods: MethodRuns) -> tuple[Pool, list[str]]:
+    """Spend no games on the folders of no method, or on checkpoints that lie on no curve.
+
+    The names of the latter are returned too.
+    """
     players = set(methods.players)
     folders = {checkpoint.run for checkpoint in pool.checkpoints if checkpoint.name in players}
-    return replace(pool, checkpoints=[it for it in pool.checkpoints if it.run in folders])
+    kept = [checkpoint for checkpoint in pool.checkpoints if checkpoint.run in folders]
+    untimed = [
+        it.name
+        for it in kept
+        if it.name not in players
+        and {it.time.steps, it.time.games, it.time.hours} == {None}
+        and methods.axis != LAST
+    ]
+    return replace(pool, checkpoints=[it for it in kept if it.name not in untimed]), untimed

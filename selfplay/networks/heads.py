@@ -238,7 +238,7 @@ class _OutputSample:
             f"{width}" if isinstance(key, int) else f"{width} ({key!r})"
             for key, width in list(self._widths.items())[:12]
         ]
-        return f"for each position they have {', '.join(parts) or 'no'} numbers"
+        return f"for one position, the outputs have the lengths {' and '.join(parts) or '0'}"
 
     def _example(self) -> str:
         """Return a `--heads` that fits the outputs' widths."""

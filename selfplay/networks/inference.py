@@ -96,10 +96,7 @@ class Backend:
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         with reporting_memory("encoding positions"):
-            try:
-                return self.encoder(positions, symmetry)
-            except Exception as error:
-                raise PlayerError(f"its encoding failed ({describe(error)}).") from error
+            return self.encoder(positions, symmetry)
 
     def predict(self, inputs: tuple[Array, ...]) -> Prediction:
         return self.forward(*map(torch.from_numpy, inputs))

@@ -5,6 +5,7 @@ import itertools
 import polars as pl
 import pytest
 
+from goleague.analysis.charts.comparison import comparison_chart
 from goleague.league.bench.compare import SeedScenario
 from goleague.league.io.result_set import ResultSet
 from goleague.league.standings.comparison import compare_methods
@@ -21,13 +22,13 @@ def grouped(found, group=None, by=None, at=None):
     return {name: [run.name for run in runs] for name, runs in methods.runs.items()}
 
 
-def compared(slopes, steps, games=10_000, **options):
+def compared(slopes, steps, games=10_000, engine=250, **options):
     """Each run gains its slope in Elo at every step, from a shared start. The scores are exact."""
     found = [{"name": "start", "run": "", "steps": 0}]
     found += [entry for run in slopes for entry in entries([run], steps[run[0]])]
-    elo = {it["name"]: slopes.get(it["run"], 0) * it["steps"] for it in found} | {"engine": 250}
+    elo = {it["name"]: slopes.get(it["run"], 0) * it["steps"] for it in found} | {"engine": engine}
     rows = [
-        (b, w, 1 / (1 + 10 ** ((elo[w] - elo[b]) / 400)), games, games, 0, 0)
+        (b, w, round(1 / (1 + 10 ** ((elo[w] - elo[b]) / 400)), 9), games, games, 0, 0)
         for b, w in itertools.permutations(elo, 2)
     ]
     columns = ["black", "white", "score", "games", "distinct", "opening_kind", "draws"]
@@ -127,6 +128,28 @@ def test_few_games_call_for_more_games():
 def test_seeds_that_agree_by_chance_are_promised_no_wider_interval():
     advice = compared({"a/1": 5, "a/2": 5, "b/1": 2, "b/2": 2}, STEPS, games=2).advice
     assert advice.endswith("no narrower interval from twice the games.")
+
+
+def test_an_engine_that_won_every_game_is_a_bound_wherever_it_appears():
+    plain = compared(SLOPES, STEPS, engine=9000, reach="engine")
+    assert plain.methods["low"].null_count() == plain.methods["high"].null_count() == 0
+    assert plain.baselines["high"].to_list() == [None]
+    assert "engine is only a bound" in plain.warnings[-1]
+    assert list(comparison_chart(plain).panels[0].levels) == ["engine ↑"]
+    anchored = compared(SLOPES, STEPS, engine=9000, anchor={"engine": 1800})
+    assert anchored.methods["low"].to_list() == [None, None]
+    assert anchored.methods["high"].null_count() == anchored.differences["low"].null_count() == 0
+
+
+def test_one_method_has_no_difference_to_test():
+    assert "no difference to test" in compared({"a/1": 5, "a/2": 4}, STEPS).advice
+
+
+def test_a_layout_with_the_seed_first_is_pointed_out():
+    found = entries(["1/small", "2/small", "1/big", "2/big"])
+    assert "If those are seeds" in MethodRuns.of(found, None, None, None).warnings[0]
+    assert list(MethodRuns.of(found, r"\d+/(.*)", None, None).runs) == ["small", "big"]
+    assert not MethodRuns.of(entries(["64/1", "128/1"]), None, None, None).warnings
 
 
 def test_one_seed_cannot_answer():

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from goleague import league
@@ -41,10 +42,30 @@ def test_a_pool_plays_and_its_league_gives_the_same_answer():
 
 def test_a_league_remembers_its_grouping_and_other_folders_play_no_game():
     make_runs("x.1", "x.2", "y.1", "old")
-    text = command("compare", "pool", *PLAY, "--group", r"(.)\.\d")
+    save_network(Path("pool/x.1/best.safetensors"), seed=77)
+    text = command("compare", "pool", *PLAY, "--group", r"(.)\.\d", "--out", "gaps.csv")
+    assert "Left out for lack of steps: x.1/best." in text
+    assert pl.read_csv("gaps.csv")["against"].count() == 1
     assert "With one seed of y, the question cannot be answered" in text
     assert sorted(league.compare("data/games/pool").methods["name"]) == ["x", "y"]
-    assert not [name for name in league.rate("pool").players["name"] if "old" in name]
+    assert not [
+        name for name in league.rate("pool").players["name"] if "old" in name or "best" in name
+    ]
+
+
+def test_runs_that_have_not_played_yet_are_named():
+    make_runs("a/1", "a/2", "b/1", "b/2")
+    league.compare(
+        "pool",
+        league.Settings(
+            games=40, visits=1, workers=1, baseline=["random"], check=False, schedule="round-robin"
+        ),
+        quiet=True,
+    )
+    make_runs("a/1", "a/2", "b/1", "b/2", "b/3")
+    report = command_json("compare", "pool", *PLAY, "--games", 40, "--visits", 1)
+    assert report["more"] == "games"
+    assert "no game, and are left out: b/3/step-100." in report["warnings"][0]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +73,7 @@ def test_a_league_remembers_its_grouping_and_other_folders_play_no_game():
     [
         ("nowhere", "neither a folder"),
         ("pool/a/1", "METHOD/SEED"),
+        ("pool --out figure.eps", "a file that league does not write"),
         ("pool --by hours", "has known hours"),
         ("pool --by epochs", "by must be"),
         ("pool --at 500", "0 to 100 steps"),

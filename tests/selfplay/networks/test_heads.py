@@ -118,7 +118,7 @@ def test_probabilities_from_which_a_likely_pass_was_dropped_are_no_logits(method
 
 @pytest.mark.parametrize("heads", ["policy,wdl", "value,policy", "policy,value,lead", "policy=pi"])
 def test_heads_that_do_not_fit_the_outputs_are_refused(heads):
-    with pytest.raises(LeagueError, match=r"cannot be the .* 26, 1 numbers"):
+    with pytest.raises(LeagueError, match=r"cannot be the .* lengths 26 and 1"):
         read(None, heads)
 
 

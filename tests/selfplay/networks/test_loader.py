@@ -106,7 +106,7 @@ def test_a_batch_encoding_gets_padded_moves_and_may_return_several_arrays():
         [positions[1]["moves"][0], -1, -1],
     ]
     assert (counts.tolist(), komi.tolist()) == ([3, 1], [2.5, 2.5])
-    with pytest.raises(ValueError, match="a row for each position"):
+    with pytest.raises(LeagueError, match="a row for each position"):
         FunctionEncoder(BatchEncoding(lambda it: it.boards[0]))(positions, np.zeros(2, np.uint8))
 
 
@@ -143,7 +143,10 @@ def test_a_third_output_is_the_lead():
         ),
         ({"returned": "Net(), 'pgx'"}, r"inputs of shape \[5, 5, 17\]"),
         ({"returned": "Net(5), 'alphago-zero'"}, r"inputs of shape \[17, 5, 5\]"),
-        ({"returned": "Net(), lambda position: position.nothing"}, "encoding failed"),
+        (
+            {"returned": "Net(), lambda position: position.nothing"},
+            "failed on a board of 5×5.*--size",
+        ),
         ({"outputs": "self.value(x)"}, "can be a policy"),
         ({"outputs": "self.policy(x)[:, 2:], self.value(x)"}, "24 moves"),
         ({"outputs": "self.policy(x), self.value(x) + 9"}, "tanh"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.encoder import Encoder
+from goleague.selfplay.core.errors import PlayerError, describe
 from goleague.selfplay.core.jit import Array, kernel
 from goleague.selfplay.games.go.rules.board import point_at
 from goleague.selfplay.games.go.rules.coords import symmetries
@@ -77,6 +78,18 @@ class FunctionEncoder(Encoder):
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         batch = _as_batch(positions, symmetry)
+        try:
+            return self._encode(batch)
+        except MemoryError:
+            raise
+        except Exception as error:
+            size = batch.boards.shape[-1]
+            raise PlayerError(
+                f"its encoding failed on a board of {size}×{size} ({describe(error)}).",
+                "Mend it, or give --size if it is for another board.",
+            ) from error
+
+    def _encode(self, batch: Positions) -> tuple[Array, ...]:
         if not self._is_batched:
             rows = list(map(self.function, batch))  # type: ignore[arg-type]
             columns = zip(*rows, strict=True) if isinstance(rows[0], tuple) else [rows]

@@ -244,8 +244,8 @@ def _shared_point(runs: list[SeedRun], axis: str, at: float | None) -> float:
     first, last = latest.times[0], shortest.times[-1]
     if first > last:
         raise LeagueError(
-            f"The runs share no point: {shortest.name} ends at {last:,g} {axis}, and "
-            f"{latest.name} begins at {first:,g}. Add earlier checkpoints, or use --by last."
+            f"The runs share no point: {shortest.name} ends at {last:,.10g} {axis}, and "
+            f"{latest.name} begins at {first:,.10g}. Add earlier checkpoints, or use --by last."
         )
     if at is not None and axis == LAST:
         raise LeagueError("--at needs an axis. Add --by steps, games or hours.")

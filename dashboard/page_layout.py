@@ -17,6 +17,7 @@ from goleague.selfplay.core.errors import LeagueError
 _TITLES = {
     "progress": "Progress",
     "standings": "Standings",
+    "compare": "Compare",
     "openings": "Openings",
     "joseki": "Joseki",
     "style": "Style and training",
@@ -63,7 +64,7 @@ def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | 
         return
     with st.sidebar:
         label = url_state.choose_league(list(folders))
-        is_live = st.toggle("Follow new games", value=True, key="live")
+        is_live = url_state.toggle("Follow new games", "follow")
         status = st.container()
     if label is None:
         widgets.problem(f"There is no league {url_state.read('league')!r} here. Choose another.")

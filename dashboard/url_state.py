@@ -9,6 +9,8 @@ import streamlit as st
 from goleague.dashboard.widgets import literal
 
 _Option = TypeVar("_Option")
+_KEPT_BY_LINKS = ("league", "anchor", "follow")
+_KEPT_BY_MENU = (*_KEPT_BY_LINKS, "size", "source", "run", "since", "until", "by")
 
 
 def navigate(pages: Mapping[str, Any]) -> None:
@@ -22,6 +24,10 @@ def navigate(pages: Mapping[str, Any]) -> None:
 
 def read(name: str) -> str | None:
     return st.query_params.get(name)
+
+
+def current() -> dict[str, str]:
+    return st.query_params.to_dict()
 
 
 def number(name: str) -> int | None:
@@ -80,9 +86,12 @@ def text_input(label: str, name: str, **looks: Any) -> str:
 
 
 def league_label(labels: list[str]) -> str:
-    """Return the league in the address, or else put there the one last chosen, or the first."""
+    """Return the league in the address. The menu empties the address, so this fills it again."""
     if read("league") is None and labels:
-        write("league", st.session_state.get("league", labels[0]))
+        kept = st.session_state.get("kept", {"league": labels[0]})
+        st.query_params.from_dict(kept | current())
+    if read("league") in labels:
+        st.session_state["kept"] = _only(_KEPT_BY_MENU)
     return read("league") or ""
 
 
@@ -90,12 +99,20 @@ def choose_league(labels: list[str]) -> str | None:
     """Return None if the address names no such league. A change of league clears other choices."""
 
     def change() -> None:
-        st.query_params.from_dict({"league": st.session_state["link/league"]})
+        st.query_params.from_dict({"league": st.session_state["link/league"]} | _only(["follow"]))
 
     key = _bind("league", {label: label for label in labels}, None)
-    if label := st.selectbox("League", labels, key=key, on_change=change):
-        st.session_state["league"] = label
-    return label
+    return st.selectbox("League", labels, key=key, on_change=change)
+
+
+def toggle(label: str, name: str) -> bool:
+    """It is on, unless the address says `off`."""
+
+    def change() -> None:
+        write(name, None if st.session_state[key] else "off")
+
+    key = _bind(name, {"off": False}, True)
+    return st.toggle(label, key=key, on_change=change)
 
 
 def _bind(name: str, values: Mapping[str, object], default: object) -> str:
@@ -108,6 +125,9 @@ def _store(name: str, key: str) -> None:
 
 
 def _query(state: Mapping[str, object]) -> dict[str, str]:
-    return {
-        name: str(it) for name, it in {"league": read("league"), **state}.items() if it is not None
-    }
+    whole = {**_only(_KEPT_BY_LINKS), **state}
+    return {name: str(it) for name, it in whole.items() if it is not None}
+
+
+def _only(names: Sequence[str]) -> dict[str, str]:
+    return {name: it for name, it in current().items() if name in names}

@@ -1,13 +1,14 @@
 """Charts, tables and text. Whatever a user wrote is shown as it is, never as markup."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 import polars as pl
 import streamlit as st
 
+from goleague.analysis.charts.chart import Chart
 from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.notable import NotableGame
 from goleague.league.queries.export import records_file
@@ -17,6 +18,7 @@ from goleague.league.tables import table_bytes
 RUN, IMPORT = "league run --pool checkpoints/", "league import GAMES --out data/games/NAME"
 
 _ROW_PIXELS, _MOST_ROWS = 35, 12
+_COLUMN_INCHES = 3.25
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
 _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
 # Streamlit acts on these despite escapes: URLs, emoji, e-mail addresses, arrows, dashes and www.
@@ -56,24 +58,57 @@ def nothing_to_show(why: str, *commands: str) -> None:
     st.code("\n".join(commands), language=None)
 
 
-def chart(figure: Any, data: pl.DataFrame, name: str, is_clickable: bool = False) -> Any:
-    """Show a figure and a button for its data. Returns a clicked point's `customdata`."""
+def chart(
+    figure: Any,
+    data: pl.DataFrame,
+    name: str,
+    is_clickable: bool = False,
+    *,
+    printed: Callable[[], Chart] | None = None,
+) -> Any:
+    """Show a figure and the buttons for its files. Returns a clicked point's `customdata`."""
     config = TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": name}}
     action: Any = "rerun" if is_clickable else "ignore"
     event = st.plotly_chart(
         figure, key=name, config=config, on_select=action, selection_mode="points"
     )
-    download(data, name)
+    with downloads(name):
+        download(data, name)
+        if printed:
+            download_pdf(printed, name)
     points = event["selection"]["points"] if is_clickable else []
     return points[0].get("customdata") if points else None
 
 
+def downloads(name: str) -> Any:
+    """Return a container that sets buttons for files in a row, close under what they belong to."""
+    return st.container(horizontal=True, key=f"downloads/{name}")
+
+
 def download(data: pl.DataFrame, name: str) -> None:
     flat = data.select(column for column, kind in data.schema.items() if not kind.is_nested())
-    file = partial(table_bytes, flat, ".csv"), f"{name}.csv", "text/csv", f"csv/{name}"
-    st.download_button(
-        "Data", *file, type="tertiary", icon=":material/download:", on_click="ignore"
-    )
+    _offer("Data", f"{name}.csv", "text/csv", partial(table_bytes, flat, ".csv"))
+
+
+def download_pdf(printed: Callable[[], Chart], name: str) -> None:
+    """Offer a chart as `league plot` prints it. Nothing is called or imported before the click."""
+
+    def content() -> bytes:
+        from goleague.analysis.printing.layout import print_figure
+
+        return print_figure(printed(), _COLUMN_INCHES).to_bytes("pdf")
+
+    _offer("PDF", f"{name}.pdf", "application/pdf", content)
+
+
+def download_text(label: str, file: str, text: Callable[[], str]) -> None:
+    _offer(label, file, "text/plain", text)
+
+
+def _offer(label: str, file: str, media_type: str, content: Callable[[], str | bytes]) -> None:
+    """A click calls `content` in a thread of its own, where Streamlit's state cannot be read."""
+    looks: dict[str, Any] = {"type": "tertiary", "icon": ":material/download:"}
+    st.download_button(label, content, file, media_type, f"file/{file}", on_click="ignore", **looks)
 
 
 def download_records(

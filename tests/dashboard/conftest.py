@@ -1,13 +1,19 @@
+import os
+import sys
 from pathlib import Path
 from urllib.parse import parse_qsl
 
 import pytest
+from playwright.sync_api import expect
 from streamlit.testing.v1 import AppTest
 
 from goleague import league
 from goleague.dashboard import page_layout
+from goleague.league.bench.browsing import browser_page, dashboard
+from goleague.league.store.schema import FILE
+from support import program
 from support.leagues import save_network
-from support.pages import IMAGE, LINK, REFERENCE
+from support.pages import IMAGE, LINK, REFERENCE, see
 from support.records import random_moves, record, save
 
 
@@ -49,5 +55,61 @@ def view(home, monkeypatch):
         app.run()
         assert not app.exception
         return app
+
+    return open_
+
+
+@pytest.fixture(scope="package")
+def server(home):
+    """The address of a dashboard with the leagues of `home`, and the reference league."""
+    with dashboard(
+        ["own", REFERENCE], home, os.environ.get("INSTALLED_PYTHON", sys.executable)
+    ) as running:
+        yield running.url
+
+
+@pytest.fixture(scope="package")
+def tab():
+    """Playwright leaves an event loop running, so it must end with this folder's tests."""
+    expect.set_options(timeout=60_000)
+    program("chromium")
+    with browser_page() as page:
+        yield page
+
+
+@pytest.fixture
+def page(tab, server, home):
+    """Every test must reach no other host, run no user's markup, and leave the league unchanged."""
+    database, faults = home / "data/games/own" / FILE, []
+    before = database.read_bytes()
+
+    def guard(route):
+        url = route.request.url
+        if url.startswith((f"{server}/", "file:")) and not url.endswith("/x"):
+            route.continue_()
+        else:
+            faults.append(url)
+            route.abort()
+
+    def note(event):
+        faults.append(event)
+
+    tab.route("**", guard)
+    tab.on("pageerror", note)
+    yield tab
+    tab.remove_listener("pageerror", note)
+    tab.unroute("**")
+    assert not faults
+    assert database.read_bytes() == before
+
+
+@pytest.fixture
+def visit(page, server):
+    """Opens an address in the browser, waits for a CSS selector, and returns the page."""
+
+    def open_(address, selector="h1"):
+        page.goto(f"{server}/{address}")
+        see(page, selector)
+        return page
 
     return open_

@@ -3,88 +3,21 @@
 import os
 import shutil
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 from sgfmill import sgf
 
 from goleague import league
-from goleague.league.bench.browsing import await_view, browser_page, dashboard, point_at, press
+from goleague.league.bench.browsing import dashboard
 from goleague.league.store.schema import FILE
 from goleague.selfplay.games.go.rules.coords import to_vertex
-from support import ROOT, program
-from support.pages import IMAGE, LINK
+from support import ROOT
+from support.pages import IMAGE, LINK, address, click, downloaded, see
 from support.records import record, save
 from support.toy_leagues import WHITE_WINS, import_toy_games
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def server(home):
-    with dashboard(["own"], home, os.environ.get("INSTALLED_PYTHON", sys.executable)) as running:
-        yield running.url
-
-
-@pytest.fixture(scope="module")
-def tab():
-    program("chromium")
-    with browser_page() as page:
-        yield page
-
-
-@pytest.fixture
-def page(tab, server, home):
-    """Every test must reach no other host, run no user's markup, and leave the league unchanged."""
-    database, faults = home / "data/games/own" / FILE, []
-    before = database.read_bytes()
-
-    def guard(route):
-        url = route.request.url
-        if url.startswith((f"{server}/", "file:")) and not url.endswith("/x"):
-            route.continue_()
-        else:
-            faults.append(url)
-            route.abort()
-
-    def note(event):
-        faults.append(event)
-
-    tab.route("**", guard)
-    tab.on("pageerror", note)
-    yield tab
-    tab.remove_listener("pageerror", note)
-    tab.unroute("**")
-    assert not faults
-    assert database.read_bytes() == before
-
-
-def see(page, selector):
-    page.locator(f"{selector}, .stException").first.wait_for(state="attached")
-    await_view(page, "body")
-    assert not page.locator(
-        "img[src=x], a[href=b], a[href*='example.org']:not([href*='='])"
-    ).count()
-    assert not page.locator(".katex").count()
-
-
-def click(page, target, row=None):
-    point_at(page, target, row)
-    press(page)
-
-
-def address(page):
-    return dict(parse_qsl(urlsplit(page.url).query))
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        page.get_by_test_id("stDownloadButton").get_by_text(name).first.click()
-    return Path(download.value.path()).read_bytes()
 
 
 def test_from_the_curve_to_a_move_and_its_file(page, server):
@@ -133,7 +66,7 @@ def test_every_page_shows(page, server, name):
     menu = page.get_by_test_id("stSidebarNavLink")
     see(page, "h1")
     titles = menu.all_inner_texts()
-    assert len(titles) == 7
+    assert len(titles) == 8
     for title in titles:
         menu.filter(has_text=title).click()
         see(page, f"h1:has-text('{title}')")
@@ -171,7 +104,7 @@ def test_another_game_has_its_own_menu_and_board(tab, monkeypatch):
         tab.goto(f"{running.url}/openings?view=explorer")
         see(tab, ".clickable svg")
         titles = tab.get_by_test_id("stSidebarNavLink").all_inner_texts()
-        assert titles == ["Progress", "Standings", "Openings", "Training", "Games", "Position"]
+        assert " ".join(titles) == "Progress Standings Compare Openings Training Games Position"
         click(tab, tab.locator(".clickable svg").first)
         tab.wait_for_url(lambda url: "line=b2" in url)
         expect(tab.locator(".clickable svg")).to_contain_text("X")

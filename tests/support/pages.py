@@ -1,7 +1,10 @@
 """Helpers that read pages, and player names that a page must not treat as markup."""
 
 import json
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
 
+from goleague.league.bench.browsing import await_view, point_at, press
 from support import ROOT
 
 REFERENCE = ROOT / "data/games/reference"
@@ -15,3 +18,27 @@ def plain(elements):
 
 def figure(app):
     return json.loads(app.get("plotly_chart")[0].proto.spec)
+
+
+def see(page, selector):
+    page.locator(f"{selector}, .stException").first.wait_for(state="attached")
+    await_view(page, "body")
+    assert not page.locator(
+        "img[src=x], a[href=b], a[href*='example.org']:not([href*='='])"
+    ).count()
+    assert not page.locator(".katex").count()
+
+
+def click(page, target, row=None):
+    point_at(page, target, row)
+    press(page)
+
+
+def address(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        page.get_by_test_id("stDownloadButton").get_by_text(name).first.click()
+    return Path(download.value.path()).read_bytes()

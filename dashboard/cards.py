@@ -1,47 +1,44 @@
 """Lines of play as cards, each with a board, a curve of its frequency and some facts."""
 
-from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
 
 import streamlit as st
 
-from goleague.analysis.formatting import counted, share
-from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.line_stats import full_name
-from goleague.analysis.openings.sequences import Sequences, describe_results, diagram_of
 from goleague.dashboard import url_state, widgets
-from goleague.league.queries.charts import CARDS_PER_ROW, LineCards
+from goleague.league.queries.line_cards import LineCard, LineCards
+
+_BADGES = {"novel": "orange", "earlier": "green", "rediscovered": "blue", "shared": "gray"}
 
 
-def show_cards(cards: LineCards) -> None:
-    rows = cards.report.sequences.with_row_index("number", 1).iter_slices(CARDS_PER_ROW)
-    for index, (lines, figure) in enumerate(zip(rows, cards.curves, strict=True)):
-        diagrams = [diagram_of(cards.report, key) for key in lines["moves"]]
-        with st.container(border=True, gap="xsmall"):
-            for column, diagram in zip(st.columns(CARDS_PER_ROW), diagrams, strict=False):
-                column.container(horizontal_alignment="center").image(diagram.svg, width=220)
-            st.plotly_chart(figure, key=f"cards/{index}", config={"displayModeBar": False})
-            columns = st.columns(CARDS_PER_ROW)
-            for column, row, diagram in zip(
-                columns, lines.rows(named=True), diagrams, strict=False
-            ):
-                with column.container(gap="xsmall"):
-                    _describe(cards.report, row, diagram.caption)
-    widgets.download(cards.frequencies, "frequency")
+def choose_count() -> int:
+    return int(url_state.switch("How many", "top", [6, 9, 15, 30], 6))
 
 
-def _describe(report: Sequences, row: Mapping[str, Any], caption: str) -> None:
-    title = widgets.literal(f"{row['number']}. {full_name(row) or row['vertices']}")
-    st.markdown(f"**{title}** {_badge(row)}")
-    facts = [f"{counted(row['count'], 'time')} ({share(row['share'])})"]
-    facts += [describe_results(report, row), describe_dates(row, report.by), caption]
-    st.caption("  \n".join(widgets.literal(fact[0].upper() + fact[1:]) for fact in facts if fact))
+def show_cards(lines: LineCards) -> None:
+    """As many stand in a row as fit."""
+    st.html(Path(__file__).with_name("cards.css"))
+    with st.container(key="line-cards"):
+        for index, card in enumerate(lines.cards):
+            with st.container(border=True, gap="xsmall", height="stretch"):
+                _show_card(card, index, is_opening=lines.report.region == "board")
+    with widgets.downloads("frequency"):
+        widgets.download(lines.frequencies, "frequency")
+        widgets.download_pdf(lambda: lines.chart, "frequency")
+    widgets.notes(lines.chart.remarks)
+
+
+def _show_card(card: LineCard, index: int, is_opening: bool) -> None:
+    row = card.row
+    st.container(horizontal_alignment="center").image(card.diagram.svg, width=220)
+    st.plotly_chart(card.curve, key=f"cards/{index}", config={"displayModeBar": False})
+    badge = card.status and f":{_BADGES[row['status']]}-badge[{card.status}]"
+    st.markdown(f"**{widgets.literal(card.title)}** {badge}")
+    facts = filter(None, [card.diagram.caption, *card.facts, card.examples])
+    st.caption("  \n".join(map(widgets.literal, facts)))
     with st.container(horizontal=True, gap="xsmall"):
         for it in row["examples"]:
             url_state.link(f":blue[Game {it['game']}]", "game", id=it["game"], move=it["move"])
-
-
-def _badge(row: Mapping[str, Any]) -> str:
-    if row.get("status") == "novel":
-        return f":orange-badge[novel from move {row['known_moves'] + 1}]"
-    return ":blue-badge[rediscovered]" if row.get("status") else ""
+        if is_opening:
+            side = None if row["length"] % 2 else "White"
+            state = {"view": "explorer", "line": row["vertices"], "side": side}
+            url_state.link(":blue[Explore]", "openings", **url_state.current() | state)

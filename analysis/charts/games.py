@@ -1,18 +1,25 @@
 """The charts of what games show: lines over time, style over time, and a review."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from goleague.analysis.charts.chart import Chart, Curve, CurvePanel, omitted
 from goleague.analysis.charts.x_axis import XAxis
-from goleague.analysis.formatting import counted
-from goleague.analysis.openings.frequency import PERIOD_GAMES, describe_dates
-from goleague.analysis.openings.line_stats import full_name
+from goleague.analysis.formatting import counted, shortened
+from goleague.analysis.openings import wording
+from goleague.analysis.openings.periods import PERIOD_GAMES, is_drawn
 from goleague.analysis.openings.sequences import Sequences, diagram_of
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
 from goleague.ratings.units import Z95
+from goleague.selfplay.core.game_record import Array
 
-_UNITS = {"corner": "corners", "board": "games"}
+_KINDS = {"corner": "Corner sequences", "board": "Openings"}
+_DATE_STYLES = {"first_seen": 5, "adopted": 2, "peak": 3, "abandoned": 1}
+_COMPARED_STYLES = {"before": 4, "after": 2}
+_LONGEST_LABEL = 64
 
 
 def sequences_chart(report: Sequences, most: int) -> Chart:
@@ -21,41 +28,73 @@ def sequences_chart(report: Sequences, most: int) -> Chart:
     lines = pl.concat([report.sequences, changes]).unique(
         "moves", keep="first", maintain_order=True
     )
-    panels = []
-    for row in lines.head(most).iter_rows(named=True):
-        curve = frequency_curve(report, row["moves"])
-        panels.append(
-            CurvePanel(
-                x_axis=XAxis.of(curve.points["x"], report.by.capitalize()),
-                curves=[curve],
-                title=full_name(row) or row["vertices"],
-                subtitle=describe_dates(row, report.by),
-                y_title=f"of {_UNITS[report.region]}",
-                is_share=True,
-                includes=[0],
-                diagram=diagram_of(report, row["moves"]),
-            )
-        )
-    kind = "Corner sequences" if report.region == "corner" else "Openings"
     more = [counted(len(lines) - most, "more sequence")] * (len(lines) > most)
     return Chart(
-        title=f"{kind} in {counted(report.games, 'game')}, with 95% intervals",
-        panels=panels,
-        omissions=[*more, *_periods_with_enough_games(report.periods)[1]],
+        title=f"{_KINDS[report.region]} in {counted(report.games, 'game')}, with 95% intervals",
+        panels=[_dated_panel(report, row) for row in lines.head(most).iter_rows(named=True)],
+        notes=[wording.define_dates(report), *wording.name_folders(report)],
+        omissions=[*more, *_undrawn(report)],
+    )
+
+
+def changes_chart(report: Sequences) -> Chart:
+    """Chart the lines that changed most, each with its shares in the two times."""
+    return Chart(
+        title=f"{_KINDS[report.region]} that rose and fell most, with 95% intervals",
+        panels=[_compared_panel(report, row) for row in report.changes.iter_rows(named=True)],
+        notes=[wording.define_changes(report), *wording.name_folders(report)],
+        omissions=_undrawn(report),
+    )
+
+
+def discoveries_chart(report: Sequences) -> Chart:
+    """Chart the dates of each line in a row, whose height is the line's number."""
+    lines, place = report.sequences.with_row_index("y", 1), report.time.coordinates
+    drawn = report.periods.filter("drawn")["period"]
+    curves = []
+    for row in lines.drop_nulls("adopted").iter_rows(named=True):
+        end = drawn[-1] if row["abandoned"] is None else row["abandoned"]
+        span = pl.DataFrame({"x": place(pl.Series([row["adopted"], end])), "y": row["y"]})
+        curves.append(Curve(span, "In use", dash=0))
+    for date, style in _DATE_STYLES.items():
+        dated = lines.drop_nulls(date)
+        names = map(report.time.name if date == "first_seen" else report.time.span, dated[date])
+        points = {"x": place(dated[date]), "y": dated["y"], "name": pl.Series(names, dtype=str)}
+        curves.append(Curve(pl.DataFrame(points), _date_label(date), style, mode="points"))
+    units = report.time.units
+    times = units.filter(units.is_in(pl.concat([drawn, lines["first_seen"]]).implode()))
+    panel = CurvePanel(
+        x_axis=_time_axis(report, times),
+        curves=curves,
+        y_title="Line",
+        levels={
+            f"{row['y']}. {shortened(wording.title_of(row), _LONGEST_LABEL)}": row["y"]
+            for row in lines.reverse().iter_rows(named=True)
+        },
+        includes=[0.5, len(lines) + 0.5],
+    )
+    return Chart(
+        title=f"{_KINDS[report.region]} in {counted(report.games, 'game')}, and their dates",
+        panels=[panel],
+        notes=[wording.define_dates(report), *wording.name_folders(report)],
     )
 
 
 def frequency_curve(report: Sequences, key: str) -> Curve:
-    periods, _ = _periods_with_enough_games(report.periods)
-    shares = report.frequency.filter(moves=key).join(
-        periods, "period", "semi", maintain_order="left"
+    """Its points also have their `period`, and say whether that is `before` or `after`."""
+    periods = report.periods.filter("drawn").select("period", "last", "before", "after")
+    shares = report.frequency.filter(moves=key).join(periods, "period", maintain_order="left")
+    span = pl.when(pl.col("last") != pl.col("period")).then(pl.format("{} to {}", "period", "last"))
+    name = pl.format("{}: {} times in {} games", span.otherwise("period"), "count", "games")
+    x = report.time.coordinates(shares["period"])
+    return Curve(
+        shares.select("period", "before", "after", "low", "high", x=x, y="share", name=name)
     )
-    name = pl.format("{}: {} times", "period", "count")
-    return Curve(shares.select("low", "high", x="period", y="share", name=name))
 
 
 def style_chart(style: Style) -> Chart:
-    periods, omissions = _periods_with_enough_games(style.periods)
+    is_large = is_drawn(style.periods["games"].to_numpy())
+    periods, omissions = style.periods.filter(is_large), _small_periods(style.periods, is_large)
     panels = []
     for measure in style.measures:
         mean, reach = pl.col(measure.name), Z95 * pl.col(f"{measure.name}_se")
@@ -102,11 +141,56 @@ def review_chart(review: Review, most: int) -> Chart:
     )
 
 
-def _periods_with_enough_games(periods: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
-    """Leave out the noisy periods with few games, unless they hold a quarter of all games."""
-    is_large = pl.col("games") >= PERIOD_GAMES
-    large = periods.filter(is_large)
-    if len(large) < 2 or 4 * large["games"].sum() < 3 * periods["games"].sum():
-        return periods, []
+def _dated_panel(report: Sequences, row: Mapping[str, Any]) -> CurvePanel:
+    """The dates are marked on the curve, but for `first_seen`, which need not be on it."""
+    curve, marks = frequency_curve(report, row["moves"]), []
+    for date, style in _DATE_STYLES.items():
+        if date != "first_seen" and row[date] is not None:
+            period = report.time.labels[report.time.index_of(row[date])]
+            point = curve.points.filter(period=period).select("x", "y", "name")
+            marks.append(Curve(point, _date_label(date), style, mode="points"))
+    return _line_panel(report, row, [curve, *marks], wording.describe_dates(report, row))
+
+
+def _compared_panel(report: Sequences, row: Mapping[str, Any]) -> CurvePanel:
+    """The share in each time is a level line over that time's periods."""
+    curve, levels = frequency_curve(report, row["moves"]), []
+    for time, style in _COMPARED_STYLES.items():
+        points = curve.points.filter(time).select("x", y=pl.lit(row[time]))
+        ends = pl.concat([points.head(1), points.tail(1)]).unique(maintain_order=True)
+        levels.append(Curve(ends, f"Share {time}", style, dash=0))
+    return _line_panel(report, row, [curve, *levels], wording.describe_change(report, row))
+
+
+def _line_panel(
+    report: Sequences, row: Mapping[str, Any], curves: list[Curve], subtitle: str
+) -> CurvePanel:
+    return CurvePanel(
+        x_axis=_time_axis(report, curves[0].points["period"]),
+        curves=curves,
+        title=wording.title_of(row),
+        subtitle=subtitle,
+        y_title=f"Share of {wording.CHANCES[report.region]}",
+        is_share=True,
+        includes=[0],
+        diagram=diagram_of(report, row["moves"]),
+    )
+
+
+def _time_axis(report: Sequences, times: pl.Series) -> XAxis:
+    if report.time.are_numbered:
+        return XAxis("Folder", report.time.coordinates(times), ticks_at_values=True)
+    return XAxis.of(times, report.by.capitalize())
+
+
+def _date_label(date: str) -> str:
+    return date.replace("_", " ").capitalize()
+
+
+def _small_periods(periods: pl.DataFrame, is_large: Array) -> list[str]:
     small = periods.filter(~is_large)["period"].cast(pl.String)
-    return large, omitted(small, f"periods with fewer than {PERIOD_GAMES} games")
+    return omitted(small, f"periods with fewer than {PERIOD_GAMES} games")
+
+
+def _undrawn(report: Sequences) -> list[str]:
+    return _small_periods(report.periods, report.periods["drawn"].to_numpy())

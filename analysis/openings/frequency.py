@@ -1,23 +1,18 @@
 """How often a line was played in each period, and when it was adopted and abandoned."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
+from goleague.analysis.openings.periods import PERIOD_GAMES, Periods
 from goleague.analysis.openings.tree import OpeningTree
-from goleague.analysis.timeline import time_label
 from goleague.ratings.units import Z95
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game_record import Array
 
-ADOPTION = 0.01
+ADOPTION, ADOPTION_GAMES = 0.01, 5
 DATES = ("first_seen", "adopted", "peak", "abandoned")
-PERIOD_GAMES = 50
-"""A period with fewer games is too small to date a line."""
-_ADOPTION_GAMES = 5
 _ABANDONED = 0.2  # A fraction of the share at the peak.
 
 
@@ -25,55 +20,42 @@ _ABANDONED = 0.2  # A fraction of the share at the peak.
 class PeriodCounts:
     """The counts of one line. Each array has an item for each period."""
 
-    labels: pl.Series
+    periods: Periods
     counts: Array
     games: Array
     """The games in which the line occurs at least once."""
     chances: Array
     """The games or corners in which it could have been played."""
-    rows_per_game: int
 
     @property
     def shares(self) -> Array:
         shares: Array = self.counts / np.maximum(self.chances, self.counts).clip(min=1e-9)
         return shares
 
-    def dates(self, adoption: float) -> dict[str, Any]:
-        """Return `adopted`, `peak` and `abandoned`, as labels or None, and `peak_share`."""
-        large = np.flatnonzero(self.chances >= PERIOD_GAMES * self.rows_per_game)
-        shares = self.shares[large]
-        is_used = (shares >= adoption) & (self.games[large] >= _ADOPTION_GAMES)
-        adopted, peak, abandoned = large[:-1][is_used[:-1] & is_used[1:]], large[:0], large[:0]
-        if shares.any():
-            peak = large[shares == shares.max()]
+    def dates(self, adoption: float) -> dict[str, int | None]:
+        """Return the periods `adopted`, `peak` and `abandoned`. Each is a point of the curve."""
+        drawn = np.flatnonzero(self.periods.is_drawn & (self.chances > 0))
+        shares = self.shares[drawn]
+        is_used = (shares >= adoption) & (self.games[drawn] >= ADOPTION_GAMES)
+        adopted, abandoned = drawn[:-1][is_used[:-1] & is_used[1:]], drawn[:0]
+        peak = drawn[(shares > 0) & (shares == shares.max(initial=0))]
         if len(adopted):
-            last_held = np.flatnonzero(shares >= _ABANDONED * shares.max())[-1]
-            abandoned = large[last_held + 1 :]
-        firsts = {"adopted": adopted, "peak": peak, "abandoned": abandoned}
-        return {
-            name: self.labels[int(periods[0])] if len(periods) else None
-            for name, periods in firsts.items()
-        } | {"peak_share": float(shares.max()) if len(peak) else None}
+            is_held = (shares > 0) & (shares >= min(adoption, _ABANDONED * shares.max()))
+            rest = drawn[np.flatnonzero(is_held)[-1] + 1 :]
+            abandoned = rest if self.periods.games[rest].sum() >= PERIOD_GAMES else abandoned
+        found = {"adopted": adopted, "peak": peak, "abandoned": abandoned}
+        return {name: int(periods[0]) if len(periods) else None for name, periods in found.items()}
 
     def frequency(self) -> pl.DataFrame:
-        """Return `period`, `count`, and `share` with Wilson's 95% interval, `low` to `high`."""
+        """Return `period`, `count`, `share` with Wilson's 95% `low` and `high`, and `games`."""
         shares, trials = self.shares, np.maximum(self.chances, self.counts).clip(min=1e-9)
         weight = Z95**2 / trials
         middle = (shares + weight / 2) / (1 + weight)
         reach = Z95 * np.sqrt((shares * (1 - shares) + weight / 4) / trials) / (1 + weight)
         low, high = (middle - reach).clip(0, shares), (middle + reach).clip(shares, 1)
         columns = {"count": self.counts, "share": shares, "low": low, "high": high}
-        return pl.DataFrame({"period": self.labels, **columns}).filter(self.chances > 0)
-
-
-def describe_dates(row: Mapping[str, Any], by: str) -> str:
-    """Put the dates of a row of `sequences` into words."""
-    known = (name for name in DATES if row[name] is not None)
-    return ", ".join(f"{name.replace('_', ' ')} {_when(row[name], by)}" for name in known)
-
-
-def _when(time: Any, by: str) -> str:
-    return f"{time / 1e6:,.0f}M" if by == "steps" and time >= 1e8 else time_label(time, by)
+        table = pl.DataFrame({"period": self.periods.labels, **columns, "games": self.games})
+        return table.filter(self.chances > 0)
 
 
 class FrequencyCounter:
@@ -82,6 +64,7 @@ class FrequencyCounter:
     def __init__(self, tree: OpeningTree) -> None:
         self._tree, self._labels = tree, tree.corpus.timeline.labels
         self.rows_by_side = np.bincount(tree.rows.game, minlength=len(tree.periods) // 2).repeat(2)
+        self.periods = Periods.of(tree.corpus.timeline, self.rows_by_side[::2] > 0)
         black, white = (self._total(tree.periods[n::2], self.rows_by_side[n::2]) for n in (0, 1))
         self._chances = {BLACK: black, WHITE: white, None: (black + white) / 2}
 
@@ -90,11 +73,11 @@ class FrequencyCounter:
 
         `colour` is the only one that can end the line, or None if both can.
         """
-        periods, rows_per_game = self._tree.periods[sides], self._tree.tokenizer.rows_per_game
+        periods = self._tree.periods[sides]
         width = len(self._labels) + 1  # One more for the sides that have no date.
         distinct = np.unique((sides // 2).astype(np.int64) * width + periods + 1) % width - 1
         counts, games = (self._total(dated).astype(np.int64) for dated in (periods, distinct))
-        return PeriodCounts(self._labels, counts, games, self._chances[colour], rows_per_game)
+        return PeriodCounts(self.periods, counts, games, self._chances[colour])
 
     def _total(self, periods: Array, weights: Array | None = None) -> Array:
         is_dated = periods >= 0

@@ -13,11 +13,11 @@ from goleague.analysis.game_analysis import GameAnalysis
 from goleague.analysis.openings import ranking
 from goleague.analysis.openings.frequency import ADOPTION
 from goleague.analysis.openings.line_stats import LineStats
+from goleague.analysis.openings.periods import Periods
 from goleague.analysis.openings.transpositions import transpositions
 from goleague.analysis.openings.tree import OpeningNode, OpeningTree, nodes_in
 from goleague.analysis.timeline import Time, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
-from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.core.validation import OneOf, Range, validated
@@ -67,30 +67,23 @@ class Sequences:
     """The length of the lines in `total`, `distinct`, `positions` and each period's favourite."""
     total: int
     distinct: int
+    adoption: float
     sequences: pl.DataFrame
     frequency: pl.DataFrame
     """A row for each line of `sequences` and `changes` in each period."""
     periods: pl.DataFrame
     compared: tuple[str, str] | None
+    compared_games: tuple[int, int] | None
     changes: pl.DataFrame
     main_line: pl.DataFrame
     positions: pl.DataFrame | None = None
     warnings: tuple[str, ...] = ()
     analysis: GameAnalysis = field(repr=False, metadata={"json": False})
+    time: Periods = field(repr=False, metadata={"json": False})
 
 
 def diagram_of(report: Sequences, key: str) -> Diagram:
     return report.analysis.line_diagram(key, is_corner=report.region == "corner")
-
-
-def describe_results(report: Sequences, row: Mapping[str, Any]) -> str:
-    """Put the results of a row of `sequences` into words, if it has any."""
-    if row["score"] is None:
-        return ""
-    is_corner = report.region == "corner"  # There, either colour may have played first.
-    side = "Its opener" if is_corner else COLOUR_NAMES[report.analysis.game.first_side]
-    results = f"{row['wins']:,} won, {row['draws']:,} drawn, {row['losses']:,} lost"
-    return f"{side} scores {row['score']:.0%}: {results}"
 
 
 def summarise_lines(
@@ -112,7 +105,10 @@ def summarise_lines(
     else:
         lines = [tree.tokens(node) for node in _choose(tree, parent, query, length, candidates)]
         listed = [stats.of_line(tokens) for tokens in ([] if asked is None else [asked]) + lines]
-    changed_lines = [stats.of_line(tree.tokens(node)) for node in nodes_in(changed)]
+    changed_lines = [
+        stats.of_line(tree.tokens(node), shown=after if rose else before)
+        for node, rose in zip(nodes_in(changed), changed["after"] > changed["before"], strict=True)
+    ]
     sequences, level = stats.table(listed), tree.level(tree.root, length)
     report = Sequences(
         size=tree.corpus.size,
@@ -123,14 +119,17 @@ def summarise_lines(
         length=length,
         total=int(level["count"].sum()),
         distinct=len(level),
+        adoption=query.adoption,
         sequences=_sorted(sequences, query, tree),
         frequency=stats.frequencies(listed + changed_lines),
-        periods=_periods(tree, length, stats),
+        periods=_periods(tree, length, stats.periods, before=before, after=after),
         compared=compared,
+        compared_games=compared and (stats.games_among(before), stats.games_among(after)),
         changes=stats.table(changed_lines).hstack(changed.select("before", "after", "g")),
         main_line=_main_line(tree, parent),
-        warnings=tree.corpus.warnings,
+        warnings=tree.warnings,
         analysis=tree.analysis,
+        time=stats.periods,
     )
     if not query.transpositions:
         return report
@@ -205,8 +204,11 @@ def _compared_times(
     return words, before, after
 
 
-def _periods(tree: OpeningTree, length: int, stats: LineStats) -> pl.DataFrame:
-    """`diversity` is one over the chance that two of a period's lines are the same."""
+def _periods(tree: OpeningTree, length: int, time: Periods, **compared: Array) -> pl.DataFrame:
+    """`diversity` is one over the chance that two of a period's lines are the same.
+
+    For each mask over the sides in `compared`, a column tells whether the period has one of them.
+    """
     is_new, counts = tree.branches(tree.root, length)
     starts = np.flatnonzero(is_new)[np.cumsum(is_new) - 1]
     periods = tree.periods[tree.sides(tree.root._replace(length=length))]
@@ -227,7 +229,10 @@ def _periods(tree: OpeningTree, length: int, stats: LineStats) -> pl.DataFrame:
     )
     keys = [tree.key(tree.rows.tokens[start, :length]) for start in figures["start"]]
     figures = figures.drop("start").insert_column(1, pl.Series("favourite", keys, pl.String))
-    every = pl.DataFrame({"period": tree.corpus.timeline.labels, "games": stats.games_by_period()})
+    indices = np.arange(len(time.labels))
+    every = time.table().with_columns(
+        **{name: np.isin(indices, tree.periods[sides]) for name, sides in compared.items()}
+    )
     joined = every.with_row_index().join(figures.cast({"index": pl.UInt32}), "index", "left")
     return joined.sort("index").drop("index").filter(pl.col("games") > 0)
 

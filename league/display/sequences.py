@@ -10,17 +10,11 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from goleague.analysis.formatting import counted, number, share
-from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.line_stats import full_name
-from goleague.analysis.openings.sequences import Sequences, describe_results
+from goleague.analysis.openings import wording
+from goleague.analysis.openings.sequences import Sequences
 from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
-_EXCLUDED = {
-    "no_moves": "with no moves",
-    "setup_handicap_or_white_first": "with handicap, set-up stones or the wrong side first",
-    "book": "from a book",
-}
 _PERIODS, _ORDERS = 20, 4
 
 
@@ -33,35 +27,43 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
     parts = [_print_changes, _print_lines] if changes_first else [_print_lines, _print_changes]
     for part in (*parts, _print_positions, _print_periods, _print_main_line):
         part(console, report)
-    causes = "; ".join(f"{count:,} {_EXCLUDED[cause]}" for cause, count in report.excluded.items())
-    print_warnings(console, [*report.warnings, *[f"Games left out: {causes}."] * bool(causes)])
+    print_warnings(console, report.warnings)
 
 
 def _print_lines(console: Console, report: Sequences) -> None:
     table = Table.grid(Column(justify="right", no_wrap=True), Column(), padding=(0, 1))
     for rank, row in enumerate(report.sequences.iter_rows(named=True), start=1):
-        lines = [f"{counted(row['count'], 'time')} ({share(row['share'])})."]
-        if results := describe_results(report, row):
-            lines[0] += f" {results}."
-        if dates := describe_dates(row, report.by):
-            lines.append(f"{dates[0].upper()}{dates[1:]}.")
-        if examples := ", ".join(str(example["game"]) for example in row["examples"]):
-            lines[-1] += f" Examples: game {examples}."
-        table.add_row(f"{rank}.", Group(_described(row), *map(plain, lines)))
+        examples = ", ".join(str(example["game"]) for example in row["examples"])
+        lines = [
+            [wording.describe_count(report, row), wording.describe_results(report, row)],
+            [
+                wording.describe_dates(report, row),
+                examples and f"{wording.describe_examples(report, row)} game {examples}.",
+            ],
+            [wording.describe_precedence(row)],
+        ]
+        texts = (plain(" ".join(filter(None, line))) for line in lines if any(line))
+        table.add_row(f"{rank}.", Group(_described(row), *texts))
     console.print()
-    console.print(table if len(report.sequences) else f"No line has {report.length} moves.")
+    if report.sequences.is_empty():
+        console.print(f"No line has {report.length} moves.")
+        return
+    console.print(table)
+    console.print()
+    for note in (wording.define_dates(report), *wording.name_folders(report)):
+        console.print(plain(note, "dim"))
 
 
 def _print_changes(console: Console, report: Sequences) -> None:
     if not report.compared:
         return
     console.print("\nWhat rose and fell most", style="bold")
-    console.print(plain("It compares {} with {}.".format(*report.compared)))
+    console.print(plain(wording.describe_comparison(report)))
     table = make_table(["Line"], ["Before", "After", ""])
     for row in report.changes.iter_rows(named=True):
-        way = "rose" if row["after"] > row["before"] else "fell"
+        way = wording.direction(row)
         table.add_row(_described(row), share(row["before"]), share(row["after"]), way)
-    console.print(table if len(report.changes) else "Nothing, beyond what chance would explain.")
+    console.print(table if len(report.changes) else wording.NO_CHANGE)
 
 
 def _print_positions(console: Console, report: Sequences) -> None:
@@ -103,11 +105,7 @@ def _print_main_line(console: Console, report: Sequences) -> None:
 
 
 def _described(row: Mapping[str, Any]) -> Text:
-    remarks = [name] if (name := full_name(row)) else []
-    if row.get("status") == "novel":
-        remarks.append(f"novel from move {row['known_moves'] + 1}")
-    elif row.get("status"):
-        remarks.append(f"rediscovered ({row['reference_count']:,} in the reference)")
+    remarks = filter(None, [wording.full_name(row), wording.describe_status(row)])
     return Text.assemble(
         (row["vertices"], "bold"), *((f"\n  {remark}", "dim") for remark in remarks)
     )

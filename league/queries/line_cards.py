@@ -1,0 +1,139 @@
+"""Openings and joseki as the dashboard and the report show them: a card for each line."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import plotly.graph_objects as go
+import polars as pl
+
+from goleague.analysis.charts import games as charts
+from goleague.analysis.charts.chart import Chart, CurvePanel
+from goleague.analysis.diagram import Diagram
+from goleague.analysis.figures.games import plot_discoveries, plot_frequency
+from goleague.analysis.openings import wording
+from goleague.analysis.openings.sequences import OpeningQuery, Sequences, diagram_of
+from goleague.league.queries import summaries
+from goleague.league.queries.league_view import LeagueView, cached_in_view
+from goleague.league.queries.selection import Selection
+
+_POPULAR = 6
+
+
+class LineCard(NamedTuple):
+    """All that is shown of one line."""
+
+    row: Mapping[str, Any]
+    title: str
+    status: str
+    """How it stands to the reference, if there is one."""
+    facts: Sequence[str]
+    examples: str
+    """The words that introduce the row's examples."""
+    diagram: Diagram
+    curve: go.Figure
+
+
+class LineCards(NamedTuple):
+    """Some cards, and the same lines as one chart for print."""
+
+    report: Sequences
+    cards: Sequence[LineCard]
+    chart: Chart
+
+    @property
+    def frequencies(self) -> pl.DataFrame:
+        names = {card.row["moves"]: card.row["vertices"] for card in self.cards}
+        shown = self.report.frequency.filter(pl.col("moves").is_in(list(names)))
+        return shown.with_columns(vertices=pl.col("moves").replace(names))
+
+
+class Discoveries(NamedTuple):
+    """When each line was found, for a page and for print."""
+
+    figure: go.Figure
+    chart: Chart
+
+
+@cached_in_view(8)
+def popular_openings(league: LeagueView, selection: Selection, length: int) -> LineCards:
+    query = OpeningQuery(length=length, top=_POPULAR)
+    return dated_cards(league.sequences(selection, False, query, None))
+
+
+@cached_in_view(8)
+def joseki_cards(
+    league: LeagueView,
+    selection: Selection,
+    top: int,
+    is_named: bool,
+    reference: LeagueView | None,
+    anchor: str | None,
+) -> tuple[LineCards, Discoveries | None]:
+    """Return the most interesting joseki or the commonest named ones, and when each was found."""
+    query = OpeningQuery(top=top, sort="count" if is_named else "time", known=is_named)
+    report = league.sequences(selection, True, query, reference)
+    report = replace(report, sequences=report.sequences.filter(pl.col("count") > 0).head(top))
+    return dated_cards(report), discoveries(league, selection, report, anchor)
+
+
+@cached_in_view(8)
+def changed_lines(
+    league: LeagueView, selection: Selection, in_corners: bool, top: int, after: str | None
+) -> LineCards:
+    """Return the `changes` of `--after`. Without a time, two halves are compared."""
+    report = league.sequences(selection, in_corners, OpeningQuery(top=top, after=after), None)
+    chart = charts.changes_chart(report)
+    cards = [
+        _card(report, row, chart, index, [wording.describe_change(report, row)])
+        for index, row in enumerate(report.changes.iter_rows(named=True))
+    ]
+    return LineCards(report, cards, chart)
+
+
+def dated_cards(report: Sequences) -> LineCards:
+    """Return a card for each of the report's `sequences`."""
+    chart = charts.sequences_chart(
+        replace(report, changes=report.changes.clear()), len(report.sequences)
+    )
+    cards = []
+    for index, row in enumerate(report.sequences.iter_rows(named=True)):
+        facts = [wording.describe_count(report, row), wording.describe_results(report, row)]
+        facts += [wording.describe_dates(report, row), wording.describe_precedence(row)]
+        cards.append(_card(report, row, chart, index, facts))
+    return LineCards(report, cards, chart)
+
+
+def discoveries(
+    league: LeagueView, selection: Selection, report: Sequences, anchor: str | None
+) -> Discoveries | None:
+    """Return None if no line has a date. If time is in steps, the figure has the Elo curve too."""
+    if not report.sequences["first_seen"].count():
+        return None
+    chart, checkpoints = charts.discoveries_chart(report), pl.DataFrame()
+    if report.by == "steps":
+        checkpoints = summaries.checkpoints_behind(league, selection, anchor).drop_nulls(
+            ["steps", "elo"]
+        )
+    return Discoveries(plot_discoveries(_panel(chart, 0), checkpoints), chart)
+
+
+def _card(
+    report: Sequences, row: Mapping[str, Any], chart: Chart, index: int, facts: list[str]
+) -> LineCard:
+    diagram = diagram_of(report, row["moves"])
+    return LineCard(
+        row=row,
+        title=f"{index + 1}. {wording.title_of(row)}",
+        status=wording.describe_status(row),
+        facts=list(filter(None, facts)),
+        examples=wording.describe_examples(report, row),
+        diagram=diagram,
+        curve=plot_frequency(_panel(chart, index)),
+    )
+
+
+def _panel(chart: Chart, index: int) -> CurvePanel:
+    panel = chart.panels[index]
+    assert isinstance(panel, CurvePanel)
+    return panel

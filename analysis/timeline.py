@@ -6,6 +6,7 @@ A *side* is one player of one game. Its index is twice that of the game, plus 1 
 import datetime
 import math
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
@@ -26,6 +27,7 @@ AXES = ("steps", *_CALENDAR, "folder", "order")
 _ENOUGH_PERIODS = {"year": 3, "month": 6, "day": 6, "hour": 6}
 _MOST_UNMERGED, _MERGED, _GAMES_A_PERIOD = 40, (4, 20), 100
 _DATE_DIGITS = 14
+_DATE = re.compile(r"[12]\d{3}(-\d\d){0,2}")
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,19 @@ def axes_with_times(table: pl.DataFrame, has_steps: bool) -> list[str]:
     return [*["steps"] * has_steps, *units, *["folder"] * bool(table["origin"].count()), "order"]
 
 
-def choose_axis(table: pl.DataFrame, has_steps: bool) -> str:
+def choose_axis(table: pl.DataFrame, has_steps: bool, limits: Sequence[Time] = ()) -> str:
+    """Choose the usual axis, or else the year if the `limits` on time can only be dates."""
+    by, texts = _usual_axis(table, has_steps), list(map(str, limits))
+    if by in _CALENDAR or not (texts and all(map(_DATE.fullmatch, texts))):
+        return by
+    if by == "folder" and _folders(table).is_in(texts).any():
+        return by
+    if all(map(str.isdecimal, texts)):  # Steps and the numbers of a league's games look like years.
+        table = table.filter(pl.col("origin").is_not_null() & (by != "steps"))
+    return "year" if table["date"].count() else by
+
+
+def _usual_axis(table: pl.DataFrame, has_steps: bool) -> str:
     """Choose steps if most players have them, else the date, else the folder, else the order."""
     if has_steps:
         return "steps"

@@ -6,11 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
+from goleague.analysis.corpus import Corpus, Notice
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.timeline import NOT_COUNTED
 from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, sortable
 from goleague.selfplay.core.game_record import Array
+
+_CAUSES = {
+    "no_moves": Notice("with no moves"),
+    "setup_handicap_or_white_first": Notice("with handicap, set-up stones or the wrong side first"),
+    "book": Notice("from a book"),
+}
 
 
 class OpeningNode(NamedTuple):
@@ -31,6 +37,10 @@ class OpeningTree:
         self.corpus, self.analysis = corpus, analysis_of(corpus.game)
         self.tokenizer = self.analysis.tokenizer(in_corners)
         self.is_eligible, self.excluded = _eligible(corpus, self.tokenizer.is_corner)
+        self.account = corpus.account
+        for cause, count in self.excluded.items():
+            self.account = self.account.without(count, _CAUSES[cause])
+        self.warnings = self.account.warnings(corpus.notices)
         rows = self.tokenizer.rows(corpus.games)
         book_moves = corpus.table["book_moves"].to_numpy()[rows.game]
         is_chosen = (rows.tokens[:, 0] == END) | (rows.turns[:, 0] >= book_moves)

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from goleague.dashboard import boards, url_state, widgets
+from goleague.dashboard.views.games import notable_in_address
 from goleague.league.queries import positions
-from goleague.league.queries.game_lists import reasons_for
 from goleague.league.queries.league_view import LeagueView
 
 _SHOWN_INFO = ("EV", "RO", "DT", "GC", "C")
@@ -18,7 +18,8 @@ def show(league: LeagueView) -> None:
     black, white = (widgets.literal(name or "unnamed") for name in (record.black, record.white))
     result = widgets.literal(" · ".join(positions.describe_result(league, record)))
     st.markdown(f"Black **{black}** against White **{white}** · {result}")
-    reasons = reasons_for(league, game) if url_state.read("notable") else []
+    found = notable_in_address(league).found if url_state.read("notable") else []
+    reasons = [notable for notable in found if notable.game == game]
     for notable in reasons:
         st.info(widgets.literal(f"{notable.kind.title()}: {notable.reason}"))
     if (move := boards.viewer(positions.playback(league, record), game)) is not None:

@@ -1,15 +1,21 @@
 """The page that finds games by filters, or lists the notable ones."""
 
+from typing import Any
+
 import polars as pl
 import streamlit as st
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.notable import NotableGame
-from goleague.dashboard import url_state, widgets
+from goleague.dashboard import choices, url_state, widgets
 from goleague.league.queries import game_lists
+from goleague.league.queries.game_filters import GameFilter, NotableGames
+from goleague.league.queries.game_lists import MOST_LISTED
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.selection import SelectedGames, Selection
+from goleague.selfplay.core.errors import LeagueError
 
-_MOST_LISTED, _MOST_DOWNLOADED = 1000, 20_000
+_MOST_DOWNLOADED = 20_000
 _ANY_KIND = "any kind"
 _RESULTS = {
     "B": "Black won",
@@ -22,68 +28,113 @@ _RESULTS = {
 
 def show(league: LeagueView) -> None:
     st.title("Games")
-    options = game_lists.filter_options(league)
-    has_runs, run = len(options["run"]) > 1, None
-    top, bottom = st.columns([3, 3, 2, *[2] * has_runs]), st.columns(5)
-    with top[0]:
-        player = url_state.choose("Player", "player", options["name"])
-    with top[1]:
-        opponent = url_state.choose("Opponent", "opponent", options["name"])
-    with top[2]:
-        results = list(_RESULTS)[: 5 if player else 3]
-        result = url_state.choose("Result", "result", results, show=_RESULTS.__getitem__)
-    if has_runs:
-        with top[3]:
-            run = url_state.choose("Run", "run", options["run"])
-    with bottom[0]:
-        kinds = [_ANY_KIND, *league.notable_kinds()]
-        kind = url_state.choose("Notable as", "notable", kinds, placeholder="All games")
-    with bottom[1]:
-        opening = url_state.text_input(
-            "Opening", "opening", placeholder=league.analysis(None).example_line
-        )
-    values = {}
-    for column, name in zip(bottom[2:], ("ending", "source", "size"), strict=True):
-        with column:
-            values[name] = url_state.choose(name.title(), name, options[name])
-    games = game_lists.find_games(league, player, opponent, result, opening, run, **values)
-    if kind:
-        _list_notable(league, games, None if kind == _ANY_KIND else kind)
+    _offer_filters(league)
+    if url_state.read("notable"):
+        _list_notable(league)
     else:
-        list_games(league, games)
-        url_state.link(":blue[See the notable games]", "games", notable=_ANY_KIND)
+        show_list(league, game_lists.find_games(league, *_filters_in_address()))
+        state = url_state.current() | {"notable": _ANY_KIND, "from": None}
+        url_state.link(":blue[See the notable games]", "games", **state)
 
 
-def list_games(league: LeagueView, games: pl.DataFrame, rows: int = 12) -> None:
-    if games.is_empty():
+def list_games(league: LeagueView, selection: Selection, rows: int = 12) -> None:
+    """List a selection as one part of a page, which goes on even if there is no such game."""
+    try:
+        show_list(league, game_lists.find_games(league, selection, GameFilter()), rows)
+    except LeagueError as error:
+        st.info(widgets.literal(error.message))
+
+
+def show_list(league: LeagueView, games: SelectedGames, rows: int = 12) -> None:
+    if games.table.is_empty():
         st.info("No game passes these filters.")
-        return
-    if row := widgets.table(game_lists.for_display(games.head(_MOST_LISTED)), "games", True, rows):
-        url_state.go("game", id=row["id"])
-    some = f", {_MOST_LISTED:,} of them listed" * (len(games) > _MOST_LISTED)
-    st.caption(f"{counted(len(games), 'game')}{some}. Click one to open it.")
-    _downloads(league, games, [])
+    else:
+        place = st.container()
+        with st.container(horizontal=True, vertical_alignment="center"):
+            first = _choose_first_row(len(games.table))
+            _downloads(league, games.table, [])
+        with place:
+            listed = game_lists.for_display(games.table.slice(first - 1, MOST_LISTED))
+            if row := widgets.table(listed, "games", True, rows):
+                url_state.go("game", id=row["id"])
+            widgets.notes([game_lists.describe_list(league, games.table, len(listed))])
+    widgets.notes(games.notes)
 
 
-def _list_notable(league: LeagueView, games: pl.DataFrame, kind: str | None) -> None:
+def notable_in_address(league: LeagueView) -> NotableGames:
+    """Return the notable games of the kind and the filters that the address names."""
+    kind = None if (kind := url_state.read("notable")) == _ANY_KIND else kind
     with st.spinner("Looking through the games"):
-        notable, table = game_lists.notable_among(league, games, kind)
-    if not notable:
-        st.info("No notable game passes these filters. Comebacks and surprises need evaluations.")
-        return
-    shown = table.select("kind", "reason", "id", "move", "black", "white")
-    if row := widgets.table(shown, "notable", True):
-        url_state.go("game", id=row["id"], move=row["move"], notable=row["kind"])
-    st.caption(
-        f"These are among the league's {game_lists.NOTABLE_PER_KIND} most notable games of each "
-        "kind. Click one to open it."
+        return game_lists.find_notable(league, *_filters_in_address(), kind)
+
+
+def _offer_filters(league: LeagueView) -> None:
+    """The choices go into the address, which a notable game's page reads too."""
+    players, kinds, times = (st.container(horizontal=True) for _ in range(3))
+    with times:
+        size = None
+        if len(sizes := league.sizes()) > 1 or url_state.read("size"):
+            sizes = sizes or [league.analysis(None).game.size]
+            size = url_state.choose("Board", "size", sizes, show="{0}×{0}".format)
+        options = game_lists.selection_options(
+            league, size, choices.choose_source(league, size, "Any")
+        )
+        choices.choose_time(Selection(), options)
+    with players:
+        player = choices.choose_player(options)
+        url_state.choose("Opponent", "opponent", options.players)
+        results = list(_RESULTS)[: 5 if player else 3]
+        url_state.choose("Result", "result", results, show=_RESULTS.__getitem__)
+        choices.choose_run(options)
+    with kinds:
+        notable = [_ANY_KIND, *league.notable_kinds()]
+        url_state.choose("Notable as", "notable", notable, placeholder="All games")
+        url_state.text_input("Opening", "opening", placeholder=league.analysis(None).example_line)
+        url_state.choose("Ending", "ending", options.endings)
+        url_state.choose("Rated", "rated", ["yes"], show=lambda _: "Only rated games")
+
+
+def _filters_in_address() -> tuple[Selection, GameFilter]:
+    def read(*names: str) -> dict[str, Any]:
+        return {name: (url_state.read(name) or "").strip() or None for name in names}
+
+    selection = read("source", "run", "player", "since", "until", "by")
+    wanted = read("opponent", "result", "ending", "opening")
+    return (
+        Selection(size=url_state.number("size"), **selection),
+        GameFilter(is_rated=bool(url_state.read("rated")), **wanted),
     )
-    _downloads(league, table.unique("id", maintain_order=True), notable)
+
+
+def _list_notable(league: LeagueView) -> None:
+    if (notable := notable_in_address(league)).found:
+        table = game_lists.notable_table(notable)
+        shown = table.select("kind", "reason", "id", "move", "black", "white")
+        if row := widgets.table(shown, "notable", True):
+            url_state.go("game", **url_state.current() | {"id": row["id"], "move": row["move"]})
+        most = game_lists.NOTABLE_PER_KIND
+        st.caption(f"These are the most notable games of the selection, up to {most} of a kind.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            _downloads(league, table.unique("id", maintain_order=True), notable.found)
+    else:
+        st.info("No game of the selection is notable so. Comebacks and surprises need evaluations.")
+    widgets.notes(notable.among.notes)
+
+
+def _choose_first_row(count: int) -> int:
+    def describe(first: int) -> str:
+        return f"Rows {first:,} to {min(first + MOST_LISTED - 1, count):,}"
+
+    if url_state.number("from") not in (starts := range(1, count + 1, MOST_LISTED)):
+        url_state.write("from", None)  # The list has become shorter.
+    if len(starts) == 1:
+        return 1
+    looks: dict[str, Any] = {"label_visibility": "collapsed", "width": 240}
+    return int(url_state.choose("Rows", "from", starts, 1, show=describe, **looks))
 
 
 def _downloads(league: LeagueView, games: pl.DataFrame, notable: list[NotableGame]) -> None:
     ids = games["id"].head(_MOST_DOWNLOADED).to_list()
     label = f"{{}} of {'the first ' * (len(games) > len(ids))}{counted(len(ids), 'game')}"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        widgets.download_records(label, "games", league, ids, notable)
-        widgets.download(games, "games")
+    widgets.download_records(label, "games", league, ids, notable)
+    widgets.download(games, "games")

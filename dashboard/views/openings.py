@@ -1,17 +1,27 @@
-"""The page of whole-board openings: the popular ones, first moves over time, and an explorer."""
+"""The page of whole-board openings: the popular ones, what changed, and an explorer."""
+
+from functools import partial
 
 import streamlit as st
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
-from goleague.dashboard import boards, cards, choices, url_state, widgets
-from goleague.league.queries import charts
+from goleague.dashboard import boards, cards, changes, choices, url_state, widgets
+from goleague.dashboard.views.games import show_list
+from goleague.league.queries import line_cards
 from goleague.league.queries.league_view import LeagueView
-from goleague.league.queries.positions import ExploredOpening, explore
+from goleague.league.queries.positions import ExploredOpening, explore, sides_differ
 from goleague.league.queries.selection import Selection
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
 
-_VIEWS = {"popular": "Popular", "first": "First move", "explorer": "Explorer"}
+_VIEWS = {
+    "popular": "Popular",
+    "changes": changes.TITLE,
+    "first": "First move",
+    "explorer": "Explorer",
+}
+_SIDES = {COLOUR_NAMES[colour]: colour for colour in (BLACK, WHITE)}
 
 
 def show(league: LeagueView) -> None:
@@ -27,67 +37,90 @@ def show(league: LeagueView) -> None:
         show=_VIEWS.__getitem__,
         label_visibility="collapsed",
     )
-    {"popular": _popular, "first": _first_move, "explorer": _explorer}[view](league, selection)
-    widgets.notes(league.selection_notices(selection))
+    views = {"popular": _popular, "changes": _changes, "first": _first_move, "explorer": _explorer}
+    views[view](league, selection)
 
 
 def _popular(league: LeagueView, selection: Selection) -> None:
     length = url_state.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
-    lines = charts.popular_openings(league, selection, length)
-    if lines.report.sequences.is_empty():
-        st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
-    else:
+    if (lines := line_cards.popular_openings(league, selection, length)).cards:
         cards.show_cards(lines)
+    else:
+        st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
+    widgets.notes(league.selection_notices(selection, in_corners=False))
+
+
+def _changes(league: LeagueView, selection: Selection) -> None:
+    changes.show_changes(league, selection, in_corners=False)
+    widgets.notes(league.selection_notices(selection, in_corners=False))
 
 
 def _first_move(league: LeagueView, selection: Selection) -> None:
     corpus, (left, right) = league.corpus(selection), st.columns(2, gap="large")
     with right:
-        opening = explore(league, selection, "", _choose_period(corpus.timeline))
+        period = _choose_period(corpus.timeline, is_slider=True)
+        opening = explore(league, selection, "", period, corpus.game.first_side)
         _next_moves(opening)
     with left:
         if (clicked := boards.clickable_board(opening.diagram, "first")) is not None:
-            state = {"view": "explorer", "line": corpus.game.format_move(clicked)}
-            url_state.go("openings", **st.query_params.to_dict() | state)
+            label = None if period is None else corpus.timeline.labels[period]
+            state = {"line": corpus.game.format_move(clicked), "period": label, "side": None}
+            url_state.go("openings", **url_state.current() | state | {"view": "explorer"})
         _explain_board(opening)
+    widgets.notes(opening.games.notes)
 
 
 def _explorer(league: LeagueView, selection: Selection) -> None:
-    analysis, (left, right) = league.tree(selection, False).analysis, st.columns(2, gap="large")
-    opening = explore(league, selection, url_state.read("line") or "", None)
+    tree = league.tree(selection, False)
+    analysis, side = tree.analysis, tree.corpus.game.first_side
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        period = _choose_period(tree.corpus.timeline, is_slider=False)
+        if sides_differ(league, selection):
+            label = "Colour of the selected players"
+            side = _SIDES[url_state.switch(label, "side", list(_SIDES), COLOUR_NAMES[side])]
+    opening = choices.after_line(
+        "line", lambda line: explore(league, selection, line, period, side)
+    )
+    left, right = st.columns(2, gap="large")
     with left:
-        boards.line_controls("line", analysis, boards.clickable_board(opening.diagram, "explorer"))
+        clicked = boards.clickable_board(opening.diagram, "explorer")
+        boards.line_controls("line", analysis, clicked)
         if not opening.diagram.clicks:
             url_state.text_input("Moves", "line", placeholder=analysis.example_line)
         _explain_board(opening)
     with right:
         _next_moves(opening)
-        if opening.length and (len(opening.next_moves) or opening.length == MAX_LINE_MOVES):
-            url_state.link(
-                ":blue[List the games with this opening]",
-                "games",
-                opening=url_state.read("line"),
-                size=selection.size,
-                source=None if selection.source == "all" else selection.source,
-                run=selection.run,
-            )
+        position = {"moves": url_state.read("line"), "size": selection.size}
+        url_state.link(":blue[Ask the checkpoints]", "position", **position)
+    if opening.length and len(opening.games.table):
+        st.header("Games with this opening")
+        show_list(league, opening.games, rows=8)
+    else:
+        widgets.notes(opening.games.notes)
 
 
-def _choose_period(timeline: Timeline) -> int | None:
+def _choose_period(timeline: Timeline, is_slider: bool) -> int | None:
+    """A slider begins at the last period, and a list at all of them."""
     if len(labels := timeline.labels.to_list()) < 2:
         return None
-    label = url_state.choose(
-        timeline.by.title(),
-        "period",
-        labels,
-        labels[-1],
-        widget=st.select_slider,
-        show=lambda label: widgets.literal(time_label(label, timeline.by)),
-    )
-    return labels.index(label)
+    title, name = timeline.by.title(), partial(time_label, by=timeline.by)
+    if is_slider:
+        label = url_state.choose(
+            title,
+            "period",
+            labels,
+            labels[-1],
+            widget=st.select_slider,
+            show=lambda label: widgets.literal(name(label)),
+        )
+    else:
+        label = url_state.choose(title, "period", labels, show=name, placeholder="All", width=300)
+    return None if label is None else labels.index(label)
 
 
 def _explain_board(opening: ExploredOpening) -> None:
+    if opening.other_name:
+        widgets.notes([f"This is a mirror image of {opening.other_name}, its name in every list."])
     if opening.diagram.clicks:
         st.caption(
             "The numbers are shares in per cent, with mirror images counted together. Click the "
@@ -96,11 +129,14 @@ def _explain_board(opening: ExploredOpening) -> None:
 
 
 def _next_moves(opening: ExploredOpening) -> None:
-    if (moves := opening.next_moves).is_empty():
+    moves, games = opening.next_moves, len(opening.games.table)
+    going_on = int(moves["count"].sum())
+    rest = f", of which {going_on:,} go on" * (0 < going_on < games)
+    st.markdown(f"**{counted(games, 'game')}**{rest}")
+    if moves.is_empty():
         too_deep = f"Openings are followed for {MAX_LINE_MOVES} moves."
         st.info(too_deep if opening.length >= MAX_LINE_MOVES else "No game goes on from here.")
         return
-    st.markdown(f"**{counted(int(moves['count'].sum()), 'game')}**")
     shown = moves.select("move", "count", "share", "black_score", "example")
     if row := widgets.table(shown, "continuations", is_clickable=True, rows=9):
         url_state.go("game", id=row["example"], move=opening.length + 1)

@@ -6,17 +6,34 @@ from goleague.analysis.charts.networks import opinions_chart
 from goleague.analysis.figures.interactive import interactive_figure
 from goleague.dashboard import boards, choices, leagues, url_state, widgets
 from goleague.league.queries import evaluations
+from goleague.league.queries.evaluations import PositionAddress
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.rating_choice import RatingChoice, with_chosen_zero
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import PlayerError
+from goleague.selfplay.networks.loader import Loader
 
 
 def show(league: LeagueView) -> None:
     st.title("Position")
-    if not choices.has_checkpoints(league, loader := leagues.loader()):
-        return
-    address = _choose_address(league)
-    position = evaluations.position_at(league, loader, address)
+    loader, number = leagues.loader(), url_state.number
+    start = evaluations.address_in(league, number("size"), number("game"), number("move"))
+    if start.game is not None:
+        after = f", after move {start.move}" * (start.move is not None)
+        label = f":blue[From game {start.game}{after}]"
+        url_state.link(label, "game", id=start.game, move=start.move)
+    if asked := choices.choose_checkpoints(league, start.size, loader):
+        _ask(asked, loader, start)
+
+
+def _ask(league: LeagueView, loader: Loader | None, start: PositionAddress) -> None:
+    """`league` has the checkpoints."""
+    label = "Moves" if start.game is None else "Further moves"
+    url_state.text_input(label, "moves", placeholder=league.analysis(None).example_line)
+    position = choices.after_line(
+        "moves", lambda line: evaluations.position_at(league, loader, start._replace(line=line))
+    )
+    address = start._replace(line=url_state.read("moves") or "")
     analysis = position.analysis
     if position.is_over:
         st.info("The game is over in this position. Choose an earlier one.")
@@ -45,23 +62,15 @@ def show(league: LeagueView) -> None:
     st.header("Across training")
     with st.spinner("Asking the checkpoints"):
         opinions = evaluations.opinions_at(league, loader, address)
-    figure = interactive_figure(opinions_chart(opinions), is_titled=False)
-    widgets.chart(figure, evaluations.opinions_table(opinions), "opinions")
-    widgets.notes(["A move's probability here includes its mirror images.", *opinions.warnings])
-
-
-def _choose_address(league: LeagueView) -> evaluations.PositionAddress:
-    game, move = url_state.number("game"), url_state.number("move")
-    if game is not None:
-        after = f", after move {move}" * (move is not None)
-        url_state.link(f":blue[From game {game}{after}]", "game", id=game, move=move)
-    label, example = (
-        "Moves" if game is None else "Further moves",
-        league.analysis(None).example_line,
+    chart = opinions_chart(opinions)
+    table = evaluations.opinions_table(opinions)
+    if league.folder == start.folder:  # The zero is one of this league's players.
+        table = with_chosen_zero(league, RatingChoice(None, url_state.read("anchor")), table)
+    widgets.chart(
+        interactive_figure(chart, is_titled=False), table, "opinions", printed=lambda: chart
     )
-    return evaluations.PositionAddress(
-        game, move, url_state.text_input(label, "moves", placeholder=example)
-    )
+    mirrored = "A move's probability here includes its mirror images."
+    widgets.notes([mirrored, *chart.remarks, *opinions.warnings])
 
 
 def _show_policy(view: evaluations.PolicyView, side: str, key: str) -> int | None:

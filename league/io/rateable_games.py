@@ -17,6 +17,7 @@ class RateableGames(NamedTuple):
     unknown: int
     """The number of games with no known result."""
     warnings: list[str]
+    ids: pl.Series
 
 
 def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
@@ -37,7 +38,7 @@ def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
     score = pl.col("winner").replace_strict(SCORES, return_dtype=pl.Float64)
     results = as_results(games.with_columns(score=score), distinct=line.n_unique())
     warnings = [f"Imported games left out of the ratings: {counts}."] * bool(counts)
-    return RateableGames(results, unknown, warnings)
+    return RateableGames(results, unknown, warnings, games["id"])
 
 
 def commonest_size(games: pl.DataFrame) -> int | None:

@@ -1,11 +1,14 @@
 """What a league's own networks say, for the dashboard. It imports torch only when they are asked.
 
-`loader` is always the one that the user named when starting the dashboard.
+They can be asked about a position of any league. `loader` is always the one that the user named
+when starting the dashboard.
 """
 
 import math
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import polars as pl
@@ -17,6 +20,8 @@ from goleague.analysis.game_analysis import GameAnalysis, analysis_of
 from goleague.analysis.opinions import Opinions, PositionQuery
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.selection import require_game
+from goleague.league.store.reader import Reader, read_league
+from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.loader import Loader
@@ -31,9 +36,12 @@ _DEVICE = "cpu"  # Any GPU is left to the user's training.
 class PositionAddress(NamedTuple):
     """The position after `move` of the game with the id `game`, or the start; then a `line`."""
 
+    folder: Path
+    """The league that has the game."""
+    size: int
     game: int | None
     move: int | None
-    line: str
+    line: str = ""
 
 
 class AskedPosition(NamedTuple):
@@ -59,9 +67,29 @@ class PolicyView(NamedTuple):
     """Each legal `move` and its `probability`."""
 
 
+def address_in(
+    league: LeagueView, size: int | None, game: int | None, move: int | None
+) -> PositionAddress:
+    """Without a game or a size, the board is that of the league's networks, or its commonest."""
+    if game is not None:
+        size = league.record(game).size
+    elif size is None and league.sizes() and not knows_network_files(league):
+        size = league.sizes()[0]
+    return PositionAddress(league.folder, size or league.analysis(None).game.size, game, move)
+
+
 def knows_network_files(league: LeagueView) -> bool:
-    players = league.result_set(None).descriptions.values()
-    return any(facts["kind"] == "network" and facts["path"] for facts in players)
+    with read_league(league.folder) as reader:
+        return bool(_network_files(reader))
+
+
+def can_play(folder: Path, league: LeagueView, size: int, loader: Loader | None) -> bool:
+    """Tell whether the league in a folder has a checkpoint for `league`'s game on that board."""
+    with suppress(LeagueError), read_league(folder) as reader:
+        files = filter(exists, _network_files(reader) if reader.game is league.game() else ())
+        one_per_run = {file.parent: file for file in files}.values()
+        return any(_only_size(it, loader, reader.game.name) in (None, size) for it in one_per_run)
+    return False
 
 
 def present_checkpoints(league: LeagueView, loader: Loader | None) -> "CheckpointSet":
@@ -89,9 +117,9 @@ def position_at(
 ) -> AskedPosition:
     networks = present_checkpoints(league, loader)
     if address.game is None:
-        start = GameRecord.of(game := networks.rules(None, None))
+        start = GameRecord.of(game := networks.rules(address.size, None))
     else:
-        whole = league.record(address.game)
+        whole = LeagueView(address.folder).record(address.game)
         start = whole.first(len(whole.moves) if address.move is None else address.move)
         game = analysis_of(networks.rules(start.size, None)).game_of(start)
     record = (analysis := analysis_of(game)).extend(start, address.line)
@@ -160,6 +188,21 @@ def _accuracy(key: object, networks: "CheckpointSet", reference: LeagueView) -> 
     game = networks.rules(None, None)
     accuracy = measure_accuracy(networks, game, reference.folder, _POSITIONS, _DEVICE)
     return replace(accuracy, warnings=tuple(notice.message for notice in networks.notices))
+
+
+def _network_files(reader: Reader) -> list[Path]:
+    players = reader.descriptions().values()
+    return [Path(it["path"]) for it in players if it["kind"] == "network" and it["path"]]
+
+
+@cached(LRUCache(256), condition=threading.Condition())
+def _only_size(file: Path, loader: Loader | None, game_name: str) -> int | None:
+    """A file that does not open has None, so that the page goes on to say what is wrong."""
+    from goleague.selfplay.networks.loading import declared_size
+
+    with suppress(PlayerError, OSError):
+        return declared_size(file, loader, game_name)
+    return None
 
 
 def _last_move_marked(record: GameRecord) -> dict[int, str]:

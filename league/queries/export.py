@@ -13,9 +13,9 @@ from goleague.analysis.notable import NotableGame
 from goleague.league.io.imports import as_paths
 from goleague.league.io.merging.exported_tables import with_provenance
 from goleague.league.io.overwrite_guard import require_writable
-from goleague.league.queries.game_filters import matching_games, notable_games
+from goleague.league.queries.game_filters import GameFilter, matching_games, notable_games
 from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
-from goleague.league.store.reader import Reader, no_games_yet, read_league
+from goleague.league.store.reader import Reader, read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_for_user
@@ -82,20 +82,17 @@ def write_games(
         require_writable(out, [suffix, *TABLE_SUFFIXES], inputs=as_paths(league))
     with open_games(league) as opened:
         source = replace(opened, keeps_hidden=True)
-        reader, found = source.reader, list[NotableGame]()
-        if not reader.last_game():
-            raise no_games_yet(source.name)
+        reader, found, wanted = source.reader, list[NotableGame](), GameFilter(opening=opening)
         if kinds:
-            found = notable_games(source, selection, opening, kinds, top)
+            found, selected = notable_games(source, selection, wanted, kinds, top)
             if not (ids := list(dict.fromkeys(it.game for it in found))):
                 raise LeagueError(
                     f"{source.name} has no notable game of the kind {' or '.join(kinds)}.",
                     "Give another --kind, or wider filters.",
                 )
-        elif selection == Selection() and opening is None:
-            ids = reader.games()["id"].to_list()
         else:
-            ids = matching_games(source, selection, opening)
+            selected = matching_games(source, selection, wanted)
+            ids = selected.table["id"].to_list()
         reasons = pl.DataFrame(found, NOTABLE_COLUMNS, orient="row")
         if is_folder:
             _write_folder(reader, ids, found, out)
@@ -108,7 +105,7 @@ def write_games(
         else:
             table = reader.games().filter(pl.col("id").is_in(ids))
             write_table(with_provenance(table, reader), out)
-    return ExportResult(len(ids), reasons, tuple(dict.fromkeys(source.warnings)), kinds)
+    return ExportResult(len(ids), reasons, selected.account.warnings(selected.notices), kinds)
 
 
 def records_file(league: Path, ids: list[int], notable: list[NotableGame]) -> bytes:

@@ -1,72 +1,146 @@
-"""Finds the games that pass some filters, or are notable, on every board size of a league."""
+"""Narrows a selection to a list of games, on every board size, and picks the notable ones."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus
+from goleague.analysis.corpus import BLACK_SCORE, Corpus, Notice
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.notable import NotableGame
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
+from goleague.league.io.rateable_games import rateable_games
 from goleague.league.io.result_set import from_league
-from goleague.league.queries.selection import GameSource, Selection, select
+from goleague.league.queries.selection import (
+    OTHER_PLAYERS,
+    GameSource,
+    SelectedGames,
+    Selection,
+    dated,
+    filter_games,
+    has_one_of,
+    league_game,
+    read_corpus,
+    read_moves,
+)
 from goleague.league.standings.standings import fit_source
+from goleague.league.store.schema import IMPORTED, PLAYED
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import SIDES, Array, GameRecord
 
+OTHER_OPENINGS = Notice("with other openings")
 
-def matching_games(source: GameSource, selection: Selection, opening: str | None) -> list[int]:
-    """Return the ids of the games that pass the filters."""
-    if selection.since is None and selection.until is None:
-        selection = replace(selection, by="order")  # By steps, the baselines would be left out.
-    corpora = _each_size(source, selection, opening, MAX_LINE_MOVES)
-    return sorted(game for corpus in corpora for game in corpus.table["id"])
+
+class GameFilter(NamedTuple):
+    """What a list of games can ask for beyond a Selection. None means any."""
+
+    opponent: str | None = None
+    result: str | None = None
+    """A `winner`, or the selected player's `won` or `lost`."""
+    ending: str | None = None
+    opening: str | None = None
+    is_rated: bool = False
+    """Whether to keep only the games that count in a rating."""
+
+
+class NotableGames(NamedTuple):
+    """The notable games, and the selection from which they were picked."""
+
+    found: list[NotableGame]
+    among: SelectedGames
+
+
+def matching_games(source: GameSource, selection: Selection, wanted: GameFilter) -> SelectedGames:
+    """Return the games that pass the filters. Only limits on time leave out those without one."""
+    games = filter_games(source, selection)
+    if selection.since is not None or selection.until is not None:
+        games = dated(games, selection, source.name)
+    if wanted.opponent:
+        is_alone = pl.all_horizontal(pl.col(SIDES) == wanted.opponent)
+        is_met = is_alone if wanted.opponent == selection.player else has_one_of([wanted.opponent])
+        games = games.only(is_met, OTHER_PLAYERS)
+    if wanted.result:
+        games = games.only(_has_result(wanted.result, selection), Notice("with other results"))
+    if wanted.ending:
+        games = games.only(pl.col("ending") == wanted.ending, Notice("with other endings"))
+    if wanted.is_rated:
+        games = games.only(is_rated(source.games()), Notice("that count in no rating"))
+    if wanted.opening is not None and len(games.table):
+        games = _with_opening(source, games, wanted.opening)
+    return games
 
 
 def notable_games(
-    source: GameSource, selection: Selection, opening: str | None, kinds: Sequence[str], top: int
-) -> list[NotableGame]:
-    """Return the `top` games of each kind among those that pass the filters."""
+    source: GameSource, selection: Selection, wanted: GameFilter, kinds: Sequence[str], top: int
+) -> NotableGames:
+    """Filter the games, and then pick the `top` of each kind on each board."""
 
     def records(ids: Collection[int]) -> Iterator[tuple[int, GameRecord]]:
         return ((row["id"], source.reader.record(row)) for row in source.reader.whole_games(ids))
 
-    found = []
-    for corpus in _each_size(source, selection, opening, None):
+    games, found = matching_games(source, selection, wanted), []
+    if selection.by and games.timeline is None and len(games.table):
+        games = dated(games, selection, source.name)
+    account, notices = games.account, list(games.notices)
+    for size in _sizes(games.table):
+        part = replace(games.only(pl.col("size") == size, Notice("")), account=account)
+        part = part if part.timeline else dated(part, selection, source.name)
+        corpus = read_corpus(source, part, None)
         gaps = _elo_gaps(source, corpus) if "upset" in kinds else np.full(len(corpus.table), np.nan)
         found += analysis_of(corpus.game).notable_finder(corpus, records, gaps, top).find(kinds)
-    return found
+        account, notices = part.account, [*notices, *part.notices]
+    among = replace(games, account=account, notices=tuple(dict.fromkeys(notices)))
+    return NotableGames(found, among)
 
 
-def _each_size(
-    source: GameSource, selection: Selection, opening: str | None, most_moves: int | None
-) -> Iterator[Corpus]:
-    """A filter may fit only some boards. If it fits none, the commonest board's error is raised."""
-    sizes, errors = [selection.size] if selection.size else source.reader.sizes(), []
+def is_rated(catalogue: pl.DataFrame) -> pl.Expr:
+    """Return the condition that a game of this league counts in the ratings of its board."""
+    imported = catalogue.filter(source=IMPORTED)
+    ids = [rateable_games(imported, size).ids for size in _sizes(imported)]
+    is_own = (pl.col("source") == PLAYED) & pl.col("winner").is_not_null()
+    return is_own | pl.col("id").is_in(pl.concat([imported["id"].clear(), *ids]).implode())
+
+
+def _sizes(games: pl.DataFrame) -> list[int]:
+    """The commonest comes first."""
+    return games["size"].value_counts().sort("count", "size", descending=True)["size"].to_list()
+
+
+def _has_result(result: str, selection: Selection) -> pl.Expr:
+    if result not in ("won", "lost"):
+        return pl.col("winner") == result
+    is_black = pl.col("black") == selection.player
+    return pl.when(is_black).then(BLACK_SCORE).otherwise(1 - BLACK_SCORE) == (result == "won")
+
+
+def _with_opening(source: GameSource, games: SelectedGames, opening: str) -> SelectedGames:
+    """A line may fit only some boards. If it fits none, the commonest board's error is raised."""
+    table, errors = games.table, []
+    begins, sizes = np.zeros(len(table), bool), _sizes(table)
     for size in sizes:
+        analysis = analysis_of(league_game(source.reader, size))
+        tokenizer = analysis.tokenizer(in_corners=False)
         try:
-            chosen = replace(selection, size=size, source=selection.source or "all")
-            corpus = select(source, chosen, most_moves)
-            source.warnings.extend(corpus.warnings * (selection.by != "order"))
-            yield corpus if opening is None else _with_opening(corpus, opening, source.name)
+            tokens = analysis.tokens_of(opening, tokenizer)
         except LeagueError as error:
             errors.append(error)
-    if errors and len(errors) == len(sizes):
+            continue
+        is_here = (table["size"] == size).to_numpy()
+        boards = read_moves(source, table.filter(is_here), MAX_LINE_MOVES)
+        begins[is_here] = (tokenizer.rows(boards).tokens[:, : len(tokens)] == tokens).all(axis=1)
+    if len(errors) == len(sizes):
         raise errors[0]
-
-
-def _with_opening(corpus: Corpus, opening: str, name: str) -> Corpus:
-    analysis = analysis_of(corpus.game)
-    tokenizer = analysis.tokenizer(in_corners=False)
-    tokens = analysis.tokens_of(opening, tokenizer)
-    begins = (tokenizer.rows(corpus.games).tokens[:, : len(tokens)] == tokens).all(axis=1)
-    if not (begins := begins & ~corpus.table["has_setup"].to_numpy()).any():
-        raise LeagueError(f"No game of {name} opens with {opening!r}.", "See `league openings`.")
-    return corpus.only(begins)
+    if not (begins := begins & ~table["has_setup"].to_numpy()).any():
+        others_too = " and passes the other filters" * bool(games.account.left_out)
+        raise LeagueError(
+            f"No game of {source.name} opens with {opening!r}{others_too}.",
+            "See `league openings`.",
+        )
+    return games.only(begins, OTHER_OPENINGS)
 
 
 def _elo_gaps(source: GameSource, corpus: Corpus) -> Array:

@@ -1,78 +1,79 @@
 """The dashboard's lists of games, and the filters that it can offer for them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
 
-from goleague.analysis.corpus import BLACK_SCORE
-from goleague.analysis.notable import NotableGame
-from goleague.analysis.timeline import axes_with_times
+from goleague.analysis.formatting import counted
+from goleague.analysis.timeline import axes_with_times, natural_order
+from goleague.league.queries import game_filters
 from goleague.league.queries.export import NOTABLE_COLUMNS
+from goleague.league.queries.game_filters import GameFilter, NotableGames
 from goleague.league.queries.league_view import LeagueView, cached_in_view
-from goleague.selfplay.core.game_record import SIDES
+from goleague.league.queries.selection import SelectedGames, Selection
 
-NOTABLE_PER_KIND = 10
+NOTABLE_PER_KIND, MOST_LISTED = 10, 1000
 
 
 class SelectionOptions(NamedTuple):
-    """The values of a Selection's `source`, `run` and `by` that leave some games."""
+    """The values of a Selection and a GameFilter that leave some games."""
 
     sources: list[str]
     runs: list[str]
+    players: list[str]
     axes: list[str]
+    endings: list[str]
 
 
 @cached_in_view(8)
 def selection_options(league: LeagueView, size: int | None, source: str | None) -> SelectionOptions:
-    games = _with_values(league.catalogue(), size=size, source=source)
+    values = {"size": size, "source": None if source == "all" else source}
+    games = league.catalogue().filter(True, **{name: it for name, it in values.items() if it})
     names = pl.concat([games["black"], games["white"]]).unique().implode()
     players = league.players().filter(pl.col("name").is_in(names))
     return SelectionOptions(
         games["source"].unique().sort().to_list(),
         players.filter(pl.col("run") != "")["run"].unique().sort().to_list(),
+        players.sort(natural_order(pl.col("name")))["name"].to_list(),
         axes_with_times(games, has_steps=players["steps"].count() > 0),
+        games["ending"].unique().sort().to_list(),
     )
 
 
-@cached_in_view()
-def filter_options(league: LeagueView) -> dict[str, list[object]]:
-    """Return the values that `name`, `run`, `ending`, `source` and `size` have in the league."""
-    games = league.catalogue()
-    columns = {name: games[name] for name in ("ending", "source", "size")}
-    columns["name"] = pl.concat([games["black"], games["white"]])
-    columns["run"] = league.players().filter(pl.col("run") != "")["run"]
-    return {name: values.drop_nulls().unique().sort().to_list() for name, values in columns.items()}
+@cached_in_view(4)
+def find_games(league: LeagueView, selection: Selection, wanted: GameFilter) -> SelectedGames:
+    with league.open_games() as source:
+        return in_listed_order(game_filters.matching_games(source, selection, wanted))
 
 
-def find_games(
-    league: LeagueView,
-    player: str | None = None,
-    opponent: str | None = None,
-    result: str | None = None,
-    opening: str | None = None,
-    run: str | None = None,
-    **values: object,
-) -> pl.DataFrame:
-    """Return the games that pass the filters: those with evaluations first, and then the latest.
+@cached_in_view(8)
+def find_notable(
+    league: LeagueView, selection: Selection, wanted: GameFilter, kind: str | None
+) -> NotableGames:
+    """Pick the notable games of one kind, or of all, as `league export` does."""
+    kinds = [it for it in league.notable_kinds() if kind in (it, None)]
+    with league.open_games() as source:
+        return game_filters.notable_games(source, selection, wanted, kinds, NOTABLE_PER_KIND)
 
-    `result` is a `winner`, or the player's `won` or `lost`. `values` are by column.
-    """
-    games = _with_values(league.catalogue(), **values)
-    if player and player == opponent:
-        games = games.filter(black=player, white=player)
-    for name in filter(None, (player, opponent)):
-        games = games.filter(pl.any_horizontal(pl.col(SIDES) == name))
-    if run:
-        members = league.players().filter(run=run)["name"].implode()
-        games = games.filter(pl.any_horizontal(pl.col(SIDES).is_in(members)))
-    if result in ("won", "lost"):
-        score = pl.when(pl.col("black") == player).then(BLACK_SCORE).otherwise(1 - BLACK_SCORE)
-        games = games.filter(score == (result == "won"))
-    elif result:
-        games = games.filter(winner=result)
-    if opening:
-        games = games.filter(pl.col("id").is_in(league.games_with_opening(opening)))
-    return games.sort("has_notes", "id", descending=True)
+
+def in_listed_order(games: SelectedGames) -> SelectedGames:
+    """Put the games with evaluations first, and then the latest."""
+    table = games.table.sort("has_notes", "date", "id", descending=True, nulls_last=True)
+    return replace(games, table=table, timeline=None)
+
+
+def describe_list(league: LeagueView, games: pl.DataFrame, listed: int) -> str:
+    """Say how many games there are, in which order, and how many of them are rated."""
+    some = f", {listed:,} of them listed" * (listed < len(games))
+    evaluated = "those with evaluations and then " * (games["has_notes"].n_unique() > 1)
+    text = f"{counted(len(games), 'game')}{some}, {evaluated}the latest first."
+    first, last = (str(day)[:10] for day in (games["date"].min(), games["date"].max()))
+    if first != last:
+        text += f" Their dates go from {first} to {last}."
+    if (rated := len(games.filter(_is_rated(league)))) < len(games):
+        text += f" The ratings count {f'{rated:,}' if rated else 'none'} of them."
+    return text
 
 
 def for_display(games: pl.DataFrame) -> pl.DataFrame:
@@ -86,21 +87,14 @@ def for_display(games: pl.DataFrame) -> pl.DataFrame:
     return games.select("id", "black", "white", result.alias("result"), "moves", "date", "source")
 
 
-def notable_among(
-    league: LeagueView, games: pl.DataFrame, kind: str | None
-) -> tuple[list[NotableGame], pl.DataFrame]:
-    """Return the league's notable games of one kind or all among these, and a row for each."""
-    notable = [it for it in league.notable(NOTABLE_PER_KIND) if kind in (it.kind, None)]
-    games = for_display(games.filter(pl.col("id").is_in([it.game for it in notable])))
-    table = pl.DataFrame(notable, NOTABLE_COLUMNS, orient="row")
-    ids = set(games["id"])
-    return [it for it in notable if it.game in ids], table.join(games, "id", maintain_order="left")
+def notable_table(notable: NotableGames) -> pl.DataFrame:
+    """Return a row for each reason, with the columns `for_display` of its game."""
+    reasons = pl.DataFrame(notable.found, NOTABLE_COLUMNS, orient="row")
+    games = notable.among.table.filter(pl.col("id").is_in(reasons["id"].implode()))
+    return reasons.join(for_display(games), "id", maintain_order="left")
 
 
-def reasons_for(league: LeagueView, game: int) -> list[NotableGame]:
-    return [notable for notable in league.notable(NOTABLE_PER_KIND) if notable.game == game]
-
-
-def _with_values(games: pl.DataFrame, **values: object) -> pl.DataFrame:
-    """Keep the games with these values. None stands for any."""
-    return games.filter(True, **{name: it for name, it in values.items() if it is not None})
+@cached_in_view()
+def _is_rated(league: LeagueView) -> pl.Expr:
+    with league.open_games() as source:
+        return game_filters.is_rated(source.games())

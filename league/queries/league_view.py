@@ -1,7 +1,7 @@
 """One league at one moment. Each answer about it is computed when first asked for, and kept."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import wraps
@@ -19,17 +19,16 @@ from goleague.analysis.openings.sequences import OpeningQuery, Sequences, summar
 from goleague.analysis.openings.tree import OpeningTree
 from goleague.analysis.style import Style
 from goleague.league.io.result_set import ResultSet, from_league
-from goleague.league.queries.game_filters import matching_games, notable_games
+from goleague.league.queries.game_filters import GameFilter, notable_games
 from goleague.league.queries.game_statistics import build_tree
 from goleague.league.queries.selection import (
     GameSource,
     Selection,
+    has_one_of,
     league_game,
     require_game,
     select,
-    without_games_of,
 )
-from goleague.league.standings.scaling import budget_series
 from goleague.league.standings.standings import Standings, rate_source
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import FILE
@@ -92,7 +91,7 @@ class LeagueView:
     def catalogue(self) -> pl.DataFrame:
         """Return a row for each game that has no hidden player."""
         with read_league(self.folder) as reader:
-            return without_games_of(self._whole_catalogue(), reader.hidden())
+            return self._whole_catalogue().filter(~has_one_of(reader.hidden()))
 
     @cached_in_view()
     def _whole_catalogue(self) -> pl.DataFrame:
@@ -130,19 +129,16 @@ class LeagueView:
         players = rated.players.join(rated.curves, "name", "left", maintain_order="left")
         return replace(rated, players=players)
 
-    @cached_in_view(4)
-    def budget_series(self, size: int | None) -> pl.DataFrame:
-        """Return the players that differ only in their `budget`, with their `series` and `unit`."""
-        return budget_series(self.result_set(size), self.standings(size, None))
-
     @cached_in_view(2)
     def corpus(self, selection: Selection) -> Corpus:
-        with self._open() as source:
+        with self.open_games() as source:
             return select(source, selection)
 
-    def selection_notices(self, selection: Selection) -> list[str]:
-        """Say which games the selection leaves out, in words that name no flag."""
-        return [notice.message for notice in self.corpus(selection).notices]
+    def selection_notices(self, selection: Selection, in_corners: bool | None = None) -> list[str]:
+        """Give the account of the selected games, or of those in a `tree`, without naming flags."""
+        corpus = self.corpus(selection)
+        counted = corpus if in_corners is None else self.tree(selection, in_corners)
+        return counted.account.notes(corpus.notices)
 
     def has_corners(self, selection: Selection) -> bool:
         """Tell whether the selected games have joseki that differ from their openings."""
@@ -178,13 +174,8 @@ class LeagueView:
 
     @cached_in_view(4)
     def notable(self, top: int) -> list[NotableGame]:
-        with self._open() as source:
-            return notable_games(source, Selection(), None, self.notable_kinds(), top)
-
-    @cached_in_view(8)
-    def games_with_opening(self, opening: str) -> Sequence[int]:
-        with self._open() as source:
-            return matching_games(source, Selection(), opening)
+        with self.open_games() as source:
+            return notable_games(source, Selection(), GameFilter(), self.notable_kinds(), top).found
 
     def record(self, game: int) -> GameRecord:
         with read_league(self.folder) as reader:
@@ -194,7 +185,7 @@ class LeagueView:
         raise LeagueError(f"{self.folder.name} has no game {game}. Choose one under Games.")
 
     @contextmanager
-    def _open(self) -> Iterator[GameSource]:
+    def open_games(self) -> Iterator[GameSource]:
         catalogue = self._whole_catalogue()
         with read_league(self.folder) as reader:
             yield GameSource(self.folder.name, reader, [], catalogue)

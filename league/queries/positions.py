@@ -2,37 +2,73 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
+from goleague.analysis.corpus import Notice
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.formatting import SIDE_NAMES
-from goleague.analysis.openings.explorer import next_moves
+from goleague.analysis.openings import explorer
+from goleague.analysis.timeline import NOT_COUNTED, time_label
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
+from goleague.league.queries.game_filters import OTHER_OPENINGS
+from goleague.league.queries.game_lists import in_listed_order
 from goleague.league.queries.league_view import LeagueView, cached_in_view
-from goleague.league.queries.selection import Selection
-from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
+from goleague.league.queries.selection import SelectedGames, Selection
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
+from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game_record import GameRecord, describe_note
 
 
 class ExploredOpening(NamedTuple):
-    """The position after an opening, and what was played next."""
+    """The position after an opening, the games that reach it, and what was played next."""
 
     length: int
     diagram: Diagram
+    games: SelectedGames
     next_moves: pl.DataFrame
+    other_name: str | None
+    """The usual name of the line, if it was given as a mirror image of that."""
 
 
-@cached_in_view(256)
+@cached_in_view(64)
 def explore(
-    league: LeagueView, selection: Selection, line: str, period: int | None
+    league: LeagueView, selection: Selection, line: str, period: int | None, side: int
 ) -> ExploredOpening:
-    """`period` is an index into the timeline's labels, or None for all."""
+    """Count the games in which the player of the colour `side` is selected.
+
+    `period` is an index into the timeline's labels, which that player must have, or None for all.
+    """
     tree = league.tree(selection, False)
-    moves, _ = tree.analysis.read_line(line)
-    found = next_moves(tree, moves, period)
+    analysis, corpus = tree.analysis, tree.corpus
+    record = analysis.extend(GameRecord.of(corpus.game), line)
+    if (length := len(moves := record.moves.tolist())) > MAX_LINE_MOVES:
+        raise LeagueError(f"Openings are followed for {MAX_LINE_MOVES} moves, not {length:,}.")
+    if not (has_line := explorer.games_with(tree, record, tree.is_eligible)).any():
+        analysis.replay(record, "The line").require_legal(0)
+
+    timeline, colour, account = corpus.timeline, COLOUR_NAMES[side], tree.account
+    periods, among = timeline.periods[:, int(side == WHITE)], tree.is_eligible
+    masks = {Notice(f"in which {colour}'s moves do not count"): periods != NOT_COUNTED}
+    if period is not None:
+        when = f"{timeline.by} {time_label(timeline.labels[period], timeline.by)}"
+        masks[Notice(f"in which {colour} is not of the period at {when}")] = periods == period
+    masks[OTHER_OPENINGS] = has_line
+    for cause, kept in masks.items():
+        account, among = account.without(int((among & ~kept).sum()), cause), among & kept
+
+    found, name = explorer.next_moves(tree, record, among), explorer.usual_name(tree, record)
     heat = dict(found.explode("equivalents").select("equivalents", "share").drop_nulls().rows())
     numbers = {move: str(number) for number, move in enumerate(moves, start=1)}
-    record = GameRecord.of(tree.corpus.game, moves)
-    return ExploredOpening(len(moves), tree.analysis.diagram(record, numbers, heat), found)
+    games = in_listed_order(SelectedGames(corpus.table.filter(among), account, corpus.notices))
+    is_usual = analysis.read_line(name)[0] == moves
+    diagram = analysis.diagram(record, numbers, heat)
+    return ExploredOpening(length, diagram, games, found, None if is_usual else name)
+
+
+def sides_differ(league: LeagueView, selection: Selection) -> bool:
+    """Tell whether it matters to the explorer which colour's player must be selected."""
+    return not np.array_equal(*league.corpus(selection).timeline.periods.T)
 
 
 def playback(league: LeagueView, record: GameRecord) -> dict[str, Any]:

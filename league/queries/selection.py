@@ -1,4 +1,9 @@
-"""Which games to analyse, and how to divide their time into periods."""
+"""Which games to use, and how to divide their time into periods.
+
+Every analysis, list and export of games begins here. `filter_games` applies all filters but those
+of time, `dated` applies those, and `read_corpus` reads the moves. Whichever step leaves games out
+enters them in the one `GameAccount`.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,8 +14,17 @@ from typing import Annotated, TypeAlias
 import numpy as np
 import polars as pl
 
-from goleague.analysis.corpus import Corpus, Notice
-from goleague.analysis.timeline import AXES, NOT_COUNTED, Time, build_timeline, choose_axis
+from goleague.analysis.corpus import Corpus, GameAccount, Notice
+from goleague.analysis.formatting import counted
+from goleague.analysis.timeline import (
+    AXES,
+    NOT_COUNTED,
+    UNDATED,
+    Time,
+    Timeline,
+    build_timeline,
+    choose_axis,
+)
 from goleague.league.io.imports import as_league, as_paths, game_of_records
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import Reader, no_games_yet, read_league
@@ -18,7 +32,7 @@ from goleague.league.store.schema import HANDICAP, IMPORTED, MOVE, PLAYED, SELF_
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.core.game_record import SIDES, Array
-from goleague.selfplay.core.packed_games import pack
+from goleague.selfplay.core.packed_games import PackedGames, pack
 from goleague.selfplay.core.record_files import FoundRecord, has_records
 from goleague.selfplay.core.validation import FilePath, OneOf, Range, validated
 
@@ -26,6 +40,7 @@ GameFiles: TypeAlias = FilePath | Sequence[FilePath]
 """A league; or files, folders and archives of game records."""
 
 SOURCES = (SELF_PLAY, PLAYED, IMPORTED, HANDICAP, "all")
+OTHER_PLAYERS = Notice("of other players")
 
 
 @validated(kw_only=True)
@@ -55,6 +70,36 @@ class GameSource:
     """The reader's, if it has been read already."""
     keeps_hidden: bool = False
     """Whether the games of hidden players can be selected."""
+
+    def games(self) -> pl.DataFrame:
+        return self.reader.catalogue() if self.catalogue is None else self.catalogue
+
+
+@dataclass(frozen=True)
+class SelectedGames:
+    """Some games without their moves, and the account of the others."""
+
+    table: pl.DataFrame
+    """It has the columns of a Corpus's."""
+    account: GameAccount
+    notices: tuple[Notice, ...] = ()
+    timeline: Timeline | None = None
+    """It is None until the games are `dated`."""
+
+    @property
+    def notes(self) -> list[str]:
+        return self.account.notes(self.notices)
+
+    def only(self, kept: pl.Expr | Array, cause: Notice) -> "SelectedGames":
+        """Keep the games that meet a condition or a mask. `cause` describes the others."""
+        if isinstance(kept, pl.Expr):
+            kept = self.table.select(kept.fill_null(False)).to_series().to_numpy()
+        return replace(
+            self,
+            table=self.table.filter(kept),
+            account=self.account.without(len(kept) - int(kept.sum()), cause),
+            timeline=self.timeline and self.timeline.of_games(kept),
+        )
 
 
 @contextmanager
@@ -95,42 +140,101 @@ def league_game(reader: Reader, size: int | None) -> Game:
 
 
 def select(source: GameSource, selection: Selection, most_moves: int | None = None) -> Corpus:
-    """Read the games that pass the filters. With `most_moves`, they are cut short there."""
-    notices = list(map(Notice, source.warnings))
-    table = _without_hidden(_with_players(source), source, selection, notices)
-    table = _filtered(table, selection, source.name, notices)
-    steps, counted = _steps_of_main_run(table, selection, notices)
-    by = selection.by or choose_axis(table, has_steps=len(np.unique(steps[steps >= 0])) > 1)
-    if by != "steps":
-        counted = _wanted(table, selection)
+    """Read the games that an analysis counts. With `most_moves`, they are cut short there."""
+    games = filter_games(source, selection)
+    if not selection.source:
+        games = _of_usual_source(games)
+    is_common = pl.col("size") == games.table["size"].mode().max()
+    games = games.only(is_common, Notice("on other boards", "See --size."))
+    return read_corpus(source, dated(games, selection, source.name), most_moves)
+
+
+def filter_games(source: GameSource, selection: Selection) -> SelectedGames:
+    """Apply all filters but those of time. Here None means every source and every board."""
+    table = _with_players(source)
+    games = SelectedGames(table, GameAccount(len(table)), tuple(map(Notice, source.warnings)))
+    games = visible = _without_hidden(games, source, selection)
+    wanted_source = None if selection.source == "all" else selection.source
+    filters = {
+        "source": (wanted_source, ["source"], Notice("from other sources")),
+        "size": (selection.size, ["size"], Notice("on other boards")),
+        "player": (selection.player, list(SIDES), OTHER_PLAYERS),
+        "run": (selection.run, [f"{side}_run" for side in SIDES], Notice("of other runs")),
+    }
+    for flag, (value, columns, cause) in filters.items():
+        if value is None:
+            continue
+        table, games = games.table, games.only(pl.any_horizontal(pl.col(columns) == value), cause)
+        if games.table.is_empty():
+            others_too = " and the other choices" * (len(table) < len(visible.table))
+            present = pl.concat([table[column] for column in columns]).drop_nulls()
+            common = present.rename("it").value_counts(sort=True)["it"].head(5).cast(pl.String)
+            raise LeagueError(
+                f"{source.name} has no game with the {flag} {value}{others_too}. "
+                f"The commonest: {', '.join(common) or 'none'}.",
+                f"Give another --{flag}.",
+            )
+    return games
+
+
+def dated(games: SelectedGames, selection: Selection, name: str) -> SelectedGames:
+    """Divide the games into periods, and keep those with a side that counts in the time chosen."""
+    table, ends = games.table, (selection.since, selection.until)
+    limits = [end for end in ends if end is not None]
+    steps, is_in_run, run_notices = _steps_of_main_run(table, selection)
+    by = selection.by or choose_axis(table, len(np.unique(steps[steps >= 0])) > 1, limits)
     may_merge = by in ("steps", "order") or (by != "year" and selection.by is None)
     timeline = build_timeline(table, by, steps, selection.periods, may_merge)
     if timeline.labels.is_empty():
-        raise LeagueError(f"No game of {source.name} has a time by {by}.", "Give another --by.")
-    if selection.since is not None or selection.until is not None:
-        since, until = ("" if end is None else end for end in (selection.since, selection.until))
-        counted &= timeline.within(*timeline.span(f"{since}..{until}"))
-    timeline = timeline.only(counted)
-    if not (kept := (timeline.periods != NOT_COUNTED).any(axis=1)).any():
-        raise LeagueError(f"{source.name} has no game in that time.", "Widen --since and --until.")
-    if timeline.is_merged:
-        notices.append(
-            Notice("Periods are merged, and each is named by its start.", "See --periods.")
+        raise LeagueError(f"No game of {name} has a time by {by}.", "Give another --by.")
+    sides = is_in_run if by == "steps" else _wanted(table, selection)
+    notices = (*games.notices, *run_notices * (by == "steps"))
+    masks = {"between baselines or superseded players": sides}
+    if limits:
+        masks[f"with no time by {by}"] = sides & ~np.isnan(timeline.times)
+        span = timeline.span("..".join("" if end is None else str(end) for end in ends))
+        masks[f"from other times, by {by}"] = sides = sides & timeline.within(*span)
+    games = replace(games, notices=notices, timeline=timeline.only(sides))
+    is_kept = np.ones(len(table), bool)
+    for cause, mask in masks.items():
+        games, is_kept = games.only(mask.any(axis=1)[is_kept], Notice(cause)), mask.any(axis=1)
+    if games.table.is_empty():
+        raise LeagueError(
+            f"{name} has no game in that time. The periods, by {by}, go from "
+            f"{timeline.labels[0]} to {timeline.labels[-1]}.",
+            "Widen --since and --until.",
         )
-    table, end = table.filter(kept), most_moves and MOVE.itemsize * most_moves
+    return games
+
+
+def read_corpus(source: GameSource, games: SelectedGames, most_moves: int | None) -> Corpus:
+    """Add the moves to `dated` games of one board size."""
+    assert games.timeline is not None
+    table, timeline = games.table, games.timeline.only(games.timeline.periods != NOT_COUNTED)
+    game, moves = (
+        league_game(source.reader, table["size"][0]),
+        read_moves(source, table, most_moves),
+    )
+    notices = (*games.notices, *_notices_of(timeline))
+    return Corpus(game, table, moves, timeline, games.account, notices)
+
+
+def read_moves(source: GameSource, table: pl.DataFrame, most_moves: int | None) -> PackedGames:
+    """Read the moves of some games of one board size, which are in the order of their ids."""
+    end = most_moves and MOVE.itemsize * most_moves
     boards = (
         (moves[:end], colours[:most_moves], setup)
         for moves, colours, setup in source.reader.boards(table["id"].to_list())
     )
-    game = league_game(source.reader, table["size"][0])
-    return Corpus(game, table, pack(game.size, boards), timeline.of_games(kept), tuple(notices))
+    return pack(table["size"][0], boards)
 
 
 def select_reference(reference: GameFiles, game: Game, most_moves: int | None = None) -> Corpus:
-    """Read all games on that game's board, without the notices about their time."""
+    """Read all games on that game's board, with no account of the others or of their time."""
     with open_games(reference, game.name) as source:
         corpus = select(source, Selection(size=game.size, source="all", by="order"), most_moves)
-    return replace(corpus, notices=tuple(map(Notice, source.warnings)))
+    notices = tuple(map(Notice, source.warnings))
+    return replace(corpus, account=GameAccount(len(corpus.table)), notices=notices)
 
 
 def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[FoundRecord]:
@@ -147,9 +251,9 @@ def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[Fo
     ]
 
 
-def without_games_of(games: pl.DataFrame, players: Sequence[str]) -> pl.DataFrame:
-    has_one = pl.any_horizontal(pl.col(SIDES).is_in(players).fill_null(False))
-    return games.filter(~has_one) if players else games
+def has_one_of(players: Sequence[str]) -> pl.Expr:
+    """Return the condition that one of these players is in a game."""
+    return pl.any_horizontal(pl.col(SIDES).is_in(players).fill_null(False))
 
 
 def _is_league(paths: list[Path], game_name: str | None) -> bool:
@@ -162,8 +266,7 @@ def _is_league(paths: list[Path], game_name: str | None) -> bool:
 
 
 def _with_players(source: GameSource) -> pl.DataFrame:
-    table = source.reader.catalogue() if source.catalogue is None else source.catalogue
-    players = source.reader.player_runs()
+    table, players = source.games(), source.reader.player_runs()
     if table.is_empty():
         raise no_games_yet(source.name)
     for side in SIDES:
@@ -173,53 +276,48 @@ def _with_players(source: GameSource) -> pl.DataFrame:
 
 
 def _without_hidden(
-    table: pl.DataFrame, source: GameSource, selection: Selection, notices: list[Notice]
-) -> pl.DataFrame:
+    games: SelectedGames, source: GameSource, selection: Selection
+) -> SelectedGames:
     """Leave out the games of hidden players, unless the selection names the player."""
     hidden, hint = [] if source.keeps_hidden else source.reader.hidden(), "See `league players`."
-    kept = without_games_of(table, [name for name in hidden if name != selection.player])
-    if kept.is_empty():
+    others = [name for name in hidden if name != selection.player]
+    games = games.only(~has_one_of(others), Notice("of hidden players", hint))
+    if games.table.is_empty():
         raise LeagueError(f"Every game of {source.name} has a hidden player.", hint)
-    if left_out := len(table) - len(kept):
-        notices.append(Notice(f"Games of hidden players are left out: {left_out:,}.", hint))
-    return kept
+    return games
 
 
-def _filtered(
-    table: pl.DataFrame, selection: Selection, name: str, notices: list[Notice]
-) -> pl.DataFrame:
-    """Apply all filters but those of time, and keep one board size."""
-    filters = {
-        "source": (None if selection.source == "all" else selection.source, ["source"]),
-        "size": (selection.size, ["size"]),
-        "player": (selection.player, list(SIDES)),
-        "run": (selection.run, [f"{side}_run" for side in SIDES]),
-    }
-    all_games = len(table)
-    for flag, (value, columns) in filters.items():
-        if value is not None:
-            others_too = " and the other choices" * (len(table) < all_games)
-            present = pl.concat([table[column] for column in columns]).drop_nulls()
-            table = table.filter(pl.any_horizontal(pl.col(columns) == value))
-            if table.is_empty():
-                common = present.rename("it").value_counts(sort=True)["it"].head(5).cast(pl.String)
-                raise LeagueError(
-                    f"{name} has no game with the {flag} {value}{others_too}. "
-                    f"The commonest: {', '.join(common) or 'none'}.",
-                    f"Give another --{flag}.",
-                )
-    if not selection.source and 0 < len(own := table.filter(source=SELF_PLAY)) < len(table):
-        hint = f"--source all adds {len(table) - len(own):,} others."
-        notices.append(Notice("These are the self-play games.", hint))
-        table = own
-    if not selection.source and 0 < (uneven := len(table.filter(source=HANDICAP))) < len(table):
-        hint = "--source handicap chooses them."
-        notices.append(Notice(f"The games of handicap matches are left out: {uneven:,}.", hint))
-        table = table.filter(pl.col("source") != HANDICAP)
-    size = table["size"].mode().max()
-    if others := len(table.filter(pl.col("size") != size)):
-        notices.append(Notice(f"Games on other boards are left out: {others:,}.", "See --size."))
-    return table.filter(size=size)
+def _of_usual_source(games: SelectedGames) -> SelectedGames:
+    """Keep self-play if there is any, and else leave out handicap matches unless they are all."""
+    sources, source = {*games.table["source"].unique()}, pl.col("source")
+    if SELF_PLAY in sources:
+        cause = Notice("that are not self-play", "--source all adds them.")
+        return games.only(source == SELF_PLAY, cause)
+    cause = Notice("of handicap matches", "--source handicap chooses them.")
+    return games if sources == {HANDICAP} else games.only(source != HANDICAP, cause)
+
+
+def _notices_of(timeline: Timeline) -> Iterator[Notice]:
+    """Say which moves of the selected games are in no period, and whether periods are merged."""
+    periods = timeline.periods
+    if one_sided := int((periods == NOT_COUNTED).any(axis=1).sum()):
+        other = "a baseline, or " * (timeline.by == "steps")
+        yield Notice(
+            f"In {counted(one_sided, 'game')} only one player's moves count, since the other is "
+            f"{other}outside the selection."
+        )
+    if undated := int((periods == UNDATED).any(axis=1).sum()):
+        lack = (
+            "steps in the run that dates the games"
+            if timeline.by == "steps"
+            else f"time by {timeline.by}"
+        )
+        yield Notice(
+            f"In {counted(undated, 'game')} a player has no {lack}, so its moves count in the "
+            "totals and in no period."
+        )
+    if timeline.is_merged:
+        yield Notice("Periods are merged, and each is named by its start.", "See --periods.")
 
 
 def _by_side(table: pl.DataFrame, test: pl.Expr, suffix: str) -> Array:
@@ -238,10 +336,10 @@ def _wanted(table: pl.DataFrame, selection: Selection) -> Array:
 
 
 def _steps_of_main_run(
-    table: pl.DataFrame, selection: Selection, notices: list[Notice]
-) -> tuple[Array, Array]:
-    """Return the steps of the sides of one run, and the sides that count if time goes by steps."""
-    wanted = _wanted(table, selection)
+    table: pl.DataFrame, selection: Selection
+) -> tuple[Array, Array, list[Notice]]:
+    """Return the steps of one run's sides, the sides that count by steps, and which run it is."""
+    wanted, notices = _wanted(table, selection), []
     steps = _by_side(table, pl.col("it").cast(pl.Float64), "_steps")
     is_outside_run = pl.col("it").is_in(["baseline", SUPERSEDED]).fill_null(False)
     is_baseline = _by_side(table, is_outside_run, "_role")
@@ -249,10 +347,11 @@ def _steps_of_main_run(
     if not has_steps.any() or (
         selection.by != "steps" and 2 * has_steps.sum() < (wanted & ~is_baseline).sum()
     ):
-        return np.full_like(steps, np.nan), wanted
+        return np.full_like(steps, np.nan), wanted, []
     runs = _by_side(table, pl.col("it").fill_null(""), "_run")
     ranked = pl.Series("run", runs[has_steps], pl.String).value_counts().sort("count", "run")["run"]
-    if len(ranked) > 1 and selection.by in (None, "steps"):
+    if len(ranked) > 1:
         hint = f"--run chooses among {', '.join(map(repr, ranked.reverse()[1:6]))}."
         notices.append(Notice(f"Games are dated by the steps of the run {ranked[-1]!r}.", hint))
-    return np.where(has_steps & (runs == ranked[-1]), steps, np.nan), wanted & ~is_baseline
+    steps = np.where(has_steps & (runs == ranked[-1]), steps, np.nan)
+    return steps, wanted & ~is_baseline, notices

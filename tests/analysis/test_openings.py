@@ -101,7 +101,7 @@ def test_a_line_is_dated_by_whoever_played_its_last_move_and_boards_stay_apart()
         100,
         900,
     ]
-    assert "other boards are left out: 1." in openings("games.sgf").warnings[0]
+    assert "Left out: 1 on other boards" in openings("games.sgf").warnings[0]
     assert counts(openings("games.sgf", Selection(size=19), length=1)) == {"B[jj]": 1}
 
 

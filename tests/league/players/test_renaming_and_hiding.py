@@ -11,6 +11,7 @@ from polars.testing import assert_frame_equal
 from goleague import league
 from goleague.league import Selection, Settings, change_players, list_players
 from goleague.league.queries import game_lists, summaries
+from goleague.league.queries.game_filters import GameFilter
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError
@@ -98,10 +99,10 @@ def test_a_hidden_player_is_on_no_page():
     change_players("out", rename={"net1": "withdrawn"}, hide="net1")
     page, view = league.report("out").read_text(), LeagueView(Path("out"))
     assert ("withdrawn" in page, "1 player is hidden" in page) == (False, True)
-    assert len(game_lists.find_games(view)) == 24
-    assert "withdrawn" not in game_lists.filter_options(view)["name"]
+    assert len(game_lists.find_games(view, Selection(), GameFilter()).table) == 24
+    assert "withdrawn" not in game_lists.selection_options(view, None, None).players
     assert "withdrawn" not in str([it.rows() for it in summaries.diagnostics(view, None).values()])
-    assert "Games of hidden players are left out: 16." in view.selection_notices(Selection())
+    assert "Left out: 16 of hidden players" in view.selection_notices(Selection())[0]
 
 
 def test_later_runs_and_a_watch_keep_names_and_schedule_no_hidden_player():

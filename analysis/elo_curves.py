@@ -5,6 +5,7 @@ import polars as pl
 AXES = {"steps": "steps", "games": "training_games", "hours": "hours", "order": "order"}
 """The column that each axis reads."""
 _ENOUGH_GAMES, _MANY_PLAYERS = 10, 10
+_WIDEST_INTERPOLATED = 400  # Elo. Beyond it, one checkpoint beats the other ten times in eleven.
 _CROSSINGS = {
     "baseline": pl.String,
     "curve": pl.String,
@@ -32,13 +33,15 @@ def enough_games(players: pl.DataFrame) -> int:
 def crossings(checkpoints: pl.DataFrame, baselines: pl.DataFrame) -> pl.DataFrame:
     """Find the first checkpoint of each `curve` above each baseline, unless it starts above it.
 
-    `share` is the fraction of the way from the checkpoint `before` at which the curve crosses.
+    `share` is the fraction of the way from the checkpoint `before` at which the curve crosses. It
+    is null where the two are too far apart for a straight line to say that.
     """
     rows = []
     for curve in checkpoints.partition_by("curve"):
         names, elos = curve["name"], curve["elo"].to_numpy()
         for baseline, level in baselines.select("name", "elo").iter_rows():
             if first := int((elos > level).argmax()):
-                share = (level - elos[first - 1]) / (elos[first] - elos[first - 1])
+                gap = elos[first] - elos[first - 1]
+                share = (level - elos[first - 1]) / gap if gap <= _WIDEST_INTERPOLATED else None
                 rows.append((baseline, curve["curve"][0], names[first], names[first - 1], share))
     return pl.DataFrame(rows, _CROSSINGS, orient="row")

@@ -36,7 +36,10 @@ class Limits(NamedTuple):
 
 @dataclass(frozen=True)
 class Curve:
-    """Some points, with the columns `x` and `y`. They may have `low` and `high`, and a `name`."""
+    """Some points, with the columns `x` and `y`. They may have `low` and `high`, and a `name`.
+
+    On a screen, a point shows its `text` under the mouse, and a click on it gives its `name`.
+    """
 
     points: pl.DataFrame
     label: str = ""
@@ -47,6 +50,8 @@ class Curve:
     """The number of its dashes, if that has a meaning of its own."""
     mode: Literal["line", "points", "faint"] = "line"
     """A faint curve is a thin line behind the others."""
+    is_minor: bool = False
+    """Whether its points are pale on a screen, because they say little."""
 
     def band(self) -> pl.DataFrame:
         """Return `x`, `y`, `low` and `high` of the points whose interval is known."""
@@ -130,6 +135,11 @@ class Chart:
     @property
     def footnote(self) -> str:
         return f"Not drawn: {'; '.join(self.omissions)}." if self.omissions else ""
+
+    @property
+    def remarks(self) -> list[str]:
+        """How to read it, and then what it leaves out."""
+        return [it for it in (" ".join(self.notes), self.footnote) if it]
 
     def legend(self) -> list[Curve]:
         """Return the first curve with each label."""

@@ -36,7 +36,7 @@ _BAR_COLOURS = (COLOURS[0], GREY, COLOURS[1])
 
 
 def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
-    """A figure without its title and notes is for a page that has its own."""
+    """A figure without its title is for a page, which shows `Chart.remarks` under it."""
     figure, subplots, pixels = _grid(chart)
     listed, room = chart.legend(), 30
     for panel, subplot in zip(chart.panels, subplots, strict=True):
@@ -48,7 +48,7 @@ def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
                 _draw_dots(subplot, panel)
             case BarPanel():
                 _draw_bars(subplot, panel)
-    notes = " ".join([*chart.notes] * is_titled + [chart.footnote])
+    notes = " ".join(chart.remarks) * is_titled
     lines = [escaped(line) for line in textwrap.wrap(notes, _NOTE_LETTERS)]
     below = _LINE * len(lines)
     finish(figure, escaped(chart.title) * is_titled, pixels + _MARGINS + below)
@@ -64,7 +64,10 @@ def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
 def draw_curve(
     subplot: Subplot, curve: Curve, x_axis: XAxis, limits: Limits | None = None, **trace: Any
 ) -> None:
-    """An interval without a limit ends at the `limits`, in an arrow."""
+    """An interval without a limit ends at the `limits`, in an arrow.
+
+    The legend hides together all that is drawn for curves of one style.
+    """
     points, ink = curve.points, COLOURS[curve.style % len(COLOURS)]
     x, ends = coordinates(x_axis, points["x"]), None
     if "low" in points:
@@ -74,20 +77,34 @@ def draw_curve(
         ends = low, high
     if "name" in points:
         trace["hovertext"] = list(map(escaped, points["name"]))
-    trace |= {"name": escaped(curve.label), "legendgroup": curve.label}
+        trace["customdata"] = points["name"].to_list()
+    if "text" in points:
+        trace |= {"hovertext": list(map(hover_text, points["text"])), "hoverinfo": "text"}
+    trace |= {"name": escaped(curve.label), "legendgroup": legend_group(curve)}
     trace |= {"marker_symbol": SYMBOLS[curve.style % len(SYMBOLS)]}
-    trace |= {"line_dash": _DASHES[(curve.dash or 0) % len(_DASHES)]}
+    dash = curve.style // len(COLOURS) if curve.dash is None else curve.dash
+    trace |= {"line_dash": _DASHES[dash % len(_DASHES)]}
     if curve.mode == "faint":
         trace |= {"mode": "lines", "line_width": 1, "opacity": 0.4}
+    elif curve.is_minor:
+        trace |= {"mode": "markers", "marker_color": ink, "marker_opacity": 0.35}
     elif curve.mode == "points" or len(points) == 1:
         trace |= {"mode": "markers", "marker_size": 9, "marker_color": ink}
         trace["error_y"], ends = ends and _error_bars(points["y"], *ends), None
     elif len(points) > _MOST_MARKERS:
-        trace |= {"mode": "lines"}
+        trace |= {"marker_size": 3} if "text" in points else {"mode": "lines"}
     subplot.curve(x, points["y"], ends, curve.style, **trace)
     for end, edge, symbol in zip(("low", "high"), limits or (), ("down", "up"), strict=False):
         if places := coordinates(x_axis, curve.band().filter(pl.col(end).is_infinite())["x"]):
-            _draw_arrows(subplot, places, [edge] * len(places), symbol, ink)
+            _draw_arrows(subplot, places, [edge] * len(places), symbol, ink, legend_group(curve))
+
+
+def legend_group(curve: Curve) -> str:
+    return f"{curve.style}/{curve.dash}"
+
+
+def hover_text(text: str) -> str:
+    return "<br>".join(map(escaped, text.splitlines()))
 
 
 def _grid(chart: Chart) -> tuple[go.Figure, list[Subplot], int]:
@@ -186,9 +203,12 @@ def _draw_bars(subplot: Subplot, panel: BarPanel) -> None:
     subplot.y_axis(autorange="reversed", automargin=True)
 
 
-def _draw_arrows(subplot: Subplot, x: list[Any], y: list[Any], direction: str, ink: str) -> None:
+def _draw_arrows(
+    subplot: Subplot, x: list[Any], y: list[Any], direction: str, ink: str, group: str = ""
+) -> None:
     marker = {"symbol": f"arrow-{direction}", "size": 10, "color": ink}
-    subplot.add(x=x, y=y, mode="markers", marker=marker, hovertext="no limit", hoverinfo="text")
+    hover = {"hovertext": "no limit", "hoverinfo": "text"}
+    subplot.add(x=x, y=y, mode="markers", marker=marker, legendgroup=group, **hover)
 
 
 def _error_bars(values: pl.Series, low: pl.Series, high: pl.Series) -> dict[str, Any]:

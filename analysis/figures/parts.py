@@ -70,12 +70,13 @@ class Subplot(NamedTuple):
         colour: int = 0,
         **trace: Any,
     ) -> None:
-        """Draw a line, and a shaded band between the two series of `band`."""
+        """Draw a line, and a band between the two series of `band`, in the line's `legendgroup`."""
         ink = COLOURS[colour % len(COLOURS)]
         if band:
             known = np.flatnonzero(band[0].is_not_null().to_numpy()).tolist()
             places, (low, high) = [x[i] for i in known], (end[known].to_list() for end in band)
             outline = {"x": places + places[::-1], "y": high + low[::-1], "mode": "none"}
+            outline["legendgroup"] = trace.get("legendgroup")
             self.add(**outline, fill="toself", fillcolor=ink, opacity=0.18, hoverinfo="skip")
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)

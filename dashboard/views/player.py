@@ -4,26 +4,29 @@ import streamlit as st
 
 from goleague.analysis.formatting import number, percent, rating_interval
 from goleague.dashboard import choices, url_state, widgets
+from goleague.dashboard.rating_choices import choose_zero
 from goleague.dashboard.views.games import list_games
 from goleague.league.display.costs import cost_cells, cost_headings, cost_notes
 from goleague.league.queries import summaries
-from goleague.league.queries.game_lists import find_games
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.rating_choice import chosen_standings
+from goleague.league.queries.selection import Selection
 
 
 def show(league: LeagueView) -> None:
     size, name = choices.choose_size(league), url_state.read("name") or ""
-    standings = summaries.anchored_standings(league, size, url_state.read("anchor"))
+    title = st.container()
+    standings = chosen_standings(league, choose_zero(league, size))
     if not (player := summaries.player_row(league, size, standings, name)):
-        st.title("Player")
+        title.title("Player")
         widgets.problem(f"No rated player here is named {name!r}.")
         url_state.link(":blue[Choose one in the standings]", "standings", size=size)
         return
-    st.title(widgets.literal(name), anchor=False)
+    title.title(widgets.literal(name), anchor=False)
     figures = {
         "Elo": number(player["elo"]),
         "95% interval": rating_interval(player),
-        "Games": number(player["games"]),
+        "Rated games": number(player["games"]),
         "As Black": percent(player["as_black"]),
         "As White": percent(player["as_white"]),
         "Steps": number(player["steps"]),
@@ -42,8 +45,8 @@ def show(league: LeagueView) -> None:
     widgets.notes(summaries.faults_of(league, size, name))
 
     st.header("Games")
-    list_games(league, find_games(league, name, size=size), rows=8)
+    list_games(league, Selection(player=name, size=size), rows=8)
     if len(opponents := summaries.opponents_of(league, size, standings, name)):
         st.header("Opponents")
         if row := widgets.table(opponents, "opponents", is_clickable=True):
-            url_state.go("games", player=name, opponent=row["opponent"], size=size)
+            url_state.go("games", player=name, opponent=row["opponent"], size=size, rated="yes")

@@ -1,73 +1,82 @@
 """The page of Elo over training."""
 
+from contextlib import suppress
+from pathlib import Path
+
 import streamlit as st
 
 from goleague.analysis.charts.x_axis import XAxis
-from goleague.analysis.elo_curves import AXES, axes_of
+from goleague.analysis.elo_curves import AXES
 from goleague.dashboard import choices, url_state, widgets
+from goleague.dashboard.rating_choices import choose_ratings
 from goleague.league.queries import charts, summaries
-from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.elo_progress import axes_for, elo_progress
+from goleague.league.queries.league_view import LeagueView, current_view
+from goleague.league.queries.rating_choice import (
+    RatingChoice,
+    chosen_standings,
+    groups_with_checkpoints,
+)
 from goleague.league.standings.standings import Standings
+from goleague.selfplay.core.errors import LeagueError
+
+_STATUS_SECONDS = 4
 
 
 def show(league: LeagueView) -> None:
     st.title("Progress")
     size = choices.choose_size(league)
-    status, share = summaries.run_status(league)
-    if share is not None:
-        st.progress(share, widgets.literal(status))
-    if not summaries.groups_with_checkpoints(league.standings(size, None)):
-        why = "No checkpoint is rated in this league. This command rates a folder of them:"
-        widgets.nothing_to_show(why, widgets.RUN)
-        url_state.link(":blue[See the standings of its players]", "standings", size=size)
-        if len(league.budget_series(size)):
-            url_state.link(
-                ":blue[See Elo against visits or time]", "style", view="search", size=size
-            )
+    if summaries.run_status(league)[1] is not None:
+        st.fragment(_show_run, run_every=_STATUS_SECONDS)(league.folder)
+    if not groups_with_checkpoints(league.standings(size, None)):
+        _explain_no_curve(league, size)
         return
 
-    headline, options = st.container(), _choose_options(league.standings(size, None))
-    standings = league.standings(size, options.anchor)
-    if sentence := summaries.strongest_sentence(standings, options.group):
-        headline.markdown("{} **{}**{}".format(*map(widgets.literal, sentence)))
+    headline = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choice = choose_ratings(league, size)
+        standings = chosen_standings(league, choice)
+        progress = elo_progress(league, choice, *_choose_group_and_axis(standings))
+    if progress.headline:
+        headline.markdown("{} **{}**{}".format(*map(widgets.literal, progress.headline)))
+    if clicked := widgets.chart(
+        progress.figure, progress.players, "elo", is_clickable=True, printed=lambda: progress.chart
+    ):
+        url_state.go("player", name=clicked, size=size, run=choice.run)
+    games = summaries.rated_games_sentence(league, size)
+    widgets.notes([*progress.notes, f"{games} Click a point to open its player."])
 
-    group, figure = charts.elo_chart(league, size, options)
-    if group.checkpoints.is_empty():
-        st.info(f"No checkpoint here has {options.least_games} games. Lower “Fewest games”.")
-        return
-    if clicked := widgets.chart(figure, group.table, "elo", is_clickable=True):
-        url_state.go("player", name=clicked, size=size, anchor=options.anchor)
-    reference = f"Bands are 95% intervals, relative to {group.reference}."
-    widgets.notes([f"{reference} Click a point to open its player."])
-
-    if len(passed := group.baselines_passed(options.axis)):
+    if len(progress.passed):
         st.header("Baselines passed")
-        widgets.text_table(passed, "passed")
-    if len(standings.regressions):
+        widgets.text_table(progress.passed, "passed")
+    if len(progress.regressions):
         st.header("Regressions")
-        widgets.text_table(summaries.regressions(standings), "regressions")
+        widgets.text_table(progress.regressions, "regressions")
     widgets.notes(standings.warnings)
 
 
-def _choose_options(standings: Standings) -> charts.EloOptions:
-    groups, least = (
-        summaries.groups_with_checkpoints(standings),
-        choices.choose_least_games(standings),
-    )
-    number, curve = groups[0], None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        if len(groups) > 1:
-            number = url_state.choose("Group", "group", groups, number, width=120)
-        group = summaries.rated_group(standings, number)
-        axes = axes_of(group.checkpoints)
-        axis = url_state.switch("Against", "x", axes, axes[0])
-        scale = "log" if XAxis.of(group.checkpoints[AXES[axis]], axis).is_log else "linear"
-        scale = url_state.switch("Scale", "scale", ["linear", "log"], scale)
-        anchors = ["mean", *group.baselines["name"], *group.checkpoints["name"]]
-        anchor = summaries.usual_anchor(standings)
-        anchor = url_state.choose(
-            "Zero at", "anchor", anchors, anchor, placeholder="The first checkpoint", width=260
-        )
-        if len(group.curves) > 1:
-            curve = url_state.choose("Run", "curve", group.curves, placeholder="All", width=200)
-    return charts.EloOptions(number, least, curve, anchor, axis, scale == "log")
+def _show_run(folder: Path) -> None:
+    """This is redrawn by the clock, since a run that stops writes nothing to say so."""
+    with suppress(LeagueError):  # The whole page is about to show it.
+        status, share = summaries.run_status(current_view(folder))
+        st.progress(1.0 if share is None else share, widgets.literal(status))
+
+
+def _explain_no_curve(league: LeagueView, size: int | None) -> None:
+    why = "No checkpoint is rated in this league. This command rates a folder of them:"
+    widgets.nothing_to_show(why, widgets.RUN)
+    url_state.link(":blue[See the standings of its players]", "standings", size=size)
+    if charts.scaling_charts(league, RatingChoice(size)):
+        url_state.link(":blue[See Elo against visits or time]", "style", view="search", size=size)
+
+
+def _choose_group_and_axis(standings: Standings) -> tuple[int, str, bool]:
+    """Return also whether the axis is logarithmic."""
+    group, *others = groups = groups_with_checkpoints(standings)
+    if others:
+        group = url_state.choose("Group", "group", groups, group, width=120)
+    axes = axes_for(standings, group)
+    axis = url_state.switch("Against", "x", [it for it in AXES if it in axes], axes[0])
+    times = summaries.rated_players(standings, group).drop_nulls("curve")[AXES[axis]]
+    usual = "log" if XAxis.of(times, axis).is_log else "linear"
+    return group, axis, url_state.switch("Scale", "scale", ["linear", "log"], usual) == "log"

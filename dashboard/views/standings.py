@@ -1,58 +1,66 @@
 """The page with the table of ratings, the cross-table and the diagnostics."""
 
+from functools import partial
+
 import streamlit as st
 
+from goleague.analysis.charts.standings import ranking_chart
 from goleague.dashboard import choices, url_state, widgets
+from goleague.dashboard.rating_choices import choose_ratings
+from goleague.league.display import paper_tables
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.rating_choice import RatingChoice, chosen_standings
+
+_MOST_ROWS = 60  # A longer table scrolls, and says so.
 
 
 def show(league: LeagueView) -> None:
     st.title("Standings")
     size = choices.choose_size(league)
-    standings = summaries.anchored_standings(league, size)
-    if not standings.games:
+    if not league.standings(size, None).games:
         why = "No game here counts in a rating. These commands add some that do:"
         widgets.nothing_to_show(why, widgets.RUN, widgets.IMPORT)
-        widgets.notes(standings.warnings)
+        widgets.notes(league.standings(size, None).warnings)
         return
-    players = summaries.player_tables(
-        league, size, standings, choices.choose_least_games(standings)
-    )
-    if row := widgets.table(players.present, "standings", is_clickable=True):
-        url_state.go("player", name=row["name"], size=size)
-    widgets.download(players.everyone, "standings")
-    widgets.notes([f"{summaries.reference_sentence(standings)} Click a row to open its player."])
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choice = choose_ratings(league, size)
+    standings, players = chosen_standings(league, choice), summaries.player_tables(league, choice)
+    if row := widgets.table(players.present, "standings", is_clickable=True, rows=_MOST_ROWS):
+        url_state.go("player", name=row["name"], size=size, run=choice.run)
+    with widgets.downloads("standings"):
+        widgets.download(players.everyone, "standings")
+        widgets.download_text("LaTeX", "standings.tex", partial(paper_tables.table, standings))
+        widgets.download_pdf(partial(ranking_chart, standings), "standings")
+    widgets.notes(players.notes)
+    with st.expander("The settings, as a paragraph for a paper"):
+        st.code(summaries.settings_paragraph(league, size), language=None, wrap_lines=True)
     if len(players.superseded):
         st.header("Superseded")
         if row := widgets.table(players.superseded, "superseded", is_clickable=True):
-            url_state.go("player", name=row["name"], size=size)
+            url_state.go("player", name=row["name"], size=size, run=choice.run)
         st.caption("Their files, loaders or engines have changed since they played.")
 
-    if players.rated_names:
-        _cross_table(league, size, players.rated_names)
+    if len(players.rated):
+        _cross_table(league, choice, players.rated["name"].to_list())
     for title, found in summaries.diagnostics(league, size).items():
         st.header(title)
         if len(found):
             widgets.table(found, title, rows=5)
         else:
             st.caption("There are none.")
-    widgets.notes(league.standings(size, None).warnings)
+    widgets.notes(standings.warnings)
 
 
-def _cross_table(league: LeagueView, size: int | None, names: list[str]) -> None:
+def _cross_table(league: LeagueView, choice: RatingChoice, names: list[str]) -> None:
     st.header("Cross-table")
-    count, first = summaries.CROSS_TABLE_PLAYERS, 1
+    count, first, size = summaries.CROSS_TABLE_PLAYERS, 1, choice.size
     last_start = max(1, len(names) - count + 1)
     if len(starts := [*range(1, last_start, count // 2), last_start]) > 1:
-        first = url_state.choose(
-            "Rows", "from", starts, 1, show=lambda n: f"{n} to {n + count - 1}", width=200
-        )
+        span = {start: f"{start} to {start + count - 1} of {len(names):,}" for start in starts}
+        first = url_state.choose("Rows", "from", starts, 1, show=span.__getitem__, width=200)
     figure = charts.cross_table_chart(league, size, tuple(names[first - 1 :][:count]))
     if pair := widgets.chart(figure, summaries.pair_results(league, size), "cross-table", True):
         player, opponent = pair.values() if isinstance(pair, dict) else pair
-        url_state.go("games", player=player, opponent=opponent, size=size)
-    st.caption(
-        "Each cell is the row's score in per cent. A frame marks one that the ratings do not "
-        "explain. Click a cell for its games."
-    )
+        url_state.go("games", player=player, opponent=opponent, size=size, rated="yes")
+    st.caption(f"{summaries.CROSS_TABLE_NOTE} Click a cell for its games.")

@@ -1,13 +1,18 @@
 """The page of style, accuracy, training losses, and Elo against search time."""
 
+from dataclasses import replace
+
+import polars as pl
 import streamlit as st
 
 from goleague.analysis.charts.networks import accuracy_chart
-from goleague.analysis.figures.interactive import interactive_figure
 from goleague.analysis.formatting import counted
 from goleague.dashboard import choices, leagues, url_state, widgets
+from goleague.dashboard.rating_choices import choose_zero
 from goleague.league.queries import charts, evaluations
+from goleague.league.queries.charts import DrawnChart
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.rating_choice import RatingChoice, with_chosen_zero
 
 
 def show(league: LeagueView) -> None:
@@ -26,9 +31,8 @@ def _style(league: LeagueView) -> None:
     selection = choices.choose_selection(league)
     with st.spinner("Replaying the games"):
         style = league.style(selection)
-    widgets.chart(charts.style_chart(league, selection), style.periods, "style")
-    means = f"These are the means of {counted(style.games, 'game')}, with 95% intervals."
-    widgets.notes([means, *league.selection_notices(selection)])
+    _show_chart(charts.style_chart(league, selection), style.periods, "style")
+    widgets.notes(["These are means, with 95% intervals.", *league.selection_notices(selection)])
 
 
 def _accuracy(league: LeagueView) -> None:
@@ -40,8 +44,9 @@ def _accuracy(league: LeagueView) -> None:
         return
     with st.spinner("Asking the checkpoints", show_time=True):
         accuracy = evaluations.accuracy_on(league, loader, reference)
-    figure = interactive_figure(accuracy_chart(accuracy), is_titled=False)
-    widgets.chart(figure, accuracy.checkpoints, "accuracy")
+    zero = RatingChoice(anchor=url_state.read("anchor"))
+    accuracy = replace(accuracy, checkpoints=with_chosen_zero(league, zero, accuracy.checkpoints))
+    _show_chart(DrawnChart.of(accuracy_chart(accuracy)), accuracy.checkpoints, "accuracy")
     sample = f"The sample has {counted(accuracy.positions, 'position')}. Bands are 95% intervals."
     widgets.notes([sample, *accuracy.warnings])
 
@@ -51,12 +56,18 @@ def _losses(league: LeagueView) -> None:
         why = "This league has no training log. This command keeps one:"
         widgets.nothing_to_show(why, "league train --out RUN --record LEAGUE")
     else:
-        widgets.chart(charts.losses_chart(league), league.training_log(), "losses")
+        _show_chart(charts.losses_chart(league), league.training_log(), "losses")
 
 
 def _search(league: LeagueView) -> None:
-    if not (figures := charts.scaling_charts(league, choices.choose_size(league))):
+    if not charts.scaling_charts(league, RatingChoice(size := choices.choose_size(league))):
         why = "No player here is rated at two search budgets. This command rates one:"
         widgets.nothing_to_show(why, "league scale CHECKPOINT --visits 8,32,128")
-    for points, figure in figures:
-        widgets.chart(figure, points, f"elo-by-{points['unit'][0]}")
+        return
+    for points, drawn in charts.scaling_charts(league, choose_zero(league, size)):
+        _show_chart(drawn, points, f"elo-by-{points['unit'][0]}")
+
+
+def _show_chart(drawn: DrawnChart, data: pl.DataFrame, name: str) -> None:
+    widgets.chart(drawn.figure, data, name, printed=lambda: drawn.chart)
+    widgets.notes(drawn.chart.remarks)

@@ -1,5 +1,6 @@
 """The input of a rating: results, and what is known of their players."""
 
+import math
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -104,7 +105,10 @@ def from_league(
         is_own & (pl.col("role") != SUPERSEDED) | pl.col("name").is_in(playing)
     )
     is_hidden = pl.col("name").is_in(hidden)
-    players = players.sort(is_hidden, maintain_order=True)  # The first player is the reference.
+    # The first player is the reference. Imported checkpoints joined in the order of their games.
+    is_checkpoint = pl.col("role") == "checkpoint"
+    steps = pl.when(is_checkpoint & ~is_own).then(pl.col("steps").fill_null(math.inf))
+    players = players.sort(is_hidden, ~is_checkpoint, steps, maintain_order=True)
     checkpoints = players.filter(~is_hidden, role="checkpoint").sort(
         _TRAINING_ORDER, nulls_last=True
     )

@@ -47,7 +47,10 @@ class Methods:
 
 def methods(league: str | os.PathLike[str]) -> Methods:
     """Describe how a league's games were played, from its database alone."""
-    source = from_league(league, with_costs=False)
+    return methods_of(from_league(league, with_costs=False))
+
+
+def methods_of(source: ResultSet) -> Methods:
     settings = settings_of_results(source)
     matches = [it.shareable() for it in recorded_commands(source.stored_settings) if it.handicap]
     ids = {side for command in matches for side in command.players}

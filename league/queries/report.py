@@ -13,27 +13,31 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from goleague.analysis import formatting
-from goleague.analysis.elo_curves import axes_of
-from goleague.analysis.figures import games, ratings
 from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.formatting import rating_interval
-from goleague.analysis.openings.frequency import describe_dates
-from goleague.analysis.openings.line_stats import full_name
-from goleague.analysis.openings.sequences import OpeningQuery, diagram_of
+from goleague.analysis.notable import NotableGame
+from goleague.analysis.openings import wording
+from goleague.analysis.openings.sequences import OpeningQuery
 from goleague.league.io.overwrite_guard import require_writable
-from goleague.league.queries import charts, summaries
+from goleague.league.queries import charts, line_cards, summaries
+from goleague.league.queries.elo_progress import axes_for, elo_progress
+from goleague.league.queries.game_filters import GameFilter, notable_games
 from goleague.league.queries.game_statistics import NoOpenings
 from goleague.league.queries.league_view import LeagueView
-from goleague.league.queries.methods import methods
+from goleague.league.queries.methods import methods_of
+from goleague.league.queries.rating_choice import (
+    RatingChoice,
+    chosen_standings,
+    groups_with_checkpoints,
+    require_offered,
+)
 from goleague.league.queries.repeat_file import write_repeat_file
 from goleague.league.queries.selection import Selection
-from goleague.league.standings.standings import without_superseded
 from goleague.league.store.reader import no_games_yet, read_league
 from goleague.league.store.recorded_commands import here, recorded_commands, without_user
-from goleague.league.store.schema import SUPERSEDED
 from goleague.selfplay.core.files import written_for_user
 
-_PLAYERS, _LINES, _NOTABLE = 100, 6, 2
+_GROUPS, _PLAYERS, _LINES, _NOTABLE = 20, 100, 6, 2
 _LAST_FAULT = re.compile(" The last time, .*", re.DOTALL)  # It quotes whatever an engine printed.
 
 
@@ -43,21 +47,24 @@ def report(
     *,
     reference: str | os.PathLike[str] | None = None,
     toml: str | os.PathLike[str] | None = None,
+    size: int | None = None,
+    run: str | None = None,
+    zero: str | None = None,
 ) -> Path:
     """Write the report, and return its path.
 
     A line that the league `reference` has is marked rediscovered, and any other novel. The report's
     `league.toml` can be shared. The file `toml` gets it in full, with engines' commands and paths.
+    `size` and `run` choose one board and one training run. `zero` is the player at 0, or `mean`.
     """
     require_writable(target := Path(out).expanduser(), [".html"], inputs=[Path(league)])
     view, known = _open(league), None if reference is None else _open(reference)
     if not view.status()["games"]:
         raise no_games_yet(league)
-    if toml is not None:
-        write_repeat_file(view.folder, Path(toml).expanduser())
+    require_offered(view, choice := RatingChoice(size, zero, run))
+    selection = Selection(size=size, run=run if run in view.players()["run"] else None)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"figure": _figure, "interval": rating_interval}
-    environment.filters |= {"reference": summaries.reference_sentence}
     environment.filters |= {
         "number": formatting.number,
         "percent": formatting.percent,
@@ -67,16 +74,20 @@ def report(
     html = page.render(
         name=view.folder.resolve().name,
         plotly=Markup(get_plotlyjs()),
-        status=f"{formatting.counted(view.status()['games'], 'game')}, as of {date.today()}.",
-        **_ratings(view),
-        sections=_line_sections(view, known),
-        style=_style(view),
-        notes=view.selection_notices(Selection()),
+        games=formatting.counted(view.status()["games"], "game"),
+        today=date.today(),
+        **_ratings(view, choice),
+        wording=wording,
+        sections=_line_sections(view, known, selection, zero),
+        style=_style(view, selection),
+        notes=view.selection_notices(selection),
         losses=charts.losses_chart(view) if len(view.training_log()) else None,
-        notable=[notable for notable in view.notable(_NOTABLE) if notable.kind != "stage"],
-        methods=methods(view.folder),
+        notable=_notable(view, selection),
+        methods=methods_of(view.result_set(size)),
         record_format=view.game().records().name,
     )
+    if toml is not None:
+        write_repeat_file(view.folder, Path(toml).expanduser())
     with written_for_user(target) as file:
         file.write(_without_users(html, view.folder).encode())
     return target
@@ -98,65 +109,72 @@ def _open(league: str | os.PathLike[str]) -> LeagueView:
         return LeagueView(reader.folder)
 
 
-def _ratings(league: LeagueView) -> dict[str, Any]:
-    standings = summaries.anchored_standings(league, None)
-    first_group = next(iter(summaries.groups_with_checkpoints(standings)), None)
-    rated, least = (
-        without_superseded(standings.players).drop_nulls("elo"),
-        summaries.enough_games(standings),
-    )
-    players = rated.filter(pl.col("games") >= least)
-    facts: dict[str, Any] = {
-        "standings": standings,
-        "warnings": [_LAST_FAULT.sub("", warning) for warning in standings.warnings],
-        "players": players.head(_PLAYERS).rows(named=True),
-        "unlisted": len(rated) - len(players.head(_PLAYERS)),
-        "superseded": formatting.some_of(
-            standings.players.filter(role=SUPERSEDED)["name"].to_list()
-        ),
-        "best": summaries.strongest_sentence(standings, first_group),
-        "cross_table_players": summaries.CROSS_TABLE_PLAYERS,
-        "elo": None,
-        "cross_table": None,
+def _ratings(league: LeagueView, choice: RatingChoice) -> dict[str, Any]:
+    """Each group that no games link to another gets its own curve, table and cross-table."""
+    standings, tables = chosen_standings(league, choice), summaries.player_tables(league, choice)
+    with_curves = groups_with_checkpoints(standings)
+    curves = {
+        group: elo_progress(league, choice, group, axes_for(standings, group)[0], None)
+        for group in with_curves[:_GROUPS]
     }
-    if first_group is not None:
-        checkpoints, baselines, reference = summaries.rated_group(standings, first_group, least)
-        elo = ratings.plot_elo(
-            checkpoints, baselines, standings.regressions, axes_of(checkpoints)[0]
-        )
-        facts |= {"elo": elo, "reference": reference}
-    if len(players) and standings.cross_table is not None:
-        names = players["name"][: summaries.CROSS_TABLE_PLAYERS].to_list()
-        facts["cross_table"] = ratings.plot_cross_table(standings.cross_table, names)
-    return facts
+    listed = sorted(tables.rated.partition_by("group"), key=len, reverse=True)[:_GROUPS]
+    groups = [_group(league, choice, players.head(_PLAYERS)) for players in listed]
+    return {
+        "has_groups": len(standings.groups) > 1,
+        "best": summaries.strongest_sentence(standings, next(iter(curves), None), choice.run),
+        "curves": curves,
+        "undrawn": len(with_curves) - len(curves),
+        "groups": groups,
+        "unlisted": len(tables.rated) - sum(len(group["players"]) for group in groups),
+        "superseded": formatting.some_of(tables.superseded["name"].to_list()),
+        "standings_notes": tables.notes,
+        "warnings": [_LAST_FAULT.sub("", warning) for warning in standings.warnings],
+        "cross_table_players": summaries.CROSS_TABLE_PLAYERS,
+        "cross_table_note": summaries.CROSS_TABLE_NOTE,
+    }
 
 
-def _line_sections(league: LeagueView, reference: LeagueView | None) -> list[dict[str, Any]]:
+def _group(league: LeagueView, choice: RatingChoice, players: pl.DataFrame) -> dict[str, Any]:
+    number, names = players["group"][0], tuple(players["name"][: summaries.CROSS_TABLE_PLAYERS])
+    return {
+        "number": number,
+        "reference": summaries.reference_of(chosen_standings(league, choice), number),
+        "players": players.rows(named=True),
+        "cross_table": len(names) > 1 and charts.cross_table_chart(league, choice.size, names),
+    }
+
+
+def _line_sections(
+    league: LeagueView, reference: LeagueView | None, selection: Selection, zero: str | None
+) -> list[dict[str, Any]]:
     """Return the joseki, where they differ from the openings, and then the openings."""
-    sections, selection, query = [], Selection(), OpeningQuery(top=_LINES, sort="time")
+    sections, query = [], OpeningQuery(top=_LINES, sort="time")
     kinds = [("Joseki", True)] * league.has_corners(selection) + [("Openings", False)]
     for title, in_corners in kinds:
         with suppress(NoOpenings):
             found = league.sequences(selection, in_corners, query, reference)
-            cards = [
-                row
-                | {"title": full_name(row), "dates": describe_dates(row, found.by)}
-                | {"diagram": diagram_of(found, row["moves"])}
-                | {"curve": games.plot_frequencies(found, [row["moves"]], 1)}
-                for row in found.sequences.iter_rows(named=True)
-            ]
-            timeline = charts.discoveries_chart(league, selection, found) if cards else None
             sections.append(
-                {"title": title, "games": found.games, "cards": cards, "timeline": timeline}
+                {
+                    "title": title,
+                    "lines": line_cards.dated_cards(found),
+                    "dates": line_cards.discoveries(league, selection, found, zero),
+                    "notes": league.selection_notices(selection, in_corners),
+                }
             )
     return sections
 
 
-def _style(league: LeagueView) -> Any:
-    """Return the figure, if the game has measures of style and there are periods to compare."""
-    if league.analysis(None).has_style and len(league.style(Selection()).periods) > 1:
-        return charts.style_chart(league, Selection())
+def _style(league: LeagueView, selection: Selection) -> charts.DrawnChart | None:
+    """Return the chart, if the game has measures of style and there are periods to compare."""
+    if league.analysis(None).has_style and len(league.style(selection).periods) > 1:
+        return charts.style_chart(league, selection)
     return None
+
+
+def _notable(league: LeagueView, selection: Selection) -> list[NotableGame]:
+    kinds = [kind for kind in league.notable_kinds() if kind != "stage"]
+    with league.open_games() as source:
+        return notable_games(source, selection, GameFilter(), kinds, _NOTABLE).found
 
 
 def _figure(figure: Any) -> Markup:

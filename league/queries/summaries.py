@@ -5,41 +5,27 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from goleague.analysis import elo_curves
-from goleague.analysis.elo_curves import AXES, crossings
 from goleague.analysis.formatting import counted, duration, rating_interval
-from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.league_view import LeagueView, cached_in_view
+from goleague.league.queries.methods import methods_of
+from goleague.league.queries.rating_choice import (
+    RatingChoice,
+    chosen_standings,
+    groups_with_checkpoints,
+)
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, strongest, without_superseded
 from goleague.league.standings.warnings import fault_warnings
-from goleague.league.store.schema import SUPERSEDED
+from goleague.league.store.lock import has_writer
+from goleague.league.store.reader import read_league
+from goleague.league.store.schema import HANDICAP, SELF_PLAY, SUPERSEDED
 
 CROSS_TABLE_PLAYERS = 26
-_QUIET_SECONDS = 600
-
-
-class RatedGroup(NamedTuple):
-    """The players of one group, whose ratings are on one scale."""
-
-    checkpoints: pl.DataFrame
-    baselines: pl.DataFrame
-    reference: str
-    """What their ratings are relative to."""
-
-    @property
-    def table(self) -> pl.DataFrame:
-        players = pl.concat([self.checkpoints, self.baselines])
-        return players.select("name", "curve", *AXES.values(), "elo", "low", "high", "games")
-
-    @property
-    def curves(self) -> list[str]:
-        return self.checkpoints["curve"].unique(maintain_order=True).to_list()
-
-    def baselines_passed(self, axis: str) -> pl.DataFrame:
-        """Return the first checkpoint of each curve that is above each baseline."""
-        passed = crossings(self.checkpoints, self.baselines)
-        passed = passed.join(self.checkpoints, ["name", "curve"]).sort("curve", "order", "share")
-        return passed.select("baseline", "curve", AXES[axis], first_above="name")
+CROSS_TABLE_NOTE = (
+    "Each cell is the row's score in per cent, in rated games. A frame marks one that the ratings "
+    "do not explain."
+)
+_RECENT_SECONDS = 5  # A game this new shows a run at work, even if its lock is on another machine.
 
 
 class PlayerTables(NamedTuple):
@@ -49,14 +35,16 @@ class PlayerTables(NamedTuple):
     present: pl.DataFrame
     superseded: pl.DataFrame
     """These two have only the columns to show."""
-    rated_names: list[str]
+    rated: pl.DataFrame
     """Those of the present players who have a rating."""
+    notes: list[str]
+    """How to read the table, and whom it leaves out."""
 
 
 def run_status(league: LeagueView) -> tuple[str, float | None]:
     """Say how far the league has come, and return the share done if a run has games left."""
     facts = league.status()
-    text, outlook = f"{counted(facts['games'], 'game')}.", facts["outlook"]
+    text, outlook = f"{counted(facts['games'], 'game')} in all.", facts["outlook"]
     if not facts["finished_at"]:
         return text, None
     ended = datetime.fromisoformat(facts["finished_at"])
@@ -65,32 +53,44 @@ def run_status(league: LeagueView) -> tuple[str, float | None]:
     text += f" The last ended {when}."
     if not (outlook and outlook["total"] and outlook["counted"] < outlook["total"]):
         return text, None
-    total = f"{'about ' * outlook['is_estimate']}{outlook['total']:,}"
-    text += f" The run is at {outlook['counted']:,} of {total}"
-    if age > _QUIET_SECONDS:
-        text += "; if it has stopped, repeat its command to go on"
-    elif outlook["seconds_left"] is not None:
-        text += f", with about {duration(outlook['seconds_left'])} left"
-    return f"{text}.", outlook["counted"] / outlook["total"]
-
-
-def groups_with_checkpoints(standings: Standings) -> list[int]:
-    """The group with the most checkpoints comes first."""
-    rated = standings.players.drop_nulls(["curve", "elo"]).group_by("group").len()
-    return rated.sort("len", "group", descending=[True, False])["group"].to_list()
-
-
-def rated_group(
-    standings: Standings, group: int, least_games: int = 0, curve: str | None = None
-) -> RatedGroup:
-    players = without_superseded(standings.players).drop_nulls("elo")
-    players = players.filter(pl.col("games") >= least_games, group=group)
-    checkpoints = players.drop_nulls("curve").sort("curve", "order")
-    return RatedGroup(
-        checkpoints.filter(curve=curve) if curve else checkpoints,
-        players.filter(pl.col("curve").is_null()),
-        reference_of(standings, group),
+    share = outlook["counted"] / outlook["total"]
+    done = f"{outlook['counted']:,} of {'about ' * outlook['is_estimate']}{outlook['total']:,}"
+    if age > _RECENT_SECONDS and not has_writer(league.folder):
+        return f"{text} The run has stopped at {done}. Repeat its command to go on.", share
+    left = (outlook["seconds_left"] or 0) - age
+    return (
+        f"{text} The run is at {done}{f', with about {duration(left)} left' * (left > 0)}.",
+        share,
     )
+
+
+@cached_in_view(4)
+def rated_games_sentence(league: LeagueView, size: int | None) -> str:
+    """Say how many of the league's games count in the ratings, and why the others do not."""
+    source, stored = league.result_set(size), league.status()["games"]
+    if source.games >= stored:
+        return f"The ratings come from {counted(source.games, 'game')}."
+    with read_league(league.folder) as reader:
+        by_source = reader.games_by_source()
+    causes = {
+        "from self-play": by_source.get(SELF_PLAY, 0),
+        "from handicap matches": by_source.get(HANDICAP, 0),
+        "with no result": source.unknown,
+    }
+    others = "uneven, on another board, or not between two named players"
+    causes[others] = stored - source.games - sum(causes.values())
+    unrated = "; ".join(f"{count:,} {cause}" for cause, count in causes.items() if count > 0)
+    return f"The ratings come from {source.games:,} of the {stored:,} games. Not rated: {unrated}."
+
+
+@cached_in_view(4)
+def settings_paragraph(league: LeagueView, size: int | None) -> str:
+    return methods_of(league.result_set(size)).paragraph
+
+
+def rated_players(standings: Standings, group: int) -> pl.DataFrame:
+    """Return the present players of one group, whose ratings are on one scale."""
+    return without_superseded(standings.players).drop_nulls("elo").filter(group=group)
 
 
 def reference_of(standings: Standings, group: int) -> str:
@@ -98,60 +98,48 @@ def reference_of(standings: Standings, group: int) -> str:
     return str(standings.groups.filter(group=group)["reference"][0])
 
 
-def reference_sentence(standings: Standings) -> str:
-    if (count := len(standings.groups)) > 1:
-        return f"There are {count:,} groups that no games link. Compare ratings only within one."
-    return f"Elo is relative to {standings.groups['reference'][0]}."
+def strongest_in(standings: Standings, group: int) -> str | None:
+    return strongest(rated_players(standings, group).drop_nulls("curve"))
 
 
-def strongest_sentence(standings: Standings, group: int | None) -> tuple[str, str, str] | None:
+def strongest_sentence(
+    standings: Standings, group: int | None, run: str | None = None
+) -> tuple[str, str, str] | None:
     """Name the strongest player, or a group's strongest checkpoint, between two pieces of text."""
-    name = standings.best if group is None else strongest(rated_group(standings, group).checkpoints)
-    if name is None:
+    if (name := standings.best if group is None else strongest_in(standings, group)) is None:
         return None
     player = standings.players.row(by_predicate=pl.col("name") == name, named=True)
-    where = f" in group {player['group']}" * (len(standings.groups) > 1)
+    where = f" of {run}" * bool(run) + f" in group {player['group']}" * (len(standings.groups) > 1)
     error = f"95% interval {rating_interval(player)}" if player["se"] else "the reference"
     rating = f", at {player['elo']:z,.0f} Elo ({error})."
     return f"The strongest confidently rated{where} is", name, rating
 
 
-def enough_games(standings: Standings) -> int:
-    return elo_curves.enough_games(standings.players)
-
-
-def least_games_options(standings: Standings) -> list[int]:
-    """Return the thresholds that leave at least two players, or none if all can be listed."""
-    usual, games = enough_games(standings), standings.players["games"]
-    return [least for least in (0, usual, 10 * usual) if usual and (games >= least).sum() > 1]
-
-
-def usual_anchor(standings: Standings) -> str | None:
-    """Choose the mean if the first checkpoint has so few games as to widen all intervals."""
-    in_chart = pl.col("group").is_in(groups_with_checkpoints(standings)[:1])
-    reference = standings.players.filter(in_chart, se=0)
-    return "mean" if (reference["games"] < enough_games(standings)).any() else None
-
-
-def anchored_standings(
-    league: LeagueView, size: int | None, anchor: str | None = None
-) -> Standings:
-    """Anchor at a rated player or the mean, or else as usual, so that all pages agree on Elo."""
-    unanchored = league.standings(size, None)
-    if anchor not in ("mean", *unanchored.players.drop_nulls("elo")["name"]):
-        anchor = usual_anchor(unanchored)
-    return league.standings(size, anchor)
-
-
-def player_tables(
-    league: LeagueView, size: int | None, standings: Standings, least_games: int
-) -> PlayerTables:
-    players = _with_colours(league, size, standings).filter(pl.col("games") >= least_games)
+def player_tables(league: LeagueView, choice: RatingChoice) -> PlayerTables:
+    standings, least = chosen_standings(league, choice), choice.least(league)
+    everyone = _with_colours(league, choice.size, standings)
+    players = everyone.filter(pl.col("games") >= least)
     columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
     columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
     present, superseded = without_superseded(players), players.filter(role=SUPERSEDED)
-    names = present.drop_nulls("elo")["name"].to_list()
-    return PlayerTables(players, present.select(columns), superseded.select(columns), names)
+    notes = [_zero_sentence(standings, choice.anchor), rated_games_sentence(league, choice.size)]
+    if few := len(everyone) - len(players):
+        notes.append(f"Not listed: {counted(few, 'player')} with fewer than {least} games.")
+    if choice.run:
+        notes.append(f"The checkpoints of runs other than {choice.run} are not listed.")
+    tables = present.select(columns), superseded.select(columns), present.drop_nulls("elo")
+    return PlayerTables(everyone, *tables, notes)
+
+
+def _zero_sentence(standings: Standings, anchor: str | None) -> str:
+    if (count := len(standings.groups)) == 1:
+        return f"Elo is relative to {standings.groups['reference'][0]}."
+    groups = standings.players.filter(pl.col("name").eq_missing(anchor))["group"]
+    group = [*groups, *standings.players["group"].drop_nulls().mode().sort()][0]
+    return (
+        f"There are {count:,} groups that no games link. Compare ratings only within one. In group "
+        f"{group}, Elo is relative to {reference_of(standings, group)}."
+    )
 
 
 def player_row(
@@ -183,10 +171,6 @@ def pair_results(league: LeagueView, size: int | None) -> pl.DataFrame:
     return pairs
 
 
-def regressions(standings: Standings) -> pl.DataFrame:
-    return standings.regressions.sort("drop", descending=True).rename({"se": "error"})
-
-
 def diagnostics(league: LeagueView, size: int | None) -> dict[str, pl.DataFrame]:
     """Return, by title, the tables of what the ratings do not explain or do not count."""
     source, cycles = league.result_set(size), league.standings(size, None).cycles
@@ -206,15 +190,17 @@ def diagnostics(league: LeagueView, size: int | None) -> dict[str, pl.DataFrame]
     }
 
 
-def checkpoints_behind(league: LeagueView, selection: Selection) -> pl.DataFrame:
+def checkpoints_behind(
+    league: LeagueView, selection: Selection, anchor: str | None = None
+) -> pl.DataFrame:
     """Return the rated checkpoints of the run whose steps date the selected games."""
     corpus = league.corpus(selection)
     runs = corpus.table.filter(corpus.timeline.periods[:, 0] >= 0)["black_run"].mode().implode()
-    standings = anchored_standings(league, corpus.size)
+    standings = chosen_standings(league, choice := RatingChoice(corpus.size, anchor))
+    is_wanted = pl.col("run").is_in(runs) & (pl.col("games") >= choice.least(league))
     for group in groups_with_checkpoints(standings):
-        checkpoints = rated_group(standings, group, enough_games(standings)).checkpoints
-        if len(own := checkpoints.filter(pl.col("run").is_in(runs))):
-            return own
+        if len(own := rated_players(standings, group).drop_nulls("curve").filter(is_wanted)):
+            return own.sort("curve", "order")
     return standings.players.clear()
 
 

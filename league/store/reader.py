@@ -125,6 +125,9 @@ class Reader(Database):
         )
         return dict(self._connection.execute(query))
 
+    def games_by_source(self) -> dict[str, int]:
+        return dict(self._connection.execute("SELECT source, count(*) FROM games GROUP BY source"))
+
     def costs(self, ids: tuple[int, int] | None = None, source: str = PLAYED) -> pl.DataFrame:
         """Return by `name` what the moves cost: in a source's games, or in two players' of them."""
         pair = " AND black IN (?3, ?4) AND white IN (?3, ?4)" if ids else ""

@@ -14,6 +14,7 @@ import numpy as np
 from goleague.league.store.connections import journal_for_run
 from goleague.league.store.costs import cost_columns
 from goleague.league.store.database import COMMAND_KEY, Database, GameId
+from goleague.league.store.lock import writers_lock
 from goleague.league.store.repeats import CountedGame
 from goleague.league.store.rows import handicap_columns, rule_columns
 from goleague.league.store.schema import (
@@ -31,7 +32,6 @@ from goleague.league.store.schema import (
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.core.locks import locked
 
 _IS_RATED = f"winner IS NOT NULL AND source = '{PLAYED}'"
 # These are seconds to wait for a locked file. A commit during play gives up soon, and is retried.
@@ -322,7 +322,7 @@ def write_league(folder: Path, flag: str = "--out") -> Iterator[Writer]:
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(locked(folder / "league.lock", wait=False))
+            stack.enter_context(writers_lock(folder))
         except BlockingIOError as error:
             raise LeagueError(
                 f"Another run is playing in {folder}. Wait for it, stop it, or give another {flag}."

@@ -106,11 +106,16 @@ class PositionQuery:
         )
 
     def _policies(self, evaluations: Sequence["RawEval"], turn: int) -> Array:
-        """Return [checkpoints, moves], where equivalent moves are added up in the first of them."""
+        """Return [checkpoints, moves], where equivalent moves are added up in one of them."""
         least = self._least_images(turn, evaluations[0].moves[turn].clip(min=0))
         return np.array([np.bincount(least, it.policy[turn]) for it in evaluations]).clip(max=1)
 
     def _least_images(self, turn: int, moves: Array) -> Array:
-        """Return for each move the least that the position's symmetries make equivalent to it."""
-        symmetries = self._replay.symmetries_of(self._first + turn)
-        return moves if symmetries is None else symmetries[:, moves].min(axis=0)
+        """Return for each move the equivalent one by which lists of openings would name it."""
+        if (symmetries := self._replay.symmetries_of(self._first + turn)) is None:
+            return moves
+        every = range(symmetries.shape[1])
+        tokenizer, images = self._analysis.tokenizer(in_corners=False), symmetries[:, moves]
+        tokens = tokenizer.encode(every, [self.game.first_side] * len(every))
+        least: Array = np.take_along_axis(images, tokens[images].argmin(0, keepdims=True), 0)[0]
+        return least

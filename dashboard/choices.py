@@ -83,7 +83,7 @@ def after_line(name: str, position: Callable[[str], _Position]) -> _Position:
         return position(line)
     except LeagueError as error:
         good, reached = "", position("")  # This fails too, unless the line is at fault.
-        widgets.problem(f"{error.message} The board shows the moves before that.")
+        widgets.problem(f"{error.message} The board shows the line up to there.")
     with suppress(LeagueError):
         for start in accumulate(line.split(), "{} {}".format):
             reached, good = position(start), start

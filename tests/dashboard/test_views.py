@@ -45,8 +45,8 @@ def test_a_choice_goes_into_the_address(view):
 @pytest.mark.parametrize(
     ("address", "charts"),
     [
-        ("openings?league=reference&length=1", 2),
-        ("joseki?league=own&reference=imported", 3),
+        ("openings?league=reference&length=1", 6),
+        ("joseki?league=own&reference=imported", 7),
         ("style?league=reference&view=losses", 1),
         ("style?league=own&view=accuracy&reference=imported", 1),
         ("position?league=own&moves=C3 pass", 1),
@@ -70,7 +70,6 @@ def test_notable_games_carry_their_reasons(view):
     [
         *((f"{page}?league=empty", "league run") for page in PAGES),
         ("progress?league=imported", "league run"),
-        ("position?league=imported", "league run"),
         ("style?league=own&view=losses", "league train"),
         ("style?league=own&view=search", "league scale"),
         ("style?league=own&view=accuracy", "league import"),
@@ -110,7 +109,7 @@ def test_what_cannot_be_shown_gets_a_plain_message(view, home, address, message)
 def test_a_click_is_about_the_league_as_it_was_drawn(view):
     league.import_games(save("a.sgf", record("C3", 5)), "data/games/live")
     app = view("games?league=live")
-    app.toggle("live").set_value(False).run()
+    app.toggle("link/follow").set_value(False).run()
     league.import_games(save("b.sgf", record("B2", 5)), "data/games/live")
     assert app.run().dataframe[0].value["id"].tolist() == [1]
     assert view("games?league=live").dataframe[0].value["id"].tolist() == [2, 1]

@@ -15,7 +15,8 @@ def choose_count() -> int:
 
 
 def show_cards(lines: LineCards) -> None:
-    """As many stand in a row as fit."""
+    """Up to three stand in a row, as the width allows."""
+    widgets.notes(lines.chart.remarks)
     st.html(Path(__file__).with_name("cards.css"))
     with st.container(key="line-cards"):
         for index, card in enumerate(lines.cards):
@@ -24,7 +25,6 @@ def show_cards(lines: LineCards) -> None:
     with widgets.downloads("frequency"):
         widgets.download(lines.frequencies, "frequency")
         widgets.download_pdf(lambda: lines.chart, "frequency")
-    widgets.notes(lines.chart.remarks)
 
 
 def _show_card(card: LineCard, index: int, is_opening: bool) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from goleague.analysis.charts.chart import Chart, Curve, CurvePanel, omitted
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.formatting import counted, shortened
 from goleague.analysis.openings import wording
-from goleague.analysis.openings.periods import PERIOD_GAMES, is_drawn
+from goleague.analysis.openings.periods import PERIOD_GAMES, are_numbered, is_drawn
 from goleague.analysis.openings.sequences import Sequences, diagram_of
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
@@ -17,7 +18,7 @@ from goleague.ratings.units import Z95
 from goleague.selfplay.core.game_record import Array
 
 _KINDS = {"corner": "Corner sequences", "board": "Openings"}
-_DATE_STYLES = {"first_seen": 5, "adopted": 2, "peak": 3, "abandoned": 1}
+_DATE_STYLES = {"first_seen": 5, "adopted": 2, "peak": 4, "abandoned": 1}
 _COMPARED_STYLES = {"before": 4, "after": 2}
 _LONGEST_LABEL = 64
 
@@ -55,7 +56,7 @@ def discoveries_chart(report: Sequences) -> Chart:
     for row in lines.drop_nulls("adopted").iter_rows(named=True):
         end = drawn[-1] if row["abandoned"] is None else row["abandoned"]
         span = pl.DataFrame({"x": place(pl.Series([row["adopted"], end])), "y": row["y"]})
-        curves.append(Curve(span, "In use", dash=0))
+        curves.append(Curve(span, "In use"))
     for date, style in _DATE_STYLES.items():
         dated = lines.drop_nulls(date)
         names = map(report.time.name if date == "first_seen" else report.time.span, dated[date])
@@ -95,6 +96,11 @@ def frequency_curve(report: Sequences, key: str) -> Curve:
 def style_chart(style: Style) -> Chart:
     is_large = is_drawn(style.periods["games"].to_numpy())
     periods, omissions = style.periods.filter(is_large), _small_periods(style.periods, is_large)
+    x_axis, notes = XAxis.of(periods["period"], style.by.capitalize()), []
+    if are_numbered(style.by, style.periods["period"]):
+        numbers = pl.Series(np.flatnonzero(is_large) + 1)
+        x_axis = _numbered_axis(numbers)
+        notes = wording.folder_key(zip(numbers, periods["period"], strict=True))
     panels = []
     for measure in style.measures:
         mean, reach = pl.col(measure.name), Z95 * pl.col(f"{measure.name}_se")
@@ -102,14 +108,14 @@ def style_chart(style: Style) -> Chart:
         ends = {"low": (mean - reach).clip(0, most), "high": (mean + reach).clip(0, most)}
         panels.append(
             CurvePanel(
-                x_axis=XAxis.of(periods["period"], style.by.capitalize()),
-                curves=[Curve(periods.select(x="period", y=mean, **ends))],
+                x_axis=x_axis,
+                curves=[Curve(periods.select(x=x_axis.values, y=mean, **ends))],
                 title=measure.title,
                 is_share=measure.is_share,
             )
         )
     title = f"Style in {counted(style.games, 'game')}, with 95% intervals"
-    return Chart(title=title, panels=panels, columns=2, omissions=omissions)
+    return Chart(title=title, panels=panels, columns=2, notes=notes, omissions=omissions)
 
 
 def review_chart(review: Review, most: int) -> Chart:
@@ -179,8 +185,12 @@ def _line_panel(
 
 def _time_axis(report: Sequences, times: pl.Series) -> XAxis:
     if report.time.are_numbered:
-        return XAxis("Folder", report.time.coordinates(times), ticks_at_values=True)
+        return _numbered_axis(report.time.coordinates(times))
     return XAxis.of(times, report.by.capitalize())
+
+
+def _numbered_axis(numbers: pl.Series) -> XAxis:
+    return XAxis("Folder", numbers, ticks_at_values=True)
 
 
 def _date_label(date: str) -> str:

@@ -1,16 +1,19 @@
 """The figures of lines on a page: a card's small curve, and when each line was found."""
 
+from collections.abc import Sequence
+
 import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
-from goleague.analysis.charts.chart import CurvePanel
+from goleague.analysis.charts.chart import Curve, CurvePanel
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.interactive import draw_curve
 from goleague.analysis.figures.parts import GREY, Subplot, coordinates, escaped, finish
 from goleague.analysis.figures.ratings import draw_curves
 
 _CARD_PIXELS, _ELO_PIXELS, _ROW_PIXELS, _MARGIN_PIXELS = 150, 230, 40, 110
+_MARK_PIXELS = (14, 12, 9, 9)  # Each mark leaves the earlier ones in its place visible.
 
 
 def plot_frequency(panel: CurvePanel) -> go.Figure:
@@ -43,20 +46,11 @@ def plot_discoveries(panel: CurvePanel, checkpoints: pl.DataFrame) -> go.Figure:
         axis = XAxis.of(pl.concat([axis.values, checkpoints["steps"]]), axis.title)
         draw_curves(Subplot(figure, 1, 1), checkpoints, axis, "steps")
         Subplot(figure, 1, 1).x_axis(title="")
-    rows, labels = Subplot(figure, len(heights), 1), set()
-    for curve in panel.curves:
-        is_listed = curve.label not in labels
-        labels.add(curve.label)
-        if curve.mode == "points":
-            draw_curve(rows, curve, axis, showlegend=is_listed, hoverinfo="text+name")
-        else:
-            bar = {"line_width": 7, "opacity": 0.3, "hoverinfo": "skip", "showlegend": is_listed}
-            draw_curve(rows, curve, axis, **bar)
-            figure.data[-1].mode = "lines"
+    rows = Subplot(figure, len(heights), 1)
+    _draw_dates(rows, panel.curves, axis)
     rows.draw_axis(axis)
-    heights_of_rows = list(panel.levels.values())
-    rows.y_axis(tickvals=heights_of_rows, showticklabels=False, zeroline=False, fixedrange=True)
-    rows.y_axis(range=[len(panel.levels) + 0.5, 0])
+    rows.y_axis(tickvals=list(panel.levels.values()), range=[len(panel.levels) + 0.5, 0])
+    rows.y_axis(showticklabels=False, zeroline=False, fixedrange=True)
     place = {"xref": "paper", "yref": "y2" if has_elo else "y", "x": 0, "xanchor": "left"}
     names = [
         {"text": escaped(name), "y": row, "yshift": 15, "showarrow": False, **place}
@@ -66,3 +60,15 @@ def plot_discoveries(panel: CurvePanel, checkpoints: pl.DataFrame) -> go.Figure:
     figure.update_xaxes(showspikes=True, spikemode="across", spikethickness=1, spikecolor=GREY)
     finish(figure, "", sum(heights) + _MARGIN_PIXELS)
     return figure.update_layout(margin_l=70 if has_elo else 10)
+
+
+def _draw_dates(rows: Subplot, curves: Sequence[Curve], axis: XAxis) -> None:
+    """Draw a bar for each line's time in use, and over the bars a mark for each date."""
+    for index, bar in enumerate(curve for curve in curves if curve.mode == "line"):
+        looks = {"mode": "lines", "line_width": 7, "opacity": 0.3, "hoverinfo": "skip"}
+        entry = {"name": bar.label, "legendgroup": bar.label, "showlegend": not index}
+        rows.curve(coordinates(axis, bar.points["x"]), bar.points["y"], **looks, **entry)
+    marks = (curve for curve in curves if curve.mode == "points")
+    for curve, pixels in zip(marks, _MARK_PIXELS, strict=True):
+        draw_curve(rows, curve, axis, showlegend=True, hoverinfo="text+name")
+        rows.figure.data[-1].marker.size = pixels

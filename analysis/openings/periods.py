@@ -23,6 +23,11 @@ def is_drawn(games: Array) -> Array:
     return is_large
 
 
+def are_numbered(by: str, times: pl.Series) -> bool:
+    """Tell whether the times are folders with such long names that numbers stand in for them."""
+    return by == "folder" and any(len(name) > _LONGEST_FOLDER for name in times)
+
+
 @dataclass(frozen=True)
 class Periods:
     """Each array has an item for each period. A *time* is one of `units`."""
@@ -58,8 +63,7 @@ class Periods:
 
     @cached_property
     def are_numbered(self) -> bool:
-        """Whether the times are folders with such long names that numbers stand in for them."""
-        return self.by == "folder" and max(map(len, self.units)) > _LONGEST_FOLDER
+        return are_numbered(self.by, self.units)
 
     def table(self) -> pl.DataFrame:
         columns = {"last": self.units.gather(self.ends), "games": self.games}

@@ -3,7 +3,7 @@
 A `row` is one of a report's `sequences` or `changes`. What does not apply is an empty text.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
@@ -83,8 +83,11 @@ def name_folders(report: Sequences) -> list[str]:
     if not report.time.are_numbered:
         return order * (report.by == "folder")
     times = pl.concat([report.periods["period"], report.sequences["first_seen"].drop_nulls()])
-    folders = sorted(set(zip(report.time.coordinates(times), times, strict=True)))
-    return order + [f"Folder {number} is “{name}”." for number, name in folders]
+    return order + folder_key(set(zip(report.time.coordinates(times), times, strict=True)))
+
+
+def folder_key(folders: Iterable[tuple[int, str]]) -> list[str]:
+    return [f"Folder {number} is “{name}”." for number, name in sorted(folders)]
 
 
 def describe_status(row: _Row) -> str:

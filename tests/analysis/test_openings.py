@@ -40,7 +40,7 @@ def test_a_corner_has_no_colour_shows_tenuki_and_ends_before_the_middle():
 @pytest.fixture
 def pincer_games():
     """There are 50 games a year. Some have the pincer, and the others an enclosure."""
-    pincers = {2000: 0, 2001: 1, 2002: 10, 2003: 40, 2004: 20, 2005: 2}
+    pincers = {2000: 0, 2001: 1, 2002: 10, 2003: 40, 2004: 20, 2005: 1}
     return save(
         "games.sgf",
         *(
@@ -54,7 +54,7 @@ def pincer_games():
 def test_a_line_is_dated_named_and_listed_once(pincer_games):
     report = joseki(pincer_games)
     pincer, enclosure = report.sequences.rows(named=True)
-    assert (pincer["vertices"], pincer["count"]) == (PINCER, 73)
+    assert (pincer["vertices"], pincer["count"]) == (PINCER, 72)
     dates = [pincer[name] for name in ("first_seen", "adopted", "peak", "abandoned")]
     assert dates == [2001, 2002, 2003, 2005]
     assert joseki(pincer_games, Selection(periods=2)).sequences.select("first_seen", "peak").row(
@@ -86,8 +86,8 @@ def test_continuations_transpositions_and_a_reference():
     save("known.sgf", record("Q4 R3 Q3 R4"))
     report = joseki("games.sgf", line="Q16 R17 R16", reference="known.sgf").sequences
     assert report.select("length", "count", "status", "known_moves").rows() == [
-        (3, 4, "rediscovered", 3),
-        (4, 3, "rediscovered", 4),
+        (3, 4, "shared", 3),
+        (4, 3, "shared", 4),
         (4, 1, "novel", 3),
     ]
     positions = joseki("games.sgf", length=4, transpositions=True).positions

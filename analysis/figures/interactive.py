@@ -22,6 +22,7 @@ from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.parts import (
     COLOURS,
     GREY,
+    SHADE,
     SYMBOLS,
     Subplot,
     coordinates,
@@ -30,7 +31,7 @@ from goleague.analysis.figures.parts import (
 )
 
 _ALONE, _PANEL, _ROW, _GAP, _MARGINS, _LINE = 360, 190, 26, 100, 160, 18  # Pixels.
-_MOST_MARKERS, _NOTE_LETTERS = 40, 120
+_MOST_MARKERS, _FEW_BANDS, _NOTE_LETTERS = 40, 3, 120
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _BAR_COLOURS = (COLOURS[0], GREY, COLOURS[1])
 
@@ -155,10 +156,12 @@ def _title(panel: Panel) -> str:
 
 
 def _draw_curves(subplot: Subplot, panel: CurvePanel, listed: Sequence[Curve]) -> None:
-    limits = panel.limits()
+    """Many bands are paler than a few, or they would hide the lines."""
+    limits, bands = panel.limits(), sum(curve.mode == "line" for curve in panel.curves)
+    shade = SHADE * _FEW_BANDS / max(bands, _FEW_BANDS)
     for curve in panel.curves:
         is_listed = any(curve is first for first in listed)
-        draw_curve(subplot, curve, panel.x_axis, limits, showlegend=is_listed)
+        draw_curve(subplot, curve, panel.x_axis, limits, shade=shade, showlegend=is_listed)
     subplot.draw_axis(panel.x_axis)
     numbers = ".2~%" if panel.is_share else ",~f"
     subplot.y_axis(title=escaped(panel.y_title), range=limits, tickformat=numbers, zeroline=False)

@@ -18,6 +18,8 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#8
 GREY = COLOURS[-1]
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 LETTER_PIXELS = 7
+SHADE = 0.18
+"""The opacity of a band."""
 TOOLBAR: dict[str, Any] = {
     "displaylogo": False,
     "showSendToCloud": False,
@@ -68,6 +70,7 @@ class Subplot(NamedTuple):
         y: pl.Series,
         band: tuple[pl.Series, pl.Series] | None = None,
         colour: int = 0,
+        shade: float = SHADE,
         **trace: Any,
     ) -> None:
         """Draw a line, and a band between the two series of `band`, in the line's `legendgroup`."""
@@ -77,7 +80,7 @@ class Subplot(NamedTuple):
             places, (low, high) = [x[i] for i in known], (end[known].to_list() for end in band)
             outline = {"x": places + places[::-1], "y": high + low[::-1], "mode": "none"}
             outline["legendgroup"] = trace.get("legendgroup")
-            self.add(**outline, fill="toself", fillcolor=ink, opacity=0.18, hoverinfo="skip")
+            self.add(**outline, fill="toself", fillcolor=ink, opacity=shade, hoverinfo="skip")
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)
 

@@ -21,7 +21,6 @@ from goleague.analysis.figures.interactive import (
 from goleague.analysis.figures.parts import (
     COLOURS,
     GREY,
-    LETTER_PIXELS,
     Subplot,
     coordinates,
     escaped,
@@ -29,7 +28,8 @@ from goleague.analysis.figures.parts import (
 )
 from goleague.analysis.formatting import abbreviated, counted, rating_interval
 
-_LONGEST_NAME, _LONGEST_RUN = 24, 12
+_LONGEST_NAME, _LONGEST_RUN, _FEW_PLAYERS = 24, 12, 20
+_LETTER_PIXELS = 5.8
 _DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
 
@@ -98,7 +98,7 @@ def plot_cross_table(pairs: pl.DataFrame, players: pl.DataFrame) -> go.Figure:
     Subplot(figure).add(
         **{"x": columns, "y": rows, "mode": "text", "hoverinfo": "skip"},
         text=[f"{100 * score:.0f}" for score in pairs["score"]],
-        textfont={"color": inks, "size": 10},
+        textfont={"color": inks, "size": 10 if len(names) <= _FEW_PLAYERS else 9},
     )
     axis = {"tickvals": list(range(len(names))), "showgrid": False, "zeroline": False}
     numbers, span = [str(n + 1) for n in range(len(names))], [-0.5, len(names) - 0.5]
@@ -106,7 +106,7 @@ def plot_cross_table(pairs: pl.DataFrame, players: pl.DataFrame) -> go.Figure:
     figure.update_xaxes(**axis, ticktext=numbers, side="top", range=span, tickangle=0)
     figure.update_yaxes(**axis, ticktext=list(map(escaped, labels)), range=span[::-1])
     figure.update_xaxes(tickfont_size=10).update_yaxes(tickfont_size=11)
-    room = 10 + (LETTER_PIXELS - 1) * max(map(len, labels))
+    room = 8 + _LETTER_PIXELS * max(map(len, labels))
     finish(figure, "", max(200, 26 * len(names) + 50))
     return figure.update_layout(margin={"l": room, "r": 0, "b": 0})
 
@@ -139,8 +139,8 @@ def _mark_crossings(subplot: Subplot, curve: Curve, spans: pl.DataFrame, is_log:
     for span in spans.filter(share.is_null()).iter_rows(named=True):
         subplot.add(
             **{"x": [span["start"], span["x"]], "y": [span["y"]] * 2, "mode": "lines"},
-            **{"hovertext": hover_text(span["text"]), "hoverinfo": "text", "opacity": 0.6},
-            line={"color": GREY, "width": 6},
+            **{"hovertext": hover_text(span["text"]), "hoverinfo": "text", "opacity": 0.35},
+            line={"color": COLOURS[curve.style % len(COLOURS)], "width": 6},
             legendgroup=legend_group(curve),
         )
 

@@ -43,7 +43,7 @@ def show(league: LeagueView) -> None:
 
     if len(players.rated):
         _cross_table(league, choice, players.rated["name"].to_list())
-    for title, found in summaries.diagnostics(league, size).items():
+    for title, found in summaries.diagnostics(league, size, choice.run).items():
         st.header(title)
         if len(found):
             widgets.table(found, title, rows=5)

@@ -95,7 +95,7 @@ def _chart(
         curves += _split(with_hover_texts(styled, players), unsure)
     loose = sum(len(curve.points) for curve in curves if curve.is_minor)
     note = (
-        f"A point without a line and a band has fewer than {least} games, which is so for "
+        f"Points without a line or a band have fewer than {least} games: "
         f"{counted(loose, 'checkpoint')}."
     )
     return replace(
@@ -121,7 +121,7 @@ def _meanings_of_marks(regressions: pl.DataFrame, passed: pl.DataFrame) -> Itera
     if passed["share"].count():
         yield "A hollow diamond marks where a baseline is passed."
     if passed["share"].has_nulls():
-        yield "Somewhere along a grey bar a baseline is passed, between checkpoints far apart."
+        yield "Somewhere along a thick bar a baseline is passed, between checkpoints far apart."
 
 
 def _left_out(chart: Chart, players: pl.DataFrame, best: str | None, axis: str) -> Iterator[str]:
@@ -130,9 +130,10 @@ def _left_out(chart: Chart, players: pl.DataFrame, best: str | None, axis: str) 
     (panel,) = chart.panels
     assert isinstance(panel, CurvePanel)
     drawn = {name for curve in panel.curves for name in curve.points["name"]}
-    unplaced = players.drop_nulls("curve")[AXES[axis]].has_nulls()
+    absent = players.drop_nulls("curve").filter(~pl.col("name").is_in(drawn))[AXES[axis]]
     yield (
         chart.footnote
         + f" The strongest, {best}, is among those." * (best not in (None, *drawn))
-        + " Against their order, all checkpoints have a place." * unplaced
+        + " Every checkpoint can be drawn against its order." * absent.has_nulls()
+        + " Any run can be chosen and drawn alone." * bool(absent.count())
     )

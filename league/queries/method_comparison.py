@@ -110,7 +110,7 @@ def _differences(comparison: Comparison) -> pl.DataFrame:
         pl.col("b").alias("against"),
         pl.col("elo").round().cast(int).alias("lead"),
         _intervals(gaps, gaps["p_value"].is_not_null()),
-        pl.Series("p", p_values, pl.String),
+        pl.Series("p-value", p_values, pl.String),
         pl.Series("verdict", [_VERDICTS[it] for it in gaps["different"]], pl.String),
     )
 

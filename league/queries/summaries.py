@@ -119,10 +119,12 @@ def player_tables(league: LeagueView, choice: RatingChoice) -> PlayerTables:
     standings, least = chosen_standings(league, choice), choice.least(league)
     everyone = _with_colours(league, choice.size, standings)
     players = everyone.filter(pl.col("games") >= least)
-    columns = ["name", "elo", "low", "high", "games", "score", "as_black", "as_white"]
-    columns += ["steps"] * bool(players["steps"].count()) + ["group"] * (len(standings.groups) > 1)
+    columns = ["name", *["group"] * (len(standings.groups) > 1), "elo", "low", "high", "games"]
+    columns += ["score", "as_black", "as_white", *["steps"] * bool(players["steps"].count())]
     present, superseded = without_superseded(players), players.filter(role=SUPERSEDED)
     notes = [_zero_sentence(standings, choice.anchor), rated_games_sentence(league, choice.size)]
+    if len(players.drop_nulls("elo")) > len(players.drop_nulls(["low", "high"])):
+        notes[0] += " Where an end of an interval is missing, the games set no limit."
     if few := len(everyone) - len(players):
         notes.append(f"Not listed: {counted(few, 'player')} with fewer than {least} games.")
     if choice.run:
@@ -171,21 +173,33 @@ def pair_results(league: LeagueView, size: int | None) -> pl.DataFrame:
     return pairs
 
 
-def diagnostics(league: LeagueView, size: int | None) -> dict[str, pl.DataFrame]:
-    """Return, by title, the tables of what the ratings do not explain or do not count."""
-    source, cycles = league.result_set(size), league.standings(size, None).cycles
+def diagnostics(
+    league: LeagueView, size: int | None, run: str | None = None
+) -> dict[str, pl.DataFrame]:
+    """Return, by title, the tables of what the ratings do not explain or do not count.
+
+    With a run, they have nothing about the checkpoints of other runs.
+    """
+    source, whole = league.result_set(size), league.standings(size, None)
+    chosen = chosen_standings(league, RatingChoice(size, run=run)).players
+    others = {*whole.players["name"]} - {*chosen["name"]}
     surprises = pair_results(league, size).filter(
         "surprising", pl.col("score") > pl.col("expected")
     )
+    cycles = [" beats ".join([*it, it[0]]) for it in whole.cycles if others.isdisjoint(it)]
     pairs = source.results.group_by("black", "white", maintain_order=True)
     repeats = pairs.agg(pl.sum("games"), repeated=pl.sum("games") - pl.sum("distinct"))
     repeats = repeats.filter(pl.col("repeated") > 0)
+    faults = [fault for fault in source.faults if fault[0] not in others]
+    names_another = pl.any_horizontal(pl.col(pl.String).is_in(list(others)))
     return {
-        "Surprises": surprises.select("name", "opponent", "games", "score", "expected"),
-        "Cycles": pl.DataFrame({"cycle": [" beats ".join([*it, it[0]]) for it in cycles]}),
-        "Repeated games": repeats.sort("repeated", descending=True, maintain_order=True),
+        "Surprises": surprises.filter(~names_another).drop("p_value", "surprising"),
+        "Cycles": pl.DataFrame({"cycle": cycles}),
+        "Repeated games": repeats.filter(~names_another).sort(
+            "repeated", descending=True, maintain_order=True
+        ),
         "Engine failures": pl.DataFrame(
-            source.faults, ["name", "ending", "games", "latest_cause"], orient="row"
+            faults, ["name", "ending", "games", "latest_cause"], orient="row"
         ),
     }
 

@@ -18,7 +18,9 @@ def test_standings_list_every_player_under_the_chosen_zero_and_run(view):
     assert app.dataframe[0].value["elo"].tolist() == rated["elo"].to_list()
     assert "Showing" not in plain(app.caption[:2])
     assert plain(app.code) == league.methods(REFERENCE).paragraph
-    names = view("standings?league=reference&run=supervised").dataframe[0].value["name"]
+    tables = view("standings?league=reference&run=supervised").dataframe
+    assert "series/" not in "".join(table.value.to_csv() for table in tables)
+    names = tables[0].value["name"]
     assert sorted(names) == sorted(rated.filter(rated["run"].ne_missing("series"))["name"])
 
 

@@ -113,7 +113,7 @@ def test_checkpoints_with_few_games_are_drawn_off_the_line():
         ("line", 12),
         ("points", 12),
     ]
-    assert "fewer than 10 games, which is so for 12 checkpoints" in progress.notes[0]
+    assert "fewer than 10 games: 12 checkpoints" in progress.notes[0]
     notes = summaries.player_tables(view, RatingChoice()).notes
     assert "Not listed: 12 players with fewer than 10 games." in notes
 

@@ -29,6 +29,7 @@ engines: .venv/installed-dev
 	-@sh .ci/install-engines leelaz
 	-@sh .ci/install-engines katago
 	-@sh .ci/install-engines chromium
+	-@sh .ci/install-engines firefox-esr
 	-@sh .ci/install-engines pdflatex
 	-$(PIP) --editable '.[bench]'
 	-$(PIP) --editable '.[ray,tune]'

@@ -1,30 +1,28 @@
 """The two widgets that run in the browser: a board to click on, and the viewer of a game."""
 
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.game_analysis import GameAnalysis
-from goleague.dashboard import url_state
+from goleague.dashboard import components, url_state
 from goleague.selfplay.core.colours import BLACK, WHITE
-
-_HERE = Path(__file__).parent
 
 
 def clickable_board(diagram: Diagram, key: str) -> int | None:
     """Show the diagram, and return the move that was just clicked."""
     clicks = {f"{row},{column}": move for (row, column), move in diagram.clicks.items()}
     data = {"svg": diagram.svg, "clicks": clicks}
-    result = _component("board")(data=data, key=key, on_move_change=_ignore)
-    return None if result.move is None else int(result.move)
+    move: int | None = components.show("board", key, data, event="move", style="boards")
+    return move
 
 
 def viewer(playback: dict[str, Any], game: int) -> int | None:
     """Show a game, and return the move after which the user wants to ask the checkpoints."""
-    result = _component("viewer")(data=playback, key=f"viewer/{game}", on_ask_change=_ignore)
-    return None if result.ask is None else int(result.ask)
+    key = f"viewer/{game}"
+    move: int | None = components.show("viewer", key, playback, event="ask", style="boards")
+    return move
 
 
 def line_controls(
@@ -49,13 +47,3 @@ def line_controls(
         key = analysis.line_key(line, colours[: len(line)])
         url_state.write(name, analysis.line_text(key, turn))
         st.rerun()
-
-
-def _component(name: str) -> Any:
-    files = f"{name}.html", "boards.css", f"{name}.js"
-    html, css, js = ((_HERE / file).read_text("utf-8") for file in files)
-    return st.components.v2.component(name, html=html, css=css, js=js)
-
-
-def _ignore() -> None:
-    """Streamlit reports only the events that have a callback."""

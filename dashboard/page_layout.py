@@ -9,7 +9,7 @@ from typing import Any
 
 import streamlit as st
 
-from goleague.dashboard import leagues, url_state, widgets
+from goleague.dashboard import components, leagues, url_state, widgets
 from goleague.league.queries.league_view import LeagueView, current_view
 from goleague.league.queries.summaries import run_status
 from goleague.selfplay.core.errors import LeagueError
@@ -28,7 +28,7 @@ _TITLES = {
 }
 _NOT_IN_MENU = ("player", "game")
 _NEVER_REDRAWN = ("game", "position")  # New games change nothing there.
-_POLL_SECONDS, _REST_SECONDS = 2, 3
+_REST_SECONDS = 3
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 4 4" stroke="#1B1B1B" stroke-width=".08">'
     '<rect width="4" height="4" rx=".3" fill="#E8C88C" stroke="none"/>'
@@ -40,6 +40,8 @@ _ICON = (
 def main() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide", initial_sidebar_state=230)
     st.html(Path(__file__).with_name("page_layout.css"))
+    with st.sidebar:
+        widgets.measure_screen()
     folders = leagues.folders_by_label()
     folder = folders.get(url_state.league_label(list(folders)))
     league = _latest(folder) if folder else ""
@@ -61,6 +63,7 @@ def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | 
         st.title("No league yet")
         why = "There is no league under data/games. Any of these commands makes one:"
         widgets.nothing_to_show(why, "league demo", widgets.RUN, widgets.IMPORT)
+        _await_league(folders)
         return
     with st.sidebar:
         label = url_state.choose_league(list(folders))
@@ -68,16 +71,17 @@ def _show(page: str, title: str, folders: dict[str, Path], latest: LeagueView | 
         status = st.container()
     if label is None:
         widgets.problem(f"There is no league {url_state.read('league')!r} here. Choose another.")
+        _await_league(folders)
         return
     # A click refers to what was drawn, so a page keeps its LeagueView until `_follow` drops it.
     shown_on, shown = st.session_state.get("shown", (None, None))
     if shown_on != (label, page):
         st.session_state["shown"] = (label, page), (shown := latest)
     _draw(page, title, shown)
-    follow = st.fragment(_follow, run_every=_POLL_SECONDS if is_live else None)
+    widgets.clicks().clear()
     may_redraw = is_live and page not in _NEVER_REDRAWN
     with status:
-        follow(folders[label], shown, time.monotonic() + _REST_SECONDS if may_redraw else inf)
+        _follow(folders[label], shown, time.monotonic() + _REST_SECONDS if may_redraw else inf)
 
 
 def _draw(page: str, title: str, league: LeagueView | str) -> None:
@@ -94,13 +98,22 @@ def _draw(page: str, title: str, league: LeagueView | str) -> None:
         widgets.problem(error.message)
 
 
+@st.fragment(run_every=widgets.POLL_SECONDS)
+def _await_league(known: dict[str, Path]) -> None:
+    if leagues.folders_by_label().keys() != known.keys():
+        st.rerun()
+
+
+@st.fragment(run_every=widgets.POLL_SECONDS)
 def _follow(folder: Path, shown: LeagueView | str, redraw_after: float) -> None:
     """Say how far the league has come, and redraw the page if it has changed."""
-    if isinstance(latest := _latest(folder), LeagueView):
-        st.caption(widgets.literal(run_status(latest)[0]))
-    if latest != shown and time.monotonic() > redraw_after:
+    latest = _latest(folder)
+    is_due = latest != shown and time.monotonic() > redraw_after
+    if components.show("redraw", "redraw", is_due, event="ready"):
         st.session_state.pop("shown", None)
         st.rerun()
+    if isinstance(latest, LeagueView):
+        st.caption(widgets.literal(run_status(latest)[0]))
 
 
 def _latest(folder: Path) -> LeagueView | str:

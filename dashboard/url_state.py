@@ -1,24 +1,23 @@
 """Widgets whose state is kept in the page's address, so that every view can be linked to."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
+from goleague.dashboard import components
 from goleague.dashboard.widgets import literal
 
 _Option = TypeVar("_Option")
 _KEPT_BY_LINKS = ("league", "anchor", "follow")
-_KEPT_BY_MENU = (*_KEPT_BY_LINKS, "size", "source", "run", "since", "until", "by")
+_KEPT_BY_MENU = (*_KEPT_BY_LINKS, "size", "source", "run", "since", "until", "by", "least")
 
 
 def navigate(pages: Mapping[str, Any]) -> None:
     """Show the menu, and the page that the address names."""
     st.session_state["pages"] = pages
-    script = Path(__file__).with_name("history.js").read_text("utf-8")
     with st.sidebar:
-        st.components.v2.component("history", js=script)(key="history")
+        components.show("history", "history")
     st.navigation(list(pages.values())).run()
 
 

@@ -74,7 +74,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   }
 
   function onKey(event) {
-    const isElsewhere = event.target.closest?.("input, textarea, [role=listbox]");
+    const isElsewhere = event.target.closest?.("input:not([type=checkbox]), textarea, [role=listbox]");
     if (!(event.key in STEPS) || isElsewhere || event.altKey || event.metaKey) return;
     event.preventDefault();
     seek(current + STEPS[event.key]);

@@ -3,22 +3,26 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import polars as pl
 import streamlit as st
 
 from goleague.analysis.charts.chart import Chart
+from goleague.analysis.figures.narrow import narrowed
 from goleague.analysis.figures.parts import TOOLBAR
 from goleague.analysis.notable import NotableGame
+from goleague.dashboard import components
 from goleague.league.queries.export import records_file
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.tables import table_bytes
 
 RUN, IMPORT = "league run --pool checkpoints/", "league import GAMES --out data/games/NAME"
+POLL_SECONDS = 2
 
 _ROW_PIXELS, _MOST_ROWS = 35, 12
 _COLUMN_INCHES = 3.25
+_OPEN = "Open"
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
 _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
 # Streamlit acts on these despite escapes: URLs, emoji, e-mail addresses, arrows, dashes and www.
@@ -58,6 +62,21 @@ def nothing_to_show(why: str, *commands: str) -> None:
     st.code("\n".join(commands), language=None)
 
 
+def clicks() -> dict[str, Any]:
+    """Return what was just clicked, by the name of its chart or table.
+
+    Callbacks fill this before the page runs, so a click counts even if new games change the page.
+    """
+    return cast(dict[str, Any], st.session_state.setdefault("clicks", {}))
+
+
+def measure_screen() -> None:
+    """Learn from the browser whether charts must fit a phone."""
+    known = st.session_state.get("is_narrow", False)
+    if (is_narrow := components.show("screen", "screen", known, event="narrow")) is not None:
+        st.session_state["is_narrow"] = is_narrow
+
+
 def chart(
     figure: Any,
     data: pl.DataFrame,
@@ -68,16 +87,19 @@ def chart(
 ) -> Any:
     """Show a figure and the buttons for its files. Returns a clicked point's `customdata`."""
     config = TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": name}}
-    action: Any = "rerun" if is_clickable else "ignore"
-    event = st.plotly_chart(
-        figure, key=name, config=config, on_select=action, selection_mode="points"
-    )
+
+    def note_click() -> None:
+        for point in st.session_state[name]["selection"]["points"][:1]:
+            clicks()[name] = point.get("customdata")
+
+    figure = narrowed(figure) if st.session_state.get("is_narrow") else figure
+    action: Any = note_click if is_clickable else "ignore"
+    st.plotly_chart(figure, key=name, config=config, on_select=action, selection_mode="points")
     with downloads(name):
         download(data, name)
         if printed:
             download_pdf(printed, name)
-    points = event["selection"]["points"] if is_clickable else []
-    return points[0].get("customdata") if points else None
+    return clicks().pop(name, None)
 
 
 def downloads(name: str) -> Any:
@@ -143,8 +165,9 @@ def text_table(data: pl.DataFrame, name: str) -> None:
 def table(
     data: pl.DataFrame, name: str, is_clickable: bool = False, rows: int = _MOST_ROWS
 ) -> Mapping[str, Any] | None:
-    """Show a sortable table, and return the row of a cell that was just clicked."""
-    columns, shares = {}, [column for column in data.columns if _SHARES.fullmatch(column)]
+    """Show a sortable table, and return the row whose button was just pressed."""
+    columns: dict[str, Any] = {}
+    shares = [column for column in data.columns if _SHARES.fullmatch(column)]
     for column, kind in data.schema.items():
         label = _heading(column)
         form = "%.1f%%" if column in shares else "%,.0f" if _WHOLE.fullmatch(column) else None
@@ -152,19 +175,29 @@ def table(
             columns[column] = st.column_config.NumberColumn(label, format=form)
         else:
             columns[column] = st.column_config.Column(label, width=_WIDTHS.get(column))
-    action: Any = "rerun" if is_clickable else "ignore"
-    event = st.dataframe(
-        data.with_columns(pl.col(shares) * 100).to_arrow(),
-        key=name,
+    shown, button = data.with_columns(pl.col(shares) * 100), f"open/{name}"
+
+    def note_click() -> None:
+        for row in data.slice(st.session_state[button]["row"], 1).iter_rows(named=True):
+            clicks()[name] = row
+
+    if is_clickable:
+        shown = shown.with_columns(pl.lit(_OPEN).alias(_OPEN)).select(_OPEN, *data.columns)
+        columns[_OPEN] = st.column_config.ButtonColumn(
+            "", width=64, pinned=True, on_click=note_click, key=button
+        )
+    frame = st.container(key=name, gap="xxsmall")
+    frame.dataframe(
+        shown.to_arrow(),
         hide_index=True,
         height=_ROW_PIXELS * (min(len(data), rows) + 1) + 3,
         column_config=columns,
         placeholder="",
-        on_select=action,
-        selection_mode="single-cell",
     )
-    cells = event["selection"]["cells"] if is_clickable else []
-    return data.row(cells[0][0], named=True) if cells and cells[0][0] < len(data) else None
+    if len(data) > rows:
+        frame.caption(f"{rows} of {len(data):,} rows are in view. Scroll the table for more.")
+    clicked: Mapping[str, Any] | None = clicks().pop(name, None)
+    return clicked
 
 
 def _heading(column: str) -> str:

@@ -1,7 +1,7 @@
 """A user's first commands. CI runs this with the lowest and the newest versions too."""
 
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import HTTPCookieProcessor, build_opener
 
 from goleague.league.bench.browsing import dashboard
 from support.leagues import league, league_json
@@ -30,5 +30,6 @@ def test_run_rate_export_import_joseki_train_and_dashboard():
     shape = ("--size=5", "--blocks=1", "--channels=8", "--visits=2", "--generation=8")
     assert league_json("train", "--out", "mine", "--games", 8, *shape)["steps"] > 0
 
-    with dashboard([demo["league"]], Path()) as server, urlopen(server.url) as page:
+    browser = build_opener(HTTPCookieProcessor())
+    with dashboard([demo["league"]], Path()) as server, browser.open(server.entrance) as page:
         assert page.status == 200

@@ -178,11 +178,12 @@ def shell(line):
 def visit_dashboard(arguments):
     with subprocess.Popen([*LEAGUE, *arguments], stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://[\d.:]+\d", server.stdout.readline())[0]
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+            browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
 
             def answers():
                 assert server.poll() is None
-                with suppress(OSError), urllib.request.urlopen(address, timeout=10) as reply:
+                with suppress(OSError), browser.open(address, timeout=10) as reply:
                     return reply.status == 200
 
             wait_until(answers)

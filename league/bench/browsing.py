@@ -1,5 +1,6 @@
 """Start a dashboard and drive it with a browser, for the benchmark and for the tests."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -30,6 +31,8 @@ class Server(NamedTuple):
     """A running dashboard."""
 
     url: str
+    entrance: str
+    """The address that it printed, which lets a browser in."""
     pid: int
 
 
@@ -42,13 +45,15 @@ def dashboard(
         port = probe.getsockname()[1]
     command = [python, "-P", "-m", "goleague.league", "dashboard", *map(str, words)]
     command += ["--no-browser", f"--port={port}"]
-    with subprocess.Popen(command, cwd=home, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, cwd=home, stdout=subprocess.PIPE, text=True) as process:
         try:
+            assert process.stdout
+            printed = re.findall(r"http://\S+", process.stdout.readline())
             while not _answers(port):
                 if process.poll() is not None:
                     raise LeagueError("The dashboard did not start. Its message is above.")
                 time.sleep(_POLL_SECONDS)
-            yield Server(f"http://{_HOST}:{port}", process.pid)
+            yield Server(f"http://{_HOST}:{port}", printed[0], process.pid)
         finally:
             process.kill()
 
@@ -76,12 +81,14 @@ def await_view(page: "Page", selector: str) -> None:
 
 
 def point_at(page: "Page", target: "Locator", row: int | None = None) -> None:
-    """Move the mouse to the target's middle, or to a `row` of a table that is drawn on a canvas."""
+    """Move the mouse to the target's middle, or to the button in a `row` of a table's canvas."""
     target.scroll_into_view_if_needed()
     box = target.bounding_box()
     assert box is not None
-    down = box["height"] / 2 if row is None else _ROW_PIXELS * (row + 1.5)
-    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + down)
+    if row is None:
+        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    else:
+        page.mouse.move(box["x"] + _ROW_PIXELS, box["y"] + _ROW_PIXELS * (row + 1.5))
 
 
 def press(page: "Page") -> None:

@@ -18,13 +18,14 @@ if TYPE_CHECKING:
 _CHECKPOINTS, _GAMES, _FEW, _ROUNDS = 200, 200_000, 2000, 5
 _SECONDS_BETWEEN_CLICKS = 0.5
 _POINT = ".st-key-elo .point"
+_LAST_CARD = ".st-key-line-cards > :last-child .js-line"
 _LAST_DRAWN = {  # These CSS selectors find what each view draws last.
     "player": ".st-key-opponents canvas",
     "game": ".viewer .curve",
     "standings": ".st-key-cross-table .textpoint",
-    "openings": ".st-key-cards-1 .js-line",
+    "openings": _LAST_CARD,
     "style": ".st-key-style .js-line",
-    "joseki": ".st-key-cards-1 .js-line",
+    "joseki": _LAST_CARD,
     "games": ".st-key-games canvas",
     "progress": _POINT,
 }
@@ -58,7 +59,7 @@ def _time_views(size: int, games: int) -> dict[str, float]:
         start = time.monotonic()
         with dashboard(["league"], Path(home)) as server:
             figures = {"start_up_seconds": time.monotonic() - start}
-            opening = partial(page.goto, server.url, wait_until="commit")
+            opening = partial(page.goto, server.entrance, wait_until="commit")
             figures["first_view_seconds"] = _timed(page, opening, _POINT)
             first, *cached = (_click_through(page) for _ in range(1 + _ROUNDS))
             figures["new_games_seconds"] = _seconds_to_show_new_games(

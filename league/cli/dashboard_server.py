@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import secrets
 import socket
 import sys
 from collections.abc import Sequence
@@ -14,53 +15,34 @@ from goleague.selfplay.core.validation import Range, validated_call
 from goleague.selfplay.networks.loader import Loader
 
 HOST, _PORTS = "127.0.0.1", range(8501, 8601)
-_STREAMLIT_FLAGS = {
-    "browser.gatherUsageStats": "false",
-    "server.showEmailPrompt": "false",
-    "server.fileWatcherType": "none",
-    "server.enableStaticServing": "false",
-    "client.toolbarMode": "viewer",
-    "client.showErrorLinks": "false",
-    "logger.hideWelcomeMessage": "true",
-    "logger.level": "warning",
-    "runner.magicEnabled": "false",
-    "runner.postScriptGC": "false",
-    "global.developmentMode": "false",
-    "theme.light.primaryColor": "#0072B2",
-    "theme.dark.primaryColor": "#56B4E9",
-}
+TOKEN_VARIABLE = "LEAGUE_DASHBOARD_TOKEN"
+"""It hands the token to the server. Other users can read a command line, but not an environment."""
 
 
 def serve(
-    leagues: Sequence[Path], port: int | None, host: str, opens_browser: bool, loader: Loader | None
+    leagues: Sequence[Path],
+    port: int | None,
+    host: str,
+    loader: Loader | None,
+    *,
+    opens_browser: bool,
+    has_token: bool,
 ) -> NoReturn:
-    """Replace this process with the dashboard's server."""
-    port = free_port(host, port)
-    arguments = command(leagues, port, host, opens_browser, loader)
-    print(f"The dashboard is at {address(host, port)}. Ctrl-C stops it.", flush=True)
-    if not _is_loopback(host):
-        print(
-            "Note: it has no password. Whoever reaches this port can read the leagues.", flush=True
-        )
-    os.execv(sys.executable, arguments)
-
-
-def command(
-    leagues: Sequence[Path], port: int, host: str, opens_browser: bool, loader: Loader | None
-) -> list[str]:
-    """Return the command line that starts Streamlit. A league that cannot be read is refused."""
+    """Replace this process with the dashboard's server. A league that cannot be read is refused."""
+    port, token = free_port(host, port), secrets.token_hex(24) if has_token else ""
     has_screen = sys.platform == "darwin" or os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
-    flags = {"server.address": host, "server.port": port} | _STREAMLIT_FLAGS
-    flags["server.headless"] = str(not (opens_browser and has_screen)).lower()
-    words = [f"--{name}={value}" for name, value in flags.items()]
-    if _is_loopback(host):  # Without this, any web page could reach it by DNS rebinding.
-        words += [f"--server.allowedHosts={name}" for name in {"localhost", HOST, host}]
-    words.append("--")
+    words = [sys.executable, "-P", "-m", "goleague.dashboard", f"--host={host}", f"--port={port}"]
+    words += ["--browser"] if opens_browser and has_screen else []
+    words += loader.flags if loader else []
     for league in leagues:
         with read_league(league) as reader:
             words.append(f"--league={reader.folder}")
-    words += loader.flags if loader else []
-    return [sys.executable, "-P", "-m", "goleague.dashboard", *words]
+    print(f"The dashboard is at {address(host, port, token)} (Ctrl-C stops it).", flush=True)
+    if not has_token:
+        print("Note: it has no token. Whoever reaches this port can read the leagues.", flush=True)
+    elif not _is_loopback(host):
+        print("Note: the token and the pages cross the network unencrypted.", flush=True)
+    os.execve(sys.executable, words, os.environ | {TOKEN_VARIABLE: token})
 
 
 @validated_call
@@ -79,8 +61,14 @@ def free_port(host: str, port: Annotated[int | None, Range(1, 65_535)]) -> int:
     )
 
 
-def address(host: str, port: int) -> str:
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+def address(host: str, port: int, token: str = "") -> str:
+    query = f"/?token={token}" if token else ""
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}{query}"
+
+
+def host_names(host: str) -> list[str]:
+    """Return the only names to answer to, against DNS rebinding. An empty list allows any."""
+    return ["localhost", HOST, host] if _is_loopback(host) else []
 
 
 def _is_loopback(host: str) -> bool:

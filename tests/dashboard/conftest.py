@@ -60,20 +60,25 @@ def view(home, monkeypatch):
 
 
 @pytest.fixture(scope="package")
-def server(home):
-    """The address of a dashboard with the leagues of `home`, and the reference league."""
-    with dashboard(
-        ["own", REFERENCE], home, os.environ.get("INSTALLED_PYTHON", sys.executable)
-    ) as running:
-        yield running.url
+def running(home):
+    """A dashboard with the leagues of `home`, and the reference league."""
+    python = os.environ.get("INSTALLED_PYTHON", sys.executable)
+    with dashboard(["own", REFERENCE], home, python) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running):
+    return running.url
 
 
 @pytest.fixture(scope="package")
-def tab():
+def tab(running):
     """Playwright leaves an event loop running, so it must end with this folder's tests."""
     expect.set_options(timeout=60_000)
     program("chromium")
     with browser_page() as page:
+        page.request.get(running.entrance)
         yield page
 
 

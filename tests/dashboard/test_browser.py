@@ -97,10 +97,13 @@ def test_the_explorer_follows_clicks_on_the_board(page, server):
     page.wait_for_url(lambda url: "line=" not in url)
 
 
-def test_another_game_has_its_own_menu_and_board(tab, monkeypatch):
+def test_a_first_league_is_noticed_and_another_game_has_its_own_menu_and_board(tab, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"), prepend=os.pathsep)
-    import_toy_games("toy", ("W", WHITE_WINS))
-    with dashboard(["toy"], Path()) as running:
+    with dashboard([], Path()) as running:
+        tab.goto(running.entrance)
+        see(tab, "h1:has-text('No league yet')")
+        import_toy_games("data/games/toy", ("W", WHITE_WINS))
+        see(tab, "h1:has-text('Progress')")
         tab.goto(f"{running.url}/openings?view=explorer")
         see(tab, ".clickable svg")
         titles = tab.get_by_test_id("stSidebarNavLink").all_inner_texts()
@@ -122,9 +125,9 @@ def test_users_text_is_shown_as_it_is(page, server):
 def test_a_page_follows_its_league_through_growth_and_damage(page, server, home):
     growing = shutil.copytree(home / "data/games/imported", home / "data/games/growing")
     page.goto(f"{server}/games?league=growing")
-    see(page, "p:has-text('12 games. Click one')")
+    see(page, "p:has-text('12 games, the latest')")
     league.import_games(save("more.sgf", record("C3", 5)), growing)
-    see(page, "p:has-text('13 games. Click one')")
+    see(page, "p:has-text('13 games, the latest')")
     with closing(sqlite3.connect(growing / FILE)) as connection:
         connection.execute("PRAGMA user_version = 99")
     see(page, "p:has-text('Upgrade league')")

@@ -1,33 +1,13 @@
 import socket
-from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlsplit
 
-import psutil
 import pytest
 
 from goleague.league import report
-from goleague.league.bench.browsing import dashboard
 from goleague.league.cli import pages
 from goleague.selfplay import LeagueError
 from support.leagues import assert_refused, league
 from support.records import command, command_json
-
-_HANDSHAKE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
-_HANDSHAKE["Sec-WebSocket-Key"] = "A" * 22 + "=="
-
-
-def test_it_listens_on_loopback_alone_and_under_its_own_names():
-    with dashboard([], Path()) as server:
-        sockets = psutil.Process(server.pid).net_connections()
-        assert {it.laddr.ip for it in sockets} == {"127.0.0.1"}
-        answers = []
-        for name in ("localhost", "rebound.test"):
-            connection = HTTPConnection(urlsplit(server.url).netloc)
-            connection.request("GET", "/_stcore/stream", headers=_HANDSHAKE | {"Host": name})
-            answers.append(connection.getresponse().status)
-            connection.close()
-    assert answers == [101, 403]
 
 
 def test_a_taken_port_and_a_missing_league_are_refused():

@@ -1,7 +1,7 @@
 """The parts of a chart. In an interval, an infinite end has no limit, and a null one is unknown."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -140,6 +140,18 @@ class Chart:
     def remarks(self) -> list[str]:
         """How to read it, and then what it leaves out."""
         return [it for it in (" ".join(self.notes), self.footnote) if it]
+
+    def with_only(self, label: str | None) -> "Chart":
+        """Keep the curves with this label, in their styles. None keeps all."""
+        if label is None:
+            return self
+        panels = (
+            replace(panel, curves=[curve for curve in panel.curves if curve.label == label])
+            for panel in self.panels
+            if isinstance(panel, CurvePanel)
+        )
+        drawn = [it for it in panels if any(curve.points["y"].count() for curve in it.curves)]
+        return replace(self, panels=drawn)
 
     def legend(self) -> list[Curve]:
         """Return the first curve with each label."""

@@ -29,7 +29,7 @@ from goleague.analysis.figures.parts import (
 from goleague.analysis.formatting import abbreviated, counted, rating_interval
 
 _LONGEST_NAME, _LONGEST_RUN, _FEW_PLAYERS = 24, 12, 20
-_LETTER_PIXELS = 5.8
+_LETTER_PIXELS = 6.2
 _DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
 

@@ -12,7 +12,6 @@ from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.method_comparison import ComparedMethods, ComparisonQuery
 from goleague.selfplay.core.errors import LeagueError
 
-_COMMAND = "league compare sweep/    # with checkpoints such as sweep/METHOD/SEED/step-100.pt"
 _GROUP_HELP = (
     "A regular expression whose first group finds the method in the name of a run. Without one, "
     "the method is what comes before the seed."
@@ -24,9 +23,9 @@ def show(league: LeagueView) -> None:
     if not (axes := method_comparison.axes_for(league)):
         why = (
             "This page compares training methods over their seeds, which takes at least two rated "
-            "runs. This command rates and compares the runs in a folder:"
+            "runs. This command rates checkpoints such as sweep/METHOD/SEED/step-100.pt:"
         )
-        widgets.nothing_to_show(why, _COMMAND)
+        widgets.nothing_to_show(why, "league compare sweep/")
         return
     headline = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -12,7 +12,7 @@ from goleague.league.queries import charts, summaries
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.rating_choice import RatingChoice, chosen_standings
 
-_MOST_ROWS = 60  # A longer table scrolls, and says so.
+_WHOLE_TABLE, _ROWS_IN_VIEW = 60, 20  # A longer table scrolls, and says so.
 
 
 def show(league: LeagueView) -> None:
@@ -26,13 +26,14 @@ def show(league: LeagueView) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choice = choose_ratings(league, size)
     standings, players = chosen_standings(league, choice), summaries.player_tables(league, choice)
-    if row := widgets.table(players.present, "standings", is_clickable=True, rows=_MOST_ROWS):
+    widgets.notes([" ".join(players.notes)])
+    rows = _WHOLE_TABLE if len(players.present) <= _WHOLE_TABLE else _ROWS_IN_VIEW
+    if row := widgets.table(players.present, "standings", is_clickable=True, rows=rows):
         url_state.go("player", name=row["name"], size=size, run=choice.run)
     with widgets.downloads("standings"):
         widgets.download(players.everyone, "standings")
         widgets.download_text("LaTeX", "standings.tex", partial(paper_tables.table, standings))
         widgets.download_pdf(partial(ranking_chart, standings), "standings")
-    widgets.notes(players.notes)
     with st.expander("The settings, as a paragraph for a paper"):
         st.code(summaries.settings_paragraph(league, size), language=None, wrap_lines=True)
     if len(players.superseded):

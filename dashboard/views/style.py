@@ -8,7 +8,7 @@ import streamlit as st
 from goleague.analysis.charts.networks import accuracy_chart
 from goleague.analysis.formatting import counted
 from goleague.dashboard import choices, leagues, url_state, widgets
-from goleague.dashboard.rating_choices import choose_zero
+from goleague.dashboard.rating_choices import choose_run, choose_zero
 from goleague.league.queries import charts, evaluations
 from goleague.league.queries.charts import DrawnChart
 from goleague.league.queries.league_view import LeagueView
@@ -46,17 +46,18 @@ def _accuracy(league: LeagueView) -> None:
         accuracy = evaluations.accuracy_on(league, loader, reference)
     zero = RatingChoice(anchor=url_state.read("anchor"))
     accuracy = replace(accuracy, checkpoints=with_chosen_zero(league, zero, accuracy.checkpoints))
-    _show_chart(DrawnChart.of(accuracy_chart(accuracy)), accuracy.checkpoints, "accuracy")
+    chart = accuracy_chart(accuracy).with_only(choose_run(accuracy.checkpoints["run"]))
+    _show_chart(DrawnChart.of(chart), accuracy.checkpoints, "accuracy")
     sample = f"The sample has {counted(accuracy.positions, 'position')}. Bands are 95% intervals."
     widgets.notes([sample, *accuracy.warnings])
 
 
 def _losses(league: LeagueView) -> None:
-    if league.training_log().is_empty():
+    if (log := league.training_log()).is_empty():
         why = "This league has no training log. This command keeps one:"
         widgets.nothing_to_show(why, "league train --out RUN --record LEAGUE")
     else:
-        _show_chart(charts.losses_chart(league), league.training_log(), "losses")
+        _show_chart(charts.losses_chart(league, choose_run(log["run"])), log, "losses")
 
 
 def _search(league: LeagueView) -> None:

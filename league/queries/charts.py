@@ -43,9 +43,9 @@ def style_chart(league: LeagueView, selection: Selection) -> DrawnChart:
     return DrawnChart.of(game_charts.style_chart(league.style(selection)))
 
 
-@cached_in_view()
-def losses_chart(league: LeagueView) -> DrawnChart:
-    return DrawnChart.of(training_charts.losses_chart(league.training_log()))
+@cached_in_view(4)
+def losses_chart(league: LeagueView, run: str | None) -> DrawnChart:
+    return DrawnChart.of(training_charts.losses_chart(league.training_log()).with_only(run))
 
 
 @cached_in_view(4)

@@ -81,7 +81,7 @@ def report(
         sections=_line_sections(view, known, selection, zero),
         style=_style(view, selection),
         notes=view.selection_notices(selection),
-        losses=charts.losses_chart(view) if len(view.training_log()) else None,
+        losses=_losses(view, run),
         notable=_notable(view, selection),
         methods=methods_of(view.result_set(size)),
         record_format=view.game().records().name,
@@ -169,6 +169,11 @@ def _style(league: LeagueView, selection: Selection) -> charts.DrawnChart | None
     if league.analysis(None).has_style and len(league.style(selection).periods) > 1:
         return charts.style_chart(league, selection)
     return None
+
+
+def _losses(league: LeagueView, run: str | None) -> charts.DrawnChart | None:
+    log = league.training_log()
+    return charts.losses_chart(league, run) if len(log) and run in (None, *log["run"]) else None
 
 
 def _notable(league: LeagueView, selection: Selection) -> list[NotableGame]:

@@ -134,7 +134,9 @@ def player_tables(league: LeagueView, choice: RatingChoice) -> PlayerTables:
 
 
 def _zero_sentence(standings: Standings, anchor: str | None) -> str:
-    if (count := len(standings.groups)) == 1:
+    if not (count := len(standings.groups)):
+        return "No player is rated."
+    if count == 1:
         return f"Elo is relative to {standings.groups['reference'][0]}."
     groups = standings.players.filter(pl.col("name").eq_missing(anchor))["group"]
     group = [*groups, *standings.players["group"].drop_nulls().mode().sort()][0]

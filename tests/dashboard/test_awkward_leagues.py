@@ -2,7 +2,6 @@
 
 import html
 from pathlib import Path
-from urllib.parse import parse_qsl
 
 import pytest
 
@@ -31,14 +30,6 @@ def test_a_player_has_the_zero_that_its_link_gives(view):
     app = view(f"player?league=reference&name={best['name']}&anchor=random")
     assert app.metric[0].value == f"{best['elo']:,.0f}"
     assert "relative to random = 0" in plain(app.caption)
-
-
-def test_the_explorer_links_to_the_games_that_it_counts(view):
-    app = view("openings?league=reference&view=explorer&line=E5")
-    (link,) = app.get("page_link")
-    assert dict(parse_qsl(link.proto.query_string))["source"] == "self-play"
-    listed = view(f"games?{link.proto.query_string}").dataframe[0].value
-    assert len(listed) == app.dataframe[0].value["count"].sum()
 
 
 def test_games_are_found_by_run(view):

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from goleague import league
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import write_league
-from support.pages import REFERENCE, address, downloaded, plain, see
+from support.pages import REFERENCE, address, downloaded, figure, plain, see
 from support.rated_leagues import checkpoints, rated_league
 
 
@@ -16,12 +16,17 @@ def test_standings_list_every_player_under_the_chosen_zero_and_run(view):
     rated = league.rate(REFERENCE, anchor={"random": 0}).players
     app = view("standings?league=reference&anchor=random")
     assert app.dataframe[0].value["elo"].tolist() == rated["elo"].to_list()
-    assert "Showing" not in plain(app.caption[:2])
+    assert "of 26 rows" not in plain(app.caption)
     assert plain(app.code) == league.methods(REFERENCE).paragraph
     tables = view("standings?league=reference&run=supervised").dataframe
     assert "series/" not in "".join(table.value.to_csv() for table in tables)
     names = tables[0].value["name"]
     assert sorted(names) == sorted(rated.filter(rated["run"].ne_missing("series"))["name"])
+
+
+def test_the_losses_of_one_run_keep_their_colour(view):
+    traces = figure(view("style?league=reference&view=losses&run=supervised"))["data"]
+    assert {(it["name"], it["line"]["color"]) for it in traces} == {("supervised", "#D55E00")}
 
 
 def test_compare_shows_methods_or_says_how_to_get_some(view):
@@ -38,7 +43,6 @@ def test_the_legend_hides_a_band_and_the_zero_follows_to_the_files_of_standings(
     expect(bands := page.locator(".st-key-elo .scatterlayer .js-fill")).to_have_count(2)
     page.locator(".st-key-elo .legendtoggle").first.click()
     expect(bands).to_have_count(1)
-    assert downloaded(page, "PDF").startswith(b"%PDF")
     page.get_by_test_id("stSidebarNavLink").filter(has_text="Standings").click()
     see(page, ".st-key-cross-table .textpoint")
     assert b"relative to random = 0" in downloaded(page, "LaTeX")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from goleague import league
+from goleague.analysis.printing.layout import print_figure
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.elo_progress import axes_for, elo_progress
 from goleague.league.queries.league_view import LeagueView
@@ -114,6 +115,8 @@ def test_checkpoints_with_few_games_are_drawn_off_the_line():
         ("points", 12),
     ]
     assert "fewer than 10 games: 12 checkpoints" in progress.notes[0]
+    printed = print_figure(progress.chart, 3.25).axes[0].lines
+    assert [len(line.get_xdata()) for line in printed[:2]] == [12, 12]
     notes = summaries.player_tables(view, RatingChoice()).notes
     assert "Not listed: 12 players with fewer than 10 games." in notes
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import Timeline, time_label
@@ -22,6 +23,10 @@ _VIEWS = {
     "explorer": "Explorer",
 }
 _SIDES = {COLOUR_NAMES[colour]: colour for colour in (BLACK, WHITE)}
+_SIDE_HELP = (
+    "A game counts if the player of this colour is selected and is of the period. Popular counts "
+    "a line by the player of its last move."
+)
 
 
 def show(league: LeagueView) -> None:
@@ -56,10 +61,11 @@ def _changes(league: LeagueView, selection: Selection) -> None:
 
 
 def _first_move(league: LeagueView, selection: Selection) -> None:
-    corpus, (left, right) = league.corpus(selection), st.columns(2, gap="large")
+    corpus = league.corpus(selection)
+    period = _choose_period(corpus.timeline, is_slider=True)
+    opening = explore(league, selection, "", period, corpus.game.first_side)
+    left, right = _board_and_table()
     with right:
-        period = _choose_period(corpus.timeline, is_slider=True)
-        opening = explore(league, selection, "", period, corpus.game.first_side)
         _next_moves(opening)
     with left:
         if (clicked := boards.clickable_board(opening.diagram, "first")) is not None:
@@ -76,12 +82,12 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         period = _choose_period(tree.corpus.timeline, is_slider=False)
         if sides_differ(league, selection):
-            label = "Colour of the selected players"
-            side = _SIDES[url_state.switch(label, "side", list(_SIDES), COLOUR_NAMES[side])]
+            usual = COLOUR_NAMES[side]
+            side = _SIDES[url_state.switch("Counted by", "side", [*_SIDES], usual, help=_SIDE_HELP)]
     opening = choices.after_line(
         "line", lambda line: explore(league, selection, line, period, side)
     )
-    left, right = st.columns(2, gap="large")
+    left, right = _board_and_table()
     with left:
         clicked = boards.clickable_board(opening.diagram, "explorer")
         boards.line_controls("line", analysis, clicked)
@@ -97,6 +103,12 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
         show_list(league, opening.games, rows=8)
     else:
         widgets.notes(opening.games.notes)
+
+
+def _board_and_table() -> tuple[DeltaGenerator, DeltaGenerator]:
+    """Unlike columns, these go one under the other where the table would be cut off."""
+    both = st.container(horizontal=True, gap="large")
+    return both.container(width=480), both.container(width=480)
 
 
 def _choose_period(timeline: Timeline, is_slider: bool) -> int | None:

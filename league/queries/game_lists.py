@@ -84,7 +84,7 @@ def for_display(games: pl.DataFrame) -> pl.DataFrame:
     margin = pl.col("margin").abs().cast(pl.String).str.strip_suffix(".0")
     won = pl.coalesce(pl.format("{}+{}", "winner", pl.coalesce(how, margin)), "winner")
     result = pl.when(winner="draw").then(pl.lit("draw")).otherwise(won).fill_null(pl.col("ending"))
-    return games.select("id", "black", "white", result.alias("result"), "moves", "date", "source")
+    return games.select("id", result.alias("result"), "black", "white", "moves", "date", "source")
 
 
 def notable_table(notable: NotableGames) -> pl.DataFrame:

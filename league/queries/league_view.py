@@ -14,12 +14,10 @@ from cachetools.keys import methodkey
 
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.game_analysis import GameAnalysis, analysis_of
-from goleague.analysis.notable import NotableGame
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences, summarise_lines
 from goleague.analysis.openings.tree import OpeningTree
 from goleague.analysis.style import Style
 from goleague.league.io.result_set import ResultSet, from_league
-from goleague.league.queries.game_filters import GameFilter, notable_games
 from goleague.league.queries.game_statistics import build_tree
 from goleague.league.queries.selection import (
     GameSource,
@@ -171,11 +169,6 @@ class LeagueView:
 
     def notable_kinds(self) -> tuple[str, ...]:
         return self.analysis(None).notable_finder.kinds
-
-    @cached_in_view(4)
-    def notable(self, top: int) -> list[NotableGame]:
-        with self.open_games() as source:
-            return notable_games(source, Selection(), GameFilter(), self.notable_kinds(), top).found
 
     def record(self, game: int) -> GameRecord:
         with read_league(self.folder) as reader:

@@ -9,7 +9,7 @@ from goleague.analysis.corpus import Notice
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.formatting import SIDE_NAMES
 from goleague.analysis.openings import explorer
-from goleague.analysis.timeline import NOT_COUNTED, time_label
+from goleague.analysis.timeline import NOT_COUNTED
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.league.queries.game_filters import OTHER_OPENINGS
 from goleague.league.queries.game_lists import in_listed_order
@@ -47,12 +47,12 @@ def explore(
     if not (has_line := explorer.games_with(tree, record, tree.is_eligible)).any():
         analysis.replay(record, "The line").require_legal(0)
 
-    timeline, colour, account = corpus.timeline, COLOUR_NAMES[side], tree.account
-    periods, among = timeline.periods[:, int(side == WHITE)], tree.is_eligible
+    colour, account = COLOUR_NAMES[side], tree.account
+    periods, among = corpus.timeline.periods[:, int(side == WHITE)], tree.is_eligible
     masks = {Notice(f"in which {colour}'s moves do not count"): periods != NOT_COUNTED}
     if period is not None:
-        when = f"{timeline.by} {time_label(timeline.labels[period], timeline.by)}"
-        masks[Notice(f"in which {colour} is not of the period at {when}")] = periods == period
+        other = f"in which {colour} is " * sides_differ(league, selection) + "from another period"
+        masks[Notice(other)] = periods == period
     masks[OTHER_OPENINGS] = has_line
     for cause, kept in masks.items():
         account, among = account.without(int((among & ~kept).sum()), cause), among & kept

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from goleague.analysis.openings.wording import describe_comparison, describe_largest_change
+from goleague.analysis.timeline import time_label
 from goleague.dashboard import cards, url_state, widgets
 from goleague.league.queries import line_cards
 from goleague.league.queries.league_view import LeagueView
@@ -31,6 +32,6 @@ def _choose_time(league: LeagueView, selection: Selection) -> str | None:
         looks = {"placeholder": "Half of the games", "width": 560}
         folder: str | None = url_state.choose("After", "after", timeline.folders[:-1], **looks)
         return folder
-    first, last = timeline.labels[0], timeline.labels[-1]
+    first, last = (time_label(timeline.unit_labels[end], timeline.by) for end in (0, -1))
     label = f"After ({timeline.by}, {first} to {last})"
     return url_state.text_input(label, "after", placeholder="Half of the games", width=300) or None

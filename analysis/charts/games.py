@@ -14,6 +14,7 @@ from goleague.analysis.openings.periods import PERIOD_GAMES, are_numbered, is_dr
 from goleague.analysis.openings.sequences import Sequences, diagram_of
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
+from goleague.analysis.timeline import time_label
 from goleague.ratings.units import Z95
 from goleague.selfplay.core.game_record import Array
 
@@ -43,7 +44,7 @@ def changes_chart(report: Sequences) -> Chart:
     return Chart(
         title=f"{_KINDS[report.region]} that rose and fell most, with 95% intervals",
         panels=[_compared_panel(report, row) for row in report.changes.iter_rows(named=True)],
-        notes=[wording.define_changes(report), *wording.name_folders(report)],
+        notes=[wording.HOW_TO_READ_CHANGES, *wording.name_folders(report)],
         omissions=_undrawn(report),
     )
 
@@ -95,7 +96,8 @@ def frequency_curve(report: Sequences, key: str) -> Curve:
 
 def style_chart(style: Style) -> Chart:
     is_large = is_drawn(style.periods["games"].to_numpy())
-    periods, omissions = style.periods.filter(is_large), _small_periods(style.periods, is_large)
+    periods = style.periods.filter(is_large)
+    omissions = _small_periods(style.periods, is_large, style.by)
     x_axis, notes = XAxis.of(periods["period"], style.by.capitalize()), []
     if are_numbered(style.by, style.periods["period"]):
         numbers = pl.Series(np.flatnonzero(is_large) + 1)
@@ -197,10 +199,10 @@ def _date_label(date: str) -> str:
     return date.replace("_", " ").capitalize()
 
 
-def _small_periods(periods: pl.DataFrame, is_large: Array) -> list[str]:
-    small = periods.filter(~is_large)["period"].cast(pl.String)
+def _small_periods(periods: pl.DataFrame, is_large: Array, by: str) -> list[str]:
+    small = [time_label(period, by) for period in periods.filter(~is_large)["period"]]
     return omitted(small, f"periods with fewer than {PERIOD_GAMES} games")
 
 
 def _undrawn(report: Sequences) -> list[str]:
-    return _small_periods(report.periods, report.periods["drawn"].to_numpy())
+    return _small_periods(report.periods, report.periods["drawn"].to_numpy(), report.by)

@@ -12,7 +12,7 @@ from goleague.analysis.figures.interactive import draw_curve
 from goleague.analysis.figures.parts import GREY, Subplot, coordinates, escaped, finish
 from goleague.analysis.figures.ratings import draw_curves
 
-_CARD_PIXELS, _ELO_PIXELS, _ROW_PIXELS, _MARGIN_PIXELS = 150, 230, 40, 110
+_CARD_PIXELS, _ELO_PIXELS, _ROW_PIXELS, _MARGIN_PIXELS = 156, 230, 40, 110
 _MARK_PIXELS = (14, 12, 9, 9)  # Each mark leaves the earlier ones in its place visible.
 
 
@@ -22,13 +22,13 @@ def plot_frequency(panel: CurvePanel) -> go.Figure:
     for curve in panel.curves:
         draw_curve(subplot, curve, axis)
     subplot.draw_axis(axis, is_titled=False)
-    subplot.x_axis(title={"text": escaped(axis.title), "font_size": 12, "standoff": 2})
+    subplot.x_axis(title={"text": escaped(axis.title), "font_size": 12, "standoff": 8})
     if axis.is_text:  # Two labels fit, and the ends of the axis would cut them off.
         places = coordinates(axis, axis.values)
         subplot.x_axis(tickvals=places[len(places) // 5 :: max(3 * len(places) // 5, 1)][:2])
     subplot.x_axis(tickangle=0, automargin=False, fixedrange=True)
     subplot.y_axis(tickformat=".2~%", rangemode="tozero", fixedrange=True)
-    margin = {"t": 6, "b": 40, "l": 42, "r": 10}
+    margin = {"t": 6, "b": 46, "l": 42, "r": 10}
     return finish(subplot.figure, "", _CARD_PIXELS).update_layout(margin=margin)
 
 

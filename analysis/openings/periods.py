@@ -12,7 +12,7 @@ from goleague.selfplay.core.game_record import Array
 
 PERIOD_GAMES = 50
 """The share in a period with fewer games is mostly noise."""
-_LONGEST_FOLDER = 12  # Letters. A longer name does not fit under a curve.
+_LONGEST_FOLDER = 18  # Letters. A longer name does not fit under a curve.
 
 
 def is_drawn(games: Array) -> Array:

@@ -19,6 +19,10 @@ _Row = Mapping[str, Any]
 CHANCES = {"corner": "corners", "board": "games"}
 """By region, what a line's share is a share of."""
 NO_CHANGE = "Nothing changed beyond what chance would explain."
+HOW_TO_READ_CHANGES = (
+    "The level strokes on a curve are the line's shares in the two times. The changes that chance "
+    "would explain least come first."
+)
 _STATUSES = {"rediscovered": "rediscovered", "earlier": "played here first", "shared": "in both"}
 
 
@@ -53,8 +57,9 @@ def describe_dates(report: Sequences, row: _Row) -> str:
     dates = [f"First seen {at}{report.time.name(row['first_seen'])}"]
     for name in ("adopted", "peak", "abandoned"):
         if row[name] is not None:
+            word = "by " if name == "adopted" and _is_older_than_curve(report, row) else at
             height = f" ({share(row['peak_share'])})" if name == "peak" else ""
-            dates.append(f"{name} {at}{report.time.span(row[name])}{height}")
+            dates.append(f"{name} {word}{report.time.span(row[name])}{height}")
     return f"{', '.join(dates)}."
 
 
@@ -125,20 +130,15 @@ def describe_change(report: Sequences, row: _Row) -> str:
     return f"It {direction(row)} {shares} of {CHANCES[report.region]}."
 
 
-def define_changes(report: Sequences) -> str:
-    before, after = report.compared or ("before", "after")
-    return (
-        f"The two level strokes on a curve are the shares of {CHANCES[report.region]} {before} and "
-        f"{after}. The changes that chance would explain least come first."
-    )
-
-
 def describe_comparison(report: Sequences) -> str:
     if not (report.compared and report.compared_games):
         return "These games are all of one period, so there is nothing to compare."
     times = zip(report.compared_games, report.compared, strict=True)
     before, after = (f"{counted(games, 'game')} ({when})" for games, when in times)
-    return f"This compares {before} with {after}."
+    twice = " A game between players of the two times counts in both."
+    return (
+        f"This compares {before} with {after}.{twice * (sum(report.compared_games) > report.games)}"
+    )
 
 
 def describe_largest_change(report: Sequences) -> str:
@@ -146,6 +146,12 @@ def describe_largest_change(report: Sequences) -> str:
         return NO_CHANGE * bool(report.compared)
     row = report.changes.row(0, named=True)
     return f"The clearest change is in {title_of(row)}. {describe_change(report, row)}"
+
+
+def _is_older_than_curve(report: Sequences, row: _Row) -> bool:
+    """Tell whether the line was seen before its curve begins, and is already adopted there."""
+    seen, adopted = (report.time.index_of(row[date]) for date in ("first_seen", "adopted"))
+    return seen < adopted == int(report.time.is_drawn.argmax())
 
 
 def _on(date: str) -> str:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 which_games, _time = group("Which games"), group("Time")
 
 REFERENCE_HELP = (
-    "Games to compare with. A sequence found in them is marked rediscovered, any other novel. "
-    "Default: no comparison."
+    "Games to compare with. A sequence that they lack is marked novel, and for any other the dates "
+    "say who played it first. Default: no comparison."
 )
 Games = Annotated[
     list[Path],

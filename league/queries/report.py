@@ -53,7 +53,7 @@ def report(
 ) -> Path:
     """Write the report, and return its path.
 
-    A line that the league `reference` has is marked rediscovered, and any other novel. The report's
+    The league `reference` says which lines are novel, and who played the rest first. The report's
     `league.toml` can be shared. The file `toml` gets it in full, with engines' commands and paths.
     `size` and `run` choose one board and one training run. `zero` is the player at 0, or `mean`.
     """

@@ -69,6 +69,14 @@ def test_no_date_comes_before_the_first_game_and_a_merged_period_is_a_range():
     )
 
 
+def test_a_line_that_is_older_than_its_curve_is_adopted_by_the_first_point():
+    old = save("old.sgf", record(INVASION, date=1900))
+    report, row = invasion([old, games_by_year({2000: 10, 2001: 20})])
+    assert (
+        wording.describe_dates(report, row) == "First seen 1900, adopted by 2000, peak 2001 (10%)."
+    )
+
+
 @pytest.mark.parametrize(("last", "abandoned"), [(5, None), (1, 2003)])
 def test_a_line_that_is_still_common_is_not_abandoned(last, abandoned):
     _, row = invasion(games_by_year({2000: 50, 2001: 50, 2002: 6, 2003: last}))

@@ -40,7 +40,8 @@ def choose_selection(league: LeagueView) -> Selection:
 
 
 def choose_source(league: LeagueView, size: int | None, placeholder: str) -> str | None:
-    if len(sources := selection_options(league, size, None).sources) < 2:
+    sources = selection_options(league, size, None).sources
+    if len(sources) < 2 and not url_state.read("source"):
         return None
     source: str | None = url_state.choose(
         "Source", "source", [*sources, "all"], placeholder=placeholder
@@ -95,8 +96,10 @@ def choose_checkpoints(league: LeagueView, size: int, loader: Loader | None) -> 
     """Offer the leagues whose checkpoints can play this league's game on that board."""
     folders, own = leagues.folders_by_label(), url_state.read("league")
     able = [it for it in folders if evaluations.can_play(folders[it], league, size, loader)]
+    had_own = own not in able and evaluations.knows_network_files(league)
+    are_gone = had_own and not has_checkpoints(league, loader)  # This says so on the page.
     if not able:
-        if not evaluations.knows_network_files(league) or has_checkpoints(league, loader):
+        if not are_gone:
             why = f"No league here has checkpoints that play on {size}×{size}. This rates some:"
             widgets.nothing_to_show(why, f"{widgets.RUN} --size {size}")
         return None

@@ -107,8 +107,8 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
 
 def _board_and_table() -> tuple[DeltaGenerator, DeltaGenerator]:
     """Unlike columns, these go one under the other where the table would be cut off."""
-    both = st.container(horizontal=True, gap="large")
-    return both.container(width=480), both.container(width=480)
+    both = st.container(horizontal=True, gap="medium")
+    return both.container(width=460), both.container(width=460)
 
 
 def _choose_period(timeline: Timeline, is_slider: bool) -> int | None:

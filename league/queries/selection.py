@@ -195,9 +195,10 @@ def dated(games: SelectedGames, selection: Selection, name: str) -> SelectedGame
         span = timeline.span("..".join("" if end is None else str(end) for end in ends))
         masks[f"from other times, by {by}"] = sides = sides & timeline.within(*span)
     games = replace(games, notices=notices, timeline=timeline.only(sides))
-    is_kept = np.ones(len(table), bool)
+    rows = np.arange(len(table))
     for cause, mask in masks.items():
-        games, is_kept = games.only(mask.any(axis=1)[is_kept], Notice(cause)), mask.any(axis=1)
+        is_kept = mask[rows, 0] | mask[rows, 1]
+        games, rows = games.only(is_kept, Notice(cause)), rows[is_kept]
     if games.table.is_empty():
         raise LeagueError(
             f"{name} has no game in that time. The periods, by {by}, go from "

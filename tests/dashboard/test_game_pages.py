@@ -30,6 +30,10 @@ def test_a_long_list_can_be_read_to_its_end(view, monkeypatch):
     )
 
 
+def test_a_source_that_the_league_lacks_is_dropped(view):
+    assert len(view("games?league=imported&source=league").dataframe[0].value) == 12
+
+
 @pytest.mark.parametrize(
     ("page", "name", "line", "message"),
     [

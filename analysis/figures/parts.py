@@ -19,7 +19,6 @@ GREY = COLOURS[-1]
 SYMBOLS = ("circle", "square", "diamond", "triangle-up", "cross")
 LETTER_PIXELS = 7
 SHADE = 0.18
-"""The opacity of a band."""
 TOOLBAR: dict[str, Any] = {
     "displaylogo": False,
     "showSendToCloud": False,
@@ -70,17 +69,19 @@ class Subplot(NamedTuple):
         y: pl.Series,
         band: tuple[pl.Series, pl.Series] | None = None,
         colour: int = 0,
-        shade: float = SHADE,
         **trace: Any,
     ) -> None:
-        """Draw a line, and a band between the two series of `band`, in the line's `legendgroup`."""
-        ink = COLOURS[colour % len(COLOURS)]
+        """Draw a line, and a band between the two series of `band`, in the line's `legendgroup`.
+
+        The keyword `shade` is the band's opacity, and the others are the line's.
+        """
+        ink, shade = COLOURS[colour % len(COLOURS)], trace.pop("shade", SHADE)
         if band:
             known = np.flatnonzero(band[0].is_not_null().to_numpy()).tolist()
             places, (low, high) = [x[i] for i in known], (end[known].to_list() for end in band)
             outline = {"x": places + places[::-1], "y": high + low[::-1], "mode": "none"}
-            outline["legendgroup"] = trace.get("legendgroup")
-            self.add(**outline, fill="toself", fillcolor=ink, opacity=shade, hoverinfo="skip")
+            fill = {"fill": "toself", "fillcolor": ink, "opacity": shade, "hoverinfo": "skip"}
+            self.add(**outline, **fill, legendgroup=trace.get("legendgroup"))
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)
 

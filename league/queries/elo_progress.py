@@ -89,7 +89,7 @@ def _chart(
     runs = standings.curves.sort(natural_order(pl.col("curve")), "curve")["curve"]
     styles = {run: style for style, run in enumerate(runs.unique(maintain_order=True))}
     run_of = dict(standings.curves.select("name", "curve").iter_rows())
-    curves = []
+    curves: list[Curve] = []
     for curve in panel.curves:
         styled = replace(curve, style=styles[run_of[curve.points["name"][0]]])
         curves += _split(with_hover_texts(styled, players), unsure)

@@ -9,7 +9,7 @@ from goleague import league
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import write_league
 from support.pages import REFERENCE, address, downloaded, figure, plain, see
-from support.rated_leagues import checkpoints, rated_league
+from support.rated_leagues import baseline, checkpoints, rated_league
 
 
 def test_standings_list_every_player_under_the_chosen_zero_and_run(view):
@@ -38,8 +38,10 @@ def test_compare_shows_methods_or_says_how_to_get_some(view):
     assert "league compare" in plain(view("compare?league=own").code)
 
 
-def test_the_legend_hides_a_band_and_the_zero_follows_to_the_files_of_standings(visit):
-    page = visit("progress?league=reference&anchor=random", ".st-key-elo .legend .traces")
+def test_the_legend_hides_a_band_and_the_zero_follows_to_the_files_of_standings(visit, home):
+    runs = [*checkpoints("a", [0, 100]), *checkpoints("b", [50, 200]), baseline("random", -50)]
+    rated_league(home / "data/games/runs", runs)
+    page = visit("progress?league=runs&anchor=random", ".st-key-elo .legend .traces")
     expect(bands := page.locator(".st-key-elo .scatterlayer .js-fill")).to_have_count(2)
     page.locator(".st-key-elo .legendtoggle").first.click()
     expect(bands).to_have_count(1)
@@ -49,7 +51,7 @@ def test_the_legend_hides_a_band_and_the_zero_follows_to_the_files_of_standings(
 
 
 def test_the_corner_of_a_cell_opens_as_many_games_as_the_cell_counts(visit):
-    page = visit("standings?league=reference", ".st-key-cross-table .bars .point")
+    page = visit("standings?league=own", ".st-key-cross-table .bars .point")
     (cell := page.locator(".st-key-cross-table .bars .point").first).scroll_into_view_if_needed()
     box = cell.bounding_box()
     page.mouse.move(box["x"] + 2, box["y"] + 2)

@@ -46,7 +46,8 @@ class RequireToken:
 
     def _remember(self, request: HTTPConnection, cookie: str) -> Response:
         """Leave the token out of the address, so that a copied link does not give it away."""
-        response = RedirectResponse(f"?{request.url.remove_query_params('token').query}", 303)
+        url = request.url.remove_query_params("token")
+        response = RedirectResponse(f"./{url.path.rpartition('/')[2]}?{url.query}", 303)
         response.set_cookie(cookie, self._token, _COOKIE_SECONDS, httponly=True, samesite="lax")
         return response
 

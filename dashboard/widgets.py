@@ -10,7 +10,7 @@ import streamlit as st
 
 from goleague.analysis.charts.chart import Chart
 from goleague.analysis.figures.narrow import narrowed
-from goleague.analysis.figures.parts import TOOLBAR
+from goleague.analysis.figures.parts import LETTER_PIXELS, TOOLBAR
 from goleague.analysis.notable import NotableGame
 from goleague.dashboard import components
 from goleague.league.queries.export import records_file
@@ -21,6 +21,7 @@ RUN, IMPORT = "league run --pool checkpoints/", "league import GAMES --out data/
 POLL_SECONDS = 2
 
 _ROW_PIXELS, _MOST_ROWS = 35, 12
+_FITTED_ROWS, _MOST_CELL_PIXELS = 10, 500
 _COLUMN_INCHES = 3.25
 _OPEN = "Open"
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
@@ -29,7 +30,6 @@ _WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
 _ACTIVE = re.compile(
     r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
 )
-_WIDTHS = {"kind": 90}  # The other columns are fitted to their first ten rows.
 _HEADINGS = {
     "id": "Game",
     "as_black": "As Black",
@@ -174,7 +174,7 @@ def table(
         if kind.is_numeric():
             columns[column] = st.column_config.NumberColumn(label, format=form)
         else:
-            columns[column] = st.column_config.Column(label, width=_WIDTHS.get(column))
+            columns[column] = st.column_config.Column(label, width=_width(data[column]))
     shown, button = data.with_columns(pl.col(shares) * 100), f"open/{name}"
 
     def note_click() -> None:
@@ -198,6 +198,14 @@ def table(
         frame.caption(f"{rows} of {len(data):,} rows are in view. Scroll the table for more.")
     clicked: Mapping[str, Any] | None = clicks().pop(name, None)
     return clicked
+
+
+def _width(column: pl.Series) -> int | None:
+    """Streamlit fits a column to its heading and first rows, and would cut a longer text."""
+    lengths = [len(_heading(column.name)), *(len(str(it or "")) for it in column)]
+    if max(lengths) == max(lengths[: 1 + _FITTED_ROWS]):
+        return None
+    return min(LETTER_PIXELS * (max(lengths) + 3), _MOST_CELL_PIXELS)
 
 
 def _heading(column: str) -> str:

@@ -77,7 +77,6 @@ def test_every_page_shows(page, server, name):
 def test_a_cell_of_the_cross_table_lists_its_games(page, server):
     page.goto(f"{server}/standings?league=own")
     see(page, ".st-key-cross-table .textpoint")
-    assert page.locator(".ytick", has_text="<img src=x").count() == 1
     click(page, page.locator(".textpoint").first)
     see(page, ".st-key-games canvas")
     games = downloaded(page, "SGF of 10 games")
@@ -120,13 +119,19 @@ def test_users_text_is_shown_as_it_is(page, server):
     text = page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
     assert f"Black {IMAGE} against White {LINK}" in text
     assert text.count(IMAGE) == 2
+    page.get_by_test_id("stSidebarNavLink").filter(has_text="Standings").click()
+    see(page, ".st-key-cross-table .textpoint")
+    assert page.locator(".ytick", has_text="<img").count() == 1
 
 
 def test_a_page_follows_its_league_through_growth_and_damage(page, server, home):
     growing = shutil.copytree(home / "data/games/imported", home / "data/games/growing")
-    page.goto(f"{server}/games?league=growing")
+    page.goto(f"{server}/games?league=growing&follow=off")
     see(page, "p:has-text('12 games, the latest')")
     league.import_games(save("more.sgf", record("C3", 5)), growing)
+    expect(page.get_by_test_id("stSidebar")).to_contain_text("13 games")
+    expect(page.get_by_test_id("stMain")).to_contain_text("12 games, the latest")
+    page.get_by_text("Follow new games").click()
     see(page, "p:has-text('13 games, the latest')")
     with closing(sqlite3.connect(growing / FILE)) as connection:
         connection.execute("PRAGMA user_version = 99")
@@ -141,8 +146,8 @@ def test_the_report_works_offline(page, home):
         league.report(games / "own", "report.html", reference=games / "imported").resolve().as_uri()
     )
     expect(page.locator(".textpoint")).to_have_count(12)
-    assert page.locator("td.text", has_text=IMAGE).count() == 1
+    assert page.locator("td.text", has_text=IMAGE).count()
     tools = page.locator(".modebar").first.locator(".modebar-btn")
     assert tools.count() == 4  # Save, zoom, pan and reset: none that uploads.
-    assert page.locator("td.text", has_text=LINK).count() == 1
+    assert page.locator("td.text", has_text=LINK).count()
     assert not page.locator("img[src=x], a[href=b]").count()

@@ -1,5 +1,6 @@
 """A page does what its user means, and keeps what the user has done."""
 
+import json
 import shutil
 
 from playwright.sync_api import expect
@@ -30,6 +31,13 @@ def test_only_its_button_opens_a_row(visit):
 def test_a_table_says_when_it_has_more_rows(view):
     assert "12 of 60 rows are in view" in plain(view("games?league=own").caption)
     assert "rows are in view" not in plain(view("games?league=imported").caption)
+
+
+def test_a_column_is_as_wide_as_a_name_far_down(view):
+    names = ["a much longer name than the others", *(f"p{n}" for n in range(11))]
+    league.import_games(save("a.sgf", *(record("C3", 5, black=it) for it in names)), "data/games/a")
+    columns = json.loads(view("games?league=a").dataframe[0].proto.columns)
+    assert columns["black"]["width"] > 7 * len(names[0])
 
 
 def test_choices_last_across_pages_and_leave_the_keys_to_the_viewer(visit):

@@ -77,11 +77,9 @@ class Subplot(NamedTuple):
         """
         ink, shade = COLOURS[colour % len(COLOURS)], trace.pop("shade", SHADE)
         if band:
-            known = np.flatnonzero(band[0].is_not_null().to_numpy()).tolist()
-            places, (low, high) = [x[i] for i in known], (end[known].to_list() for end in band)
-            outline = {"x": places + places[::-1], "y": high + low[::-1], "mode": "none"}
             fill = {"fill": "toself", "fillcolor": ink, "opacity": shade, "hoverinfo": "skip"}
-            self.add(**outline, **fill, legendgroup=trace.get("legendgroup"))
+            group = trace.get("legendgroup")
+            self.add(**_outline(x, *band), **fill, mode="none", legendgroup=group)
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)
 
@@ -112,6 +110,17 @@ class Subplot(NamedTuple):
         self.figure.add_layout_image(image, row=self.row, col=self.col)
         self.x_axis(visible=False)
         self.y_axis(visible=False)
+
+
+def _outline(x: Sequence[Any], low: pl.Series, high: pl.Series) -> dict[str, list[Any]]:
+    """Return the `x` and `y` around a band, which has a gap wherever its interval is unknown."""
+    known = np.flatnonzero(low.is_not_null().to_numpy())
+    xs: list[Any] = []
+    ys: list[Any] = []
+    for part in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+        xs += [None, *(x[i] for i in (*part, *part[::-1]))]
+        ys += [None, *high.gather(part), *low.gather(part[::-1])]
+    return {"x": xs[1:], "y": ys[1:]}
 
 
 def coordinates(axis: XAxis, values: Iterable[Any]) -> list[Any]:

@@ -8,9 +8,12 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import polars as pl
 import pytest
+from plotly.graph_objects import Figure
 
 from goleague import league
+from goleague.analysis.figures.parts import Subplot
 from goleague.analysis.printing.layout import print_figure
 from goleague.league.queries import charts, summaries
 from goleague.league.queries.elo_progress import axes_for, elo_progress
@@ -128,6 +131,13 @@ def test_a_band_without_an_upper_limit_reaches_the_top_in_arrows():
     top = progress.figure.layout.yaxis.range[1]
     assert (band.y[1:3], arrows.y, arrows.marker.symbol) == ((top, top), (top, top), "arrow-up")
     assert len({trace.legendgroup for trace in progress.figure.data}) == 1
+
+
+def test_a_band_does_not_bridge_what_was_not_measured():
+    subplot, y = Subplot(Figure()), pl.Series([1, 2, None, 4])
+    subplot.curve(list("abcd"), y, (y - 1, y + 1))
+    band = subplot.figure.data[0]
+    assert (band.x, band.y) == ((*"abba", None, *"dd"), (2, 3, 1, 0, None, 5, 3))
 
 
 def test_a_baseline_is_placed_only_between_checkpoints_that_are_close():

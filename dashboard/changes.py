@@ -10,6 +10,7 @@ from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 
 TITLE = "What changed?"
+_HALF = "Half of the games"
 
 
 def show_changes(league: LeagueView, selection: Selection, in_corners: bool) -> None:
@@ -29,9 +30,10 @@ def _choose_time(league: LeagueView, selection: Selection) -> str | None:
     """Any date or step can be typed. None stands for the middle of the games."""
     timeline = league.corpus(selection).timeline
     if timeline.folders:
-        looks = {"placeholder": "Half of the games", "width": 560}
-        folder: str | None = url_state.choose("After", "after", timeline.folders[:-1], **looks)
+        folder: str | None = url_state.choose(
+            "After", "after", timeline.folders[:-1], placeholder=_HALF, width=560
+        )
         return folder
     first, last = (time_label(timeline.unit_labels[end], timeline.by) for end in (0, -1))
     label = f"After ({timeline.by}, {first} to {last})"
-    return url_state.text_input(label, "after", placeholder="Half of the games", width=300) or None
+    return url_state.text_input(label, "after", placeholder=_HALF, width=300) or None

@@ -61,7 +61,11 @@ def discoveries_chart(report: Sequences) -> Chart:
     for date, style in _DATE_STYLES.items():
         dated = lines.drop_nulls(date)
         names = map(report.time.name if date == "first_seen" else report.time.span, dated[date])
-        points = {"x": place(dated[date]), "y": dated["y"], "name": pl.Series(names, dtype=str)}
+        points = {
+            "x": place(dated[date]),
+            "y": dated["y"],
+            "name": pl.Series(names, dtype=pl.String),
+        }
         curves.append(Curve(pl.DataFrame(points), _date_label(date), style, mode="points"))
     units = report.time.units
     times = units.filter(units.is_in(pl.concat([drawn, lines["first_seen"]]).implode()))

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 from goleague.analysis.charts.chart import Curve, CurvePanel
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.interactive import draw_curve
-from goleague.analysis.figures.parts import GREY, Subplot, coordinates, escaped, finish
+from goleague.analysis.figures.parts import COLOURS, GREY, Subplot, coordinates, escaped, finish
 from goleague.analysis.figures.ratings import draw_curves
 
 _CARD_PIXELS, _ELO_PIXELS, _ROW_PIXELS, _MARGIN_PIXELS = 156, 230, 40, 110
@@ -65,9 +65,17 @@ def plot_discoveries(panel: CurvePanel, checkpoints: pl.DataFrame) -> go.Figure:
 def _draw_dates(rows: Subplot, curves: Sequence[Curve], axis: XAxis) -> None:
     """Draw a bar for each line's time in use, and over the bars a mark for each date."""
     for index, bar in enumerate(curve for curve in curves if curve.mode == "line"):
-        looks = {"mode": "lines", "line_width": 7, "opacity": 0.3, "hoverinfo": "skip"}
-        entry = {"name": bar.label, "legendgroup": bar.label, "showlegend": not index}
-        rows.curve(coordinates(axis, bar.points["x"]), bar.points["y"], **looks, **entry)
+        rows.add(
+            x=coordinates(axis, bar.points["x"]),
+            y=bar.points["y"].to_list(),
+            mode="lines",
+            line={"color": COLOURS[0], "width": 7},
+            opacity=0.3,
+            hoverinfo="skip",
+            name=bar.label,
+            legendgroup=bar.label,
+            showlegend=not index,
+        )
     marks = (curve for curve in curves if curve.mode == "points")
     for curve, pixels in zip(marks, _MARK_PIXELS, strict=True):
         draw_curve(rows, curve, axis, showlegend=True, hoverinfo="text+name")

@@ -78,8 +78,9 @@ class Subplot(NamedTuple):
         ink, shade = COLOURS[colour % len(COLOURS)], trace.pop("shade", SHADE)
         if band:
             fill = {"fill": "toself", "fillcolor": ink, "opacity": shade, "hoverinfo": "skip"}
+            edge = "lines" if band[0].has_nulls() else "none"  # A point between gaps has no area.
             group = trace.get("legendgroup")
-            self.add(**_outline(x, *band), **fill, mode="none", legendgroup=group)
+            self.add(**_outline(x, *band), **fill, mode=edge, line_color=ink, legendgroup=group)
         style = {"mode": "lines+markers", "line_color": ink, "marker_size": 5, "name": ""}
         self.add(x=list(x), y=y.to_list(), **style | trace)
 

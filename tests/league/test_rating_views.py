@@ -138,6 +138,7 @@ def test_a_band_does_not_bridge_what_was_not_measured():
     subplot.curve(list("abcd"), y, (y - 1, y + 1))
     band = subplot.figure.data[0]
     assert (band.x, band.y) == ((*"abba", None, *"dd"), (2, 3, 1, 0, None, 5, 3))
+    assert band.mode == "lines"
 
 
 def test_a_baseline_is_placed_only_between_checkpoints_that_are_close():

@@ -1,6 +1,7 @@
 """Merged leagues, and exported tables, which must give the same ratings as their leagues."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -38,6 +39,11 @@ def assert_same(ours, theirs):
         assert pl.DataFrame.equals(*rounded), table
 
 
+def untimed(standings):
+    """The same game takes another time when it is played again."""
+    return replace(standings, players=standings.players.drop(pl.selectors.contains("second")))
+
+
 @pytest.fixture(autouse=True)
 def _pool():
     make_pool(Path("pool"))
@@ -53,7 +59,7 @@ def test_games_that_two_leagues_share_count_once():
     for source in ("a", "b"):
         export(source, f"{source}.csv")
     for together in (["c"], ["a", "b"], ["a.csv", "b.csv"], ["a", "b.csv"]):
-        assert_same(rate(together), longer)
+        assert_same(untimed(rate(together)), untimed(longer))
 
 
 def test_other_seeds_add_up_keep_their_pairs_and_play_goes_on():

@@ -51,7 +51,7 @@ class Curve:
     mode: Literal["line", "points", "faint"] = "line"
     """A faint curve is a thin line behind the others."""
     is_minor: bool = False
-    """Whether its points are pale on a screen, because they say little."""
+    """Whether its points are pale, because they say little."""
 
     def band(self) -> pl.DataFrame:
         """Return `x`, `y`, `low` and `high` of the points whose interval is known."""
@@ -113,7 +113,16 @@ class BarPanel:
     """By its label, each bar's count of each part."""
 
 
-Panel: TypeAlias = CurvePanel | DotPanel | BarPanel
+@dataclass(frozen=True, kw_only=True)
+class ScorePanel:
+    """A square of cells, with a row and a column for each label."""
+
+    labels: Sequence[str]
+    cells: pl.DataFrame
+    """Each has a `row`, a `column`, a `score` from 0 to 1, a frame if `is_framed`, and a `text`."""
+
+
+Panel: TypeAlias = CurvePanel | DotPanel | BarPanel | ScorePanel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,14 +132,18 @@ class Chart:
     title: str
     panels: Sequence[Panel]
     columns: int = 1
+    is_wide: bool = False
+    """Whether it needs the width of a page, and not that of a column."""
     notes: Sequence[str] = ()
     """Sentences on how to read it. On paper they belong in the caption, as the title does."""
+    key: Sequence[str] = ()
+    """Sentences on what the numbers on an axis stand for. The figure itself says this."""
     omissions: Sequence[str] = ()
     """What is not drawn. The figure itself says this."""
 
     @property
     def caption(self) -> str:
-        return " ".join([f"{self.title}.", *self.notes])
+        return " ".join([f"{self.title}.", *self.notes, *self.key])
 
     @property
     def footnote(self) -> str:
@@ -139,7 +152,7 @@ class Chart:
     @property
     def remarks(self) -> list[str]:
         """How to read it, and then what it leaves out."""
-        return [it for it in (" ".join(self.notes), self.footnote) if it]
+        return [it for it in (" ".join([*self.notes, *self.key]), self.footnote) if it]
 
     def with_only(self, label: str | None) -> "Chart":
         """Keep the curves with this label, in their styles. None keeps all."""

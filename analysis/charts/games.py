@@ -34,7 +34,8 @@ def sequences_chart(report: Sequences, most: int) -> Chart:
     return Chart(
         title=f"{_KINDS[report.region]} in {counted(report.games, 'game')}, with 95% intervals",
         panels=[_dated_panel(report, row) for row in lines.head(most).iter_rows(named=True)],
-        notes=[wording.define_dates(report), *wording.name_folders(report)],
+        notes=[wording.define_dates(report)],
+        key=wording.name_folders(report),
         omissions=[*more, *_undrawn(report)],
     )
 
@@ -44,7 +45,8 @@ def changes_chart(report: Sequences) -> Chart:
     return Chart(
         title=f"{_KINDS[report.region]} that rose and fell most, with 95% intervals",
         panels=[_compared_panel(report, row) for row in report.changes.iter_rows(named=True)],
-        notes=[wording.HOW_TO_READ_CHANGES, *wording.name_folders(report)],
+        notes=[wording.HOW_TO_READ_CHANGES],
+        key=wording.name_folders(report),
         omissions=_undrawn(report),
     )
 
@@ -82,7 +84,9 @@ def discoveries_chart(report: Sequences) -> Chart:
     return Chart(
         title=f"{_KINDS[report.region]} in {counted(report.games, 'game')}, and their dates",
         panels=[panel],
-        notes=[wording.define_dates(report), *wording.name_folders(report)],
+        is_wide=True,
+        notes=[wording.define_dates(report)],
+        key=wording.name_folders(report),
     )
 
 
@@ -102,15 +106,20 @@ def style_chart(style: Style) -> Chart:
     is_large = is_drawn(style.periods["games"].to_numpy())
     periods = style.periods.filter(is_large)
     omissions = _small_periods(style.periods, is_large, style.by)
-    x_axis, notes = XAxis.of(periods["period"], style.by.capitalize()), []
+    x_axis, key = XAxis.of(periods["period"], style.by.capitalize()), []
     if are_numbered(style.by, style.periods["period"]):
         numbers = pl.Series(np.flatnonzero(is_large) + 1)
         x_axis = _numbered_axis(numbers)
-        notes = wording.folder_key(zip(numbers, periods["period"], strict=True))
-    panels = []
-    for measure in style.measures:
+        key = wording.folder_key(zip(numbers, periods["period"], strict=True))
+    panels, measures = [], [it for it in style.measures if periods[it.name].count()]
+    absent = [f"“{it.title}”" for it in style.measures if it not in measures]
+    omissions += omitted(absent, "no game gives a value")
+    for measure in measures:
         mean, reach = pl.col(measure.name), Z95 * pl.col(f"{measure.name}_se")
         most = 1 if measure.is_share else None
+        if measure.is_share:  # At none or all the error is 0, so this is Wilson's interval there.
+            wilson = Z95**2 / (pl.col("games") + Z95**2)
+            reach = pl.when(mean.is_in([0.0, 1.0])).then(wilson).otherwise(reach)
         ends = {"low": (mean - reach).clip(0, most), "high": (mean + reach).clip(0, most)}
         panels.append(
             CurvePanel(
@@ -121,7 +130,7 @@ def style_chart(style: Style) -> Chart:
             )
         )
     title = f"Style in {counted(style.games, 'game')}, with 95% intervals"
-    return Chart(title=title, panels=panels, columns=2, notes=notes, omissions=omissions)
+    return Chart(title=title, panels=panels, columns=2, key=key, omissions=omissions)
 
 
 def review_chart(review: Review, most: int) -> Chart:
@@ -204,8 +213,10 @@ def _date_label(date: str) -> str:
 
 
 def _small_periods(periods: pl.DataFrame, is_large: Array, by: str) -> list[str]:
-    small = [time_label(period, by) for period in periods.filter(~is_large)["period"]]
-    return omitted(small, f"periods with fewer than {PERIOD_GAMES} games")
+    if not (small := [time_label(period, by) for period in periods.filter(~is_large)["period"]]):
+        return []
+    when = f"from {small[0]} to {small[-1]}" if small[1:] else f"at {small[0]}"
+    return [f"{counted(len(small), 'period')} with fewer than {PERIOD_GAMES} games, {when}"]
 
 
 def _undrawn(report: Sequences) -> list[str]:

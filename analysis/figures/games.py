@@ -6,10 +6,18 @@ import plotly.graph_objects as go
 import polars as pl
 from plotly.subplots import make_subplots
 
-from goleague.analysis.charts.chart import Curve, CurvePanel
+from goleague.analysis.charts.chart import Chart, Curve, CurvePanel
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.interactive import draw_curve
-from goleague.analysis.figures.parts import COLOURS, GREY, Subplot, coordinates, escaped, finish
+from goleague.analysis.figures.parts import (
+    COLOURS,
+    GREY,
+    SYMBOLS,
+    Subplot,
+    coordinates,
+    escaped,
+    finish,
+)
 from goleague.analysis.figures.ratings import draw_curves
 
 _CARD_PIXELS, _ELO_PIXELS, _ROW_PIXELS, _MARGIN_PIXELS = 156, 230, 40, 110
@@ -30,6 +38,13 @@ def plot_frequency(panel: CurvePanel) -> go.Figure:
     subplot.y_axis(tickformat=".2~%", rangemode="tozero", fixedrange=True)
     margin = {"t": 6, "b": 46, "l": 42, "r": 10}
     return finish(subplot.figure, "", _CARD_PIXELS).update_layout(margin=margin)
+
+
+def describe_marks(chart: Chart) -> list[str]:
+    """Say what the marks on the small curves mean, since those have no legend."""
+    marks = [curve for curve in chart.legend() if curve.mode == "points"]
+    meanings = [f"a {SYMBOLS[it.style % len(SYMBOLS)]} for “{it.label.lower()}”" for it in marks]
+    return [f"Marks on the curves: {', '.join(meanings)}."] * bool(marks)
 
 
 def plot_discoveries(panel: CurvePanel, checkpoints: pl.DataFrame) -> go.Figure:

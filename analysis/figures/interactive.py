@@ -17,6 +17,7 @@ from goleague.analysis.charts.chart import (
     DotPanel,
     Limits,
     Panel,
+    ScorePanel,
 )
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.figures.parts import (
@@ -31,9 +32,10 @@ from goleague.analysis.figures.parts import (
 )
 
 _ALONE, _PANEL, _ROW, _GAP, _MARGINS, _LINE = 360, 190, 26, 100, 160, 18  # Pixels.
-_MOST_MARKERS, _FEW_BANDS, _NOTE_LETTERS = 40, 3, 120
+_MOST_MARKERS, _FEW_BANDS, _FEW_PLAYERS, _NOTE_LETTERS = 40, 3, 20, 120
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _BAR_COLOURS = (COLOURS[0], GREY, COLOURS[1])
+_DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
 
 def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
@@ -49,6 +51,8 @@ def interactive_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
                 _draw_dots(subplot, panel)
             case BarPanel():
                 _draw_bars(subplot, panel)
+            case ScorePanel():
+                draw_scores(subplot, panel)
     notes = " ".join(chart.remarks) * is_titled
     lines = [escaped(line) for line in textwrap.wrap(notes, _NOTE_LETTERS)]
     below = _LINE * len(lines)
@@ -100,6 +104,29 @@ def draw_curve(
             _draw_arrows(subplot, places, [edge] * len(places), symbol, ink, legend_group(curve))
 
 
+def draw_scores(subplot: Subplot, panel: ScorePanel) -> None:
+    """Cells are bars, since a heat map takes no click, and a point only one near its middle."""
+    cells, count = panel.cells.to_dict(as_series=False), len(panel.labels)
+    rows, columns, scores = cells["row"], cells["column"], cells["score"]
+    shading = {"color": scores, "colorscale": _DIVERGING, "cmin": 0, "cmax": 1}
+    frames = {"color": "black", "width": [2 * is_framed for is_framed in cells["is_framed"]]}
+    bars = go.Bar(x=columns, y=[0.96] * len(rows), base=[row - 0.48 for row in rows], width=0.96)
+    bars.update(hovertext=list(map(hover_text, cells["text"])), hoverinfo="text", showlegend=False)
+    subplot.figure.add_trace(bars.update(marker=shading | {"line": frames}), *subplot[1:])
+    subplot.figure.update_layout(barmode="overlay", hovermode="closest")
+    inks = ["white" if abs(score - 0.5) > 0.3 else "#222222" for score in scores]
+    subplot.add(
+        **{"x": columns, "y": rows, "mode": "text", "hoverinfo": "skip"},
+        text=[f"{100 * score:.0f}" for score in scores],
+        textfont={"color": inks, "size": 10 if count <= _FEW_PLAYERS else 9},
+    )
+    axis = {"tickvals": list(range(count)), "showgrid": False, "zeroline": False}
+    numbers, span = [str(n + 1) for n in range(count)], [-0.5, count - 0.5]
+    subplot.x_axis(**axis, ticktext=numbers, side="top", range=span, tickangle=0, tickfont_size=10)
+    labels = list(map(escaped, panel.labels))
+    subplot.y_axis(**axis, ticktext=labels, range=span[::-1], tickfont_size=11)
+
+
 def legend_group(curve: Curve) -> str:
     return f"{curve.style}/{curve.dash}"
 
@@ -147,12 +174,14 @@ def _height(panel: Panel, panels: int) -> int:
             return _ROW * (len(panel.rows) + 1)
         case BarPanel():
             return 2 * _ROW * len(panel.bars)
+        case ScorePanel():
+            return _ROW * len(panel.labels)
 
 
 def _title(panel: Panel) -> str:
     if isinstance(panel, CurvePanel) and panel.subtitle:
         return f"<b>{escaped(panel.title)}</b><br>{escaped(panel.subtitle)}"
-    return "" if isinstance(panel, DotPanel) else escaped(panel.title)
+    return "" if isinstance(panel, DotPanel | ScorePanel) else escaped(panel.title)
 
 
 def _draw_curves(subplot: Subplot, panel: CurvePanel, listed: Sequence[Curve]) -> None:

@@ -8,12 +8,13 @@ from dataclasses import replace
 import plotly.graph_objects as go
 import polars as pl
 
-from goleague.analysis.charts.chart import Chart, Curve, CurvePanel
+from goleague.analysis.charts.chart import Chart, Curve, CurvePanel, ScorePanel
 from goleague.analysis.charts.elo import rating_curves
 from goleague.analysis.charts.x_axis import XAxis
 from goleague.analysis.elo_curves import AXES
 from goleague.analysis.figures.interactive import (
     draw_curve,
+    draw_scores,
     hover_text,
     interactive_figure,
     legend_group,
@@ -23,14 +24,11 @@ from goleague.analysis.figures.parts import (
     GREY,
     Subplot,
     coordinates,
-    escaped,
     finish,
 )
-from goleague.analysis.formatting import abbreviated, counted, rating_interval
+from goleague.analysis.formatting import counted, rating_interval
 
-_LONGEST_NAME, _LONGEST_RUN, _FEW_PLAYERS = 24, 12, 20
 _LETTER_PIXELS = 6.2
-_DIVERGING = [[0, COLOURS[1]], [0.5, "#F2F2F2"], [1, COLOURS[0]]]
 
 
 def plot_elo(chart: Chart, regressions: pl.DataFrame, passed: pl.DataFrame) -> go.Figure:
@@ -69,59 +67,16 @@ def draw_curves(subplot: Subplot, checkpoints: pl.DataFrame, time_axis: XAxis, a
     subplot.y_axis(title="Elo", range=limits, tickformat=",d", zeroline=False)
 
 
-def plot_cross_table(pairs: pl.DataFrame, players: pl.DataFrame) -> go.Figure:
-    """Draw the scores between players. A cell's `customdata` is the names of its two players.
-
-    Cells are bars, because a heat map takes no click and a point takes one only near its middle.
-    """
-    names = players["name"].to_list()
-    place = {name: index for index, name in enumerate(names)}
-    pairs = pairs.filter(pl.col("name", "opponent").is_in(names).pipe(pl.all_horizontal))
-    rows, columns = ([place[name] for name in pairs[side]] for side in ("name", "opponent"))
-    hover = [
-        hover_text(
-            f"{it['name']}\nagainst {it['opponent']}\n{it['score']:.0%} in "
-            f"{counted(it['games'], 'rated game')}; expected {it['expected']:.0%}"
-        )
-        for it in pairs.iter_rows(named=True)
-    ]
-    shading = {"color": pairs["score"].to_list(), "colorscale": _DIVERGING, "cmin": 0, "cmax": 1}
-    frames = {"color": "black", "width": [2 * is_odd for is_odd in pairs["surprising"]]}
-    cells = go.Bar(
-        **{"x": columns, "y": [0.96] * len(rows), "base": [row - 0.48 for row in rows]},
-        **{"width": 0.96, "showlegend": False, "hovertext": hover, "hoverinfo": "text"},
-        marker=shading | {"line": frames},
-        customdata=pairs.select("name", "opponent").rows(),
-    )
-    figure = go.Figure(cells, {"barmode": "overlay", "hovermode": "closest"})
-    inks = ["white" if abs(score - 0.5) > 0.3 else "#222222" for score in pairs["score"]]
-    Subplot(figure).add(
-        **{"x": columns, "y": rows, "mode": "text", "hoverinfo": "skip"},
-        text=[f"{100 * score:.0f}" for score in pairs["score"]],
-        textfont={"color": inks, "size": 10 if len(names) <= _FEW_PLAYERS else 9},
-    )
-    axis = {"tickvals": list(range(len(names))), "showgrid": False, "zeroline": False}
-    numbers, span = [str(n + 1) for n in range(len(names))], [-0.5, len(names) - 0.5]
-    labels = [f"{label} · {n}" for label, n in zip(_row_labels(players), numbers, strict=True)]
-    figure.update_xaxes(**axis, ticktext=numbers, side="top", range=span, tickangle=0)
-    figure.update_yaxes(**axis, ticktext=list(map(escaped, labels)), range=span[::-1])
-    figure.update_xaxes(tickfont_size=10).update_yaxes(tickfont_size=11)
-    room = 8 + _LETTER_PIXELS * max(map(len, labels))
-    finish(figure, "", max(200, 26 * len(names) + 50))
+def plot_cross_table(chart: Chart) -> go.Figure:
+    """Draw the scores between players. A cell's `customdata` is the names of its two players."""
+    (panel,) = chart.panels
+    assert isinstance(panel, ScorePanel)
+    figure = go.Figure()
+    draw_scores(Subplot(figure), panel)
+    figure.data[0].customdata = panel.cells.select("name", "opponent").rows()
+    room = 8 + _LETTER_PIXELS * max(map(len, panel.labels))
+    finish(figure, "", max(200, 26 * len(panel.labels) + 50))
     return figure.update_layout(margin={"l": room, "r": 0, "b": 0})
-
-
-def _row_labels(players: pl.DataFrame) -> list[str]:
-    """A checkpoint with a long name is called by its run and its steps, if that is as clear."""
-    is_long = pl.col("name").str.len_chars() > _LONGEST_NAME
-    timed = players.filter(is_long).drop_nulls(["curve", "steps"])
-    timed = timed.filter(pl.struct("curve", "steps").is_unique())
-    runs = abbreviated(timed["curve"].to_list(), _LONGEST_RUN)
-    others = players.join(timed, "name", "anti")["name"].to_list()
-    labels = dict(zip(others, abbreviated(others, _LONGEST_NAME), strict=True))
-    for (name, steps), run in zip(timed.select("name", "steps").rows(), runs, strict=True):
-        labels[name] = f"{run} {steps:,}"
-    return [labels[name] for name in players["name"]]
 
 
 def _mark_regressions(subplot: Subplot, curve: Curve, fallen: pl.DataFrame) -> None:

@@ -45,6 +45,8 @@ def line_of(curve: Curve, count: int) -> dict[str, Any]:
     line, points = pen(curve.style, curve.dash), len(curve.points)
     if curve.mode == "faint":
         return line | {"marker": "", "linewidth": 0.45, "alpha": 0.65, "zorder": 1.5}
+    if curve.is_minor:
+        return line | {"linestyle": "none", "alpha": 0.35, "zorder": 1.5}
     if curve.mode == "points":
         return line | {"linestyle": "none", "zorder": 3}
     if points <= (_MOST_MARKERS if count <= _FEW_CURVES else _FEW_MARKERS):
@@ -82,14 +84,17 @@ def _coordinates(axis: XAxis, values: Iterable[Any]) -> np.ndarray:
 
 
 def _draw_interval(axes: Axes, curve: Curve, axis: XAxis, limits: Limits, alpha: float) -> None:
+    """A band has a gap where the interval is unknown, and a point with no neighbour has a bar."""
     if (band := curve.band()).is_empty():
         return
-    x, ink = _coordinates(axis, band["x"]), colour(curve.style)
-    low, high = (band[end].clip(*limits).to_numpy() for end in ("low", "high"))
-    if curve.mode == "points" or len(band) == 1:
-        axes.vlines(x, low, high, color=ink, linewidth=0.7)
-    else:
-        axes.fill_between(x, low, high, color=ink, alpha=alpha, linewidth=0)
+    x, ink = _coordinates(axis, curve.points["x"]), colour(curve.style)
+    low, high = (curve.points[end].clip(*limits).to_numpy() for end in ("low", "high"))
+    is_known = ~np.isnan(low + high)
+    is_joined = np.pad(is_known & (curve.mode != "points"), 1)
+    if (is_alone := is_known & ~is_joined[:-2] & ~is_joined[2:]).any():
+        axes.vlines(x[is_alone], low[is_alone], high[is_alone], color=ink, linewidth=0.7)
+    if (is_known & ~is_alone).any():
+        axes.fill_between(x, low, high, is_known, color=ink, alpha=alpha, linewidth=0)
     for end, edge, marker in zip(("low", "high"), limits, (CARETDOWN, CARETUP), strict=True):
         if len(rows := band.filter(pl.col(end).is_infinite())):
             rows = rows.gather_every(1 + len(rows) // _MOST_ARROWS)

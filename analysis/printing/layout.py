@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, DotPanel, Panel
+from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, DotPanel, Panel, ScorePanel
 from goleague.analysis.formatting import abbreviated, some_of
 from goleague.analysis.printing.boards import draw_board
 from goleague.analysis.printing.curves import Y_AXIS_INCHES, draw_curves, line_of
 from goleague.analysis.printing.figure import PrintFigure
 from goleague.analysis.printing.levels import labels_beside
 from goleague.analysis.printing.rows import draw_bars, draw_dots
+from goleague.analysis.printing.scores import draw_scores
 from goleague.analysis.printing.style import GREY, FigureStyle, styled
 from goleague.analysis.printing.typesetter import Typesetter
 
@@ -32,8 +33,8 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
         figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)
         heights = _draw_panels(figure, chart, typesetter)
         _draw_legend(figure, chart, typesetter)
-        if chart.footnote:
-            note = typesetter.wrapped(chart.footnote, width - _MARGIN)
+        if sentences := list(filter(None, [*chart.key, chart.footnote])):
+            note = "\n".join(typesetter.wrapped(it, width - _MARGIN) for it in sentences)
             figure.supxlabel(note, x=0.04 / width, ha="left", size="small", color=GREY)
         families = mpl.rcParams["font.family"]
         for text in figure.findobj(Text):  # Some were made before a name called for another font.
@@ -75,6 +76,8 @@ def _draw_panel(
     width, height = size
     if isinstance(panel, DotPanel):
         return draw_dots(axes, panel, width, typesetter)
+    if isinstance(panel, ScorePanel):
+        return draw_scores(axes, panel, typesetter)
     axes.set_title(typesetter.wrapped(panel.title, width - Y_AXIS_INCHES, "medium"))
     if isinstance(panel, BarPanel):
         return draw_bars(axes, panel, typesetter)

@@ -9,6 +9,7 @@ import polars as pl
 from goleague.analysis.charts import games as game_charts
 from goleague.analysis.charts import training as training_charts
 from goleague.analysis.charts.chart import Chart
+from goleague.analysis.charts.cross_table import scores_chart
 from goleague.analysis.charts.elo import on_one_scale, open_end_notes
 from goleague.analysis.charts.scaling import budget_chart
 from goleague.analysis.figures import ratings
@@ -33,9 +34,13 @@ class DrawnChart(NamedTuple):
 
 @cached_in_view(8)
 def cross_table_chart(league: LeagueView, size: int | None, names: tuple[str, ...]) -> go.Figure:
+    return ratings.plot_cross_table(scores_between(league, size, names))
+
+
+def scores_between(league: LeagueView, size: int | None, names: tuple[str, ...]) -> Chart:
     players = league.standings(size, None).players
     in_order = pl.DataFrame({"name": names}).join(players, "name", maintain_order="left")
-    return ratings.plot_cross_table(summaries.pair_results(league, size), in_order)
+    return scores_chart(summaries.pair_results(league, size), in_order)
 
 
 @cached_in_view(8)

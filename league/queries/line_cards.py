@@ -10,7 +10,7 @@ import polars as pl
 from goleague.analysis.charts import games as charts
 from goleague.analysis.charts.chart import Chart, CurvePanel
 from goleague.analysis.diagram import Diagram
-from goleague.analysis.figures.games import plot_discoveries, plot_frequency
+from goleague.analysis.figures.games import describe_marks, plot_discoveries, plot_frequency
 from goleague.analysis.openings import wording
 from goleague.analysis.openings.sequences import OpeningQuery, Sequences, diagram_of
 from goleague.league.queries import summaries
@@ -40,6 +40,11 @@ class LineCards(NamedTuple):
     report: Sequences
     cards: Sequence[LineCard]
     chart: Chart
+
+    @property
+    def remarks(self) -> list[str]:
+        """How to read the cards, and what their curves leave out."""
+        return replace(self.chart, notes=[*self.chart.notes, *describe_marks(self.chart)]).remarks
 
     @property
     def frequencies(self) -> pl.DataFrame:

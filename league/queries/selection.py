@@ -212,10 +212,8 @@ def read_corpus(source: GameSource, games: SelectedGames, most_moves: int | None
     """Add the moves to `dated` games of one board size."""
     assert games.timeline is not None
     table, timeline = games.table, games.timeline.only(games.timeline.periods != NOT_COUNTED)
-    game, moves = (
-        league_game(source.reader, table["size"][0]),
-        read_moves(source, table, most_moves),
-    )
+    game = league_game(source.reader, table["size"][0])
+    moves = read_moves(source, table, most_moves)
     notices = (*games.notices, *_notices_of(timeline))
     return Corpus(game, table, moves, timeline, games.account, notices)
 

@@ -112,6 +112,9 @@ def strongest_sentence(
     where = f" of {run}" * bool(run) + f" in group {player['group']}" * (len(standings.groups) > 1)
     error = f"95% interval {rating_interval(player)}" if player["se"] else "the reference"
     rating = f", at {player['elo']:z,.0f} Elo ({error})."
+    is_alike = pl.col("curve").is_null() == (player["curve"] is None)
+    if (rated_players(standings, player["group"]).filter(is_alike)["elo"] > player["elo"]).any():
+        rating += " Those with a higher Elo are rated less precisely."
     return f"The strongest confidently rated{where} is", name, rating
 
 

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from goleague.analysis.charts.games import discoveries_chart, sequences_chart, style_chart
+from goleague.analysis.figures.games import describe_marks
 from goleague.analysis.openings import wording
 from goleague.analysis.openings.sequences import OpeningQuery, summarise_lines
 from goleague.analysis.openings.tree import OpeningTree
+from goleague.analysis.printing.layout import print_figure
 from goleague.league import Selection, joseki, openings, style
 from goleague.league.queries.selection import open_games, select
 from support.line_dates import assert_dates_agree
@@ -130,6 +132,27 @@ def test_long_folder_names_are_numbered_and_explained_in_every_chart():
     for chart in sequences_chart(report, 1), discoveries_chart(report), style_chart(style("games")):
         assert chart.panels[0].x_axis.values.to_list() == [1, 2]
         assert f"Folder 1 is “{LONG}”. Folder 2 is “short”." in chart.caption
+    printed = print_figure(discoveries_chart(report), 6)
+    assert f"Folder 1 is “{LONG}”.\nFolder 2 is “short”." in printed.get_supxlabel()
+    assert not printed.warnings
+
+
+def test_the_marks_on_small_curves_are_explained():
+    report, _ = invasion(games_by_year({2000: 10, 2001: 20}))
+    assert describe_marks(sequences_chart(report, 1)) == [
+        "Marks on the curves: a diamond for “adopted”, a cross for “peak”."
+    ]
+
+
+def test_style_gives_a_share_of_all_a_band_and_names_what_it_does_not_draw():
+    records = [record(INVASION, date=year, winner="B") for year in [1900, 1901, *[2000, 2001] * 50]]
+    chart = style_chart(style(save("games.sgf", *records)))
+    (score,) = (panel.curves[0] for panel in chart.panels if panel.title == "Black's score")
+    assert score.points.select("low", "y", "high").row(0) == pytest.approx((0.9287, 1, 1), 1e-4)
+    assert chart.footnote == (
+        "Not drawn: 2 periods with fewer than 50 games, from 1900 to 1901; "
+        "“Margin of counted wins”, “Resignations” (no game gives a value)."
+    )
 
 
 def test_the_axis_says_what_a_share_is_of():

@@ -16,7 +16,7 @@ def choose_count() -> int:
 
 def show_cards(lines: LineCards) -> None:
     """Up to three stand in a row, as the width allows."""
-    widgets.notes(lines.chart.remarks)
+    widgets.notes(lines.remarks)
     st.html(Path(__file__).with_name("cards.css"))
     with st.container(key="line-cards"):
         for index, card in enumerate(lines.cards):

@@ -79,6 +79,12 @@ def switch(
     )
 
 
+def choose_view(titles: Mapping[str, str], usual: str) -> str:
+    """Offer the views of a page by their titles."""
+    looks = {"show": titles.__getitem__, "label_visibility": "collapsed"}
+    return str(switch("View", "view", list(titles), usual, **looks))
+
+
 def text_input(label: str, name: str, **looks: Any) -> str:
     st.session_state[key := f"link/{name}"] = read(name) or ""
     return str(st.text_input(label, key=key, on_change=_store, args=(name, key), **looks)).strip()

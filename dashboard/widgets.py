@@ -1,7 +1,7 @@
 """Charts, tables and text. Whatever a user wrote is shown as it is, never as markup."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, cast
 
@@ -22,10 +22,11 @@ POLL_SECONDS = 2
 
 _ROW_PIXELS, _MOST_ROWS = 35, 12
 _FITTED_ROWS, _MOST_CELL_PIXELS = 10, 500
-_COLUMN_INCHES = 3.25
+_COLUMN_INCHES, _PAGE_INCHES = 3.25, 6.75
 _OPEN = "Open"
+_NAMING_COLUMNS = ("id", "kind", "black", "white", "name", "opponent", "move")
 _SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
-_WHOLE = re.compile("elo|low|high|drop|error|games.*|steps|count|repeated")
+_WHOLE = re.compile("elo|low|high|drop|games.*|steps|count|repeated")
 # Streamlit acts on these despite escapes: URLs, emoji, e-mail addresses, arrows, dashes and www.
 _ACTIVE = re.compile(
     r"(?<=\\:)(?=\S)|(?<=\\@)(?=\S*\.)|(?<=\\[-<>~])(?=\\[-=>])|(?<=www)(?=\\\.)", re.IGNORECASE
@@ -47,9 +48,16 @@ def literal(text: object) -> str:
     return _ACTIVE.sub("\u2060", escaped)
 
 
-def notes(warnings: Iterable[str]) -> None:
-    for warning in warnings:
-        st.caption(literal(warning))
+def notes(texts: Iterable[str]) -> None:
+    for text in texts:
+        st.caption(literal(text))
+
+
+def warnings(texts: Sequence[str]) -> None:
+    """End a page with these, under a heading that parts them from its last section."""
+    if texts:
+        st.header("Warnings")
+        notes(texts)
 
 
 def problem(message: str) -> None:
@@ -83,7 +91,7 @@ def chart(
     name: str,
     is_clickable: bool = False,
     *,
-    printed: Callable[[], Chart] | None = None,
+    printed: Callable[[], Chart],
 ) -> Any:
     """Show a figure and the buttons for its files. Returns a clicked point's `customdata`."""
     config = TOOLBAR | {"toImageButtonOptions": {"format": "svg", "filename": name}}
@@ -97,8 +105,7 @@ def chart(
     st.plotly_chart(figure, key=name, config=config, on_select=action, selection_mode="points")
     with downloads(name):
         download(data, name)
-        if printed:
-            download_pdf(printed, name)
+        download_pdf(printed, name)
     return clicks().pop(name, None)
 
 
@@ -118,7 +125,10 @@ def download_pdf(printed: Callable[[], Chart], name: str) -> None:
     def content() -> bytes:
         from goleague.analysis.printing.layout import print_figure
 
-        return print_figure(printed(), _COLUMN_INCHES).to_bytes("pdf")
+        chart = printed()
+        return print_figure(chart, _PAGE_INCHES if chart.is_wide else _COLUMN_INCHES).to_bytes(
+            "pdf"
+        )
 
     _offer("PDF", f"{name}.pdf", "application/pdf", content)
 
@@ -138,11 +148,8 @@ def download_records(
 ) -> None:
     """Offer some games as one file. The name of its format takes the place of `{}` in `label`."""
     record_format = league.game().records()
-    content, file = (
-        partial(records_file, league.folder, ids, notable),
-        name + record_format.suffixes[0],
-    )
-    label = label.format(record_format.name)
+    content = partial(records_file, league.folder, ids, notable)
+    label, file = label.format(record_format.name), name + record_format.suffixes[0]
     st.download_button(label, content, file, record_format.media_type, on_click="ignore")
 
 
@@ -178,8 +185,7 @@ def table(
     shown, button = data.with_columns(pl.col(shares) * 100), f"open/{name}"
 
     def note_click() -> None:
-        for row in data.slice(st.session_state[button]["row"], 1).iter_rows(named=True):
-            clicks()[name] = row
+        _note_row(data, name, st.session_state[button]["row"])
 
     if is_clickable:
         shown = shown.with_columns(pl.lit(_OPEN).alias(_OPEN)).select(_OPEN, *data.columns)
@@ -194,10 +200,31 @@ def table(
         column_config=columns,
         placeholder="",
     )
+    if is_clickable:
+        with frame:
+            _offer_rows(data, name)
     if len(data) > rows:
         frame.caption(f"{rows} of {len(data):,} rows are in view. Scroll the table for more.")
     clicked: Mapping[str, Any] | None = clicks().pop(name, None)
     return clicked
+
+
+def _offer_rows(data: pl.DataFrame, name: str) -> None:
+    """A table's buttons take no keys. This list does, and is in view only while it has focus."""
+    key, naming = f"keyboard/{name}", [it for it in _NAMING_COLUMNS if it in data.columns]
+    texts = data.select(pl.concat_str(naming, separator=" · ", ignore_nulls=True)).to_series()
+
+    def note_choice() -> None:
+        if (index := st.session_state[key]) is not None:
+            _note_row(data, name, index)
+
+    show = texts.to_list().__getitem__
+    st.selectbox("Open a row", range(len(data)), None, show, key, on_change=note_choice)
+
+
+def _note_row(data: pl.DataFrame, name: str, index: int) -> None:
+    for row in data.slice(index, 1).iter_rows(named=True):
+        clicks()[name] = row
 
 
 def _width(column: pl.Series) -> int | None:

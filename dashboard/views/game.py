@@ -7,7 +7,7 @@ from goleague.dashboard.views.games import notable_in_address
 from goleague.league.queries import positions
 from goleague.league.queries.league_view import LeagueView
 
-_SHOWN_INFO = ("EV", "RO", "DT", "GC", "C")
+_SHOWN_INFO = {"EV": "Event", "RO": "Round", "DT": "Date", "GC": "About the game", "C": "Comment"}
 
 
 def show(league: LeagueView) -> None:
@@ -32,4 +32,5 @@ def show(league: LeagueView) -> None:
         for colour, name in (("Black", record.black), ("White", record.white)):
             if name:
                 url_state.link(f":blue[{colour}'s games]", "games", player=name)
-    widgets.notes(record.info[name][:1000] for name in _SHOWN_INFO if name in record.info)
+    known = (name for name in _SHOWN_INFO if name in record.info)
+    widgets.notes(f"{_SHOWN_INFO[name]}: {record.info[name][:1000]}" for name in known)

@@ -16,8 +16,7 @@ def show(league: LeagueView) -> None:
     selection = choices.choose_selection(league)
     with st.spinner("Counting sequences"):
         has_corners = league.tree(selection, True).tokenizer.is_corner
-    looks = {"show": _VIEWS.__getitem__, "label_visibility": "collapsed"}
-    view = url_state.switch("View", "view", list(_VIEWS), "discoveries", **looks)
+    view = url_state.choose_view(_VIEWS, "discoveries")
     if not has_corners:
         st.caption("This board is too small for separate corners, so these are whole-board lines.")
     if view == "changes":

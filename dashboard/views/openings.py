@@ -34,14 +34,7 @@ def show(league: LeagueView) -> None:
     selection = choices.choose_selection(league)
     with st.spinner("Counting openings"):
         league.tree(selection, False)
-    view = url_state.switch(
-        "View",
-        "view",
-        list(_VIEWS),
-        "popular",
-        show=_VIEWS.__getitem__,
-        label_visibility="collapsed",
-    )
+    view = url_state.choose_view(_VIEWS, "popular")
     views = {"popular": _popular, "changes": _changes, "first": _first_move, "explorer": _explorer}
     views[view](league, selection)
 

@@ -52,7 +52,7 @@ def show(league: LeagueView) -> None:
     if len(progress.regressions):
         st.header("Regressions")
         widgets.text_table(progress.regressions, "regressions")
-    widgets.notes(standings.warnings)
+    widgets.warnings(standings.warnings)
 
 
 def _show_run(folder: Path) -> None:

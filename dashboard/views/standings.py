@@ -50,7 +50,7 @@ def show(league: LeagueView) -> None:
             widgets.table(found, title, rows=5)
         else:
             st.caption("There are none.")
-    widgets.notes(standings.warnings)
+    widgets.warnings(standings.warnings)
 
 
 def _cross_table(league: LeagueView, choice: RatingChoice, names: list[str]) -> None:
@@ -60,8 +60,13 @@ def _cross_table(league: LeagueView, choice: RatingChoice, names: list[str]) -> 
     if len(starts := [*range(1, last_start, count // 2), last_start]) > 1:
         span = {start: f"{start} to {start + count - 1} of {len(names):,}" for start in starts}
         first = url_state.choose("Rows", "from", starts, 1, show=span.__getitem__, width=200)
-    figure = charts.cross_table_chart(league, size, tuple(names[first - 1 :][:count]))
-    if pair := widgets.chart(figure, summaries.pair_results(league, size), "cross-table", True):
+    shown = tuple(names[first - 1 :][:count])
+    figure, pairs = (
+        charts.cross_table_chart(league, size, shown),
+        summaries.pair_results(league, size),
+    )
+    printed = partial(charts.scores_between, league, size, shown)
+    if pair := widgets.chart(figure, pairs, "cross-table", is_clickable=True, printed=printed):
         player, opponent = pair.values() if isinstance(pair, dict) else pair
         url_state.go("games", player=player, opponent=opponent, size=size, rated="yes")
     st.caption(f"{summaries.CROSS_TABLE_NOTE} Click a cell for its games.")

@@ -21,10 +21,7 @@ def show(league: LeagueView) -> None:
         views = {"style": _style} | views
     st.title("Style and training" if has_style else "Training")
     usual = "style" if has_style else "losses"
-    view = url_state.switch(
-        "View", "view", list(views), usual, show=str.title, label_visibility="collapsed"
-    )
-    views[view](league)
+    views[url_state.choose_view({view: view.title() for view in views}, usual)](league)
 
 
 def _style(league: LeagueView) -> None:

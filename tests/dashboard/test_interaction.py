@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -26,6 +27,22 @@ def test_only_its_button_opens_a_row(visit):
     click(page, table, row=2)
     see(page, ".viewer .title")
     assert address(page)["id"] == "3"
+
+
+def test_the_keyboard_opens_a_row(visit):
+    page = visit("games?league=imported", ".st-key-games canvas")
+    page.get_by_role("combobox", name="Open a row").focus()
+    page.keyboard.type("3 · ")
+    expect(page.get_by_role("option").first).to_contain_text("3 · ")
+    page.keyboard.press("Enter")
+    see(page, ".viewer .title")
+    assert address(page)["id"] == "3"
+
+
+def test_a_games_details_are_labelled(view):
+    Path("a.sgf").write_text("(;SZ[5]EV[Cup]RO[2];B[cc])")
+    league.import_games("a.sgf", "data/games/a")
+    assert {"Event: Cup", "Round: 2"} <= {plain([it]) for it in view("game?league=a&id=1").caption}
 
 
 def test_a_table_says_when_it_has_more_rows(view):

@@ -2,10 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
+import polars as pl
 from playwright.sync_api import expect
 
 from goleague import league
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.summaries import strongest_sentence
 from goleague.league.store.schema import FILE
 from goleague.league.store.writer import write_league
 from support.pages import REFERENCE, address, downloaded, figure, plain, see
@@ -22,6 +26,16 @@ def test_standings_list_every_player_under_the_chosen_zero_and_run(view):
     assert "series/" not in "".join(table.value.to_csv() for table in tables)
     names = tables[0].value["name"]
     assert sorted(names) == sorted(rated.filter(rated["run"].ne_missing("series"))["name"])
+
+
+def test_the_headline_says_why_it_passes_over_a_higher_rating():
+    standings = LeagueView(REFERENCE).standings(None, None)
+    assert strongest_sentence(standings, 0)[2].endswith(").")
+    error = pl.when(name=standings.best).then(500).otherwise("se_mean")
+    unsure = replace(standings, players=standings.players.with_columns(se_mean=error))
+    _, name, rating = strongest_sentence(unsure, 0)
+    assert name != standings.best
+    assert rating.endswith("Those with a higher Elo are rated less precisely.")
 
 
 def test_the_losses_of_one_run_keep_their_colour(view):

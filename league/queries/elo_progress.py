@@ -14,7 +14,7 @@ from goleague.analysis.figures.ratings import plot_elo, with_hover_texts
 from goleague.analysis.formatting import counted
 from goleague.analysis.timeline import natural_order
 from goleague.league.queries.league_view import LeagueView, cached_in_view
-from goleague.league.queries.rating_choice import RatingChoice, chosen_standings
+from goleague.league.queries.rating_choice import RatingChoice, chosen_standings, zero_notes
 from goleague.league.queries.summaries import rated_players, strongest_in, strongest_sentence
 from goleague.league.standings.standings import Standings
 from goleague.ratings.units import Z95
@@ -63,7 +63,9 @@ def elo_progress(
         chart,
         plot_elo(chart, fallen, passed),
         [
-            " ".join([*chart.notes, *_meanings_of_marks(fallen, passed)]),
+            " ".join(
+                [*chart.notes, *zero_notes(league, choice), *_meanings_of_marks(fallen, passed)]
+            ),
             *_left_out(chart, players, strongest_in(standings, group), axis),
         ],
         players.select("name", "curve", *AXES.values(), "elo", "low", "high", "games"),

@@ -71,6 +71,18 @@ def anchor_of(league: LeagueView, choice: RatingChoice) -> str | None:
     return MEAN if options.usual_zero == MEAN else None
 
 
+def zero_notes(league: LeagueView, choice: RatingChoice) -> list[str]:
+    """Say why, if the usual zero is not that of `league rate`."""
+    if choice.anchor == MEAN or anchor_of(league, choice) != MEAN:
+        return []
+    if not league.standings(choice.size, None).players.filter(se=0)["curve"].count():
+        return []
+    return [
+        "The first checkpoint has too few games to be the zero. The same numbers come from "
+        "“league rate --anchor mean”."
+    ]
+
+
 def require_offered(league: LeagueView, choice: RatingChoice) -> None:
     options, name = rating_options(league, choice.size), league.folder.name
     if choice.anchor not in (None, *options.anchors):

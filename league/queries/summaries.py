@@ -12,6 +12,7 @@ from goleague.league.queries.rating_choice import (
     RatingChoice,
     chosen_standings,
     groups_with_checkpoints,
+    zero_notes,
 )
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.standings import Standings, strongest, without_superseded
@@ -125,7 +126,8 @@ def player_tables(league: LeagueView, choice: RatingChoice) -> PlayerTables:
     columns = ["name", *["group"] * (len(standings.groups) > 1), "elo", "low", "high", "games"]
     columns += ["score", "as_black", "as_white", *["steps"] * bool(players["steps"].count())]
     present, superseded = without_superseded(players), players.filter(role=SUPERSEDED)
-    notes = [_zero_sentence(standings, choice.anchor), rated_games_sentence(league, choice.size)]
+    notes = [_zero_sentence(standings, choice.anchor), *zero_notes(league, choice)]
+    notes.append(rated_games_sentence(league, choice.size))
     if len(players.drop_nulls("elo")) > len(players.drop_nulls(["low", "high"])):
         notes[0] += " Where an end of an interval is missing, the games set no limit."
     if few := len(everyone) - len(players):

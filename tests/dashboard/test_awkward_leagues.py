@@ -122,6 +122,7 @@ def test_fewest_games_never_leaves_nobody_and_pages_share_a_zero(view):
     assert app.button_group("link/least").options == ["0", "10"]
     top = app.dataframe[0].value.iloc[0]
     assert "relative to mean = 0" in plain(app.caption)
+    assert "league rate --anchor mean" in plain(app.caption)
     assert view(f"player?league=odd&name={top['name']}").metric[0].value == f"{top['elo']:,.0f}"
 
 

@@ -51,7 +51,7 @@ def match(
         options.rules(
             "N",
             "Give A Black and N stones, from 2 to 9, in fixed placement in every game. Komi is "
-            "then 0.5 unless you give --komi. Default: even games.",
+            "then 0.5 unless you give --komi. Default: 0, for even games.",
         ),
     ] = 0,
     games: Annotated[

@@ -65,7 +65,7 @@ class Example:
         ("record", 3, "record must be a path, not 3."),
         ("baseline", "random", "baseline must be a list, not 'random'."),
         ("baseline", {"random"}, "baseline must be a list, not {'random'}."),
-        ("baseline", ("a", 1), "Each baseline must be text or a torch module, not 1."),
+        ("baseline", ("a", 1), "Each baseline must be text, not 1."),
         ("engine", ["a"], "engine must be a table, not ['a']."),
         ("engine", {"a": 1}, "Each engine must be text, not 1."),
         ("board", {"size": 9}, "board must be an instance of Board, not {'size': 9}."),

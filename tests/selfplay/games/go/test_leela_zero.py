@@ -161,7 +161,7 @@ def test_a_pool_gives_its_board_and_a_foreign_komi_is_warned_of():
 
 def test_the_preset_plays_whole_games():
     program("leelaz")
-    engine = f"leelaz@model={saved(text(blocks=0))},visits=3,threads=2"
+    engine = f"leelaz@model={saved(text(blocks=0))},visits=3"
     result = match(engine, "random", Settings(games=2, workers=1), quiet=True)
     assert (result.games, result.warnings) == (2, ())
     assert 0 < result.costs[0]["positions_per_move"] < 5

@@ -14,7 +14,7 @@ from support.records import command
 
 
 def test_every_setting_is_a_flag():
-    flags = set(signature(play.run).parameters) - {"context", "config", "as_json"}
+    flags = set(signature(play.run).parameters) - {"context", "config", "as_json", "plot", "table"}
     assert flags == {field.name for field in fields(Settings)}
 
 

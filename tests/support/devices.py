@@ -27,7 +27,7 @@ SPOILERS = {
     "NaN policy": lambda policy, value, lead: (policy * math.nan, value, lead),
     "NaN value": lambda policy, value, lead: (policy, value * math.nan, lead),
     "infinite lead": lambda policy, value, lead: (policy, value, lead + math.inf),
-    "short policy": lambda policy, value, lead: (policy[:, 1:], value, lead),
+    "short policy": lambda policy, value, lead: (policy[:, 2:], value, lead),
     "raises": lambda policy, value, lead: 1 / 0,
     "small batches only": lambda policy, value, lead: (policy, value / (len(value) < 3), lead),
 }

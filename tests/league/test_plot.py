@@ -201,7 +201,7 @@ def test_budgets_give_a_scaling_curve_against_them_or_against_a_cost():
         league.plot("budgets", against="joules")
 
     joules = pl.col("name").replace_strict(
-        {"net@visits=8": 0.5, "net@visits=32": 2}, default=None, return_dtype=pl.Float64
+        {"net@visits=8": 0.5, "net@visits=32": 2.0}, default=None, return_dtype=pl.Float64
     )
     players = scaling.standings.players.with_columns(
         joules_per_move=joules, joules_source=pl.lit("estimate")

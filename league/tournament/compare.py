@@ -19,7 +19,7 @@ from goleague.league.store.locations import find_league
 from goleague.league.store.schema import FILE
 from goleague.league.tournament.requested_players import (
     RequestedPlayers,
-    baseline_texts,
+    chosen_baselines,
     pool_filter,
 )
 from goleague.league.tournament.tournament import Tournament
@@ -97,12 +97,8 @@ def _play(
     if group is None and find_league(folder):
         group = stored_group(folder)
     planned = MethodRuns.of(_entries((it.name, it) for it in pool.checkpoints), group, by, at)
-    baselines = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
     part, untimed = _part_of(pool, planned)
-    players = RequestedPlayers(
-        pool=part,
-        baselines=baselines if baselines or settings.baseline else None,
-    )
+    players = RequestedPlayers(pool=part, baselines=chosen_baselines(settings))
     with (
         show_progress(quiet) as listener,
         Tournament.open(settings, players, listener, folder) as tournament,

@@ -75,5 +75,11 @@ def baseline_texts(
     return others + playing
 
 
+def chosen_baselines(settings: Settings) -> list[str] | None:
+    """Return None if the settings leave the choice open. `--baseline none` gives an empty list."""
+    texts = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
+    return texts if texts or settings.baseline else None
+
+
 def pool_filter(settings: Settings) -> PoolFilter:
     return PoolFilter(settings.pattern, settings.opens_any_format, settings.steps_pattern)

@@ -16,7 +16,7 @@ from goleague.league.standings.standings import Standings, rate
 from goleague.league.tournament.pool_watcher import PoolWatcher
 from goleague.league.tournament.requested_players import (
     RequestedPlayers,
-    baseline_texts,
+    chosen_baselines,
     pool_filter,
 )
 from goleague.league.tournament.tournament import Tournament
@@ -37,7 +37,7 @@ def run(settings: Settings, *, quiet: bool = False) -> Standings:
 
 def run_with_listener(settings: Settings, listener: ProgressListener) -> Standings:
     folder, pool = league_folder(settings), _open_pool(settings, listener)
-    players = RequestedPlayers(pool=pool, baselines=_baselines(settings))
+    players = RequestedPlayers(pool=pool, baselines=chosen_baselines(settings))
     cpu_before, curves = time.process_time(), EloLog(settings.tensorboard, folder)
     with Tournament.open(settings, players, listener, folder) as tournament, ExitStack() as stack:
         stack.callback(curves.write)  # After Ctrl-C too.
@@ -72,12 +72,6 @@ def _open_pool(settings: Settings, listener: ProgressListener) -> Pool | PoolWat
     if settings.watch:
         return PoolWatcher(PoolScanner(folder, wanted, every), settings.max_idle, listener)
     return discover(folder, wanted, every)
-
-
-def _baselines(settings: Settings) -> list[str] | None:
-    """Return the user's baselines and engines, or None to take the game's default baselines."""
-    texts = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
-    return texts if texts or settings.baseline else None
 
 
 def _play_once(tournament: Tournament, curves: EloLog) -> dict[str, str]:

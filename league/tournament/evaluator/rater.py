@@ -30,7 +30,7 @@ from goleague.league.tournament.evaluator.messages import (
 )
 from goleague.league.tournament.evaluator.snapshot_folder import is_replaced
 from goleague.league.tournament.game_loop import GameLoop
-from goleague.league.tournament.requested_players import RequestedPlayers, baseline_texts
+from goleague.league.tournament.requested_players import RequestedPlayers, chosen_baselines
 from goleague.league.tournament.tournament import Tournament
 from goleague.ratings import RatingError
 from goleague.selfplay.core.errors import LeagueError
@@ -116,8 +116,8 @@ class Rater:
     def _open(self, steps: Sequence[int]) -> AbstractContextManager[Tournament]:
         settings = self._settings
         pool = Pool(self._checkpoints(self._playing(steps)), {})
-        texts = baseline_texts(settings.baseline or (), settings.engine or {}, settings.referee)
-        baselines = texts if texts or settings.baseline else ["random"]
+        chosen = chosen_baselines(settings)
+        baselines = ["random"] if chosen is None else chosen
         players = RequestedPlayers(pool=pool, baselines=baselines)
         return Tournament.open(settings, players, self._listener, self._league)
 

@@ -7,15 +7,24 @@ import polars as pl
 from rich.console import Console
 
 from goleague.analysis.comparison import Comparison
+from goleague.analysis.comparison_text import (
+    UNITS,
+    VERDICTS,
+    reach_title,
+    training_amount,
+    training_span,
+)
 from goleague.analysis.formatting import counted, interval, number
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
-_VERDICTS = {True: "better", False: "unclear", None: "cannot tell"}
-
 
 def print_comparison(console: Console, comparison: Comparison) -> None:
-    unit = comparison.axis.replace("cpu_", "CPU ")
-    point = "the end of each run" if comparison.at is None else f"{_time(comparison.at)} {unit}"
+    unit = UNITS.get(comparison.axis, "")
+    point = (
+        "the end of each run"
+        if comparison.at is None
+        else f"{training_amount(comparison.at)} {unit}"
+    )
     console.print(plain(f"At {point}, from {counted(comparison.games, 'game')}", "bold"))
     table = make_table(["Method"], ["Seeds", "Elo", "95% interval"])
     for row in comparison.methods.iter_rows(named=True):
@@ -50,7 +59,7 @@ def _print_differences(console: Console, differences: pl.DataFrame) -> None:
             f"{row['elo']:+z,.0f}",
             _interval(row, bool(p_value)),
             p_value,
-            _VERDICTS[row["different"]],
+            VERDICTS[row["different"]],
         )
         table.add_row(plain(row["a"]), plain(row["b"]), *figures)
     console.print()
@@ -60,19 +69,16 @@ def _print_differences(console: Console, differences: pl.DataFrame) -> None:
 
 
 def _print_reach(console: Console, reach: pl.DataFrame, unit: str) -> None:
-    goal = f"{unit[0].upper()}{unit[1:]} to {number(reach['level'][0])} Elo"
+    goal = reach_title(unit, reach["level"][0])
     table = make_table(["Method"], [goal, "95% interval", "Seeds that got there"])
     for row in reach.iter_rows(named=True):
-        low, high = _time(row["low"]), _time(row["high"])
-        span = f"{low} to {high}" if high else low and f"over {low}"
-        table.add_row(plain(row["method"]), _time(row["at"]) or "not yet", span, str(row["runs"]))
+        span = training_span(row["low"], row["high"])
+        table.add_row(
+            plain(row["method"]), training_amount(row["at"]) or "not yet", span, str(row["runs"])
+        )
     console.print()
     console.print(table)
 
 
 def _interval(row: Mapping[str, Any], has_seeds: bool) -> str:
     return interval(row["low"], row["high"]) if has_seeds else "unknown"
-
-
-def _time(value: float | None) -> str:
-    return "" if value is None else number(value) if value >= 100 else f"{value:.3g}"

@@ -2,15 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import polars as pl
 from rich.console import Console
 
 from goleague.analysis.charts.comparison import zero_sentence
 from goleague.analysis.comparison import Comparison
+from goleague.analysis.comparison_text import (
+    UNITS,
+    interval_over_seeds,
+    reach_title,
+    training_amount,
+    training_span,
+)
 from goleague.analysis.formatting import counted, interval, number, rating_interval
 from goleague.analysis.results import (
     COLOUR_COUNTS,
@@ -34,7 +41,6 @@ from goleague.selfplay.core.files import written_for_user
 
 _WRITERS = {"tex": to_latex, "md": to_markdown}
 SUFFIXES = (".tex", ".md", *TABLE_SUFFIXES)
-_UNITS = {"steps": "steps", "games": "games", "hours": "hours", "cpu_hours": "CPU hours"}
 
 
 class _Tabulated(NamedTuple):
@@ -143,10 +149,15 @@ def _scaling(scaling: Scaling) -> _Tabulated:
 
 
 def _comparison(comparison: Comparison) -> _Tabulated:
-    unit, has_pairs = _UNITS.get(comparison.axis), len(comparison.differences) > 1
-    when = f"at {_amount(comparison.at)} {unit}" if unit else "at the end"
+    unit, has_pairs = UNITS.get(comparison.axis), len(comparison.differences) > 1
+    when = f"at {training_amount(comparison.at)} {unit}" if unit else "at the end"
     methods = [
-        (row["name"], number(row["runs"]), number(row["elo"]), _over_seeds(row, row["runs"] > 1))
+        (
+            row["name"],
+            number(row["runs"]),
+            number(row["elo"]),
+            interval_over_seeds(row["low"], row["high"], row["runs"] > 1),
+        )
         for row in comparison.methods.iter_rows(named=True)
     ]
     differences = [
@@ -155,7 +166,7 @@ def _comparison(comparison: Comparison) -> _Tabulated:
                 row["a"],
                 row["b"],
                 f"{row['elo']:+z,.0f}",
-                _over_seeds(row, row["p_value"] is not None),
+                interval_over_seeds(row["low"], row["high"], row["p_value"] is not None),
             ),
             *map(_p_value, [row["p_value"], *[row["p_adjusted"]] * has_pairs]),
         )
@@ -166,9 +177,13 @@ def _comparison(comparison: Comparison) -> _Tabulated:
         headings = ["Method", "Against", "Lead", "95% interval", "p", *["Adjusted p"] * has_pairs]
         tables.append(_text_table(headings, differences, names=2))
     if (reach := comparison.reach) is not None and unit:
-        title = f"{unit[0].upper()}{unit[1:]} to {number(reach['level'][0])} Elo"
+        title = reach_title(unit, reach["level"][0])
         rows = [
-            (row["method"], _amount(row["at"]) or "not reached", _span(row["low"], row["high"]))
+            (
+                row["method"],
+                training_amount(row["at"]) or "not reached",
+                training_span(row["low"], row["high"]),
+            )
             for row in reach.iter_rows(named=True)
         ]
         tables.append(_text_table(["Method", title, "95% interval"], rows))
@@ -192,19 +207,5 @@ def _text_table(headings: list[str], rows: Iterable[Sequence[str]], names: int =
     return TextTable(headings, signed, names)
 
 
-def _over_seeds(row: Mapping[str, Any], has_seeds: bool) -> str:
-    return interval(row["low"], row["high"]) if has_seeds else "needs more seeds"
-
-
 def _p_value(p: float | None) -> str:
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def _amount(value: float | None) -> str:
-    return "" if value is None else number(value) if value >= 100 else f"{value:.3g}"
-
-
-def _span(low: float | None, high: float | None) -> str:
-    if low is None:
-        return ""
-    return f"over {_amount(low)}" if high is None else f"{_amount(low)} to {_amount(high)}"

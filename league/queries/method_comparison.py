@@ -7,7 +7,12 @@ import polars as pl
 
 from goleague.analysis.charts.comparison import comparison_chart
 from goleague.analysis.comparison import Comparison
-from goleague.analysis.formatting import counted, interval, some_of
+from goleague.analysis.comparison_text import (
+    UNITS,
+    VERDICTS,
+    interval_over_seeds,
+)
+from goleague.analysis.formatting import counted, some_of
 from goleague.league.queries.charts import DrawnChart
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.rating_choice import MEAN, RatingChoice, anchor_of, rating_options
@@ -18,7 +23,6 @@ from goleague.league.store.run_entries import run_entries
 from goleague.selfplay.core.errors import LeagueError
 
 _CONTROLS = {"--by": "“Against”", "--at": "“At”", "--group": "“Grouping”"}
-_VERDICTS = {True: "better", False: "unclear", None: "cannot tell"}
 
 
 class ComparisonQuery(NamedTuple):
@@ -86,7 +90,7 @@ def _without_flags(text: str) -> str:
 
 
 def _headline(comparison: Comparison) -> str:
-    unit, best = comparison.axis.replace("cpu_", "CPU "), comparison.methods["name"][0]
+    unit, best = UNITS.get(comparison.axis), comparison.methods["name"][0]
     at = comparison.at
     point = "the end of each run" if at is None else f"{at:,.{0 if at >= 100 else 2}f} {unit}"
     gaps, finding = comparison.differences.filter(a=best), f"{best} is the only method"
@@ -111,13 +115,11 @@ def _differences(comparison: Comparison) -> pl.DataFrame:
         pl.col("elo").round().cast(int).alias("lead"),
         _intervals(gaps, gaps["p_value"].is_not_null()),
         pl.Series("p-value", p_values, pl.String),
-        pl.Series("verdict", [_VERDICTS[it] for it in gaps["different"]], pl.String),
+        pl.Series("verdict", [VERDICTS[it] for it in gaps["different"]], pl.String),
     )
 
 
 def _intervals(table: pl.DataFrame, has_seeds: pl.Series) -> pl.Series:
     ends = zip(table["low"], table["high"], has_seeds, strict=True)
-    texts = [
-        interval(low, high) if is_known else "needs more seeds" for low, high, is_known in ends
-    ]
+    texts = [interval_over_seeds(*row) for row in ends]
     return pl.Series("95% interval", texts, pl.String)

@@ -155,8 +155,9 @@ def _entries(source: ResultSet) -> tuple[list[Entry], list[str]]:
     for names in sorted(source.runs, key=lambda names: not targets.isdisjoint(names)):
         latest[rows[names[0]]["run"]] = names
     current = [name for run in sorted(latest) for name in latest[run]]
+    wanted = {*current, *targets}
     with read_league(source.league) as reader:
-        stored = [entry for entry in run_entries(reader) if entry["name"] in {*current, *targets}]
+        stored = [entry for entry in run_entries(reader) if entry["name"] in wanted]
     played = {*source.results["black"], *source.results["white"]}
     entries = [*(rows[name] for name in current), *stored]
     entries = [entry for entry in entries if entry["name"] in rows]

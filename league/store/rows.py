@@ -33,7 +33,9 @@ def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
         "fingerprint": _on_board(game, record.size).fingerprint(record.moves),
         "move_count": len(record.moves),
         "moves": record.moves.astype(MOVE).tobytes(),
-        "notes": None if record.notes is None else record.notes.astype(NOTE).tobytes(),
+        "notes": None
+        if record.notes is None
+        else game_record.converted_notes(record.notes, NOTE).tobytes(),
         "colours": None if colours == alternating(game, len(colours)) else colours,
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
@@ -50,7 +52,7 @@ def to_record(row: Mapping[str, Any], game: type[Game]) -> GameRecord:
         moves=row["moves"],
         colours=np.frombuffer(row["colours"] or alternating(game, len(row["moves"])), np.uint8),
         setup=row["setup"] and np.frombuffer(row["setup"], np.uint8),
-        notes=row["notes"].astype(game_record.NOTE) if row["notes"]["visits"].any() else None,
+        notes=game_record.converted_notes(row["notes"]) if row["notes"]["visits"].any() else None,
         edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),
         info=info,
     )

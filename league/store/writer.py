@@ -32,6 +32,7 @@ from goleague.league.store.schema import (
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import converted_notes
 
 _IS_RATED = f"winner IS NOT NULL AND source = '{PLAYED}'"
 # These are seconds to wait for a locked file. A commit during play gives up soon, and is retried.
@@ -216,7 +217,9 @@ class Writer(Database):
                 "settled_by": result.settled_by,
                 "dead": " ".join(map(game.format_move, result.dead)) or None,
                 "moves": result.moves.astype(MOVE).tobytes(),
-                "notes": result.notes.astype(NOTE).tobytes() if self.keeps_notes else None,
+                "notes": converted_notes(result.notes, NOTE).tobytes()
+                if self.keeps_notes
+                else None,
                 **cost_columns(result.costs),
             }
             | (handicap_columns(game, round_, len(result.moves)) if game.handicap else {})

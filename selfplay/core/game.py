@@ -49,6 +49,8 @@ class SearchConstants(NamedTuple):
     """The number of moves before which nobody resigns."""
     margin_scale: float = 1.0
     """The lead, in points beyond the expected one, that earns half of the score utility."""
+    proves_mates: bool = False
+    """Whether the search proves wins and losses inside its tree, and plays by those proofs."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,10 @@ class Game(ABC):
     """The colour that moves first: BLACK or WHITE."""
     has_margin: ClassVar[bool] = False
     """Whether a game that ends on the board is won by a number of points."""
+    has_draws: ClassVar[bool] = False
+    """Whether draws are common, so that our networks predict them and tables count them."""
+    start_notation: ClassVar[str | None] = None
+    """What the text of a starting position is called, in a game that can begin from any."""
     training_rules: ClassVar[Mapping[str, Any]] = {}
     """The rules of a new training run, where they differ from the defaults."""
 
@@ -140,6 +146,11 @@ class Game(ABC):
         """The number of logits in a network's policy."""
 
     @property
+    def policy_targets(self) -> NDArray[Any] | None:
+        """[policy_size]: the square on which each logit's move ends, if pieces move."""
+        return None
+
+    @property
     def pass_move(self) -> int | None:
         """The move that passes, in a game that has one."""
         return None
@@ -175,6 +186,34 @@ class Game(ABC):
     @abstractmethod
     def new_state(self, seed: int = 0) -> "State":
         """Return the starting position. `seed` is for its random moves."""
+
+    def state_at(self, start: str | None, seed: int = 0) -> "State":
+        """Return the position that `start` gives in the `start_notation`, or else the usual one.
+
+        Raises ValueError, with the reason, for text that is no position.
+        """
+        if start is not None:
+            raise ValueError(f"a game of {self.name} cannot begin from a written position")
+        return self.new_state(seed)
+
+    def normal_start(self, text: str) -> str | None:
+        """Return a starting position as records hold it: in one form, and None for the usual one.
+
+        Raises ValueError as `state_at` does.
+        """
+        self.state_at(text)
+        return text
+
+    def named_book(self, name: str) -> list[str] | None:
+        """Return the starting positions of the built-in book of this name, if there is one."""
+        return None
+
+    def material(self, positions: NDArray[Any]) -> NDArray[Any] | None:
+        """Return the mover's lead in material in each position, in a game whose pieces differ.
+
+        Training can learn it in place of a margin, and then `outcome` must give it as the margin.
+        """
+        return None
 
     @abstractmethod
     def ending(self, position: Any) -> str:
@@ -244,7 +283,7 @@ class Game(ABC):
 
     def positions_of(self, record: GameRecord) -> NDArray[Any]:
         """Return the position before each move of a record. Raises ValueError if one is illegal."""
-        return self.new_state().replay(record.moves)
+        return self.state_at(record.start).replay(record.moves)
 
     # Networks. From here on, `Any` stands for the higher layer's class that the docstring names.
 
@@ -252,6 +291,11 @@ class Game(ABC):
     @abstractmethod
     def encoders(cls) -> Mapping[str, Encoder]:
         """Return the game's input encodings by name. The first is the default."""
+
+    @classmethod
+    def training_inputs(cls) -> Mapping[str, str]:
+        """Return which of its encodings stands in for each that a recipe names and it lacks."""
+        return {}
 
     @classmethod
     def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:

@@ -19,8 +19,19 @@ from goleague.selfplay.core.packed_games import PackedGames, pack
 
 Array: TypeAlias = NDArray[Any]
 
-NOTE = np.dtype([("win", "f4"), ("lead", "f4"), ("prior", "f4"), ("visits", "u4")])
-"""The mover's evaluation of one move. Unknown figures are NaN, and unknown visits are 0."""
+NOTE = np.dtype(
+    [
+        ("win", "f4"),  # The expected score, in which a draw counts half.
+        ("lead", "f4"),  # In points, or an engine's score in pawns.
+        ("prior", "f4"),
+        ("visits", "u4"),  # Or an engine's nodes.
+        ("draw", "f4"),  # The chance of a draw.
+        ("seconds", "f4"),
+        ("depth", "i2"),  # In plies.
+        ("mate", "i2"),  # The plies to a mate, this move included. Negative if the mover is mated.
+    ]
+)
+"""The mover's evaluation of one move. Unknown figures are NaN, and unknown whole numbers are 0."""
 SIDES = ("black", "white")
 """The names of the two players' fields in a record, and of their columns in every table."""
 BOOK_REMARK = "Moves 1 to {} are from an opening book."
@@ -79,6 +90,8 @@ class GameRecord:
     """They are numbered as the record's `Game` numbers them."""
     colours: Array
     """BLACK or WHITE for each move. They need not alternate."""
+    start: str | None = None
+    """The first position in the game's `start_notation`, if it is not the usual one."""
     setup: Array | None = None
     """[size²] of 0, BLACK and WHITE, if there were stones before the first move."""
     edits: tuple[Edit, ...] = ()
@@ -149,6 +162,7 @@ def digest(record: GameRecord) -> bytes:
     """Return a hash that is the same however a record was saved. It ignores comments on moves."""
     facts = record.size, record.black, record.white, record.komi, record.handicap
     text = ascii([*facts, result_text(record), sorted(record.info.items())]).encode()
+    text += (record.start or "").encode()
     setup = b"" if record.setup is None else record.setup.tobytes()
     moves = record.moves.astype("<u2").tobytes() + record.colours.tobytes()
     edits = np.array(record.edits, "<u2").tobytes() if record.edits else b""
@@ -177,7 +191,15 @@ def read_date(text: str) -> str | None:
 
 
 def blank_notes(moves: int) -> Array:
-    return np.full(moves, np.array((np.nan, np.nan, np.nan, 0), NOTE))
+    return np.full(moves, np.array((np.nan, np.nan, np.nan, 0, np.nan, np.nan, 0, 0), NOTE))
+
+
+def converted_notes(notes: Array, dtype: np.dtype[np.void] = NOTE) -> Array:
+    """Return notes as another record type. A field of NOTE that they lack is unknown."""
+    result, unknown = np.empty(notes.shape, dtype), blank_notes(1)
+    for name in dtype.names or ():
+        result[name] = notes[name] if name in (notes.dtype.names or ()) else unknown[name][0]
+    return result
 
 
 def describe_note(note: Any, colour: int) -> str:

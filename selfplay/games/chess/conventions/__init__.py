@@ -1,0 +1,1 @@
+"""The check of a chess network's loader, which `league check` runs."""

@@ -1,0 +1,1 @@
+"""The input planes of chess networks."""

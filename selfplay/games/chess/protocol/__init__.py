@@ -1,0 +1,1 @@
+"""UCI, as a client of engines and as a server for GUIs."""

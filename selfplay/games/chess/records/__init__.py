@@ -1,0 +1,1 @@
+"""PGN records and EPD books."""

@@ -1,0 +1,1 @@
+"""The rules of chess. Only `notation` can be imported without Numba."""

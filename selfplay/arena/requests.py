@@ -27,6 +27,8 @@ class GameRequest:
     """How many moves at the end of the opening were drawn to keep the game from being a repeat."""
     referee: Player | None = None
     """Who decides the result where the engines do not agree on it."""
+    start: str | None = None
+    """The position from which the opening is played, as `Game.normal_start` gives it."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class GameResult:
     order. The row of a move that is not to be learnt holds zeros."""
     costs: tuple[Cost, ...] = ()
     """Black's and White's, if they were measured."""
+    start: str | None = None
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ class Encoder(ABC):
     features: int = 0
     is_binary: bool = False
     """Whether the planes hold only 0 and 1, so that training may store them as bits."""
+    count_planes: tuple[int, ...] = ()
+    """The planes that hold one number on every square, if all the others hold only 0 and 1."""
     has_channels_last: bool = False
     """Whether a user's model gets the planes as [batch, rows, columns, planes]."""
     is_common: bool = True

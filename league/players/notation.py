@@ -12,6 +12,7 @@ from typing import Any
 
 from goleague.league.config import PlayOptions
 from goleague.league.players.checkpoint_names import name_of
+from goleague.selfplay.core.clock import TIME_MARGIN
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.programs import require_program
@@ -47,6 +48,8 @@ class PlayerDefaults:
     """The commands of the user's engines, by name."""
     engine_template: str | None = None
     """The command of an engine that plays each checkpoint of a pool."""
+    time_margin: float = TIME_MARGIN
+    """The seconds by which an engine may overdraw its clock."""
 
 
 def parse_player(text: str, game: Game, defaults: PlayerDefaults) -> tuple[str, Player]:

@@ -103,7 +103,9 @@ def from_notation(texts: Iterable[str], game: Game, defaults: PlayerDefaults) ->
     return [Participant(*parse_player(text, game, defaults)) for text in texts]
 
 
-def from_pool(checkpoints: Iterable[Checkpoint], defaults: PlayerDefaults) -> list[Participant]:
+def from_pool(
+    checkpoints: Iterable[Checkpoint], defaults: PlayerDefaults, game: Game | None = None
+) -> list[Participant]:
     template = defaults.engine_template
     command = parse_command(template) if template else None
     participants = []

@@ -5,7 +5,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+import numpy as np
+
+from goleague.selfplay.core.clock import Clock
 from goleague.selfplay.core.cost import Cost
+from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import EnginePlayer
 
@@ -14,12 +18,22 @@ _IDLE_PROCESSES = 4
 _Answer = TypeVar("_Answer")
 
 
+class OutOfTime(PlayerError):
+    """An engine's clock ran out. It loses the game, which any other failure would make void."""
+
+
+class IllegalMove(PlayerError):
+    """An engine said that it has no move, though it has one. It forfeits the game."""
+
+
 class Engine(ABC):
     """One process, which plays one game at a time. Its methods raise PlayerError if it fails."""
 
     player: EnginePlayer
     seconds: float
     """The time that it has spent on this game."""
+    note: np.void | None = None
+    """The NOTE on the move that it chose last, if its protocol gives one."""
 
     @property
     @abstractmethod
@@ -27,15 +41,22 @@ class Engine(ABC):
         """Whether the same process can play another game."""
 
     @abstractmethod
-    def new_game(self, seed: int) -> None: ...
+    def new_game(self, seed: int, start: str | None = None) -> None:
+        """`start` is the first position, as a record has it. This does not wait for the process."""
 
     @abstractmethod
     def version(self) -> str:
         """Return its name and version, on one line."""
 
     @abstractmethod
-    def choose(self, moves: Sequence[int]) -> int:
-        """Return its move after these, or RESIGN. The caller checks that the move is legal."""
+    def choose(
+        self, moves: Sequence[int], clock: Clock | None = None, opponent: Clock | None = None
+    ) -> int:
+        """Return its move after these, or RESIGN. The caller checks that the move is legal.
+
+        Each side that plays under a clock has it given here. The caller charges it with what the
+        move adds to `seconds`. An engine is not waited for beyond its clock and its margin.
+        """
 
     def cost(self, turns: int) -> Cost:
         """Return what its moves in this game have cost, without its start."""
@@ -75,12 +96,12 @@ class EngineManager:
         self._lent: set[Engine] = set()
         self._idle: list[Engine] = []
 
-    def borrow(self, player: EnginePlayer, seed: int) -> Engine:
+    def borrow(self, player: EnginePlayer, seed: int, start: str | None = None) -> Engine:
         if engine := next((idle for idle in self._idle if idle.player == player), None):
             self._idle.remove(engine)
         else:
             engine = self._game.engine_client(player)
-        engine.new_game(seed)
+        engine.new_game(seed, start)
         self._lent.add(engine)
         return engine
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
+from goleague.selfplay.core.clock import TIME_MARGIN, TimeControl
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.validation import OneOf, Range, check, validated
 from goleague.selfplay.networks.checkpoint_files import digest, digest_of_parts, parts_of
@@ -132,6 +133,26 @@ class NetworkPlayer:
     mix: Mix | None = None
 
 
+@validated
+class EngineBudget:
+    """The limits that an engine is sent with each move. It stops at whichever is first."""
+
+    nodes: Annotated[int, Range(1, 10**12)] | None = None
+    depth: Annotated[int, Range(1, 200)] | None = None
+    seconds: Annotated[float, Range(0.001, 86_400)] | None = None
+    clock: TimeControl | None = None
+
+    def __str__(self) -> str:
+        """The limits in words, or an empty text while there are none."""
+        limits = (
+            self.nodes and f"{self.nodes:,} node{'s' * (self.nodes > 1)}",
+            self.depth and f"depth {self.depth}",
+            self.seconds and f"{self.seconds:g} s",
+            self.clock and f"a clock of {self.clock}",
+        )
+        return " within ".join(limit for limit in limits if limit)
+
+
 @dataclass(frozen=True)
 class EnginePlayer:
     """Another program, which speaks the game's protocol."""
@@ -147,6 +168,21 @@ class EnginePlayer:
     weights: Weights | None = None
     files: tuple[Weights, ...] = ()
     """The others that its command names, such as a script, a model or its settings."""
+    budget: EngineBudget | None = None
+    """None where the protocol sends none. One without limits is yet to get the league's visits."""
+    options: tuple[tuple[str, str], ...] = ()
+    """The names and values that are set through the protocol. `{checkpoint}` is filled in."""
+    time_margin: float = TIME_MARGIN
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether it is sent a time, so that its strength depends on what else the machine runs."""
+        return bool(self.budget and (self.budget.seconds or self.budget.clock))
+
+    def number(self, option: str, default: int) -> int:
+        """Return the value of an option such as `Threads` or `Hash`, if the user has set it."""
+        given = (value for name, value in self.options if name.lower() == option.lower())
+        return next((int(value) for value in given if value.isdecimal()), default)
 
 
 Player: TypeAlias = RandomPlayer | RolloutPlayer | AlphaBetaPlayer | NetworkPlayer | EnginePlayer
@@ -154,6 +190,14 @@ Player: TypeAlias = RandomPlayer | RolloutPlayer | AlphaBetaPlayer | NetworkPlay
 
 def weights_of(player: object) -> Weights | None:
     return player.weights if isinstance(player, NetworkPlayer | EnginePlayer) else None
+
+
+def time_control_of(player: Player) -> TimeControl | None:
+    if isinstance(player, EnginePlayer):
+        return player.budget.clock if player.budget else None
+    if isinstance(player, NetworkPlayer | RolloutPlayer) and (search := player.search).clock:
+        return TimeControl(search.clock, search.increment, search.clock_moves)
+    return None
 
 
 def label_of(player: Player) -> str:

@@ -11,7 +11,7 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.games.go.protocol.analysis import AnalysisRequest
-from goleague.selfplay.games.go.protocol.gtp_state import GtpState, TimeControl
+from goleague.selfplay.games.go.protocol.gtp_state import GtpClock, GtpState
 from goleague.selfplay.games.go.protocol.gtp_stream import (
     CommandFailure,
     Handler,
@@ -44,7 +44,7 @@ class GtpCommands:
     ) -> None:
         self._name, self._searcher_for, self._has_input = name, searcher_for, has_input
         self._board, self._searcher, self._seconds = GtpState(rules), searcher_for(rules), seconds
-        self._set_clocks(TimeControl())
+        self._set_clocks(GtpClock())
 
     def handlers(self) -> dict[str, Handler]:
         """Return the function for each command, by the command's name."""
@@ -197,25 +197,23 @@ class GtpCommands:
         return "resign" if move == RESIGN else to_vertex(move, self._board.rules.size)
 
     def _time_settings(self, main: str, period: str, stones: str) -> None:
-        clock = TimeControl(number_of(main), number_of(period), integer_of(stones))
+        clock = GtpClock(number_of(main), number_of(period), integer_of(stones))
         is_unlimited = (clock.period > 0 and not clock.stones) or clock.main + clock.period <= 0
         self._set_clocks(
-            TimeControl()
-            if is_unlimited
-            else replace(clock, stones=clock.stones * (clock.period > 0))
+            GtpClock() if is_unlimited else replace(clock, stones=clock.stones * (clock.period > 0))
         )
 
     def _kgs_time_settings(self, kind: str, *numbers: str) -> None:
         match (kind.lower(), *numbers):
             case ["none"]:
-                self._set_clocks(TimeControl())
+                self._set_clocks(GtpClock())
             case ["absolute", main]:
                 self._time_settings(main, "0", "0")
             case ["canadian", main, period, stones]:
                 self._time_settings(main, period, stones)
             case ["byoyomi", main, period, periods]:
                 has_periods = int(integer_of(periods) > 0)
-                self._set_clocks(TimeControl(number_of(main), number_of(period), has_periods, True))
+                self._set_clocks(GtpClock(number_of(main), number_of(period), has_periods, True))
             case _:
                 raise CommandFailure(
                     "syntax error: expected none, absolute, byoyomi or canadian, and times"
@@ -224,7 +222,7 @@ class GtpCommands:
     def _time_left(self, colour: str, seconds: str, stones: str) -> None:
         self._clocks[colour_of(colour)].set(number_of(seconds), integer_of(stones))
 
-    def _set_clocks(self, clock: TimeControl) -> None:
+    def _set_clocks(self, clock: GtpClock) -> None:
         self._clocks = {BLACK: replace(clock), WHITE: replace(clock)}
 
     def _final_status_list(self, status: str) -> str:

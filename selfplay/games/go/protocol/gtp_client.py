@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from goleague.selfplay.core.clock import Clock
 from goleague.selfplay.core.cost import Cost, cpu_seconds_with_children
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.protocol.gtp_process import GtpError, GtpProcess
@@ -35,7 +36,7 @@ class GtpClient(Engine):
         is_dead = self._gtp is not None and self._gtp.is_closed
         return not (is_dead or any("{seed}" in word for word in self.player.command))
 
-    def new_game(self, seed: int) -> None:
+    def new_game(self, seed: int, start: str | None = None) -> None:
         self._seed, self._moves_known, self.seconds = seed, None, 0.0
         self._ready = None
 
@@ -47,7 +48,9 @@ class GtpClient(Engine):
                 parts += self._ask(command).splitlines()[:1]
         return " ".join(parts)[:200]
 
-    def choose(self, moves: Sequence[int]) -> int:
+    def choose(
+        self, moves: Sequence[int], clock: Clock | None = None, opponent: Clock | None = None
+    ) -> int:
         start, size = time.perf_counter(), self._rules.size
         self._send_moves(moves)
         if self._ready is None:

@@ -70,7 +70,7 @@ class GtpState:
 
 
 @dataclass
-class TimeControl:
+class GtpClock:
     """One side's clock: main time, and then periods in which it must play this many stones.
 
     Times are in seconds. Japanese byo-yomi has one stone in each period.

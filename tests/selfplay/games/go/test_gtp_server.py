@@ -21,7 +21,7 @@ from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.gtp_server import serve
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
-from goleague.selfplay.games.go.protocol.gtp_state import TimeControl
+from goleague.selfplay.games.go.protocol.gtp_state import GtpClock
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.players import mcts_searcher
@@ -230,7 +230,7 @@ def test_a_leaf_at_a_time_it_plays_the_arenas_game(net, monkeypatch):
 
 @pytest.mark.parametrize("settings", [(60, 0, 0), (30, 20, 10), (0, 3, 1), (5, 2, 1, True)])
 def test_a_clock_is_used_and_never_runs_out(settings):
-    (main, period, stones), clock = settings[:3], TimeControl(*settings)
+    (main, period, stones), clock = settings[:3], GtpClock(*settings)
     left, owed, total = main, 0, 0
     for move in range(150):
         clock.spend(spent := clock.allowance(max(0, 361 - 2 * move)))

@@ -7,6 +7,10 @@ import base64
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
+from typing import TypeAlias
+
+Square: TypeAlias = tuple[int, int]
+"""A row and a column, from the top left."""
 
 INK, _HEAT, _PAPER, _LINES = "#1B1B1B", "#0B4F8A", "#F4F1EA", "#8A8578"
 _LEAST_DARKEST = 0.1  # The share that is drawn darkest is at least this, so a flat policy is pale.
@@ -23,17 +27,23 @@ class Diagram:
     width: float
     shapes: Sequence[str]
     """SVG elements, from the back to the front."""
-    clicks: Mapping[tuple[int, int], int] = field(default_factory=dict)
-    """By row and column, the move that a click there plays."""
+    clicks: Mapping[Square, int] = field(default_factory=dict)
+    """The move that a click on each square plays."""
     caption: str = ""
     """What the picture cannot show, such as a point that was played twice."""
+    steps: Mapping[tuple[Square, Square], int] = field(default_factory=dict)
+    """The move that takes a piece from one square to another, which a click on each plays."""
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    """SVG elements by name, which a shape places with `<use href="#NAME" x="1" y="2"/>`."""
 
     @property
     def svg(self) -> str:
         box = f"{self.start} {self.start} {self.width} {self.width}"
+        symbols = "".join(f'<g id="{name}">{shape}</g>' for name, shape in self.symbols.items())
+        content = f"<defs>{symbols}</defs>" * bool(symbols) + "".join(self.shapes)
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" role="img" '
-            f'font-family="sans-serif" text-anchor="middle">{"".join(self.shapes)}</svg>'
+            f'font-family="sans-serif" text-anchor="middle">{content}</svg>'
         )
 
     @property

@@ -1,0 +1,1 @@
+"""What chess gives the analyses."""

@@ -3,7 +3,7 @@
 import importlib
 import importlib.util
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import ClassVar
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from goleague.analysis.corpus import Corpus
 from goleague.analysis.diagram import Diagram, move_list_diagram
+from goleague.analysis.named_positions import NamedOpening, NamedPositions, Starts
 from goleague.analysis.notable import NotableFinder
 from goleague.analysis.replay import Replay
 from goleague.analysis.style import Style
@@ -18,7 +19,7 @@ from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, Tokenizer
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, built_in_games, game_package
-from goleague.selfplay.core.game_record import Array, GameRecord
+from goleague.selfplay.core.game_record import Array, GameRecord, packed
 from goleague.selfplay.core.packed_games import PackedGames, pack
 
 
@@ -36,6 +37,10 @@ class GameAnalysis:
     """By name, lines from the start of a game, as `read_line` reads them."""
     example_line: ClassVar[str] = "Moves, separated by spaces"
     """What an empty text box for a line shows."""
+    notation: ClassVar[str | None] = None
+    """The name of the notation of `move_texts`, if that is not the keys'. JSON then has both."""
+    has_named_positions: ClassVar[bool] = False
+    """Whether `named_positions` is implemented."""
     has_joseki: ClassVar[bool] = False
     """Whether `tokenizer` can give corner sequences."""
     has_style: ClassVar[bool] = False
@@ -67,6 +72,10 @@ class GameAnalysis:
         for count, move in enumerate(record.moves.tolist(), start=1):
             yield self.diagram(record.first(count), {move: "•"}, {})
 
+    def flipped_diagrams(self, record: GameRecord) -> Iterator[Diagram] | None:
+        """Return `diagrams` as the second player sees them, in a game whose board has sides."""
+        return None
+
     def line_diagram(
         self, key: str, start: GameRecord | None = None, is_corner: bool = False
     ) -> Diagram:
@@ -93,6 +102,28 @@ class GameAnalysis:
     def line_text(self, key: str, turn: int | None = None) -> str:
         """Return a key as people write it."""
         return key
+
+    def read_after(
+        self, record: GameRecord, text: str, turn: int | None = None
+    ) -> tuple[list[int], list[int]]:
+        """Do as `read_line`, for a line that follows a record's moves."""
+        return self.read_line(text, turn or self.turn_after(record))
+
+    def text_after(self, record: GameRecord, key: str, turn: int | None = None) -> str:
+        """Do as `line_text`, for a line that follows a record's moves."""
+        return self.line_text(key, turn or self.turn_after(record))
+
+    def move_texts(self, record: GameRecord) -> list[str]:
+        """Return each move of a record as people write it."""
+        return list(map(self.game.format_move, record.moves.tolist()))
+
+    def next_move_texts(self, record: GameRecord, moves: Iterable[int]) -> list[str]:
+        """Return as people write them some moves, each of which could follow the record's."""
+        return list(map(self.game.format_move, moves))
+
+    def move_numbers(self, record: GameRecord) -> list[str]:
+        """Return the number by which people know each move of a record."""
+        return [str(number) for number in range(1, len(record.moves) + 1)]
 
     # Openings
 
@@ -126,6 +157,12 @@ class GameAnalysis:
         """
         return iter(())
 
+    def named_positions(self) -> NamedPositions:
+        raise LeagueError(
+            f"The game {self.game.name} has no table of named positions.",
+            "--line chooses an opening by its moves.",
+        )
+
     # Positions and style
 
     def game_of(self, record: GameRecord) -> Game:
@@ -142,14 +179,23 @@ class GameAnalysis:
     def style(self, corpus: Corpus) -> Style:
         raise LeagueError(f"The game {self.game.name} has no measures of style.")
 
-    # These follow from the members above, and are not meant to be overridden.
-
     def turn_after(self, record: GameRecord) -> int:
         return record.turn_at(len(record.moves), self.game.first_side)
 
+    # These follow from the members above, and are not meant to be overridden.
+
+    def opening_of(self, record: GameRecord) -> NamedOpening | None:
+        return self.openings_of(packed([record]), [record.start])[0]
+
+    def openings_of(self, games: PackedGames, starts: Starts = None) -> list[NamedOpening | None]:
+        """Return the last named position in the first part of each game, where there is one."""
+        if not self.has_named_positions:
+            return [None] * len(games.lengths)
+        return self.named_positions().of_games(games, starts)
+
     def extend(self, record: GameRecord, line: str) -> GameRecord:
         """Return the record with the moves of a written line added."""
-        return record.extended(*self.read_line(line, self.turn_after(record)))
+        return record.extended(*self.read_after(record, line))
 
 
 def analysis_of(game: Game) -> GameAnalysis:

@@ -39,6 +39,8 @@ class GameAnalysis:
     """What an empty text box for a line shows."""
     notation: ClassVar[str | None] = None
     """The name of the notation of `move_texts`, if that is not the keys'. JSON then has both."""
+    counts_plies: ClassVar[bool] = False
+    """Whether people number a move of each side as one, and call a single move a ply."""
     has_named_positions: ClassVar[bool] = False
     """Whether `named_positions` is implemented."""
     has_joseki: ClassVar[bool] = False
@@ -183,6 +185,12 @@ class GameAnalysis:
         return record.turn_at(len(record.moves), self.game.first_side)
 
     # These follow from the members above, and are not meant to be overridden.
+
+    def line_after(self, record: GameRecord, moves: Sequence[int]) -> str:
+        """Return as people write them some moves, in turn, that follow a record's."""
+        turn = self.turn_after(record)
+        colours = np.resize([turn, BLACK + WHITE - turn], len(moves)).tolist()
+        return self.text_after(record, self.line_key(moves, colours))
 
     def opening_of(self, record: GameRecord) -> NamedOpening | None:
         return self.openings_of(packed([record]), [record.start])[0]

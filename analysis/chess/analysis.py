@@ -21,7 +21,7 @@ class ChessAnalysis(GameAnalysis):
 
     example_line = "1. e4 c5 2. Nf3"
     notation = "san"
-    has_named_positions = True
+    counts_plies = has_named_positions = True
 
     def diagram(
         self, record: GameRecord, labels: Mapping[int, str], heat: Mapping[int, float]

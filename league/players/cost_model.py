@@ -7,7 +7,13 @@ from statistics import fmean
 from goleague.league.players.participant import Participant
 from goleague.selfplay.arena.requests import Pilot
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.players.specs import NetworkPlayer, RolloutPlayer
+from goleague.selfplay.players.specs import (
+    EngineBudget,
+    EnginePlayer,
+    NetworkPlayer,
+    RolloutPlayer,
+    time_control_of,
+)
 from goleague.selfplay.search.params import MAX_VISITS
 
 TARGET_SECONDS = 180
@@ -19,6 +25,7 @@ _BASELINE_SHARE = 0.25  # A baseline plays this share of the games that a checkp
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
 _HEADROOM = 10  # Tree reuse and the cache give a timed search more visits than it evaluates.
 _NEW_VISITS_SHARE = 0.7  # Tree reuse supplies the rest of a move's visits.
+_MOVES_OF_A_CLOCK = 20  # A move takes about this share of the time that is left.
 _PILOTS, _FEWEST_PILOT_MOVES = 6, 12
 
 
@@ -64,7 +71,9 @@ class CostModel:
     def _seconds_of(self, participant: Participant) -> float:
         player, check = participant.player, participant.check
         seconds = seconds_a_game(participant, self._game)
-        if not isinstance(player, NetworkPlayer) or player.search.seconds or not check:
+        if not isinstance(player, NetworkPlayer) or not check:
+            return seconds
+        if player.search.seconds or player.search.clock:
             return seconds
         # The search costs no more for a network that is slower than those of the pilots.
         share = self._slowest_pilot / check.seconds if check.seconds > self._slowest_pilot else 1
@@ -91,14 +100,19 @@ def _visit_factor(participant: Participant, pilot: Pilot) -> float:
 
 
 def lacks_budget(participant: Participant) -> bool:
-    """Whether it is a network that has been given neither visits nor seconds."""
-    return isinstance(participant.player, NetworkPlayer) and not participant.player.search.budget
+    """Whether it is a network, or an engine that plays one, and has been given no budget."""
+    if isinstance(player := participant.player, EnginePlayer):
+        return player.budget == EngineBudget()
+    return isinstance(player, NetworkPlayer) and not player.search.budget
 
 
 def with_visits(participant: Participant, visits: int | None) -> Participant:
-    """Give these visits to a network that lacks a budget. Any other player is unchanged."""
-    if not (isinstance(player := participant.player, NetworkPlayer) and lacks_budget(participant)):
+    """Give these visits to a player that lacks a budget. Any other player is unchanged."""
+    if not lacks_budget(participant):
         return participant
+    if isinstance(player := participant.player, EnginePlayer):
+        return replace(participant, player=replace(player, budget=EngineBudget(visits or 1)))
+    assert isinstance(player, NetworkPlayer)
     search = replace(player.search, visits=visits or 1)
     return replace(participant, player=replace(player, search=search))
 
@@ -110,17 +124,21 @@ def most_visits(participant: Participant) -> int:
     search = participant.player.search
     if search.visits:
         return search.visits
-    assert search.seconds and participant.check
-    affordable = _HEADROOM * search.seconds / participant.check.seconds
-    return min(MAX_VISITS, _HEADROOM + int(affordable))
+    moves = min(search.clock_moves or _MOVES_OF_A_CLOCK, _MOVES_OF_A_CLOCK)
+    seconds = search.seconds or search.clock / moves + search.increment
+    assert seconds and participant.check
+    return min(MAX_VISITS, _HEADROOM + int(_HEADROOM * seconds / participant.check.seconds))
 
 
 def seconds_a_game(participant: Participant, game: Game) -> float:
     """Estimate the seconds of one core that this player's own moves take in one game."""
     assert participant.check
-    seconds_a_move = participant.check.seconds
-    if isinstance(participant.player, NetworkPlayer | RolloutPlayer):  # Its check timed one visit.
-        search = participant.player.search
-        searching = (search.visits or 0) * _NEW_VISITS_SHARE * participant.check.seconds
-        seconds_a_move = search.seconds or searching
+    player, seconds_a_move = participant.player, participant.check.seconds
+    if isinstance(player, NetworkPlayer | RolloutPlayer):  # Its check timed one visit.
+        searching = (player.search.visits or 0) * _NEW_VISITS_SHARE * seconds_a_move
+        seconds_a_move = player.search.seconds or searching
+    elif isinstance(player, EnginePlayer) and (budget := player.budget):
+        seconds_a_move = budget.seconds or seconds_a_move * (budget.nodes or 1)
+    if control := time_control_of(player):
+        return control.seconds_for(game.typical_moves / 2)
     return seconds_a_move * game.typical_moves / 2

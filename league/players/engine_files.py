@@ -1,4 +1,4 @@
-"""Find the files that an engine's command names. They are part of its identity."""
+"""Find the files that an engine's command and options name. They are part of its identity."""
 
 import re
 import shlex
@@ -29,26 +29,44 @@ class EngineFiles:
     """
 
     def __init__(self, players: Iterable[Player]) -> None:
-        commands = {player.command for player in players if _has_own_command(player)}
-        self._states = {c: {path: _size_and_time(path) for path in _named_by(c)} for c in commands}
-        self._files: dict[tuple[str, ...], tuple[Weights, ...]] = {}
+        self._states = {
+            key: {path: _size_and_time(path) for path in _inputs_of(player)}
+            for key, player in {_key(it): it for it in players if _is_engine(it)}.items()
+        }
+        self._files: dict[object, tuple[Weights, ...]] = {}
 
     def added_to(self, player: Player) -> Player:
         """Return the player with the hashes of its input files, if it is one of the engines."""
-        if not (isinstance(player, EnginePlayer) and player.command in self._states):
+        if not (_is_engine(player) and self._states.get(key := _key(player))):
             return player
-        if player.command not in self._files:
-            states = self._states[player.command]
+        if key not in self._files:
+            states = self._states[key]
             inputs = (
                 path for path, state in states.items() if state and state == _size_and_time(path)
             )
-            self._files[player.command] = tuple(_hashed(inputs))
-        return replace(player, files=self._files[player.command])
+            self._files[key] = tuple(_hashed(inputs))
+        return replace(player, files=self._files[key])
 
 
-def _has_own_command(player: Player) -> TypeGuard[EnginePlayer]:
+def _is_engine(player: Player) -> TypeGuard[EnginePlayer]:
+    return isinstance(player, EnginePlayer)
+
+
+def _key(player: EnginePlayer) -> object:
+    return player.command, player.label, player.options
+
+
+def _inputs_of(player: EnginePlayer) -> Iterator[Path]:
+    if _has_own_command(player):
+        yield from _named_by(player.command)
+    for name, value in player.options:
+        if value and not _is_output(name.replace(" ", "_"), value):
+            yield from _files_at(Path(value)) if re.search("[./]", value) else ()
+
+
+def _has_own_command(player: EnginePlayer) -> bool:
     """Whether the user wrote the command. A preset names only a program that reports a version."""
-    return isinstance(player, EnginePlayer) and tuple(shlex.split(player.label)) == player.command
+    return tuple(shlex.split(player.label)) == player.command
 
 
 def _named_by(command: tuple[str, ...]) -> Iterator[Path]:

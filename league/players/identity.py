@@ -12,8 +12,11 @@ from dataclasses import asdict
 from hashlib import sha256
 from typing import Any
 
+from goleague.league.players.option_text import number_text
+from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
+    EngineBudget,
     EnginePlayer,
     NetworkPlayer,
     Player,
@@ -23,6 +26,7 @@ from goleague.selfplay.players.specs import (
 from goleague.selfplay.search import params as search_settings
 
 _TOLERANCE, _MIN_TOLERANCE = 0.03, 0.001  # Relative, and absolute for each number.
+_CLOCK = ("clock", "increment", "clock_moves")
 
 
 def identify(
@@ -51,9 +55,11 @@ def identify(
             facts = {"kind": "network", "outputs": signature}
         case NetworkPlayer():
             facts = {"kind": "network", "loader": loader_name(player), "encoding": version}
-        case EnginePlayer(label=label, files=files):
-            facts = {"kind": "engine", "command": shlex.split(label), "version": version}
+        case EnginePlayer(label=label, files=files, budget=budget):
+            options = sorted(f"option.{name.lower()}={value}" for name, value in player.options)
+            facts = {"kind": "engine", "command": shlex.split(label) + options, "version": version}
             facts |= {"files": [file.sha256 for file in files]} if files else {}
+            facts |= {"search": _limits_of(budget)} if budget else {}
     if isinstance(player, RolloutPlayer | NetworkPlayer):
         # Zeros are left out, so a new option that is off at 0 leaves old players as they are.
         search = {name: float(value) for name, value in asdict(player.search).items() if value}
@@ -68,6 +74,14 @@ def identify(
     if self_play:
         facts["self_play"] = self_play
     return as_identity(facts)
+
+
+def _limits_of(budget: EngineBudget) -> dict[str, float]:
+    """They have the names of a search's limits, so that curves and warnings treat both alike."""
+    limits = {"visits": budget.nodes, "depth": budget.depth, "seconds": budget.seconds}
+    if clock := budget.clock:
+        limits |= {"clock": clock.seconds, "increment": clock.increment, "clock_moves": clock.moves}
+    return {name: float(limit) for name, limit in limits.items() if limit}
 
 
 def as_identity(facts: Mapping[str, Any], without: Sequence[str] = ()) -> str:
@@ -139,14 +153,27 @@ def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
     """Return `name@visits=64` if only the search differs from the holder's, else a tagged name."""
     ours, theirs = (json.loads(text) | {"id": None} for text in (identity, holders[name]))
     search, their_search = ours.pop("search", {}), theirs.pop("search", {})
-    keys = search.keys() | (their_search.keys() - {"visits", "seconds"})
-    changes = [
-        f"{k}={search.get(k, 0):g}" for k in sorted(keys) if search.get(k) != their_search.get(k)
-    ]
+    changes = _changes(search, their_search, is_engine=ours.get("kind") == "engine")
     variant = f"{name}{',' if '@' in name else '@'}{','.join(changes)}"
     if ours == theirs and changes and variant not in holders:
         return variant
     return tagged(name, identity)
+
+
+def _changes(search: Mapping[str, float], other: Mapping[str, float], is_engine: bool) -> list[str]:
+    """Return the options of the PLAYER notation that turn the `other` search into this one."""
+    budgets = {"visits", "seconds", "depth"} if is_engine else {"visits", "seconds"}
+    keys = (search.keys() | (other.keys() - budgets)) - set(_CLOCK)
+    names = {"visits": "nodes"} if is_engine else {}
+    changes = [
+        f"{names.get(key, key)}={number_text(search.get(key, 0))}"
+        for key in sorted(keys)
+        if search.get(key) != other.get(key)
+    ]
+    seconds, increment, moves = clock = [search.get(key, 0) for key in _CLOCK]
+    if seconds and clock != [other.get(key, 0) for key in _CLOCK]:
+        changes.append(f"tc={TimeControl(seconds, increment, int(moves))}")
+    return changes
 
 
 def tagged(name: str, identity: str) -> str:

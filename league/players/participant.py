@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from goleague.league.players.identity import identify, loader_name
-from goleague.league.players.notation import PlayerDefaults, parse_command, parse_player
+from goleague.league.players.notation import PlayerDefaults, parse_player, users_engine
 from goleague.league.players.pool import Checkpoint
 from goleague.league.store.schema import stored_path
 from goleague.selfplay.core.errors import PlayerError
@@ -106,13 +106,13 @@ def from_notation(texts: Iterable[str], game: Game, defaults: PlayerDefaults) ->
 def from_pool(
     checkpoints: Iterable[Checkpoint], defaults: PlayerDefaults, game: Game | None = None
 ) -> list[Participant]:
-    template = defaults.engine_template
-    command = parse_command(template) if template else None
+    """The `game` says how an engine template is read, and is not needed without one."""
     participants = []
     for checkpoint in checkpoints:
         player: Player = NetworkPlayer(checkpoint.weights, defaults.search, defaults.loader)
-        if template and command:
-            player = EnginePlayer(command, template, defaults.timeout, checkpoint.weights)
+        if defaults.engine_template:
+            assert game
+            player = users_engine(defaults.engine_template, game, defaults, checkpoint.weights)
         participants.append(Participant(checkpoint.name, player, checkpoint))
     return participants
 

@@ -26,6 +26,10 @@ class IllegalMove(PlayerError):
     """An engine said that it has no move, though it has one. It forfeits the game."""
 
 
+class BadOption(PlayerError):
+    """The user set an option that an engine does not have, or gave it a value that is not taken."""
+
+
 class Engine(ABC):
     """One process, which plays one game at a time. Its methods raise PlayerError if it fails."""
 
@@ -72,14 +76,29 @@ class Engine(ABC):
 
 def command_line(player: EnginePlayer, seed: int) -> list[str]:
     """Fill in the player's command. Raises PlayerError if a file that it names has changed."""
-    words = [word.replace("{seed}", str(engine_seed(seed))) for word in player.command]
     for file in player.files:
         if file.path.exists():  # A cluster's node may do without it.
             file.require_unchanged()
     if weights := player.weights:
         weights.require_unchanged()
-        return [word.replace("{checkpoint}", str(weights.path.absolute())) for word in words]
-    return words
+    return [filled_in(word, player, seed) for word in player.command]
+
+
+def filled_in(text: str, player: EnginePlayer, seed: int) -> str:
+    """Fill in a word of the player's command, or the value of one of its options."""
+    text = text.replace("{seed}", str(engine_seed(seed)))
+    if player.budget and player.budget.nodes:
+        text = text.replace("{visits}", str(player.budget.nodes))
+    if player.budget and player.budget.seconds:
+        text = text.replace("{seconds}", f"{player.budget.seconds:g}")
+    if player.weights:
+        text = text.replace("{checkpoint}", str(player.weights.path.absolute()))
+    return text
+
+
+def needs_seed(player: EnginePlayer) -> bool:
+    """Whether it is given a seed at its start, so that every game needs a new process."""
+    return any("{seed}" in text for text in (*player.command, *dict(player.options).values()))
 
 
 def engine_seed(seed: int) -> int:

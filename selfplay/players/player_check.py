@@ -19,6 +19,7 @@ from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.signature import signature
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
+    EngineBudget,
     EnginePlayer,
     Mix,
     NetworkPlayer,
@@ -30,6 +31,7 @@ from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.position_search import search_positions
 
 _TIMED_GAMES, _TIMED_VISITS = 16, 32
+_TRIAL_MOVE = 0.1  # An engine that plays by time is tried for at most this many seconds.
 _LONGEST_TRIAL_SECONDS = 0.05  # Deeper alpha-beta searches are estimated from shallower ones.
 
 
@@ -70,16 +72,26 @@ def _check_network(
 
 def _check_engine(player: EnginePlayer, game: Game, retries: int = 1) -> PlayerCheck:
     legal = game.new_state().legal_moves().tolist()
-    with closing(game.engine_client(player)) as engine:
+    trial = replace(player, budget=player.budget and _trial_budget(player.budget))
+    with closing(game.engine_client(trial)) as engine:
         engine.new_game(seed=retries)
         version, start = engine.version(), time.perf_counter()
         try:
             engine.choose([legal[(len(legal) - 1) // 2]])
+            if trial.budget:
+                return PlayerCheck(player, engine.seconds / (trial.budget.nodes or 1), version)
             return PlayerCheck(player, time.perf_counter() - start, version)
         except PlayerError:
             if not retries:  # One crash is no reason to leave out an engine that has answered.
                 raise
     return _check_engine(player, game, retries - 1)
+
+
+def _trial_budget(budget: EngineBudget) -> EngineBudget:
+    """A trial is short, and has no clock on which a slow start could lose."""
+    if budget.clock or budget.seconds:
+        return replace(budget, seconds=min(budget.seconds or _TRIAL_MOVE, _TRIAL_MOVE), clock=None)
+    return EngineBudget(_TIMED_VISITS) if budget == EngineBudget() else budget
 
 
 @cache

@@ -195,9 +195,15 @@ def weights_of(player: object) -> Weights | None:
 def time_control_of(player: Player) -> TimeControl | None:
     if isinstance(player, EnginePlayer):
         return player.budget.clock if player.budget else None
-    if isinstance(player, NetworkPlayer | RolloutPlayer) and (search := player.search).clock:
-        return TimeControl(search.clock, search.increment, search.clock_moves)
+    if isinstance(player, NetworkPlayer | RolloutPlayer):
+        return time_control_in(player.search)
     return None
+
+
+def time_control_in(search: SearchParams) -> TimeControl | None:
+    if not search.clock:
+        return None
+    return TimeControl(search.clock, search.increment, search.clock_moves)
 
 
 def label_of(player: Player) -> str:
@@ -216,7 +222,7 @@ class PlayerCheck:
     player: Player
     """Ready to play, with its method chosen."""
     seconds: float
-    """The time of one visit, or of one move for a player that has no visits."""
+    """The time of one visit or node, or of one move for a player that has neither."""
     version: str = ""
     """A network's encoding, or the name and version that an engine reports."""
     nbytes: int = 0

@@ -10,11 +10,10 @@ from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.games.go.protocol.gtp_process import GtpError, GtpProcess
 from goleague.selfplay.games.go.rules.coords import from_vertex, to_vertex
 from goleague.selfplay.games.go.rules.ruleset import Rules
-from goleague.selfplay.players.engine import Engine, command_line, engine_seed
+from goleague.selfplay.players.engine import Engine, command_line, engine_seed, needs_seed
+from goleague.selfplay.players.engine_process import MIN_START_SECONDS
 from goleague.selfplay.players.searcher import RESIGN
 from goleague.selfplay.players.specs import EnginePlayer
-
-_MIN_START_SECONDS = 10  # Loading a network may take longer than a move.
 
 
 class GtpClient(Engine):
@@ -34,7 +33,7 @@ class GtpClient(Engine):
     @property
     def is_reusable(self) -> bool:
         is_dead = self._gtp is not None and self._gtp.is_closed
-        return not (is_dead or any("{seed}" in word for word in self.player.command))
+        return not (is_dead or needs_seed(self.player))
 
     def new_game(self, seed: int, start: str | None = None) -> None:
         self._seed, self._moves_known, self.seconds = seed, None, 0.0
@@ -134,6 +133,6 @@ class GtpClient(Engine):
         if self._gtp is None:
             self._gtp = GtpProcess(command_line(self.player, self._seed))
             with suppress(GtpError):
-                timeout = max(self.player.timeout, _MIN_START_SECONDS)
+                timeout = max(self.player.timeout, MIN_START_SECONDS)
                 self._commands = set(self._gtp.ask("list_commands", timeout).split())
         return self._gtp.ask(command, self.player.timeout)

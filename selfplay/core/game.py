@@ -69,6 +69,8 @@ class Game(ABC):
     """The colour that moves first: BLACK or WHITE."""
     has_margin: ClassVar[bool] = False
     """Whether a game that ends on the board is won by a number of points."""
+    has_sizes: ClassVar[bool] = False
+    """Whether it is played on boards of several sizes, so that pages name the board."""
     has_draws: ClassVar[bool] = False
     """Whether draws are common, so that our networks predict them and tables count them."""
     start_notation: ClassVar[str | None] = None
@@ -260,13 +262,15 @@ class Game(ABC):
         """How many moves are taken from each line of a book, unless the user says."""
         return max(1, int(self.typical_moves / 4))
 
-    def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
+    def varied_openings(
+        self, line: Opening, seed: int, start: str | None = None
+    ) -> Iterator[Opening]:
         """Yield different moves to add to `line`, for players who would otherwise repeat a game."""
         generator, seen = np.random.default_rng(seed), set[int]()
         for length in _VARIED_MOVES:
             misses = 0
             while misses < _MOST_MISSES:
-                state, misses = self.new_state(int(generator.integers(2**63))), misses + 1
+                state, misses = self.state_at(start, int(generator.integers(2**63))), misses + 1
                 state.replay(np.array(line))
                 while len(state.moves) < len(line) + length and not state.is_over:
                     state.play(state.random_move())

@@ -33,6 +33,16 @@ class State:
     def is_over(self) -> bool:
         return self._compiled.kernel(_is_over)(self.position)
 
+    @property
+    def move_number(self) -> int:
+        """The number of the move that is due, where each side's turn is half of a move."""
+        return 1 + int(self.position["move_count"]) // 2
+
+    @property
+    def quiet_plies(self) -> int:
+        """The plies since the last one that the rules count as progress, in a game that has any."""
+        return int(self.position["move_count"])
+
     def legal_moves(self) -> Array:
         """Return the legal moves in ascending order."""
         moves = self._move_buffer()
@@ -59,6 +69,10 @@ class State:
     def outcome(self) -> tuple[float, float]:
         """Return the value of a finished game (1, 0 or -1) and its margin, for the side to move."""
         return self._compiled.kernel(_outcome)(self.position, blank(self._compiled.scratch))
+
+    def can_win(self, colour: int) -> bool:
+        """Return False if that side has too little left to win. It then only draws on time."""
+        return True
 
     def ownership(self) -> Array | None:
         """Return for each square whether it is Black's (1) or White's (-1), in a game of areas."""

@@ -21,4 +21,4 @@ class Architecture:
     pooling: bool = False
     """With this, the tower and the heads see the whole board through global pooling."""
     auxiliary: bool = False
-    """With this, the network also predicts the margin, and who will own each point."""
+    """With this, the network also predicts the margin and who will own each point, or material."""

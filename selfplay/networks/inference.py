@@ -48,6 +48,7 @@ class Outputs(NamedTuple):
     policy: Array
     value: Array
     lead: Array  # A network that has no score head gives zeros.
+    draw: Array  # So does one that predicts no draws.
 
 
 class Backend:
@@ -158,9 +159,9 @@ def evaluate_together(
     """Give each backend its count of the positions, in turn. They must share a `batch_key`."""
     programs = [backend.program for backend in backends if backend.program]
     with reporting_memory("running a network on cpu"):
-        policy, value, lead, *_ = run_programs(programs, counts, inputs)
+        policy, value, lead, _, _, draw = run_programs(programs, counts, inputs)
     assert policy is not None and value is not None
-    return _checked_arrays(policy, value, lead, game)
+    return _checked_arrays(policy, value, lead, draw, game)
 
 
 def _padded(inputs: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -172,12 +173,15 @@ def _padded(inputs: tuple[Array, ...]) -> tuple[Array, ...]:
 
 def checked(prediction: Prediction, game: Game) -> Outputs:
     """Return the outputs as arrays. Raises PlayerError unless a search can use them."""
-    lead = None if prediction.lead is None else _to_array(prediction.lead)
-    return _checked_arrays(_to_array(prediction.policy), _to_array(prediction.value), lead, game)
+    policy, value = _to_array(prediction.policy), _to_array(prediction.value)
+    lead, draw = (None if x is None else _to_array(x) for x in (prediction.lead, prediction.draw))
+    return _checked_arrays(policy, value, lead, draw, game)
 
 
-def _checked_arrays(policy: Array, value: Array, lead: Array | None, game: Game) -> Outputs:
-    lead = np.zeros_like(value) if lead is None else lead
+def _checked_arrays(
+    policy: Array, value: Array, lead: Array | None, draw: Array | None, game: Game
+) -> Outputs:
+    lead, draw = (np.zeros_like(value) if x is None else x for x in (lead, draw))
     if policy.shape[1] != game.policy_size:
         raise PlayerError(
             f"its policy has {policy.shape[1]} moves, where {game.size}×{game.size} has "
@@ -185,14 +189,14 @@ def _checked_arrays(policy: Array, value: Array, lead: Array | None, game: Game)
             "Give the --size that it was trained on.",
         )
     policy = np.maximum(policy, np.float32(LOWEST_LOGIT))  # A model may mask moves with -inf.
-    if not np.isfinite(policy.sum() + value.sum() + lead.sum()):
+    if not np.isfinite(policy.sum() + value.sum() + lead.sum() + draw.sum()):
         raise InvalidOutputs("it outputs NaN or infinity. Did training diverge?")
     if np.abs(value).max() > HIGHEST_VALUE:
         raise InvalidOutputs(
             f"its value reaches {np.abs(value).max():.3g}, outside [-1, 1]. End its value head "
             "with tanh, or say what that output is, as in --heads policy,win-logit."
         )
-    return Outputs(policy, value, lead)
+    return Outputs(policy, value, lead, draw)
 
 
 def _to_array(tensor: torch.Tensor) -> Array:

@@ -2,11 +2,14 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import fuse_conv_bn_eval
 
+from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.architecture import Architecture
 
 _VALUE_WIDTH, _POOLED_VALUE_WIDTH = 256, 64
@@ -76,7 +79,12 @@ class ConvTower(nn.Module):
         return result.float()
 
 
-def policy_head(architecture: Architecture, area: int, policy_size: int) -> nn.Module:
+def policy_head(
+    architecture: Architecture, area: int, policy_size: int, targets: Array | None = None
+) -> nn.Module:
+    """`targets` are the game's `policy_targets`."""
+    if targets is not None:
+        return _MovePolicy(architecture, area, targets)
     if architecture.pooling:
         return _PooledPolicy(architecture.channels, *divmod(policy_size, area))
     layers = ConvUnit(architecture.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size)
@@ -97,24 +105,50 @@ class _PooledPolicy(nn.Module):
         return torch.cat([logits, self.passing(points.mean(1))], dim=1) if self.passing else logits
 
 
+class _MovePolicy(nn.Module):
+    """Gives planes of logits by origin, as AlphaZero's head for chess and shogi does.
+
+    With `pooling`, each logit also gets a term from its move's target. A shallow tower could not
+    carry what stands there back to the origin.
+    """
+
+    def __init__(self, architecture: Architecture, area: int, targets: Array) -> None:
+        super().__init__()
+        channels, planes = architecture.channels, len(targets) // area
+        self.hidden = nn.Identity() if architecture.pooling else ConvUnit(channels, channels, 3)
+        self.origins = nn.Linear(channels, planes)
+        self.targets = nn.Linear(channels, planes, bias=False) if architecture.pooling else None
+        at_targets = targets * planes + np.arange(len(targets)) // area
+        self.register_buffer("at_targets", torch.tensor(at_targets, device="cpu"), persistent=False)
+
+    def forward(self, x: Tensor) -> Tensor:
+        points = _by_point(self.hidden(x))
+        logits: Tensor = self.origins(points).transpose(1, 2).flatten(1)
+        if self.targets:
+            logits = logits + self.targets(points).flatten(1).index_select(1, self.at_targets)
+        return logits
+
+
 class ValueOutputs(NamedTuple):
     """What the value head predicts for the side to move."""
 
     value: Tensor
     lead: Tensor | None = None
     ownership: Tensor | None = None
+    draw: Tensor | None = None
 
 
 class ValueHead(nn.Module):
-    """Predicts the value and, with auxiliary targets, the lead and the ownership.
+    """Predicts the value and, with auxiliary targets, the lead and any ownership.
 
     The lead is built on the ownership, and the value on the lead. A game has one result but an
-    owner for every point, so a network learns the ownership first.
+    owner for every point, so a network learns the ownership first. In a game that has many draws,
+    the value is shared out among the games that are not drawn.
     """
 
-    def __init__(self, architecture: Architecture, size: int) -> None:
+    def __init__(self, architecture: Architecture, game: Game) -> None:
         super().__init__()
-        channels, self.lead_unit = architecture.channels, 2.0 * size
+        channels, self.lead_unit = architecture.channels, lead_unit(game)
         width = _POOLED_VALUE_WIDTH if architecture.pooling else _VALUE_WIDTH
         summary = (
             [ConvUnit(channels, channels, 1), nn.AdaptiveAvgPool2d(1)]
@@ -124,22 +158,33 @@ class ValueHead(nn.Module):
         self.hidden = nn.Sequential(
             *summary,
             nn.Flatten(),
-            nn.Linear(channels if architecture.pooling else size**2, width),
+            nn.Linear(channels if architecture.pooling else game.size**2, width),
             nn.ReLU(),
         )
-        self.outputs = nn.Linear(width, 3 if architecture.auxiliary else 1)
-        self.ownership = nn.Linear(channels, 1) if architecture.auxiliary else None
+        self.has_lead = architecture.auxiliary
+        self.outputs = nn.Linear(width, 3 if self.has_lead else 1)
+        self.ownership = nn.Linear(channels, 1) if self.has_lead and game.has_margin else None
+        self.draw = nn.Linear(width, 1) if game.has_draws else None
 
     def forward(self, x: Tensor) -> ValueOutputs:
-        outputs = self.outputs(self.hidden(x))
-        if not self.ownership:
-            return ValueOutputs(outputs[:, 0].tanh())
-        ownership = self.ownership(_by_point(x)).squeeze(2).tanh()
-        lead = ownership.sum(1) + self.lead_unit * outputs[:, 1]
-        certainty = functional.softplus(outputs[:, 2])
-        return ValueOutputs(
-            (outputs[:, 0] + certainty * lead / self.lead_unit).tanh(), lead, ownership
-        )
+        hidden = self.hidden(x)
+        outputs = self.outputs(hidden)
+        logit, lead, ownership = outputs[:, 0], None, None
+        if self.has_lead:
+            lead = self.lead_unit * outputs[:, 1]
+            if self.ownership:
+                ownership = self.ownership(_by_point(x)).squeeze(2).tanh()
+                lead = ownership.sum(1) + lead
+            logit = logit + functional.softplus(outputs[:, 2]) * lead / self.lead_unit
+        if not self.draw:
+            return ValueOutputs(logit.tanh(), lead, ownership)
+        draw = self.draw(hidden)[:, 0].sigmoid()
+        return ValueOutputs((1 - draw) * logit.tanh(), lead, ownership, draw)
+
+
+def lead_unit(game: Game) -> float:
+    """Return the size of a large lead, in points or in pawns."""
+    return 2.0 * game.size if game.has_margin else game.search_constants.margin_scale
 
 
 def _by_point(x: Tensor) -> Tensor:

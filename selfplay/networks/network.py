@@ -22,6 +22,7 @@ class Prediction(NamedTuple):
     lead: Tensor | None = None  # [batch] in points, komi included.
     ownership: Tensor | None = None  # [batch, points] in [-1, 1].
     no_result: Tensor | None = None  # [batch]: the chance of a game with no end.
+    draw: Tensor | None = None  # [batch]: the chance of a draw. The value is wins less losses.
 
 
 class BackendConfig(NamedTuple):

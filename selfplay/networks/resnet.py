@@ -51,12 +51,12 @@ class ResNet(Network):
             self._planes.insert(0, encoder.policy_planes)
         towers = (ConvTower(architecture, planes, encoder.features) for planes in self._planes)
         self.trunk = nn.ModuleList(towers)
-        self.policy = policy_head(architecture, game.size**2, game.policy_size)
-        self.value = ValueHead(architecture, game.size)
+        self.policy = policy_head(architecture, game.size**2, game.policy_size, game.policy_targets)
+        self.value = ValueHead(architecture, game)
 
     def forward(self, planes: Tensor, features: Tensor | None = None) -> Prediction:
         towers = [self.tower(index, planes, features) for index in range(len(self.trunk))]
-        return Prediction(self.policy(towers[0]), *self.value(towers[-1]))
+        return Prediction(self.policy(towers[0]), **self.value(towers[-1])._asdict())
 
     def tower(self, index: int, planes: Tensor, features: Tensor | None = None) -> Tensor:
         """Run the only tower, or with separate ones the policy's (0) or the value's (1)."""
@@ -111,7 +111,8 @@ def read_resnet(path: Path) -> ResNet:
     try:
         weights = safetensors.torch.load(path.read_bytes())
         skeleton = _skeleton(game, header["board_size"], Architecture(**header["design"]))
-        network = with_weights(skeleton, weights)
+        constants = {name: x for name, x in skeleton.named_buffers() if not x.is_meta}
+        network = with_weights(skeleton, weights | constants)
     except _MISMATCHES as error:
         raise PlayerError(
             f"its weights do not match its header ({describe(error)}). Save it again."

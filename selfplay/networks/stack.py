@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from goleague.selfplay.core.encoder import Encoder
-from goleague.selfplay.networks.inference import Backend
+from goleague.selfplay.networks.inference import Backend, Outputs
 from goleague.selfplay.networks.network import Prediction
 from goleague.selfplay.networks.precision import full_precision
 
@@ -57,12 +57,12 @@ class NetworkStack:
             weights = {name: x.index_select(0, places) for name, x in self._weights.items()}
             parts = (x.unflatten(0, (len(places), -1)) for x in inputs)
             outputs = torch.vmap(self._forward_one)(weights, *parts)
-            return Prediction(*(output.flatten(0, 1) for output in outputs))
+            return Prediction(**{name: output.flatten(0, 1) for name, output in outputs.items()})
 
-    def _forward_one(self, weights: dict[str, Tensor], *inputs: Tensor) -> tuple[Tensor, ...]:
+    def _forward_one(self, weights: dict[str, Tensor], *inputs: Tensor) -> dict[str, Tensor]:
         with _MatrixConvolutions():
-            policy, value, lead, *_ = torch.func.functional_call(self._module, weights, inputs)
-        return (policy, value) if lead is None else (policy, value, lead)
+            outputs = torch.func.functional_call(self._module, weights, inputs)._asdict()
+        return {name: outputs[name] for name in Outputs._fields if outputs[name] is not None}
 
 
 def shape_of(backend: Backend) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Record, blank
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.search.buffers import (
     ENGINE,
-    MOVE_STATS,
     SEARCHER,
     SIDE,
     SearchBuffers,
@@ -20,7 +20,6 @@ from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.tree import NODE
 
 _CACHE_BYTES = 32 << 20
-_UNSEARCHED = np.array((np.nan, np.nan, np.nan, 0), MOVE_STATS)
 
 
 def allocate_buffers(
@@ -38,19 +37,21 @@ def allocate_buffers(
         priors=np.zeros((*nodes, game.max_legal), np.float32),
         policies=np.zeros((slots, policies, game.max_legal), np.float32),
         cache_keys=np.zeros(entries, np.uint64),
-        cache=np.zeros((entries, game.max_legal + 2), np.float32),
+        cache=np.zeros((entries, game.max_legal + 3), np.float32),
         symmetries=game.symmetries,
         scratch=np.zeros(1, game.kernels.scratch),
     )
 
 
-def new_slot(game: Game, seed: int, opening: Sequence[int] = ()) -> Record:
+def new_slot(
+    game: Game, seed: int, opening: Sequence[int] = (), start: str | None = None
+) -> Record:
     """Return the record of a game after its opening. Its sides are still to be filled in."""
-    slot, state = blank(slot_type(game.kernels.position)), game.new_state()
+    slot, state = blank(slot_type(game.kernels.position)), game.state_at(start)
     for move in opening:
         state.play(move)
     slot["seed"], slot["position"] = seed, state.position
-    slot["notes"][: len(opening)] = _UNSEARCHED
+    slot["notes"][: len(opening)] = blank_notes(len(opening))
     return slot
 
 
@@ -63,6 +64,7 @@ def new_side(game: Game, buffers: SearchBuffers, evaluator: int, search: SearchP
     budget = {"visits": search.visits or room, "seconds": search.seconds or math.inf}
     for name, value in (asdict(search) | budget | game.search_constants._asdict()).items():
         player[name] = value
-    player["evaluator"] = evaluator
+    player["evaluator"], player["has_margin"] = evaluator, game.has_margin
+    player["time_left"] = search.clock
     player["accepts_resignation"] = evaluator in (ENGINE, SEARCHER)  # They give no estimate.
     return player

@@ -25,8 +25,8 @@ class LeafEvaluator(Protocol):
 
     def encode(self, positions: Array, symmetry: Array) -> tuple[Array, ...]: ...
 
-    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, Array, Array]:
-        """Return the policy logits, the values and the leads."""
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, ...]:
+        """Return the policy logits, the values, the leads and the chances of a draw."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class _PendingBatch:
     networks: Array
     leaves: Array
     symmetry: Array
-    answer: Future[tuple[Array, Array, Array]]
+    answer: Future[tuple[Array, ...]]
 
 
 class Batcher:
@@ -102,7 +102,7 @@ class Batcher:
     def _start(self, rows: Array, networks: Array, leaves: Array, symmetry: Array) -> _PendingBatch:
         counts = Counter(networks.tolist())
         evaluators = list(map(self._evaluators, counts))
-        answer: Future[tuple[Array, Array, Array]] = Future()
+        answer: Future[tuple[Array, ...]] = Future()
         try:
             work = evaluators, list(counts.values()), evaluators[0].encode(leaves, symmetry)
             if self._thread:
@@ -115,7 +115,7 @@ class Batcher:
 
     def _run(
         self, evaluators: list[LeafEvaluator], counts: list[int], inputs: tuple[Array, ...]
-    ) -> tuple[Array, Array, Array]:
+    ) -> tuple[Array, ...]:
         start = time.thread_time()
         if len(evaluators) == 1:
             outputs = evaluators[0](inputs, self._game)

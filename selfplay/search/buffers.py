@@ -7,6 +7,7 @@ import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, F, Record, inline, macro, record
+from goleague.selfplay.core.notes import NOTE
 from goleague.selfplay.core.rules import rules_of
 from goleague.selfplay.search.tree import HEADER, Tree
 
@@ -31,11 +32,17 @@ SIDE = record(
     gumbel=np.int64,
     quick=np.float64,
     settled=np.float64,
-    # The fields of the game's `SearchConstants`.
+    contempt=np.float64,
+    clock=np.float64,
+    increment=np.float64,
+    clock_moves=np.int64,
+    # The fields of the game's `SearchConstants`, and its `has_margin`.
     dirichlet_alpha=np.float64,
     temperature_half_life=np.float64,
     margin_scale=np.float64,
     first_resignation=np.int64,
+    proves_mates=np.bool_,
+    has_margin=np.bool_,
     # What changes during the game.
     tree=HEADER,
     only_searches=np.bool_,  # It plays no move: its slot is OVER once it has searched.
@@ -46,6 +53,8 @@ SIDE = record(
     hopeless_turns=np.int32,
     accepts_resignation=np.bool_,
     move_seconds=np.float64,
+    move_limit=np.float64,  # The seconds that this move may take.
+    time_left=np.float64,  # On its clock, before this move.
     # What its moves have cost in this game.
     turns=np.int64,
     positions=np.int64,
@@ -53,9 +62,6 @@ SIDE = record(
     cpu_seconds=np.float64,
 )
 """One player in one game. Compiled code calls such a record `player`."""
-
-MOVE_STATS = record(win=np.float32, lead=np.float32, prior=np.float32, visits=np.int32)
-"""What the mover's search made of one move."""
 
 
 @cache
@@ -73,7 +79,7 @@ def slot_type(position: np.dtype[np.void]) -> np.dtype[np.void]:
         margin=np.float64,  # Black's too.
         sides=(SIDE, 2),  # Black, White.
         position=position,
-        notes=(MOVE_STATS, position["moves"].shape),
+        notes=(NOTE, position["moves"].shape),
     )
 
 
@@ -86,7 +92,7 @@ class SearchBuffers(NamedTuple):
     priors: Array  # [slots, 2, nodes, max_legal]
     policies: Array  # [slots, max_moves or 0, max_legal]: each search's result, for training
     cache_keys: Array  # [entries]
-    cache: Array  # [entries, max_legal + 2]: priors, value and lead
+    cache: Array  # [entries, max_legal + 3]: priors, value, lead and draw
     symmetries: Array  # `Game.symmetries`
     scratch: Array  # [1] of the game's scratch record
 
@@ -111,4 +117,5 @@ def side_to_play(slot: Record) -> int:
 def tree_of(buffers: SearchBuffers, row: int, side: int) -> Tree:
     player = buffers.slots[row].sides[side]
     nodes, moves = buffers.nodes[row, side], buffers.moves[row, side]
-    return Tree(player.tree, nodes, moves, buffers.priors[row, side], player.focus)
+    blacks_draw = player.contempt * (2 * side - 1)
+    return Tree(player.tree, nodes, moves, buffers.priors[row, side], player.focus, blacks_draw)

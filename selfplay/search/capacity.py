@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from goleague.selfplay.core.game import Game
 
 _TREE_BYTES = 512 << 20  # For all of a worker's trees, if every search filled its own.
-_NODE_BYTES, _BYTES_PER_LEGAL_MOVE = 48, 6
+_NODE_BYTES, _BYTES_PER_LEGAL_MOVE = 60, 6
 _DEVICE_GAMES = 4096
 
 

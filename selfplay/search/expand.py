@@ -4,17 +4,38 @@ import math
 
 import numpy as np
 
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, Record, helper, inline
 from goleague.selfplay.core.rng import mix
 from goleague.selfplay.core.rules import legal_moves, outcome, policy_index, rollout, rollout_priors
 from goleague.selfplay.search.buffers import SearchBuffers
+from goleague.selfplay.search.proofs import prove
 from goleague.selfplay.search.tree import UNAVAILABLE, Tree, back_up, find_untried
 
 
 @inline
-def expand_terminal(buffers: SearchBuffers, tree: Tree, leaf: int, position: Record) -> None:
+def back_up_estimate(
+    tree: Tree, leaf: int, mover: int, value: float, lead: float, draw: float
+) -> None:
+    """Back up what is known of a leaf, with its draws at their worth to the tree's player."""
+    worth = tree.blacks_draw if mover == BLACK else -tree.blacks_draw
+    back_up(tree, leaf, float(value) + worth * draw, float(lead), float(draw))
+
+
+@inline
+def expand_terminal(
+    buffers: SearchBuffers, tree: Tree, leaf: int, position: Record, proves: bool
+) -> None:
     value, margin = outcome(position, buffers.scratch[0])
-    back_up(tree, leaf, value, margin)
+    if proves and value != 0:
+        prove(tree, leaf, value > 0)
+    back_up_estimate(tree, leaf, position.to_play, value, margin, 1.0 - abs(value))
+
+
+@inline
+def revisit_proven(tree: Tree, leaf: int) -> None:
+    node = tree.nodes[leaf]
+    back_up(tree, leaf, 1.0 if node.proof > 0 else -1.0, node.lead_sum / node.visits, 0.0)
 
 
 @helper
@@ -31,8 +52,9 @@ def expand_by_rollout(
     for index in range(count):
         priors[index] = priors[index] * scale if priors[index] > 0 else np.float32(UNAVAILABLE)
     find_untried(tree, leaf)
+    mover = position.to_play
     value, margin = rollout(position, buffers.scratch[0], generator)
-    back_up(tree, leaf, value, margin)
+    back_up_estimate(tree, leaf, mover, value, margin, 1.0 - abs(value))
 
 
 @helper
@@ -68,21 +90,29 @@ def expand_from_cache(
     for index in range(count):
         priors[index] = entry[index]
     find_untried(tree, leaf)
-    back_up(tree, leaf, float(entry[len(priors)]), float(entry[len(priors) + 1]))
+    at = len(priors)
+    back_up_estimate(tree, leaf, position.to_play, entry[at], entry[at + 1], entry[at + 2])
     return True
 
 
 @inline
 def add_to_cache(
-    buffers: SearchBuffers, tree: Tree, leaf: int, key: np.uint64, value: float, lead: float
+    buffers: SearchBuffers,
+    tree: Tree,
+    leaf: int,
+    key: np.uint64,
+    value: float,
+    lead: float,
+    draw: float,
 ) -> None:
-    """Keep the priors of a leaf that has just been expanded, with its value and its lead."""
+    """Keep the priors of a leaf that has just been expanded, with the network's estimates."""
     row = key % np.uint64(len(buffers.cache_keys))
     buffers.cache_keys[row] = key
     entry, priors = buffers.cache[row], tree.priors[leaf]
     for index in range(np.uint16(tree.nodes[leaf].legal)):
         entry[index] = priors[index]
-    entry[len(priors)], entry[len(priors) + 1] = value, lead
+    at = len(priors)
+    entry[at], entry[at + 1], entry[at + 2] = value, lead, draw
 
 
 @inline

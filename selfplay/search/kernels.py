@@ -44,12 +44,12 @@ def deliver(
     policy: Array,
     value: Array,
     lead: Array,
+    draw: Array,
 ) -> None:
     """Give the gathered leaves the network's answers, and back them up."""
     for index, row in enumerate(rows):
-        receive(
-            buffers, row, leaves[index], symmetry[index], policy[index], value[index], lead[index]
-        )
+        answer = policy[index], value[index], lead[index], draw[index]
+        receive(buffers, row, leaves[index], symmetry[index], *answer)
 
 
 @search_kernel

@@ -45,16 +45,31 @@ class SearchParams:
     """The share of moves that get a quarter of the visits, and that training does not learn."""
     settled: Annotated[float, Range(0, 0.5)] = 0.0
     """Once both sides put the loser's chances below this, most moves are quick."""
+    contempt: Annotated[float, Range(-1, 1)] = 0.0
+    """How far below an even game a draw is valued, where the evaluator predicts draws."""
+    clock: Annotated[float, Range(0, 1_000_000)] = 0.0
+    """The seconds on its clock at the start, counted as `seconds` are; 0 is no clock."""
+    increment: Annotated[float, Range(0, 3600)] = 0.0
+    """The seconds that each move adds to its clock."""
+    clock_moves: Annotated[int, Range(0, 1000)] = 0
+    """After every this many moves, the clock gets its first time again; 0 is never."""
 
     def __post_init__(self) -> None:
-        if self.gumbel and (self.seconds or self.noise):
+        if self.gumbel and (self.seconds or self.clock or self.noise):
             raise LeagueError(
-                "gumbel shares out a number of visits and has noise of its own. Leave out seconds "
-                "and noise, or set gumbel=0."
+                "gumbel shares out a number of visits and has noise of its own. Leave out seconds, "
+                "any clock and noise, or set gumbel=0."
             )
+        if (self.increment or self.clock_moves) and not self.clock:
+            raise LeagueError("An increment needs a clock. Give a time control, as in tc=10+0.1.")
 
     @property
     def budget(self) -> str:
         """The limits of one search in words, or an empty text while there are none."""
         limits = [f"{self.visits:,} visit{'s' * (self.visits > 1)}"] if self.visits else []
-        return " within ".join(limits + ([f"{self.seconds:g} s"] if self.seconds else []))
+        if self.seconds:
+            limits.append(f"{self.seconds:g} s")
+        if self.clock:
+            period = f"{self.clock_moves}/" if self.clock_moves else ""
+            limits.append(f"a clock of {period}{self.clock:g}+{self.increment:g} s")
+        return " within ".join(limits)

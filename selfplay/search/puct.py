@@ -25,7 +25,7 @@ _CPUCT_GROWTH, _CPUCT_BASE = 0.45, 500.0
 
 @helper
 def descend(tree: Tree, player: Record, position: Record) -> int:
-    """Walk to a new or final node, playing the moves on a copy of the root's position."""
+    """Walk to a new, final or proven node, playing the moves on a copy of the root's position."""
     index: int = tree.header.root
     centre, scale = score_frame(tree.nodes[index], player)
     while tree.nodes[index].visits > 0 and not is_over(position):
@@ -34,6 +34,8 @@ def descend(tree: Tree, player: Record, position: Record) -> int:
         else:
             index = _select(tree, index, player, centre, scale)
         play(position, int(tree.nodes[index].move))
+        if tree.nodes[index].proof:
+            break
         centre = -centre
     return index
 
@@ -51,7 +53,7 @@ def _select(tree: Tree, index: int, player: Record, centre: float, scale: float)
         if child.pending:
             q = (q * child.visits - child.pending) / (child.visits + child.pending)
         puct = q + exploration * child.prior / (1 + child.visits + child.pending)
-        if puct > highest:
+        if puct > highest and (child.proof <= 0 or node.proof < 0):  # Avoid a proven loss.
             best, highest = at, puct
         tried += child.prior
         at = child.next_sibling

@@ -2,6 +2,7 @@
 
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.search.buffers import SearchBuffers
+from goleague.selfplay.search.proofs import plies_to_mate, preference
 from goleague.selfplay.search.tree import NONE
 
 _LONGEST_LINE = 12
@@ -14,12 +15,16 @@ def root_of(buffers: SearchBuffers, row: int, side: int) -> tuple[Array, Record]
 
 
 def ranked_children(nodes: Array, node: Record) -> list[Record]:
-    """Return a node's children, the most visited first."""
+    """Return a node's children, the most visited first unless a proof says otherwise."""
     children, at = [], node["first_child"]
     while at != NONE:
         children.append(nodes[at])
         at = nodes[at]["next_sibling"]
-    return sorted(children, key=lambda child: (-child["visits"], child["value_sum"]))
+    return sorted(children, key=_rank)
+
+
+def _rank(child: Record) -> tuple[float, int, float]:
+    return -preference(int(child["proof"])), -int(child["visits"]), child["value_sum"]
 
 
 def principal_variation(nodes: Array, node: Record) -> list[int]:
@@ -34,3 +39,14 @@ def win_and_lead(node: Record) -> tuple[float, float]:
     """Return the chance of winning and the lead of the side to move at a node."""
     value, lead = (float(node[name] / node["visits"]) for name in ("value_sum", "lead_sum"))
     return min(max((1 + value) / 2, 0.0), 1.0), lead
+
+
+def draw_chance(node: Record) -> float:
+    """Return the chance of a draw at a node. It is near 0 if the evaluator predicts none."""
+    win, _ = win_and_lead(node)
+    return min(float(node["draw_sum"] / node["visits"]), 2 * win, 2 - 2 * win)
+
+
+def mate_in(node: Record) -> int:
+    """Return the plies to a proven mate, negative if the side to move is mated, or else 0."""
+    return plies_to_mate(int(node["proof"]))

@@ -5,15 +5,17 @@ from goleague.selfplay.core.rules import copy_position, is_over, random_move
 from goleague.selfplay.search.buffers import RANDOM, ROLLOUT, SearchBuffers, side_to_play, tree_of
 from goleague.selfplay.search.expand import (
     add_to_cache,
+    back_up_estimate,
     cache_key,
     expand_by_network,
     expand_from_cache,
     expand_terminal,
+    revisit_proven,
     symmetry_for,
 )
 from goleague.selfplay.search.puct import descend
 from goleague.selfplay.search.root import begin_search, conclude_search, play_unsearched
-from goleague.selfplay.search.tree import back_up, reset_tree
+from goleague.selfplay.search.tree import reset_tree
 
 
 @inline
@@ -39,7 +41,7 @@ def simulate(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
     visits = tree.nodes[tree.header.root].visits
     if visits > 0 and not player.budget:
         begin_search(tree, player, slot)
-    if visits > 0 and (visits >= player.budget or player.move_seconds >= player.seconds):
+    if visits > 0 and (visits >= player.budget or player.move_seconds >= player.move_limit):
         conclude_search(buffers, row)
         return False
 
@@ -47,7 +49,10 @@ def simulate(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
     copy_position(leaf, slot.position)
     slot.leaf = node = descend(tree, player, leaf)
     if is_over(leaf):
-        expand_terminal(buffers, tree, node, leaf)
+        expand_terminal(buffers, tree, node, leaf, player.proves_mates)
+        return False
+    if tree.nodes[node].proof:
+        revisit_proven(tree, node)
         return False
     if evaluator == ROLLOUT:
         return True
@@ -64,6 +69,7 @@ def receive(
     logits: Array,
     value: float,
     lead: float,
+    draw: float,
 ) -> None:
     """Give the leaf its network's answer, and back that up."""
     slot = buffers.slots[row]
@@ -73,5 +79,5 @@ def receive(
         cache_key(buffers, leaf, slot.waits_for, symmetry),
     )
     expand_by_network(tree, slot.leaf, leaf, logits, buffers.symmetries[symmetry])
-    add_to_cache(buffers, tree, slot.leaf, key, value, lead)
-    back_up(tree, slot.leaf, float(value), float(lead))
+    add_to_cache(buffers, tree, slot.leaf, key, value, lead, draw)
+    back_up_estimate(tree, slot.leaf, leaf.to_play, value, lead, draw)

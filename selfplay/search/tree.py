@@ -23,13 +23,16 @@ NODE = record(
     legal=np.int16,  # How many legal moves there are here, once the node is expanded.
     untried=np.int16,  # The index among them of the untried one with the highest prior, or NONE.
     pending=np.int16,  # The leaves from here down that wait for one batch, each as a virtual loss.
+    proof=np.int16,  # 0 unless the game is proven won or lost here. See `proofs`.
     prior=np.float32,
     untried_prior=np.float32,
     visits=np.int32,
     value_sum=np.float32,  # The estimates times the visits, for the player to move at this node.
     lead_sum=np.float32,
+    draw_sum=np.float32,
     own_value=np.float32,  # What its evaluator said.
     own_lead=np.float32,
+    own_draw=np.float32,
 )
 
 HEADER = record(root=np.int32, free=np.int32, used=np.int32)
@@ -43,6 +46,7 @@ class Tree(NamedTuple):
     moves: Array  # [nodes, max_legal], in ascending order
     priors: Array  # [nodes, max_legal]
     focus: float
+    blacks_draw: float  # What its player takes a draw to be worth to Black.
 
 
 @helper
@@ -84,9 +88,10 @@ def index_of_move(tree: Tree, child: Record) -> int:
 
 
 @helper
-def back_up(tree: Tree, leaf: int, value: float, lead: float) -> None:
+def back_up(tree: Tree, leaf: int, value: float, lead: float, draw: float) -> None:
     """Add one visit from the leaf to the root. `value` and `lead` are the leaf mover's."""
-    index, tree.nodes[leaf].own_value, tree.nodes[leaf].own_lead = leaf, value, lead
+    index, node = leaf, tree.nodes[leaf]
+    node.own_value, node.own_lead, node.own_draw = value, lead, draw
     while index != NONE:
         node = tree.nodes[index]
         node.visits += 1
@@ -95,6 +100,9 @@ def back_up(tree: Tree, leaf: int, value: float, lead: float) -> None:
         else:
             node.value_sum += value
             node.lead_sum += lead
+            node.draw_sum += draw
+        if node.proof:
+            node.value_sum, node.draw_sum = node.visits if node.proof > 0 else -node.visits, 0
         value, lead, index = -value, -lead, node.parent
 
 
@@ -109,16 +117,17 @@ def _reweight(tree: Tree, node: Record) -> None:
     while at != NONE:
         mean -= tree.nodes[at].value_sum / below
         at = tree.nodes[at].next_sibling
-    total, value, lead, at = 0.0, 0.0, 0.0, node.first_child
+    total, value, lead, draw, at = 0.0, 0.0, 0.0, 0.0, node.first_child
     while at != NONE:
         child = tree.nodes[at]
         gain = -child.value_sum / max(child.visits, 1) - mean
         weight = math.exp(min(tree.focus * gain * math.sqrt(math.sqrt(float(child.visits))), 5.0))
         total += weight * child.visits
         value, lead = value - weight * child.value_sum, lead - weight * child.lead_sum
-        at = child.next_sibling
+        draw, at = draw + weight * child.draw_sum, child.next_sibling
     node.value_sum = node.own_value + below * value / total
     node.lead_sum = node.own_lead + below * lead / total
+    node.draw_sum = node.own_draw + below * draw / total
 
 
 @helper
@@ -166,5 +175,6 @@ def _allocate(tree: Tree, parent: int, move: int, prior: float) -> int:
     node = tree.nodes[index]
     node.parent, node.move, node.prior = parent, move, prior
     node.first_child = node.next_sibling = node.untried = NONE
-    node.legal = node.visits = node.pending = node.value_sum = node.lead_sum = 0
+    node.legal = node.visits = node.pending = node.proof = 0
+    node.value_sum = node.lead_sum = node.draw_sum = 0
     return index

@@ -17,6 +17,8 @@ def score_frame(root: Record, player: Record) -> tuple[float, float]:
 @inline
 def utility(node: Record, player: Record, centre: float, scale: float) -> float:
     """Return a node's mean value plus its score utility, for the side to move there."""
+    if node.proof:
+        return float(1 + player.score if node.proof > 0 else -1 - player.score)
     excess = node.lead_sum / node.visits - centre
     return float(node.value_sum / node.visits + player.score * excess / (scale + abs(excess)))
 

@@ -60,14 +60,14 @@ def deliver(
     policy: Array,
     value: Array,
     lead: Array,
+    draw: Array,
 ) -> None:
     slot = buffers.slots[0]
     for index, node in enumerate(nodes):
         slot.leaf = node
         _add_pending(tree_of(buffers, 0, slot.active_side), node, -1)
-        receive(
-            buffers, 0, leaves[index], symmetry[index], policy[index], value[index], lead[index]
-        )
+        answer = policy[index], value[index], lead[index], draw[index]
+        receive(buffers, 0, leaves[index], symmetry[index], *answer)
         _restrict(tree_of(buffers, 0, slot.active_side), node, avoided, slot.active_side)
 
 

@@ -12,9 +12,9 @@ from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.jit import Array, record
-from goleague.selfplay.core.state import LegalMoves
 
 _BLACKS_VALUE = {"B": 1.0, "W": -1.0, "draw": 0.0, None: math.nan}
+_MATERIAL_PLIES = 8
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,10 @@ class TrainingGame:
         return self.imported.colours if self.imported else self.game.colours(len(self.moves))
 
     def positions(self) -> Array:
-        """Return the positions of the examples. Raises ValueError for an illegal move."""
-        examples = np.flatnonzero(self.is_example)
+        """Return the position before each move. Raises ValueError for an illegal move."""
         if self.imported:
-            return self.game.positions_of(self.imported)[examples]
-        return self.game.new_state().replay(self.moves)[examples]
+            return self.game.positions_of(self.imported)
+        return self.game.new_state().replay(self.moves)
 
 
 class TrainingBatch(NamedTuple):
@@ -70,11 +69,15 @@ class TrainingBatch(NamedTuple):
 
     inputs: tuple[Array, ...]
     policy: Array
-    """[batch, policy_size]."""
+    """[batch, policy_size], or with `policy_indices` a share for each legal move and then NaN."""
     value: Array
     lead: Array
     ownership: Array
     """[batch, squares], or [batch, 0] in a game without ownership."""
+    draw: Array | None = None
+    """1 for a game that was drawn and otherwise 0, in a game that `has_draws`."""
+    policy_indices: Array | None = None
+    """[batch, max_legal]: each legal move's logit, in a game that has more logits than that."""
 
 
 class Examples:
@@ -89,19 +92,25 @@ class Examples:
         self._encoder, self._game = encoder, game
         self._illegal = math.nan if marks_illegal else 0
         self._is_sparse = game.policy_size > game.max_legal
+        self._counts = list(encoder.count_planes)
+        self._is_bits = encoder.is_binary or bool(self._counts)
+        self._inverses = np.argsort(game.symmetries)
         start = game.new_state()
         planes, *_ = encoder(np.array([start.position]), np.zeros(1, np.uint8))
         self._board, ownership = planes.shape[2:], start.ownership()
         bits = np.uint8, (math.ceil(planes.size / 8),)
         indices = {"policy_indices": (np.uint16, (game.max_legal,))} if self._is_sparse else {}
+        counts = {"counts": (np.float32, (len(self._counts),))} if self._counts else {}
         self.dtype = record(
-            planes=bits if encoder.is_binary else (planes.dtype, (planes.size,)),  # By square.
+            planes=bits if self._is_bits else (planes.dtype, (planes.size,)),  # By square.
+            **counts,
             features=(np.float32, (encoder.features,)),
             policy=(np.float16, (min(game.policy_size, game.max_legal),)),
             **indices,  # With these, `policy` has a share for each legal move, and then NaN.
             value=np.float32,
             lead=np.float32,
             ownership=(np.int8, (0 if ownership is None else ownership.size,)),
+            **{"draw": np.float32} if game.has_draws else {},
         )
 
     def pack(self, played: TrainingGame, bootstrap: float = 0.0, draws: bool = True) -> Array:
@@ -109,42 +118,52 @@ class Examples:
 
         `bootstrap` and `draws` are as in a `Recipe`.
         """
-        positions = played.positions()
+        every_position = played.positions()
+        positions = every_position[np.flatnonzero(played.is_example)]
         examples = np.zeros(len(positions), self.dtype)
         if len(examples):
             self._pack_inputs(positions, examples)
             self._pack_policies(played, positions, examples)
             self._pack_results(played, bootstrap, draws, examples)
+            if (material := self._game.material(every_position)) is not None:
+                examples["lead"] = _material_targets(material, played.colours)[played.is_example]
         return examples
 
     def unpack(self, examples: Array, symmetry: Array) -> TrainingBatch:
         """Return a batch in which each example is seen through its own symmetry."""
         count, planes = len(examples), examples["planes"]
         rows, squares = np.arange(count)[:, None], self._game.square_symmetries[symmetry]
-        if self._encoder.is_binary:
+        if self._is_bits:
             planes = np.unpackbits(planes, axis=1, count=squares.shape[1] * self._encoder.planes)
         planes = planes.reshape(count, -1, self._encoder.planes)[rows, squares]
+        if self._counts:
+            planes = planes.astype(np.float32)
+            planes[..., self._counts] = examples["counts"][:, None]
         planes = planes.reshape(count, *self._board, -1).transpose(0, 3, 1, 2)
-        policy, ownership = examples["policy"], examples["ownership"]
+        policy, ownership, indices = examples["policy"], examples["ownership"], None
         if self._is_sparse:
-            indices = examples["policy_indices"]
-            legal = LegalMoves(indices, indices, is_move=~np.isnan(policy))
-            policy = legal.scatter(policy, self._game.policy_size, self._illegal)
+            indices = self._inverses[symmetry[:, None], examples["policy_indices"]]
+        else:
+            policy = policy[rows, self._game.symmetries[symmetry]]
         if ownership.size:
             is_scored = ~np.isnan(examples["lead"])[:, None]
             ownership = np.where(is_scored, ownership[rows, squares], np.nan)
         return TrainingBatch(
             inputs=(planes, examples["features"]) if self._encoder.features else (planes,),
-            policy=policy[rows, self._game.symmetries[symmetry]],
+            policy=policy,
+            policy_indices=indices,
             value=examples["value"],
             lead=examples["lead"],
             ownership=ownership,
+            draw=examples["draw"] if self._game.has_draws else None,
         )
 
     def _pack_inputs(self, positions: Array, examples: Array) -> None:
         planes, *features = self._encoder(positions, np.zeros(len(positions), np.uint8))
         by_square = planes.transpose(0, 2, 3, 1).reshape(len(positions), -1)
-        examples["planes"] = np.packbits(by_square, 1) if self._encoder.is_binary else by_square
+        examples["planes"] = np.packbits(by_square != 0, 1) if self._is_bits else by_square
+        if self._counts:
+            examples["counts"] = planes[:, self._counts, 0, 0]
         if features:
             examples["features"] = features[0]
 
@@ -171,6 +190,8 @@ class Examples:
             result, signs * (2 * played.wins.astype(float) - 1), bootstrap
         )
         examples["value"], examples["lead"] = values[played.is_example], np.nan
+        if self._game.has_draws:
+            examples["draw"] = math.nan if math.isnan(result) else result == 0
         if played.is_scored:
             end, signs = played.game.new_state(), signs[played.is_example]
             end.replay(played.moves)
@@ -191,4 +212,15 @@ def value_targets(result: float, estimates: Array, bootstrap: float) -> Array:
         if not math.isnan(estimate):
             later += bootstrap * (estimate - later)
         targets[turn] = later
+    return targets
+
+
+def _material_targets(leads: Array, colours: Array) -> Array:
+    """Return before each move the mover's mean lead over about the next _MATERIAL_PLIES.
+
+    A weak player's games are nearly all drawn, but this teaches from the first what hangs.
+    """
+    signs = np.where(colours == BLACK, 1, -1)
+    blacks = signs * leads
+    targets: Array = signs * value_targets(blacks[-1], blacks, 1 / _MATERIAL_PLIES)
     return targets

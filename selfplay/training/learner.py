@@ -13,14 +13,14 @@ from torch.optim import Optimizer
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.devices import training_layout
-from goleague.selfplay.networks.layers import TowerBlock, ValueOutputs
-from goleague.selfplay.networks.network import Prediction
+from goleague.selfplay.networks.layers import TowerBlock, ValueOutputs, lead_unit
+from goleague.selfplay.networks.network import LOWEST_LOGIT, Prediction
 from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.training.examples import TrainingBatch
 from goleague.selfplay.training.muon import Muon
 from goleague.selfplay.training.recipes import Recipe
 
-_LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0}
+_LOSS_WEIGHTS = {"policy": 1.0, "value": 1.0, "lead": 0.5, "ownership": 2.0, "draw": 1.0}
 _WARM_UP_STEPS = 20
 _ACTOR_RATE_SHARE = 0.1  # The policy gradient is mostly noise, but its baseline must learn fast.
 _LOSS_LIMIT = 10  # The limit of any loss, as a multiple of the loss of a uniform policy.
@@ -77,7 +77,8 @@ class Learner:
     def test(self, batch: TrainingBatch) -> tuple[Array, Array]:
         """Return for each position whether the top move is right, and the value's squared error."""
         prediction = self.averaged(*map(self._tensor, batch.inputs))
-        hits = prediction.policy.argmax(1).cpu().numpy() == batch.policy.argmax(1)
+        moves = self._logits_of_moves(prediction.policy, batch).argmax(1).cpu().numpy()
+        hits = moves == np.nan_to_num(batch.policy).argmax(1)
         return hits, (prediction.value.cpu().numpy() - batch.value) ** 2
 
     def state(self) -> dict[str, Any]:
@@ -102,24 +103,35 @@ class Learner:
         if objective == "value":
             return self._value_losses(network.value(network.tower(-1, *inputs)), batch)
         if objective == "policy":
-            logits = network.policy(network.tower(0, *inputs))
-            return {"policy": functional.cross_entropy(logits, policy)}
+            logits = self._logits_of_moves(network.policy(network.tower(0, *inputs)), batch)
+            return {"policy": functional.cross_entropy(logits, policy.nan_to_num())}
         prediction: Prediction = network(*inputs)
+        logits = self._logits_of_moves(prediction.policy, batch)
         if objective == "reinforce":
             advantages = self._tensor(batch.value) - prediction.value.detach()
-            loss = _reinforce(prediction.policy, policy, advantages)
+            loss = _reinforce(logits, policy, advantages)
         else:
-            loss = functional.cross_entropy(prediction.policy, policy)
+            loss = functional.cross_entropy(logits, policy.nan_to_num())
         return {"policy": loss} | self._value_losses(prediction, batch)
+
+    def _logits_of_moves(self, logits: Tensor, batch: TrainingBatch) -> Tensor:
+        """Keep only the legal moves where the batch names them, as AlphaZero does in chess."""
+        if batch.policy_indices is None:
+            return logits
+        legal = logits.gather(1, torch.from_numpy(batch.policy_indices).to(self._device))
+        return legal.masked_fill(self._tensor(batch.policy).isnan(), LOWEST_LOGIT)
 
     def _value_losses(
         self, prediction: Prediction | ValueOutputs, batch: TrainingBatch
     ) -> dict[str, Tensor]:
         losses = {"value": _squared_error(prediction.value, self._tensor(batch.value))}
-        if prediction.lead is not None and prediction.ownership is not None:
-            lead, unit = self._tensor(batch.lead), 2 * self._game.size
+        if prediction.draw is not None:
+            losses["draw"] = _squared_error(prediction.draw, self._tensor(batch.draw))
+        if prediction.lead is not None:
+            lead, unit = self._tensor(batch.lead), lead_unit(self._game)
             errors = _errors(prediction.lead, lead) / unit
             losses["lead"] = functional.huber_loss(errors, torch.zeros_like(errors), delta=0.5)
+        if prediction.ownership is not None:
             ownership = self._tensor(batch.ownership)
             losses["ownership"] = _squared_error(prediction.ownership, ownership)
         return losses

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Annotated
 
+import numpy as np
+
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.validation import OneOf, Range, check, validated
@@ -61,7 +63,9 @@ class Recipe:
         if self.objective == "reinforce" and (not self.search or self.search.budget != "1 visit"):
             raise LeagueError("visits must be 1: the policy gradient needs the policy's own moves.")
         fewest = 2 if self.objective in ("both", "policy") else 1
-        if self.search and (self.search.seconds or (self.search.visits or 0) < fewest):
+        if self.search and (
+            self.search.seconds or self.search.clock or (self.search.visits or 0) < fewest
+        ):
             raise LeagueError(
                 f"visits must be {fewest} or more, and seconds unset: the search gives the targets."
             )
@@ -71,21 +75,23 @@ class Recipe:
     def adapted_to(self, game: Game) -> "Recipe":
         """Use the game's own inputs if it lacks these, and drop any targets that it lacks."""
         inputs, encoders = self.design.inputs, game.encoders()
+        inputs = game.training_inputs().get(inputs, inputs)
         inputs = inputs if inputs in encoders else next(iter(encoders))
-        auxiliary = self.design.auxiliary and _has_ownership(game)
+        auxiliary = self.design.auxiliary and _has_auxiliary_targets(game)
         return replace(self, design=replace(self.design, inputs=inputs, auxiliary=auxiliary))
 
     def require_fit_for(self, game: Game) -> None:
         check("inputs", self.design.inputs, Annotated[str, OneOf(list(game.encoders()))])
-        if self.design.auxiliary and not _has_ownership(game):
+        if self.design.auxiliary and not _has_auxiliary_targets(game):
             raise LeagueError(
-                "auxiliary trains the network to predict who will own each square, and in "
-                f"{game.name} nobody does. Leave it out."
+                "auxiliary trains the network to predict material, or who will own each square, "
+                f"and {game.name} has neither. Leave it out."
             )
 
 
-def _has_ownership(game: Game) -> bool:
-    return game.new_state().ownership() is not None
+def _has_auxiliary_targets(game: Game) -> bool:
+    start = game.new_state()
+    return start.ownership() is not None or game.material(np.array([start.position])) is not None
 
 
 _PAPERS_SEARCH = SearchParams(

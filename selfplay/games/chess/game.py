@@ -1,7 +1,7 @@
 """Chess behind the Game interface."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from goleague.selfplay.core.colours import WHITE
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, SearchConstants
+from goleague.selfplay.core.game import Game, Opening, SearchConstants
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.network_format import NetworkFormat
 from goleague.selfplay.games.chess import players
@@ -130,9 +130,22 @@ class Chess(Game):
         digest = hashlib.blake2b(moves.astype("<u2").tobytes(), digest_size=8).digest()
         return int.from_bytes(digest, signed=True)
 
+    def parse_opening(self, text: str) -> tuple[int, ...]:
+        """The moves may be in SAN or in UCI's notation, and must be legal."""
+        from goleague.selfplay.games.chess.records.san import parse_line
+
+        return parse_line(text)
+
     @property
     def opening_moves(self) -> int:
         return 40
+
+    def varied_openings(
+        self, line: Opening, seed: int, start: str | None = None
+    ) -> Iterator[Opening]:
+        from goleague.selfplay.games.chess.varied_openings import level_openings
+
+        return level_openings(start or notation.START_FEN, line, seed)
 
     @classmethod
     def records(cls) -> "RecordFormat":

@@ -53,6 +53,7 @@ class Go(Rules, Game):
     version = 1
     first_side = BLACK
     has_margin = True
+    has_sizes = True
     training_rules: ClassVar[Mapping[str, Any]] = {"size": 9}
 
     @classmethod
@@ -123,7 +124,9 @@ class Go(Rules, Game):
 
         return positions_of(self, record.moves, record.colours, record.setup)
 
-    def varied_openings(self, line: Opening, seed: int) -> Iterator[Opening]:
+    def varied_openings(
+        self, line: Opening, seed: int, start: str | None = None
+    ) -> Iterator[Opening]:
         return mirrored_openings(self.size, (*self.handicap, *line), seed)
 
     def parse_move(self, text: str) -> int:

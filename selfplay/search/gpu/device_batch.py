@@ -46,7 +46,8 @@ class DeviceBatch:
         self.policy = DeviceArray(device, (rows, game.policy_size), np.float32)
         self.value = DeviceArray(device, (rows,), np.float32)
         self.lead = DeviceArray(device, (rows,), np.float32)
-        self._outputs = self.policy.floats, self.value.floats, self.lead.floats
+        self.draw = DeviceArray(device, (rows,), np.float32)
+        self._outputs = self.policy.floats, self.value.floats, self.lead.floats, self.draw.floats
         self.inputs: list[tuple[DeviceArray, DeviceArray]] = []  # Planes and features, by encoding.
         self._tensors: list[list[torch.Tensor]] = []
         for encoder in device_encoders(game):
@@ -142,14 +143,15 @@ class DeviceBatch:
 
     def _store(self, prediction: Prediction, rows: slice) -> None:
         self._calls += 1
-        policy, value, lead = self._outputs
+        policy, value, lead, draw = self._outputs
         if prediction.policy.shape[1] != policy.shape[1]:
             checked(prediction, self._game)  # It raises.
         policy[rows], value[rows] = prediction.policy, prediction.value
-        if prediction.lead is None:
-            lead[rows].zero_()
-        else:
-            lead[rows] = prediction.lead
+        for output, predicted in ((lead, prediction.lead), (draw, prediction.draw)):
+            if predicted is None:
+                output[rows].zero_()
+            else:
+                output[rows] = predicted
 
     def _allocate_inputs(self, sample: tuple[Array, ...], rows: int, device: torch.device) -> None:
         size, channels = self._game.size, sample[0].shape[1]

@@ -57,7 +57,7 @@ class DeviceMemory:
         shared = layout.DeviceBuffers(buffers, self.statuses.array, self.leaves.array)
         modules, ranges, claims = (game.kernels.module,), batch.ranges.array, batch.claims.array
         self._gather = bind(kernels.gather, modules, rows, shared, ranges, claims)
-        outputs = batch.policy.array, batch.value.array, batch.lead.array
+        outputs = batch.policy.array, batch.value.array, batch.lead.array, batch.draw.array
         self._deliver = bind(kernels.deliver, modules, rows, shared, *outputs)
         self._encoders = []
         for encoder, inputs in zip(layout.device_encoders(game), batch.inputs, strict=True):

@@ -80,21 +80,21 @@ def encoding_kernel(encode_position: Callable[..., None]) -> Callable[..., None]
     return encode
 
 
-def deliver(device: DeviceBuffers, policy: Array, value: Array, lead: Array) -> None:
+def deliver(device: DeviceBuffers, policy: Array, value: Array, lead: Array, draw: Array) -> None:
     """Back up each answer that is fit to search with. Any other stops its game."""
     row = cuda.grid(1)
     if row >= len(device.statuses) or device.statuses[row].batch_row == NO_ROW:
         return
     status = device.statuses[row]
     at, logits = status.batch_row, policy[status.batch_row]
-    is_fit = abs(value[at]) <= HIGHEST_VALUE and math.isfinite(lead[at])
+    is_fit = abs(value[at]) <= HIGHEST_VALUE and math.isfinite(lead[at] + draw[at])
     for index in range(len(logits)):
         if logits[index] < LOWEST_LOGIT:
             logits[index] = LOWEST_LOGIT
         is_fit &= math.isfinite(logits[index])
     if is_fit:
-        buffers = _buffers_of(device, row)
-        receive(buffers, 0, device.leaves[row], status.symmetry, logits, value[at], lead[at])
+        buffers, leaf = _buffers_of(device, row), device.leaves[row]
+        receive(buffers, 0, leaf, status.symmetry, logits, value[at], lead[at], draw[at])
     status.stage = SEARCHING if is_fit else FAULTY
 
 

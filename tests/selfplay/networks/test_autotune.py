@@ -125,7 +125,7 @@ def test_an_accelerator_sees_few_sizes_of_batch():
 
 
 def test_a_method_must_keep_the_lead_too():
-    exact = Outputs(np.zeros((2, 82)), np.zeros(2), np.array([0.0, 50.0]))
+    exact = Outputs(np.zeros((2, 82)), np.zeros(2), np.array([0.0, 50.0]), np.zeros(2))
     assert autotune.agree(exact._replace(lead=np.array([0.05, 51.0])), exact)
     assert not autotune.agree(exact._replace(lead=np.array([1.0, 50.0])), exact)
 

@@ -32,6 +32,8 @@ from goleague.selfplay.games.chess.rules.position import (
     play,
 )
 
+_DARK_SQUARES = 0xAA55AA55AA55AA55
+
 
 class ChessState(State):
     """A game from the position of a FEN. Raises ValueError, with the reason, for a bad FEN."""
@@ -51,6 +53,25 @@ class ChessState(State):
     @property
     def is_check(self) -> bool:
         return _is_check(self.board)
+
+    @property
+    def move_number(self) -> int:
+        return int(self.board["move_number"])
+
+    @property
+    def quiet_plies(self) -> int:
+        return int(self.board["quiet_plies"])
+
+    def can_win(self, colour: int) -> bool:
+        """A lone minor piece can mate only a king that its own pieces hem in."""
+        pawns, knights, bishops, rooks, queens, kings = self.board["pieces"].tolist()
+        everyone, own = (int(self.board["sides"][index]) & ~kings for index in (0, colour))
+        if own & (pawns | rooks | queens) or (own & knights and own.bit_count() > 1):
+            return True
+        if own & knights:
+            return bool(everyone & ~own & ~queens)
+        is_on_both = bishops & _DARK_SQUARES and bishops & ~_DARK_SQUARES
+        return bool(own and (is_on_both or pawns or knights))
 
     def read_move(self, text: str) -> int:
         """Read a move in UCI's notation, where the king may always castle onto its rook.

@@ -43,13 +43,14 @@ class MixedEvaluator:
             roll_out(self._state, self._factors, positions, symmetry, leads)
         return logits, leads
 
-    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, Array, Array]:
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, ...]:
         logits, leads = inputs[-2:]
         if not self._backend:
-            return logits, np.sign(leads), leads
+            return logits, np.sign(leads), leads, np.zeros_like(leads)
         outputs, share = self._backend(inputs[:-2], game), np.float32(self._mix.rollouts)
         return (
             outputs.policy if self._mix.priors == "network" else logits,
             (1 - share) * outputs.value + share * np.sign(leads),
             (1 - share) * outputs.lead + share * leads,
+            (1 - share) * outputs.draw,
         )

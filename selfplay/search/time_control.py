@@ -1,0 +1,27 @@
+"""How a player with a clock spends its time. `player` is a SIDE record."""
+
+from goleague.selfplay.core.jit import Record, inline
+
+_MOVES_TO_PLAN_FOR = 20  # AlphaZero spent a twentieth of its remaining time on each move.
+
+
+@inline
+def seconds_for_move(player: Record, legal_moves: int) -> float:
+    """Return the time for this move. It is at most half of the clock, and none if it is forced."""
+    if not player.clock:
+        return float(player.seconds)
+    moves = _MOVES_TO_PLAN_FOR
+    if player.clock_moves:
+        moves = min(moves, player.clock_moves - player.turns % player.clock_moves)
+    share = min(player.time_left / moves + player.increment, player.time_left / 2)
+    return float(min(share, player.seconds)) if legal_moves > 1 else 0.0
+
+
+@inline
+def press_clock(player: Record) -> None:
+    """Count a move that has been made, and charge its time."""
+    player.turns += 1
+    player.time_left += player.increment - player.move_seconds
+    if player.clock_moves and player.turns % player.clock_moves == 0:
+        player.time_left += player.clock
+    player.move_seconds = 0.0

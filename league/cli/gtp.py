@@ -1,8 +1,6 @@
 """`league gtp`, which serves a player over the Go Text Protocol."""
 
 import secrets
-import sys
-from contextlib import redirect_stdout, suppress
 from typing import Annotated, BinaryIO
 
 import typer
@@ -10,7 +8,6 @@ import typer
 from goleague.league.cli import options
 from goleague.league.cli.help import argument
 from goleague.league.config import Settings
-from goleague.selfplay.core.errors import LeagueError, PlayerError
 
 
 @options.explains_players
@@ -40,22 +37,21 @@ def gtp(
     ] = None,
 ) -> None:
     """Run a player as a GTP engine, for Sabaki, Lizzie, GoGui or a Go server."""
+    from goleague.league.players.serving import engine_streams
+
     settings = Settings(**options.given_settings(context))
-    # With `sys.stdin`, the reading thread would still hold that file's lock when Python exits.
-    streams = open(0, "rb", closefd=False), sys.stdout.buffer  # noqa: SIM115
-    try:
-        with redirect_stdout(sys.stderr), suppress(BrokenPipeError):  # A loader may print.
-            _serve(player, settings, streams)
-    except PlayerError as error:
-        raise LeagueError(f"{player} cannot play: {error}") from error
+    with engine_streams(player) as streams:
+        _serve(player, settings, streams)
 
 
 def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) -> None:
     from goleague.league.players.notation import PlayerDefaults, search_params
     from goleague.league.players.participant import from_notation
+    from goleague.league.players.serving import require_game
     from goleague.selfplay.games.go.game import Go
 
     defaults = PlayerDefaults(search_params(settings.play_options), settings.checkpoint_loader)
+    require_game(text, Go)
     (participant,) = from_notation([text], Go.with_rules(**settings.rules), defaults)
 
     from goleague.selfplay.games.go.gtp_server import board_of, serve

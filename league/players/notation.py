@@ -180,7 +180,7 @@ def _parse(text: str, game: Game, defaults: PlayerDefaults) -> tuple[str, Player
     kind, suffix = head.lower(), f"@{tail}" if tail else ""
     if command := defaults.engines.get(text):
         return text, users_engine(command, game, defaults)
-    if command := defaults.engines.get(head):
+    if "engine" in game.player_options() and (command := defaults.engines.get(head)):
         return text, users_engine(command, game, defaults, tail=tail)
     if path := checkpoint_in(text, type(game)):
         allowed = [*_SEARCH_OPTIONS, *game.player_options().get("network", ())]

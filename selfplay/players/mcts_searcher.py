@@ -26,7 +26,10 @@ _NOTHING_AVOIDED = np.zeros((2, 0), np.int64)
 
 
 class MctsSearcher(Searcher):
-    """Searches under one set of rules. Any method raises PlayerError if its network fails."""
+    """Searches under one set of rules. Any method raises PlayerError if its network fails.
+
+    `search` may be changed before any `begin`.
+    """
 
     def __init__(
         self,
@@ -36,9 +39,9 @@ class MctsSearcher(Searcher):
         seed: int,
     ) -> None:
         self._game, self._networks = game, NetworkCache(game, device)
-        self._evaluator, self._search = RANDOM, SearchParams()
+        self._evaluator, self.search = RANDOM, SearchParams()
         if not isinstance(player, RandomPlayer):
-            self._evaluator, self._search = self._networks.borrow(player), player.search
+            self._evaluator, self.search = self._networks.borrow(player), player.search
         self._buffers = allocate_buffers(game, 1, MAX_VISITS)
         self._slot, self._row = self._buffers.slots[0], np.zeros(1, np.int64)
         batch = plan_capacity(game, 1, on_gpu=device.type != "cpu").batch
@@ -60,10 +63,11 @@ class MctsSearcher(Searcher):
             slot["position"], slot["seed"] = position, self._seeds.integers(2**63)
             slot["sides"]["hopeless_turns"], slot["notes"]["win"] = 0, np.nan
             kernels.start_game(self._buffers, 0)
-        search = self._search
+        search = self.search
         if is_endless:
+            no_clock = replace(search, clock=0, increment=0, clock_moves=0)
             search = replace(
-                search, visits=None, seconds=None, gumbel=0, noise=0, quick=0, settled=0
+                no_clock, visits=None, seconds=None, gumbel=0, noise=0, quick=0, settled=0
             )
         sides = (
             new_side(self._game, self._buffers, self._evaluator, search),
@@ -90,10 +94,10 @@ class MctsSearcher(Searcher):
         for child in pv.ranked_children(nodes, root):
             loss, deficit = pv.win_and_lead(child)
             line = [int(child["move"]), *pv.principal_variation(nodes, child)]
-            lead = -deficit if self._search.score else None
-            found.append(
-                Candidate(int(child["visits"]), 1 - loss, lead, float(child["prior"]), line)
-            )
+            lead = -deficit if self.search.score else None
+            visits, prior = int(child["visits"]), float(child["prior"])
+            draw, mate = pv.draw_chance(child), -int(child["proof"])
+            found.append(Candidate(visits, 1 - loss, lead, prior, line, draw, mate))
         return found
 
     def ownership(self) -> Array | None:
@@ -110,12 +114,30 @@ class MctsSearcher(Searcher):
             legal = self._state(position).legal_moves()
             moves = legal[self._avoided[self._side, legal] == 0]
             return int(self._seeds.choice(moves) if len(moves) else legal[-1])
-        while not pv.root_of(self._buffers, 0, self._side)[1]["visits"] and self.think():
+        while not self.visits and self.think():
             pass
         self._player["only_searches"], self._player["move_seconds"] = False, math.inf
         slot["waits_for"] = self._evaluator
         self._step()
         return RESIGN if slot["resigned"] else int(position["moves"][position["move_count"] - 1])
+
+    def decide_with_estimate(self) -> Candidate:
+        """Return the move with the root's values, which are NaN for a player without a search."""
+        move, count = self.decide(), self._slot["position"]["move_count"]
+        note = self._slot["notes"][count - 1]
+        visits, win, prior = int(note["visits"]), float(note["win"]), float(note["prior"])
+        draw, mate = float(np.nan_to_num(note["draw"])), int(note["mate"])
+        return Candidate(visits, win, None, prior, [move], draw, mate)
+
+    @property
+    def visits(self) -> int:
+        """Those of the root so far, with any that an earlier search has left."""
+        return int(pv.root_of(self._buffers, 0, self._side)[1]["visits"])
+
+    @property
+    def mate(self) -> int:
+        """The plies to a proven mate, negative if the side to move is mated, or else 0."""
+        return pv.mate_in(pv.root_of(self._buffers, 0, self._side)[1])
 
     @property
     def _side(self) -> int:
@@ -129,7 +151,7 @@ class MctsSearcher(Searcher):
         """Reuse the trees if that position follows from the slot's, and return whether it does."""
         ours = self._slot["position"]
         for move in wanted["moves"][ours["move_count"] : wanted["move_count"]].tolist():
-            if move not in self._state(ours).legal_moves():
+            if self._state(ours).is_over or move not in self._state(ours).legal_moves():
                 return False
             kernels.play_move(self._buffers, 0, move)
         return bool(ours["path"] == wanted["path"]) and not self._state(ours).is_over
@@ -141,8 +163,7 @@ class MctsSearcher(Searcher):
         kernels.gather(self._buffers, self._row, self._leaves, self._symmetry)
 
     def _evaluate_batch(self) -> None:
-        visits = pv.root_of(self._buffers, 0, self._side)[1]["visits"]
-        most = 1 if self._player["gumbel"] else 1 + visits // _VISITS_PER_LEAF
+        most = 1 if self._player["gumbel"] else 1 + self.visits // _VISITS_PER_LEAF
         parts = self._nodes[:most], self._leaves, self._symmetry
         if count := virtual_loss.gather(self._buffers, self._avoided, *parts):
             nodes, leaves, symmetry = (part[:count] for part in parts)

@@ -16,6 +16,9 @@ class Candidate(NamedTuple):
     prior: float
     line: list[int]
     """It begins with the move."""
+    draw: float = 0.0
+    mate: int = 0
+    """The plies to a proven mate, this move included. They are negative if the mover is mated."""
 
 
 class Searcher(Protocol):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Self
 
 from goleague.selfplay.core.clock import Clock
@@ -46,7 +46,7 @@ class GoCommand:
         """Read what follows `go`. The protocol says to skip any word that makes no sense."""
         numbers = {
             key: int(text)
-            for key, text in zip(words, words[1:], strict=False)
+            for key, text in pairwise(words)
             if key in _NUMBERS and _NUMBER.fullmatch(text)
         }
         listed = words[words.index("searchmoves") + 1 :] if "searchmoves" in words else ()

@@ -34,7 +34,7 @@ class UciProcess(EngineProcess):
             if line.lower() == "? unknown command":
                 self.fail(f"it answered {command!r} with {line!r}, as an engine for Go would")
             before.append(line)
-        self.time_out(command, timeout)
+        return self.time_out(command, timeout)
 
     def _read_lines(self, deadline: float) -> None:
         self._read(deadline)

@@ -1,1 +1,5 @@
-"""UCI, as a client of engines and as a server for GUIs."""
+"""Both ends of UCI, on the parts in `players/uci` that do not depend on the rules.
+
+`uci_client.py` plays against another engine. `uci_commands.py` answers a GUI, which makes one of
+our players an engine.
+"""

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.core.game import Game
 from goleague.selfplay.games.chess.rules.fen import is_chess960
 from goleague.selfplay.games.chess.rules.notation import START_FEN, format_uci
 from goleague.selfplay.games.chess.rules.state import ChessState
@@ -19,7 +18,7 @@ class UciClient(UciEngine):
 
     usual_options: ClassVar = {"OwnBook": "false", "Ponder": "false", "UCI_ShowWDL": "true"}
 
-    def __init__(self, player: EnginePlayer, game: Game) -> None:
+    def __init__(self, player: EnginePlayer) -> None:
         super().__init__(player)
         chosen = {name.lower(): value.lower() for name, value in player.options}
         self._is_always_960 = self._is_960 = chosen.get(_CHESS960) == "true"

@@ -73,7 +73,7 @@ class AnalysisRequest:
         return " ".join(parts)
 
     def _statistics(self, candidate: Candidate) -> str:
-        _, win, lead, prior, _ = candidate
+        win, lead, prior = candidate.win, candidate.lead, candidate.prior
         if not self.is_katago:
             return f"winrate {round(10_000 * win)} prior {round(10_000 * prior)}"
         points = "" if lead is None else f" scoreMean {lead:.2f} scoreLead {lead:.2f}"

@@ -8,6 +8,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Self
 
+from goleague.selfplay.core.adjudication import Adjudication
+from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 from goleague.selfplay.core.text_files import read_text
@@ -26,6 +28,7 @@ from goleague.selfplay.search.params import SearchParams
 LEAGUES, DEFAULT_POOL = Path("data/games"), Path("checkpoints")
 DEMO_LEAGUE, DEMO_GAMES = LEAGUES / "demo", 1000
 SCHEDULE_NAMES = ("adaptive", "round-robin", "offset", "gauntlet")
+BOOK_ORDERS = ("random", "sequential")
 DEFAULT_PRECISION = 100.0
 ENGINE_GAMES = 4
 MATCH_VISITS = 32
@@ -39,6 +42,7 @@ NOT_FOR_MATCH = (*RUN_ONLY, "baseline", "precision", "schedule")
 SEED_RANGE = Range(0, 2**63 - 1)
 
 _REPEATABLE = ("baseline", "challenger", "opening", "teacher")
+_BUDGETS = ("visits", "seconds", "tc")
 _MAX_LOCAL_WORKERS, _MAX_CLUSTER_WORKERS = 512, 100_000
 _ADDRESS = re.compile(r"local|auto|([\w.-]+|\[[\da-fA-F:]+\]):\d{1,5}")
 
@@ -65,16 +69,25 @@ class PlayOptions:
 
     visits: int | None = None
     seconds: float | None = None
+    tc: str | None = None
+    time_margin: float | None = None
     search: str | None = None
     resign: bool | None = None
+    adjudicate_draw: str | None = None
+    adjudicate_resign: str | None = None
+    max_moves: int | None = None
     schedule: str | None = None
     seed: int | None = None
 
+    @property
+    def adjudication(self) -> Adjudication:
+        return Adjudication.parse(self.adjudicate_draw, self.adjudicate_resign, self.max_moves)
+
     def overridden_by(self, asked: "PlayOptions") -> Self:
-        """Take every option that is asked for. A budget of either kind replaces both kinds."""
+        """Take every option that is asked for. A budget of one kind replaces every kind."""
         given = {name: value for name, value in vars(asked).items() if value is not None}
-        if asked.visits or asked.seconds:
-            given |= {"visits": asked.visits, "seconds": asked.seconds}
+        if given.keys() & _BUDGETS:
+            given = dict.fromkeys(_BUDGETS) | given
         return replace(self, **given)
 
 
@@ -108,10 +121,17 @@ class Settings:
 
     visits: int | None = None
     seconds: float | None = None
+    tc: str | None = None
+    time_margin: Annotated[float | None, Range(0, 3600)] = None
     search: str | None = None
     resign: bool | None = None
+    adjudicate_draw: str | None = None
+    adjudicate_resign: str | None = None
+    max_moves: Annotated[int | None, Range(0, 10_000)] = None
     book: FilePath | None = None
     book_moves: Annotated[int | None, Range(1, 10_000)] = None
+    book_order: Annotated[str | None, OneOf(BOOK_ORDERS)] = None
+    book_start: Annotated[int | None, Range(1, 10**9)] = None
     opening: Sequence[str] | None = None
 
     games: Annotated[int | None, Range(1, 100_000_000)] = None
@@ -191,12 +211,18 @@ class Settings:
 
     def _check_play(self) -> None:
         SearchParams(self.visits, self.seconds)  # This checks their ranges.
-        if re.search("visits|seconds", self.search or ""):
-            raise LeagueError("Give the budget with --visits or --seconds, not inside --search.")
+        if self.tc is not None:
+            TimeControl.parse(self.tc)
+        Adjudication.parse(self.adjudicate_draw, self.adjudicate_resign, self.max_moves)
+        if re.search(r"visits|seconds|clock|increment|\btc\b", self.search or ""):
+            raise LeagueError(
+                "Give the budget with --visits or --seconds, or with --tc; not inside --search."
+            )
         if self.challenger and self.schedule not in (None, "gauntlet"):
             raise LeagueError("--challenger is for --schedule gauntlet. Leave one of them out.")
-        if self.book_moves and self.book is None:
-            raise LeagueError("--book-moves needs the openings too. Add --book FILE.")
+        for name in ("moves", "order", "start"):
+            if getattr(self, f"book_{name}") and self.book is None:
+                raise LeagueError(f"--book-{name} needs the openings too. Add --book FILE.")
         if self.opening and self.book:
             raise LeagueError("Give either --opening or --book: each says how games begin.")
         if self.max_idle is not None and not self.watch:
@@ -241,6 +267,13 @@ def league_folder(settings: Settings) -> Path:
     return LEAGUES / (Path(settings.pool or "baselines").expanduser().resolve().name or "pool")
 
 
+def demo_folders(game: str = DEFAULT_GAME) -> tuple[Path, Path]:
+    """Return the pool and the league of a game's demo."""
+    if game == DEFAULT_GAME:
+        return DEFAULT_POOL, DEMO_LEAGUE
+    return Path(f"{DEFAULT_POOL}-{game}"), Path(f"{DEMO_LEAGUE}-{game}")
+
+
 def folder_named_after(player: str, purpose: str) -> Path:
     stem = re.sub(r"[^\w.-]+", "-", player).strip("-")
     return LEAGUES / f"{stem[:100]}-{purpose}"
@@ -253,7 +286,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         # The command line may add the --watch or the --book that another setting needs.
         replace(Settings(watch=True, book=""), **options)
     for key in options.keys() & {"pool", "out", "book", "tensorboard"}:
-        options[key] = path.parent / Path(options[key]).expanduser()
+        place = path.parent / Path(options[key]).expanduser()
+        is_built_in = key == "book" and options[key].isalnum() and not place.exists()
+        options[key] = options[key] if is_built_in else place
     return options
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import optimize, special
 
 from goleague.ratings.errors import RatingError
+from goleague.ratings.normalised_elo import WIDEST_BOUND, normalised_ratio
 from goleague.ratings.units import ELO, Z95, Floats
 
 _UNSEEN = 0.001  # This replaces a count of 0, as in fishtest.
@@ -92,11 +93,14 @@ class Sprt:
     elo1: float
     alpha: float = 0.05
     beta: float = 0.05
+    is_normalised: bool = False
+    """Whether the gaps are in normalised Elo, and not in logistic Elo."""
 
     def __post_init__(self) -> None:
-        if not -_WIDEST_BOUND <= self.elo0 < self.elo1 <= _WIDEST_BOUND:
+        widest = WIDEST_BOUND if self.is_normalised else _WIDEST_BOUND
+        if not -widest <= self.elo0 < self.elo1 <= widest:
             raise RatingError(
-                f"The SPRT needs ELO0 below ELO1, both within ±{_WIDEST_BOUND:,}, as in --sprt 0 "
+                f"The SPRT needs ELO0 below ELO1, both within ±{widest:,}, as in --sprt 0 "
                 f"35; not {self.elo0:g} and {self.elo1:g}."
             )
         for name in ("alpha", "beta"):
@@ -109,7 +113,8 @@ class Sprt:
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def ratio(self, counts: Sequence[float]) -> float:
-        return log_likelihood_ratio(counts, self.elo0, self.elo1) if any(counts) else 0.0
+        ratio = normalised_ratio if self.is_normalised else log_likelihood_ratio
+        return ratio(counts, self.elo0, self.elo1) if any(counts) else 0.0
 
     def verdict(self, counts: Sequence[float]) -> str | None:
         ratio, (lower, upper) = self.ratio(counts), self.bounds

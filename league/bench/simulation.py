@@ -25,8 +25,8 @@ from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.scheduling.scheduler_factory import league_scheduler
 from goleague.ratings.units import ELO, Floats
 from goleague.selfplay.arena.requests import GameResult
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.colours import Winner
-from goleague.selfplay.core.game import Opening
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.capacity import plan_capacity
@@ -66,7 +66,7 @@ class SimulatedLeague:
     stop: StopRule
     schedule: str
     seed: int = 0
-    book: Sequence[Opening] = ()
+    book: Sequence[BookLine] = ()
     new_scheduler: SchedulerFactory | None = None
     """Replaces the scheduler that `schedule` names."""
 

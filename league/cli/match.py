@@ -12,7 +12,7 @@ from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, print_json, s
 from goleague.league.cli.output_files import OUT_FILE_HELP, OutputFiles, Table
 
 _EXIT_CODES = {"H0": 3, "reject": 3, "undecided": 4}
-_ONLY_FOR_EVEN_GAMES = ("komi", "book", "book_moves", "opening")
+_ONLY_FOR_EVEN_GAMES = ("komi", "book", "book_moves", "book_order", "book_start", "opening")
 """The keys of a settings file that a handicap match ignores."""
 
 _test = group("Pass or fail")
@@ -38,6 +38,12 @@ def match(
     beta: Annotated[
         float, _test("P", "The probability that --sprt fails a lead of ELO1. Default: 0.05.")
     ] = 0.05,
+    sprt_model: Annotated[
+        str,
+        _test(
+            "NAME", "The Elo of --sprt: logistic, or normalised as in fastchess. Default: logistic."
+        ),
+    ] = "logistic",
     gate: Annotated[
         float | None,
         _test(
@@ -50,8 +56,8 @@ def match(
         int,
         options.rules(
             "N",
-            "Give A Black and N stones, from 2 to 9, in fixed placement in every game. Komi is "
-            "then 0.5 unless you give --komi. Default: 0, for even games.",
+            "In Go, give A Black and N stones, from 2 to 9, in fixed placement in every game. Komi "
+            "is then 0.5 unless you give --komi. Default: 0, for even games.",
         ),
     ] = 0,
     games: Annotated[
@@ -84,7 +90,15 @@ def match(
     settings = options.settings_from(context, ignored=ignored)
     try:
         result = league.match(
-            a, b, settings, sprt=sprt, alpha=alpha, beta=beta, gate=gate, handicap=handicap
+            a,
+            b,
+            settings,
+            sprt=sprt,
+            alpha=alpha,
+            beta=beta,
+            sprt_model=sprt_model,
+            gate=gate,
+            handicap=handicap,
         )
     except KeyboardInterrupt:
         stopped(

@@ -2,15 +2,20 @@
 
 import polars as pl
 from rich.console import Console
+from rich.table import Table
 
 from goleague.analysis.formatting import interval, number, percent
+from goleague.league.display.colours import COLOUR_TITLES, sides_in_order
 from goleague.league.display.costs import print_costs
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.store.costs import PLAYER_COSTS
 from goleague.league.tournament.match import Match, Wdl
 from goleague.league.tournament.tuning.tuner import Tuning
+from goleague.ratings.units import Z95
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 
 _OPENINGS, _TRIALS = 20, 8
+_RESULTS = ["Wins", "Draws", "Losses", "Score"]
 _VERDICTS = {
     "H1": "H1 is accepted: {a} passes.",
     "H0": "H0 is accepted: {a} fails.",
@@ -26,15 +31,14 @@ _VERDICTS = {
 def print_match(console: Console, match: Match) -> None:
     stones = f", with {match.handicap} handicap stones," if match.handicap else ""
     console.print(plain(f"{match.a}{stones} against {match.b}", "bold"))
-    table = make_table([""], ["Wins", "Draws", "Losses", "Score"])
-    records = {"As Black": match.as_black, "As White": match.as_white}
-    records["In all"] = Wdl(match.wins, match.draws, match.losses)
-    for title, record in ({"As Black": match.as_black} if match.handicap else records).items():
-        score = f"{(record.wins + record.draws / 2) / sum(record):.1%}" if sum(record) else ""
-        table.add_row(title, *map(number, record), score)
-    console.print(table)
+    game = load_game(match.settings.game or DEFAULT_GAME)
+    order = sides_in_order(game.name)
+    console.print(_both_players(match, order) if game.has_draws else _first_player(match, order))
+    if game.has_draws:
+        endings = ", ".join(f"{ending} {count:,}" for ending, count in match.endings.items())
+        console.print(f"Endings: {endings}.")
     if match.openings:
-        _print_openings(console, match)
+        _print_openings(console, match, order)
     if match.handicap:
         console.print("\nElo and the verdict are of games at this handicap, and not of even games.")
     else:
@@ -43,6 +47,9 @@ def print_match(console: Console, match: Match) -> None:
         f"Logistic Elo {match.elo:+z,.0f}, 95% interval {interval(match.low, match.high)}. "
         f"Likelihood of superiority {match.los:.1%}."
     )
+    if game.has_draws and match.normalised_elo is not None and match.normalised_se:
+        error = Z95 * match.normalised_se
+        console.print(f"Normalised Elo {match.normalised_elo:+z,.0f} ± {error:,.0f}.")
     if match.llr_bounds:
         lower, upper = match.llr_bounds
         console.print(
@@ -54,10 +61,37 @@ def print_match(console: Console, match: Match) -> None:
     print_warnings(console, match.warnings)
 
 
-def _print_openings(console: Console, match: Match) -> None:
-    table = make_table(["Opening"], ["As Black: W/D/L", "As White: W/D/L", "Score"])
+def _first_player(match: Match, order: tuple[int, int]) -> Table:
+    table = make_table([""], _RESULTS)
+    rows = _rows(match.as_black, match.as_white, order)
+    for row in rows[:1] if match.handicap else rows:
+        table.add_row(*row)
+    return table
+
+
+def _both_players(match: Match, order: tuple[int, int]) -> Table:
+    table = make_table(["Player", ""], _RESULTS)
+    of_b = Wdl(*match.as_white[::-1]), Wdl(*match.as_black[::-1])
+    for name, records in ((match.a, (match.as_black, match.as_white)), (match.b, of_b)):
+        for index, row in enumerate(_rows(*records, order)):
+            table.add_row(plain("" if index else name), *row)
+    return table
+
+
+def _rows(as_black: Wdl, as_white: Wdl, order: tuple[int, int]) -> list[tuple[str, ...]]:
+    in_all = Wdl(*map(sum, zip(as_black, as_white, strict=True)))
+    records = [(COLOUR_TITLES[side], (as_black, as_white)[side]) for side in order]
+    records.append(("In all", in_all))
+    return [
+        (title, *map(number, it), f"{(it.wins + it.draws / 2) / sum(it):.1%}" if sum(it) else "")
+        for title, it in records
+    ]
+
+
+def _print_openings(console: Console, match: Match, order: tuple[int, int]) -> None:
+    table = make_table(["Opening"], [*(f"{COLOUR_TITLES[it]}: W/D/L" for it in order), "Score"])
     for played in match.openings[:_OPENINGS]:
-        sides = played.as_black, played.as_white
+        sides = [(played.as_black, played.as_white)[side] for side in order]
         score = sum(side.wins + side.draws / 2 for side in sides) / sum(map(sum, sides))
         table.add_row(played.opening, *("/".join(map(str, side)) for side in sides), f"{score:.1%}")
     console.print()

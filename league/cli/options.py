@@ -19,18 +19,20 @@ from goleague.league.config import (
     Settings,
     read_toml,
 )
+from goleague.selfplay.core.clock import TIME_MARGIN
 from goleague.selfplay.core.errors import LeagueError
 
 _SETTINGS_FILE = Path("league.toml")
 ONLY_FOR_RUN = ("out", "games", "precision", "schedule", "baseline")
 """The keys of a settings file that `match`, `scale` and `tune` ignore."""
 _ALTERNATIVES = {
-    "visits": ["seconds"],
-    "seconds": ["visits"],
+    "visits": ["seconds", "tc"],
+    "seconds": ["visits", "tc"],
+    "tc": ["visits", "seconds"],
     "games": ["precision"],
     "precision": ["games"],
     "book": ["opening"],
-    "opening": ["book", "book_moves"],
+    "opening": ["book", "book_moves", "book_order", "book_start"],
     "loader": ["engine_template"],
     "encoding": ["engine_template"],
     "engine_template": ["loader", "encoding", "heads"],
@@ -41,6 +43,7 @@ _ALTERNATIVES = {
 
 pool, players, rules = group("The pool"), group("Players"), group("Game and rules")
 search, openings = group("Search"), group("Openings")
+adjudication = group("Adjudication, in chess")
 schedule, machine = group("Which games are played"), group("The machine")
 
 explains_players = with_section(
@@ -53,6 +56,10 @@ explains_players = with_section(
         "gnugo@level=N": "GNU Go, at a level from 0 to 10. Default: 10.",
         "katago@model=FILE": "KataGo itself. It also takes threads. Default: 32 visits per move.",
         "leelaz@model=FILE": "Leela Zero. It also takes threads. Default: 32 visits per move.",
+        "stockfish@nodes=N": "Stockfish. Like any UCI --engine, it also takes depth, seconds, tc, "
+        "elo, skill, threads, hash and option.NAME. Default: 10,000 nodes per move.",
+        "lc0@weights=FILE": "Lc0 itself. It also takes nodes. Default: --visits as nodes.",
+        "gnuchess@depth=N": "GNU Chess. Default: a depth of 4.",
     },
 )
 
@@ -90,7 +97,8 @@ _Baseline = Annotated[
     players(
         "PLAYER",
         "Add a player from outside the pool, or give none for no baselines. Default: random, "
-        "rollout@visits=200 and, if it is installed, gnugo@level=1; with --engine, none.",
+        "rollout@visits=200 and, if it is installed, a weak GNU Go or Stockfish; with --engine, "
+        "none.",
     ),
 ]
 LOADER_HELP = (
@@ -100,8 +108,9 @@ LOADER_HELP = (
 Loader = Annotated[str | None, players("MODULE:FUNCTION", LOADER_HELP)]
 ENCODING_HELP = (
     "The inputs of ONNX, TorchScript and torch.export files: alphago-zero, pgx, signed, "
-    "own-opposing-empty, alphago, katago, or your own MODULE:FUNCTION. The last two kinds of file "
-    "are programs, which this flag allows to run. Default: none, or what --loader returns."
+    "own-opposing-empty, alphago or katago for Go; alphazero or lc0 for chess; or your own "
+    "MODULE:FUNCTION. The last two kinds of file are programs, which this flag allows to run. "
+    "Default: none, or what --loader returns."
 )
 Encoding = Annotated[str | None, players("NAME", ENCODING_HELP)]
 HEADS_HELP = (
@@ -117,22 +126,25 @@ _Engine = Annotated[
     list[str] | None,
     players(
         "NAME=COMMAND",
-        "Add an external engine (GTP, for Go), as in 'mine=./go --gtp'. Default: none.",
+        "Add an external engine, as in 'mine=./go --gtp'. It speaks GTP for Go, and UCI for chess. "
+        "Default: none.",
     ),
 ]
 _Referee = Annotated[
     str | None,
     players(
         "PLAYER",
-        "The player that says which stones are dead when a game with an engine ends in doubt. "
-        "Default: random playouts decide.",
+        "The player that says which stones are dead when a game of Go with an engine ends in "
+        "doubt. Default: random playouts decide.",
     ),
 ]
 
 _GameName = Annotated[
     str | None,
     rules(
-        "NAME", "The game to play. Default: that of the league or of the checkpoints, or else go."
+        "NAME",
+        "The game to play: go or chess. Default: that of the league, of the checkpoints or of the "
+        "engines, or else go.",
     ),
 ]
 Size = Annotated[
@@ -143,8 +155,8 @@ Komi = Annotated[
     float | None,
     rules(
         "POINTS",
-        "Komi, in points for White. Default: as the checkpoints were trained, or else 7 on 9×9 "
-        "and 7.5 on other boards.",
+        "Go's komi, in points for White. Default: as the checkpoints were trained, or else 7 on "
+        "9×9 and 7.5 on other boards.",
     ),
 ]
 Ko = Annotated[
@@ -175,6 +187,18 @@ _Seconds = Annotated[
     float | None,
     search("S", "Search for S seconds per move, in place of --visits. Default: no time limit."),
 ]
+_TimeControl = Annotated[
+    str | None,
+    search(
+        "CLOCK",
+        "Play on a clock, in place of --visits: [MOVES/]SECONDS[+INCREMENT], as in 10+0.1. For "
+        "time odds, give one PLAYER its own, as in stockfish@tc=1+0.01. Default: no clock.",
+    ),
+]
+_TimeMargin = Annotated[
+    float | None,
+    search("S", f"A clock that is over S seconds overdrawn loses. Default: {TIME_MARGIN:g}."),
+]
 _Search = Annotated[
     str | None,
     search(
@@ -182,26 +206,63 @@ _Search = Annotated[
         "Change search options, as in temperature=1,noise=0.25. Default: the standard search.",
     ),
 ]
-_Resign = Annotated[bool | None, search(None, "Let players resign lost games. Default: on.")]
+_Resign = Annotated[
+    bool | None, search(None, "Let players resign lost games. Default: on in Go, off in chess.")
+]
+
+_AdjudicateDraw = Annotated[
+    str | None,
+    adjudication(
+        "OPTIONS",
+        "Call a draw when both sides' scores stay near 0, as in "
+        "movenumber=40,movecount=8,score=10, in centipawns. Default: none.",
+    ),
+]
+_AdjudicateResign = Annotated[
+    str | None,
+    adjudication(
+        "OPTIONS",
+        "Call a loss when a side's score stays low, as in movecount=3,score=600,twosided=true. "
+        "Default: none.",
+    ),
+]
+_MaxMoves = Annotated[
+    int | None,
+    adjudication(
+        "N", "Call a draw after N moves of each side beyond the opening. Default: 0, for no limit."
+    ),
+]
 
 _Book = Annotated[
     Path | None,
     openings(
         "FILE",
-        "Start each pair of games from an opening in this file (SGF, for Go). Default: no book.",
+        "Start each pair of games from an opening in this file: SGF for Go, and PGN or EPD for "
+        "chess. The name chess960 gives its 960 positions. Default: no book.",
     ),
 ]
 _BookMoves = Annotated[
     int | None,
     openings(
         "N",
-        "Use at most N moves of each book opening. Default: a quarter of the board's points, "
-        "which is 20 on 9×9.",
+        "Use at most N moves of each book opening, counting both sides'. Default: in Go a quarter "
+        "of the board's points, which is 20 on 9×9; in chess 40.",
     ),
+]
+_BookOrder = Annotated[
+    str | None,
+    openings("ORDER", "Play the book in sequential order, or random by --seed. Default: random."),
+]
+_BookStart = Annotated[
+    int | None, openings("N", "Begin with the Nth opening of that order. Default: 1.")
 ]
 _Opening = Annotated[
     list[str] | None,
-    openings("MOVES", "Start pairs of games with these moves, as in 'E5 C3'. Default: none."),
+    openings(
+        "MOVES",
+        "Start pairs of games with these moves, as in 'E5 C3' or '1. e4 e5', or from this FEN. "
+        "Default: none.",
+    ),
 ]
 
 Games = Annotated[
@@ -267,7 +328,7 @@ _EngineGames = Annotated[
     machine(
         "N",
         "How many games with an external engine each worker plays at once. "
-        f"Default: {ENGINE_GAMES}, or 1 in `league scale`.",
+        f"Default: {ENGINE_GAMES} if memory allows, or 1 in `league scale`.",
     ),
 ]
 Watts = Annotated[
@@ -310,8 +371,15 @@ PLAY_FLAGS = {
     "referee": _Referee,
     **GAME_FLAGS,
     **SEARCH_FLAGS,
+    "tc": _TimeControl,
+    "time_margin": _TimeMargin,
+    "adjudicate_draw": _AdjudicateDraw,
+    "adjudicate_resign": _AdjudicateResign,
+    "max_moves": _MaxMoves,
     "book": _Book,
     "book_moves": _BookMoves,
+    "book_order": _BookOrder,
+    "book_start": _BookStart,
     "opening": _Opening,
     **WORKER_FLAGS,
     "float32": Float32,

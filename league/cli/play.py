@@ -13,8 +13,15 @@ from goleague.league.cli import options, pages
 from goleague.league.cli.help import output
 from goleague.league.cli.output import GAMES_ARE_KEPT, Json, Plot, show_standings, stopped
 from goleague.league.cli.output_files import OutputFiles, Table
-from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, league_folder
+from goleague.league.config import (
+    DEFAULT_POOL,
+    DEMO_GAMES,
+    DEMO_LEAGUE,
+    demo_folders,
+    league_folder,
+)
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import DEFAULT_GAME
 
 if TYPE_CHECKING:
     from goleague.league.standings.standings import Standings
@@ -62,8 +69,9 @@ def run(
 ) -> None:
     """Rate a folder of checkpoints by playing them against each other and baselines.
 
-    Repeat the command to resume, or to add new checkpoints. A league remembers its rules, search
-    settings, seed, schedule and stopping rule, which then replace the defaults below.
+    Repeat the command to resume, or to add new checkpoints. A league remembers its game, rules,
+    search settings, adjudication, seed, schedule and stopping rule, which then replace the defaults
+    below.
     """
     files = OutputFiles.take_from(context)
     settings = options.settings_from(context)
@@ -77,19 +85,33 @@ def demo(
     games: Annotated[
         int, options.schedule("N", f"Stop when the league has N games. Default: {DEMO_GAMES:,}.")
     ] = DEMO_GAMES,
+    game: Annotated[
+        str, options.rules("NAME", "The game whose checkpoints to rate: go or chess. Default: go.")
+    ] = DEFAULT_GAME,
     pool: Annotated[
-        Path, output("DIR", f"The folder to copy the checkpoints to. Default: {DEFAULT_POOL}.")
-    ] = DEFAULT_POOL,
+        Path | None,
+        output(
+            "DIR",
+            f"The folder to copy the checkpoints to. Default: {DEFAULT_POOL}, or "
+            f"{DEFAULT_POOL}-chess.",
+        ),
+    ] = None,
     out: Annotated[
-        Path, output("LEAGUE", f"The folder that keeps the games. Default: {DEMO_LEAGUE}.")
-    ] = DEMO_LEAGUE,
+        Path | None,
+        output(
+            "LEAGUE",
+            f"The folder that keeps the games. Default: {DEMO_LEAGUE}, or {DEMO_LEAGUE}-chess.",
+        ),
+    ] = None,
     no_dashboard: Annotated[
         bool, output(None, "Print the table, and do not open the dashboard.", "--no-dashboard")
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Rate the bundled checkpoints of a 9×9 training run, and open the dashboard."""
-    standings = _play(lambda: league.demo(out, pool=pool, games=games), out, as_json)
+    """Rate the bundled checkpoints of a training run, and open the dashboard."""
+    usual_pool, usual_out = demo_folders(game)
+    pool, out = pool or usual_pool, out or usual_out
+    standings = _play(lambda: league.demo(out, pool=pool, games=games, game=game), out, as_json)
     if not as_json:
         _print_next_steps(
             standings, f"Rate with search:    league run --pool {shlex.quote(f'{pool}/')}"

@@ -68,7 +68,7 @@ def rate(
         ),
     ] = Prior.firth,
     colour_term: Annotated[
-        bool, _model(None, "Fit an advantage for playing Black. Default: on.")
+        bool, _model(None, "Fit an advantage for one colour. Default: on.")
     ] = True,
     cross_table: Annotated[
         bool, _extras(None, "Add the actual and expected score of each pair.", "--cross-table")

@@ -18,21 +18,24 @@ _Number = TypeVar("_Number", int, float)
 
 
 @options.explains_players
-@options.with_flags(options.PLAY_FLAGS, without=["visits", "seconds", "opening"])
+@options.with_flags(options.PLAY_FLAGS, without=["visits", "seconds", "tc", "opening"])
 def scale(
     context: typer.Context,
     players: Annotated[
         list[str],
         argument(
             "PLAYER...",
-            "The players to measure: checkpoints, rollout, katago@model=FILE, or the name of an "
-            "--engine whose command has {visits}, {seconds} or {threads} in it.",
+            "The players to measure: checkpoints, rollout, stockfish, katago@model=FILE, or the "
+            "name of an --engine. One for Go needs {visits}, {seconds} or {threads} in its "
+            "command.",
         ),
     ],
     by_visits: Annotated[
         list[str] | None,
         options.search(
-            "N,N,...", "The budgets, in search visits per move. Default: 2,8,32,128.", "--visits"
+            "N,N,...",
+            "The budgets, in search visits or an engine's nodes per move. Default: 2,8,32,128.",
+            "--visits",
         ),
     ] = None,
     by_seconds: Annotated[
@@ -45,8 +48,9 @@ def scale(
         list[str] | None,
         options.search(
             "N,N,...",
-            "Search threads, for katago, leelaz or an --engine with {threads}. Several are the "
-            "budgets, or give a curve each beside several --visits or --seconds. Default: 1.",
+            "Search threads, for katago, leelaz, a UCI engine or an --engine with {threads}. "
+            "Several are the budgets, or give a curve each beside several --visits or --seconds. "
+            "Default: 1.",
         ),
     ] = None,
     baseline: Annotated[

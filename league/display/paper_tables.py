@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import polars as pl
 from rich.console import Console
@@ -27,20 +27,31 @@ from goleague.analysis.results import (
     match_title,
     named_points,
 )
+from goleague.league.display.colours import COLOUR_TITLES, sides_in_order
 from goleague.league.display.standings import reference_lines, standings_table
 from goleague.league.display.terminal import make_table, plain
 from goleague.league.io.latex import to_latex
 from goleague.league.io.markdown import to_markdown
 from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.io.text_table import TextTable
+from goleague.league.standings.played_settings import PlayedSettings
 from goleague.league.standings.scaling import Scaling
 from goleague.league.standings.standings import Standings, rate
 from goleague.league.tables import TABLE_SUFFIXES, write_table
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_for_user
+from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 
 _WRITERS = {"tex": to_latex, "md": to_markdown}
 SUFFIXES = (".tex", ".md", *TABLE_SUFFIXES)
+
+
+@runtime_checkable
+class _PlayedMatch(MatchLike, Protocol):
+    """A match that says how it was played."""
+
+    @property
+    def settings(self) -> PlayedSettings: ...
 
 
 class _Tabulated(NamedTuple):
@@ -82,16 +93,17 @@ def table(
 
 
 def print_by_colour(console: Console, standings: Standings) -> None:
-    shown = make_table(["Player"], ["As Black: W/D/L", "As White: W/D/L"])
+    order = sides_in_order(standings.settings.game)
+    shown = make_table(["Player"], [f"{COLOUR_TITLES[side]}: W/D/L" for side in order])
     for name, *counts in standings.by_colour.iter_rows():
-        shown.add_row(plain(name), *("/".join(map(number, it)) for it in (counts[:3], counts[3:])))
+        shown.add_row(plain(name), *("/".join(_of_side(counts, side)) for side in order))
     console.print(shown)
     console.print()
 
 
 def _tabulated(result: object, by_colour: bool) -> _Tabulated:
     match result:
-        case MatchLike():
+        case _PlayedMatch():
             return _match(result)
         case Standings():
             return _by_colour(result) if by_colour else _standings(result)
@@ -110,15 +122,27 @@ def _standings(standings: Standings) -> _Tabulated:
     return _Tabulated([shown], _notes(standings), standings.players)
 
 
+def _of_side(counts: Sequence[int], side: int) -> list[str]:
+    return list(map(number, counts[3 * side : 3 * side + 3]))
+
+
+def _colour_table(by_colour: pl.DataFrame, game: str | None) -> TextTable:
+    first, second = order = sides_in_order(game)
+    rows = [
+        (name, *_of_side(counts, first), *_of_side(counts, second))
+        for name, *counts in by_colour.iter_rows()
+    ]
+    spans = [(COLOUR_TITLES[side], 3) for side in order]
+    return TextTable(["Player", *OUTCOMES, *OUTCOMES], rows, spans=spans)
+
+
 def _by_colour(standings: Standings) -> _Tabulated:
-    rows = [(name, *map(number, counts)) for name, *counts in standings.by_colour.iter_rows()]
-    spans = [("As Black", 3), ("As White", 3)]
-    shown = TextTable(["Player", *OUTCOMES, *OUTCOMES], rows, spans=spans)
+    shown = _colour_table(standings.by_colour, standings.settings.game)
     notes = [f"These are the results of {counted(standings.games, 'game')}.", *standings.warnings]
     return _Tabulated([shown], notes, standings.by_colour)
 
 
-def _match(match: MatchLike) -> _Tabulated:
+def _match(match: _PlayedMatch) -> _Tabulated:
     rows = []
     for title, counts in match_rows(match).items():
         score = f"{(counts[0] + counts[1] / 2) / sum(counts):.1%}" if sum(counts) else ""
@@ -131,6 +155,8 @@ def _match(match: MatchLike) -> _Tabulated:
         (match.b, *match.as_white[::-1], *match.as_black[::-1]),
     ]
     frame = pl.DataFrame(numbers, ["name", *COLOUR_COUNTS], orient="row")
+    if load_game(game := match.settings.game or DEFAULT_GAME).has_draws:
+        shown = _colour_table(frame, game)
     return _Tabulated([shown], [lead, *match.warnings], frame)
 
 

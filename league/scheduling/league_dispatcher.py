@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from goleague.league.players.participant import Participant
@@ -14,6 +14,9 @@ from goleague.league.scheduling.varied_openings import VariedOpenings
 from goleague.league.store.repeats import CountedGame, OpeningKind
 from goleague.ratings.units import Pair
 from goleague.selfplay.arena.requests import GameRequest, GameResult
+from goleague.selfplay.core.adjudication import Adjudication
+from goleague.selfplay.core.book_line import BookLine
+from goleague.selfplay.core.clock import TIME_MARGIN
 from goleague.selfplay.core.game import Game, Opening
 from goleague.selfplay.players.specs import Player
 
@@ -26,8 +29,12 @@ class GameSetup:
 
     game: Game
     seed: int
-    book: Sequence[Opening] = ()
+    book: Sequence[BookLine] = ()
     referee: Player | None = None
+    begins_book_at_top: bool = False
+    """Otherwise each pairing begins at a line of its own."""
+    adjudication: Adjudication = field(default_factory=Adjudication)
+    time_margin: float = TIME_MARGIN
 
 
 class LeagueDispatcher(Dispatcher):
@@ -102,7 +109,8 @@ class LeagueDispatcher(Dispatcher):
             self._drop_scheduler()
         # A new scheduler must be made before the history counts the game, or it would count twice.
         scheduler = self.scheduler if is_listed else None
-        kind = OpeningKind.of(len(game.request.opening), game.request.varied_moves)
+        request = game.request
+        kind = OpeningKind.of(len(request.opening), request.varied_moves, bool(request.start))
         played = CountedGame(*game.pair, game.round, result.winner, result.fingerprint, kind)
         self._history.end(played, result.seconds)
         if scheduler:
@@ -133,27 +141,39 @@ class LeagueDispatcher(Dispatcher):
             return super()._next_game(pair)
         black, white = (self.participants[player] for player in pair)
         round_, voids = self._history.begin(pair), self._history.rounds[pair].voids
-        league_seed, identities = self._setup.seed, (black.identity, white.identity)
-        seed = _hash(league_seed, *identities, round_, voids)
-        line, varied = self._opening(pair, round_, _hash(league_seed, *sorted(identities)))
-        players, referee = (black.player, white.player), self._setup.referee
-        request = GameRequest(next(self._ids), *players, seed, line + varied, len(varied), referee)
+        setup, identities = self._setup, (black.identity, white.identity)
+        first_line = 0 if setup.begins_book_at_top else _hash(setup.seed, *sorted(identities))
+        line, varied = self._opening(pair, round_, first_line)
+        request = GameRequest(
+            next(self._ids),
+            black.player,
+            white.player,
+            seed=_hash(setup.seed, *identities, round_, voids),
+            opening=line.moves + varied,
+            varied_moves=len(varied),
+            referee=setup.referee,
+            start=line.start,
+            adjudication=setup.adjudication,
+            time_margin=setup.time_margin,
+        )
         return ScheduledGame(pair, round_, request)
 
-    def _opening(self, pair: Pair, round_: int, first_line: int) -> tuple[Opening, Opening]:
-        """Return the moves from the book, and any varied moves that follow them.
+    def _opening(self, pair: Pair, round_: int, first_line: int) -> tuple[BookLine, Opening]:
+        """Return the line from the book, and any varied moves that follow it.
 
         Each pairing goes through the whole book. A round whose winner was in doubt twice gets a
         varied opening, since players who repeat themselves would end in the same doubt again.
         """
-        book, rounds = self._setup.book or [()], self._history.rounds[pair]
+        book, rounds = self._setup.book or [BookLine()], self._history.rounds[pair]
         line, unscored = book[(first_line + round_) % len(book)], rounds.unscored.count(round_)
-        if unscored < 2 and not self._history.is_varied(pair, round_, OpeningKind.of(len(line), 0)):
+        usual = OpeningKind.of(len(line.moves), 0, bool(line.start))
+        if unscored < 2 and not self._history.is_varied(pair, round_, usual):
             return line, ()
         varied, index = (self._after_unscored, rounds.voids) if unscored else (self._varied, round_)
-        if line and (more := varied.after(line, index if unscored else index // len(book))):
+        turn = index if unscored else index // len(book)
+        if not line.is_empty and (more := varied.after(line, turn)):
             return line, more
-        return (), varied.alone(index)
+        return BookLine(), varied.alone(index)
 
 
 def _hash(*values: object) -> int:

@@ -15,17 +15,24 @@ from goleague.ratings.units import Pair
 
 
 class MatchScore:
-    """The first player's scores. It has Black in the even games, and two games make a round.
+    """The first player's scores. Two games make a round, and it has `first_side` in the first.
 
     Once the two are seen to repeat their games, only rounds from varied openings count. In a match
     that is not `paired`, the first player always has Black, and each game is a round.
     """
 
     def __init__(
-        self, ids: Pair, games: int, test: Sprt | Gate | None, paired: bool = True
+        self,
+        ids: Pair,
+        games: int,
+        test: Sprt | Gate | None,
+        paired: bool = True,
+        first_side: int = 0,
     ) -> None:
         self.ids, self.games, self.test = ids, games, test
-        self.pairings: tuple[Pair, ...] = (ids, ids[::-1]) if paired else (ids,)
+        self.sides = (first_side, 1 - first_side) if paired else (0,)
+        """The first player's in each game of a round: 0 is Black, and 1 is White."""
+        self.pairings: tuple[Pair, ...] = tuple(ids[::-1] if side else ids for side in self.sides)
         """Black and White in each game of a round."""
         self._outcomes = range(2 * len(self.pairings) + 1)
         self.scores: list[float] = []
@@ -75,6 +82,14 @@ class MatchScore:
         """How many games started from varied openings."""
         return self._repeats[OpeningKind.VARIED].games
 
+    def scores_as(self, side: int) -> list[float]:
+        return self.scores[self.sides.index(side) :: len(self.sides)] if side in self.sides else []
+
+    def counted(self) -> set[tuple[int, int]]:
+        """Return the round and the first player's side of each game that has a score."""
+        places = (divmod(index, len(self.sides)) for index in range(len(self.scores)))
+        return {(self.rounds[number], self.sides[place]) for number, place in places}
+
     def summary(self) -> str:
         wins, draws, losses = map(self.scores.count, (1, 0.5, 0))
         text = f"{wins:,} wins, {draws:,} draws, {losses:,} losses"
@@ -101,15 +116,15 @@ class MatchScore:
 
     def _count(self, game: CountedGame) -> None:
         size = len(self.pairings)
-        side = len(self.scores) % size
-        if side == 0:
+        place = len(self.scores) % size
+        if place == 0:
             self._opening_kind = game.opening_kind
             self.rounds.append(game.round)
-        self.scores.append(abs(side - SCORES[game.winner]))
+        self.scores.append(abs(self.sides[place] - SCORES[game.winner]))
         counts, key = self._repeats[self._opening_kind], (game.black, game.fingerprint)
         counts.add(self.scores[-1], is_repeat=key in self._seen)
         self._seen.add(key)
-        if ends_round := side == size - 1:
+        if ends_round := place == size - 1:
             self._pairs[self._opening_kind][int(2 * sum(self.scores[-size:]))] += 1
             self.is_repeating |= counts.is_repeating
         if isinstance(self.test, Sprt) and ends_round:

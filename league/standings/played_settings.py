@@ -23,6 +23,8 @@ from goleague.selfplay.search.params import SearchParams
 
 T = TypeVar("T")
 
+_WITH_OWN_SEARCH = ("alphabeta", "engine")
+
 
 @dataclass(frozen=True, kw_only=True)
 class PlayerSettings:
@@ -127,7 +129,7 @@ def _settings(
     searches = [
         player.search
         for player in checkpoints or networks or players
-        if player.search and player.kind != "alphabeta"
+        if player.search and player.kind not in _WITH_OWN_SEARCH
     ]
     keys = dict.fromkeys(chain(*searches))
     search = {key: _sole(it.get(key) for it in searches) for key in keys} or None
@@ -161,7 +163,7 @@ def _search(facts: Mapping[str, Any]) -> dict[str, Any] | None:
     if "search" not in facts:
         return None
     search = {"version": facts.get("search_version")}
-    if facts["kind"] != "alphabeta":
+    if facts["kind"] not in _WITH_OWN_SEARCH:
         search |= {it.name: None if it.default is None else 0 for it in fields(SearchParams)}
     if "mix" in facts:
         search["lambda"] = facts["mix"]["lambda"]

@@ -96,17 +96,18 @@ def budget_series(source: ResultSet, standings: Standings) -> pl.DataFrame:
 def _budgets(name: str, facts: Mapping[str, Any]) -> Iterator[tuple[str, str, str, float]]:
     """Yield for each of a player's budgets the unit, its name and identity without it, and itself.
 
-    Only an engine's name tells its budgets.
+    Only its name tells an engine's threads, and the budget of one whose protocol takes none.
     """
     search = facts.get("search", {})
     for unit in UNITS:
-        option = re.search(rf"(?<=[@,]){unit}=(\d+(?:\.\d+)?(?:e-\d+)?)(?:,|$)", name)
+        key = "(?:visits|nodes)" if unit == "visits" else unit
+        option = re.search(rf"(?<=[@,]){key}=(\d+(?:\.\d+)?(?:e-\d+)?)(?:,|$)", name)
         series = (name[: option.start()] + name[option.end() :]).rstrip("@,") if option else name
         if unit in search:
             others = {"search": {key: value for key, value in search.items() if key != unit}}
             yield unit, series, as_identity({**facts, **others}, ("id", "path")), search[unit]
-        elif option and not search and float(option[1]):
-            yield unit, series, repr((series, facts.get("weights"))), float(option[1])
+        elif option and (not search or unit == "threads") and float(option[1]):
+            yield unit, series, repr((series, facts.get("weights"), search)), float(option[1])
 
 
 def _slopes(points: pl.DataFrame, groups: Sequence[GroupFit]) -> pl.DataFrame:

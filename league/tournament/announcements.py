@@ -10,10 +10,11 @@ from goleague.league.players.participant import Participant
 from goleague.league.players.training_time import BY_MODIFICATION
 from goleague.league.progress import ProgressListener
 from goleague.league.store.writer import Writer
+from goleague.selfplay.core.adjudication import Adjudication
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.text_files import printable
 from goleague.selfplay.networks.trained_rules import trained_rules
-from goleague.selfplay.players.specs import NetworkPlayer
+from goleague.selfplay.players.specs import EnginePlayer, NetworkPlayer
 
 
 def announce_side_files(files: Sequence[Path], listener: ProgressListener) -> None:
@@ -27,7 +28,7 @@ def announce_players(
     participants: Sequence[Participant], game: Game, listener: ProgressListener
 ) -> None:
     """Report the board, the checkpoints, the other players and the networks' search."""
-    listener.choice("Board", str(game))
+    listener.choice("Game" if str(game) == game.name else "Board", str(game))
     if checkpoints := [it.checkpoint for it in participants if it.checkpoint]:
         sources = Counter(checkpoint.time.source for checkpoint in checkpoints)
         times = ", ".join(f"{source} ({count})" for source, count in sources.items())
@@ -39,7 +40,11 @@ def announce_players(
         budgets = list(dict.fromkeys(network.search.budget for network in networks))
         budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
         arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
-        listener.choice("Search", f"{budget} a move, in {' or '.join(arithmetic)}")
+        budget += "" if all(network.search.clock for network in networks) else " a move"
+        listener.choice("Search", f"{budget}, in {' or '.join(arithmetic)}")
+    engines = [it.player for it in participants if isinstance(it.player, EnginePlayer)]
+    if limits := list(dict.fromkeys(str(engine.budget) for engine in engines if engine.budget)):
+        listener.choice("Engines", f"limited to {some_of(limits)}")
     undated = sum(checkpoint.time.source == BY_MODIFICATION for checkpoint in checkpoints)
     if undated > max(1, len(checkpoints) // 2):
         listener.note(
@@ -47,6 +52,11 @@ def announce_players(
             "is reported from them. Give the steps with --steps-regex, or in a checkpoints.csv."
         )
     warn_of_other_rules(participants, game, listener)
+
+
+def announce_adjudication(adjudication: Adjudication, listener: ProgressListener) -> None:
+    if adjudication:
+        listener.choice("Adjudicates", str(adjudication))
 
 
 def announce_stop_rule(

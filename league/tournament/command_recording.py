@@ -39,6 +39,7 @@ def describe_command(
     plain, objects = _as_json(chosen)
     objects += [it.name for it in players if it.weights and _is_snapshot(it.weights.path)]
     networks = [it.player for it in players if isinstance(it.player, NetworkPlayer)]
+    book = Path(settings.book).expanduser() if settings.book else None
     command = RecordedCommand(
         id=secrets.token_hex(8),
         name="run" if is_run else None,
@@ -48,7 +49,7 @@ def describe_command(
         objects=objects,
         handicap=len(game.handicap),
         openings=len(config.book),
-        book_sha256=digest(Path(settings.book).expanduser()) if settings.book else None,
+        book_sha256=digest(book) if book and book.exists() else None,
         referee=settings.referee,
         arithmetic=sorted({network.method.partition("/")[0] for network in networks}),
         **here(),

@@ -18,6 +18,7 @@ from goleague.league.workers.workers import WorkerJoined, WorkerLeft, Workers
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.termination import TIME
 
 _COMMIT_SECONDS = 0.25
 _NAMED_PAIRINGS = 3  # Only the first few pairings that get varied openings are reported.
@@ -41,6 +42,7 @@ class GameLoop:
         self._game, self._stop = game, stop
         self._failures = FailingPlayers(dispatcher, workers, listener)
         self._varied: set[tuple[frozenset[int], bool]] = set()
+        self._losers_on_time: set[int] = set()
         self._throughput = Throughput(game.typical_moves, 0)
 
     @property
@@ -139,6 +141,16 @@ class GameLoop:
         has_engine = self._dispatcher.has_engine(pair)
         self._throughput.count(len(result.moves), bool(result.winner), has_engine)
         self._failures.record(scheduled, result)
+        if result.ending == TIME and result.winner != "draw":
+            self._report_loss_on_time(pair[result.winner == "B"])
+
+    def _report_loss_on_time(self, player: int) -> None:
+        if player not in self._losers_on_time:
+            self._losers_on_time.add(player)
+            self._listener.warn(
+                f"{self._dispatcher.participants[player].name} lost a game on time. If the machine "
+                "is busy with other work, give fewer --workers or a larger --time-margin."
+            )
 
     def _counted(self) -> int:
         """The store counts only the games that are rated, which handicap games are not."""

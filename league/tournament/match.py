@@ -1,10 +1,11 @@
 """`league match`: two players play to a verdict, with the colours swapped or at a handicap."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,19 +23,28 @@ from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import HANDICAP, MOVE, PLAYED, SUPERSEDED, restored_path
 from goleague.league.store.writer import Writer
+from goleague.league.tournament.openings import opening_text
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.league.tournament.tournament import Tournament
 from goleague.league.tournament.tournament_config import Handicap
 from goleague.ratings import RatingError
 from goleague.ratings.head_to_head import Gate, Sprt, elo_of, spread_of
+from goleague.ratings.normalised_elo import normalised_elo
+from goleague.selfplay.core.book_line import BookLine
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.text_files import printable
-from goleague.selfplay.core.validation import check
+from goleague.selfplay.core.validation import OneOf, check
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.live_modules import TorchModule, player_text, takes_modules
 
 _GAMES, _GATE_GAMES, _MAX_SPRT_GAMES = 100, 400, 100_000
+_SPRT_MODELS = ("logistic", "normalised", "normalized")
+
+_FromOpening: TypeAlias = tuple[int, int, bytes, str, str | None]
+"""A game's round, the first player's side, its opening's moves, its winner and its start."""
 
 
 class Wdl(NamedTuple):
@@ -73,6 +83,10 @@ class Match:
     losses: int
     as_black: Wdl
     as_white: Wdl
+    by_colour: tuple[dict[str, Any], ...] = ()
+    """For `a` and for `b`: `name`, `wins_as_black` and so on, as `Standings` has them."""
+    endings: dict[str, int] = field(default_factory=dict)
+    """How many of the games ended in each way, the commonest first."""
     openings: tuple[OpeningRecord, ...]
     """One for each `opening`, or line of the `book`, that was played."""
     pairs: tuple[int, ...]
@@ -86,6 +100,9 @@ class Match:
     """The 95% interval. An end is None where the games set no limit."""
     los: float
     """The likelihood of superiority."""
+    normalised_elo: float | None = None
+    normalised_se: float | None = None
+    """They are None if every pair had the same result."""
     llr: float | None
     llr_bounds: tuple[float, float] | None
     """The log-likelihood ratio of an SPRT, and the bounds at which it stops."""
@@ -110,21 +127,23 @@ def match(
     sprt: tuple[float, float] | None = None,
     alpha: float = 0.05,
     beta: float = 0.05,
+    sprt_model: str = "logistic",
     gate: float | None = None,
     handicap: int = 0,
     quiet: bool = False,
 ) -> Match:
     """Play two PLAYERs against each other.
 
-    `sprt` tests the gap (elo0, elo1) with the risks `alpha` and `beta`. `gate` promotes `a` if it
-    takes more than that share of the points. Either stops once it is decided. The games are kept,
-    and the match can be resumed, only if the settings have an `out`.
+    `sprt` tests the gap (elo0, elo1) with the risks `alpha` and `beta`. The gap is in logistic Elo,
+    unless `sprt_model` is `normalised`. `gate` promotes `a` if it takes more than that share of the
+    points. Either stops once it is decided. The games are kept, and the match can be resumed, only
+    if the settings have an `out`.
 
     With a `handicap`, `a` always has Black and that many stones, and White moves first. Komi is
     then 0.5 unless the settings give one, and White gets no other points for the stones.
     """
     texts, settings = [player_text(a), player_text(b)], settings or Settings()
-    test = _test(sprt, alpha, beta, gate)
+    test = _test(sprt, alpha, beta, sprt_model, gate)
     settings.require_unset(NOT_FOR_MATCH, "A match")
     games = settings.games or (_MAX_SPRT_GAMES if sprt else _GATE_GAMES if gate else _GAMES)
     players = RequestedPlayers(required=[RequiredPlayer(text) for text in texts])
@@ -157,7 +176,8 @@ def play_match(
     store, listener = tournament.store, tournament.listener
     participants = enter(supersede(_with_stored_names(sides, store), store, listener), store)
     ids = participants.ids[0], participants.ids[1]
-    score = MatchScore(ids, games, test, paired=not tournament.config.game.handicap)
+    game = tournament.config.game
+    score = MatchScore(ids, games, test, not game.handicap, game.first_side - BLACK)
     score.record_all(tournament.counted_games())
     try:
         loop = tournament.play(
@@ -171,12 +191,15 @@ def play_match(
         raise
     if not score.is_over:
         loop.require_two_players()
-    return _result(score, participants, store.folder, tournament.config.game)
+    return _result(score, participants, store.folder, game)
 
 
 def _test(
-    sprt: tuple[float, float] | None, alpha: float, beta: float, gate: float | None
+    sprt: tuple[float, float] | None, alpha: float, beta: float, model: str, gate: float | None
 ) -> Sprt | Gate | None:
+    is_normalised = check("sprt_model", model, Annotated[str, OneOf(_SPRT_MODELS)]) != "logistic"
+    if sprt is None and is_normalised:
+        raise LeagueError("--sprt-model is the unit of a test's bounds. Add --sprt ELO0 ELO1.")
     if sprt is not None and gate is not None:
         raise LeagueError("Give either --sprt or --gate: each has its own verdict.")
     if sprt is None and (alpha, beta) != (Sprt.alpha, Sprt.beta):
@@ -184,7 +207,9 @@ def _test(
     if sprt is not None and len(sprt) != 2:
         raise LeagueError("The SPRT needs two bounds, as in --sprt 0 35.")
     try:
-        return Sprt(*sprt, alpha, beta) if sprt else None if gate is None else Gate(gate)
+        if sprt:
+            return Sprt(*sprt, alpha, beta, is_normalised)
+        return None if gate is None else Gate(gate)
     except RatingError as error:
         raise LeagueError(str(error)) from error
 
@@ -215,6 +240,7 @@ def _flags(test: Sprt | Gate | None, games: int) -> list[str]:
     words: list[object] = ["--games", games]
     if isinstance(test, Sprt):
         words += "--sprt", test.elo0, test.elo1, "--alpha", test.alpha, "--beta", test.beta
+        words += ["--sprt-model", "normalised"] * test.is_normalised
     elif isinstance(test, Gate):
         words += "--gate", test.share
     return list(map(str, words))
@@ -248,8 +274,9 @@ def _announce_test(
 ) -> None:
     text = f"{games:,} games"
     if isinstance(test, Sprt):
+        unit = "normalised" if test.is_normalised else "logistic"
         text = (
-            f"SPRT of {test.elo0:g} against {test.elo1:g} logistic Elo, with alpha {test.alpha:g} "
+            f"SPRT of {test.elo0:g} against {test.elo1:g} {unit} Elo, with alpha {test.alpha:g} "
             f"and beta {test.beta:g}, in at most {text}"
         )
     elif isinstance(test, Gate):
@@ -269,11 +296,14 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
         else:
             unscored, faults = league.unscored(score.ids), league.faults(score.ids)
         costs = league.costs(score.ids, HANDICAP if stones else PLAYED)
+        endings = {} if stones else _endings(league, score)
         settings = settings_of_match(league.settings(), sides, len(scores), game.rules, stones)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (
         "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
     )
+    as_black, as_white = _wdl(score.scores_as(0)), _wdl(score.scores_as(1))
+    normalised, normalised_se = normalised_elo(score.weighted_pairs) or (None, None)
     return Match(
         a=a,
         b=b,
@@ -281,8 +311,10 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
         verdict=score.verdict or ("undecided" if score.test else comparison or "unclear"),
         games=len(scores),
         **_wdl(scores)._asdict(),
-        as_black=_wdl(scores if stones else scores[::2]),
-        as_white=_wdl([] if stones else scores[1::2]),
+        as_black=as_black,
+        as_white=as_white,
+        by_colour=(_colours(a, as_black, as_white), _colours(b, as_white[::-1], as_black[::-1])),
+        endings=endings,
         openings=openings,
         pairs=() if stones else tuple(score.pairs),
         score=score.weighted_points / score.distinct,
@@ -291,6 +323,8 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
         low=spread.low,
         high=spread.high,
         los=spread.superiority,
+        normalised_elo=normalised,
+        normalised_se=normalised_se,
         llr=sprt.ratio(score.weighted_pairs) if sprt else None,
         llr_bounds=sprt.bounds if sprt else None,
         repeated=repeated,
@@ -307,23 +341,35 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
     )
 
 
-def _games_from_openings(
-    league: Reader, score: MatchScore, game: Game
-) -> Iterable[tuple[int, int, bytes, str]]:
+def _colours(name: str, as_black: Sequence[int], as_white: Sequence[int]) -> dict[str, Any]:
+    counts = {
+        f"{outcome}_as_{side}": count
+        for side, record in zip(SIDES, (as_black, as_white), strict=True)
+        for outcome, count in zip(Wdl._fields, record, strict=True)
+    }
+    return {"name": name} | counts
+
+
+def _endings(league: Reader, score: MatchScore) -> dict[str, int]:
+    counted = score.counted()
+    games = league.endings(score.ids)
+    return dict(Counter(ending for *game, ending in games if tuple(game) in counted).most_common())
+
+
+def _games_from_openings(league: Reader, score: MatchScore, game: Game) -> Iterable[_FromOpening]:
     if not game.handicap:
         return league.by_opening(score.ids)
-    games = league.handicap_games(game)
-    return [(it.round, 0, line, it.winner) for it, line in games if line and it.pair == score.ids]
+    games = [(it, line) for it, line in league.handicap_games(game) if it.pair == score.ids]
+    return [(it.round, 0, line, it.winner, None) for it, line in games if line]
 
 
 def _by_opening(
-    rows: Iterable[tuple[int, int, bytes, str]], score: MatchScore, game: Game
+    rows: Iterable[_FromOpening], score: MatchScore, game: Game
 ) -> tuple[OpeningRecord, ...]:
     scores: dict[str, tuple[list[float], list[float]]] = {}
-    size = len(score.pairings)
-    counted = {(score.rounds[index // size], index % size) for index in range(len(score.scores))}
-    for _, side, moves, winner in (row for row in rows if row[:2] in counted):
-        opening = " ".join(map(game.format_move, np.frombuffer(moves, MOVE).tolist()))
+    counted = score.counted()
+    for _, side, moves, winner, start in (row for row in rows if row[:2] in counted):
+        opening = opening_text(BookLine(tuple(np.frombuffer(moves, MOVE).tolist()), start), game)
         scores.setdefault(opening, ([], []))[side].append(abs(side - SCORES[winner]))
     return tuple(OpeningRecord(key, *map(_wdl, scores[key])) for key in sorted(scores))
 

@@ -1,55 +1,129 @@
-"""The openings that games start from, by `--book` or `--opening`. A worker checks their moves."""
+"""The openings that games start from, by `--book` or `--opening`. Workers check them."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
+from goleague.analysis.formatting import counted
+from goleague.league.config import Settings
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import CheckOpenings
 from goleague.league.workers.workers import Workers
-from goleague.selfplay.core.book import read_book
+from goleague.selfplay.core.book import MAX_OPENINGS, is_built_in, read_book
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, Opening
+from goleague.selfplay.core.game import Game
+
+_LINES_A_REQUEST = 5000
 
 
-def book_openings(
-    path: Path, depth: int | None, game: Game, workers: Workers, listener: ProgressListener
-) -> list[Opening]:
-    """Return the usable openings of a book, of at most `depth` moves. Warn of the others."""
-    book = read_book(path, game, depth or game.opening_moves)
-    faults = workers.ask(CheckOpenings(game, book.openings))
-    openings = [opening for opening, fault in zip(book.openings, faults, strict=True) if not fault]
-    book.left_out.update(f"with {fault}" for fault in faults if fault)
+def require_book(settings: Settings, game: Game) -> None:
+    """Refuse a `--book` that is not there."""
+    path = Path(settings.book or "").expanduser()
+    if not (path.exists() or is_built_in(path, game)):
+        raise LeagueError(
+            f"The book {settings.book} does not exist. Give a file of {game.records().name} "
+            "records, or a folder of them."
+        )
+
+
+def choose_openings(
+    settings: Settings, game: Game, seed: int, workers: Workers, listener: ProgressListener
+) -> list[BookLine]:
+    """Return the openings in the order of play."""
+    if settings.opening:
+        lines = _given_openings(settings.opening, game, workers)
+    elif settings.book is not None:
+        lines = _book_openings(settings, game, seed, workers, listener)
+    else:
+        return []
+    if settings.book_order == "sequential":
+        return lines
+    lines, skip = random.Random(seed).sample(lines, len(lines)), (settings.book_start or 1) - 1
+    return lines[skip % len(lines) :] + lines[: skip % len(lines)]
+
+
+def opening_text(line: BookLine, game: Game) -> str:
+    """Write an opening as `--opening` takes it."""
+    moves = " ".join(map(game.format_move, line.moves))
+    return " moves ".join(filter(None, (line.start, moves)))
+
+
+def _book_openings(
+    settings: Settings, game: Game, seed: int, workers: Workers, listener: ProgressListener
+) -> list[BookLine]:
+    """Return the usable openings of the book. Warn of the others."""
+    path, first = Path(settings.book or "").expanduser(), settings.book_start or 1
+    sample = None if settings.book_order == "sequential" else seed
+    book = read_book(path, game, settings.book_moves or game.opening_moves, first - 1, sample)
+    checked = _checked(book.openings, game, workers)
+    openings = list(dict.fromkeys(line for line in checked if not isinstance(line, str)))
+    book.left_out.update(f"with {fault}" for fault in checked if isinstance(fault, str))
     causes = ", ".join(f"{count:,} {cause}" for cause, count in book.left_out.items())
     if not openings:
+        has_sizes = game.start_notation is None
+        board = f"{game.size}×{game.size}" if has_sizes else game
         raise LeagueError(
-            f"The book {path} has no opening for {game.size}×{game.size}"
-            f"{causes and f', but {causes}'}. Give another --book, or its --size."
+            f"The book {path} has no opening for {board}"
+            f"{causes and f', but {causes}'}. Give another --book{', or its --size' * has_sizes}."
         )
-    listener.choice("Book", f"{len(openings):,} openings of up to {max(map(len, openings))} moves")
+    if first > book.lines:
+        raise LeagueError(
+            f"The book {path} has {counted(book.lines, 'opening')}. Give a lower --book-start."
+        )
+    longest, text = max(len(line.moves) for line in openings), f"{len(openings):,} openings"
+    text += f" of up to {longest} moves" if longest else ", each a position"
+    if len(book.openings) == MAX_OPENINGS:
+        text += ", the next in a larger book" if sample is None else f", drawn from {book.lines:,}"
+    listener.choice("Book", text)
     if causes:
         listener.warn(f"Left out of the book {path}: {causes}.")
     return openings
 
 
-def given_openings(texts: Sequence[str], game: Game, workers: Workers) -> list[Opening]:
+def _given_openings(texts: Sequence[str], game: Game, workers: Workers) -> list[BookLine]:
     """Return the openings that the user wrote out. Each must be legal, and leave a move to play."""
-    texts_by_opening = {_parse(text, game): text for text in texts}
-    openings = list(texts_by_opening)
-    for opening, fault in zip(openings, workers.ask(CheckOpenings(game, openings)), strict=True):
-        if fault:
-            text = texts_by_opening[opening]
-            raise LeagueError(f"--opening {text!r} has {fault}. Fix it, or leave it out.")
-    return openings
+    openings: dict[BookLine, None] = {}
+    checked = _checked([_parse(text, game) for text in texts], game, workers)
+    for text, line in zip(texts, checked, strict=True):
+        if isinstance(line, str):
+            raise LeagueError(f"--opening {text!r} has {line}. Fix it, or leave it out.")
+        openings[line] = None
+    return list(openings)
 
 
-def _parse(text: str, game: Game) -> Opening:
+def _checked(lines: Sequence[BookLine], game: Game, workers: Workers) -> list[BookLine | str]:
+    parts = (lines[at : at + _LINES_A_REQUEST] for at in range(0, len(lines), _LINES_A_REQUEST))
+    answers = dict(workers.map([CheckOpenings(game, part) for part in parts]))
+    checked: list[BookLine | str] = []
+    for _, answer in sorted(answers.items()):
+        if isinstance(answer, LeagueError):
+            raise answer
+        checked += answer
+    return checked
+
+
+def _parse(text: str, game: Game) -> BookLine:
+    if game.start_notation and "/" in text:
+        return _parse_position(text, game)
     try:
         if opening := game.parse_opening(text):
-            return opening
+            return BookLine(opening)
         raise ValueError("it has none")
     except ValueError as error:
         raise LeagueError(
             f"--opening {text!r} must be moves in turn from {COLOUR_NAMES[game.first_side]}'s "
             f"first, with spaces between them: {str(error).rstrip('.')}."
+        ) from error
+
+
+def _parse_position(text: str, game: Game) -> BookLine:
+    start, _, moves = text.partition(" moves ")
+    try:
+        return BookLine(tuple(map(game.parse_move, moves.split())), game.normal_start(start))
+    except ValueError as error:
+        raise LeagueError(
+            f"--opening {text!r} must be a {game.start_notation}, which the word moves and some "
+            f"moves may follow: {str(error).rstrip('.')}."
         ) from error

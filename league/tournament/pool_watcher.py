@@ -17,6 +17,7 @@ from goleague.league.tournament.player_checker import PlayerChecker
 from goleague.league.workers.local_workers import LocalWorkers
 from goleague.league.workers.workers import WorkerConfig
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game import Game
 
 _POLL_SECONDS = 0.5
 
@@ -52,7 +53,9 @@ class PoolWatcher:
         return self._scanner.pool
 
     def wait_for_first(
-        self, new_checker: Callable[[], PlayerChecker], defaults: PlayerDefaults
+        self,
+        new_checker: Callable[[], PlayerChecker],
+        defaults_for: Callable[[Game], PlayerDefaults],
     ) -> tuple[PlayerChecker, list[Participant]]:
         """Wait for a checkpoint that can play. Return all that can, and the checker they passed.
 
@@ -60,8 +63,10 @@ class PoolWatcher:
         """
         deadline, has_changed = time.monotonic() + self._max_idle, True
         while True:
-            if has_changed and (ready := self._report(self._check(it := new_checker(), defaults))):
-                return it, ready
+            if has_changed:
+                checker = new_checker()
+                if ready := self._report(self._check(checker, defaults_for(checker.game))):
+                    return checker, ready
             if time.monotonic() > deadline and not self._scanner.is_being_written:
                 raise LeagueError(
                     f"No checkpoint that can play came to {self._scanner.folder} in "
@@ -126,7 +131,7 @@ class PoolWatcher:
             self._updates.put(error)
 
     def _check(self, checker: PlayerChecker, defaults: PlayerDefaults) -> PoolUpdate:
-        participants = from_pool(self.pool.checkpoints, defaults)
+        participants = from_pool(self.pool.checkpoints, defaults, checker.game)
         keys = [(it.weights, it.alternatives, checker.game) for it in self.pool.checkpoints]
         new = [index for index, key in enumerate(keys) if key not in self._outcomes]
         for index, outcome in checker.try_each([participants[index] for index in new]):

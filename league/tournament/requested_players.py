@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from goleague.league.config import ENGINE_GAMES, Settings
-from goleague.league.players.notation import PlayerDefaults, checkpoint_in
+from goleague.league.players.notation import PlayerDefaults, checkpoint_in, head_of
 from goleague.league.players.participant import Participant, from_notation
 from goleague.league.players.pool import Checkpoint, Pool
 from goleague.league.players.pool_layout import PoolFilter
@@ -69,8 +69,12 @@ class RequestedPlayers:
 def baseline_texts(
     baselines: Sequence[str], engines: Collection[str], referee: str | None
 ) -> list[str]:
-    """Return each `--baseline` but `none`, and then each `--engine` that is not the referee."""
-    playing = [name for name in engines if name != referee]
+    """Return each `--baseline` but `none`, and then each `--engine` that is not the referee.
+
+    An engine that a baseline names with options plays only with those.
+    """
+    with_options = {head_of(text) for text in baselines if text not in engines}
+    playing = [name for name in engines if name not in {referee, *with_options}]
     others = [text for text in baselines if text not in playing and text.lower() != "none"]
     return others + playing
 

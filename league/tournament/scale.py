@@ -1,5 +1,6 @@
 """`league scale`: measure what more search is worth, for several players on one Elo scale."""
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,7 @@ import polars as pl
 from goleague.league.config import RUN_ONLY, Settings, folder_named_after
 from goleague.league.display.live import show_progress
 from goleague.league.io.result_set import from_league
+from goleague.league.players.notation import head_of
 from goleague.league.progress import ProgressListener
 from goleague.league.standings.scaling import Scaling as Scaling
 from goleague.league.standings.scaling import scaling_of
@@ -52,7 +54,7 @@ def scale(
     settings.require_unset(RUN_ONLY, "A scaling curve")
     engines, unit = settings.engine or {}, budgets.unit
     points = scale_points(texts, budgets, engines, _game_of(texts, settings))
-    other_engines = [name for name in engines if name not in texts]
+    other_engines = [name for name in engines if name not in {*texts, *map(head_of, texts)}]
     requested = RequestedPlayers(
         required=[RequiredPlayer(point.text, point.series) for point in points],
         baselines=baseline_texts(settings.baseline or (), other_engines, settings.referee),
@@ -63,7 +65,8 @@ def scale(
         folder = Path(settings.out).expanduser()
     else:
         first_name = parse_players(settings, requested)[0].name
-        folder = folder_named_after(first_name.rpartition(unit)[0], f"by-{unit}")
+        stem = re.split(rf"(?:{unit}|nodes)=(?!.*{unit}=)", first_name)[0]
+        folder = folder_named_after(stem, f"by-{unit}")
     with show_progress(quiet) as listener:
         settings = _with_cores_for(budgets.most_threads, settings, listener)
         names, left_out = play_series(settings, requested, listener, folder)
@@ -96,8 +99,8 @@ def _game_of(players: Sequence[str], settings: Settings) -> type[Game]:
             suppress(LeagueError),
             read_league(Path(settings.out).expanduser().resolve()) as league,
         ):
-            return game_to_play(settings.game, requested, league)
-    return game_to_play(settings.game, requested)
+            return game_to_play(settings, requested, league)
+    return game_to_play(settings, requested)
 
 
 def _with_cores_for(threads: int, settings: Settings, listener: ProgressListener) -> Settings:

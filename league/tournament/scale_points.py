@@ -5,16 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from goleague.league.players.notation import with_budget, with_values
+from goleague.league.players.notation import head_of, with_budget, with_values
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.validation import check
 from goleague.selfplay.players.options import Threads
-from goleague.selfplay.search.params import SearchParams
+from goleague.selfplay.search.params import MAX_VISITS, SearchParams
 
 _VISITS = (2, 8, 32, 128)
 _MAX_POINTS = 200
-_WHO_HAS_THREADS = "Only katago, leelaz and an --engine with {threads} in its command do."
+_WHO_HAS_THREADS = (
+    "Only katago, leelaz, UCI engines and an --engine with {threads} in its command do."
+)
 
 
 class ScalePoint(NamedTuple):
@@ -48,7 +50,7 @@ class Budgets:
             _checked("threads", threads, Threads),
         )
         for budget in search:
-            SearchParams(**{unit: budget})  # This checks the range.
+            SearchParams(**{unit: budget if seconds else min(budget, MAX_VISITS)})  # Checks it.
         if len(counts) > 1 and len(search) < 2:
             return cls("threads", counts, unit, search)
         if len(search) == 1:
@@ -90,21 +92,27 @@ def _checked(unit: str, given: Any, kind: Any) -> list[Any]:
 
 
 def _has_threads(player: str, engines: Mapping[str, str], game: type[Game]) -> bool:
-    if player in engines:
+    if _takes_no_options(player, engines, game):
         return "{threads}" in engines[player]
-    return "threads" in game.player_options().get(player.partition("@")[0].strip().lower(), ())
+    kind = "engine" if head_of(player) in engines else head_of(player).lower()
+    return "threads" in game.player_options().get(kind, ())
+
+
+def _takes_no_options(player: str, engines: Mapping[str, str], game: type[Game]) -> bool:
+    """Whether it is an engine of the user's that can get a budget only in its command."""
+    return player in engines and "engine" not in game.player_options()
 
 
 def _with_budgets(
     player: str, values: Mapping[str, float], engines: Mapping[str, str], game: type[Game]
 ) -> tuple[str, str | None]:
-    if player in engines:
+    if _takes_no_options(player, engines, game):
         options = ",".join(f"{unit}={value:g}" for unit, value in values.items())
         return f"{player}@{options}", _filled_in(player, engines[player], values)
     text = player
     for unit, value in values.items():
         if unit != "threads":
-            text = with_budget(text, unit, value, game)
+            text = with_budget(text, unit, value, game, engines)
         elif not _has_threads(player, engines, game):
             raise LeagueError(
                 f"{player} has no threads to vary. {_WHO_HAS_THREADS} It can join as a --baseline."

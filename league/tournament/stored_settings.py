@@ -1,13 +1,13 @@
 """What a league remembers from one command to the next."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
 from goleague.league.config import PlayOptions, StopRule
 from goleague.league.players.pool import Checkpoint
-from goleague.league.store.schema import PLAY_SETTINGS, restored_path, stored_path
+from goleague.league.store.schema import restored_path, stored_path
 from goleague.league.store.writer import Writer
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
@@ -33,7 +33,7 @@ class StoredSettings:
         rules = {name: table[name] for name in store.game.rule_names() if name in table}
         return cls(
             store.game.with_rules(**rules) if rules else None,
-            PlayOptions(**{name: table.get(name) for name in PLAY_SETTINGS}),
+            PlayOptions(**{it.name: table.get(it.name) for it in fields(PlayOptions)}),
             StopRule(table.get("games"), table.get("precision")),
             Path(restored_path(table["pool"], store.folder)) if table.get("pool") else None,
             is_komi_fixed=bool(store.counted),

@@ -1,6 +1,5 @@
 """A league's store with the workers who play for it. Every command that plays goes through this."""
 
-import random
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -75,7 +74,7 @@ class Tournament:
         if not (folder and (folder / FILE).exists()):
             parse_players(settings, players)  # A mistake must not leave a folder behind.
             if handicap:
-                game = game_to_play(settings.game, players).with_rules(**settings.rules)
+                game = game_to_play(settings, players).with_rules(**settings.rules)
                 game.with_handicap(*handicap)
         with ExitStack() as stack:
             workers = stack.enter_context(open_workers(settings.ray, listener))
@@ -178,13 +177,21 @@ class Tournament:
             gpu_bytes=config.gpu_memory * 2**30,
         )
         smallest = min(self.workers.capacities.values(), key=lambda capacity: capacity.games)
-        book = random.Random(config.seed).sample(config.book, len(config.book))
+        setup = GameSetup(
+            game,
+            config.seed,
+            config.book,
+            config.referee,
+            config.begins_book_at_top,
+            config.adjudication,
+            config.player_defaults.time_margin,
+        )
         dispatcher = LeagueDispatcher(
             participants,
             PairingHistory(self.counted_games()),
             concurrency_for(smallest, config.engine_games),
             scheduler or league_scheduler(config.schedule, stop, game),
-            GameSetup(game, config.seed, book, config.referee),
+            setup,
             self.workers.request_ids,
         )
         for worker, capacity in self.workers.capacities.items():

@@ -11,7 +11,9 @@ from goleague.league.players.participant import Participant
 from goleague.league.store.schema import SUPERSEDED
 from goleague.league.store.writer import Writer
 from goleague.league.workers.workers import WorkerConfig
-from goleague.selfplay.core.game import Game, Opening
+from goleague.selfplay.core.adjudication import Adjudication
+from goleague.selfplay.core.book_line import BookLine
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import Player
 
 _WATCHED_PLAYERS = 16  # A watched pool is expected to grow to at least this many.
@@ -36,7 +38,10 @@ class TournamentConfig:
     """The names of those who meet everybody in a gauntlet."""
     player_defaults: PlayerDefaults = field(default_factory=PlayerDefaults)
     """This holds the search of the networks."""
-    book: Sequence[Opening] = ()
+    book: Sequence[BookLine] = ()
+    """In the order of play."""
+    begins_book_at_top: bool = False
+    adjudication: Adjudication = field(default_factory=Adjudication)
     referee: Player | None = None
     keeps_notes: bool = True
     """Whether the search's statistics are stored with each move."""

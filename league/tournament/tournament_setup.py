@@ -22,8 +22,9 @@ from goleague.league.store.writer import Writer
 from goleague.league.tournament import announcements
 from goleague.league.tournament.command_recording import describe_command
 from goleague.league.tournament.convention_checker import ConventionChecker
+from goleague.league.tournament.engine_resources import EngineNeeds
 from goleague.league.tournament.game_choice import choose_rules, game_to_play
-from goleague.league.tournament.openings import book_openings, given_openings
+from goleague.league.tournament.openings import choose_openings, require_book
 from goleague.league.tournament.player_checker import PlayerChecker, board_sizes
 from goleague.league.tournament.pool_watcher import PoolWatcher
 from goleague.league.tournament.requested_players import RequestedPlayers
@@ -35,32 +36,29 @@ from goleague.league.tournament.tournament_config import (
     default_visits,
 )
 from goleague.league.workers.workers import WorkerConfig, Workers
+from goleague.selfplay.core.clock import TIME_MARGIN
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, Opening, load_game
+from goleague.selfplay.core.game import Game, load_game
 from goleague.selfplay.players.specs import Player
 
 
 def parse_players(
     settings: Settings, players: RequestedPlayers, game: Game | None = None
 ) -> list[Participant]:
-    """Find every mistake that needs no worker to find, and return the required players.
+    """Find every mistake that needs no worker. Return the required players, and then the others.
 
     Without a `game`, they are parsed for the one that a new league would have.
     """
     if game is None:
-        game = game_to_play(settings.game, players).with_rules(**settings.rules)
+        game = game_to_play(settings, players).with_rules(**settings.rules)
     if settings.engine_template:
         parse_command(settings.engine_template)
-    if settings.book is not None and not Path(settings.book).expanduser().exists():
-        raise LeagueError(
-            f"The book {settings.book} does not exist. Give a file of {game.records().name} "
-            "records, or a folder of them."
-        )
-    defaults = _player_defaults(settings, players, settings.play_options)
-    required = players.parse_required(game, defaults)
+    require_book(settings, game)
+    _require_suitable_endings(settings, game)
+    defaults = _player_defaults(settings, players, settings.play_options, game)
     referee = [settings.referee] if settings.referee else []
-    from_notation([*referee, *players.baselines_of(type(game)), *players.later], game, defaults)
-    return required
+    others = [*referee, *players.baselines_of(type(game)), *players.later]
+    return players.parse_required(game, defaults) + from_notation(others, game, defaults)
 
 
 class TournamentSetup:
@@ -89,7 +87,7 @@ class TournamentSetup:
         if self._stored.game:  # For a new league, this was done before its folder was made.
             parse_players(settings, players, self._stored.game)
         self._options = self._stored.options.overridden_by(settings.play_options)
-        self._defaults = _player_defaults(settings, players, self._options)
+        self._most_workers: float = math.inf
         self._asked_stop = StopRule(match_games or settings.games, settings.precision)
         self._conventions = ConventionChecker() if settings.check else None
         self.left_out: dict[str, str] = {}
@@ -97,7 +95,11 @@ class TournamentSetup:
 
     def start_workers(self) -> None:
         announcements.announce_side_files(self._players.current_pool.side_files, self._listener)
-        game = game_to_play(self._settings.game, self._players, self._store)
+        game = game_to_play(self._settings, self._players, self._store)
+        settings = self._settings
+        if "engine" in game.player_options() and not (settings.workers or settings.ray):
+            parsed = parse_players(settings, self._players, self._stored.game or game.with_rules())
+            self._most_workers = EngineNeeds.of(it.player for it in parsed).most_workers()
         self._workers.start(self._worker_config(game.name))
         self._listener.choice("Workers", str(self._workers))
 
@@ -110,14 +112,14 @@ class TournamentSetup:
             for name, cause in players.current_pool.unreadable.items():
                 self._leave_out(name, cause)
             checker = self._new_checker()
-            checkpoints = from_pool(players.checkpoints, self._defaults)
+            checkpoints = from_pool(players.checkpoints, self._defaults(checker.game), checker.game)
             ready = checker.those_who_can_play(checkpoints, self._leave_out)
             if players.pool and not ready:
                 raise LeagueError("No checkpoint in the pool can play. The causes are above.")
-        game = checker.game
+        game, defaults = checker.game, self._defaults(checker.game)
         self._store.set_game(type(game))
-        ready = checker.require_all(players.parse_required(game, self._defaults)) + ready
-        baselines = from_notation(players.baselines_of(type(game)), game, self._defaults)
+        ready = checker.require_all(players.parse_required(game, defaults)) + ready
+        baselines = from_notation(players.baselines_of(type(game)), game, defaults)
         ready += checker.those_who_can_play(baselines, self._leave_out)
         return checker, checker.accept(ready, self._store)
 
@@ -130,6 +132,7 @@ class TournamentSetup:
             StoredSettings(checker.game, options).save(self._store)
         self._record_command(options, config, players)
         announcements.announce_players(without_duplicates(players)[0], config.game, self._listener)
+        announcements.announce_adjudication(config.adjudication, self._listener)
         return config, players
 
     def choose_for_league(
@@ -158,6 +161,7 @@ class TournamentSetup:
         participants = enter_league(distinct, config.challengers, store)
 
         announcements.announce_players(participants.members, config.game, listener)
+        announcements.announce_adjudication(config.adjudication, listener)
         listener.choice("Schedule", f"{config.schedule}, seed {config.seed}")
         announcements.announce_stop_rule(stop, store.counted, is_default, is_watched, listener)
         announcements.warn_of_unrated(participants.members, stop, store, listener)
@@ -170,9 +174,12 @@ class TournamentSetup:
         command = describe_command(self._settings, options, config, self._players, players)
         self._store.command = command
 
+    def _defaults(self, game: Game) -> PlayerDefaults:
+        return _player_defaults(self._settings, self._players, self._options, game)
+
     def _worker_config(self, game_name: str) -> WorkerConfig:
         settings, games = self._settings, self._asked_stop.games
-        useful = math.ceil(games / 2) if games else math.inf
+        useful = min(math.ceil(games / 2) if games else math.inf, self._most_workers)
         return WorkerConfig(
             settings.device, settings.checkpoint_loader, settings.workers, useful, game_name
         )
@@ -180,7 +187,7 @@ class TournamentSetup:
     def _new_checker(self) -> PlayerChecker:
         """Choose the game and its rules for the pool as it is now."""
         settings, players = self._settings, self._players
-        kind = game_to_play(settings.game, players, self._store)
+        kind = game_to_play(settings, players, self._store)
         named = players.named_checkpoints(kind)
         networks = [] if settings.engine_template else players.checkpoints
         sizes = board_sizes(networks, named, settings.checkpoint_loader, kind, self._workers)
@@ -208,30 +215,32 @@ class TournamentSetup:
             stop=self._asked_stop,
             schedule=options.schedule or "adaptive",
             challengers=settings.challenger or (),
-            player_defaults=_player_defaults(settings, self._players, options),
-            book=self._openings(game),
+            player_defaults=_player_defaults(settings, self._players, options, game),
+            book=choose_openings(settings, game, seed, self._workers, self._listener),
+            begins_book_at_top=settings.book_order == "sequential" or bool(settings.book_start),
+            adjudication=options.adjudication,
             referee=self._referee(checker),
             keeps_notes=settings.notes,
             workers=self._worker_config(checker.game.name),
             float32=settings.float32,
             gpu_memory=settings.gpu_memory,
-            engine_games=settings.engine_games or self._players.engine_games,
+            engine_games=self._engine_games(ready),
         )
         return config, replace(options, seed=seed), [with_visits(it, visits) for it in ready]
 
-    def _openings(self, game: Game) -> list[Opening]:
-        settings = self._settings
-        if settings.opening:
-            return given_openings(settings.opening, game, self._workers)
-        if settings.book is None:
-            return []
-        path = Path(settings.book).expanduser()
-        return book_openings(path, settings.book_moves, game, self._workers, self._listener)
+    def _engine_games(self, ready: Sequence[Participant]) -> int:
+        settings, wanted = self._settings, self._players.engine_games
+        if settings.ray:  # This machine says nothing of the cluster's.
+            return settings.engine_games or wanted
+        needs, workers = EngineNeeds.of(it.player for it in ready), max(1, len(self._workers))
+        games = settings.engine_games or needs.games_a_worker(wanted, workers)
+        needs.warn_of_shortage(workers, games, self._listener)
+        return games
 
     def _referee(self, checker: PlayerChecker) -> Player | None:
         if self._settings.referee is None:
             return None
-        parsed = from_notation([self._settings.referee], checker.game, self._defaults)
+        parsed = from_notation([self._settings.referee], checker.game, self._defaults(checker.game))
         (referee,) = checker.require_all(parsed)
         self._listener.choice("Referee", referee.name)
         return with_visits(referee, MATCH_VISITS).player
@@ -249,15 +258,29 @@ class TournamentSetup:
 
 
 def _player_defaults(
-    settings: Settings, players: RequestedPlayers, options: PlayOptions
+    settings: Settings, players: RequestedPlayers, options: PlayOptions, game: Game
 ) -> PlayerDefaults:
+    """Where draws are common, a weak side often fails to win a won game. So nobody resigns."""
+    if game.has_draws and options.resign is None and "resign" not in (options.search or ""):
+        options = replace(options, resign=False)
     return PlayerDefaults(
         search_params(options),
         settings.checkpoint_loader,
         settings.move_timeout,
         {**(settings.engine or {}), **players.engines},
         settings.engine_template,
+        TIME_MARGIN if options.time_margin is None else options.time_margin,
     )
+
+
+def _require_suitable_endings(settings: Settings, game: Game) -> None:
+    if settings.play_options.adjudication and game.has_margin:
+        raise LeagueError(
+            f"A game of {game.name} is counted in points, and is not adjudicated by centipawns or "
+            "by length. Leave out --adjudicate-draw, --adjudicate-resign and --max-moves."
+        )
+    if settings.referee and game.has_draws and not game.has_margin:
+        raise LeagueError(f"The rules decide every game of {game.name}. Leave out --referee.")
 
 
 def _require_challengers(challengers: Sequence[str], players: Sequence[Participant]) -> None:

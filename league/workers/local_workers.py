@@ -46,6 +46,9 @@ class LocalWorkers(Workers):
     def _workers_per_gpu(self, hardware: Hardware) -> int:
         return ceil(len(self) / (hardware.gpus or 1))
 
+    def _cores_per_worker(self) -> int:
+        return max(1, cores() // len(self))
+
     def _gpus_held(self) -> int:
         """Several workers may share one GPU."""
         present = max((hardware.gpus for hardware in self.hardware.values()), default=0)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.arena.requests import GameRequest, GameResult, Pilot
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.diagnosis import Diagnosis
-from goleague.selfplay.core.game import Game, Opening
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.specs import Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
@@ -63,14 +64,16 @@ class OpenArena(Request[None]):
     """Whether networks must run in float32."""
     workers_per_gpu: int = 1
     """They divide its time and its energy between them."""
+    cores: int = 1
+    """The worker's share of its machine, for its engines and its own search."""
 
 
 @dataclass(frozen=True)
-class CheckOpenings(Request[list[str | None]]):
-    """Say what keeps a game from starting with each opening, such as "an illegal move", or None."""
+class CheckOpenings(Request[list[BookLine | str]]):
+    """Return each opening with its start in normal form, or a fault such as "an illegal move"."""
 
     game: Game
-    openings: Sequence[Opening]
+    openings: Sequence[BookLine]
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,9 @@ from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.pilot import play_pilot
 from goleague.selfplay.arena.warmup import warm_up
 from goleague.selfplay.core import reaper
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.core.game import Game, Opening, load_game
+from goleague.selfplay.core.game import Game, load_game
 from goleague.selfplay.core.machine import cores
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import declared_size, load_network
@@ -102,12 +103,12 @@ class Worker:
         match request:
             case SetUp():
                 return self._set_up(request)
-            case OpenArena(game, capacity, float32, workers_per_gpu):
-                self._open_arena(game, capacity, float32)
+            case OpenArena(game, capacity, float32, workers_per_gpu, own_cores):
+                self._open_arena(game, capacity, float32, own_cores)
                 self._meter = self._new_meter(MachineShare(cores(), self._gpus, workers_per_gpu))
                 return None
             case CheckOpenings(game, openings):
-                return [_fault_in(opening, game) for opening in openings]
+                return [_checked_opening(opening, game) for opening in openings]
             case ReadBoardSize(NetworkPlayer() as player, game_name):
                 with suppress(OSError):
                     return declared_size(player.weights.path, player.loader, game_name)
@@ -135,11 +136,13 @@ class Worker:
         warm_up(game, self._report_compiling, first=request.index)
         return hardware
 
-    def _open_arena(self, game: Game, capacity: Capacity, float32: bool) -> None:
+    def _open_arena(self, game: Game, capacity: Capacity, float32: bool, own_cores: int) -> None:
         if self._arena:
             self._arena.close()
             self._arena = None  # A GPU's memory has room for only one.
-        self._arena = Arena(game, capacity, self._device, self._warn, self._report_compiling)
+        self._arena = Arena(
+            game, capacity, self._device, self._warn, self._report_compiling, cores=own_cores
+        )
         self._method_for = cache(partial(self._fastest_method, game, float32))
         self._cpu_before = _cpu_seconds()
 
@@ -193,16 +196,21 @@ class Worker:
         self._connection.send(Compiling(function))
 
 
-def _fault_in(opening: Opening, game: Game) -> str | None:
-    state = game.new_state()
-    for move in opening:
+def _checked_opening(opening: BookLine, game: Game) -> BookLine | str:
+    try:
+        state = game.state_at(opening.start)
+    except ValueError:
+        return f"a bad {game.start_notation}"
+    if state.is_over:
+        return "a position in which the game is over"
+    for move in opening.moves:
         try:
             state.play(move)
         except ValueError:
             return "an illegal move"
         if state.is_over:
             return "a move that ends the game"
-    return None
+    return BookLine(opening.moves, opening.start and game.normal_start(opening.start))
 
 
 def _cpu_seconds() -> float:

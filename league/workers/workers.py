@@ -165,9 +165,8 @@ class Workers(ABC):
         def arena_for(hardware: Hardware) -> OpenArena:
             sharing = self._workers_per_gpu(hardware)
             share = int(min(hardware.free_bytes / 2, gpu_bytes)) // sharing
-            return OpenArena(
-                game, capacity_for(replace(hardware, free_bytes=share)), float32, sharing
-            )
+            capacity = capacity_for(replace(hardware, free_bytes=share))
+            return OpenArena(game, capacity, float32, sharing, self._cores_per_worker())
 
         self._arena_for = arena_for
         for worker in self.hardware:
@@ -209,6 +208,9 @@ class Workers(ABC):
         return sum(hardware.kind != "cpu" for hardware in self.hardware.values())
 
     def _workers_per_gpu(self, hardware: Hardware) -> int:
+        return 1
+
+    def _cores_per_worker(self) -> int:
         return 1
 
     def _events(self, timeout: float) -> Iterator[tuple[int, Event | Answer]]:

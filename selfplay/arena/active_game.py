@@ -4,16 +4,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from goleague.selfplay.arena.arbiter import Arbiter
 from goleague.selfplay.arena.requests import GameRequest, GameResult
-from goleague.selfplay.core.colours import BLACK, Winner
+from goleague.selfplay.core.book_line import fingerprint_from
+from goleague.selfplay.core.clock import Clock
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.cost import Cost
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
-from goleague.selfplay.core.termination import Termination, winner_of
+from goleague.selfplay.core.termination import Termination, win_for, winner_of
 from goleague.selfplay.players.engine import Engine
 from goleague.selfplay.players.searcher import Searcher
-
-_OPPONENTS: tuple[Winner, Winner] = ("W", "B")
 
 
 @dataclass
@@ -29,6 +30,8 @@ class ActiveGame:
     is_on_gpu: bool = False
     """Whether its networks run on one."""
     costs: tuple[Cost, ...] = ()
+    arbiter: Arbiter | None = None
+    """Only a game with a clock or with rules of adjudication has one."""
 
     @property
     def side(self) -> int:
@@ -40,6 +43,20 @@ class ActiveGame:
         position = self.slot["position"]
         return np.array(position["moves"][: position["move_count"]])
 
+    def arbitrate(self) -> Termination | None:
+        """Return the arbiter's result, if it ends the game. The moves after that are taken back."""
+        position, arbiter = self.slot["position"], self.arbiter
+        if not arbiter or arbiter.plies == position["move_count"]:
+            return None
+        if termination := arbiter.follow(self.moves, self.slot["notes"]):
+            position["move_count"] = arbiter.plies
+        return termination
+
+    def engine_question(self) -> tuple[list[int], Clock | None, Clock | None]:
+        """Return the arguments of `Engine.choose` for the side to move."""
+        clocks = self.arbiter.clocks if self.arbiter else [None, None]
+        return self.moves.tolist(), clocks[self.side], clocks[1 - self.side]
+
     def score(self) -> Termination:
         """Return the result of a game that the kernels have ended."""
         if self.slot["resigned"]:
@@ -49,10 +66,10 @@ class ActiveGame:
         return Termination(winner_of(self.slot["value"]), ending, margin)
 
     def resignation(self) -> Termination:
-        return Termination(_OPPONENTS[self.side], "resignation")
+        return Termination(win_for(1 - self.side), "resignation")
 
     def forfeit(self, cause: str) -> Termination:
-        return Termination(_OPPONENTS[self.side], "forfeit", at_fault=self.side, cause=cause)
+        return Termination(win_for(1 - self.side), "forfeit", at_fault=self.side, cause=cause)
 
     def void(self, cause: str) -> Termination:
         return Termination(None, "void", at_fault=self.side, cause=cause)
@@ -72,12 +89,13 @@ class ActiveGame:
         return GameResult(
             id=self.request.id,
             moves=moves,
-            fingerprint=self.game.fingerprint(moves),
+            fingerprint=fingerprint_from(self.request.start, self.game.fingerprint(moves)),
             notes=self.slot["notes"][: len(moves)].copy(),
             seconds=(seconds[0], seconds[1]),
             arithmetic=(arithmetic.get(0), arithmetic.get(1)),
             policies=policies,
             costs=self.costs,
+            start=self.request.start,
             **termination._asdict(),
         )
 

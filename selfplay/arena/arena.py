@@ -11,6 +11,8 @@ import numpy as np
 import torch
 
 from goleague.selfplay.arena.active_game import ActiveGame
+from goleague.selfplay.arena.arbiter import Arbiter
+from goleague.selfplay.arena.engine_turns import EngineTurns, is_timed, threads_of
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.cost import LapTimer
 from goleague.selfplay.core.errors import PlayerError
@@ -19,7 +21,7 @@ from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.core.state import State
 from goleague.selfplay.core.termination import Termination, in_doubt
 from goleague.selfplay.networks.memory import release_memory
-from goleague.selfplay.players.engine import EngineManager
+from goleague.selfplay.players.engine import EngineManager, IllegalMove, OutOfTime
 from goleague.selfplay.players.network_cache import NetworkCache
 from goleague.selfplay.players.searcher import RESIGN
 from goleague.selfplay.players.specs import (
@@ -54,7 +56,8 @@ class Arena:
 
     On a CUDA device, `trees` says where it searches, and by default the environment does. Where
     the GPU does not work, it calls `warn` with the reason. It calls `on_compile` before it waits
-    for the compiler.
+    for the compiler. While any player is timed, its engines and its own search take turns on its
+    number of `cores`.
     """
 
     def __init__(
@@ -65,11 +68,15 @@ class Arena:
         warn: Callable[[str], None] = warnings.warn,
         on_compile: Callable[[str], None] = lambda _: None,
         trees: Trees | None = None,
+        cores: int = 1,
     ) -> None:
         self.stats = InferenceStats()
         self._game, self._capacity, self._device = game, capacity, device
         self._networks = NetworkCache(game, device, capacity.device_bytes)
         self._engines = EngineManager(game, capacity.games)
+        self._turns = EngineTurns(cores)
+        self._timed_games = 0
+        self._arbitrated: set[int] = set()  # The rows on the CPU whose games have an arbiter.
         on_cpu = replace(capacity.on_cpu or capacity, keeps_policies=capacity.keeps_policies)
         if device.type == "mps":  # torch can abort when two threads use it.
             on_cpu = replace(on_cpu, batches_in_flight=1)
@@ -125,8 +132,10 @@ class Arena:
         return self._finished_moves + sum(slots.moves_in_play for slots in self._all_slots)
 
     def start(self, request: GameRequest) -> None:
-        slot = new_slot(self._game, request.seed, request.opening)
+        slot = new_slot(self._game, request.seed, request.opening, request.start)
         active = ActiveGame(self._game, request, slot, is_on_gpu=self._device.type != "cpu")
+        active.arbiter = Arbiter(self._game, request) if Arbiter.is_needed(request) else None
+        self._timed_games += any(map(is_timed, request.players))
         for side in range(2):
             try:
                 active.slot["sides"][side] = self._prepare_player(active, side)
@@ -146,11 +155,12 @@ class Arena:
             is_faster = self._prefers_gpu(self._gpu_pairs.values())
             self._queues[self._gpu if is_faster else self._cpu] += self._unplaced
             self._unplaced.clear()
-        worked = False
+        worked, may_search = False, not self._timed_games or self._turns.has_free_core
         for slots in self._all_slots:
             self._fill(slots)
-            worked |= slots.step()
-        worked |= self._step_searchers()
+            worked |= may_search and slots.step()
+        worked |= may_search and self._step_searchers()
+        self._arbitrate()
         self._poll_engines(timeout=0 if worked else _IDLE_SECONDS)
         for slots in self._all_slots:
             for row in np.flatnonzero(slots.waits_for == OVER).tolist():
@@ -165,11 +175,12 @@ class Arena:
     def _prepare_player(self, active: ActiveGame, side: int) -> Record:
         """Load or start whatever the player needs, and return its SIDE record."""
         seed, search = active.request.seed + side, SearchParams()
-        match player := (active.request.black, active.request.white)[side]:
+        match player := active.request.players[side]:
             case RandomPlayer():
                 evaluator = RANDOM
             case EnginePlayer():
-                evaluator, active.engines[side] = ENGINE, self._engines.borrow(player, seed)
+                evaluator = ENGINE
+                active.engines[side] = self._engines.borrow(player, seed, active.request.start)
             case AlphaBetaPlayer():
                 evaluator, active.searchers[side] = SEARCHER, self._game.alphabeta(player, seed)
             case RolloutPlayer(search=search) | NetworkPlayer(search=search):
@@ -184,6 +195,15 @@ class Arena:
                 slots.records[row] = active.slot
                 active.slot = slots.records[row]
                 slots.start(row)
+                if active.arbiter and slots is self._cpu:
+                    self._arbitrated.add(row)
+
+    def _arbitrate(self) -> None:
+        """End the games that their arbiters have decided. One on the GPU is first played out."""
+        for row in list(self._arbitrated):
+            is_at_rest = self._cpu.waits_for[row] not in (BUSY, OVER)
+            if is_at_rest and (termination := self._active[self._cpu, row].arbitrate()):
+                self._finish(self._cpu, row, termination)
 
     def _step_searchers(self) -> bool:
         """Let each Searcher whose turn it is think a little. Returns whether there was any."""
@@ -209,8 +229,12 @@ class Arena:
         cpu = self._cpu
         for row in np.flatnonzero(cpu.waits_for == ENGINE).tolist():
             active = self._active[cpu, row]
-            answer = self._engines.submit(active.engines[active.side].choose, active.moves.tolist())
-            self._engine_moves[answer], cpu.waits_for[row] = row, BUSY
+            self._turns.add(row, threads_of(active.engines[active.side].player))
+            cpu.waits_for[row] = BUSY
+        for row in self._turns.begin(is_limited=self._timed_games > 0):
+            active = self._active[cpu, row]
+            choose = active.engines[active.side].choose
+            self._engine_moves[self._engines.submit(choose, *active.engine_question())] = row
         pending: list[Future[Any]] = [*self._engine_moves, *self._adjudications]
         for done in wait(pending, timeout, FIRST_COMPLETED).done if pending else ():
             if done in self._adjudications:
@@ -220,15 +244,24 @@ class Arena:
 
     def _play_engine_move(self, row: int, answer: Future[int]) -> Termination | None:
         active = self._active[self._cpu, row]
+        engine, ply = active.engines[active.side], len(active.moves)
+        self._turns.end(row)
         try:
             move = answer.result()
+        except OutOfTime:
+            assert active.arbiter
+            return active.arbiter.out_of_time()
+        except IllegalMove as error:
+            return active.forfeit(str(error))
         except PlayerError as error:
             return active.void(str(error))
         if move == RESIGN:
             return active.resignation()
-        if self._play_if_legal(row, move):
-            return None
-        return active.forfeit(f"it played {self._game.format_move(move)}, which is illegal.")
+        if not self._play_if_legal(row, move):
+            return active.forfeit(f"it played {self._game.format_move(move)}, which is illegal.")
+        if engine.note is not None:
+            active.slot["notes"][ply] = engine.note
+        return None
 
     def _play_if_legal(self, row: int, move: int) -> bool:
         position, game = self._cpu.records[row]["position"], self._game
@@ -239,7 +272,9 @@ class Arena:
     def _score(self, slots: Slots, row: int) -> None:
         """Decide the result of a game that is over. One with an engine in it is adjudicated."""
         active, fault = self._active[slots, row], slots.faults.pop(row, None)
-        if fault:
+        if termination := active.arbitrate():
+            self._finish(slots, row, termination)
+        elif fault:
             self._finish(slots, row, active.void(fault))
         elif active.engines and not active.slot["resigned"]:
             self._adjudications[self._engines.submit(self._adjudicate, active)] = row
@@ -261,6 +296,8 @@ class Arena:
         policies = slots.take_policies(row, len(active.moves)) if is_kept else None
         self._report(active, termination, policies)
         slots.waits_for[row] = FREE
+        if slots is self._cpu:
+            self._arbitrated.discard(row)
 
     def _report(
         self, active: ActiveGame, termination: Termination, policies: Array | None = None
@@ -269,6 +306,7 @@ class Arena:
         self._results.append(result := active.result(termination, arithmetic, policies))
         self._finished_moves += len(result.moves)
         self._gpu_pairs.pop(id(active), None)
+        self._timed_games -= any(map(is_timed, active.request.players))
         for side, engine in active.engines.items():
             self._engines.give_back(engine, healthy=side != termination.at_fault)
         for number in active.networks.values():

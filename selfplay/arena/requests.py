@@ -1,11 +1,13 @@
 """What goes into an arena and what comes out. This is plain data, which needs no torch or Numba."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from goleague.selfplay.core.adjudication import Adjudication
+from goleague.selfplay.core.clock import TIME_MARGIN
 from goleague.selfplay.core.colours import Winner
 from goleague.selfplay.core.cost import Cost
 from goleague.selfplay.core.game import Opening
@@ -29,6 +31,13 @@ class GameRequest:
     """Who decides the result where the engines do not agree on it."""
     start: str | None = None
     """The position from which the opening is played, as `Game.normal_start` gives it."""
+    adjudication: Adjudication = field(default_factory=Adjudication)
+    time_margin: float = TIME_MARGIN
+    """The seconds by which a clock may be overdrawn."""
+
+    @property
+    def players(self) -> tuple[Player, Player]:
+        return self.black, self.white
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class GameResult:
     fingerprint: int
     """The same for games that repeat each other, even under a symmetry."""
     notes: NDArray[np.void]
-    """For each move, the mover's `win`, `lead` and `visits`, and the move's `prior`."""
+    """A NOTE for each move."""
     seconds: tuple[float, float]
     """Black's and White's thinking time."""
     arithmetic: tuple[str | None, str | None]

@@ -22,7 +22,7 @@ def _compile_search(game: Game) -> None:
     leaves = np.zeros(1, game.kernels.position)
     rows, policy, value = np.zeros(0, np.int64), np.zeros((0, 0), np.float32), np.zeros(0, "f4")
     kernels.gather(buffers, rows, leaves, _NO_SYMMETRY)
-    kernels.deliver(buffers, rows, leaves, _NO_SYMMETRY, policy, value, value)
+    kernels.deliver(buffers, rows, leaves, _NO_SYMMETRY, policy, value, value, value)
     kernels.add_seconds(buffers, rows, 0.0, 0.0)
     with one_at_a_time("compiling-inputs"):  # That stage compiles the state too.
         state = game.new_state()

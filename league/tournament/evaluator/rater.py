@@ -66,7 +66,7 @@ class Rater:
             asked,
             watch=True,  # The first step may have no opponent.
             games=None,
-            visits=asked.visits or (None if asked.seconds else MATCH_VISITS),
+            visits=asked.visits or (None if asked.seconds or asked.tc else MATCH_VISITS),
             workers=asked.workers or (None if asked.ray else 1),
             device="cpu" if asked.device == "auto" and not asked.ray else asked.device,
         )
@@ -142,7 +142,9 @@ class Rater:
         checkpoints = self._checkpoints(new)
         loader = self._settings.checkpoint_loader
         passed = checker.those_who_can_play(
-            from_pool(checkpoints, replace(tournament.config.player_defaults, loader=loader)),
+            from_pool(
+                checkpoints, replace(tournament.config.player_defaults, loader=loader), checker.game
+            ),
             lambda name, cause: self._listener.warn(f"{name} is left out: {cause}"),
         )
         checker.require_conventions(passed)

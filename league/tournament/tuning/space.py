@@ -14,7 +14,7 @@ Choice: TypeAlias = dict[str, float]
 DEFAULT_RANGES = {"cpuct": (0.2, 5.0), "fpu": (0.0, 0.8)}
 _TUNABLE = (
     *("cpuct", "fpu", "focus", "score", "noise", "trust", "temperature", "final_temperature"),
-    "lambda",
+    *("lambda", "contempt"),
 )
 
 

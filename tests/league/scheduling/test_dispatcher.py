@@ -19,6 +19,7 @@ from goleague.league.scheduling.pairing_history import PairingHistory
 from goleague.league.scheduling.scheduler import Concurrency
 from goleague.league.store.repeats import CountedGame
 from goleague.ratings import fit
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.search.capacity import Capacity
 from support.fakes import ENGINE
 
@@ -96,7 +97,7 @@ def test_gaps_are_filled_first_and_a_void_game_returns_with_another_seed(schedul
 
 def test_both_games_of_a_pair_share_an_opening_and_a_pairing_goes_through_the_book():
     book = [(move,) for move in range(5)]
-    games = list(dispatcher_for(simulated_pool(2), 10, book=book).assign())
+    games = list(dispatcher_for(simulated_pool(2), 10, book=list(map(BookLine, book))).assign())
     assert len({(game.round, game.request.opening) for game in games}) == 5
     assert Counter(game.request.opening for game in games) == dict.fromkeys(book, 2)
 

@@ -6,6 +6,7 @@ from goleague.league import Settings, export, games, match
 from goleague.league.store.reader import read_league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.core.book import read_book
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.games.go.game import Go
 from support import program
 from support.leagues import save_network
@@ -16,8 +17,9 @@ TREE = "(;SZ[5]PB[é];B[cc](;W[bb];B[dd];W[aa])(;W[cb]C[;B[aa\\]];B[];W[aa]))\n(
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_every_variation_is_an_opening_up_to_the_depth_or_a_pass(encoding):
     Path("book.sgf").write_text(f"My book\r\n{TREE}{TREE}", encoding)
-    assert read_book(Path("book.sgf"), Go(5, 7.5), depth=3).openings == [(12, 6, 18), (12, 7), (0,)]
-    assert read_book(Path(), Go(5, 7.5), depth=1).openings == [(12,), (0,)]
+    lines = read_book(Path("book.sgf"), Go(5, 7.5), depth=3).openings
+    assert lines == list(map(BookLine, [(12, 6, 18), (12, 7), (0,)]))
+    assert read_book(Path(), Go(5, 7.5), depth=1).openings == [BookLine((12,)), BookLine((0,))]
 
 
 def test_what_cannot_start_a_game_is_counted_by_cause():

@@ -1,6 +1,7 @@
 """The commands that move games in and out: `import`, `merge`, `games` and `export`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,9 @@ from goleague.league.cli import selection_options
 from goleague.league.cli.help import argument, group, output
 from goleague.league.cli.options import rules, with_flags
 from goleague.league.cli.output import Json, counting, print_json, stopped, to_json
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.text_files import printable
 
 _REFUSALS_SHOWN = 20
@@ -25,9 +28,7 @@ _Target = Annotated[
 def import_games(
     paths: Annotated[
         list[Path],
-        argument(
-            "PATH...", "Game records (SGF, for Go) in files, folders, or zip or tar archives."
-        ),
+        argument("PATH...", "Game records (SGF or PGN) in files, folders, or zip or tar archives."),
     ],
     out: _Target,
     game: Annotated[
@@ -100,16 +101,30 @@ def merge(
 
 
 def games(
-    folder: Annotated[Path, argument("LEAGUE", "A league's folder, or its name under data/games.")],
+    folder: Annotated[
+        Path, argument("LEAGUE", "A league's folder, its name under data/games, or game records.")
+    ],
     as_json: Json = False,
 ) -> None:
     """List a league's games."""
-    table = league.games(folder)
+    from goleague.league.queries.export import games_with_warnings
+    from goleague.league.queries.selection import game_in
+
+    table, warnings = games_with_warnings(folder)
+    for warning in warnings:
+        print(printable(f"Note: {warning}"), file=sys.stderr)
     if as_json:
         print_json(table.to_dicts())
         return
-    columns = ("id", "black", "white", "winner", "margin", "moves", "ending", "cause")
-    rows = [[name.title() for name in columns]]
+    game = game_in(folder)
+    columns = [
+        *("id", *(SIDES if game.first_side == BLACK else SIDES[::-1]), "winner"),
+        *["margin"] * game.has_margin,
+        *("moves", "ending"),
+        *(name for name in ("eco", "opening") if name in table.columns),
+        "cause",
+    ]
+    rows = [[name.title().replace("Eco", "ECO") for name in columns]]
     for row in table.select(columns).iter_rows():
         rows.append(["" if value is None else str(value) for value in row])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -125,7 +140,7 @@ def export(
         Path,
         output(
             "FILE",
-            "The file to write: game records (.sgf, for Go), or a table of results (.csv, .tsv or "
+            "The file to write: game records (.sgf or .pgn), or a table of results (.csv, .tsv or "
             ".parquet). A name with no suffix is a folder, with one file per game.",
         ),
     ],
@@ -147,7 +162,8 @@ def export(
         str | None,
         selection_options.which_games(
             "MOVES",
-            "Use only games that begin with these moves, as in 'E5 C3'. Default: any opening.",
+            "Use only games that begin with these moves, as in 'E5 C3' or 'e4 c5'. "
+            "Default: any opening.",
         ),
     ] = None,
     as_json: Json = False,
@@ -168,8 +184,9 @@ def export(
     if as_json:
         print_json(to_json(written) | {"out": str(out)})
         return
+    width = max([8, *map(len, written.notable["kind"])])
     for game, name, move, reason in written.notable.iter_rows():
-        print(printable(f"{name:<8}  game {game}, move {move}: {reason}"))
+        print(printable(f"{name:<{width}}  game {game}, move {move}: {reason}"))
     if absent := [name for name in written.kinds if name not in written.notable["kind"]]:
         print(f"No game is notable as: {', '.join(absent)}.")
     print(f"Wrote {counted(written.games, 'game')} to {out}.")

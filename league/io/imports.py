@@ -23,8 +23,15 @@ from goleague.league.store.schema import IMPORTED, MOVE
 from goleague.league.store.writer import Writer, write_league
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
-from goleague.selfplay.core.game_record import SIDES, GameRecord, digest
-from goleague.selfplay.core.record_files import FoundRecord, SkippedFile, has_records, read_records
+from goleague.selfplay.core.game_record import SIDES, GameRecord
+from goleague.selfplay.core.record_files import (
+    FoundRecord,
+    SkippedFile,
+    has_records,
+    looks_like,
+    members_of,
+    read_records,
+)
 from goleague.selfplay.core.record_format import RecordFormat
 from goleague.selfplay.core.validation import FilePath
 
@@ -60,7 +67,7 @@ def import_games(
     `progress` is called with the number of games that have been read.
     """
     files, folder = as_paths(paths), find_league(out)
-    chosen = _choose_game(files, game or (_game_of_league(folder) if folder else None))
+    chosen = game_of_files(files, game or (_game_of_league(folder) if folder else None))
     entries = _checked(read_records(files, chosen.records()), chosen.records())
     return store_games(entries, folder or Path(out).expanduser(), chosen, True, progress)
 
@@ -73,7 +80,7 @@ def as_league(
 
     Their moves are not checked.
     """
-    chosen = _choose_game(paths, game)
+    chosen = game_of_files(paths, game)
     with tempfile.TemporaryDirectory(prefix="league-records-") as folder:
         entries = read_records(paths, chosen.records())
         done = store_games(entries, Path(folder), chosen, once=not keeps_duplicates)
@@ -92,7 +99,12 @@ def as_league(
 def game_of_records(path: Path) -> type[Game] | None:
     """Return the built-in game whose records a file or folder holds, going by names alone."""
     names = sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
-    return next((game for game in map(load_game, names) if has_records(path, game.records())), None)
+    games = [game for game in map(load_game, names) if has_records(path, game.records())]
+    if len(games) > 1:  # An archive might be of any game.
+        for member in members_of(path):
+            if game := next((g for g in games if member.endswith(g.records().suffixes)), None):
+                return game
+    return next(iter(games), None)
 
 
 def as_paths(paths: FilePath | Sequence[FilePath]) -> list[Path]:
@@ -109,17 +121,24 @@ def _game_of_league(folder: Path) -> str | None:
     return None
 
 
-def _choose_game(paths: Sequence[Path], name: str | None) -> type[Game]:
+def game_of_files(paths: Sequence[Path], name: str | None = None) -> type[Game]:
     """Return the named game, or else the files' own. Refuse files that are of another game."""
-    found = next(filter(None, map(game_of_records, paths)), None)
+    games = {path: game_of_records(path) or _game_by_content(path) for path in paths}
+    found = next(filter(None, games.values()), None)
     game = load_game(name) if name else found or load_game(DEFAULT_GAME)
-    for path in paths:
-        if not has_records(path, game.records()) and (other := game_of_records(path)):
+    for path, other in games.items():
+        is_mixed = path.is_dir() or game.name not in built_in_games()
+        if other not in (None, game) and not (is_mixed and has_records(path, game.records())):
             raise LeagueError(
                 f"{path} holds {other.records().name} records of {other.name}, which cannot share "
                 f"a league with games of {game.name}. Give each game a league of its own."
             )
     return game
+
+
+def _game_by_content(path: Path) -> type[Game] | None:
+    games = map(load_game, built_in_games())
+    return next((game for game in games if looks_like(path, game.records())), None)
 
 
 def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:
@@ -163,7 +182,7 @@ class _Importer:
 
     def __init__(self, store: Writer, game: type[Game]) -> None:
         store.set_game(game)
-        self._store, self._game = store, game
+        self._store, self._game, self._records = store, game, game.records()
         self._ids: dict[str, int] = {}
         self._renamed: set[str] = set()
         self._first_names = _first_names(store)
@@ -176,7 +195,7 @@ class _Importer:
         rows = [
             to_row(self._with_own_names(record), source, self._game)
             | {"black": self._ids[black], "white": self._ids[white]}
-            | {"digest": digest(record) if once else os.urandom(16)}
+            | {"digest": self._records.digest(record) if once else os.urandom(16)}
             for (source, record), (black, white) in zip(found, pairs, strict=True)
         ]
         return self._store.add_rows(rows)

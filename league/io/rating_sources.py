@@ -10,6 +10,7 @@ import polars as pl
 from goleague.league.io.imports import as_league, game_of_records
 from goleague.league.io.merging.merge import as_one_league
 from goleague.league.io.merging.merge_input import MergeInput, input_from_league
+from goleague.league.io.pgn import is_pgn
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.io.results_file import read_files, results_by_player_name
 from goleague.league.store.locations import find_league
@@ -24,7 +25,7 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
         check("one_zero", one_zero, Annotated[str, OneOf(SIDES)])
     if not paths:
         raise LeagueError("Give at least one league, or one file of results.")
-    if records := [path for path in paths if not find_league(path) and game_of_records(path)]:
+    if records := [path for path in paths if _holds_records(path)]:
         if len(records) < len(paths):
             raise LeagueError(
                 f"{records[0]} holds game records, and the others do not. Rate them apart."
@@ -46,6 +47,12 @@ def read_sources(paths: Sequence[Path], one_zero: Any, size: int | None) -> Resu
     return _joined(
         results, results_by_player_name(files, size or next(sizes, None), [*results.descriptions])
     )
+
+
+def _holds_records(path: Path) -> bool:
+    """A plain PGN file is read for its results alone, since its moves may be of any game."""
+    is_plain_pgn = is_pgn(path, "") and not path.is_dir()
+    return not (find_league(path) or is_plain_pgn) and game_of_records(path) is not None
 
 
 def _from_records(paths: Sequence[Path], size: int | None) -> ResultSet:

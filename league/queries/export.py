@@ -9,12 +9,20 @@ from typing import Annotated
 import polars as pl
 
 from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.named_positions import NamedOpening
 from goleague.analysis.notable import NotableGame
 from goleague.league.io.imports import as_paths
 from goleague.league.io.merging.exported_tables import with_provenance
 from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.queries.game_filters import GameFilter, matching_games, notable_games
-from goleague.league.queries.selection import GameFiles, Selection, game_in, open_games
+from goleague.league.queries.selection import (
+    GameFiles,
+    GameSource,
+    Selection,
+    game_in,
+    open_games,
+    read_moves,
+)
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table
 from goleague.selfplay.core.errors import LeagueError
@@ -23,6 +31,7 @@ from goleague.selfplay.core.game_record import Annotation
 from goleague.selfplay.core.validation import OneOf, Range, check, validated_call
 
 TOP = 5
+_NAMED_AT_ONCE = 20_000
 NOTABLE_COLUMNS = {"id": pl.Int64, "kind": pl.String, "move": pl.Int64, "reason": pl.String}
 
 
@@ -37,10 +46,31 @@ class ExportResult:
     """The kinds of notable games that were looked for."""
 
 
-def games(league: str | os.PathLike[str]) -> pl.DataFrame:
-    """Return a row for each game. A void game has no `winner`, and its `cause` says why."""
-    with read_league(league) as reader:
-        return reader.games()
+def games(league: GameFiles) -> pl.DataFrame:
+    """Return a row for each game. A void game has no `winner`, and its `cause` says why.
+
+    In chess there are also the `start`, and the `eco` code and name of the `opening`.
+    """
+    return games_with_warnings(league)[0]
+
+
+def games_with_warnings(league: GameFiles) -> tuple[pl.DataFrame, Sequence[str]]:
+    with open_games(league) as source:
+        return _table(source), source.warnings
+
+
+def _table(source: GameSource) -> pl.DataFrame:
+    table = source.reader.games()
+    analysis = analysis_of(source.reader.game.with_rules())
+    if not analysis.has_named_positions:
+        return table
+    openings: list[NamedOpening | None] = []
+    for part in table.iter_slices(_NAMED_AT_ONCE):
+        openings += analysis.openings_of(read_moves(source, part, None), part["start"].to_list())
+    return table.with_columns(
+        eco=pl.Series([opening and opening.eco for opening in openings], dtype=pl.String),
+        opening=pl.Series([opening and opening.name for opening in openings], dtype=pl.String),
+    )
 
 
 def export(
@@ -55,7 +85,7 @@ def export(
 ) -> int:
     """Write the games that pass the filters, and return how many there are.
 
-    The ending of `out` chooses between one file of records, such as `.sgf` in Go; the table of
+    The ending of `out` chooses between one file of records, `.sgf` or `.pgn`; the table of
     `games` as CSV, TSV or Parquet; and, with no ending, a folder with one file for each record.
     `notable` keeps only the `top` games of each `kind`.
     """
@@ -100,10 +130,10 @@ def write_games(
             with written_for_user(out) as file:
                 file.writelines(record for _, _, record in _records(reader, ids, found))
         elif kinds:
-            table = reasons.join(reader.games(), "id", maintain_order="left")
+            table = reasons.join(_table(source), "id", maintain_order="left")
             write_table(with_provenance(table, reader), out)
         else:
-            table = reader.games().filter(pl.col("id").is_in(ids))
+            table = _table(source).filter(pl.col("id").is_in(ids))
             write_table(with_provenance(table, reader), out)
     return ExportResult(len(ids), reasons, selected.account.warnings(selected.notices), kinds)
 
@@ -121,13 +151,22 @@ def _records(
     by_game: dict[int, list[NotableGame]] = {}
     for entry in notable:
         by_game.setdefault(entry.game, []).append(entry)
-    write = reader.game.records().write
+    records, analysis = reader.game.records(), analysis_of(reader.game.with_rules())
     for batch in [[game] for game in ids] if notable else [ids]:
         for row in reader.whole_games(batch):
-            own = by_game.get(row["id"], [])
-            reasons = [f"{entry.kind}: {entry.reason} See move {entry.move}." for entry in own]
-            record = write(reader.record(row), reasons, _annotations(own))
-            yield row["id"], own[0].kind if own else "game", record
+            own, record = by_game.get(row["id"], []), reader.record(row)
+            if analysis.has_named_positions and (opening := analysis.opening_of(record)):
+                record = records.with_opening(record, opening.eco, opening.name)
+            numbers = analysis.move_numbers(record) if own else []
+            reasons = [_reason(entry, numbers) for entry in own]
+            data = records.write(record, reasons, _annotations(own))
+            yield row["id"], own[0].kind if own else "game", data
+
+
+def _reason(entry: NotableGame, numbers: Sequence[str]) -> str:
+    """`numbers` are those of the game's moves as its players count them, such as `12...`."""
+    number = numbers[entry.move - 1] if 0 < entry.move <= len(numbers) else str(entry.move)
+    return f"{entry.kind}: {entry.reason} See move {number}{'.' * (not number.endswith('.'))}"
 
 
 def _annotations(notable: list[NotableGame]) -> Mapping[int, Annotation]:

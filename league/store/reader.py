@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,14 @@ from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.costs import COST_COLUMNS, PLAYER_COSTS, WATTS, mean_costs_sql
 from goleague.league.store.database import Database, as_dicts
 from goleague.league.store.locations import find_league, known_leagues
-from goleague.league.store.rows import alternating, rules_in, to_record
+from goleague.league.store.notes import restored_notes
+from goleague.league.store.rows import alternating, rules_in, time_control_in, to_record
 from goleague.league.store.schema import (
     EDITS,
     FILE,
     HANDICAP,
     IMPORTED,
     MOVE,
-    NO_NOTE,
-    NOTE,
     OPENING_KIND_SQL,
     PLAYED,
     RULE_COLUMNS,
@@ -78,6 +78,7 @@ _CATALOGUE = _GAMES | {
     "has_setup": pl.Int8,
     "has_notes": pl.Int8,
     "fingerprint": pl.Int64,
+    "start": pl.String,
 }
 _PROVENANCE = {
     **dict.fromkeys(["id", "black_id", "white_id"], pl.Int64),
@@ -196,7 +197,10 @@ class Reader(Database):
 
     def games(self) -> pl.DataFrame:
         """Return a row for each game. The `source` of an imported game is its file."""
-        return self.catalogue().with_columns(source=pl.coalesce("origin", "source")).select(*_GAMES)
+        columns = [*_GAMES, "start"] if self.game.start_notation else _GAMES
+        return (
+            self.catalogue().with_columns(source=pl.coalesce("origin", "source")).select(*columns)
+        )
 
     def catalogue(self, only_imported: bool = False) -> pl.DataFrame:
         """Return a row for each game with all that analyses need, except moves and notes."""
@@ -205,7 +209,7 @@ class Reader(Database):
             " margin, cause, round, book_moves, coalesce(date, substr(finished_at, 1, 10)),"
             f" CASE WHEN margin IS NOT NULL AND source != '{IMPORTED}'"
             " THEN coalesce(settled_by, 'board') END, dead, varied_moves, origin,"
-            f" setup IS NOT NULL, notes IS NOT NULL, fingerprint {_NAMED}"
+            f" setup IS NOT NULL, notes IS NOT NULL, fingerprint, start {_NAMED}"
         )
         # The index of digests finds the imported games without reading the others.
         cursor = self._connection.execute(query + " WHERE digest > ''" * only_imported)
@@ -246,14 +250,23 @@ class Reader(Database):
         rows = self._connection.execute("SELECT run, figures FROM training ORDER BY run, steps")
         return [(run, json.loads(figures)) for run, figures in rows]
 
-    def by_opening(self, ids: tuple[int, int]) -> Iterator[tuple[int, int, bytes, str]]:
+    def by_opening(self, ids: tuple[int, int]) -> Iterator[tuple[int, int, bytes, str, str | None]]:
         """Yield the games of two players that began from a book.
 
-        Each has its round, the first player's side (0 is Black), its opening and its winner.
+        Each has its round, the first player's side (0 is Black), its opening, winner and start.
         """
         query = (
-            "SELECT round, ?, substr(moves, 1, 2 * (book_moves - varied_moves)), winner FROM games"
-            " WHERE black = ? AND white = ? AND round IS NOT NULL AND book_moves > varied_moves"
+            "SELECT round, ?, substr(moves, 1, 2 * (book_moves - varied_moves)), winner, start"
+            " FROM games WHERE black = ? AND white = ? AND round IS NOT NULL"
+            " AND (book_moves > varied_moves OR start IS NOT NULL)"
+        )
+        for values in ((0, *ids), (1, *ids[::-1])):
+            yield from self._connection.execute(query, values).fetchall()
+
+    def endings(self, ids: tuple[int, int]) -> Iterator[tuple[int, int, str]]:
+        """Yield the round, the first player's side and the ending of two players' rated games."""
+        query = (
+            "SELECT round, ?, ending FROM games WHERE black = ? AND white = ? AND round IS NOT NULL"
         )
         for values in ((0, *ids), (1, *ids[::-1])):
             yield from self._connection.execute(query, values).fetchall()
@@ -264,12 +277,17 @@ class Reader(Database):
         for cursor in self._pages(f"SELECT g.*, {_NAMES} {_NAMED}", wanted):
             for row in as_dicts(cursor):
                 row["moves"] = np.frombuffer(row["moves"], MOVE)
-                row["notes"] = np.frombuffer(row["notes"] or NO_NOTE * row["move_count"], NOTE)
+                row["notes"] = restored_notes(row["notes"], row["move_count"])
                 yield row
 
     def record(self, row: Mapping[str, Any]) -> GameRecord:
         """Return the record of one row of `whole_games`."""
-        return to_record(row, self.game)
+        return to_record(row, self.game, self._time_controls)
+
+    @cached_property
+    def _time_controls(self) -> dict[str, str]:
+        rows = self._connection.execute("SELECT name, identity FROM players")
+        return {name: control for name, facts in rows if (control := time_control_in(facts))}
 
     def rules_of(self, row: Mapping[str, Any]) -> Game:
         """Return the rules of one row of `whole_games`, which must not be an imported game."""

@@ -25,8 +25,10 @@ class OpeningKind(IntEnum):
     VARIED = 2
 
     @classmethod
-    def of(cls, book_moves: int, varied_moves: int) -> "OpeningKind":
-        return cls.VARIED if varied_moves else cls.BOOK if book_moves else cls.INITIAL_POSITION
+    def of(cls, book_moves: int, varied_moves: int, has_start: bool = False) -> "OpeningKind":
+        if varied_moves:
+            return cls.VARIED
+        return cls.BOOK if book_moves or has_start else cls.INITIAL_POSITION
 
 
 class CountedGame(NamedTuple):

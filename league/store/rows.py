@@ -7,35 +7,37 @@ from typing import Any
 
 import numpy as np
 
+from goleague.league.store.notes import has_figures, stored_notes
 from goleague.league.store.schema import (
     EDITS,
     HANDICAP,
     IMPORTED,
     MOVE,
-    NOTE,
     NUMBER,
     RULE_COLUMNS,
     RULES,
 )
-from goleague.selfplay.core import game_record
-from goleague.selfplay.core.colours import BLACK
+from goleague.selfplay.core.book_line import fingerprint_from
+from goleague.selfplay.core.clock import TimeControl
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.core.game_record import BOOK_REMARK, SIDES, Edit, GameRecord, read_date
+from goleague.selfplay.core.game_record import SIDES, Edit, GameRecord, read_date
+from goleague.selfplay.core.notes import converted_notes
+from goleague.selfplay.core.record_format import PlayedGame
 
-_COPIED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves")
+_COPIED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves", "start")
 
 
 def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
     """Return every column of an imported game, except for its players and its digest."""
     colours, edits = record.colours.tobytes(), {EDITS: record.edits} if record.edits else {}
+    of_moves = _on_board(game, record.size).fingerprint(record.moves)
     return {name: getattr(record, name) for name in _COPIED} | {
         "source": IMPORTED,
-        "fingerprint": _on_board(game, record.size).fingerprint(record.moves),
+        "fingerprint": fingerprint_from(record.start, of_moves),
         "move_count": len(record.moves),
         "moves": record.moves.astype(MOVE).tobytes(),
-        "notes": None
-        if record.notes is None
-        else game_record.converted_notes(record.notes, NOTE).tobytes(),
+        "notes": None if record.notes is None else stored_notes(record.notes, game),
         "colours": None if colours == alternating(game, len(colours)) else colours,
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
@@ -44,15 +46,16 @@ def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
     }
 
 
-def to_record(row: Mapping[str, Any], game: type[Game]) -> GameRecord:
-    """Convert one row of `Reader.whole_games`."""
-    info = json.loads(row["info"]) if row["source"] == IMPORTED else _own_info(row, game)
+def to_record(row: Mapping[str, Any], game: type[Game], clocks: Mapping[str, str]) -> GameRecord:
+    """Convert one row of `Reader.whole_games`. `clocks` has time controls by players' names."""
+    is_imported, notes = row["source"] == IMPORTED, row["notes"]
+    info = json.loads(row["info"]) if is_imported else _own_info(row, game, clocks)
     return GameRecord(
         **{name: row[name] for name in (*_COPIED, *SIDES)},
         moves=row["moves"],
         colours=np.frombuffer(row["colours"] or alternating(game, len(row["moves"])), np.uint8),
         setup=row["setup"] and np.frombuffer(row["setup"], np.uint8),
-        notes=game_record.converted_notes(row["notes"]) if row["notes"]["visits"].any() else None,
+        notes=converted_notes(notes) if has_figures(notes) else None,
         edits=tuple(Edit(*edit) for edit in info.pop(EDITS, ())),
         info=info,
     )
@@ -86,6 +89,22 @@ def handicap_columns(game: Game, number: int, moves: int) -> dict[str, Any]:
     }
 
 
+def start_columns(game: Game, start: str | None, moves: int) -> dict[str, Any]:
+    """Return the columns that say where a played game began, and who moved if not as usual."""
+    is_usual = start is None or game.first_mover(start) == game.first_side
+    swapped = None if is_usual else (BLACK + WHITE - game.colours(moves)).tobytes()
+    return {"start": start, "colours": swapped}
+
+
+def time_control_in(identity: str) -> str | None:
+    """Return a player's clock, or its time for each move, as match runners write them."""
+    search = json.loads(identity).get("search", {})
+    if clock := search.get("clock"):
+        increment, moves = search.get("increment", 0), int(search.get("clock_moves", 0))
+        return str(TimeControl(clock, increment, moves))
+    return f"{search['seconds']:g}/move" if "seconds" in search else None
+
+
 def rules_in(row: Mapping[str, Any], game: type[Game]) -> Game:
     """Return the rules of a game that the league played. This undoes `rule_columns`."""
     rules = {name: row[name] for name in RULE_COLUMNS}
@@ -99,13 +118,15 @@ def _on_board(game: type[Game], size: int) -> Game:
     return game.with_rules(size=size)
 
 
-def _own_info(row: Mapping[str, Any], game: type[Game]) -> dict[str, str]:
+def _own_info(
+    row: Mapping[str, Any], game: type[Game], clocks: Mapping[str, str]
+) -> dict[str, str]:
+    dead = row["dead"] and f"Dead stones, by the {row['settled_by']}: {row['dead']}."
+    played = PlayedGame(
+        rules=rules_in(row, game),
+        remarks=list(filter(None, [row["cause"], dead])),
+        time_controls=[clocks.get(row[side]) for side in SIDES],
+        **{name: row[name] for name in ("round", "winner", "ending", "book_moves")},
+    )
     info = {"GN": f"Game {row['id']}", "DT": row["finished_at"][:10]}
-    info |= game.records().rules_info(rules_in(row, game))
-    remarks = [info.get("GC"), f"Ended by: {row['ending']}.", row["cause"]]
-    if row["dead"]:
-        remarks.append(f"Dead stones, by the {row['settled_by']}: {row['dead']}.")
-    if row["book_moves"]:
-        remarks.append(BOOK_REMARK.format(row["book_moves"]))
-    info["GC"] = " ".join(filter(None, remarks))
-    return info if row["winner"] else info | {"RE": "Void"}
+    return info | game.records().played_info(played)

@@ -11,7 +11,7 @@ import numpy as np
 from goleague.selfplay.core.errors import LeagueError
 
 FILE = "league.sqlite"
-VERSION = 5
+VERSION = 6
 """Version 4 has the tables of version 3, and marks a league of another game than Go."""
 PLAYED, IMPORTED = "league", "import"
 """These are values of a game's `source`. The second is also the `role` of its players."""
@@ -26,12 +26,15 @@ SUPERSEDED = "superseded"
 EDITS = "edits"
 """In a game's `info`, the stones that are added or taken away between moves. All other keys are in
 upper case."""
-OPENING_KIND_SQL = "(book_moves > 0) + (varied_moves > 0)"
+OPENING_KIND_SQL = "(book_moves > 0 OR start IS NOT NULL) + (varied_moves > 0)"
 """A game's `repeats.OpeningKind`, in SQL."""
 RULE_COLUMNS = ("size", "komi", "ko", "suicide")
 RULES = "rules"
 """In the `info` of a league's own game, the rules that are not among the RULE_COLUMNS."""
-PLAY_SETTINGS = ("visits", "seconds", "search", "resign", "schedule", "seed")
+PLAY_SETTINGS = (
+    *("visits", "seconds", "search", "resign", "schedule", "seed"),
+    *("tc", "time_margin", "adjudicate_draw", "adjudicate_resign", "max_moves"),
+)
 """The keys of the `settings` table that say, together with the rules, how play goes on."""
 RUN_COLUMNS = ("role", "run", "steps", "training_games", "hours", "modified", "time_source")
 """The columns of `players` that give a checkpoint's place in its training run."""
@@ -41,10 +44,12 @@ APPLICATION_ID = int.from_bytes(b"GoLg")
 
 MOVE = np.dtype("<u2")
 NOTE = np.dtype([("win", "<f2"), ("lead", "<f2"), ("prior", "<f2"), ("visits", "<u4")])
-NO_NOTE = np.array((np.nan, np.nan, np.nan, 0), NOTE).tobytes()
+FULL_NOTE = np.dtype(
+    [*NOTE.descr, ("draw", "<f2"), ("seconds", "<f4"), ("depth", "<i2"), ("mate", "<i2")]
+)
+"""Since version 6, in a game with draws. The size of a game's `notes` tells which of the two."""
 
-# Version 5 adds these columns at the ends of its tables.
-_SINCE_4 = {
+_ADDED_IN_5 = {
     "players": [
         "default_name TEXT",  # The name that it had before the user renamed it.
         "is_hidden INTEGER",  # 1 or NULL.
@@ -61,10 +66,17 @@ _SINCE_4 = {
         "watts REAL",  # Of a merged game: the --watts of the league that played it.
     ],
 }
+_ADDED_IN_6 = {
+    "games": ["start TEXT"],  # The first position, such as a FEN. NULL is the usual one.
+}
+_ADDITIONS = {5: _ADDED_IN_5, 6: _ADDED_IN_6}
+"""The columns that each version adds at the ends of its tables."""
+_TABLES_THAT_GREW = ("players", "games")
 _RESULTS_INDEX = """
-CREATE INDEX results ON games (black, white, book_moves, varied_moves, winner, fingerprint, source);
+CREATE INDEX results
+ON games (black, white, book_moves, varied_moves, winner, fingerprint, source, start);
 """
-_GAMES = f"""
+_GAMES = """
 CREATE TABLE games (
     id INTEGER PRIMARY KEY,
     black INTEGER NOT NULL REFERENCES players,
@@ -103,7 +115,6 @@ CREATE TABLE games (
     varied_moves INTEGER NOT NULL DEFAULT 0,  -- This many of the last book moves were random.
     UNIQUE (black, white, round)
 );
-{_RESULTS_INDEX}
 CREATE UNIQUE INDEX digests ON games (digest) WHERE digest IS NOT NULL;
 """
 _TRAINING = """
@@ -150,11 +161,10 @@ _MIGRATIONS = {
         INSERT INTO games SELECT *, {_SINCE_1} FROM old_games;
         DROP TABLE old_games;
     """,
-    2: f"""
+    2: """
         ALTER TABLE games ADD settled_by TEXT;
         ALTER TABLE games ADD dead TEXT;
         ALTER TABLE games ADD varied_moves INTEGER NOT NULL DEFAULT 0;
-        {_RESULTS_INDEX}
     """,
 }
 
@@ -166,17 +176,22 @@ def prepare_for_writing(connection: sqlite3.Connection, version: int) -> None:
     to_version_3 = "" if version else _VERSION_3
     if version in _MIGRATIONS:
         to_version_3 = f"""
-            DROP INDEX results;
             {_MIGRATIONS[version]}
             {_TRAINING}
             ALTER TABLE players ADD loader TEXT;
             ALTER TABLE players ADD seniority INTEGER;
         """
-    additions = (f"ALTER TABLE {t} ADD {column};" for t in _SINCE_4 for column in _SINCE_4[t])
+    additions = (
+        f"ALTER TABLE {table} ADD {column};"
+        for table in _TABLES_THAT_GREW
+        for column in _added_since(version, table)
+    )
     connection.executescript(f"""
         BEGIN IMMEDIATE;
+        DROP INDEX IF EXISTS results;
         {to_version_3}
         {" ".join(additions)}
+        {_RESULTS_INDEX}
         PRAGMA user_version = {VERSION};
         COMMIT;
     """)
@@ -186,13 +201,21 @@ def prepare_for_reading(connection: sqlite3.Connection, version: int) -> None:
     """Show an older file as one of this version, without changing it."""
     if version == VERSION:
         return
-    lacking = {t: [f"NULL AS {column.split()[0]}" for column in _SINCE_4[t]] for t in _SINCE_4}
+    lacking = {
+        table: [f"NULL AS {column.split()[0]}" for column in _added_since(version, table)]
+        for table in _TABLES_THAT_GREW
+    }
     if version in _MIGRATIONS:
         lacking["games"].insert(0, _SINCE_1 if version == 1 else _SINCE_2)
         lacking["players"].insert(0, "NULL AS loader, NULL AS seniority")
     for table, columns in lacking.items():
-        view = f"SELECT *, {', '.join(columns)} FROM main.{table}"
+        view = f"SELECT {', '.join(['*', *columns])} FROM main.{table}"
         connection.execute(f"CREATE TEMP VIEW {table} AS {view}")
+
+
+def _added_since(version: int, table: str) -> list[str]:
+    later = (added for number, added in _ADDITIONS.items() if number > version)
+    return [column for added in later for column in added.get(table, ())]
 
 
 def stored_path(path: Path, league: Path) -> str:

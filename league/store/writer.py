@@ -15,13 +15,13 @@ from goleague.league.store.connections import journal_for_run
 from goleague.league.store.costs import cost_columns
 from goleague.league.store.database import COMMAND_KEY, Database, GameId
 from goleague.league.store.lock import writers_lock
+from goleague.league.store.notes import restored_notes, stored_notes
 from goleague.league.store.repeats import CountedGame
-from goleague.league.store.rows import handicap_columns, rule_columns
+from goleague.league.store.rows import handicap_columns, rule_columns, start_columns
 from goleague.league.store.schema import (
     FILE,
     HANDICAP,
     MOVE,
-    NOTE,
     OPENING_KIND_SQL,
     PLAYED,
     SUPERSEDED,
@@ -32,7 +32,6 @@ from goleague.league.store.schema import (
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.core.game_record import converted_notes
 
 _IS_RATED = f"winner IS NOT NULL AND source = '{PLAYED}'"
 # These are seconds to wait for a locked file. A commit during play gives up soon, and is retried.
@@ -119,15 +118,18 @@ class Writer(Database):
         return int(self._connection.execute(query, [json.dumps(list(excluding))]).fetchone()[0])
 
     def latest_games(self, player: int, count: int) -> list[tuple[int, Any, Any]]:
-        """Return its side (0 is Black), the moves and the notes of a player's latest games."""
+        """Return its side (0 is Black), the moves and the notes of a player's latest games.
+
+        Games that did not begin from the usual position are left out.
+        """
         query = (
             "SELECT white = :player, moves, notes FROM games WHERE :player IN (black, white)"
-            f" AND notes IS NOT NULL AND {_IS_RATED} ORDER BY id DESC LIMIT :count"
+            f" AND notes IS NOT NULL AND start IS NULL AND {_IS_RATED}"
+            " ORDER BY id DESC LIMIT :count"
         )
         rows = self._connection.execute(query, {"player": player, "count": count})
-        return [
-            (s, np.frombuffer(moves, MOVE), np.frombuffer(notes, NOTE)) for s, moves, notes in rows
-        ]
+        games = [(side, np.frombuffer(moves, MOVE), notes) for side, moves, notes in rows]
+        return [(side, moves, restored_notes(notes, len(moves))) for side, moves, notes in games]
 
     def change_players(self, changes: Mapping[int, Mapping[str, Any]]) -> None:
         """Set some columns of players, by id. Two players may swap their names."""
@@ -217,9 +219,8 @@ class Writer(Database):
                 "settled_by": result.settled_by,
                 "dead": " ".join(map(game.format_move, result.dead)) or None,
                 "moves": result.moves.astype(MOVE).tobytes(),
-                "notes": converted_notes(result.notes, NOTE).tobytes()
-                if self.keeps_notes
-                else None,
+                "notes": stored_notes(result.notes, game) if self.keeps_notes else None,
+                **start_columns(game, result.start, len(result.moves)),
                 **cost_columns(result.costs),
             }
             | (handicap_columns(game, round_, len(result.moves)) if game.handicap else {})

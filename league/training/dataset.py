@@ -1,13 +1,17 @@
-"""Reads a league's games for supervised learning."""
+"""Reads the games of a league, or of record files, for supervised learning."""
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from goleague.league.io.imports import as_league, game_of_files, game_of_records
+from goleague.league.store.locations import find_league
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.schema import HANDICAP, IMPORTED
 from goleague.selfplay.core.colours import BLACK
@@ -32,6 +36,16 @@ class Dataset(NamedTuple):
     training: list[TrainingGame]
     held_out: list[TrainingGame]
     version: DatasetVersion
+    warnings: Sequence[str] = ()
+    """They say what was left out of record files."""
+
+
+def game_of_source(source: str | os.PathLike[str]) -> str:
+    """Return the name of the game that `read_dataset` would find, without reading any record."""
+    if _is_records(path := Path(source)):
+        return game_of_files([path]).name
+    with read_league(source) as reader:
+        return reader.game.name
 
 
 def read_dataset(
@@ -44,7 +58,7 @@ def read_dataset(
 
     A game is held out by its fingerprint, so that no repeat of it is trained on.
     """
-    with read_league(league) as reader:
+    with _opened(league) as (reader, warnings):
         names = set(reader.descriptions())
         if absent := [name for name in teachers if name not in names]:
             raise LeagueError(
@@ -77,7 +91,21 @@ def read_dataset(
             "that it began with, or another --out."
         )
     game = mode(played.game for played, _ in games)
-    return Dataset(game, training, held_out, DatasetVersion(last_game, digest))
+    return Dataset(game, training, held_out, DatasetVersion(last_game, digest), warnings)
+
+
+def _is_records(path: Path) -> bool:
+    return not find_league(path) and (path.is_file() or game_of_records(path) is not None)
+
+
+@contextmanager
+def _opened(source: str | os.PathLike[str]) -> Iterator[tuple[Reader, list[str]]]:
+    if _is_records(path := Path(source)):
+        with as_league([path], False) as (folder, warnings), read_league(folder) as reader:
+            yield reader, warnings
+    else:
+        with read_league(source) as reader:
+            yield reader, []
 
 
 def _training_game(reader: Reader, row: Mapping[str, Any], teachers: Sequence[str]) -> TrainingGame:
@@ -87,8 +115,11 @@ def _training_game(reader: Reader, row: Mapping[str, Any], teachers: Sequence[st
     is_example[: record.book_moves] = False
     if row["source"] != IMPORTED:
         is_scored, wins = record.margin is not None, row["notes"]["win"]
-        game = reader.rules_of(row)
-        return TrainingGame(game, record.moves, record.winner, is_scored, wins, is_example)
+        game, unusual = reader.rules_of(row), record if record.start else None
+        winner = None if record.ending == "time" else record.winner
+        return TrainingGame(
+            game, record.moves, winner, is_scored, wins, is_example, imported=unusual
+        )
     return TrainingGame(
         reader.game.for_record(record),
         record.moves,

@@ -15,23 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE, Winner
+from goleague.selfplay.core.notes import blank_notes as blank_notes
 from goleague.selfplay.core.packed_games import PackedGames, pack
 
 Array: TypeAlias = NDArray[Any]
 
-NOTE = np.dtype(
-    [
-        ("win", "f4"),  # The expected score, in which a draw counts half.
-        ("lead", "f4"),  # In points, or an engine's score in pawns.
-        ("prior", "f4"),
-        ("visits", "u4"),  # Or an engine's nodes.
-        ("draw", "f4"),  # The chance of a draw.
-        ("seconds", "f4"),
-        ("depth", "i2"),  # In plies.
-        ("mate", "i2"),  # The plies to a mate, this move included. Negative if the mover is mated.
-    ]
-)
-"""The mover's evaluation of one move. Unknown figures are NaN, and unknown whole numbers are 0."""
 SIDES = ("black", "white")
 """The names of the two players' fields in a record, and of their columns in every table."""
 BOOK_REMARK = "Moves 1 to {} are from an opening book."
@@ -188,18 +176,6 @@ def read_date(text: str) -> str | None:
             moment = datetime(year, month, day, hour, minute, second)
             return moment.isoformat(" ")[: _DATE_LENGTHS[known - 1]]
     return None
-
-
-def blank_notes(moves: int) -> Array:
-    return np.full(moves, np.array((np.nan, np.nan, np.nan, 0, np.nan, np.nan, 0, 0), NOTE))
-
-
-def converted_notes(notes: Array, dtype: np.dtype[np.void] = NOTE) -> Array:
-    """Return notes as another record type. A field of NOTE that they lack is unknown."""
-    result, unknown = np.empty(notes.shape, dtype), blank_notes(1)
-    for name in dtype.names or ():
-        result[name] = notes[name] if name in (notes.dtype.names or ()) else unknown[name][0]
-    return result
 
 
 def describe_note(note: Any, colour: int) -> str:

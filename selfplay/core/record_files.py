@@ -10,8 +10,10 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
@@ -21,7 +23,7 @@ from goleague.selfplay.core.record_format import RecordFormat
 
 MAX_BYTES = 1 << 30
 MAX_EXPANSION, MAX_ARCHIVE_DEPTH = 300, 3
-_ALWAYS_ALLOWED = 32 << 20
+_ALWAYS_ALLOWED, _HEAD_BYTES, _FIRST_MEMBERS = 32 << 20, 4096, 100
 
 _ARCHIVES = (".zip", ".tar", ".tgz", ".tbz", ".tbz2", ".txz")
 _UNREAD_ARCHIVES = (".7z", ".rar", ".zst")
@@ -54,6 +56,20 @@ class SkippedFile(NamedTuple):
 _Files: TypeAlias = Iterator[tuple[str, bytes] | SkippedFile]
 
 
+class _FileKind(NamedTuple):
+    """Which files are looked for. The fields are as in a RecordFormat."""
+
+    name: str
+    suffixes: tuple[str, ...]
+    unread_suffixes: tuple[str, ...]
+    reads_cut_files: bool
+
+    @classmethod
+    def of(cls, records: RecordFormat, extra_suffixes: tuple[str, ...] = ()) -> "_FileKind":
+        suffixes = records.suffixes + extra_suffixes
+        return cls(records.name, suffixes, records.unread_suffixes, records.reads_cut_files)
+
+
 class _TooLarge(Exception):
     """A file expands past its allowance."""
 
@@ -75,7 +91,37 @@ class _Allowance:
 
 def has_records(path: Path, records: RecordFormat) -> bool:
     """Tell whether a path is named like a record file or an archive, or is a folder with one."""
-    return any(_walk(path, records)) if path.is_dir() else _has_suffix(path.name, records)
+    kind = _FileKind.of(records)
+    return any(_walk(path, kind)) if path.is_dir() else _has_suffix(path.name, kind)
+
+
+def members_of(path: Path) -> Iterator[str]:
+    """Yield the names in an archive, or in those of a folder, without a compressed file's ending.
+
+    One that cannot be read has none here. Reading its records says why.
+    """
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if file.is_file() and _COMPRESSED.sub("", file.name.lower()).endswith(_ARCHIVES):
+            with suppress(*_DAMAGE, tarfile.TarError, zipfile.BadZipFile):
+                yield from (_COMPRESSED.sub("", name.lower()) for name in _names_in(file))
+
+
+def _names_in(file: Path) -> Iterator[str]:
+    if zipfile.is_zipfile(file) and not tarfile.is_tarfile(file):
+        with zipfile.ZipFile(file) as zipped:
+            yield from zipped.namelist()
+    else:
+        with tarfile.open(file) as archive:
+            yield from (member.name for member in islice(archive, _FIRST_MEMBERS))
+
+
+def looks_like(path: Path, records: RecordFormat) -> bool:
+    """Tell whether a file begins as those of the format do."""
+    with suppress(OSError):
+        if records.common_mark and path.is_file():
+            with path.open("rb") as file:
+                return bool(re.search(records.common_mark, file.read(_HEAD_BYTES)))
+    return False
 
 
 def read_records(
@@ -103,17 +149,22 @@ def parse_records(
         entry, number = following, number + 1
 
 
-def record_files(paths: Iterable[Path], records: RecordFormat) -> _Files:
+def record_files(
+    paths: Iterable[Path], records: RecordFormat, extra_suffixes: tuple[str, ...] = ()
+) -> _Files:
     """Yield the name and bytes of each file. A file that is given by name may have any ending."""
-    paths = list(paths)
+    return _files(list(paths), _FileKind.of(records, extra_suffixes))
+
+
+def _files(paths: list[Path], kind: _FileKind) -> _Files:
     if absent := [path for path in paths if not path.exists()]:
         raise LeagueError(
-            f"{absent[0]} does not exist. Give {records.name} files, folders or archives."
+            f"{absent[0]} does not exist. Give {kind.name} files, folders or archives."
         )
     for path in paths:
-        files = list(_walk(path, records)) if path.is_dir() else [path]
+        files = list(_walk(path, kind)) if path.is_dir() else [path]
         if not files:
-            yield SkippedFile(str(path), f"{_no_file(records)}, and no zip or tar archive.")
+            yield SkippedFile(str(path), f"{_no_file(kind)}, and no zip or tar archive.")
         for file in files:
             name = _encodable(str(file))
             try:
@@ -122,21 +173,21 @@ def record_files(paths: Iterable[Path], records: RecordFormat) -> _Files:
                 size = file.stat().st_size
                 with file.open("rb") as stream:
                     allowance = _Allowance(max(_ALWAYS_ALLOWED, MAX_EXPANSION * size))
-                    yield from _contents(name, stream, size, allowance, records, depth=0)
+                    yield from _contents(name, stream, size, allowance, kind, depth=0)
             except _TooLarge as error:
                 yield SkippedFile(name, str(error))
             except OSError as error:
                 yield SkippedFile(name, f"it cannot be read ({error.strerror}). Check the path.")
 
 
-def _walk(folder: Path, records: RecordFormat) -> Iterator[Path]:
+def _walk(folder: Path, kind: _FileKind) -> Iterator[Path]:
     """Yield the record files and archives in a folder, in natural order: 2 comes before 10."""
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=_unlistable, followlinks=True):
         visited.add(Path(parent).resolve())
         fresh = (name for name in folders if Path(parent, name).resolve() not in visited)
         folders[:] = sorted((name for name in fresh if not _HIDDEN.match(f"{name}/")), key=_natural)
-        wanted = (name for name in files if _is_wanted(name, records))
+        wanted = (name for name in files if _is_wanted(name, kind))
         yield from (Path(parent, name) for name in sorted(wanted, key=_natural))
 
 
@@ -148,22 +199,22 @@ def _natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def _is_wanted(name: str, records: RecordFormat) -> bool:
-    return _has_suffix(name, records) and not _HIDDEN.search(name)
+def _is_wanted(name: str, kind: _FileKind) -> bool:
+    return _has_suffix(name, kind) and not _HIDDEN.search(name)
 
 
-def _has_suffix(name: str, records: RecordFormat) -> bool:
+def _has_suffix(name: str, kind: _FileKind) -> bool:
     """Formats that are not read count too, so that such files are reported and not passed over."""
-    is_read = _COMPRESSED.sub("", name.lower()).endswith(records.suffixes + _ARCHIVES)
-    return is_read or _is_unread(name, records)
+    is_read = _COMPRESSED.sub("", name.lower()).endswith(kind.suffixes + _ARCHIVES)
+    return is_read or _is_unread(name, kind)
 
 
-def _is_unread(name: str, records: RecordFormat) -> bool:
-    return name.lower().endswith(records.unread_suffixes + _UNREAD_ARCHIVES)
+def _is_unread(name: str, kind: _FileKind) -> bool:
+    return name.lower().endswith(kind.unread_suffixes + _UNREAD_ARCHIVES)
 
 
-def _no_file(records: RecordFormat) -> str:
-    return f"it has no {' or '.join(records.suffixes)} file"
+def _no_file(kind: _FileKind) -> str:
+    return f"it has no {' or '.join(kind.suffixes)} file"
 
 
 def _encodable(name: str) -> str:
@@ -175,13 +226,13 @@ def _contents(
     stream: IO[bytes],
     size: int,
     allowance: _Allowance,
-    records: RecordFormat,
+    kind: _FileKind,
     depth: int,
 ) -> _Files:
-    if _is_unread(name, records):
+    if _is_unread(name, kind):
         suffix = name[name.rindex(".") :]
         yield SkippedFile(
-            name, f"{suffix} files are not read. Give {records.name}, or a zip or tar of it."
+            name, f"{suffix} files are not read. Give {kind.name}, or a zip or tar of it."
         )
         return
     try:
@@ -191,14 +242,14 @@ def _contents(
             head = _peek(stream := opener(stream))
         is_zip, is_tar = head.startswith((b"PK\3\4", b"PK\5\6")) and not opener, b"ustar" in head
         if not (is_zip or (is_tar and b"\0" in head[:100])):
-            yield _whole(name, stream, None if opener else size, allowance)
+            yield from _whole(name, stream, None if opener else size, allowance, kind)
         elif depth == MAX_ARCHIVE_DEPTH:
             yield SkippedFile(
                 name, f"it is inside {depth} archives, which is the limit. Unpack one."
             )
         else:
-            members = (_zip_members if is_zip else _tar_members)(stream, allowance, records)
-            yield from _of_members(name, members, allowance, records, depth + 1)
+            members = (_zip_members if is_zip else _tar_members)(stream, allowance, kind)
+            yield from _of_members(name, members, allowance, kind, depth + 1)
     except (*_DAMAGE, tarfile.TarError, zipfile.BadZipFile) as error:
         yield _damaged(name, error)
 
@@ -210,23 +261,29 @@ def _peek(stream: IO[bytes]) -> bytes:
 
 
 def _whole(
-    name: str, stream: IO[bytes], size: int | None, allowance: _Allowance
-) -> tuple[str, bytes] | SkippedFile:
+    name: str, stream: Any, size: int | None, allowance: _Allowance, kind: _FileKind
+) -> _Files:
     """Read a file to its end. `size` is None if the stream is being decompressed."""
     if size is not None:
-        return SkippedFile(name, _TOO_LARGE) if size > MAX_BYTES else (name, stream.read())
+        yield SkippedFile(name, _TOO_LARGE) if size > MAX_BYTES else (name, stream.read())
+        return
     data = io.BytesIO()
-    while data.tell() <= MAX_BYTES and (block := stream.read(1 << 20)):
-        allowance.spend(data.write(block))
-    return SkippedFile(name, _TOO_LARGE) if data.tell() > MAX_BYTES else (name, data.getvalue())
+    try:
+        while data.tell() <= MAX_BYTES and (block := stream.read1(1 << 20)):
+            allowance.spend(data.write(block))
+    except EOFError:
+        if kind.reads_cut_files and data.tell():
+            yield name, data.getvalue()
+        raise
+    yield SkippedFile(name, _TOO_LARGE) if data.tell() > MAX_BYTES else (name, data.getvalue())
 
 
 _Members: TypeAlias = Iterator[tuple[str, int, Callable[[], bytes]]]
 
 
-def _zip_members(stream: IO[bytes], allowance: _Allowance, records: RecordFormat) -> _Members:
+def _zip_members(stream: IO[bytes], allowance: _Allowance, kind: _FileKind) -> _Members:
     with zipfile.ZipFile(stream) as archive:
-        members = [member for member in archive.infolist() if _is_wanted(member.filename, records)]
+        members = [member for member in archive.infolist() if _is_wanted(member.filename, kind)]
         allowance.spend(sum(member.file_size for member in members))
         for member in sorted(members, key=lambda member: _natural(member.filename)):
             yield member.filename, member.file_size, partial(_unzip, archive, member)
@@ -237,11 +294,11 @@ def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return stream.read(member.file_size)  # Without a count, a false size would be no limit.
 
 
-def _tar_members(stream: IO[bytes], allowance: _Allowance, records: RecordFormat) -> _Members:
+def _tar_members(stream: IO[bytes], allowance: _Allowance, kind: _FileKind) -> _Members:
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         while member := archive.next():
             allowance.spend(tarfile.BLOCKSIZE + member.size)
-            if member.isfile() and not member.issparse() and _is_wanted(member.name, records):
+            if member.isfile() and not member.issparse() and _is_wanted(member.name, kind):
                 yield member.name, member.size, partial(_read_at, stream, member)
         if len(stream.read(tarfile.BLOCKSIZE)) < tarfile.BLOCKSIZE:  # tarfile does not check this.
             raise EOFError("it ends before its closing blocks")
@@ -256,7 +313,7 @@ def _read_at(stream: IO[bytes], member: tarfile.TarInfo) -> bytes:
 
 
 def _of_members(
-    archive: str, members: _Members, allowance: _Allowance, records: RecordFormat, depth: int
+    archive: str, members: _Members, allowance: _Allowance, kind: _FileKind, depth: int
 ) -> _Files:
     is_empty = True
     for member, size, read in members:
@@ -269,9 +326,9 @@ def _of_members(
         except (zipfile.BadZipFile, RuntimeError, zlib.error) as error:  # Others may be readable.
             yield _damaged(name, error)
         else:
-            yield from _contents(name, io.BytesIO(data), size, allowance, records, depth)
+            yield from _contents(name, io.BytesIO(data), size, allowance, kind, depth)
     if is_empty:
-        yield SkippedFile(archive, f"{_no_file(records)}.")
+        yield SkippedFile(archive, f"{_no_file(kind)}.")
 
 
 def _damaged(name: str, error: Exception) -> SkippedFile:

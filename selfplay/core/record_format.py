@@ -2,11 +2,35 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.core.game_record import Annotation, GameRecord, GameRules, result_text
+from goleague.selfplay.core.book_line import BookLine
+from goleague.selfplay.core.colours import Winner
+from goleague.selfplay.core.game_record import (
+    BOOK_REMARK,
+    Annotation,
+    GameRecord,
+    GameRules,
+    digest,
+    result_text,
+)
+
+
+class PlayedGame(NamedTuple):
+    """What a league knows of a game that it played, beside its moves and its players' names."""
+
+    rules: Any
+    """A `Game`."""
+    round: int | None
+    winner: Winner | None
+    ending: str
+    remarks: Sequence[str]
+    """Sentences on why it ended as it did."""
+    book_moves: int
+    time_controls: Sequence[str | None]
+    """Black's and White's, such as `10+0.1` or `2/move`. None is for a player without a clock."""
 
 
 class RecordFormat(ABC):
@@ -22,9 +46,15 @@ class RecordFormat(ABC):
     """The endings of its files, in lower case and with their dot. Exports get the first."""
     unread_suffixes: ClassVar[tuple[str, ...]] = ()
     """The endings of the game's other formats. An import reports such files as left out."""
+    book_suffixes: ClassVar[tuple[str, ...]] = ()
+    """The endings of other files that `openings` reads."""
     media_type: ClassVar[str] = "text/plain"
     own_mark: ClassVar[bytes | None] = None
     """A regular expression that matches only files from `write`, which an export may replace."""
+    common_mark: ClassVar[bytes | None] = None
+    """A regular expression that tells one of its files by its first lines, whatever its name."""
+    reads_cut_files: ClassVar[bool] = False
+    """Whether `parse` is given what there is of a compressed file that ends too early."""
     no_record: ClassVar[str] = "it holds no game."
     """The cause for a file in which `parse` finds nothing."""
 
@@ -66,6 +96,10 @@ class RecordFormat(ABC):
                 return f"move {number} is illegal. Correct the record there."
         return None
 
+    def digest(self, record: GameRecord) -> bytes:
+        """Return 16 bytes by which a league knows a record when it is imported again."""
+        return digest(record)
+
     def result_text(self, record: GameRecord) -> str | None:
         """Return the result as the game's players write it, or None if there is none."""
         return result_text(record)
@@ -74,7 +108,20 @@ class RecordFormat(ABC):
         """Return the `info` that tells under which rules, a `Game`, a league played a game."""
         return {"GC": f"Rules: {rules}."}
 
-    def openings(self, data: bytes, size: int, depth: int) -> Iterator[tuple[int, ...] | str]:
+    def played_info(self, played: PlayedGame) -> dict[str, str]:
+        """Return the `info` of a game that a league played, but for its name and its date."""
+        info = self.rules_info(played.rules)
+        remarks = [info.get("GC"), f"Ended by: {played.ending}.", *played.remarks]
+        if played.book_moves:
+            remarks.append(BOOK_REMARK.format(played.book_moves))
+        info["GC"] = " ".join(filter(None, remarks))
+        return info if played.winner else info | {"RE": "Void"}
+
+    def with_opening(self, record: GameRecord, code: str, name: str) -> GameRecord:
+        """Return the record with the name of its opening, unless it has one or no place for it."""
+        return record
+
+    def openings(self, data: bytes, size: int, depth: int) -> Iterator[BookLine | str]:
         """Yield up to `depth` moves of each line in a book, or why the line is left out.
 
         Such a reason completes "3 lines ...". Raises ValueError if the file cannot be read.
@@ -90,4 +137,4 @@ class RecordFormat(ABC):
             elif not np.array_equal(start.colours, self.game.colours(len(start.moves))):
                 yield "with a move out of turn"
             else:
-                yield tuple(start.moves.tolist())
+                yield BookLine(tuple(start.moves.tolist()), record.start)

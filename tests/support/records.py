@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 from goleague.analysis.go.keys import parse_line
 from goleague.league.cli import app
-from goleague.selfplay.core.game_record import GameRecord, blank_notes
+from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.core.record_files import FoundRecord, parse_records
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.writer import to_sgf

@@ -33,7 +33,8 @@ _REQUIRED = (
     *("finished_at", "ko", "suicide", "has_setup", "at_fault", "seed", "fingerprint", "digest"),
     *("black_id", "white_id", "black_details", "white_details"),
 )
-COLUMNS = {name: (name.replace("_", " "),) for name in (*_REQUIRED, "game_details", *COST_COLUMNS)}
+_OPTIONAL = ("game_details", "start", *COST_COLUMNS)
+COLUMNS = {name: (name.replace("_", " "),) for name in (*_REQUIRED, *_OPTIONAL)}
 """The columns of an export that are read, beside its players, result, size, komi and handicap."""
 
 _DETAILS = (*RUN_COLUMNS, *USER_COLUMNS, "loader")
@@ -131,6 +132,7 @@ def _game(cells: Row, details: Row) -> Row:
         "setup": b"" if _number(cells["has_setup"]) else None,
         "move_count": int(_number(cells["moves"])),
         "moves": b"",
+        "start": cells.get("start") or None,
         **costs_in_export(cells),
     }
 

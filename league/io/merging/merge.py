@@ -93,7 +93,8 @@ def _add_settings(
     known = store.settings()
     if source.rules and not store.counted:
         (game,) = source.rules
-        store.save_settings({key: source.settings.get(key) for key in PLAY_SETTINGS} | game.rules)
+        settings = {key: source.settings[key] for key in PLAY_SETTINGS if key in source.settings}
+        store.save_settings(settings | game.rules)
     has_other_seed = source.rules and source.settings.get("seed") != store.setting("seed")
     if has_other_seed or source.settings.get(SEEDS_DIFFER):
         store.save_settings({SEEDS_DIFFER: True})

@@ -20,7 +20,7 @@ from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.book import read_book
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game import load_game
-from goleague.selfplay.core.game_record import blank_notes
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.games.go.game import Go
 
 WHITE_WINS = "first\tann\tbob\tW\ta1 b1 a2 b2 a3\n"

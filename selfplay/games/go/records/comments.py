@@ -5,7 +5,8 @@ import re
 from collections.abc import Mapping
 
 from goleague.selfplay.core.colours import WHITE
-from goleague.selfplay.core.game_record import Array, blank_notes
+from goleague.selfplay.core.game_record import Array
+from goleague.selfplay.core.notes import blank_notes
 
 _DECIMAL = r"[-+]?\d{1,4}\.\d{1,6}"
 _OURS = re.compile(
@@ -18,12 +19,13 @@ _KATAGO = re.compile(rf"([01]\.\d\d) ([01]\.\d\d) [01]\.\d\d ({_DECIMAL}) v=(\d{
 
 def read_notes(comments: Mapping[int, str], colours: Array) -> Array | None:
     notes, movers = blank_notes(len(colours)), colours.tolist()
+    figures = notes[["win", "lead", "prior", "visits"]]
     for index, comment in comments.items():
         if match := _OURS.match(comment):
             win, lead, prior = (float(number or "nan") for number in match.groups()[:3])
-            notes[index] = win / 100, lead, prior / 100, int(match[4])
+            figures[index] = win / 100, lead, prior / 100, int(match[4])
         elif match := _KATAGO.match(comment):
             side = 1 if movers[index] == WHITE else -1
             win = (1 + side * (float(match[1]) - float(match[2]))) / 2
-            notes[index] = win, side * float(match[3]), math.nan, int(match[4])
+            figures[index] = win, side * float(match[3]), math.nan, int(match[4])
     return notes if notes["visits"].any() else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from goleague.selfplay.core.game import Opening
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.game_record import Annotation, GameRecord, packed
 from goleague.selfplay.core.record_format import RecordFormat
 from goleague.selfplay.games.go.records.boards import OccupiedPoint, boards_of
@@ -53,8 +53,9 @@ class Sgf(RecordFormat):
             return {"RU": name, "GC": f"Area scoring, {rules}, for which White gets no points."}
         return {"RU": rule_set(rules), "GC": f"Area scoring, {rules}."}
 
-    def openings(self, data: bytes, size: int, depth: int) -> Iterator[Opening | str]:
-        return read_openings(data, size, depth)
+    def openings(self, data: bytes, size: int, depth: int) -> Iterator[BookLine | str]:
+        for line in read_openings(data, size, depth):
+            yield line if isinstance(line, str) else BookLine(line)
 
 
 def _fault_after_edits(record: GameRecord) -> int:

@@ -13,10 +13,10 @@ from goleague.selfplay.core.game_record import (
     Annotation,
     Edit,
     GameRecord,
-    blank_notes,
     describe_note,
     result_text,
 )
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.games.go.rules.coords import to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import Rules
 

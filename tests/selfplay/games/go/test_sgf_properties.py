@@ -11,7 +11,8 @@ import pytest
 from sgfmill import sgf
 
 from goleague.league import export, import_games
-from goleague.selfplay.core.game_record import Annotation, GameRecord, blank_notes, digest
+from goleague.selfplay.core.game_record import Annotation, GameRecord, digest
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.core.record_files import read_records
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.records.writer import to_sgf

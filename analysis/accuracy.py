@@ -89,7 +89,7 @@ def sample_positions(corpus: Corpus, game: Game, count: int) -> PositionSample:
     indices, parts = game_of[drawn], []
     for index in np.unique(indices).tolist():
         moves, colours, setup = games.game(index)
-        rules = {name: table[name][index] for name in ("komi", "handicap")}
+        rules = {name: table[name][index] for name in ("komi", "handicap", "start")}
         record = GameRecord(size=game.size, moves=moves, colours=colours, setup=setup, **rules)
         source = f"Game {table['id'][index]} of the reference"
         replay = analysis_of(analysis.game_of(record)).replay(record, source)

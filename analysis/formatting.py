@@ -14,6 +14,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def chance_title(side: str, has_draws: bool) -> str:
+    """Name a side's `win`, in which a draw counts half."""
+    return f"{side} scores" if has_draws else f"{side} wins"
+
+
 def some_of(names: Sequence[str]) -> str:
     """List up to four names, or else three and the number of the others."""
     return ", ".join(names if len(names) <= 4 else [*names[:3], f"and {len(names) - 3:,} more"])

@@ -1,8 +1,10 @@
 """Finds the key moves of a won game from the evaluations that its players recorded.
 
-`pass_move` is the game's, or None. A pass is never a key move.
+`pass_move` is the game's, or None. A pass is never a key move. `name` puts into words the move
+with a number, which counts from 1.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,7 +38,7 @@ def turning_point(record: GameRecord, pass_move: int | None) -> int:
     return min(int(behind[-1]) + 2, last) if len(behind) else last
 
 
-def comeback(record: GameRecord) -> KeyMove | None:
+def comeback(record: GameRecord, name: Callable[[int], str]) -> KeyMove | None:
     """Find where a game turned after both players, on consecutive moves, had thought it lost."""
     wins = _winners_chances(record)
     agreed = np.nan_to_num(np.maximum(wins[:-1], wins[1:]), nan=1.0)
@@ -45,13 +47,15 @@ def comeback(record: GameRecord) -> KeyMove | None:
     ahead = np.flatnonzero(wins[low:] > 0.5)
     turn = low + int(ahead[0]) + 1 if len(ahead) else len(wins)
     reason = (
-        f"at move {low + 2} both sides give {COLOUR_NAMES[_winner(record)]} "
-        f"{max(agreed[low], _LEAST_CHANCE):.0%} or less, and the game turns at move {turn}."
+        f"at {name(low + 2)} both sides give {COLOUR_NAMES[_winner(record)]} "
+        f"{max(agreed[low], _LEAST_CHANCE):.0%} or less, and the game turns at {name(turn)}."
     )
     return KeyMove(agreed[low], turn, reason)
 
 
-def surprise(record: GameRecord, pass_move: int | None) -> KeyMove | None:
+def surprise(
+    record: GameRecord, pass_move: int | None, name: Callable[[int], str]
+) -> KeyMove | None:
     """Find an unlikely move of the winner's, in an undecided game, that raised their chances."""
     assert record.notes is not None
     priors, wins = record.notes["prior"], _winners_chances(record)
@@ -63,8 +67,9 @@ def surprise(record: GameRecord, pass_move: int | None) -> KeyMove | None:
         became = np.fmin.reduce(wins[turn + 1 : turn + 5])
         if was < _WON and wins[turn] >= was and became >= max(was + _GAIN, 0.5):
             reason = (
-                f"the policy gives move {turn + 1} only {chance(priors[turn])}. Search chooses it, "
-                f"the chance of winning rises from {was:.0%} to {became:.0%}, and the game is won."
+                f"the policy gives {name(turn + 1)} only {chance(priors[turn])}. Search chooses "
+                f"it, the chance of winning rises from {was:.0%} to {became:.0%}, and the game is "
+                "won."
             )
             return KeyMove(float(priors[turn]), turn + 1, reason)
     return None

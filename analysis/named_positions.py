@@ -30,6 +30,11 @@ class NamedOpening(NamedTuple):
     name: str | None
     moves: Opening
 
+    @property
+    def family(self) -> tuple[str | None, str]:
+        """Its code, and its name without the variation that follows a colon."""
+        return self.eco, (self.name or "").partition(":")[0]
+
     def __str__(self) -> str:
         return " ".join(filter(None, [self.eco, self.name]))
 

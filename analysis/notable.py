@@ -1,7 +1,7 @@
 """Finds the games worth looking at, each with a reason and a move to look at first."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -59,9 +59,10 @@ class NotableFinder:
         deficit = pl.when(winner="B").then(-pl.col("gap")).otherwise("gap")
         games = self._won.select("id", "winner", gap=deficit).filter(pl.col("gap") >= _UPSET_ELO)
         games = games.sort("gap", descending=True, maintain_order=True)
+        hope = "an expected score" if self._corpus.game.has_draws else "a chance"
         for game, winner, gap in games.head(self._top).iter_rows():
             reason = (
-                f"{SIDE_NAMES[winner]} is rated {gap:,.0f} Elo lower, has a chance of "
+                f"{SIDE_NAMES[winner]} is rated {gap:,.0f} Elo lower, has {hope} of "
                 f"{chance(expit(-gap / ELO))}, and wins."
             )
             yield NotableGame(game, "upset", self._turning_point(game), reason)
@@ -86,6 +87,9 @@ class NotableFinder:
                 reason = f"a game of typical length from {timeline.by} {when}."
                 yield NotableGame(game, "stage", self._turning_point(game), reason)
 
+    def _move_name(self, record: GameRecord, move: int) -> str:
+        return f"move {move}"
+
     def _fewest_moves(self) -> float:
         """Return the length under which a won game is too short to be notable."""
         return max(2, self._corpus.game.typical_moves / 4)
@@ -98,9 +102,10 @@ class NotableFinder:
             if record.notes is None:  # Neither side searched, as between two engines.
                 continue
             if self._is_counted[np.searchsorted(self._ids, game), int(record.winner == "W")]:
-                if key_move := key_moves.comeback(record):
+                name = partial(self._move_name, record)
+                if key_move := key_moves.comeback(record, name):
                     found["comeback"].append((key_move, game))
-                if key_move := key_moves.surprise(record, self._corpus.game.pass_move):
+                if key_move := key_moves.surprise(record, self._corpus.game.pass_move, name):
                     found["surprise"].append((key_move, game))
         return {
             kind: [

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.diagram import Diagram
-from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.game_analysis import GameAnalysis, analysis_of
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import Array, GameRecord
@@ -28,7 +28,10 @@ class Opinions:
 
     size: int
     stones: str
-    """The position as text. In Go it is `B`, `W` or `.` for each point, row by row from the top."""
+    """The position as text. In Go it is `B`, `W` or `.` for each point, row by row from the top.
+
+    In chess it is the FEN.
+    """
     to_play: str
     line: str
     """The line's key. It is empty if only the position was asked about."""
@@ -38,6 +41,12 @@ class Opinions:
     warnings: tuple[str, ...] = ()
     line_text: str = field(repr=False, metadata={"json": False})
     diagram: Diagram = field(repr=False, metadata={"json": False})
+    analysis: GameAnalysis = field(repr=False, metadata={"json": False})
+
+    def written(self, column: str) -> str:
+        """Return the column that has those moves as people write them: `san` in chess."""
+        notation = self.analysis.notation
+        return f"{column}_{notation}".removeprefix("move_") if notation else column
 
 
 class PositionQuery:
@@ -47,7 +56,7 @@ class PositionQuery:
         """`turn` is who begins the line, if that is not the side to move."""
         self.game, self._start, self._first = game, start, len(start.moves)
         self._analysis = analysis_of(game)
-        moves, colours = self._analysis.read_line(line, turn or self._analysis.turn_after(start))
+        moves, colours = self._analysis.read_after(start, line, turn)
         if len(moves) > _LONGEST_LINE:
             raise LeagueError(f"A line has at most {_LONGEST_LINE} moves, not {len(moves):,}.")
         self._line, self._key = moves, self._analysis.line_key(moves, colours)
@@ -73,7 +82,14 @@ class PositionQuery:
             "favourite": list(map(self.game.format_move, first.argmax(axis=1).tolist())),
             "favourite_probability": first.max(axis=1),
         }
+        analysis, notation = self._analysis, self._analysis.notation
+        if notation:
+            favourites = first.argmax(axis=1).tolist()
+            columns[f"favourite_{notation}"] = analysis.next_move_texts(self._start, favourites)
+        if self.game.has_draws:
+            columns["draw"] = [evaluation.draw[0] for evaluation in evaluations]
         if moves := self._line:
+            texts = analysis.move_texts(self._replay.record)[self._first :]
             chances = np.column_stack(
                 [
                     self._policies(evaluations, turn)[:, self._least_images(turn, np.array(move))]
@@ -87,22 +103,26 @@ class PositionQuery:
         else:
             ranked = np.argsort(-first.max(axis=0), kind="stable")[:_CANDIDATES]
             moves = [move for move in ranked.tolist() if first[:, move].any()]
-            chances = first[:, moves]
+            chances, texts = first[:, moves], analysis.next_move_texts(self._start, moves)
         rows = [
             (name, turn + 1 if self._line else 1, self.game.format_move(move), chance)
             for name, row in zip(checkpoints["name"], chances.tolist(), strict=True)
             for turn, (move, chance) in enumerate(zip(moves, row, strict=True))
         ]
+        table = pl.DataFrame(rows, ["name", "number", "move", "probability"], orient="row")
+        if notation:
+            table = table.with_columns(pl.Series(notation, texts * len(checkpoints)))
         return Opinions(
             size=self.game.size,
             stones=self._replay.describe(self._first),
             to_play=".BW"[to_play[0]],
             line=self._key,
             checkpoints=checkpoints.hstack(pl.DataFrame(columns).fill_nan(None)),
-            moves=pl.DataFrame(rows, ["name", "number", "move", "probability"], orient="row"),
+            moves=table,
             warnings=warnings,
-            line_text=self._analysis.line_text(self._key, int(to_play[0])),
-            diagram=self._analysis.line_diagram(self._key, self._start),
+            line_text=analysis.text_after(self._start, self._key, int(to_play[0])),
+            diagram=analysis.line_diagram(self._key, self._start),
+            analysis=analysis,
         )
 
     def _policies(self, evaluations: Sequence["RawEval"], turn: int) -> Array:

@@ -8,6 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
+from goleague.selfplay.core.colours import WHITE
+from goleague.selfplay.core.game import load_game
+
 OUTCOMES = ("Wins", "Draws", "Losses")
 COLOUR_COUNTS = tuple(
     f"{outcome.lower()}_as_{side}" for side in ("black", "white") for outcome in OUTCOMES
@@ -60,6 +63,8 @@ class MatchLike(Protocol):
     @property
     def high(self) -> float | None: ...
     @property
+    def settings(self) -> Any: ...
+    @property
     def warnings(self) -> Sequence[str]: ...
 
 
@@ -99,12 +104,15 @@ def match_rows(match: MatchLike) -> dict[str, Sequence[int]]:
     if not any(match.as_white):
         return {"As Black": match.as_black}
     total = [black + white for black, white in zip(match.as_black, match.as_white, strict=True)]
-    return {"As Black": match.as_black, "As White": match.as_white, "In all": total}
+    rows: dict[str, Sequence[int]] = {"As Black": match.as_black, "As White": match.as_white}
+    if match.settings.game and load_game(match.settings.game).first_side == WHITE:
+        rows = dict(reversed(rows.items()))
+    return rows | {"In all": total}
 
 
 def named_points(scaling: ScalingLike) -> pl.DataFrame:
     """Return the points, with each `player` called as its league calls it, and not by its path."""
-    budget = rf"[@,]{scaling.unit}=[^,]*"
+    budget = rf"[@,]{'(visits|nodes)' if scaling.unit == 'visits' else scaling.unit}=[^,]*"
     points = scaling.points.with_columns(first=pl.first("name").over("player"))
     points = points.with_columns(bare=pl.col("first").str.replace(budget, ""))
     is_clear = (pl.col("bare") != pl.col("first")) & (pl.n_unique("player").over("bare") == 1)

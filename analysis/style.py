@@ -33,9 +33,13 @@ class Style:
     """`period`, `games`, each measure's mean, and its standard error in a column `…_se`."""
     warnings: tuple[str, ...] = ()
     measures: Sequence[StyleMeasure] = field(repr=False, metadata={"json": False})
+    names_board: bool = field(default=True, repr=False, metadata={"json": False})
+    """Whether the size is worth saying, since the game has several."""
 
 
-def style_by_period(corpus: Corpus, measures: Sequence[StyleMeasure], sides: pl.DataFrame) -> Style:
+def style_by_period(
+    corpus: Corpus, measures: Sequence[StyleMeasure], sides: pl.DataFrame, names_board: bool = True
+) -> Style:
     """Average the measures. `sides` has a column for each, and Black's and White's row per game."""
     timeline, has_moves = corpus.timeline, corpus.games.lengths > 0
     periods = (
@@ -57,6 +61,7 @@ def style_by_period(corpus: Corpus, measures: Sequence[StyleMeasure], sides: pl.
         periods=periods.drop("index").insert_column(0, timeline.labels.gather(periods["index"])),
         warnings=corpus.warnings,
         measures=measures,
+        names_board=names_board,
     )
 
 

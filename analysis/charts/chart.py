@@ -122,7 +122,21 @@ class ScorePanel:
     """Each has a `row`, a `column`, a `score` from 0 to 1, a frame if `is_framed`, and a `text`."""
 
 
-Panel: TypeAlias = CurvePanel | DotPanel | BarPanel | ScorePanel
+@dataclass(frozen=True, kw_only=True)
+class OpeningPanel:
+    """One opening's board, share over time and results. A chart of these has no other panels."""
+
+    title: str
+    moves: str
+    count: str
+    diagram: Diagram
+    shares: CurvePanel
+    results: BarPanel
+    line: str
+    """What a player prefers from there, or nothing."""
+
+
+Panel: TypeAlias = CurvePanel | DotPanel | BarPanel | ScorePanel | OpeningPanel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -153,6 +167,10 @@ class Chart:
     def remarks(self) -> list[str]:
         """How to read it, and then what it leaves out."""
         return [it for it in (" ".join([*self.notes, *self.key]), self.footnote) if it]
+
+    @property
+    def openings(self) -> list[OpeningPanel]:
+        return [panel for panel in self.panels if isinstance(panel, OpeningPanel)]
 
     def with_only(self, label: str | None) -> "Chart":
         """Keep the curves with this label, in their styles. None keeps all."""

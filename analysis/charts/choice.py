@@ -6,9 +6,11 @@ from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.charts import games, networks, players, scaling, standings, training
 from goleague.analysis.charts.chart import Chart
 from goleague.analysis.charts.comparison import comparison_chart
+from goleague.analysis.charts.openings import openings_chart
 from goleague.analysis.comparison import Comparison
 from goleague.analysis.costs import COST_AXES
-from goleague.analysis.openings.sequences import Sequences
+from goleague.analysis.openings.preferred import MOST_STUDIED
+from goleague.analysis.openings.sequences import NamedSequences, Sequences
 from goleague.analysis.opinions import Opinions
 from goleague.analysis.results import (
     CheckLike,
@@ -21,6 +23,8 @@ from goleague.analysis.results import (
 from goleague.analysis.review import Review
 from goleague.analysis.style import Style
 from goleague.selfplay.core.errors import LeagueError
+
+_ROWS_A_PAGE = 7
 
 Plottable: TypeAlias = (
     StandingsLike
@@ -38,8 +42,13 @@ Plottable: TypeAlias = (
 )
 
 
-def chart_of(result: Plottable, against: str | None, log: bool | None, most_rows: int) -> Chart:
-    """`most_rows` limits the sequences or the games, each of which takes a panel."""
+def chart_of(
+    result: Plottable, against: str | None, log: bool | None, most_rows: int | None
+) -> Chart:
+    """`most_rows` limits the sequences or the games, each of which takes a panel.
+
+    By default they are as many as fit on a page.
+    """
     match result:
         case StandingsLike() if against and against in COST_AXES:
             return scaling.cost_chart(result, against, log)
@@ -61,12 +70,14 @@ def chart_of(result: Plottable, against: str | None, log: bool | None, most_rows
             return players.check_chart(result)
         case TrainingLike():
             return training.losses_chart(result.history)
+        case NamedSequences():
+            return openings_chart(result, most_rows or MOST_STUDIED)
         case Sequences():
-            return games.sequences_chart(result, most_rows)
+            return games.sequences_chart(result, most_rows or _ROWS_A_PAGE)
         case Style():
             return games.style_chart(result)
         case Review():
-            return games.review_chart(result, most_rows)
+            return games.review_chart(result, most_rows or _ROWS_A_PAGE)
         case Opinions():
             return networks.opinions_chart(result)
         case Accuracy():

@@ -8,7 +8,7 @@ import polars as pl
 
 from goleague.analysis.charts.chart import Chart, Curve, CurvePanel, omitted
 from goleague.analysis.charts.x_axis import XAxis
-from goleague.analysis.formatting import counted, shortened
+from goleague.analysis.formatting import chance_title, counted, shortened
 from goleague.analysis.openings import wording
 from goleague.analysis.openings.periods import PERIOD_GAMES, are_numbered, is_drawn
 from goleague.analysis.openings.sequences import Sequences, diagram_of
@@ -16,6 +16,7 @@ from goleague.analysis.review import Review
 from goleague.analysis.style import Style
 from goleague.analysis.timeline import time_label
 from goleague.ratings.units import Z95
+from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES
 from goleague.selfplay.core.game_record import Array
 
 _KINDS = {"corner": "Corner sequences", "board": "Openings"}
@@ -135,22 +136,26 @@ def style_chart(style: Style) -> Chart:
 
 def review_chart(review: Review, most: int) -> Chart:
     def points(moves: pl.DataFrame, game: int) -> pl.DataFrame:
-        name = pl.format("{} {}", "colour", "move")
-        return moves.filter(game=game).select(x="number", y="black_win", name=name)
+        notation, win = review.analysis.notation, pl.col("black_win")
+        name = pl.format("{} {}", *(("move_number", notation) if notation else ("colour", "move")))
+        y = win if first_side == BLACK else 1 - win
+        return moves.filter(game=game).select(x="number", y=y, name=name)
 
-    panels = []
+    panels, first_side = [], review.analysis.game.first_side
     for game in review.games.head(most).iter_rows(named=True):
         moves = points(review.moves, game["game"])
         panels.append(
             CurvePanel(
-                x_axis=XAxis.of(moves["x"], "Move", is_log=False),
+                x_axis=XAxis.of(
+                    moves["x"], "Ply" if review.analysis.counts_plies else "Move", is_log=False
+                ),
                 curves=[
                     Curve(moves),
                     Curve(points(review.mistakes, game["game"]), "Mistake", 1, mode="points"),
                     Curve(points(review.surprises, game["game"]), "Surprise", 2, mode="points"),
                 ],
-                title=f"{game['black'] or 'Black'} (B) against {game['white'] or 'White'} (W)",
-                y_title="Black wins",
+                title=review.players(game),
+                y_title=chance_title(COLOUR_NAMES[first_side], review.analysis.game.has_draws),
                 is_share=True,
                 includes=[0, 1],
             )

@@ -8,7 +8,7 @@ from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.charts.chart import Chart, Curve, CurvePanel
 from goleague.analysis.charts.elo import TRAINING_TITLES
 from goleague.analysis.charts.x_axis import XAxis
-from goleague.analysis.formatting import SIDE_NAMES, counted
+from goleague.analysis.formatting import SIDE_NAMES, chance_title, counted
 from goleague.analysis.opinions import Opinions
 from goleague.ratings.units import Z95
 
@@ -19,12 +19,17 @@ def opinions_chart(opinions: Opinions) -> Chart:
     """Each move has a colour, and each run its dashes."""
     side, (table, x_axis) = SIDE_NAMES[opinions.to_play], _in_time(opinions.checkpoints)
     wins = {"win": "before", "win_after": "after the line"} if opinions.line else {"win": ""}
+    if "draw" in table and table["draw"].count():
+        wins = {column: label or "expected score" for column, label in wins.items()}
+        wins["draw"] = "chance of a draw"
     policies, values = [], []
     for dash, (prefix, run) in enumerate(_runs(table)):
         moves = opinions.moves.join(run.select("name", "x"), "name", maintain_order="left")
         by_move = moves.partition_by("number", "move")
         for style, each in enumerate(by_move):
-            label = f"{each['number'][0]}: " * bool(opinions.line) + each["move"][0]
+            label = (
+                f"{each['number'][0]}: " * bool(opinions.line) + each[opinions.written("move")][0]
+            )
             policies.append(
                 Curve(each.select("name", "x", y="probability"), prefix + label, style, dash)
             )
@@ -38,9 +43,8 @@ def opinions_chart(opinions: Opinions) -> Chart:
         includes=[0],
         diagram=opinions.diagram,
     )
-    value = CurvePanel(
-        x_axis=x_axis, curves=values, title=f"{side} wins", is_share=True, includes=[0, 1]
-    )
+    title = chance_title(side, opinions.analysis.game.has_draws)
+    value = CurvePanel(x_axis=x_axis, curves=values, title=title, is_share=True, includes=[0, 1])
     return Chart(title="What the checkpoints say", panels=[policy, value])
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from goleague.analysis.chess.notable import ChessNotableFinder
 from goleague.analysis.chess.tokenizer import ChessTokenizer
+from goleague.analysis.corpus import Corpus
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.analysis.named_positions import NamedPositions
 from goleague.analysis.replay import Replay
+from goleague.analysis.style import Style
 from goleague.analysis.tokenizer import Tokenizer
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import LeagueError
@@ -21,7 +24,8 @@ class ChessAnalysis(GameAnalysis):
 
     example_line = "1. e4 c5 2. Nf3"
     notation = "san"
-    counts_plies = has_named_positions = True
+    counts_plies = has_named_positions = has_style = True
+    notable_finder = ChessNotableFinder
 
     def diagram(
         self, record: GameRecord, labels: Mapping[int, str], heat: Mapping[int, float]
@@ -93,6 +97,11 @@ class ChessAnalysis(GameAnalysis):
         from goleague.analysis.chess.replay import ChessReplay
 
         return ChessReplay(self.game, record, None, source)
+
+    def style(self, corpus: Corpus) -> Style:
+        from goleague.analysis.chess.style import measure_style
+
+        return measure_style(corpus)
 
     def turn_after(self, record: GameRecord) -> int:
         if record.start and not len(record.moves):

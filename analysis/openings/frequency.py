@@ -79,6 +79,12 @@ class FrequencyCounter:
         counts, games = (self._total(dated).astype(np.int64) for dated in (periods, distinct))
         return PeriodCounts(self.periods, counts, games, self._chances[colour])
 
+    def count_games(self, games: Array) -> PeriodCounts:
+        """Count whole games. One whose players are of two periods counts in both."""
+        black, white = self._tree.periods.reshape(-1, 2)[games].T
+        counts = self._total(np.append(black, white[white != black])).astype(np.int64)
+        return PeriodCounts(self.periods, counts, counts, self.periods.games)
+
     def _total(self, periods: Array, weights: Array | None = None) -> Array:
         is_dated = periods >= 0
         weights = None if weights is None else weights[is_dated]

@@ -99,6 +99,9 @@ class LineStats:
         return summaries
 
     def table(self, summaries: list[LineSummary]) -> pl.DataFrame:
+        return pl.DataFrame([summary.row for summary in summaries], self._schema())
+
+    def _schema(self) -> dict[str, Any]:
         schema: dict[str, Any] = {
             **dict.fromkeys(["moves", "vertices", "name"], pl.String),
             **dict.fromkeys(["named_moves", *_COUNTS], pl.Int64),
@@ -112,9 +115,7 @@ class LineStats:
             "examples_from": self.periods.labels.dtype,
             "first_game": pl.Int64,
         }
-        if self._reference:
-            schema |= precedence.SCHEMA
-        return pl.DataFrame([summary.row for summary in summaries], schema)
+        return schema | (precedence.SCHEMA if self._reference else {})
 
     def frequencies(self, summaries: list[LineSummary]) -> pl.DataFrame:
         blank = self._counter.count(np.zeros(0, np.int64), None)  # It gives an empty table columns.
@@ -134,14 +135,34 @@ class LineStats:
         shown: Array | None = None,
     ) -> LineSummary:
         """`colour` is the only one that can end the line, or None if both can."""
-        counts, games = self._counter.count(sides, colour), sides // 2
-        scores = np.abs(white_began - self._black_scores[games])
-        wins, draws, losses = (int((scores == value).sum()) for value in (1, 0.5, 0))
         if colour is None:
             chances = self.chances_among(self._tree.is_counted)
         else:
             has_colour = np.arange(len(self._tree.periods)) % 2 == (colour == WHITE)
             chances = 2 * self.chances_among(self._tree.is_counted & has_colour)
+        counts = self._counter.count(sides, colour)
+        return self._summary(sides, counts, chances, white_began, turns, shown)
+
+    def _summarise_games(self, games: Array, turns: Array, shown: Array | None) -> LineSummary:
+        """Summarise what belongs to whole games. Each is dated by its earlier player."""
+        periods = self._tree.corpus.timeline.periods[games]
+        sides = 2 * games + np.where(periods >= 0, periods, np.inf).argmin(axis=1)
+        white_began = np.full(len(games), self._tree.corpus.game.first_side == WHITE)
+        counts, chances = self._counter.count_games(games), int(self._tree.is_eligible.sum())
+        return self._summary(sides, counts, chances, white_began, turns, shown)
+
+    def _summary(
+        self,
+        sides: Array,
+        counts: PeriodCounts,
+        chances: float,
+        white_began: Array,
+        turns: Array | None,
+        shown: Array | None,
+    ) -> LineSummary:
+        games = sides // 2
+        scores = np.abs(white_began - self._black_scores[games])
+        wins, draws, losses = (int((scores == value).sum()) for value in (1, 0.5, 0))
         dates = counts.dates(self._adoption)
         period, examples = self._examples(sides, dates, shown)
         earliest = self._earliest(sides, self._tree.periods[sides] >= 0)

@@ -3,16 +3,21 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.game_analysis import GameAnalysis
+from goleague.analysis.named_positions import NamedOpening
 from goleague.analysis.openings import ranking
+from goleague.analysis.openings.by_position import PositionStats
 from goleague.analysis.openings.frequency import ADOPTION
-from goleague.analysis.openings.line_stats import LineStats
+from goleague.analysis.openings.line_stats import LineStats, LineSummary
+from goleague.analysis.openings.lookup import find_openings
 from goleague.analysis.openings.periods import Periods
 from goleague.analysis.openings.transpositions import transpositions
 from goleague.analysis.openings.tree import OpeningNode, OpeningTree, nodes_in
@@ -23,7 +28,8 @@ from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.core.validation import OneOf, Range, validated
 
 SORTS = ("interest", "count", "time")
-_CORNER_LENGTH, _OPENING_LENGTH = 6, 4
+_CORNER_LENGTH, _OPENING_LENGTH, _OPENING_PLIES = 6, 4, 6
+_CANDIDATE_NAMES = 500
 _FAVOURITE_COUNT, _MOST_PERIODS = 3, 20
 
 
@@ -35,6 +41,8 @@ class OpeningQuery:
     top: Annotated[int, Range(1, 100_000)] = 10
     sort: Annotated[str | None, OneOf(SORTS)] = None
     line: str | None = None
+    opening: Sequence[str] = ()
+    """Each is a code, a name, some moves, or the name of a set of openings."""
     known: bool = False
     transpositions: bool = False
     after: Time | None = None
@@ -42,10 +50,15 @@ class OpeningQuery:
     adoption: Annotated[float, Range(0, 1)] = ADOPTION
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "opening", tuple(self.opening))  # A query is a key of caches.
         if self.between is not None and (self.after is not None or len(self.between) != 2):
             raise LeagueError("Give either --after TIME, or --between TIME TIME.")
         if self.known and (self.line is not None or self.length):
             raise LeagueError("--known lists every named line. Leave out --line and --length.")
+        if self.opening and (self.known or self.line is not None or self.length):
+            raise LeagueError(
+                "--opening says what to list. Leave out --known, --line and --length."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +95,46 @@ class Sequences:
     time: Periods = field(repr=False, metadata={"json": False})
 
 
+@dataclass(frozen=True, kw_only=True)
+class NamedSequences(Sequences):
+    """The result of `league openings` in a game that names its positions, such as chess.
+
+    A row of `sequences` also has `eco`, `position`, `reached` and `named`. It may have the line
+    that the `player` prefers from there, and its results `as_white` and `as_black`.
+    """
+
+    counted_by: str
+    """What `count` counts: the games with a `name`, through a `position`, or along a `line`."""
+    codes: pl.DataFrame
+    """The `count` of the games that are named under each `eco`."""
+    player: str | None = None
+    visits: int | None = None
+    """Those of each move of the preferred lines."""
+    opponent: str | None = None
+    matches: tuple[Path, ...] = ()
+    """The leagues that hold the games that were played for this result."""
+    rematch: "Rematch | None" = field(default=None, repr=False, metadata={"json": False})
+
+
+class Rematch(NamedTuple):
+    """How to play more games between the `player` and the `opponent` of some openings."""
+
+    player: str
+    opponent: str
+    """Both are a PLAYER."""
+    options: Mapping[str, Any]
+    """The settings under which their games so far were played."""
+
+
+class _Listing(NamedTuple):
+    """The lines to list, and those that changed most, with their shares `before` and `after`."""
+
+    counted_by: str
+    listed: list[LineSummary]
+    changed: list[LineSummary]
+    changes: pl.DataFrame
+
+
 def diagram_of(report: Sequences, key: str) -> Diagram:
     return report.analysis.line_diagram(key, is_corner=report.region == "corner")
 
@@ -89,26 +142,19 @@ def diagram_of(report: Sequences, key: str) -> Diagram:
 def summarise_lines(
     tree: OpeningTree, query: OpeningQuery, reference: OpeningTree | None = None
 ) -> Sequences:
-    stats = LineStats(tree, query.adoption, reference)
+    has_names = tree.analysis.has_named_positions or bool(query.opening)
+    stats = (PositionStats if has_names else LineStats)(tree, query.adoption, reference)
     asked = None if query.line is None else tree.analysis.tokens_of(query.line, tree.tokenizer)
     parent = tree.root if asked is None else tree.find(asked)
     length = query.length or parent.length or _usual_length(tree, query)
     if length < parent.length:
         raise LeagueError(f"--length must be at least {parent.length}, which --line has.")
     compared, before, after = _compared_times(tree, query)
-    candidates = ranking.candidates(tree, parent, query.length, before=before, after=after)
-    chances = stats.chances_among(before), stats.chances_among(after)
-    changed = ranking.most_changed(candidates, *chances, query.top)
-
-    if query.known:
-        listed = stats.of_named()
+    if isinstance(stats, PositionStats) and not query.length:
+        listing = _list_positions(tree, stats, query, before, after)
     else:
-        lines = [tree.tokens(node) for node in _choose(tree, parent, query, length, candidates)]
-        listed = [stats.of_line(tokens) for tokens in ([] if asked is None else [asked]) + lines]
-    changed_lines = [
-        stats.of_line(tree.tokens(node), shown=after if rose else before)
-        for node, rose in zip(nodes_in(changed), changed["after"] > changed["before"], strict=True)
-    ]
+        listing = _list_lines(tree, stats, query, asked, length, before, after)
+    counted_by, listed, changed_lines, changed = listing
     sequences, level = stats.table(listed), tree.level(tree.root, length)
     report = Sequences(
         size=tree.corpus.size,
@@ -131,15 +177,79 @@ def summarise_lines(
         analysis=tree.analysis,
         time=stats.periods,
     )
+    if isinstance(stats, PositionStats):
+        report = NamedSequences(**vars(report), counted_by=counted_by, codes=stats.codes())
     if not query.transpositions:
         return report
     reached_by = None if asked is None else parent
     return replace(report, positions=transpositions(tree, length, query.top, reached_by))
 
 
+def _list_lines(
+    tree: OpeningTree,
+    stats: LineStats,
+    query: OpeningQuery,
+    asked: Array | None,
+    length: int,
+    before: Array,
+    after: Array,
+) -> _Listing:
+    parent = tree.root if asked is None else tree.find(asked)
+    candidates = ranking.candidates(tree, parent, query.length, before=before, after=after)
+    chances = stats.chances_among(before), stats.chances_among(after)
+    changes = ranking.most_changed(candidates, *chances, query.top)
+    if query.known:
+        listed = stats.of_named()
+    else:
+        lines = [tree.tokens(node) for node in _choose(tree, parent, query, length, candidates)]
+        listed = [stats.of_line(tokens) for tokens in ([] if asked is None else [asked]) + lines]
+    changed = [
+        stats.of_line(tree.tokens(node), shown=after if rose else before)
+        for node, rose in zip(nodes_in(changes), changes["after"] > changes["before"], strict=True)
+    ]
+    return _Listing("line", listed, changed, changes)
+
+
+def _list_positions(
+    tree: OpeningTree, stats: PositionStats, query: OpeningQuery, before: Array, after: Array
+) -> _Listing:
+    """List the commonest names, or else the positions that the query asks for."""
+    is_asked = bool(query.opening or query.known or query.line is not None)
+    if is_asked:
+        listed = found = [(it, stats.games_through(it)) for it in _asked(tree, stats, query)]
+    else:
+        found = list(islice(stats.by_name(), max(query.top, _CANDIDATE_NAMES)))
+        listed = found[: query.top]
+    in_time = [sides.reshape(-1, 2).any(axis=1) for sides in (before, after)]
+    counts = [
+        (n, n + 1, len(opening.moves), *(int(mask[games].sum()) for mask in in_time))
+        for n, (opening, games) in enumerate(found)
+    ]
+    schema = dict.fromkeys([*OpeningNode._fields, "before", "after"], pl.Int64)
+    chances = stats.games_among(before), stats.games_among(after)
+    changes = ranking.most_changed(pl.DataFrame(counts, schema, orient="row"), *chances, query.top)
+    changed = [
+        stats.of_opening(*found[n], shown=after if rose else before)
+        for n, rose in zip(changes["start"], changes["after"] > changes["before"], strict=True)
+    ]
+    summaries = [stats.of_opening(*it) for it in listed]
+    return _Listing("position" if is_asked else "name", summaries, changed, changes)
+
+
+def _asked(tree: OpeningTree, stats: PositionStats, query: OpeningQuery) -> list[NamedOpening]:
+    table = stats.index.table
+    if query.opening:
+        return find_openings(tree.analysis, query.opening, stats.index.reached)
+    if query.line is None:
+        return [table.openings[number] for number in np.flatnonzero(stats.index.reached)]
+    opening, _ = table.of_line(tuple(tree.analysis.read_line(query.line)[0]))
+    return [opening, *stats.continuations(opening)[: query.top]]
+
+
 def _usual_length(tree: OpeningTree, query: OpeningQuery) -> int:
     """Return the default length, or less if the games are too varied to have a favourite."""
-    length = _CORNER_LENGTH if tree.tokenizer.is_corner else _OPENING_LENGTH
+    length = _OPENING_PLIES if tree.analysis.counts_plies else _OPENING_LENGTH
+    length = _CORNER_LENGTH if tree.tokenizer.is_corner else length
     enough = _FAVOURITE_COUNT * min(len(tree.corpus.timeline.labels), _MOST_PERIODS)
     while query.sort != "count" and length > 2 and tree.level(tree.root, length, enough).is_empty():
         length -= 1
@@ -170,7 +280,7 @@ def _sorted(sequences: pl.DataFrame, query: OpeningQuery, tree: OpeningTree) -> 
         date = pl.coalesce("adopted", "first_seen")
         place = date.replace_strict(labels, range(len(labels)), default=None, return_dtype=pl.Int64)
         return sequences.sort(place, nulls_last=True, maintain_order=True)
-    if query.known and query.sort == "count":
+    if (query.known or query.opening) and query.sort == "count":
         return sequences.sort("count", descending=True, maintain_order=True)
     return sequences
 

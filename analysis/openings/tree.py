@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import Corpus, Notice
+from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.timeline import NOT_COUNTED
 from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, sortable
@@ -15,6 +16,7 @@ from goleague.selfplay.core.game_record import Array
 _CAUSES = {
     "no_moves": Notice("with no moves"),
     "setup_handicap_or_white_first": Notice("with handicap, set-up stones or the wrong side first"),
+    "start": Notice("from a set-up position"),
     "book": Notice("from a book"),
 }
 
@@ -36,14 +38,15 @@ class OpeningTree:
     def __init__(self, corpus: Corpus, in_corners: bool) -> None:
         self.corpus, self.analysis = corpus, analysis_of(corpus.game)
         self.tokenizer = self.analysis.tokenizer(in_corners)
-        self.is_eligible, self.excluded = _eligible(corpus, self.tokenizer.is_corner)
+        book_moves, notices = _book_moves(corpus, self.analysis.has_named_positions)
+        self.is_eligible, self.excluded = _eligible(corpus, book_moves, self.tokenizer.is_corner)
         self.account = corpus.account
         for cause, count in self.excluded.items():
             self.account = self.account.without(count, _CAUSES[cause])
-        self.warnings = self.account.warnings(corpus.notices)
+        self.notices = (*corpus.notices, *notices)
+        self.warnings = self.account.warnings(self.notices)
         rows = self.tokenizer.rows(corpus.games)
-        book_moves = corpus.table["book_moves"].to_numpy()[rows.game]
-        is_chosen = (rows.tokens[:, 0] == END) | (rows.turns[:, 0] >= book_moves)
+        is_chosen = (rows.tokens[:, 0] == END) | (rows.turns[:, 0] >= book_moves[rows.game])
         kept = np.flatnonzero(self.is_eligible[rows.game] & is_chosen)
         self.rows = rows.take(kept[np.argsort(sortable(rows.tokens[kept]), kind="stable")])
         tokens = self.rows.tokens
@@ -124,17 +127,35 @@ def nodes_in(level: pl.DataFrame) -> Iterator[OpeningNode]:
     return map(OpeningNode._make, level.select(OpeningNode._fields).iter_rows())
 
 
-def _eligible(corpus: Corpus, is_corner: bool) -> tuple[Array, dict[str, int]]:
+def _book_moves(corpus: Corpus, has_names: bool) -> tuple[Array, list[Notice]]:
+    """Return how many moves of each game are left out as a book's.
+
+    The names of a book's openings are worth knowing. So in a game that has names, only the league's
+    own games from a book are left out, and only if there are others.
+    """
+    table = corpus.table
+    in_book, is_usual = table["book_moves"].to_numpy(), table["start"].is_null().to_numpy()
+    if not has_names:
+        return in_book, []
+    left_out = in_book * table["origin"].is_null().to_numpy()
+    left_out *= (is_usual & (left_out == 0)).any()
+    kept = int((is_usual & (in_book > left_out)).sum())
+    notice = Notice(f"In {counted(kept, 'game')} a book chose the first moves, not the players.")
+    return left_out, [notice] * bool(kept)
+
+
+def _eligible(corpus: Corpus, book_moves: Array, is_corner: bool) -> tuple[Array, dict[str, int]]:
     """Return a mask of the games whose players chose the opening, and count the others by cause."""
     table, games, first_side = corpus.table, corpus.games, corpus.game.first_side
     has_moves = games.lengths > 0
     begins_in_turn = np.append(games.colours, first_side)[games.starts[:-1]] == first_side
     is_even = ((table["handicap"] == 0) & ~table["has_setup"]).to_numpy() & begins_in_turn
-    is_free = (table["book_moves"] == 0).to_numpy() | is_corner
+    has_start, is_free = table["start"].is_not_null().to_numpy(), (book_moves == 0) | is_corner
     causes = {
         "no_moves": ~has_moves,
-        "setup_handicap_or_white_first": has_moves & ~is_even,
-        "book": has_moves & is_even & ~is_free,
+        "setup_handicap_or_white_first": has_moves & ~has_start & ~is_even,
+        "start": has_moves & has_start,
+        "book": has_moves & ~has_start & is_even & ~is_free,
     }
     excluded = {cause: int(applies.sum()) for cause, applies in causes.items() if applies.any()}
-    return has_moves & is_even & is_free, excluded
+    return has_moves & ~has_start & is_even & is_free, excluded

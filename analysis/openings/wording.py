@@ -11,7 +11,7 @@ import polars as pl
 from goleague.analysis.formatting import counted, share
 from goleague.analysis.openings.frequency import ADOPTION_GAMES
 from goleague.analysis.openings.periods import PERIOD_GAMES
-from goleague.analysis.openings.sequences import Sequences
+from goleague.analysis.openings.sequences import NamedSequences, Sequences
 from goleague.selfplay.core.colours import COLOUR_NAMES
 
 _Row = Mapping[str, Any]
@@ -23,12 +23,19 @@ HOW_TO_READ_CHANGES = (
     "The level strokes on a curve are the line's shares in the two times. The changes that chance "
     "would explain least come first."
 )
+_COUNTS = {
+    "name": "Each game counts once, under the code and the opening of the last named position "
+    "that it reaches.",
+    "position": "An opening counts every game that passes through its position, in any move order.",
+    "line": "A line counts the games that begin with its moves, in that order.",
+}
 _STATUSES = {"rediscovered": "rediscovered", "earlier": "played here first", "shared": "in both"}
 
 
 def full_name(row: _Row) -> str | None:
     """Return the line's name, and say if it goes on beyond the named one."""
-    return row["name"] and f"{row['name']}{', continued' * (row['named_moves'] < row['length'])}"
+    name = " ".join(filter(None, [row.get("eco"), row["name"]]))
+    return row["name"] and f"{name}{', continued' * (row['named_moves'] < row['length'])}"
 
 
 def title_of(row: _Row) -> str:
@@ -37,7 +44,10 @@ def title_of(row: _Row) -> str:
 
 def describe_count(report: Sequences, row: _Row) -> str:
     of_all = f"{share(row['share'])} of {CHANCES[report.region]}"
-    return f"{counted(row['count'], 'time')} ({of_all})."
+    count = f"{counted(row['count'], 'time')} ({of_all})"
+    if row.get("reached", 0) > row["count"]:
+        return f"{count}, and {row['reached']:,} games pass through its position."
+    return f"{count}."
 
 
 def describe_results(report: Sequences, row: _Row) -> str:
@@ -69,6 +79,27 @@ def describe_examples(report: Sequences, row: _Row) -> str:
         return ""
     time = row["examples_from"]
     return "Examples:" if time is None else f"Examples from {report.time.span(time)}:"
+
+
+def define_count(report: Sequences) -> str:
+    return _COUNTS[report.counted_by] if isinstance(report, NamedSequences) else ""
+
+
+def describe_study(report: Sequences, row: _Row) -> list[str]:
+    """Give the line that the player prefers, and its results against the opponent."""
+    if not isinstance(report, NamedSequences):
+        return []
+    texts = [f"{report.player} prefers {line}."] if (line := row.get("preferred_text")) else []
+    if results := results_by_colour(row):
+        counts = (f"{'/'.join(map(str, it))} a{name[1:]}" for name, it in results.items())
+        texts.append(f"Against {report.opponent}, won/drawn/lost: {', '.join(counts)}.")
+    return texts
+
+
+def results_by_colour(row: _Row) -> dict[str, tuple[int, ...]]:
+    """Return the player's wins, draws and losses under `As White` and `As Black`, if known."""
+    results = {f"As {side.title()}": row.get(f"as_{side}") for side in ("white", "black")}
+    return {name: tuple(counts.values()) for name, counts in results.items() if counts}
 
 
 def define_dates(report: Sequences) -> str:

@@ -15,6 +15,7 @@ from goleague.analysis.printing.boards import draw_board
 from goleague.analysis.printing.curves import Y_AXIS_INCHES, draw_curves, line_of
 from goleague.analysis.printing.figure import PrintFigure
 from goleague.analysis.printing.levels import labels_beside
+from goleague.analysis.printing.openings import OpeningCards
 from goleague.analysis.printing.rows import draw_bars, draw_dots
 from goleague.analysis.printing.scores import draw_scores
 from goleague.analysis.printing.style import GREY, FigureStyle, styled
@@ -29,18 +30,23 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
     styles = [] if style is None else [style]
     with styled(*styles):
         typesetter = Typesetter()
-        figure = PrintFigure((width, _ROOMY), layout="constrained")
-        figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)
-        heights = _draw_panels(figure, chart, typesetter)
-        _draw_legend(figure, chart, typesetter)
-        if sentences := list(filter(None, [*chart.key, chart.footnote])):
-            note = "\n".join(typesetter.wrapped(it, width - _MARGIN) for it in sentences)
-            figure.supxlabel(note, x=0.04 / width, ha="left", size="small", color=GREY)
+        figure, heights = PrintFigure((width, _ROOMY), layout="none"), {}
+        sentences = filter(None, [*chart.key, chart.footnote])
+        note = "\n".join(typesetter.wrapped(it, width - _MARGIN) for it in sentences)
+        if chart.openings:
+            OpeningCards(figure, typesetter).draw(chart.openings, note)
+        else:
+            figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)
+            heights = _draw_panels(figure, chart, typesetter)
+            _draw_legend(figure, chart, typesetter)
+            if note:
+                figure.supxlabel(note, x=0.04 / width, ha="left", size="small", color=GREY)
         families = mpl.rcParams["font.family"]
         for text in figure.findobj(Text):  # Some were made before a name called for another font.
             text.set_fontfamily(families)
         figure.styles = [*styles, {"font.family": families}]
-        _fit_height(figure, heights)
+        if heights:
+            _fit_height(figure, heights)
     figure.caption = chart.caption
     figure.warnings = tuple(filter(None, [chart.footnote, _font_warning(typesetter.missing)]))
     return figure
@@ -81,6 +87,7 @@ def _draw_panel(
     axes.set_title(typesetter.wrapped(panel.title, width - Y_AXIS_INCHES, "medium"))
     if isinstance(panel, BarPanel):
         return draw_bars(axes, panel, typesetter)
+    assert isinstance(panel, CurvePanel)
     labels = labels_beside(panel.levels, width - Y_AXIS_INCHES, typesetter)
     height = max(height, sum(map(typesetter.height, labels)))
     draw_curves(axes, panel, (width, height), typesetter)

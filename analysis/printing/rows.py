@@ -1,5 +1,7 @@
 """Draw the panels that have a row for each name: dots with intervals, and divided bars."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
@@ -40,13 +42,17 @@ def draw_dots(axes: Axes, panel: DotPanel, width: float, typesetter: Typesetter)
     return float(heights.sum())
 
 
+def part_colours() -> list[Any]:
+    """Return the colours of a bar's wins, draws and losses."""
+    return [colour(0), "0.9", colour(1)]
+
+
 def draw_bars(axes: Axes, panel: BarPanel, typesetter: Typesetter) -> float:
     """Returns the height in inches that the bars need. Their counts stand to their right."""
     counts = np.array(list(panel.bars.values()))
     shares, places = counts / counts.sum(axis=1, keepdims=True).clip(1), range(len(counts))
     starts = shares.cumsum(axis=1) - shares
-    inks = colour(0), "0.9", colour(1)
-    for index, (part, ink) in enumerate(zip(panel.parts, inks, strict=True)):
+    for index, (part, ink) in enumerate(zip(panel.parts, part_colours(), strict=True)):
         axes.barh(places, shares[:, index], 0.7, starts[:, index], color=ink, label=part)
     for place, bar in zip(places, counts, strict=True):
         text = " / ".join(f"{count:,}" for count in bar)

@@ -40,16 +40,33 @@ def ask(
     moves: Annotated[
         str,
         _position(
-            "MOVES", "The moves that lead to the position, as in 'E5 C3'. Default: none.", "--moves"
+            "MOVES",
+            "The moves that lead to the position, as in 'E5 C3' or '1. e4 c5'. Default: none.",
+            "--moves",
         ),
     ] = "",
+    fen: Annotated[
+        str | None,
+        _position(
+            "FEN", "In chess, the position that --moves follow. Default: the usual start.", "--fen"
+        ),
+    ] = None,
     sgf: Annotated[
         Path | None,
-        _position("FILE", "Take the position from this game record. Default: see --moves."),
+        _position(
+            "FILE",
+            "Take the position from this game record. Default: see --moves.",
+            "--sgf",
+            "--pgn",
+        ),
     ] = None,
     at: Annotated[
         int | None,
-        _position("N", "Take the position before move N of --sgf. Default: its last position."),
+        _position(
+            "N",
+            "Take the position before move N of the record, counting both sides' moves. "
+            "Default: its last position.",
+        ),
     ] = None,
     line: Annotated[
         str,
@@ -59,6 +76,12 @@ def ask(
             "--at, or else the six likeliest moves.",
         ),
     ] = "",
+    game: Annotated[
+        str | None,
+        options.rules(
+            "NAME", "The game, for files that a loader opens. Default: the checkpoints'."
+        ),
+    ] = None,
     size: Size = None,
     komi: Komi = None,
     every: Every = 1,
@@ -78,8 +101,10 @@ def ask(
             checkpoints,
             line,
             moves=moves,
+            fen=fen,
             sgf=sgf,
             at=at,
+            game=game,
             size=size,
             komi=komi,
             every=every,
@@ -96,7 +121,7 @@ def accuracy(
     checkpoints: Checkpoints,
     reference: Annotated[
         list[Path],
-        _positions("GAMES", "The games to predict: a league, or game records (SGF, for Go)."),
+        _positions("GAMES", "The games to predict: a league, or game records (SGF or PGN)."),
     ],
     positions: Annotated[
         int, _positions("N", "How many positions to draw from those games. Default: 2,000.")
@@ -133,7 +158,7 @@ def accuracy(
 def review(
     games: Annotated[
         list[Path],
-        argument("GAME...", "Game records (SGF, for Go), or a league together with --game."),
+        argument("GAME...", "Game records (SGF or PGN), or a league together with --game."),
     ],
     net: Annotated[Path, _review("FILE", "The checkpoint that judges the moves.")],
     game: Annotated[
@@ -161,7 +186,7 @@ def review(
         Path | None,
         output(
             "FILE",
-            "The file to write the annotated games to. Default: GAME-review.sgf for Go, in the "
+            "The file to write the annotated games to. Default: GAME-review.sgf or .pgn, in the "
             "current folder.",
         ),
     ] = None,

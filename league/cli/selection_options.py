@@ -20,7 +20,8 @@ REFERENCE_HELP = (
 Games = Annotated[
     list[Path],
     argument(
-        "GAMES...", "One league, or game records (SGF, for Go) in files, folders or archives."
+        "GAMES...",
+        "One league or training run, or game records (SGF or PGN) in files, folders or archives.",
     ),
 ]
 SELECTION_FLAGS = {

@@ -4,9 +4,9 @@ import polars as pl
 from rich.console import Console
 
 from goleague.analysis.accuracy import Accuracy
-from goleague.analysis.formatting import SIDE_NAMES, counted, number, percent, share
+from goleague.analysis.formatting import SIDE_NAMES, chance_title, counted, number, percent, share
 from goleague.analysis.opinions import Opinions
-from goleague.analysis.review import Review
+from goleague.analysis.review import Review, describe_mates
 from goleague.analysis.style import Style
 from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import make_table, plain, print_warnings
@@ -15,7 +15,8 @@ from goleague.ratings.units import Z95
 
 def print_style(console: Console, style: Style) -> None:
     games = counted(style.games, "game")
-    console.print(plain(f"Style in {games} on {style.size}×{style.size}", "bold"))
+    board = f" on {style.size}×{style.size}" * style.names_board
+    console.print(plain(f"Style in {games}{board}", "bold"))
     headings = [style.by.title(), "Games", *(measure.heading for measure in style.measures)]
     names = int(style.by == "folder")  # Only a folder's name may be wrapped.
     table = make_table(headings[:names], headings[names:])
@@ -32,11 +33,17 @@ def print_style(console: Console, style: Style) -> None:
 def print_opinions(console: Console, opinions: Opinions) -> None:
     side, line = SIDE_NAMES[opinions.to_play], opinions.line_text
     console.print(plain(f"{side} to play{f' {line}' * bool(line)}", "bold"))
-    figures = ["Steps", f"{side} wins", "Favourite", *["Plays it", "Wins after"] * bool(line)]
+    has_draws = opinions.analysis.game.has_draws
+    gives_draws = has_draws and bool(opinions.checkpoints["draw"].count())
+    figures = ["Steps", chance_title(side, has_draws), *["Draw"] * gives_draws, "Favourite"]
+    figures += ["Plays it", _after_title(has_draws)] * bool(line)
     table = make_table(["Checkpoint"], figures)
     for row in opinions.checkpoints.iter_rows(named=True):
         cells = [number(row["steps"]), percent(row["win"])]
-        cells.append(f"{row['favourite']} {percent(row['favourite_probability']):>4}")
+        cells += [percent(row["draw"])] if gives_draws else []
+        cells.append(
+            f"{row[opinions.written('favourite')]} {percent(row['favourite_probability']):>4}"
+        )
         cells += [share(row["probability"]), percent(row["win_after"])] if line else []
         table.add_row(plain(row["name"]), *cells)
     console.print(table)
@@ -60,19 +67,26 @@ def print_accuracy(console: Console, accuracy: Accuracy) -> None:
 
 
 def print_review(console: Console, review: Review) -> None:
-    for game, source, black, white, *_ in review.games.iter_rows():
-        players = f"{black or 'Black'} (B) against {white or 'White'} (W)"
-        console.print(plain(f"{players}: {source}", "bold"), soft_wrap=True)
-        mistakes, surprises = (t.filter(game=game) for t in (review.mistakes, review.surprises))
-        table = make_table(["Mistake", "Better"], ["Wins after", "Loss", "Points"])
+    rules = review.analysis.game
+    after = _after_title(rules.has_draws)
+    for game in review.games.iter_rows(named=True):
+        console.print(plain(f"{review.players(game)}: {game['source']}", "bold"), soft_wrap=True)
+        mistakes, surprises = (
+            moves.filter(game=game["game"]) for moves in (review.mistakes, review.surprises)
+        )
+        table = make_table(["Mistake", "Better"], [after, "Loss", "Points" * rules.has_margin])
         for row in mistakes.iter_rows(named=True):
-            figures = percent(row["win"]), percent(row["loss"]), number(row["points_lost"], 1)
-            table.add_row(_move(row), " ".join(row["better"].split()[:6]), *figures)
+            remark = number(row["points_lost"], 1) or describe_mates(row)
+            figures = percent(row["win"]), percent(row["loss"]), remark
+            table.add_row(review.move_name(row), review.better_line(row, 6), *figures)
         console.print(table if len(mistakes) else "No move is a mistake.")
-        table = make_table(["Surprise"], ["Wins after", "Prior", f"Rank of {_ranked(review):,}"])
+        table = make_table(["Surprise"], [after, "Prior", f"Rank of {_ranked(review):,}"])
         for row in surprises.iter_rows(named=True):
             table.add_row(
-                _move(row), percent(row["win"]), share(row["prior"]), number(row["surprise"])
+                review.move_name(row),
+                percent(row["win"]),
+                share(row["prior"]),
+                number(row["surprise"]),
             )
         console.print()
         console.print(table if len(surprises) else "No sound move is a surprise.")
@@ -85,8 +99,8 @@ def _ranked(review: Review) -> int:
     return int(review.moves.select(pl.count("surprise")).item())
 
 
-def _move(row: dict[str, object]) -> str:
-    return f"{row['number']} {row['colour']} {row['move']}"
+def _after_title(has_draws: bool) -> str:
+    return "Scores after" if has_draws else "Wins after"
 
 
 def _with_error(value: float | None, se: float | None) -> str:

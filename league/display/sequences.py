@@ -11,7 +11,7 @@ from rich.text import Text
 
 from goleague.analysis.formatting import counted, number, share
 from goleague.analysis.openings import wording
-from goleague.analysis.openings.sequences import Sequences
+from goleague.analysis.openings.sequences import NamedSequences, Sequences
 from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
@@ -19,14 +19,20 @@ _PERIODS, _ORDERS = 20, 4
 
 
 def print_sequences(console: Console, report: Sequences, changes_first: bool) -> None:
-    where = f"{report.size}×{report.size}"
+    where = f" on {report.size}×{report.size}"
     kind = "Corner sequences, shown top left," if report.region == "corner" else "Whole-board lines"
+    if isinstance(report, NamedSequences):
+        kind, where = "Openings", ""
     console.print(
-        plain(f"{kind} in {counted(report.games, 'game')} on {where}, by {report.by}", "bold")
+        plain(f"{kind} in {counted(report.games, 'game')}{where}, by {report.by}", "bold")
     )
     parts = [_print_changes, _print_lines] if changes_first else [_print_lines, _print_changes]
     for part in (*parts, _print_positions, _print_periods, _print_main_line):
         part(console, report)
+    for league in report.matches if isinstance(report, NamedSequences) else ():
+        console.print(
+            plain(f"\nThe games from these openings are kept in {league}."), soft_wrap=True
+        )
     print_warnings(console, report.warnings)
 
 
@@ -41,16 +47,18 @@ def _print_lines(console: Console, report: Sequences) -> None:
                 examples and f"{wording.describe_examples(report, row)} game {examples}.",
             ],
             [wording.describe_precedence(row)],
+            *([text] for text in wording.describe_study(report, row)),
         ]
         texts = (plain(" ".join(filter(None, line))) for line in lines if any(line))
         table.add_row(f"{rank}.", Group(_described(row), *texts))
     console.print()
     if report.sequences.is_empty():
-        console.print(f"No line has {report.length} moves.")
+        console.print(f"No line has {_moves(report)}.")
         return
     console.print(table)
     console.print()
-    for note in (wording.define_dates(report), *wording.name_folders(report)):
+    notes = wording.define_count(report), wording.define_dates(report)
+    for note in filter(None, (*notes, *wording.name_folders(report))):
         console.print(plain(note, "dim"))
 
 
@@ -69,7 +77,7 @@ def _print_changes(console: Console, report: Sequences) -> None:
 def _print_positions(console: Console, report: Sequences) -> None:
     if report.positions is None:
         return
-    console.print(f"\nPositions after {counted(report.length, 'move')}", style="bold")
+    console.print(f"\nPositions after {_moves(report)}", style="bold")
     table = make_table(["Commonest move orders"], ["Count", "Orders"])
     for row in report.positions.iter_rows(named=True):
         orders = (
@@ -88,7 +96,7 @@ def _print_periods(console: Console, report: Sequences) -> None:
     some = f" ({len(shown)} of {len(report.periods):,} periods)" * (
         len(shown) < len(report.periods)
     )
-    console.print(f"\nFavourite line of {counted(report.length, 'move')}{some}", style="bold")
+    console.print(f"\nFavourite line of {_moves(report)}{some}", style="bold")
     table = make_table([report.by.title(), "Line"], ["Count", "Games", "Distinct", "Diversity"])
     for row in periods[shown].iter_rows(named=True):
         figures = (number(row[name]) for name in ("favourite_count", "games", "distinct"))
@@ -102,6 +110,10 @@ def _print_main_line(console: Console, report: Sequences) -> None:
     if len(steps := report.main_line.filter(pl.col("count") * 100 >= pl.first("count"))):
         moves, count, _ = steps.row(-1)
         console.print(f"\nMain line: {report.analysis.line_text(moves)} ({count:,} times)")
+
+
+def _moves(report: Sequences) -> str:
+    return counted(report.length, "half-move" if report.analysis.counts_plies else "move")
 
 
 def _described(row: Mapping[str, Any]) -> Text:

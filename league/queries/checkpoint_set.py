@@ -116,8 +116,12 @@ def find_checkpoint_set(
     source: str | os.PathLike[str],
     loader: Loader | None,
     every: Annotated[int, Range(1, 1_000_000)],
+    usual_game: str | None = None,
 ) -> CheckpointSet:
-    """Read a league, a pool or one file. A loader that a league remembers is never run."""
+    """Read a league, a pool or one file. A loader that a league remembers is never run.
+
+    `usual_game` is that of files which do not say what they play.
+    """
     path = Path(source).expanduser()
     league = find_league(path)
     if league and (path.name == FILE or league == path or not path.exists()):
@@ -131,16 +135,16 @@ def find_checkpoint_set(
         pool = pools.pool_of_one(path)
     else:
         raise LeagueError(f"{path} does not exist. Give a league, a pool or one checkpoint.")
-    return _of_pool(str(path), pool, league, loader)
+    return _of_pool(str(path), pool, league, loader, usual_game)
 
 
 def _of_pool(
-    source: str, pool: pools.Pool, league: Path | None, loader: Loader | None
+    source: str, pool: pools.Pool, league: Path | None, loader: Loader | None, usual: str | None
 ) -> CheckpointSet:
     """`league` has the pool's name. If it is of the same game, it supplies rules and ratings."""
     game_names = (checkpoint_game(checkpoint.weights.path) for checkpoint in pool.checkpoints)
     game_name = next(filter(None, game_names), None)
-    game, rules, ratings = load_game(game_name or DEFAULT_GAME), {}, {}
+    game, rules, ratings = load_game(game_name or usual or DEFAULT_GAME), {}, {}
     with suppress(LeagueError):
         if league and game_name in (None, (rated := _of_league(league, loader)).game.name):
             game, rules = rated.game, rated.league_rules

@@ -134,7 +134,7 @@ def _with_opening(source: GameSource, games: SelectedGames, opening: str) -> Sel
         begins[is_here] = (tokenizer.rows(boards).tokens[:, : len(tokens)] == tokens).all(axis=1)
     if len(errors) == len(sizes):
         raise errors[0]
-    if not (begins := begins & ~table["has_setup"].to_numpy()).any():
+    if not (begins := begins & (~table["has_setup"] & table["start"].is_null()).to_numpy()).any():
         others_too = " and passes the other filters" * bool(games.account.left_out)
         raise LeagueError(
             f"No game of {source.name} opens with {opening!r}{others_too}.",

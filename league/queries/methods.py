@@ -8,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from goleague.analysis.formatting import counted
+from goleague.analysis.game_analysis import analysis_of
 from goleague.league.io.result_set import ResultSet, from_league
 from goleague.league.queries.repeat_file import repeat_file
 from goleague.league.standings.played_settings import (
@@ -22,12 +23,16 @@ from goleague.league.store.recorded_commands import (
     recorded_commands,
     without_user,
 )
-from goleague.selfplay.core.game import Game, load_game
+from goleague.selfplay.core.adjudication import Adjudication
+from goleague.selfplay.core.clock import TimeControl
+from goleague.selfplay.core.colours import COLOUR_NAMES
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 
 _MOST_LISTED, _HASH_DIGITS = 8, 12
+_CLOCK = ("clock", "increment", "clock_moves")
 _MODEL = (
     "Elo ratings were fitted by maximum likelihood, with Firth's penalty and, where the results "
-    "could show it, a term for Black's advantage. A draw counts as half a win, and intervals are "
+    "could show it, a term for {}'s advantage. A draw counts as half a win, and intervals are "
     "at the 95% level."
 )
 
@@ -72,7 +77,8 @@ def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
     players = counted(len(settings.players) + len(source.hidden), "player")
     of_game = ""
     if name := settings.game:
-        of_game = f" of {name.capitalize()} ({_rules(load_game(name), settings.rules or {})})"
+        rules = _rules(load_game(name), settings.rules or {})
+        of_game = f" of {name}" if rules == name else f" of {name.capitalize()} ({rules})"
     yield f"We rated {players} from {counted(source.games, 'game')}{of_game}."
     yield from _searches(settings.players, settings.commands)
     yield from _other_players(settings.players)
@@ -87,7 +93,7 @@ def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
         )
     if source.repeated:
         yield f"The {counted(source.repeated, 'game')} that repeated another added no weight."
-    yield _MODEL
+    yield _MODEL.format(COLOUR_NAMES[load_game(name or DEFAULT_GAME).first_side])
 
 
 def _rules(kind: type[Game], rules: Mapping[str, Any]) -> str:
@@ -113,18 +119,41 @@ def _searches(
         if amounts := sorted({search[unit] for search in searches if search[unit]}):
             name = unit.removesuffix("s") if amounts == [1] else unit
             budgets.append(f"{_either(f'{it:,g}' for it in amounts)} {name}")
-    options = ", ".join(f"{key}={text}" for key, text in values.items() if text != "0")
+    budgets = [" or ".join(budgets) + " a move"] * bool(budgets)
+    if clocks := sorted(filter(None, set(map(_clock, searches)))):
+        budgets.append(f"a clock of {_either(clocks)} seconds")
+    shown = {key: text for key, text in values.items() if text != "0" and key not in _CLOCK}
+    options = ", ".join(f"{key}={text}" for key, text in shown.items())
     formats = sorted({name for command in commands for name in command.arithmetic})
     yield (
-        f"Networks chose their moves by Monte Carlo tree search with {' or '.join(budgets)} a "
-        f"move (search version {version}: {options})"
+        f"Networks chose their moves by Monte Carlo tree search with {' or '.join(budgets)} "
+        f"(search version {version}: {options})"
         f"{f', and ran in {_either(formats)}' if formats else ''}."
     )
 
 
+def _clock(search: Mapping[str, Any]) -> str:
+    seconds, increment, moves = (search.get(key) or 0 for key in _CLOCK)
+    return str(TimeControl(seconds, increment, moves)) if seconds else ""
+
+
+def _engine(player: PlayerSettings) -> str:
+    """Name an engine with its version, and with its budget if the league gave it one."""
+    search = player.search or {} if player.kind == "engine" else {}
+    facts = (
+        player.version,
+        search.get("visits") and f"{counted(search['visits'], 'node')} a move",
+        search.get("depth") and f"depth {search['depth']}",
+        search.get("seconds") and f"{search['seconds']:g} s a move",
+        _clock(search) and f"a clock of {_clock(search)} seconds",
+    )
+    details = ", ".join(filter(None, facts))
+    return f"{player.name} ({details})" if details else player.name
+
+
 def _other_players(players: Sequence[PlayerSettings]) -> Iterator[str]:
     others = [player for player in players if player.kind not in ("network", None)]
-    names = [f"{it.name} ({it.version})" if it.version else it.name for it in others]
+    names = list(map(_engine, others))
     if names:
         has_networks = any(player.kind == "network" for player in players)
         verb = " was" if len(names) == 1 else "s were"
@@ -139,13 +168,21 @@ def _how_played(command: RecordedCommand) -> str:
     elif command.name == "match" and not command.handicap:
         text += ", in matches with alternating colours"
     if command.book_sha256:
+        counts_plies = analysis_of(
+            load_game(options.get("game", DEFAULT_GAME)).with_rules()
+        ).counts_plies
         text += (
             f", from a book of {counted(command.openings, 'opening')} of up to "
-            f"{counted(options['book_moves'], 'move')} (SHA-256 "
+            f"{counted(options['book_moves'], 'half-move' if counts_plies else 'move')} (SHA-256 "
             f"{command.book_sha256[:_HASH_DIGITS]})"
         )
+    elif options.get("book"):
+        text += f", from the {counted(command.openings, 'position')} of {options['book']}"
     elif command.openings:
         text += f", from the opening{'s' * (command.openings > 1)} {_listed(options['opening'])}"
+    rules = (options.get(key) for key in ("adjudicate_draw", "adjudicate_resign", "max_moves"))
+    if adjudication := Adjudication.parse(*rules):
+        text += f", with adjudication ({adjudication})"
     return text + (f", with {command.referee} as the referee" if command.referee else "")
 
 

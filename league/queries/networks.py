@@ -1,6 +1,7 @@
 """`league ask` and `league accuracy`, which question every checkpoint and play no games."""
 
 import os
+from contextlib import suppress
 from typing import Annotated
 
 import numpy as np
@@ -17,12 +18,13 @@ from goleague.league.queries.checkpoint_set import (
 )
 from goleague.league.queries.selection import (
     GameFiles,
+    game_in,
     open_games,
     select_records,
     select_reference,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game import Game, built_in_games, load_game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, check, validated_call
 from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
@@ -35,8 +37,10 @@ def ask(
     line: str = "",
     *,
     moves: str = "",
+    fen: str | None = None,
     sgf: str | os.PathLike[str] | None = None,
     at: int | None = None,
+    game: str | None = None,
     size: int | None = None,
     komi: float | None = None,
     every: int = 1,
@@ -48,32 +52,59 @@ def ask(
 ) -> Opinions:
     """Return each checkpoint's value of a position, and its probability of playing `line` there.
 
-    `checkpoints` is a league, a pool or one file. The position is the one after `moves`, or the
-    one before move `at` of the record in the file `sgf`. The line is then that move, unless
-    another is given.
+    `checkpoints` is a league, a pool or one file. The position is the one after `moves`, which
+    may follow a `fen`. Or it is the one before move `at` of the record in the file `sgf`, which may
+    be a PGN. The line is then that move, unless another is given.
+
+    `game` is needed only where neither the checkpoints nor the position tell it.
     """
-    networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every)
-    if (sgf is None and at is not None) or (sgf is not None and moves):
-        raise LeagueError("Give the position either with --moves, or with --sgf FILE and --at N.")
+    if (sgf is None and at is not None) or (sgf is not None and (moves or fen is not None)):
+        raise LeagueError(
+            "Give the position either with --moves, or with --sgf FILE and --at N. In chess, "
+            "--fen goes with --moves, and --pgn is --sgf."
+        )
+    usual = game or (_game_of(sgf) if sgf else _game_with_fen() if fen else None)
+    networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every, usual)
+    if game not in (None, networks.game.name):
+        raise LeagueError(f"{checkpoints} plays {networks.game.name}.", "Leave out --game.")
     if sgf is None:
-        analysis = analysis_of(game := networks.rules(size, komi))
-        start = analysis.extend(GameRecord.of(game), moves)
+        analysis = analysis_of(rules := networks.rules(size, komi))
+        start = analysis.extend(GameRecord.of(rules, start=_start(rules, fen)), moves)
         analysis.replay(start, "The position and line").require_legal(0)
-        return opinions_of(networks, PositionQuery(game, start, line), device, progress)
+        return opinions_of(networks, PositionQuery(rules, start, line), device, progress)
     with open_games(sgf, networks.game.name) as files:
         ((source, record),) = select_records(files, (), most=1)
     if size not in (None, record.size):
         raise LeagueError(f"{source} is on {record.size}×{record.size}.", "Leave out --size.")
     check("at", at, Annotated[int | None, Range(1, len(record.moves))])
     analysis = analysis_of(networks.rules(record.size, None))
-    game = networks.game.with_rules(analysis.game_of(record), komi=komi)
+    rules = networks.game.with_rules(analysis.game_of(record), komi=komi)
     played = len(record.moves) if at is None else at - 1
     if at is not None and not line:
         line = analysis.line_key(
             record.moves[played:at].tolist(), record.colours[played:at].tolist()
         )
-    query = PositionQuery(game, record.first(played), line, record.turn_at(played, game.first_side))
+    turn = record.turn_at(played, rules.first_side)
+    query = PositionQuery(rules, record.first(played), line, turn)
     return opinions_of(networks, query, device, progress)
+
+
+def _game_of(files: GameFiles) -> str | None:
+    """A plug-in's records are not recognised, and whoever opens the files says what is wrong."""
+    with suppress(LeagueError):
+        return game_in(files).name
+    return None
+
+
+def _game_with_fen() -> str | None:
+    return next((it for it in built_in_games() if load_game(it).start_notation == "FEN"), None)
+
+
+def _start(game: Game, fen: str | None) -> str | None:
+    try:
+        return None if fen is None else game.normal_start(fen)
+    except ValueError as error:
+        raise LeagueError(f"--fen {fen[:100]!r} cannot be used: {error}.") from error
 
 
 def opinions_of(
@@ -107,7 +138,8 @@ def accuracy(
 
     `checkpoints` is a league, which adds their Elo; or a pool, or one file.
     """
-    networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every)
+    opener = Loader.of(loader, encoding, heads)
+    networks = find_checkpoint_set(checkpoints, opener, every, _game_of(reference))
     game = networks.rules(size, None)
     return measure_accuracy(networks, game, reference, positions, device, progress)
 

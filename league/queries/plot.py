@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from goleague.analysis.printing.style import FigureStyle
 
 _SUFFIXES = (".pdf", ".svg", ".png")
-_ROWS_A_PAGE = 7
+_COLUMN_INCHES, _PAGE_INCHES = 3.25, 6.75
 
 
 def plot(
@@ -32,17 +32,18 @@ def plot(
     run: Sequence[str] | str = (),
     group: str | None = None,
     top: int | None = None,
-    width: float = 3.25,
+    width: float | None = None,
     style: "FigureStyle | None" = None,
 ) -> "PrintFigure":
     """Return the Matplotlib figure of a league or of a result, and write it to `out`.
 
-    `width` is in inches. `style` is the name or the file of a Matplotlib style, or some `rcParams`.
+    `width` is in inches: by default 3.25, or 6.75 for named openings, which take two columns.
+    `style` is the name or the file of a Matplotlib style, or some `rcParams`.
     `kind`, `anchor`, `run` and `group` choose what is read from a league.
     """
     from goleague.analysis.printing.layout import print_figure
 
-    check("width", width, Annotated[float, Range(2, 20)])
+    check("width", width, Annotated[float | None, Range(2, 20)])
     if path := None if out is None else Path(out).expanduser():
         require_writable(path, _SUFFIXES)
     runs = [run] if isinstance(run, str) else list(run)
@@ -54,9 +55,10 @@ def plot(
     elif kind or anchor or runs or group:
         raise LeagueError("kind, anchor, run and group need a league. Give the result's `league`.")
     else:
-        chart = chart_of(source, against, log, top or _ROWS_A_PAGE)
+        chart = chart_of(source, against, log, top)
     if not chart.panels:
         raise LeagueError(f"{chart.title}: there is nothing to draw. Choose more games.")
+    width = width or (_PAGE_INCHES if len(chart.openings) > 1 else _COLUMN_INCHES)
     figure = print_figure(chart, width, style)
     if path:
         with written_for_user(path) as file:

@@ -60,7 +60,8 @@ def repeat_file(source: ResultSet, target: Path | None = None) -> str | None:
     else:
         options = {key: value for key, value in options.items() if key not in _STOP_RULE}
     if target and target.parent.resolve() != Path(command.folder):
-        for key in options.keys() & {"pool", "book"}:  # They are read relative to the file.
+        paths = {"pool", "book"} if command.book_sha256 else {"pool"}  # A built-in book has none.
+        for key in options.keys() & paths:  # They are read relative to the file.
             options[key] = str(Path(command.folder, Path(options[key]).expanduser()))
 
     notes = [*_advice(command, options, target), *_limits(command, options, is_partial)]
@@ -167,7 +168,9 @@ def _limits(
             "The adaptive schedule follows the results as they arrive, so the pairings will "
             "differ, and the ratings will agree only within their intervals."
         )
-    if "seconds" in str([options.keys(), options.get("baseline"), command.arguments]):
+    if re.search(
+        r"seconds|\btc\b", str([options.keys(), options.get("baseline"), command.arguments])
+    ):
         yield "A budget in seconds depends on the machine, so the games will differ."
     if options.get("pool"):
         yield "The pool must hold the same checkpoints. The report lists their hashes."

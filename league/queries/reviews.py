@@ -105,6 +105,7 @@ def review(
         surprises=surprises,
         out=target,
         warnings=tuple(warnings),
+        analysis=analysis_of(rules[0]),
     )
     if target:
         with written_for_user(target) as file:
@@ -116,7 +117,8 @@ def review(
 def default_review_file(games: Sequence[Path], ids: Sequence[int], net: Path) -> str:
     """Return a name such as `GAME-review.sgf`."""
     suffix = game_in(games, checkpoint_game(net.expanduser())).records().suffixes[0]
-    return "-".join([games[0].resolve().stem, *map(str, ids[:3]), f"review{suffix}"])
+    stem = games[0].resolve().stem.removesuffix(suffix)  # A compressed file has two endings.
+    return "-".join([stem, *map(str, ids[:3]), f"review{suffix}"])
 
 
 def _rules(game: type[Game], trained: Game | None, record: GameRecord, komi: float | None) -> Game:

@@ -28,18 +28,29 @@ from goleague.analysis.timeline import (
 from goleague.league.io.imports import as_league, as_paths, game_of_records
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import Reader, no_games_yet, read_league
-from goleague.league.store.schema import HANDICAP, IMPORTED, MOVE, PLAYED, SELF_PLAY, SUPERSEDED
+from goleague.league.store.schema import (
+    FILE,
+    HANDICAP,
+    IMPORTED,
+    MOVE,
+    PLAYED,
+    SELF_PLAY,
+    SUPERSEDED,
+)
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.core.game_record import SIDES, Array
 from goleague.selfplay.core.packed_games import PackedGames, pack
 from goleague.selfplay.core.record_files import FoundRecord, has_records
 from goleague.selfplay.core.validation import FilePath, OneOf, Range, validated
+from goleague.selfplay.networks.trained_rules import RUN_SETTINGS
 
 GameFiles: TypeAlias = FilePath | Sequence[FilePath]
-"""A league; or files, folders and archives of game records."""
+"""A league or a training run; or files, folders and archives of game records."""
 
 SOURCES = (SELF_PLAY, PLAYED, IMPORTED, HANDICAP, "all")
+RUN_RECORD = "record"
+"""The league of a training run's games, within its folder."""
 OTHER_PLAYERS = Notice("of other players")
 
 
@@ -105,8 +116,7 @@ class SelectedGames:
 @contextmanager
 def open_games(files: GameFiles, game_name: str | None = None) -> Iterator[GameSource]:
     """Records are read as those of `game_name`, or else of the game that their names suggest."""
-    paths = as_paths(files)
-    name = ", ".join(map(str, paths))
+    name, paths = ", ".join(map(str, as_paths(files))), _with_records_of_runs(files)
     if _is_league(paths, game_name):
         with read_league(paths[0]) as reader:
             require_game(name, reader.game, game_name)
@@ -120,7 +130,7 @@ def open_games(files: GameFiles, game_name: str | None = None) -> Iterator[GameS
 
 def game_in(files: GameFiles, game_name: str | None = None) -> type[Game]:
     """Return the game that `open_games` would find, without reading any record."""
-    if _is_league(paths := as_paths(files), game_name):
+    if _is_league(paths := _with_records_of_runs(files), game_name):
         with read_league(paths[0]) as reader:
             return reader.game
     if game_name:
@@ -253,6 +263,22 @@ def select_records(source: GameSource, ids: Sequence[int], most: int) -> list[Fo
 def has_one_of(players: Sequence[str]) -> pl.Expr:
     """Return the condition that one of these players is in a game."""
     return pl.any_horizontal(pl.col(SIDES).is_in(players).fill_null(False))
+
+
+def run_of_record(league: Path) -> Path | None:
+    """Return the training run whose self-play a league holds, if it is inside that run's folder."""
+    run = league.resolve().parent
+    return run if league.resolve().name == RUN_RECORD and (run / RUN_SETTINGS).is_file() else None
+
+
+def _with_records_of_runs(files: GameFiles) -> list[Path]:
+    """A training run's folder stands for the league of its games, unless a league has its name."""
+    return [
+        path / RUN_RECORD
+        if not find_league(path) and (path / RUN_RECORD / FILE).is_file()
+        else path
+        for path in as_paths(files)
+    ]
 
 
 def _is_league(paths: list[Path], game_name: str | None) -> bool:

@@ -179,7 +179,7 @@ def test_accuracy_is_a_share_of_positions_with_an_error_over_games():
         None, np.array([0, 0, 0, 1]), np.array([0, 0, 0, 1]), np.full(4, np.nan)
     )
     measured = sample.measure(
-        RawEval(np.array([[0, 1]] * 4), np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None)
+        RawEval(np.array([[0, 1]] * 4), np.array([[0.6, 0.4]] * 4), np.full(4, 0.5), None, None)
     )
     assert measured.select("moves", "moves_se", "results_se").row(0) == (0.75, 0.375, None)
 

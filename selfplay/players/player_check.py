@@ -56,6 +56,7 @@ def _check_network(
         network = load_network(player.weights.path, player.loader, game.name)
     except EngineOnlyNetwork as error:
         raise error.advised(game, player.search.visits, player.search.resign > 0) from None
+    float32 = float32 or (network.is_exact_without_search and player.search.visits == 1)
     method, seconds, predicts_lead, nbytes, is_compiled = autotune(network, device, game, float32)
     search = player.search if predicts_lead else replace(player.search, score=0.0)
     loader = player.loader if isinstance(network, CustomNet) else None

@@ -31,7 +31,7 @@ class UciProcess(EngineProcess):
         for line in self.lines(time.monotonic() + timeout):
             if line == answer:
                 return list(before)
-            if line.lower() == "? unknown command":
+            if line.lower() in ("=", "? unknown command"):
                 self.fail(f"it answered {command!r} with {line!r}, as an engine for Go would")
             before.append(line)
         return self.time_out(command, timeout)

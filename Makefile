@@ -28,6 +28,9 @@ engines: .venv/installed-dev
 	-@sh .ci/install-engines gnugo
 	-@sh .ci/install-engines leelaz
 	-@sh .ci/install-engines katago
+	-@sh .ci/install-engines stockfish
+	-@sh .ci/install-engines gnuchess
+	-@sh .ci/install-engines pgn-extract
 	-@sh .ci/install-engines chromium
 	-@sh .ci/install-engines firefox-esr
 	-@sh .ci/install-engines pdflatex

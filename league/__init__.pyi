@@ -32,6 +32,7 @@ from .tournament.evaluator.evaluator import Evaluator as Evaluator
 from .tournament.evaluator.messages import StepRating as StepRating
 from .tournament.match import Match as Match
 from .tournament.match import match as match
+from .tournament.opening_matches import match_openings as match_openings
 from .tournament.run import run as run
 from .tournament.scale import scale as scale
 from .tournament.tuning.tuner import Tuning as Tuning

@@ -1,8 +1,10 @@
 from .core.errors import LeagueError as LeagueError
+from .core.user_encoder import BatchEncoding as BatchEncoding
+from .core.user_encoder import IndexedEncoding as IndexedEncoding
+from .games.chess.features.custom import ChessPosition as ChessPosition
 from .games.go.alphago_zero_net import AlphaGoZeroNet as AlphaGoZeroNet
-from .games.go.evaluation import Evaluation as Evaluation
-from .games.go.evaluation import evaluate as evaluate
-from .games.go.features.custom import BatchEncoding as BatchEncoding
 from .games.go.features.custom import Position as Position
 from .games.go.features.custom import Positions as Positions
+from .networks.evaluation import Evaluation as Evaluation
+from .networks.evaluation import evaluate as evaluate
 from .networks.torch_checkpoint import read_checkpoint as read_checkpoint

@@ -26,7 +26,8 @@ PUBLIC = {
     },
     "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
-    | {"BatchEncoding", "Position", "Positions", "read_checkpoint"},
+    | {"BatchEncoding", "ChessPosition", "IndexedEncoding", "Position", "Positions"}
+    | {"read_checkpoint"},
     "ratings": {"RatingError", "Ratings", "fit"},
 }
 

@@ -27,8 +27,8 @@ LAYERS = [  # Each imports only those below it.
 ONE_GAME = tuple(
     f"{top}.{name}" for top in ("selfplay.games", "analysis") for name in built_in_games()
 )
-# The benchmarks race Go's peers, and `gtp`, `eval` and `fit` are commands for Go alone.
-MAY_IMPORT_GO = ("league.bench", "league.cli.gtp", "league.cli.evaluate", "league.training.fit")
+# The benchmarks race Go's peers, and `gtp` and `fit` are commands for Go alone.
+MAY_IMPORT_GO = ("league.bench", "league.cli.gtp", "league.cli.uci", "league.training.fit")
 METAPHORS = (
     "almanac|audition|crew|depot|entrant|foreman|hall|ledger|lesson|line-?up|lookout|nursery|"
     "parcel|recollection|rehears(e|ed|al|ing)|scoresheet|season|shelf|sitting|syllabus|ticket|venue"

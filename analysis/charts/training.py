@@ -11,6 +11,7 @@ _LOGGED = {
     "policy_loss": "Policy loss",
     "value_loss": "Value loss",
     "lead_loss": "Lead loss",
+    "draw_loss": "Draw loss",
     "ownership_loss": "Ownership loss",
     "held_out_accuracy": "Held-out moves predicted",
     "held_out_value_error": "Held-out value error",

@@ -30,6 +30,7 @@ from goleague.league.cli import (
     scale,
     train,
     tune,
+    uci,
 )
 from goleague.league.cli.help import PlainCommand, PlainGroup, general
 from goleague.selfplay.core.errors import LeagueError, describe
@@ -56,6 +57,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         scale.scale,
         tune.tune,
         gtp.gtp,
+        uci.uci,
     ),
     "Study games and networks": (
         *(analyses.joseki, analyses.openings, analyses.style),

@@ -49,6 +49,7 @@ BENCHMARKS = {
         "coordinator.measure", "Count the games per second that one coordinator can store."
     ),
     "board": Benchmark("board.measure", "Compare playouts with OpenSpiel, and search with mctx."),
+    "perft": Benchmark("perft.measure", "Compare the move generator of chess with python-chess."),
     "rollouts": Benchmark(
         "rollouts.measure", "Time the learnt rollout policy, and play it against uniform playouts."
     ),
@@ -85,6 +86,7 @@ BENCHMARKS = {
     "import": Benchmark(
         "sgf_collection.measure_import", "Compare the speed of importing SGF with sgfmill."
     ),
+    "pgn": Benchmark("pgn_import.measure", "Compare the speed of importing PGN with python-chess."),
     "joseki": Benchmark(
         "sgf_collection.measure_joseki",
         "Compare the speed of counting sequences in 200,000 games and in 50,000.",

@@ -77,7 +77,9 @@ def train(
     inputs: Annotated[
         str | None,
         _network(
-            "NAME", "The input planes. Go has alphago-zero, katago and alphago. Default: katago."
+            "NAME",
+            "The input planes. Go has alphago-zero, katago and alphago, and chess has alphazero, "
+            "lc0 and attacks. Default: katago, or attacks.",
         ),
     ] = None,
     pooling: Annotated[
@@ -85,7 +87,10 @@ def train(
     ] = None,
     auxiliary: Annotated[
         bool | None,
-        _network(None, "Also predict the final margin and who owns each point. Default: on."),
+        _network(
+            None,
+            "Also predict the margin and who owns each point, or in chess the material. Default: on.",
+        ),
     ] = None,
     generation: Annotated[
         int | None,
@@ -127,7 +132,9 @@ def train(
     ] = None,
     source: Annotated[
         Path | None,
-        _games("LEAGUE", "The league whose games a supervised recipe learns from. Default: none."),
+        _games(
+            "GAMES", "The league or records that a supervised recipe learns from. Default: none."
+        ),
     ] = None,
     teacher: Annotated[
         list[str] | None,
@@ -194,7 +201,8 @@ def train(
     game: Annotated[
         str | None,
         options.rules(
-            "NAME", "The game to learn. Default: that of --start or --source, or else go."
+            "NAME",
+            "The game to learn: go or chess. Default: that of --start or --source, or else go.",
         ),
     ] = None,
     size: Annotated[

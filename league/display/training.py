@@ -17,6 +17,7 @@ _COLUMNS = {
     "games": ("Games", ","),
     "policy_loss": ("Policy", ".3f"),
     "value_loss": ("Value", ".3f"),
+    "draw_loss": ("Draw", ".3f"),
     "ownership_loss": ("Owner", ".3f"),
     "held_out_accuracy": ("Accuracy", ".1%"),
     "held_out_value_error": ("Value error", ".3f"),

@@ -2,35 +2,49 @@
 
 import filecmp
 import os
+from importlib.resources import files
 from pathlib import Path
 
-from goleague.league.config import DEFAULT_POOL, DEMO_GAMES, DEMO_LEAGUE, Settings
+from goleague.league.config import DEMO_GAMES, Settings, demo_folders
 from goleague.league.players.pool_layout import PoolFilter, find_checkpoints
 from goleague.league.standings.standings import Standings
 from goleague.league.tournament.run import run
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.files import written_whole
+from goleague.selfplay.core.game import DEFAULT_GAME, game_package, load_game
 
 SERIES = Path(__file__).parents[1] / "series"
-_VISITS = 1  # It takes many games to span thousands of Elo, so each must be quick.
+# It takes many games to span thousands of Elo, so each must be quick. But without any search, even
+# a much stronger network often fails to give mate.
+_VISITS, _VISITS_WITH_DRAWS = 1, 8
 
 
 def demo(
-    out: str | os.PathLike[str] = DEMO_LEAGUE,
+    out: str | os.PathLike[str] | None = None,
     *,
-    pool: str | os.PathLike[str] = DEFAULT_POOL,
+    pool: str | os.PathLike[str] | None = None,
     games: int = DEMO_GAMES,
+    game: str = DEFAULT_GAME,
     quiet: bool = False,
 ) -> Standings:
-    """Write the bundled 9×9 checkpoints to `pool`, and rate them with the default baselines."""
-    settings = Settings(pool=pool, out=out, visits=_VISITS, games=games)
-    write_series(Path(pool).expanduser())
+    """Write a game's bundled checkpoints to `pool`, and rate them with the default baselines."""
+    usual_pool, usual_out = demo_folders(game)
+    pool, visits = pool or usual_pool, _VISITS_WITH_DRAWS if load_game(game).has_draws else _VISITS
+    settings = Settings(pool=pool, out=out or usual_out, visits=visits, games=games)
+    write_series(Path(pool).expanduser(), game)
     return run(settings, quiet=quiet)
 
 
-def write_series(pool: Path) -> None:
+def series_of(game: str) -> Path:
+    """Return the folder of a game's checkpoints. Stored leagues hold the path of Go's."""
+    return SERIES if game == DEFAULT_GAME else Path(str(files(game_package(game)) / "series"))
+
+
+def write_series(pool: Path, game: str = DEFAULT_GAME) -> None:
     """Copy the checkpoints. Refuse a folder with others, which would be rated as the same run."""
-    series = {pool / file.name: file for file in SERIES.glob("*.safetensors")}
+    series = {pool / file.name: file for file in series_of(game).glob("*.safetensors")}
+    if not series:
+        raise LeagueError(f"No checkpoints come with {game}.", f"Try league train --game {game}.")
     try:
         groups = find_checkpoints(pool, PoolFilter()).checkpoints
         for file in (file for group in groups for file in group.members):

@@ -38,7 +38,7 @@ def fit_model(
 ) -> FitResult:
     check("MODEL", kind, Annotated[str, OneOf(KINDS)])
     require_writable(out, [".json"], inputs=[Path(source)])
-    game, games, held_out, _ = read_dataset(source, teachers, size)
+    game, games, held_out, *_ = read_dataset(source, teachers, size)
     if not isinstance(game, Go):
         raise LeagueError(f"{source} is a league of {game.name}, and these models are for Go.")
     fit = fit_patterns if kind == "patterns" else fit_evaluation

@@ -13,13 +13,12 @@ from goleague.league.config import check_worker_options
 from goleague.league.display.live import show_progress
 from goleague.league.display.tensorboard_log import require_tensorboard
 from goleague.league.progress import ProgressListener
-from goleague.league.store.reader import read_league
 from goleague.league.store.writer import write_league
 from goleague.league.training import initial_weights
 from goleague.league.training.config import RunOptions, TrainingConfig, as_path, check_settings
 from goleague.league.training.core_split import smallest_full_generation, split_cores
 from goleague.league.training.curves import logging_curves
-from goleague.league.training.dataset import Dataset, read_dataset
+from goleague.league.training.dataset import Dataset, game_of_source, read_dataset
 from goleague.league.training.training_log import TrainingLog, as_table
 from goleague.league.training.worker_game_runner import WorkerGameRunner
 from goleague.league.workers.local_workers import open_workers
@@ -112,6 +111,8 @@ def train(
     given |= initial_weights.hashes(start=start, finisher=finisher)
     config = saved.resumed(given, folder) if saved else TrainingConfig.new(given)
     config, dataset = _with_dataset(config, given, options.source, is_new=not saved)
+    for warning in dataset.warnings if dataset else ():
+        listener.warn(warning)
     initial_weights.require_right_checkpoints(config, finisher)
     if ray and dataset:
         raise LeagueError("ray has no use in a supervised run, which plays no games. Leave it out.")
@@ -176,10 +177,7 @@ def _implied_game(saved: TrainingConfig | None, start: ResNet | None, source: Pa
         return saved.game.name
     if start:
         return start.game_name
-    if not source:
-        return DEFAULT_GAME
-    with read_league(source) as reader:
-        return reader.game.name
+    return game_of_source(source) if source else DEFAULT_GAME
 
 
 def _with_dataset(

@@ -206,6 +206,10 @@ class Game(ABC):
         self.state_at(text)
         return text
 
+    def first_mover(self, start: str | None) -> int:
+        """Return the colour that is to play at a start, which is as `normal_start` gives it."""
+        return self.first_side
+
     def named_book(self, name: str) -> list[str] | None:
         """Return the starting positions of the built-in book of this name, if there is one."""
         return None
@@ -252,6 +256,10 @@ class Game(ABC):
     @abstractmethod
     def fingerprint(self, moves: NDArray[np.uint16]) -> int:
         """Return a signed 64-bit hash that a game shares only with its symmetric copies."""
+
+    def read_move(self, state: "State", text: str) -> int:
+        """Like `parse_move`, but it also takes the spellings that only a position can explain."""
+        return self.parse_move(text)
 
     def parse_opening(self, text: str) -> Opening:
         """Read the first moves of a game, legal or not. Raises ValueError as `parse_move` does."""
@@ -332,6 +340,7 @@ class Game(ABC):
         """Return the game's own kinds of PLAYER, such as an engine, each with its options' names.
 
         Under `network` and `rollout` are any options that it adds to those shared kinds.
+        `engine` has those of the user's own engines, if the protocol can send budgets and options.
         """
         return {}
 
@@ -345,7 +354,7 @@ class Game(ABC):
         raise NotImplementedError(f"{self.name} lists the player {kind}, but does not make it.")
 
     def customise_player(self, player: _Player, options: Mapping[str, str]) -> _Player:
-        """Apply the options that the game adds to a network or to `rollout`."""
+        """Apply the options that the game adds to a network, to `rollout` or to an engine."""
         return player
 
     def engine_client(self, player: Any) -> Any:

@@ -182,6 +182,11 @@ def _checked_arrays(
     policy: Array, value: Array, lead: Array | None, draw: Array | None, game: Game
 ) -> Outputs:
     lead, draw = (np.zeros_like(value) if x is None else x for x in (lead, draw))
+    if policy.shape[1] != game.policy_size and not game.has_sizes:
+        raise PlayerError(
+            f"its policy has {policy.shape[1]} moves, where {game.name} has {game.policy_size}.",
+            "If it numbers moves in its own way, give it an IndexedEncoding.",
+        )
     if policy.shape[1] != game.policy_size:
         raise PlayerError(
             f"its policy has {policy.shape[1]} moves, where {game.size}×{game.size} has "

@@ -51,6 +51,7 @@ class Network(nn.Module):
     fixed_rules: Mapping[str, Any] = {}  # It was trained with these, and has no input for them.
     structure: Hashable = None  # Networks with the same one differ only in their weights.
     runs_in_torch: bool = True  # If not, it chooses its own arithmetic.
+    is_exact_without_search: bool = False  # At one visit it keeps float32, to play known games.
     file_bytes: int = 0  # This stands for the size of weights that torch does not see.
 
     def require_game(self, game: Game) -> None:

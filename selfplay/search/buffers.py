@@ -117,5 +117,5 @@ def side_to_play(slot: Record) -> int:
 def tree_of(buffers: SearchBuffers, row: int, side: int) -> Tree:
     player = buffers.slots[row].sides[side]
     nodes, moves = buffers.nodes[row, side], buffers.moves[row, side]
-    blacks_draw = player.contempt * (2 * side - 1)
-    return Tree(player.tree, nodes, moves, buffers.priors[row, side], player.focus, blacks_draw)
+    priors = buffers.priors[row, side]
+    return Tree(player.tree, nodes, moves, priors, player.focus, player.contempt, side)

@@ -18,7 +18,7 @@ def back_up_estimate(
     tree: Tree, leaf: int, mover: int, value: float, lead: float, draw: float
 ) -> None:
     """Back up what is known of a leaf, with its draws at their worth to the tree's player."""
-    worth = tree.blacks_draw if mover == BLACK else -tree.blacks_draw
+    worth = -tree.contempt if mover - BLACK == tree.side else tree.contempt
     back_up(tree, leaf, float(value) + worth * draw, float(lead), float(draw))
 
 

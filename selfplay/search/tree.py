@@ -46,7 +46,8 @@ class Tree(NamedTuple):
     moves: Array  # [nodes, max_legal], in ascending order
     priors: Array  # [nodes, max_legal]
     focus: float
-    blacks_draw: float  # What its player takes a draw to be worth to Black.
+    contempt: float
+    side: int  # Its player's: 0 for Black and 1 for White.
 
 
 @helper

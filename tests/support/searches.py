@@ -23,7 +23,7 @@ class Linear:
 
     def __call__(self, inputs, game):
         sums = (inputs[0].reshape(len(inputs[0]), -1) @ self.weights).astype(np.float32)
-        return sums[:, :26] / 16, np.tanh(sums[:, 26] / 64), sums[:, 27] / 8
+        return sums[:, :26] / 16, np.tanh(sums[:, 26] / 64), sums[:, 27] / 8, 0 * sums[:, 0]
 
 
 class Fixed(Linear):
@@ -32,7 +32,7 @@ class Fixed(Linear):
 
     def __call__(self, inputs, game):
         zeros = np.zeros(len(inputs[0]), np.float32)
-        return np.tile(self.logits, (len(zeros), 1)), zeros, zeros
+        return np.tile(self.logits, (len(zeros), 1)), zeros, zeros, zeros
 
 
 class Games:

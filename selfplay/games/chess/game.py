@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from goleague.selfplay.core.colours import WHITE
+from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError
@@ -101,6 +101,9 @@ class Chess(Game):
         fen = self.state_at(text.strip() or "-").fen
         return None if fen == notation.START_FEN else fen
 
+    def first_mover(self, start: str | None) -> int:
+        return BLACK if start and start.split()[1] == "b" else WHITE
+
     def named_book(self, name: str) -> list[str] | None:
         from goleague.selfplay.games.chess.rules.fen import chess960_fen
 
@@ -122,6 +125,9 @@ class Chess(Game):
 
     def parse_move(self, text: str) -> int:
         return notation.parse_uci(text)
+
+    def read_move(self, state: Any, text: str) -> int:
+        return int(state.read_move(text))
 
     def format_move(self, move: int) -> str:
         return notation.format_uci(move)
@@ -193,7 +199,11 @@ class Chess(Game):
     ) -> tuple[Any, dict[str, object]]:
         return players.make_player(kind, options, timeout)
 
+    def customise_player(self, player: Any, options: Mapping[str, str]) -> Any:
+        is_engine = isinstance(player, EnginePlayer)
+        return players.with_short_options(player, options) if is_engine else player
+
     def engine_client(self, player: EnginePlayer) -> "Engine":
         from goleague.selfplay.games.chess.protocol.uci_client import UciClient
 
-        return UciClient(player, self)
+        return UciClient(player)

@@ -3,7 +3,6 @@
 Each entry imports only those that are listed below it.
 
     alphago_zero_net.py  our own network, as users build it
-    evaluation.py        `league eval`: a network's outputs for one position
     gtp_server.py        `league gtp`: one of our players as an engine
     game.py              Go behind the Game interface
     players.py           Go's kinds of PLAYER, and their options

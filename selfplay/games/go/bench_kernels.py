@@ -44,8 +44,8 @@ class FixedPolicySearch:
         self._batcher = Batcher(game, self._buffers, lambda _: self, print, games)
         self._opening, self._started = game.new_state().position, 0
 
-    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, Array, Array]:
-        return self._policy, self._zeros, self._zeros
+    def __call__(self, inputs: tuple[Array, ...], game: Game) -> tuple[Array, ...]:
+        return self._policy, self._zeros, self._zeros, self._zeros
 
     def step(self) -> int:
         """Advance every game by one batch, and return how many leaves were evaluated."""

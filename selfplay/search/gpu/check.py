@@ -41,6 +41,7 @@ _GAMES = [  # The random moves before the search, as a share of the squares, and
 _MOST_STEPS = 8 * _VISITS * _MOVES
 _ROUNDING = 1e-3  # A GPU fuses multiplications with additions, and has its own exp and log.
 _PRIME = 251
+_MOST_LOGITS = 362  # A wider policy repeats these.
 _PATIENCE_SECONDS = 900
 
 
@@ -50,15 +51,22 @@ class HashNetwork(Network):
     def __init__(self, encoder: Encoder, game: Game, seed: int = 0) -> None:
         super().__init__()
         self.encoder, self.game_name = encoder, game.name
-        shape = game.policy_size + 2, encoder.planes * game.size**2 + encoder.features
+        self._policy_size, self._has_draws = game.policy_size, game.has_draws
+        shape = (
+            min(game.policy_size, _MOST_LOGITS) + 2,
+            encoder.planes * game.size**2 + encoder.features,
+        )
         self.trunk = nn.Linear(shape[1], shape[0], bias=False, device="meta")
         weights = np.random.default_rng(seed).integers(1, _PRIME, shape).astype(np.float32)
         self.trunk.weight = nn.Parameter(torch.from_numpy(weights))
 
     def forward(self, planes: Tensor, *features: Tensor) -> Prediction:
-        inputs = torch.cat([planes.flatten(1), *((16 * x).round() for x in features)], dim=1)
+        inputs = torch.cat([planes.flatten(1).ceil(), *((16 * x).round() for x in features)], dim=1)
         hashes = (self.trunk(inputs).long() % _PRIME - _PRIME // 2).float()
-        return Prediction(hashes[:, 2:] / 32, hashes[:, 0] / 256, hashes[:, 1] / 16)
+        logits = hashes[:, 2:].repeat(1, 1 + self._policy_size // _MOST_LOGITS) / 32
+        value, lead = hashes[:, 0] / 256, hashes[:, 1] / 16
+        draw = hashes[:, 2].abs() / 256 if self._has_draws else None
+        return Prediction(logits[:, : self._policy_size], value, lead, draw=draw)
 
 
 def compare(game: Game, device: torch.device) -> None:
@@ -103,7 +111,7 @@ def _play(slots: Slots, starts: list[Record]) -> list[dict[str, Array]]:
         {
             "moves": slot["position"]["moves"],
             "visit counts": slot["notes"]["visits"],
-            "values": np.stack([slot["notes"][name] for name in ("win", "lead", "prior")]),
+            "values": np.stack([slot["notes"][name] for name in ("win", "lead", "prior", "draw")]),
             "policies": slots.take_policies(row, slot["stop_at_move"]),
             "scores": slot["margin"],
         }

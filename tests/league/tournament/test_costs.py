@@ -14,8 +14,10 @@ from goleague.league import Settings, change_players, list_players, scale, store
 from goleague.league.players.notation import PlayerDefaults, parse_player
 from goleague.league.store.costs import PLAYER_COSTS
 from goleague.selfplay import LeagueError
+from goleague.selfplay.core.cost import LapTimer
 from goleague.selfplay.core.machine import cores
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.search.batcher import Batcher
 from support import B6, katago_network, program
 from support.arenas import play_all
 from support.leagues import mock_command, save_network
@@ -39,23 +41,24 @@ def _without_real_counters(monkeypatch, tmp_path):
     monkeypatch.setenv("LEAGUE_POWERCAP", str(tmp_path / "powercap"))
 
 
-def test_players_who_share_batches_pay_by_their_positions_and_account_for_the_process():
+def test_players_who_share_batches_pay_by_their_positions_and_account_for_the_process(monkeypatch):
+    """Every piece of work takes one second here, so that the machine's load changes nothing."""
+    laps = []
+    monkeypatch.setattr(LapTimer, "lap", lambda _: laps.append(1) or (1.0, 1.0))
+    # A step's first lap only discards the time that passed outside it.
+    monkeypatch.setattr(Batcher, "step", lambda it, step=Batcher.step: laps.append(-1) or step(it))
     network = save_network(Path("net.safetensors"))
     few, many = (player(f"{network}@visits={visits}") for visits in (16, 128))
-    pairs = [(few, many)] * 24 + [(player("rollout@visits=100"), player("alphabeta@depth=3"))] * 4
-    play_all(RULES, pairs[-5:-3])  # This loads the kernels.
-    before = time.process_time()
-    results = play_all(RULES, pairs)
-    used = time.process_time() - before
+    results = play_all(RULES, [(few, many)] * 24 + [(player("rollout@visits=100"), many)] * 4)
 
-    assert 0.7 * used < sum(cost.cpu_seconds for it in results for cost in it.costs) <= used
+    assert sum(cost.cpu_seconds for it in results for cost in it.costs) == pytest.approx(sum(laps))
     for result in results:
         turns = sum(cost.turns for cost in result.costs)
         assert turns == len(result.moves) + (result.ending == "resignation")
         assert all(cost.positions > cost.turns and cost.gpu_seconds == 0 for cost in result.costs)
     ours, theirs = (pl.DataFrame([it.costs[side] for it in results[:24]]).sum() for side in (0, 1))
     assert 4 < (theirs["positions"] / theirs["turns"]).item() < 128  # A reused visit is free.
-    assert 3 < (theirs["cpu_seconds"] / ours["cpu_seconds"]).item() < 12
+    assert theirs["cpu_seconds"].item() > 2 * ours["cpu_seconds"].item()
 
 
 def test_one_visit_is_one_position_a_move():

@@ -71,7 +71,8 @@ def test_a_random_game_keeps_to_the_declared_limits_and_turns(game, seed):
     assert len(set(positions["path"].tolist())) == len(moves)
     value, margin = end.outcome()
     assert value in (-1, 0, 1)
-    assert game.has_margin or margin == 0
+    material = game.material(np.array([end.position]))
+    assert game.has_margin or margin == (0 if material is None else material[0])
     assert game.ending(end.position) not in ("", "resignation", "forfeit", "void")
 
 
@@ -162,7 +163,7 @@ def test_a_search_by_rollouts_beats_random_play(game):
 
 @pytest.mark.parametrize("name", ["chequers", "os.path", ""])
 def test_an_unknown_game_is_refused_with_the_known_ones(name):
-    with pytest.raises(LeagueError, match=r"There is no game.*plays go"):
+    with pytest.raises(LeagueError, match=r"There is no game.*plays chess, go"):
         load_game(name)
 
 

@@ -39,7 +39,8 @@ class Constant:
 
     def __call__(self, inputs, game):
         signs = 1 - 2 * (inputs[0][:, 2, 0, 0] % 2).astype(np.float32)
-        return np.tile(self.logits, (len(signs), 1)), self.white_value * signs, 0 * signs
+        logits = np.tile(self.logits, (len(signs), 1))
+        return logits, self.white_value * signs, 0 * signs, 0 * signs
 
 
 def after(moves):

@@ -17,9 +17,9 @@ SAMPLING = {"temperature": 1, "final_temperature": 1, "resign": 0}
 
 class CentreWins(Fixed):
     def __call__(self, inputs, game):
-        policy, value, lead = super().__call__(inputs, game)
+        policy, value, lead, draw = super().__call__(inputs, game)
         mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
-        return policy, value + (mine - theirs) * 0.2, lead
+        return policy, value + (mine - theirs) * 0.2, lead, draw
 
 
 @pytest.mark.parametrize(
@@ -82,9 +82,14 @@ def test_only_full_searches_teach_and_only_legal_moves(options):
 def test_most_moves_of_a_settled_game_are_quick(certainty, share):
     class BlackWins(Fixed):
         def __call__(self, inputs, game):
-            policy, value, lead = super().__call__(inputs, game)
+            policy, value, lead, draw = super().__call__(inputs, game)
             policy[:, 25] = -30
-            return policy, value + certainty * (2 * inputs[0][:, 16, 0, 0].astype("f") - 1), lead
+            return (
+                policy,
+                value + certainty * (2 * inputs[0][:, 16, 0, 0].astype("f") - 1),
+                lead,
+                draw,
+            )
 
     search = SearchParams(8, gumbel=4, settled=0.05, **SAMPLING)
     taught = Games(search, BlackWins(), 40, **KEPT).until(12).buffers.policies.any(axis=2)

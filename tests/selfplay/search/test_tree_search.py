@@ -34,11 +34,11 @@ def test_visits_are_the_roots_total_and_the_tree_is_reused():
 def test_a_policy_comes_back_through_whichever_symmetry_it_was_asked_in():
     class BesideTheLastMove(Fixed):
         def __call__(self, inputs, game):
-            policy, value, lead = super().__call__(inputs, game)
+            policy, value, lead, draw = super().__call__(inputs, game)
             for row, planes in zip(policy, inputs[0], strict=True):
                 y, x = np.argwhere(planes[1])[0]
                 row[5 * (4 - y) + 4 - x] = 30  # The point opposite the stone.
-            return policy, value, lead
+            return policy, value, lead, draw
 
     games = Games(
         SearchParams(1), BesideTheLastMove(), 40, play(GoState(RULES), "B5"), cache_bytes=0
@@ -62,10 +62,10 @@ def test_search_finds_the_pass_that_wins_and_shuns_the_one_that_loses():
 def test_among_equal_wins_the_score_decides(weight, expected):
     class LikesTheCentre(Fixed):
         def __call__(self, inputs, game):
-            policy, value, _ = super().__call__(inputs, game)
+            policy, value, _, draw = super().__call__(inputs, game)
             policy[:, 12] = -0.1
             mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
-            return policy, value, 10 * (mine - theirs)
+            return policy, value, 10 * (mine - theirs), draw
 
     search = SearchParams(100, score=weight, fpu=0, temperature=0, final_temperature=0)
     games = Games(search, LikesTheCentre(), 20).until(1)
@@ -127,12 +127,13 @@ def test_a_budget_in_seconds_ends_the_search_when_its_share_is_spent():
 def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, threshold, resigns):
     class Gloomy(Fixed):
         def __call__(self, inputs, game):
-            policy, value, lead = super().__call__(inputs, game)
+            policy, value, lead, draw = super().__call__(inputs, game)
             policy[:, 25] = -30
             return (
                 policy,
                 value + np.where(inputs[0][:, 16, 0, 0] | (not agreed), -1, 1).astype("f"),
                 lead,
+                draw,
             )
 
     games = Games(SearchParams(1, resign=threshold), Gloomy(), 1).until()
@@ -144,11 +145,11 @@ def test_resignation_needs_a_hopeless_game_and_an_opponent_who_agrees(agreed, th
 def test_a_good_move_found_late_is_played_only_if_values_are_trusted(trust, expected):
     class CentreWins(Fixed):
         def __call__(self, inputs, game):
-            policy, value, lead = super().__call__(inputs, game)
+            policy, value, lead, draw = super().__call__(inputs, game)
             policy[:] = -9
             policy[:, 12], policy[:, 25] = 0, 2.5
             mine, theirs = (inputs[0][:, side, 2, 2].astype(np.float32) for side in (0, 1))
-            return policy, value + (mine - theirs) * 0.9, lead
+            return policy, value + (mine - theirs) * 0.9, lead, draw
 
     search = SearchParams(26, trust=trust, temperature=0, final_temperature=0)
     start = GoState(Go(5, 0))  # Two passes draw.

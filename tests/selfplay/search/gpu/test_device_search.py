@@ -16,6 +16,7 @@ from goleague.league.workers.worker import Worker
 from goleague.selfplay.arena.arena import Arena
 from goleague.selfplay.arena.requests import GameRequest
 from goleague.selfplay.core.errors import OutOfMemory
+from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.players.specs import EnginePlayer, NetworkPlayer, RandomPlayer, RolloutPlayer
 from goleague.selfplay.search.capacity import Capacity, plan_capacity
@@ -31,10 +32,11 @@ pytestmark = pytest.mark.gpu
 RULES, SMALL, RANDOM = Go(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
 
 
-def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(mock):
+@pytest.mark.parametrize("game", [Go(19, 7.5), Chess()], ids=str)
+def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(game, mock):
     from goleague.selfplay.search.gpu import check
 
-    check.compare(Go(19, 7.5), mock)
+    check.compare(game, mock)
     launched = sorted(name.partition("_")[0] for name in mock_gpu.launched)
     assert launched == ["deliver", "encode", "encode", "gather"]
     for kernel in mock_gpu.launched.values():

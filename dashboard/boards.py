@@ -1,19 +1,26 @@
 """The two widgets that run in the browser: a board to click on, and the viewer of a game."""
 
+from collections import defaultdict
 from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.diagram import Diagram
+from goleague.analysis.diagram import Diagram, Square
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.dashboard import components, url_state
 from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.core.game_record import GameRecord
+
+HOW_TO_STEP = "Click a piece and then its target to play a move."
 
 
 def clickable_board(diagram: Diagram, key: str) -> int | None:
     """Show the diagram, and return the move that was just clicked."""
-    clicks = {f"{row},{column}": move for (row, column), move in diagram.clicks.items()}
-    data = {"svg": diagram.svg, "clicks": clicks}
+    clicks = {_name(square): move for square, move in diagram.clicks.items()}
+    steps = defaultdict[str, dict[str, int]](dict)
+    for (origin, target), step in diagram.steps.items():
+        steps[_name(origin)][_name(target)] = step
+    data = {"svg": diagram.svg, "clicks": clicks, "steps": steps}
     move: int | None = components.show("board", key, data, event="move", style="boards")
     return move
 
@@ -26,15 +33,16 @@ def viewer(playback: dict[str, Any], game: int) -> int | None:
 
 
 def line_controls(
-    name: str, analysis: GameAnalysis, clicked: int | None, turn: int | None = None
+    name: str, analysis: GameAnalysis, clicked: int | None, start: GameRecord | None = None
 ) -> None:
     """Show buttons that change the line under `name` in the address, and add a clicked move.
 
-    `turn` is the colour that is to play before the line, and by default the game's first side.
+    The line follows `start`, or else begins a game.
     """
-    turn = turn or analysis.game.first_side
-    moves, colours = analysis.read_line(url_state.read(name) or "", turn)
-    colours.append(BLACK + WHITE - colours[-1] if colours else turn)  # This is for an added move.
+    start = start or GameRecord.of(analysis.game)
+    moves, colours = analysis.read_after(start, url_state.read(name) or "")
+    turn = BLACK + WHITE - colours[-1] if colours else analysis.turn_after(start)
+    colours.append(turn)  # This is for an added move.
     line = None if clicked is None else [*moves, clicked]
     with st.container(horizontal=True):
         if st.button("Back", disabled=not moves):
@@ -45,5 +53,9 @@ def line_controls(
             line = []
     if line is not None:
         key = analysis.line_key(line, colours[: len(line)])
-        url_state.write(name, analysis.line_text(key, turn))
+        url_state.write(name, analysis.text_after(start, key))
         st.rerun()
+
+
+def _name(square: Square) -> str:
+    return f"{square[0]},{square[1]}"

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from goleague.analysis.openings.sequences import Sequences
+from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.dashboard import url_state, widgets
+from goleague.league.queries.game_terms import side_names
 from goleague.league.queries.line_cards import LineCard, LineCards
 
 _BADGES = {"novel": "orange", "earlier": "green", "rediscovered": "blue", "shared": "gray"}
@@ -21,13 +24,13 @@ def show_cards(lines: LineCards) -> None:
     with st.container(key="line-cards"):
         for index, card in enumerate(lines.cards):
             with st.container(border=True, gap="xsmall", height="stretch"):
-                _show_card(card, index, is_opening=lines.report.region == "board")
+                _show_card(card, index, lines.report)
     with widgets.downloads("frequency"):
         widgets.download(lines.frequencies, "frequency")
-        widgets.download_pdf(lambda: lines.chart, "frequency")
+        widgets.download_pdf(lambda: lines.printed or lines.chart, "frequency")
 
 
-def _show_card(card: LineCard, index: int, is_opening: bool) -> None:
+def _show_card(card: LineCard, index: int, report: Sequences) -> None:
     row = card.row
     st.container(horizontal_alignment="center").image(card.diagram.svg, width=220)
     st.plotly_chart(card.curve, key=f"cards/{index}", config={"displayModeBar": False})
@@ -38,7 +41,7 @@ def _show_card(card: LineCard, index: int, is_opening: bool) -> None:
     with st.container(horizontal=True, gap="xsmall"):
         for it in row["examples"]:
             url_state.link(f":blue[Game {it['game']}]", "game", id=it["game"], move=it["move"])
-        if is_opening:
-            side = None if row["length"] % 2 else "White"
+        if report.region == "board" and row["length"] <= MAX_LINE_MOVES:
+            side = None if row["length"] % 2 else side_names(report.analysis.game)[1]
             state = {"view": "explorer", "line": row["vertices"], "side": side}
             url_state.link(":blue[Explore]", "openings", **url_state.current() | state)

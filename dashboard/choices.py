@@ -100,8 +100,11 @@ def choose_checkpoints(league: LeagueView, size: int, loader: Loader | None) -> 
     are_gone = had_own and not has_checkpoints(league, loader)  # This says so on the page.
     if not able:
         if not are_gone:
-            why = f"No league here has checkpoints that play on {size}×{size}. This rates some:"
-            widgets.nothing_to_show(why, f"{widgets.RUN} --size {size}")
+            game = league.game()
+            what = f"on {size}×{size}" if game.has_sizes else game.name
+            flag = f"--size {size}" if game.has_sizes else f"--game {game.name}"
+            why = f"No league here has checkpoints that play {what}. This rates some:"
+            widgets.nothing_to_show(why, f"{widgets.RUN} {flag}")
         return None
     label = usual = own if own in able else able[0]
     if able != [own]:

@@ -24,8 +24,8 @@ _ROW_PIXELS, _MOST_ROWS = 35, 12
 _FITTED_ROWS, _MOST_CELL_PIXELS = 10, 500
 _COLUMN_INCHES, _PAGE_INCHES = 3.25, 6.75
 _OPEN = "Open"
-_NAMING_COLUMNS = ("id", "kind", "black", "white", "name", "opponent", "move")
-_SHARES = re.compile("score|share|expected|as_(black|white)|black_score|probability")
+_NAMING_COLUMNS = ("id", "kind", "black", "white", "name", "opponent", "move", "ply")
+_SHARES = re.compile("score|share|expected|drawn|as_(black|white)|(black|white)_score|probability")
 _WHOLE = re.compile("elo|low|high|drop|games.*|steps|count|repeated")
 # Streamlit acts on these despite escapes: URLs, emoji, e-mail addresses, arrows, dashes and www.
 _ACTIVE = re.compile(
@@ -39,6 +39,7 @@ _HEADINGS = {
     "low": "95% from",
     "high": "95% to",
     "black_score": "Black's score",
+    "white_score": "White's score",
 }
 
 

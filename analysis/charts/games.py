@@ -27,10 +27,8 @@ _LONGEST_LABEL = 64
 
 def sequences_chart(report: Sequences, most: int) -> Chart:
     """Chart each line on a board, beside its share over time."""
-    changes = report.changes.select(report.sequences.columns)
-    lines = pl.concat([report.sequences, changes]).unique(
-        "moves", keep="first", maintain_order=True
-    )
+    lines = pl.concat([report.sequences, report.changes], how="diagonal")
+    lines = lines.unique("moves", keep="first", maintain_order=True)
     more = [counted(len(lines) - most, "more sequence")] * (len(lines) > most)
     return Chart(
         title=f"{_KINDS[report.region]} in {counted(report.games, 'game')}, with 95% intervals",

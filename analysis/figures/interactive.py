@@ -176,6 +176,7 @@ def _height(panel: Panel, panels: int) -> int:
             return 2 * _ROW * len(panel.bars)
         case ScorePanel():
             return _ROW * len(panel.labels)
+    return _PANEL
 
 
 def _title(panel: Panel) -> str:

@@ -11,6 +11,7 @@ from goleague.dashboard import choices, url_state, widgets
 from goleague.league.queries import game_lists
 from goleague.league.queries.game_filters import GameFilter, NotableGames
 from goleague.league.queries.game_lists import MOST_LISTED
+from goleague.league.queries.game_terms import move_unit, side_columns, side_names
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import SelectedGames, Selection
 from goleague.selfplay.core.errors import LeagueError
@@ -54,7 +55,7 @@ def show_list(league: LeagueView, games: SelectedGames, rows: int = 12) -> None:
             first = _choose_first_row(len(games.table))
             _downloads(league, games.table, [])
         with place:
-            listed = game_lists.for_display(games.table.slice(first - 1, MOST_LISTED))
+            listed = game_lists.listed(league, games.table.slice(first - 1, MOST_LISTED))
             if row := widgets.table(listed, "games", True, rows):
                 url_state.go("game", id=row["id"])
             widgets.notes([game_lists.describe_list(league, games.table, len(listed))])
@@ -83,7 +84,8 @@ def _offer_filters(league: LeagueView) -> None:
     with players:
         player = choices.choose_player(options)
         url_state.choose("Opponent", "opponent", options.players)
-        results = list(_RESULTS)[: 5 if player else 3]
+        wins = [side[0] for side in side_names(league.game())]
+        results = [*wins, "draw", *["won", "lost"] * bool(player)]
         url_state.choose("Result", "result", results, show=_RESULTS.__getitem__)
         choices.choose_run(options)
     with kinds:
@@ -109,9 +111,11 @@ def _filters_in_address() -> tuple[Selection, GameFilter]:
 def _list_notable(league: LeagueView) -> None:
     if (notable := notable_in_address(league)).found:
         table = game_lists.notable_table(notable)
-        shown = table.select("kind", "reason", "id", "move", "black", "white")
+        unit = move_unit(league.analysis(None))[0]
+        sides = side_columns(league.game())
+        shown = table.select("kind", "reason", "id", pl.col("move").alias(unit), *sides)
         if row := widgets.table(shown, "notable", True):
-            url_state.go("game", **url_state.current() | {"id": row["id"], "move": row["move"]})
+            url_state.go("game", **url_state.current() | {"id": row["id"], "move": row[unit]})
         most = game_lists.NOTABLE_PER_KIND
         st.caption(f"These are the most notable games of the selection, up to {most} of a kind.")
         with st.container(horizontal=True, vertical_alignment="center"):

@@ -1,4 +1,4 @@
-"""The page of whole-board openings: the popular ones, what changed, and an explorer."""
+"""The page of whole-board openings: the named and popular ones, what changed, and an explorer."""
 
 from functools import partial
 
@@ -6,23 +6,28 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from goleague.analysis.formatting import counted
+from goleague.analysis.game_analysis import GameAnalysis
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.dashboard import boards, cards, changes, choices, url_state, widgets
 from goleague.dashboard.views.games import show_list
-from goleague.league.queries import line_cards
+from goleague.league.queries import game_lists, line_cards
+from goleague.league.queries.game_terms import move_unit, side_names
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.positions import ExploredOpening, explore, sides_differ
 from goleague.league.queries.selection import Selection
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
+from goleague.selfplay.core.game_record import GameRecord
 
 _VIEWS = {
+    "named": "Named",
     "popular": "Popular",
     "changes": changes.TITLE,
     "first": "First move",
     "explorer": "Explorer",
 }
 _SIDES = {COLOUR_NAMES[colour]: colour for colour in (BLACK, WHITE)}
+_NAMED_HELP = "Codes, names or moves, with semicolons between them. Or the name of a set: {}."
 _SIDE_HELP = (
     "A game counts if the player of this colour is selected and is of the period. Popular counts "
     "a line by the player of its last move."
@@ -34,17 +39,44 @@ def show(league: LeagueView) -> None:
     selection = choices.choose_selection(league)
     with st.spinner("Counting openings"):
         league.tree(selection, False)
-    view = url_state.choose_view(_VIEWS, "popular")
     views = {"popular": _popular, "changes": _changes, "first": _first_move, "explorer": _explorer}
+    if league.analysis(None).has_named_positions:
+        views = {"named": _named} | views
+    view = url_state.choose_view({view: _VIEWS[view] for view in views}, next(iter(views)))
     views[view](league, selection)
 
 
+def _named(league: LeagueView, selection: Selection) -> None:
+    sets = " or ".join(league.analysis(None).named_positions().sets)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        top = cards.choose_count()
+        text = url_state.text_input(
+            "Openings", "named", placeholder="The commonest", help=_NAMED_HELP.format(sets)
+        )
+        pair = _choose_pair(league)
+    wanted = tuple(filter(str.strip, text.split(";")))
+    if (lines := line_cards.named_openings(league, selection, top, wanted, pair)).cards:
+        cards.show_cards(lines)
+    else:
+        st.info("No game here reaches a position that has a name.")
+    widgets.notes(league.selection_notices(selection, in_corners=False))
+
+
+def _choose_pair(league: LeagueView) -> tuple[str, str] | None:
+    players = game_lists.selection_options(league, None, None).players
+    player = url_state.choose("Results of", "of", players, placeholder="Choose a player")
+    if not (opponents := game_lists.opponents_met(league, player) if player else []):
+        return None
+    return player, url_state.choose("Against", "opponent", opponents, opponents[0])
+
+
 def _popular(league: LeagueView, selection: Selection) -> None:
-    length = url_state.switch("Moves", "length", [1, 2, 3, 4, 6, 8, 12], 2)
+    unit, units = move_unit(league.analysis(None))
+    length = url_state.switch(units.title(), "length", [1, 2, 3, 4, 6, 8, 12], 2)
     if (lines := line_cards.popular_openings(league, selection, length)).cards:
         cards.show_cards(lines)
     else:
-        st.info(f"No game here is {counted(length, 'move')} long. Choose fewer.")
+        st.info(f"No game here is {length} {unit if length == 1 else units} long. Choose fewer.")
     widgets.notes(league.selection_notices(selection, in_corners=False))
 
 
@@ -55,17 +87,19 @@ def _changes(league: LeagueView, selection: Selection) -> None:
 
 def _first_move(league: LeagueView, selection: Selection) -> None:
     corpus = league.corpus(selection)
+    analysis = league.analysis(corpus.size)
     period = _choose_period(corpus.timeline, is_slider=True)
     opening = explore(league, selection, "", period, corpus.game.first_side)
     left, right = _board_and_table()
     with right:
-        _next_moves(opening)
+        _next_moves(opening, analysis)
     with left:
         if (clicked := boards.clickable_board(opening.diagram, "first")) is not None:
             label = None if period is None else corpus.timeline.labels[period]
-            state = {"line": corpus.game.format_move(clicked), "period": label, "side": None}
+            line = analysis.next_move_texts(GameRecord.of(corpus.game), [clicked])[0]
+            state = {"line": line, "period": label, "side": None}
             url_state.go("openings", **url_state.current() | state | {"view": "explorer"})
-        _explain_board(opening)
+        _explain_board(opening, analysis)
     widgets.notes(opening.games.notes)
 
 
@@ -75,8 +109,8 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         period = _choose_period(tree.corpus.timeline, is_slider=False)
         if sides_differ(league, selection):
-            usual = COLOUR_NAMES[side]
-            side = _SIDES[url_state.switch("Counted by", "side", [*_SIDES], usual, help=_SIDE_HELP)]
+            names = side_names(analysis.game)
+            side = _SIDES[url_state.switch("Counted by", "side", names, names[0], help=_SIDE_HELP)]
     opening = choices.after_line(
         "line", lambda line: explore(league, selection, line, period, side)
     )
@@ -86,9 +120,11 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
         boards.line_controls("line", analysis, clicked)
         if not opening.diagram.clicks:
             url_state.text_input("Moves", "line", placeholder=analysis.example_line)
-        _explain_board(opening)
+        _explain_board(opening, analysis)
     with right:
-        _next_moves(opening)
+        if opening.opening:
+            st.markdown(widgets.literal(opening.opening))
+        _next_moves(opening, analysis)
         position = {"moves": url_state.read("line"), "size": selection.size}
         url_state.link(":blue[Ask the checkpoints]", "position", **position)
     if opening.length and len(opening.games.table):
@@ -123,26 +159,25 @@ def _choose_period(timeline: Timeline, is_slider: bool) -> int | None:
     return None if label is None else labels.index(label)
 
 
-def _explain_board(opening: ExploredOpening) -> None:
+def _explain_board(opening: ExploredOpening, analysis: GameAnalysis) -> None:
     if opening.other_name:
         widgets.notes([f"This is a mirror image of {opening.other_name}, its name in every list."])
-    if opening.diagram.clicks:
-        st.caption(
-            "The numbers are shares in per cent, with mirror images counted together. Click the "
-            "board to play a move."
-        )
+    if opening.diagram.clicks or opening.diagram.steps:
+        mirrored = ", with mirror images counted together" * (analysis.symmetries is not None)
+        how = boards.HOW_TO_STEP if opening.diagram.steps else "Click the board to play a move."
+        st.caption(f"The numbers are shares in per cent{mirrored}. {how}")
 
 
-def _next_moves(opening: ExploredOpening) -> None:
+def _next_moves(opening: ExploredOpening, analysis: GameAnalysis) -> None:
     moves, games = opening.next_moves, len(opening.games.table)
     going_on = int(moves["count"].sum())
     rest = f", of which {going_on:,} go on" * (0 < going_on < games)
     st.markdown(f"**{counted(games, 'game')}**{rest}")
     if moves.is_empty():
-        too_deep = f"Openings are followed for {MAX_LINE_MOVES} moves."
+        too_deep = f"Openings are followed for {MAX_LINE_MOVES} {move_unit(analysis)[1]}."
         st.info(too_deep if opening.length >= MAX_LINE_MOVES else "No game goes on from here.")
         return
-    shown = moves.select("move", "count", "share", "black_score", "example")
+    shown = moves.select("move", "count", "share", "^.*_score$", "example")
     if row := widgets.table(shown, "continuations", is_clickable=True, rows=9):
         url_state.go("game", id=row["example"], move=opening.length + 1)
     widgets.download(moves, "continuations")

@@ -8,6 +8,7 @@ from goleague.dashboard.rating_choices import choose_zero
 from goleague.dashboard.views.games import list_games
 from goleague.league.display.costs import cost_cells, cost_headings, cost_notes
 from goleague.league.queries import summaries
+from goleague.league.queries.game_terms import side_names
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.rating_choice import chosen_standings
 from goleague.league.queries.selection import Selection
@@ -27,8 +28,8 @@ def show(league: LeagueView) -> None:
         "Elo": number(player["elo"]),
         "95% interval": rating_interval(player),
         "Rated games": number(player["games"]),
-        "As Black": percent(player["as_black"]),
-        "As White": percent(player["as_white"]),
+        **{f"As {it}": percent(player[f"as_{it.lower()}"]) for it in side_names(league.game())},
+        "Drawn": percent(player.get("drawn")),
         "Steps": number(player["steps"]),
     }
     costs = cost_headings(own := standings.players.filter(name=name))
@@ -42,6 +43,8 @@ def show(league: LeagueView) -> None:
                     st.metric(label, value, width="content")
         reference = summaries.reference_of(standings, player["group"])
         widgets.notes([f"Elo is relative to {reference}.", *cost_notes(own)])
+        if league.game().has_draws:
+            widgets.text_table(summaries.results_by_colour(league, standings, name), "colours")
     widgets.notes(summaries.faults_of(league, size, name))
 
     st.header("Games")

@@ -34,7 +34,7 @@ _DEVICE = "cpu"  # Any GPU is left to the user's training.
 
 
 class PositionAddress(NamedTuple):
-    """The position after `move` of the game with the id `game`, or the start; then a `line`."""
+    """The position after `move` of the game with the id `game`, or a `start`; then a `line`."""
 
     folder: Path
     """The league that has the game."""
@@ -42,6 +42,8 @@ class PositionAddress(NamedTuple):
     game: int | None
     move: int | None
     line: str = ""
+    start: str | None = None
+    """It is as a record holds it."""
 
 
 class AskedPosition(NamedTuple):
@@ -51,14 +53,16 @@ class AskedPosition(NamedTuple):
     record: GameRecord
     diagram: Diagram
     is_over: bool
-    first_turn: int
-    """The colour that is to play before the line."""
+    start: GameRecord
+    """The moves before the line."""
 
 
 class PolicyView(NamedTuple):
     """One checkpoint's evaluation of a position, for the side to move."""
 
     win: float
+    """The expected score, in which a draw counts half."""
+    draw: float | None
     lead: float | None
     pass_probability: float | None
     diagram: Diagram
@@ -76,6 +80,17 @@ def address_in(
     elif size is None and league.sizes() and not knows_network_files(league):
         size = league.sizes()[0]
     return PositionAddress(league.folder, size or league.analysis(None).game.size, game, move)
+
+
+def written_start(league: LeagueView, text: str) -> str | None:
+    """Return a user's starting position as records hold it. No text is the usual one."""
+    game = league.analysis(None).game
+    try:
+        return game.normal_start(text) if text else None
+    except ValueError as error:
+        raise LeagueError(
+            f"That {game.start_notation} is not a position: {error}. Correct it, or clear it."
+        ) from error
 
 
 def knows_network_files(league: LeagueView) -> bool:
@@ -117,7 +132,7 @@ def position_at(
 ) -> AskedPosition:
     networks = present_checkpoints(league, loader)
     if address.game is None:
-        start = GameRecord.of(game := networks.rules(address.size, None))
+        start = GameRecord.of(game := networks.rules(address.size, None), start=address.start)
     else:
         whole = LeagueView(address.folder).record(address.game)
         start = whole.first(len(whole.moves) if address.move is None else address.move)
@@ -127,7 +142,7 @@ def position_at(
     replay = analysis.replay(record, "The position and line")
     replay.require_legal(len(start.moves))
     is_over = replay.final_win is not None
-    return AskedPosition(analysis, record, diagram, is_over, analysis.turn_after(start))
+    return AskedPosition(analysis, record, diagram, is_over, start)
 
 
 @cached_in_view(64)
@@ -143,9 +158,10 @@ def policy_at(
     policy = dict(zip(raw.moves[0, is_move].tolist(), raw.policy[0, is_move].tolist(), strict=True))
     diagram = analysis.diagram(record, _last_move_marked(record), policy)
     clicks = {square: move for square, move in diagram.clicks.items() if move in policy}
-    moves = list(map(analysis.game.format_move, policy))
+    moves = analysis.next_move_texts(record, policy)
     return PolicyView(
         win=float(raw.win[0]),
+        draw=None if math.isnan(raw.draw[0]) else float(raw.draw[0]),
         lead=None if math.isnan(raw.lead[0]) else float(raw.lead[0]),
         pass_probability=policy.get(analysis.game.pass_move),
         diagram=replace(diagram, clicks=clicks),

@@ -6,12 +6,14 @@ from typing import NamedTuple
 import polars as pl
 
 from goleague.analysis.formatting import counted
+from goleague.analysis.named_positions import NAMED_MOVES
 from goleague.analysis.timeline import axes_with_times, natural_order
 from goleague.league.queries import game_filters
 from goleague.league.queries.export import NOTABLE_COLUMNS
 from goleague.league.queries.game_filters import GameFilter, NotableGames
+from goleague.league.queries.game_terms import in_playing_order, move_unit, own_results
 from goleague.league.queries.league_view import LeagueView, cached_in_view
-from goleague.league.queries.selection import SelectedGames, Selection
+from goleague.league.queries.selection import SelectedGames, Selection, read_moves
 
 NOTABLE_PER_KIND, MOST_LISTED = 10, 1000
 
@@ -39,6 +41,14 @@ def selection_options(league: LeagueView, size: int | None, source: str | None) 
         axes_with_times(games, has_steps=players["steps"].count() > 0),
         games["ending"].unique().sort().to_list(),
     )
+
+
+def opponents_met(league: LeagueView, player: str) -> list[str]:
+    """The most frequent comes first."""
+    games = league.catalogue()
+    met = pl.concat([games.filter(black=player)["white"], games.filter(white=player)["black"]])
+    counts = met.drop_nulls().rename("name").value_counts()
+    return counts.sort("count", "name", descending=[True, False])["name"].to_list()
 
 
 @cached_in_view(4)
@@ -85,6 +95,26 @@ def for_display(games: pl.DataFrame) -> pl.DataFrame:
     won = pl.coalesce(pl.format("{}+{}", "winner", pl.coalesce(how, margin)), "winner")
     result = pl.when(winner="draw").then(pl.lit("draw")).otherwise(won).fill_null(pl.col("ending"))
     return games.select("id", result.alias("result"), "black", "white", "moves", "date", "source")
+
+
+def listed(league: LeagueView, games: pl.DataFrame) -> pl.DataFrame:
+    """Return the games `for_display` in the terms of their game, with any names of openings."""
+    analysis, table = league.analysis(None), for_display(games)
+    if results := own_results(analysis.game):
+        table = table.with_columns(result=games["winner"].replace_strict(results, default=None))
+        table.insert_column(table.get_column_index("moves") + 1, games["ending"])
+    if analysis.has_named_positions:
+        table.insert_column(table.get_column_index("date"), _opening_names(league, games))
+    return in_playing_order(table, analysis.game).rename({"moves": move_unit(analysis)[1]})
+
+
+def _opening_names(league: LeagueView, games: pl.DataFrame) -> pl.Series:
+    in_order = games.sort("id")
+    with league.open_games() as source:
+        moves = read_moves(source, in_order, NAMED_MOVES)
+    openings = league.analysis(None).openings_of(moves, in_order["start"].to_list())
+    names = {game: it and str(it) for game, it in zip(in_order["id"], openings, strict=True)}
+    return pl.Series("opening", [names[game] for game in games["id"]], pl.String)
 
 
 def notable_table(notable: NotableGames) -> pl.DataFrame:

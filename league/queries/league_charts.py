@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from goleague.analysis.charts.chart import Chart
+from goleague.analysis.charts.choice import chart_of
 from goleague.analysis.charts.comparison import comparison_chart
-from goleague.analysis.charts.games import sequences_chart
 from goleague.analysis.charts.scaling import cost_chart, scaling_chart
 from goleague.analysis.charts.standings import elo_chart, has_curve, ranking_chart
 from goleague.analysis.charts.training import losses_chart
 from goleague.analysis.costs import COST_AXES
+from goleague.analysis.openings.preferred import MOST_STUDIED
 from goleague.league.queries.game_statistics import joseki, openings
+from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
 from goleague.league.standings.comparison import compare_league, has_seeds
 from goleague.league.standings.scaling import stored_scaling
@@ -108,7 +110,8 @@ def _usual_kind(league: Path, standings: Standings, query: ChartQuery, is_import
 def _lines_chart(league: Path, kind: str, query: ChartQuery) -> Chart:
     if len(query.run) > 1:
         raise LeagueError(f"A figure of {kind} shows one run. Give --run only once.")
-    count, top = joseki if kind == "joseki" else openings, query.top or _SEQUENCES
+    usual = MOST_STUDIED if LeagueView(league).analysis(None).has_named_positions else _SEQUENCES
+    count, top = joseki if kind == "joseki" else openings, query.top or usual
     selection = Selection(by=query.against, run=next(iter(query.run), None))
     report = count(league, selection, top=top, sort="time")
-    return sequences_chart(replace(report, changes=report.changes.clear()), top)
+    return chart_of(replace(report, changes=report.changes.clear()), None, None, top)

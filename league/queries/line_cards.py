@@ -9,12 +9,15 @@ import polars as pl
 
 from goleague.analysis.charts import games as charts
 from goleague.analysis.charts.chart import Chart, CurvePanel
+from goleague.analysis.charts.openings import openings_chart
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.figures.games import describe_marks, plot_discoveries, plot_frequency
 from goleague.analysis.openings import wording
-from goleague.analysis.openings.sequences import OpeningQuery, Sequences, diagram_of
+from goleague.analysis.openings.preferred import MOST_STUDIED
+from goleague.analysis.openings.sequences import NamedSequences, OpeningQuery, Sequences, diagram_of
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView, cached_in_view
+from goleague.league.queries.opening_results import with_results
 from goleague.league.queries.selection import Selection
 
 _POPULAR = 6
@@ -40,11 +43,14 @@ class LineCards(NamedTuple):
     report: Sequences
     cards: Sequence[LineCard]
     chart: Chart
+    printed: Chart | None = None
+    """What to print, if that says more than the `chart`."""
 
     @property
     def remarks(self) -> list[str]:
         """How to read the cards, and what their curves leave out."""
-        return replace(self.chart, notes=[*self.chart.notes, *describe_marks(self.chart)]).remarks
+        notes = [wording.define_count(self.report), *self.chart.notes, *describe_marks(self.chart)]
+        return replace(self.chart, notes=list(dict.fromkeys(filter(None, notes)))).remarks
 
     @property
     def frequencies(self) -> pl.DataFrame:
@@ -64,6 +70,27 @@ class Discoveries(NamedTuple):
 def popular_openings(league: LeagueView, selection: Selection, length: int) -> LineCards:
     query = OpeningQuery(length=length, top=_POPULAR)
     return dated_cards(league.sequences(selection, False, query, None))
+
+
+@cached_in_view(8)
+def named_openings(
+    league: LeagueView,
+    selection: Selection,
+    top: int,
+    wanted: tuple[str, ...],
+    pair: tuple[str, str] | None,
+) -> LineCards:
+    """Return the commonest named openings, or else those that `--opening` would find.
+
+    With a `pair`, they have the first player's results against the second, in all their games.
+    """
+    query = OpeningQuery(top=top, opening=wanted, sort="count")
+    report = league.sequences(selection, False, query, None)
+    assert isinstance(report, NamedSequences)
+    if pair:
+        with league.open_games() as source:
+            report = with_results(replace(report, player=pair[0]), source, pair[:1], pair[1])
+    return dated_cards(report)._replace(printed=openings_chart(report, MOST_STUDIED))
 
 
 @cached_in_view(8)
@@ -104,6 +131,7 @@ def dated_cards(report: Sequences) -> LineCards:
     cards = []
     for index, row in enumerate(report.sequences.iter_rows(named=True)):
         facts = [wording.describe_count(report, row), wording.describe_results(report, row)]
+        facts += wording.describe_study(report, row) if isinstance(report, NamedSequences) else []
         facts += [wording.describe_dates(report, row), wording.describe_precedence(row)]
         cards.append(_card(report, row, chart, index, facts))
     return LineCards(report, cards, chart)
@@ -127,6 +155,8 @@ def _card(
     report: Sequences, row: Mapping[str, Any], chart: Chart, index: int, facts: list[str]
 ) -> LineCard:
     diagram = diagram_of(report, row["moves"])
+    if report.analysis.notation and row["name"]:  # Its board does not show the order of its moves.
+        facts = [row["vertices"], *facts]
     return LineCard(
         row=row,
         title=f"{index + 1}. {wording.title_of(row)}",

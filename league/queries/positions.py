@@ -1,6 +1,6 @@
-"""The boards that the dashboard shows: a game move by move, and the opening explorer."""
+"""The opening explorer of the dashboard, and the heading of a game."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -8,16 +8,18 @@ import polars as pl
 from goleague.analysis.corpus import Notice
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.formatting import SIDE_NAMES
+from goleague.analysis.named_positions import NamedOpening
 from goleague.analysis.openings import explorer
 from goleague.analysis.timeline import NOT_COUNTED
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.league.queries.game_filters import OTHER_OPENINGS
 from goleague.league.queries.game_lists import in_listed_order
+from goleague.league.queries.game_terms import move_unit, own_results
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.selection import SelectedGames, Selection
-from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
+from goleague.selfplay.core.colours import COLOUR_NAMES, WHITE
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game_record import GameRecord, describe_note
+from goleague.selfplay.core.game_record import GameRecord
 
 
 class ExploredOpening(NamedTuple):
@@ -27,8 +29,10 @@ class ExploredOpening(NamedTuple):
     diagram: Diagram
     games: SelectedGames
     next_moves: pl.DataFrame
+    """Its score is that of the side that begins a game."""
     other_name: str | None
     """The usual name of the line, if it was given as a mirror image of that."""
+    opening: NamedOpening | None
 
 
 @cached_in_view(64)
@@ -43,7 +47,8 @@ def explore(
     analysis, corpus = tree.analysis, tree.corpus
     record = analysis.extend(GameRecord.of(corpus.game), line)
     if (length := len(moves := record.moves.tolist())) > MAX_LINE_MOVES:
-        raise LeagueError(f"Openings are followed for {MAX_LINE_MOVES} moves, not {length:,}.")
+        unit = move_unit(analysis)[1]
+        raise LeagueError(f"Openings are followed for {MAX_LINE_MOVES} {unit}, not {length:,}.")
     if not (has_line := explorer.games_with(tree, record, tree.is_eligible)).any():
         analysis.replay(record, "The line").require_legal(0)
 
@@ -59,11 +64,19 @@ def explore(
 
     found, name = explorer.next_moves(tree, record, among), explorer.usual_name(tree, record)
     heat = dict(found.explode("equivalents").select("equivalents", "share").drop_nulls().rows())
+    if analysis.notation:
+        texts = analysis.next_move_texts(record, map(corpus.game.parse_move, found["move"]))
+        found = found.with_columns(move=pl.Series(texts, dtype=pl.String))
+    if corpus.game.first_side == WHITE:
+        found = found.rename({"black_score": "white_score"})
+        found = found.with_columns(white_score=1 - pl.col("white_score"))
     numbers = {move: str(number) for number, move in enumerate(moves, start=1)}
     games = in_listed_order(SelectedGames(corpus.table.filter(among), account, corpus.notices))
     is_usual = analysis.read_line(name)[0] == moves
     diagram = analysis.diagram(record, numbers, heat)
-    return ExploredOpening(length, diagram, games, found, None if is_usual else name)
+    return ExploredOpening(
+        length, diagram, games, found, None if is_usual else name, analysis.opening_of(record)
+    )
 
 
 def sides_differ(league: LeagueView, selection: Selection) -> bool:
@@ -71,32 +84,12 @@ def sides_differ(league: LeagueView, selection: Selection) -> bool:
     return not np.array_equal(*league.corpus(selection).timeline.periods.T)
 
 
-def playback(league: LeagueView, record: GameRecord) -> dict[str, Any]:
-    """Return all that the viewer in the browser needs to step through a game.
-
-    Successive diagrams share most of their shapes, so each shape is sent once, in `shapes`.
-    `toggles` lists for each position the indices of the shapes that appear or disappear.
-    """
-    analysis = league.analysis(record.size)
-    indices: dict[str, int] = {}
-    toggles, shown = [], set[str]()
-    for diagram in analysis.diagrams(record):
-        added = [shape for shape in dict.fromkeys(diagram.shapes) if shape not in shown]
-        removed = shown.difference(diagram.shapes)
-        toggles.append([indices.setdefault(shape, len(indices)) for shape in (*added, *removed)])
-        shown = set(diagram.shapes)
-    turns = []
-    for index, move in enumerate(record.moves.tolist()):
-        colour = int(record.colours[index])
-        turn = {"title": f"{COLOUR_NAMES[colour]} {analysis.game.format_move(move)}"}
-        turns.append(turn | {"side": COLOUR_NAMES[colour].lower()} | _evaluation(record, index))
-    frame = Diagram(diagram.start, diagram.width, []).svg
-    return {"svg": frame, "shapes": list(indices), "toggles": toggles, "turns": turns}
-
-
 def describe_result(league: LeagueView, record: GameRecord) -> list[str]:
-    """Return the result, and the komi and handicap in a game that has them."""
-    game = league.game()
+    """Return the result, and the ending, komi and handicap where they say more."""
+    game = league.analysis(None).game
+    if results := own_results(game):
+        ending = [record.ending] * (record.ending != "unknown")
+        return [results.get(str(record.winner)) or "No result", *ending]
     result = "Draw" if record.winner == "draw" else game.records().result_text(record)
     if result == f"{record.winner}+":  # The game has no margin.
         result = f"{SIDE_NAMES[result[0]]} wins"
@@ -104,10 +97,3 @@ def describe_result(league: LeagueView, record: GameRecord) -> list[str]:
     if "komi" in game.rule_names():
         facts.append("komi unknown" if record.komi is None else f"komi {record.komi:g}")
     return facts + [f"handicap {record.handicap}"] * bool(record.handicap)
-
-
-def _evaluation(record: GameRecord, index: int) -> dict[str, Any]:
-    if record.notes is None or not (note := record.notes[index])["visits"]:
-        return {"note": "", "blackWins": None}
-    colour, win = record.colours[index], float(note["win"])
-    return {"note": describe_note(note, colour), "blackWins": win if colour == BLACK else 1 - win}

@@ -23,6 +23,7 @@ from goleague.league.queries import charts, line_cards, summaries
 from goleague.league.queries.elo_progress import axes_for, elo_progress
 from goleague.league.queries.game_filters import GameFilter, notable_games
 from goleague.league.queries.game_statistics import NoOpenings
+from goleague.league.queries.game_terms import move_unit, side_names
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.methods import methods_of
 from goleague.league.queries.rating_choice import (
@@ -37,7 +38,7 @@ from goleague.league.store.reader import no_games_yet, read_league
 from goleague.league.store.recorded_commands import here, recorded_commands, without_user
 from goleague.selfplay.core.files import written_for_user
 
-_GROUPS, _PLAYERS, _LINES, _NOTABLE = 20, 100, 6, 2
+_GROUPS, _PLAYERS, _LINES, _NAMED_LINES, _NOTABLE = 20, 100, 6, 12, 2
 _LAST_FAULT = re.compile(" The last time, .*", re.DOTALL)  # It quotes whatever an engine printed.
 
 
@@ -83,6 +84,8 @@ def report(
         notes=view.selection_notices(selection),
         losses=_losses(view, run),
         notable=_notable(view, selection),
+        move_unit=move_unit(view.analysis(None))[0],
+        colours=side_names(view.game()) * view.game().has_draws,
         methods=methods_of(view.result_set(size)),
         record_format=view.game().records().name,
     )
@@ -136,10 +139,13 @@ def _ratings(league: LeagueView, choice: RatingChoice) -> dict[str, Any]:
 
 def _group(league: LeagueView, choice: RatingChoice, players: pl.DataFrame) -> dict[str, Any]:
     number, names = players["group"][0], tuple(players["name"][: summaries.CROSS_TABLE_PLAYERS])
+    standings = chosen_standings(league, choice)
     return {
         "number": number,
-        "reference": summaries.reference_of(chosen_standings(league, choice), number),
-        "players": players.rows(named=True),
+        "reference": summaries.reference_of(standings, number),
+        "players": players.join(standings.by_colour, "name", maintain_order="left").rows(
+            named=True
+        ),
         "cross_table": len(names) > 1 and charts.cross_table_chart(league, choice.size, names),
     }
 
@@ -148,7 +154,8 @@ def _line_sections(
     league: LeagueView, reference: LeagueView | None, selection: Selection, zero: str | None
 ) -> list[dict[str, Any]]:
     """Return the joseki, where they differ from the openings, and then the openings."""
-    sections, query = [], OpeningQuery(top=_LINES, sort="time")
+    are_named = league.analysis(None).has_named_positions
+    sections, query = [], OpeningQuery(top=_NAMED_LINES if are_named else _LINES, sort="time")
     kinds = [("Joseki", True)] * league.has_corners(selection) + [("Openings", False)]
     for title, in_corners in kinds:
         with suppress(NoOpenings):
@@ -156,6 +163,7 @@ def _line_sections(
             sections.append(
                 {
                     "title": title,
+                    "which": "commonest openings" if are_named else "most interesting lines",
                     "lines": line_cards.dated_cards(found),
                     "dates": line_cards.discoveries(league, selection, found, zero),
                     "notes": league.selection_notices(selection, in_corners),

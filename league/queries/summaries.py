@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from goleague.analysis.formatting import counted, duration, rating_interval
+from goleague.analysis.results import OUTCOMES
+from goleague.league.queries.game_terms import in_playing_order, side_columns, side_names
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.methods import methods_of
 from goleague.league.queries.rating_choice import (
@@ -30,7 +32,10 @@ _RECENT_SECONDS = 5  # A game this new shows a run at work, even if its lock is 
 
 
 class PlayerTables(NamedTuple):
-    """The standings, with each player's games and score `as_black` and `as_white`."""
+    """The standings, with each player's games and score `as_black` and `as_white`.
+
+    In a game with draws, `drawn` is their share of the player's games.
+    """
 
     everyone: pl.DataFrame
     present: pl.DataFrame
@@ -78,7 +83,8 @@ def rated_games_sentence(league: LeagueView, size: int | None) -> str:
         "from handicap matches": by_source.get(HANDICAP, 0),
         "with no result": source.unknown,
     }
-    others = "uneven, on another board, or not between two named players"
+    others = "uneven, on another board, or " * league.game().has_sizes
+    others += "not between two named players"
     causes[others] = stored - source.games - sum(causes.values())
     unrated = "; ".join(f"{count:,} {cause}" for cause, count in causes.items() if count > 0)
     return f"The ratings come from {source.games:,} of the {stored:,} games. Not rated: {unrated}."
@@ -124,7 +130,8 @@ def player_tables(league: LeagueView, choice: RatingChoice) -> PlayerTables:
     everyone = _with_colours(league, choice.size, standings)
     players = everyone.filter(pl.col("games") >= least)
     columns = ["name", *["group"] * (len(standings.groups) > 1), "elo", "low", "high", "games"]
-    columns += ["score", "as_black", "as_white", *["steps"] * bool(players["steps"].count())]
+    columns += ["score", *["drawn"] * league.game().has_draws]
+    columns += [*side_columns(league.game(), "as_{}"), *["steps"] * bool(players["steps"].count())]
     present, superseded = without_superseded(players), players.filter(role=SUPERSEDED)
     notes = [_zero_sentence(standings, choice.anchor), *zero_notes(league, choice)]
     notes.append(rated_games_sentence(league, choice.size))
@@ -156,6 +163,16 @@ def player_row(
 ) -> dict[str, Any] | None:
     return next(
         _with_colours(league, size, standings).filter(name=name).iter_rows(named=True), None
+    )
+
+
+def results_by_colour(league: LeagueView, standings: Standings, name: str) -> pl.DataFrame:
+    """Return a player's `wins`, `draws` and `losses`, with a row for each `colour`."""
+    counts = standings.by_colour.row(by_predicate=pl.col("name") == name, named=True)
+    return pl.DataFrame(
+        {"colour": side}
+        | {it: counts[f"{it}_as_{side.lower()}"] for it in map(str.lower, OUTCOMES)}
+        for side in side_names(league.game())
     )
 
 
@@ -196,7 +213,7 @@ def diagnostics(
     cycles = [" beats ".join([*it, it[0]]) for it in whole.cycles if others.isdisjoint(it)]
     pairs = source.results.group_by("black", "white", maintain_order=True)
     repeats = pairs.agg(pl.sum("games"), repeated=pl.sum("games") - pl.sum("distinct"))
-    repeats = repeats.filter(pl.col("repeated") > 0)
+    repeats = in_playing_order(repeats.filter(pl.col("repeated") > 0), league.game())
     faults = [fault for fault in source.faults if fault[0] not in others]
     names_another = pl.any_horizontal(pl.col(pl.String).is_in(list(others)))
     return {
@@ -235,4 +252,8 @@ def _with_colours(league: LeagueView, size: int | None, standings: Standings) ->
         table = table.join(
             results.group_by(name=side).agg(**figures), "name", "left", maintain_order="left"
         )
+    if league.game().has_draws:
+        draws = standings.by_colour.select("name", drawn=pl.sum_horizontal("^draws_as_.*$"))
+        table = table.join(draws, "name", "left", maintain_order="left")
+        table = table.with_columns(drawn=pl.when(games > 0).then(pl.col("drawn") / games))
     return table

@@ -4,19 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from goleague import league
-from support.pages import address, click, downloaded, plain, see
+from support.pages import address, click, click_square, downloaded, plain, see
 from support.records import record, save
-
-
-def play(page, column, row):
-    """Click a point of the first board. Both count from 0 at the top left."""
-    board = page.locator(".clickable svg").first
-    board.scroll_into_view_if_needed()
-    at = board.evaluate(
-        "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()",
-        [column, row],
-    )
-    page.mouse.click(at["x"], at["y"])
 
 
 def test_a_long_list_can_be_read_to_its_end(view, monkeypatch):
@@ -79,7 +68,7 @@ def test_the_notable_games_keep_the_filters_and_lead_to_their_reasons(visit):
 def test_a_click_on_a_first_move_keeps_its_period_and_its_count(visit):
     page = visit("openings?league=reference&source=league&view=first", ".clickable svg")
     count = next(row for row in downloaded(page, "Data").decode().split() if row.startswith("E5,"))
-    play(page, 4, 4)
+    click_square(page, 4, 4)
     see(page, ".st-key-games canvas")
     assert {"line", "period", "source"} <= {*address(page)}
     games = f"{int(count.split(',')[1]):,} games"
@@ -95,7 +84,7 @@ def test_another_leagues_checkpoints_are_asked_and_stones_keep_their_colours(vis
     fills = "stones => stones.map(it => `${it.getAttribute('cx')} ${it.getAttribute('fill')}`)"
     before = stones.evaluate_all(fills)
     assert len({stone.split()[1] for stone in before}) == 1
-    play(page, 3, 1)
+    click_square(page, 3, 1)
     expect(stones).to_have_count(3)
     assert {*before} < {*stones.evaluate_all(fills)}
     see(page, ".st-key-opinions .js-line")

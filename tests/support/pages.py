@@ -34,6 +34,17 @@ def click(page, target, row=None):
     press(page)
 
 
+def click_square(page, column, row):
+    """Click a point or a square of the first board. Both count from 0 at the top left."""
+    board = page.locator(".clickable svg").first
+    board.scroll_into_view_if_needed()
+    at = board.evaluate(
+        "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()",
+        [column, row],
+    )
+    page.mouse.click(at["x"], at["y"])
+
+
 def address(page):
     return dict(parse_qsl(urlsplit(page.url).query))
 

@@ -1,4 +1,4 @@
-"""`league eval`, which prints a network's raw outputs for a Go position."""
+"""`league eval`, which prints a network's raw outputs for one position."""
 
 import sys
 from contextlib import redirect_stdout
@@ -22,11 +22,19 @@ def evaluate(
         str,
         _position(
             "MOVES",
-            "The moves that lead to the position, Black's first, as in 'E5 C3 pass'. "
-            "Default: the empty board.",
+            "The moves that lead to the position, as in 'E5 C3 pass' for Go or 'e2e4 e7e5' for "
+            "chess. Default: none.",
             "--moves",
         ),
     ] = "",
+    fen: Annotated[
+        str | None,
+        _position("FEN", "The chess position before the moves. Default: the usual one.", "--fen"),
+    ] = None,
+    game: Annotated[
+        str | None,
+        _position("NAME", "The game: go or chess. Default: that of the network, or else go."),
+    ] = None,
     size: options.Size = None,
     komi: options.Komi = None,
     ko: options.Ko = None,
@@ -36,15 +44,17 @@ def evaluate(
     heads: Annotated[str | None, _network("HEADS", options.HEADS_HELP)] = None,
     as_json: Json = False,
 ) -> None:
-    """Show a network's policy and value for one Go position.
+    """Show a network's policy and value for one position.
 
     The network runs once, in float32, with no search and no symmetry. The policy is scaled to add
-    up to 1 over the legal moves, and the value counts a draw as half a win.
+    up to 1 over the legal moves, and `win` is the expected score: a draw counts as half a win.
     """
     with redirect_stdout(sys.stderr):  # A loader may print.
         evaluation = selfplay.evaluate(
             network,
             moves,
+            fen=fen,
+            game=game,
             size=size,
             komi=komi,
             ko=ko,
@@ -54,12 +64,19 @@ def evaluate(
             heads=heads,
         )
     if as_json:
-        print_json(asdict(evaluation))
+        fields = asdict(evaluation).items()
+        print_json({key: it for key, it in fields if key != "draw" or it is not None})
         return
     lead = "" if evaluation.lead is None else f", with a lead of {evaluation.lead:+.1f} points"
     colour = "Black" if evaluation.to_play == "B" else "White"
-    print(f"{colour} is to play and wins {evaluation.win:.1%}{lead}.")
-    for vertex, chance in sorted(evaluation.policy.items(), key=lambda item: -item[1])[
-        :_MOVES_SHOWN
-    ]:
-        print(f"  {vertex:<5}{chance:7.1%}")
+    print(f"{colour} is to play and {_prospects(evaluation.win, evaluation.draw)}{lead}.")
+    best_first = sorted(evaluation.policy.items(), key=lambda item: -item[1])
+    for move, chance in best_first[:_MOVES_SHOWN]:
+        print(f"  {move:<5}{chance:7.1%}")
+
+
+def _prospects(score: float, draw: float | None) -> str:
+    if not draw:
+        return f"{'wins' if draw is None else 'scores'} {score:.1%}"
+    wins, losses = (max(0, it - draw / 2) for it in (score, 1 - score))
+    return f"scores {score:.1%}: it wins {wins:.1%}, draws {draw:.1%} and loses {losses:.1%}"

@@ -11,8 +11,9 @@ from typing import Any
 
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.players.pool_layout import FileGroup, PoolFilter, find_checkpoints
-from goleague.league.players.step_names import steps_by_regex, steps_in_run
+from goleague.league.players.step_names import labelled_steps, steps_by_regex, steps_in_run
 from goleague.league.players.training_time import (
+    BY_MODIFICATION,
     SIDECARS,
     TrainingTime,
     find_training_time,
@@ -21,6 +22,7 @@ from goleague.league.players.training_time import (
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.text_files import printable
 from goleague.selfplay.networks import checkpoint_files
+from goleague.selfplay.networks.formats import foreign_steps
 from goleague.selfplay.players.specs import Weights
 
 MAX_CHECKPOINTS = 2000
@@ -125,6 +127,8 @@ def scan(
             time = find_training_time(path, modified, row, steps.get(group.stem))
             if (given := _given_steps(folder, group, wanted)) is not None:
                 time = replace(time, source="name", steps=given)
+            elif _is_guessed(time, group) and (stated := foreign_steps(path)):
+                time = replace(time, source="metadata", steps=stated)
             files.append(CheckpointFile(name, run, path, time, tuple(others)))
     return sorted(files, key=lambda found: (found.run, found.time.order, found.name)), unreadable
 
@@ -157,6 +161,11 @@ def _by_moment(run: Iterator[CheckpointFile]) -> list[list[CheckpointFile]]:
         else:
             moments.append([file])
     return moments
+
+
+def _is_guessed(time: TrainingTime, group: FileGroup) -> bool:
+    """A number without a label may be anything. That of `maia-1500` is a rating."""
+    return time.source in ("name", BY_MODIFICATION) and labelled_steps(group.stem.name) is None
 
 
 def _steps_in_names(groups: Sequence[FileGroup]) -> dict[Path, int | None]:

@@ -21,7 +21,7 @@ from goleague.league.players.checkpoint_names import (
 )
 from goleague.league.players.side_files import is_clutter, is_clutter_folder, side_files
 from goleague.league.players.step_names import steps_by_regex, steps_in_folders, steps_in_name
-from goleague.selfplay.networks.formats import foreign_formats
+from goleague.selfplay.networks.formats import foreign_programs
 
 # SavedModel, Orbax, torch's distributed checkpoints, and Hugging Face's sharded weights.
 _FOLDER_MARKERS = {
@@ -34,6 +34,7 @@ _ONLY_STEPS = re.compile(
     r"(checkpoint|ckpt|epoch|gen(eration)?|iter(ation)?|(global_?)?step)[-_=]?\d+", re.IGNORECASE
 )
 _TEXT_ENDINGS = {".txt", ""}
+_SHARED_ENDINGS = {*_TEXT_ENDINGS, ".pb"}  # Only the content shows that such a file is a network.
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,11 @@ class PoolFilter:
             return f"files that match {self.pattern!r}"
         if self.any_format:
             return "files of any kind but hidden ones, logs, tables and settings"
-        programs = " or ".join(kind.name for _, kind in foreign_formats())
+        *programs, last = foreign_programs()
         return (
             f"files that end in {', '.join(pool_suffixes() + EXPORT_SUFFIXES)}, any others of "
-            "ONNX, TorchScript or torch.export, and any that end in .txt or have no extension if "
-            f"they hold a network of {programs}"
+            "ONNX, TorchScript or torch.export, and any that end in .txt or .pb or have no "
+            f"extension if they hold a network of {', '.join(programs)} or {last}"
         )
 
 
@@ -128,8 +129,8 @@ def _candidates(pool: Path, any_format: bool) -> Iterator[Path]:
             continue
         if any_format or (path.name.lower().endswith(suffixes) and not path.is_dir()):
             yield path
-        elif path.suffix.lower() in _TEXT_ENDINGS and is_built_in(path):
-            yield path  # Leela Zero's server names its files by their hashes.
+        elif path.suffix.lower() in _SHARED_ENDINGS and is_built_in(path):
+            yield path  # Leela Zero's and Lc0's servers name their files by their hashes.
         elif is_exported(path):
             yield path
 

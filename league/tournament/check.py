@@ -14,6 +14,7 @@ from goleague.league.tournament.game_choice import choose_game, choose_rules
 from goleague.league.tournament.requested_players import pool_filter
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
+from goleague.selfplay.core.game import load_game
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 
@@ -42,9 +43,9 @@ def check(source: str | os.PathLike[str] | TorchModule, settings: Settings | Non
     def diagnose_one(participant: Participant) -> Diagnosis | PlayerError:
         assert participant.weights
         file = participant.weights.path
-        kind = choose_game(settings.game, [file])
         try:
-            network = load_network(file, loader, kind.name)
+            network = load_network(file, loader, choose_game(settings.game, [file]).name)
+            kind = load_game(settings.game or network.game_name)
             game = choose_rules(kind, rules, [file], [network.board_size])
             network.require_game(game)
             diagnosis = game.check_network(Backend(network, device))

@@ -6,29 +6,52 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from goleague.league.config import Settings
+from goleague.league.players.notation import checkpoint_in, game_named_by
 from goleague.league.store.database import Database
 from goleague.league.tournament.requested_players import RequestedPlayers
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
-from goleague.selfplay.networks.trained_rules import checkpoint_game, preferred_rules
+from goleague.selfplay.networks.trained_rules import (
+    checkpoint_game,
+    game_of_encoding,
+    preferred_rules,
+)
 
 T = TypeVar("T")
 
 
 def choose_game(name: str | None, checkpoints: Iterable[Path]) -> type[Game]:
     """Return the game of this name, or else that of most checkpoints, or else the default."""
-    name = name or _most_common(filter(None, map(checkpoint_game, checkpoints)))
-    return load_game(name or DEFAULT_GAME)
+    return load_game(name or _game_of_most(checkpoints) or DEFAULT_GAME)
 
 
 def game_to_play(
-    name: str | None, players: RequestedPlayers, league: Database | None = None
+    settings: Settings, players: RequestedPlayers, league: Database | None = None
 ) -> type[Game]:
-    """Return the league's game if it has any games and none is named, and otherwise choose one."""
-    if league and league.last_game() and not name:
+    """Return the game that is named, or else the league's if it has any games.
+
+    Failing those, the networks decide, and then their encoding, and then the engines.
+    """
+    if settings.game:
+        return load_game(settings.game)
+    if league and league.last_game():
         return league.game
-    files = [checkpoint.weights.path for checkpoint in players.checkpoints]
-    return choose_game(name, files + players.named_checkpoints(load_game(DEFAULT_GAME)))
+    texts = [*(player.text for player in players.required), *(players.baselines or ())]
+    named = filter(None, (checkpoint_in(text, load_game(DEFAULT_GAME)) for text in texts))
+    commands = filter(None, [settings.engine_template, *(settings.engine or {}).values()])
+    loader = settings.checkpoint_loader
+    return load_game(
+        _game_of_most(checkpoint.weights.path for checkpoint in players.checkpoints)
+        or _game_of_most(named)
+        or game_of_encoding(loader.encoding if loader else None)
+        or game_named_by(texts, commands)
+        or DEFAULT_GAME
+    )
+
+
+def _game_of_most(checkpoints: Iterable[Path]) -> str | None:
+    return _most_common(filter(None, map(checkpoint_game, checkpoints)))
 
 
 def choose_rules(

@@ -25,8 +25,9 @@ from goleague.selfplay.arena.requests import Pilot
 from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
-from goleague.selfplay.networks.formats import FileKind, sniff
+from goleague.selfplay.networks.formats import FileKind, foreign_format, sniff
 from goleague.selfplay.networks.loader import Loader
+from goleague.selfplay.players.engine import BadOption
 from goleague.selfplay.players.options import hash_file
 from goleague.selfplay.players.specs import NetworkPlayer, PlayerCheck, Weights
 from goleague.selfplay.search.params import SearchParams
@@ -60,6 +61,8 @@ class PlayerChecker:
 
         files = EngineFiles(participant.player for participant in participants)
         for index, tried, answer in try_alternatives(participants, attempt):
+            if isinstance(answer, BadOption):  # A mistyped option must not just leave it out.
+                raise LeagueError(f"{tried.name} cannot play: {answer}")
             if isinstance(answer, PlayerError):
                 yield index, f"{tried.weights.path}: {answer}" if tried.weights else str(answer)
             else:
@@ -153,9 +156,11 @@ def board_sizes(
 
 
 def _has_users_conventions(participant: Participant) -> bool:
-    """Another program's format fixes its conventions. A loader or our own format does not."""
+    """Another program's format fixes its conventions. A loader, ONNX or our own does not."""
     if not isinstance(player := participant.player, NetworkPlayer):
         return False
     with suppress(OSError):
+        if foreign := foreign_format(player.weights.path):
+            return bool(foreign[1].onnx_encoding)
         return bool(player.loader) or sniff(player.weights.path) is FileKind.LEAGUE
     return False

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
@@ -18,6 +19,29 @@ class DeviceEncoder(NamedTuple):
     """
     workspace: Callable[[int], tuple[NDArray[Any], ...]] | None = None
     """Given the board's size, it returns the scratch memory of one thread."""
+
+
+@dataclass(frozen=True, eq=False)
+class MoveTable:
+    """Where a network that numbers moves in its own way has each of the game's logits.
+
+    The two orders may cut the moves differently. One may have a logit for a step and another for
+    a promotion by that step, where the other has one for both. The planes then tell which is meant.
+    """
+
+    sources: NDArray[Any]
+    """[policy_size]: the network's logit for each of the game's."""
+    exceptions: tuple["MoveException", ...] = ()
+
+
+class MoveException(NamedTuple):
+    """One of the game's logits, which has another source in some positions."""
+
+    logit: int
+    source: int
+    if_one: tuple[int, int, int]
+    if_zero: tuple[int, int, int]
+    """It applies if the input is 1 and 0 in these places. Each is a plane, a row and a column."""
 
 
 class Encoder(ABC):
@@ -37,6 +61,11 @@ class Encoder(ABC):
     """Whether workers compile it when they start, rather than when a network needs it."""
     on_device: DeviceEncoder | None = None
     """Without one, the search trees of its networks stay on the CPU."""
+    has_move_index: bool = False
+    """Whether its last array is no input, but the `sources` of a MoveTable for each position.
+
+    There, -1 stands for a move that has no logit.
+    """
 
     @property
     def key(self) -> Hashable:
@@ -47,6 +76,10 @@ class Encoder(ABC):
     def policy_planes(self) -> int:
         """How many of the planes a separate policy network sees."""
         return self.planes
+
+    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
+        """Return how to read a policy of this shape, unless its order is the game's own."""
+        return None
 
     @abstractmethod
     def __call__(self, positions: NDArray[Any], symmetry: NDArray[Any]) -> tuple[NDArray[Any], ...]:

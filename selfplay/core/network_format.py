@@ -19,3 +19,7 @@ class NetworkFormat(NamedTuple):
     fixed_rules: Mapping[str, Any] = {}
     """The rules that its networks assume, because they have no input for them."""
     plays_any_size: bool = False
+    steps: Callable[[bytes], int | None] = lambda _: None
+    """The steps of training, from the same first bytes."""
+    onnx_encoding: str | None = None
+    """If its files are ONNX, which cannot say what inputs mean, the encoding that is assumed."""

@@ -70,6 +70,7 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
     inputs = exact.encode(positions, np.zeros(len(positions), np.uint8))
     prediction = exact.predict(inputs)
     reference, predicts_lead = checked(prediction, game), prediction.lead is not None
+    moves = _weighed_moves(game)[: len(positions)]
     few_inputs = tuple(x[:on_cpu] for x in inputs)
     few_outputs = Outputs._make(output[:on_cpu] for output in reference)
     if device.type != "cpu" and _differs_on_cpu(network, few_inputs, few_outputs, game):
@@ -85,7 +86,7 @@ def autotune(network: Network, device: torch.device, game: Game, float32: bool =
         if not float32 or method.startswith("float32"):
             with suppress(PlayerError):
                 backend = Backend(network, device, method, game)
-                if agree(backend(inputs, game), reference):
+                if agree(backend(inputs, game), reference, moves):
                     if backend.program and network.structure:
                         _compiled_right.add(structure)
                     facts = predicts_lead, backend.nbytes, bool(backend.program)
@@ -103,13 +104,14 @@ def _differs_on_cpu(
     with suppress(PlayerError):
         on_cpu = Backend(network, torch.device("cpu"))
         expected = on_cpu(inputs, game)
-        return not agree(found, expected) and agree(on_cpu(inputs, game), expected)
+        moves = _weighed_moves(game)[: len(inputs[0])]
+        return not agree(found, expected, moves) and agree(on_cpu(inputs, game), expected, moves)
     return False
 
 
-def agree(trial: Outputs, reference: Outputs) -> bool:
-    """Return whether two methods' outputs are close enough to play alike."""
-    policies = [softmax(outputs.policy, axis=1) for outputs in (trial, reference)]
+def agree(trial: Outputs, reference: Outputs, moves: Array | bool = True) -> bool:
+    """Return whether two methods' outputs are close enough to play alike, in these `moves`."""
+    policies = [softmax(np.where(moves, it.policy, -np.inf), axis=1) for it in (trial, reference)]
     shift = float(np.abs(policies[0] - policies[1]).sum(1).mean()) / 2
     win_error = float(np.abs(trial.value - reference.value).mean()) / 2
     lead_error = float((np.abs(trial.lead - reference.lead) / (1 + np.abs(reference.lead))).mean())
@@ -127,6 +129,13 @@ def _probes(game: Game) -> Array:
     lengths = [index * 11 % _PROBES * game.size**2 // (3 * _PROBES) for index in range(_PROBES)]
     lengths[3::4] = [game.size**2 + moves for moves in lengths[3::4]]
     return np.array([game.random_state(moves, seed).position for seed, moves in enumerate(lengths)])
+
+
+@cache
+def _weighed_moves(game: Game) -> Array:
+    """Where most logits are of illegal moves, training may have left those at any height."""
+    legal = game.legal_moves(_probes(game))
+    return legal.scatter(legal.is_move, game.policy_size) | (game.policy_size <= game.max_legal)
 
 
 @cache

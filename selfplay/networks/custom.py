@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.game import DEFAULT_GAME, load_game
+from goleague.selfplay.networks import move_order
 from goleague.selfplay.networks.head_names import Head, parse_heads
 from goleague.selfplay.networks.heads import HeadReader, NamedOutputs, named_outputs
 from goleague.selfplay.networks.network import BackendConfig, Forward, Network, Prediction
@@ -44,7 +46,7 @@ class CustomNet(Network):
             return Prediction._make(None if output is None else output[:1] for output in pair)
         reader, outputs, policy = self._outputs(*inputs)
         logits = torch.where(_are_probabilities(policy), _logits(policy), policy)
-        return reader.prediction(outputs, logits)
+        return reader.prediction(outputs, self._in_games_order(logits, reader, inputs))
 
     def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
         """Decide once, on these inputs, whether the policy is logits or probabilities."""
@@ -56,7 +58,7 @@ class CustomNet(Network):
         def forward(*inputs: Tensor) -> Prediction:
             reader, outputs, policy = self._outputs(*inputs)
             logits = _logits(policy) if gives_probabilities else policy
-            return reader.prediction(outputs, logits)
+            return reader.prediction(outputs, self._in_games_order(logits, reader, inputs))
 
         return forward
 
@@ -86,6 +88,7 @@ class CustomNet(Network):
 
     def _outputs(self, *inputs: Tensor) -> tuple[HeadReader, NamedOutputs, Tensor]:
         """Return how to read the outputs, the outputs, and the policy as the module gives it."""
+        inputs = inputs[:-1] if self.encoder.has_move_index else inputs
         self.reader = self.reader or self._new_reader(inputs)
         outputs = named_outputs(self._run(*inputs))
         return self.reader, outputs, self.reader.policy(outputs, len(inputs[0]))
@@ -96,7 +99,16 @@ class CustomNet(Network):
         with torch.autocast(inputs[0].device.type, enabled=False):
             sample = self._run(*(x[rows] for x in inputs))
         game = load_game(self.game_name)
-        return HeadReader.of(sample, len(rows), self.named_heads, game, self.is_from_loader)
+        reader = HeadReader.of(sample, len(rows), self.named_heads, game, self.is_from_loader)
+        return replace(reader, lacks_pass=False) if self.encoder.has_move_index else reader
+
+    def _in_games_order(
+        self, logits: Tensor, reader: HeadReader, inputs: Sequence[Tensor]
+    ) -> Tensor:
+        if self.encoder.has_move_index:
+            return move_order.by_position(logits, inputs[-1])
+        table = self.encoder.move_table(reader.policy_shape)
+        return move_order.by_table(logits, inputs[0], table) if table else logits
 
     def _run(self, planes: Tensor, *rest: Tensor) -> Any:
         if self.encoder.has_channels_last:

@@ -92,6 +92,16 @@ def foreign_format(path: Path) -> tuple[type[Game], NetworkFormat] | None:
     return _foreign_format(_first_bytes(path))
 
 
+def foreign_steps(path: Path) -> int | None:
+    """Return the steps of training that another program's network states."""
+    start = _first_bytes(path)
+    return foreign[1].steps(start) if (foreign := _foreign_format(start)) else None
+
+
+def foreign_programs() -> list[str]:
+    return sorted({kind.name for _, kind in foreign_formats()})
+
+
 def foreign_formats() -> list[tuple[type[Game], NetworkFormat]]:
     games = map(load_game, built_in_games())
     return [(game, kind) for game in games for kind in game.network_formats()]

@@ -55,6 +55,10 @@ class HeadReader:
     lacks_pass: bool
     has_outcome_logits: bool
     """Whether a win/draw/loss head gives logits, and not probabilities."""
+    policy_shape: tuple[int, ...]
+    """The shape of one position's policy, without any axes of length 1."""
+    tells_draws: bool
+    """Whether the game has a use for the chance of a draw."""
 
     @classmethod
     def of(
@@ -66,17 +70,18 @@ class HeadReader:
         is_from_loader: bool,
     ) -> "HeadReader":
         """Learn from a batch of outputs. Raises PlayerError if they are ambiguous or do not fit."""
-        found = _OutputSample(named_outputs(outputs), rows, game)
+        found = _OutputSample(named := named_outputs(outputs), rows, game)
         if heads is None:
             heads = found.inferred_heads(isinstance(outputs, tuple | list), is_from_loader)
-        lacks_pass = has_logits = False
+        lacks_pass, has_logits, shape = False, False, tuple[int, ...]()
         for head in heads:
             output = found.required(head)
             if head.meaning == "policy":
                 lacks_pass = game.lacks_pass(output.shape[1])
+                shape = tuple(n for n in _output_of(head, named).shape[1:] if n > 1)
             elif head.meaning in OUTCOMES:
                 has_logits = not _are_chances(output)
-        return cls(tuple(heads), lacks_pass, has_logits)
+        return cls(tuple(heads), lacks_pass, has_logits, shape, game.has_draws)
 
     @property
     def value_head(self) -> Head | None:
@@ -103,13 +108,15 @@ class HeadReader:
 
     def prediction(self, outputs: NamedOutputs, logits: Tensor) -> Prediction:
         rows, moves = logits.shape
-        value = lead = None
+        value = lead = draw = None
         for head in self.heads:
             meaning = head.meaning
             if meaning in OUTCOMES:
                 outcomes = _read(head, outputs, rows)
                 outcomes = outcomes.softmax(1) if self.has_outcome_logits else outcomes
                 value = outcomes[:, meaning.index("w")] - outcomes[:, meaning.index("l")]
+                if self.tells_draws and "d" in meaning:
+                    draw = outcomes[:, meaning.index("d")]
             elif meaning in VALUES:
                 value = _as_value(meaning, _read(head, outputs, rows).flatten())
             elif meaning in LEADS:
@@ -119,7 +126,7 @@ class HeadReader:
             logits = torch.cat([logits.log_softmax(1), passes], 1)
         if value is None:  # Our compiler needs each output to depend on the inputs.
             value = 0 * logits[:, 0].tanh()
-        return Prediction(logits, value, lead)
+        return Prediction(logits, value, lead, draw=draw)
 
 
 def _width_of(value_or_lead: str) -> int:
@@ -256,4 +263,4 @@ def _is_meaningful(name: str) -> bool:
 
 def _name(key: str | int) -> str:
     """Return an output's own name, without those of what holds it."""
-    return key.rpartition(".")[2].lower() if isinstance(key, str) else ""
+    return re.split("[./]", key)[-1].lower() if isinstance(key, str) else ""

@@ -57,7 +57,7 @@ class InputForm(NamedTuple):
         if (padded := max(count, self.batches.least)) > count:
             inputs = [x[torch.arange(padded, device=x.device) % count] for x in inputs]
         return {
-            key: output.reshape(padded, -1)[:count] if _has_rows(output, padded) else None
+            key: _by_row(output, padded)[:count] if _has_rows(output, padded) else None
             for key, output in model(*inputs).items()
         }
 
@@ -92,6 +92,11 @@ def _keeps_rows(
 
 def _has_rows(output: object, rows: int) -> bool:
     return isinstance(output, Tensor) and output.numel() > 0 and output.numel() % rows == 0
+
+
+def _by_row(output: Tensor, rows: int) -> Tensor:
+    """The other axes are kept if they can be, since a policy's shape tells its order."""
+    return output if output.dim() > 1 and len(output) == rows else output.reshape(rows, -1)
 
 
 def declared_forms(

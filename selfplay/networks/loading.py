@@ -9,7 +9,7 @@ from goleague.selfplay.networks.formats import (
     FileKind,
     damaged,
     foreign_format,
-    foreign_formats,
+    foreign_programs,
     is_cut_short,
     network_in,
     read_header,
@@ -28,7 +28,8 @@ def load_network(
 ) -> Network:
     """Open a checkpoint, or raise PlayerError.
 
-    A file in no built-in format goes to `loader`, and plays the game `game_name`.
+    A file in no built-in format goes to `loader`, and plays the game `game_name`, unless its
+    encoding is another game's.
     """
     with reporting_memory(f"loading {path}"):
         return _load(path, loader, game_name)
@@ -49,6 +50,8 @@ def _load(path: Path, loader: Loader | None, game_name: str) -> Network:
         if (kind := sniff(path := network_in(path))) is FileKind.LEAGUE:
             return read_resnet(path)
         if foreign := foreign_format(path):
+            if loader and _sets_inputs(loader, foreign[1].onnx_encoding):
+                return read_exported(path, FileKind.ONNX, loader, foreign[0])
             network: Network = foreign[1].read(path)
             network.game_name = foreign[0].name
             return network
@@ -63,6 +66,11 @@ def _load(path: Path, loader: Loader | None, game_name: str) -> Network:
     if kind in EXPORTED:
         return read_exported(path, kind, loader, load_game(game_name))
     raise _unopened(path, kind)
+
+
+def _sets_inputs(loader: Loader, assumed: str | None) -> bool:
+    """Whether the user speaks of this ONNX file. Another named encoding is for other players."""
+    return bool(assumed and (loader.encoding == assumed or loader.encoding_function))
 
 
 def _unopened(path: Path, kind: FileKind) -> PlayerError:
@@ -85,7 +93,7 @@ def _unopened(path: Path, kind: FileKind) -> PlayerError:
             "it holds weights but no architecture.",
             "Name the function that builds your model, with --loader MODULE:FUNCTION.",
         )
-    *names, last = ["league", *sorted(known.name for _, known in foreign_formats())]
+    *names, last = ["league", *foreign_programs()]
     return PlayerError(
         f"it is not a network of {', '.join(names)} or {last}, nor an exported model.",
         "If it is not corrupt, open it with --loader MODULE:FUNCTION, or through its own engine "

@@ -39,13 +39,13 @@ def _locations(path: Path, *version: int) -> list[Path]:
     return [place for place in places if not (place.is_absolute() or ".." in place.parts)]
 
 
-def normalises_by_batch(path: Path) -> bool:
+def normalises_by_batch(model: bytes) -> bool:
     """Return whether it has a batch norm in training mode."""
-    return _TRAINING_MODE in path.read_bytes()
+    return _TRAINING_MODE in model
 
 
-def has_dropout(path: Path) -> bool:
-    return _DROPOUT in path.read_bytes()
+def has_dropout(model: bytes) -> bool:
+    return _DROPOUT in model
 
 
 def _varint(data: bytes) -> int:

@@ -42,17 +42,19 @@ class OnnxModel(ExportedModel):
 
     runs_in_torch = False
 
-    def __init__(self, path: Path, device: torch.device) -> None:
+    def __init__(self, source: Path | bytes, device: torch.device) -> None:
+        """`source` is a file, or a model that was held in one."""
         super().__init__()
-        self._session = _open_session(path, device)
-        if normalises_by_batch(path):
+        self._session = _open_session(source, device)
+        model = source.read_bytes() if isinstance(source, Path) else source
+        if normalises_by_batch(model):
             raise in_training_mode()
         inputs = self._session.get_inputs()
         self._input_names = [it.name for it in inputs]
         self._output_names = [it.name for it in self._session.get_outputs()]
         self._declared = list(map(_declared, inputs))
         self._function = ArrayFunction(self._run_session)
-        self._may_be_random = has_dropout(path)
+        self._may_be_random = has_dropout(model)
         self.board_size = declared_board(self._declared)
 
     def forward(self, *inputs: Tensor) -> NamedOutputs:
@@ -92,7 +94,7 @@ def _declared(argument: Any) -> DeclaredInput:
     return DeclaredInput(shape, _TYPES[argument.type])
 
 
-def _open_session(path: Path, device: torch.device) -> Any:
+def _open_session(source: Path | bytes, device: torch.device) -> Any:
     runtime = _runtime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads, options.inter_op_num_threads = torch.get_num_threads(), 1
@@ -109,7 +111,7 @@ def _open_session(path: Path, device: torch.device) -> Any:
         }
         providers.insert(0, (_CUDA, cuda))
     try:
-        session = runtime.InferenceSession(str(path), options, providers=providers)
+        session = runtime.InferenceSession(source, options, providers=providers)
     except Exception as error:
         raise PlayerError(
             f"ONNX Runtime {runtime.__version__} cannot open it ({describe(error)}).",

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, built_in_games, load_game
 from goleague.selfplay.networks.formats import (
     FileKind,
     foreign_format,
@@ -32,6 +32,23 @@ def checkpoint_game(checkpoint: Path) -> str | None:
         if foreign := foreign_format(file):
             return foreign[0].name
     return None
+
+
+def game_of_encoding(encoding: str | None) -> str | None:
+    """Return the name of the built-in game that has an encoding of this name."""
+    if encoding is None or ":" in encoding:
+        return None
+    return next((name for name in _default_first() if encoding in load_game(name).encoders()), None)
+
+
+def game_of_notation(start_notation: str) -> str | None:
+    """Return the name of the built-in game whose positions are written in this notation."""
+    games = map(load_game, _default_first())
+    return next((game.name for game in games if game.start_notation == start_notation), None)
+
+
+def _default_first() -> list[str]:
+    return sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
 
 
 def trained_rules(checkpoint: Path) -> Game | None:

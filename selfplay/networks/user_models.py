@@ -14,7 +14,7 @@ from torch import nn
 
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError, PlayerError, describe
-from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game import Game, load_game
 from goleague.selfplay.networks.checkpoint_files import parts_of
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.exported import ExportedModel, ExportedNet
@@ -30,6 +30,7 @@ from goleague.selfplay.networks.snapshots import restore_snapshot
 from goleague.selfplay.networks.torch_checkpoint import is_lightning
 from goleague.selfplay.networks.torch_export_model import TorchExportModel
 from goleague.selfplay.networks.torchscript_model import TorchScriptModel
+from goleague.selfplay.networks.trained_rules import game_of_encoding
 from goleague.selfplay.networks.user_code import import_function
 
 _EXPORTS: dict[FileKind, Callable[[Path, torch.device], ExportedModel]] = {
@@ -57,6 +58,7 @@ def read_exported(path: Path, kind: FileKind, loader: Loader | None, game: type[
             f"it is a {name} file, which is a program and can run any code.",
             f"If you trust it, name its inputs with --encoding: {hint}.",
         )
+    game = _game_for(loader.encoding, game)
     encoder, open_on = _given_encoder(loader.encoding, game), partial(_EXPORTS[kind], path)
     return ExportedNet(open_on, encoder, game.name, loader.heads, _bytes_of(path))
 
@@ -69,6 +71,8 @@ def read_custom(path: Path, loader: Loader, game: type[Game]) -> Network:
         loaded = function(path)
     except (Exception, SystemExit) as error:
         raise _failure(path, loader.function, error) from error
+    returned = loaded[-1] if isinstance(loaded, tuple | list) and loaded else None
+    game = _game_for(loader.encoding or returned, game)
     model, encoder = _model_and_encoder(loaded, loader, game)
     if isinstance(model, nn.Module):
         return CustomNet(_private_copy(model), encoder, game.name, loader.heads)
@@ -80,8 +84,16 @@ def read_snapshot(path: Path, skeleton: Pickled, loader: Loader, game: type[Game
     """Open the snapshot of a live module."""
     if not loader.encoding:
         raise PlayerError(NEEDS_ENCODING)
+    game = _game_for(loader.encoding, game)
     encoder = _given_encoder(loader.encoding, game)
     return CustomNet(restore_snapshot(path, skeleton), encoder, game.name, loader.heads)
+
+
+def _game_for(encoding: object, game: type[Game]) -> type[Game]:
+    """A model whose encoding has the name of another game's plays that game."""
+    if not isinstance(encoding, str) or encoding in game.encoders():
+        return game
+    return load_game(game_of_encoding(encoding) or game.name)
 
 
 def _model_and_encoder(loaded: Any, loader: Loader, game: type[Game]) -> tuple[Any, Encoder]:

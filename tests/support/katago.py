@@ -2,12 +2,15 @@
 
 import json
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 
 import numpy as np
 
+from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.protocol import presets
 from goleague.selfplay.games.go.protocol.gtp_process import GtpProcess
 from goleague.selfplay.games.go.rules.coords import to_vertex
+from goleague.selfplay.networks import evaluation
 from support import program
 
 TOLERANCE = {"policy": 5e-5, "win": 1e-4, "lead": 5e-3, "ownership": 3e-4}
@@ -57,6 +60,10 @@ def oracle(network, engine=None, more_settings=()):
     command = [engine or program("katago"), "gtp", "-model", str(network), "-config", config]
     with closing(GtpProcess([*command, "-override-config", ",".join(settings)])) as gtp:
         yield Oracle(gtp)
+
+
+def evaluate_state(network, state):
+    return evaluation.evaluate_state(network, Go(**asdict(state.rules)), state)
 
 
 def differences(ours, theirs, size):

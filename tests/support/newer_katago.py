@@ -11,13 +11,12 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.games.go.rules.state import GoState
 from goleague.selfplay.networks.loading import load_network
 from support.boards import play, wander
-from support.katago import differences, oracle
+from support.katago import differences, evaluate_state, oracle
 from support.katago_transformers import NETWORKS, RECORDED, write_network
 
 OUTPUTS = "policy", "policyPass", "whiteWin", "whiteLoss", "whiteLead", "whiteOwnership"

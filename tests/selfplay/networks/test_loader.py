@@ -13,7 +13,6 @@ import torch
 
 from goleague.league.bench.user_model import encode_batch, encode_one
 from goleague.selfplay import BatchEncoding, LeagueError, evaluate
-from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.features.alphago_zero import AlphaGoZeroEncoder
 from goleague.selfplay.games.go.features.custom import FunctionEncoder
 from goleague.selfplay.games.go.game import Go
@@ -24,6 +23,7 @@ from goleague.selfplay.networks.user_code import import_function
 from goleague.selfplay.networks.user_models import read_custom
 from support import ROOT
 from support.boards import wander
+from support.katago import evaluate_state
 from support.leagues import league_json
 from support.records import command_json
 

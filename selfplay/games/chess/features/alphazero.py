@@ -18,8 +18,9 @@ from typing import Any
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
+from goleague.selfplay.core.encoder import DeviceEncoder, Encoder, MoveTable
 from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel
+from goleague.selfplay.games.chess.features.move_tables import table_for_shape
 from goleague.selfplay.games.chess.features.planes import clear, fill, mark_castling, mark_pieces
 from goleague.selfplay.games.chess.rules.notation import MAX_MOVES
 from goleague.selfplay.games.chess.rules.position import HISTORY, board_of, earlier_board
@@ -39,6 +40,9 @@ class AlphaZeroEncoder(Encoder):
 
     name, planes, count_planes = "alphazero", PLANES, (MOVE_COUNT, QUIET_PLIES)
     on_device = DeviceEncoder(inline(_encode_on_device))
+
+    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
+        return table_for_shape(shape)
 
     def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
         planes = np.empty((len(positions), 64, PLANES), np.float32)

@@ -5,9 +5,6 @@ from goleague.selfplay.games.chess.rules.bitboards import Bits, bit, lowest, wit
 from goleague.selfplay.games.chess.rules.board import king_square, opponent
 from goleague.selfplay.games.chess.rules.policy import seen_by
 
-OWN_PAWNS, OWN_KING = 0, 5
-"""Two of the planes that `mark_pieces` makes."""
-
 
 @inline
 def clear(planes: Array) -> None:

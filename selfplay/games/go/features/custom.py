@@ -1,15 +1,15 @@
 """Input planes from a function that the user's loader returns."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.encoder import Encoder
-from goleague.selfplay.core.errors import PlayerError, describe
+from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array, kernel
+from goleague.selfplay.core.user_encoder import BatchEncoding as BatchEncoding
+from goleague.selfplay.core.user_encoder import UserEncoder
 from goleague.selfplay.games.go.rules.board import point_at
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.position import RECENT, ago, is_legal
@@ -54,52 +54,22 @@ class Positions:
         )
 
 
-@dataclass(frozen=True)
-class BatchEncoding:
-    """Marks a function that encodes `Positions`, and returns arrays with a row for each."""
-
-    function: Callable[[Positions], Any]
-
-    def __call__(self, positions: Positions) -> Any:
-        return self.function(positions)
-
-
-class FunctionEncoder(Encoder):
+class FunctionEncoder(UserEncoder):
     """Calls the user's function on positions that are already turned by their symmetries."""
 
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self._is_batched = isinstance(function, BatchEncoding)
-        self.function = function.function if isinstance(function, BatchEncoding) else function
-        self.name = getattr(self.function, "__qualname__", type(self.function).__qualname__)
+    def _as_batch(self, positions: Array, symmetry: Array) -> Positions:
+        return _as_batch(positions, symmetry)
 
-    @property
-    def key(self) -> Hashable:
-        return id(self.function)
+    def _logits_of(self, position: Position) -> tuple[int, Iterable[tuple[int, int]]]:
+        moves = np.flatnonzero(position.legal).tolist()
+        return len(position.legal), zip(moves, moves, strict=True)
 
-    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        batch = _as_batch(positions, symmetry)
-        try:
-            return self._encode(batch)
-        except MemoryError:
-            raise
-        except Exception as error:
-            size = batch.boards.shape[-1]
-            raise PlayerError(
-                f"its encoding failed on a board of {size}×{size} ({describe(error)}).",
-                "Mend it, or give --size if it is for another board.",
-            ) from error
-
-    def _encode(self, batch: Positions) -> tuple[Array, ...]:
-        if not self._is_batched:
-            rows = list(map(self.function, batch))  # type: ignore[arg-type]
-            columns = zip(*rows, strict=True) if isinstance(rows[0], tuple) else [rows]
-            return tuple(np.array(list(map(np.asarray, it)), np.float32) for it in columns)
-        result = self.function(batch)
-        arrays = result if isinstance(result, tuple) else (result,)
-        inputs = tuple(np.asarray(x).astype(np.float32) for x in arrays)
-        if any(x.shape[:1] != (len(batch),) for x in inputs):
-            raise ValueError("a BatchEncoding must return a row for each position")
-        return inputs
+    def _failure(self, batch: Positions, cause: str) -> PlayerError:
+        size = batch.boards.shape[-1]
+        return PlayerError(
+            f"its encoding failed on a board of {size}×{size} ({cause}).",
+            "Mend it, or give --size if it is for another board.",
+        )
 
 
 def _as_batch(positions: Array, symmetry: Array) -> Positions:

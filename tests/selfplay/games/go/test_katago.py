@@ -6,7 +6,6 @@ import pytest
 import torch
 
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import from_vertex, symmetries
 from goleague.selfplay.games.go.rules.ruleset import KO_RULES
@@ -15,7 +14,7 @@ from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
 from support import B6, B10, B28, katago_network, shared
 from support.boards import last_move_as_gtp, play, wander
-from support.katago import RandomNetwork, assert_agrees, oracle
+from support.katago import RandomNetwork, assert_agrees, evaluate_state, oracle
 
 OPENING = "E5 C3 G3 C6 D7 D6 E6 C7 pass D8"
 

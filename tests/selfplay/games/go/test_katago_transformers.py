@@ -10,13 +10,12 @@ import torch
 
 from goleague.league import Settings, match
 from goleague.selfplay.core.errors import PlayerError
-from goleague.selfplay.games.go.evaluation import evaluate_state
 from goleague.selfplay.games.go.features.katago import KataGoEncoder
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.autotune import agree
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from goleague.selfplay.networks.loading import load_network
-from support.katago import assert_agrees
+from support.katago import assert_agrees, evaluate_state
 from support.katago_transformers import (
     NETWORKS,
     RECORDED,

@@ -18,6 +18,7 @@ from goleague.league.players.option_text import (
     split_command,
     split_player,
     with_items,
+    without_folders,
 )
 from goleague.selfplay.core.clock import TIME_MARGIN, TimeControl
 from goleague.selfplay.core.errors import LeagueError
@@ -68,9 +69,10 @@ class PlayerDefaults:
 def parse_player(text: str, game: Game, defaults: PlayerDefaults) -> tuple[str, Player]:
     """Return the player's name and the player."""
     try:
-        return _parse(text, game, defaults)
+        name, player = _parse(text, game, defaults)
     except LeagueError as error:
         raise LeagueError(f"The player {text!r}: {error}") from error
+    return without_folders(name), player
 
 
 def parse_command(text: str) -> tuple[str, ...]:

@@ -53,6 +53,11 @@ def with_items(text: str, values: Mapping[str, float]) -> str:
     return ",".join([*kept, *(f"{key}={number_text(value)}" for key, value in values.items())])
 
 
+def without_folders(name: str) -> str:
+    """Keep only the last part of a path in an engine's option, since names are published."""
+    return re.sub(rf'({_ENGINES_KEY}\s*"?)[^,@]*/(?=[^,@/"])([^,@/"]*)/?', r"\1\2", name)
+
+
 def number_text(value: float) -> str:
     """Millions of nodes are written out, so that they can be read as a whole number."""
     return f"{value:.0f}" if value >= 1e6 else f"{value:g}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from goleague.selfplay.core.game_record import blank_notes
+from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.core.scores import win_of
 
 _FREE_TEXT = re.compile(r"\s(?:string|pv)\b")

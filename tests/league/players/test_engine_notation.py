@@ -78,7 +78,8 @@ def test_our_own_players_take_clocks():
 def test_an_engine_that_plays_a_checkpoint_gets_the_leagues_visits():
     (path := Path("net.pb")).touch()
     engine = users_engine("env {checkpoint} {visits}", Chess(), PlayerDefaults(), weights(path))
-    assert lacks_budget(participant := Participant("net", engine))
+    participant = Participant("net", engine)
+    assert lacks_budget(participant)
     engine = with_visits(participant, 64).player
     assert engine.budget == EngineBudget(64)
     assert command_line(engine, 0) == ["env", str(path.absolute()), "64"]
@@ -137,6 +138,12 @@ def test_a_file_that_an_option_names_is_in_the_identity_but_its_path_is_not_shar
 )
 def test_a_name_that_is_taken_gets_the_new_budget(new, name):
     assert assign_names({identity(new): "x"}, {identity("stockfish"): "x"}) == {identity(new): name}
+
+
+def test_a_name_shows_an_options_file_without_its_folder():
+    text = "stockfish@option.EvalFile=/home/me/a.nnue,tc=40/60,option.SyzygyPath=/home/me/tb/"
+    name, _ = parse_player(text, Chess(), PlayerDefaults())
+    assert name == "stockfish@option.EvalFile=a.nnue,tc=40/60,option.SyzygyPath=tb"
 
 
 def test_a_curve_varies_an_engines_nodes():

@@ -22,7 +22,7 @@ from goleague.selfplay.players.uci.search_report import SearchReport
 from goleague.selfplay.search.capacity import Capacity
 from support import ROOT, program, shared
 from support.arenas import play_all, play_requests
-from support.leagues import mock_command
+from support.leagues import assert_refused, league, league_json, mock_command
 
 GAME, RANDOM, CPU = Chess(), RandomPlayer(), torch.device("cpu")
 CASTLING_960 = "1r2k2r/8/8/8/8/8/8/1R2K2R w KQkq - 0 1"
@@ -231,3 +231,22 @@ def test_gnu_chess_is_stopped_after_its_nodes_and_plays_without_its_book():
 def test_gnu_chess_plays_a_game():
     (result,) = play_all(GAME, [(preset("gnuchess@depth=2"), RANDOM)])
     assert (result.winner, result.ending) == ("B", "checkmate")
+
+
+def test_a_mistyped_option_stops_a_league_that_could_do_without_the_engine():
+    program("stockfish")
+    others = "--baseline", "random", "--baseline", "stockfish@nodes=1", "--games", 2, "--workers", 1
+    done = league("run", "--baseline", "stockfish@option.Hsh=3", *others)
+    assert_refused(done, "cannot play", "Did you mean Hash?")
+
+
+def test_a_template_gives_each_checkpoint_to_an_option():
+    (pool := Path("pool")).mkdir()
+    for step in "12":
+        (pool / f"net{step}.nnue").write_text(step)
+    template = f"{mock('bestmove resign').label} @option.EvalFile={{checkpoint}}"
+    flags = "--game", "chess", "--baseline", "none", "--visits", 7, "--games", 2, "--workers", 1
+    standings = league_json("run", "--pool", pool, "--engine-template", template, *flags)
+    assert {player["name"] for player in standings["players"]} == {"net1", "net2"}
+    assert {f"setoption name EvalFile value {it.absolute()}" for it in pool.iterdir()} < set(sent())
+    assert {line for line in sent() if line.startswith("go")} == {"go nodes 7"}

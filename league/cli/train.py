@@ -89,7 +89,7 @@ def train(
         bool | None,
         _network(
             None,
-            "Also predict the margin and who owns each point, or in chess the material. Default: on.",
+            "Also predict the margin and ownership, or in chess material. Default: on.",
         ),
     ] = None,
     generation: Annotated[

@@ -111,8 +111,6 @@ def train(
     given |= initial_weights.hashes(start=start, finisher=finisher)
     config = saved.resumed(given, folder) if saved else TrainingConfig.new(given)
     config, dataset = _with_dataset(config, given, options.source, is_new=not saved)
-    for warning in dataset.warnings if dataset else ():
-        listener.warn(warning)
     initial_weights.require_right_checkpoints(config, finisher)
     if ray and dataset:
         raise LeagueError("ray has no use in a supervised run, which plays no games. Leave it out.")
@@ -129,6 +127,8 @@ def train(
         logging_curves(logs, folder, listener) as log_curves,
     ):
         store.set_game(type(config.game))
+        for warning in dataset.warnings if dataset else ():
+            listener.warn(warning)
         if not dataset:
             plays_on = "cpu" if split.device.type == "cpu" and not ray else device
             count = workers if ray else split.workers

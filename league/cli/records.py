@@ -1,7 +1,10 @@
 """The commands that move games in and out: `import`, `merge`, `games` and `export`."""
 
+import gc
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +21,7 @@ from goleague.selfplay.core.game_record import SIDES
 from goleague.selfplay.core.text_files import printable
 
 _REFUSALS_SHOWN = 20
+_OBJECTS_PER_COLLECTION = 1_000_000
 
 _notable = group("Notable games")
 _Target = Annotated[
@@ -46,7 +50,7 @@ def import_games(
     A game that cannot be read is refused with its cause, and the others are imported.
     """
     try:
-        with counting("games") as progress:
+        with _few_collections(), counting("games") as progress:
             done = league.import_games(paths, out, game=game, progress=progress)
     except KeyboardInterrupt:
         stopped("Repeat the command to go on: no game is imported twice.")
@@ -65,6 +69,18 @@ def import_games(
             f"Refused: {len(done.refused):,}{rest}."
         )
         print(f"Next: league {_commands_for(done.league)} {shlex.quote(str(done.league))}")
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """Collections that walk all of Numba would take a third of the time of 20,000 games."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(*usual)
 
 
 def _commands_for(folder: Path) -> str:
@@ -151,8 +167,9 @@ def export(
         list[str] | None,
         _notable(
             "NAME",
-            "Write only notable games of this kind. Go has upset, comeback, close, ko, capture, "
-            "joseki, stage and surprise. Default: all kinds, with --notable.",
+            "Write only notable games of this kind. All games have upset, comeback, stage and "
+            "surprise. Go adds close, ko, capture and joseki, and chess adds sacrifice, mate and "
+            "underpromotion. Default: all kinds, with --notable.",
         ),
     ] = None,
     top: Annotated[

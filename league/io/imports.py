@@ -27,9 +27,9 @@ from goleague.selfplay.core.game_record import SIDES, GameRecord
 from goleague.selfplay.core.record_files import (
     FoundRecord,
     SkippedFile,
+    has_own_files,
     has_records,
     looks_like,
-    members_of,
     read_records,
 )
 from goleague.selfplay.core.record_format import RecordFormat
@@ -98,13 +98,12 @@ def as_league(
 
 def game_of_records(path: Path) -> type[Game] | None:
     """Return the built-in game whose records a file or folder holds, going by names alone."""
+    return _first_game(path, has_own_files) or _first_game(path, has_records)
+
+
+def _first_game(path: Path, fits: Callable[[Path, RecordFormat], bool]) -> type[Game] | None:
     names = sorted(built_in_games(), key=lambda name: name != DEFAULT_GAME)
-    games = [game for game in map(load_game, names) if has_records(path, game.records())]
-    if len(games) > 1:  # An archive might be of any game.
-        for member in members_of(path):
-            if game := next((g for g in games if member.endswith(g.records().suffixes)), None):
-                return game
-    return next(iter(games), None)
+    return next((game for game in map(load_game, names) if fits(path, game.records())), None)
 
 
 def as_paths(paths: FilePath | Sequence[FilePath]) -> list[Path]:
@@ -123,22 +122,18 @@ def _game_of_league(folder: Path) -> str | None:
 
 def game_of_files(paths: Sequence[Path], name: str | None = None) -> type[Game]:
     """Return the named game, or else the files' own. Refuse files that are of another game."""
-    games = {path: game_of_records(path) or _game_by_content(path) for path in paths}
+    games = {
+        path: _first_game(path, has_own_files) or _first_game(path, looks_like) for path in paths
+    }
     found = next(filter(None, games.values()), None)
     game = load_game(name) if name else found or load_game(DEFAULT_GAME)
     for path, other in games.items():
-        is_mixed = path.is_dir() or game.name not in built_in_games()
-        if other not in (None, game) and not (is_mixed and has_records(path, game.records())):
+        if other and other is not game and not has_own_files(path, game.records()):
             raise LeagueError(
                 f"{path} holds {other.records().name} records of {other.name}, which cannot share "
                 f"a league with games of {game.name}. Give each game a league of its own."
             )
     return game
-
-
-def _game_by_content(path: Path) -> type[Game] | None:
-    games = map(load_game, built_in_games())
-    return next((game for game in games if looks_like(path, game.records())), None)
 
 
 def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:

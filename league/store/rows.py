@@ -26,6 +26,7 @@ from goleague.selfplay.core.notes import converted_notes
 from goleague.selfplay.core.record_format import PlayedGame
 
 _COPIED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves", "start")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
         "setup": None if record.setup is None else record.setup.tobytes(),
         "origin": origin,
         "date": read_date(record.info.get("DT", "")),
-        "info": json.dumps({**record.info, **edits}, ensure_ascii=False),
+        "info": _to_json({**record.info, **edits}),
     }
 
 

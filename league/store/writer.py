@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -283,8 +284,10 @@ class Writer(Database):
     def _insert_games(self, rows: Sequence[Mapping[str, Any]]) -> tuple[int, int]:
         """Return how many of the rows were new, and how many of those are rated games."""
         last = self.last_game()
-        query = f"{_insert('games', rows[0])} ON CONFLICT DO NOTHING"
-        return self._connection.executemany(query, rows).rowcount, self._count(after=last)
+        columns, marks = ", ".join(rows[0]), ", ".join("?" * len(rows[0]))
+        query = f"INSERT INTO games ({columns}) VALUES ({marks}) ON CONFLICT DO NOTHING"
+        values = map(itemgetter(*rows[0]), rows)
+        return self._connection.executemany(query, values).rowcount, self._count(after=last)
 
     def _store_command(self) -> dict[str, Any] | None:
         """Store the command's settings with the waiting games counted, and return them so."""

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -165,6 +166,7 @@ def result_text(record: GameRecord) -> str | None:
     return f"{record.winner}+{_ENDING_LETTERS.get(record.ending, margin)}"
 
 
+@lru_cache(4096)
 def read_date(text: str) -> str | None:
     """Return the first date in the text, with as much of `2016-03-10 13:00:00` as it gives."""
     if not (match := _DATE.search(unicodedata.normalize("NFKC", text[:200]).upper())):

@@ -95,15 +95,22 @@ def has_records(path: Path, records: RecordFormat) -> bool:
     return any(_walk(path, kind)) if path.is_dir() else _has_suffix(path.name, kind)
 
 
-def members_of(path: Path) -> Iterator[str]:
-    """Yield the names in an archive, or in those of a folder, without a compressed file's ending.
+def has_own_files(path: Path, records: RecordFormat) -> bool:
+    """Tell whether a path has a file with the format's ending, going by an archive's first names.
 
-    One that cannot be read has none here. Reading its records says why.
+    An archive that cannot be read has none. Reading its records says why.
     """
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        if file.is_file() and _COMPRESSED.sub("", file.name.lower()).endswith(_ARCHIVES):
-            with suppress(*_DAMAGE, tarfile.TarError, zipfile.BadZipFile):
-                yield from (_COMPRESSED.sub("", name.lower()) for name in _names_in(file))
+    for file in _walk(path, _FileKind.of(records)) if path.is_dir() else [path]:
+        with suppress(*_DAMAGE, tarfile.TarError, zipfile.BadZipFile):
+            is_archive = _ends_in(file.name, _ARCHIVES) and file.is_file()
+            names = _names_in(file) if is_archive else [file.name]
+            if any(_ends_in(name, records.suffixes) for name in names):
+                return True
+    return False
+
+
+def _ends_in(name: str, suffixes: tuple[str, ...]) -> bool:
+    return _COMPRESSED.sub("", name.lower()).endswith(suffixes)
 
 
 def _names_in(file: Path) -> Iterator[str]:
@@ -205,8 +212,7 @@ def _is_wanted(name: str, kind: _FileKind) -> bool:
 
 def _has_suffix(name: str, kind: _FileKind) -> bool:
     """Formats that are not read count too, so that such files are reported and not passed over."""
-    is_read = _COMPRESSED.sub("", name.lower()).endswith(kind.suffixes + _ARCHIVES)
-    return is_read or _is_unread(name, kind)
+    return _ends_in(name, kind.suffixes + _ARCHIVES) or _is_unread(name, kind)
 
 
 def _is_unread(name: str, kind: _FileKind) -> bool:

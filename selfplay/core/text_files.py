@@ -42,4 +42,4 @@ def detect_encoding(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """Replace each character that is not safe to store or print with a question mark."""
-    return "".join(c if c.isprintable() else "?" for c in text)
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)

@@ -162,7 +162,7 @@ def test_a_league_of_format_1_is_read_as_it_is_and_upgraded_whole_by_a_write():
     Path("new.sgf").write_bytes(game("newcomer"))
     done = import_games(["own.sgf", "new.sgf"], "old")
     assert (done.imported, done.duplicates > 0) == (1, True)  # It knows its own games.
-    assert contents() == (5, [(*row, *[None] * 8, 0, *[None] * 17) for row in rows])
+    assert contents() == (6, [(*row, *[None] * 8, 0, *[None] * 18) for row in rows])
     assert games("old")[:-1].equals(table)
     assert rate("old").players.equals(ratings)
 

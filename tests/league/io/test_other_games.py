@@ -18,6 +18,7 @@ from goleague.league.store.writer import write_league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.book import read_book
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game import load_game
 from goleague.selfplay.core.notes import blank_notes
@@ -183,8 +184,8 @@ def test_a_rule_without_a_column_is_kept_through_merges_and_exports(variant):
 
 def test_a_book_is_read_from_the_games_own_records():
     Path("book.ttt").write_text(WHITE_WINS + BLACK_WINS)
-    assert read_book(Path(), TicTacToe(), 2).openings == [(6, 7)]
-    assert read_book(Path(), TicTacToe(), 3).openings == [(6, 7, 3), (6, 7, 2)]
+    assert read_book(Path(), TicTacToe(), 2).openings == [BookLine((6, 7))]
+    assert read_book(Path(), TicTacToe(), 3).openings == [BookLine((6, 7, 3)), BookLine((6, 7, 2))]
     Path("book.ttt").write_text("nonsense")
     with pytest.raises(LeagueError, match=r"book\.ttt .*not five fields"):
         read_book(Path(), TicTacToe(), 2)

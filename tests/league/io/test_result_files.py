@@ -230,7 +230,7 @@ def test_pgn_is_read_past_comments_and_unfinished_games():
 
 
 @pytest.mark.parametrize(
-    ("file", "advice"), [("games.pgn", "result of 1-0, 0-1 or"), ("games.pgn.gz", "Unpack it")]
+    ("file", "advice"), [("games.pgn", "result of 1-0, 0-1 or"), ("games.csv.gz", "Unpack it")]
 )
 def test_a_pgn_that_gives_no_game_gets_advice_that_fits(file, advice):
     Path(file).write_text('[White "a"]\n[Black "b"]\n1. e4 *')

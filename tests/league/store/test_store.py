@@ -90,7 +90,7 @@ def test_a_reader_only_delays_a_commit(disk, mode, monkeypatch):
 @pytest.mark.parametrize(
     ("script", "cause"),
     [
-        ("PRAGMA user_version = 6", "version 6.*Upgrade"),
+        ("PRAGMA user_version = 7", "version 7.*Upgrade"),
         ("PRAGMA application_id = 1", "another program"),
         (None, "damaged"),
     ],

@@ -51,7 +51,7 @@ class Pgn(RecordFormat):
         return [None] * len(records)
 
     def digest(self, record: GameRecord) -> bytes:
-        tags = sorted(f"{k}={v}" for k, v in record.info.items() if k not in _DERIVED)
+        tags = sorted([f"{k}={v}" for k, v in record.info.items() if k not in _DERIVED])
         facts = record.white, record.black, record.winner, record.start
         text = "\0".join([*(fact or "" for fact in facts), *tags, ""])
         moves = record.moves.astype("<u2").tobytes()

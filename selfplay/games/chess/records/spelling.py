@@ -39,9 +39,9 @@ LONGEST_SAN = 7
 
 _LETTERS = tuple(b"PNBRQK")
 _A, _B, _E, _H, _P, _X, _ONE, _EIGHT = b"abehpx18"
-_OH, _DASH, _DOT, _EQUALS, _PLUS, _HASH = b"O-.=+#"
+_OH, _DASH, _DOT, _EQUALS, _PLUS, _HASH, _AT = b"O-.=+#@"
 _CASTLING_LETTERS = tuple(b"O0o")
-_LOWER_CASE, _FIRST_NON_ASCII = 32, 128
+_LOWER_CASE = 32
 _FIGURINE_PREFIX, _WHITE_KING = 0x99, 0x94  # The last two bytes of ♔ in UTF-8. ♕♖♗♘♙♚... follow.
 
 
@@ -85,10 +85,10 @@ def read_move(board: Record, text: Array, begin: int, end: int) -> int:
                 piece = named
             elif at == begin or text[at - 1] != _X:  # Otherwise it is what is taken: Nf3xPe5.
                 return NOT_A_MOVE
-        elif is_digit(byte) or (is_letter(byte) and byte | _LOWER_CASE != _X):
+        elif is_digit(byte) or byte == _AT or (is_letter(byte) and byte | _LOWER_CASE != _X):
             return NOT_A_MOVE
-        elif byte >= _FIRST_NON_ASCII and at == begin and following != _FIGURINE_PREFIX:
-            return NOT_A_MOVE  # A piece's letter in another alphabet must not make a pawn's move.
+        elif at == begin and following != _FIGURINE_PREFIX:
+            return NOT_A_MOVE  # An unknown sign for a piece must not make a pawn's move.
     if file < 0 or rank < 0:
         return NOT_A_MOVE
     return _only_move(board, piece, origins, 8 * rank + file, promotion)

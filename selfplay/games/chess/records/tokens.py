@@ -52,8 +52,10 @@ def _after_filler(text: Array, at: int) -> int:
         return at + 1
     if byte == _SEMICOLON or (byte == _PERCENT and _begins_line(text, at)):
         return _end_of_line(text, at, _LINE_FEED)
-    if byte == _SQUARE and not is_letter(byte_at(text, _after_spaces(text, at + 1))):
-        return _end_of_line(text, at, _END_SQUARE)  # A command, such as [%clk 0:05:00].
+    if byte == _SQUARE:
+        following = _after_spaces(text, at + 1)
+        is_tag = following == len(text) or is_letter(byte_at(text, following))
+        return at if is_tag else _end_of_line(text, at, _END_SQUARE)  # As in [%clk 0:05:00].
     if byte == _DOLLAR or (is_digit(byte) and byte != _ZERO):
         end = at + 1
         while is_digit(byte_at(text, end)):

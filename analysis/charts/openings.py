@@ -25,8 +25,7 @@ def openings_chart(report: NamedSequences, most: int) -> Chart:
     if report.opponent:
         key = f"Bars: wins / draws / losses of {report.player} against {report.opponent}."
     if report.visits:
-        key += f" Under them is the line that {report.player} prefers, "
-        key += f"at {counted(report.visits, 'visit')} a move."
+        key += f" Preferred lines: {report.player}, at {counted(report.visits, 'visit')} a move."
     return replace(
         dated,
         panels=panels,
@@ -53,5 +52,5 @@ def _panel(report: NamedSequences, row: Mapping[str, Any], dated: CurvePanel) ->
         diagram=dated.diagram,
         shares=replace(dated, curves=dated.curves[:1], y_title="", diagram=None),
         results=BarPanel(title="", parts=OUTCOMES, bars=bars),
-        line=row.get("preferred_text") or "",
+        line=f"Preferred: {line}" if (line := row.get("preferred_text")) else "",
     )

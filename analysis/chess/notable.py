@@ -15,6 +15,7 @@ from goleague.selfplay.games.chess.rules.notation import BISHOP, KNIGHT, ROOK
 
 _PIECES = {KNIGHT: "knight", BISHOP: "bishop", ROOK: "rook"}
 _LEAST_SACRIFICE, _MOVES_BEHIND = 2, 4  # Pawns, and moves of the winner's.
+_CONFIDENT = 0.6  # An expected score.
 
 
 class ChessNotableFinder(NotableFinder):
@@ -25,7 +26,7 @@ class ChessNotableFinder(NotableFinder):
     def sacrifice(self) -> Iterator[NotableGame]:
         """Yield the wins of a side that let material be taken, and then stayed behind for a while.
 
-        A player who thought itself worse just then had lost the material, and not given it.
+        A player who did not then think itself better had lost the material, and not given it.
         """
         return islice(self._sacrifices(), self._top)
 
@@ -56,7 +57,7 @@ class ChessNotableFinder(NotableFinder):
         moves = moves.sort("behind", "id", descending=True, maintain_order=True)
         for row in moves.filter(pl.col("id").is_first_distinct()).iter_rows(named=True):
             ((_, record),) = self._records([row["id"]])
-            if record.notes is None or not record.notes["win"][row["move"] - 1] < 0.5:
+            if record.notes is None or not record.notes["win"][row["move"] + 1] < _CONFIDENT:
                 reason = (
                     f"after {self._move_name(record, row['move'])} {SIDE_NAMES[row['winner']]} "
                     f"plays on at least {counted(row['behind'], 'pawn')} down, and wins."

@@ -23,7 +23,7 @@ def openings_figure(chart: Chart, is_titled: bool = True) -> go.Figure:
         Subplot(figure, row, 1).board(panel.diagram)
         _draw_shares(Subplot(figure, row, 2), panel)
         _draw_results(Subplot(figure, row, 3), panel.results)
-        line = f" <b>{escaped(panel.line)}</b>" * bool(panel.line)
+        line = f". {escaped(panel.line)}" * bool(panel.line)
         text = f"<b>{escaped(panel.title)}</b> ({panel.count})<br>{escaped(panel.moves)}{line}"
         _write(figure, text, 1 - (row - 1) * (_ROW + _GAP) / pixels, yanchor="bottom", yshift=8)
     remarks = textwrap.wrap(" ".join(chart.remarks) * is_titled, _LETTERS)

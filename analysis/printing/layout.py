@@ -32,7 +32,8 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
         typesetter = Typesetter()
         figure, heights = PrintFigure((width, _ROOMY), layout="none"), {}
         sentences = filter(None, [*chart.key, chart.footnote])
-        note = "\n".join(typesetter.wrapped(it, width - _MARGIN) for it in sentences)
+        room = width - _MARGIN * (2 if chart.openings else 1)
+        note = "\n".join(typesetter.wrapped(it, room) for it in sentences)
         if chart.openings:
             OpeningCards(figure, typesetter).draw(chart.openings, note)
         else:

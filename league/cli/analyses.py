@@ -65,14 +65,14 @@ _STUDY_FLAGS = {
     "visits": Annotated[
         int | None, _study("N", "Search visits per move. Default: the league's, or else 100.")
     ],
-    **{name: options.PLAY_FLAGS[name] for name in ("engine", "seed", "workers", "device")},
+    **{name: options.PLAY_FLAGS[name] for name in ("engine", "check", "seed", "workers", "device")},
     **options.LOADER_FLAGS,
     "out": Annotated[
         Path | None,
         output(
             "FOLDER",
             "Keep the new games in a league of their own in this folder. A name with the ending "
-            "of a figure writes that file instead. Default: data/games.",
+            "of a figure writes that file instead. Default: data/openings.",
         ),
     ],
 }

@@ -30,9 +30,7 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
     for part in (*parts, _print_positions, _print_periods, _print_main_line):
         part(console, report)
     for league in report.matches if isinstance(report, NamedSequences) else ():
-        console.print(
-            plain(f"\nThe games from these openings are kept in {league}."), soft_wrap=True
-        )
+        console.print(plain(f"The new games are kept in {league}."), soft_wrap=True)
     print_warnings(console, report.warnings)
 
 

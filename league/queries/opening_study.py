@@ -54,6 +54,8 @@ def study_openings(
         options = {key: reader.setting(key) for key in PLAY_SETTINGS if key not in _NOT_OF_SEARCH}
         if not names or query.visits not in (None, options["visits"]):
             names, options = names * (not last), {"visits": query.visits or _VISITS}
+        if not any(map(options.get, ("visits", "seconds", "tc"))):
+            options["visits"] = _VISITS
         report = replace(report, player=last.table["name"][0] if last else selection.player)
         if last:
             report = _with_lines(report, last, options["visits"] or _VISITS, query)
@@ -80,7 +82,7 @@ def _networks(
         table = networks.table
         if selection.player:
             table = table.filter(name=selection.player)
-        elif selection.run in table["run"]:
+        elif selection.run in table["run"].drop_nulls().to_list():
             table = table.filter(run=selection.run)
         elif table["run"].n_unique() > 1:
             table = table.filter(pl.len().over("run") == pl.len().over("run").max())

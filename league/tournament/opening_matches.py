@@ -10,11 +10,12 @@ import polars as pl
 
 from goleague.analysis.openings.preferred import RESULTS, most_studied
 from goleague.analysis.openings.sequences import NamedSequences, Rematch
-from goleague.league.config import Settings, folder_named_after
+from goleague.league.config import LEAGUES, Settings, folder_named_after
 from goleague.league.tournament.match import Match, match
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, check
 
+_KEPT = LEAGUES.with_name("openings")  # Among the leagues, commands would take one for the latest.
 _COLUMNS = ("as_white", "as_black")
 
 
@@ -24,8 +25,8 @@ def match_openings(
     """Complete the results of `league.openings(..., against=PLAYER)` with new games.
 
     Each opening gets pairs of games until it has the settings' `games`, by default 20, half of them
-    with each colour. The games are kept under `out`, or else in `data/games`, and are not played
-    twice. They count in no rating of the league that was studied.
+    with each colour. The games are kept under `out`, or else in `data/openings`, and are not
+    played twice. They count in no rating of the league that was studied.
     """
     if not (rematch := openings.rematch):
         raise LeagueError("Games need a checkpoint and an opponent. Give `net` and `against`.")
@@ -64,7 +65,7 @@ def _folder(openings: NamedSequences, rematch: Rematch, settings: Settings) -> P
     facts = rematch.player, rematch.opponent, sorted(rematch.options.items()), settings.opening
     tag = hashlib.sha256(repr(facts).encode()).hexdigest()[:8]
     folder = folder_named_after(f"{openings.player}-{openings.opponent}", f"openings-{tag}")
-    return folder if settings.out is None else Path(settings.out, folder.name)
+    return Path(settings.out or _KEPT, folder.name)
 
 
 def _add(played: Match, rows: list[dict[str, Any]]) -> None:

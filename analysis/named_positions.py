@@ -23,20 +23,20 @@ PositionKeys: TypeAlias = Callable[[PackedGames, Starts, int], Array]
 
 
 class NamedOpening(NamedTuple):
-    """A position, by one line that reaches it. The fields are None if it has no name."""
+    """A position, by one line that reaches it. The texts are empty if it has no name."""
 
-    eco: str | None
+    eco: str
     """Its code in the game's classification."""
-    name: str | None
+    name: str
     moves: Opening
 
     @property
-    def family(self) -> tuple[str | None, str]:
+    def family(self) -> tuple[str, str]:
         """Its code, and its name without the variation that follows a colon."""
-        return self.eco, (self.name or "").partition(":")[0]
+        return self.eco, self.name.partition(":")[0]
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.eco, self.name]))
+        return f"{self.eco} {self.name}".strip()
 
 
 class NamedPositions:
@@ -81,7 +81,7 @@ class NamedPositions:
         keys = self.keys_along(packed([GameRecord.of(self._game, moves)]))
         (index,), (length,) = last_named(self.find(keys))
         if index == UNNAMED:
-            return NamedOpening(None, None, moves), 0
+            return NamedOpening("", "", moves), 0
         return self.openings[index]._replace(moves=moves), int(length)
 
 

@@ -70,8 +70,13 @@ def accuracy_chart(accuracy: Accuracy) -> Chart:
 
 
 def _in_time(checkpoints: pl.DataFrame) -> tuple[pl.DataFrame, XAxis]:
-    """Add `x`: steps or hours if all checkpoints have them, and else their order in their run."""
-    unit = next((name for name in ("steps", "hours") if not checkpoints[name].has_nulls()), None)
+    """Add `x`: steps or hours if they tell the checkpoints apart, and else the order in a run."""
+    runs = checkpoints["run"].n_unique()
+    known = (name for name in ("steps", "hours") if not checkpoints[name].has_nulls())
+    telling = (
+        it for it in known if runs == len(checkpoints) or checkpoints.n_unique(["run", it]) > runs
+    )
+    unit = next(telling, None)
     table = checkpoints.with_columns(x=unit or pl.int_range(1, pl.len() + 1).over("run"))
     return table, XAxis.of(table["x"], TRAINING_TITLES[unit or "order"])
 

@@ -68,7 +68,7 @@ def _write_keys(boards: Array, moves: Array, firsts: Array, keys: Array) -> None
 def _write_events(boards: Array, moves: Array, firsts: Array, events: Array) -> None:
     for game, board in enumerate(boards):
         for index in range(firsts[game], firsts[game + 1]):
-            _play_and_describe(board, np.int64(moves[index]), events[index])
+            _play_and_describe(board, int(np.int64(moves[index])), events[index])
 
 
 @helper

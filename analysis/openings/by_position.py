@@ -72,7 +72,7 @@ class PositionStats(LineStats):
         self.index = PositionIndex(tree)
         self._reference_index = reference and PositionIndex(reference)
         self._table = self.index.table
-        self._groups: dict[tuple[str | None, str], list[int]] = {}
+        self._groups: dict[tuple[str, str], list[int]] = {}
         for number, opening in enumerate(self._table.openings):
             self._groups.setdefault(opening.family, []).append(number)
 
@@ -146,8 +146,8 @@ class PositionStats(LineStats):
         return dict.fromkeys(
             ["vertices", analysis.notation or "vertices"], analysis.line_text(key)
         ) | {
-            "eco": opening.eco,
-            "name": opening.name,
+            "eco": opening.eco or None,
+            "name": opening.name or None,
             "moves": key,
             "position": analysis.replay(record, "The opening").describe(len(opening.moves)),
             "length": len(opening.moves),

@@ -34,8 +34,9 @@ def _find(analysis: GameAnalysis, text: str, reached: Array) -> Sequence[NamedOp
         raise LeagueError(f"An opening has at most {NAMED_MOVES} moves, not {len(moves):,}.")
     if moves:
         return [table.of_line(moves)[0]]
-    if fitting := _fitting(table.openings, text):
-        best = max(fitting, key=lambda n: (reached[n], -len(table.openings[n].moves)))
+    if fitting := openings_called(table.openings, text):
+        exact = [n for n in fitting if _plain(table.openings[n].name) == _plain(text)]
+        best = max(exact or fitting, key=lambda n: (reached[n], -len(table.openings[n].moves)))
         return [table.openings[best]]
     example = table.openings[int(reached.argmax())]
     raise LeagueError(
@@ -45,15 +46,16 @@ def _find(analysis: GameAnalysis, text: str, reached: Array) -> Sequence[NamedOp
     )
 
 
-def _fitting(openings: Sequence[NamedOpening], text: str) -> list[int]:
-    """Try the code, the whole name, its first words, and then any of its words in a row."""
-    words = _plain(text)
-    if not words.strip():
+def openings_called(openings: Sequence[NamedOpening], text: str) -> list[int]:
+    """Return the indices of those with a code, or else with a name that begins so or has the words.
+
+    So the name of an opening also gives all its variations.
+    """
+    if not (words := _plain(text)).strip():
         return []
-    names = [_plain(opening.name or "") for opening in openings]
+    names = [_plain(opening.name) for opening in openings]
     fits = (
-        [_plain(opening.eco or "") == words for opening in openings],
-        [words in (name, _plain(str(it))) for name, it in zip(names, openings, strict=True)],
+        [_plain(str(opening)).startswith(words) for opening in openings],
         [name.startswith(words) for name in names],
         [words in name for name in names],
     )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -16,7 +16,8 @@ from goleague.analysis.named_positions import NamedOpening
 from goleague.analysis.openings import ranking
 from goleague.analysis.openings.by_position import PositionStats
 from goleague.analysis.openings.frequency import ADOPTION
-from goleague.analysis.openings.line_stats import LineStats, LineSummary
+from goleague.analysis.openings.line_stats import LineStats
+from goleague.analysis.openings.listing import Listing, list_positions
 from goleague.analysis.openings.lookup import find_openings
 from goleague.analysis.openings.periods import Periods
 from goleague.analysis.openings.transpositions import transpositions
@@ -29,7 +30,6 @@ from goleague.selfplay.core.validation import OneOf, Range, validated
 
 SORTS = ("interest", "count", "time")
 _CORNER_LENGTH, _OPENING_LENGTH, _OPENING_PLIES = 6, 4, 6
-_CANDIDATE_NAMES = 500
 _FAVOURITE_COUNT, _MOST_PERIODS = 3, 20
 
 
@@ -126,15 +126,6 @@ class Rematch(NamedTuple):
     """The settings under which their games so far were played."""
 
 
-class _Listing(NamedTuple):
-    """The lines to list, and those that changed most, with their shares `before` and `after`."""
-
-    counted_by: str
-    listed: list[LineSummary]
-    changed: list[LineSummary]
-    changes: pl.DataFrame
-
-
 def diagram_of(report: Sequences, key: str) -> Diagram:
     return report.analysis.line_diagram(key, is_corner=report.region == "corner")
 
@@ -151,7 +142,7 @@ def summarise_lines(
         raise LeagueError(f"--length must be at least {parent.length}, which --line has.")
     compared, before, after = _compared_times(tree, query)
     if isinstance(stats, PositionStats) and not query.length:
-        listing = _list_positions(tree, stats, query, before, after)
+        listing = list_positions(stats, _asked(tree, stats, query), query.top, before, after)
     else:
         listing = _list_lines(tree, stats, query, asked, length, before, after)
     counted_by, listed, changed_lines, changed = listing
@@ -193,7 +184,7 @@ def _list_lines(
     length: int,
     before: Array,
     after: Array,
-) -> _Listing:
+) -> Listing:
     parent = tree.root if asked is None else tree.find(asked)
     candidates = ranking.candidates(tree, parent, query.length, before=before, after=after)
     chances = stats.chances_among(before), stats.chances_among(after)
@@ -207,41 +198,20 @@ def _list_lines(
         stats.of_line(tree.tokens(node), shown=after if rose else before)
         for node, rose in zip(nodes_in(changes), changes["after"] > changes["before"], strict=True)
     ]
-    return _Listing("line", listed, changed, changes)
+    return Listing("line", listed, changed, changes)
 
 
-def _list_positions(
-    tree: OpeningTree, stats: PositionStats, query: OpeningQuery, before: Array, after: Array
-) -> _Listing:
-    """List the commonest names, or else the positions that the query asks for."""
-    is_asked = bool(query.opening or query.known or query.line is not None)
-    if is_asked:
-        listed = found = [(it, stats.games_through(it)) for it in _asked(tree, stats, query)]
-    else:
-        found = list(islice(stats.by_name(), max(query.top, _CANDIDATE_NAMES)))
-        listed = found[: query.top]
-    in_time = [sides.reshape(-1, 2).any(axis=1) for sides in (before, after)]
-    counts = [
-        (n, n + 1, len(opening.moves), *(int(mask[games].sum()) for mask in in_time))
-        for n, (opening, games) in enumerate(found)
-    ]
-    schema = dict.fromkeys([*OpeningNode._fields, "before", "after"], pl.Int64)
-    chances = stats.games_among(before), stats.games_among(after)
-    changes = ranking.most_changed(pl.DataFrame(counts, schema, orient="row"), *chances, query.top)
-    changed = [
-        stats.of_opening(*found[n], shown=after if rose else before)
-        for n, rose in zip(changes["start"], changes["after"] > changes["before"], strict=True)
-    ]
-    summaries = [stats.of_opening(*it) for it in listed]
-    return _Listing("position" if is_asked else "name", summaries, changed, changes)
-
-
-def _asked(tree: OpeningTree, stats: PositionStats, query: OpeningQuery) -> list[NamedOpening]:
+def _asked(
+    tree: OpeningTree, stats: PositionStats, query: OpeningQuery
+) -> list[NamedOpening] | None:
+    """Return the positions that a query chooses, if it chooses any."""
     table = stats.index.table
     if query.opening:
         return find_openings(tree.analysis, query.opening, stats.index.reached)
+    if query.known:
+        return list(compress(table.openings, stats.index.reached))
     if query.line is None:
-        return [table.openings[number] for number in np.flatnonzero(stats.index.reached)]
+        return None
     opening, _ = table.of_line(tuple(tree.analysis.read_line(query.line)[0]))
     return [opening, *stats.continuations(opening)[: query.top]]
 

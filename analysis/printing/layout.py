@@ -30,11 +30,12 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
     styles = [] if style is None else [style]
     with styled(*styles):
         typesetter = Typesetter()
-        figure, heights = PrintFigure((width, _ROOMY), layout="none"), {}
+        figure, heights = PrintFigure((width, _ROOMY)), {}
         sentences = filter(None, [*chart.key, chart.footnote])
         room = width - _MARGIN * (2 if chart.openings else 1)
         note = "\n".join(typesetter.wrapped(it, room) for it in sentences)
         if chart.openings:
+            figure.set_layout_engine("none")
             OpeningCards(figure, typesetter).draw(chart.openings, note)
         else:
             figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)

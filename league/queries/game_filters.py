@@ -10,7 +10,9 @@ import polars as pl
 
 from goleague.analysis.corpus import BLACK_SCORE, Corpus, Notice
 from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.named_positions import NAMED_MOVES, last_named
 from goleague.analysis.notable import NotableGame
+from goleague.analysis.openings.lookup import openings_called
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.league.io.rateable_games import rateable_games
 from goleague.league.io.result_set import from_league
@@ -119,6 +121,10 @@ def _has_result(result: str, selection: Selection) -> pl.Expr:
 
 def _with_opening(source: GameSource, games: SelectedGames, opening: str) -> SelectedGames:
     """A line may fit only some boards. If it fits none, the commonest board's error is raised."""
+    if (is_named := _is_named(source, games.table, opening)) is not None:
+        if not is_named.any():
+            raise _no_such_opening(source, games, opening)
+        return games.only(is_named, OTHER_OPENINGS)
     table, errors = games.table, []
     begins, sizes = np.zeros(len(table), bool), _sizes(table)
     for size in sizes:
@@ -135,12 +141,30 @@ def _with_opening(source: GameSource, games: SelectedGames, opening: str) -> Sel
     if len(errors) == len(sizes):
         raise errors[0]
     if not (begins := begins & (~table["has_setup"] & table["start"].is_null()).to_numpy()).any():
-        others_too = " and passes the other filters" * bool(games.account.left_out)
-        raise LeagueError(
-            f"No game of {source.name} opens with {opening!r}{others_too}.",
-            "See `league openings`.",
-        )
+        raise _no_such_opening(source, games, opening)
     return games.only(begins, OTHER_OPENINGS)
+
+
+def _is_named(source: GameSource, table: pl.DataFrame, text: str) -> Array | None:
+    """Return a mask of the games named under a code or a name, or None if the text is neither."""
+    analysis = analysis_of(league_game(source.reader, table["size"][0]))
+    if not analysis.has_named_positions:
+        return None
+    with suppress(LeagueError):
+        analysis.read_line(text)
+        return None
+    named = analysis.named_positions()
+    if not (fitting := openings_called(named.openings, text)):
+        return None
+    keys = named.keys_along(read_moves(source, table, NAMED_MOVES), table["start"].to_list())
+    return np.isin(last_named(named.find(keys))[0], fitting)
+
+
+def _no_such_opening(source: GameSource, games: SelectedGames, opening: str) -> LeagueError:
+    others_too = " and passes the other filters" * bool(games.account.left_out)
+    return LeagueError(
+        f"No game of {source.name} opens with {opening!r}{others_too}.", "See `league openings`."
+    )
 
 
 def _elo_gaps(source: GameSource, corpus: Corpus) -> Array:

@@ -100,10 +100,11 @@ def style(games: GameFiles, selection: Selection | None = None) -> Style:
 def build_tree(corpus: Corpus, in_corners: bool, name: str) -> OpeningTree:
     """Raises NoOpenings, which calls the games `name`, if the tree would be empty."""
     if not (tree := OpeningTree(corpus, in_corners)).root.end:
+        uneven = "from a set-up position" if corpus.game.start_notation else "with handicap"
         raise NoOpenings(
             f"{name} has no game that its players began from the usual start, with "
-            f"{COLOUR_NAMES[corpus.game.first_side]} first. Games from a set-up position or a "
-            "book say nothing of their openings."
+            f"{COLOUR_NAMES[corpus.game.first_side]} first. Games {uneven} or from a book "
+            "say nothing of their openings."
         )
     return tree
 
@@ -121,7 +122,6 @@ def _lines(
         return summarise_lines(tree, query)
     known = OpeningTree(select_reference(reference, corpus.game, MAX_MOVES_READ), in_corners)
     if not known.root.end:
-        raise LeagueError(
-            "The reference has no game from the usual start.", "Give another --reference."
-        )
+        start = "the usual start" if corpus.game.start_notation else "an empty board"
+        raise LeagueError(f"The reference has no game from {start}.", "Give another --reference.")
     return summarise_lines(tree, query, known)

@@ -17,6 +17,7 @@ from goleague.league.standings.played_settings import (
     players_by_id,
     settings_of_results,
 )
+from goleague.league.store.database import GameId
 from goleague.league.store.recorded_commands import (
     RecordedCommand,
     here,
@@ -93,7 +94,9 @@ def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
         )
     if source.repeated:
         yield f"The {counted(source.repeated, 'game')} that repeated another added no weight."
-    yield _MODEL.format(COLOUR_NAMES[load_game(name or DEFAULT_GAME).first_side])
+    yield _MODEL.format(
+        COLOUR_NAMES[load_game(GameId.stored_in(source.stored_settings).name).first_side]
+    )
 
 
 def _rules(kind: type[Game], rules: Mapping[str, Any]) -> str:

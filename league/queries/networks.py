@@ -24,11 +24,12 @@ from goleague.league.queries.selection import (
     select_reference,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, built_in_games, load_game
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, check, validated_call
 from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 from goleague.selfplay.networks.loader import Loader, UserFunction
+from goleague.selfplay.networks.trained_rules import game_of_notation
 
 
 @takes_modules
@@ -63,7 +64,7 @@ def ask(
             "Give the position either with --moves, or with --sgf FILE and --at N. In chess, "
             "--fen goes with --moves, and --pgn is --sgf."
         )
-    usual = game or (_game_of(sgf) if sgf else _game_with_fen() if fen else None)
+    usual = game or (_game_of(sgf) if sgf else game_of_notation("FEN") if fen else None)
     networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every, usual)
     if game not in (None, networks.game.name):
         raise LeagueError(f"{checkpoints} plays {networks.game.name}.", "Leave out --game.")
@@ -96,15 +97,11 @@ def _game_of(files: GameFiles) -> str | None:
     return None
 
 
-def _game_with_fen() -> str | None:
-    return next((it for it in built_in_games() if load_game(it).start_notation == "FEN"), None)
-
-
 def _start(game: Game, fen: str | None) -> str | None:
     try:
         return None if fen is None else game.normal_start(fen)
     except ValueError as error:
-        raise LeagueError(f"--fen {fen[:100]!r} cannot be used: {error}.") from error
+        raise LeagueError(f"--fen {str(fen)[:100]!r} cannot be used: {error}.") from error
 
 
 def opinions_of(

@@ -25,7 +25,7 @@ from goleague.analysis.timeline import (
     build_timeline,
     choose_axis,
 )
-from goleague.league.io.imports import as_league, as_paths, game_of_records
+from goleague.league.io.imports import as_league, as_paths, game_of_files, game_of_records
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import Reader, no_games_yet, read_league
 from goleague.league.store.schema import (
@@ -38,7 +38,7 @@ from goleague.league.store.schema import (
     SUPERSEDED,
 )
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+from goleague.selfplay.core.game import Game, load_game
 from goleague.selfplay.core.game_record import SIDES, Array
 from goleague.selfplay.core.packed_games import PackedGames, pack
 from goleague.selfplay.core.record_files import FoundRecord, has_records
@@ -135,7 +135,7 @@ def game_in(files: GameFiles, game_name: str | None = None) -> type[Game]:
             return reader.game
     if game_name:
         return load_game(game_name)
-    return next(filter(None, map(game_of_records, paths)), load_game(DEFAULT_GAME))
+    return game_of_files(paths)
 
 
 def require_game(name: str, found: type[Game], wanted: str | None) -> None:

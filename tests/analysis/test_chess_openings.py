@@ -92,7 +92,8 @@ def test_transpositions_count_as_one_opening_and_a_set_up_position_as_none():
     ]
     assert rows(league.openings(files, length=4), "eco", "count") == [("C00", 1)] * 3
     assert dict(rows(league.openings(files, known=True), "san", "count"))[FRENCH[0]] == 3
-    assert league.export(files, "e4.pgn", opening="1. e4") == 1
+    filters = "1. e4", "C00", "french defence"
+    assert [league.export(files, "some.pgn", opening=it) for it in filters] == [1, 2, 3]
     with pytest.raises(LeagueError, match="usual start"):
         league.openings("960.pgn")
 

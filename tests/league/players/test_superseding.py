@@ -208,7 +208,7 @@ class TestALeagueOfFormat2:
         table, before = games("out"), rate("out")
         assert play(**self.ASKED).players.equals(before.players)
         with closing(sqlite3.connect("out/league.sqlite")) as connection:
-            assert connection.execute("PRAGMA user_version").fetchone() == (5,)
+            assert connection.execute("PRAGMA user_version").fetchone() == (6,)
             facts = [
                 json.loads(row[0]) for row in connection.execute("SELECT identity FROM players")
             ]

@@ -59,7 +59,7 @@ explains_players = with_section(
         "stockfish@nodes=N": "Stockfish. Like any UCI --engine, it also takes depth, seconds, tc, "
         "elo, skill, threads, hash and option.NAME. Default: 10,000 nodes per move.",
         "lc0@weights=FILE": "Lc0 itself. It also takes nodes. Default: --visits as nodes.",
-        "gnuchess@depth=N": "GNU Chess. Default: a depth of 4.",
+        "gnuchess@depth=N": "GNU Chess itself. Default: a depth of 4.",
     },
 )
 

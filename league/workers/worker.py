@@ -55,6 +55,7 @@ from goleague.selfplay.networks.loading import declared_size, load_network
 from goleague.selfplay.networks.memory import release_memory, reporting_memory
 from goleague.selfplay.networks.signature import fits_record
 from goleague.selfplay.networks.user_code import import_loader
+from goleague.selfplay.players.engine import BadOption
 from goleague.selfplay.players.player_check import check_player
 from goleague.selfplay.players.specs import NetworkPlayer, Player, PlayerCheck
 from goleague.selfplay.search.capacity import Capacity
@@ -96,7 +97,8 @@ class Worker:
         except LeagueError as error:
             if not isinstance(request, PlayerRequest):
                 raise
-            kind = PlayerError if isinstance(error, PlayerError) else LeagueError
+            kinds = BadOption, PlayerError, LeagueError
+            kind = next(kind for kind in kinds if isinstance(error, kind))
             return Answer(kind(error.message, error.hint))  # Its cause may not pickle.
 
     def _handle(self, request: Request[Any]) -> object:

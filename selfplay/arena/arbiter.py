@@ -26,7 +26,7 @@ class Arbiter:
         self._state.replay(np.array(request.opening))
         self.plies = len(request.opening)
         """How many it has followed. Once it has ended the game, this is the game's length."""
-        self.clocks = [it and it.start() for it in map(time_control_of, request.players)]
+        self.clocks = [it.start() if it else None for it in map(time_control_of, request.players)]
         self._level_plies = 0
         self._moves_behind, self._moves_ahead = [0, 0], [0, 0]
 

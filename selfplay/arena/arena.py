@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 from typing import Any, Self
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -33,6 +34,7 @@ from goleague.selfplay.players.specs import (
 )
 from goleague.selfplay.search import kernels
 from goleague.selfplay.search.allocation import new_side, new_slot
+from goleague.selfplay.search.batcher import LeafEvaluator
 from goleague.selfplay.search.buffers import (
     BUSY,
     ENGINE,
@@ -76,6 +78,7 @@ class Arena:
         self._engines = EngineManager(game, capacity.games)
         self._turns = EngineTurns(cores)
         self._timed_games = 0
+        self._warm = WeakSet[LeafEvaluator]()
         self._arbitrated: set[int] = set()  # The rows on the CPU whose games have an arbiter.
         on_cpu = replace(capacity.on_cpu or capacity, keeps_policies=capacity.keeps_policies)
         if device.type == "mps":  # torch can abort when two threads use it.
@@ -186,7 +189,16 @@ class Arena:
             case RolloutPlayer(search=search) | NetworkPlayer(search=search):
                 if (evaluator := self._networks.borrow(player)) >= FIRST_NETWORK:
                     active.networks[side] = evaluator
+                    if is_timed(player):
+                        self._warm_up(evaluator)
         return new_side(self._game, self._cpu.buffers, evaluator, search)
+
+    def _warm_up(self, number: int) -> None:
+        """An evaluator's first call may compile for seconds, which no clock must be charged."""
+        if (evaluator := self._networks[number]) not in self._warm:
+            positions = np.array([self._game.new_state().position])
+            evaluator(evaluator.encode(positions, np.zeros(1, np.uint8)), self._game)
+            self._warm.add(evaluator)
 
     def _fill(self, slots: Slots) -> None:
         if queue := self._queues[slots]:

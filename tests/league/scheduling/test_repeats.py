@@ -16,6 +16,7 @@ from goleague.league.store.repeats import CountedGame
 from goleague.league.store.writer import write_league
 from goleague.ratings.head_to_head import Gate, Sprt
 from goleague.selfplay import LeagueError
+from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.games.go.rules.coords import symmetries
 from goleague.selfplay.games.go.rules.state import GoState
@@ -137,7 +138,7 @@ def test_a_round_that_always_ends_in_doubt_gets_another_opening():
 @pytest.mark.parametrize("line", [(), (12,), (6, 7, 11, 12)])
 def test_varied_openings_are_legal_and_all_different(size, line):
     openings, boards = VariedOpenings(Go(size, 7), seed=size), []
-    for moves in filter(None, (openings.after(line, index) for index in range(300))):
+    for moves in filter(None, (openings.after(BookLine(line), index) for index in range(300))):
         game = GoState(Go(size, 7))
         game.replay(np.array(line + moves))
         assert np.count_nonzero(game.stones) == len(line + moves)

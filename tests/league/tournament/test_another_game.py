@@ -61,7 +61,7 @@ def test_a_league_remembers_its_game_and_refuses_another():
         ({"game": "go"}, "is a league of tictactoe"),
         ({"size": 9}, "played on tic-tac-toe, so size cannot be 9"),
         ({"komi": 7}, "has no rule komi"),
-        ({"baseline": ["gnugo"]}, r"one of random, rollout\.$"),
+        ({"baseline": ["gnugo"]}, "it plays go, and the game here is tictactoe"),
         ({"pool": make_pool(Path("pool"), 2)}, "No checkpoint in the pool can play"),
     ]:
         with pytest.raises(LeagueError, match=cause):
@@ -157,10 +157,10 @@ def test_a_match_warns_only_of_the_forfeits_between_its_two_players():
 def test_a_curve_reads_its_players_as_those_of_the_checkpoints_or_the_leagues_game():
     # In Go, this is the name of a player without visits.
     network = save_toy_network(Path("net.safetensors"), 0)
-    with pytest.raises(LeagueError, match=r"one of random, rollout\.$"):
+    with pytest.raises(LeagueError, match="it plays go, and the game here is tictactoe"):
         scale([network, "alphabeta"], UNNAMED, visits=[2, 4])
     match("random", "rollout@visits=2", replace(NAMED, games=2), quiet=True)
-    with pytest.raises(LeagueError, match=r"one of random, rollout\.$"):
+    with pytest.raises(LeagueError, match="it plays go, and the game here is tictactoe"):
         scale(["alphabeta"], UNNAMED, visits=[2, 4])
 
 

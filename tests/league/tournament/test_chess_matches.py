@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,8 +23,10 @@ from goleague.selfplay import LeagueError
 from goleague.selfplay.core import book as books
 from goleague.selfplay.core.book import read_book
 from goleague.selfplay.games.chess.game import Chess
+from goleague.selfplay.networks.architecture import Architecture
+from goleague.selfplay.networks.resnet import ResNet
 from goleague.selfplay.players.specs import EngineBudget, EnginePlayer, RandomPlayer
-from support import program, shared
+from support import missing, program, shared
 from support.clusters import require_ray
 
 CHESS = Chess()
@@ -90,7 +93,8 @@ def test_chess960_is_a_book_also_in_a_settings_file():
     settings = quick(**read_toml(Path("league.toml")), games=6)
     result = league.match("stockfish@nodes=50", "stockfish@nodes=100", settings, quiet=True)
     assert (len(result.openings), result.repeated) == (3, 0)
-    assert all(chess.Board(it.opening).chess960_pos() is not None for it in result.openings)
+    boards = [chess.Board(it.opening, chess960=True) for it in result.openings]
+    assert all(board.chess960_pos() is not None for board in boards)
 
 
 def test_openings_are_moves_in_either_notation_or_a_position():
@@ -133,6 +137,34 @@ def test_an_engine_of_the_user_is_scaled_by_nodes():
     scaling = league.scale("mine", settings, visits=[10, 100_001], quiet=True)
     assert scaling.points["name"].to_list() == ["mine@nodes=10", "mine@nodes=100001"]
     assert league.stored_scaling("out").points["player"].to_list() == ["mine"] * 2
+
+
+def test_methods_are_compared():
+    for run, rating in (("weak/0", 1100), ("weak/1", 1500), ("strong/0", 1900)):
+        Path("runs", run).mkdir(parents=True)
+        shutil.copy(maia(rating), f"runs/{run}/step_1.pb.gz")
+    settings = quick(baseline=["none"], games=6, visits=1, book=epd_book())
+    methods = league.compare("runs", settings, quiet=True).methods
+    assert dict(methods.select("name", "runs").rows()) == {"weak": 2, "strong": 1}
+
+
+def test_a_search_is_tuned():
+    if not find_spec("botorch"):
+        missing("botorch")
+    settings = quick(game="chess", book="chess960")
+    tuning = league.tune(
+        "rollout@visits=4", settings, trials=2, trial_games=2, confirm=2, quiet=True
+    )
+    assert (len(tuning.trials), tuning.confirmation.endings) == (2, {"move cap": 2})
+
+
+def test_an_evaluator_rates_a_model_by_its_own_game():
+    settings = Settings(baseline=["stockfish@nodes=1"], visits=1, games=2, max_moves=3)
+    with league.Evaluator("out", settings) as evaluator:
+        for step in range(2):
+            evaluator.submit(ResNet(CHESS, Architecture(1, 8, inputs="alphazero")), step)
+    assert [rating.step for rating in evaluator.ratings] == [0, 1]
+    assert league.rate("out").settings.game == "chess"
 
 
 def test_ray_workers_play_chess_from_a_book():

@@ -6,7 +6,6 @@ from itertools import islice
 
 import chess
 import chess.engine
-import chess.pgn
 import numpy as np
 import pytest
 import torch
@@ -22,11 +21,19 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.games.chess.protocol.uci_client import UciClient
-from goleague.selfplay.players.specs import EngineBudget, EnginePlayer, RandomPlayer, RolloutPlayer
+from goleague.selfplay.networks.inference import Backend
+from goleague.selfplay.players.options import hash_file
+from goleague.selfplay.players.specs import (
+    EngineBudget,
+    EnginePlayer,
+    NetworkPlayer,
+    RandomPlayer,
+    RolloutPlayer,
+)
 from goleague.selfplay.search.capacity import Capacity
 from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.search.slots import CpuSlots
-from support import program
+from support import program, shared
 from support.arenas import play_in, play_requests
 
 CHESS, RANDOM = Chess(), RandomPlayer()
@@ -96,6 +103,16 @@ def test_a_clock_gains_its_increment_and_may_be_overdrawn_within_the_margin():
     assert follow(line, request, seconds=[2.25, 99, 1, 99, 1.5]) == ("B", "time", 4)
 
 
+def test_a_clocked_network_has_run_once_before_its_clock_starts(monkeypatch):
+    calls, call = [], Backend.__call__
+    monkeypatch.setattr(Backend, "__call__", lambda *it: calls.append(None) or call(*it))
+    weights = hash_file(shared("chess", "networks", "meangirl-8.pb.gz"))
+    player = NetworkPlayer(weights, SearchParams(clock=1))
+    with Arena(CHESS, Capacity(2, 2, 8), torch.device("cpu")) as arena:
+        arena.start(GameRequest(0, player, player, 0))
+        assert len(calls) == 1
+
+
 def test_who_can_win_on_time_agrees_with_python_chess():
     generator, checked = np.random.default_rng(0), 0
     while checked < 300:
@@ -120,6 +137,20 @@ def test_resignation_needs_bad_scores_in_a_row_and_perhaps_the_opponent():
         8,
     )
     assert not follow(line, alone)
+
+
+def test_resignation_ends_every_game_of_a_fastchess_match_where_that_did():
+    games = CHESS.records().parse(shared("chess", "engines", "fastchess-match.pgn").read_bytes())
+    request, adjudicated = between_engines(resign=ResignRule(movecount=4, score=650)), 0
+    for game in games:
+        arbiter = Arbiter(CHESS, request)
+        result = arbiter.follow(game.moves, game.notes)
+        assert arbiter.plies == len(game.moves)
+        assert (result and result.winner) == (
+            game.winner if game.ending == "adjudication" else None
+        )
+        adjudicated += bool(result)
+    assert adjudicated == 9
 
 
 def test_our_own_players_are_judged_by_their_expected_score():

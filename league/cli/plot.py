@@ -64,8 +64,12 @@ def plot(
         ),
     ] = None,
     width: Annotated[
-        float, _look("INCHES", "The figure's width. Default: 3.25, one column of two.")
-    ] = 3.25,
+        float | None,
+        _look(
+            "INCHES",
+            "The figure's width. Default: 3.25, one column of two; 6.75 for the openings of chess.",
+        ),
+    ] = None,
     style: Annotated[
         str | None,
         _look("NAME", "A Matplotlib style, or a .mplstyle file, to apply. Default: none."),

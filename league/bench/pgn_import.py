@@ -65,11 +65,13 @@ def _case(name: str, records: list[GameRecord], games: int) -> Case:
         first.write_text("1. e4 *")
         league = ["-m", "goleague.league", "import", "--json", "--out"]
         _timed(*league, Path(folder, "warm"), first)  # It compiles the kernel, if need be.
+        _, to_start = _timed(*league, Path(folder, "one"), first)
         output, ours = _timed(*league, Path(folder, "league"), path)
         read, theirs = _timed("-c", _PEER, path)
     if not (imported := json.loads(output)["imported"]) == int(read) == games:
         raise LeagueError(f"Of {name}, league imports {imported:,} and python-chess reads {read}.")
-    peer, details = "python-chess, which stores nothing", {"seconds": ours, "their_seconds": theirs}
+    peer = "python-chess, which stores nothing"
+    details = {"seconds": ours, "seconds_for_one_game": to_start, "their_seconds": theirs}
     return Case(name, peer, "games per CPU second", games / ours, games / theirs, details)
 
 

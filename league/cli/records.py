@@ -190,8 +190,10 @@ def export(
     With no flag that selects games, it writes all of them.
     """
     from goleague.analysis.formatting import counted
+    from goleague.analysis.game_analysis import analysis_of
     from goleague.league.display.terminal import make_console, print_warnings
     from goleague.league.queries.export import TOP, write_games
+    from goleague.league.queries.selection import game_in
 
     kinds = [name.strip() for text in kind or () for name in text.split(",")]
     if top is not None and not (notable or kinds):
@@ -201,9 +203,10 @@ def export(
     if as_json:
         print_json(to_json(written) | {"out": str(out)})
         return
+    unit = "ply" if analysis_of(game_in(games).with_rules()).counts_plies else "move"
     width = max([8, *map(len, written.notable["kind"])])
     for game, name, move, reason in written.notable.iter_rows():
-        print(printable(f"{name:<{width}}  game {game}, move {move}: {reason}"))
+        print(printable(f"{name:<{width}}  game {game}, {unit} {move}: {reason}"))
     if absent := [name for name in written.kinds if name not in written.notable["kind"]]:
         print(f"No game is notable as: {', '.join(absent)}.")
     print(f"Wrote {counted(written.games, 'game')} to {out}.")

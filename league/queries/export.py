@@ -155,7 +155,8 @@ def _records(
     for batch in [[game] for game in ids] if notable else [ids]:
         for row in reader.whole_games(batch):
             own, record = by_game.get(row["id"], []), reader.record(row)
-            if analysis.has_named_positions and (opening := analysis.opening_of(record)):
+            opening = analysis.opening_of(record) if analysis.has_named_positions else None
+            if opening and opening.eco and opening.name:
                 record = records.with_opening(record, opening.eco, opening.name)
             numbers = analysis.move_numbers(record) if own else []
             reasons = [_reason(entry, numbers) for entry in own]

@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE, Winner
-from goleague.selfplay.core.notes import blank_notes as blank_notes
 from goleague.selfplay.core.packed_games import PackedGames, pack
 
 Array: TypeAlias = NDArray[Any]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from goleague.selfplay.core.colours import WHITE, Winner
+from goleague.selfplay.core.colours import COLOUR_NAMES, WHITE, Winner
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.games.chess.records import spelling, tokens
 from goleague.selfplay.games.chess.records.endings import RESULTS, ending_in, is_result, winner_in
@@ -171,11 +171,14 @@ class _PgnReader:
         on_board: Winner = mover if line.ending == notation.CHECKMATE else "draw"
         if line.ending in (notation.CHECKMATE, notation.STALEMATE):
             winner = winner or on_board
+        if line.ending == notation.CHECKMATE and winner != on_board:
+            cause = f"the result is {RESULTS[winner]}, but {COLOUR_NAMES[line.to_play]} is mated."
+            raise _Refusal(f"{cause} Correct the result.", "with two results")
         is_past_cap = line.ending == notation.MOVE_CAP and line.plies > notation.MAX_MOVES
         if line.ending != notation.UNFINISHED and winner == on_board and not is_past_cap:
             return winner, notation.ENDINGS[line.ending]
         termination, comment = tags.get("Termination", ""), self._text(line.last_comment)
-        is_told = winner and (termination or comment)
+        is_told = bool(termination or comment)
         return winner, ending_in(termination, comment, winner) if winner and is_told else "unknown"
 
     def _info(self, line: MainLine, tags: dict[str, str], facts: Hashable) -> dict[str, str]:

@@ -22,6 +22,7 @@ NOTABLE = "Notable: "
 _WIDTH = 79
 _MISTAKE, _DIAGRAM = "$2", "$220"
 _NO_TAGS = ("C", "GC", "PB", "PW", "PL", "Variant")
+_LONG_WORD = re.compile(r"\S{70}(?=\S)")  # pgn-extract complains of what it cannot wrap.
 _BRACES = str.maketrans("{}", "()")
 
 
@@ -104,7 +105,7 @@ def _evaluation(
     time = "" if math.isnan(seconds) else f"{seconds:.3f}s"
     if math.isnan(pawns) and not mate:
         return time
-    if not (depth or time or nodes):  # It is an annotator's, and not the player's own.
+    if not (depth or time):  # It is an annotator's, and not the player's own.
         side = 1 if colour == WHITE else -1
         moves = side * int(mate / 2)
         return f"[%eval #{moves}]" if mate else f"[%eval {side * pawns:z.2f}]"
@@ -125,7 +126,7 @@ def _variation(record: GameRecord, index: int, annotation: Annotation) -> list[s
 
 def _comment(text: str) -> list[str]:
     """No line may begin with what a reader would take for a tag or for an escape."""
-    text = one_line(text).translate(_BRACES)
+    text = _LONG_WORD.sub(r"\g<0> ", one_line(text).translate(_BRACES))
     return re.split(r" (?![%\[])", f"{{{text}}}") if text else []
 
 

@@ -130,6 +130,7 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         ("Nf3", "{oops Nf3", "a comment before move 2 is never closed"),
         ("Nf3", "(Nf3", "a variation before move 2 is never closed"),
         (" 1-0\n", " 0-1\n", "the Result tag is 1-0, but the moves end in 0-1"),
+        (MOVES, "1. f3 e5 2. g4 Qh4", "the result is 1-0, but White is mated"),
         ("[Black", '[Variant "Atomic"]\n[Black', "the variant is Atomic"),
         ("[Black", '[FEN "8/8/8/8/8/8/8/8 w - - 0 1"]\n[Black', "has 0 kings"),
         ('"]\n\n1. e4 e5 2. Nf3 Nc6 1-0', '"]\n[PlyCount "4"]\n1. e4', "cut short after move 1"),
@@ -249,7 +250,7 @@ def test_what_is_written_is_read_back_by_us_and_by_others():
 
 def test_names_and_comments_stay_text():
     name = 'a"] [Result "0-1"] \\ {é}'
-    text = '} 0-1\n[Event "x"] ' + "%word " * 9 + "long " * 40
+    text = '} 0-1\n[Event "x"] ' + "%word " * 9 + "long " * 40 + "x" * 200
     record = replace(one(GAME), white=name, info={"EV": "x\ny", "C": text, "GC": text})
     better = Annotation([text], True, True, parse_line("e4 c5 Nf3")[1:], text)
     data = PGN.write(record, [text], {1: better})

@@ -48,10 +48,10 @@ def list_positions(
     ]
     chances = stats.games_among(before), stats.games_among(after)
     changes = ranking.most_changed(pl.DataFrame(counts, _COUNTS, orient="row"), *chances, top)
-    rises = changes["after"] > changes["before"]
+    moved, rises = [found[n] for n in changes["start"]], changes["after"] > changes["before"]
     changed = [
-        stats.of_opening(*found[number], after if rose else before)
-        for number, rose in zip(changes["start"].to_list(), rises, strict=True)
+        stats.of_opening(opening, games, after if rose else before)
+        for (opening, games), rose in zip(moved, rises, strict=True)
     ]
     listed = [stats.of_opening(*it) for it in (found[:top] if asked is None else found)]
     return Listing("name" if asked is None else "position", listed, changed, changes)

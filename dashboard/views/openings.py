@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import GameAnalysis
+from goleague.analysis.openings.preferred import MOST_STUDIED
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.dashboard import boards, cards, changes, choices, url_state, widgets
@@ -28,6 +29,10 @@ _VIEWS = {
 }
 _SIDES = {COLOUR_NAMES[colour]: colour for colour in (BLACK, WHITE)}
 _NAMED_HELP = "Codes, names or moves, with semicolons between them. Or the name of a set: {}."
+_RESULTS_NOTE = (
+    "The results of {} against {} are from all their games that pass through a position. They are "
+    "given for up to {} openings."
+)
 _SIDE_HELP = (
     "A game counts if the player of this colour is selected and is of the period. Popular counts "
     "a line by the player of its last move."
@@ -56,6 +61,7 @@ def _named(league: LeagueView, selection: Selection) -> None:
         pair = _choose_pair(league)
     wanted = tuple(filter(str.strip, text.split(";")))
     if (lines := line_cards.named_openings(league, selection, top, wanted, pair)).cards:
+        widgets.notes([_RESULTS_NOTE.format(*pair, MOST_STUDIED)] if pair else [])
         cards.show_cards(lines)
     else:
         st.info("No game here reaches a position that has a name.")

@@ -156,7 +156,7 @@ def _card(
 ) -> LineCard:
     diagram = diagram_of(report, row["moves"])
     if report.analysis.notation and row["name"]:  # Its board does not show the order of its moves.
-        facts = [row["vertices"], *facts]
+        facts = [f"{row['vertices']}.", *facts]
     return LineCard(
         row=row,
         title=f"{index + 1}. {wording.title_of(row)}",

@@ -56,7 +56,7 @@ class SkippedFile(NamedTuple):
 _Files: TypeAlias = Iterator[tuple[str, bytes] | SkippedFile]
 
 
-class _FileKind(NamedTuple):
+class _WantedFiles(NamedTuple):
     """Which files are looked for. The fields are as in a RecordFormat."""
 
     name: str
@@ -65,7 +65,7 @@ class _FileKind(NamedTuple):
     reads_cut_files: bool
 
     @classmethod
-    def of(cls, records: RecordFormat, extra_suffixes: tuple[str, ...] = ()) -> "_FileKind":
+    def of(cls, records: RecordFormat, extra_suffixes: tuple[str, ...] = ()) -> "_WantedFiles":
         suffixes = records.suffixes + extra_suffixes
         return cls(records.name, suffixes, records.unread_suffixes, records.reads_cut_files)
 
@@ -91,7 +91,7 @@ class _Allowance:
 
 def has_records(path: Path, records: RecordFormat) -> bool:
     """Tell whether a path is named like a record file or an archive, or is a folder with one."""
-    kind = _FileKind.of(records)
+    kind = _WantedFiles.of(records)
     return any(_walk(path, kind)) if path.is_dir() else _has_suffix(path.name, kind)
 
 
@@ -100,7 +100,7 @@ def has_own_files(path: Path, records: RecordFormat) -> bool:
 
     An archive that cannot be read has none. Reading its records says why.
     """
-    for file in _walk(path, _FileKind.of(records)) if path.is_dir() else [path]:
+    for file in _walk(path, _WantedFiles.of(records)) if path.is_dir() else [path]:
         with suppress(*_DAMAGE, tarfile.TarError, zipfile.BadZipFile):
             is_archive = _ends_in(file.name, _ARCHIVES) and file.is_file()
             names = _names_in(file) if is_archive else [file.name]
@@ -160,10 +160,10 @@ def record_files(
     paths: Iterable[Path], records: RecordFormat, extra_suffixes: tuple[str, ...] = ()
 ) -> _Files:
     """Yield the name and bytes of each file. A file that is given by name may have any ending."""
-    return _files(list(paths), _FileKind.of(records, extra_suffixes))
+    return _files(list(paths), _WantedFiles.of(records, extra_suffixes))
 
 
-def _files(paths: list[Path], kind: _FileKind) -> _Files:
+def _files(paths: list[Path], kind: _WantedFiles) -> _Files:
     if absent := [path for path in paths if not path.exists()]:
         raise LeagueError(
             f"{absent[0]} does not exist. Give {kind.name} files, folders or archives."
@@ -187,7 +187,7 @@ def _files(paths: list[Path], kind: _FileKind) -> _Files:
                 yield SkippedFile(name, f"it cannot be read ({error.strerror}). Check the path.")
 
 
-def _walk(folder: Path, kind: _FileKind) -> Iterator[Path]:
+def _walk(folder: Path, kind: _WantedFiles) -> Iterator[Path]:
     """Yield the record files and archives in a folder, in natural order: 2 comes before 10."""
     visited = set()
     for parent, folders, files in os.walk(folder, onerror=_unlistable, followlinks=True):
@@ -206,20 +206,20 @@ def _natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 
-def _is_wanted(name: str, kind: _FileKind) -> bool:
+def _is_wanted(name: str, kind: _WantedFiles) -> bool:
     return _has_suffix(name, kind) and not _HIDDEN.search(name)
 
 
-def _has_suffix(name: str, kind: _FileKind) -> bool:
+def _has_suffix(name: str, kind: _WantedFiles) -> bool:
     """Formats that are not read count too, so that such files are reported and not passed over."""
     return _ends_in(name, kind.suffixes + _ARCHIVES) or _is_unread(name, kind)
 
 
-def _is_unread(name: str, kind: _FileKind) -> bool:
+def _is_unread(name: str, kind: _WantedFiles) -> bool:
     return name.lower().endswith(kind.unread_suffixes + _UNREAD_ARCHIVES)
 
 
-def _no_file(kind: _FileKind) -> str:
+def _no_file(kind: _WantedFiles) -> str:
     return f"it has no {' or '.join(kind.suffixes)} file"
 
 
@@ -232,7 +232,7 @@ def _contents(
     stream: IO[bytes],
     size: int,
     allowance: _Allowance,
-    kind: _FileKind,
+    kind: _WantedFiles,
     depth: int,
 ) -> _Files:
     if _is_unread(name, kind):
@@ -267,7 +267,7 @@ def _peek(stream: IO[bytes]) -> bytes:
 
 
 def _whole(
-    name: str, stream: Any, size: int | None, allowance: _Allowance, kind: _FileKind
+    name: str, stream: Any, size: int | None, allowance: _Allowance, kind: _WantedFiles
 ) -> _Files:
     """Read a file to its end. `size` is None if the stream is being decompressed."""
     if size is not None:
@@ -287,7 +287,7 @@ def _whole(
 _Members: TypeAlias = Iterator[tuple[str, int, Callable[[], bytes]]]
 
 
-def _zip_members(stream: IO[bytes], allowance: _Allowance, kind: _FileKind) -> _Members:
+def _zip_members(stream: IO[bytes], allowance: _Allowance, kind: _WantedFiles) -> _Members:
     with zipfile.ZipFile(stream) as archive:
         members = [member for member in archive.infolist() if _is_wanted(member.filename, kind)]
         allowance.spend(sum(member.file_size for member in members))
@@ -300,7 +300,7 @@ def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return stream.read(member.file_size)  # Without a count, a false size would be no limit.
 
 
-def _tar_members(stream: IO[bytes], allowance: _Allowance, kind: _FileKind) -> _Members:
+def _tar_members(stream: IO[bytes], allowance: _Allowance, kind: _WantedFiles) -> _Members:
     with tarfile.open(fileobj=stream, mode="r:") as archive:
         while member := archive.next():
             allowance.spend(tarfile.BLOCKSIZE + member.size)
@@ -319,7 +319,7 @@ def _read_at(stream: IO[bytes], member: tarfile.TarInfo) -> bytes:
 
 
 def _of_members(
-    archive: str, members: _Members, allowance: _Allowance, kind: _FileKind, depth: int
+    archive: str, members: _Members, allowance: _Allowance, kind: _WantedFiles, depth: int
 ) -> _Files:
     is_empty = True
     for member, size, read in members:

@@ -20,7 +20,7 @@ MOST_PLIES = 18_000
 """The rule of 75 moves ends any game before this."""
 
 
-class MainLine(NamedTuple):
+class ScannedMoves(NamedTuple):
     """How far a game's moves could be read. Places are indices into the file's bytes."""
 
     plies: int
@@ -48,18 +48,18 @@ class MainLineReader:
         self._position = np.zeros(1, POSITION)
         self._moves, self._notes = np.empty(MOST_PLIES, np.uint16), np.empty(MOST_PLIES, NOTE)
 
-    def read(self, at: int, start: str | None) -> MainLine:
+    def read(self, at: int, start: str | None) -> ScannedMoves:
         arrays = _first_position(start), self._position, self._moves, self._notes
-        return MainLine._make(_read(self._text, at, *arrays))
+        return ScannedMoves._make(_read(self._text, at, *arrays))
 
     def next_token(self, at: int) -> tuple[int, int, int]:
         return _next_token(self._text, at)
 
-    def moves(self, line: MainLine) -> Array:
+    def moves(self, line: ScannedMoves) -> Array:
         """Return the moves of the line that was read last. So with `notes`."""
         return self._moves[: line.plies].copy()
 
-    def notes(self, line: MainLine) -> Array | None:
+    def notes(self, line: ScannedMoves) -> Array | None:
         if not line.has_notes:
             return None
         notes = np.frombuffer(bytearray(self._notes.data[: line.plies]), NOTE)

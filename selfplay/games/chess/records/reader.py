@@ -11,7 +11,7 @@ from goleague.selfplay.games.chess.records import spelling, tokens
 from goleague.selfplay.games.chess.records.endings import RESULTS, ending_in, is_result, winner_in
 from goleague.selfplay.games.chess.records.main_line import (
     MOST_PLIES,
-    MainLine,
+    ScannedMoves,
     MainLineReader,
     colours_before,
 )
@@ -104,7 +104,7 @@ class _PgnReader:
             info=self._info(line, tags, (white, black, winner, start)),
         )
 
-    def _passes_over(self, line: MainLine) -> bool:
+    def _passes_over(self, line: ScannedMoves) -> bool:
         """Move on from where no game begins. Return False if it is a game that begins badly."""
         begin, end = line.stop_span
         if line.stop == tokens.WORD and line.fault == spelling.NOT_A_MOVE:
@@ -120,7 +120,7 @@ class _PgnReader:
         self.at = end
         return True
 
-    def _result_after(self, line: MainLine, start: str | None, stated: str) -> str | None:
+    def _result_after(self, line: ScannedMoves, start: str | None, stated: str) -> str | None:
         """Move to the end of the game, and return the result that is there, if there is one."""
         word, self.at = self._text(line.stop_span), line.stop_span[1]
         if line.stop == tokens.TAG and not read_tags(self._data, self.at)[0]:
@@ -143,7 +143,7 @@ class _PgnReader:
             f"{number} {one_line(word[:20])} {_fault(word, line)}", "with an illegal move"
         )
 
-    def _is_cut(self, line: MainLine, tags: dict[str, str], stated: str) -> bool:
+    def _is_cut(self, line: ScannedMoves, tags: dict[str, str], stated: str) -> bool:
         """Tell whether a game with no result after its moves lacks more than that."""
         if line.ending in (notation.CHECKMATE, notation.STALEMATE):
             return False
@@ -165,7 +165,7 @@ class _PgnReader:
                 return
 
     def _outcome(
-        self, line: MainLine, winner: Winner | None, tags: dict[str, str]
+        self, line: ScannedMoves, winner: Winner | None, tags: dict[str, str]
     ) -> tuple[Winner | None, str]:
         mover: Winner = "B" if line.to_play == WHITE else "W"
         on_board: Winner = mover if line.ending == notation.CHECKMATE else "draw"
@@ -181,7 +181,7 @@ class _PgnReader:
         is_told = bool(termination or comment)
         return winner, ending_in(termination, comment, winner) if winner and is_told else "unknown"
 
-    def _info(self, line: MainLine, tags: dict[str, str], facts: Hashable) -> dict[str, str]:
+    def _info(self, line: ScannedMoves, tags: dict[str, str], facts: Hashable) -> dict[str, str]:
         for key, unknown in _UNKNOWN.items():
             if tags.get(key) in (unknown, ""):
                 del tags[key]
@@ -226,7 +226,7 @@ def _winner(stated: str, result: str) -> Winner | None:
     return by_tag or by_moves
 
 
-def _fault(word: str, line: MainLine) -> str:
+def _fault(word: str, line: ScannedMoves) -> str:
     if line.plies == MOST_PLIES:
         return f"is past the limit of {MOST_PLIES:,} plies. Shorten the game."
     if word.rstrip("+!?") in _NULL_MOVES:

@@ -11,8 +11,8 @@ from goleague.selfplay.games.chess.records import spelling, tokens
 from goleague.selfplay.games.chess.records.endings import RESULTS, ending_in, is_result, winner_in
 from goleague.selfplay.games.chess.records.main_line import (
     MOST_PLIES,
-    ScannedMoves,
     MainLineReader,
+    ScannedMoves,
     colours_before,
 )
 from goleague.selfplay.games.chess.records.san import FAULTS, move_number

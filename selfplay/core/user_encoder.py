@@ -45,7 +45,7 @@ class UserEncoder(Encoder):
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self._move_index = None
         if isinstance(function, IndexedEncoding):
-            function, self._move_index = function.function, function.move_index
+            self._move_index, function = function.move_index, function.function
         self.has_move_index = self._move_index is not None
         self._is_batched = isinstance(function, BatchEncoding)
         self.function = function.function if isinstance(function, BatchEncoding) else function

@@ -15,7 +15,8 @@ def by_table(logits: Tensor, planes: Tensor, table: MoveTable) -> Tensor:
     order, exceptions = _indices(table, logits.shape[1], logits.device)
     if exceptions:
         usual, other = (logits[:, sources].clamp(min=LOWEST_LOGIT) for sources in exceptions[:2])
-        applies = planes[:, *exceptions[2:5]].float() * (1 - planes[:, *exceptions[5:]].float())
+        one, zero = (planes[:, p, r, c].float() for p, r, c in (exceptions[2:5], exceptions[5:]))
+        applies = one * (1 - zero)
         logits = torch.cat([logits, (1 - applies) * usual + applies * other], 1)
     return logits[:, order]
 

@@ -47,12 +47,12 @@ def diagnose(backend: Backend, game: Game) -> Diagnosis:
 
 
 class _ChessSkill(Skill):
-    """Random weights may count material, or favour the squares of pieces, more than in Go."""
+    """Under the best of all views, the best of 100 random networks scored 0.75 for its policy."""
 
-    good_policy, sure_policy, sure_spread = 0.75, 0.8, 0.5
+    good_policy, sure_policy, sure_spread = 0.8, 0.85, 0.3
 
 
-class _Answer(NamedTuple):
+class _ViewedPolicy(NamedTuple):
     """A network's policy in one colour's positions with known moves, under one view."""
 
     view: BoardView
@@ -68,7 +68,7 @@ class _Answer(NamedTuple):
     def is_good(self) -> bool:
         return bool(self.ranks.mean() >= _ChessSkill.sure_policy)
 
-    def distance(self, other: "_Answer") -> float:
+    def distance(self, other: "_ViewedPolicy") -> float:
         """Return the mean total variation between the two."""
         return float(np.abs(self.chances - other.chances).sum(axis=1).mean()) / 2
 
@@ -126,7 +126,7 @@ class _ChessProbe(NetworkProbe):
             )
         return None
 
-    def _answers(self, side: int, policy: Array) -> list[_Answer]:
+    def _answers(self, side: int, policy: Array) -> list[_ViewedPolicy]:
         """Views that differ only in the policy's moves share a pass through the network."""
         rows, answers = _WITH_MOVES[side], []
         policies = {_AS_GIVEN: policy[rows]}
@@ -136,26 +136,30 @@ class _ChessProbe(NetworkProbe):
             answers.append(self._answer(side, policies[of_inputs], view))
         return answers
 
-    def _answer(self, side: int, policy: Array, view: BoardView = _AS_GIVEN) -> _Answer:
+    def _answer(self, side: int, policy: Array, view: BoardView = _AS_GIVEN) -> _ViewedPolicy:
         legal = self._legal[side]
         logits = legal._replace(indices=view.of_logits(legal.indices)).gather(policy)
         known = logits[legal.is_move & (legal.moves == chess_probes().moves[side, :, None])]
         below = ((1 + np.sign(known[:, None] - logits)) / 2).sum(axis=1, where=legal.is_move)
         ranks = (below - 0.5) / (legal.is_move.sum(axis=1) - 1)
-        return _Answer(view, ranks, legal.scatter(softmax(logits, axis=1), self.game.policy_size))
+        return _ViewedPolicy(
+            view, ranks, legal.scatter(softmax(logits, axis=1), self.game.policy_size)
+        )
 
     @cached_property
     def _legal(self) -> list[LegalMoves]:
         return [self.game.legal_moves(self.positions(self.game)[rows]) for rows in _WITH_MOVES]
 
 
-def _best_of(answers: list[_Answer], given: _Answer) -> _Answer:
+def _best_of(answers: list[_ViewedPolicy], given: _ViewedPolicy) -> _ViewedPolicy:
     """Return the best answer if it is a clear gain, and otherwise the given one."""
     best = max(answers, key=lambda it: it.merit)
     return best if best.is_good and is_gain(best.ranks - given.ranks, _VIEW_GAIN) else given
 
 
-def _view_problem(given: list[_Answer], white: _Answer, black: _Answer) -> Problem:
+def _view_problem(
+    given: list[_ViewedPolicy], white: _ViewedPolicy, black: _ViewedPolicy
+) -> Problem:
     if white.view == black.view:
         remedy = f"For both colours, {white.view.remedy}."
     else:
@@ -194,7 +198,7 @@ def _mistake(white: BoardView, black: BoardView) -> tuple[str, str]:
     return "board_not_turned", "board is not turned for Black, or it is turned and should not be"
 
 
-def _ranks_text(white: _Answer, black: _Answer) -> str:
+def _ranks_text(white: _ViewedPolicy, black: _ViewedPolicy) -> str:
     return (
         f"It ranks a sensible move above {white.ranks.mean():.0%} of the others as White and "
         f"{black.ranks.mean():.0%} as Black"

@@ -64,7 +64,7 @@ class BoardView(NamedTuple):
     def of_planes(self, planes: Array, _colours: Array) -> Array:
         count, order = planes.shape[1], np.arange(planes.shape[1])
         if self.order:
-            step = _PLANES_A_PLY.get(count, count)
+            step = _PLANES_A_PLY.get(count) or int(count)
             for first in range(0, min(count - 11, HISTORY * step), step):
                 order[first : first + 12] = np.add(first, _ORDERS[self.order])
         squares = planes.reshape(len(planes), count, 64)[:, order]

@@ -43,5 +43,5 @@ def mark_castling(planes: Array, first: int, board: Record) -> None:
         rooks, king = board.castling & board.sides[colour], bit(king_square(board, colour))
         while rooks:
             is_short = bit(lowest(rooks)) > king
-            fill(planes, first + 2 * side + is_short, 1)
+            fill(planes, first + 2 * side + int(is_short), 1)
             rooks = without_lowest(rooks)

@@ -64,6 +64,18 @@ def test_alphazeros_planes_are_as_described():
         assert (ours == expected).all(), case["name"]
 
 
+@pytest.mark.parametrize("encoder", [ALPHAZERO, LC0], ids=lambda it: it.name)
+def test_the_form_for_a_gpu_overwrites_all_its_planes(encoder):
+    positions = reference_positions()[-4:-1]
+    for position, expected in zip(
+        np.rec.array(positions), encoder(positions, None)[0], strict=True
+    ):
+        planes = np.full((64, encoder.planes), 9, np.float32)
+        with np.errstate(over="ignore"):
+            encoder.on_device.encode(position, None, planes, None, (), 0)
+        assert (expected.reshape(-1, 64) == planes.T).all()
+
+
 def test_a_third_occurrence_has_its_own_plane():
     planes = shown("g1f3 g8f6 f3g1 f6g8 " * 2).alphazero_planes
     assert planes[[12, 13, 26, 27], 0, 0].tolist() == [1, 1, 1, 0]

@@ -14,6 +14,7 @@ from goleague.selfplay.networks.formats import foreign_steps
 from goleague.selfplay.networks.inference import KERNELS, PLAIN, WINOGRAD, Backend
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import load_network
+from goleague.selfplay.networks.stack import NetworkStack
 from support import ROOT, shared
 from support.lc0 import (
     CHESS,
@@ -47,6 +48,18 @@ def test_the_count_of_quiet_plies_does_not_spoil_int16():
     exact, fast = (run(Backend(network, CPU, it, CHESS), positions) for it in (PLAIN, KERNELS[-1]))
     legal = CHESS.legal_moves(positions)
     assert np.allclose(legal.gather(fast.policy), legal.gather(exact.policy), 0, 0.1)
+
+
+def test_two_networks_run_in_one_stack_as_on_a_gpu():
+    backends = [Backend(lc0_network(name), CPU, "float32") for name in NETWORKS[:2]]
+    planes = torch.from_numpy(backends[0].encode(reference_positions()[2:6], None)[0])
+    stack = NetworkStack(backends[0], 2)
+    together, alone = (
+        stack.forward(torch.tensor(stack.hold(backends)), planes),
+        backends[1].forward(planes[2:]),
+    )
+    assert torch.allclose(together.policy[2:], alone.policy, atol=1e-3)
+    assert torch.allclose(together.draw[2:], alone.draw, atol=1e-4)
 
 
 def test_every_game_without_a_near_tie_is_reproduced():

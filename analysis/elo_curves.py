@@ -16,9 +16,14 @@ _CROSSINGS = {
 
 
 def axes_of(checkpoints: pl.DataFrame) -> list[str]:
-    """Return the axes on which most checkpoints have a value."""
+    """Return the axes on which most checkpoints have a value.
+
+    An axis comes last if they differ in their order but all have one value on it, as Maia's do.
+    """
     known = {axis: checkpoints[name].count() for axis, name in AXES.items() if name in checkpoints}
-    return [axis for axis, count in known.items() if 2 * count > len(checkpoints)]
+    axes = [axis for axis, count in known.items() if 2 * count > len(checkpoints)]
+    is_constant = {axis: checkpoints[AXES[axis]].n_unique() == 1 for axis in axes}
+    return axes if is_constant.get("order", True) else sorted(axes, key=is_constant.__getitem__)
 
 
 def enough_games(players: pl.DataFrame) -> int:

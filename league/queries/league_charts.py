@@ -13,7 +13,6 @@ from goleague.analysis.charts.scaling import cost_chart, scaling_chart
 from goleague.analysis.charts.standings import elo_chart, has_curve, ranking_chart
 from goleague.analysis.charts.training import losses_chart
 from goleague.analysis.costs import COST_AXES
-from goleague.analysis.openings.preferred import MOST_STUDIED
 from goleague.league.queries.game_statistics import joseki, openings
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.selection import Selection
@@ -35,7 +34,7 @@ _OPTIONS = {
 }
 """The kinds of figure, with the options that each takes."""
 _BUDGETS = ("budget", "visits", "threads")
-_SEQUENCES = 5
+_SEQUENCES, _NAMED_OPENINGS = 5, 12
 
 
 @validated(kw_only=True)
@@ -110,7 +109,7 @@ def _usual_kind(league: Path, standings: Standings, query: ChartQuery, is_import
 def _lines_chart(league: Path, kind: str, query: ChartQuery) -> Chart:
     if len(query.run) > 1:
         raise LeagueError(f"A figure of {kind} shows one run. Give --run only once.")
-    usual = MOST_STUDIED if LeagueView(league).analysis(None).has_named_positions else _SEQUENCES
+    usual = _NAMED_OPENINGS if LeagueView(league).analysis(None).has_named_positions else _SEQUENCES
     count, top = joseki if kind == "joseki" else openings, query.top or usual
     selection = Selection(by=query.against, run=next(iter(query.run), None))
     report = count(league, selection, top=top, sort="time")

@@ -18,7 +18,9 @@ from goleague.league.bench.browsing import dashboard
 from support import shared
 from support.pages import IMAGE, REFERENCE, address, click_square, downloaded, plain, see
 
-GO_WORDS = re.compile(r"(?i)komi|sgf|joseki|8×8|\bpass\b(?! through)|stones|handicap|mirror|--size|[BW]\+")
+GO_WORDS = re.compile(
+    r"(?i)komi|sgf|joseki|8×8|\bpass\b(?! through)|stones|handicap|mirror|--size|[BW]\+"
+)
 BLACK_TO_MATE = "r5k1/5ppp/8/8/8/8/1R3PPP/6K1 b - - 0 28"
 ENDGAME = f"""[White "{IMAGE}"]
 [Black "engine"]
@@ -109,6 +111,10 @@ def test_every_page_shows_and_none_speaks_of_go(chess_view, page, element):
     labels = [it.proto.label for kind in kinds for it in app.get(kind)]
     texts = plain([*app.markdown, *app.caption, *app.info, *app.code])
     assert not GO_WORDS.findall(" ".join([texts, *labels]))
+
+
+def test_networks_with_the_same_steps_are_drawn_in_their_order(chess_view):
+    assert chess_view("progress?").button_group("link/x").value == "order"
 
 
 def test_a_game_has_python_chesss_moves_and_positions_and_whites_scores(chess_view):

@@ -202,6 +202,8 @@ def run_league(line):
         arguments += ["--games", "400", "--visits", "1"]
     if "gnugo" in line:
         program("gnugo")
+    if "stockfish" in line:
+        program("stockfish")
     if name == "tune" and not find_spec("botorch"):
         missing("BoTorch")
     if name == "dashboard":

@@ -22,9 +22,10 @@ PUBLIC = {
         *("compare", "plot", "table", "Evaluator", "StepRating"),
         *("list_players", "change_players", "stored_scaling"),
         *("Methods", "methods", "PlayedSettings"),
-        *("accuracy", "ask", "joseki", "openings", "report", "review", "style"),
+        *("accuracy", "ask", "joseki", "openings", "match_openings", "report", "review", "style"),
     },
-    "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"},
+    "analysis": {"Accuracy", "Comparison", "Opinions", "Review", "Sequences", "Style", "plot"}
+    | {"NamedSequences"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
     | {"BatchEncoding", "ChessPosition", "IndexedEncoding", "Position", "Positions"}
     | {"read_checkpoint"},

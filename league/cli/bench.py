@@ -49,6 +49,12 @@ BENCHMARKS = {
         "coordinator.measure", "Count the games per second that one coordinator can store."
     ),
     "board": Benchmark("board.measure", "Compare playouts with OpenSpiel, and search with mctx."),
+    "lc0-speed": Benchmark(
+        "lc0.measure_speed", "Compare the nodes per CPU second of a match with Lc0's."
+    ),
+    "lc0-strength": Benchmark(
+        "lc0.measure_strength", "Play our search against Lc0's, with the same network and nodes."
+    ),
     "perft": Benchmark("perft.measure", "Compare the move generator of chess with python-chess."),
     "rollouts": Benchmark(
         "rollouts.measure", "Time the learnt rollout policy, and play it against uniform playouts."
@@ -107,8 +113,8 @@ def bench(
         list[Path] | None,
         _work(
             "FILE",
-            "A KataGo network to play with. Give two to play them against each other. "
-            "Default: the small networks that come with KataGo.",
+            "A KataGo network to play with, or one of Lc0's. Give two to play them against each "
+            "other. Default: the small networks that come with KataGo, or Maia.",
         ),
     ] = None,
     size: Annotated[

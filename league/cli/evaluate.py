@@ -75,8 +75,7 @@ def evaluate(
         print(f"  {move:<5}{chance:7.1%}")
 
 
-def _prospects(score: float, draw: float | None) -> str:
+def _prospects(win: float, draw: float | None) -> str:
     if not draw:
-        return f"{'wins' if draw is None else 'scores'} {score:.1%}"
-    wins, losses = (max(0, it - draw / 2) for it in (score, 1 - score))
-    return f"scores {score:.1%}: it wins {wins:.1%}, draws {draw:.1%} and loses {losses:.1%}"
+        return f"{'wins' if draw is None else 'scores'} {win:.1%}"
+    return f"wins {win:.1%}, draws {draw:.1%} and loses {max(0, 1 - win - draw):.1%}"

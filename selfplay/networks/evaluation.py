@@ -29,7 +29,7 @@ class Evaluation:
     policy: dict[str, float]
     """Each legal move has its probability. In Go it is a GTP vertex, and in chess as in UCI."""
     win: float
-    """This is the expected score, in which a draw counts as half a win."""
+    """This is the chance of a win. A network that predicts no draws counts one as half a win."""
     lead: float | None
     """The lead is in points. It is None unless the network predicts the score."""
     ownership: dict[str, float] | None
@@ -88,7 +88,7 @@ def evaluate_state(network: Network, game: Game, state: State) -> Evaluation:
     return Evaluation(
         to_play=".BW"[state.to_play],
         policy=dict(zip(map(game.format_move, moves), policy, strict=True)),
-        win=(1 + float(outputs.value[0]) - no_result) / 2,
+        win=max(0.0, (1 + float(outputs.value[0] - outputs.draw[0]) - no_result) / 2),
         lead=float(outputs.lead[0]) if game.has_margin and prediction.lead is not None else None,
         ownership={game.format_move(point): it for point, it in enumerate(owners)} or None,
         draw=float(outputs.draw[0]) if game.has_draws else None,

@@ -125,7 +125,7 @@ class Learner:
         self, prediction: Prediction | ValueOutputs, batch: TrainingBatch
     ) -> dict[str, Tensor]:
         losses = {"value": _squared_error(prediction.value, self._tensor(batch.value))}
-        if prediction.draw is not None:
+        if prediction.draw is not None and batch.draw is not None:
             losses["draw"] = _squared_error(prediction.draw, self._tensor(batch.draw))
         if prediction.lead is not None:
             lead, unit = self._tensor(batch.lead), lead_unit(self._game)

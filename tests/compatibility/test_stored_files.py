@@ -118,7 +118,7 @@ def test_a_league_is_read_as_it_is_and_upgraded_whole_when_a_player_is_hidden(ve
 
     league.change_players(folder, hide="random")
 
-    assert query(folder, "PRAGMA user_version") == [(5,)]
+    assert query(folder, "PRAGMA user_version") == [(6,)]
     assert [row[: len(rows[0])] for row in query(folder, "SELECT * FROM games")] == rows
     assert league.games(folder).equals(table)
     columns = "SELECT t.name, c.* FROM sqlite_master t, pragma_table_info(t.name) c ORDER BY 1, 2"

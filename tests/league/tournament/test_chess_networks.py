@@ -44,9 +44,9 @@ def test_eval_gives_the_policy_by_move_and_the_score_and_the_draws():
         == max(zip(theirs["logits"], case["legal"].split(), strict=True))[1]
     )
     assert sum(found["policy"].values()) == pytest.approx(1)
-    expected = (1 + theirs["q"]) / 2, theirs["d"]
+    expected = (1 + theirs["q"] - theirs["d"]) / 2, theirs["d"]
     assert (found["win"], found["draw"]) == pytest.approx(expected, abs=2e-4)
-    assert "scores 51.7%: it wins 49.0%, draws 5.5% and loses 45.6%" in command("eval", lc0_file())
+    assert "is to play and wins 49.0%, draws 5.5% and loses 45.6%" in command("eval", lc0_file())
 
 
 def test_go_has_no_key_for_draws(tmp_path):

@@ -82,7 +82,9 @@ def test_other_heads_and_mish_agree_with_lc0(case, tmp_path):
     network = load_network(write_random(tmp_path / "a.pb.gz", **case["network"]))
     ours = evaluate_state(network, CHESS, state := state_after(fen=RECORDED["fen"]))
     assert ours.policy == pytest.approx(case["policy"], abs=2e-4)
-    assert (2 * ours.win - 1, ours.draw) == pytest.approx((case["q"], case["d"]), abs=1e-3)
+    assert (2 * ours.win + ours.draw - 1, ours.draw) == pytest.approx(
+        (case["q"], case["d"]), abs=1e-3
+    )
     backends = [Backend(network, CPU, method, CHESS) for method in (PLAIN, WINOGRAD)]
     assert backends[1].program
     for a, b in zip(*(run(it, np.array([state.position])) for it in backends), strict=True):

@@ -9,6 +9,8 @@ _FOOT = "M27 79H73Q79 79 79 85V88H21V85Q21 79 27 79Z"
 
 
 class _Drawing(NamedTuple):
+    """The SVG paths of one piece."""
+
     parts: tuple[str, ...]
     """Closed paths, from the back to the front."""
     lines: str = ""

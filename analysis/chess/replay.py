@@ -6,6 +6,7 @@ from goleague.selfplay.core.game_record import Array
 from goleague.selfplay.games.chess.rules.fen import format_fen
 from goleague.selfplay.games.chess.rules.notation import (
     CHECKMATE,
+    MAX_MOVES,
     NO_MATERIAL,
     STALEMATE,
     START_FEN,
@@ -14,6 +15,8 @@ from goleague.selfplay.games.chess.rules.notation import (
 from goleague.selfplay.games.chess.rules.state import current_board, positions_along
 
 _FINAL_WINS = {CHECKMATE: 0.0, STALEMATE: 0.5, NO_MATERIAL: 0.5}
+_CYCLE = 128  # A position's rings of boards and of keys both repeat after this many plies.
+_LATEST_PLY = MAX_MOVES - _CYCLE
 
 
 class ChessReplay(Replay):
@@ -32,4 +35,7 @@ class ChessReplay(Replay):
         is_claimed = ending != UNFINISHED and self.record.winner == "draw"
         self.final_win = _FINAL_WINS.get(ending, 0.5 if is_claimed else None)
         positions["ending"][: None if self.final_win is None else -1] = UNFINISHED
+        if len(self.record.moves) > MAX_MOVES:  # The search would draw every line at our move cap.
+            late = positions["move_count"][_LATEST_PLY:]
+            late[:] = _LATEST_PLY - _CYCLE + late % _CYCLE
         return positions

@@ -104,6 +104,13 @@ def test_a_review_goes_on_after_a_draw_that_nobody_claimed(maia):
     assert moves.filter(game=1)["draw"].max() < 1 == moves.filter(game=2)["draw"][-1]
 
 
+def test_a_review_sees_no_draw_in_our_own_move_cap(maia):
+    game = "Nf3 Nf6 Ng1 Ng8 " * 129 + SCHOLAR
+    last = league.review(pgn(game), maia, visits=2).moves.tail(7)
+    assert last["san"].to_list()[::6] == ["e4", "Qxf7#"]
+    assert last["draw"].max() < 0.5
+
+
 def test_ask_takes_a_position_in_every_form(maia):
     board = chess.Board()
     for san in ("e4", "e5", "Bc4"):

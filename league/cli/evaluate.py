@@ -47,7 +47,8 @@ def evaluate(
     """Show a network's policy and value for one position.
 
     The network runs once, in float32, with no search and no symmetry. The policy is scaled to add
-    up to 1 over the legal moves, and `win` is the expected score: a draw counts as half a win.
+    up to 1 over the legal moves. A draw counts as half a win, unless the network plays chess and
+    gives the chance of a draw.
     """
     with redirect_stdout(sys.stderr):  # A loader may print.
         evaluation = selfplay.evaluate(

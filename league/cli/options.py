@@ -97,8 +97,8 @@ _Baseline = Annotated[
     players(
         "PLAYER",
         "Add a player from outside the pool, or give none for no baselines. Default: random, "
-        "rollout@visits=200 and, if it is installed, a weak GNU Go or Stockfish; with --engine, "
-        "none.",
+        "rollout@visits=200 (100 in chess) and, if it is installed, gnugo@level=1 or "
+        "stockfish@skill=0,nodes=1000; with --engine, none.",
     ),
 ]
 LOADER_HELP = (

@@ -179,8 +179,8 @@ def export(
         str | None,
         selection_options.which_games(
             "MOVES",
-            "Use only games that begin with these moves, as in 'E5 C3' or 'e4 c5'. "
-            "Default: any opening.",
+            "Use only games that begin with these moves, as in 'E5 C3' or 'e4 c5'. Chess also "
+            "takes an ECO code or a name. Default: any opening.",
         ),
     ] = None,
     as_json: Json = False,

@@ -123,9 +123,8 @@ def test_a_league_remembers_its_game_clock_and_adjudication():
 
 
 def test_scale_gives_a_network_and_an_engine_a_curve_each():
-    scaling = league.scale(
-        [maia(), "stockfish"], quick(games=12), seconds=[0.002, 0.004], quiet=True
-    )
+    settings = quick(games=12, schedule="round-robin")  # The adaptive one goes by measured times.
+    scaling = league.scale([maia(), "stockfish"], settings, seconds=[0.002, 0.004], quiet=True)
     assert scaling.points["budget"].to_list() == [0.002, 0.004] * 2
     assert league.stored_scaling("out").points["player"].n_unique() == 2
     league.plot(scaling, "seconds.svg")
@@ -143,7 +142,7 @@ def test_methods_are_compared():
     for run, rating in (("weak/0", 1100), ("weak/1", 1500), ("strong/0", 1900)):
         Path("runs", run).mkdir(parents=True)
         shutil.copy(maia(rating), f"runs/{run}/step_1.pb.gz")
-    settings = quick(baseline=["none"], games=6, visits=1, book=epd_book())
+    settings = quick(baseline=["none"], games=6, visits=1, book=epd_book(), schedule="round-robin")
     methods = league.compare("runs", settings, quiet=True).methods
     assert dict(methods.select("name", "runs").rows()) == {"weak": 2, "strong": 1}
 

@@ -15,6 +15,7 @@ from goleague.dashboard.views.games import show_list
 from goleague.league.queries import game_lists, line_cards
 from goleague.league.queries.game_terms import move_unit, side_names
 from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.opening_results import opponents_met
 from goleague.league.queries.positions import ExploredOpening, explore, sides_differ
 from goleague.league.queries.selection import Selection
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
@@ -71,7 +72,7 @@ def _named(league: LeagueView, selection: Selection) -> None:
 def _choose_pair(league: LeagueView) -> tuple[str, str] | None:
     players = game_lists.selection_options(league, None, None).players
     player = url_state.choose("Results of", "of", players, placeholder="Choose a player")
-    if not (opponents := game_lists.opponents_met(league, player) if player else []):
+    if not (opponents := opponents_met(league.catalogue(), player) if player else []):
         return None
     return player, url_state.choose("Against", "opponent", opponents, opponents[0])
 

@@ -13,7 +13,7 @@ from hashlib import sha256
 from typing import Any
 
 from goleague.league.players.option_text import number_text
-from goleague.selfplay.core.clock import TimeControl
+from goleague.league.store.clocks import CLOCK_KEYS, clock_in
 from goleague.selfplay.players.specs import (
     AlphaBetaPlayer,
     EngineBudget,
@@ -26,7 +26,6 @@ from goleague.selfplay.players.specs import (
 from goleague.selfplay.search import params as search_settings
 
 _TOLERANCE, _MIN_TOLERANCE = 0.03, 0.001  # Relative, and absolute for each number.
-_CLOCK = ("clock", "increment", "clock_moves")
 
 
 def identify(
@@ -163,16 +162,15 @@ def _variant(name: str, identity: str, holders: Mapping[str, str]) -> str:
 def _changes(search: Mapping[str, float], other: Mapping[str, float], is_engine: bool) -> list[str]:
     """Return the options of the PLAYER notation that turn the `other` search into this one."""
     budgets = {"visits", "seconds", "depth"} if is_engine else {"visits", "seconds"}
-    keys = (search.keys() | (other.keys() - budgets)) - set(_CLOCK)
+    keys = (search.keys() | (other.keys() - budgets)) - set(CLOCK_KEYS)
     names = {"visits": "nodes"} if is_engine else {}
     changes = [
         f"{names.get(key, key)}={number_text(search.get(key, 0))}"
         for key in sorted(keys)
         if search.get(key) != other.get(key)
     ]
-    seconds, increment, moves = clock = [search.get(key, 0) for key in _CLOCK]
-    if seconds and clock != [other.get(key, 0) for key in _CLOCK]:
-        changes.append(f"tc={TimeControl(seconds, increment, int(moves))}")
+    if (clock := clock_in(search)) and clock != clock_in(other):
+        changes.append(f"tc={clock}")
     return changes
 
 

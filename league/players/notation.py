@@ -20,6 +20,7 @@ from goleague.league.players.option_text import (
     with_items,
     without_folders,
 )
+from goleague.league.store.clocks import CLOCK_KEYS
 from goleague.selfplay.core.clock import TIME_MARGIN, TimeControl
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, built_in_games, load_game
@@ -39,8 +40,7 @@ from goleague.selfplay.players.specs import (
 )
 from goleague.selfplay.search.params import SearchParams
 
-_CLOCK = ("clock", "increment", "clock_moves")  # Users write these three as one `tc`.
-_SEARCH_OPTIONS = [*(it.name for it in fields(SearchParams) if it.name not in _CLOCK), "tc"]
+_SEARCH_OPTIONS = [*(it.name for it in fields(SearchParams) if it.name not in CLOCK_KEYS), "tc"]
 _WHOLE_NUMBERS = ("visits", "gumbel")
 _BUDGETS = {"visits", "seconds", "tc", "nodes"}
 _UNNAMED_KINDS = ("network", "engine")

@@ -43,14 +43,6 @@ def selection_options(league: LeagueView, size: int | None, source: str | None) 
     )
 
 
-def opponents_met(league: LeagueView, player: str) -> list[str]:
-    """The most frequent comes first."""
-    games = league.catalogue()
-    met = pl.concat([games.filter(black=player)["white"], games.filter(white=player)["black"]])
-    counts = met.drop_nulls().rename("name").value_counts()
-    return counts.sort("count", "name", descending=[True, False])["name"].to_list()
-
-
 @cached_in_view(4)
 def find_games(league: LeagueView, selection: Selection, wanted: GameFilter) -> SelectedGames:
     with league.open_games() as source:

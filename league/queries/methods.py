@@ -17,6 +17,7 @@ from goleague.league.standings.played_settings import (
     players_by_id,
     settings_of_results,
 )
+from goleague.league.store.clocks import CLOCK_KEYS, clock_in
 from goleague.league.store.database import GameId
 from goleague.league.store.recorded_commands import (
     RecordedCommand,
@@ -25,12 +26,10 @@ from goleague.league.store.recorded_commands import (
     without_user,
 )
 from goleague.selfplay.core.adjudication import Adjudication
-from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 
 _MOST_LISTED, _HASH_DIGITS = 8, 12
-_CLOCK = ("clock", "increment", "clock_moves")
 _MODEL = (
     "Elo ratings were fitted by maximum likelihood, with Firth's penalty and, where the results "
     "could show it, a term for {}'s advantage. A draw counts as half a win, and intervals are "
@@ -123,9 +122,9 @@ def _searches(
             name = unit.removesuffix("s") if amounts == [1] else unit
             budgets.append(f"{_either(f'{it:,g}' for it in amounts)} {name}")
     budgets = [" or ".join(budgets) + " a move"] * bool(budgets)
-    if clocks := sorted(filter(None, set(map(_clock, searches)))):
+    if clocks := sorted({str(clock) for clock in map(clock_in, searches) if clock}):
         budgets.append(f"a clock of {_either(clocks)} seconds")
-    shown = {key: text for key, text in values.items() if text != "0" and key not in _CLOCK}
+    shown = {key: text for key, text in values.items() if text != "0" and key not in CLOCK_KEYS}
     options = ", ".join(f"{key}={text}" for key, text in shown.items())
     formats = sorted({name for command in commands for name in command.arithmetic})
     yield (
@@ -133,11 +132,6 @@ def _searches(
         f"(search version {version}: {options})"
         f"{f', and ran in {_either(formats)}' if formats else ''}."
     )
-
-
-def _clock(search: Mapping[str, Any]) -> str:
-    seconds, increment, moves = (search.get(key) or 0 for key in _CLOCK)
-    return str(TimeControl(seconds, increment, moves)) if seconds else ""
 
 
 def _engine(player: PlayerSettings) -> str:
@@ -148,7 +142,7 @@ def _engine(player: PlayerSettings) -> str:
         search.get("visits") and f"{counted(search['visits'], 'node')} a move",
         search.get("depth") and f"depth {search['depth']}",
         search.get("seconds") and f"{search['seconds']:g} s a move",
-        _clock(search) and f"a clock of {_clock(search)} seconds",
+        f"a clock of {clock} seconds" if (clock := clock_in(search)) else None,
     )
     details = ", ".join(filter(None, facts))
     return f"{player.name} ({details})" if details else player.name

@@ -13,6 +13,13 @@ from goleague.league.queries.selection import GameSource, read_moves
 from goleague.selfplay.core.game_record import SIDES
 
 
+def opponents_met(games: pl.DataFrame, player: str) -> list[str]:
+    """The most frequent comes first."""
+    met = pl.concat([games.filter(black=player)["white"], games.filter(white=player)["black"]])
+    counts = met.drop_nulls().rename("name").value_counts()
+    return counts.sort("count", "name", descending=[True, False])["name"].to_list()
+
+
 def with_results(
     report: NamedSequences, league: GameSource, names: Sequence[str], opponent: str
 ) -> NamedSequences:

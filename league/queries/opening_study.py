@@ -15,7 +15,7 @@ from goleague.analysis.openings.preferred import with_preferred_lines
 from goleague.analysis.openings.sequences import NamedSequences, Rematch
 from goleague.league.config import LEAGUES
 from goleague.league.queries.checkpoint_set import CheckpointSet, find_checkpoint_set
-from goleague.league.queries.opening_results import with_results
+from goleague.league.queries.opening_results import opponents_met, with_results
 from goleague.league.queries.selection import GameSource, Selection, run_of_record
 from goleague.league.store.locations import find_league
 from goleague.league.store.reader import read_league
@@ -120,10 +120,8 @@ def _require_met(league: GameSource, player: str | None, opponent: str) -> None:
             f"{league.name} has no checkpoint to set against {opponent}.",
             "Give one with --net, or name one of its players with --player.",
         )
-    games = league.games()
-    met = pl.concat([games.filter(black=player)["white"], games.filter(white=player)["black"]])
-    if opponent not in met:
-        others = some_of(met.drop_nulls().rename("it").value_counts(sort=True)["it"].to_list())
+    if opponent not in (met := opponents_met(league.games(), player)):
+        others = some_of(met) or "nobody"
         raise LeagueError(
             f"{player} has no game against {opponent} in {league.name}. It has met {others}.",
             "Give another --against.",

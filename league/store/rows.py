@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from goleague.league.store.clocks import clock_in
 from goleague.league.store.notes import has_figures, stored_notes
 from goleague.league.store.schema import (
     EDITS,
@@ -18,7 +19,6 @@ from goleague.league.store.schema import (
     RULES,
 )
 from goleague.selfplay.core.book_line import fingerprint_from
-from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import SIDES, Edit, GameRecord, read_date
@@ -100,9 +100,8 @@ def start_columns(game: Game, start: str | None, moves: int) -> dict[str, Any]:
 def time_control_in(identity: str) -> str | None:
     """Return a player's clock, or its time for each move, as match runners write them."""
     search = json.loads(identity).get("search", {})
-    if clock := search.get("clock"):
-        increment, moves = search.get("increment", 0), int(search.get("clock_moves", 0))
-        return str(TimeControl(clock, increment, moves))
+    if clock := clock_in(search):
+        return str(clock)
     return f"{search['seconds']:g}/move" if "seconds" in search else None
 
 

@@ -37,9 +37,7 @@ class Style:
     """Whether the size is worth saying, since the game has several."""
 
 
-def style_by_period(
-    corpus: Corpus, measures: Sequence[StyleMeasure], sides: pl.DataFrame, names_board: bool = True
-) -> Style:
+def style_by_period(corpus: Corpus, measures: Sequence[StyleMeasure], sides: pl.DataFrame) -> Style:
     """Average the measures. `sides` has a column for each, and Black's and White's row per game."""
     timeline, has_moves = corpus.timeline, corpus.games.lengths > 0
     periods = (
@@ -61,7 +59,7 @@ def style_by_period(
         periods=periods.drop("index").insert_column(0, timeline.labels.gather(periods["index"])),
         warnings=corpus.warnings,
         measures=measures,
-        names_board=names_board,
+        names_board=corpus.game.has_sizes,
     )
 
 

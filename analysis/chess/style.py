@@ -32,7 +32,7 @@ def measure_style(corpus: Corpus) -> Style:
         length="moves", draws=pl.col("winner") == "draw", white_score=1 - BLACK_SCORE
     )
     sides = sides.hstack(games[np.arange(len(table)).repeat(2)])
-    return style_by_period(corpus, MEASURES, sides, names_board=False)
+    return style_by_period(corpus, MEASURES, sides)
 
 
 def _by_side(games: PackedGames, table: pl.DataFrame) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Literal, NamedTuple
 
 import polars as pl
 from rich.console import Console
@@ -34,7 +34,6 @@ from goleague.league.io.latex import to_latex
 from goleague.league.io.markdown import to_markdown
 from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.io.text_table import TextTable
-from goleague.league.standings.played_settings import PlayedSettings
 from goleague.league.standings.scaling import Scaling
 from goleague.league.standings.standings import Standings, rate
 from goleague.league.tables import TABLE_SUFFIXES, write_table
@@ -44,14 +43,6 @@ from goleague.selfplay.core.game import DEFAULT_GAME, load_game
 
 _WRITERS = {"tex": to_latex, "md": to_markdown}
 SUFFIXES = (".tex", ".md", *TABLE_SUFFIXES)
-
-
-@runtime_checkable
-class _PlayedMatch(MatchLike, Protocol):
-    """A match that says how it was played."""
-
-    @property
-    def settings(self) -> PlayedSettings: ...
 
 
 class _Tabulated(NamedTuple):
@@ -103,7 +94,7 @@ def print_by_colour(console: Console, standings: Standings) -> None:
 
 def _tabulated(result: object, by_colour: bool) -> _Tabulated:
     match result:
-        case _PlayedMatch():
+        case MatchLike():
             return _match(result)
         case Standings():
             return _by_colour(result) if by_colour else _standings(result)
@@ -142,7 +133,7 @@ def _by_colour(standings: Standings) -> _Tabulated:
     return _Tabulated([shown], notes, standings.by_colour)
 
 
-def _match(match: _PlayedMatch) -> _Tabulated:
+def _match(match: MatchLike) -> _Tabulated:
     rows = []
     for title, counts in match_rows(match).items():
         score = f"{(counts[0] + counts[1] / 2) / sum(counts):.1%}" if sum(counts) else ""

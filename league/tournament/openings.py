@@ -62,11 +62,11 @@ def _book_openings(
     book.left_out.update(f"with {fault}" for fault in checked if isinstance(fault, str))
     causes = ", ".join(f"{count:,} {cause}" for cause, count in book.left_out.items())
     if not openings:
-        has_sizes = game.start_notation is None
-        board = f"{game.size}×{game.size}" if has_sizes else game
+        board = f"{game.size}×{game.size}" if game.has_sizes else game
+        other_size = ", or its --size" * game.has_sizes
         raise LeagueError(
             f"The book {path} has no opening for {board}"
-            f"{causes and f', but {causes}'}. Give another --book{', or its --size' * has_sizes}."
+            f"{causes and f', but {causes}'}. Give another --book{other_size}."
         )
     if first > book.lines:
         raise LeagueError(

@@ -27,8 +27,8 @@ LAYERS = [  # Each imports only those below it.
 ONE_GAME = tuple(
     f"{top}.{name}" for top in ("selfplay.games", "analysis") for name in built_in_games()
 )
-# The benchmarks race Go's peers, and `gtp` and `fit` are commands for Go alone.
-MAY_IMPORT_GO = ("league.bench", "league.cli.gtp", "league.cli.uci", "league.training.fit")
+# The benchmarks race each game's peers, and `gtp`, `uci` and `fit` are commands for one game.
+MAY_IMPORT_GAMES = ("league.bench", "league.cli.gtp", "league.cli.uci", "league.training.fit")
 METAPHORS = (
     "almanac|audition|crew|depot|entrant|foreman|hall|ledger|lesson|line-?up|lookout|nursery|"
     "parcel|recollection|rehears(e|ed|al|ing)|scoresheet|season|shelf|sitting|syllabus|ticket|venue"
@@ -91,7 +91,7 @@ def test_inside_each_folder_imports_point_one_way():
 
 
 def test_shared_code_reaches_a_game_only_through_its_interface():
-    shared = [module for module in SOURCES if not is_within(module, ONE_GAME + MAY_IMPORT_GO)]
+    shared = [module for module in SOURCES if not is_within(module, ONE_GAME + MAY_IMPORT_GAMES)]
     assert not [(a, b) for a in shared for b in imports(a) if is_within(b, ONE_GAME)]
 
 

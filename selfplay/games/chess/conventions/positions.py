@@ -26,14 +26,7 @@ MOVES, RESULTS = 48, 32
 """Each colour has this many positions with a known move, and with a known result."""
 
 _WORTH = (1, 3, 3, 5, 9, 99)
-_TASTE = (
-    0.1,
-    0.15,
-    0.12,
-    0.03,
-    0.02,
-    -0.2,
-)  # What a step toward the centre is worth to each piece.
+_CENTRE_WORTH = (0.1, 0.15, 0.12, 0.03, 0.02, -0.2)  # Of a step toward it, for each piece.
 _NOISE, _CLEAR_GAIN, _DECISIVE_LEAD = 0.08, 2, 7
 _SHORTEST, _LONGEST = 10, 40
 _SWAP_COLOURS = join_move(56, 56)
@@ -127,7 +120,7 @@ def _write_gains(boards: Array, moves: Array, gains: Array) -> None:
         origin, target, _ = split_move(move)
         closer = _from_centre(origin) - _from_centre(target)
         won = -material_lead(after) - material_lead(before) - _threat(after)
-        gains[index] = won + _TASTE[piece_on(before, origin)] * closer
+        gains[index] = won + _CENTRE_WORTH[piece_on(before, origin)] * closer
 
 
 @helper

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from goleague.league.players.participant import Participant
 from goleague.selfplay.arena.requests import Pilot
+from goleague.selfplay.core.clock import MOVES_TO_PLAN_FOR
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.players.specs import (
     EngineBudget,
@@ -25,7 +26,6 @@ _BASELINE_SHARE = 0.25  # A baseline plays this share of the games that a checkp
 _VISITS = (400, 200, 100, 64, 32, 16, 8)
 _HEADROOM = 10  # Tree reuse and the cache give a timed search more visits than it evaluates.
 _NEW_VISITS_SHARE = 0.7  # Tree reuse supplies the rest of a move's visits.
-_MOVES_OF_A_CLOCK = 20  # A move takes about this share of the time that is left.
 _PILOTS, _FEWEST_PILOT_MOVES = 6, 12
 
 
@@ -124,7 +124,7 @@ def most_visits(participant: Participant) -> int:
     search = participant.player.search
     if search.visits:
         return search.visits
-    moves = min(search.clock_moves or _MOVES_OF_A_CLOCK, _MOVES_OF_A_CLOCK)
+    moves = min(search.clock_moves or MOVES_TO_PLAN_FOR, MOVES_TO_PLAN_FOR)
     seconds = search.seconds or search.clock / moves + search.increment
     assert seconds and participant.check
     return min(MAX_VISITS, _HEADROOM + int(_HEADROOM * seconds / participant.check.seconds))

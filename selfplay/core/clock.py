@@ -9,6 +9,9 @@ from goleague.selfplay.core.validation import Range, check, validated
 TIME_MARGIN = 0.5
 """The seconds by which a clock may be overdrawn before the game is lost, unless the user says."""
 
+MOVES_TO_PLAN_FOR = 20
+"""A move gets a twentieth of the time that is left, as AlphaZero's did."""
+
 _NUMBER = r"\d{1,9}(?:\.\d{0,9})?|\.\d{1,9}"
 _TIME_CONTROL = re.compile(
     rf"(?:(\d{{1,9}})/)?(?:(\d{{1,9}}):)?({_NUMBER})s?(?:\+({_NUMBER})s?)?", re.ASCII

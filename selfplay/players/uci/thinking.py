@@ -3,13 +3,13 @@
 import math
 from dataclasses import replace
 
+from goleague.selfplay.core.clock import MOVES_TO_PLAN_FOR
 from goleague.selfplay.core.scores import pawns_of
 from goleague.selfplay.players.searcher import Candidate
 from goleague.selfplay.players.uci.go_command import GoCommand
 from goleague.selfplay.search.params import MAX_VISITS, SearchParams
 
 _SECONDS = 3.0  # A move takes this long if neither the player nor the command has a limit.
-_PLANNED_MOVES = 20  # As in a league's games, a move gets a twentieth of the time that is left.
 _COUNTED_LIMITS = ("nodes", "depth", "mate")
 
 
@@ -31,7 +31,7 @@ def seconds_for(go: GoCommand, own: SearchParams, colour: int, overhead: float) 
         limits.append(max(movetime / 2000, movetime / 1000 - overhead))
     if clock := go.clock_of(colour):
         left, increment = clock
-        moves = min(max(0, go.numbers.get("movestogo", 0)) or _PLANNED_MOVES, _PLANNED_MOVES)
+        moves = min(max(0, go.numbers.get("movestogo", 0)) or MOVES_TO_PLAN_FOR, MOVES_TO_PLAN_FOR)
         share = min(left / moves + increment, left / 2)
         limits.append(min(max(share / 2, share - overhead), left - overhead))
     has_limit = own.budget or not go.numbers.keys().isdisjoint(_COUNTED_LIMITS)

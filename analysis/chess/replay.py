@@ -12,11 +12,11 @@ from goleague.selfplay.games.chess.rules.notation import (
     START_FEN,
     UNFINISHED,
 )
+from goleague.selfplay.games.chess.rules.position import KEYS
 from goleague.selfplay.games.chess.rules.state import current_board, positions_along
 
 _FINAL_WINS = {CHECKMATE: 0.0, STALEMATE: 0.5, NO_MATERIAL: 0.5}
-_CYCLE = 128  # A position's rings of boards and of keys both repeat after this many plies.
-_LATEST_PLY = MAX_MOVES - _CYCLE
+_LATEST_PLY = MAX_MOVES - KEYS
 
 
 class ChessReplay(Replay):
@@ -37,5 +37,5 @@ class ChessReplay(Replay):
         positions["ending"][: None if self.final_win is None else -1] = UNFINISHED
         if len(self.record.moves) > MAX_MOVES:  # The search would draw every line at our move cap.
             late = positions["move_count"][_LATEST_PLY:]
-            late[:] = _LATEST_PLY - _CYCLE + late % _CYCLE
+            late[:] = _LATEST_PLY - KEYS + late % KEYS  # Its rings stay where they are.
         return positions

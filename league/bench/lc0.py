@@ -123,7 +123,7 @@ def _lc0_speed(network: Path, seconds: float, book: str | os.PathLike[str] | Non
                 state.play(engine.choose(state.moves))
                 cost = engine.cost(turns=1)
                 nodes, spent = nodes + (cost.positions or 0), spent + (cost.cpu_seconds or 0)
-    return nodes / spent
+    return nodes / max(spent, 0.01)  # Another process's CPU clock is no finer.
 
 
 @torch_threads(1)

@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from goleague.selfplay.core.jit import Array
-from goleague.selfplay.games.go.features.custom import BatchEncoding, Position, Positions
+from goleague.selfplay.core.user_encoder import BatchEncoding
+from goleague.selfplay.games.go.features.custom import Position, Positions
 
 SIZE, BLOCKS, CHANNELS = 9, 6, 64
 

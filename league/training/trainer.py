@@ -237,7 +237,7 @@ def _show_choices(
 ) -> None:
     recipe, design = config.recipe, config.recipe.design
     listener.choice("Run", f"{folder}, by the recipe {config.recipe_name}, with seed {config.seed}")
-    listener.choice("Board", str(config.game))
+    listener.choice("Game" if str(config.game) == config.game.name else "Board", str(config.game))
     shape = f"{counted(design.blocks, 'block')} of {counted(design.channels, 'channel')}"
     listener.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
     if dataset:

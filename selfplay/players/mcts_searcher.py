@@ -92,11 +92,11 @@ class MctsSearcher(Searcher):
         nodes, root = pv.root_of(self._buffers, 0, self._side)
         found = []
         for child in pv.ranked_children(nodes, root):
-            loss, deficit = pv.win_and_lead(child)
+            loss, deficit = pv.win_and_lead(child, self.search.contempt)
             line = [int(child["move"]), *pv.principal_variation(nodes, child)]
             lead = -deficit if self.search.score else None
             visits, prior = int(child["visits"]), float(child["prior"])
-            draw, mate = pv.draw_chance(child), -int(child["proof"])
+            draw, mate = pv.draw_chance(child, self.search.contempt), -int(child["proof"])
             found.append(Candidate(visits, 1 - loss, lead, prior, line, draw, mate))
         return found
 

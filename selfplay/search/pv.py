@@ -35,15 +35,19 @@ def principal_variation(nodes: Array, node: Record) -> list[int]:
     return line
 
 
-def win_and_lead(node: Record) -> tuple[float, float]:
-    """Return the chance of winning and the lead of the side to move at a node."""
+def win_and_lead(node: Record, draw_value: float = 0.0) -> tuple[float, float]:
+    """Return the expected score and the lead of the side to move at a node.
+
+    `draw_value` is what a player with contempt has counted a draw as for that side.
+    """
     value, lead = (float(node[name] / node["visits"]) for name in ("value_sum", "lead_sum"))
+    value -= draw_value * float(node["draw_sum"] / node["visits"])
     return min(max((1 + value) / 2, 0.0), 1.0), lead
 
 
-def draw_chance(node: Record) -> float:
+def draw_chance(node: Record, draw_value: float = 0.0) -> float:
     """Return the chance of a draw at a node. It is near 0 if the evaluator predicts none."""
-    win, _ = win_and_lead(node)
+    win, _ = win_and_lead(node, draw_value)
     return min(float(node["draw_sum"] / node["visits"]), 2 * win, 2 - 2 * win)
 
 

@@ -1,8 +1,7 @@
 """How a player with a clock spends its time. `player` is a SIDE record."""
 
+from goleague.selfplay.core.clock import MOVES_TO_PLAN_FOR
 from goleague.selfplay.core.jit import Record, inline
-
-_MOVES_TO_PLAN_FOR = 20  # AlphaZero spent a twentieth of its remaining time on each move.
 
 
 @inline
@@ -10,7 +9,7 @@ def seconds_for_move(player: Record, legal_moves: int) -> float:
     """Return the time for this move. It is at most half of the clock, and none if it is forced."""
     if not player.clock:
         return float(player.seconds)
-    moves = _MOVES_TO_PLAN_FOR
+    moves = MOVES_TO_PLAN_FOR
     if player.clock_moves:
         moves = min(moves, player.clock_moves - player.turns % player.clock_moves)
     share = min(player.time_left / moves + player.increment, player.time_left / 2)

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from goleague import league
+from goleague.league.config import demo_folders
 from goleague.league.tournament.demo import series_of
 from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.networks.formats import read_header
@@ -73,4 +74,5 @@ def test_the_demo_of_chess_keeps_apart_from_gos():
     demo = command_json("demo", "--game", "chess", "--games", 8)
     assert (demo["games"], demo["left_out"], demo["settings"]["game"]) == (8, {}, "chess")
     assert Path(demo["league"]).name == "demo-chess"
+    assert demo_folders("go") == (Path("checkpoints"), Path("data/games/demo"))
     assert len(list(Path("checkpoints-chess").iterdir())) == len(FILES)

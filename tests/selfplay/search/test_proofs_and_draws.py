@@ -105,6 +105,15 @@ def test_contempt_decides_whether_to_take_a_draw(fen, capture):
     assert (takes(-0.5), takes(0.5)) == (True, False)
 
 
+def test_a_tree_is_reported_without_its_players_contempt():
+    positions = np.array([GAME.new_state().position])
+    ((nodes, root),) = search_positions(
+        GAME, positions, Even(0.4), SearchParams(9, contempt=0.5), 1
+    )
+    child = pv.ranked_children(nodes, root)[0]
+    assert [pv.win_and_lead(child)[0], pv.win_and_lead(child, 0.5)[0]] == pytest.approx([0.6, 0.5])
+
+
 def clocked(**fields):
     player = np.zeros(1, SIDE).view(np.recarray)[0]
     for name, value in {"seconds": np.inf, "time_left": fields["clock"], **fields}.items():

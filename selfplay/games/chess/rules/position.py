@@ -19,7 +19,8 @@ from goleague.selfplay.games.chess.rules.notation import (
 
 HISTORY = 8
 """The number of boards that a position keeps, its own included."""
-_KEYS = 128  # Only the boards since the last capture or move of a pawn can come again.
+KEYS = 128
+"""The number of hashes that it keeps, a multiple of HISTORY. They cover 100 quiet plies."""
 
 POSITION = record(
     to_play=np.int64,
@@ -28,7 +29,7 @@ POSITION = record(
     ending=np.int32,  # An index into ENDINGS.
     has_usual_start=np.bool_,
     boards=(BOARD, HISTORY),  # These two are rings, in which a ply's place is its remainder.
-    keys=(np.uint64, _KEYS),
+    keys=(np.uint64, KEYS),
     moves=(np.uint16, MAX_MOVES),
 )
 
@@ -57,7 +58,7 @@ def board_key(board: Record) -> np.uint64:
 def begin(position: Record) -> None:
     """Complete a position of zeros whose first board has been filled in."""
     board = position.boards[0]
-    _take_stock(position)
+    _update_ending(position)
     start = mix(position.keys[0], board.en_passant)
     position.path = mix(mix(start, board.quiet_plies), board.move_number)
 
@@ -71,7 +72,7 @@ def play(position: Record, move: int) -> None:
     position.boards[(ply + 1) % HISTORY] = position.boards[ply % HISTORY]
     position.move_count, position.path = ply + 1, mix(position.path, move)
     make_move(board_of(position), move)
-    _take_stock(position)
+    _update_ending(position)
 
 
 @helper
@@ -82,24 +83,24 @@ def copy_position(target: Record, source: Record) -> None:
     for index in range(HISTORY):
         target.boards[index] = source.boards[index]
     for earlier in range(ply - _reversible_plies(source), ply + 1):
-        target.keys[earlier % _KEYS] = source.keys[earlier % _KEYS]
+        target.keys[earlier % KEYS] = source.keys[earlier % KEYS]
     for index in range(np.uint64(min(ply, MAX_MOVES))):
         target.moves[index] = source.moves[index]
 
 
 @inline
 def _reversible_plies(position: Record) -> int:
-    return int(min(board_of(position).quiet_plies, position.move_count, _KEYS - 1))
+    return int(min(board_of(position).quiet_plies, position.move_count, KEYS - 1))
 
 
 @helper
-def _take_stock(position: Record) -> None:
+def _update_ending(position: Record) -> None:
     """Count the occurrences of the latest board, and see whether it ends the game."""
     board, ply = board_of(position), position.move_count
-    position.keys[ply % _KEYS] = key = board_key(board)
+    position.keys[ply % KEYS] = key = board_key(board)
     board.occurrences = 1
     for plies in range(4, _reversible_plies(position) + 1, 2):
-        board.occurrences += position.keys[(ply - plies) % _KEYS] == key
+        board.occurrences += position.keys[(ply - plies) % KEYS] == key
     position.to_play, position.ending = board.to_play, _ending(board, ply)
 
 

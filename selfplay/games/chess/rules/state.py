@@ -6,6 +6,7 @@ import numpy as np
 
 from goleague.selfplay.core.jit import Array, Record, blank, kernel
 from goleague.selfplay.core.state import State
+from goleague.selfplay.games.chess.rules.bitboards import DARK_SQUARES
 from goleague.selfplay.games.chess.rules.board import (
     castling_rook,
     checkers,
@@ -31,8 +32,6 @@ from goleague.selfplay.games.chess.rules.position import (
     copy_position,
     play,
 )
-
-_DARK_SQUARES = 0xAA55AA55AA55AA55
 
 
 class ChessState(State):
@@ -70,7 +69,7 @@ class ChessState(State):
             return True
         if own & knights:
             return bool(everyone & ~own & ~queens)
-        is_on_both = bishops & _DARK_SQUARES and bishops & ~_DARK_SQUARES
+        is_on_both = 0 != bishops & int(DARK_SQUARES) != bishops
         return bool(own and (is_on_both or pawns or knights))
 
     def read_move(self, text: str) -> int:

@@ -8,7 +8,6 @@ import numpy as np
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.jit import Array, kernel
-from goleague.selfplay.core.user_encoder import BatchEncoding as BatchEncoding
 from goleague.selfplay.core.user_encoder import UserEncoder
 from goleague.selfplay.games.go.rules.board import point_at
 from goleague.selfplay.games.go.rules.coords import symmetries

@@ -57,6 +57,8 @@ def test_an_interrupted_run_goes_on_to_its_stored_total():
     assert training.history[:2].select(log.columns).rows() == log.rows()
     assert training.history["cpu_hours"].is_sorted()
     assert training.steps > log["steps"][-1]
+    newer_options = dict.fromkeys(run_settings()["search"], 0)  # They are off.
+    settings["search"] = newer_options | settings["search"]
     assert run_settings().items() >= settings.items()
     assert checkpoints().items() > files.items()
     assert query("run/record", PLAYERS)[: len(players)] == players

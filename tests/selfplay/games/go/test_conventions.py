@@ -10,6 +10,7 @@ from goleague.selfplay.games.go.conventions import corrections
 from goleague.selfplay.games.go.conventions.diagnosis import diagnose
 from goleague.selfplay.games.go.conventions.positions import EACH, probe_positions
 from goleague.selfplay.games.go.game import Go
+from goleague.selfplay.networks.corrections import of_range, of_view
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
@@ -113,7 +114,7 @@ def test_the_line_in_each_message_does_what_was_tried():
     }
     cases = {
         "policy": ((3, 26), corrections.of_policy(5)),
-        "value": ((3,), [*corrections.of_view("value"), *corrections.of_range()]),
+        "value": ((3,), [*of_view("value"), *of_range()]),
         "planes": ((3, 17, 5, 5), corrections.of_planes(17)),
     }
     for name, (shape, family) in cases.items():

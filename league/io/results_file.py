@@ -10,7 +10,7 @@ import polars as pl
 
 from goleague.league.io.merging import exported_tables
 from goleague.league.io.merging.merge_input import MergeInput
-from goleague.league.io.pgn import is_pgn, read_pgn
+from goleague.league.io.pgn import is_pgn, pgn_warnings, read_pgn
 from goleague.league.io.rateable_games import (
     as_results,
     causes_of_unevenness,
@@ -58,7 +58,7 @@ def read_files(paths: Sequence[Path], one_zero: Colour | None) -> ResultFiles:
     for path in paths:
         unit = "line" if path in texts else "row"
         examples = _PGN_RESULTS if is_pgn(path, texts.get(path, "")) else _TABLE_RESULTS
-        table = _read(path, texts.pop(path, None), programs)
+        table = _read(path, text := texts.pop(path, None), programs)
         if "black_id" in table and "fingerprint" in table and len(table):
             exported.append(
                 exported_tables.input_from_table(path, table.filter(pl.col("black_id") != ""), unit)
@@ -68,6 +68,8 @@ def read_files(paths: Sequence[Path], one_zero: Colour | None) -> ResultFiles:
         if "score" not in table:
             table = _with_scores(table, one_zero, f"{path}, {unit}")
         games[path], causes = _usable(path, table, unit)
+        if text and "has_end" in table:
+            causes += pgn_warnings(path, text, table)
         unknown, warnings = unknown + table["score"].null_count(), warnings + causes
         if games[path].is_empty():
             raise LeagueError(f"{path} has no game between two players with a result {examples}.")

@@ -229,6 +229,19 @@ def test_pgn_is_read_past_comments_and_unfinished_games():
         rate("open.pgn")
 
 
+def test_pgn_that_is_cut_short_or_mixes_variants_is_rated_with_a_warning():
+    def said(text):
+        Path("games.pgn").write_text(text)
+        return " ".join(rate("games.pgn").warnings)
+
+    tags = '[White "a"]\n[Black "b"]\n[Result "1-0"]\n'
+    game, atomic = f"{tags}1. e4 1-0\n", f'[Variant "Atomic"]\n{tags}1. d4 1-0\n'
+    assert "may be cut short: its last game, on line 5," in said(f"{game}{tags}1. e4")
+    assert "among its 3 games are 2 of Atomic" in said(game + 2 * atomic)
+    for text in (2 * tags, 2 * atomic, game + atomic.replace("Atomic", "Standard")):
+        assert "games.pgn" not in said(text)
+
+
 @pytest.mark.parametrize(
     ("file", "advice"), [("games.pgn", "result of 1-0, 0-1 or"), ("games.csv.gz", "Unpack it")]
 )

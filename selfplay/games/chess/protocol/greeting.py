@@ -11,6 +11,7 @@ OPTIONS = {
         UciOption("MultiPV", "spin", "1", (1, MAX_LEGAL)),
         UciOption("Move Overhead", "spin", "50", (0, 60_000)),
         UciOption("Ponder", "check", "false"),
+        UciOption("Threads", "spin", "1", (1, 1)),
         UciOption("UCI_AnalyseMode", "check", "false"),
         UciOption("UCI_Chess960", "check", "false"),
         UciOption("UCI_ShowWDL", "check", "false"),

@@ -136,7 +136,8 @@ class _PgnReader:
             what, mark = (
                 ("comment", "}") if line.stop == tokens.OPEN_COMMENT else ("variation", ")")
             )
-            cause = f"a {what} before move {number.rstrip('.')} is never closed. Add its {mark}."
+            move = "Black's " * number.endswith("...") + f"move {number.rstrip('.')}"
+            cause = f"a {what} before {move} is never closed. Add its {mark}."
             raise _Refusal(cause, f"with an unclosed {what}")
         self._skip_moves()
         raise _Refusal(

@@ -128,6 +128,7 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
         *(("e5", null, "1... " + null + " is a null move") for null in ("--", "Z0", "0000")),
         ("Nf3", "P@f3", "Crazyhouse"),
         ("Nf3", "{oops Nf3", "a comment before move 2 is never closed"),
+        ("e5", "{oops e5", "a comment before Black's move 1 is never closed"),
         ("Nf3", "(Nf3", "a variation before move 2 is never closed"),
         (" 1-0\n", " 0-1\n", "the Result tag is 1-0, but the moves end in 0-1"),
         (MOVES, "1. f3 e5 2. g4 Qh4", "the result is 1-0, but White is mated"),

@@ -158,6 +158,12 @@ def test_without_a_legal_move_it_says_none():
     ]
 
 
+def test_a_runner_may_set_one_thread_and_no_more():
+    lines = talk("uci", *(f"setoption name Threads value {n}" for n in (1, 2)), "isready")
+    assert "option name Threads type spin default 1 min 1 max 1" in lines
+    assert sum("setoption is ignored" in line for line in lines) == 1
+
+
 def test_a_hopeless_player_never_resigns():
     commands = ["position fen qqqqk3/8/8/8/8/8/8/7K w - - 0 90", "go"] * 5
     moves = best_moves(talk(*commands, player="rollout@visits=20,resign=0.5"))

@@ -68,7 +68,7 @@ def import_games(
     """
     files, folder = as_paths(paths), find_league(out)
     chosen = game_of_files(files, game or (_game_of_league(folder) if folder else None))
-    entries = _checked(read_records(files, chosen.records()), chosen.records())
+    entries = _checked(_read(files, chosen), chosen.records())
     return store_games(entries, folder or Path(out).expanduser(), chosen, True, progress)
 
 
@@ -82,7 +82,7 @@ def as_league(
     """
     chosen = game_of_files(paths, game)
     with tempfile.TemporaryDirectory(prefix="league-records-") as folder:
-        entries = read_records(paths, chosen.records())
+        entries = _read(paths, chosen)
         done = store_games(entries, Path(folder), chosen, once=not keeps_duplicates)
         warnings = [f"Duplicates, which count once: {done.duplicates:,}."] * (done.duplicates > 0)
         if len(done.refused):
@@ -122,18 +122,47 @@ def _game_of_league(folder: Path) -> str | None:
 
 def game_of_files(paths: Sequence[Path], name: str | None = None) -> type[Game]:
     """Return the named game, or else the files' own. Refuse files that are of another game."""
-    games = {
-        path: _first_game(path, has_own_files) or _first_game(path, looks_like) for path in paths
-    }
-    found = next(filter(None, games.values()), None)
-    game = load_game(name) if name else found or load_game(DEFAULT_GAME)
-    for path, other in games.items():
-        if other and other is not game and not has_own_files(path, game.records()):
-            raise LeagueError(
-                f"{path} holds {other.records().name} records of {other.name}, which cannot share "
-                f"a league with games of {game.name}. Give each game a league of its own."
-            )
+    games = [load_game(name)] if name else filter(None, map(_game_of_file, paths))
+    game = next(iter(games), None) or load_game(DEFAULT_GAME)
+    if found := of_another_game(paths, game):
+        path, other = found
+        raise LeagueError(
+            f"{path} holds {other.records().name} records of {other.name}, which cannot share "
+            f"a league with games of {game.name}. Give each game a league of its own."
+        )
     return game
+
+
+def of_another_game(paths: Sequence[Path], game: type[Game]) -> tuple[Path, type[Game]] | None:
+    """Return the first path that holds only the records of another game, and that game."""
+    for path in paths:
+        other = None if has_own_files(path, game.records()) else _game_of_file(path)
+        if other and other is not game:
+            return path, other
+    return None
+
+
+def _game_of_file(path: Path) -> type[Game] | None:
+    return _first_game(path, has_own_files) or _first_game(path, looks_like)
+
+
+def _read(paths: Sequence[Path], game: type[Game]) -> Iterator[_Entry]:
+    """Read the records, and say more of a file that has none and is not named like one."""
+    records = game.records()
+    for entry in read_records(paths, records):
+        if isinstance(entry, SkippedFile) and entry.cause == records.no_record:
+            yield entry._replace(cause=_why_no_record(Path(entry.source.lower()), game))
+        else:
+            yield entry
+
+
+def _why_no_record(file: Path, game: type[Game]) -> str:
+    if game.name not in built_in_games() or {*file.suffixes} & {*game.records().suffixes}:
+        return game.records().no_record
+    formats = [load_game(name).records() for name in built_in_games()]
+    if file.suffix in (suffix for it in formats for suffix in it.book_suffixes):
+        return f"{file.suffix[1:].upper()} holds openings, and no games. Give it to --book."
+    return f"it holds no game in {' or '.join(sorted(it.name for it in formats))}."
 
 
 def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:

@@ -176,3 +176,12 @@ def test_any_record_can_be_learnt_from():
     assert len(by_length[601].positions()) == 601
     assert by_length[2].winner is None
     assert by_length[2].positions()["to_play"].tolist() == [BLACK, WHITE]
+
+
+def test_a_file_without_games_is_told_what_it_is():
+    Path("book.epd").write_text("7k/8/8/8/8/8/R7/1R5K w - -\n")
+    Path("notes.txt").write_text("a shopping list")
+    assert import_games(["book.epd", "notes.txt"], "none").refused["cause"].to_list() == [
+        "EPD holds openings, and no games. Give it to --book.",
+        "it holds no game in PGN or SGF.",
+    ]

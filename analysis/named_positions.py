@@ -30,11 +30,6 @@ class NamedOpening(NamedTuple):
     name: str
     moves: Opening
 
-    @property
-    def family(self) -> tuple[str, str]:
-        """Its code, and its name without the variation that follows a colon."""
-        return self.eco, self.name.partition(":")[0]
-
     def __str__(self) -> str:
         return f"{self.eco} {self.name}".strip()
 

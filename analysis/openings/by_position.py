@@ -62,7 +62,7 @@ class PositionStats(LineStats):
     """Describes openings by position, and gives lines their names.
 
     A row's `reached` counts the games that pass through its position, and `named` those whose last
-    named position is of its family.
+    named position has its code.
     """
 
     def __init__(
@@ -72,12 +72,12 @@ class PositionStats(LineStats):
         self.index = PositionIndex(tree)
         self._reference_index = reference and PositionIndex(reference)
         self._table = self.index.table
-        self._groups: dict[tuple[str, str], list[int]] = {}
+        self._groups: dict[str, list[int]] = {}
         for number, opening in enumerate(self._table.openings):
-            self._groups.setdefault(opening.family, []).append(number)
+            self._groups.setdefault(opening.eco, []).append(number)
 
     def by_name(self) -> Iterator[tuple[NamedOpening, Array]]:
-        """Yield each family of openings, the commonest first, with the games named under it.
+        """Yield each code, the commonest first, with the games named under it.
 
         It is given as that of its positions which most of these games pass through.
         """
@@ -90,12 +90,6 @@ class PositionStats(LineStats):
                 passing = [is_in[self.index.passing(key)[0]].sum() for key in keys]
                 *_, shown = max(zip(passing, counts[group], group, strict=True))
                 yield openings[shown], np.flatnonzero(is_in)
-
-    def codes(self) -> pl.DataFrame:
-        """Return the `count` of the games that are named under each `eco`, the commonest first."""
-        every = pl.Series("eco", [opening.eco for opening in self._table.openings], pl.String)
-        counts = every.gather(self.index.named[self.index.named != UNNAMED]).value_counts()
-        return counts.cast({"count": pl.Int64}).sort("count", "eco", descending=[True, False])
 
     def games_through(self, opening: NamedOpening) -> Array:
         return self.index.passing(self._key(opening.moves))[0]
@@ -142,7 +136,7 @@ class PositionStats(LineStats):
         record = GameRecord.of(analysis.game, opening.moves)
         in_table, named_moves = self._table.of_line(opening.moves)
         key = analysis.line_key(opening.moves, record.colours.tolist())
-        group = self._groups.get(in_table.family, []) if named_moves == len(opening.moves) else []
+        group = self._groups.get(in_table.eco, []) if named_moves == len(opening.moves) else []
         return dict.fromkeys(
             ["vertices", analysis.notation or "vertices"], analysis.line_text(key)
         ) | {

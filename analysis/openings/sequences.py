@@ -105,8 +105,6 @@ class NamedSequences(Sequences):
 
     counted_by: str
     """What `count` counts: the games with a `name`, through a `position`, or along a `line`."""
-    codes: pl.DataFrame
-    """The `count` of the games that are named under each `eco`."""
     player: str | None = None
     visits: int | None = None
     """Those of each move of the preferred lines."""
@@ -169,7 +167,7 @@ def summarise_lines(
         time=stats.periods,
     )
     if isinstance(stats, PositionStats):
-        report = NamedSequences(**vars(report), counted_by=counted_by, codes=stats.codes())
+        report = NamedSequences(**vars(report), counted_by=counted_by)
     if not query.transpositions:
         return report
     reached_by = None if asked is None else parent

@@ -24,8 +24,8 @@ HOW_TO_READ_CHANGES = (
     "would explain least come first."
 )
 _COUNTS = {
-    "name": "Each game counts once, under the code and the opening of the last named position "
-    "that it reaches.",
+    "name": "Each game counts once, under the code of the last named position that it reaches. A "
+    "code is shown by the position that most of its games pass through.",
     "position": "An opening counts every game that passes through its position, in any move order.",
     "line": "A line counts the games that begin with its moves, in that order.",
 }
@@ -82,7 +82,19 @@ def describe_examples(report: Sequences, row: _Row) -> str:
 
 
 def define_count(report: Sequences) -> str:
-    return _COUNTS[report.counted_by] if isinstance(report, NamedSequences) else ""
+    if not isinstance(report, NamedSequences):
+        return ""
+    text = _COUNTS[report.counted_by]
+    played = report.sequences.filter(pl.col("count") > 0, length=report.length)
+    if report.counted_by == "line" and len(played):
+        chances = round(played["count"][0] / played["share"][0])
+        if chances < report.games:
+            side = COLOUR_NAMES[int(report.analysis.game.colours(report.length)[-1])]
+            text += (
+                " It belongs to the player of its last move, so shares are of the "
+                f"{counted(chances, 'game')} in which {side}'s moves count."
+            )
+    return text
 
 
 def describe_study(report: Sequences, row: _Row) -> list[str]:

@@ -110,7 +110,7 @@ def write_games(
     is_folder = out.is_dir() or not out.suffix
     if not is_folder:
         require_writable(out, [suffix, *TABLE_SUFFIXES], inputs=as_paths(league))
-    with open_games(league) as opened:
+    with open_games(league, selection=selection) as opened:
         source = replace(opened, keeps_hidden=True)
         reader, found, wanted = source.reader, list[NotableGame](), GameFilter(opening=opening)
         if kinds:

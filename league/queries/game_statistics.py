@@ -55,7 +55,7 @@ def openings(
     and its results `against` a player in the league's games. `match_openings` plays more.
     """
     query, selection = OpeningQuery(**question), selection or Selection()
-    with open_games(games) as source:
+    with open_games(games, selection=selection) as source:
         report = _lines(source, selection, reference, query, in_corners=False)
         is_asked = net is not None or against is not None or visits is not None
         if not isinstance(report, NamedSequences):
@@ -86,13 +86,13 @@ def joseki(
     The keywords are the flags that it shares with `openings`. A game without joseki is refused.
     """
     query = OpeningQuery(**question)
-    with open_games(games) as source:
+    with open_games(games, selection=selection) as source:
         return _lines(source, selection or Selection(), reference, query, in_corners=True)
 
 
 def style(games: GameFiles, selection: Selection | None = None) -> Style:
     """Measure how the games of each period are played. A game without measures is refused."""
-    with open_games(games) as source:
+    with open_games(games, selection=selection) as source:
         corpus = select(source, selection or Selection())
     return analysis_of(corpus.game).style(corpus)
 

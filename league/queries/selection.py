@@ -25,11 +25,16 @@ from goleague.analysis.timeline import (
     build_timeline,
     choose_axis,
 )
-from goleague.league.io.imports import as_league, as_paths, game_of_files, game_of_records
-from goleague.league.store.locations import find_league
+from goleague.league.io.imports import (
+    as_league,
+    as_paths,
+    game_of_files,
+    game_of_records,
+    of_another_game,
+)
+from goleague.league.store.locations import RUN_RECORD, find_league, record_of_run
 from goleague.league.store.reader import Reader, no_games_yet, read_league
 from goleague.league.store.schema import (
-    FILE,
     HANDICAP,
     IMPORTED,
     MOVE,
@@ -49,8 +54,6 @@ GameFiles: TypeAlias = FilePath | Sequence[FilePath]
 """A league or a training run; or files, folders and archives of game records."""
 
 SOURCES = (SELF_PLAY, PLAYED, IMPORTED, HANDICAP, "all")
-RUN_RECORD = "record"
-"""The league of a training run's games, within its folder."""
 OTHER_PLAYERS = Notice("of other players")
 
 
@@ -114,13 +117,21 @@ class SelectedGames:
 
 
 @contextmanager
-def open_games(files: GameFiles, game_name: str | None = None) -> Iterator[GameSource]:
-    """Records are read as those of `game_name`, or else of the game that their names suggest."""
-    name, paths = ", ".join(map(str, as_paths(files))), _with_records_of_runs(files)
+def open_games(
+    files: GameFiles, game_name: str | None = None, *, selection: Selection | None = None
+) -> Iterator[GameSource]:
+    """Records are read as those of `game_name`, or else of the game that their names suggest.
+
+    A training run stands for its rating league, unless it has none or `selection` wants self-play.
+    """
+    name = ", ".join(map(str, as_paths(files)))
+    paths = _with_records_of_runs(files, selection is not None and selection.source == SELF_PLAY)
     if _is_league(paths, game_name):
         with read_league(paths[0]) as reader:
             require_game(name, reader.game, game_name)
-            yield GameSource(name, reader, [])
+            record = record_of_run(paths[0])
+            note = f"These are the games of {reader.folder}. The run's self-play is in {record}."
+            yield GameSource(name, reader, [note] if record else [])
     elif leagues := [path for path in paths if find_league(path)]:
         raise LeagueError(f"{leagues[0]} is a league. Give it alone, or give only game records.")
     else:
@@ -141,6 +152,17 @@ def game_in(files: GameFiles, game_name: str | None = None) -> type[Game]:
 def require_game(name: str, found: type[Game], wanted: str | None) -> None:
     if wanted not in (None, found.name):
         raise LeagueError(f"{name} is a league of {found.name}. Give games of {wanted}.")
+
+
+def require_playable(files: GameFiles, network: object, plays: str | None) -> None:
+    """Refuse records of another game than the one that a network `plays`, if that is known."""
+    records = [path for path in _with_records_of_runs(files) if not find_league(path)]
+    if plays and (other := of_another_game(records, load_game(plays))):
+        path, game = other
+        raise LeagueError(
+            f"{network} plays {plays}, and the games in {path} are {game.name}.",
+            f"Give a network for {game.name}, or games of {plays}.",
+        )
 
 
 def league_game(reader: Reader, size: int | None) -> Game:
@@ -271,12 +293,10 @@ def run_of_record(league: Path) -> Path | None:
     return run if league.resolve().name == RUN_RECORD and (run / RUN_SETTINGS).is_file() else None
 
 
-def _with_records_of_runs(files: GameFiles) -> list[Path]:
+def _with_records_of_runs(files: GameFiles, wants_self_play: bool = False) -> list[Path]:
     """A training run's folder stands for the league of its games, unless a league has its name."""
     return [
-        path / RUN_RECORD
-        if not find_league(path) and (path / RUN_RECORD / FILE).is_file()
-        else path
+        record_of_run(path) or path if wants_self_play or not find_league(path) else path
         for path in as_paths(files)
     ]
 

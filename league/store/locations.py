@@ -7,6 +7,9 @@ from goleague.league.config import LEAGUES
 from goleague.league.store.schema import FILE
 from goleague.selfplay.core.errors import LeagueError
 
+RUN_RECORD = "record"
+"""The league of a training run's games, within its folder."""
+
 
 def find_league(league: str | os.PathLike[str]) -> Path | None:
     """Find a league's folder from its path, its database's path, or its name in `data/games`."""
@@ -15,6 +18,12 @@ def find_league(league: str | os.PathLike[str]) -> Path | None:
         return path.parent
     places = [] if path.is_file() else [path, LEAGUES / path]
     return next((place for place in places if (place / FILE).is_file()), None)
+
+
+def record_of_run(folder: str | os.PathLike[str]) -> Path | None:
+    """Return the league of a training run's self-play, if the folder has one."""
+    record = Path(folder).expanduser() / RUN_RECORD
+    return record if (record / FILE).is_file() else None
 
 
 def known_leagues() -> list[Path]:

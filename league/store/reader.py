@@ -15,7 +15,7 @@ import polars as pl
 from goleague.league.store.connections import connect_for_reading
 from goleague.league.store.costs import COST_COLUMNS, PLAYER_COSTS, WATTS, mean_costs_sql
 from goleague.league.store.database import Database, as_dicts
-from goleague.league.store.locations import find_league, known_leagues
+from goleague.league.store.locations import find_league, known_leagues, record_of_run
 from goleague.league.store.notes import restored_notes
 from goleague.league.store.rows import alternating, rules_in, time_control_in, to_record
 from goleague.league.store.schema import (
@@ -344,6 +344,11 @@ def read_league(league: str | os.PathLike[str]) -> Iterator[Reader]:
             if known
             else "`league run` or `league import` makes one."
         )
+        if record := record_of_run(league):
+            advice = (
+                f"It is a training run. Give {record} for its self-play, or rate its checkpoints "
+                f"with `league run --pool {league}`."
+            )
         raise LeagueError(f"{league} is not a league: there is no {Path(league, FILE)}. {advice}")
     path = folder / FILE
     with explaining_sqlite_errors(path), connect_for_reading(path) as connection:

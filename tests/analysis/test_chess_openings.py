@@ -5,7 +5,9 @@ import io
 import json
 import re
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import chess
@@ -13,7 +15,8 @@ import chess.pgn
 import pytest
 
 from goleague import analysis, league
-from goleague.league.queries.selection import RUN_RECORD
+from goleague.league.store.locations import RUN_RECORD
+from goleague.league.store.schema import FILE
 from goleague.selfplay import LeagueError
 from goleague.selfplay.training.folder import RECORD
 from support import ROOT, program, shared
@@ -48,8 +51,12 @@ def test_codes_and_the_papers_twelve_are_counted_as_python_chess_counts_them(nam
     figures = json.loads(shared("chess", "games", "figures.json").read_text())[name]
     report = league.openings(file, opening=["alphazero"])
     assert {eco: n for eco, n in rows(report, "eco", "count") if n} == figures["reach_alphazero_12"]
-    assert dict(report.codes.rows()).items() >= figures["top_eco"].items()
-    assert report.games == report.codes["count"].sum() == figures["games"]
+    by_code = league.openings(file, top=len(figures["top_eco"])).sequences
+    assert by_code["count"].to_list() == sorted(figures["top_eco"].values(), reverse=True)
+    assert by_code["eco"].is_unique().all()
+    above_ties = {eco: n for eco, n in figures["top_eco"].items() if n > by_code["count"][-1]}
+    assert dict(by_code.select("eco", "count").rows()).items() >= above_ties.items()
+    assert report.games == figures["games"]
     twelve = json.loads(shared("chess", "openings", "alphazero-12.json").read_text())["openings"]
     assert [chess.Board(fen).epd() for fen in report.sequences["position"]] == [
         opening["epd"] for opening in twelve
@@ -63,7 +70,7 @@ def test_99_of_the_100_tcec_games_get_their_own_tag_without_reading_it():
     assert sum(map(str.__eq__, league.games("bare.pgn")["eco"], tags)) == 99
     listed = Counter()
     for row in command_json("openings", "bare.pgn", "--top", "100")["sequences"]:
-        listed[row["eco"]] += row["count"]
+        listed[row["eco"]] = row["count"]
         board = chess.Board()
         assert board.variation_san(map(chess.Move.from_uci, row["moves"].split())) == row["san"]
     assert listed.total() == 100
@@ -203,3 +210,24 @@ def test_a_training_runs_folder_stands_for_its_games():
     assert RUN_RECORD == RECORD
     league.import_games(pgn("games.pgn", *FRENCH), Path("run", RECORD))
     assert league.openings("run").games == 3
+    with pytest.raises(LeagueError, match=r"It is a training run\. Give run/record"):
+        league.report("run")
+
+
+def test_a_rated_run_stands_for_its_league_unless_self_play_is_asked_for():
+    league.import_games(pgn("games.pgn", *FRENCH), Path("run", RECORD))
+    with closing(sqlite3.connect(Path("run", RECORD, FILE))) as record, record:
+        record.execute("UPDATE games SET source = 'self-play', finished_at = '2020-01-01'")
+    league.import_games(pgn("rated.pgn", "1. c4"), "data/games/run")
+    rated = league.openings("run")
+    assert rated.games == 1
+    assert "The run's self-play is in run/record." in rated.warnings[0]
+    self_play = league.Selection(source="self-play")
+    assert league.style("run", self_play).games == league.export("run", "a.pgn", self_play) == 3
+
+
+def test_a_players_lines_say_which_games_their_shares_are_of():
+    files = [pgn("white.pgn", *FRENCH, White="a"), pgn("black.pgn", *FRENCH[:2], Black="a")]
+    said = " ".join(command("openings", *files, "--player", "a", "--length", "2").split())
+    assert "shares are of the 2 games in which Black's moves count" in said
+    assert "shares are of" not in " ".join(command("openings", *files, "--length", "2").split())

@@ -10,9 +10,10 @@ from goleague.league.display.costs import print_costs
 from goleague.league.display.terminal import make_table, plain, print_warnings
 from goleague.league.store.costs import PLAYER_COSTS
 from goleague.league.tournament.match import Match, Wdl
+from goleague.league.tournament.openings import readable_opening
 from goleague.league.tournament.tuning.tuner import Tuning
 from goleague.ratings.units import Z95
-from goleague.selfplay.core.game import DEFAULT_GAME, load_game
+from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 
 _OPENINGS, _TRIALS = 20, 8
 _RESULTS = ["Wins", "Draws", "Losses", "Score"]
@@ -38,7 +39,7 @@ def print_match(console: Console, match: Match) -> None:
         endings = ", ".join(f"{ending} {count:,}" for ending, count in match.endings.items())
         console.print(f"Endings: {endings}.")
     if match.openings:
-        _print_openings(console, match, order)
+        _print_openings(console, match, game.with_rules(), order)
     if match.handicap:
         console.print("\nElo and the verdict are of games at this handicap, and not of even games.")
     else:
@@ -88,12 +89,13 @@ def _rows(as_black: Wdl, as_white: Wdl, order: tuple[int, int]) -> list[tuple[st
     ]
 
 
-def _print_openings(console: Console, match: Match, order: tuple[int, int]) -> None:
+def _print_openings(console: Console, match: Match, game: Game, order: tuple[int, int]) -> None:
     table = make_table(["Opening"], [*(f"{COLOUR_TITLES[it]}: W/D/L" for it in order), "Score"])
     for played in match.openings[:_OPENINGS]:
         sides = [(played.as_black, played.as_white)[side] for side in order]
         score = sum(side.wins + side.draws / 2 for side in sides) / sum(map(sum, sides))
-        table.add_row(played.opening, *("/".join(map(str, side)) for side in sides), f"{score:.1%}")
+        opening = readable_opening(played.opening, game)
+        table.add_row(opening, *("/".join(map(str, side)) for side in sides), f"{score:.1%}")
     console.print()
     console.print(table)
     if len(match.openings) > _OPENINGS:

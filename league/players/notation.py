@@ -193,7 +193,10 @@ def _parse(text: str, game: Game, defaults: PlayerDefaults) -> tuple[str, Player
     built_in = _built_in_players(type(game))
     if kind not in built_in:
         if other := game_named_by([text]):
-            raise LeagueError(f"it plays {other}, and the game here is {game.name}.")
+            raise LeagueError(
+                f"it plays {other}, and the game here is {game.name}. Give a player of "
+                f"{game.name}, or start a league with --game {other}."
+            )
         raise LeagueError(
             f"it is not a file, a name given to --engine, or one of {', '.join(built_in)}."
         )

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from pathlib import PurePath
 from typing import Any
 
 from goleague.analysis.formatting import counted
@@ -78,7 +79,8 @@ def _rated_games(source: ResultSet, settings: PlayedSettings) -> Iterator[str]:
     of_game = ""
     if name := settings.game:
         rules = _rules(load_game(name), settings.rules or {})
-        of_game = f" of {name}" if rules == name else f" of {name.capitalize()} ({rules})"
+        is_plain = rules.removeprefix("rules: ") == name
+        of_game = f" of {name}" if is_plain else f" of {name.capitalize()} ({rules})"
     yield f"We rated {players} from {counted(source.games, 'game')}{of_game}."
     yield from _searches(settings.players, settings.commands)
     yield from _other_players(settings.players)
@@ -165,14 +167,7 @@ def _how_played(command: RecordedCommand) -> str:
     elif command.name == "match" and not command.handicap:
         text += ", in matches with alternating colours"
     if command.book_sha256:
-        counts_plies = analysis_of(
-            load_game(options.get("game", DEFAULT_GAME)).with_rules()
-        ).counts_plies
-        text += (
-            f", from a book of {counted(command.openings, 'opening')} of up to "
-            f"{counted(options['book_moves'], 'half-move' if counts_plies else 'move')} (SHA-256 "
-            f"{command.book_sha256[:_HASH_DIGITS]})"
-        )
+        text += f", from a book of {_book(command)} (SHA-256 {command.book_sha256[:_HASH_DIGITS]})"
     elif options.get("book"):
         text += f", from the {counted(command.openings, 'position')} of {options['book']}"
     elif command.openings:
@@ -181,6 +176,16 @@ def _how_played(command: RecordedCommand) -> str:
     if adjudication := Adjudication.parse(*rules):
         text += f", with adjudication ({adjudication})"
     return text + (f", with {command.referee} as the referee" if command.referee else "")
+
+
+def _book(command: RecordedCommand) -> str:
+    game = load_game(command.options.get("game", DEFAULT_GAME))
+    suffixes = PurePath(str(command.options.get("book")).lower()).suffixes
+    if game.start_notation and {*suffixes} & {*game.records().book_suffixes}:
+        return counted(command.openings, "position")
+    unit = "half-move" if analysis_of(game.with_rules()).counts_plies else "move"
+    longest = counted(command.options["book_moves"], unit)
+    return f"{counted(command.openings, 'opening')} of up to {longest}"
 
 
 def _unrecorded(settings: PlayedSettings, games: int) -> Iterator[str]:

@@ -20,6 +20,7 @@ from goleague.league.queries.selection import (
     GameFiles,
     game_in,
     open_games,
+    require_playable,
     select_records,
     select_reference,
 )
@@ -73,6 +74,7 @@ def ask(
         start = analysis.extend(GameRecord.of(rules, start=_start(rules, fen)), moves)
         analysis.replay(start, "The position and line").require_legal(0)
         return opinions_of(networks, PositionQuery(rules, start, line), device, progress)
+    require_playable(sgf, checkpoints, networks.game.name)
     with open_games(sgf, networks.game.name) as files:
         ((source, record),) = select_records(files, (), most=1)
     if size not in (None, record.size):
@@ -137,6 +139,7 @@ def accuracy(
     """
     opener = Loader.of(loader, encoding, heads)
     networks = find_checkpoint_set(checkpoints, opener, every, _game_of(reference))
+    require_playable(reference, checkpoints, networks.game.name)
     game = networks.rules(size, None)
     return measure_accuracy(networks, game, reference, positions, device, progress)
 

@@ -14,7 +14,13 @@ from goleague.league.io.imports import as_paths
 from goleague.league.io.overwrite_guard import require_writable
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.queries.checkpoint_set import ProgressCallback, no_progress
-from goleague.league.queries.selection import GameFiles, game_in, open_games, select_records
+from goleague.league.queries.selection import (
+    GameFiles,
+    game_in,
+    open_games,
+    require_playable,
+    select_records,
+)
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game import Game
@@ -57,7 +63,8 @@ def review(
     Each game's `top` mistakes and surprises are marked in the records that are written to `out`.
     """
     network, opener = Path(net).expanduser(), Loader.of(loader, encoding, heads)
-    with open_games(games, checkpoint_game(network)) as files:
+    require_playable(games, net, plays := checkpoint_game(network))
+    with open_games(games, plays) as files:
         found, game_class = select_records(files, game, _MOST_GAMES), files.reader.game
     warnings = files.warnings + [
         f"{it.source} has no moves." for it in found if not len(it.record.moves)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from statistics import multimode
 from typing import Any, TypeVar
 
 from goleague.league.config import Settings
@@ -31,7 +32,8 @@ def game_to_play(
 ) -> type[Game]:
     """Return the game that is named, or else the league's if it has any games.
 
-    Failing those, the networks decide, and then their encoding, and then the engines.
+    Failing those, the networks decide, and then their encoding, and then the engines. Between
+    networks of several games, the engines decide.
     """
     if settings.game:
         return load_game(settings.game)
@@ -40,18 +42,30 @@ def game_to_play(
     texts = [*(player.text for player in players.required), *(players.baselines or ())]
     named = filter(None, (checkpoint_in(text, load_game(DEFAULT_GAME)) for text in texts))
     commands = filter(None, [settings.engine_template, *(settings.engine or {}).values()])
-    loader = settings.checkpoint_loader
+    loader, of_engines = settings.checkpoint_loader, game_named_by(texts, commands)
     return load_game(
-        _game_of_most(checkpoint.weights.path for checkpoint in players.checkpoints)
-        or _game_of_most(named)
+        _game_of_most((it.weights.path for it in players.checkpoints), of_engines)
+        or _game_of_most(named, of_engines)
         or game_of_encoding(loader.encoding if loader else None)
-        or game_named_by(texts, commands)
+        or of_engines
         or DEFAULT_GAME
     )
 
 
-def _game_of_most(checkpoints: Iterable[Path]) -> str | None:
-    return _most_common(filter(None, map(checkpoint_game, checkpoints)))
+def _game_of_most(checkpoints: Iterable[Path], preferred: str | None = None) -> str | None:
+    """Return the `preferred` game if any checkpoint plays it, or else the game that most play."""
+    games = {path: game for path in checkpoints if (game := checkpoint_game(path))}
+    if preferred in games.values():
+        return preferred
+    tied = multimode(games.values())
+    if len(tied) > 1:
+        examples = {game: path for path, game in reversed(games.items())}
+        raise LeagueError(
+            "The networks are of different games: "
+            f"{', and '.join(f'{examples[game]} plays {game}' for game in tied)}.",
+            f"Choose one with {' or '.join(f'--game {game}' for game in tied)}.",
+        )
+    return next(iter(tied), None)
 
 
 def choose_rules(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from goleague.analysis.formatting import counted
+from goleague.analysis.game_analysis import analysis_of
 from goleague.league.config import Settings
 from goleague.league.progress import ProgressListener
 from goleague.league.workers.messages import CheckOpenings
@@ -14,6 +15,7 @@ from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.colours import COLOUR_NAMES
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.game_record import GameRecord
 
 _LINES_A_REQUEST = 5000
 
@@ -50,6 +52,16 @@ def opening_text(line: BookLine, game: Game) -> str:
     return " moves ".join(filter(None, (line.start, moves)))
 
 
+def readable_opening(text: str, game: Game) -> str:
+    """Rewrite an `opening_text` in the notation that the game's players read, if it has one."""
+    if not (analysis := analysis_of(game)).notation:
+        return text
+    line = _parse(text, game)
+    key = opening_text(BookLine(line.moves), game)
+    moves = key and analysis.text_after(GameRecord.of(game, start=line.start), key)
+    return " ".join(filter(None, (line.start, moves)))
+
+
 def _book_openings(
     settings: Settings, game: Game, seed: int, workers: Workers, listener: ProgressListener
 ) -> list[BookLine]:
@@ -72,7 +84,7 @@ def _book_openings(
         raise LeagueError(
             f"The book {path} has {counted(book.lines, 'opening')}. Give a lower --book-start."
         )
-    longest, text = max(len(line.moves) for line in openings), f"{len(openings):,} openings"
+    longest, text = max(len(line.moves) for line in openings), counted(len(openings), "opening")
     text += f" of up to {longest} moves" if longest else ", each a position"
     if len(book.openings) == MAX_OPENINGS:
         text += ", the next in a larger book" if sample is None else f", drawn from {book.lines:,}"

@@ -108,7 +108,9 @@ def _state_after(game: Game, start: str | None, moves: str | Sequence[str]) -> S
         try:
             state.play(game.read_move(state, text))
         except ValueError as error:
-            legal = list(map(game.format_move, state.legal_moves()[:1].tolist()))
+            legal = list(map(game.format_move, state.legal_moves().tolist()))
+            promotions = [it for it in legal if it[:-1] == text and it[-1].isalpha()]
+            legal = promotions[-1:] or legal
             colour = "Black" if state.to_play == BLACK else "White"
             choice = f"may play {legal[0]}, for example" if legal else "has no move"
             raise LeagueError(

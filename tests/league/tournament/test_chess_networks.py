@@ -12,6 +12,7 @@ from goleague.league.players.pool import discover
 from goleague.league.players.pool_layout import PoolFilter
 from goleague.league.store.reader import read_league
 from goleague.league.tournament.game_choice import game_to_play
+from goleague.league.tournament.openings import readable_opening
 from goleague.league.tournament.requested_players import RequestedPlayers, RequiredPlayer
 from goleague.selfplay import LeagueError
 from support import shared
@@ -62,6 +63,7 @@ def test_go_has_no_key_for_draws(tmp_path):
         ({"fen": "8/8/8 w"}, "The position '8/8/8 w' cannot be used: .*Mend --fen"),
         ({"fen": ""}, "The position '' cannot be used"),
         ({"moves": "e2e4 e2e4"}, "Move 2: e2e4 is illegal.* Here Black may play a7a5"),
+        ({"fen": "7k/P7/8/8/8/8/8/7K w - - 0 1", "moves": "a7a8"}, "White may play a7a8q"),
         ({"moves": "e4"}, "Move 1: 'e4' is not a move such as e2e4"),
         ({"moves": "f2f3 e7e5 g2g4 d8h4"}, "The game has ended by checkmate"),
         ({"game": "go"}, "maia-1900.pb.gz: it plays chess, not go"),
@@ -134,6 +136,8 @@ def test_a_network_of_another_game_or_a_cut_one_is_left_out_of_a_pool(tmp_path):
         (["random", "a.pb.gz"], {"game": "go"}, "go"),
         (["random", "stockfish@nodes=5"], {}, "chess"),
         (["go.safetensors", "stockfish"], {}, "go"),
+        (["go.safetensors", "a.pb.gz", "stockfish@nodes=5"], {}, "chess"),
+        (["a.pb.gz", "go.safetensors", "gnugo"], {}, "go"),
         (["random", "mine"], {"engine": {"mine": "/usr/games/stockfish"}}, "chess"),
         (["random", "model.onnx"], {"encoding": "alphazero"}, "chess"),
         (["random", "model.onnx"], {"encoding": "pgx"}, "go"),
@@ -144,3 +148,40 @@ def test_the_players_select_the_game(players, settings, game, tmp_path):
     save_network(tmp_path / "go.safetensors")
     requested = RequestedPlayers(required=list(map(RequiredPlayer, players)))
     assert game_to_play(Settings(**settings), requested).name == game
+
+
+def test_a_pool_with_as_many_networks_of_each_game_needs_a_choice(tmp_path):
+    write_random(tmp_path / "a.pb.gz")
+    save_network(tmp_path / "go.safetensors")
+    pool = discover(tmp_path, PoolFilter())
+    with pytest.raises(LeagueError, match=r"a\.pb\.gz plays chess") as refusal:
+        game_to_play(Settings(), RequestedPlayers(pool=pool, baselines=["random"]))
+    assert "go.safetensors plays go" in str(refusal.value)
+    assert "--game chess" in str(refusal.value)
+    with_engine = RequestedPlayers(pool=pool, baselines=["stockfish@nodes=10"])
+    assert game_to_play(Settings(), with_engine).name == "chess"
+
+
+def test_a_network_for_go_is_refused_for_games_of_chess(tmp_path):
+    save_network(network := tmp_path / "go.safetensors")
+    (games := tmp_path / "x.pgn").write_text("1. e4 e5 *")
+    cause = r"go\.safetensors plays go, and the games in .*x\.pgn are chess"
+    with pytest.raises(LeagueError, match=cause):
+        league.review(games, network)
+    with pytest.raises(LeagueError, match=cause):
+        league.accuracy(network, games)
+
+
+def test_a_match_from_a_book_is_told_in_the_terms_of_chess(tmp_path):
+    (book := tmp_path / "book.epd").write_text("7k/8/8/8/8/8/R7/1R5K w - -\n")
+    flags = "--game=chess", "--games=2", "--workers=1", "--max-moves=5"
+    players = "random", "rollout@visits=2"
+    done = run_league("match", *players, *flags, "--book", book, "--out", tmp_path / "epd")
+    assert "1 opening, each a position" in done.stdout + done.stderr
+    paragraph = league.methods(tmp_path / "epd").paragraph
+    assert "from 2 games of chess." in paragraph
+    assert "from a book of 1 position (SHA-256" in paragraph
+    assert readable_opening("e2e4 e7e5 g1f3", CHESS) == "1. e4 e5 2. Nf3"
+    fen = "7k/8/8/8/8/8/R7/1R5K w - - 0 9"
+    assert readable_opening(fen, CHESS) == fen
+    assert readable_opening(f"{fen} moves a2a7", CHESS) == f"{fen} 9. Ra7"

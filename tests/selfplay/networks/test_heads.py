@@ -64,12 +64,12 @@ def test_every_form_of_the_same_heads_reads_alike(after, heads):
     ],
 )
 def test_the_lead_is_a_loaders_third_output_or_is_named(after, heads):
-    policy, value, _ = read(None)
-    assert_same(read(after, heads), (policy, value, 5 * value))
+    policy, value, *_ = read(None)
+    assert_same(read(after, heads), (policy, value, 5 * value, 0 * value))
 
 
 def test_a_policy_alone_has_even_values_and_a_missing_pass_is_an_average_move():
-    policy, value, _ = read(lambda p, v: p[:, :-1].reshape(-1, 5, 5))
+    policy, value, *_ = read(lambda p, v: p[:, :-1].reshape(-1, 5, 5))
     assert not value.any()
     assert softmax(policy, 1)[:, -1] == pytest.approx(1 / 26)
     assert_same([softmax(policy[:, :-1], 1)], [softmax(read(None).policy[:, :-1], 1)])

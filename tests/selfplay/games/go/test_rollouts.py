@@ -107,8 +107,8 @@ def test_lambda_weighs_the_rollout_against_the_network():
         load_network(save_network(Path("a.safetensors"), size=7)), torch.device("cpu")
     )
     state = play(GoState(GAME), "D4 C3")
-    policy, value, _ = ask(backend, state)
-    _, result, margin = ask(MixedEvaluator(Mix(PATTERNS, 1, "equal"), None), state)
+    policy, value, *_ = ask(backend, state)
+    _, result, margin, _ = ask(MixedEvaluator(Mix(PATTERNS, 1, "equal"), None), state)
     assert result == np.sign(margin) != 0
     for share in (0, 0.25, 1):
         mixed = ask(MixedEvaluator(Mix(PATTERNS, share, "network"), backend), state)

@@ -16,7 +16,6 @@ os.environ |= {
     "WANDB_CONSOLE": "off",
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_ALLOW_FILE_STORE": "true",
-    "MLFLOW_TRACKING_URI": "mlruns",
 }
 
 
@@ -33,3 +32,4 @@ def _with_forked_workers():
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     """Default paths are relative, and must never reach into the checkout."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", str(tmp_path / "mlruns"))  # It caches by this text.

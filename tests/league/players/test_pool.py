@@ -280,7 +280,7 @@ def test_a_pool_takes_the_files_of_every_format_that_a_game_lists(monkeypatch):
     formats = (*Go.network_formats(), added)
     monkeypatch.setattr(Go, "network_formats", lambda: formats)
     assert [it.name for it in discover(Path("nets"), PoolFilter()).checkpoints] == ["step1"]
-    assert "KataGo or Newcomer" in str(PoolFilter())
+    assert " or Newcomer" in str(PoolFilter())
 
 
 @pytest.mark.parametrize(

@@ -165,7 +165,7 @@ def test_a_regression_or_forgetting_needs_an_order_that_is_sure(times, is_claime
 def trained(tmp_path_factory):
     shape = {"size": 5, "blocks": 1, "channels": 8, "visits": 2, "generation": 4, "workers": 1}
     folder = tmp_path_factory.mktemp("trained") / "run"
-    return train(folder, games=8, komi=2.5, ko="simple", suicide=True, quiet=True, **shape)
+    return train(folder, games=8, komi=2.5, ko="simple", suicide=True, seed=1, quiet=True, **shape)
 
 
 def rules_of(folder):

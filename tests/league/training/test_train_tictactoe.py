@@ -63,7 +63,7 @@ def test_supervised_learning_beats_a_random_player_too(trained):
     [
         ({"komi": 7.5}, "tictactoe has no rule komi"),
         ({"size": 9}, "size must be 3"),
-        ({"auxiliary": True}, "auxiliary trains .* in tictactoe nobody does"),
+        ({"auxiliary": True}, "auxiliary trains .* tictactoe has neither"),
         ({"inputs": "katago"}, "inputs must be one of marks; not 'katago'"),
         ({"start": "go.safetensors"}, "game is go in the --start, not tictactoe"),
         ({"game": "tictactoes"}, "There is no game 'tictactoes'"),

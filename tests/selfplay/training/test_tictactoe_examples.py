@@ -8,6 +8,7 @@ import pytest
 from goleague_tictactoe.game import TicTacToe
 
 from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.core.state import LegalMoves
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.inference import PLAIN
 from goleague.selfplay.networks.resnet import ResNet
@@ -33,6 +34,11 @@ def batch_of(played, symmetry=0, marks_illegal=False, **options):
     examples = Examples(ENCODER, GAME, marks_illegal)
     packed = examples.pack(played, **options)
     return examples.unpack(packed, np.full(len(packed), symmetry))
+
+
+def whole_policies(batch):
+    legal = LegalMoves(None, batch.policy_indices, ~np.isnan(batch.policy))
+    return legal.scatter(batch.policy, GAME.policy_size)
 
 
 def source_of(kind, name, *more):
@@ -66,8 +72,8 @@ def test_a_resignation_is_right_if_the_colour_that_would_resign_lost(winner, out
 def test_the_policy_gradient_learns_only_the_moves_of_the_latest_checkpoint():
     source, _ = source_of(PastOpponents, "alphago-reinforce")
     as_black, as_white = source.supply(Counters(), PLAIN, last_game=2).games
-    assert set(as_black.positions()["to_play"]) == {BLACK}
-    assert set(as_white.positions()["to_play"]) == {WHITE}
+    assert set(as_black.positions()["to_play"][as_black.is_example]) == {BLACK}
+    assert set(as_white.positions()["to_play"][as_white.is_example]) == {WHITE}
 
 
 def test_no_opening_of_a_game_for_the_value_network_is_already_over():
@@ -89,7 +95,8 @@ def test_a_wide_policy_is_stored_for_the_legal_moves_only_and_comes_back_whole()
     played = TrainingGame.of(result, GAME)
     packed = Examples(ENCODER, GAME).pack(played)
     assert packed["policy"].shape[1] == GAME.max_legal < GAME.policy_size
-    policies, legal = batch_of(played).policy, GAME.legal_moves(played.positions())
+    policies = whole_policies(batch_of(played))
+    legal = GAME.legal_moves(played.positions()[played.is_example])
     assert policies.sum(axis=1) == pytest.approx(1, abs=0.01)
     assert (legal.gather(policies) == result.policies[played.is_example])[legal.is_move].all()
 
@@ -102,4 +109,8 @@ def test_illegal_moves_can_be_marked_in_a_wide_policy():
 
 def test_a_mirrored_example_is_the_example_of_the_mirrored_game():
     mirrored = replace(WHITE_WINS, moves=GAME.square_symmetries[1][MOVES])
-    np.testing.assert_equal(tuple(batch_of(WHITE_WINS, symmetry=1)), tuple(batch_of(mirrored)))
+    turned, plain = (
+        tuple(batch._replace(policy=whole_policies(batch), policy_indices=None))
+        for batch in (batch_of(WHITE_WINS, symmetry=1), batch_of(mirrored))
+    )
+    np.testing.assert_equal(turned, plain)

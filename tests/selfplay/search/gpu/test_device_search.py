@@ -36,6 +36,7 @@ RULES, SMALL, RANDOM = Go(5, 0.5), Capacity(4, 4, 8), RandomPlayer()
 def test_every_kernel_compiles_and_assembles_within_a_gpus_limits(game, mock):
     from goleague.selfplay.search.gpu import check
 
+    mock_gpu.launched.clear()
     check.compare(game, mock)
     launched = sorted(name.partition("_")[0] for name in mock_gpu.launched)
     assert launched == ["deliver", "encode", "encode", "gather"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from goleague.selfplay.core.game import Game
 from goleague.selfplay.search.inference_stats import InferenceStats
 from goleague.selfplay.training.game_runner import Figures
 
@@ -81,3 +82,8 @@ class ProgressListener:
 
     def checkpointed(self, figures: Figures) -> None:
         """Training has written a checkpoint."""
+
+
+def announce_game(game: Game, listener: ProgressListener) -> None:
+    """Show the board and its rules, or just the name of a game that has no choice of them."""
+    listener.choice("Game" if str(game) == game.name else "Board", str(game))

@@ -8,7 +8,7 @@ from goleague.analysis.formatting import some_of
 from goleague.league.config import StopRule, rule_flags, rule_text
 from goleague.league.players.participant import Participant
 from goleague.league.players.training_time import BY_MODIFICATION
-from goleague.league.progress import ProgressListener
+from goleague.league.progress import ProgressListener, announce_game
 from goleague.league.store.writer import Writer
 from goleague.selfplay.core.adjudication import Adjudication
 from goleague.selfplay.core.game import Game
@@ -28,7 +28,7 @@ def announce_players(
     participants: Sequence[Participant], game: Game, listener: ProgressListener
 ) -> None:
     """Report the board, the checkpoints, the other players and the networks' search."""
-    listener.choice("Game" if str(game) == game.name else "Board", str(game))
+    announce_game(game, listener)
     if checkpoints := [it.checkpoint for it in participants if it.checkpoint]:
         sources = Counter(checkpoint.time.source for checkpoint in checkpoints)
         times = ", ".join(f"{source} ({count})" for source, count in sources.items())

@@ -12,7 +12,7 @@ from goleague.analysis.formatting import counted
 from goleague.league.config import check_worker_options
 from goleague.league.display.live import show_progress
 from goleague.league.display.tensorboard_log import require_tensorboard
-from goleague.league.progress import ProgressListener
+from goleague.league.progress import ProgressListener, announce_game
 from goleague.league.store.writer import write_league
 from goleague.league.training import initial_weights
 from goleague.league.training.config import RunOptions, TrainingConfig, as_path, check_settings
@@ -237,7 +237,7 @@ def _show_choices(
 ) -> None:
     recipe, design = config.recipe, config.recipe.design
     listener.choice("Run", f"{folder}, by the recipe {config.recipe_name}, with seed {config.seed}")
-    listener.choice("Game" if str(config.game) == config.game.name else "Board", str(config.game))
+    announce_game(config.game, listener)
     shape = f"{counted(design.blocks, 'block')} of {counted(design.channels, 'channel')}"
     listener.choice("Network", f"{design.architecture}, {shape}, {design.inputs} inputs")
     if dataset:

@@ -31,6 +31,8 @@ engines: .venv/installed-dev
 	-@sh .ci/install-engines stockfish
 	-@sh .ci/install-engines gnuchess
 	-@sh .ci/install-engines pgn-extract
+	-@sh .ci/install-engines fairy-stockfish
+	-@sh .ci/install-engines gpsusi
 	-@sh .ci/install-engines chromium
 	-@sh .ci/install-engines firefox-esr
 	-@sh .ci/install-engines pdflatex

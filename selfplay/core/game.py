@@ -1,5 +1,6 @@
 """The interface between one game, such as Go, and everything that is shared between games."""
 
+import hashlib
 import importlib
 import importlib.util
 import pkgutil
@@ -253,9 +254,10 @@ class Game(ABC):
     def format_move(self, move: int) -> str:
         """Return the move as one word, which `parse_move` reads."""
 
-    @abstractmethod
     def fingerprint(self, moves: NDArray[np.uint16]) -> int:
-        """Return a signed 64-bit hash that a game shares only with its symmetric copies."""
+        """Return a signed 64-bit hash that a game shares only with any symmetric copies."""
+        digest = hashlib.blake2b(moves.astype("<u2").tobytes(), digest_size=8).digest()
+        return int.from_bytes(digest, signed=True)
 
     def read_move(self, state: "State", text: str) -> int:
         """Like `parse_move`, but it also takes the spellings that only a position can explain."""

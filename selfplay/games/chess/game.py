@@ -1,11 +1,9 @@
 """Chess behind the Game interface."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, WHITE
@@ -131,10 +129,6 @@ class Chess(Game):
 
     def format_move(self, move: int) -> str:
         return notation.format_uci(move)
-
-    def fingerprint(self, moves: NDArray[np.uint16]) -> int:
-        digest = hashlib.blake2b(moves.astype("<u2").tobytes(), digest_size=8).digest()
-        return int.from_bytes(digest, signed=True)
 
     def parse_opening(self, text: str) -> tuple[int, ...]:
         """The moves may be in SAN or in UCI's notation, and must be legal."""

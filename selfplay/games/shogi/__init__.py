@@ -1,0 +1,1 @@
+"""Shogi. `game.Shogi` is the only name that shared code uses."""

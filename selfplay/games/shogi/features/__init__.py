@@ -1,0 +1,1 @@
+"""The input planes of networks that play shogi."""

@@ -1,0 +1,1 @@
+"""The rules of shogi. Only `notation` and `handicaps` can be imported without Numba."""

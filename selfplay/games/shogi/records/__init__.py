@@ -1,0 +1,1 @@
+"""Shogi's records: CSA and KIF files, and books of SFEN."""

@@ -137,9 +137,10 @@ class Shogi(Game):
 
     @classmethod
     def encoders(cls) -> Mapping[str, Encoder]:
+        from goleague.selfplay.games.shogi.features.alphazero import ShogiAlphaZeroEncoder
         from goleague.selfplay.games.shogi.features.attacks import ShogiAttacksEncoder
 
-        return {kind.name: kind() for kind in (ShogiAttacksEncoder,)}
+        return {kind.name: kind() for kind in (ShogiAlphaZeroEncoder, ShogiAttacksEncoder)}
 
     @classmethod
     def training_inputs(cls) -> Mapping[str, str]:

@@ -20,6 +20,7 @@ from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.network_format import NetworkFormat
+from goleague.selfplay.core.scores import PAWN_SCALE
 from goleague.selfplay.core.termination import Termination
 
 if TYPE_CHECKING:
@@ -76,6 +77,10 @@ class Game(ABC):
     """Whether draws are common, so that our networks predict them and tables count them."""
     start_notation: ClassVar[str | None] = None
     """What the text of a starting position is called, in a game that can begin from any."""
+    pawn_scale: ClassVar[float] = PAWN_SCALE
+    """The lead in pawns, as its engines count them, at which the odds are ten to one."""
+    adds_increment_first: ClassVar[bool] = False
+    """Whether its clocks get their increment before each move, and not after it."""
     training_rules: ClassVar[Mapping[str, Any]] = {}
     """The rules of a new training run, where they differ from the defaults."""
 
@@ -213,6 +218,10 @@ class Game(ABC):
 
     def named_book(self, name: str) -> list[str] | None:
         """Return the starting positions of the built-in book of this name, if there is one."""
+        return None
+
+    def handicap_of(self, start: str | None) -> str | None:
+        """Return the name of the handicap that a start is, in a game whose handicaps are books."""
         return None
 
     def material(self, positions: NDArray[Any]) -> NDArray[Any] | None:

@@ -34,6 +34,11 @@ class State:
         return self._compiled.kernel(_is_over)(self.position)
 
     @property
+    def can_declare(self) -> bool:
+        """Whether the game is over because the side to move can claim a win without moving."""
+        return False
+
+    @property
     def move_number(self) -> int:
         """The number of the move that is due, where each side's turn is half of a move."""
         return 1 + int(self.position["move_count"]) // 2

@@ -36,6 +36,7 @@ SIDE = record(
     clock=np.float64,
     increment=np.float64,
     clock_moves=np.int64,
+    byoyomi=np.float64,
     # The fields of the game's `SearchConstants`, and its `has_margin`.
     dirichlet_alpha=np.float64,
     temperature_half_life=np.float64,

@@ -1,6 +1,7 @@
 """Everything that changes how a search plays."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Self
 
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range, validated
@@ -53,9 +54,11 @@ class SearchParams:
     """The seconds that each move adds to its clock."""
     clock_moves: Annotated[int, Range(0, 1000)] = 0
     """After every this many moves, the clock gets its first time again; 0 is never."""
+    byoyomi: Annotated[float, Range(0, 3600)] = 0.0
+    """The seconds that every move may take once its clock, if it has one, is spent."""
 
     def __post_init__(self) -> None:
-        if self.gumbel and (self.seconds or self.clock or self.noise):
+        if self.gumbel and (self.seconds or self.has_clock or self.noise):
             raise LeagueError(
                 "gumbel shares out a number of visits and has noise of its own. Leave out seconds, "
                 "any clock and noise, or set gumbel=0."
@@ -64,12 +67,21 @@ class SearchParams:
             raise LeagueError("An increment needs a clock. Give a time control, as in tc=10+0.1.")
 
     @property
+    def has_clock(self) -> bool:
+        return bool(self.clock or self.byoyomi)
+
+    def without_clock(self) -> Self:
+        return replace(self, clock=0.0, increment=0.0, clock_moves=0, byoyomi=0.0)
+
+    @property
     def budget(self) -> str:
         """The limits of one search in words, or an empty text while there are none."""
         limits = [f"{self.visits:,} visit{'s' * (self.visits > 1)}"] if self.visits else []
         if self.seconds:
             limits.append(f"{self.seconds:g} s")
-        if self.clock:
+        if self.byoyomi:
+            limits.append(f"a clock of {self.clock:g} s and a byoyomi of {self.byoyomi:g} s")
+        elif self.clock:
             period = f"{self.clock_moves}/" if self.clock_moves else ""
             limits.append(f"a clock of {period}{self.clock:g}+{self.increment:g} s")
         return " within ".join(limits)

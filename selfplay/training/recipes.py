@@ -64,7 +64,7 @@ class Recipe:
             raise LeagueError("visits must be 1: the policy gradient needs the policy's own moves.")
         fewest = 2 if self.objective in ("both", "policy") else 1
         if self.search and (
-            self.search.seconds or self.search.clock or (self.search.visits or 0) < fewest
+            self.search.seconds or self.search.has_clock or (self.search.visits or 0) < fewest
         ):
             raise LeagueError(
                 f"visits must be {fewest} or more, and seconds unset: the search gives the targets."

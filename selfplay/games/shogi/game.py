@@ -33,6 +33,8 @@ class Shogi(Game):
     first_side = BLACK
     has_draws = True
     start_notation = "SFEN"
+    pawn_scale = 13.8  # Shogi programs usually take the chance as 1 / (1 + exp(-centipawns / 600)).
+    adds_increment_first = True
 
     size: int = 9
 
@@ -104,6 +106,10 @@ class Shogi(Game):
 
     def named_book(self, name: str) -> list[str] | None:
         return [HANDICAPS[name]] if name in HANDICAPS else None
+
+    def handicap_of(self, start: str | None) -> str | None:
+        fields = (start or "").split()[:3]
+        return next((name for name, sfen in HANDICAPS.items() if sfen.split()[:3] == fields), None)
 
     def ending(self, position: Any) -> str:
         return notation.ENDINGS[int(position["ending"])]

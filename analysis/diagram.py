@@ -11,6 +11,10 @@ from typing import TypeAlias
 
 Square: TypeAlias = tuple[int, int]
 """A row and a column, from the top left."""
+Place: TypeAlias = tuple[float, float]
+"""A square, or where a piece stands beside the board."""
+Step: TypeAlias = tuple[Place, Place]
+"""Where a move takes a piece from, and where it puts it."""
 
 INK, _HEAT, _PAPER, _LINES = "#1B1B1B", "#0B4F8A", "#F4F1EA", "#8A8578"
 _LEAST_DARKEST = 0.1  # The share that is drawn darkest is at least this, so a flat policy is pale.
@@ -20,7 +24,7 @@ _TEXT_WIDTH, _MOVES_A_ROW, _MOST_ROWS = 10, 6, 12
 
 @dataclass(frozen=True)
 class Diagram:
-    """A square picture of one position."""
+    """A picture of one position, which is square unless it has `rows`."""
 
     start: float
     """The coordinate of its left edge, and of its top edge."""
@@ -31,14 +35,28 @@ class Diagram:
     """The move that a click on each square plays."""
     caption: str = ""
     """What the picture cannot show, such as a point that was played twice."""
-    steps: Mapping[tuple[Square, Square], int] = field(default_factory=dict)
+    steps: Mapping[Step, int] = field(default_factory=dict)
     """The move that takes a piece from one square to another, which a click on each plays."""
     symbols: Mapping[str, str] = field(default_factory=dict)
     """SVG elements by name, which a shape places with `<use href="#NAME" x="1" y="2"/>`."""
+    small_symbols: Mapping[str, str] = field(default_factory=dict)
+    """Plainer forms of some symbols, for a board that is printed very small."""
+    choices: Mapping[Step, Mapping[str, int]] = field(default_factory=dict)
+    """Where a step may be one of several moves, each by the symbol of the piece that it leaves."""
+    rows: tuple[float, float] | None = None
+    """The coordinate of its top edge, and its height."""
+
+    @property
+    def top(self) -> float:
+        return self.rows[0] if self.rows else self.start
+
+    @property
+    def height(self) -> float:
+        return self.rows[1] if self.rows else self.width
 
     @property
     def svg(self) -> str:
-        box = f"{self.start} {self.start} {self.width} {self.width}"
+        box = f"{self.start} {self.top} {self.width} {self.height}"
         symbols = "".join(f'<g id="{name}">{shape}</g>' for name, shape in self.symbols.items())
         content = f"<defs>{symbols}</defs>" * bool(symbols) + "".join(self.shapes)
         return (

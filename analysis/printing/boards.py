@@ -17,19 +17,20 @@ from goleague.analysis.printing.typesetter import POINTS_AN_INCH, Typesetter
 _NUMBER = r"-?[\d.]+"
 _CODES = {"M": Path.MOVETO, "Q": Path.CURVE3, "C": Path.CURVE4, "Z": Path.CLOSEPOLY}
 _CAPS = {"square": "projecting", "round": "round"}
+_SMALL = 6  # The width of a square in points, below which a diagram has its `small_symbols`.
 
 
 def draw_board(axes: Axes, diagram: Diagram, inches: float, typesetter: Typesetter) -> None:
     """`inches` is the width that the axes will have."""
     end, points_a_unit = diagram.start + diagram.width, inches * POINTS_AN_INCH / diagram.width
-    axes.set(xlim=(diagram.start, end), ylim=(end, diagram.start), aspect="equal")
+    rows = diagram.top + diagram.height, diagram.top
+    axes.set(xlim=(diagram.start, end), ylim=rows, aspect="equal")
     axes.set(xticks=[], yticks=[], frame_on=False)
     axes.set_xlabel(typesetter.wrapped(diagram.caption, inches), size="small")
-    shapes = (
-        _flattened(fromstring(shape), diagram.symbols, Affine2D()) for shape in diagram.shapes
-    )
+    symbols = {**diagram.symbols, **(diagram.small_symbols if points_a_unit < _SMALL else {})}
+    shapes = (_flattened(fromstring(shape), symbols, Affine2D()) for shape in diagram.shapes)
     for order, (shape, place) in enumerate(chain.from_iterable(shapes)):
-        points, fill = points_a_unit * place.get_matrix()[0, 0], shape.get("fill", "none")
+        points, fill = points_a_unit * abs(place.get_matrix()[0, 0]), shape.get("fill", "none")
         if shape.tag == "text":
             drop, size = _numbers(shape, "y", "font-size")
             x, y = place.transform((0, drop))
@@ -54,7 +55,7 @@ def _flattened(
 ) -> Iterator[tuple[Element, Affine2D]]:
     """Yield each plain shape with its groups' paint, and what takes it to the board's units.
 
-    A `transform` is always a `translate` and then a `scale`.
+    A `transform` is always a `translate` and then a `scale`, which turns a shape if negative.
     """
     x, y, scale = map(float, re.findall(_NUMBER, shape.attrib.pop("transform", "0 0 1")))
     if shape.tag == "use":

@@ -159,6 +159,14 @@ class Game(ABC):
         return None
 
     @property
+    def policy_groups(self) -> NDArray[Any] | None:
+        """[planes of the policy]: a group for each, numbered from 0, if there are very many.
+
+        A group shares its weights in our quickest networks. The game must have no symmetries.
+        """
+        return None
+
+    @property
     def pass_move(self) -> int | None:
         """The move that passes, in a game that has one."""
         return None

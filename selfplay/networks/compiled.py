@@ -37,7 +37,13 @@ def compile_network(network: Network, game: Game, is_int16: bool) -> tuple[Forwa
         program = Program(plan, plan.pack(named_weights(network)))
     except Exception as error:
         raise PlayerError(f"it cannot run on league's kernels ({describe(error)}).") from error
-    return lambda *inputs: Prediction._make(program(*inputs)), program
+
+    def forward(*inputs: torch.Tensor) -> Prediction:
+        prediction = Prediction._make(program(*inputs))
+        return prediction._replace(policy=terms(prediction.policy)) if terms else prediction
+
+    terms = network.policy_terms
+    return forward, program
 
 
 def _plan(network: Network, game: Game, is_int16: bool) -> Plan:

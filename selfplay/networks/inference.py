@@ -78,6 +78,8 @@ class Backend:
                 self._forward, self.program = compile_network(network, game, method == INT16)
             else:
                 self._forward, self.program = network.for_inference(device, self.config), None
+        self.policy_terms = network.policy_terms if self.program else None
+        """With these, its program gives their terms in place of the policy."""
         self.nbytes = (
             self.program.weights.nbytes if self.program else network.memory_bytes(self.config)
         )
@@ -154,13 +156,25 @@ class Backend:
 
 
 def evaluate_together(
-    backends: Sequence[Backend], counts: Sequence[int], inputs: tuple[Array, ...], game: Game
+    backends: Sequence[Backend],
+    counts: Sequence[int],
+    inputs: tuple[Array, ...],
+    game: Game,
+    positions: Array | None = None,
 ) -> Outputs:
-    """Give each backend its count of the positions, in turn. They must share a `batch_key`."""
+    """Give each backend its count of the inputs, in turn. They must share a `batch_key`.
+
+    Given the `positions`, it may leave the logits of their illegal moves unwritten.
+    """
     programs = [backend.program for backend in backends if backend.program]
     with reporting_memory("running a network on cpu"):
         policy, value, lead, _, _, draw = run_programs(programs, counts, inputs)
     assert policy is not None and value is not None
+    if terms := backends[0].policy_terms:
+        if positions is not None:
+            outputs = _checked_values(policy, value, lead, draw)
+            return outputs._replace(policy=terms.for_search(outputs.policy, positions, game))
+        policy = terms(torch.from_numpy(policy)).numpy()
     return _checked_arrays(policy, value, lead, draw, game)
 
 
@@ -181,7 +195,6 @@ def checked(prediction: Prediction, game: Game) -> Outputs:
 def _checked_arrays(
     policy: Array, value: Array, lead: Array | None, draw: Array | None, game: Game
 ) -> Outputs:
-    lead, draw = (np.zeros_like(value) if x is None else x for x in (lead, draw))
     if policy.shape[1] != game.policy_size and not game.has_sizes:
         raise PlayerError(
             f"its policy has {policy.shape[1]} moves, where {game.name} has {game.policy_size}.",
@@ -193,6 +206,11 @@ def _checked_arrays(
             f"{game.policy_size}.",
             "Give the --size that it was trained on.",
         )
+    return _checked_values(policy, value, lead, draw)
+
+
+def _checked_values(policy: Array, value: Array, lead: Array | None, draw: Array | None) -> Outputs:
+    lead, draw = (np.zeros_like(value) if x is None else x for x in (lead, draw))
     policy = np.maximum(policy, np.float32(LOWEST_LOGIT))  # A model may mask moves with -inf.
     if not np.isfinite(policy.sum() + value.sum() + lead.sum() + draw.sum()):
         raise InvalidOutputs("it outputs NaN or infinity. Did training diverge?")

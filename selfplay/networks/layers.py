@@ -11,6 +11,7 @@ from torch.nn.utils import fuse_conv_bn_eval
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array
 from goleague.selfplay.networks.architecture import Architecture
+from goleague.selfplay.networks.policy_terms import PolicyTerms
 
 _VALUE_WIDTH, _POOLED_VALUE_WIDTH = 256, 64
 
@@ -79,16 +80,20 @@ class ConvTower(nn.Module):
         return result.float()
 
 
-def policy_head(
-    architecture: Architecture, area: int, policy_size: int, targets: Array | None = None
-) -> nn.Module:
-    """`targets` are the game's `policy_targets`."""
-    if targets is not None:
+def policy_head(architecture: Architecture, game: Game) -> nn.Module:
+    area, policy_size = game.size**2, game.policy_size
+    if (targets := game.policy_targets) is not None:
+        if architecture.pooling and (groups := game.policy_groups) is not None:
+            return GroupedPolicy(architecture.channels, PolicyTerms(area, targets, groups))
         return _MovePolicy(architecture, area, targets)
     if architecture.pooling:
         return _PooledPolicy(architecture.channels, *divmod(policy_size, area))
-    layers = ConvUnit(architecture.channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size)
-    return nn.Sequential(*layers)
+    return dense_policy(architecture.channels, area, policy_size)
+
+
+def dense_policy(channels: int, area: int, policy_size: int) -> nn.Module:
+    """Return AlphaGo Zero's head, in which each logit has a weight for each square."""
+    return nn.Sequential(ConvUnit(channels, 2, 1), nn.Flatten(), nn.Linear(2 * area, policy_size))
 
 
 class _PooledPolicy(nn.Module):
@@ -127,6 +132,18 @@ class _MovePolicy(nn.Module):
         if self.targets:
             logits = logits + self.targets(points).flatten(1).index_select(1, self.at_targets)
         return logits
+
+
+class GroupedPolicy(nn.Module):
+    """Gives the terms that `logits` adds up, for a game whose policy has very many planes."""
+
+    def __init__(self, channels: int, logits: PolicyTerms) -> None:
+        super().__init__()
+        self.terms, self.logits = nn.Linear(channels, logits.per_square), logits
+
+    def forward(self, x: Tensor) -> Tensor:
+        terms: Tensor = self.terms(_by_point(x)).flatten(1)
+        return terms
 
 
 class ValueOutputs(NamedTuple):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game
+from goleague.selfplay.networks.policy_terms import PolicyTerms
 
 LOWEST_LOGIT, HIGHEST_VALUE = -1e4, 1.01
 
@@ -65,6 +66,11 @@ class Network(nn.Module):
                 f"it plays on {own}×{own}, not {game.size}×{game.size}.",
                 f"Use it with --size {own}.",
             )
+
+    @property
+    def policy_terms(self) -> PolicyTerms | None:
+        """If it has these, `for_tracing` gives their terms in place of the policy."""
+        return None
 
     @property
     def variety(self) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
@@ -15,8 +16,15 @@ from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.formats import HEADER_KEY, VERSION, game_in, read_header
-from goleague.selfplay.networks.layers import ConvTower, ValueHead, fold_units, policy_head
-from goleague.selfplay.networks.network import Network, Prediction
+from goleague.selfplay.networks.layers import (
+    ConvTower,
+    GroupedPolicy,
+    ValueHead,
+    fold_units,
+    policy_head,
+)
+from goleague.selfplay.networks.network import Forward, Network, Prediction
+from goleague.selfplay.networks.policy_terms import PolicyTerms
 from goleague.selfplay.networks.skeleton import with_weights
 
 _FAMILY = "alphago-zero"
@@ -51,10 +59,22 @@ class ResNet(Network):
             self._planes.insert(0, encoder.policy_planes)
         towers = (ConvTower(architecture, planes, encoder.features) for planes in self._planes)
         self.trunk = nn.ModuleList(towers)
-        self.policy = policy_head(architecture, game.size**2, game.policy_size, game.policy_targets)
+        self.policy = policy_head(architecture, game)
         self.value = ValueHead(architecture, game)
 
+    @property
+    def policy_terms(self) -> PolicyTerms | None:
+        return self.policy.logits if isinstance(self.policy, GroupedPolicy) else None
+
     def forward(self, planes: Tensor, features: Tensor | None = None) -> Prediction:
+        prediction, terms = self.heads(planes, features), self.policy_terms
+        return prediction._replace(policy=terms(prediction.policy)) if terms else prediction
+
+    def for_tracing(self, inputs: Sequence[Tensor]) -> Forward:
+        return self.heads
+
+    def heads(self, planes: Tensor, features: Tensor | None = None) -> Prediction:
+        """Return what the heads give. With `policy_terms`, the policy is only those terms."""
         towers = [self.tower(index, planes, features) for index in range(len(self.trunk))]
         return Prediction(self.policy(towers[0]), **self.value(towers[-1])._asdict())
 

@@ -104,7 +104,7 @@ class Batcher:
         evaluators = list(map(self._evaluators, counts))
         answer: Future[tuple[Array, ...]] = Future()
         try:
-            work = evaluators, list(counts.values()), evaluators[0].encode(leaves, symmetry)
+            work = evaluators, list(counts.values()), evaluators[0].encode(leaves, symmetry), leaves
             if self._thread:
                 answer = self._thread.submit(self._run, *work)
             else:
@@ -114,14 +114,18 @@ class Batcher:
         return _PendingBatch(rows, networks, leaves, symmetry, answer)
 
     def _run(
-        self, evaluators: list[LeafEvaluator], counts: list[int], inputs: tuple[Array, ...]
+        self,
+        evaluators: list[LeafEvaluator],
+        counts: list[int],
+        inputs: tuple[Array, ...],
+        leaves: Array,
     ) -> tuple[Array, ...]:
-        start = time.thread_time()
-        if len(evaluators) == 1:
-            outputs = evaluators[0](inputs, self._game)
+        start, first = time.thread_time(), evaluators[0]
+        if len(evaluators) == 1 and not (isinstance(first, Backend) and first.policy_terms):
+            outputs = first(inputs, self._game)
         else:
             backends = cast(list[Backend], evaluators)
-            outputs = evaluate_together(backends, counts, inputs, self._game)
+            outputs = evaluate_together(backends, counts, inputs, self._game, leaves)
         self.stats.network_seconds += time.thread_time() - start
         self.stats.evaluations += len(inputs[0])
         self.stats.batches += 1

@@ -76,7 +76,7 @@ class Learner:
     @torch.inference_mode()
     def test(self, batch: TrainingBatch) -> tuple[Array, Array]:
         """Return for each position whether the top move is right, and the value's squared error."""
-        prediction = self.averaged(*map(self._tensor, batch.inputs))
+        prediction = self.averaged.heads(*map(self._tensor, batch.inputs))
         moves = self._logits_of_moves(prediction.policy, batch).argmax(1).cpu().numpy()
         hits = moves == np.nan_to_num(batch.policy).argmax(1)
         return hits, (prediction.value.cpu().numpy() - batch.value) ** 2
@@ -105,7 +105,7 @@ class Learner:
         if objective == "policy":
             logits = self._logits_of_moves(network.policy(network.tower(0, *inputs)), batch)
             return {"policy": functional.cross_entropy(logits, policy.nan_to_num())}
-        prediction: Prediction = network(*inputs)
+        prediction = network.heads(*inputs)
         logits = self._logits_of_moves(prediction.policy, batch)
         if objective == "reinforce":
             advantages = self._tensor(batch.value) - prediction.value.detach()
@@ -114,11 +114,13 @@ class Learner:
             loss = functional.cross_entropy(logits, policy.nan_to_num())
         return {"policy": loss} | self._value_losses(prediction, batch)
 
-    def _logits_of_moves(self, logits: Tensor, batch: TrainingBatch) -> Tensor:
+    def _logits_of_moves(self, output: Tensor, batch: TrainingBatch) -> Tensor:
         """Keep only the legal moves where the batch names them, as AlphaZero does in chess."""
         if batch.policy_indices is None:
-            return logits
-        legal = logits.gather(1, torch.from_numpy(batch.policy_indices).to(self._device))
+            return output
+        indices = torch.from_numpy(batch.policy_indices).to(self._device)
+        terms = self._network.policy_terms
+        legal: Tensor = terms(output, indices) if terms else output.gather(1, indices)
         return legal.masked_fill(self._tensor(batch.policy).isnan(), LOWEST_LOGIT)
 
     def _value_losses(

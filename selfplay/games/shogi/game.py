@@ -74,6 +74,12 @@ class Shogi(Game):
         return policy_targets()
 
     @property
+    def policy_groups(self) -> NDArray[Any]:
+        from goleague.selfplay.games.shogi.rules.policy import policy_groups
+
+        return policy_groups()
+
+    @property
     def search_constants(self) -> SearchConstants:
         return SearchConstants(
             dirichlet_alpha=0.15,

@@ -18,7 +18,7 @@ from goleague.selfplay.games.go.features.alphago_zero import PLANES, AlphaGoZero
 from goleague.selfplay.games.go.rules.ruleset import LEELA_ZERO_RULES
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.formats import damaged, diverged, unzipped
-from goleague.selfplay.networks.layers import ConvTower, ConvUnit, fold_units, policy_head
+from goleague.selfplay.networks.layers import ConvTower, ConvUnit, dense_policy, fold_units
 from goleague.selfplay.networks.network import Network, Prediction
 
 _LINES, _LINES_PER_BLOCK = 19, 8  # A file has 19 lines, and 8 more for each block.
@@ -38,7 +38,7 @@ class LeelaZeroNet(Network):
         super().__init__()
         self.board_size, self._is_blacks_value = size, is_blacks_value
         self.trunk = ConvTower(architecture, PLANES + 1, 0)
-        self.policy = policy_head(architecture, size**2, size**2 + 1)
+        self.policy = dense_policy(architecture.channels, size**2, size**2 + 1)
         self.value = nn.Sequential(
             *(ConvUnit(architecture.channels, 1, 1), nn.Flatten()),
             *(nn.Linear(size**2, width), nn.ReLU(), nn.Linear(width, 1), nn.Tanh()),

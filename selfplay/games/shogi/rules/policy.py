@@ -48,3 +48,9 @@ def policy_targets() -> Array:
     columns, rows = origins % 9 + steps[:, :1], origins // 9 + steps[:, 1:]
     is_inside = (columns >= 0) & (columns < 9) & (rows >= 0) & (rows < 9)
     return np.where(is_inside, 9 * rows + columns, origins).ravel()
+
+
+def policy_groups() -> Array:
+    """Number the planes so that those which differ only in distance have one number."""
+    directions = np.array([*np.repeat(range(LINES), 8), LINES, LINES + 1])
+    return np.concatenate([directions, 10 + directions, 20 + np.arange(HAND_KINDS)])

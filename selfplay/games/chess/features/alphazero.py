@@ -15,11 +15,10 @@ leaves open that mirroring, the order within each group, and the two divisors.
 
 from typing import Any
 
-import numpy as np
-
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.encoder import DeviceEncoder, Encoder, MoveTable
-from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel
+from goleague.selfplay.core.encoder import DeviceEncoder, MoveTable
+from goleague.selfplay.core.jit import Array, Record, helper
+from goleague.selfplay.core.kernel_encoder import KernelEncoder
 from goleague.selfplay.games.chess.features.move_tables import table_for_shape
 from goleague.selfplay.games.chess.features.planes import clear, fill, mark_castling, mark_pieces
 from goleague.selfplay.games.chess.rules.notation import MAX_MOVES
@@ -29,35 +28,10 @@ PLANES, PLANES_A_PLY = 119, 14
 COLOUR, MOVE_COUNT, CASTLING, QUIET_PLIES = 112, 113, 114, 118
 
 
-def _encode_on_device(
-    position: Record, image: Array, planes: Array, features: Array, workspaces: Any, thread: int
-) -> None:
-    _encode_position(position, planes)
-
-
-class AlphaZeroEncoder(Encoder):
-    """Encodes the last eight boards, the rights to castle, and two counts."""
-
-    name, planes, count_planes = "alphazero", PLANES, (MOVE_COUNT, QUIET_PLIES)
-    on_device = DeviceEncoder(inline(_encode_on_device))
-
-    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
-        return table_for_shape(shape)
-
-    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        planes = np.empty((len(positions), 64, PLANES), np.float32)
-        _encode(positions, planes)
-        return (planes.reshape(-1, 8, 8, PLANES).transpose(0, 3, 1, 2),)
-
-
-@kernel
-def _encode(positions: Array, planes: Array) -> None:
-    for index in range(len(positions)):
-        _encode_position(positions[index], planes[index])
-
-
 @helper
-def _encode_position(position: Record, planes: Array) -> None:
+def _encode_position(
+    position: Record, symmetry: Any, planes: Array, features: Array, workspaces: Any, thread: int
+) -> None:
     clear(planes)
     for age in range(min(position.move_count + 1, HISTORY)):
         earlier, first = earlier_board(position, age), PLANES_A_PLY * age
@@ -70,3 +44,13 @@ def _encode_position(position: Record, planes: Array) -> None:
     fill(planes, MOVE_COUNT, (2 * (board.move_number - 1) + is_black) / MAX_MOVES)
     mark_castling(planes, CASTLING, board)
     fill(planes, QUIET_PLIES, board.quiet_plies / 100)
+
+
+class AlphaZeroEncoder(KernelEncoder):
+    """Encodes the last eight boards, the rights to castle, and two counts."""
+
+    name, size, planes, count_planes = "alphazero", 8, PLANES, (MOVE_COUNT, QUIET_PLIES)
+    on_device = DeviceEncoder(_encode_position)
+
+    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
+        return table_for_shape(shape)

@@ -17,11 +17,9 @@ quiet plies over 100, and whether the position has occurred before and whether i
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
-from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel
+from goleague.selfplay.core.encoder import DeviceEncoder
+from goleague.selfplay.core.jit import Array, Record, helper, inline
+from goleague.selfplay.core.kernel_encoder import KernelEncoder
 from goleague.selfplay.games.chess.features.planes import clear, fill, mark
 from goleague.selfplay.games.chess.rules.bitboards import (
     EMPTY,
@@ -85,20 +83,8 @@ def _mark_side(planes: Array, board: Record, side: int) -> None:
     mark(planes, _TWICE + side, twice, us)
 
 
-@kernel
-def _encode(positions: Array, planes: Array, features: Array) -> None:
-    for index in range(len(positions)):
-        encode_attacks(positions[index], None, planes[index], features[index], None, 0)
-
-
-class AttacksEncoder(Encoder):
+class AttacksEncoder(KernelEncoder):
     """The pieces, what they attack, and the balance of material."""
 
-    name, planes, features, is_binary = "attacks", 32, 9, True
+    name, size, planes, features, is_binary = "attacks", 8, 32, 9, True
     on_device = DeviceEncoder(encode_attacks)
-
-    def __call__(self, positions: NDArray[Any], symmetry: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-        planes = np.empty((len(positions), 64, self.planes), np.uint8)
-        features = np.empty((len(positions), self.features), np.float32)
-        _encode(positions, planes, features)
-        return planes.reshape(-1, 8, 8, self.planes).transpose(0, 3, 1, 2), features

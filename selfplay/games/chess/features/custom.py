@@ -8,11 +8,12 @@ import numpy as np
 from goleague.selfplay.core.colours import WHITE
 from goleague.selfplay.core.encoder import MoveTable
 from goleague.selfplay.core.jit import Array
+from goleague.selfplay.core.policy_layout import table_by_square
 from goleague.selfplay.core.state import LegalMoves
 from goleague.selfplay.core.user_encoder import UserEncoder
 from goleague.selfplay.games.chess.features.alphazero import AlphaZeroEncoder
 from goleague.selfplay.games.chess.features.lc0 import Lc0Encoder
-from goleague.selfplay.games.chess.features.move_tables import lc0_indices, table_by_square
+from goleague.selfplay.games.chess.features.move_tables import lc0_indices
 from goleague.selfplay.games.chess.rules.fen import format_fen
 from goleague.selfplay.games.chess.rules.notation import (
     KING,
@@ -121,7 +122,7 @@ class ChessFunctionEncoder(UserEncoder):
     """Calls the user's function on each `ChessPosition`. A `BatchEncoding` gets a list of them."""
 
     def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
-        return table_by_square(shape)
+        return table_by_square(shape, 8, POLICY_PLANES)
 
     def _as_batch(self, positions: Array, symmetry: Array) -> list[ChessPosition]:
         return list(map(ChessPosition, positions.copy()[:, None]))  # The search reuses its memory.

@@ -14,11 +14,10 @@ position. In any other they repeat the first board, with a pawn's double step ta
 
 from typing import Any
 
-import numpy as np
-
 from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.encoder import DeviceEncoder, Encoder, MoveTable
-from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel
+from goleague.selfplay.core.encoder import DeviceEncoder, MoveTable
+from goleague.selfplay.core.jit import Array, Record, helper
+from goleague.selfplay.core.kernel_encoder import KernelEncoder
 from goleague.selfplay.games.chess.features.move_tables import table_for_shape
 from goleague.selfplay.games.chess.features.planes import clear, fill, mark_castling, mark_pieces
 from goleague.selfplay.games.chess.rules.bitboards import lowest
@@ -29,35 +28,10 @@ PLANES, PLANES_A_PLY = 112, 13
 CASTLING, COLOUR, QUIET_PLIES, ONES = 104, 108, 109, 111
 
 
-def _encode_on_device(
-    position: Record, image: Array, planes: Array, features: Array, workspaces: Any, thread: int
-) -> None:
-    _encode_position(position, planes)
-
-
-class Lc0Encoder(Encoder):
-    """Encodes the last eight boards, the rights to castle, and the count of quiet plies."""
-
-    name, planes, count_planes = "lc0", PLANES, (QUIET_PLIES,)
-    on_device = DeviceEncoder(inline(_encode_on_device))
-
-    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
-        return table_for_shape(shape)
-
-    def __call__(self, positions: Array, symmetry: Array) -> tuple[Array, ...]:
-        planes = np.empty((len(positions), 64, PLANES), np.float32)
-        _encode(positions, planes)
-        return (planes.reshape(-1, 8, 8, PLANES).transpose(0, 3, 1, 2),)
-
-
-@kernel
-def _encode(positions: Array, planes: Array) -> None:
-    for index in range(len(positions)):
-        _encode_position(positions[index], planes[index])
-
-
 @helper
-def _encode_position(position: Record, planes: Array) -> None:
+def _encode_position(
+    position: Record, symmetry: Any, planes: Array, features: Array, workspaces: Any, thread: int
+) -> None:
     clear(planes)
     played, mover = position.move_count, position.to_play
     for age in range(min(played + 1, HISTORY) if position.has_usual_start else HISTORY):
@@ -75,3 +49,13 @@ def _encode_position(position: Record, planes: Array) -> None:
     fill(planes, COLOUR, int(mover == BLACK))
     fill(planes, QUIET_PLIES, board.quiet_plies)
     fill(planes, ONES, 1)
+
+
+class Lc0Encoder(KernelEncoder):
+    """Encodes the last eight boards, the rights to castle, and the count of quiet plies."""
+
+    name, size, planes, count_planes = "lc0", 8, PLANES, (QUIET_PLIES,)
+    on_device = DeviceEncoder(_encode_position)
+
+    def move_table(self, shape: tuple[int, ...]) -> MoveTable | None:
+        return table_for_shape(shape)

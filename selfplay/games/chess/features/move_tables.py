@@ -15,6 +15,7 @@ import numpy as np
 
 from goleague.selfplay.core.colours import WHITE
 from goleague.selfplay.core.encoder import MoveException, MoveTable
+from goleague.selfplay.core.policy_layout import table_by_square
 from goleague.selfplay.games.chess.rules.notation import (
     BISHOP,
     KING,
@@ -43,12 +44,7 @@ def table_for_shape(shape: tuple[int, ...]) -> MoveTable | None:
         return lc0_table()
     if shape in ((LC0_PLANES, 8, 8), (LC0_PLANES * 64,)):
         return lc0_convolution_table()
-    return table_by_square(shape)
-
-
-def table_by_square(shape: tuple[int, ...]) -> MoveTable | None:
-    """Return the table of AlphaZero's moves with the planes last, if that is the shape."""
-    return _by_square() if shape in ((8, 8, POLICY_PLANES), (64, POLICY_PLANES)) else None
+    return table_by_square(shape, 8, POLICY_PLANES)
 
 
 @cache
@@ -67,11 +63,6 @@ def lc0_table() -> MoveTable:
 def lc0_convolution_table() -> MoveTable:
     ours = {ROOK: KNIGHT, BISHOP: BISHOP, QUEEN: ROOK, 0: 0}  # These have the same planes.
     return _lc0_table(lambda move: move_index(move - (move & 7) + ours[move & 7], WHITE))
-
-
-@cache
-def _by_square() -> MoveTable:
-    return MoveTable(np.arange(64 * POLICY_PLANES).reshape(64, POLICY_PLANES).T.ravel())
 
 
 def _lc0_table(source_of: Callable[[int], int]) -> MoveTable:

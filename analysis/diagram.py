@@ -55,6 +55,11 @@ class Diagram:
         return self.rows[1] if self.rows else self.width
 
     @property
+    def aspect(self) -> float:
+        """Its width over its height."""
+        return self.width / self.height
+
+    @property
     def svg(self) -> str:
         box = f"{self.start} {self.top} {self.width} {self.height}"
         symbols = "".join(f'<g id="{name}">{shape}</g>' for name, shape in self.symbols.items())

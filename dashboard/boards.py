@@ -1,11 +1,12 @@
 """The two widgets that run in the browser: a board to click on, and the viewer of a game."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
 
-from goleague.analysis.diagram import Diagram, Square
+from goleague.analysis.diagram import Diagram, Place, Step
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.dashboard import components, url_state
 from goleague.selfplay.core.colours import BLACK, WHITE
@@ -17,10 +18,9 @@ HOW_TO_STEP = "Click a piece and then its target to play a move."
 def clickable_board(diagram: Diagram, key: str) -> int | None:
     """Show the diagram, and return the move that was just clicked."""
     clicks = {_name(square): move for square, move in diagram.clicks.items()}
-    steps = defaultdict[str, dict[str, int]](dict)
-    for (origin, target), step in diagram.steps.items():
-        steps[_name(origin)][_name(target)] = step
-    data = {"svg": diagram.svg, "clicks": clicks, "steps": steps}
+    choices = {step: list(moves.items()) for step, moves in diagram.choices.items()}
+    data = {"svg": diagram.svg, "clicks": clicks}
+    data |= {"steps": _by_origin(diagram.steps), "choices": _by_origin(choices)}
     move: int | None = components.show("board", key, data, event="move", style="boards")
     return move
 
@@ -57,5 +57,12 @@ def line_controls(
         st.rerun()
 
 
-def _name(square: Square) -> str:
-    return f"{square[0]},{square[1]}"
+def _by_origin(steps: Mapping[Step, object]) -> dict[str, dict[str, object]]:
+    nested = defaultdict[str, dict[str, object]](dict)
+    for (origin, target), value in steps.items():
+        nested[_name(origin)][_name(target)] = value
+    return nested
+
+
+def _name(place: Place) -> str:
+    return f"{place[0]},{place[1]}"

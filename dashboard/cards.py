@@ -10,6 +10,7 @@ from goleague.dashboard import url_state, widgets
 from goleague.league.queries.game_terms import side_names
 from goleague.league.queries.line_cards import LineCard, LineCards
 
+_BOARD_PIXELS = 220
 _BADGES = {"novel": "orange", "earlier": "green", "rediscovered": "blue", "shared": "gray"}
 
 
@@ -32,7 +33,8 @@ def show_cards(lines: LineCards) -> None:
 
 def _show_card(card: LineCard, index: int, report: Sequences) -> None:
     row = card.row
-    st.container(horizontal_alignment="center").image(card.diagram.svg, width=220)
+    width = round(_BOARD_PIXELS * card.diagram.aspect)
+    st.container(horizontal_alignment="center").image(card.diagram.svg, width=width)
     st.plotly_chart(card.curve, key=f"cards/{index}", config={"displayModeBar": False})
     badge = card.status and f":{_BADGES[row['status']]}-badge[{card.status}]"
     st.markdown(f"**{widgets.literal(card.title)}** {badge}")

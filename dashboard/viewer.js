@@ -15,6 +15,8 @@ function add(parent, tag, attributes, text = "") {
 // Returns a function that shows the board after a move, from either side.
 function drawBoard(holder, { svg, shapes, toggles, flipped }) {
   holder.innerHTML = svg; // A diagram never holds a user's text.
+  const { width, height } = holder.firstChild.viewBox.baseVal;
+  holder.style.setProperty("--aspect", width / height);
   const layer = add(holder.firstChild, "g", {});
   const [usual, opposite] = [toggles, flipped].map((changes) => {
     const shown = new Set();
@@ -75,7 +77,7 @@ function drawGraph(svg, { turns, graph }, seek) {
   return (move) => cursor.setAttribute("d", `M${x(move)} ${PLOT.top}V${PLOT.bottom}`);
 }
 
-// Lists the moves in numbered pairs, if they have numbers. Returns a function that marks one.
+// Lists the moves in pairs, each by its first number, if any. Returns a function that marks one.
 function listMoves(list, { turns, graph }, seek) {
   const append = (parent, tag, textContent) =>
     parent.appendChild(Object.assign(document.createElement(tag), { textContent }));

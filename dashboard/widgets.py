@@ -10,7 +10,7 @@ import streamlit as st
 
 from goleague.analysis.charts.chart import Chart
 from goleague.analysis.figures.narrow import narrowed
-from goleague.analysis.figures.parts import LETTER_PIXELS, TOOLBAR
+from goleague.analysis.figures.parts import LETTER_PIXELS, TOOLBAR, width_in_letters
 from goleague.analysis.notable import NotableGame
 from goleague.dashboard import components
 from goleague.league.queries.export import records_file
@@ -230,7 +230,7 @@ def _note_row(data: pl.DataFrame, name: str, index: int) -> None:
 
 def _width(column: pl.Series) -> int | None:
     """Streamlit fits a column to its heading and first rows, and would cut a longer text."""
-    lengths = [len(_heading(column.name)), *(len(str(it or "")) for it in column)]
+    lengths = [len(_heading(column.name)), *(width_in_letters(str(it or "")) for it in column)]
     if max(lengths) == max(lengths[: 1 + _FITTED_ROWS]):
         return None
     return min(LETTER_PIXELS * (max(lengths) + 3), _MOST_CELL_PIXELS)

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 import numpy as np
 import plotly.graph_objects as go
@@ -94,7 +95,9 @@ class Subplot(NamedTuple):
             self.figure.add_shape(type="line", x0=0, x1=1, y0=level, y1=level, line=pen, **where)
             beside = {"x": 1, "y": place, "xanchor": "left", "xshift": 4, "showarrow": False}
             self.figure.add_annotation(text=escaped(shortened(name)), **beside, **where)
-        return max([30, *(20 + LETTER_PIXELS * len(shortened(name)) for name in levels)])
+        return max(
+            [30, *(20 + LETTER_PIXELS * width_in_letters(shortened(name)) for name in levels)]
+        )
 
     def board(self, diagram: Diagram) -> None:
         """Draw a board as large as fits."""
@@ -111,6 +114,11 @@ class Subplot(NamedTuple):
         self.figure.add_layout_image(image, row=self.row, col=self.col)
         self.x_axis(visible=False)
         self.y_axis(visible=False)
+
+
+def width_in_letters(text: str) -> int:
+    """A character of Japanese or Chinese is as wide as two letters."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
 
 
 def _outline(x: Sequence[Any], low: pl.Series, high: pl.Series) -> dict[str, list[Any]]:

@@ -25,6 +25,7 @@ from goleague.analysis.figures.parts import (
     Subplot,
     coordinates,
     finish,
+    width_in_letters,
 )
 from goleague.analysis.formatting import counted, rating_interval
 
@@ -74,7 +75,7 @@ def plot_cross_table(chart: Chart) -> go.Figure:
     figure = go.Figure()
     draw_scores(Subplot(figure), panel)
     figure.data[0].customdata = panel.cells.select("name", "opponent").rows()
-    room = 8 + _LETTER_PIXELS * max(map(len, panel.labels))
+    room = 8 + _LETTER_PIXELS * max(map(width_in_letters, panel.labels))
     finish(figure, "", max(200, 26 * len(panel.labels) + 50))
     return figure.update_layout(margin={"l": room, "r": 0, "b": 0})
 

@@ -57,10 +57,12 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
 def _draw_panels(figure: PrintFigure, chart: Chart, typesetter: Typesetter) -> dict[Axes, float]:
     """Return the height in inches that the first axes of each row should have."""
     width, rows = figure.get_figwidth(), math.ceil(len(chart.panels) / chart.columns)
-    has_boards = any(isinstance(panel, CurvePanel) and panel.diagram for panel in chart.panels)
-    board = min(_BOARD_SHARE * width, 1.2) * has_boards
+    diagrams = [it.diagram for it in chart.panels if isinstance(it, CurvePanel) and it.diagram]
+    has_boards = bool(diagrams)
+    tall = min(_BOARD_SHARE * width, 1.2) * has_boards
+    board = tall * max((it.aspect for it in diagrams), default=0)
     across = (width - board) / chart.columns
-    height = board or (min(0.58 * width, 2.8) if len(chart.panels) == 1 else min(0.5 * across, 1.2))
+    height = tall or (min(0.58 * width, 2.8) if len(chart.panels) == 1 else min(0.5 * across, 1.2))
     ratios = [board, across - Y_AXIS_INCHES] if has_boards else None
     grid = figure.add_gridspec(rows, chart.columns + has_boards, width_ratios=ratios)
     heights: dict[Axes, float] = {}

@@ -44,6 +44,7 @@ class OpeningCards:
         texts = [self._texts(panel, width) for panel in panels]
         board = min(_BOARD_SHARE * width, _LARGEST_BOARD)
         bars = self._row * max(len(panel.results.bars) for panel in panels)
+        wide = board * panels[0].diagram.aspect
         body = max(board, bars + 0.75 * self._scale)
         places, top = [], _MARGIN + 1.6 * self._row
         for first in range(0, len(panels), columns):
@@ -56,10 +57,10 @@ class OpeningCards:
             left, (head, middle) = _MARGIN + index % columns * (width + _GUTTER), places[index]
             self._write(left, head, text.title, weight="bold", size="medium")
             self._write(left, head + self._height(text.title, "medium"), text.moves, color=GREY)
-            axes = self._axes(left, middle, board, board)
-            draw_board(axes, panel.diagram, board, self._typesetter)
-            self._draw_shares(panel, left + board, middle, width - board, body - bars)
-            self._draw_bars(panel.results, left + board, middle + body - bars, width - board)
+            axes = self._axes(left, middle, wide, board)
+            draw_board(axes, panel.diagram, wide, self._typesetter)
+            self._draw_shares(panel, left + wide, middle, width - wide, body - bars)
+            self._draw_bars(panel.results, left + wide, middle + body - bars, width - wide)
             self._write(left, middle + body + 0.04, text.line)
         self._write(_MARGIN, top - _GAP / 3, note, color=GREY)
         parts = panels[0].results.parts

@@ -20,8 +20,10 @@ def show(league: LeagueView) -> None:
     analysis = league.analysis(record.size)
     names = {side: getattr(record, side.lower()) for side in side_names(analysis.game)}
     players = (f"{side} **{widgets.literal(name or 'unnamed')}**" for side, name in names.items())
-    facts = [*positions.describe_result(league, record), analysis.opening_of(record)]
-    result = widgets.literal(" · ".join(map(str, filter(None, facts))))
+    handicap = analysis.game.handicap_of(record.start)
+    facts = [*positions.describe_result(league, record), handicap and f"{handicap} handicap"]
+    facts.append(str(analysis.opening_of(record) or ""))
+    result = widgets.literal(" · ".join(filter(None, facts)))
     st.markdown(f"{' against '.join(players)} · {result}")
     found = notable_in_address(league).found if url_state.read("notable") else []
     reasons = [notable for notable in found if notable.game == game]

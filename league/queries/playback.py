@@ -10,12 +10,11 @@ from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.league.queries.game_terms import side_names
 from goleague.selfplay.core.colours import COLOUR_NAMES
-from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord, chance, describe_note
 from goleague.selfplay.core.scores import win_of
 
 _TICK_STEPS, _MOST_TICKS = (2, 5, 10, 20, 50, 100, 500, 2000, 10_000), 8
-_PAWN_TICKS = (-3, -1, 0, 1, 3)
+_PAWN_TICKS = (-0.75, -0.25, 0, 0.25, 0.75)  # Of the game's `pawn_scale`.
 
 
 def playback(analysis: GameAnalysis, record: GameRecord) -> dict[str, Any]:
@@ -59,43 +58,45 @@ def _written_positions(analysis: GameAnalysis, record: GameRecord) -> list[str]:
 
 
 def _turns(analysis: GameAnalysis, record: GameRecord) -> Iterator[dict[str, Any]]:
-    """Only where moves are counted in pairs do they have a `number`, and then they are listed."""
+    """Only where moves have a notation of their own do they have a `number`, and then they are listed."""
     texts, numbers = analysis.move_texts(record), analysis.move_numbers(record)
     for index, colour in enumerate(record.colours.tolist()):
         side, text, number = COLOUR_NAMES[colour], texts[index], numbers[index]
         turn: dict[str, Any] = {"side": side, "title": f"{side} {text}"}
-        if analysis.counts_plies:
-            turn |= {"title": f"{number} {text}", "number": number, "text": text}
+        if analysis.notation:
+            turn |= {"number": number, "text": text}
+            turn |= {"title": f"{number} {text}"} if analysis.counts_plies else {}
             turn |= {"note": "From the opening book."} if index < record.book_moves else {}
         if record.notes is not None:
-            turn |= _evaluation(analysis.game, record.notes[index], colour)
+            turn |= _evaluation(analysis, record.notes[index], colour)
         yield turn
 
 
-def _evaluation(game: Game, note: Any, colour: int) -> dict[str, Any]:
+def _evaluation(analysis: GameAnalysis, note: Any, colour: int) -> dict[str, Any]:
     """An engine's score in pawns is drawn as such, whatever chances it gives besides."""
     win, lead, draw = (float(note[name]) for name in ("win", "lead", "draw"))
-    is_first, marks = colour == game.first_side, dict[str, Any]()
+    game, marks = analysis.game, dict[str, Any]()
+    is_first = colour == game.first_side
     if note["mate"]:
         win, marks = float(note["mate"] > 0), {"isMate": True}
     elif not (game.has_margin or math.isnan(lead)):
-        win, marks = float(win_of(lead)), {"hasPawns": True}
+        win, marks = float(win_of(lead, game.pawn_scale)), {"hasPawns": True}
     elif not math.isnan(draw):
         marks = {"draw": round(draw, 4)}
     if math.isnan(win) or not (game.has_draws or note["visits"]):
         return {}
-    words = _describe(game, note, is_first) if game.has_draws else describe_note(note, colour)
+    words = _describe(analysis, note, is_first) if game.has_draws else describe_note(note, colour)
     return {"note": words, "score": round(win if is_first else 1 - win, 4), **marks}
 
 
-def _describe(game: Game, note: Any, is_first: bool) -> str:
+def _describe(analysis: GameAnalysis, note: Any, is_first: bool) -> str:
     """Put a note into words from the first side's view, as the graph has it."""
-    first, second = side_names(game)
+    first, second = side_names(analysis.game)
     win, lead, draw = (float(note[name]) for name in ("win", "lead", "draw"))
     score, verdicts = win if is_first else 1 - win, []
     if mate := int(note["mate"]):
         winner = first if (mate > 0) == is_first else second
-        moves_left = abs(mate) // 2  # The winner's, after this ply.
+        moves_left = abs(mate) // 2 if analysis.counts_plies else abs(mate) - 1  # After this one.
         verdicts.append(f"{winner} mates" + f" in {moves_left}" * bool(moves_left))
     else:
         if not math.isnan(lead):
@@ -130,7 +131,8 @@ def _graph(analysis: GameAnalysis, turns: list[dict[str, Any]]) -> dict[str, Any
     }
     key = "".join(meaning for mark, meaning in meanings.items() if mark in keys)
     measure = "expected score" if game.has_draws else "chance of winning"
-    pawns = [(float(win_of(it)), f"{it:+}" if it else "0") for it in _PAWN_TICKS]
+    leads = [round(share * game.pawn_scale) for share in _PAWN_TICKS]
+    pawns = [(float(win_of(it, game.pawn_scale)), f"{it:+}" if it else "0") for it in leads]
     return {
         "sides": (sides := side_names(game)),
         "measure": f"{sides[0]}'s {measure}",

@@ -1,6 +1,6 @@
 """Shogi behind the Game interface."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -157,3 +157,9 @@ class Shogi(Game):
     @classmethod
     def training_inputs(cls) -> Mapping[str, str]:
         return {"katago": "attacks", "alphago": "attacks"}
+
+    @classmethod
+    def custom_encoder(cls, function: Callable[[Any], Any]) -> Encoder:
+        from goleague.selfplay.games.shogi.features.custom import ShogiFunctionEncoder
+
+        return ShogiFunctionEncoder(function)

@@ -26,6 +26,7 @@ POSITION = record(
     path=np.uint64,
     ending=np.int32,  # An index into ENDINGS.
     value=np.int32,  # The result for the side to move, once the game has ended.
+    start=BOARD,  # A user's encoding may replay the game from it.
     boards=(BOARD, HISTORY),  # These two are rings, in which a ply's place is its remainder.
     keys=(np.uint64, MAX_MOVES),  # No move is irreversible, so any board may come again.
     moves=(np.uint16, MAX_MOVES),
@@ -46,7 +47,7 @@ def earlier_board(position: Record, plies: int) -> Record:
 @helper
 def begin(position: Record) -> None:
     """Complete a position of zeros whose first board has been filled in."""
-    board = position.boards[0]
+    position.start = board = position.boards[0]
     position.path = mix(mix(board.key, board.to_play), board.move_number)
     _update_ending(position)
 
@@ -67,7 +68,7 @@ def play(position: Record, move: int) -> None:
 def copy_position(target: Record, source: Record) -> None:
     ply = source.move_count
     target.to_play, target.move_count, target.path = source.to_play, ply, source.path
-    target.ending, target.value = source.ending, source.value
+    target.ending, target.value, target.start = source.ending, source.value, source.start
     for index in range(HISTORY):
         target.boards[index] = source.boards[index]
     for index in range(np.uint64(min(ply + 1, MAX_MOVES))):

@@ -96,7 +96,7 @@ class MctsSearcher(Searcher):
             line = [int(child["move"]), *pv.principal_variation(nodes, child)]
             lead = -deficit if self.search.score else None
             visits, prior = int(child["visits"]), float(child["prior"])
-            draw, mate = pv.draw_chance(child, self.search.contempt), -int(child["proof"])
+            draw, mate = pv.draw_chance(child, self.search.contempt), pv.mate_in(child, above=1)
             found.append(Candidate(visits, 1 - loss, lead, prior, line, draw, mate))
         return found
 

@@ -51,6 +51,11 @@ def draw_chance(node: Record, draw_value: float = 0.0) -> float:
     return min(float(node["draw_sum"] / node["visits"]), 2 * win, 2 - 2 * win)
 
 
-def mate_in(node: Record) -> int:
-    """Return the plies to a proven mate, negative if the side to move is mated, or else 0."""
-    return plies_to_mate(int(node["proof"]))
+def mate_in(node: Record, above: int = 0) -> int:
+    """Return the plies to a proven mate, negative if the side to move is mated, or else 0.
+
+    They are counted from the position so many plies `above` the node, and for its side to move.
+    """
+    proof = int(node["proof"])
+    plies = plies_to_mate(proof) + above * ((proof > 0) - (proof < 0))
+    return -plies if above % 2 else plies

@@ -134,6 +134,19 @@ class Shogi(Game):
     def parse_move(self, text: str) -> int:
         return notation.parse_usi(text)
 
+    def read_move(self, state: Any, text: str) -> int:
+        from goleague.selfplay.games.shogi.records.western import read_move
+
+        return read_move(state.board, text)
+
+    def parse_opening(self, text: str) -> tuple[int, ...]:
+        """The moves may be in USI's notation, or if they are legal in the Western one."""
+        try:
+            return super().parse_opening(text)
+        except ValueError:
+            from goleague.selfplay.games.shogi.records.western import parse_line
+        return parse_line(text)
+
     def format_move(self, move: int) -> str:
         return notation.format_usi(move)
 

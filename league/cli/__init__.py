@@ -58,6 +58,7 @@ _COMMANDS: dict[str, Sequence[Callable[..., None]]] = {
         tune.tune,
         gtp.gtp,
         uci.uci,
+        uci.usi,
     ),
     "Study games and networks": (
         *(analyses.joseki, analyses.openings, analyses.style),

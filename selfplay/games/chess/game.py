@@ -16,6 +16,7 @@ from goleague.selfplay.core.network_format import NetworkFormat
 from goleague.selfplay.games.chess import players
 from goleague.selfplay.games.chess.networks.formats import NETWORK_FORMATS
 from goleague.selfplay.games.chess.rules import notation
+from goleague.selfplay.players.engine_settings import with_short_options
 from goleague.selfplay.players.specs import EnginePlayer
 
 if TYPE_CHECKING:
@@ -195,9 +196,9 @@ class Chess(Game):
 
     def customise_player(self, player: Any, options: Mapping[str, str]) -> Any:
         is_engine = isinstance(player, EnginePlayer)
-        return players.with_short_options(player, options) if is_engine else player
+        return with_short_options(player, options) if is_engine else player
 
     def engine_client(self, player: EnginePlayer) -> "Engine":
         from goleague.selfplay.games.chess.protocol.uci_client import UciClient
 
-        return UciClient(player)
+        return UciClient(player, self)

@@ -1,6 +1,6 @@
 """Shogi behind the Game interface."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.game import Game, SearchConstants
+from goleague.selfplay.core.game import Game, Opening, SearchConstants
 from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.games.shogi import players
 from goleague.selfplay.games.shogi.rules import notation
 from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
+from goleague.selfplay.players.specs import EnginePlayer
 
 if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
     from goleague.selfplay.core.rules import CompiledRules
     from goleague.selfplay.games.shogi.rules.state import ShogiState
+    from goleague.selfplay.players.engine import Engine
 
 
 @dataclass(frozen=True)
@@ -154,6 +157,13 @@ class Shogi(Game):
     def opening_moves(self) -> int:
         return 40
 
+    def varied_openings(
+        self, line: Opening, seed: int, start: str | None = None
+    ) -> Iterator[Opening]:
+        from goleague.selfplay.games.shogi.varied_openings import level_openings
+
+        return level_openings(start or notation.START_SFEN, line, seed)
+
     @classmethod
     def records(cls) -> "RecordFormat":
         from goleague.selfplay.games.shogi.records.csa import Csa
@@ -176,3 +186,24 @@ class Shogi(Game):
         from goleague.selfplay.games.shogi.features.custom import ShogiFunctionEncoder
 
         return ShogiFunctionEncoder(function)
+
+    @classmethod
+    def default_baselines(cls) -> list[str]:
+        return players.default_baselines()
+
+    @classmethod
+    def player_options(cls) -> Mapping[str, Sequence[str]]:
+        return players.OPTIONS
+
+    def make_player(
+        self, kind: str, options: Mapping[str, str], timeout: float, resigns: bool
+    ) -> tuple[Any, dict[str, object]]:
+        return players.make_player(kind, timeout), {}
+
+    def customise_player(self, player: Any, options: Mapping[str, str]) -> Any:
+        return players.customised(player, options) if isinstance(player, EnginePlayer) else player
+
+    def engine_client(self, player: EnginePlayer) -> "Engine":
+        from goleague.selfplay.games.shogi.protocol.usi_client import UsiClient
+
+        return UsiClient(player, self)

@@ -122,6 +122,7 @@ class Settings:
     visits: int | None = None
     seconds: float | None = None
     tc: str | None = None
+    byoyomi: float | None = None
     time_margin: Annotated[float | None, Range(0, 3600)] = None
     search: str | None = None
     resign: bool | None = None
@@ -166,6 +167,8 @@ class Settings:
     @property
     def play_options(self) -> PlayOptions:
         options = PlayOptions(**{it.name: getattr(self, it.name) for it in fields(PlayOptions)})
+        if self.byoyomi is not None:  # A league stores it as a part of its time control.
+            options = replace(options, tc=str(TimeControl.of(self.tc, self.byoyomi)))
         return replace(options, schedule="gauntlet") if self.challenger else options
 
     @property
@@ -211,10 +214,9 @@ class Settings:
 
     def _check_play(self) -> None:
         SearchParams(self.visits, self.seconds)  # This checks their ranges.
-        if self.tc is not None:
-            TimeControl.parse(self.tc)
+        TimeControl.of(self.tc, self.byoyomi)
         Adjudication.parse(self.adjudicate_draw, self.adjudicate_resign, self.max_moves)
-        if re.search(r"visits|seconds|clock|increment|\btc\b", self.search or ""):
+        if re.search(r"visits|seconds|clock|increment|byoyomi|\btc\b", self.search or ""):
             raise LeagueError(
                 "Give the budget with --visits or --seconds, or with --tc; not inside --search."
             )
@@ -287,7 +289,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         replace(Settings(watch=True, book=""), **options)
     for key in options.keys() & {"pool", "out", "book", "tensorboard"}:
         place = path.parent / Path(options[key]).expanduser()
-        is_built_in = key == "book" and options[key].isalnum() and not place.exists()
+        is_built_in = (
+            key == "book" and options[key].replace("-", "").isalnum() and not place.exists()
+        )
         options[key] = options[key] if is_built_in else place
     return options
 

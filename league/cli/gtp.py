@@ -1,6 +1,5 @@
 """`league gtp`, which serves a player over the Go Text Protocol."""
 
-import secrets
 from typing import Annotated, BinaryIO
 
 import typer
@@ -16,6 +15,7 @@ from goleague.league.config import Settings
         **options.LOADER_FLAGS,
         **options.RULE_FLAGS,
         **options.SEARCH_FLAGS,
+        "seed": options.ServedSeed,
         "device": options.Device,
         "float32": options.Float32,
     }
@@ -31,10 +31,6 @@ def gtp(
             "worth.",
         ),
     ] = None,
-    seed: Annotated[
-        int | None,
-        options.search("N", "Seed of all random choices. Default: a new one at each start."),
-    ] = None,
 ) -> None:
     """Run a player as a GTP engine, for Sabaki, Lizzie, GoGui or a Go server."""
     from goleague.league.players.serving import engine_streams
@@ -47,7 +43,7 @@ def gtp(
 def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) -> None:
     from goleague.league.players.notation import PlayerDefaults, search_params
     from goleague.league.players.participant import from_notation
-    from goleague.league.players.serving import require_game
+    from goleague.league.players.serving import require_game, served_seed
     from goleague.selfplay.games.go.game import Go
 
     defaults = PlayerDefaults(search_params(settings.play_options), settings.checkpoint_loader)
@@ -62,6 +58,5 @@ def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) ->
     size = settings.size or board_of(participant.player)
     rules = Go.with_rules(trained, **settings.rules | {"size": size})
     (participant,) = from_notation([text], rules, defaults)
-    seed = secrets.randbits(31) if settings.seed is None else settings.seed
-    device = choose_device(settings.device)
+    seed, device = served_seed(settings), choose_device(settings.device)
     serve(participant.name, participant.player, rules, device, settings.float32, seed, streams)

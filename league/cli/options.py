@@ -26,9 +26,10 @@ _SETTINGS_FILE = Path("league.toml")
 ONLY_FOR_RUN = ("out", "games", "precision", "schedule", "baseline")
 """The keys of a settings file that `match`, `scale` and `tune` ignore."""
 _ALTERNATIVES = {
-    "visits": ["seconds", "tc"],
-    "seconds": ["visits", "tc"],
+    "visits": ["seconds", "tc", "byoyomi"],
+    "seconds": ["visits", "tc", "byoyomi"],
     "tc": ["visits", "seconds"],
+    "byoyomi": ["visits", "seconds"],
     "games": ["precision"],
     "precision": ["games"],
     "book": ["opening"],
@@ -43,7 +44,7 @@ _ALTERNATIVES = {
 
 pool, players, rules = group("The pool"), group("Players"), group("Game and rules")
 search, openings = group("Search"), group("Openings")
-adjudication = group("Adjudication, in chess")
+adjudication = group("Adjudication, in chess and shogi")
 schedule, machine = group("Which games are played"), group("The machine")
 
 explains_players = with_section(
@@ -56,10 +57,15 @@ explains_players = with_section(
         "gnugo@level=N": "GNU Go, at a level from 0 to 10. Default: 10.",
         "katago@model=FILE": "KataGo itself. It also takes threads. Default: 32 visits per move.",
         "leelaz@model=FILE": "Leela Zero. It also takes threads. Default: 32 visits per move.",
-        "stockfish@nodes=N": "Stockfish. Like any UCI --engine, it also takes depth, seconds, tc, "
-        "elo, skill, threads, hash and option.NAME. Default: 10,000 nodes per move.",
+        "stockfish@nodes=N": "Stockfish. Like any UCI or USI --engine, it also takes depth, "
+        "seconds, tc, byoyomi, elo, skill, threads, hash and option.NAME. Default: 10,000 nodes "
+        "per move.",
         "lc0@weights=FILE": "Lc0 itself. It also takes nodes. Default: --visits as nodes.",
         "gnuchess@depth=N": "GNU Chess itself. Default: a depth of 4.",
+        "fairy-stockfish@nodes=N": "Fairy-Stockfish, for shogi. Its skill is from -20 to 20. "
+        "Default: 10,000 nodes per move.",
+        "gpsshogi@seconds=S": "GPS Shogi. It also takes depth, tc and byoyomi. Default: 0.1.",
+        "yaneuraou@nodes=N": "YaneuraOu, with one thread and no book. Default: 10,000 nodes.",
     },
 )
 
@@ -97,8 +103,8 @@ _Baseline = Annotated[
     players(
         "PLAYER",
         "Add a player from outside the pool, or give none for no baselines. Default: random, "
-        "rollout@visits=200 (100 in chess) and, if it is installed, gnugo@level=1 or "
-        "stockfish@skill=0,nodes=1000; with --engine, none.",
+        "rollout@visits=200 (100 in chess, none in shogi) and, if it is installed, gnugo@level=1, "
+        "or stockfish or fairy-stockfish at skill=0,nodes=1000; with --engine, none.",
     ),
 ]
 LOADER_HELP = (
@@ -108,9 +114,9 @@ LOADER_HELP = (
 Loader = Annotated[str | None, players("MODULE:FUNCTION", LOADER_HELP)]
 ENCODING_HELP = (
     "The inputs of ONNX, TorchScript and torch.export files: alphago-zero, pgx, signed, "
-    "own-opposing-empty, alphago or katago for Go; alphazero or lc0 for chess; or your own "
-    "MODULE:FUNCTION. The last two kinds of file are programs, which this flag allows to run. "
-    "Default: none, or what --loader returns."
+    "own-opposing-empty, alphago or katago for Go; alphazero or lc0 for chess; alphazero for "
+    "shogi; or your own MODULE:FUNCTION. The last two kinds of file are programs, which this flag "
+    "allows to run. Default: none, or what --loader returns."
 )
 Encoding = Annotated[str | None, players("NAME", ENCODING_HELP)]
 HEADS_HELP = (
@@ -126,8 +132,8 @@ _Engine = Annotated[
     list[str] | None,
     players(
         "NAME=COMMAND",
-        "Add an external engine, as in 'mine=./go --gtp'. It speaks GTP for Go, and UCI for chess. "
-        "Default: none.",
+        "Add an external engine, as in 'mine=./go --gtp'. It speaks GTP for Go, UCI for chess and "
+        "USI for shogi. Default: none.",
     ),
 ]
 _Referee = Annotated[
@@ -143,8 +149,8 @@ _GameName = Annotated[
     str | None,
     rules(
         "NAME",
-        "The game to play: go or chess. Default: that of the league, of the checkpoints or of the "
-        "engines, or else go.",
+        "The game to play: go, chess or shogi. Default: that of the league, of the checkpoints or "
+        "of the engines, or else go.",
     ),
 ]
 Size = Annotated[
@@ -195,6 +201,14 @@ _TimeControl = Annotated[
         "time odds, give one PLAYER its own, as in stockfish@tc=1+0.01. Default: no clock.",
     ),
 ]
+_Byoyomi = Annotated[
+    float | None,
+    search(
+        "S",
+        "Allow S seconds for each move once any time of --tc is spent, as in shogi. --tc 600 "
+        "--byoyomi 10 is also written --tc 600+10b. Default: no byoyomi.",
+    ),
+]
 _TimeMargin = Annotated[
     float | None,
     search("S", f"A clock that is over S seconds overdrawn loses. Default: {TIME_MARGIN:g}."),
@@ -207,7 +221,8 @@ _Search = Annotated[
     ),
 ]
 _Resign = Annotated[
-    bool | None, search(None, "Let players resign lost games. Default: on in Go, off in chess.")
+    bool | None,
+    search(None, "Let players resign lost games. Default: on in Go, and otherwise off."),
 ]
 
 _AdjudicateDraw = Annotated[
@@ -237,8 +252,9 @@ _Book = Annotated[
     Path | None,
     openings(
         "FILE",
-        "Start each pair of games from an opening in this file: SGF for Go, and PGN or EPD for "
-        "chess. The name chess960 gives its 960 positions. Default: no book.",
+        "Start each pair of games from an opening in this file: SGF for Go, PGN or EPD for "
+        "chess, and SFEN, CSA or KIF for shogi. The name chess960 gives its 960 positions, and a "
+        "name such as two-piece gives a handicap of shogi. Default: no book.",
     ),
 ]
 _BookMoves = Annotated[
@@ -246,7 +262,7 @@ _BookMoves = Annotated[
     openings(
         "N",
         "Use at most N moves of each book opening, counting both sides'. Default: in Go a quarter "
-        "of the board's points, which is 20 on 9×9; in chess 40.",
+        "of the board's points, which is 20 on 9×9; in chess and shogi 40.",
     ),
 ]
 _BookOrder = Annotated[
@@ -260,8 +276,8 @@ _Opening = Annotated[
     list[str] | None,
     openings(
         "MOVES",
-        "Start pairs of games with these moves, as in 'E5 C3' or '1. e4 e5', or from this FEN. "
-        "Default: none.",
+        "Start pairs of games with these moves, as in 'E5 C3', '1. e4 e5' or '7g7f 3c3d', or "
+        "from this FEN or SFEN. Default: none.",
     ),
 ]
 
@@ -291,6 +307,9 @@ Schedule = Annotated[
 _Seed = Annotated[
     int | None,
     schedule("N", "Seed of all random choices. Default: a random one, which the league keeps."),
+]
+ServedSeed = Annotated[
+    int | None, search("N", "Seed of all random choices. Default: a new one at each start.")
 ]
 
 Workers = Annotated[
@@ -372,6 +391,7 @@ PLAY_FLAGS = {
     **GAME_FLAGS,
     **SEARCH_FLAGS,
     "tc": _TimeControl,
+    "byoyomi": _Byoyomi,
     "time_margin": _TimeMargin,
     "adjudicate_draw": _AdjudicateDraw,
     "adjudicate_resign": _AdjudicateResign,

@@ -18,7 +18,7 @@ _Number = TypeVar("_Number", int, float)
 
 
 @options.explains_players
-@options.with_flags(options.PLAY_FLAGS, without=["visits", "seconds", "tc", "opening"])
+@options.with_flags(options.PLAY_FLAGS, without=["visits", "seconds", "tc", "byoyomi", "opening"])
 def scale(
     context: typer.Context,
     players: Annotated[
@@ -48,7 +48,7 @@ def scale(
         list[str] | None,
         options.search(
             "N,N,...",
-            "Search threads, for katago, leelaz, a UCI engine or an --engine with {threads}. "
+            "Search threads, for katago, leelaz, a UCI or USI engine or an --engine with {threads}. "
             "Several are the budgets, or give a curve each beside several --visits or --seconds. "
             "Default: 1.",
         ),

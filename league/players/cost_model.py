@@ -73,7 +73,7 @@ class CostModel:
         seconds = seconds_a_game(participant, self._game)
         if not isinstance(player, NetworkPlayer) or not check:
             return seconds
-        if player.search.seconds or player.search.clock:
+        if player.search.seconds or player.search.has_clock:
             return seconds
         # The search costs no more for a network that is slower than those of the pilots.
         share = self._slowest_pilot / check.seconds if check.seconds > self._slowest_pilot else 1
@@ -125,7 +125,7 @@ def most_visits(participant: Participant) -> int:
     if search.visits:
         return search.visits
     moves = min(search.clock_moves or MOVES_TO_PLAN_FOR, MOVES_TO_PLAN_FOR)
-    seconds = search.seconds or search.clock / moves + search.increment
+    seconds = search.seconds or search.clock / moves + search.increment + search.byoyomi
     assert seconds and participant.check
     return min(MAX_VISITS, _HEADROOM + int(_HEADROOM * seconds / participant.check.seconds))
 

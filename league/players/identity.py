@@ -8,7 +8,7 @@ import math
 import os
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from hashlib import sha256
 from typing import Any
 
@@ -79,7 +79,7 @@ def _limits_of(budget: EngineBudget) -> dict[str, float]:
     """They have the names of a search's limits, so that curves and warnings treat both alike."""
     limits = {"visits": budget.nodes, "depth": budget.depth, "seconds": budget.seconds}
     if clock := budget.clock:
-        limits |= {"clock": clock.seconds, "increment": clock.increment, "clock_moves": clock.moves}
+        limits |= zip(CLOCK_KEYS, astuple(clock), strict=True)
     return {name: float(limit) for name, limit in limits.items() if limit}
 
 

@@ -6,7 +6,7 @@ Every game has networks, `random` and `rollout`. A `Game` may add players and op
 import re
 import shlex
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,7 @@ from goleague.selfplay.core.programs import require_program
 from goleague.selfplay.networks.checkpoint_files import exists
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.players.engine_settings import BUDGET_OPTIONS, with_settings
-from goleague.selfplay.players.options import PlayerOptions, hash_file, parse_number
+from goleague.selfplay.players.options import PlayerOptions, clock_given, hash_file, parse_number
 from goleague.selfplay.players.specs import (
     EnginePlayer,
     NetworkPlayer,
@@ -40,9 +40,10 @@ from goleague.selfplay.players.specs import (
 )
 from goleague.selfplay.search.params import SearchParams
 
-_SEARCH_OPTIONS = [*(it.name for it in fields(SearchParams) if it.name not in CLOCK_KEYS), "tc"]
+_NUMBER_OPTIONS = [it.name for it in fields(SearchParams) if it.name not in CLOCK_KEYS]
+_SEARCH_OPTIONS = [*_NUMBER_OPTIONS, "tc", "byoyomi"]
 _WHOLE_NUMBERS = ("visits", "gumbel")
-_BUDGETS = {"visits", "seconds", "tc", "nodes"}
+_BUDGETS = {"visits", "seconds", "tc", "byoyomi", "nodes"}
 _UNNAMED_KINDS = ("network", "engine")
 
 # Playouts are noisier than a value head, and there are no priors. So this search explores more, and
@@ -160,7 +161,8 @@ def game_named_by(texts: Iterable[str], engines: Iterable[str] = ()) -> str | No
     """
     programs = (word for command in engines for word in split_command(command)[0].split()[:1])
     names = [head_of(text) for text in texts]
-    names += [re.split(r"[-_.]", Path(word.strip("'\"")).name)[0] for word in programs]
+    for program in (Path(word.strip("'\"")).name for word in programs):
+        names += [program[: end.start()] for end in re.finditer(r"[-_.]|$", program)]
     for name in names:
         games = [it for it in built_in_games() if name.lower() in _built_in_players(load_game(it))]
         if len(games) == 1:
@@ -239,15 +241,13 @@ def _changed_search(search: SearchParams, options: PlayerOptions) -> SearchParam
         if key in _WHOLE_NUMBERS
         else parse_number(key, text, float)
         for key, text in options.items()
-        if key in _SEARCH_OPTIONS and key != "tc"
+        if key in _NUMBER_OPTIONS
     }
     if options.keys() & _BUDGETS:
-        search = replace(search, visits=None, seconds=None, clock=0.0, increment=0.0, clock_moves=0)
+        search = replace(search.without_clock(), visits=None, seconds=None)
     search = replace(search, **numbers)
-    return _with_clock(search, TimeControl.parse(options["tc"])) if "tc" in options else search
+    return _with_clock(search, control) if (control := clock_given(options)) else search
 
 
 def _with_clock(search: SearchParams, control: TimeControl) -> SearchParams:
-    return replace(
-        search, clock=control.seconds, increment=control.increment, clock_moves=control.moves
-    )
+    return replace(search, **dict(zip(CLOCK_KEYS, astuple(control), strict=True)))

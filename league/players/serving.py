@@ -1,16 +1,27 @@
 """What the commands share that make one of our players an engine."""
 
+import os
+import secrets
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import BinaryIO
 
-from goleague.league.players.notation import checkpoint_in, game_named_by
+from goleague.league.config import Settings
+from goleague.league.players.notation import (
+    PlayerDefaults,
+    checkpoint_in,
+    game_named_by,
+    parse_player,
+    search_params,
+)
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
+from goleague.selfplay.core.programs import require_program
 from goleague.selfplay.networks.trained_rules import checkpoint_game
+from goleague.selfplay.players.specs import EnginePlayer, Player
 
-_COMMANDS = {"go": "league gtp", "chess": "league uci"}
+_COMMANDS = {"go": "league gtp", "chess": "league uci", "shogi": "league usi"}
 
 
 @contextmanager
@@ -23,6 +34,25 @@ def engine_streams(player: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
             yield streams
     except PlayerError as error:
         raise LeagueError(f"{player} cannot play: {error}") from error
+
+
+def served_seed(settings: Settings) -> int:
+    return secrets.randbits(31) if settings.seed is None else settings.seed
+
+
+def served_player(text: str, game: Game, settings: Settings, protocol: str) -> tuple[str, Player]:
+    """Return a PLAYER's name and the player. One that is an engine replaces this process."""
+    require_game(text, type(game))
+    defaults = PlayerDefaults(search_params(settings.play_options), settings.checkpoint_loader)
+    name, player = parse_player(text, game, defaults)
+    if isinstance(player, EnginePlayer):
+        if "@" in text:
+            raise LeagueError(
+                f"{player.label} is a {protocol} engine itself.",
+                "Add its own program to the GUI, and set its options there.",
+            )
+        os.execv(require_program(player.command[0]), player.command)
+    return name, player
 
 
 def require_game(player: str, game: type[Game]) -> None:

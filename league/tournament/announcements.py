@@ -40,7 +40,7 @@ def announce_players(
         budgets = list(dict.fromkeys(network.search.budget for network in networks))
         budget = " or ".join(budgets) if len(budgets) < 3 else f"{budgets[0]} to {budgets[-1]}"
         arithmetic = dict.fromkeys(network.method.partition("/")[0] for network in networks)
-        budget += "" if all(network.search.clock for network in networks) else " a move"
+        budget += "" if all(network.search.has_clock for network in networks) else " a move"
         listener.choice("Search", f"{budget}, in {' or '.join(arithmetic)}")
     engines = [it.player for it in participants if isinstance(it.player, EnginePlayer)]
     if limits := list(dict.fromkeys(str(engine.budget) for engine in engines if engine.budget)):

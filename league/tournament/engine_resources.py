@@ -31,7 +31,8 @@ class EngineNeeds:
         engines = [it for it in players if isinstance(it, EnginePlayer) and threads_of(it)]
         if not engines:
             return cls()
-        megabytes = _PROCESS_MEGABYTES + max(it.number("Hash", _USUAL_HASH) for it in engines)
+        hashes = (it.number("Hash", it.number("USI_Hash", _USUAL_HASH)) for it in engines)
+        megabytes = _PROCESS_MEGABYTES + max(hashes)
         threads = max(map(threads_of, engines))
         return cls(threads, megabytes << 20, min(2, len(engines)), any(map(is_timed, players)))
 

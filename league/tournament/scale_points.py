@@ -15,7 +15,7 @@ from goleague.selfplay.search.params import MAX_VISITS, SearchParams
 _VISITS = (2, 8, 32, 128)
 _MAX_POINTS = 200
 _WHO_HAS_THREADS = (
-    "Only katago, leelaz, UCI engines and an --engine with {threads} in its command do."
+    "Only katago, leelaz, UCI and USI engines and an --engine with {threads} in its command do."
 )
 
 

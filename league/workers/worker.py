@@ -203,16 +203,18 @@ def _checked_opening(opening: BookLine, game: Game) -> BookLine | str:
         state = game.state_at(opening.start)
     except ValueError:
         return f"a bad {game.start_notation}"
-    if state.is_over:
+    if state.is_over and not state.can_declare:
         return "a position in which the game is over"
     for move in opening.moves:
+        if state.is_over:  # The side to move declares a win, which makes a game of the line.
+            break
         try:
             state.play(move)
         except ValueError:
             return "an illegal move"
-        if state.is_over:
+        if state.is_over and not state.can_declare:
             return "a move that ends the game"
-    return BookLine(opening.moves, opening.start and game.normal_start(opening.start))
+    return BookLine(tuple(state.moves), opening.start and game.normal_start(opening.start))
 
 
 def _cpu_seconds() -> float:

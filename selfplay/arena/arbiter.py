@@ -22,11 +22,16 @@ class Arbiter:
 
     def __init__(self, game: Game, request: GameRequest) -> None:
         self._request, self._rules = request, request.adjudication
-        self._state = game.state_at(request.start)
+        self._state, self._pawn_scale = game.state_at(request.start), game.pawn_scale
         self._state.replay(np.array(request.opening))
         self.plies = len(request.opening)
         """How many it has followed. Once it has ended the game, this is the game's length."""
-        self.clocks = [it.start() if it else None for it in map(time_control_of, request.players)]
+        controls = map(time_control_of, request.players)
+        self.clocks = [it.start(game.adds_increment_first) if it else None for it in controls]
+        self._margins = [
+            request.time_margin + (it.lateness if isinstance(it, EnginePlayer) else 0)
+            for it in request.players
+        ]
         self._level_plies = 0
         self._moves_behind, self._moves_ahead = [0, 0], [0, 0]
 
@@ -39,7 +44,7 @@ class Arbiter:
         for ply in range(self.plies, len(moves)):
             side, note = self._state.to_play - BLACK, notes[ply]
             if clock := self.clocks[side]:
-                if (seconds := float(note["seconds"])) > clock.left + self._request.time_margin:
+                if (seconds := float(note["seconds"])) > clock.allowed + self._margins[side]:
                     return self.out_of_time()
                 self.clocks[side] = clock.after(seconds)
             self._state.play(moves[ply])
@@ -60,7 +65,7 @@ class Arbiter:
             return Termination(win_for(1 - loser), ADJUDICATION)
         if self._is_drawn(score):
             return Termination("draw", ADJUDICATION)
-        if self.plies - len(self._request.opening) >= 2 * (self._rules.max_moves or math.inf):
+        if self.plies >= (self._request.max_plies or math.inf):
             return Termination("draw", MOVE_CAP)
         return None
 
@@ -68,8 +73,9 @@ class Arbiter:
         """A player that gives no score has NaN, which meets no rule."""
         if note["mate"]:
             return math.copysign(math.inf, note["mate"])
-        is_engine = isinstance(self._request.players[side], EnginePlayer)
-        return float(np.rint(100 * (note["lead"] if is_engine else pawns_of(float(note["win"])))))
+        if isinstance(self._request.players[side], EnginePlayer):
+            return float(np.rint(100 * note["lead"]))
+        return float(np.rint(100 * pawns_of(float(note["win"]), self._pawn_scale)))
 
     def _loser(self, side: int, score: float) -> int | None:
         if not (rule := self._rules.resign):

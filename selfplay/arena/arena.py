@@ -20,7 +20,7 @@ from goleague.selfplay.core.errors import PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.core.state import State
-from goleague.selfplay.core.termination import Termination, in_doubt
+from goleague.selfplay.core.termination import Termination, in_doubt, win_for, winner_of
 from goleague.selfplay.networks.memory import release_memory
 from goleague.selfplay.players.engine import EngineManager, IllegalMove, OutOfTime
 from goleague.selfplay.players.network_cache import NetworkCache
@@ -145,6 +145,10 @@ class Arena:
             except PlayerError as error:
                 self._report(active, Termination(None, "void", at_fault=side, cause=str(error)))
                 return
+        if (state := self._state_of(slot)).is_over:  # Its opening lets a side declare a win.
+            value = state.outcome()[0] * (1 - 2 * active.side)
+            self._report(active, Termination(winner_of(value), self._game.ending(state.position)))
+            return
         is_mixed = any(map(self._networks.is_mixed, active.networks.values()))
         if self._gpu and not is_mixed and self._gpu.can_play(sides := active.slot["sides"]):
             self._gpu_pairs[id(active)] = tuple(sides["evaluator"].tolist())
@@ -184,6 +188,7 @@ class Arena:
             case EnginePlayer():
                 evaluator = ENGINE
                 active.engines[side] = self._engines.borrow(player, seed, active.request.start)
+                active.engines[side].max_plies = active.request.max_plies
             case AlphaBetaPlayer():
                 evaluator, active.searchers[side] = SEARCHER, self._game.alphabeta(player, seed)
             case RolloutPlayer(search=search) | NetworkPlayer(search=search):
@@ -276,10 +281,12 @@ class Arena:
         return None
 
     def _play_if_legal(self, row: int, move: int) -> bool:
-        position, game = self._cpu.records[row]["position"], self._game
-        if is_legal := move in State(position, game.max_moves, game.format_move).legal_moves():
+        if is_legal := move in self._state_of(self._cpu.records[row]).legal_moves():
             kernels.play_move(self._cpu.buffers, row, move)
         return is_legal
+
+    def _state_of(self, slot: Record) -> State:
+        return State(slot["position"], self._game.max_moves, self._game.format_move)
 
     def _score(self, slots: Slots, row: int) -> None:
         """Decide the result of a game that is over. One with an engine in it is adjudicated."""
@@ -320,6 +327,8 @@ class Arena:
         self._gpu_pairs.pop(id(active), None)
         self._timed_games -= any(map(is_timed, active.request.players))
         for side, engine in active.engines.items():
+            if winner := termination.winner:
+                engine.end_game(0.5 if winner == "draw" else float(winner == win_for(side)))
             self._engines.give_back(engine, healthy=side != termination.at_fault)
         for number in active.networks.values():
             self._networks.give_back(number)

@@ -13,7 +13,7 @@ from goleague.selfplay.players.specs import EnginePlayer, NetworkPlayer, Player,
 def is_timed(player: Player) -> bool:
     """Return whether its strength depends on what else the machine runs."""
     if isinstance(player, NetworkPlayer | RolloutPlayer):
-        return bool(player.search.seconds or player.search.clock)
+        return bool(player.search.seconds or player.search.has_clock)
     return isinstance(player, EnginePlayer) and player.is_timed
 
 

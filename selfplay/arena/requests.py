@@ -39,6 +39,12 @@ class GameRequest:
     def players(self) -> tuple[Player, Player]:
         return self.black, self.white
 
+    @property
+    def max_plies(self) -> int | None:
+        """The length at which it is adjudicated a draw, if there is one."""
+        moves = self.adjudication.max_moves
+        return len(self.opening) + 2 * moves if moves else None
+
 
 @dataclass(frozen=True)
 class GameResult:

@@ -9,12 +9,16 @@ from goleague.selfplay.core.errors import LeagueError
 
 _HOW_TO_INSTALL = {
     "chromium": "Install it: apt install chromium.",
+    "fairy-stockfish": "Install Fairy-Stockfish: apt install fairy-stockfish, or from its own "
+    "releases.",
     "gnuchess": "Install GNU Chess: apt install gnuchess, or brew install gnu-chess.",
     "gnugo": "Install GNU Go: apt install gnugo, or brew install gnu-go.",
+    "gpsusi": "Install GPS Shogi: apt install gpsshogi.",
     "katago": "Install KataGo, from conda-forge or its own releases, and put it on PATH.",
     "leelaz": "Install Leela Zero: apt install leela-zero, or brew install leela-zero.",
     "lc0": "Install Lc0, from its own releases or by brew install lc0, and put it on PATH.",
     "stockfish": "Install Stockfish: apt install stockfish, or brew install stockfish.",
+    "yaneuraou": "Put YaneuraOu on PATH under this name, or give its path to --engine.",
 }
 
 

@@ -38,6 +38,8 @@ class Engine(ABC):
     """The time that it has spent on this game."""
     note: np.void | None = None
     """The NOTE on the move that it chose last, if its protocol gives one."""
+    max_plies: int | None = None
+    """The length at which this game is adjudicated a draw, if there is one."""
 
     @property
     @abstractmethod
@@ -61,6 +63,9 @@ class Engine(ABC):
         Each side that plays under a clock has it given here. The caller charges it with what the
         move adds to `seconds`. An engine is not waited for beyond its clock and its margin.
         """
+
+    def end_game(self, score: float) -> None:  # noqa: B027
+        """Tell it that it scored 1, 0.5 or 0, if its protocol can. This does not wait."""
 
     def cost(self, turns: int) -> Cost:
         """Return what its moves in this game have cost, without its start."""

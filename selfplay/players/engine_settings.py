@@ -1,17 +1,20 @@
-"""The budget and the options of an engine whose protocol can send them, as UCI can."""
+"""The budget and the options of an engine whose protocol can send them, as UCI and USI can."""
 
 from dataclasses import replace
+from typing import Annotated
 
-from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.players.options import PlayerOptions, parse_number
+from goleague.selfplay.core.validation import Range, check
+from goleague.selfplay.players.options import PlayerOptions, Threads, clock_given, parse_number
 from goleague.selfplay.players.specs import EngineBudget, EnginePlayer, time_control_in
 from goleague.selfplay.search.params import SearchParams
 
-BUDGET_OPTIONS = ("nodes", "depth", "seconds", "tc")
+TIME_OPTIONS = ("seconds", "tc", "byoyomi")
+BUDGET_OPTIONS = ("nodes", "depth", *TIME_OPTIONS)
 OPTION_PREFIX = "option."
 PROTOCOL_OPTION = f"{OPTION_PREFIX}NAME"
 """In a list of a player's options, this stands for any that the engine itself declares."""
+ENGINE_OPTIONS = (*BUDGET_OPTIONS, "elo", "skill", "threads", "hash", PROTOCOL_OPTION)
 
 _SECONDS = 0.1  # Time is the one limit that every engine honours, and that suits any of them.
 
@@ -33,18 +36,36 @@ def with_settings(
     return replace(player, budget=budget, options=tuple(last.values()))
 
 
+def with_short_options(
+    player: EnginePlayer, options: PlayerOptions, lowest_skill: int = 0
+) -> EnginePlayer:
+    """Set the engine's options for which `elo`, `skill`, `threads` and `hash` stand."""
+    if "elo" in options and "skill" in options:
+        raise LeagueError("elo and skill both limit its strength. Leave one of them out.")
+    settings = [("UCI_LimitStrength", "true")] if "elo" in options else []
+    for key, name, allowed in (  # The greeting has the engine's own ranges.
+        ("elo", "UCI_Elo", Annotated[int, Range(0, 5000)]),
+        ("skill", "Skill Level", Annotated[int, Range(lowest_skill, 20)]),
+        ("threads", "Threads", Threads),
+        ("hash", "Hash", Annotated[int, Range(1, 2**25)]),
+    ):
+        if key in options:
+            settings.append((name, str(check(key, parse_number(key, options[key], int), allowed))))
+    return replace(player, options=(*player.options, *settings))
+
+
 def _own_budget(options: PlayerOptions) -> EngineBudget | None:
     if options.keys().isdisjoint(BUDGET_OPTIONS):
         return None
-    if "seconds" in options and "tc" in options:
-        raise LeagueError("seconds and tc both limit its time. Leave one of them out.")
+    for key in ("tc", "byoyomi"):
+        if "seconds" in options and key in options:
+            raise LeagueError(f"seconds and {key} both limit its time. Leave one of them out.")
     nodes, depth = (
         parse_number(key, options[key], int) if key in options else None
         for key in ("nodes", "depth")
     )
     seconds = parse_number("seconds", options["seconds"], float) if "seconds" in options else None
-    clock = TimeControl.parse(options["tc"]) if "tc" in options else None
-    return EngineBudget(nodes, depth, seconds, clock)
+    return EngineBudget(nodes, depth, seconds, clock_given(options))
 
 
 def _default_budget(player: EnginePlayer, search: SearchParams) -> EngineBudget:

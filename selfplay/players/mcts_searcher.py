@@ -65,7 +65,7 @@ class MctsSearcher(Searcher):
             kernels.start_game(self._buffers, 0)
         search = self.search
         if is_endless:
-            no_clock = replace(search, clock=0, increment=0, clock_moves=0)
+            no_clock = search.without_clock()
             search = replace(
                 no_clock, visits=None, seconds=None, gumbel=0, noise=0, quick=0, settled=0
             )

@@ -1,9 +1,10 @@
-"""Read the values that the PLAYER notation gives as text: numbers and network files."""
+"""Read the values that the PLAYER notation gives as text: numbers, clocks and network files."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, TypeAlias, TypeVar
 
+from goleague.selfplay.core.clock import TimeControl
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.validation import Range
 from goleague.selfplay.networks.checkpoint_files import digest
@@ -24,6 +25,12 @@ def parse_number(key: str, text: str | int, kind: type[_Number]) -> _Number:
     except ValueError as error:
         expected = "a whole number" if kind is int else "a number"
         raise LeagueError(f"{key} must be {expected}, not {text!r}.") from error
+
+
+def clock_given(options: PlayerOptions) -> TimeControl | None:
+    """Return the clock of `tc` and `byoyomi`, if there is either."""
+    byoyomi = parse_number("byoyomi", options["byoyomi"], float) if "byoyomi" in options else None
+    return TimeControl.of(options.get("tc"), byoyomi)
 
 
 def hash_file(path: Path) -> Weights:

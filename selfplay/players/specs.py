@@ -173,6 +173,8 @@ class EnginePlayer:
     options: tuple[tuple[str, str], ...] = ()
     """The names and values that are set through the protocol. `{checkpoint}` is filled in."""
     time_margin: float = TIME_MARGIN
+    lateness: float = 0.0
+    """The seconds that are added to that margin, for a program that is known to answer late."""
 
     @property
     def is_timed(self) -> bool:
@@ -201,9 +203,9 @@ def time_control_of(player: Player) -> TimeControl | None:
 
 
 def time_control_in(search: SearchParams) -> TimeControl | None:
-    if not search.clock:
+    if not search.has_clock:
         return None
-    return TimeControl(search.clock, search.increment, search.clock_moves)
+    return TimeControl(search.clock, search.increment, search.clock_moves, search.byoyomi)
 
 
 def label_of(player: Player) -> str:

@@ -1,5 +1,6 @@
-"""The parts of UCI, the Universal Chess Interface, that do not depend on the rules of chess.
+"""The parts of UCI, the Universal Chess Interface, and of shogi's USI that need no rules.
 
-`client.py` plays against an engine, once a game has said how positions and moves are written.
-`controller.py` and `thinking.py` serve the other end, where one of our players is the engine.
+`client.py` plays against an engine. `server.py` is the other end, where one of our players is the
+engine: its `controller.py` reads the commands, and `commands.py` carries them out. Each game
+subclasses the client and the commands.
 """

@@ -8,20 +8,22 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import BinaryIO
 
+from goleague.selfplay.players.uci.dialect import UCI, Dialect
 from goleague.selfplay.players.uci.go_command import GoCommand
 
 _LONGEST_LINE = 1 << 18
-_COMMANDS = (
-    *("uci", "debug", "isready", "setoption", "register", "ucinewgame"),
-    *("position", "go", "stop", "ponderhit", "quit"),
-)
+_COMMANDS = ("debug", "isready", "setoption", "register", "position", "go", "ponderhit", "quit")
 _END = ["quit", "at the end of the input"]
 
 
 class Controller:
-    """A thread reads ahead. It answers `uci` itself, so the player may take its time to load."""
+    """A thread reads ahead. It sends the greeting itself, so the player may be slow to load."""
 
-    def __init__(self, source: BinaryIO, sink: BinaryIO, greeting: Sequence[str]) -> None:
+    def __init__(
+        self, source: BinaryIO, sink: BinaryIO, greeting: Sequence[str], dialect: Dialect = UCI
+    ) -> None:
+        self.dialect = dialect
+        self._known = {*_COMMANDS, *dialect.stops, dialect.name, f"{dialect.name}newgame"}
         self._sink, self._greeting, self._lock = sink, greeting, threading.Lock()
         self._arrived: SimpleQueue[list[str]] = SimpleQueue()
         self._postponed = deque[list[str]]()
@@ -39,7 +41,7 @@ class Controller:
         """
         unseen, self._postponed = self._postponed, deque()
         is_open, deadline = go.is_infinite or go.is_ponder, time.monotonic() + seconds
-        has_more = step()
+        stops, has_more = self.dialect.stops, step()
         while is_open or (has_more and time.monotonic() < deadline):
             if has_more and not unseen and self._arrived.empty():
                 has_more = step()
@@ -49,9 +51,9 @@ class Controller:
                 self.send("readyok")
             elif words[0] == "ponderhit":
                 is_open, deadline = go.is_infinite, time.monotonic() + seconds
-            elif words[0] != "stop" or self._postponed:  # It may be meant for a later search too.
+            elif words[0] not in stops or self._postponed:  # It may be for a later search too.
                 self._postponed.append(words)
-            if words[0] in ("stop", "quit") and (is_open or words is not _END):
+            if words[0] in (*stops, "quit") and (is_open or words is not _END):
                 break
         self._postponed += unseen
 
@@ -76,11 +78,11 @@ class Controller:
 
     def _take(self, words: list[str]) -> None:
         """The protocol says to skip unknown words at the start of a line."""
-        start = next((index for index, word in enumerate(words) if word in _COMMANDS), None)
+        start = next((index for index, word in enumerate(words) if word in self._known), None)
         if start is None:
             if words:
                 self.remark(f"unknown command: {words[0][:40]}")
-        elif words[start] == "uci":
-            self.send(*self._greeting, "uciok")
+        elif words[start] == self.dialect.name:
+            self.send(*self._greeting, f"{self.dialect.name}ok")
         else:
             self._arrived.put(words[start:])

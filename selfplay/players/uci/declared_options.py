@@ -4,6 +4,7 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib.metadata import version
 from typing import Self
 
 from goleague.selfplay.players.engine import BadOption
@@ -66,9 +67,22 @@ class UciOption:
         return f"setoption name {self.name}{setting}"
 
 
-def declared_in(greeting: Iterable[str]) -> dict[str, UciOption]:
+def by_name(*options: UciOption) -> dict[str, UciOption]:
     """Return the options by their names in lower case, since the protocol ignores case."""
-    return {option.name.lower(): option for option in map(UciOption.parse, greeting) if option}
+    return {option.name.lower(): option for option in options}
+
+
+def declared_in(greeting: Iterable[str]) -> dict[str, UciOption]:
+    return by_name(*filter(None, map(UciOption.parse, greeting)))
+
+
+def greeting_of(name: str, options: Mapping[str, UciOption]) -> list[str]:
+    """Return what one of our players says of itself."""
+    return [
+        f"id name league {' '.join(name.split())}",
+        f"id author league {version('goleague')}",
+        *map(str, options.values()),
+    ]
 
 
 def option_named(name: str, declared: Mapping[str, UciOption]) -> UciOption:

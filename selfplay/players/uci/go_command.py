@@ -11,7 +11,10 @@ from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.players.specs import EngineBudget
 
 _LETTERS = {WHITE: "w", BLACK: "b"}
-_NUMBERS = ("wtime", "btime", "winc", "binc", "movestogo", "movetime", "nodes", "depth", "mate")
+_NUMBERS = (
+    *("wtime", "btime", "winc", "binc", "movestogo", "movetime", "byoyomi"),
+    *("nodes", "depth", "mate"),
+)
 _KEYWORDS = (*_NUMBERS, "infinite", "ponder", "searchmoves")
 _NUMBER = re.compile(r"-?[0-9]{1,18}")
 
@@ -29,13 +32,17 @@ class GoCommand:
     def of(
         cls, budget: EngineBudget, colour: int, clock: Clock | None, opponent: Clock | None
     ) -> Self:
-        """Some engines need both clocks, so an opponent without one is said to have the same."""
+        """Return UCI's command, in which a byoyomi is an increment that has been added already.
+
+        Some engines need both clocks, so an opponent without one is said to have the same.
+        """
         numbers = {}
         if clock:
             clocks = {colour: clock, BLACK + WHITE - colour: opponent or clock}
             for side, letter in _LETTERS.items():
-                numbers[f"{letter}time"] = max(1, round(1000 * clocks[side].left))
-                numbers[f"{letter}inc"] = round(1000 * clocks[side].control.increment)
+                numbers[f"{letter}time"] = max(1, round(1000 * clocks[side].allowed))
+                control = clocks[side].control
+                numbers[f"{letter}inc"] = round(1000 * (control.increment or control.byoyomi))
             numbers["movestogo"] = clock.moves_to_go
         numbers["movetime"] = round(1000 * (budget.seconds or 0))
         numbers |= {"nodes": budget.nodes or 0, "depth": budget.depth or 0}
@@ -54,10 +61,11 @@ class GoCommand:
         return cls(numbers, "infinite" in words, "ponder" in words, moves)
 
     def clock_of(self, colour: int) -> tuple[float, float] | None:
-        """Return the seconds that a side has left and its increment, if it has a clock."""
+        """Return the seconds that a side has left and its increment, if it has a clock or byoyomi."""
         letter = _LETTERS[colour]
-        if (left := self.numbers.get(f"{letter}time")) is None:
+        if self.numbers.keys().isdisjoint((f"{letter}time", "byoyomi")):
             return None
+        left = self.numbers.get(f"{letter}time", 0)
         return max(0, left) / 1000, max(0, self.numbers.get(f"{letter}inc", 0)) / 1000
 
     def __str__(self) -> str:

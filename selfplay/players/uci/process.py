@@ -1,4 +1,4 @@
-"""A UCI engine as a child process, whose output is read a line at a time."""
+"""A UCI or USI engine as a child process, whose output is read a line at a time."""
 
 import time
 from collections import deque
@@ -33,8 +33,15 @@ class UciProcess(EngineProcess):
                 return list(before)
             if line.lower() in ("=", "? unknown command"):
                 self.fail(f"it answered {command!r} with {line!r}, as an engine for Go would")
+            if line.lower().startswith("unknown command") and command in line:
+                self.fail(f"it does not know the command {command!r}, so it plays another game")
             before.append(line)
         return self.time_out(command, timeout)
+
+    def discard_output(self) -> None:
+        """Drop the lines that have come so far."""
+        self._read_lines(time.monotonic())
+        self._lines.clear()
 
     def _read_lines(self, deadline: float) -> None:
         self._read(deadline)

@@ -1,161 +1,32 @@
-"""What each command of UCI does."""
+"""What chess adds to the commands that UCI shares with USI."""
 
-import math
-import re
-import time
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 
-import numpy as np
-
-from goleague.selfplay.core.colours import BLACK
-from goleague.selfplay.core.jit import Array
+from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.games.chess.protocol.greeting import OPTIONS
 from goleague.selfplay.games.chess.protocol.uci_position import format_line, read_position
 from goleague.selfplay.games.chess.rules.state import ChessState
-from goleague.selfplay.players.engine import BadOption
-from goleague.selfplay.players.mcts_searcher import MctsSearcher
-from goleague.selfplay.players.searcher import Candidate
-from goleague.selfplay.players.uci.controller import Controller
-from goleague.selfplay.players.uci.declared_options import option_named
-from goleague.selfplay.players.uci.go_command import GoCommand
-from goleague.selfplay.players.uci.thinking import depth_of, score_words, search_for, seconds_for
-from goleague.selfplay.search.params import SearchParams
-
-_FIRST_REPORT, _LONGEST_SILENCE = 0.1, 1.0
+from goleague.selfplay.players.uci.commands import EngineCommands
 
 
-class UciCommands:
-    """Carries out a GUI's commands for one player, who never resigns."""
+class UciCommands(EngineCommands[ChessState]):
+    """Carries out a chess GUI's commands for one player, who never resigns."""
 
-    def __init__(self, controller: Controller, searcher: MctsSearcher, seed: int) -> None:
-        self._controller, self._searcher = controller, searcher
-        self._own = replace(searcher.search, resign=0.0)
-        self._seeds = np.random.default_rng(seed)
-        self._values = {option.name: option.default for option in OPTIONS.values()}
-        self._state: ChessState | None = None
-        self._new_game()
+    game, options = Chess(), OPTIONS
+    overhead_option, analysis_option = "Move Overhead", "UCI_AnalyseMode"
 
-    def serve(self) -> None:
-        """Answer commands until `quit`, or until the input ends."""
-        while True:
-            match self._controller.next_command():
-                case ["quit", *_]:
-                    return
-                case ["isready", *_]:
-                    self._controller.send("readyok")
-                case ["ucinewgame", *_]:
-                    self._new_game()
-                case ["setoption", *words]:
-                    self._set_option(" ".join(words))
-                case ["position", *words]:
-                    self._set_position(words)
-                case ["go", *words]:
-                    self._go(GoCommand.parse(words))
+    def _warm_up(self) -> None:
+        super()._warm_up()
+        format_line(ChessState(), [self.game.parse_move("e2e4")], is_chess960=True)
 
-    def _new_game(self) -> None:
-        self._searcher.reseed(int(self._seeds.integers(2**63)))
-        self._state = ChessState()
+    def _read_position(self, words: Sequence[str]) -> ChessState:
+        return read_position(words)
 
-    def _set_option(self, text: str) -> None:
-        name, value = [*re.split(r" value(?: |$)", text.removeprefix("name "), maxsplit=1), ""][:2]
-        try:
-            option = option_named(name, OPTIONS)
-            self._values[option.name] = option.checked(value)
-        except BadOption as error:
-            self._controller.remark(f"setoption is ignored, because {error}")
+    def _varies_opening(self, state: ChessState) -> bool:
+        return bool(state.position["has_usual_start"])
 
-    def _set_position(self, words: Sequence[str]) -> None:
-        try:
-            self._state = read_position(words)
-        except ValueError as error:  # A move for any other position would mislead.
-            self._state = None
-            self._controller.remark(f"there is no position now, because {error}.")
-
-    def _go(self, go: GoCommand) -> None:
-        state = self._state
-        if state and not state.is_over:
-            self._controller.send(self._search(state, go))
-            return
-        if state:
-            self._controller.send(f"info depth 0 score {'mate' if state.is_check else 'cp'} 0")
-        self._controller.run_search(go, 0, lambda: False)
-        self._controller.send("bestmove (none)")
-
-    def _search(self, state: ChessState, go: GoCommand) -> str:
-        """Search, report on it, and return the `bestmove` line."""
-        searcher, start, colour = self._searcher, time.monotonic(), state.to_play
-        allowed = _allowed_moves(state, go.searchmoves)
-        searcher.search = self._search_params(state, go)
-        searcher.begin(state.position, go.is_infinite, _avoided(state, allowed))
-        seconds = seconds_for(go, self._own, colour, int(self._values["Move Overhead"]) / 1000)
-        if len(allowed) == 1 and go.clock_of(colour):
-            seconds = 0
-        reused, due = searcher.visits, _FIRST_REPORT
-
-        def step() -> bool:
-            nonlocal due
-            has_more = searcher.think() and not 0 < searcher.mate < 2 * go.numbers.get("mate", 0)
-            is_waiting = not has_more and (go.is_infinite or go.is_ponder)
-            if (elapsed := time.monotonic() - start) >= due or is_waiting:
-                self._report(state, searcher.candidates(), searcher.visits, reused, elapsed)
-                due = elapsed + min(elapsed, _LONGEST_SILENCE)
-            return has_more
-
-        self._controller.run_search(go, seconds, step)
-        candidates, visits = searcher.candidates(), max(1, searcher.visits)
-        chosen = searcher.decide_with_estimate()
-        if chosen.line[0] not in allowed:
-            chosen = chosen._replace(line=[allowed[0]])
-        chosen = next((it for it in candidates if it.line[0] == chosen.line[0]), chosen)
-        others = [it for it in candidates if it is not chosen]
-        self._report(state, [chosen, *others], visits, reused, time.monotonic() - start)
-        return "bestmove " + " ponder ".join(self._words(state, chosen.line[:2]))
-
-    def _search_params(self, state: ChessState, go: GoCommand) -> SearchParams:
-        """The first moves are varied only in a game from the usual start, and not in analysis."""
-        search = search_for(go, self._own, state.to_play)
-        is_analysis = self._values["UCI_AnalyseMode"] == "true" or self._values["MultiPV"] != "1"
-        if is_analysis or go.is_infinite:
-            return replace(search, temperature=0.0, final_temperature=0.0)
-        if not state.position["has_usual_start"]:
-            return replace(search, temperature=search.final_temperature)
-        return search
-
-    def _report(
-        self,
-        state: ChessState,
-        candidates: Sequence[Candidate],
-        visits: int,
-        reused: int,
-        seconds: float,
-    ) -> None:
-        speed = round(max(0, visits - reused) / max(seconds, 0.001))
-        progress = f"nodes {visits} nps {speed} time {round(1000 * seconds)}"
-        for rank, candidate in enumerate(candidates[: int(self._values["MultiPV"])], start=1):
-            depths = f"depth {depth_of(visits)} seldepth {len(candidate.line)} multipv {rank}"
-            with_wdl = self._values["UCI_ShowWDL"] == "true"
-            score = [] if math.isnan(candidate.win) else [score_words(candidate, with_wdl)]
-            line = self._words(state, candidate.line)
-            self._controller.send(" ".join(["info", depths, *score, progress, "pv", *line]))
+    def _without_search(self, state: ChessState | None) -> tuple[str | None, str]:
+        return state and f"{'mate' if state.is_check else 'cp'} 0", "(none)"
 
     def _words(self, state: ChessState, line: Sequence[int]) -> list[str]:
         return format_line(state, line, self._values["UCI_Chess960"] == "true")
-
-
-def _allowed_moves(state: ChessState, searchmoves: Sequence[str]) -> list[int]:
-    """Return the legal moves among those listed, or all if there is none."""
-    legal, listed = state.legal_moves().tolist(), set()
-    for word in searchmoves:
-        with suppress(ValueError):
-            listed.add(state.read_move(word))
-    return [move for move in legal if move in listed] or list(legal)
-
-
-def _avoided(state: ChessState, allowed: Sequence[int]) -> Array | None:
-    if len(allowed) == len(legal := state.legal_moves()):
-        return None
-    avoided = np.zeros((2, int(legal[-1]) + 1), np.int64)
-    avoided[state.to_play - BLACK, np.setdiff1d(legal, allowed)] = 1
-    return avoided

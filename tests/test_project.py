@@ -28,7 +28,7 @@ PUBLIC = {
     | {"NamedSequences"},
     "selfplay": {"AlphaGoZeroNet", "Evaluation", "LeagueError", "evaluate"}
     | {"BatchEncoding", "ChessPosition", "IndexedEncoding", "Position", "Positions"}
-    | {"read_checkpoint"},
+    | {"ShogiPosition", "read_checkpoint"},
     "ratings": {"RatingError", "Ratings", "fit"},
 }
 

@@ -14,6 +14,7 @@ from goleague.analysis.diagram import Diagram, move_list_diagram
 from goleague.analysis.named_positions import NamedOpening, NamedPositions, Starts
 from goleague.analysis.notable import NotableFinder
 from goleague.analysis.replay import Replay
+from goleague.analysis.strategies import StrategyGroup
 from goleague.analysis.style import Style
 from goleague.analysis.tokenizer import END, MAX_LINE_MOVES, Tokenizer
 from goleague.selfplay.core.colours import BLACK, WHITE
@@ -43,6 +44,8 @@ class GameAnalysis:
     """Whether people number a move of each side as one, and call a single move a ply."""
     has_named_positions: ClassVar[bool] = False
     """Whether `named_positions` is implemented."""
+    has_strategies: ClassVar[bool] = False
+    """Whether `strategies` gives any. Such a game also has named positions."""
     has_joseki: ClassVar[bool] = False
     """Whether `tokenizer` can give corner sequences."""
     has_style: ClassVar[bool] = False
@@ -164,6 +167,10 @@ class GameAnalysis:
             f"The game {self.game.name} has no table of named positions.",
             "--line chooses an opening by its moves.",
         )
+
+    def strategies(self, games: PackedGames) -> Sequence[StrategyGroup]:
+        """Classify the opening of each player of some games from the usual start."""
+        return ()
 
     # Positions and style
 

@@ -26,9 +26,14 @@ class NamedOpening(NamedTuple):
     """A position, by one line that reaches it. The texts are empty if it has no name."""
 
     eco: str
-    """Its code in the game's classification."""
+    """Its code in the game's classification, if the game has codes."""
     name: str
     moves: Opening
+
+    @property
+    def family(self) -> str:
+        """What it has in common with the positions that are counted together with it."""
+        return self.eco or self.name
 
     def __str__(self) -> str:
         return f"{self.eco} {self.name}".strip()

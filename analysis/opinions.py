@@ -30,7 +30,7 @@ class Opinions:
     stones: str
     """The position as text. In Go it is `B`, `W` or `.` for each point, row by row from the top.
 
-    In chess it is the FEN.
+    In chess it is the FEN, and in shogi the SFEN.
     """
     to_play: str
     line: str
@@ -87,6 +87,7 @@ class PositionQuery:
             favourites = first.argmax(axis=1).tolist()
             columns[f"favourite_{notation}"] = analysis.next_move_texts(self._start, favourites)
         if self.game.has_draws:
+            columns["expected_score"] = columns["win"]
             columns["draw"] = [evaluation.draw[0] for evaluation in evaluations]
         if moves := self._line:
             texts = analysis.move_texts(self._replay.record)[self._first :]

@@ -40,7 +40,8 @@ class Review:
     moves: pl.DataFrame
     """`win` and `lead` are the mover's after the move. Rank 1 in `surprise` is the least likely.
 
-    Chess also has `move_number`, `san`, `better_san`, `draw`, `mate` and `better_mate`.
+    Chess and shogi also have `move_number`, `expected_score`, `draw`, `mate` and `better_mate`, and
+    the move and the better line in their own notation, as `san` and `better_san`.
     """
     mistakes: pl.DataFrame
     surprises: pl.DataFrame
@@ -63,6 +64,18 @@ class Review:
         """Return the first moves of a row's better line, as people write them."""
         notation = self.analysis.notation
         return " ".join(row[f"better_{notation}" if notation else "better"].split()[:moves])
+
+    def describe_mates(self, row: Mapping[str, Any]) -> str:
+        """Say which proven win a mistake allows or misses."""
+        missed, allowed = row.get("better_mate") or 0, -(row.get("mate") or 0)
+        texts = [f"misses {self._forced_win(missed)}"] * (missed > 0)
+        return " and ".join(texts + [f"allows {self._forced_win(allowed - 1)}"] * (allowed > 0))
+
+    def _forced_win(self, plies: int) -> str:
+        """A win that follows the loser's own move, as a declaration does, is no mate."""
+        if plies % 2 == 0:
+            return "a forced win"
+        return f"mate in {(plies + 1) // 2 if self.analysis.counts_plies else plies}"
 
 
 def evaluate_moves(
@@ -101,6 +114,8 @@ def evaluate_moves(
         figures = priors[index], win, lead, win if is_black else 1 - win, *losses
         rows.append((index + 1, *mover, format_move(move), *figures, better))
     table = pl.DataFrame(rows, _SCHEMA, orient="row")
+    if replay.game.has_draws:
+        table = table.with_columns(expected_score="win")
     return table.with_columns(**_games_own_columns(replay, searched)).fill_nan(None)
 
 
@@ -124,7 +139,8 @@ def _games_own_columns(replay: Replay, searched: Sequence["SearchEval"]) -> dict
         columns["draw"] = pl.Series([it.draw for it in after], dtype=pl.Float64)
     if game.search_constants.proves_mates:
         mates = [-(it.mate + int(np.sign(it.mate))) or None for it in after]
-        mates[-1] = 1 if replay.final_win == 0 else mates[-1]
+        if replay.final_win in (0, 1):
+            mates[-1] = -1 if replay.final_win else 1
         missed = [it.mate * differs[index] or None for index, it in enumerate(before)]
         columns["mate"] = pl.Series(mates, dtype=pl.Int64)
         columns["better_mate"] = pl.Series(missed, dtype=pl.Int64)
@@ -136,13 +152,6 @@ def _with_line(record: GameRecord, index: int, line: Sequence[int]) -> GameRecor
     mover = int(record.colours[index])
     colours = np.resize([mover, BLACK + WHITE - mover], len(line)).tolist()
     return record.first(index).extended(line, colours)
-
-
-def describe_mates(row: Mapping[str, Any]) -> str:
-    """Say which proven mate a mistake allows or misses, in the moves of the side that mates."""
-    allowed, missed = -(row.get("mate") or 0), row.get("better_mate") or 0
-    texts = [f"misses mate in {(missed + 1) // 2}"] * (missed > 0)
-    return " and ".join(texts + [f"allows mate in {allowed // 2}"] * (allowed > 0))
 
 
 def rank_moves(
@@ -181,7 +190,9 @@ def annotate(game: Game, record: GameRecord, number: int, review: Review) -> byt
     for row in review.mistakes.filter(game=number).iter_rows(named=True):
         mover = COLOUR_NAMES[record.colours[row["number"] - 1]]
         points = f" and {row['points_lost']:.1f} points" if row["points_lost"] else ""
-        cost = ", and ".join(filter(None, [f"{row['loss']:.0%}{points}", describe_mates(row)]))
+        cost = ", and ".join(
+            filter(None, [f"{row['loss']:.0%}{points}", review.describe_mates(row)])
+        )
         text = f"it costs {mover} {cost}. Better is {review.better_line(row, 1)}."
         annotations[row["number"] - 1] = Annotation(
             [f"Mistake: {text}"],

@@ -145,6 +145,8 @@ class Chart:
 
     title: str
     panels: Sequence[Panel]
+    below: Sequence[CurvePanel] = ()
+    """In a chart of openings, the panels of a last row. Each has its own legend."""
     columns: int = 1
     is_wide: bool = False
     """Whether it needs the width of a page, and not that of a column."""

@@ -35,7 +35,7 @@ def sequences_chart(report: Sequences, most: int) -> Chart:
         panels=[_dated_panel(report, row) for row in lines.head(most).iter_rows(named=True)],
         notes=[wording.define_dates(report)],
         key=wording.name_folders(report),
-        omissions=[*more, *_undrawn(report)],
+        omissions=[*more, *undrawn_periods(report)],
     )
 
 
@@ -46,7 +46,7 @@ def changes_chart(report: Sequences) -> Chart:
         panels=[_compared_panel(report, row) for row in report.changes.iter_rows(named=True)],
         notes=[wording.HOW_TO_READ_CHANGES],
         key=wording.name_folders(report),
-        omissions=_undrawn(report),
+        omissions=undrawn_periods(report),
     )
 
 
@@ -71,7 +71,7 @@ def discoveries_chart(report: Sequences) -> Chart:
     units = report.time.units
     times = units.filter(units.is_in(pl.concat([drawn, lines["first_seen"]]).implode()))
     panel = CurvePanel(
-        x_axis=_time_axis(report, times),
+        x_axis=time_axis(report, times),
         curves=curves,
         y_title="Line",
         levels={
@@ -190,7 +190,7 @@ def _line_panel(
     report: Sequences, row: Mapping[str, Any], curves: list[Curve], subtitle: str
 ) -> CurvePanel:
     return CurvePanel(
-        x_axis=_time_axis(report, curves[0].points["period"]),
+        x_axis=time_axis(report, curves[0].points["period"]),
         curves=curves,
         title=wording.title_of(row),
         subtitle=subtitle,
@@ -201,7 +201,7 @@ def _line_panel(
     )
 
 
-def _time_axis(report: Sequences, times: pl.Series) -> XAxis:
+def time_axis(report: Sequences, times: pl.Series) -> XAxis:
     if report.time.are_numbered:
         return _numbered_axis(report.time.coordinates(times))
     return XAxis.of(times, report.by.capitalize())
@@ -222,5 +222,5 @@ def _small_periods(periods: pl.DataFrame, is_large: Array, by: str) -> list[str]
     return [f"{counted(len(small), 'period')} with fewer than {PERIOD_GAMES} games, {when}"]
 
 
-def _undrawn(report: Sequences) -> list[str]:
+def undrawn_periods(report: Sequences) -> list[str]:
     return _small_periods(report.periods, report.periods["drawn"].to_numpy(), report.by)

@@ -6,9 +6,10 @@ from typing import Any
 
 from goleague.analysis.charts.chart import BarPanel, Chart, CurvePanel, OpeningPanel
 from goleague.analysis.charts.games import sequences_chart
+from goleague.analysis.charts.strategies import strategy_chart
 from goleague.analysis.formatting import counted, share
 from goleague.analysis.openings import wording
-from goleague.analysis.openings.sequences import NamedSequences
+from goleague.analysis.openings.sequences import NamedSequences, SequencesWithStrategies
 from goleague.analysis.results import OUTCOMES
 from goleague.selfplay.core.colours import COLOUR_NAMES
 
@@ -26,12 +27,24 @@ def openings_chart(report: NamedSequences, most: int) -> Chart:
         key = f"Bars: wins / draws / losses of {report.player} against {report.opponent}."
     if report.visits:
         key += f" Preferred lines: {report.player}, at {counted(report.visits, 'visit')} a move."
-    return replace(
+    chart = replace(
         dated,
         panels=panels,
         is_wide=True,
         notes=[wording.define_count(report)],
         key=[f"Curves: share of games. {key}", *dated.key],
+    )
+    return _with_strategies(chart, report) if isinstance(report, SequencesWithStrategies) else chart
+
+
+def _with_strategies(chart: Chart, report: SequencesWithStrategies) -> Chart:
+    parts = [strategy_chart(report, group) for group in report.groups]
+    omissions = dict.fromkeys(text for part in (chart, *parts) for text in part.omissions)
+    return replace(
+        chart,
+        below=[it for part in parts for it in part.panels if isinstance(it, CurvePanel)],
+        notes=[*chart.notes, *(group.rule for group in report.groups)],
+        omissions=list(omissions),
     )
 
 
@@ -43,11 +56,11 @@ def _panel(report: NamedSequences, row: Mapping[str, Any], dated: CurvePanel) ->
             row["losses"],
         )
     }
-    bars = wording.results_by_colour(row) if report.opponent else in_games
+    bars = wording.results_by_colour(report, row) if report.opponent else in_games
     assert dated.diagram
     return OpeningPanel(
         title=wording.title_of(row),
-        moves=row["vertices"],
+        moves=row["vertices"] if row["name"] else "",
         count=f"{counted(row['count'], 'game')}, {share(row['share'])}",
         diagram=dated.diagram,
         shares=replace(dated, curves=dated.curves[:1], y_title="", diagram=None),

@@ -1,13 +1,9 @@
-"""Plays through many games of chess at once, for their positions or for what each move does.
-
-The moves must be legal, as those in a league are.
-"""
+"""The kernels that play through many games of chess at once."""
 
 import numpy as np
 
-from goleague.analysis.named_positions import Starts
+from goleague.analysis.piece_games.boards import EVENT_FIELDS, BoardKernels
 from goleague.selfplay.core.jit import Array, Record, helper, kernel
-from goleague.selfplay.core.packed_games import PackedGames
 from goleague.selfplay.games.chess.rules.bitboards import count
 from goleague.selfplay.games.chess.rules.board import (
     castling_rook,
@@ -22,37 +18,8 @@ from goleague.selfplay.games.chess.rules.moves import has_legal_move
 from goleague.selfplay.games.chess.rules.notation import KING, START_FEN
 from goleague.selfplay.games.chess.rules.position import board_key
 
-EVENT = np.dtype(
-    [
-        ("lead", "i1"),  # The mover's lead in material after the move, in pawns.
-        ("promotion", "i1"),  # The new piece, or 0.
-        ("captures", "?"),
-        ("castles", "?"),
-        ("checks", "?"),
-        ("mates", "?"),
-    ]
-)
-
-
-def position_keys(games: PackedGames, starts: Starts, moves: int) -> Array:
-    """Return [games, moves + 1]. Positions are equal as for the rule on repetition."""
-    keys = np.zeros((len(games.lengths), moves + 1), np.uint64)
-    _write_keys(_first_boards(games, starts), games.moves.copy(), games.starts, keys)
-    return keys
-
-
-def move_events(games: PackedGames, starts: Starts) -> Array:
-    """Return an EVENT for each move."""
-    events = np.zeros(len(games.moves), EVENT)
-    _write_events(_first_boards(games, starts), games.moves.copy(), games.starts, events)
-    return events
-
-
-def _first_boards(games: PackedGames, starts: Starts) -> Array:
-    starts = starts or [None] * len(games.lengths)
-    rows = {start: row for row, start in enumerate(dict.fromkeys([None, *starts]))}
-    boards: Array = np.array([parse_fen(start or START_FEN) for start in rows])
-    return boards[[rows[start] for start in starts]]
+_EVENT = np.dtype([*EVENT_FIELDS, ("promotion", "i1"), ("castles", "?")])
+"""`lead` is in pawns, and `promotion` is the new piece or 0."""
 
 
 @kernel
@@ -80,3 +47,6 @@ def _play_and_describe(board: Record, move: int, event: Record) -> None:
     event.lead, event.captures = -material_lead(board), count(board.sides[0]) < pieces
     event.checks = bool(checkers(board, board.to_play))
     event.mates = event.checks and not has_legal_move(board)
+
+
+BOARDS = BoardKernels(parse_fen, START_FEN, _EVENT, _write_keys, _write_events)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from goleague.analysis.chess.boards import position_keys
+from goleague.analysis.chess.boards import BOARDS
 from goleague.analysis.named_positions import NamedOpening, NamedPositions
 from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.games.chess.records.san import parse_line
@@ -35,7 +35,7 @@ def eco_positions() -> NamedPositions:
         [NamedOpening(eco, name, parse_line(line)) for eco, name, line in rows]
         for rows in (_table_rows(), _ALPHAZERO)
     )
-    return NamedPositions(Chess(), table, position_keys, {"alphazero": twelve})
+    return NamedPositions(Chess(), table, BOARDS.position_keys, {"alphazero": twelve})
 
 
 def _table_rows() -> Iterator[list[str]]:

@@ -1,41 +1,22 @@
 """The kinds of notable games that only chess has."""
 
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
 
 import polars as pl
 
-from goleague.analysis.corpus import IS_PLAYED_OUT
-from goleague.analysis.formatting import SIDE_NAMES, counted
-from goleague.analysis.notable import NotableFinder, NotableGame
-from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.game_record import GameRecord
+from goleague.analysis.formatting import SIDE_NAMES
+from goleague.analysis.notable import NotableGame
+from goleague.analysis.piece_games.notable import PieceGameNotableFinder
 from goleague.selfplay.games.chess.rules.notation import BISHOP, KNIGHT, ROOK
 
 _PIECES = {KNIGHT: "knight", BISHOP: "bishop", ROOK: "rook"}
-_LEAST_SACRIFICE, _MOVES_BEHIND = 2, 4  # Pawns, and moves of the winner's.
-_CONFIDENT = 0.6  # An expected score.
 
 
-class ChessNotableFinder(NotableFinder):
-    """Also finds sacrifices that win, the quickest mates, and the winners' underpromotions."""
+class ChessNotableFinder(PieceGameNotableFinder):
+    """Also finds the winners' underpromotions."""
 
     kinds = ("upset", "comeback", "sacrifice", "mate", "underpromotion", "stage", "surprise")
-
-    def sacrifice(self) -> Iterator[NotableGame]:
-        """Yield the wins of a side that let material be taken, and then stayed behind for a while.
-
-        A player who did not then think itself better had lost the material, and not given it.
-        """
-        return islice(self._sacrifices(), self._top)
-
-    def mate(self) -> Iterator[NotableGame]:
-        """Yield the shortest games from the usual start that end in checkmate."""
-        mates = self._winners_moves.filter("mates", "has_usual_start")
-        for row in mates.sort("move", "id", descending=[False, True]).head(self._top).to_dicts():
-            reason = f"{SIDE_NAMES[row['winner']]} mates with {self._name_in(row)}."
-            yield NotableGame(row["id"], "mate", row["move"], reason)
+    least_sacrifice, material_unit = 2, "pawn"
 
     def underpromotion(self) -> Iterator[NotableGame]:
         """Those that give mate or check come first, and then those of the latest games."""
@@ -45,52 +26,3 @@ class ChessNotableFinder(NotableFinder):
             side, piece = SIDE_NAMES[row["winner"]], _PIECES[row["promotion"]]
             reason = f"{side} promotes to a {piece} with {self._name_in(row)}, and wins."
             yield NotableGame(row["id"], "underpromotion", row["move"], reason)
-
-    def _sacrifices(self) -> Iterator[NotableGame]:
-        lead, steps = pl.col("lead"), range(1, _MOVES_BEHIND + 1)
-        later = [lead.shift(-step).over("id") for step in steps]
-        is_lasting = later[-1].is_not_null() | pl.col("mates").any().over("id")
-        was_level = (lead >= -1) & (lead.shift().over("id") >= -_LEAST_SACRIFICE)
-        moves = self._winners_moves.with_columns(behind=-pl.max_horizontal(later))
-        moves = moves.filter("is_answered_by_capture", was_level, is_lasting)
-        moves = moves.filter(pl.col("behind") >= _LEAST_SACRIFICE)
-        moves = moves.sort("behind", "id", descending=True, maintain_order=True)
-        for row in moves.filter(pl.col("id").is_first_distinct()).iter_rows(named=True):
-            ((_, record),) = self._records([row["id"]])
-            if record.notes is None or not record.notes["win"][row["move"] + 1] < _CONFIDENT:
-                reason = (
-                    f"after {self._move_name(record, row['move'])} {SIDE_NAMES[row['winner']]} "
-                    f"plays on at least {counted(row['behind'], 'pawn')} down, and wins."
-                )
-                yield NotableGame(row["id"], "sacrifice", row["move"], reason)
-
-    @cached_property
-    def _winners_moves(self) -> pl.DataFrame:
-        """A row for each move that the winner of a game chose, with the columns of an EVENT."""
-        from goleague.analysis.chess.boards import move_events
-
-        table, parts = self._corpus.table, []
-        facts = table.select(
-            "id", "winner", "book_moves", has_usual_start=pl.col("start").is_null()
-        )
-        winners = table["winner"].replace_strict({"B": BLACK, "W": WHITE}, default=0).to_numpy()
-        for first, games in self._corpus.games.parts():
-            starts = table["start"].slice(first, len(games.lengths)).to_list()
-            events, (game, turn) = move_events(games, starts), games.places()
-            kept = games.colours == winners[first + game]
-            kept &= self._is_counted[first + game, games.colours - BLACK]
-            moves = pl.DataFrame(events).with_columns(
-                move=turn + 1, is_answered_by_capture=pl.col("captures").shift(-1)
-            )
-            parts.append(moves.filter(kept).hstack(facts[first + game[kept]]))
-        is_won = pl.col("id").is_in(table.filter(IS_PLAYED_OUT)["id"].implode())
-        return pl.concat(parts).filter(is_won, pl.col("move") > pl.col("book_moves"))
-
-    def _name_in(self, row: dict[str, int]) -> str:
-        ((_, record),) = self._records([row["id"]])
-        return self._move_name(record, row["move"])
-
-    def _move_name(self, record: GameRecord, move: int) -> str:
-        from goleague.selfplay.games.chess.records.san import movetext
-
-        return movetext(record.moves[:move], record.start, first=move - 1)

@@ -3,6 +3,7 @@
 Such an opening belongs to a game, and not to one of its sides.
 """
 
+import heapq
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,8 @@ from goleague.selfplay.core.game import Opening
 from goleague.selfplay.core.game_record import Array, GameRecord
 
 _CONTINUATIONS = 3
+UNNAMED_MOVES = 2
+"""A game that reaches no named position is listed by this many of its moves."""
 
 
 class PositionIndex:
@@ -52,6 +55,16 @@ class PositionIndex:
         moves, counts = np.unique(following, return_counts=True)
         return sorted(zip(moves.tolist(), counts.tolist(), strict=True), key=lambda it: -it[1])
 
+    def unnamed(self) -> Iterator[tuple[NamedOpening, Array]]:
+        """Yield the first moves of the games without a name, each line with those games."""
+        games = self._eligible[self.named[self._eligible] == UNNAMED]
+        is_played = np.arange(UNNAMED_MOVES) < self._games.lengths[games, None]
+        places = self._games.starts[games, None] + np.arange(UNNAMED_MOVES) * is_played
+        moves = np.where(is_played, self._games.moves[places].astype(np.int64), -1)
+        lines, line_of = np.unique(moves, axis=0, return_inverse=True)
+        for number, line in enumerate(lines):
+            yield NamedOpening("", "", tuple(line[line >= 0].tolist())), games[line_of == number]
+
     @cached_property
     def reached(self) -> Array:
         """For each opening of the table, the number of games that pass through it."""
@@ -62,7 +75,7 @@ class PositionStats(LineStats):
     """Describes openings by position, and gives lines their names.
 
     A row's `reached` counts the games that pass through its position, and `named` those whose last
-    named position has its code.
+    named position is of its family.
     """
 
     def __init__(
@@ -74,22 +87,16 @@ class PositionStats(LineStats):
         self._table = self.index.table
         self._groups: dict[str, list[int]] = {}
         for number, opening in enumerate(self._table.openings):
-            self._groups.setdefault(opening.eco, []).append(number)
+            self._groups.setdefault(opening.family, []).append(number)
 
     def by_name(self) -> Iterator[tuple[NamedOpening, Array]]:
-        """Yield each code, the commonest first, with the games named under it.
+        """Yield each family of openings, the commonest first, with the games named under it.
 
-        It is given as that of its positions which most of these games pass through.
+        It is given as that of its positions which most of these games pass through. The games
+        without a name are yielded among them, by their first moves.
         """
-        named, openings = self.index.named, self._table.openings
-        counts = np.bincount(named[named != UNNAMED], minlength=len(openings))
-        totals = ((int(counts[group].sum()), group) for group in self._groups.values())
-        for total, group in sorted(totals, key=lambda it: -it[0]):
-            if total:
-                is_in, keys = np.isin(named, group), self._table.keys[group]
-                passing = [is_in[self.index.passing(key)[0]].sum() for key in keys]
-                *_, shown = max(zip(passing, counts[group], group, strict=True))
-                yield openings[shown], np.flatnonzero(is_in)
+        unnamed = sorted(self.index.unnamed(), key=_rank)
+        return heapq.merge(self._families(), unnamed, key=_rank)
 
     def games_through(self, opening: NamedOpening) -> Array:
         return self.index.passing(self._key(opening.moves))[0]
@@ -125,6 +132,17 @@ class PositionStats(LineStats):
         summary.row.update(self._description(opening))
         return summary
 
+    def _families(self) -> Iterator[tuple[NamedOpening, Array]]:
+        named, openings = self.index.named, self._table.openings
+        counts = np.bincount(named[named != UNNAMED], minlength=len(openings))
+        totals = ((int(counts[group].sum()), group) for group in self._groups.values())
+        for total, group in sorted(totals, key=lambda it: -it[0]):
+            if total:
+                is_in, keys = np.isin(named, group), self._table.keys[group]
+                passing = [is_in[self.index.passing(key)[0]].sum() for key in keys]
+                *_, shown = max(zip(passing, counts[group], group, strict=True))
+                yield openings[shown], np.flatnonzero(is_in)
+
     def _schema(self) -> dict[str, Any]:
         analysis = self._tree.analysis
         texts = filter(None, [analysis.notation, "position"])
@@ -136,7 +154,7 @@ class PositionStats(LineStats):
         record = GameRecord.of(analysis.game, opening.moves)
         in_table, named_moves = self._table.of_line(opening.moves)
         key = analysis.line_key(opening.moves, record.colours.tolist())
-        group = self._groups.get(in_table.eco, []) if named_moves == len(opening.moves) else []
+        group = self._groups.get(in_table.family, []) if named_moves == len(opening.moves) else []
         return dict.fromkeys(
             ["vertices", analysis.notation or "vertices"], analysis.line_text(key)
         ) | {
@@ -153,3 +171,7 @@ class PositionStats(LineStats):
     def _key(self, moves: Opening) -> np.uint64:
         key: np.uint64 = self._table.keys_after([moves])[0]
         return key
+
+
+def _rank(listed: tuple[NamedOpening, Array]) -> int:
+    return -len(listed[1])

@@ -25,7 +25,7 @@ class PeriodCounts:
     games: Array
     """The games in which the line occurs at least once."""
     chances: Array
-    """The games or corners in which it could have been played."""
+    """The games, corners or players that could have had it."""
 
     @property
     def shares(self) -> Array:
@@ -73,17 +73,24 @@ class FrequencyCounter:
 
         `colour` is the only one that can end the line, or None if both can.
         """
-        periods = self._tree.periods[sides]
-        width = len(self._labels) + 1  # One more for the sides that have no date.
-        distinct = np.unique((sides // 2).astype(np.int64) * width + periods + 1) % width - 1
-        counts, games = (self._total(dated).astype(np.int64) for dated in (periods, distinct))
-        return PeriodCounts(self.periods, counts, games, self._chances[colour])
+        return self._count(sides, self._chances[colour])
+
+    def count_players(self, sides: Array) -> PeriodCounts:
+        """Count what both players of a game can do."""
+        return self._count(sides, self._chances[BLACK] + self._chances[WHITE])
 
     def count_games(self, games: Array) -> PeriodCounts:
         """Count whole games. One whose players are of two periods counts in both."""
         black, white = self._tree.periods.reshape(-1, 2)[games].T
         counts = self._total(np.append(black, white[white != black])).astype(np.int64)
         return PeriodCounts(self.periods, counts, counts, self.periods.games)
+
+    def _count(self, sides: Array, chances: Array) -> PeriodCounts:
+        periods = self._tree.periods[sides]
+        width = len(self._labels) + 1  # One more for the sides that have no date.
+        distinct = np.unique((sides // 2).astype(np.int64) * width + periods + 1) % width - 1
+        counts, games = (self._total(dated).astype(np.int64) for dated in (periods, distinct))
+        return PeriodCounts(self.periods, counts, games, chances)
 
     def _total(self, periods: Array, weights: Array | None = None) -> Array:
         is_dated = periods >= 0

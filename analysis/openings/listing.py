@@ -33,7 +33,7 @@ def list_positions(
     before: Array,
     after: Array,
 ) -> Listing:
-    """List the positions that are asked for, or else the commonest codes.
+    """List the positions that are asked for, or else the commonest by name.
 
     `before` and `after` are masks over the sides, of the two times to compare.
     """

@@ -39,10 +39,11 @@ def _find(analysis: GameAnalysis, text: str, reached: Array) -> Sequence[NamedOp
         best = max(exact or fitting, key=lambda n: (reached[n], -len(table.openings[n].moves)))
         return [table.openings[best]]
     example = table.openings[int(reached.argmax())]
+    code = f"a code such as {example.eco}, " * bool(example.eco)
     raise LeagueError(
-        f"No opening has the code or the name {text[:60]!r}. {fault}",
-        f"Give --opening a code such as {example.eco}, a name such as {example.name!r}, legal "
-        f"moves, or {' or '.join(table.sets)}.",
+        f"No opening has {'the code or ' * bool(code)}the name {text[:60]!r}. {fault}",
+        f"Give --opening {code}a name such as {example.name!r}, legal moves, "
+        f"or {' or '.join(table.sets)}.",
     )
 
 

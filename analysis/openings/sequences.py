@@ -20,8 +20,10 @@ from goleague.analysis.openings.line_stats import LineStats
 from goleague.analysis.openings.listing import Listing, list_positions
 from goleague.analysis.openings.lookup import find_openings
 from goleague.analysis.openings.periods import Periods
+from goleague.analysis.openings.strategy_counts import StrategyCounts
 from goleague.analysis.openings.transpositions import transpositions
 from goleague.analysis.openings.tree import OpeningNode, OpeningTree, nodes_in
+from goleague.analysis.strategies import StrategyGroup
 from goleague.analysis.timeline import Time, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
 from goleague.selfplay.core.errors import LeagueError
@@ -97,7 +99,7 @@ class Sequences:
 
 @dataclass(frozen=True, kw_only=True)
 class NamedSequences(Sequences):
-    """The result of `league openings` in a game that names its positions, such as chess.
+    """The result of `league openings` in a game that names its positions, as chess and shogi do.
 
     A row of `sequences` also has `eco`, `position`, `reached` and `named`. It may have the line
     that the `player` prefers from there, and its results `as_white` and `as_black`.
@@ -112,6 +114,19 @@ class NamedSequences(Sequences):
     matches: tuple[Path, ...] = ()
     """The leagues that hold the games that were played for this result."""
     rematch: "Rematch | None" = field(default=None, repr=False, metadata={"json": False})
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequencesWithStrategies(NamedSequences):
+    """The result of `league openings` in a game that also classifies each player's opening."""
+
+    players: int
+    """How many were classified: two a game, unless the moves of only one count."""
+    strategies: pl.DataFrame
+    """The `count` of players who chose each, its `share` of them, and those players' results."""
+    strategy_frequency: pl.DataFrame
+    """A row for each strategy in each period."""
+    groups: Sequence[StrategyGroup] = field(repr=False, metadata={"json": False})
 
 
 class Rematch(NamedTuple):
@@ -168,10 +183,22 @@ def summarise_lines(
     )
     if isinstance(stats, PositionStats):
         report = NamedSequences(**vars(report), counted_by=counted_by)
+        report = _with_strategies(report, tree) if tree.analysis.has_strategies else report
     if not query.transpositions:
         return report
     reached_by = None if asked is None else parent
     return replace(report, positions=transpositions(tree, length, query.top, reached_by))
+
+
+def _with_strategies(report: NamedSequences, tree: OpeningTree) -> SequencesWithStrategies:
+    counts = StrategyCounts(tree)
+    return SequencesWithStrategies(
+        **vars(report),
+        players=counts.players,
+        strategies=counts.table(),
+        strategy_frequency=counts.frequency(),
+        groups=counts.groups,
+    )
 
 
 def _list_lines(

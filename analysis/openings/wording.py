@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from goleague.analysis.formatting import counted, share
+from goleague.analysis.openings.by_position import UNNAMED_MOVES
 from goleague.analysis.openings.frequency import ADOPTION_GAMES
 from goleague.analysis.openings.periods import PERIOD_GAMES
-from goleague.analysis.openings.sequences import NamedSequences, Sequences
+from goleague.analysis.openings.sequences import NamedSequences, Sequences, SequencesWithStrategies
 from goleague.selfplay.core.colours import COLOUR_NAMES
 
 _Row = Mapping[str, Any]
@@ -29,6 +30,10 @@ _COUNTS = {
     "position": "An opening counts every game that passes through its position, in any move order.",
     "line": "A line counts the games that begin with its moves, in that order.",
 }
+_WITHOUT_CODES = (
+    "Each game counts once, under the last named position that it reaches in any move order, or "
+    f"else under its first {UNNAMED_MOVES} moves."
+)
 _STATUSES = {"rediscovered": "rediscovered", "earlier": "played here first", "shared": "in both"}
 
 
@@ -84,6 +89,8 @@ def describe_examples(report: Sequences, row: _Row) -> str:
 def define_count(report: Sequences) -> str:
     if not isinstance(report, NamedSequences):
         return ""
+    if report.counted_by == "name" and not report.analysis.named_positions().openings[0].eco:
+        return _WITHOUT_CODES
     text = _COUNTS[report.counted_by]
     played = report.sequences.filter(pl.col("count") > 0, length=report.length)
     if report.counted_by == "line" and len(played):
@@ -102,16 +109,21 @@ def describe_study(report: Sequences, row: _Row) -> list[str]:
     if not isinstance(report, NamedSequences):
         return []
     texts = [f"{report.player} prefers {line}."] if (line := row.get("preferred_text")) else []
-    if results := results_by_colour(row):
+    if results := results_by_colour(report, row):
         counts = (f"{'/'.join(map(str, it))} a{name[1:]}" for name, it in results.items())
         texts.append(f"Against {report.opponent}, won/drawn/lost: {', '.join(counts)}.")
     return texts
 
 
-def results_by_colour(row: _Row) -> dict[str, tuple[int, ...]]:
+def results_by_colour(report: Sequences, row: _Row) -> dict[str, tuple[int, ...]]:
     """Return the player's wins, draws and losses under `As White` and `As Black`, if known."""
-    results = {f"As {side.title()}": row.get(f"as_{side}") for side in ("white", "black")}
+    sides = (COLOUR_NAMES[colour] for colour in report.analysis.game.colours(2).tolist())
+    results = {f"As {side}": row.get(f"as_{side.lower()}") for side in sides}
     return {name: tuple(counts.values()) for name, counts in results.items() if counts}
+
+
+def describe_players(report: SequencesWithStrategies) -> str:
+    return f"the openings of {counted(report.players, 'player')}"
 
 
 def define_dates(report: Sequences) -> str:

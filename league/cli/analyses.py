@@ -27,15 +27,16 @@ if TYPE_CHECKING:
     from goleague.analysis.openings.sequences import Sequences
 
 _lines, _changes = group("Which sequences"), group("Changes over time")
-_study = group("A checkpoint in each opening, for chess")
+_study = group("A checkpoint in each opening, for chess and shogi")
 
 _STUDY_FLAGS = {
     "opening": Annotated[
         list[str] | None,
         _lines(
             "OPENING",
-            "In chess, list this opening: an ECO code, a name, moves, or alphazero for the twelve "
-            "of that paper. Repeat it for more. Default: the commonest.",
+            "List this opening of chess or shogi: a name, moves, an ECO code, alphazero for that "
+            "paper's twelve of chess, or classic for all named lines of shogi. Repeat it for more. "
+            "Default: the commonest.",
         ),
     ],
     "net": Annotated[
@@ -132,8 +133,8 @@ def _sequences_command(
             str | None,
             _lines(
                 "MOVES",
-                "List this sequence and its continuations, as in 'D4 C3' or '1. e4 c5'. "
-                "Default: all sequences.",
+                "List this sequence and its continuations, as in 'D4 C3', '1. e4 c5' or "
+                "'P-7f P-3d'. Default: all sequences.",
             ),
         ] = None,
         known: Annotated[
@@ -196,8 +197,9 @@ def _sequences_command(
 openings = _sequences_command(
     _openings,
     "Count the openings of a set of games, and show when each was adopted.\n\n"
-    "Openings that differ only by a symmetry of the board count as one. Those of chess are named "
-    "by position, and --plot draws each with its board, share, results and preferred line.",
+    "Openings that differ only by a symmetry of the board count as one. Those of chess and shogi "
+    "are named by position, and --plot draws each with its board, share, results and preferred "
+    "line. Shogi also has the players' static or ranging rooks, and their castles.",
     _STUDY_FLAGS,
 )
 joseki = _sequences_command(
@@ -214,6 +216,7 @@ def style(context: typer.Context, games: Games, plot: Plot = None, as_json: Json
 
     In Go it measures captures, ko fights, the height of moves, local replies, length and results.
     In chess it measures captures, checks, castling, material, length and results.
+    In shogi, drops, promotions and entering kings take the place of castling.
     """
     from goleague.league.display.analyses import print_style
 

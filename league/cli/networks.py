@@ -41,7 +41,8 @@ def ask(
         str,
         _position(
             "MOVES",
-            "The moves that lead to the position, as in 'E5 C3' or '1. e4 c5'. Default: none.",
+            "The moves that lead to the position, as in 'E5 C3', '1. e4 c5' or 'P-7f P-3d'. "
+            "Default: none.",
             "--moves",
         ),
     ] = "",
@@ -51,6 +52,14 @@ def ask(
             "FEN", "In chess, the position that --moves follow. Default: the usual start.", "--fen"
         ),
     ] = None,
+    sfen: Annotated[
+        str | None,
+        _position(
+            "SFEN",
+            "In shogi, the position that --moves follow. Default: the usual start.",
+            "--sfen",
+        ),
+    ] = None,
     sgf: Annotated[
         Path | None,
         _position(
@@ -58,6 +67,8 @@ def ask(
             "Take the position from this game record. Default: see --moves.",
             "--sgf",
             "--pgn",
+            "--csa",
+            "--kif",
         ),
     ] = None,
     at: Annotated[
@@ -102,6 +113,7 @@ def ask(
             line,
             moves=moves,
             fen=fen,
+            sfen=sfen,
             sgf=sgf,
             at=at,
             game=game,
@@ -121,7 +133,7 @@ def accuracy(
     checkpoints: Checkpoints,
     reference: Annotated[
         list[Path],
-        _positions("GAMES", "The games to predict: a league, or game records (SGF or PGN)."),
+        _positions("GAMES", "The games to predict: a league, or game records."),
     ],
     positions: Annotated[
         int, _positions("N", "How many positions to draw from those games. Default: 2,000.")
@@ -158,7 +170,7 @@ def accuracy(
 def review(
     games: Annotated[
         list[Path],
-        argument("GAME...", "Game records (SGF or PGN), or a league together with --game."),
+        argument("GAME...", "Game records, or a league together with --game."),
     ],
     net: Annotated[Path, _review("FILE", "The checkpoint that judges the moves.")],
     game: Annotated[
@@ -186,8 +198,8 @@ def review(
         Path | None,
         output(
             "FILE",
-            "The file to write the annotated games to. Default: GAME-review.sgf or .pgn, in the "
-            "current folder.",
+            "The file to write the annotated games to. Default: GAME-review.sgf, .pgn or .csa, in "
+            "the current folder.",
         ),
     ] = None,
     plot: Plot = None,

@@ -21,7 +21,7 @@ Games = Annotated[
     list[Path],
     argument(
         "GAMES...",
-        "One league or training run, or game records (SGF or PGN) in files, folders or archives.",
+        "One league or training run, or game records in files, folders or archives.",
     ),
 ]
 SELECTION_FLAGS = {

@@ -6,7 +6,7 @@ from rich.console import Console
 from goleague.analysis.accuracy import Accuracy
 from goleague.analysis.formatting import SIDE_NAMES, chance_title, counted, number, percent, share
 from goleague.analysis.opinions import Opinions
-from goleague.analysis.review import Review, describe_mates
+from goleague.analysis.review import Review
 from goleague.analysis.style import Style
 from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import make_table, plain, print_warnings
@@ -76,7 +76,7 @@ def print_review(console: Console, review: Review) -> None:
         )
         table = make_table(["Mistake", "Better"], [after, "Loss", "Points" * rules.has_margin])
         for row in mistakes.iter_rows(named=True):
-            remark = number(row["points_lost"], 1) or describe_mates(row)
+            remark = number(row["points_lost"], 1) or review.describe_mates(row)
             figures = percent(row["win"]), percent(row["loss"]), remark
             table.add_row(review.move_name(row), review.better_line(row, 6), *figures)
         console.print(table if len(mistakes) else "No move is a mistake.")

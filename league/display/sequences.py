@@ -9,13 +9,13 @@ from rich.console import Console, Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from goleague.analysis.formatting import counted, number, share
+from goleague.analysis.formatting import counted, number, percent, share
 from goleague.analysis.openings import wording
-from goleague.analysis.openings.sequences import NamedSequences, Sequences
+from goleague.analysis.openings.sequences import NamedSequences, Sequences, SequencesWithStrategies
 from goleague.analysis.timeline import time_label
 from goleague.league.display.terminal import make_table, plain, print_warnings
 
-_PERIODS, _ORDERS = 20, 4
+_PERIODS, _ORDERS, _STRATEGY_PERIODS = 20, 4, 4
 
 
 def print_sequences(console: Console, report: Sequences, changes_first: bool) -> None:
@@ -27,7 +27,7 @@ def print_sequences(console: Console, report: Sequences, changes_first: bool) ->
         plain(f"{kind} in {counted(report.games, 'game')}{where}, by {report.by}", "bold")
     )
     parts = [_print_changes, _print_lines] if changes_first else [_print_lines, _print_changes]
-    for part in (*parts, _print_positions, _print_periods, _print_main_line):
+    for part in (*parts, _print_strategies, _print_positions, _print_periods, _print_main_line):
         part(console, report)
     for league in report.matches if isinstance(report, NamedSequences) else ():
         console.print(plain(f"The new games are kept in {league}."), soft_wrap=True)
@@ -72,6 +72,27 @@ def _print_changes(console: Console, report: Sequences) -> None:
     console.print(table if len(report.changes) else wording.NO_CHANGE)
 
 
+def _print_strategies(console: Console, report: Sequences) -> None:
+    """The last columns have the shares in a few periods, from the first to the last."""
+    if not isinstance(report, SequencesWithStrategies):
+        return
+    drawn = report.periods.filter("drawn")["period"]
+    periods = drawn.gather(_evenly(len(drawn), _STRATEGY_PERIODS) if len(drawn) > 1 else [])
+    headings = ["Count", "Share", "Scores", *map(report.time.name, periods)]
+    by_time = f", and their shares by {report.by}" * bool(len(periods))
+    for group in report.groups:
+        title = f"\n{group.title} in {wording.describe_players(report)}{by_time}"
+        console.print(title, style="bold")
+        table = make_table([""], headings)
+        for row in report.strategies.filter(pl.col("count") > 0, group=group.name).to_dicts():
+            frequency = report.strategy_frequency.filter(group=group.name, name=row["name"])
+            shares = dict(frequency.select("period", "share").rows())
+            figures = number(row["count"]), share(row["share"]), percent(row["score"])
+            table.add_row(row["name"], *figures, *(share(shares.get(it, 0)) for it in periods))
+        console.print(table if table.row_count else "Nobody has one.")
+        console.print(plain(group.rule, "dim"))
+
+
 def _print_positions(console: Console, report: Sequences) -> None:
     if report.positions is None:
         return
@@ -90,7 +111,7 @@ def _print_periods(console: Console, report: Sequences) -> None:
     periods = report.periods.filter(pl.col("favourite_count") > 1)
     if periods.is_empty():
         return
-    shown = np.linspace(0, len(periods) - 1, min(len(periods), _PERIODS)).round().astype(int)
+    shown = _evenly(len(periods), _PERIODS)
     some = f" ({len(shown)} of {len(report.periods):,} periods)" * (
         len(shown) < len(report.periods)
     )
@@ -108,6 +129,10 @@ def _print_main_line(console: Console, report: Sequences) -> None:
     if len(steps := report.main_line.filter(pl.col("count") * 100 >= pl.first("count"))):
         moves, count, _ = steps.row(-1)
         console.print(f"\nMain line: {report.analysis.line_text(moves)} ({count:,} times)")
+
+
+def _evenly(count: int, most: int) -> list[int]:
+    return list(map(round, np.linspace(0, count - 1, min(count, most)).tolist()))
 
 
 def _moves(report: Sequences) -> str:

@@ -46,10 +46,12 @@ def openings(
     device: str = "auto",
     **question: Any,
 ) -> Sequences:
-    """Count and date whole-board lines from the first move, or in chess the named positions.
+    """Count and date whole-board lines from the first move, or a game's named positions.
 
     The other keywords are the flags `length`, `top`, `sort`, `line`, `opening`, `known`,
     `transpositions`, `after`, `between` and `adoption`.
+
+    In shogi the result also has the players' `strategies`: their rooks and their castles.
 
     Named positions also get the line that `net` prefers, which is by default the last checkpoint,
     and its results `against` a player in the league's games. `match_openings` plays more.

@@ -10,11 +10,18 @@ import polars as pl
 from goleague.analysis.charts import games as charts
 from goleague.analysis.charts.chart import Chart, CurvePanel
 from goleague.analysis.charts.openings import openings_chart
+from goleague.analysis.charts.strategies import strategy_chart
 from goleague.analysis.diagram import Diagram
 from goleague.analysis.figures.games import describe_marks, plot_discoveries, plot_frequency
 from goleague.analysis.openings import wording
 from goleague.analysis.openings.preferred import MOST_STUDIED
-from goleague.analysis.openings.sequences import NamedSequences, OpeningQuery, Sequences, diagram_of
+from goleague.analysis.openings.sequences import (
+    NamedSequences,
+    OpeningQuery,
+    Sequences,
+    SequencesWithStrategies,
+    diagram_of,
+)
 from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.opening_results import with_results
@@ -59,6 +66,14 @@ class LineCards(NamedTuple):
         return shown.with_columns(vertices=pl.col("moves").replace(names))
 
 
+class StrategyCards(NamedTuple):
+    """One group of strategies, such as the castles of shogi."""
+
+    chart: Chart
+    table: pl.DataFrame
+    """It has those that anybody chose, the commonest first."""
+
+
 class Discoveries(NamedTuple):
     """When each line was found, for a page and for print."""
 
@@ -79,18 +94,41 @@ def named_openings(
     top: int,
     wanted: tuple[str, ...],
     pair: tuple[str, str] | None,
+    prefers: bool = False,
 ) -> LineCards:
     """Return the commonest named openings, or else those that `--opening` would find.
 
     With a `pair`, they have the first player's results against the second, in all their games.
+    With `prefers`, they have the line that this player or else the last checkpoint prefers.
     """
     query = OpeningQuery(top=top, opening=wanted, sort="count")
     report = league.sequences(selection, False, query, None)
     assert isinstance(report, NamedSequences)
+    unknown: list[str] = []
+    if prefers:
+        counted = report
+        report = _with_preferred_lines(league, counted, selection, pair and pair[0])
+        unknown = [text for text in report.warnings if text not in counted.warnings]
     if pair:
         with league.open_games() as source:
             report = with_results(replace(report, player=pair[0]), source, pair[:1], pair[1])
-    return dated_cards(report)._replace(printed=openings_chart(report, MOST_STUDIED))
+    cards = dated_cards(report)
+    chart = replace(cards.chart, notes=[*cards.chart.notes, *unknown])
+    return cards._replace(chart=chart, printed=openings_chart(report, MOST_STUDIED))
+
+
+@cached_in_view(8)
+def strategy_cards(league: LeagueView, selection: Selection) -> list[StrategyCards]:
+    """Return each group of the game's strategies. Most games have none."""
+    if not league.analysis(None).has_strategies:
+        return []
+    report = league.sequences(selection, False, OpeningQuery(top=1), None)
+    assert isinstance(report, SequencesWithStrategies)
+    chosen = report.strategies.filter(pl.col("count") > 0)
+    return [
+        StrategyCards(strategy_chart(report, group), chosen.filter(group=group.name).drop("group"))
+        for group in report.groups
+    ]
 
 
 @cached_in_view(8)
@@ -149,6 +187,16 @@ def discoveries(
             ["steps", "elo"]
         )
     return Discoveries(plot_discoveries(_panel(chart, 0), checkpoints), chart)
+
+
+def _with_preferred_lines(
+    league: LeagueView, report: NamedSequences, selection: Selection, player: str | None
+) -> NamedSequences:
+    from goleague.league.queries.opening_study import StudyQuery, study_openings
+
+    selection = replace(selection, player=player or selection.player)
+    with league.open_games() as source:
+        return study_openings(report, source, selection, StudyQuery(None, None, None, None, "cpu"))
 
 
 def _card(

@@ -1,6 +1,7 @@
 """`league ask` and `league accuracy`, which question every checkpoint and play no games."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Annotated
 
@@ -40,6 +41,7 @@ def ask(
     *,
     moves: str = "",
     fen: str | None = None,
+    sfen: str | None = None,
     sgf: str | os.PathLike[str] | None = None,
     at: int | None = None,
     game: str | None = None,
@@ -55,23 +57,24 @@ def ask(
     """Return each checkpoint's value of a position, and its probability of playing `line` there.
 
     `checkpoints` is a league, a pool or one file. The position is the one after `moves`, which
-    may follow a `fen`. Or it is the one before move `at` of the record in the file `sgf`, which may
-    be a PGN. The line is then that move, unless another is given.
+    may follow a `fen` or an `sfen`. Or it is the one before move `at` of the record in the file
+    `sgf`, which may be in any game's format. The line is then that move, unless another is given.
 
     `game` is needed only where neither the checkpoints nor the position tell it.
     """
-    if (sgf is None and at is not None) or (sgf is not None and (moves or fen is not None)):
+    starts = {name: text for name, text in (("FEN", fen), ("SFEN", sfen)) if text is not None}
+    if len(starts) > 1 or (at is not None if sgf is None else moves or starts):
         raise LeagueError(
-            "Give the position either with --moves, or with --sgf FILE and --at N. In chess, "
-            "--fen goes with --moves, and --pgn is --sgf."
+            "Give the position either with --moves, or with --sgf FILE and --at N. One of --fen "
+            "and --sfen may go with --moves, and --pgn, --csa and --kif are --sgf."
         )
-    usual = game or (_game_of(sgf) if sgf else game_of_notation("FEN") if fen else None)
+    usual = game or (_game_of(sgf) if sgf else next(map(game_of_notation, starts), None))
     networks = find_checkpoint_set(checkpoints, Loader.of(loader, encoding, heads), every, usual)
     if game not in (None, networks.game.name):
         raise LeagueError(f"{checkpoints} plays {networks.game.name}.", "Leave out --game.")
     if sgf is None:
         analysis = analysis_of(rules := networks.rules(size, komi))
-        start = analysis.extend(GameRecord.of(rules, start=_start(rules, fen)), moves)
+        start = analysis.extend(GameRecord.of(rules, start=_start(rules, starts)), moves)
         analysis.replay(start, "The position and line").require_legal(0)
         return opinions_of(networks, PositionQuery(rules, start, line), device, progress)
     require_playable(sgf, checkpoints, networks.game.name)
@@ -99,11 +102,15 @@ def _game_of(files: GameFiles) -> str | None:
     return None
 
 
-def _start(game: Game, fen: str | None) -> str | None:
-    try:
-        return None if fen is None else game.normal_start(fen)
-    except ValueError as error:
-        raise LeagueError(f"--fen {str(fen)[:100]!r} cannot be used: {error}.") from error
+def _start(game: Game, starts: Mapping[str, str]) -> str | None:
+    """`starts` has at most one text, under the name of its notation."""
+    for notation, text in starts.items():
+        try:
+            return game.normal_start(text)
+        except ValueError as error:
+            flag = f"--{notation.lower()}"
+            raise LeagueError(f"{flag} {str(text)[:100]!r} cannot be used: {error}.") from error
+    return None
 
 
 def opinions_of(

@@ -1,0 +1,1 @@
+"""What shogi gives the analyses."""

@@ -380,6 +380,16 @@ class Game(ABC):
         """Return the `Engine` that speaks the game's protocol to an `EnginePlayer`."""
         raise PlayerError(f"league knows no protocol for engines that play {self.name}.")
 
+    @property
+    def resigns_by_default(self) -> bool:
+        """Where draws are common, a weak side often fails to win a won game."""
+        return not self.has_draws
+
+    @property
+    def takes_referee(self) -> bool:
+        """Whether it has an `adjudicate` of its own, since its rules do not decide every game."""
+        return type(self).adjudicate is not Game.adjudicate
+
     def adjudicate(
         self, moves: Sequence[int], on_board: Termination, engines: Sequence[Any], referee: Any
     ) -> Termination:

@@ -16,6 +16,7 @@ from goleague.league.io.merging.merge_input import (
     require_same_rules,
 )
 from goleague.league.io.merging.players import merge_players
+from goleague.league.store.handicap_books import handicaps_in, save_handicaps
 from goleague.league.store.locations import find_league
 from goleague.league.store.recorded_commands import SEEDS_DIFFER, commands_to_merge
 from goleague.league.store.schema import PLAY_SETTINGS
@@ -98,6 +99,7 @@ def _add_settings(
     has_other_seed = source.rules and source.settings.get("seed") != store.setting("seed")
     if has_other_seed or source.settings.get(SEEDS_DIFFER):
         store.save_settings({SEEDS_DIFFER: True})
+    save_handicaps([*handicaps_in(known), *handicaps_in(source.settings)], store)
     store.save_settings(commands_to_merge(source.settings, known))
     targets = (ids[player] for player in source.settings.get("focus") or () if player in ids)
     store.save_settings({"focus": [*dict.fromkeys([*known.get("focus", ()), *targets])]})

@@ -203,6 +203,11 @@ class Shogi(Game):
     def customise_player(self, player: Any, options: Mapping[str, str]) -> Any:
         return players.customised(player, options) if isinstance(player, EnginePlayer) else player
 
+    @property
+    def resigns_by_default(self) -> bool:
+        """Draws are rare, but a weak side that is far ahead is still often mated first."""
+        return False
+
     def engine_client(self, player: EnginePlayer) -> "Engine":
         from goleague.selfplay.games.shogi.protocol.usi_client import UsiClient
 

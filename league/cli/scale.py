@@ -48,9 +48,9 @@ def scale(
         list[str] | None,
         options.search(
             "N,N,...",
-            "Search threads, for katago, leelaz, a UCI or USI engine or an --engine with {threads}. "
-            "Several are the budgets, or give a curve each beside several --visits or --seconds. "
-            "Default: 1.",
+            "Search threads, for katago, leelaz, a UCI or USI engine or an --engine with "
+            "{threads}. Several are the budgets, or give a curve each beside several --visits or "
+            "--seconds. Default: 1.",
         ),
     ] = None,
     baseline: Annotated[

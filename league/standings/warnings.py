@@ -28,6 +28,15 @@ def repeat_warnings(repeated: int, varied: int, games: int) -> Iterator[str]:
         )
 
 
+def handicap_warnings(handicaps: Sequence[str]) -> Iterator[str]:
+    if handicaps:
+        yield (
+            f"These games start from a handicap ({some_of(handicaps)}), which each player gives "
+            "in turn. That narrows every gap, so this Elo is not that of even games. Compare the "
+            "results by colour: White gives the handicap."
+        )
+
+
 def unscored_warnings(unscored: int) -> Iterator[str]:
     if unscored:
         yield (

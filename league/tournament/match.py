@@ -18,7 +18,13 @@ from goleague.league.players.superseding import supersede
 from goleague.league.progress import ProgressListener
 from goleague.league.scheduling.match import MatchScheduler, MatchScore
 from goleague.league.standings.played_settings import PlayedSettings, settings_of_match
-from goleague.league.standings.warnings import fault_warnings, repeat_warnings, unscored_warnings
+from goleague.league.standings.warnings import (
+    fault_warnings,
+    handicap_warnings,
+    repeat_warnings,
+    unscored_warnings,
+)
+from goleague.league.store.handicap_books import handicaps_in
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.store.repeats import SCORES
 from goleague.league.store.schema import HANDICAP, MOVE, PLAYED, SUPERSEDED, restored_path
@@ -297,7 +303,8 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
             unscored, faults = league.unscored(score.ids), league.faults(score.ids)
         costs = league.costs(score.ids, HANDICAP if stones else PLAYED)
         endings = {} if stones else _endings(league, score)
-        settings = settings_of_match(league.settings(), sides, len(scores), game.rules, stones)
+        stored = league.settings()
+        settings = settings_of_match(stored, sides, len(scores), game.rules, stones)
     sprt = score.test if isinstance(score.test, Sprt) else None
     comparison = (
         "stronger" if (spread.low or 0) > 0 else "weaker" if (spread.high or 0) < 0 else None
@@ -331,6 +338,7 @@ def _result(score: MatchScore, participants: ParticipantList, folder: Path, game
         varied=score.varied,
         unknown=unscored,
         warnings=(
+            *handicap_warnings(handicaps_in(stored)),
             *repeat_warnings(repeated, score.varied, len(scores)),
             *unscored_warnings(unscored),
             *fault_warnings(faults),

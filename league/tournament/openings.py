@@ -1,6 +1,7 @@
 """The openings that games start from, by `--book` or `--opening`. Workers check them."""
 
 import random
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import analysis_of
 from goleague.league.config import Settings
 from goleague.league.progress import ProgressListener
+from goleague.league.store.handicap_books import handicaps_in, save_handicaps
+from goleague.league.store.writer import Writer
 from goleague.league.workers.messages import CheckOpenings
 from goleague.league.workers.workers import Workers
 from goleague.selfplay.core.book import MAX_OPENINGS, is_built_in, read_book
@@ -44,6 +47,23 @@ def choose_openings(
         return lines
     lines, skip = random.Random(seed).sample(lines, len(lines)), (settings.book_start or 1) - 1
     return lines[skip % len(lines) :] + lines[: skip % len(lines)]
+
+
+def keep_handicaps_apart(book: Sequence[BookLine], game: Game, store: Writer) -> None:
+    """Note the book's handicaps. One scale cannot hold such games and even ones, so refuse that."""
+    wanted = set(filter(None, map(game.handicap_of, {line.start for line in book})))
+    played = handicaps_in(store.settings()) if store.counted else []
+    if played and not wanted:
+        raise LeagueError(
+            f"This league's games start from a handicap, and cannot be rated with even ones. Add "
+            f"--book {played[0]}, or start another league with --out."
+        )
+    if store.counted and wanted and not played:
+        raise LeagueError(
+            f"The handicap {min(wanted)} would distort the ratings of this league's even games. "
+            "Start another league with --out."
+        )
+    save_handicaps({*played, *wanted}, store)
 
 
 def opening_text(line: BookLine, game: Game) -> str:
@@ -117,6 +137,8 @@ def _checked(lines: Sequence[BookLine], game: Game, workers: Workers) -> list[Bo
 
 
 def _parse(text: str, game: Game) -> BookLine:
+    if game.start_notation:
+        text = re.sub(r"^\s*(position\s+)?(startpos\s+moves\s)?", "", text)  # As engines get it.
     if game.start_notation and "/" in text:
         return _parse_position(text, game)
     try:

@@ -24,7 +24,7 @@ from goleague.league.tournament.command_recording import describe_command
 from goleague.league.tournament.convention_checker import ConventionChecker
 from goleague.league.tournament.engine_resources import EngineNeeds
 from goleague.league.tournament.game_choice import choose_rules, game_to_play
-from goleague.league.tournament.openings import choose_openings, require_book
+from goleague.league.tournament.openings import choose_openings, keep_handicaps_apart, require_book
 from goleague.league.tournament.player_checker import PlayerChecker, board_sizes
 from goleague.league.tournament.pool_watcher import PoolWatcher
 from goleague.league.tournament.requested_players import RequestedPlayers
@@ -188,7 +188,7 @@ class TournamentSetup:
         """Choose the game and its rules for the pool as it is now."""
         settings, players = self._settings, self._players
         kind = game_to_play(settings, players, self._store)
-        named = players.named_checkpoints(kind)
+        named = players.checkpoints_for_rules(kind)
         networks = [] if settings.engine_template else players.checkpoints
         sizes = board_sizes(networks, named, settings.checkpoint_loader, kind, self._workers)
         files = [checkpoint.weights.path for checkpoint in players.checkpoints] + named
@@ -226,6 +226,7 @@ class TournamentSetup:
             gpu_memory=settings.gpu_memory,
             engine_games=self._engine_games(ready),
         )
+        keep_handicaps_apart(config.book, game, self._store)
         return config, replace(options, seed=seed), [with_visits(it, visits) for it in ready]
 
     def _engine_games(self, ready: Sequence[Participant]) -> int:
@@ -260,8 +261,12 @@ class TournamentSetup:
 def _player_defaults(
     settings: Settings, players: RequestedPlayers, options: PlayOptions, game: Game
 ) -> PlayerDefaults:
-    """Where draws are common, a weak side often fails to win a won game. So nobody resigns."""
-    if game.has_draws and options.resign is None and "resign" not in (options.search or ""):
+    """Nobody resigns by default, unless the game says so."""
+    if (
+        not game.resigns_by_default
+        and options.resign is None
+        and "resign" not in (options.search or "")
+    ):
         options = replace(options, resign=False)
     return PlayerDefaults(
         search_params(options),
@@ -279,7 +284,7 @@ def _require_suitable_endings(settings: Settings, game: Game) -> None:
             f"A game of {game.name} is counted in points, and is not adjudicated by centipawns or "
             "by length. Leave out --adjudicate-draw, --adjudicate-resign and --max-moves."
         )
-    if settings.referee and game.has_draws and not game.has_margin:
+    if settings.referee and not game.takes_referee:
         raise LeagueError(f"The rules decide every game of {game.name}. Leave out --referee.")
 
 

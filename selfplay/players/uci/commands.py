@@ -83,11 +83,9 @@ class EngineCommands(ABC, Generic[_State]):
         """Use every kernel once before `readyok`, so that no move has to wait for one."""
         searcher, first = self._searcher, int(self.game.new_state().legal_moves()[0])
         for moves in ([], [self.game.format_move(first)]):  # The second reuses the first's tree.
-            state = self._read_position(["startpos", "moves", *moves])
-            if not state.is_over:
-                searcher.begin(state.position)
-                searcher.think()
-                searcher.candidates()
+            searcher.begin(self._read_position(["startpos", "moves", *moves]).position)
+            searcher.think()
+            searcher.candidates()
         searcher.decide_with_estimate()
 
     def _new_game(self) -> None:

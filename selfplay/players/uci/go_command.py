@@ -61,7 +61,7 @@ class GoCommand:
         return cls(numbers, "infinite" in words, "ponder" in words, moves)
 
     def clock_of(self, colour: int) -> tuple[float, float] | None:
-        """Return the seconds that a side has left and its increment, if it has a clock or byoyomi."""
+        """Return the seconds that a side has left and its increment, if it has any clock."""
         letter = _LETTERS[colour]
         if self.numbers.keys().isdisjoint((f"{letter}time", "byoyomi")):
             return None

@@ -1,0 +1,18 @@
+"""Which handicaps a league's rated games began from, in a game whose handicaps are books."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from goleague.league.store.writer import Writer
+
+_KEY = "handicap_books"
+
+
+def handicaps_in(settings: Mapping[str, Any]) -> list[str]:
+    """`settings` is the league's table."""
+    return list(settings.get(_KEY) or ())
+
+
+def save_handicaps(names: Iterable[str], store: Writer) -> None:
+    if (wanted := sorted(set(names))) != handicaps_in(store.settings()):
+        store.save_settings({_KEY: wanted})

@@ -166,7 +166,7 @@ class Shogi(Game):
 
     @classmethod
     def records(cls) -> "RecordFormat":
-        from goleague.selfplay.games.shogi.records.csa import Csa
+        from goleague.selfplay.games.shogi.records.formats import Csa
 
         return Csa(cls())
 

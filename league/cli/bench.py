@@ -56,6 +56,12 @@ BENCHMARKS = {
         "lc0.measure_strength", "Play our search against Lc0's, with the same network and nodes."
     ),
     "perft": Benchmark("perft.measure", "Compare the move generator of chess with python-chess."),
+    "shogi-perft": Benchmark(
+        "shogi.measure_perft", "Compare the move generator of shogi with Fairy-Stockfish."
+    ),
+    "shogi-search": Benchmark(
+        "shogi.measure_search", "Measure the share of a shogi match that is outside the network."
+    ),
     "rollouts": Benchmark(
         "rollouts.measure", "Time the learnt rollout policy, and play it against uniform playouts."
     ),
@@ -92,7 +98,12 @@ BENCHMARKS = {
     "import": Benchmark(
         "sgf_collection.measure_import", "Compare the speed of importing SGF with sgfmill."
     ),
-    "pgn": Benchmark("pgn_import.measure", "Compare the speed of importing PGN with python-chess."),
+    "pgn": Benchmark(
+        "record_import.measure_pgn", "Compare the speed of importing PGN with python-chess."
+    ),
+    "csa": Benchmark(
+        "record_import.measure_csa", "Compare the speed of importing CSA with python-shogi."
+    ),
     "joseki": Benchmark(
         "sgf_collection.measure_joseki",
         "Compare the speed of counting sequences in 200,000 games and in 50,000.",

@@ -11,7 +11,7 @@ from goleague.selfplay.networks.compiler.fusion import fused
 from goleague.selfplay.networks.compiler.graph import Graph, Layer, NamedWeights, ScaleAndShift
 from goleague.selfplay.networks.cpu import winograd_weights
 from goleague.selfplay.networks.cpu.steps import STEP, Op
-from goleague.selfplay.networks.cpu.transforms import CELLS, TILE
+from goleague.selfplay.networks.cpu.transforms import CELLS, TILE, tile_for
 from goleague.selfplay.networks.cpu.vectors import WIDE
 
 
@@ -54,6 +54,7 @@ class Plan:
         is_reduction = layer.op in (Op.SUM_ROWS, Op.MAX_ROWS)
         step["op"], step["rows"] = layer.op, x.rows if is_reduction else layer.rows
         step["side"], step["taps"] = math.isqrt(layer.rows), layer.taps
+        step["tile"] = tile_for(step["side"])
         step["channels"], step["inputs"], step["outputs"] = layer.channels, x.width, layer.width
         step["x"], step["y"] = places[x], places[layer]
         step["floor"] = 0 if layer.ends_in_relu else -math.inf

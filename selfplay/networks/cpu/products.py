@@ -26,6 +26,7 @@ def multiply_rows(
     sources: Six,
     weights: Array,
     at: int,
+    ahead: int,
     shape: tuple[int, int],
     y: Array,
     targets: Six,
@@ -33,14 +34,15 @@ def multiply_rows(
     """Multiply 2, 4 or 6 rows of x by a matrix, into rows of y. `count` must be a constant.
 
     `shape` has the matrix's inputs and outputs. It is stored as [wide vector of outputs, input,
-    lane]. In int16, two inputs make one int32, and count as one.
+    lane]. In int16, two inputs make one int32, and count as one. The matrix that is `ahead` of it
+    is fetched meanwhile, since a network seldom fits in the cache.
     """
     inputs, outputs = shape
     for output in range(0, outputs, WIDE):
         s0 = s1 = s2 = s3 = s4 = s5 = wide_zeros(weights)
         for k in range(inputs):
             here = at + output * inputs + k * WIDE
-            prefetch_wide(weights, here + inputs * outputs)  # A network seldom fits in the cache.
+            prefetch_wide(weights, here + ahead)
             w = load_wide(weights, here)
             s0 = add_times(s0, load_one(x, sources[0] + k), w)
             s1 = add_times(s1, load_one(x, sources[1] + k), w)
@@ -82,13 +84,13 @@ def matmul(step: Record, weights: Array, memory: Array, stride: int, positions: 
 def _multiply(
     step: Record, weights: Array, memory: Array, base: int, rows: int, x_stride: int, y_stride: int
 ) -> None:
-    shape, last = (step.inputs, step.outputs), rows - 1
+    shape, size, last = (step.inputs, step.outputs), step.inputs * step.outputs, rows - 1
     for row in range(0, rows, 6):
         more = min(row + 3, last), min(row + 4, last), min(row + 5, last)
         six = row, min(row + 1, last), min(row + 2, last), *more
         sources = offsets(six, x_stride, base + step.x)
         targets = offsets(six, y_stride, base + step.y)
-        multiply_rows(6, memory, sources, weights, step.weights, shape, memory, targets)
+        multiply_rows(6, memory, sources, weights, step.weights, size, shape, memory, targets)
 
 
 @helper

@@ -43,6 +43,7 @@ STEP = record(
     op=np.int64,
     rows=np.int64,  # Those of x or of y, whichever has more.
     side=np.int64,  # The side of the board, for a convolution.
+    tile=np.int64,  # The side of its tiles, for WINOGRAD.
     taps=np.int64,  # The side of its filter.
     channels=np.int64,  # Those of y, without the padding.
     inputs=np.int64,  # The padded channels of x.

@@ -39,6 +39,11 @@ _OUT = _powers(TILE).T * _LENGTHS / np.diag(_powers(SIDE) @ _IN.T)
 _CELLS_OF_TAPS = np.kron(_WEIGHTS, _WEIGHTS).astype(np.float32)
 
 
+def tile_for(side: int) -> int:
+    """Return the side of the tiles for a board. Four outputs need only the first six cells."""
+    return TILE - 1 if side == 2 * (TILE - 1) else TILE
+
+
 def weight_cells(weights: Array) -> Array:
     """Transform weights [..., 3, 3] into [cells, ...]."""
     cells: Array = _CELLS_OF_TAPS @ weights.reshape(-1, 9).T

@@ -2,7 +2,8 @@
 
 The board is cut into *tiles* of 5×5 outputs, each from a *patch* of 7×7 inputs. Once transformed,
 each of the 49 cells is one matrix product over the channels. A few tiles at a time go through all
-three stages, so that they stay in the cache.
+three stages, so that they stay in the cache. An 8×8 board is cut into tiles of 4×4, which use 36 of
+the same cells.
 
 Each patch is scaled by its own largest value, so int16 needs no calibration, and a position's
 outputs do not depend on its batch.
@@ -58,31 +59,31 @@ def convolve(
     `cell_weights` is `weights`, which in int16 is seen as int32. There, each cell has a matrix. The
     last three are scratch memory for [GROUP, CELLS, inputs], [GROUP, CELLS, outputs] and [GROUP].
     """
-    across = -(-step.side // TILE)
+    across, is_whole = -(-step.side // step.tile), step.tile == TILE
     tiles, patch = positions * across * across, after
     for first in range(0, tiles, GROUP):
         count, tall, wide = min(GROUP, tiles - first), 0, 0
         for slot in range(count):
-            position, top, left = _place(first + slot, across)
-            tall |= (top + TILE <= step.side) << slot
-            wide |= (left + TILE <= step.side) << slot
+            position, top, left = _place(first + slot, across, step.tile)
+            tall |= (is_whole and top + TILE <= step.side) << slot
+            wide |= (is_whole and left + TILE <= step.side) << slot
             x = position * stride + step.x
             largest = _expand_columns(step, weights, memory, x, top - 1, left - 1, patch)
             magnitudes[slot] = magnitude = (largest + 1e-20) / RANGE
-            _expand_rows(patch, step.inputs, 1 / magnitude, before[slot * CELLS * step.inputs :])
+            _expand_rows(step, patch, 1 / magnitude, before[slot * CELLS * step.inputs :])
         pairs = before.view(cell_weights.dtype)
         shape = step.inputs * len(pairs) // len(before), step.outputs
         _multiply(pairs, cell_weights, step.weights, shape, after, (1 << count) - 1, tall, wide)
         for slot in range(count):
-            position, top, left = _place(first + slot, across)
+            position, top, left = _place(first + slot, across, step.tile)
             cells, base = after[slot * CELLS * step.outputs :], position * stride
             _contract(step, weights, cells, magnitudes[slot], memory, base, top, left)
 
 
 @inline
-def _place(tile: int, across: int) -> tuple[int, int, int]:
+def _place(tile: int, across: int, size: int) -> tuple[int, int, int]:
     """Return the position, the top row and the left column of a tile."""
-    return tile // (across * across), TILE * (tile // across % across), TILE * (tile % across)
+    return tile // (across * across), size * (tile // across % across), size * (tile % across)
 
 
 @helper
@@ -91,10 +92,10 @@ def _expand_columns(
 ) -> float:
     """Transform the columns of the board at `x` into `patch`. Returns the largest magnitude."""
     side, channels, is_activated = step.side, step.inputs, step.is_activated
-    down, rows, largest = side * channels, side - top, broadcast(0.0)
+    down, rows, largest = side * channels, min(side - top, step.tile + 2), broadcast(0.0)
     for c in range(0, channels, LANES):
         norm = is_activated, load(weights, step.scale + c), load(weights, step.shift + c)
-        for j in range(SIDE):
+        for j in range(step.tile + 2):
             at, target = x + (top * side + left + j) * channels + c, j * channels + c
             if 0 <= left + j < side:
                 line = expand(
@@ -128,8 +129,9 @@ def _input(memory: Array, at: int, is_on_board: bool, norm: tuple[bool, Vector, 
 
 
 @helper
-def _expand_rows(patch: Array, channels: int, factor: float, cells: Array) -> None:
-    for row in range(0, CELLS * channels, SIDE * channels):
+def _expand_rows(step: Record, patch: Array, factor: float, cells: Array) -> None:
+    channels = step.inputs
+    for row in range(0, (step.tile + 2) * SIDE * channels, SIDE * channels):
         for start in range(row, row + channels, LANES):
             line = expand(load_line(patch, start, channels))
             for j in range(SIDE):
@@ -157,16 +159,17 @@ def _multiply(
         row, column = divmod(cell, SIDE)
         slots = (tall if row == SIDE - 1 else used) & (wide if column == SIDE - 1 else used)
         at = first + cell * inputs * outputs
+        ahead = inputs * outputs * (2 if column == SIDE - 2 and not wide else 1)
         while slots:
             slots, six = _take_six(slots)
             sources = offsets(six, CELLS * inputs, cell * inputs)
             targets = offsets(six, CELLS * outputs, cell * outputs)
             if six[4]:
-                multiply_rows(6, before, sources, weights, at, shape, after, targets)
+                multiply_rows(6, before, sources, weights, at, ahead, shape, after, targets)
             elif six[2]:
-                multiply_rows(4, before, sources, weights, at, shape, after, targets)
+                multiply_rows(4, before, sources, weights, at, ahead, shape, after, targets)
             else:
-                multiply_rows(2, before, sources, weights, at, shape, after, targets)
+                multiply_rows(2, before, sources, weights, at, ahead, shape, after, targets)
 
 
 @inline
@@ -194,8 +197,8 @@ def _contract(
 ) -> None:
     """Transform one tile's cells into its outputs, and finish those as an AFFINE step does."""
     side, channels, floor = step.side, step.outputs, broadcast(step.floor)
-    down, skip_stride = SIDE * channels, step.skip_stride
-    for start in range(0, down, LANES):
+    down, skip_stride, columns = SIDE * channels, step.skip_stride, min(step.tile, side - left)
+    for start in range(0, (step.tile + 2) * channels, LANES):
         line = contract(load_line(cells, start, down))
         for i in range(TILE):
             store(cells, start + i * down, line[i])
@@ -203,13 +206,13 @@ def _contract(
         unit = times(magnitude, load(weights, step.unit + c))
         bias = plus(load(weights, step.bias + c), load(memory, base + step.term + c))
         y, skip = base + step.y + c, base + step.skip + c
-        for i in range(min(TILE, side - top)):
+        for i in range(min(step.tile, side - top)):
             line, point = (
                 contract(load_line(cells, i * down + c, channels)),
                 (top + i) * side + left,
             )
             for j in range(TILE):
-                if left + j < side:
+                if j < columns:
                     value = add_times(bias, unit, line[j])
                     value = plus(value, load(memory, skip + (point + j) * skip_stride))
                     store(memory, y + (point + j) * channels, at_least(value, floor))

@@ -78,6 +78,7 @@ def test_a_position_gets_the_same_bits_in_any_batch(method):
     [
         (5, 0, 3, {}),
         (7, 2, 40, {"architecture": "sep-conv", "auxiliary": True}),
+        (8, 2, 40, {"pooling": True}),
         (9, 4, 32, {"inputs": "katago", "pooling": True, "auxiliary": True}),
         (19, 2, 8, {"architecture": "sep-res", "inputs": "katago", "pooling": True}),
     ],

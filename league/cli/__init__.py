@@ -38,8 +38,8 @@ from goleague.selfplay.core.text_files import printable
 
 app = typer.Typer(
     cls=PlainGroup,
-    help="Rate a folder of Go or chess checkpoints by playing them against each other.\n\n"
-    "Start with `league demo`. `league COMMAND --help` explains a command.",
+    help="Rate a folder of Go, chess or shogi checkpoints by playing them against each other."
+    "\n\nStart with `league demo`. `league COMMAND --help` explains a command.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

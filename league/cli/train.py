@@ -78,8 +78,8 @@ def train(
         str | None,
         _network(
             "NAME",
-            "The input planes. Go has alphago-zero, katago and alphago, and chess has alphazero, "
-            "lc0 and attacks. Default: katago, or attacks.",
+            "The input planes. Go has alphago-zero, katago and alphago. Chess and shogi have "
+            "alphazero and attacks, and chess also lc0. Default: katago, or attacks.",
         ),
     ] = None,
     pooling: Annotated[
@@ -89,7 +89,7 @@ def train(
         bool | None,
         _network(
             None,
-            "Also predict the margin and ownership, or in chess material. Default: on.",
+            "Also predict the margin and ownership, or in chess and shogi material. Default: on.",
         ),
     ] = None,
     generation: Annotated[
@@ -202,7 +202,8 @@ def train(
         str | None,
         options.rules(
             "NAME",
-            "The game to learn: go or chess. Default: that of --start or --source, or else go.",
+            "The game to learn: go, chess or shogi. Default: that of --start or --source, or else "
+            "go.",
         ),
     ] = None,
     size: Annotated[

@@ -14,9 +14,6 @@ from goleague.selfplay.core.files import written_whole
 from goleague.selfplay.core.game import DEFAULT_GAME, game_package, load_game
 
 SERIES = Path(__file__).parents[1] / "series"
-# It takes many games to span thousands of Elo, so each must be quick. But without any search, even
-# a much stronger network often fails to give mate.
-_VISITS, _VISITS_WITH_DRAWS = 1, 8
 
 
 def demo(
@@ -29,7 +26,7 @@ def demo(
 ) -> Standings:
     """Write a game's bundled checkpoints to `pool`, and rate them with the default baselines."""
     usual_pool, usual_out = demo_folders(game)
-    pool, visits = pool or usual_pool, _VISITS_WITH_DRAWS if load_game(game).has_draws else _VISITS
+    pool, visits = pool or usual_pool, load_game(game).demo_visits
     settings = Settings(pool=pool, out=out or usual_out, visits=visits, games=games)
     write_series(Path(pool).expanduser(), game)
     return run(settings, quiet=quiet)

@@ -81,6 +81,8 @@ class Game(ABC):
     """The lead in pawns, as its engines count them, at which the odds are ten to one."""
     adds_increment_first: ClassVar[bool] = False
     """Whether its clocks get their increment before each move, and not after it."""
+    demo_visits: ClassVar[int] = 1
+    """The fewest visits that show how far its bundled checkpoints rise. A demo must be quick."""
     training_rules: ClassVar[Mapping[str, Any]] = {}
     """The rules of a new training run, where they differ from the defaults."""
 

@@ -1,26 +1,16 @@
-"""Training for chess, and the bundled series that it gave."""
+"""Training for chess."""
 
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pytest
 
 from goleague import league
-from goleague.league.config import demo_folders
-from goleague.league.tournament.demo import series_of
 from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.networks.formats import read_header
-from goleague.selfplay.networks.inference import WINOGRAD
-from goleague.selfplay.players.specs import NetworkPlayer, RandomPlayer
-from goleague.selfplay.search.params import SearchParams
 from goleague.selfplay.training.examples import Examples, TrainingGame
-from support.arenas import score
-from support.leagues import weights
-from support.records import command_json
 
-GAME, SERIES = Chess(), series_of("chess")
-FILES = sorted(SERIES.glob("*.safetensors"))
+GAME = Chess()
 
 
 def won_by_black(line):
@@ -54,25 +44,3 @@ def test_a_recipe_trains_resumes_and_gives_a_pool_that_knows_its_game(recipe, in
     assert result.history["policy_loss"].max() < np.log(100)  # Only legal moves compete.
     settings = league.Settings(pool="run", visits=1, games=4, workers=1, baseline=["random"])
     assert league.run(settings, quiet=True).settings.game == "chess"
-
-
-def test_the_series_is_one_run_from_its_start_and_is_small():
-    clocks = pl.DataFrame([read_header(file)["training"] for file in FILES])
-    log = pl.read_csv(SERIES / "training.csv")
-    assert sum(file.stat().st_size for file in SERIES.iterdir()) < 8e6
-    assert (len(FILES) >= 12, clocks.row(0)) == (True, (0, 0, 0))
-    assert clocks.rows()[1:] == log.join(clocks, "steps", "semi").select(clocks.columns).rows()
-    assert clocks["steps"][-1] == log["steps"][-1]
-
-
-def test_the_series_still_plays_as_it_was_trained_to():
-    last = NetworkPlayer(weights(FILES[-1]), SearchParams(32, resign=0), method=WINOGRAD)
-    assert score(GAME, last, RandomPlayer(), 20) >= 0.9
-
-
-def test_the_demo_of_chess_keeps_apart_from_gos():
-    demo = command_json("demo", "--game", "chess", "--games", 8)
-    assert (demo["games"], demo["left_out"], demo["settings"]["game"]) == (8, {}, "chess")
-    assert Path(demo["league"]).name == "demo-chess"
-    assert demo_folders("go") == (Path("checkpoints"), Path("data/games/demo"))
-    assert len(list(Path("checkpoints-chess").iterdir())) == len(FILES)

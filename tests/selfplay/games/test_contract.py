@@ -163,7 +163,7 @@ def test_a_search_by_rollouts_beats_random_play(game):
 
 @pytest.mark.parametrize("name", ["chequers", "os.path", ""])
 def test_an_unknown_game_is_refused_with_the_known_ones(name):
-    with pytest.raises(LeagueError, match=r"There is no game.*plays chess, go"):
+    with pytest.raises(LeagueError, match=r"There is no game.*plays chess, go, shogi"):
         load_game(name)
 
 

@@ -5,6 +5,7 @@ from .games.chess.features.custom import ChessPosition as ChessPosition
 from .games.go.alphago_zero_net import AlphaGoZeroNet as AlphaGoZeroNet
 from .games.go.features.custom import Position as Position
 from .games.go.features.custom import Positions as Positions
+from .games.shogi.features.custom import ShogiPosition as ShogiPosition
 from .networks.evaluation import Evaluation as Evaluation
 from .networks.evaluation import evaluate as evaluate
 from .networks.torch_checkpoint import read_checkpoint as read_checkpoint

@@ -22,8 +22,8 @@ def evaluate(
         str,
         _position(
             "MOVES",
-            "The moves that lead to the position, as in 'E5 C3 pass' for Go or 'e2e4 e7e5' for "
-            "chess. Default: none.",
+            "The moves that lead to the position, as in 'E5 C3 pass' for Go, 'e2e4 e7e5' for "
+            "chess or '7g7f 3c3d' for shogi. Default: none.",
             "--moves",
         ),
     ] = "",
@@ -31,9 +31,17 @@ def evaluate(
         str | None,
         _position("FEN", "The chess position before the moves. Default: the usual one.", "--fen"),
     ] = None,
+    sfen: Annotated[
+        str | None,
+        _position("SFEN", "The shogi position before the moves. Default: the usual one.", "--sfen"),
+    ] = None,
     game: Annotated[
         str | None,
-        _position("NAME", "The game: go or chess. Default: that of the network, or else go."),
+        _position(
+            "NAME",
+            "The game: go, chess or shogi. Default: that of the network, or else of the position, "
+            "or else go.",
+        ),
     ] = None,
     size: options.Size = None,
     komi: options.Komi = None,
@@ -47,14 +55,15 @@ def evaluate(
     """Show a network's policy and value for one position.
 
     The network runs once, in float32, with no search and no symmetry. The policy is scaled to add
-    up to 1 over the legal moves. A draw counts as half a win, unless the network plays chess and
-    gives the chance of a draw.
+    up to 1 over the legal moves. A draw counts as half a win, unless the network plays chess or
+    shogi and gives the chance of a draw.
     """
     with redirect_stdout(sys.stderr):  # A loader may print.
         evaluation = selfplay.evaluate(
             network,
             moves,
             fen=fen,
+            sfen=sfen,
             game=game,
             size=size,
             komi=komi,

@@ -1,25 +1,32 @@
 """Choose the game and the rules that neither the user nor the league has fixed."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
+from itertools import chain
 from pathlib import Path
 from statistics import multimode
 from typing import Any, TypeVar
 
+from cachetools import LRUCache, cached
+
 from goleague.league.config import Settings
-from goleague.league.players.notation import checkpoint_in, game_named_by
+from goleague.league.players.notation import game_named_by
 from goleague.league.store.database import Database
 from goleague.league.tournament.requested_players import RequestedPlayers
-from goleague.selfplay.core.errors import LeagueError
+from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import DEFAULT_GAME, Game, load_game
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.trained_rules import (
     checkpoint_game,
-    game_of_encoding,
+    games_of_encoding,
     preferred_rules,
 )
 
 T = TypeVar("T")
+
+_MODELS_ASKED = 3  # The last files of a pool may be half-written.
 
 
 def choose_game(name: str | None, checkpoints: Iterable[Path]) -> type[Game]:
@@ -39,17 +46,42 @@ def game_to_play(
         return load_game(settings.game)
     if league and league.last_game():
         return league.game
-    texts = [*(player.text for player in players.required), *(players.baselines or ())]
-    named = filter(None, (checkpoint_in(text, load_game(DEFAULT_GAME)) for text in texts))
+    pool = [it.weights.path for it in players.checkpoints]
+    named = players.named_checkpoints(load_game(DEFAULT_GAME))
     commands = filter(None, [settings.engine_template, *(settings.engine or {}).values()])
-    loader, of_engines = settings.checkpoint_loader, game_named_by(texts, commands)
+    of_engines = game_named_by(players.texts, commands)
     return load_game(
-        _game_of_most((it.weights.path for it in players.checkpoints), of_engines)
+        _game_of_most(pool, of_engines)
         or _game_of_most(named, of_engines)
-        or game_of_encoding(loader.encoding if loader else None)
+        or _game_of_encoding(settings.checkpoint_loader, pool[::-1] + named, of_engines)
         or of_engines
         or DEFAULT_GAME
     )
+
+
+def _game_of_encoding(
+    loader: Loader | None, checkpoints: Sequence[Path], preferred: str | None
+) -> str | None:
+    """If several games have its name, return the `preferred` one, or else that of a model."""
+    games = games_of_encoding(loader.encoding if loader else None)
+    if preferred in games:
+        return preferred
+    asked = checkpoints[:_MODELS_ASKED] if len(games) > 1 else ()
+    return next(chain(filter(None, (_game_of_model(it, loader) for it in asked)), games), None)
+
+
+@cached(LRUCache(_MODELS_ASKED), key=lambda path, loader: (path, _modified(path), loader))
+def _game_of_model(checkpoint: Path, loader: Loader) -> str | None:
+    """Only the shape of its input tells, so it must be opened, before any worker has started."""
+    from goleague.selfplay.networks.loading import load_network
+
+    with suppress(PlayerError), redirect_stdout(sys.stderr):  # A loader may print.
+        return load_network(checkpoint, loader).game_name
+    return None
+
+
+def _modified(checkpoint: Path) -> int | None:
+    return checkpoint.stat().st_mtime_ns if checkpoint.exists() else None
 
 
 def _game_of_most(checkpoints: Iterable[Path], preferred: str | None = None) -> str | None:

@@ -51,12 +51,19 @@ class RequestedPlayers:
     def baselines_of(self, game: type[Game]) -> Sequence[str]:
         return game.default_baselines() if self.baselines is None else self.baselines
 
+    @property
+    def texts(self) -> list[str]:
+        """The PLAYERs that the user has named: the required ones, and then the baselines."""
+        return [*(player.text for player in self.required), *(self.baselines or ())]
+
     def named_checkpoints(self, game: type[Game]) -> list[Path]:
+        """Return the files among the `texts`."""
+        return [path for text in self.texts if (path := checkpoint_in(text, game))]
+
+    def checkpoints_for_rules(self, game: type[Game]) -> list[Path]:
         """Return the files that decide the rules when there is no pool to decide them."""
-        if self.pool is not None:
-            return []
-        texts = [player.text for player in self.required] or self.baselines or ()
-        return [path for text in texts if (path := checkpoint_in(text, game))]
+        deciding = replace(self, baselines=()) if self.required else self
+        return deciding.named_checkpoints(game) if self.pool is None else []
 
     def parse_required(self, game: Game, defaults: PlayerDefaults) -> list[Participant]:
         parsed = from_notation([player.text for player in self.required], game, defaults)

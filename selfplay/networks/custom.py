@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -82,6 +83,21 @@ class CustomNet(Network):
         other = copy.copy(self)
         other.named_heads, other.reader = tuple(heads), None
         return other
+
+    def fits_its_game(self) -> bool:
+        """Return whether the module declares its game's board, or else runs on such planes."""
+        game = load_game(self.game_name).with_rules()
+        if self.board_size:
+            return self.board_size == game.size
+        start = game.new_state().position
+        inputs = self.encoder(np.array([start] * _SAMPLE_ROWS), np.zeros(_SAMPLE_ROWS, np.uint8))
+        self._move_to(torch.device("cpu"))
+        try:
+            with torch.no_grad():
+                self._run(*(torch.from_numpy(x).float().contiguous() for x in inputs))
+        except Exception:  # It is the user's code. If no game suits it, its next run will say why.
+            return False
+        return True
 
     def _move_to(self, device: torch.device) -> None:
         self.to(device, torch.float32)

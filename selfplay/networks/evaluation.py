@@ -17,7 +17,7 @@ from goleague.selfplay.networks.live_modules import TorchModule, takes_modules
 from goleague.selfplay.networks.loader import Loader, UserFunction
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.network import Network
-from goleague.selfplay.networks.trained_rules import game_of_notation, trained_rules
+from goleague.selfplay.networks.trained_rules import game_of_move, game_of_notation, trained_rules
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Evaluation:
     to_play: str
     """This is `B` or `W`."""
     policy: dict[str, float]
-    """Each legal move has its probability. In Go it is a GTP vertex, and in chess as in UCI."""
+    """Each legal move has its probability. It is written as in GTP, UCI or USI."""
     win: float
     """This is the chance of a win. A network that predicts no draws counts one as half a win."""
     lead: float | None
@@ -44,6 +44,7 @@ def evaluate(
     moves: str | Sequence[str] = (),
     *,
     fen: str | None = None,
+    sfen: str | None = None,
     game: str | None = None,
     size: int | None = None,
     komi: float | None = None,
@@ -55,17 +56,28 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate the position after `moves`, in float32 and with no symmetry.
 
-    The moves are such as "E5 C3 pass" or "e2e4 e7e5". They follow the `fen`, if one is given.
+    The moves are such as "E5 C3 pass", "e2e4 e7e5" or "7g7f 3c3d". They follow the `fen` of chess
+    or the `sfen` of shogi, if one is given.
     """
     path, rules = Path(network), {"komi": komi, "ko": ko, "suicide": suicide}
-    likely = game or (None if fen is None else game_of_notation("FEN")) or DEFAULT_GAME
+    if fen is not None and sfen is not None:
+        raise LeagueError("Give either --fen, for chess, or --sfen, for shogi.")
+    notation, start = ("FEN", fen) if sfen is None else ("SFEN", sfen)
+    texts = moves.replace(",", " ").split() if isinstance(moves, str) else moves
+    of_start = None if start is None else game_of_notation(notation)
+    likely = game or of_start or next(map(game_of_move, texts), None) or DEFAULT_GAME
     try:
         model = load_network(path, Loader.of(loader, encoding, heads), likely)
         if game not in (None, model.game_name):
             model.require_game(load_game(likely).with_rules())
         size = model.board_size if size is None else size
         played = load_game(model.game_name).with_rules(trained_rules(path), size=size, **rules)
-        return evaluate_state(model, played, _state_after(played, fen, moves))
+        if start is not None and played.start_notation not in (None, notation):
+            raise PlayerError(
+                f"it plays {played.name}, and --{notation.lower()} is for {of_start}.",
+                f"Give the position with --{str(played.start_notation).lower()}.",
+            )
+        return evaluate_state(model, played, _after(played, _start(played, notation, start), texts))
     except PlayerError as error:
         raise LeagueError(f"{network}: {error.message}", error.hint) from error
 
@@ -95,21 +107,23 @@ def evaluate_state(network: Network, game: Game, state: State) -> Evaluation:
     )
 
 
-def _state_after(game: Game, start: str | None, moves: str | Sequence[str]) -> State:
+def _start(game: Game, notation: str, text: str | None) -> State:
     try:
-        state = game.state_at(None if start is None else game.normal_start(start))
+        return game.state_at(None if text is None else game.normal_start(text))
     except ValueError as error:
         raise LeagueError(
-            f"The position {str(start)[:100]!r} cannot be used: {error}.",
-            "Mend --fen, or leave it out.",
+            f"The position {str(text)[:100]!r} cannot be used: {error}.",
+            f"Mend --{notation.lower()}, or leave it out.",
         ) from error
-    texts = moves.replace(",", " ").split() if isinstance(moves, str) else moves
+
+
+def _after(game: Game, state: State, texts: Sequence[str]) -> State:
     for number, text in enumerate(texts, start=1):
         try:
             state.play(game.read_move(state, text))
         except ValueError as error:
             legal = list(map(game.format_move, state.legal_moves().tolist()))
-            promotions = [it for it in legal if it[:-1] == text and it[-1].isalpha()]
+            promotions = [it for it in legal if it[:-1] == text and not it[-1].isdigit()]
             legal = promotions[-1:] or legal
             colour = "Black" if state.to_play == BLACK else "White"
             choice = f"may play {legal[0]}, for example" if legal else "has no move"

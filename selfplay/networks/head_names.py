@@ -1,5 +1,6 @@
 """The notation of `--heads`, which says what each of a model's outputs means."""
 
+import re
 from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
@@ -14,7 +15,7 @@ LEADS = ("lead", "-lead")
 
 _CHOICES = (
     "The heads are policy, value, win, win-logit, wdl with its letters in any order, wl, lead, "
-    "and _ for an output that is not used."
+    "and _ for an output that is not used. value:0 is the first of several numbers in one output."
 )
 
 
@@ -24,10 +25,19 @@ class Head(NamedTuple):
     meaning: str
     output: str | int
     """The output's name, or its place among the outputs."""
+    part: int | None = None
+    """Which of the output's numbers it is, from 0, if it is only one of them."""
+
+    @property
+    def text(self) -> str:
+        return self.meaning if self.part is None else f"{self.meaning}:{self.part}"
 
 
 def parse_heads(text: str) -> tuple[Head, ...]:
-    """Read `policy,_,wdl`, which goes by the outputs' order, or `policy=pi,value=v`."""
+    """Read `policy,_,wdl`, which goes by the outputs' order, or `policy=pi,value=v`.
+
+    `value:0` is the first of that output's numbers.
+    """
     items = [[part.strip() for part in item.split("=", 1)] for item in text.split(",")]
     if len({len(item) for item in items}) > 1 or not all(map(all, items)):
         raise LeagueError(
@@ -35,7 +45,7 @@ def parse_heads(text: str) -> tuple[Head, ...]:
             "each one that is used, as in policy=pi,value=v."
         )
     heads = tuple(
-        Head(meaning, name[0] if name else place)
+        _head(meaning, name[0] if name else place)
         for place, (meaning, *name) in enumerate(items)
         if meaning != UNUSED
     )
@@ -51,9 +61,17 @@ def parse_heads(text: str) -> tuple[Head, ...]:
     return heads
 
 
+def _head(text: str, output: str | int) -> Head:
+    meaning, _, part = text.partition(":")
+    is_one_number = meaning in (*VALUES, *LEADS) and meaning not in OUTCOMES
+    if is_one_number and re.fullmatch("[0-9]{1,6}", part):
+        return Head(meaning, output, int(part))
+    return Head(text, output)
+
+
 def heads_text(heads: Sequence[Head]) -> str:
     """Return the text that `parse_heads` reads as these heads."""
-    places = {head.output: head.meaning for head in heads if isinstance(head.output, int)}
+    places = {head.output: head.text for head in heads if isinstance(head.output, int)}
     if places:
         return ",".join(places.get(place, UNUSED) for place in range(max(places) + 1))
-    return ",".join(f"{meaning}={output}" for meaning, output in heads)
+    return ",".join(f"{head.text}={head.output}" for head in heads)

@@ -98,7 +98,7 @@ class HeadReader:
             for meaning in VALUES:
                 if meaning != value.meaning and _width_of(meaning) == _width_of(value.meaning):
                     yield tuple(
-                        Head(meaning, it.output) if it == value else it for it in self.heads
+                        it._replace(meaning=meaning) if it == value else it for it in self.heads
                     )
 
     def policy(self, outputs: NamedOutputs, rows: int) -> Tensor:
@@ -135,7 +135,8 @@ def _width_of(value_or_lead: str) -> int:
 
 def _read(head: Head, outputs: NamedOutputs, rows: int) -> Tensor:
     output: Tensor = _output_of(head, outputs)
-    return output.float().reshape(rows, -1)
+    matrix = output.float().reshape(rows, -1)
+    return matrix if head.part is None else matrix[:, head.part : head.part + 1]
 
 
 def _output_of(head: Head, outputs: NamedOutputs) -> Any:
@@ -170,11 +171,15 @@ class _OutputSample:
         """Return a head's output with a row for each position, if it can have that meaning."""
         output = _output_of(head, self._outputs)
         width = self._width(output)
+        if head.part is not None:
+            width = int(head.part < width)
         if not (width > 1 if head.meaning == "policy" else width == _width_of(head.meaning)):
             place = head.output if isinstance(head.output, str) else head.output + 1
             raise PlayerError(
-                f"its output {place!r} cannot be the {head.meaning}: {self._described()}.",
-                "Mend --heads.",
+                f"its output {place!r} cannot be the {head.text}: {self._described()}.",
+                "Mend --heads. There, value:0 is the first of several numbers in one output."
+                if width > 1
+                else "Mend --heads.",
             )
         matrix: Tensor = output.reshape(self._rows, -1)
         return matrix
@@ -253,6 +258,8 @@ class _OutputSample:
         if max(widths) <= _WIDEST_VALUE:
             return "policy,value"
         heads = [Head(values[width], at) for at, width in enumerate(widths) if width in values]
+        is_value = [bool(_VALUE_NAME.fullmatch(_name(key))) for key in self._widths]
+        heads += [Head("value", at, part=0) for at in range(len(widths)) if is_value[at]]
         return heads_text([Head("policy", widths.index(max(widths))), *heads[:1]])
 
 

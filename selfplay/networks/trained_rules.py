@@ -34,11 +34,20 @@ def checkpoint_game(checkpoint: Path) -> str | None:
     return None
 
 
-def game_of_encoding(encoding: str | None) -> str | None:
-    """Return the name of the built-in game that has an encoding of this name."""
+def games_of_encoding(encoding: str | None) -> list[str]:
+    """Return the names of the built-in games that have an encoding of this name."""
     if encoding is None or ":" in encoding:
-        return None
-    return next((name for name in _default_first() if encoding in load_game(name).encoders()), None)
+        return []
+    return [name for name in _default_first() if encoding in load_game(name).encoders()]
+
+
+def game_of_move(text: str) -> str | None:
+    """Return the name of the first built-in game in which a move is written like this."""
+    for name in _default_first():
+        with suppress(ValueError):
+            load_game(name).with_rules().parse_move(text)
+            return name
+    return None
 
 
 def game_of_notation(start_notation: str) -> str | None:

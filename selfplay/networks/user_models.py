@@ -4,7 +4,8 @@ import copy
 import pickle
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -30,7 +31,7 @@ from goleague.selfplay.networks.snapshots import restore_snapshot
 from goleague.selfplay.networks.torch_checkpoint import is_lightning
 from goleague.selfplay.networks.torch_export_model import TorchExportModel
 from goleague.selfplay.networks.torchscript_model import TorchScriptModel
-from goleague.selfplay.networks.trained_rules import game_of_encoding
+from goleague.selfplay.networks.trained_rules import games_of_encoding
 from goleague.selfplay.networks.user_code import import_function
 
 _EXPORTS: dict[FileKind, Callable[[Path, torch.device], ExportedModel]] = {
@@ -58,9 +59,13 @@ def read_exported(path: Path, kind: FileKind, loader: Loader | None, game: type[
             f"it is a {name} file, which is a program and can run any code.",
             f"If you trust it, name its inputs with --encoding: {hint}.",
         )
-    game = _game_for(loader.encoding, game)
-    encoder, open_on = _given_encoder(loader.encoding, game), partial(_EXPORTS[kind], path)
-    return ExportedNet(open_on, encoder, game.name, loader.heads, _bytes_of(path))
+    encoding, open_on = loader.encoding, partial(_EXPORTS[kind], path)
+
+    def network_for(game: type[Game]) -> CustomNet:
+        encoder = _given_encoder(encoding, game)
+        return ExportedNet(open_on, encoder, game.name, loader.heads, _bytes_of(path))
+
+    return _in_its_game(network_for, encoding, game)
 
 
 def read_custom(path: Path, loader: Loader, game: type[Game]) -> Network:
@@ -72,28 +77,44 @@ def read_custom(path: Path, loader: Loader, game: type[Game]) -> Network:
     except (Exception, SystemExit) as error:
         raise _failure(path, loader.function, error) from error
     returned = loaded[-1] if isinstance(loaded, tuple | list) and loaded else None
-    game = _game_for(loader.encoding or returned, game)
-    model, encoder = _model_and_encoder(loaded, loader, game)
-    if isinstance(model, nn.Module):
-        return CustomNet(_private_copy(model), encoder, game.name, loader.heads)
-    source = loader.function, _bytes_of(path)
-    return FunctionNet(model, encoder, game.name, loader.heads, source)
+    source, private_copy = (loader.function, _bytes_of(path)), cache(_private_copy)
+
+    def network_for(game: type[Game]) -> CustomNet:
+        model, encoder = _model_and_encoder(loaded, loader, game)
+        if isinstance(model, nn.Module):
+            return CustomNet(private_copy(model), encoder, game.name, loader.heads)
+        return FunctionNet(model, encoder, game.name, loader.heads, source)
+
+    return _in_its_game(network_for, loader.encoding or returned, game)
 
 
 def read_snapshot(path: Path, skeleton: Pickled, loader: Loader, game: type[Game]) -> Network:
     """Open the snapshot of a live module."""
     if not loader.encoding:
         raise PlayerError(NEEDS_ENCODING)
-    game = _game_for(loader.encoding, game)
-    encoder = _given_encoder(loader.encoding, game)
-    return CustomNet(restore_snapshot(path, skeleton), encoder, game.name, loader.heads)
+    encoding, module = loader.encoding, restore_snapshot(path, skeleton)
+
+    def network_for(game: type[Game]) -> CustomNet:
+        return CustomNet(module, _given_encoder(encoding, game), game.name, loader.heads)
+
+    return _in_its_game(network_for, encoding, game)
 
 
-def _game_for(encoding: object, game: type[Game]) -> type[Game]:
-    """A model whose encoding has the name of another game's plays that game."""
-    if not isinstance(encoding, str) or encoding in game.encoders():
-        return game
-    return load_game(game_of_encoding(encoding) or game.name)
+def _in_its_game(
+    network_for: Callable[[type[Game]], CustomNet], encoding: object, game: type[Game]
+) -> CustomNet:
+    """A model whose encoding has the name of another game's plays that game.
+
+    If several games have that name, the shape of its input tells. A model that does not declare
+    its board is tried on each game's planes, unless `game` is among them.
+    """
+    names = games_of_encoding(encoding) if isinstance(encoding, str) else []
+    is_chosen = not names or encoding in game.encoders()
+    first = network_for(game if is_chosen else load_game(names[0]))
+    if len(names) < 2 or first.game_name not in names or (is_chosen and not first.board_size):
+        return first
+    others = (network_for(load_game(name)) for name in names if name != first.game_name)
+    return next(filter(CustomNet.fits_its_game, chain([first], others)), first)
 
 
 def _model_and_encoder(loaded: Any, loader: Loader, game: type[Game]) -> tuple[Any, Encoder]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.core.diagnosis import Diagnosis
 from goleague.selfplay.core.encoder import Encoder
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.game import Game, Opening, SearchConstants
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from goleague.selfplay.core.record_format import RecordFormat
     from goleague.selfplay.core.rules import CompiledRules
     from goleague.selfplay.games.shogi.rules.state import ShogiState
+    from goleague.selfplay.networks.inference import Backend
     from goleague.selfplay.players.engine import Engine
 
 
@@ -187,6 +189,11 @@ class Shogi(Game):
         from goleague.selfplay.games.shogi.features.custom import ShogiFunctionEncoder
 
         return ShogiFunctionEncoder(function)
+
+    def check_network(self, backend: "Backend") -> Diagnosis:
+        from goleague.selfplay.games.shogi.conventions.diagnosis import diagnose
+
+        return diagnose(backend, self)
 
     @classmethod
     def default_baselines(cls) -> list[str]:

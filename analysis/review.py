@@ -16,6 +16,7 @@ from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import SIDES, Annotation, GameRecord, chance
 from goleague.selfplay.core.notes import blank_notes
+from goleague.selfplay.core.record_format import RecordFormat
 
 if TYPE_CHECKING:
     from goleague.selfplay.players.analyzer import Analyzer, SearchEval
@@ -175,7 +176,9 @@ def rank_moves(
     return moves, mistakes.filter(is_top), surprises.filter(is_top)
 
 
-def annotate(game: Game, record: GameRecord, number: int, review: Review) -> bytes:
+def annotate(
+    game: Game, record: GameRecord, number: int, review: Review, writer: RecordFormat
+) -> bytes:
     """Write the review's game with that number, with the review's evaluations on its moves."""
     moves, notes = review.moves.filter(game=number), blank_notes(len(record.moves))
     for name in {"win", "lead", "prior", "draw", "mate"}.intersection(moves.columns):
@@ -207,5 +210,5 @@ def annotate(game: Game, record: GameRecord, number: int, review: Review) -> byt
         annotations[row["number"] - 1] = Annotation([f"Surprise: {text}"], is_marked=True)
         reasons.append(f"{name_of(row)} is a surprise: {text}")
     if opening := review.analysis.opening_of(record):
-        record = game.records().with_opening(record, opening.eco, opening.name)
-    return game.records().write(replace(record, notes=notes), reasons, annotations)
+        record = writer.with_opening(record, opening.eco, opening.name)
+    return writer.write(replace(record, notes=notes), reasons, annotations)

@@ -7,7 +7,6 @@ from goleague.analysis.piece_games import style
 from goleague.analysis.shogi.boards import BOARDS
 from goleague.analysis.style import Style, StyleMeasure
 from goleague.selfplay.core.game_record import Array
-from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
 
 MEASURES = (
     style.CAPTURES,
@@ -24,8 +23,8 @@ MEASURES = (
 
 
 def measure_style(corpus: Corpus) -> Style:
-    is_handicap = pl.col("start").is_in(list(HANDICAPS.values())).fill_null(False)
-    score = pl.when(~is_handicap).then(BLACK_SCORE)
+    handicaps = list(filter(corpus.game.handicap_of, corpus.table["start"].unique()))
+    score = pl.when(~pl.col("start").is_in(handicaps).fill_null(False)).then(BLACK_SCORE)
     return style.style_of_events(corpus, BOARDS, MEASURES, _of_sides, black_score=score)
 
 

@@ -198,8 +198,8 @@ def review(
         Path | None,
         output(
             "FILE",
-            "The file to write the annotated games to. Default: GAME-review.sgf, .pgn or .csa, in "
-            "the current folder.",
+            "The file to write the annotated games to. Default: GAME-review with the ending of the "
+            "records, in the current folder.",
         ),
     ] = None,
     plot: Plot = None,

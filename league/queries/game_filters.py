@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from goleague.analysis.corpus import BLACK_SCORE, Corpus, Notice
-from goleague.analysis.game_analysis import analysis_of
+from goleague.analysis.game_analysis import GameAnalysis, analysis_of
 from goleague.analysis.named_positions import NAMED_MOVES, last_named
 from goleague.analysis.notable import NotableGame
 from goleague.analysis.openings.lookup import openings_called
-from goleague.analysis.tokenizer import MAX_LINE_MOVES
+from goleague.analysis.tokenizer import MAX_LINE_MOVES, MAX_MOVES_READ
 from goleague.league.io.rateable_games import rateable_games
 from goleague.league.io.result_set import from_league
 from goleague.league.queries.selection import (
@@ -146,7 +146,10 @@ def _with_opening(source: GameSource, games: SelectedGames, opening: str) -> Sel
 
 
 def _is_named(source: GameSource, table: pl.DataFrame, text: str) -> Array | None:
-    """Return a mask of the games named under a code or a name, or None if the text is neither."""
+    """Return a mask of the games named under a code or a name, or None if the text is neither.
+
+    A strategy's whole name goes before a part of an opening's.
+    """
     analysis = analysis_of(league_game(source.reader, table["size"][0]))
     if not analysis.has_named_positions:
         return None
@@ -154,10 +157,30 @@ def _is_named(source: GameSource, table: pl.DataFrame, text: str) -> Array | Non
         analysis.read_line(text)
         return None
     named = analysis.named_positions()
+    name = text.strip().lower()
+    is_line = any(name == opening.name.lower() for opening in named.openings)
+    if not is_line and (has_it := _has_strategy(source, table, analysis, name)) is not None:
+        return has_it
     if not (fitting := openings_called(named.openings, text)):
         return None
     keys = named.keys_along(read_moves(source, table, NAMED_MOVES), table["start"].to_list())
     return np.isin(last_named(named.find(keys))[0], fitting)
+
+
+def _has_strategy(
+    source: GameSource, table: pl.DataFrame, analysis: GameAnalysis, name: str
+) -> Array | None:
+    """Return a mask of the games in which either player chose it, or None if there is no such."""
+    if not analysis.has_strategies:
+        return None
+    is_usual = table["start"].is_null().to_numpy()
+    for group in analysis.strategies(read_moves(source, table, MAX_MOVES_READ).only(is_usual)):
+        for index, strategy in enumerate(group.strategies):
+            if strategy.name.lower() == name:
+                has_it = np.zeros(len(table), bool)
+                has_it[is_usual] = group.is_chosen[..., index].any(axis=1)
+                return has_it
+    return None
 
 
 def _no_such_opening(source: GameSource, games: SelectedGames, opening: str) -> LeagueError:

@@ -26,6 +26,7 @@ from goleague.league.queries import summaries
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.opening_results import with_results
 from goleague.league.queries.selection import Selection
+from goleague.selfplay.networks.loader import Loader
 
 _POPULAR = 6
 
@@ -95,6 +96,7 @@ def named_openings(
     wanted: tuple[str, ...],
     pair: tuple[str, str] | None,
     prefers: bool = False,
+    loader: Loader | None = None,
 ) -> LineCards:
     """Return the commonest named openings, or else those that `--opening` would find.
 
@@ -107,7 +109,7 @@ def named_openings(
     unknown: list[str] = []
     if prefers:
         counted = report
-        report = _with_preferred_lines(league, counted, selection, pair and pair[0])
+        report = _with_preferred_lines(league, counted, selection, pair and pair[0], loader)
         unknown = [text for text in report.warnings if text not in counted.warnings]
     if pair:
         with league.open_games() as source:
@@ -190,13 +192,19 @@ def discoveries(
 
 
 def _with_preferred_lines(
-    league: LeagueView, report: NamedSequences, selection: Selection, player: str | None
+    league: LeagueView,
+    report: NamedSequences,
+    selection: Selection,
+    player: str | None,
+    loader: Loader | None,
 ) -> NamedSequences:
     from goleague.league.queries.opening_study import StudyQuery, study_openings
 
     selection = replace(selection, player=player or selection.player)
     with league.open_games() as source:
-        return study_openings(report, source, selection, StudyQuery(None, None, None, None, "cpu"))
+        return study_openings(
+            report, source, selection, StudyQuery(None, None, None, loader, "cpu")
+        )
 
 
 def _card(

@@ -11,7 +11,7 @@ import polars as pl
 from goleague.analysis.game_analysis import analysis_of
 from goleague.analysis.review import Review, annotate, evaluate_moves, rank_moves
 from goleague.league.io.imports import as_paths
-from goleague.league.io.overwrite_guard import require_writable
+from goleague.league.io.record_output import RecordOutput
 from goleague.league.players.checkpoint_names import name_of
 from goleague.league.queries.checkpoint_set import ProgressCallback, no_progress
 from goleague.league.queries.selection import (
@@ -22,7 +22,6 @@ from goleague.league.queries.selection import (
     select_records,
 )
 from goleague.selfplay.core.errors import LeagueError, PlayerError
-from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.validation import Range, validated_call
@@ -74,7 +73,7 @@ def review(
     target = None if out is None else Path(out).expanduser()
     if target:
         inputs = [*as_paths(games), *(Path(name.rpartition("#")[0] or name) for name, _ in found)]
-        require_writable(target, game_class.records().suffixes[:1], inputs)
+        output = RecordOutput.at(target, game_class.records(), inputs)
     trained = trained_rules(network)
     rules = [_rules(game_class, trained, record, komi) for _, record in found]
     for (source, record), own in zip(found, rules, strict=True):
@@ -115,15 +114,19 @@ def review(
         analysis=analysis_of(rules[0]),
     )
     if target:
-        with written_for_user(target) as file:
-            for number, (_, record), own in zip(count(1), found, rules):
-                file.write(annotate(own, record, number, result))
+        annotated = (
+            (f"review-{number}", annotate(own, record, number, result, output.format))
+            for number, (_, record), own in zip(count(1), found, rules)
+        )
+        output.write(annotated, len(found))
     return result
 
 
 def default_review_file(games: Sequence[Path], ids: Sequence[int], net: Path) -> str:
-    """Return a name such as `GAME-review.sgf`."""
-    suffix = game_in(games, checkpoint_game(net.expanduser())).records().suffixes[0]
+    """Return a name such as `GAME-review.sgf`. The review of one file keeps that file's format."""
+    records = game_in(games, checkpoint_game(net.expanduser())).records()
+    is_kept = len(games) == 1 and games[0].suffix in records.writers()
+    suffix = games[0].suffix if is_kept else records.suffixes[0]
     stem = games[0].resolve().stem.removesuffix(suffix)  # A compressed file has two endings.
     return "-".join([stem, *map(str, ids[:3]), f"review{suffix}"])
 

@@ -32,7 +32,10 @@ _Target = Annotated[
 def import_games(
     paths: Annotated[
         list[Path],
-        argument("PATH...", "Game records (SGF or PGN) in files, folders, or zip or tar archives."),
+        argument(
+            "PATH...",
+            "Game records (SGF, PGN, CSA or KIF) in files, folders, or zip or tar archives.",
+        ),
     ],
     out: _Target,
     game: Annotated[
@@ -137,7 +140,7 @@ def games(
         *("id", *(SIDES if game.first_side == BLACK else SIDES[::-1]), "winner"),
         *["margin"] * game.has_margin,
         *("moves", "ending"),
-        *(name for name in ("eco", "opening") if name in table.columns),
+        *(name for name in ("eco", "opening") if name in table.columns and table[name].count()),
         "cause",
     ]
     rows = [[name.title().replace("Eco", "ECO") for name in columns]]
@@ -156,8 +159,9 @@ def export(
         Path,
         output(
             "FILE",
-            "The file to write: game records (.sgf or .pgn), or a table of results (.csv, .tsv or "
-            ".parquet). A name with no suffix is a folder, with one file per game.",
+            "The file to write: game records (.sgf, .pgn, .csa, .kif or .kifu), or a table of "
+            "results (.csv, .tsv or .parquet). A folder, a .zip or a .tar.gz gets one file per "
+            "game. Several games in KIF go into a folder with the name that you give.",
         ),
     ],
     notable: Annotated[
@@ -168,8 +172,9 @@ def export(
         _notable(
             "NAME",
             "Write only notable games of this kind. All games have upset, comeback, stage and "
-            "surprise. Go adds close, ko, capture and joseki, and chess adds sacrifice, mate and "
-            "underpromotion. Default: all kinds, with --notable.",
+            "surprise. Go adds close, ko, capture and joseki, chess adds sacrifice, mate and "
+            "underpromotion, and shogi adds sacrifice, mate, declaration, entering and "
+            "perpetual. Default: all kinds, with --notable.",
         ),
     ] = None,
     top: Annotated[
@@ -179,8 +184,8 @@ def export(
         str | None,
         selection_options.which_games(
             "MOVES",
-            "Use only games that begin with these moves, as in 'E5 C3' or 'e4 c5'. Chess also "
-            "takes an ECO code or a name. Default: any opening.",
+            "Use only games that begin with these moves, as in 'E5 C3', 'e4 c5' or '7g7f 3c3d'. "
+            "Chess and shogi also take an opening's name, and chess an ECO code. Default: any opening.",
         ),
     ] = None,
     as_json: Json = False,
@@ -209,5 +214,7 @@ def export(
         print(printable(f"{name:<{width}}  game {game}, {unit} {move}: {reason}"))
     if absent := [name for name in written.kinds if name not in written.notable["kind"]]:
         print(f"No game is notable as: {', '.join(absent)}.")
-    print(f"Wrote {counted(written.games, 'game')} to {out}.")
+    is_split = out.suffix and out.expanduser().is_dir()
+    place = f"the folder {out}, one to a file" if is_split else out
+    print(f"Wrote {counted(written.games, 'game')} to {place}.")
     print_warnings(make_console(), written.warnings)

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -29,6 +29,7 @@ from goleague.selfplay.core.record_files import (
     SkippedFile,
     has_own_files,
     has_records,
+    has_unread_files,
     looks_like,
     read_records,
 )
@@ -122,12 +123,12 @@ def _game_of_league(folder: Path) -> str | None:
 
 def game_of_files(paths: Sequence[Path], name: str | None = None) -> type[Game]:
     """Return the named game, or else the files' own. Refuse files that are of another game."""
-    games = [load_game(name)] if name else filter(None, map(_game_of_file, paths))
-    game = next(iter(games), None) or load_game(DEFAULT_GAME)
+    games = chain(map(_game_of_file, paths), (_first_game(it, has_unread_files) for it in paths))
+    game = load_game(name) if name else next(filter(None, games), None) or load_game(DEFAULT_GAME)
     if found := of_another_game(paths, game):
         path, other = found
         raise LeagueError(
-            f"{path} holds {other.records().name} records of {other.name}, which cannot share "
+            f"{path} holds {other.records().names} records of {other.name}, which cannot share "
             f"a league with games of {game.name}. Give each game a league of its own."
         )
     return game
@@ -160,9 +161,10 @@ def _why_no_record(file: Path, game: type[Game]) -> str:
     if game.name not in built_in_games() or {*file.suffixes} & {*game.records().suffixes}:
         return game.records().no_record
     formats = [load_game(name).records() for name in built_in_games()]
-    if file.suffix in (suffix for it in formats for suffix in it.book_suffixes):
-        return f"{file.suffix[1:].upper()} holds openings, and no games. Give it to --book."
-    return f"it holds no game in {' or '.join(sorted(it.name for it in formats))}."
+    if books := [end for it in formats for end in it.book_suffixes if end in file.suffixes]:
+        return f"{books[0][1:].upper()} holds openings, and no games. Give it to --book."
+    *names, last = sorted(name for it in formats for name in (it.name, *it.other_names))
+    return f"it holds no game in {', '.join(names)} or {last}."
 
 
 def _batches(entries: Iterable[_Entry]) -> Iterator[list[_Entry]]:

@@ -1,5 +1,6 @@
 """Games out of a league: as a table, or as records in their game's format."""
 
+import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from goleague.analysis.notable import NotableGame
 from goleague.league.io.imports import as_paths
 from goleague.league.io.merging.exported_tables import with_provenance
 from goleague.league.io.overwrite_guard import require_writable
+from goleague.league.io.record_output import RecordOutput, joined, write_zip
 from goleague.league.queries.game_filters import GameFilter, matching_games, notable_games
 from goleague.league.queries.selection import (
     GameFiles,
@@ -26,8 +28,8 @@ from goleague.league.queries.selection import (
 from goleague.league.store.reader import Reader, read_league
 from goleague.league.tables import TABLE_SUFFIXES, write_table
 from goleague.selfplay.core.errors import LeagueError
-from goleague.selfplay.core.files import written_for_user
 from goleague.selfplay.core.game_record import Annotation
+from goleague.selfplay.core.record_format import RecordFormat
 from goleague.selfplay.core.validation import OneOf, Range, check, validated_call
 
 TOP = 5
@@ -49,7 +51,7 @@ class ExportResult:
 def games(league: GameFiles) -> pl.DataFrame:
     """Return a row for each game. A void game has no `winner`, and its `cause` says why.
 
-    In chess there are also the `start`, and the `eco` code and name of the `opening`.
+    Chess and shogi add the `start`, the name of the `opening`, and its `eco` code if it has one.
     """
     return games_with_warnings(league)[0]
 
@@ -68,7 +70,7 @@ def _table(source: GameSource) -> pl.DataFrame:
     for part in table.iter_slices(_NAMED_AT_ONCE):
         openings += analysis.openings_of(read_moves(source, part, None), part["start"].to_list())
     return table.with_columns(
-        eco=pl.Series([opening and opening.eco for opening in openings], dtype=pl.String),
+        eco=pl.Series([(opening and opening.eco) or None for opening in openings], dtype=pl.String),
         opening=pl.Series([opening and opening.name for opening in openings], dtype=pl.String),
     )
 
@@ -85,8 +87,9 @@ def export(
 ) -> int:
     """Write the games that pass the filters, and return how many there are.
 
-    The ending of `out` chooses between one file of records, `.sgf` or `.pgn`; the table of
-    `games` as CSV, TSV or Parquet; and, with no ending, a folder with one file for each record.
+    The ending of `out` chooses between one file of records, such as `.sgf`, `.pgn` or `.csa`; the
+    table of `games` as CSV, TSV or Parquet; and an archive or, with no ending, a folder with one
+    file for each record. Several games in KIF go into a folder with the name of the file.
     `notable` keeps only the `top` games of each `kind`.
     """
     kinds, target = [kind] if isinstance(kind, str) else kind, Path(out).expanduser()
@@ -104,12 +107,14 @@ def write_games(
     top: Annotated[int, Range(1, 100_000)],
 ) -> ExportResult:
     game, selection = game_in(league), selection or Selection()
-    known, suffix = analysis_of(game.with_rules()).notable_finder.kinds, game.records().suffixes[0]
+    known = analysis_of(game.with_rules()).notable_finder.kinds
     kinds = [check("kind", kind, Annotated[str, OneOf(known)]) for kind in dict.fromkeys(kinds)]
     kinds = kinds or known * notable
-    is_folder = out.is_dir() or not out.suffix
-    if not is_folder:
-        require_writable(out, [suffix, *TABLE_SUFFIXES], inputs=as_paths(league))
+    if out.suffix.lower() in TABLE_SUFFIXES and not out.is_dir():
+        output = None
+        require_writable(out, TABLE_SUFFIXES, as_paths(league))
+    else:
+        output = RecordOutput.at(out, game.records(), as_paths(league), TABLE_SUFFIXES)
     with open_games(league, selection=selection) as opened:
         source = replace(opened, keeps_hidden=True)
         reader, found, wanted = source.reader, list[NotableGame](), GameFilter(opening=opening)
@@ -124,11 +129,8 @@ def write_games(
             selected = matching_games(source, selection, wanted)
             ids = selected.table["id"].to_list()
         reasons = pl.DataFrame(found, NOTABLE_COLUMNS, orient="row")
-        if is_folder:
-            _write_folder(reader, ids, found, out)
-        elif out.suffix.lower() == suffix:
-            with written_for_user(out) as file:
-                file.writelines(record for _, _, record in _records(reader, ids, found))
+        if output:
+            output.write(_records(reader, ids, found, output.format), len(ids))
         elif kinds:
             table = reasons.join(_table(source), "id", maintain_order="left")
             write_table(with_provenance(table, reader), out)
@@ -138,30 +140,43 @@ def write_games(
     return ExportResult(len(ids), reasons, selected.account.warnings(selected.notices), kinds)
 
 
-def records_file(league: Path, ids: list[int], notable: list[NotableGame]) -> bytes:
+def records_file(
+    league: Path, ids: list[int], notable: list[NotableGame], records: RecordFormat
+) -> bytes:
     """Return the content of a file with these games."""
     with read_league(league) as reader:
-        return b"".join(record for _, _, record in _records(reader, ids, notable))
+        written = (data for _, data in _records(reader, ids, notable, records))
+        return b"".join(joined(written, records))
+
+
+def records_zip(
+    league: Path, ids: list[int], notable: list[NotableGame], records: RecordFormat
+) -> bytes:
+    """Return the content of an archive with a file for each of these games."""
+    with read_league(league) as reader, io.BytesIO() as file:
+        written = _records(reader, ids, notable, records)
+        write_zip(file, ((name + records.suffixes[0], data) for name, data in written))
+        return file.getvalue()
 
 
 def _records(
-    reader: Reader, ids: list[int], notable: list[NotableGame]
-) -> Iterator[tuple[int, str, bytes]]:
-    """Yield each game's id, its first kind or `game`, and its record. Notable games keep order."""
+    reader: Reader, ids: list[int], notable: list[NotableGame], records: RecordFormat
+) -> Iterator[tuple[str, bytes]]:
+    """Yield a name such as `game-07` or `upset-12`, and the record. Notable games keep order."""
     by_game: dict[int, list[NotableGame]] = {}
     for entry in notable:
         by_game.setdefault(entry.game, []).append(entry)
-    records, analysis = reader.game.records(), analysis_of(reader.game.with_rules())
+    analysis, digits = analysis_of(reader.game.with_rules()), len(str(max(ids, default=0)))
     for batch in [[game] for game in ids] if notable else [ids]:
         for row in reader.whole_games(batch):
             own, record = by_game.get(row["id"], []), reader.record(row)
             opening = analysis.opening_of(record) if analysis.has_named_positions else None
-            if opening and opening.eco and opening.name:
+            if opening and opening.name:
                 record = records.with_opening(record, opening.eco, opening.name)
             numbers = analysis.move_numbers(record) if own else []
             reasons = [_reason(entry, numbers) for entry in own]
             data = records.write(record, reasons, _annotations(own))
-            yield row["id"], own[0].kind if own else "game", data
+            yield f"{own[0].kind if own else 'game'}-{row['id']:0{digits}}", data
 
 
 def _reason(entry: NotableGame, numbers: Sequence[str]) -> str:
@@ -176,19 +191,3 @@ def _annotations(notable: list[NotableGame]) -> Mapping[int, Annotation]:
         annotation = annotations.setdefault(entry.move - 1, Annotation(is_marked=True))
         annotation.lines.append(f"{entry.kind.title()}: {entry.reason}")
     return annotations
-
-
-def _write_folder(reader: Reader, ids: list[int], notable: list[NotableGame], folder: Path) -> None:
-    """The folder must hold no records yet, which would be overwritten or mixed with these."""
-    record_format, digits = reader.game.records(), len(str(max(ids)))
-    suffix = record_format.suffixes[0]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.glob(f"*{suffix}")):
-            message = f"{folder} has {record_format.name} files already."
-            raise LeagueError(message, "Give --out a new folder.")
-        for game, kind, record in _records(reader, ids, notable):
-            (folder / f"{kind}-{game:0{digits}}{suffix}").write_bytes(record)
-    except OSError as error:
-        message = f"{folder} cannot be written ({error.strerror})."
-        raise LeagueError(message, "Give another --out.") from error

@@ -1,7 +1,7 @@
 """Keeps track of the games that each pair of players has played or begun."""
 
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from goleague.league.store.repeats import (
@@ -9,7 +9,6 @@ from goleague.league.store.repeats import (
     CountedGame,
     OpeningKind,
     RepeatCounts,
-    weighted_totals,
 )
 from goleague.ratings.pair_counts import Totals
 from goleague.ratings.units import Pair
@@ -115,7 +114,16 @@ class PairingHistory:
         self._latest[key] = None
         if len(self._latest) > _REMEMBERED_GAMES:
             self._latest.popitem(last=False)
-        self.results[game.pair] = weighted_totals(by_opening_kind.values())
+        self.results[game.pair] = _weighted_totals(by_opening_kind.values())
         if game.opening_kind == OpeningKind.VARIED:
             first = self._first_varied.get(pairing := frozenset(game.pair), game.round)
             self._first_varied[pairing] = min(first, game.round)
+
+
+def _weighted_totals(by_opening_kind: Collection[RepeatCounts]) -> Totals:
+    """Return what a pair's games count for in the ratings."""
+    return Totals(
+        games=sum(counts.distinct for counts in by_opening_kind),
+        points=sum(counts.weighted(counts.points) for counts in by_opening_kind),
+        draws=sum(counts.weighted(counts.draws) for counts in by_opening_kind),
+    )

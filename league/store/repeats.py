@@ -5,13 +5,9 @@ they are short. So games that began in one way keep their mean score and their s
 count for as many as are distinct. Every rating, interval and test goes by this rule.
 """
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
-
-from goleague.ratings.pair_counts import Totals
-from goleague.ratings.units import Pair
 
 SCORES = {"B": 1.0, "W": 0.0, "draw": 0.5}
 _FEWEST_REPEATS, _SHARE_OF_REPEATS = 2, 0.25
@@ -42,7 +38,7 @@ class CountedGame(NamedTuple):
     opening_kind: int = OpeningKind.INITIAL_POSITION
 
     @property
-    def pair(self) -> Pair:
+    def pair(self) -> tuple[int, int]:
         return self.black, self.white
 
 
@@ -77,12 +73,3 @@ class RepeatCounts:
     def is_repeating(self) -> bool:
         """Whether games repeat so often that further ones should start from varied openings."""
         return self.games - self.distinct >= max(_FEWEST_REPEATS, _SHARE_OF_REPEATS * self.games)
-
-
-def weighted_totals(by_opening_kind: Collection[RepeatCounts]) -> Totals:
-    """Return what a pair's games count for in the ratings."""
-    return Totals(
-        games=sum(counts.distinct for counts in by_opening_kind),
-        points=sum(counts.weighted(counts.points) for counts in by_opening_kind),
-        draws=sum(counts.weighted(counts.draws) for counts in by_opening_kind),
-    )

@@ -67,7 +67,7 @@ class _WantedFiles(NamedTuple):
     @classmethod
     def of(cls, records: RecordFormat, extra_suffixes: tuple[str, ...] = ()) -> "_WantedFiles":
         suffixes = records.suffixes + extra_suffixes
-        return cls(records.name, suffixes, records.unread_suffixes, records.reads_cut_files)
+        return cls(records.names, suffixes, records.unread_suffixes, records.reads_cut_files)
 
 
 class _TooLarge(Exception):
@@ -107,6 +107,13 @@ def has_own_files(path: Path, records: RecordFormat) -> bool:
             if any(_ends_in(name, records.suffixes) for name in names):
                 return True
     return False
+
+
+def has_unread_files(path: Path, records: RecordFormat) -> bool:
+    """Tell whether a path has a file in one of the game's formats that an import does not read."""
+    files = _walk(path, _WantedFiles.of(records)) if path.is_dir() else [path]
+    others = records.unread_suffixes + records.book_suffixes
+    return any(_ends_in(file.name, others) for file in files)
 
 
 def _ends_in(name: str, suffixes: tuple[str, ...]) -> bool:

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -16,6 +18,29 @@ from goleague.selfplay.core.game_record import (
     digest,
     result_text,
 )
+
+NOTABLE = "Notable: "
+"""This begins each reason in the comment before the moves. Readers drop such a comment."""
+
+
+@cache
+def exporter() -> str:
+    """Return the name by which a record says that we wrote it."""
+    return f"league {version('goleague')}"
+
+
+class BadGame(Exception):
+    """One game of a file cannot be read."""
+
+    def __init__(self, cause: str, kind: str) -> None:
+        self.cause = cause
+        self.kind = kind
+        """What is wrong with it, in words that complete "3 lines ..."."""
+
+    def between(self, first: str | None, second: str | None) -> "BadGame":
+        """Return it with the players' names before its cause, if they are known."""
+        title = f"{first or '?'} - {second or '?'}"[:100]
+        return BadGame(f"in {title}, {self.cause}" if first or second else self.cause, self.kind)
 
 
 class PlayedGame(NamedTuple):
@@ -57,10 +82,23 @@ class RecordFormat(ABC):
     """Whether `parse` is given what there is of a compressed file that ends too early."""
     no_record: ClassVar[str] = "it holds no game."
     """The cause for a file in which `parse` finds nothing."""
+    other_names: ClassVar[tuple[str, ...]] = ()
+    """The names of the further formats that `parse` reads. Their endings are among `suffixes`."""
+    separator: ClassVar[bytes | None] = b""
+    """What stands between two records in a file, or None if a file holds only one."""
 
     def __init__(self, game: GameRules) -> None:
         self.game = game
         """The game under its default rules."""
+
+    @property
+    def names(self) -> str:
+        """What messages call the files that it reads, as in `CSA or KIF`."""
+        return " or ".join([self.name, *self.other_names])
+
+    def writers(self) -> Mapping[str, "RecordFormat"]:
+        """Return the format in which to write a file, by the file's ending."""
+        return {self.suffixes[0]: self}
 
     @abstractmethod
     def parse(self, data: bytes) -> Iterator[GameRecord | str]:
@@ -73,7 +111,7 @@ class RecordFormat(ABC):
         reasons: Iterable[str] = (),
         annotations: Mapping[int, Annotation] | None = None,
     ) -> bytes:
-        """Return the bytes of one record. Several of them in a row must make a valid file.
+        """Return the bytes of one record. Several, joined by `separator`, must make a valid file.
 
         `reasons` say why the game is notable, and `annotations` are by the index of their move. A
         format may leave both out. A league recognises a game that is imported again by
@@ -117,7 +155,7 @@ class RecordFormat(ABC):
         info["GC"] = " ".join(filter(None, remarks))
         return info if played.winner else info | {"RE": "Void"}
 
-    def with_opening(self, record: GameRecord, code: str, name: str) -> GameRecord:
+    def with_opening(self, record: GameRecord, code: str | None, name: str) -> GameRecord:
         """Return the record with the name of its opening, unless it has one or no place for it."""
         return record
 

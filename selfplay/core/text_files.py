@@ -7,6 +7,7 @@ from goleague.selfplay.core.errors import LeagueError
 _MAX_BYTES = 1 << 30
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 _ARCHIVES = (".7z", ".bz2", ".gz", ".xz", ".zip", ".zst")
+_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
 def read_text(path: Path) -> str:
@@ -38,6 +39,24 @@ def detect_encoding(data: bytes) -> str:
     unpadded = data.rstrip(b"\0\x1a")  # Padding would make it look like a binary file.
     found = chardet.detect(unpadded, include_encodings=_ENCODINGS, max_bytes=_MAX_BYTES)
     return found["encoding"] or "cp1252"
+
+
+def narrowed(data: bytes) -> bytes:
+    """Turn UTF-16 and UTF-32 into UTF-8, for readers that scan bytes. Other data is unchanged."""
+    is_wide = data.startswith(_WIDE_MARKS) or b"\0" in data[:64].rstrip(b"\0")
+    return decode_text(data).encode() if is_wide else data
+
+
+def decoded(data: bytes, legacy: str = "cp1252") -> str:
+    """Decode a part of a file of records. Collections join UTF-8 and a format's older encoding."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return data.decode(legacy, "replace")
+
+
+def one_line(text: str) -> str:
+    return printable(" ".join(text.split()))
 
 
 def printable(text: str) -> str:

@@ -183,5 +183,5 @@ def test_a_file_without_games_is_told_what_it_is():
     Path("notes.txt").write_text("a shopping list")
     assert import_games(["book.epd", "notes.txt"], "none").refused["cause"].to_list() == [
         "EPD holds openings, and no games. Give it to --book.",
-        "it holds no game in PGN or SGF.",
+        "it holds no game in CSA, KIF, PGN or SGF.",
     ]

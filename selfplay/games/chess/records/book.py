@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from goleague.selfplay.core.book_line import BookLine
+from goleague.selfplay.core.record_format import BadGame
 
 _POSITION = re.compile(
     r"\s*((?:\w{1,8}/){7}\w{1,8})\s+([wb])\s+([A-Ha-hKQkq]{1,4}|-)\s+([a-h][36]|-)(?![^\s;,])"
@@ -36,7 +37,7 @@ def _positions(text: str) -> Iterator[BookLine | str]:
 
 def _main_lines(data: bytes, depth: int) -> Iterator[BookLine | str]:
     """Variations are not openings of their own, as in fastchess."""
-    from goleague.selfplay.games.chess.records.reader import BadGame, parse_pgn  # It loads Numba.
+    from goleague.selfplay.games.chess.records.reader import parse_pgn  # It loads Numba.
 
     for game in parse_pgn(data):
         if isinstance(game, BadGame):

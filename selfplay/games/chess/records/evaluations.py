@@ -10,20 +10,21 @@
 import math
 
 from goleague.selfplay.core.jit import Array, Record, helper, inline
-from goleague.selfplay.games.chess.records.spelling import byte_at, is_digit, is_letter
+from goleague.selfplay.core.record_scanning import (
+    MOST_MATE_PLIES,
+    MOST_NODES,
+    MOST_PAWNS,
+    byte_at,
+    is_letter,
+    read_number,
+    whole,
+)
 
 _PLUS, _MINUS, _DOT, _COMMA, _COLON, _SLASH, _HASH, _EQUALS, _PERCENT = b"+-.,:/#=%"
-_SPACE, _ROUND, _END_ROUND, _END_BRACE, _ZERO, _M, _S = b" ()}0Ms"
+_SPACE, _ROUND, _END_ROUND, _END_BRACE, _M, _S = b" ()}Ms"
 _BOOK, _EVAL, _ELAPSED, _NODES, _DEPTH, _MOVE_TIME, _WHITES_VALUE = (
     int.from_bytes(key) for key in (b"book", b"eval", b"emt", b"n", b"d", b"mt", b"wv")
 )
-_MOST_PLIES, _MOST_NODES, _MOST_PAWNS = 2**15 - 1, 2**32 - 1, 9999.0
-
-
-@inline
-def forget(note: Record) -> None:
-    note.win = note.lead = note.prior = note.draw = note.seconds = math.nan
-    note.visits = note.depth = note.mate = 0
 
 
 @inline
@@ -61,8 +62,8 @@ def _read_runners_figures(text: Array, at: int, note: Record) -> int:
     has_score = byte_at(text, after) == _SLASH and not (math.isnan(score) or is_fraction)
     if has_score:
         _set_score(note, score, is_mate)
-        depth, at = _number(text, after + 1)
-        note.depth, at = _whole(depth, _MOST_PLIES), _after_blanks(text, at)
+        depth, at = read_number(text, after + 1)
+        note.depth, at = whole(depth, MOST_MATE_PLIES), _after_blanks(text, at)
     seconds, after = _duration(text, at)
     has_unit = byte_at(text, after) == _S and not is_letter(byte_at(text, after + 1))
     if has_unit or (has_score and byte_at(text, after) == _END_BRACE):
@@ -83,16 +84,16 @@ def _read_command(text: Array, at: int, key: int, note: Record, side: int) -> No
             score /= 100  # ChessBase writes centipawns.
         _set_score(note, score * side, is_mate)
         if has_depth:
-            note.depth = _whole(_number(text, after + 1)[0], _MOST_PLIES)
+            note.depth = whole(read_number(text, after + 1)[0], MOST_MATE_PLIES)
 
 
 @helper
 def _read_field(text: Array, at: int, key: int, note: Record, side: int) -> None:
-    number, after = _number(text, at)
+    number, after = read_number(text, at)
     if key == _NODES:
-        note.visits = _whole(number, _MOST_NODES)
+        note.visits = whole(number, MOST_NODES)
     elif key == _DEPTH:
-        note.depth = _whole(number, _MOST_PLIES)
+        note.depth = whole(number, MOST_MATE_PLIES)
     elif key == _MOVE_TIME:
         note.seconds = _duration(text, at)[0] if byte_at(text, after) == _COLON else number / 1000
     elif key == _WHITES_VALUE:
@@ -103,8 +104,8 @@ def _read_field(text: Array, at: int, key: int, note: Record, side: int) -> None
 @inline
 def _set_score(note: Record, score: float, is_mate: bool) -> None:
     if is_mate:  # A mate in 0 is on the board.
-        note.mate = (-1 if score < 0 else 1) * max(_whole(abs(score), _MOST_PLIES), 1)
-    elif abs(score) <= _MOST_PAWNS:
+        note.mate = (-1 if score < 0 else 1) * max(whole(abs(score), MOST_MATE_PLIES), 1)
+    elif abs(score) <= MOST_PAWNS:
         note.lead = score
 
 
@@ -115,38 +116,18 @@ def _score(text: Array, at: int) -> tuple[float, bool, int]:
     while byte_at(text, at) in (_PLUS, _MINUS, _M, _HASH):
         sign = -sign if text[at] == _MINUS else sign
         is_mate, at = is_mate or text[at] == _M or text[at] == _HASH, at + 1
-    number, at = _number(text, at)
+    number, at = read_number(text, at)
     return sign * number, is_mate and not math.isnan(number), at
 
 
 @helper
 def _duration(text: Array, at: int) -> tuple[float, int]:
     """Return the seconds in `0.29` or `0:01:05`, and where they end."""
-    seconds, at = _number(text, at)
+    seconds, at = read_number(text, at)
     while byte_at(text, at) == _COLON:
-        part, at = _number(text, at + 1)
+        part, at = read_number(text, at + 1)
         seconds = 60 * seconds + part
-    return seconds if seconds < _MOST_NODES else math.nan, at
-
-
-@helper
-def _number(text: Array, at: int) -> tuple[float, int]:
-    """Return a decimal number without a sign, or else NaN, and where it ends."""
-    if not is_digit(byte_at(text, at)):
-        return math.nan, at
-    digits, scale = 0.0, 0.0
-    while is_digit(byte_at(text, at)) or (byte_at(text, at) == _DOT and not scale):
-        if text[at] == _DOT:
-            scale = 1.0
-        else:
-            digits, scale = 10 * digits + (byte_at(text, at) - _ZERO), 10 * scale
-        at += 1
-    return digits / max(scale, 1.0), at
-
-
-@inline
-def _whole(number: float, most: int) -> int:
-    return 0 if math.isnan(number) else int(min(number, most))
+    return seconds if seconds < MOST_NODES else math.nan, at
 
 
 @inline

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from goleague.selfplay.core.colours import BLACK, WHITE
+from goleague.selfplay.core.colours import BLACK
 from goleague.selfplay.core.jit import Array, kernel
 from goleague.selfplay.core.notes import NOTE
+from goleague.selfplay.core.record_scanning import forget
 from goleague.selfplay.core.scores import win_of
-from goleague.selfplay.games.chess.records.evaluations import forget, is_known, read_comment
+from goleague.selfplay.games.chess.records.evaluations import is_known, read_comment
 from goleague.selfplay.games.chess.records.spelling import read_move
 from goleague.selfplay.games.chess.records.tokens import COMMENT, WORD, next_token
 from goleague.selfplay.games.chess.rules.notation import START_FEN
@@ -65,13 +66,6 @@ class MainLineReader:
         notes = np.frombuffer(bytearray(self._notes.data[: line.plies]), NOTE)
         notes["win"] = np.where(notes["mate"], notes["mate"] > 0, win_of(notes["lead"]))
         return notes
-
-
-@lru_cache(1024)
-def colours_before(to_play: int, plies: int) -> Array:
-    """Return who played each move of a line, given who is to play after it."""
-    turns = bytes([to_play, BLACK + WHITE - to_play]) * (plies // 2 + 1)
-    return np.frombuffer(turns[plies % 2 :][:plies], np.uint8)
 
 
 @lru_cache(1024)

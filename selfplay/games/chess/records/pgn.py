@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.game_record import Annotation, GameRecord
-from goleague.selfplay.core.record_format import PlayedGame, RecordFormat
-from goleague.selfplay.core.text_files import decode_text
+from goleague.selfplay.core.record_format import BadGame, PlayedGame, RecordFormat
+from goleague.selfplay.core.text_files import narrowed
 from goleague.selfplay.games.chess.records.book import read_openings
 from goleague.selfplay.games.chess.records.endings import RESULTS
 from goleague.selfplay.games.chess.records.tags import EXPORTER
 
 _DERIVED = {"ECO", "Opening", "Variation", "Termination", "PlyCount", "Variant", "Annotator", "C"}
 """What an export or an annotator may add to a game without making it another."""
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
 class Pgn(RecordFormat):
@@ -31,9 +30,9 @@ class Pgn(RecordFormat):
     no_record = 'it holds no PGN game, which would begin with a tag such as [Event "?"] or a move.'
 
     def parse(self, data: bytes) -> Iterator[GameRecord | str]:
-        from goleague.selfplay.games.chess.records.reader import BadGame, parse_pgn
+        from goleague.selfplay.games.chess.records.reader import parse_pgn
 
-        for game in parse_pgn(_narrow(data)):
+        for game in parse_pgn(narrowed(data)):
             yield game.cause if isinstance(game, BadGame) else game
 
     def write(
@@ -70,18 +69,14 @@ class Pgn(RecordFormat):
         }
         return info | {"GC": " ".join(played.remarks)} if played.remarks else info
 
-    def with_opening(self, record: GameRecord, code: str, name: str) -> GameRecord:
+    def with_opening(self, record: GameRecord, code: str | None, name: str) -> GameRecord:
         """Our name is not put beside another's code, which it might contradict."""
+        if not code:
+            return record
         tags = {"ECO": code, "Opening": name}
         known = {key: text for key in tags if (text := record.info.get(key, "").strip("?"))}
         is_same = known.get("ECO", code) == code and "Opening" not in known
         return replace(record, info={**record.info, **tags}) if is_same else record
 
     def openings(self, data: bytes, size: int, depth: int) -> Iterator[BookLine | str]:
-        return read_openings(_narrow(data), depth)
-
-
-def _narrow(data: bytes) -> bytes:
-    """Turn UTF-16 and UTF-32 into UTF-8. Other files are read as they are."""
-    is_wide = data.startswith(_WIDE_MARKS) or b"\0" in data[:64].rstrip(b"\0")
-    return decode_text(data).encode() if is_wide else data
+        return read_openings(narrowed(data), depth)

@@ -3,46 +3,32 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 from goleague.selfplay.core.colours import COLOUR_NAMES, WHITE, Winner
 from goleague.selfplay.core.game_record import GameRecord
+from goleague.selfplay.core.record_format import NOTABLE, BadGame
+from goleague.selfplay.core.record_scanning import colours_before
+from goleague.selfplay.core.text_files import decoded, one_line
 from goleague.selfplay.games.chess.records import spelling, tokens
 from goleague.selfplay.games.chess.records.endings import RESULTS, ending_in, is_result, winner_in
 from goleague.selfplay.games.chess.records.main_line import (
     MOST_PLIES,
     MainLineReader,
     ScannedMoves,
-    colours_before,
 )
 from goleague.selfplay.games.chess.records.san import FAULTS, move_number
 from goleague.selfplay.games.chess.records.starts import is_playable, start_of
 from goleague.selfplay.games.chess.records.tags import (
     EXPORTER,
-    decoded,
     dotted,
-    one_line,
     read_tags,
 )
-from goleague.selfplay.games.chess.records.writer import NOTABLE
 from goleague.selfplay.games.chess.rules import notation
 
 _NULL_MOVES = ("--", "Z0", "0000", "@@@@", "null", "pass")
 _UNKNOWN = {"EV": "?", "Site": "?", "DT": "????.??.??", "RO": "?"}
 _NEXT_GAME = re.compile(rb'[\r\n](?=[ \t]*(?:\[[A-Za-z]+ "|1\.))')
 _CUT = "it is cut short after {}. Fetch the file again, or add the result after its last move."
-
-
-class BadGame(NamedTuple):
-    """A game that cannot be read."""
-
-    cause: str
-    kind: str
-    """What is wrong with it, in words that complete "3 lines ..."."""
-
-
-class _Refusal(Exception):
-    """Its arguments are those of a BadGame."""
 
 
 def parse_pgn(data: bytes) -> Iterator[GameRecord | BadGame]:
@@ -67,10 +53,8 @@ class _PgnReader:
         players = _name(tags.pop("White", "")), _name(tags.pop("Black", ""))
         try:
             return self._read(tags, *players)
-        except _Refusal as refusal:
-            cause, kind = refusal.args
-            title = " - ".join(name or "?" for name in players)
-            return BadGame(f"in {title[:100]}, {cause}" if any(players) else cause, kind)
+        except BadGame as refusal:
+            return refusal.between(*players)
 
     def _read(
         self, tags: dict[str, str], white: str | None, black: str | None
@@ -78,7 +62,7 @@ class _PgnReader:
         has_tags = bool(tags or white or black)
         try:
             start = _start(tags)
-        except _Refusal:
+        except BadGame:
             self._skip_moves()
             raise
         line, stated = self._lines.read(self.at, start), tags.pop("Result", "")
@@ -87,7 +71,7 @@ class _PgnReader:
         result = self._result_after(line, start, stated)
         if result is None and self._is_cut(line, tags, stated):
             last = f"move {move_number(line.plies - 1, start).rstrip('.')}"
-            raise _Refusal(_CUT.format(last if line.plies else "its tags"), "cut short")
+            raise BadGame(_CUT.format(last if line.plies else "its tags"), "cut short")
         self._ends_games_with_results = result is not None
         winner, ending = self._outcome(line, _winner(stated, result or ""), tags)
         return GameRecord(
@@ -116,7 +100,7 @@ class _PgnReader:
             return False
         elif line.stop == tokens.TAG and not read_tags(self._data, begin)[0]:
             self.at = len(self._data)
-            raise _Refusal(_CUT.format("its tags"), "cut short")
+            raise BadGame(_CUT.format("its tags"), "cut short")
         self.at = end
         return True
 
@@ -131,16 +115,16 @@ class _PgnReader:
             return word
         number = move_number(line.plies, start)
         if self.at == len(self._data) and line.fault != spelling.ILLEGAL:
-            raise _Refusal(_CUT.format(f"move {number.rstrip('.')}"), "cut short")
+            raise BadGame(_CUT.format(f"move {number.rstrip('.')}"), "cut short")
         if line.stop != tokens.WORD:
             what, mark = (
                 ("comment", "}") if line.stop == tokens.OPEN_COMMENT else ("variation", ")")
             )
             move = "Black's " * number.endswith("...") + f"move {number.rstrip('.')}"
             cause = f"a {what} before {move} is never closed. Add its {mark}."
-            raise _Refusal(cause, f"with an unclosed {what}")
+            raise BadGame(cause, f"with an unclosed {what}")
         self._skip_moves()
-        raise _Refusal(
+        raise BadGame(
             f"{number} {one_line(word[:20])} {_fault(word, line)}", "with an illegal move"
         )
 
@@ -174,7 +158,7 @@ class _PgnReader:
             winner = winner or on_board
         if line.ending == notation.CHECKMATE and winner != on_board:
             cause = f"the result is {RESULTS[winner]}, but {COLOUR_NAMES[line.to_play]} is mated."
-            raise _Refusal(f"{cause} Correct the result.", "with two results")
+            raise BadGame(f"{cause} Correct the result.", "with two results")
         is_past_cap = line.ending == notation.MOVE_CAP and line.plies > notation.MAX_MOVES
         if line.ending != notation.UNFINISHED and winner == on_board and not is_past_cap:
             return winner, notation.ENDINGS[line.ending]
@@ -210,20 +194,20 @@ def _start(tags: dict[str, str]) -> str | None:
     if not is_playable(variant := tags.get("Variant", "")):
         name = one_line(variant[:40])
         cause = f"the variant is {name}, and league plays only chess and Chess960. Leave it out."
-        raise _Refusal(cause, f"of the variant {name}")
+        raise BadGame(cause, f"of the variant {name}")
     tags.pop("SetUp", None)
     try:
         return start_of(fen) if (fen := tags.pop("FEN", "").strip("? ")) else None
     except ValueError as error:
         cause = f"the FEN tag is no position: {error}. Correct it."
-        raise _Refusal(cause, "with a bad FEN") from error
+        raise BadGame(cause, "with a bad FEN") from error
 
 
 def _winner(stated: str, result: str) -> Winner | None:
     by_tag, by_moves = winner_in(stated), winner_in(result)
     if by_tag and by_moves and by_tag != by_moves:
         cause = f"the Result tag is {RESULTS[by_tag]}, but the moves end in {RESULTS[by_moves]}."
-        raise _Refusal(f"{cause} Correct one of them.", "with two results")
+        raise BadGame(f"{cause} Correct one of them.", "with two results")
     return by_tag or by_moves
 
 

@@ -1,8 +1,7 @@
 """One move as bytes of text: standard algebraic notation, and other spellings that files use."""
 
-import numpy as np
-
 from goleague.selfplay.core.jit import Array, Record, helper, inline
+from goleague.selfplay.core.record_scanning import LOWER_CASE, byte_at, is_digit, is_letter
 from goleague.selfplay.games.chess.rules.bitboards import (
     BACK_RANKS,
     EMPTY,
@@ -41,24 +40,7 @@ _LETTERS = tuple(b"PNBRQK")
 _A, _B, _E, _H, _P, _X, _ONE, _EIGHT = b"abehpx18"
 _OH, _DASH, _DOT, _EQUALS, _PLUS, _HASH, _AT = b"O-.=+#@"
 _CASTLING_LETTERS = tuple(b"O0o")
-_LOWER_CASE = 32
 _FIGURINE_PREFIX, _WHITE_KING = 0x99, 0x94  # The last two bytes of ♔ in UTF-8. ♕♖♗♘♙♚... follow.
-
-
-@inline
-def byte_at(text: Array, at: int) -> int:
-    """Return 0 beyond the end."""
-    return int(np.int64(text[at])) if at < len(text) else 0
-
-
-@inline
-def is_digit(byte: int) -> bool:
-    return 48 <= byte <= 57
-
-
-@inline
-def is_letter(byte: int) -> bool:
-    return 97 <= byte | _LOWER_CASE <= 122
 
 
 @helper
@@ -85,7 +67,7 @@ def read_move(board: Record, text: Array, begin: int, end: int) -> int:
                 piece = named
             elif at == begin or text[at - 1] != _X:  # Otherwise it is what is taken: Nf3xPe5.
                 return NOT_A_MOVE
-        elif is_digit(byte) or byte == _AT or (is_letter(byte) and byte | _LOWER_CASE != _X):
+        elif is_digit(byte) or byte == _AT or (is_letter(byte) and byte | LOWER_CASE != _X):
             return NOT_A_MOVE
         elif at == begin and following != _FIGURINE_PREFIX:
             return NOT_A_MOVE  # An unknown sign for a piece must not make a pawn's move.
@@ -107,7 +89,7 @@ def _piece_at(text: Array, at: int, begin: int) -> int:
     if at > begin and text[at - 1] == _FIGURINE_PREFIX and _WHITE_KING <= byte < _WHITE_KING + 12:
         return KING - (byte - _WHITE_KING) % 6
     for piece in range(6):
-        if byte | _LOWER_CASE == _LETTERS[piece] | _LOWER_CASE:
+        if byte | LOWER_CASE == _LETTERS[piece] | LOWER_CASE:
             return piece
     return NO_PIECE
 

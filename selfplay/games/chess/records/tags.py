@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from goleague.selfplay.core.text_files import printable
+from goleague.selfplay.core.text_files import decoded, one_line
 
 ROSTER = ("Event", "Site", "Date", "Round", "White", "Black", "Result")
 EXPORTER = "Exporter"
@@ -53,18 +53,6 @@ def _read_one_by_one(data: bytes, at: int) -> tuple[dict[str, str], int]:
         value = decoded(tag[2]) if tag[3] is None else decoded(tag[3]).strip(' \t"“”]')
         tags[key], at = one_line(_ESCAPE.sub(r"\1", value)), tag.end()
     return tags, at
-
-
-def decoded(data: bytes) -> str:
-    """Each game is decoded by itself, since collections join files in UTF-8 and in Latin-1."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
-def one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 @lru_cache(1024)

@@ -1,7 +1,7 @@
 """Find the words, comments and variations in the bytes of PGN's movetext."""
 
 from goleague.selfplay.core.jit import Array, helper, inline
-from goleague.selfplay.games.chess.records.spelling import byte_at, is_digit, is_letter
+from goleague.selfplay.core.record_scanning import byte_at, is_digit, is_letter
 
 WORD, COMMENT, TAG, END, OPEN_COMMENT, OPEN_VARIATION = range(6)
 """The kinds of token. The last two are never closed, and reach to the next game or to the end."""

@@ -3,21 +3,18 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
-from importlib.metadata import version
 
 import numpy as np
 
 from goleague.selfplay.core.colours import WHITE
 from goleague.selfplay.core.game_record import Annotation, GameRecord
+from goleague.selfplay.core.record_format import NOTABLE, exporter
 from goleague.selfplay.core.scores import pawns_of
+from goleague.selfplay.core.text_files import one_line
 from goleague.selfplay.games.chess.records.endings import RESULTS, describe_ending, termination_of
 from goleague.selfplay.games.chess.records.san import move_number, movetext, san_of
 from goleague.selfplay.games.chess.records.starts import start_tags
-from goleague.selfplay.games.chess.records.tags import EXPORTER, dotted, format_tag, one_line
-
-NOTABLE = "Notable: "
-"""This begins each reason in the comment before the moves. The reader drops that comment."""
+from goleague.selfplay.games.chess.records.tags import EXPORTER, dotted, format_tag
 
 _WIDTH = 79
 _MISTAKE, _DIAGRAM = "$2", "$220"
@@ -58,12 +55,7 @@ def _tags(record: GameRecord) -> dict[str, str]:
     if termination := termination_of(record.ending):
         others.setdefault("Termination", termination)
     others["PlyCount"] = str(len(record.moves))
-    return roster | start_tags(record.start, info) | others | {EXPORTER: _exporter()}
-
-
-@cache
-def _exporter() -> str:
-    return f"league {version('goleague')}"
+    return roster | start_tags(record.start, info) | others | {EXPORTER: exporter()}
 
 
 def _moves(record: GameRecord, annotations: Mapping[int, Annotation]) -> Iterator[str]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game_record import BOOK_REMARK, Array, Edit, GameRecord
+from goleague.selfplay.core.record_format import NOTABLE
 from goleague.selfplay.games.go.records.comments import read_notes
 from goleague.selfplay.games.go.records.decoding import decode
 from goleague.selfplay.games.go.records.fields import read_handicap, read_komi, read_result
 from goleague.selfplay.games.go.records.grammar import PASS, MainLine, main_lines
-from goleague.selfplay.games.go.records.writer import NOTABLE
 from goleague.selfplay.games.go.rules.coords import star_points, to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import EMPTY, MAX_SIZE, MIN_SIZE
 

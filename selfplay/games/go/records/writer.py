@@ -17,11 +17,9 @@ from goleague.selfplay.core.game_record import (
     result_text,
 )
 from goleague.selfplay.core.notes import blank_notes
+from goleague.selfplay.core.record_format import NOTABLE
 from goleague.selfplay.games.go.rules.coords import to_sgf_point
 from goleague.selfplay.games.go.rules.ruleset import Rules
-
-NOTABLE = "Notable: "
-"""This begins each reason that is put before the root's comment. The reader removes them."""
 
 _LETTERS = {BLACK: "B", WHITE: "W"}
 

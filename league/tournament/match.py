@@ -377,7 +377,8 @@ def _by_opening(
     scores: dict[str, tuple[list[float], list[float]]] = {}
     counted = score.counted()
     for _, side, moves, winner, start in (row for row in rows if row[:2] in counted):
-        opening = opening_text(BookLine(tuple(np.frombuffer(moves, MOVE).tolist()), start), game)
+        line = np.frombuffer(moves or b"", MOVE)  # SQLite gives NULL for a game without a move.
+        opening = opening_text(BookLine(tuple(line.tolist()), start), game)
         scores.setdefault(opening, ([], []))[side].append(abs(side - SCORES[winner]))
     return tuple(OpeningRecord(key, *map(_wdl, scores[key])) for key in sorted(scores))
 

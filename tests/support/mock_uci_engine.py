@@ -1,11 +1,12 @@
 """A UCI engine that knows no chess: `mock_uci_engine.py LOG ANSWER...`.
 
 It logs every command. Each `go` takes the next ANSWER, which is a fault's name or lines to print
-with `;` between them. The last is repeated.
+with `;` between them. The last is repeated. It answers `usi` with the file `usi.txt` beside LOG.
 """
 
 import sys
 from itertools import chain, repeat
+from pathlib import Path
 
 GREETING = """A banner
 
@@ -37,6 +38,8 @@ def main(log, *answers):
         match line.split():
             case ["uci"]:
                 answer(GREETING)
+            case ["usi"]:
+                answer(Path(log).with_name("usi.txt").read_text())
             case ["isready"]:
                 answer("readyok")
             case ["go", *_]:

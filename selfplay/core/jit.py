@@ -18,7 +18,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core.caching import FunctionCache, UserProvidedCacheLocator
+from numba.core.runtime import rtsys
 from numba.extending import overload
 from numpy.typing import NDArray
 
@@ -92,7 +93,19 @@ def kernel(function: F, *modules: str) -> F:
     `modules` are those that its code comes from although its own module does not import them.
     """
     with cached_by_sources(function.__module__, *modules) as is_cached:
-        return cast(F, numba.njit(cache=is_cached, nogil=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+        if is_cached and not numba.config.DISABLE_JIT:
+            dispatcher._cache = _KernelCache(function)
+        return cast(F, dispatcher)
+
+
+class _KernelCache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing all that Numba can compile, and SciPy with it."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 @contextmanager

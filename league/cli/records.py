@@ -185,7 +185,8 @@ def export(
         selection_options.which_games(
             "MOVES",
             "Use only games that begin with these moves, as in 'E5 C3', 'e4 c5' or '7g7f 3c3d'. "
-            "Chess and shogi also take an opening's name, and chess an ECO code. Default: any opening.",
+            "Chess and shogi also take an opening's name, and chess an ECO code. "
+            "Default: any opening.",
         ),
     ] = None,
     as_json: Json = False,

@@ -11,7 +11,9 @@ _UNKNOWN = converted_notes(blank_notes(1), NOTE).tobytes()
 
 
 def stored_notes(notes: Array, game: Game | type[Game]) -> bytes:
-    return converted_notes(notes, FULL_NOTE if game.has_draws else NOTE).tobytes()
+    dtype = FULL_NOTE if game.has_draws else NOTE
+    has_same_fields = notes.dtype.names == dtype.names  # One cast then takes half the time.
+    return (notes.astype(dtype) if has_same_fields else converted_notes(notes, dtype)).tobytes()
 
 
 def restored_notes(data: bytes | None, moves: int) -> Array:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from goleague.selfplay.core.notes import converted_notes
 from goleague.selfplay.core.record_format import PlayedGame
 
 _COPIED = ("size", "komi", "handicap", "winner", "ending", "margin", "book_moves", "start")
+_copied_from = attrgetter(*_COPIED)
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -33,7 +35,7 @@ def to_row(record: GameRecord, origin: str, game: type[Game]) -> dict[str, Any]:
     """Return every column of an imported game, except for its players and its digest."""
     colours, edits = record.colours.tobytes(), {EDITS: record.edits} if record.edits else {}
     of_moves = _on_board(game, record.size).fingerprint(record.moves)
-    return {name: getattr(record, name) for name in _COPIED} | {
+    return dict(zip(_COPIED, _copied_from(record), strict=True)) | {
         "source": IMPORTED,
         "fingerprint": fingerprint_from(record.start, of_moves),
         "move_count": len(record.moves),

@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 
 from goleague.analysis.go.keys import parse_line
 from goleague.league.cli import app
+from goleague.league.store.writer import write_league
+from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.core.record_files import FoundRecord, parse_records
@@ -66,3 +68,29 @@ def command(*arguments):
 
 def command_json(*arguments):
     return json.loads(command(*arguments, "--json"))
+
+
+def store_played_game(folder, game, moves, start=None):
+    """Store one game as a run does, between a player with a clock and one without."""
+    notes = blank_notes(len(moves))
+    notes[:] = 0.5, 0.25, np.nan, 100, 0.75, 1.5, 9, 0
+    players = [
+        {"name": "timed", "identity": '{"search": {"clock": 10.0, "increment": 0.1}}'},
+        {"name": "other", "identity": "{}"},
+    ]
+    request = GameRequest(0, None, None, seed=1, start=start)
+    result = GameResult(
+        id=0,
+        winner="B",
+        ending="time",
+        margin=None,
+        moves=np.array(moves, np.uint16),
+        fingerprint=1,
+        notes=notes,
+        seconds=(0, 0),
+        arithmetic=(None, None),
+        start=start,
+    )
+    with write_league(Path(folder)) as store:
+        store.add(tuple(store.save_players(players)), 0, game, request, result)
+        store.commit()

@@ -7,7 +7,6 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from goleague.league import export, games, import_games, merge, rate
@@ -15,43 +14,15 @@ from goleague.league.store.reader import read_league
 from goleague.league.store.writer import write_league
 from goleague.league.training.dataset import game_of_source, read_dataset
 from goleague.selfplay import LeagueError
-from goleague.selfplay.arena.requests import GameRequest, GameResult
 from goleague.selfplay.core.colours import BLACK, WHITE
-from goleague.selfplay.core.notes import blank_notes
 from goleague.selfplay.games.chess.game import Chess
 from goleague.selfplay.games.chess.records.san import parse_line
 from goleague.selfplay.games.go.game import Go
 from support import shared
-from support.records import command, command_json
+from support.records import command, command_json, store_played_game
 
 START = "4k3/8/8/8/8/8/4P3/4K3 b - - 0 34"
 GAME = '[White "a"]\n[Black "b"]\n[Result "1-0"]\n\n1. e4 c5 1-0\n\n'
-
-
-def play(folder, game, moves, start=None):
-    """Store one game as a run does, between a player with a clock and one without."""
-    notes = blank_notes(len(moves))
-    notes[:] = 0.5, 0.25, np.nan, 100, 0.75, 1.5, 9, 0
-    players = [
-        {"name": "timed", "identity": '{"search": {"clock": 10.0, "increment": 0.1}}'},
-        {"name": "other", "identity": "{}"},
-    ]
-    request = GameRequest(0, None, None, seed=1, start=start)
-    result = GameResult(
-        id=0,
-        winner="B",
-        ending="time",
-        margin=None,
-        moves=np.array(moves, np.uint16),
-        fingerprint=1,
-        notes=notes,
-        seconds=(0, 0),
-        arithmetic=(None, None),
-        start=start,
-    )
-    with write_league(Path(folder)) as store:
-        store.add(tuple(store.save_players(players)), 0, game, request, result)
-        store.commit()
 
 
 def records_of(folder):
@@ -71,7 +42,7 @@ def test_an_export_is_imported_as_the_same_games_and_only_once():
 
 
 def test_a_played_game_keeps_its_start_and_its_notes():
-    play("played", Chess(), parse_line("Kd7 e4", START), START)
+    store_played_game("played", Chess(), parse_line("Kd7 e4", START), START)
     merge("played", "merged")
     (record,) = records_of("merged")
     assert (record.start, record.colours.tolist()) == (START, [BLACK, WHITE])
@@ -92,7 +63,7 @@ def test_a_league_of_format_5_is_read_as_it_is_and_upgraded_whole():
             version = connection.execute("PRAGMA user_version").fetchone()[0]
             return version, connection.execute("SELECT * FROM games").fetchone()
 
-    play("old", Go.with_rules(size=5), [1, 2, 3])
+    store_played_game("old", Go.with_rules(size=5), [1, 2, 3])
     table = games("old")
     with closing(sqlite3.connect("old/league.sqlite")) as connection:
         assert connection.execute("SELECT length(notes) FROM games").fetchone() == (30,)

@@ -18,7 +18,7 @@ from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
 from goleague.selfplay.games.shogi.rules.notation import START_SFEN, format_usi, parse_usi
 from goleague.selfplay.games.shogi.rules.sfen import format_sfen
 from goleague.selfplay.games.shogi.rules.state import current_board, positions_along
-from tests.support import missing, shared
+from support import missing, shared
 
 SHOGI = Shogi()
 RECORDS = SHOGI.records()

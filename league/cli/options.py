@@ -64,7 +64,7 @@ explains_players = with_section(
         "gnuchess@depth=N": "GNU Chess itself. Default: a depth of 4.",
         "fairy-stockfish@nodes=N": "Fairy-Stockfish, for shogi. Its skill is from -20 to 20. "
         "Default: 10,000 nodes per move.",
-        "gpsshogi@seconds=S": "GPS Shogi. It also takes depth, tc and byoyomi. Default: 0.1.",
+        "gpsshogi@depth=N": "GPS Shogi. It also takes seconds, tc and byoyomi. Default: depth 4.",
         "yaneuraou@nodes=N": "YaneuraOu, with one thread and no book. Default: 10,000 nodes.",
     },
 )
@@ -104,7 +104,8 @@ _Baseline = Annotated[
         "PLAYER",
         "Add a player from outside the pool, or give none for no baselines. Default: random, "
         "rollout@visits=200 (100 in chess, none in shogi) and, if it is installed, gnugo@level=1, "
-        "or stockfish or fairy-stockfish at skill=0,nodes=1000; with --engine, none.",
+        "stockfish@skill=0,nodes=1000, or fairy-stockfish at 1,000 nodes with skills -20 and 0; "
+        "with --engine, none.",
     ),
 ]
 LOADER_HELP = (

@@ -86,21 +86,22 @@ def demo(
         int, options.schedule("N", f"Stop when the league has N games. Default: {DEMO_GAMES:,}.")
     ] = DEMO_GAMES,
     game: Annotated[
-        str, options.rules("NAME", "The game whose checkpoints to rate: go or chess. Default: go.")
+        str, options.rules("NAME", "The game of the checkpoints: go, chess or shogi. Default: go.")
     ] = DEFAULT_GAME,
     pool: Annotated[
         Path | None,
         output(
             "DIR",
             f"The folder to copy the checkpoints to. Default: {DEFAULT_POOL}, or "
-            f"{DEFAULT_POOL}-chess.",
+            f"{DEFAULT_POOL}-GAME for another game than Go.",
         ),
     ] = None,
     out: Annotated[
         Path | None,
         output(
             "LEAGUE",
-            f"The folder that keeps the games. Default: {DEMO_LEAGUE}, or {DEMO_LEAGUE}-chess.",
+            f"The folder that keeps the games. Default: {DEMO_LEAGUE}, or {DEMO_LEAGUE}-GAME "
+            "for another game than Go.",
         ),
     ] = None,
     no_dashboard: Annotated[

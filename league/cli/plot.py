@@ -67,7 +67,7 @@ def plot(
         float | None,
         _look(
             "INCHES",
-            "The figure's width. Default: 3.25, one column of two; 6.75 for the openings of chess.",
+            "The figure's width. Default: 3.25, one column of two; 6.75 for named openings.",
         ),
     ] = None,
     style: Annotated[

@@ -32,8 +32,8 @@ def rate(
         list[Path],
         argument(
             "SOURCE...",
-            "The results to rate: leagues; SGF; PGN; gogui-twogtp's .dat files; or CSV, TSV or "
-            "Parquet with the columns black, white and result.",
+            "The results to rate: leagues; SGF, PGN, CSA or KIF; gogui-twogtp's .dat files; or "
+            "CSV, TSV or Parquet with the columns black, white and result.",
         ),
     ],
     one_zero: Annotated[

@@ -24,21 +24,22 @@ OPTIONS = {
 
 _NODES, _LOWEST_SKILL = 10_000, -20
 _GPS_COMMAND = ("gpsusi", "-N", "1", "--memory-use-percent", "5")
-_GPS_SECONDS = 0.1
+_GPS_DEPTH = 4
 _GPS_LATENESS = 10.0  # It finishes its first iterations, however long they take.
 _YANEURAOU_PROGRAMS = ("yaneuraou", "YaneuraOu", "YaneuraOu-by-gcc")
 
 
 def default_baselines() -> list[str]:
-    weak_engine = "fairy-stockfish@skill=0,nodes=1000"
-    return ["random", *[weak_engine] * bool(find_program("fairy-stockfish"))]
+    """There is no `rollout`, since its long random games cost far more than a small network."""
+    skills = (_LOWEST_SKILL, 0) if find_program("fairy-stockfish") else ()
+    return ["random", *(f"fairy-stockfish@skill={skill},nodes=1000" for skill in skills)]
 
 
 def make_player(kind: str, timeout: float) -> EnginePlayer:
     """Return an engine with its default budget."""
     if kind in ("gpsshogi", "gpsusi"):
         require_program(_GPS_COMMAND[0])
-        budget = EngineBudget(seconds=_GPS_SECONDS)
+        budget = EngineBudget(depth=_GPS_DEPTH)
         return EnginePlayer(_GPS_COMMAND, "gpsshogi", timeout, budget=budget)
     programs = _YANEURAOU_PROGRAMS if kind == "yaneuraou" else ()
     require_program(program := next(filter(find_program, programs), kind))

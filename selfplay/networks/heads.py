@@ -194,7 +194,7 @@ class _OutputSample:
             return heads
         if heads := self._by_name():
             places = {key: place for place, key in enumerate(self._outputs)}
-            return [Head(it, places[key] if goes_by_place else key) for it, key in heads]
+            return [it._replace(output=places[it.output]) if goes_by_place else it for it in heads]
         if max(self._widths.values(), default=0) <= 1:
             raise PlayerError(
                 f"none of its outputs can be a policy: {self._described()}.",

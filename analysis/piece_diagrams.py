@@ -16,11 +16,13 @@ def stacked(names: Sequence[str], place: Place) -> list[str]:
     return [f"<g>{''.join(uses)}</g>"] if len(uses) > 1 else uses
 
 
-def arrows(heat: Mapping[int, float], step_of: Callable[[int], Step]) -> list[str]:
+def arrows(
+    heat: Mapping[int, float], step_of: Callable[[int], Step], scale: float = 1
+) -> list[str]:
     """A likelier move has a wider arrow. Its share, in per cent, stands on the arrow's head.
 
     Moves that differ only in promotion share an arrow. Where a likelier move ends on the same
-    square, the share stands further back.
+    square, the share stands further back. `scale` enlarges the shares, on a board of small squares.
     """
     shares = defaultdict[Step, float](float)
     for move, share in heat.items():
@@ -31,11 +33,11 @@ def arrows(heat: Mapping[int, float], step_of: Callable[[int], Step]) -> list[st
     for (origin, target), share in ranked:
         tail, tip = complex(origin[1], origin[0]), complex(target[1], target[0])
         shafts.append(_arrow(tail, tip, strength=share / ranked[0][1]))
-        at = tip + (0.55 if target in reached else 0.16) * (tail - tip) / abs(tail - tip)
+        at = tip + (0.55 * scale if target in reached else 0.16) * (tail - tip) / abs(tail - tip)
         reached.add(target)
         x, y = round(at.real, 2), round(at.imag, 2)
-        disc = f'<circle cx="{x}" cy="{y}" r=".19" fill="{_ARROW}"/>'
-        labels.append(f"<g>{disc}{text_at(x, y, f'{100 * share:.0f}', '#fff', 0.22)}</g>")
+        disc = f'<circle cx="{x}" cy="{y}" r="{0.19 * scale:g}" fill="{_ARROW}"/>'
+        labels.append(f"<g>{disc}{text_at(x, y, f'{100 * share:.0f}', '#fff', 0.22 * scale)}</g>")
     return [*reversed(shafts), *reversed(labels)]
 
 

@@ -110,14 +110,15 @@ def choose_league(labels: list[str]) -> str | None:
     return st.selectbox("League", labels, key=key, on_change=change)
 
 
-def toggle(label: str, name: str) -> bool:
-    """It is on, unless the address says `off`."""
+def toggle(label: str, name: str, usual: bool = True, **looks: Any) -> bool:
+    """The address says `on` or `off` only where that is not the usual state."""
+    word = "off" if usual else "on"
 
     def change() -> None:
-        write(name, None if st.session_state[key] else "off")
+        write(name, None if st.session_state[key] == usual else word)
 
-    key = _bind(name, {"off": False}, True)
-    return st.toggle(label, key=key, on_change=change)
+    key = _bind(name, {word: not usual}, usual)
+    return st.toggle(label, key=key, on_change=change, **looks)
 
 
 def _bind(name: str, values: Mapping[str, object], default: object) -> str:

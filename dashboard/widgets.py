@@ -13,9 +13,10 @@ from goleague.analysis.figures.narrow import narrowed
 from goleague.analysis.figures.parts import LETTER_PIXELS, TOOLBAR, width_in_letters
 from goleague.analysis.notable import NotableGame
 from goleague.dashboard import components
-from goleague.league.queries.export import records_file
+from goleague.league.queries.export import records_file, records_zip
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.tables import table_bytes
+from goleague.selfplay.core.record_format import RecordFormat
 
 RUN, IMPORT = "league run --pool checkpoints/", "league import GAMES --out data/games/NAME"
 POLL_SECONDS = 2
@@ -147,11 +148,19 @@ def _offer(label: str, file: str, media_type: str, content: Callable[[], str | b
 def download_records(
     label: str, name: str, league: LeagueView, ids: list[int], notable: list[NotableGame]
 ) -> None:
-    """Offer some games as one file. The name of its format takes the place of `{}` in `label`."""
-    record_format = league.game().records()
-    content = partial(records_file, league.folder, ids, notable)
-    label, file = label.format(record_format.name), name + record_format.suffixes[0]
-    st.download_button(label, content, file, record_format.media_type, on_click="ignore")
+    """Offer some games in each format, whose name takes the place of `{}` in `label`.
+
+    Where a file can hold only one game, several come as an archive.
+    """
+    formats = dict[str, RecordFormat]()
+    for records in league.game().records().writers().values():
+        formats.setdefault(records.name, records)
+    for title, records in formats.items():
+        write, file, media_type = records_file, name + records.suffixes[0], records.media_type
+        if records.separator is None and len(ids) > 1:
+            write, file, media_type = records_zip, f"{file}.zip", "application/zip"
+        content = partial(write, league.folder, ids, notable, records)
+        st.download_button(label.format(title), content, file, media_type, on_click="ignore")
 
 
 def text_table(data: pl.DataFrame, name: str) -> None:
@@ -229,9 +238,10 @@ def _note_row(data: pl.DataFrame, name: str, index: int) -> None:
 
 
 def _width(column: pl.Series) -> int | None:
-    """Streamlit fits a column to its heading and first rows, and would cut a longer text."""
+    """Streamlit fits a column to its heading and most of its first rows, and cuts a longer text."""
     lengths = [len(_heading(column.name)), *(width_in_letters(str(it or "")) for it in column)]
-    if max(lengths) == max(lengths[: 1 + _FITTED_ROWS]):
+    is_even = not column.has_nulls() and all(str(it).isascii() for it in column)
+    if is_even and max(lengths) == max(lengths[: 1 + _FITTED_ROWS]):
         return None
     return min(LETTER_PIXELS * (max(lengths) + 3), _MOST_CELL_PIXELS)
 

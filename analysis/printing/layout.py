@@ -36,7 +36,7 @@ def print_figure(chart: Chart, width: float, style: FigureStyle | None = None) -
         note = "\n".join(typesetter.wrapped(it, room) for it in sentences)
         if chart.openings:
             figure.set_layout_engine("none")
-            OpeningCards(figure, typesetter).draw(chart.openings, note)
+            OpeningCards(figure, typesetter).draw(chart.openings, chart.below, note)
         else:
             figure.set_layout_engine("constrained", hspace=0, wspace=0, h_pad=0.04, w_pad=0.04)
             heights = _draw_panels(figure, chart, typesetter)

@@ -52,7 +52,7 @@ def position_diagram(
         moves[step_of(move)].append(move)
     return replace(
         diagram,
-        shapes=[*diagram.shapes, *arrows(heat, step_of)],
+        shapes=[*diagram.shapes, *arrows(heat, step_of, scale=1.25)],
         steps={step: both[-1] for step, both in moves.items()},
         choices={
             step: {_symbol(_piece_after(board, move), bottom): move for move in reversed(both)}

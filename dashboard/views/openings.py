@@ -5,31 +5,37 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from goleague.analysis.diagram import Diagram
 from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import GameAnalysis
 from goleague.analysis.openings.preferred import MOST_STUDIED
 from goleague.analysis.timeline import Timeline, time_label
 from goleague.analysis.tokenizer import MAX_LINE_MOVES
-from goleague.dashboard import boards, cards, changes, choices, url_state, widgets
+from goleague.dashboard import boards, cards, changes, choices, leagues, url_state, widgets
 from goleague.dashboard.views.games import show_list
-from goleague.league.queries import game_lists, line_cards
+from goleague.league.queries import charts, evaluations, game_lists, line_cards
 from goleague.league.queries.game_terms import move_unit, side_names
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.opening_results import opponents_met
 from goleague.league.queries.positions import ExploredOpening, explore, sides_differ
-from goleague.league.queries.selection import Selection
+from goleague.league.queries.selection import Selection, run_of_record
 from goleague.selfplay.core.colours import BLACK, COLOUR_NAMES, WHITE
 from goleague.selfplay.core.game_record import GameRecord
 
 _VIEWS = {
     "named": "Named",
+    "strategies": "Strategies",
     "popular": "Popular",
     "changes": changes.TITLE,
     "first": "First move",
     "explorer": "Explorer",
 }
 _SIDES = {COLOUR_NAMES[colour]: colour for colour in (BLACK, WHITE)}
-_NAMED_HELP = "Codes, names or moves, with semicolons between them. Or the name of a set: {}."
+_NAMED_HELP = "{} or moves, with semicolons between them.{}"
+_PREFERRED_HELP = (
+    "Search for the line that a checkpoint prefers from each opening. It is the player of "
+    "“Results of”, or else the last checkpoint."
+)
 _RESULTS_NOTE = (
     "The results of {} against {} are from all their games that pass through a position. They are "
     "given for up to {} openings."
@@ -46,6 +52,8 @@ def show(league: LeagueView) -> None:
     with st.spinner("Counting openings"):
         league.tree(selection, False)
     views = {"popular": _popular, "changes": _changes, "first": _first_move, "explorer": _explorer}
+    if league.analysis(None).has_strategies:
+        views = {"strategies": _strategies} | views
     if league.analysis(None).has_named_positions:
         views = {"named": _named} | views
     view = url_state.choose_view({view: _VIEWS[view] for view in views}, next(iter(views)))
@@ -53,20 +61,46 @@ def show(league: LeagueView) -> None:
 
 
 def _named(league: LeagueView, selection: Selection) -> None:
-    sets = " or ".join(league.analysis(None).named_positions().sets)
+    named = league.analysis(None).named_positions()
+    kinds = "Codes, names" if any(it.eco for it in named.openings) else "Names"
+    sets = f" Or the name of a set: {' or '.join(named.sets)}." * bool(named.sets)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         top = cards.choose_count()
         text = url_state.text_input(
-            "Openings", "named", placeholder="The commonest", help=_NAMED_HELP.format(sets)
+            "Openings", "named", placeholder="The commonest", help=_NAMED_HELP.format(kinds, sets)
         )
         pair = _choose_pair(league)
+        has_networks = evaluations.knows_network_files(league) or run_of_record(league.folder)
+        prefers = bool(has_networks) and url_state.toggle(
+            "Preferred lines", "preferred", usual=False, help=_PREFERRED_HELP
+        )
     wanted = tuple(filter(str.strip, text.split(";")))
-    if (lines := line_cards.named_openings(league, selection, top, wanted, pair)).cards:
+    loader = leagues.loader()
+    with st.spinner("Searching" if prefers else "Counting openings"):
+        lines = line_cards.named_openings(league, selection, top, wanted, pair, prefers, loader)
+    if lines.cards:
         widgets.notes([_RESULTS_NOTE.format(*pair, MOST_STUDIED)] if pair else [])
         cards.show_cards(lines)
     else:
         st.info("No game here reaches a position that has a name.")
     widgets.notes(league.selection_notices(selection, in_corners=False))
+
+
+def _strategies(league: LeagueView, selection: Selection) -> None:
+    for group in charts.strategy_charts(league, selection):
+        _show_strategies(group)
+    widgets.notes(league.selection_notices(selection, in_corners=False))
+
+
+def _show_strategies(group: charts.DrawnStrategies) -> None:
+    st.header(group.title)
+    name, (chart, figure) = group.title.lower().replace(" ", "-"), group.drawn
+    if group.table.is_empty():
+        st.info("No player here has chosen any of these.")
+    else:
+        widgets.chart(figure, group.shares, name, printed=lambda: chart)
+        widgets.table(group.table, f"{name}-table")
+    widgets.notes(chart.remarks)
 
 
 def _choose_pair(league: LeagueView) -> tuple[str, str] | None:
@@ -97,7 +131,7 @@ def _first_move(league: LeagueView, selection: Selection) -> None:
     analysis = league.analysis(corpus.size)
     period = _choose_period(corpus.timeline, is_slider=True)
     opening = explore(league, selection, "", period, corpus.game.first_side)
-    left, right = _board_and_table()
+    left, right = _board_and_table(opening.diagram)
     with right:
         _next_moves(opening, analysis)
     with left:
@@ -121,7 +155,7 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
     opening = choices.after_line(
         "line", lambda line: explore(league, selection, line, period, side)
     )
-    left, right = _board_and_table()
+    left, right = _board_and_table(opening.diagram)
     with left:
         clicked = boards.clickable_board(opening.diagram, "explorer")
         boards.line_controls("line", analysis, clicked)
@@ -141,10 +175,10 @@ def _explorer(league: LeagueView, selection: Selection) -> None:
         widgets.notes(opening.games.notes)
 
 
-def _board_and_table() -> tuple[DeltaGenerator, DeltaGenerator]:
+def _board_and_table(diagram: Diagram) -> tuple[DeltaGenerator, DeltaGenerator]:
     """Unlike columns, these go one under the other where the table would be cut off."""
     both = st.container(horizontal=True, gap="medium")
-    return both.container(width=460), both.container(width=460)
+    return both.container(width=round(460 * diagram.aspect)), both.container(width=460)
 
 
 def _choose_period(timeline: Timeline, is_slider: bool) -> int | None:

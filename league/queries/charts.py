@@ -8,13 +8,13 @@ import polars as pl
 
 from goleague.analysis.charts import games as game_charts
 from goleague.analysis.charts import training as training_charts
-from goleague.analysis.charts.chart import Chart
+from goleague.analysis.charts.chart import Chart, CurvePanel
 from goleague.analysis.charts.cross_table import scores_chart
 from goleague.analysis.charts.elo import on_one_scale, open_end_notes
 from goleague.analysis.charts.scaling import budget_chart
 from goleague.analysis.figures import ratings
 from goleague.analysis.figures.interactive import interactive_figure
-from goleague.league.queries import summaries
+from goleague.league.queries import line_cards, summaries
 from goleague.league.queries.league_view import LeagueView, cached_in_view
 from goleague.league.queries.rating_choice import RatingChoice, chosen_standings
 from goleague.league.queries.selection import Selection
@@ -30,6 +30,33 @@ class DrawnChart(NamedTuple):
     @classmethod
     def of(cls, chart: Chart) -> "DrawnChart":
         return cls(chart, interactive_figure(chart, is_titled=False))
+
+
+class DrawnStrategies(NamedTuple):
+    """One group of strategies, such as the castles of shogi, under a heading."""
+
+    title: str
+    drawn: DrawnChart
+    table: pl.DataFrame
+    shares: pl.DataFrame
+    """The points of the curves."""
+
+
+@cached_in_view(8)
+def strategy_charts(league: LeagueView, selection: Selection) -> list[DrawnStrategies]:
+    return [_drawn_strategies(*group) for group in line_cards.strategy_cards(league, selection)]
+
+
+def _drawn_strategies(chart: Chart, table: pl.DataFrame) -> DrawnStrategies:
+    (panel,) = chart.panels
+    assert isinstance(panel, CurvePanel)
+    figure = interactive_figure(replace(chart, panels=[replace(panel, title="")]), is_titled=False)
+    columns = {panel.x_axis.title.lower(): "x", "share": "y", "low": "low", "high": "high"}
+    shares = (it.points.select(strategy=pl.lit(it.label), **columns) for it in panel.curves)
+    pattern = ["pattern"] * any(table["pattern"])
+    results = "count", "share", "wins", "draws", "losses", "score"
+    shown = table.select(pl.col("name").alias("strategy"), *pattern, *results)
+    return DrawnStrategies(panel.title, DrawnChart(chart, figure), shown, pl.concat(shares))
 
 
 @cached_in_view(8)

@@ -58,7 +58,7 @@ def _written_positions(analysis: GameAnalysis, record: GameRecord) -> list[str]:
 
 
 def _turns(analysis: GameAnalysis, record: GameRecord) -> Iterator[dict[str, Any]]:
-    """Only where moves have a notation of their own do they have a `number`, and then they are listed."""
+    """Only moves in a notation for people have a `number`, and then they are listed."""
     texts, numbers = analysis.move_texts(record), analysis.move_numbers(record)
     for index, colour in enumerate(record.colours.tolist()):
         side, text, number = COLOUR_NAMES[colour], texts[index], numbers[index]

@@ -80,6 +80,7 @@ def report(
         **_ratings(view, choice),
         wording=wording,
         sections=_line_sections(view, known, selection, zero),
+        strategies=_strategies(view, selection),
         style=_style(view, selection),
         notes=view.selection_notices(selection),
         losses=_losses(view, run),
@@ -170,6 +171,12 @@ def _line_sections(
                 }
             )
     return sections
+
+
+def _strategies(league: LeagueView, selection: Selection) -> list[charts.DrawnStrategies]:
+    with suppress(NoOpenings):
+        return [it for it in charts.strategy_charts(league, selection) if len(it.table)]
+    return []
 
 
 def _style(league: LeagueView, selection: Selection) -> charts.DrawnChart | None:

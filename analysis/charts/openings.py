@@ -60,7 +60,7 @@ def _panel(report: NamedSequences, row: Mapping[str, Any], dated: CurvePanel) ->
     assert dated.diagram
     return OpeningPanel(
         title=wording.title_of(row),
-        moves=row["vertices"] if row["name"] else "No named line",
+        moves=row["vertices"] if row["name"] else wording.describe_name(row),
         count=f"{counted(row['count'], 'game')}, {share(row['share'])}",
         diagram=dated.diagram,
         shares=replace(dated, curves=dated.curves[:1], y_title="", diagram=None),

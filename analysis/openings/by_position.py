@@ -3,8 +3,7 @@
 Such an opening belongs to a game, and not to one of its sides.
 """
 
-import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -93,10 +92,10 @@ class PositionStats(LineStats):
         """Yield each family of openings, the commonest first, with the games named under it.
 
         It is given as that of its positions which most of these games pass through. The games
-        without a name are yielded among them, by their first moves.
+        without a name follow, by their first moves.
         """
-        unnamed = sorted(self.index.unnamed(), key=_rank)
-        return heapq.merge(self._families(), unnamed, key=_rank)
+        yield from self._families()
+        yield from commonest_first(self.index.unnamed())
 
     def games_through(self, opening: NamedOpening) -> Array:
         return self.index.passing(self._key(opening.moves))[0]
@@ -173,5 +172,7 @@ class PositionStats(LineStats):
         return key
 
 
-def _rank(listed: tuple[NamedOpening, Array]) -> int:
-    return -len(listed[1])
+def commonest_first(
+    openings: Iterable[tuple[NamedOpening, Array]],
+) -> list[tuple[NamedOpening, Array]]:
+    return sorted(openings, key=lambda it: -len(it[1]))

@@ -8,7 +8,7 @@ import polars as pl
 
 from goleague.analysis.named_positions import NamedOpening
 from goleague.analysis.openings import ranking
-from goleague.analysis.openings.by_position import PositionStats
+from goleague.analysis.openings.by_position import PositionStats, commonest_first
 from goleague.analysis.openings.line_stats import LineSummary
 from goleague.analysis.openings.tree import OpeningNode
 from goleague.selfplay.core.game_record import Array
@@ -53,5 +53,6 @@ def list_positions(
         stats.of_opening(opening, games, after if rose else before)
         for (opening, games), rose in zip(moved, rises, strict=True)
     ]
-    listed = [stats.of_opening(*it) for it in (found[:top] if asked is None else found)]
+    chosen = commonest_first(found[:top]) if asked is None else found
+    listed = [stats.of_opening(*it) for it in chosen]
     return Listing("name" if asked is None else "position", listed, changed, changes)

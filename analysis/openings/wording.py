@@ -31,8 +31,8 @@ _COUNTS = {
     "line": "A line counts the games that begin with its moves, in that order.",
 }
 _WITHOUT_CODES = (
-    "Each game counts once, under the last named position that it reaches in any move order, or "
-    f"else under its first {UNNAMED_MOVES} moves."
+    "Each game counts once, under the last named position that it reaches in any move order. "
+    f"Where the list has room, the others count under their first {UNNAMED_MOVES} moves."
 )
 _STATUSES = {"rediscovered": "rediscovered", "earlier": "played here first", "shared": "in both"}
 
@@ -41,6 +41,11 @@ def full_name(row: _Row) -> str | None:
     """Return the line's name, and say if it goes on beyond the named one."""
     name = " ".join(filter(None, [row.get("eco"), row["name"]]))
     return row["name"] and f"{name}{', continued' * (row['named_moves'] < row['length'])}"
+
+
+def describe_name(row: _Row) -> str:
+    """Return the `full_name`. In a game that names its positions, say if there is none."""
+    return full_name(row) or "no named line" * ("eco" in row)
 
 
 def title_of(row: _Row) -> str:

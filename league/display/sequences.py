@@ -51,7 +51,8 @@ def _print_lines(console: Console, report: Sequences) -> None:
         table.add_row(f"{rank}.", Group(_described(row), *texts))
     console.print()
     if report.sequences.is_empty():
-        console.print(f"No line has {_moves(report)}.")
+        is_named = isinstance(report, NamedSequences) and report.counted_by != "line"
+        console.print("No game has a named line." if is_named else f"No line has {_moves(report)}.")
         return
     console.print(table)
     console.print()
@@ -140,7 +141,7 @@ def _moves(report: Sequences) -> str:
 
 
 def _described(row: Mapping[str, Any]) -> Text:
-    remarks = filter(None, [wording.full_name(row), wording.describe_status(row)])
+    remarks = filter(None, [wording.describe_name(row), wording.describe_status(row)])
     return Text.assemble(
         (row["vertices"], "bold"), *((f"\n  {remark}", "dim") for remark in remarks)
     )

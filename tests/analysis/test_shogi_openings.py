@@ -73,6 +73,7 @@ def test_lines_are_counted_by_position_as_cshogi_finds_them(classes):
         assert row["eco"] is None
         assert row["name"] or len(row["moves"].split()) == 2
     assert listed == last
+    assert league.openings(file, top=3).sequences["name"].null_count() == 0
 
 
 def test_transpositions_count_and_handicap_games_do_not():
@@ -92,6 +93,7 @@ def test_transpositions_count_and_handicap_games_do_not():
     assert league.export(file, "some.csa", opening="fourth-file rook") == 2
     with pytest.raises(LeagueError, match=r"(?s)No opening has the name 'Najdorf'.*or classic"):
         league.openings(file, opening=["Najdorf"])
+    assert "No game has a named line" in command("openings", csa("one.csa", even[2]), "--known")
     with pytest.raises(LeagueError, match="usual start"):
         league.openings(csa("handicap.csa", handicap))
 

@@ -156,7 +156,7 @@ def _users_files(monkeypatch):
 
 def write_other_libraries_files():
     """Write weights as a JAX program and Lightning would."""
-    for name in ("jax", "onnxruntime", "onnxscript"):
+    for name in ("jax", "minioslcc", "onnxruntime", "onnxscript"):
         library(name)
     np.savez("step_1000.npz", policy=np.zeros((81 * 17, 82)), value=np.zeros(81 * 17))
     weights = {f"net.{name}": it for name, it in torch.load("weights/step_1000.pt").items()}
@@ -200,6 +200,8 @@ def run_league(line):
         arguments = words
     if "--out teacher" in line:  # One game in 20 is held out, and a few games may include none.
         arguments += ["--games", "400", "--visits", "1"]
+    if name == "match" and "miniosl" in line:
+        arguments += ["--games", "2", "--max-moves", "10"]
     if "gnugo" in line:
         program("gnugo")
     if "stockfish" in line:

@@ -20,6 +20,7 @@ NamedOutputs: TypeAlias = dict[str | int, Any]
 _NO_VALUE = "has no value head, so its search takes every unfinished game to be even."
 _NO_PASS = "has no output for the pass, which is given the probability of an average move."
 _WIDEST_VALUE = 3
+_MOST_VALUES = 8  # An output with more is likelier to be the distribution of one value.
 _POLICY_NAME = re.compile(r"(p|pi|policy|priors?|(action_)?(logits|probs))(_\w+)?")
 _VALUE_NAME = re.compile(r"v|(v_|values?_?)(head|out|output)?")
 _LEAD_NAME = re.compile(r"(score_?)?lead")
@@ -258,8 +259,9 @@ class _OutputSample:
         if max(widths) <= _WIDEST_VALUE:
             return "policy,value"
         heads = [Head(values[width], at) for at, width in enumerate(widths) if width in values]
-        is_value = [bool(_VALUE_NAME.fullmatch(_name(key))) for key in self._widths]
-        heads += [Head("value", at, part=0) for at in range(len(widths)) if is_value[at]]
+        for at, key in enumerate(self._widths):
+            if _VALUE_NAME.fullmatch(_name(key)) and 0 < widths[at] <= _MOST_VALUES:
+                heads.append(Head("value", at, part=0))
         return heads_text([Head("policy", widths.index(max(widths))), *heads[:1]])
 
 

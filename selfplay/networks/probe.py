@@ -70,6 +70,11 @@ class NetworkProbe(ABC):
         """Return the mistakes that explain its outputs for all the positions."""
 
     @property
+    def has_loader(self) -> bool:
+        """Whether it is a user's model, and not a file in a built-in format."""
+        return self.backend.custom is not None
+
+    @property
     def lacks_value(self) -> bool:
         return bool(self.reader and not self.reader.value_head)
 

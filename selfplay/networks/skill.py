@@ -14,7 +14,7 @@ from goleague.selfplay.core.jit import Array
 _POLICY_GAIN = 0.08
 _GOOD_VALUE, _SURE_VALUE, _VALUE_GAIN = 0.8, 0.95, 0.15
 _VALUE_SPREAD, _LEAST_SPREAD = 0.4, 0.1  # This is its mean in won positions less that in lost ones.
-_SPREAD_FACTOR = 1.4
+_FIRM_SPREAD, _SPREAD_FACTOR = 1.0, 1.4
 _SIGNIFICANT = 4  # A gain must be this many standard errors.
 
 
@@ -33,6 +33,8 @@ class Skill:
     """Each decided position has 1 if it names the winner."""
     spread: float
     """This is its mean value in won positions, less that in lost ones."""
+    has_loader: bool = True
+    """Without one, a mistake is so unlikely that both heads must prove it."""
 
     @property
     def total(self) -> float:
@@ -50,6 +52,25 @@ class Skill:
         return bool(is_sure) or (self._names_winners and self.has_policy)
 
     @property
+    def has_firm_value(self) -> bool:
+        return bool(self.hits.mean() >= _SURE_VALUE and self.spread >= _FIRM_SPREAD)
+
+    @property
+    def proves_training(self) -> bool:
+        """Whether a correction that gives this skill may be believed.
+
+        A value that has hardly learnt often follows the count of stones or pieces a little, in
+        either direction. That names nearly every winner or every loser, but never firmly.
+        """
+        if self.has_loader:
+            return self.has_policy or self.has_firm_value
+        return self.has_firm_value and bool(self.ranks.mean() >= self.sure_policy)
+
+    @property
+    def proves_value(self) -> bool:
+        return self.has_value and self.proves_training
+
+    @property
     def _names_winners(self) -> bool:
         return bool(self.hits.mean() >= _GOOD_VALUE and self.spread >= _VALUE_SPREAD)
 
@@ -59,16 +80,16 @@ class Skill:
         return 0.5 + self.spread / 4
 
     def is_firmer_than(self, before: "Skill") -> bool:
-        return self.has_value and self.spread >= _SPREAD_FACTOR * max(before.spread, _LEAST_SPREAD)
+        least = _SPREAD_FACTOR * max(before.spread, _LEAST_SPREAD)
+        return self.proves_value and self.spread >= least
 
     def improves_policy(self, before: "Skill") -> bool:
         is_no_worse = self.hits.mean() >= before.hits.mean() - 0.05
-        return bool(
-            self.has_policy and is_no_worse and is_gain(self.ranks - before.ranks, _POLICY_GAIN)
-        )
+        is_sound = self.has_policy and self.proves_training and bool(is_no_worse)
+        return is_sound and is_gain(self.ranks - before.ranks, _POLICY_GAIN)
 
     def improves_value(self, before: "Skill") -> bool:
-        return self.has_value and is_gain(self.hits - before.hits, _VALUE_GAIN)
+        return self.proves_value and is_gain(self.hits - before.hits, _VALUE_GAIN)
 
 
 def is_gain(gains: Array, least: float) -> bool:

@@ -28,6 +28,17 @@ def library(name):
         return missing(name)
 
 
+class AsUsers(nn.Module):
+    """A network in a built-in format, as a loader might return it."""
+
+    def __init__(self, network):
+        super().__init__()
+        self.network = network
+
+    def forward(self, *inputs):
+        return self.network(*inputs)[:2]
+
+
 class SmallNet(nn.Module):
     """`before` changes its input into planes, and `after` its policy and value into its outputs."""
 

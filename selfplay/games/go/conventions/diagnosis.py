@@ -45,7 +45,7 @@ class _GoProbe(NetworkProbe):
         legal, signed = probes.legal[:half], values[half:] * probes.results[:half]
         places = np.where(legal, policy[:half, :-1], np.inf).argsort(axis=1).argsort(axis=1)
         ranks = (probes.moves[:half] * (places + 0.5)).sum(axis=1) / legal.sum(axis=1)
-        return Skill(ranks, (1 + np.sign(signed)) / 2, 2 * float(signed.mean()))
+        return Skill(ranks, (1 + np.sign(signed)) / 2, 2 * float(signed.mean()), self.has_loader)
 
     def mistakes(self, outputs: Outputs) -> list[Problem]:
         """Return the mistakes in its outputs, or the one in its planes if that explains more."""
@@ -59,7 +59,7 @@ class _GoProbe(NetworkProbe):
         if layout.skill.improves_policy(skill):
             problems.append(problem_of(layout, skill))
             policy, corrected = layout.correction.apply(policy, self.colours), layout.skill
-        if corrected.has_policy:
+        if corrected.has_policy and self.has_loader:
             problems += flatness(policy)
         if value_view := self.value_view(policy, values):
             problems.append(problem_of(value_view, corrected))

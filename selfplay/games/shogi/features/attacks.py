@@ -24,10 +24,10 @@ before and whether it is check.
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from goleague.selfplay.core.encoder import DeviceEncoder, Encoder
-from goleague.selfplay.core.jit import Array, Record, helper, inline, kernel
+from goleague.selfplay.core.encoder import DeviceEncoder
+from goleague.selfplay.core.jit import Array, Record, helper, inline
+from goleague.selfplay.core.kernel_encoder import KernelEncoder
 from goleague.selfplay.games.shogi.rules.board import (
     colour_of,
     join_piece,
@@ -129,20 +129,8 @@ def _mark_reach(
                 break
 
 
-@kernel
-def _encode(positions: Array, planes: Array, features: Array) -> None:
-    for index in range(len(positions)):
-        encode_attacks(positions[index], None, planes[index], features[index], None, 0)
-
-
-class ShogiAttacksEncoder(Encoder):
+class ShogiAttacksEncoder(KernelEncoder):
     """The pieces, what they attack, and the hands."""
 
-    name, planes, features, is_binary = "attacks", _PLANES, 31, True
+    name, size, planes, features, is_binary = "attacks", 9, _PLANES, 31, True
     on_device = DeviceEncoder(encode_attacks)
-
-    def __call__(self, positions: NDArray[Any], symmetry: NDArray[Any]) -> tuple[NDArray[Any], ...]:
-        planes = np.empty((len(positions), SQUARES, self.planes), np.uint8)
-        features = np.empty((len(positions), self.features), np.float32)
-        _encode(positions, planes, features)
-        return planes.reshape(-1, 9, 9, self.planes).transpose(0, 3, 1, 2), features

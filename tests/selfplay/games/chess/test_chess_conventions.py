@@ -14,6 +14,7 @@ from goleague.selfplay.games.chess.rules.state import material_leads
 from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import KERNELS, Backend
 from support.lc0 import CHESS, NETWORKS, UsersMaia, lc0_network
+from support.user_models import AsUsers
 
 LC0, ALPHAZERO = (CHESS.encoders()[name] for name in ("lc0", "alphazero"))
 SWAP = [
@@ -23,7 +24,7 @@ SWAP = [
 
 
 def diagnose(module, encoder=LC0, heads="policy,wdl"):
-    network = module if encoder is None else CustomNet(module, encoder, "chess", heads)
+    network = CustomNet(module, encoder, "chess", heads)
     return CHESS.check_network(Backend(network, torch.device("cpu")))
 
 
@@ -82,7 +83,7 @@ def test_the_probes_are_the_same_for_both_colours_and_have_a_clear_answer():
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_lc0s_networks_pass(name):
-    diagnosis = diagnose(lc0_network(name), None)
+    diagnosis = diagnose(AsUsers(lc0_network(name)), heads=None)
     assert (diagnosis.problems, diagnosis.untold) == ((), ())
     assert min(diagnosis.policy, diagnosis.value) > 0.9
 
@@ -188,4 +189,4 @@ def test_a_weakened_network_raises_no_false_alarm(noise):
     network = copy.deepcopy(lc0_network("meangirl-8"))
     for weights in network.parameters():
         weights += noise * weights.std(correction=0) * torch.randn_like(weights)
-    assert diagnose(network, None).problems == ()
+    assert diagnose(AsUsers(network), heads=None).problems == ()

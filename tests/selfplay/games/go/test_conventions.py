@@ -143,3 +143,31 @@ def test_one_head_far_below_chance_is_a_problem(policy_factor, value_factor, kin
         return policy_factor * policy, value_factor * value
 
     assert kinds_of(changed(scaled)) == [kind]
+
+
+def test_a_faint_value_beside_an_untrained_policy_is_no_problem():
+    """Early in training, a value may follow the count of stones a little, in either direction."""
+
+    def faint(network, *inputs):
+        policy, value, *_ = network(*inputs)
+        return 0 * policy, -0.15 * value
+
+    diagnosis = diagnosis_of(changed(faint))
+    assert (diagnosis.problems, diagnosis.untold) == ((), ("policy", "value"))
+
+
+@pytest.mark.parametrize(
+    ("policy_factor", "value_factor", "kinds"),
+    [(0, -1, []), (1, -0.15, []), (-1, 0, []), (0.001, 1, []), (1, -1, ["value_negated"])],
+)
+def test_a_checkpoint_of_ours_is_blamed_only_if_both_heads_are_trained(
+    policy_factor, value_factor, kinds
+):
+    """Its user may have trained it toward the wrong targets, but it has no loader."""
+    network = load_network(LAST)
+    network.register_forward_hook(
+        lambda _, x, y: y._replace(
+            policy=policy_factor * y.policy, value=value_factor * y.value, lead=None
+        )
+    )
+    assert kinds_of(network) == kinds

@@ -1,0 +1,1 @@
+"""The check of a shogi network's loader, which `league check` runs."""

@@ -19,7 +19,7 @@ from goleague.selfplay.core.game import Game, load_game
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.record_files import FoundRecord, read_records
 
-_RANDOM_GAMES, _RANDOM_PLIES = 200, 90
+_GAMES, _RANDOM_GAMES, _RANDOM_PLIES = 40_000, 200, 90
 _COPY = "copy-number"
 
 
@@ -32,7 +32,6 @@ class _ReadingPeer(NamedTuple):
     program: str
     """It prints how many games of the file in its argument have only legal moves."""
     collections: Sequence[str]
-    games: int
 
 
 _PYTHON_CHESS = _ReadingPeer(
@@ -46,7 +45,6 @@ with open(sys.argv[1], encoding="utf-8") as file:
     print(sum(not game.errors for game in iter(lambda: chess.pgn.read_game(file), None)))
 """,
     collections=("games/carlsen.pgn.gz", "engines/fastchess-match.pgn"),
-    games=40_000,
 )
 _PYTHON_SHOGI = _ReadingPeer(
     game="shogi",
@@ -68,7 +66,6 @@ with open(sys.argv[1], encoding="utf-8") as file:
 print(sum(is_legal(*shogi.CSA.Parser.parse_str(text)) for text in texts))
 """,
     collections=("games/wcsc28.tar.gz",),
-    games=10_000,
 )
 
 
@@ -86,7 +83,7 @@ def _measure(peer: _ReadingPeer, options: Options) -> list[Case]:
         raise LeagueError(
             f"The peer {peer.package} is missing. Install it: pip install {peer.package}"
         )
-    game, games = load_game(peer.game).with_rules(), options.games or peer.games
+    game, games = load_game(peer.game).with_rules(), options.games or _GAMES
     shared = (Path("../shared", peer.game, name) for name in peer.collections)
     chosen = [options.collection] if options.collection else list(filter(Path.is_file, shared))
     if not chosen:

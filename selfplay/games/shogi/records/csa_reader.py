@@ -53,8 +53,9 @@ _HEAD = re.compile(
     rb"((?:[\s,]*+(?![+-](?:[0-9]|[ \t]*+(?:[,\n]|\Z))|[%/])(?:[VP][^,\n]*+|[^\n]++))*+)"
     rb"[\s,]*+(?:([+-])(?![0-9]))?((?:\s*+'[^\n]*+)*+)"
 )
+# GPS Shogi has at times put a colon before a name.
 _IN_HEAD = re.compile(
-    rf"[\s,]*+(?:N([+-])([^\n]*+)|'?\$({NAME}):([^\n]*+)|(P[I1-9+-][^,\n]*+)|'\*(?!\*)([^\n]*+)"
+    rf"[\s,]*+(?:N([+-]):?([^\n]*+)|'?\$({NAME}):([^\n]*+)|(P[I1-9+-][^,\n]*+)|'\*(?!\*)([^\n]*+)"
     r"|V[^,\n]*+|[^\n]*+)"
 )
 # Files that have been joined have no / between their games.

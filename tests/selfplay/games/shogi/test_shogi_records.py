@@ -95,6 +95,7 @@ def test_tournament_games_reach_their_last_positions_and_winners(name):
     records = {source.replace("!", "/").rpartition("/")[2]: record for source, record in found}
     expected = json.loads((folder / "figures.json").read_text())[name]
     assert len(records) == len(expected)
+    assert not any(record.black.startswith(":") for record in records.values() if record.black)
     for game in expected:
         record, (mover, other) = records[game["file"]], "WB" if game["plies"] % 2 else "BW"
         assert last_sfen(record) == game["final"]

@@ -78,7 +78,7 @@ class TimeControl:
         return f"{moves}{_decimal(self.seconds)}{increment}{byoyomi}"
 
     def start(self, adds_increment_first: bool = False) -> "Clock":
-        return Clock(self, self.seconds, self.moves, adds_increment_first)
+        return (_EarlyClock if adds_increment_first else Clock)(self, self.seconds, self.moves)
 
     def seconds_for(self, moves: float) -> float:
         """Return all the time that one side has for this many of its moves."""
@@ -94,13 +94,11 @@ class Clock(NamedTuple):
     """In seconds. It is negative while an overrun within the margin has not been made up."""
     moves_to_go: int = 0
     """The moves until the control's seconds are added again, or 0 if they never are."""
-    adds_increment_first: bool = False
-    """Whether a move may spend its own increment."""
 
     @property
     def allowed(self) -> float:
         """The most seconds that this move may take."""
-        return self.left + self.control.byoyomi + self.control.increment * self.adds_increment_first
+        return self.left + self.control.byoyomi
 
     def after(self, seconds: float) -> "Clock":
         """Return the clock after a move that took this long."""
@@ -111,6 +109,14 @@ class Clock(NamedTuple):
         if self.moves_to_go == 1:
             return self._replace(left=left + control.seconds, moves_to_go=control.moves)
         return self._replace(left=left, moves_to_go=max(0, self.moves_to_go - 1))
+
+
+class _EarlyClock(Clock):
+    """A clock that adds the increment before the move, which may therefore spend it."""
+
+    @property
+    def allowed(self) -> float:
+        return super().allowed + self.control.increment
 
 
 def _decimal(number: float) -> str:

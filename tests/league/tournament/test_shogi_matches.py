@@ -56,7 +56,7 @@ def test_byoyomi_is_neither_saved_up_nor_owed():
         11,
         2,
     ]
-    assert TimeControl.parse("10+2").start(adds_increment_first=True).allowed == 12
+    assert TimeControl.parse("10+2").start(adds_increment_first=True).after(5).allowed == 9
 
 
 def test_a_search_spends_a_share_of_its_main_time_and_most_of_its_byoyomi():

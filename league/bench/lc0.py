@@ -18,7 +18,6 @@ from goleague.selfplay.core.book_line import BookLine
 from goleague.selfplay.core.errors import LeagueError
 from goleague.selfplay.core.programs import find_program, require_program
 from goleague.selfplay.games.chess.game import Chess
-from goleague.selfplay.games.chess.protocol.uci_client import UciClient
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loading import load_network
 from goleague.selfplay.networks.threads import torch_threads
@@ -114,7 +113,7 @@ def _lc0_speed(network: Path, seconds: float, book: str | os.PathLike[str] | Non
     _, player = parse_player(_lc0(network, _SPEED_NODES, _BATCH), game, PlayerDefaults())
     assert isinstance(player, EnginePlayer)
     lines = read_book(Path(book), game, game.opening_moves).openings if book else [BookLine()]
-    with closing(UciClient(player)) as engine:
+    with closing(game.engine_client(player)) as engine:
         for line in lines:
             (state := game.new_state()).replay(np.array(line.moves))
             end = len(line.moves) + 2 * _SPEED_MOVES

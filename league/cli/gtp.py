@@ -58,5 +58,5 @@ def _serve(text: str, settings: Settings, streams: tuple[BinaryIO, BinaryIO]) ->
     size = settings.size or board_of(participant.player)
     rules = Go.with_rules(trained, **settings.rules | {"size": size})
     (participant,) = from_notation([text], rules, defaults)
-    seed, device = served_seed(settings), choose_device(settings.device)
+    seed, device = served_seed(settings.seed), choose_device(settings.device)
     serve(participant.name, participant.player, rules, device, settings.float32, seed, streams)

@@ -39,14 +39,16 @@ def uci(context: typer.Context, player: _Player) -> None:
 
     settings = Settings(**options.given_settings(context))
     with engine_streams(player) as streams:
-        name, served = served_player(player, Chess(), settings, "UCI")
+        name, served = served_player(
+            player, Chess(), settings.play_options, settings.checkpoint_loader
+        )
         controller = Controller(*streams, greeting(name))
 
         from goleague.selfplay.games.chess.uci_server import serve
         from goleague.selfplay.networks.devices import choose_device
 
         device = choose_device(settings.device)
-        serve(served, device, settings.float32, served_seed(settings), controller)
+        serve(served, device, settings.float32, served_seed(settings.seed), controller)
 
 
 @options.explains_players
@@ -61,11 +63,13 @@ def usi(context: typer.Context, player: _Player) -> None:
 
     settings = Settings(**options.given_settings(context))
     with engine_streams(player) as streams:
-        name, served = served_player(player, Shogi(), settings, "USI")
+        name, served = served_player(
+            player, Shogi(), settings.play_options, settings.checkpoint_loader
+        )
         controller = Controller(*streams, greeting(name), USI)
 
         from goleague.selfplay.games.shogi.usi_server import serve
         from goleague.selfplay.networks.devices import choose_device
 
         device = choose_device(settings.device)
-        serve(served, device, settings.float32, served_seed(settings), controller)
+        serve(served, device, settings.float32, served_seed(settings.seed), controller)

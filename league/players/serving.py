@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from typing import BinaryIO
 
-from goleague.league.config import Settings
+from goleague.league.config import PlayOptions
 from goleague.league.players.notation import (
     PlayerDefaults,
     checkpoint_in,
@@ -18,10 +18,11 @@ from goleague.league.players.notation import (
 from goleague.selfplay.core.errors import LeagueError, PlayerError
 from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.programs import require_program
+from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.trained_rules import checkpoint_game
 from goleague.selfplay.players.specs import EnginePlayer, Player
 
-_COMMANDS = {"go": "league gtp", "chess": "league uci", "shogi": "league usi"}
+_PROTOCOLS = {"go": "gtp", "chess": "uci", "shogi": "usi"}
 
 
 @contextmanager
@@ -36,17 +37,20 @@ def engine_streams(player: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise LeagueError(f"{player} cannot play: {error}") from error
 
 
-def served_seed(settings: Settings) -> int:
-    return secrets.randbits(31) if settings.seed is None else settings.seed
+def served_seed(given: int | None) -> int:
+    return secrets.randbits(31) if given is None else given
 
 
-def served_player(text: str, game: Game, settings: Settings, protocol: str) -> tuple[str, Player]:
+def served_player(
+    text: str, game: Game, options: PlayOptions, loader: Loader | None
+) -> tuple[str, Player]:
     """Return a PLAYER's name and the player. One that is an engine replaces this process."""
     require_game(text, type(game))
-    defaults = PlayerDefaults(search_params(settings.play_options), settings.checkpoint_loader)
+    defaults = PlayerDefaults(search_params(options), loader)
     name, player = parse_player(text, game, defaults)
     if isinstance(player, EnginePlayer):
         if "@" in text:
+            protocol = _PROTOCOLS[game.name].upper()
             raise LeagueError(
                 f"{player.label} is a {protocol} engine itself.",
                 "Add its own program to the GUI, and set its options there.",
@@ -61,6 +65,6 @@ def require_game(player: str, game: type[Game]) -> None:
     own = checkpoint_game(path) if path else game_named_by([player])
     if own not in (None, game.name):
         raise LeagueError(
-            f"{player} plays {own}, and `{_COMMANDS[game.name]}` is for {game.name}.",
-            f"Use `{_COMMANDS[own]}`." if own in _COMMANDS else "",
+            f"{player} plays {own}, and `league {_PROTOCOLS[game.name]}` is for {game.name}.",
+            f"Use `league {_PROTOCOLS[own]}`." if own in _PROTOCOLS else "",
         )

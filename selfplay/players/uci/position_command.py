@@ -1,41 +1,47 @@
 """The game that a GUI has set up with `position`, which may be longer than any of ours."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar, cast
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 
-from goleague.selfplay.core.game import Game
 from goleague.selfplay.core.state import State
 
 _State = TypeVar("_State", bound=State)
 _MOST_PLIES, _FORGOTTEN_PLIES = 384, 256  # What remains covers chess's fifty-move rule.
 
 
-def follow_position(game: Game, words: Sequence[str], text_of: Callable[[_State], str]) -> _State:
-    """Read what follows `position`. Raises ValueError, with the reason, if it is no position.
+@dataclass(frozen=True)
+class PositionNotation(Generic[_State]):
+    """How a protocol writes a game's positions and moves."""
 
-    `text_of` writes a state in the game's `start_notation`.
-    """
+    keyword: str
+    usual_start: str
+    read: Callable[[str], _State]
+    write: Callable[[_State], str]
+    read_move: Callable[[_State, str], int]
 
-    def after(start: str | None, moves: Sequence[int]) -> _State:
-        state = game.state_at(start)
+    def after(self, start: str, moves: Sequence[int]) -> _State:
+        state = self.read(start)
         state.replay(np.array(moves))
-        return cast(_State, state)
+        return state
 
+
+def follow_position(words: Sequence[str], notation: PositionNotation[_State]) -> _State:
+    """Read what follows `position`. Raises ValueError, with the reason, if it is no position."""
     end = words.index("moves") if "moves" in words else len(words)
-    keyword = str(game.start_notation).lower()
     match words[:end]:
         case ["startpos"]:
-            start = None
-        case [first, *fields] if first == keyword:
-            start = " ".join(fields) or "-"
+            start = notation.usual_start
+        case [notation.keyword, *fields]:
+            start = " ".join(fields)
         case _:
-            raise ValueError(f"it must begin with startpos or {keyword}")
-    state = after(start, ())
+            raise ValueError(f"it must begin with startpos or {notation.keyword}")
+    state = notation.after(start, ())
     for word in words[end + 1 :]:
         if state.position["move_count"] == _MOST_PLIES:
-            start = text_of(after(start, state.moves[:_FORGOTTEN_PLIES]))
-            state = after(start, state.moves[_FORGOTTEN_PLIES:])
-        state.play(game.read_move(state, word))
+            start = notation.write(notation.after(start, state.moves[:_FORGOTTEN_PLIES]))
+            state = notation.after(start, state.moves[_FORGOTTEN_PLIES:])
+        state.play(notation.read_move(state, word))
     return state

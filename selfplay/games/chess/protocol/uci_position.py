@@ -5,10 +5,11 @@ from copy import copy
 
 import numpy as np
 
-from goleague.selfplay.games.chess.game import Chess
-from goleague.selfplay.games.chess.rules.notation import UNFINISHED, format_uci
+from goleague.selfplay.games.chess.rules.notation import START_FEN, UNFINISHED, format_uci
 from goleague.selfplay.games.chess.rules.state import ChessState
-from goleague.selfplay.players.uci.position_command import follow_position
+from goleague.selfplay.players.uci.position_command import PositionNotation, follow_position
+
+_FEN = PositionNotation("fen", START_FEN, ChessState, lambda state: state.fen, ChessState.read_move)
 
 
 def read_position(words: Sequence[str]) -> ChessState:
@@ -16,7 +17,7 @@ def read_position(words: Sequence[str]) -> ChessState:
 
     A game with a legal move is never over, since claiming a draw is the GUI's business.
     """
-    state: ChessState = follow_position(Chess(), words, lambda it: it.fen)
+    state = follow_position(words, _FEN)
     if len(state.legal_moves()):
         state.position["ending"] = UNFINISHED
     return state

@@ -24,7 +24,7 @@ def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
     """Sum up the even games of a `Reader.catalogue` on one board, by default the commonest."""
     size, is_decided = size or commonest_size(games), pl.col("winner").is_not_null()
     unknown = len(games.filter(~is_decided, size=size or 0))
-    other_boards, *uneven = causes_of_unevenness(size).items()
+    other_boards, *uneven = causes_of_unevenness(games, size).items()
     games, counts = drop_games(
         games,
         dict([other_boards, ("with no known result", ~is_decided), *uneven])
@@ -45,12 +45,13 @@ def commonest_size(games: pl.DataFrame) -> int | None:
     return games["size"].drop_nulls().mode().max()  # type: ignore[return-value]
 
 
-def causes_of_unevenness(size: int | None) -> dict[str, pl.Expr]:
+def causes_of_unevenness(games: pl.DataFrame, size: int | None) -> dict[str, pl.Expr]:
     """Handicap and komi are given to cancel a gap in strength, so they would shrink every gap."""
     komi = pl.col("komi")
+    handicap = "with a handicap" if "start" in games else "with handicap or set-up stones"
     return {
         f"on boards other than {size}×{size} (see --size)": pl.col("size") != (size or 0),
-        "with handicap or set-up stones": (pl.col("handicap") > 0) | pl.col("has_setup"),
+        handicap: (pl.col("handicap") > 0) | pl.col("has_setup"),
         "with an unusual komi": (komi - komi.quantile(0.5, "higher")).abs() > _KOMI_RANGE,
     }
 

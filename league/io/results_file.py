@@ -83,7 +83,7 @@ def results_by_player_name(
     _require_one_league(files.games, others)
     games, warnings = pl.concat(map(_with_board, files.games.values())), [*files.warnings]
     size = size or commonest_size(games.filter("is_own")) or commonest_size(games)
-    games, counts = drop_games(games, causes_of_unevenness(size))
+    games, counts = drop_games(games, causes_of_unevenness(games, size))
     warnings += [f"Games left out of the ratings: {counts}."] * bool(counts)
     if games.is_empty() and not others:
         raise LeagueError(f"{', '.join(map(str, files.games))} has no even game: {counts}.")

@@ -179,6 +179,11 @@ def test_named_openings_have_a_players_results_with_each_colour(chess_view):
     assert f"Stockfish 8, won/drawn/lost: {white} as White, {black} as Black" in plain(app.caption)
 
 
+def test_named_openings_can_have_the_last_checkpoints_line(chess_view):
+    caption = plain(chess_view("openings?named=d4&preferred=on").caption)
+    assert re.search(r"maia-1900 prefers 1\.\.\. \w+ 2\. ", caption)
+
+
 def test_an_unknown_opening_is_refused_without_naming_a_flag(chess_view):
     app = chess_view("openings?league=paper&named=Nonesuch")
     assert "No opening has the code or the name 'Nonesuch'" in plain(app.warning)

@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import zipfile
+from dataclasses import replace
 
 import cshogi
 import cshogi.CSA
@@ -16,12 +17,14 @@ from playwright.sync_api import expect
 
 from goleague import league
 from goleague.league.bench.browsing import dashboard
+from goleague.league.queries.league_view import LeagueView
+from goleague.league.queries.playback import playback as playback_of
 from support import shared
 from support.pages import IMAGE, address, click_square, downloaded, plain, see
 from support.shogi_studies import untrained_network
 
 OTHER_GAMES_WORDS = re.compile(
-    r"(?i)komi|sgf|joseki|9×9|stones|mirror|--size|\b(fen|pgn|eco|san|uci|ply|plies|chess)\b"
+    r"(?i)komi|sgf|joseki|9×9|stones|mirror|--size|\b(?:fen|pgn|eco|san|uci|ply|plies|chess)\b"
 )
 HANDICAP_GAME = "jkf-20081220kyoochi.kif"
 NAME = "羽生 善治 $x$"
@@ -138,6 +141,14 @@ def test_scores_are_blacks_and_on_shogis_scale(shogi_view):
     assert [label for _, label in sent["graph"]["pawns"]] == ["-10", "-3", "0", "+3", "+10"]
 
 
+def test_a_mate_counts_the_moves_of_both_sides(leagues):
+    view = LeagueView(leagues["evaluated"])
+    notes = (record := view.record(1)).notes.copy()
+    notes["mate"] = 5, -4
+    turns = playback_of(view.analysis(None), replace(record, notes=notes))["turns"]
+    assert [turn["note"] for turn in turns] == ["Black mates in 4.", "Black mates in 3."]
+
+
 def test_each_player_has_one_class_of_rook(shogi_view, leagues):
     app = shogi_view("openings?league=wcsc&view=strategies")
     assert len(app.get("plotly_chart")) == 3
@@ -216,6 +227,6 @@ def test_clicks_drop_a_piece_and_choose_whether_to_promote(visit):
     click_square(page, 1, 2)
     expect(page.locator(".choice")).to_have_count(2)
     assert play((0.5, 2)) == "S-8c+"
-    page.get_by_text("White to play").nth(1).wait_for()
+    expect(page.locator(".clickable use[href='#+S']")).to_have_count(2)
     see(page, ".clickable svg")
     assert play((-1.1, 6), (4, 4)) == "S-8c+ R*5e"

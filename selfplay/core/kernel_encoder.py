@@ -23,10 +23,10 @@ class KernelEncoder(Encoder):
         helper = type(self).on_device  # A copy may lack it, to keep its search on the CPU.
         assert helper
         count, dtype = len(positions), np.uint8 if self.is_binary else np.float32
-        planes = np.empty((count, self.size**2, self.planes), dtype)
+        by_square = np.empty((count, self.size**2, self.planes), dtype)
         features = np.empty((count, self.features), np.float32)
-        _batch_kernel(helper.encode)(positions, planes, features)
-        planes = planes.reshape(count, self.size, self.size, self.planes).transpose(0, 3, 1, 2)
+        _batch_kernel(helper.encode)(positions, by_square, features)
+        planes = by_square.reshape(count, self.size, self.size, self.planes).transpose(0, 3, 1, 2)
         return (planes, features) if self.features else (planes,)
 
 

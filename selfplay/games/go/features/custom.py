@@ -67,7 +67,7 @@ class FunctionEncoder(UserEncoder):
         size = batch.boards.shape[-1]
         return PlayerError(
             f"its encoding failed on a board of {size}×{size} ({cause}).",
-            "Mend it, or give --size if it is for another board.",
+            "Mend it, or give --size if it is for another board, or --game if for another game.",
         )
 
 

@@ -56,7 +56,7 @@ def _threat(boards: Array, replies: Array) -> int:
     board, after, most = boards[1], boards[2], 0
     them, lead = opponent(board.to_play), material_lead(board)
     for index in range(write_legal_moves(board, replies)):
-        _, target, _ = split_move(np.int64(replies[index]))
+        _, target, _ = split_move(int(np.int64(replies[index])))
         if colour_of(board.squares[target]) == them:
             boards[2] = board
             make_move(after, replies[index])

@@ -59,10 +59,10 @@ def opponent(colour: int) -> int:
 @inline
 def first_piece(board: Record, square: int, direction: int, vacated: int = NOWHERE) -> int:
     """Return the nearest square in a direction that is not empty, which may be OFF_BOARD."""
-    square = NEIGHBOURS[square, direction]
-    while direction < LINES and (board.squares[square] == EMPTY or square == vacated):
-        square = NEIGHBOURS[square, direction]
-    return square
+    found: int = NEIGHBOURS[square, direction]
+    while direction < LINES and (board.squares[found] == EMPTY or found == vacated):
+        found = NEIGHBOURS[found, direction]
+    return found
 
 
 @inline

@@ -1,7 +1,7 @@
 """Read the games in a CSA file, of any version. One bad game costs no other."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.core.record_format import BadGame
@@ -100,7 +100,7 @@ class _CsaReader:
                 names[side] = one_line(name) or None
             elif comment:
                 comments.append(comment)
-        self.at, players = head.end(), (names.get("+"), names.get("-"))
+        self.at, players = head.end(), _players(names)
         move = None if head[2] else _MOVE.match(self._data, self.at)
         if not (names or position or move or head[2]):
             self._skip_game(self.at)
@@ -150,9 +150,8 @@ class _CsaReader:
             raise cut_short(line.plies) if is_last_line else _interruption(line.plies, rest)
         if word := _END.search(rest):
             if not (draft.illegal_move or rest.startswith((b"%", b"$", b"ILLEGAL"))):
-                raise _interruption(
-                    line.plies, rest
-                )  # It may be a move, on which the result turns.
+                # What stands before the end may be a move, on which the result turns.
+                raise _interruption(line.plies, rest)
             if (name := word[1].decode(errors="replace")) not in CSA_ENDS and is_last_line:
                 raise cut_short(line.plies)
             draft.end = CSA_ENDS.get(name)
@@ -161,6 +160,14 @@ class _CsaReader:
             raise cut_short(line.plies)
         self._last_had_end = draft.end is not None
         return draft
+
+
+def _players(names: Mapping[str, str | None]) -> tuple[str | None, str | None]:
+    """A name may have commas, so two names share a line only if gote's has none of its own."""
+    if "-" in names or not (line := names.get("+")):
+        return names.get("+"), names.get("-")
+    sente, _, gote = line.partition(",N-")
+    return sente.strip() or None, gote.strip() or None
 
 
 def _interruption(plies: int, rest: bytes) -> BadGame:

@@ -11,6 +11,7 @@ from goleague.selfplay.core.jit import Array, Record
 from goleague.selfplay.core.record_format import BadGame
 from goleague.selfplay.core.record_scanning import colours_before
 from goleague.selfplay.core.scores import win_of
+from goleague.selfplay.core.termination import winner_of
 from goleague.selfplay.games.shogi.records.endings import (
     DECLARATION,
     FORFEIT,
@@ -22,9 +23,8 @@ from goleague.selfplay.games.shogi.records.endings import (
     StatedEnd,
 )
 from goleague.selfplay.games.shogi.records.facts import BOOK_MOVES, ENDING, EXPORTER, MOVE_NUMBER
-from goleague.selfplay.games.shogi.records.pieces import first_squares, turn_after
+from goleague.selfplay.games.shogi.records.pieces import pieces_given, turn_after
 from goleague.selfplay.games.shogi.rules import notation
-from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
 from goleague.selfplay.games.shogi.rules.state import positions_along
 
 MOST_PLIES = 10_000
@@ -32,7 +32,6 @@ MOST_PLIES = 10_000
 
 _SAYS_DECLARED = re.compile(r"(?i)declaration|宣言")
 _COUNT = re.compile(r"[1-9][0-9]{0,5}")
-_HANDICAPS = set(HANDICAPS.values())
 
 
 @dataclass
@@ -88,10 +87,9 @@ class Draft:
         )
 
     def _handicap(self) -> int:
-        """Return how many pieces gote gives. A league gives each side its turn at such a start."""
-        if self.start not in _HANDICAPS or "GN" in self.info:
-            return 0
-        return sum(notation.FULL_SET) - sum(map(bool, first_squares(self.start)))
+        """A league's own games count as even, since it gives each side its turn at a start."""
+        is_from_league = "GN" in self.info
+        return pieces_given(self.start) if self.start and not is_from_league else 0
 
     def _outcome(self) -> tuple[Winner | None, str]:
         end, exact = self.end, self.info.pop(ENDING, None)
@@ -127,10 +125,9 @@ class Draft:
         position = self._last_position()
         if position["ending"] in (notation.UNFINISHED, notation.DECLARATION, notation.MOVE_CAP):
             return None, UNKNOWN
-        winner = self.to_play if position["value"] > 0 else BLACK + WHITE - self.to_play
-        return WINNERS[winner] if position["value"] else "draw", notation.ENDINGS[
-            position["ending"]
-        ]
+        value = int(position["value"])
+        winner = winner_of(value if self.to_play == BLACK else -value)
+        return winner, notation.ENDINGS[position["ending"]]
 
     def _last_position(self) -> Record:
         return positions_along(self.start or notation.START_SFEN, self.moves)[-1]

@@ -53,8 +53,8 @@ class ShogiRecords(RecordFormat):
             return parse_csa(data, self._shogi.pawn_scale)
         from goleague.selfplay.games.shogi.records.kif_reader import parse_kif
 
-        parts = data.rpartition(b"\n")  # A file may be cut inside a character.
-        return parse_kif("".join(decoded(part, "cp932") for part in parts), self._shogi.pawn_scale)
+        lines = (decoded(line, "cp932") for line in data.split(b"\n"))
+        return parse_kif(lines, self._shogi.pawn_scale)
 
     def faults(self, records: Sequence[GameRecord]) -> list[str | None]:
         """`parse` has checked every move."""

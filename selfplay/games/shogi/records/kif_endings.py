@@ -32,7 +32,9 @@ _ENDS = {  # Of several words for one end, the first is written.
 }
 _WORDS = {end: word for word, end in reversed(_ENDS.items())}
 _WORD = re.compile("|".join(_ENDS))
-_NAMED = re.compile(rf"({'|'.join(SIDES)})の\w{{0,6}}?(勝|負|敗)")
+_SIDE = "|".join(SIDES)
+# A summary may name the loser first, as in 先手の反則で後手の勝ち.
+_NAMED = re.compile(rf"({_SIDE})の(?:(?!{_SIDE})\w){{0,6}}?(勝|負|敗)")
 _MARKS = {"▲": BLACK, "☗": BLACK, "△": WHITE, "☖": WHITE}
 
 

@@ -3,7 +3,8 @@
 import html
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -49,21 +50,27 @@ _LIKE_A_MOVE = re.compile(r"[▲△☗☖同0-9]|パス|$")
 _CLOCK = re.compile(r"\(\s*([0-9]+:[0-9:.]+)\s*[/)]")
 _BEGINS_GAME = re.compile(rf"#KIF|手数-|(?:{_SIDE}|手合割|開始日時|(?:{_SIDE})の持駒)[：:]")
 _REFERENCE = re.compile(r"&#[0-9]{1,7};")
-_KI2 = BadGame(
-    "it is KI2, whose moves have no origin, and which is not read. Save it as KIF or CSA.", "in KI2"
-)
+_IS_KI2 = "it is KI2, whose moves have no origin, and which is not read. Save it as KIF or CSA."
 
 
-def parse_kif(text: str, pawn_scale: float) -> Iterator[GameRecord | BadGame]:
-    """The lines of `text` end in line feeds."""
+def parse_kif(lines: Iterable[str], pawn_scale: float) -> Iterator[GameRecord | BadGame]:
+    """The last of the `lines` is empty, unless the file stops in the middle of one."""
     game = _KifGame()
-    for line in text.split("\n"):
+    for line in lines:
         if game.has_moves and _BEGINS_GAME.match(line):
             yield game.result(pawn_scale)
             game = _KifGame()
         game.add(line.strip())
     if game.is_game:
         yield game.result(pawn_scale)
+
+
+class _KifMove(NamedTuple):
+    """A move as it is written, which may be illegal, and the kind of piece that it names."""
+
+    text: str
+    move: int
+    kind: int
 
 
 class _KifGame:
@@ -144,21 +151,24 @@ class _KifGame:
             return read_diagram(self._ranks, self._hands, self._to_play or usual)
         name = self._handicap.replace("飛落", "飛車落").replace("左香", "香") or "平手"
         if (name := re.sub("落$", "落ち", name)) not in NAMED_STARTS:
-            cause = (
-                f"its handicap, {name[:20]}, is not one of shogi's, and it has no board diagram."
+            raise BadGame(
+                f"its handicap, {name[:20]}, is not one of shogi's, and it has no board diagram. "
+                "Add one, or leave the game out.",
+                "with a bad start",
             )
-            raise BadGame(f"{cause} Add one, or leave the game out.", "with a bad start")
         return NAMED_STARTS[name]
 
     def _draft(self, black: str | None, white: str | None) -> Draft:
         if self._is_ki2 and not self._numbered:
-            raise _KI2
-        start, found, word = self._start(), *self._moves()
-        moves, kinds = np.array([it[1:] for it in found], np.uint16).reshape(-1, 2).T.copy()
+            raise BadGame(_IS_KI2, "in KI2")
+        start = self._start()
+        found, word = self._moves()
+        moves = np.array([it.move for it in found], np.uint16)
+        kinds = np.array([it.kind for it in found], np.uint16)
         plies = _follow(first_board(start).copy()[0], moves[:MOST_PLIES], kinds)
-        bad_move = found[plies][0].rstrip() if plies < len(found) else ""
+        bad_move = found[plies].text.rstrip() if plies < len(found) else ""
         if bad_move and not bad_move.endswith((")", "打")):
-            raise _KI2
+            raise BadGame(_IS_KI2, "in KI2")
         if plies < len(found) - 1 or plies == MOST_PLIES:
             raise illegal(plies, bad_move)
         facts = [(name, self._unescaped(value)) for name, value in self._facts]
@@ -173,26 +183,21 @@ class _KifGame:
     def _ends_in_numbered_line(self) -> bool:
         return self._last_line[:1].isdigit() and not self._is_in_variation
 
-    def _moves(self) -> tuple[list[tuple[str, int, int]], str]:
-        """Return the text, the number and the kind of each move, and the word that ends them."""
-        found, target = list[tuple[str, int, int]](), SQUARES
+    def _moves(self) -> tuple[list[_KifMove], str]:
+        """Return the moves, and the word that ends them."""
+        found, target = list[_KifMove](), SQUARES
         for index, (number, text) in enumerate(self._numbered):
-            move, is_last = _MOVE.match(text), index == len(self._numbered) - 1
+            move = _MOVE.match(text)
             is_whole = move and (move[5] or move[4] == "打")
-            if (
-                is_last
-                and self._ends_in_numbered_line()
-                and not is_whole
-                and _LIKE_A_MOVE.match(text)
-            ):
+            ends_file = index == len(self._numbered) - 1 and self._ends_in_numbered_line()
+            if ends_file and not is_whole and _LIKE_A_MOVE.match(text):
                 raise cut_short(index)
             if number != self._numbered[0][0] + index:
                 cause = f"the line after move {index} has the number {number}. Correct the record."
                 raise BadGame(cause, "with a missing move")
             if not move:
-                if _LIKE_A_MOVE.match(text) or any(
-                    _MOVE.match(t) for _, t in self._numbered[index:]
-                ):
+                moves_follow = any(_MOVE.match(later) for _, later in self._numbered[index:])
+                if moves_follow or _LIKE_A_MOVE.match(text):
                     raise unreadable(index, text, "７六歩(77)")
                 return found, text
             file, rank, name, change, from_file, from_rank = move.groups()
@@ -200,7 +205,7 @@ class _KifGame:
                 target = square_at(int(file), NUMERALS.find(rank) + 1 or int(rank))
             kind = KINDS_BY_NAME[name]
             origin = square_at(int(from_file), int(from_rank)) if from_file else HAND + kind
-            found.append((move[0], join_move(origin, target, change == "成"), kind))
+            found.append(_KifMove(move[0], join_move(origin, target, change == "成"), kind))
         return found, ""
 
     def _notes(self, plies: int, start: str | None) -> tuple[Array | None, bool]:

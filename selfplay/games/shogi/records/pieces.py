@@ -58,6 +58,13 @@ def first_hand(start: str | None, colour: int) -> list[tuple[int, int]]:
     return [(kind, hand[kind]) for kind in HAND_ORDER if hand[kind]]
 
 
+def pieces_given(start: str) -> int:
+    """Return how many pieces have been taken from the usual start, or 0 for any other position."""
+    pairs = zip(first_squares(start), first_squares(None), strict=True)
+    changed = [piece for piece, usual in pairs if piece != usual]
+    return 0 if any(changed) or first_board(start)["hands"].any() else len(changed)
+
+
 def moved_kinds(moves: Iterable[int], start: str | None) -> Iterator[int]:
     """Yield the kind of the piece that each move takes up. The moves must be legal."""
     kinds = list(map(kind_of, first_squares(start)))

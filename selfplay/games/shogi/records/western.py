@@ -7,17 +7,16 @@ promotes, and in `=` if it declines to.
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
 from goleague.selfplay.core.jit import Array, Record, kernel
+from goleague.selfplay.games.shogi.records.pieces import first_board
 from goleague.selfplay.games.shogi.rules import notation
 from goleague.selfplay.games.shogi.rules.board import join_move, make_move, split_move
 from goleague.selfplay.games.shogi.rules.moves import is_legal
 from goleague.selfplay.games.shogi.rules.notation import HAND, KIND_NAMES, SQUARE_NAMES, SQUARES
-from goleague.selfplay.games.shogi.rules.sfen import parse_sfen
 
 _Moves: TypeAlias = Sequence[int] | Array
 
@@ -29,7 +28,7 @@ _NO_MOVES = re.compile(r"(?<![\w*'-])\d+(?:\.+|(?=\s))|[,;▲△☗☖!?]")
 def western_of(moves: _Moves, start: str | None = None) -> list[str]:
     """Return each move as text. Raises ValueError if one is illegal."""
     line, facts = np.array(moves, np.int64), np.zeros(len(moves), _FACTS)
-    if (played := _play_and_describe(_first_board(start).copy()[0], line, facts)) < len(line):
+    if (played := _play_and_describe(first_board(start).copy()[0], line, facts)) < len(line):
         usi = notation.format_usi(int(line[played]))
         raise ValueError(f"{ply_number(played, start)} {usi} is illegal")
     return [_text(move, *row) for move, row in zip(line.tolist(), facts.tolist(), strict=True)]
@@ -37,7 +36,7 @@ def western_of(moves: _Moves, start: str | None = None) -> list[str]:
 
 def ply_number(index: int, start: str | None = None) -> str:
     """Return what is written before the move with this index. Each ply has a number, as in `12.`"""
-    return f"{int(_first_board(start)[0]['move_number']) + index}."
+    return f"{int(first_board(start)[0]['move_number']) + index}."
 
 
 def parse_line(text: str, start: str | None = None) -> tuple[int, ...]:
@@ -45,7 +44,7 @@ def parse_line(text: str, start: str | None = None) -> tuple[int, ...]:
 
     Raises ValueError, naming the move, unless all are legal.
     """
-    board, moves = _first_board(start).copy()[0], list[int]()
+    board, moves = first_board(start).copy()[0], list[int]()
     for word in _NO_MOVES.sub(" ", text).split():
         try:
             moves.append(read_move(board, word))
@@ -100,11 +99,6 @@ def _text(move: int, piece: int, captures: bool, has_rival: bool, may_promote: b
     mover = KIND_NAMES[notation.kind_of(piece)] + SQUARE_NAMES[origin] * has_rival
     ending = "+" if promotes else "=" * may_promote
     return f"{mover}{'x' if captures else '-'}{SQUARE_NAMES[target]}{ending}"
-
-
-@lru_cache(4096)
-def _first_board(start: str | None) -> Array:
-    return np.array([parse_sfen(start or notation.START_SFEN)])
 
 
 @kernel

@@ -204,6 +204,8 @@ def test_a_reviews_better_lines_are_variations_from_the_last_to_the_first():
         (KIF + "3 千日手", "draw", "repetition"),
         (KIF + "まで2手で時間切れにより後手の勝ち\n", "W", "time"),
         (KIF + "3 投了\nまで2手で先手の勝ち\n", "B", "resignation"),
+        (KIF + "3 反則負け\nまで2手で先手の反則で後手の勝ち\n", "W", "forfeit"),
+        (KIF + "まで2手で後手の投了で先手の勝ち\n", "B", "resignation"),
         ("勝者：△\n" + KIF, "W", "unknown"),
         (KIF.replace("：", ":").replace("７六", "76") + "3 不戦勝\n", "B", "forfeit"),
     ],
@@ -249,6 +251,30 @@ def test_a_file_may_hold_many_games_and_a_bad_one_costs_no_other():
     joined = RECORDS.parse((KIF + "3 投了\n\n変化：2手\n2 ８四歩(83)\n" + KIF).encode())
     assert [(usi(it), it.winner) for it in joined] == [("7g7f 3c3d", "W"), ("7g7f 3c3d", None)]
     assert not list(RECORDS.parse(b"Note: this is a text.\n1 line\n+ another\n"))
+
+
+def test_a_line_of_kif_in_another_encoding_costs_no_game():
+    cut_comment = "*あ".encode()[:-1] + b"\n"
+    data = KIF.encode() + cut_comment + "3 投了\n".encode() + KIF.encode("cp932")
+    games = [(it.black, usi(it), it.winner) for it in RECORDS.parse(data)]
+    assert games == [("a", "7g7f 3c3d", "W"), ("a", "7g7f 3c3d", None)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "names"),
+    [("N+a,N-b", ("a", "b")), ("N+a,b", ("a,b", None)), ("N+a,N-b\nN-", ("a,N-b", None))],
+)
+def test_both_names_may_share_a_line(lines, names):
+    record = read(CSA.replace("N+a\nN-b", lines))
+    assert (record.black, record.white) == names
+
+
+@pytest.mark.parametrize(
+    ("position", "pieces"),
+    [("PI22KA11KY\n-", 2), ("PI28HI\n+", 1), ("PI\n-", 0), ("PI82HI\nP+00HI\n+", 0)],
+)
+def test_a_handicap_need_not_be_a_named_one(position, pieces):
+    assert read(f"N+a\nN-b\n{position}\n%TORYO\n").handicap == pieces
 
 
 @pytest.mark.parametrize("suffix", WRITERS)

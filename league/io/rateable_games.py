@@ -48,7 +48,8 @@ def commonest_size(games: pl.DataFrame) -> int | None:
 def causes_of_unevenness(games: pl.DataFrame, size: int | None) -> dict[str, pl.Expr]:
     """Handicap and komi are given to cancel a gap in strength, so they would shrink every gap."""
     komi = pl.col("komi")
-    handicap = "with a handicap" if "start" in games else "with handicap or set-up stones"
+    has_starts = "start" in games and games["start"].count()
+    handicap = "with a handicap" if has_starts else "with handicap or set-up stones"
     return {
         f"on boards other than {size}×{size} (see --size)": pl.col("size") != (size or 0),
         handicap: (pl.col("handicap") > 0) | pl.col("has_setup"),

@@ -96,8 +96,12 @@ def _describe(analysis: GameAnalysis, note: Any, is_first: bool) -> str:
     score, verdicts = win if is_first else 1 - win, []
     if mate := int(note["mate"]):
         winner = first if (mate > 0) == is_first else second
-        moves_left = abs(mate) // 2 if analysis.counts_plies else abs(mate) - 1  # After this one.
-        verdicts.append(f"{winner} mates" + f" in {moves_left}" * bool(moves_left))
+        verb, moves_left = "mates", abs(mate) - 1  # After this one.
+        if analysis.counts_plies:
+            moves_left = abs(mate) // 2
+        elif (mate > 0) != bool(mate % 2):  # A declaration follows the loser's own move.
+            verb = "wins"
+        verdicts.append(f"{winner} {verb}" + f" in {moves_left}" * bool(moves_left))
     else:
         if not math.isnan(lead):
             verdicts.append(f"{lead if is_first else -lead:+z.2f} for {first}")

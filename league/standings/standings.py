@@ -27,7 +27,6 @@ from goleague.league.standings.warnings import (
     repeat_warnings,
     unscored_warnings,
 )
-from goleague.league.store.handicap_books import handicaps_in
 from goleague.league.store.schema import SUPERSEDED
 from goleague.ratings import RatingError, Ratings
 from goleague.ratings.elo import fit_groups
@@ -192,7 +191,7 @@ def _with_diagnostics(
     precision, best = _precision_and_best(standings.players, source.targets)
     warnings = [
         *source.warnings,
-        *handicap_warnings(handicaps_in(source.stored_settings)),
+        *handicap_warnings(source.handicaps),
         *repeat_warnings(source.repeated, source.varied, source.games),
         *unscored_warnings(source.unscored),
         *fault_warnings([fault for fault in source.faults if is_current(fault[:1])]),

@@ -9,7 +9,7 @@ from goleague.analysis.formatting import counted
 from goleague.analysis.game_analysis import analysis_of
 from goleague.league.config import Settings
 from goleague.league.progress import ProgressListener
-from goleague.league.store.handicap_books import handicaps_in, save_handicaps
+from goleague.league.store.handicap_books import handicaps_among, handicaps_in, save_handicaps
 from goleague.league.store.writer import Writer
 from goleague.league.workers.messages import CheckOpenings
 from goleague.league.workers.workers import Workers
@@ -51,7 +51,7 @@ def choose_openings(
 
 def keep_handicaps_apart(book: Sequence[BookLine], game: Game, store: Writer) -> None:
     """Note the book's handicaps. One scale cannot hold such games and even ones, so refuse that."""
-    wanted = set(filter(None, map(game.handicap_of, {line.start for line in book})))
+    wanted = handicaps_among((line.start for line in book), game)
     played = handicaps_in(store.settings()) if store.counted else []
     if played and not wanted:
         raise LeagueError(

@@ -141,12 +141,13 @@ def test_scores_are_blacks_and_on_shogis_scale(shogi_view):
     assert [label for _, label in sent["graph"]["pawns"]] == ["-10", "-3", "0", "+3", "+10"]
 
 
-def test_a_mate_counts_the_moves_of_both_sides(leagues):
+@pytest.mark.parametrize(("plies", "verb"), [(5, "mates"), (4, "wins")])
+def test_a_mate_or_a_declaration_counts_the_moves_of_both_sides(leagues, plies, verb):
     view = LeagueView(leagues["evaluated"])
     notes = (record := view.record(1)).notes.copy()
-    notes["mate"] = 5, -4
+    notes["mate"] = plies, 1 - plies
     turns = playback_of(view.analysis(None), replace(record, notes=notes))["turns"]
-    assert [turn["note"] for turn in turns] == ["Black mates in 4.", "Black mates in 3."]
+    assert [turn["note"] for turn in turns] == [f"Black {verb} in {plies - it}." for it in (1, 2)]
 
 
 def test_each_player_has_one_class_of_rook(shogi_view, leagues):

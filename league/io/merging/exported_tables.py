@@ -11,6 +11,7 @@ from goleague.league.io.result_text import winner_in
 from goleague.league.players.identity import as_identity, shareable, short_id
 from goleague.league.store.costs import COST_COLUMNS, costs_in_export
 from goleague.league.store.database import GameId
+from goleague.league.store.handicap_books import HANDICAP_BOOKS, handicaps_among
 from goleague.league.store.reader import Reader
 from goleague.league.store.rows import rules_in
 from goleague.league.store.schema import (
@@ -86,8 +87,13 @@ def input_from_table(path: Path, table: pl.DataFrame, unit: str) -> MergeInput:
     if len(game_ids) > 1:
         raise LeagueError(f"{path} joins the exports of different games. Rate them apart.")
     ordered = sorted(players.values(), key=lambda player: player.pop("place"))
-    settings = {"focus": [player["id"] for player in ordered if player.pop("is_in_focus")]}
-    last = max((row["finished_at"] for row in rows if row["source"] == PLAYED), default="")
+    played = [row for row in rows if row["source"] == PLAYED]
+    starts = {row["start"] for row in played}
+    settings = {
+        "focus": [player["id"] for player in ordered if player.pop("is_in_focus")],
+        HANDICAP_BOOKS: [name for game in rules for name in handicaps_among(starts, game)],
+    }
+    last = max((row["finished_at"] for row in played), default="")
     label, game = printable(path.stem), next(iter(game_ids), None)
     return MergeInput(path, label, game, rules, ordered, lambda: iter(rows), settings, last)
 

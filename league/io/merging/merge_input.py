@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from goleague.league.store.costs import WATTS
 from goleague.league.store.database import GameId
+from goleague.league.store.handicap_books import handicaps_in
 from goleague.league.store.reader import read_league
 from goleague.league.store.schema import restored_path
 from goleague.selfplay.core.errors import LeagueError
@@ -56,7 +57,7 @@ def input_from_league(league: Path, with_moves: bool = True) -> MergeInput:
 
 
 def require_same_rules(sources: Sequence[MergeInput]) -> None:
-    """Refuse leagues of different games, or whose rated games have different rules."""
+    """Refuse leagues of different games, or whose rated games differ in rules or handicaps."""
     games = {source.game_id: source.path for source in reversed(sources) if source.game_id}
     if len(games) > 1:
         (game, path), (other, other_path), *_ = games.items()
@@ -70,4 +71,10 @@ def require_same_rules(sources: Sequence[MergeInput]) -> None:
         raise LeagueError(
             f"{other_path} has games on {others}, and {path} on {rules}. Games under different "
             "rules cannot share one scale: rate them apart."
+        )
+    by_handicap = {bool(handicaps_in(it.settings)): it.path for it in sources if it.rules}
+    if len(by_handicap) > 1:
+        raise LeagueError(
+            f"{by_handicap[True]} has games from a handicap, and {by_handicap[False]} has even "
+            "ones. They cannot share one scale: rate them apart."
         )

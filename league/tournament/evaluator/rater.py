@@ -62,11 +62,12 @@ class Rater:
         self, job: RatingJob, inbox: SimpleQueue[list[Submission]], listener: ProgressListener
     ) -> None:
         asked = job.settings
+        is_timed = asked.seconds or asked.tc or asked.byoyomi
         self._settings = replace(
             asked,
             watch=True,  # The first step may have no opponent.
             games=None,
-            visits=asked.visits or (None if asked.seconds or asked.tc else MATCH_VISITS),
+            visits=asked.visits or (None if is_timed else MATCH_VISITS),
             workers=asked.workers or (None if asked.ray else 1),
             device="cpu" if asked.device == "auto" and not asked.ray else asked.device,
         )

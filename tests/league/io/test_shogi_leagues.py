@@ -70,7 +70,14 @@ def test_a_league_knows_the_games_that_it_played(out):
 def test_imported_handicap_games_are_not_rated_as_even_ones():
     Path("games.csa").write_text(f"{GAME}/\nN+a\nN-b\nPI82HI22KA\n-\n-5142OU\n%TORYO\n")
     assert games("games.csa")["handicap"].to_list() == [0, 2]
-    assert rate("games.csa").games == 1
+    rated = rate("games.csa")
+    assert rated.games == 1
+    assert any("1 with a handicap" in warning for warning in rated.warnings)
+
+
+def test_gos_uneven_games_are_still_said_to_have_stones():
+    Path("go.sgf").write_text("".join(f"(;SZ[9]PB[a]PW[b]RE[W+R]{it})" for it in ("", "AB[cc]")))
+    assert any("1 with handicap or set-up stones" in text for text in rate("go.sgf").warnings)
 
 
 def test_a_file_selects_shogi_by_its_content_and_other_formats_are_named():

@@ -215,6 +215,12 @@ class RaterHere(ProgressListener):
         current_skeletons.set(())
 
 
+@pytest.mark.parametrize("budget", [{"seconds": 1}, {"tc": "10+1"}, {"byoyomi": 1}])
+def test_a_budget_of_time_is_not_cut_short_by_the_default_visits(budget):
+    job = RatingJob(Settings(out=OUT, **budget), "run", None)
+    assert Rater(job, SimpleQueue(), ProgressListener())._settings.visits is None
+
+
 def test_steps_get_few_games_while_newer_ones_wait_and_a_bad_one_gets_a_warning():
     with closing(RaterHere({"random": 100}, games=40)) as rater:
         diverged = TinyNet()

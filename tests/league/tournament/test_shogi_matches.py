@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from goleague.league import Settings, match, rate
+from goleague.league import Settings, export, match, merge, rate
 from goleague.league.config import read_toml
 from goleague.league.players.identity import identify
 from goleague.league.players.notation import PlayerDefaults, parse_player, search_params
@@ -95,6 +95,20 @@ def test_handicap_games_are_marked_and_kept_apart_from_even_ones():
     assert not any("handicap" in warning for warning in play(out="even").warnings)
     with pytest.raises(LeagueError, match="would distort"):
         play(book="rook", out="even", games=4)
+
+
+def test_a_handicap_is_still_known_after_an_export_and_in_a_merge():
+    play(book="two-piece", out="odds")
+    play(out="even")
+    for file in ("odds.csv", "odds.csa"):
+        export("odds", file)
+        assert any("handicap (two-piece)" in warning for warning in rate(file).warnings)
+    assert rate(["odds", "odds.csv"]).games == 2
+    for odds in ("odds", "odds.csv"):
+        with pytest.raises(LeagueError, match="has games from a handicap"):
+            rate([odds, "even"])
+    with pytest.raises(LeagueError, match="has games from a handicap"):
+        merge("odds", "even")
 
 
 def test_a_settings_file_can_name_a_handicap():

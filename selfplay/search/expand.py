@@ -124,6 +124,14 @@ def symmetry_for(buffers: SearchBuffers, slot: Record, position: Record) -> int:
 
 
 @inline
-def cache_key(buffers: SearchBuffers, position: Record, evaluator: int, symmetry: int) -> np.uint64:
-    """Hash the whole line of play, so that a hit is exact whatever history an encoding reads."""
-    return mix(position.path, len(buffers.symmetries) * int(evaluator) + int(symmetry))
+def cache_key(buffers: SearchBuffers, slot: Record, position: Record, symmetry: int) -> np.uint64:
+    """Hash the whole line of play, so that a hit is exact whatever history an encoding reads.
+
+    A player that is timed, or that meets its own network at other visits, finds only its own
+    evaluations. Those of a longer search would make it stronger or cheaper than it is.
+    """
+    player, opponent = slot.sides[slot.active_side], slot.sides[1 - slot.active_side]
+    key = mix(position.path, len(buffers.symmetries) * int(player.evaluator) + int(symmetry))
+    is_timed = player.seconds < math.inf or player.clock > 0 or player.byoyomi > 0
+    has_odds = player.evaluator == opponent.evaluator and player.visits != opponent.visits
+    return mix(key, mix(slot.seed, slot.active_side)) if is_timed or has_odds else key

@@ -56,7 +56,7 @@ def simulate(buffers: SearchBuffers, row: int, leaf: Record) -> bool:
         return False
     if evaluator == ROLLOUT:
         return True
-    key = cache_key(buffers, leaf, evaluator, symmetry_for(buffers, slot, leaf))
+    key = cache_key(buffers, slot, leaf, symmetry_for(buffers, slot, leaf))
     return not expand_from_cache(buffers, tree, node, leaf, key)
 
 
@@ -74,10 +74,7 @@ def receive(
     """Give the leaf its network's answer, and back that up."""
     slot = buffers.slots[row]
     slot.waits_for = slot.sides[slot.active_side].evaluator
-    tree, key = (
-        tree_of(buffers, row, slot.active_side),
-        cache_key(buffers, leaf, slot.waits_for, symmetry),
-    )
+    tree, key = tree_of(buffers, row, slot.active_side), cache_key(buffers, slot, leaf, symmetry)
     expand_by_network(tree, slot.leaf, leaf, logits, buffers.symmetries[symmetry])
     add_to_cache(buffers, tree, slot.leaf, key, value, lead, draw)
     back_up_estimate(tree, slot.leaf, leaf.to_play, value, lead, draw)

@@ -23,6 +23,17 @@ def test_games_depend_on_their_seeds_and_not_on_batches_cache_or_overlap():
     assert usual.batcher.stats.evaluations < 0.9 * uncached.batcher.stats.evaluations
 
 
+@pytest.mark.parametrize("budget", [{"visits": 23}, {"seconds": 1000}, {"byoyomi": 1000}])
+def test_a_timed_or_smaller_search_gets_no_evaluations_from_its_opponent(budget):
+    def evaluations(**buffers):
+        games = Games(SearchParams(24, resign=0), Linear(), 4, **buffers)
+        for name, value in budget.items():
+            games.slots["sides"][name][:, 1] = value
+        return games.until().batcher.stats.evaluations
+
+    assert evaluations() == evaluations(cache_bytes=0)
+
+
 def test_visits_are_the_roots_total_and_the_tree_is_reused():
     games = Games(SearchParams(50, resign=0), Linear(), 4, cache_bytes=0).until()
     for slot, moves in zip(games.slots, games.moves, strict=True):

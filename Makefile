@@ -39,6 +39,7 @@ engines: .venv/installed-dev
 	-$(PIP) --editable '.[bench]'
 	-$(PIP) --editable '.[ray,tune]'
 	-$(PIP) --editable '.[onnx,tensorboard,peers]'
+	-$(PIP) --editable '.[shogi-peers]'
 	-$(PIP) --editable '.[cuda]'
 
 # For a machine with a GPU, whose Python already has the dependencies. PARTS chooses some parts.

@@ -1,4 +1,4 @@
-"""Resolve the pins with every extra, for each platform and Python that `pyproject.toml` claims.
+"""Resolve the pins with the extras, for each platform and Python that `pyproject.toml` claims.
 
 Nothing is installed. Only wheels count, since users should need no compiler.
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 
 PLATFORMS = ("x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "aarch64-apple-darwin")
 CUDA_EXTRAS = ("cuda", "cuda12")  # An install has one or the other.
+UNPORTABLE_EXTRAS = ("shogi-peers",)  # Tests that need these are skipped without them.
 OLDEST_MACOS = "14.0"
 
 
@@ -32,7 +33,7 @@ def failure(python: str, platform: str, extras: list[str]) -> str:
 def main() -> None:
     project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
     pythons = [line.split()[-1] for line in project["classifiers"] if ":: Python :: 3." in line]
-    others = [extra for extra in project["optional-dependencies"] if extra not in CUDA_EXTRAS]
+    others = sorted(project["optional-dependencies"].keys() - {*CUDA_EXTRAS, *UNPORTABLE_EXTRAS})
     cases = list(product(pythons, PLATFORMS, ([*others, cuda] for cuda in CUDA_EXTRAS)))
     with ThreadPoolExecutor(4) as threads:
         failures = list(filter(None, threads.map(lambda case: failure(*case), cases)))

@@ -24,9 +24,8 @@ from typer.testing import CliRunner
 from goleague.league.cli import app
 from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.user_code import import_function
-from support import ROOT, missing, program
+from support import ROOT, library, missing, program
 from support.leagues import LEAGUE, mock_command, wait_until
-from support.user_models import library
 
 # These flags are appended to each command of that name, and override its own.
 SHORTENED = {

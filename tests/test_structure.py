@@ -27,7 +27,7 @@ LAYERS = [  # Each imports only those below it.
 ONE_GAME = tuple(
     f"{top}.{name}" for top in ("selfplay.games", "analysis") for name in built_in_games()
 )
-# The benchmarks race each game's peers, and `gtp`, `uci` and `fit` are commands for one game.
+# The benchmarks race each game's peers, and `gtp`, `uci`, `usi` and `fit` each serve one game.
 MAY_IMPORT_GAMES = ("league.bench", "league.cli.gtp", "league.cli.uci", "league.training.fit")
 METAPHORS = (
     "almanac|audition|crew|depot|entrant|foreman|hall|ledger|lesson|line-?up|lookout|nursery|"

@@ -3,10 +3,8 @@
 import json
 from xml.etree import ElementTree
 
-import cshogi
 import numpy as np
 import pytest
-import shogi
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -17,8 +15,9 @@ from goleague.analysis.shogi.pieces import TURNED
 from goleague.selfplay.core.colours import BLACK, WHITE
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.games.shogi.game import Shogi
-from support import shared
+from support import library, shared
 
+cshogi, shogi = library("cshogi"), library("shogi")
 SHOGI = Shogi()
 PROMOTIONS = "4k4/P8/9/1S7/9/9/9/9/4K4 b G2Pr 1"
 

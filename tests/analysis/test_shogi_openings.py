@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import cshogi
 import pytest
 
 from goleague import analysis, league
@@ -12,10 +11,11 @@ from goleague.league.queries import line_cards
 from goleague.league.queries.league_view import current_view
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
-from support import ROOT, shared
+from support import ROOT, library, shared
 from support.records import command, command_json
 from support.shogi_studies import championship, csa, game, untrained_network
 
+cshogi = library("cshogi")
 ISHIDA = "P-7f P-3d P-7e"
 FOURTH_FILE = ("P-7f P-3d P-2f P-4d S-4h R-4b", "S-4h P-4d P-2f R-4b P-7f P-3d")
 GOTES_MINO = (

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import cshogi
 import numpy as np
 import pytest
 from cshogi import KIF
@@ -10,9 +9,11 @@ from cshogi import KIF
 from goleague import league
 from goleague.selfplay import LeagueError
 from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
+from support import library
 from support.records import command, command_json
 from support.shogi_studies import championship, csa, game, untrained_network
 
+cshogi = library("cshogi")
 GOLD_IN_HAND = "4k4/9/4P4/9/9/9/9/9/4K4 b G 21"
 NEARLY_DECLARES = "RBGG1GGBR/SS5SS/9/4K4/9/9/9/9/4k4 b 4n4l18p 1"
 SHUFFLE = "R-3h R-7b R-2h R-8b "

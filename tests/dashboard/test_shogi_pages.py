@@ -9,9 +9,6 @@ import sys
 import zipfile
 from dataclasses import replace
 
-import cshogi
-import cshogi.CSA
-import cshogi.KIF
 import pytest
 from playwright.sync_api import expect
 
@@ -19,10 +16,11 @@ from goleague import league
 from goleague.league.bench.browsing import dashboard
 from goleague.league.queries.league_view import LeagueView
 from goleague.league.queries.playback import playback as playback_of
-from support import shared
+from support import library, shared
 from support.pages import IMAGE, address, click_square, downloaded, plain, see
 from support.shogi_studies import untrained_network
 
+cshogi, CSA, KIF = library("cshogi"), library("cshogi.CSA"), library("cshogi.KIF")
 OTHER_GAMES_WORDS = re.compile(
     r"(?i)komi|sgf|joseki|9×9|stones|mirror|--size|\b(?:fen|pgn|eco|san|uci|ply|plies|chess)\b"
 )
@@ -205,8 +203,8 @@ def test_the_viewer_flips_and_games_download_as_csa_and_kif(visit):
     expect(page.locator(".viewer use[href='#k-turned']")).to_have_attribute("y", "0")
     page.keyboard.press("f")
     expect(page.locator(".viewer use[href='#k']")).to_have_attribute("y", "8")
-    (csa,) = cshogi.CSA.Parser.parse_str(downloaded(page, "Download CSA").decode())
-    kif = cshogi.KIF.Parser.parse_str(downloaded(page, "Download KIF").decode("cp932"))
+    (csa,) = CSA.Parser.parse_str(downloaded(page, "Download CSA").decode())
+    kif = KIF.Parser.parse_str(downloaded(page, "Download KIF").decode("cp932"))
     for game in (csa, kif):
         assert " ".join(map(cshogi.move_to_usi, game.moves)) == moves
     page = visit("games?league=own", ".st-key-games canvas")

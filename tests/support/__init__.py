@@ -1,5 +1,6 @@
 """What the tests share: real engines and networks, reference data, and boards from diagrams."""
 
+import importlib
 import os
 from pathlib import Path
 
@@ -15,9 +16,18 @@ B28 = "kata1-b28c512nbt-s8209287936-d4596492266.bin.gz"
 
 
 def missing(what):
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(
-        f"{what} is missing: `make test` installs it where it can"
-    )
+    reason = f"{what} is missing: `make test` installs it where it can"
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
+
+
+def library(name):
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return missing(name)
 
 
 def program(name):

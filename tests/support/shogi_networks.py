@@ -12,8 +12,7 @@ from goleague.selfplay.games.shogi.game import Shogi
 from goleague.selfplay.games.shogi.rules.policy import move_index
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.resnet import ResNet
-from support import ROOT
-from support.user_models import library
+from support import ROOT, library
 
 SHOGI = Shogi()
 

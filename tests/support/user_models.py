@@ -1,7 +1,5 @@
 """A researcher's small model, and the ways in which it may be exported."""
 
-import importlib
-import os
 import warnings
 from pathlib import Path
 
@@ -14,18 +12,10 @@ from goleague.selfplay.games.go.game import Go
 from goleague.selfplay.networks.inference import Backend
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import load_network
-from support import missing
+from support import library
 
 GAME = Go(5, 2.5)
 CPU = torch.device("cpu")
-
-
-def library(name):
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        return missing(name)
 
 
 class AsUsers(nn.Module):

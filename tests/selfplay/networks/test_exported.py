@@ -18,13 +18,13 @@ from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.inference import WINOGRAD, Backend
 from goleague.selfplay.networks.threads import torch_threads
 from goleague.selfplay.players.specs import Weights
+from support import library
 from support.user_models import (
     CPU,
     GAME,
     SmallNet,
     assert_same,
     export,
-    library,
     opened,
     outputs_of,
 )

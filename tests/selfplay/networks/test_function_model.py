@@ -11,7 +11,8 @@ from goleague.selfplay.games.go.rules.coords import to_vertex
 from goleague.selfplay.networks.function_model import FunctionNet
 from goleague.selfplay.networks.loader import Loader
 from goleague.selfplay.networks.loading import load_network
-from support.user_models import GAME, library, outputs_of, positions
+from support import library
+from support.user_models import GAME, outputs_of, positions
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,8 @@ import pytest
 import torch
 
 from goleague.selfplay import LeagueError, evaluate, read_checkpoint
-from support.user_models import SmallNet, library
+from support import library
+from support.user_models import SmallNet
 
 
 class CreatesFile:

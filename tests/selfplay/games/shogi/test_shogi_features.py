@@ -15,9 +15,8 @@ from goleague.selfplay.networks.custom import CustomNet
 from goleague.selfplay.networks.evaluation import evaluate_state
 from goleague.selfplay.networks.function_model import FunctionNet
 from goleague.selfplay.training.examples import Examples
-from support import shared
+from support import library, shared
 from support.shogi_networks import SHOGI, miniosl
-from support.user_models import library
 
 ALPHAZERO = SHOGI.encoders()["alphazero"]
 SHUFFLE = "2h1h 8b7b 1h2h 7b8b "

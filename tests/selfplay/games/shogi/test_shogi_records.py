@@ -18,7 +18,7 @@ from goleague.selfplay.games.shogi.rules.handicaps import HANDICAPS
 from goleague.selfplay.games.shogi.rules.notation import START_SFEN, format_usi, parse_usi
 from goleague.selfplay.games.shogi.rules.sfen import format_sfen
 from goleague.selfplay.games.shogi.rules.state import current_board, positions_along
-from support import missing, shared
+from support import library, shared
 
 SHOGI = Shogi()
 RECORDS = SHOGI.records()
@@ -33,11 +33,8 @@ CHECKS += "+2515HI\n-1121OU\n+1525HI\n-2111OU\n" * 3
 
 @pytest.fixture
 def cshogi():
-    try:
-        import cshogi.KIF
-    except ImportError:
-        missing("cshogi")
-    return cshogi
+    library("cshogi.KIF")
+    return library("cshogi")
 
 
 def read(data):

@@ -4,7 +4,6 @@ import json
 import random
 from collections import Counter
 
-import cshogi
 import numpy as np
 import pytest
 
@@ -17,8 +16,9 @@ from goleague.selfplay.games.shogi.rules.notation import START_SFEN, format_usi,
 from goleague.selfplay.games.shogi.rules.perft import perft
 from goleague.selfplay.games.shogi.rules.policy import move_index, policy_targets, seen_by
 from goleague.selfplay.games.shogi.rules.state import positions_along
-from support import shared
+from support import library, shared
 
+cshogi = library("cshogi")
 GAME = Shogi()
 ENDINGS = {"checkmate": "no legal move", "unknown": None}
 SIDES = {BLACK: "sente", WHITE: "gote"}

@@ -5,7 +5,6 @@ from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
-import cshogi
 import pytest
 import torch
 
@@ -21,9 +20,10 @@ from goleague.selfplay.players.specs import RandomPlayer
 from goleague.selfplay.players.uci.dialect import USI
 from goleague.selfplay.players.uci.search_report import SearchReport
 from goleague.selfplay.search.capacity import Capacity
-from support import ROOT, program, shared
+from support import ROOT, library, program, shared
 from support.arenas import play_all, play_requests
 
+cshogi = library("cshogi")
 GAME, RANDOM, CPU = Shogi(), RandomPlayer(), torch.device("cpu")
 ONE_AT_A_TIME = Capacity(1, 1, 1)
 MATE_IN_ONE = "4k4/9/4P4/9/9/9/9/9/4K4 b G2r2b3g4s4n4l17p 1"

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import cshogi
 import pytest
 import torch
 
@@ -18,9 +17,10 @@ from goleague.selfplay.players.uci.dialect import USI
 from goleague.selfplay.players.uci.go_command import GoCommand
 from goleague.selfplay.players.uci.thinking import seconds_for
 from goleague.selfplay.search.params import SearchParams
-from support import program
+from support import library, program
 from support.leagues import LEAGUE, assert_refused, league
 
+cshogi = library("cshogi")
 MATE_IN_ONE = "4k4/9/4P4/9/9/9/9/9/4K4 b G 1"
 MATED = "4k4/4G4/4P4/9/9/9/9/9/4K4 w - 1"
 DECLARATION = "RBGGKGGBR/SS5SS/9/9/9/9/9/9/4k4 b 4n4l18p 1"

@@ -2,13 +2,14 @@
 
 from collections import Counter
 
-import cshogi
 import numpy as np
 import pytest
 
 from goleague.selfplay.games.shogi.game import Shogi
 from goleague.selfplay.games.shogi.records.western import parse_line, ply_number, western_of
+from support import library
 
+cshogi = library("cshogi")
 GAME = Shogi()
 NAMES = dict(enumerate([*"PLNSBRGK", *(f"+{letter}" for letter in "PLNSBR")], start=1))
 

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from goleague.league.store.handicap_books import handicaps_among, handicaps_in
+from goleague.league.store.reader import Reader
 from goleague.league.store.repeats import SCORES, OpeningKind
 
 _KOMI_RANGE = 3.0  # Komi may be this many points from the median: 4.5 is kept, and 0 is not.
@@ -18,9 +20,11 @@ class RateableGames(NamedTuple):
     """The number of games with no known result."""
     warnings: list[str]
     ids: pl.Series
+    handicaps: set[str]
+    """The names of those that the rated games began from."""
 
 
-def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
+def rateable_games(games: pl.DataFrame, size: int | None, league: Reader) -> RateableGames:
     """Sum up the even games of a `Reader.catalogue` on one board, by default the commonest."""
     size, is_decided = size or commonest_size(games), pl.col("winner").is_not_null()
     unknown = len(games.filter(~is_decided, size=size or 0))
@@ -33,12 +37,34 @@ def rateable_games(games: pl.DataFrame, size: int | None) -> RateableGames:
             "with one player on both sides": pl.col("black") == pl.col("white"),
         },
     )
+    games, others = drop_games(games, _on_another_scale(games, league))
+    counts = "; ".join(filter(None, [counts, others]))
     # A record without moves never counts as a repeat.
     line = pl.when(pl.col("moves") > 0).then("fingerprint").otherwise("id")
     score = pl.col("winner").replace_strict(SCORES, return_dtype=pl.Float64)
     results = as_results(games.with_columns(score=score), distinct=line.n_unique())
     warnings = [f"Imported games left out of the ratings: {counts}."] * bool(counts)
-    return RateableGames(results, unknown, warnings, games["id"])
+    return RateableGames(results, unknown, warnings, games["id"], _handicaps(games, league))
+
+
+def _on_another_scale(games: pl.DataFrame, league: Reader) -> dict[str, pl.Expr]:
+    """Games that a league played from a handicap are rated with each other, never with even ones.
+
+    This league's own games decide which kind it rates. If it has none, even games go first.
+    """
+    own, starts = handicaps_in(league.settings()), games["start"].drop_nulls().unique()
+    if not (own or _handicaps(games, league)):
+        return {}
+    uneven = list(filter(league.game.with_rules().handicap_of, starts))
+    is_uneven = pl.col("start").is_in(uneven).fill_null(False)
+    if own if len(league.results()) else games.filter(~is_uneven).is_empty():
+        return {"that are even, in a league of handicap games": ~is_uneven}
+    return {"from a handicap, in a league of even games": is_uneven}
+
+
+def _handicaps(games: pl.DataFrame, league: Reader) -> set[str]:
+    starts = games["start"].drop_nulls()
+    return handicaps_among(starts, league.game.with_rules()) if len(starts) else set()
 
 
 def commonest_size(games: pl.DataFrame) -> int | None:

@@ -1,6 +1,7 @@
 """Write game records as one file, as a folder with a file for each game, or as an archive."""
 
 import io
+import os
 import tarfile
 import time
 import zipfile
@@ -49,13 +50,24 @@ class RecordOutput:
             )
         return output
 
+    def require_place_for(self, count: int) -> None:
+        """Refuse the path if so many games need a folder there, and none can be made."""
+        if not self._needs_folder(count):
+            return
+        nearest = next(it for it in (self.path, *self.path.parents) if it.exists())
+        if not nearest.is_dir():
+            message = f"{nearest} is a file, and these games need a folder."
+            raise LeagueError(message, "Give another --out.")
+        if not os.access(nearest, os.W_OK):
+            raise LeagueError(f"{nearest} cannot be written.", "Give another --out.")
+
     def write(self, records: NamedRecords, count: int) -> None:
-        """Where a file holds only one game, several go into a folder that has the file's name."""
+        self.require_place_for(count)
         files = ((name + self.format.suffixes[0], data) for name, data in records)
         if archive := _archive_ending(self.path):
             with written_for_user(self.path) as file:
                 (write_zip if archive == ".zip" else _write_tar)(file, files)
-        elif self._is_folder or (self.format.separator is None and count > 1):
+        elif self._needs_folder(count):
             self._write_folder(files)
         else:
             with written_for_user(self.path) as file:
@@ -65,6 +77,11 @@ class RecordOutput:
     def _is_folder(self) -> bool:
         return self.path.is_dir() or not self.path.suffix
 
+    def _needs_folder(self, count: int) -> bool:
+        """Where a file holds only one game, several go into a folder that has the file's name."""
+        are_too_many = self.format.separator is None and count > 1
+        return not _archive_ending(self.path) and (self._is_folder or are_too_many)
+
     def _require_no_records(self) -> None:
         """Records that are there would be overwritten, or mixed with the new ones."""
         if any(any(self.path.glob(f"*{suffix}")) for suffix in self.format.writers()):
@@ -72,10 +89,6 @@ class RecordOutput:
             raise LeagueError(message, "Give --out a new folder.")
 
     def _write_folder(self, files: NamedRecords) -> None:
-        if self.path.is_file():
-            raise LeagueError(
-                f"{self.path} is a file, and these games need a folder.", "Give another --out."
-            )
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             for name, data in files:

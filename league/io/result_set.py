@@ -13,7 +13,7 @@ import polars as pl
 from goleague.analysis.formatting import counted
 from goleague.league.io.rateable_games import rateable_games
 from goleague.league.players.identity import as_identity, is_imported, shareable
-from goleague.league.store.handicap_books import handicaps_among, handicaps_in
+from goleague.league.store.handicap_books import handicaps_in
 from goleague.league.store.reader import read_league
 from goleague.league.store.repeats import OpeningKind
 from goleague.league.store.schema import SUPERSEDED
@@ -98,10 +98,7 @@ def from_league(
         if players.is_empty() and reader.last_game():
             unrated.append(_ONLY_HANDICAP if reader.has_handicap_games() else _ONLY_SELF_PLAY)
         own_size = reader.setting("size") if len(results) else None
-        catalogue = reader.catalogue(only_imported=True)
-        imported = rateable_games(catalogue, size or own_size)
-        starts = catalogue.filter(handicap=0)["start"].drop_nulls()
-        handicaps = handicaps_among(starts, reader.game.with_rules()) if len(starts) else set()
+        imported = rateable_games(reader.catalogue(only_imported=True), size or own_size, reader)
     results = imported.results if size and own_size != size else results.vstack(imported.results)
     playing = pl.concat([results["black"], results["white"]]).implode()
     is_own = pl.col("name").is_in(
@@ -135,7 +132,7 @@ def from_league(
         targets=targets or checkpoints["name"].to_list(),
         descriptions=descriptions,
         stored_settings=settings,
-        handicaps=sorted(handicaps.union(handicaps_in(settings))),
+        handicaps=sorted(imported.handicaps.union(handicaps_in(settings))),
         hidden=hidden,
         default_names=default_names,
         costs=costs,

@@ -70,7 +70,7 @@ def matching_games(source: GameSource, selection: Selection, wanted: GameFilter)
     if wanted.ending:
         games = games.only(pl.col("ending") == wanted.ending, Notice("with other endings"))
     if wanted.is_rated:
-        games = games.only(is_rated(source.games()), Notice("that count in no rating"))
+        games = games.only(is_rated(source), Notice("that count in no rating"))
     if wanted.opening is not None and len(games.table):
         games = _with_opening(source, games, wanted.opening)
     return games
@@ -99,10 +99,10 @@ def notable_games(
     return NotableGames(found, among)
 
 
-def is_rated(catalogue: pl.DataFrame) -> pl.Expr:
+def is_rated(source: GameSource) -> pl.Expr:
     """Return the condition that a game of this league counts in the ratings of its board."""
-    imported = catalogue.filter(source=IMPORTED)
-    ids = [rateable_games(imported, size).ids for size in _sizes(imported)]
+    imported = source.games().filter(source=IMPORTED)
+    ids = [rateable_games(imported, size, source.reader).ids for size in _sizes(imported)]
     is_own = (pl.col("source") == PLAYED) & pl.col("winner").is_not_null()
     return is_own | pl.col("id").is_in(pl.concat([imported["id"].clear(), *ids]).implode())
 

@@ -119,4 +119,4 @@ def notable_table(notable: NotableGames) -> pl.DataFrame:
 @cached_in_view()
 def _is_rated(league: LeagueView) -> pl.Expr:
     with league.open_games() as source:
-        return game_filters.is_rated(source.games())
+        return game_filters.is_rated(source)

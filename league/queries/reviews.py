@@ -74,6 +74,7 @@ def review(
     if target:
         inputs = [*as_paths(games), *(Path(name.rpartition("#")[0] or name) for name, _ in found)]
         output = RecordOutput.at(target, game_class.records(), inputs)
+        output.require_place_for(len(found))
     trained = trained_rules(network)
     rules = [_rules(game_class, trained, record, komi) for _, record in found]
     for (source, record), own in zip(found, rules, strict=True):

@@ -95,6 +95,17 @@ def test_a_review_finds_a_missed_mate_and_writes_both_formats(network):
     assert KIF.Parser.parse_file("one-review.kif").moves == written.moves
 
 
+@pytest.mark.parametrize("out", ["old.kif", "old", "old.kif/folder"])
+def test_a_review_refuses_a_file_in_place_of_a_folder_before_it_searches(network, out):
+    file = csa("games.csa", game("K-4i K-4a", GOLD_IN_HAND), game("K-6i", GOLD_IN_HAND))
+    league.export(csa("one.csa", game("K-4i", GOLD_IN_HAND)), "old.kif")
+    Path("old").write_text("notes")
+    searched = []
+    with pytest.raises(LeagueError, match="need a folder"):
+        league.review(file, network, out=out, progress=lambda *done: searched.append(done))
+    assert not searched
+
+
 def test_a_review_knows_a_declaration_and_goes_on_after_one_that_nobody_made(network):
     declared = game("K-5c K-5h", NEARLY_DECLARES, winner="B", ending="declaration")
     played_on = game("K-5c K-5h K-5d K-5i", NEARLY_DECLARES, winner="W")

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from goleague.league import Settings, export, match, merge, rate
+from goleague.league import Settings, export, games, import_games, match, merge, rate
 from goleague.league.config import read_toml
 from goleague.league.players.identity import identify
 from goleague.league.players.notation import PlayerDefaults, parse_player, search_params
@@ -109,6 +109,27 @@ def test_a_handicap_is_still_known_after_an_export_and_in_a_merge():
             rate([odds, "even"])
     with pytest.raises(LeagueError, match="has games from a handicap"):
         merge("odds", "even")
+
+
+@pytest.mark.parametrize("ending", [".csa", ".kif"])
+def test_imported_games_of_a_league_never_mix_handicaps_with_even_games(ending):
+    play(book="two-piece", out="odds")
+    play(out="even", games=4)
+    files = [f"odds{ending}", f"even{ending}"]
+    export("odds", files[0])
+    export("even", files[1])
+    import_games(files[0], "even")
+    import_games(files[1], "odds")
+    for source, count, left_out in [
+        ("even", 4, "2 from a handicap, in a league of even games"),
+        (files, 4, "2 from a handicap, in a league of even games"),
+        ("odds", 2, "4 that are even, in a league of handicap games"),
+    ]:
+        rated = rate(source)
+        warnings = " ".join(rated.warnings)
+        assert (len(games(source)), rated.games) == (6, count)
+        assert left_out in warnings
+        assert ("handicap (two-piece)" in warnings) == (source == "odds")
 
 
 def test_a_settings_file_can_name_a_handicap():

@@ -38,4 +38,6 @@ def _opening(text: str, depth: int) -> BookLine | str:
         moves = tuple(parse_usi(word) for word in line[3].split()[:depth] if word not in _ENDS)
     except ValueError:
         return "with an unreadable move"
+    if not moves:  # The usual start is an opening too, when a book lists it.
+        return BookLine((), start or START_SFEN)
     return BookLine(moves, None if start == START_SFEN else start)

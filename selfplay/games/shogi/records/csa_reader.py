@@ -24,7 +24,7 @@ from goleague.selfplay.games.shogi.records.endings import (
     StatedEnd,
     Victor,
 )
-from goleague.selfplay.games.shogi.records.facts import NAME, read_facts
+from goleague.selfplay.games.shogi.records.facts import EXPORTER, NAME, read_facts
 
 CSA_ENDS = {
     "TORYO": StatedEnd("opponent", "resignation"),
@@ -67,14 +67,33 @@ _LATER_MOVE = re.compile(rb"(?:\A|\n)(?:[^'\n,]*+,)*?[ \t]*+[+-][0-9]{4}[A-Z]{2}
 _END = re.compile(rb"(?:\A|\n)(?:[^'\n,]*+,)*?[ \t]*+(?:%|(?=ILLEGAL_MOVE))([^\s,']*+)")
 _SUMMARY = re.compile(r"'summary:([^:\n]*+):(.{0,300}) (win|lose|draw):.{0,300} (?:win|lose|draw)")
 _LAST_FACT = re.compile(rf"\n'?\$({NAME}):([^\n]*+)")
+# A name or a fact may have commas, so it ends only at one before a whole statement.
+_BEFORE_STATEMENT = re.compile(
+    rb",(?=[ \t]*+(?:N[+-]|\$[A-Z][\w+-]*+:|P[1-9] ?[ *+-]|[+-][0-9]{4}[A-Z]{2}"
+    rb"|(?:P[I+-](?:[0-9]{2}[A-Z]{2})*+|V[23][.0-9]*+|%[A-Z_+-]++|[+/-])[ \t]*+(?:,|\Z)))"
+)
+_SHARED_LINE = re.compile(rb"(?m)^[ \t]*+[VNP$][^,\n]*+,[^\n]*+(?!\nN-)")
+_MAY_SHARE_A_LINE = re.compile(rb",[ \t]*+[NP$]")
 
 
 def parse_csa(data: bytes, pawn_scale: float) -> Iterator[GameRecord | BadGame]:
     """`data` is in UTF-8 or Shift JIS, and its lines end in line feeds."""
-    reader = _CsaReader(data, pawn_scale)
+    reader = _CsaReader(_with_heads_apart(data), pawn_scale)
     while reader.at < len(data):
         if game := reader.next_game():
             yield game
+
+
+def _with_heads_apart(data: bytes) -> bytes:
+    """Give names and facts that share a line one each. In our own files they never share one."""
+
+    def apart(line: re.Match[bytes]) -> bytes:
+        statements, comma, comment = line[0].partition(b",'")
+        return _BEFORE_STATEMENT.sub(b"\n", statements) + (comma and b"\n'") + comment
+
+    if not _MAY_SHARE_A_LINE.search(data) or f"\n'${EXPORTER}:".encode() in data:
+        return data
+    return _SHARED_LINE.sub(apart, data)
 
 
 class _CsaReader:

@@ -14,7 +14,10 @@ from goleague.selfplay.core.text_files import decoded, narrowed
 from goleague.selfplay.games.shogi.records.book import is_sfen_book, read_sfen_book
 from goleague.selfplay.games.shogi.records.facts import EXPORTER, OPENING
 
-_CSA_MARK = rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:N[+-]|PI(?![A-Za-z])|P1 ?[ *+-]|[+-][0-9]{4}[A-Z]{2})"
+_CSA_MARK = (
+    rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:N[+-]|PI(?![A-Za-z])|P1 ?[ *+-]|[+-][0-9]{4}[A-Z]{2}"
+    rb"|(?:V[23]|\$[A-Z])[^\n]*,[ \t]*N\+)"
+)
 _IS_CSA = re.compile(_CSA_MARK + rb"|\AV[23][.0-9]*[,\n]|\nP[+-][0-9]")
 _KIF_MARKS = (
     word.encode(it) for word in ("手合割", "手数--", "の持駒") for it in ("utf-8", "cp932")

@@ -266,6 +266,32 @@ def test_both_names_may_share_a_line(lines, names):
     assert (record.black, record.white) == names
 
 
+@pytest.mark.parametrize("start", [None, HANDICAPS["rook"], WITH_HANDS])
+@pytest.mark.parametrize("comma", [",", ", "])
+@pytest.mark.parametrize(
+    "head", ["V2.2\nN+a,b\nN-c,PIKA\n$EVENT:x, y", "$EVENT:x, y\nN+a,b\nN-c,PIKA"]
+)
+def test_a_whole_game_may_be_on_one_line(start, comma, head):
+    written = RECORDS.write(random_record(1, 6, start, winner="draw", ending="agreement"))
+    lines = [*head.split("\n"), *written[written.index(b"\nP") + 1 :].decode().splitlines()]
+    expected = read("\n".join(lines))
+    assert (expected.black, expected.white, len(expected.moves)) == ("a,b", "c,PIKA", 6)
+    line = comma.join(lines)
+    for separator in ("\n/\n", ",/,"):
+        games = RECORDS.parse(f"'A comment.\n{line}{separator}{line}".encode())
+        assert list(map(facts, games)) == [facts(expected)] * 2
+
+
+def test_a_name_that_looks_like_a_game_stays_a_name():
+    name = "a,N-b,PI,+,+7776FU,%TORYO"
+    record = read(RECORDS.write(random_record(1, 4, black=name, white=name)))
+    assert (record.black, record.white, len(record.moves)) == (name, name, 4)
+
+
+def test_a_colon_before_a_name_makes_no_other_player():
+    assert read(CSA.replace("N+a", "N+:TeamGPS")).black == "TeamGPS"
+
+
 @pytest.mark.parametrize(
     ("position", "pieces"),
     [("PI22KA11KY\n-", 2), ("PI28HI\n+", 1), ("PI\n-", 0), ("PI82HI\nP+00HI\n+", 0)],
@@ -297,6 +323,12 @@ def test_books_have_usi_positions_or_records(tmp_path):
     expected += [("5g5f", None), ("1g1f 3c3d", None)]
     assert book.openings == [BookLine(tuple(map(parse_usi, m.split())), s) for m, s in expected]
     assert book.left_out == {"with an unreadable move": 1, "with no position": 1}
+
+
+@pytest.mark.parametrize("line", ["startpos", "position startpos moves", f"sfen {START_SFEN}"])
+def test_a_book_may_list_the_usual_start(line, tmp_path):
+    (tmp_path / "a.sfen").write_text(line)
+    assert read_book(tmp_path, SHOGI, 2).openings == [BookLine((), START_SFEN)]
 
 
 def test_the_reference_book_has_all_its_lines():

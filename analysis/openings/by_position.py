@@ -91,8 +91,8 @@ class PositionStats(LineStats):
     def by_name(self) -> Iterator[tuple[NamedOpening, Array]]:
         """Yield each family of openings, the commonest first, with the games named under it.
 
-        It is given as that of its positions which most of these games pass through. The games
-        without a name follow, by their first moves.
+        It is given as that of its positions which most of these games pass through, and its name
+        says if that is no majority. The games without a name follow, by their first moves.
         """
         yield from self._families()
         yield from commonest_first(self.index.unnamed())
@@ -139,8 +139,9 @@ class PositionStats(LineStats):
             if total:
                 is_in, keys = np.isin(named, group), self._table.keys[group]
                 passing = [is_in[self.index.passing(key)[0]].sum() for key in keys]
-                *_, shown = max(zip(passing, counts[group], group, strict=True))
-                yield openings[shown], np.flatnonzero(is_in)
+                most, _, shown = max(zip(passing, counts[group], group, strict=True))
+                name = openings[shown].name + " and others" * bool(2 * most <= total)
+                yield openings[shown]._replace(name=name), np.flatnonzero(is_in)
 
     def _schema(self) -> dict[str, Any]:
         analysis = self._tree.analysis

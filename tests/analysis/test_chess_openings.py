@@ -105,6 +105,12 @@ def test_transpositions_count_as_one_opening_and_a_set_up_position_as_none():
         league.openings("960.pgn")
 
 
+def test_a_mixed_code_is_not_named_as_if_all_its_games_had_one_position():
+    for times, name in (2, "Clemenz Opening and others"), (3, "Clemenz Opening"):
+        file = pgn(f"{times}.pgn", "1. a4", "1. Na3", *["1. h3"] * times)
+        assert rows(league.openings(file), "eco", "name", "count") == [("A00", name, 2 + times)]
+
+
 def test_positions_are_equal_by_pieces_rights_and_legal_en_passant():
     games = [
         *("1. e4 e5 2. Nf3 Nf6", "1. Nf3 Nf6 2. e4 e5"),  # No pawn can take en passant.

@@ -40,7 +40,7 @@ class Chess(Game):
     first_side = WHITE
     has_draws = True
     start_notation = "FEN"
-    demo_visits = 32  # With fewer, even a much stronger network often fails to give mate.
+    demo_visits = 64  # With fewer, even a much stronger network often fails to give mate.
 
     size: int = 8
 

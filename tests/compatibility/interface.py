@@ -160,8 +160,8 @@ def _describe(value):
         return _parameters(value)
     if issubclass(value, Exception):
         return {base.__name__: "base class" for base in value.__mro__[1:-2]}
-    if value is selfplay.ChessPosition:
-        return {name: "field" for name in vars(value) if not name.startswith("_")}
+    if value in (selfplay.ChessPosition, selfplay.ShogiPosition):
+        return {name: "field" for name in dir(value) if not name.startswith("_")}
     is_dataclass = dataclasses.is_dataclass(value)
     names = [field.name for field in dataclasses.fields(value)] if is_dataclass else value._fields
     return {name: "field" for name in names if not name.startswith("_")}

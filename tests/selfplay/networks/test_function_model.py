@@ -138,7 +138,7 @@ def test_a_models_state_is_no_head_even_if_it_is_as_long_as_the_batch(first_batc
 
     network = FunctionNet(predict, GAME.encoders()["signed"], GAME.name, None, ("load", 0))
     assert not outputs_of(network, first_batch).lead.any()
-    assert network.reader.heads == (("policy", 0), ("value", 1))
+    assert network.reader.heads == (("policy", 0, None), ("value", 1, None))
 
 
 def test_two_encodings_for_one_model_are_refused(network):

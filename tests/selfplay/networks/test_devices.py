@@ -221,7 +221,7 @@ def test_training_out_of_memory_has_not_diverged(owner, monkeypatch):
     def run_out_of_memory(*_):
         raise torch.OutOfMemoryError("CUDA out of memory.")
 
-    monkeypatch.setattr(owner, "step" if owner is Learner else "forward", run_out_of_memory)
+    monkeypatch.setattr(owner, "step" if owner is Learner else "heads", run_out_of_memory)
     with pytest.raises(OutOfMemory, match="Memory ran out"):
         train("run", games=4, size=5, blocks=1, channels=8, visits=2, workers=1, quiet=True)
 

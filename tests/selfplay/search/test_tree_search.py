@@ -26,7 +26,7 @@ def test_games_depend_on_their_seeds_and_not_on_batches_cache_or_overlap():
 @pytest.mark.parametrize("budget", [{"visits": 23}, {"seconds": 1000}, {"byoyomi": 1000}])
 def test_a_timed_or_smaller_search_gets_no_evaluations_from_its_opponent(budget):
     def evaluations(**buffers):
-        games = Games(SearchParams(24, resign=0), Linear(), 4, **buffers)
+        games = Games(SearchParams(24, resign=0), Linear(), 1, **buffers)
         for name, value in budget.items():
             games.slots["sides"][name][:, 1] = value
         return games.until().batcher.stats.evaluations

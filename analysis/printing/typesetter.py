@@ -32,7 +32,8 @@ class Typesetter:
         lines, letters = [text], len(text)
         while (widest := max(self.width(line, size) for line in lines)) > inches and letters > 1:
             letters = max(1, min(letters - 1, int(max(map(len, lines)) * inches / widest)))
-            lines = textwrap.wrap(text, letters) or [""]
+            spaced = textwrap.wrap(text.replace("@", " @"), letters)  # A name may break before @.
+            lines = [line.replace(" @", "@") for line in spaced] or [""]
         return "\n".join(lines).replace("$", r"\$")
 
     def width(self, line: str, size: str | float = "small") -> float:

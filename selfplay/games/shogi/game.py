@@ -38,7 +38,7 @@ class Shogi(Game):
     first_side = BLACK
     has_draws = True
     start_notation = "SFEN"
-    demo_visits = 8
+    demo_visits = 32
     pawn_scale = 13.8  # Shogi programs usually take the chance as 1 / (1 + exp(-centipawns / 600)).
     adds_increment_first = True
 

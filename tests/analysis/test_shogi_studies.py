@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cshogi import KIF
 
 from goleague import league
 from goleague.selfplay import LeagueError
@@ -13,6 +12,7 @@ from support import library
 from support.records import command, command_json
 from support.shogi_studies import championship, csa, game, untrained_network
 
+KIF = library("cshogi.KIF")
 cshogi = library("cshogi")
 GOLD_IN_HAND = "4k4/9/4P4/9/9/9/9/9/4K4 b G 21"
 NEARLY_DECLARES = "RBGG1GGBR/SS5SS/9/4K4/9/9/9/9/4k4 b 4n4l18p 1"

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from cshogi import CSA
 
 from goleague.selfplay.core.game_record import GameRecord
 from goleague.selfplay.games.shogi.game import Shogi
 from goleague.selfplay.games.shogi.records.western import parse_line
 from goleague.selfplay.networks.architecture import Architecture
 from goleague.selfplay.networks.resnet import ResNet
-from support import shared
+from support import library, shared
 
+CSA = library("cshogi.CSA")
 GAME = Shogi()
 
 
